@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    testTimeout: 120_000,
+    // Tests import the built package, and Node loads it exactly as it does for a user.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
