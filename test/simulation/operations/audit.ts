@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { ascending, assertSameList } from '../../support/lists.js';
+import type { Operation } from '../simulation.js';
+
+/** Compares everything. It draws no random number, so auditing after every step does not change a run. */
+export const audit: Operation = {
+  name: 'audit',
+  weight: 1,
+  run(simulation) {
+    const { world, oracle } = simulation;
+    world.validate();
+    assert.equal(world.size, oracle.entities.size, 'world.size');
+    assert.equal(world.stats().entities, oracle.entities.size, 'stats().entities');
+    for (const spec of simulation.generate.tables) {
+      const table = simulation.table(spec);
+      const ids = ascending(oracle.select({ tables: [spec] }).map(({ id }) => id));
+      assertSameList([...table], ids, `ids of ${spec.name}`);
+      assert.equal(table.size, ids.length, `size of ${spec.name}`);
+      for (const id of ids) {
+        simulation.checkEntity(id);
+        assert.ok(world.has(id) && world.tableOf(id) === table, `has and tableOf of ${id}`);
+      }
+    }
+    for (const id of simulation.deadIds.slice(-200)) assert.equal(world.has(id), oracle.entities.has(id), `has(${id})`);
+    const everything = world.query().box(-Infinity, -Infinity, Infinity, Infinity).toArray();
+    assertSameList(everything, ascending(oracle.entities.keys()), 'an infinite box');
+    assert.deepEqual(new Map(world.meta.entries('')), oracle.meta);
+  },
+};
+
+export const auditOperations: Operation[] = [
+  audit,
+  { name: 'validate', weight: 4, run: (sim) => sim.world.validate() },
+];

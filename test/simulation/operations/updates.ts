@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { aimCursor } from '../../support/aims.js';
+import { GEOMETRY_COLUMNS, movedGeometry } from '../../support/bodies.js';
+import { isNumeric, isSameValue, randomValue, type Values } from '../../support/fields.js';
+import { assertSameIds } from '../../support/lists.js';
+import type { Entity, TableSpec } from '../../support/oracle.js';
+import { expectedIds } from '../hits.js';
+import type { Command, Operation, Simulation } from '../simulation.js';
+import { queueCommand } from './commands.js';
+import { checkRandomQuery } from './drains.js';
+
+type Batch = { count: number } & Record<string, Float64Array>;
+type Updatable = { update(columns: string[], fn: (batch: Batch) => void): void };
+
+const BAD_HP = [-1, 0.5, 2 ** 16, NaN];
+
+function randomColumns({ random }: Simulation, { shape, fields }: TableSpec): string[] {
+  const others = Object.keys(fields).filter((field) => field !== 'hp' && isNumeric(fields[field]));
+  return ['hp', ...(random.chance(0.8) ? GEOMETRY_COLUMNS[shape] : []), ...random.subset(['category', ...others])];
+}
+
+function newValues({ random, generate }: Simulation, entity: Entity, columns: string[]): Values {
+  const { table, body } = entity;
+  const values: Values = random.chance(0.05)
+    ? { ...generate.geometry(table), category: generate.category() >>> 0 }
+    : movedGeometry(table.shape, body, generate.destination(entity));
+  for (const [field, type] of Object.entries(table.fields)) {
+    if (columns.includes(field) && random.chance(0.3)) values[field] = Number(randomValue(random, type));
+  }
+  return Object.fromEntries(Object.entries(values).filter(([name]) => columns.includes(name)));
+}
+
+/** Runs one update. A batch reaches the oracle only once the next begins or the update returns. */
+function checkUpdate(simulation: Simulation, target: Updatable, columns: string[], expected: number[]): void {
+  const { random, oracle } = simulation;
+  const writtenShare = random.pick([0, 0.05, 1]);
+  const failingBatch = random.chance(0.25) ? random.integer(0, 2) : -1;
+  const thrown = random.chance(0.5) ? new Error('thrown by the callback') : undefined;
+  simulation.note({ columns, writtenShare, failingBatch, throws: Boolean(thrown) });
+  const visited: number[] = [];
+  const writes: [number, Values][] = [];
+  const commands: Command[] = [];
+  let batches = 0;
+
+  const recordBatch = () => {
+    for (const [id, values] of writes.splice(0)) simulation.recordSet(id, values);
+    simulation.queued.push(...commands.splice(0));
+  };
+  const visit = (batch: Batch) => {
+    recordBatch();
+    for (let i = 0; i < batch.count; i++) {
+      const entity = oracle.get(batch.id[i]);
+      visited.push(entity.id);
+      const stale = columns.find((name) => !isSameValue(batch[name][i], Number(entity.values[name])));
+      if (stale) assert.fail(`${stale} of ${entity.id} was lent as ${batch[stale][i]}, not ${entity.values[stale]}`);
+      if (!random.chance(writtenShare)) continue;
+      const values = newValues(simulation, entity, columns);
+      for (const [name, value] of Object.entries(values)) batch[name][i] = value as number;
+      writes.push([entity.id, values]);
+    }
+    if (batches < 3 && random.chance(0.2)) checkRandomQuery(simulation);
+    if (batches < 3 && random.chance(0.3)) commands.push(queueCommand(simulation, oracle.get(batch.id[0])));
+    if (batches++ !== failingBatch) return;
+    if (thrown) throw thrown;
+    batch.hp[random.integer(0, batch.count - 1)] = random.pick(BAD_HP);
+  };
+
+  try {
+    target.update(columns, visit);
+  } catch (error) {
+    const isPlanned = thrown ? error === thrown : (error as { code?: string }).code === 'INVALID_VALUE';
+    if (!isPlanned || batches !== failingBatch + 1) throw error;
+    for (const id of visited) simulation.checkEntity(id);
+    return;
+  }
+  assert.ok(failingBatch < 0 || batches <= failingBatch, 'a failing batch was accepted');
+  recordBatch();
+  assertSameIds(visited, expected, 'entities visited by update');
+}
+
+function updateTable(simulation: Simulation): void {
+  const table = simulation.generate.table();
+  const ids = simulation.oracle.select({ tables: [table] }).map(({ id }) => id);
+  checkUpdate(simulation, simulation.table(table) as Updatable, randomColumns(simulation, table), ids);
+}
+
+function updateMatches(simulation: Simulation): void {
+  const { generate, random } = simulation;
+  const table = generate.table();
+  const isOneTable = random.chance(0.7);
+  const filter = simulation.note(isOneTable ? { ...generate.filter(), tables: [table] } : generate.filter());
+  const columns = isOneTable ? randomColumns(simulation, table) : ['hp', 'category'];
+  const aim = simulation.note(generate.aim());
+  const ids = expectedIds(simulation, aim, filter);
+  checkUpdate(simulation, aimCursor(simulation.query(filter), aim) as Updatable, columns, ids);
+}
+
+export const updateOperations: Operation[] = [
+  { name: 'table.update', weight: 3, run: updateTable },
+  { name: 'cursor.update', weight: 3, run: updateMatches },
+];

@@ -1,0 +1,78 @@
+// One seed decides the scene, the repair budget and every step, so a seed replays any failure.
+// To cover a new feature, add a file to operations/ and list it in OPERATIONS, or pass it in `extraOperations`.
+import { inspect } from 'node:util';
+import { World } from 'hinterland';
+import { audit, auditOperations } from './operations/audit.js';
+import { bulkOperations, populate } from './operations/bulk-writes.js';
+import { clusterOperations } from './operations/clusters.js';
+import { commandOperations } from './operations/commands.js';
+import { drainOperations } from './operations/drains.js';
+import { metaOperations } from './operations/meta.js';
+import { observerOperations } from './operations/observers.js';
+import { pairOperations } from './operations/pairs.js';
+import { updateOperations } from './operations/updates.js';
+import { walkOperations } from './operations/walks.js';
+import { writeOperations } from './operations/writes.js';
+import { REPAIR_BUDGETS, SCENES, type Scene } from './scenes.js';
+import { type Operation, Simulation } from './simulation.js';
+
+export const OPERATIONS: Operation[] = [
+  ...writeOperations,
+  ...bulkOperations,
+  ...updateOperations,
+  ...commandOperations,
+  ...metaOperations,
+  ...drainOperations,
+  ...clusterOperations,
+  ...walkOperations,
+  ...pairOperations,
+  ...observerOperations,
+  ...auditOperations,
+];
+
+export interface RunOptions {
+  seed: number;
+  steps: number;
+  createWorld?(options: { cellSize: number; repair?: number | 'adaptive' }): World | Promise<World>;
+  /** Runs once, before the first step. */
+  prepare?(simulation: Simulation): void | Promise<void>;
+  extraOperations?: Operation[];
+}
+
+export const sceneOf = (seed: number): Scene => SCENES[seed % SCENES.length];
+
+/**
+ * SIM_SEED replays one seed, SIM_RUNS and SIM_STEPS run more or longer, SIM_FIRST_SEED starts elsewhere.
+ * A run also heeds SIM_AUDIT=1, to audit after every step, and SIM_SKIP, a pattern of operation names to leave out.
+ */
+export function plannedRuns(defaults: { runs: number; steps: number }): { seed: number; steps: number }[] {
+  const { SIM_SEED, SIM_FIRST_SEED = 0, SIM_RUNS = defaults.runs, SIM_STEPS = defaults.steps } = process.env;
+  const steps = Number(SIM_STEPS);
+  if (SIM_SEED) return [{ seed: Number(SIM_SEED), steps }];
+  return Array.from({ length: Number(SIM_RUNS) }, (_, run) => ({ seed: Number(SIM_FIRST_SEED) + run, steps }));
+}
+
+/** Resolves to the finished simulation, whose world the caller may close. */
+export async function runSimulation(options: RunOptions): Promise<Simulation> {
+  const { seed, steps, createWorld = (settings) => new World(settings), extraOperations = [] } = options;
+  const { SIM_AUDIT, SIM_SKIP } = process.env;
+  const operations = [...OPERATIONS, ...extraOperations].filter(({ name }) => !SIM_SKIP || !name.match(SIM_SKIP));
+  const scene = sceneOf(seed);
+  const repair = REPAIR_BUDGETS[seed % REPAIR_BUDGETS.length];
+  const simulation = new Simulation(seed, scene, await createWorld({ cellSize: scene.cellSize, repair }));
+  await options.prepare?.(simulation);
+
+  for (let step = 0; step <= steps; step++) {
+    const operation = step === 0 ? populate : step === steps ? audit : simulation.random.weighted(operations);
+    simulation.notes = [];
+    try {
+      await operation.run(simulation);
+      if (SIM_AUDIT) await audit.run(simulation);
+    } catch (cause) {
+      const inputs = inspect(simulation.notes.slice(-4), { depth: 4, breakLength: 160, maxArrayLength: 12 });
+      const where = `SIM_SEED=${seed} failed at step ${step} of ${steps}, "${operation.name}"`;
+      throw new Error(`${where} (${scene.name}, repair ${repair}): ${cause}\nLast inputs: ${inputs}`, { cause });
+    }
+  }
+  return simulation;
+}

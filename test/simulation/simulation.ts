@@ -1,0 +1,122 @@
+// A world and its oracle, side by side. Operations write to both and compare them.
+// Nothing here keeps a table handle, so an operation may swap the world for another with `attach`.
+import assert from 'node:assert/strict';
+import type { Cursor, Schema, Table, World } from 'hinterland';
+import { GEOMETRY_COLUMNS } from '../support/bodies.js';
+import { isSameValue, type Values } from '../support/fields.js';
+import { type Filter, Oracle, type TableSpec } from '../support/oracle.js';
+import { Random } from '../support/random.js';
+import { Generator } from './generator.js';
+import type { Scene } from './scenes.js';
+
+export interface Operation {
+  name: string;
+  /** How often it is drawn, relative to the others. */
+  weight: number;
+  run(simulation: Simulation): void | Promise<void>;
+}
+
+/** A queued command: `values` spawns or sets, `center` moves, and neither despawns. */
+export interface Command {
+  id: number;
+  spawnIn?: TableSpec;
+  values?: Values;
+  center?: readonly number[];
+}
+
+export class Simulation {
+  readonly oracle = new Oracle();
+  readonly random: Random;
+  readonly scene: Scene;
+  readonly generate: Generator;
+  world!: World;
+  queued: Command[] = [];
+  deadIds: number[] = [];
+  highestId = 0;
+  /** Whether two walks of one aim, with only reads between them, must agree on the order. */
+  hasStableWalkOrder = true;
+  /** The inputs of the current step, printed if it fails. */
+  notes: unknown[] = [];
+  private kept = new Map<unknown, unknown>();
+
+  constructor(seed: number, scene: Scene, world: World) {
+    this.random = new Random(seed);
+    this.scene = scene;
+    this.generate = new Generator(this.random, scene, this.oracle);
+    this.attach(world);
+  }
+
+  /** Carries on in `world`, which must hold what the oracle holds. Cursors and observers are forgotten. */
+  attach(world: World): void {
+    this.world = world;
+    this.kept = new Map();
+    for (const table of this.generate.tables) this.table(table);
+  }
+
+  /** State that lasts between steps, until the next `attach`. The function that makes it is also its key. */
+  keep<T>(create: (simulation: Simulation) => T): T {
+    if (!this.kept.has(create)) this.kept.set(create, create(this));
+    return this.kept.get(create) as T;
+  }
+
+  note<T>(input: T): T {
+    this.notes.push(input);
+    return input;
+  }
+
+  table({ name, ...schema }: TableSpec): Table<Schema> {
+    return this.world.tables.find((table) => table.name === name) ?? this.world.table<Schema>(name, schema);
+  }
+
+  /** The same options with real tables in place of their specs. */
+  resolve<F extends Filter>({ tables, ...rest }: F): Omit<F, 'tables'> & { tables?: Table<Schema>[] } {
+    return tables ? { ...rest, tables: tables.map((table) => this.table(table)) } : rest;
+  }
+
+  query(filter: Filter & { order?: 'id' } = {}): Cursor {
+    return this.world.query(this.resolve(filter));
+  }
+
+  recordIssuedId(id: number): void {
+    assert.ok(Number.isInteger(id) && id > this.highestId, `id ${id} was issued after id ${this.highestId}`);
+    this.highestId = id;
+  }
+
+  recordSpawn(table: TableSpec, id: number, values: Values): void {
+    this.oracle.spawn(table, id, this.asStored(table, id, values));
+    this.checkEntity(id);
+  }
+
+  recordSet(id: number, values: Values): void {
+    this.oracle.set(id, this.asStored(this.oracle.get(id).table, id, values));
+    this.checkEntity(id);
+  }
+
+  recordDespawn(id: number): void {
+    if (this.oracle.entities.delete(id)) this.deadIds.push(id);
+  }
+
+  checkEntity(id: number): void {
+    const { table, values } = this.oracle.get(id);
+    const [actual, expected]: (Values | undefined)[] = [this.table(table).get(id), { id, ...values }];
+    const same =
+      actual && Object.keys({ ...actual, ...expected }).every((key) => isSameValue(actual[key], expected?.[key]));
+    if (!same) assert.deepEqual(actual, expected);
+  }
+
+  /** An f32 table may round geometry, within the promised bound; the oracle takes the value read back. */
+  asStored(table: TableSpec, id: number, values: Values): Values {
+    if (table.precision === 'f64') return values;
+    const stored = { ...values };
+    for (const column of GEOMETRY_COLUMNS[table.shape].filter((name) => name in values)) {
+      const actual = this.table(table).get(id, column) as number;
+      const error = Math.abs(actual - (values[column] as number));
+      assert.ok(
+        error <= this.scene.cellSize * 2 ** -21,
+        `${column} of ${id} is ${actual}, written as ${values[column]}`,
+      );
+      stored[column] = actual;
+    }
+    return stored;
+  }
+}

@@ -1,0 +1,26 @@
+import assert from 'node:assert/strict';
+
+export const ascending = (ids: Iterable<number>): number[] => [...ids].sort((a, b) => a - b);
+
+export const times = <T>(count: number, make: (index: number) => T): T[] =>
+  Array.from({ length: count }, (_, index) => make(index));
+
+/** Compares two lists in order. A failure names the few ids at fault instead of printing thousands. */
+export function assertSameList<T>(actual: readonly T[], expected: readonly T[], what: string): void {
+  if (actual.length === expected.length && actual.every((item, i) => item === expected[i])) return;
+  const absentFrom = (list: readonly T[], items: readonly T[]) => {
+    const present = new Set(list);
+    return items.filter((item) => !present.has(item)).slice(0, 8);
+  };
+  const at = actual.findIndex((item, i) => item !== expected[i]);
+  assert.fail(
+    `${what}: got ${actual.length} (${new Set(actual).size} distinct), expected ${expected.length}; ` +
+      `missing [${absentFrom(actual, expected)}], unexpected [${absentFrom(expected, actual)}]` +
+      (at < 0 ? '' : `; item ${at} is ${actual[at]}, expected ${expected[at]}`),
+  );
+}
+
+/** Compares ids in any order; a repeated id is a difference. */
+export function assertSameIds(actual: Iterable<number>, expected: Iterable<number>, what: string): void {
+  assertSameList(ascending(actual), ascending(expected), what);
+}
