@@ -1,0 +1,24 @@
+import type { Suite } from './harness/suite.js';
+
+/** Every suite, by the name that selects it. Each is loaded on demand, so that a process holds only its own peers. */
+export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
+  boxes: () => import('./suites/boxes.js'),
+  boxes3: () => import('./suites/boxes3.js'),
+  circles: () => import('./suites/circles.js'),
+  load: () => import('./suites/load.js'),
+  writes: () => import('./suites/writes.js'),
+  ticks: () => import('./suites/ticks.js'),
+  nearest: () => import('./suites/nearest.js'),
+  rays: () => import('./suites/rays.js'),
+  pairs: () => import('./suites/pairs.js'),
+  regions: () => import('./suites/regions.js'),
+  interest: () => import('./suites/interest.js'),
+  crowds: () => import('./suites/crowds.js'),
+  motion: () => import('./suites/motion.js'),
+  cliffs: () => import('./suites/cliffs.js'),
+  memory: () => import('./suites/memory.js'),
+  huge: () => import('./suites/huge.js'),
+};
+
+/** Suites that run only when named. */
+export const OPT_IN: readonly string[] = ['huge'];
