@@ -45,13 +45,16 @@ export function geometryAround(shape: Shape, [x, y, z]: Vector, [halfX, halfY, h
   return shape === 'box' ? flat : { ...flat, minZ: z - halfZ, maxZ: z + halfZ };
 }
 
-/** The columns that `move` writes; with a 2D `center`, none along z. */
+/** The columns that `move` writes: none along an axis that is omitted, or on which a box stays put. */
 export function movedGeometry(shape: Shape, body: Body, center: Vector): Geometry {
   const geometry: Geometry = {};
   center.slice(0, body.dimensions).forEach((position, axis) => {
     const half = (body.max[axis] - body.min[axis]) / 2;
     if (isRound(shape)) geometry['xyz'[axis]] = position;
-    else Object.assign(geometry, { [`min${'XYZ'[axis]}`]: position - half, [`max${'XYZ'[axis]}`]: position + half });
+    else if (position !== centerOf(body)[axis]) {
+      geometry[`min${'XYZ'[axis]}`] = position - half;
+      geometry[`max${'XYZ'[axis]}`] = position + half;
+    }
   });
   return geometry;
 }
