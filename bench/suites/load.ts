@@ -1,6 +1,6 @@
 import { World } from 'hinterland';
 import type { Side } from '../harness/race.js';
-import { LARGE_WORLD, type Suite } from '../harness/suite.js';
+import type { Suite } from '../harness/suite.js';
 import { buildFlatbush, flatbushSearch } from '../peers/flatbush.js';
 import type { Crowd } from '../workload/crowd.js';
 import { spotChecks } from '../workload/probes.js';
@@ -16,7 +16,6 @@ export function spawnManySide(crowd: Crowd, name = OURS): Side {
     prepare() {
       world = new World();
       world.table('box', BOX);
-      if (crowd.size >= LARGE_WORLD) globalThis.gc?.();
     },
     run(tally) {
       loadBoxes(bounds, world);
