@@ -30,6 +30,8 @@ export const OPERATIONS: Operation[] = [
   ...auditOperations,
 ];
 
+const ONE_LINE = { depth: 4, compact: true, breakLength: Infinity, maxArrayLength: 12, maxStringLength: 20 };
+
 export interface RunOptions {
   seed: number;
   steps: number;
@@ -69,9 +71,12 @@ export async function runSimulation(options: RunOptions): Promise<Simulation> {
       await operation.run(simulation);
       if (SIM_AUDIT) await audit.run(simulation);
     } catch (cause) {
-      const inputs = inspect(simulation.notes.slice(-4), { depth: 4, breakLength: 160, maxArrayLength: 12 });
+      const inputs = simulation.notes
+        .slice(-3)
+        .map((note) => `\n  ${inspect(note, ONE_LINE)}`)
+        .join('');
       const where = `SIM_SEED=${seed} failed at step ${step} of ${steps}, "${operation.name}"`;
-      throw new Error(`${where} (${scene.name}, repair ${repair}): ${cause}\nLast inputs: ${inputs}`, { cause });
+      throw new Error(`${where} (${scene.name}, repair ${repair}): ${cause}\nLast inputs:${inputs}`, { cause });
     }
   }
   return simulation;

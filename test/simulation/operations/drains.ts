@@ -69,6 +69,11 @@ function centerOfAim(aim: Aim): Vector | undefined {
 }
 
 function checkClosest({ simulation, cursor, aim }: Walk, rest: number[]): void {
+  if (aim.kind === 'circles' || aim.kind === 'convex') {
+    assert.throws(() => cursor.closest(), { code: 'INVALID_QUERY' });
+    assert.equal(cursor.count(), rest.length, 'count() after a refused closest()');
+    return;
+  }
   const center = centerOfAim(aim);
   const closest = cursor.closest();
   if (center) assert.equal(closest, simulation.oracle.closest(rest, center), 'closest()');
