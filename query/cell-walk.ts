@@ -1,0 +1,127 @@
+// Visits the occupied cells under an aim. It holds coordinates, never addresses, so writes cannot invalidate it.
+//
+// A frame is a window of up to 4 x 4 nodes of one level of the grid's pyramid, with a bit for each that is still to
+// come. A small aim is a single frame of cells; a large one starts higher up and descends only where there are cells.
+
+import { Global } from '../storage/globals.js';
+import { TOP_LEVEL } from '../storage/grid.js';
+import { lowestBit } from '../storage/lanes.js';
+import type { Store } from '../storage/store.js';
+import type { Core } from './core.js';
+
+/** Outweighs the f64 rounding of a centre less a vast radius. */
+const RADIUS_MARGIN = 1 + 2 ** -40;
+
+const enum Frame {
+  x = 0,
+  y = 1,
+  bits = 2,
+  words = 3,
+}
+
+export class CellWalk {
+  private readonly store: Store;
+  private minX = 0;
+  private minY = 0;
+  private maxX = 0;
+  private maxY = 0;
+  private topLevel = 0;
+  private level = 0;
+  private x = 0;
+  private y = 0;
+  private bits = 0;
+  /** The frames above the current one, by level. */
+  private frames: Int32Array | undefined = undefined;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  start(core: Core): void {
+    const { i32, cellsPerUnit } = this.store.arena;
+    const margin = core.radius * cellsPerUnit * RADIUS_MARGIN + this.store.grid.reachCells;
+    const minX = Math.floor(core.minX * cellsPerUnit - margin);
+    const minY = Math.floor(core.minY * cellsPerUnit - margin);
+    const maxX = Math.floor(core.maxX * cellsPerUnit + margin);
+    const maxY = Math.floor(core.maxY * cellsPerUnit + margin);
+    const worldMinX = i32[Global.minCell];
+    const worldMinY = i32[Global.minCell + 1];
+    const worldMaxX = i32[Global.maxCell];
+    const worldMaxY = i32[Global.maxCell + 1];
+    this.stop();
+    if (minX > worldMaxX || minY > worldMaxY || maxX < worldMinX || maxY < worldMinY || minX > maxX || minY > maxY)
+      return;
+    // An infinite centre less an infinite radius is NaN, which takes the world's bound.
+    this.minX = minX > worldMinX ? minX | 0 : worldMinX;
+    this.minY = minY > worldMinY ? minY | 0 : worldMinY;
+    this.maxX = maxX < worldMaxX ? maxX | 0 : worldMaxX;
+    this.maxY = maxY < worldMaxY ? maxY | 0 : worldMaxY;
+
+    let shift = 0;
+    while ((this.maxX >> shift) - (this.minX >> shift) > 3 || (this.maxY >> shift) - (this.minY >> shift) > 3)
+      shift += 2;
+    this.topLevel = shift >> 1;
+    this.enter(this.topLevel, this.minX >> shift, this.minY >> shift, 0xffff);
+  }
+
+  stop(): void {
+    this.bits = this.level = this.topLevel = 0;
+  }
+
+  get isDone(): boolean {
+    return this.bits === 0 && this.level === this.topLevel;
+  }
+
+  /** The root block of the next cell, or 0 when there is none. */
+  next(): number {
+    const { grid } = this.store;
+    for (;;) {
+      const { bits, level } = this;
+      if (bits === 0) {
+        if (level === this.topLevel) return 0;
+        this.ascend();
+        continue;
+      }
+      const bit = lowestBit(bits);
+      const x = (this.x + (bit & 3)) | 0;
+      const y = (this.y + (bit >> 2)) | 0;
+      this.bits = bits & (bits - 1);
+      const node = grid.nodeAt(x, y, level);
+      if (node === 0) continue;
+      if (level === 0) return node;
+      this.descend(x, y, node);
+    }
+  }
+
+  private descend(x: number, y: number, children: number): void {
+    this.frames ??= new Int32Array((TOP_LEVEL + 1) * Frame.words);
+    const frame = this.level * Frame.words;
+    this.frames[frame + Frame.x] = this.x;
+    this.frames[frame + Frame.y] = this.y;
+    this.frames[frame + Frame.bits] = this.bits;
+    this.enter(this.level - 1, x << 2, y << 2, children);
+  }
+
+  private ascend(): void {
+    const frames = this.frames as Int32Array;
+    const frame = ++this.level * Frame.words;
+    this.x = frames[frame + Frame.x];
+    this.y = frames[frame + Frame.y];
+    this.bits = frames[frame + Frame.bits];
+  }
+
+  private enter(level: number, x: number, y: number, bits: number): void {
+    const shift = level * 2;
+    const columns = span((this.minX >> shift) - x, (this.maxX >> shift) - x, 1);
+    const rows = span((this.minY >> shift) - y, (this.maxY >> shift) - y, 4);
+    this.level = level;
+    this.x = x;
+    this.y = y;
+    this.bits = bits & (columns * 0x1111) & rows;
+  }
+}
+
+/** The bits of positions `first` to `last` among four, at `width` bits a position. */
+function span(first: number, last: number, width: number): number {
+  return ((1 << ((Math.min(last, 3) + 1) * width)) - 1) & (-1 << (Math.max(first, 0) * width));
+}

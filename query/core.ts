@@ -1,0 +1,150 @@
+import type { Archetype } from '../storage/archetype.js';
+import type { Arena } from '../storage/arena.js';
+import { blockAt, slotWord } from '../storage/index-block.js';
+import { Block, BlockColumn, Cluster, Shape } from '../storage/layout.js';
+import { readNumber } from '../storage/page.js';
+
+/**
+ * A box grown by a radius: the one form of every body and of every plain aim. A ball's box is its centre.
+ * The fields start as fractions so that V8 stores them as f64 from the outset.
+ */
+export class Core {
+  minX = 0.5;
+  minY = 0.5;
+  minZ = 0.5;
+  maxX = 0.5;
+  maxY = 0.5;
+  maxZ = 0.5;
+  radius = 0.5;
+  /** If not, z is 0 here and takes no part in any test. */
+  is3D = false;
+
+  setBox(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number, is3D: boolean): void {
+    this.minX = minX;
+    this.minY = minY;
+    this.minZ = minZ;
+    this.maxX = maxX;
+    this.maxY = maxY;
+    this.maxZ = maxZ;
+    this.radius = 0;
+    this.is3D = is3D;
+  }
+
+  setBall(x: number, y: number, z: number, radius: number, is3D: boolean): void {
+    this.minX = this.maxX = x;
+    this.minY = this.maxY = y;
+    this.minZ = this.maxZ = z;
+    this.radius = radius;
+    this.is3D = is3D;
+  }
+
+  read(arena: Arena, table: Archetype, cluster: number, lane: number): void {
+    const { geometry, axes } = table;
+    this.is3D = axes === 3;
+    this.minX = this.maxX = readNumber(arena, cluster, lane, geometry[0]);
+    this.minY = this.maxY = readNumber(arena, cluster, lane, geometry[1]);
+    this.minZ = this.maxZ = axes === 3 ? readNumber(arena, cluster, lane, geometry[2]) : 0;
+    this.radius = readNumber(arena, cluster, lane, geometry[axes]);
+    if (table.isBox) this.readUpperCorner(arena, table, cluster, lane);
+  }
+
+  /** The body as a filter sees it. */
+  readMatched(arena: Arena, table: Archetype, cluster: number, lane: number, centers: boolean): void {
+    this.read(arena, table, cluster, lane);
+    if (centers) this.shrinkTo(this);
+  }
+
+  /** The box of an index entry. */
+  readEntry({ i32, f32, cellSize }: Arena, slot: number): void {
+    const cell = blockAt(slot) + Block.cell;
+    const stride = i32[blockAt(slot) + Block.capacity];
+    const min = slotWord(i32, slot, BlockColumn.min);
+    const max = min + (BlockColumn.max - BlockColumn.min) * stride;
+    this.minX = i32[cell] * cellSize + f32[min] * cellSize;
+    this.maxX = i32[cell] * cellSize + f32[max] * cellSize;
+    this.minY = i32[cell + 1] * cellSize + f32[min + stride] * cellSize;
+    this.maxY = i32[cell + 1] * cellSize + f32[max + stride] * cellSize;
+    this.minZ = i32[cell + 2] * cellSize + f32[min + stride * 2] * cellSize;
+    this.maxZ = i32[cell + 2] * cellSize + f32[max + stride * 2] * cellSize;
+    this.radius = 0;
+    this.is3D = true;
+  }
+
+  readCluster(arena: Arena, cluster: number): void {
+    this.readEntry(arena, arena.i32[cluster + Cluster.indexSlot]);
+    this.is3D = (arena.i32[cluster + Cluster.flags] & Shape.is3D) !== 0;
+    if (!this.is3D) this.minZ = this.maxZ = 0;
+  }
+
+  /** Becomes what `match: 'center'` makes of a body: its centre. */
+  shrinkTo(body: Core): void {
+    this.setBall(body.centerX, body.centerY, body.centerZ, 0, body.is3D);
+  }
+
+  get isBall(): boolean {
+    return this.minX === this.maxX && this.minY === this.maxY && this.minZ === this.maxZ;
+  }
+
+  get centerX(): number {
+    return (this.minX + this.maxX) / 2;
+  }
+
+  get centerY(): number {
+    return (this.minY + this.maxY) / 2;
+  }
+
+  get centerZ(): number {
+    return (this.minZ + this.maxZ) / 2;
+  }
+
+  private readUpperCorner(arena: Arena, { geometry, axes }: Archetype, cluster: number, lane: number): void {
+    this.maxX = this.radius;
+    this.radius = 0;
+    this.maxY = readNumber(arena, cluster, lane, geometry[axes + 1]);
+    if (axes === 3) this.maxZ = readNumber(arena, cluster, lane, geometry[axes + 2]);
+  }
+}
+
+/** From an interval to a point, with its sign; 0 inside. */
+export function offsetFrom(min: number, max: number, point: number): number {
+  return point < min ? point - min : point > max ? point - max : 0;
+}
+
+/** From the centre of a ball to the surface of a body; 0 inside it. */
+export function surfaceDistance(ball: Core, body: Core): number {
+  const x = offsetFrom(body.minX, body.maxX, ball.minX);
+  const y = offsetFrom(body.minY, body.maxY, ball.minY);
+  const z = ball.is3D && body.is3D ? offsetFrom(body.minZ, body.maxZ, ball.minZ) : 0;
+  const distance = Math.sqrt(x * x + y * y + z * z) - body.radius;
+  return distance > 0 ? distance : 0;
+}
+
+/** Writes the unit vector out of a body towards a point; from inside a box, through the nearest face. */
+export function outwardNormal(body: Core, x: number, y: number, z: number, usesZ: boolean, normal: Float64Array): void {
+  normal[0] = offsetFrom(body.minX, body.maxX, x);
+  normal[1] = offsetFrom(body.minY, body.maxY, y);
+  normal[2] = usesZ ? offsetFrom(body.minZ, body.maxZ, z) : 0;
+  if (normalize(normal)) return;
+  const depthX = Math.min(x - body.minX, body.maxX - x);
+  const depthY = Math.min(y - body.minY, body.maxY - y);
+  const depthZ = usesZ ? Math.min(z - body.minZ, body.maxZ - z) : Infinity;
+  normal.fill(0);
+  if (depthZ < depthX && depthZ < depthY) normal[2] = z < body.centerZ ? -1 : 1;
+  else if (depthY < depthX) normal[1] = y < body.centerY ? -1 : 1;
+  else normal[0] = x < body.centerX ? -1 : 1;
+}
+
+/** False if the vector has no direction. */
+export function normalize(vector: Float64Array): boolean {
+  const largest = Math.max(Math.abs(vector[0]), Math.abs(vector[1]), Math.abs(vector[2]));
+  if (!(largest > 0 && largest < Infinity)) return false;
+  // Dividing first keeps the squares from overflowing or vanishing.
+  const x = vector[0] / largest;
+  const y = vector[1] / largest;
+  const z = vector[2] / largest;
+  const length = Math.sqrt(x * x + y * y + z * z);
+  vector[0] = x / length;
+  vector[1] = y / length;
+  vector[2] = z / length;
+  return true;
+}

@@ -1,0 +1,64 @@
+import type { Archetype } from '../storage/archetype.js';
+import { isMask, show } from '../storage/checks.js';
+import { fail } from '../storage/errors.js';
+import { AimFlag, Scratch } from '../storage/layout.js';
+
+/** Category masks. Each is unused when left out. */
+export interface CategoryMasks {
+  /** Matches an entity with at least one of these bits; 0 matches nothing. */
+  readonly any?: number;
+  /** Matches an entity with every one of these bits. */
+  readonly all?: number;
+  /** Matches an entity with none of these bits. */
+  readonly none?: number;
+}
+
+function checkMask(name: string, mask: number | undefined): number {
+  if (mask === undefined) return 0;
+  return isMask(mask) ? mask | 0 : fail('INVALID_OPTION', `${name} must be a 32-bit mask, got ${show(mask)}`);
+}
+
+/** Which entities a query is about, wherever it is aimed. */
+export class Filter {
+  /** Undefined for all tables, also those declared later. */
+  readonly tables: readonly Archetype[] | undefined;
+  readonly centers: boolean;
+  /** `AimFlag` bits. */
+  readonly flags: number;
+  private readonly any: number;
+  private readonly all: number;
+  private readonly none: number;
+  private readonly tableBits: number;
+
+  constructor(tables: readonly Archetype[] | undefined, { any, all, none }: CategoryMasks, centers: boolean) {
+    this.tables = tables;
+    this.centers = centers;
+    this.any = checkMask('any', any);
+    this.all = checkMask('all', all);
+    this.none = checkMask('none', none);
+    this.tableBits = tables === undefined ? -1 : tables.reduce((bits, table) => bits | (1 << table.ordinal), 0);
+    const usesCategories = any !== undefined || this.all !== 0 || this.none !== 0;
+    this.flags =
+      (centers ? AimFlag.centers : 0) |
+      (usesCategories ? AimFlag.usesCategories : 0) |
+      (any === undefined ? 0 : AimFlag.usesAny);
+  }
+
+  /** The index knows a table only by its ordinal modulo 32, so with more tables than that this has the last word. */
+  hasTable(table: Archetype): boolean {
+    return this.tables === undefined || this.tables.includes(table);
+  }
+
+  /** Whether an index entry with these unions may hold a match. */
+  admits(tableBits: number, categories: number): boolean {
+    const hasAny = !(this.flags & AimFlag.usesAny) || (categories & this.any) !== 0;
+    return (tableBits & this.tableBits) !== 0 && hasAny && (categories & this.all) === this.all;
+  }
+
+  load(scratch: Int32Array): void {
+    scratch[Scratch.any] = this.any;
+    scratch[Scratch.all] = this.all;
+    scratch[Scratch.none] = this.none;
+    scratch[Scratch.tables] = this.tableBits;
+  }
+}

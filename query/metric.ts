@@ -1,0 +1,22 @@
+import type { Arena } from '../storage/arena.js';
+import type { Core } from './core.js';
+import type { Filter } from './filter.js';
+
+/** How far things are for an ordered aim. Results come back in `distance`, since returning an f64 would allocate. */
+export interface Metric {
+  /** Where the search starts. */
+  readonly origin: Core;
+  /** NaN for a miss. */
+  distance: number;
+  measureBody(body: Core): void;
+  /** At most the distance of any body in the box. */
+  measureBox(box: Core): void;
+  /** Writes the unit vector out of a body that `measureBody` has just measured. */
+  writeNormal(body: Core, normal: Float64Array): void;
+  /** Readies the kernels for a search. */
+  load(arena: Arena, filter: Filter): void;
+  /** Readies the `match` kernel to keep every lane of the cluster that may lie within `bound`. */
+  narrow(arena: Arena, cluster: number, bound: number): void;
+  /** A distance past a cluster that probably takes in `count` bodies, if they lie as densely as its own. */
+  guessReach(box: Core, population: number, count: number): number;
+}

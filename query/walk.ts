@@ -1,0 +1,275 @@
+// The one state machine behind every drain: an open cluster, and its matching lanes that are still to come.
+//
+// A region's clusters come from a queue of runs, refilled a few cells at a time. Ordered results come from a list of
+// ids, one lane at a time. After a write, what is queued is checked again as it is opened: lanes that were vacated or
+// filled since the aim are dropped, and lanes that changed are tested anew.
+
+import { fail } from '../storage/errors.js';
+import { clusterAt, highBit, laneAt, lowBit, Run, RunList } from '../storage/lanes.js';
+import { Cluster, Scratch } from '../storage/layout.js';
+import type { Store } from '../storage/store.js';
+import { Aim } from './aim.js';
+import { Circles } from './circles.js';
+import type { Filter } from './filter.js';
+import { IdList } from './id-list.js';
+import type { Metric } from './metric.js';
+import { OrderedHits } from './ordered-hits.js';
+import { RunFlag, Scan } from './scan.js';
+
+export const enum Mode {
+  unaimed,
+  region,
+  circles,
+  /** `nearest` or `ray`. */
+  ordered,
+}
+
+export class Walk {
+  readonly store: Store;
+  readonly filter: Filter;
+  readonly aim = new Aim();
+  mode = Mode.unaimed;
+  /** Measures `distance` for the aims that have one. */
+  metric: Metric | undefined = undefined;
+  /** The open cluster, or 0, and its remaining lanes. */
+  cluster = 0;
+  low = 0;
+  high = 0;
+  /** `RunFlag` bits of the open cluster. */
+  runFlags = 0;
+  readonly byId: boolean;
+  private readonly scan: Scan;
+  private readonly runs = new RunList();
+  private nextRun = 0;
+  private readonly listed = new IdList();
+  /** -1 until the walk reads from `listed`. */
+  private nextListed = -1;
+  private readonly excepted: number[] = [];
+  private circlesAim: Circles | undefined = undefined;
+  private orderedHits: OrderedHits | undefined = undefined;
+  private aimedAt = -1;
+  private checkedAt = -1;
+
+  constructor(store: Store, filter: Filter, byId: boolean) {
+    this.store = store;
+    this.filter = filter;
+    this.byId = byId;
+    this.scan = new Scan(store);
+  }
+
+  /** Starts over on `aim`. */
+  startRegion(metric: Metric | undefined): void {
+    this.rewind(Mode.region, metric);
+    this.scan.start(this.aim);
+  }
+
+  startCircles(xs: ArrayLike<number>, ys: ArrayLike<number>, radii: number | ArrayLike<number>): void {
+    this.circlesAim ??= new Circles(this.store, this.filter);
+    this.circlesAim.parse(xs, ys, radii);
+    this.rewind(Mode.circles, undefined);
+    this.scan.stop();
+    this.circlesAim.collect(this.runs);
+  }
+
+  startOrdered(metric: Metric, k: number, maxDistance: number): void {
+    this.rewind(Mode.ordered, metric);
+    this.scan.stop();
+    this.nextListed = 0;
+    this.orderedHits ??= new OrderedHits(this.store, this.filter, metric, this.listed, this.excepted);
+    this.orderedHits.start(metric, k, maxDistance, this.aimedAt);
+  }
+
+  except(id: number): void {
+    this.sync();
+    this.excepted.push(id);
+    if (!(this.runFlags & RunFlag.untested)) this.dropExcepted();
+  }
+
+  /** Whether the open cluster's lowest lane is the next hit. */
+  get isReady(): boolean {
+    return (this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested) && !this.byId;
+  }
+
+  /** Every drain starts here. */
+  sync(): void {
+    if (this.store.clock.now !== this.checkedAt) this.catchUp();
+  }
+
+  /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
+  advance(hint: number): boolean {
+    if (this.byId && this.nextListed < 0) this.listById();
+    return this.advanceInAnyOrder(hint);
+  }
+
+  /** `advance` for a drain that takes everything and has no use for `order: 'id'`. */
+  advanceInAnyOrder(hint: number): boolean {
+    return this.nextListed < 0 ? this.advanceInRuns() : this.advanceInList(hint);
+  }
+
+  /** Opens the next admitted cluster, matching or not, without reading its page. */
+  stepCluster(): boolean {
+    if (this.mode === Mode.ordered) fail('INVALID_QUERY', 'nearest and ray have no clusters to step through');
+    this.low = this.high = 0;
+    if (this.nextListed >= 0) return this.advanceInList(1);
+    while (this.openRun(false)) {
+      if (this.checkedAt !== this.aimedAt) this.dropStrangers();
+      if ((this.low | this.high) !== 0 || this.checkedAt === this.aimedAt) {
+        if (!(this.runFlags & RunFlag.untested)) this.review();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Runs the narrowphase on the open cluster, if that is still to do. */
+  test(): void {
+    if (!(this.runFlags & RunFlag.untested)) return;
+    this.runFlags &= ~RunFlag.untested;
+    const isFresh = this.checkedAt === this.aimedAt;
+    if (!isFresh) this.dropStrangers();
+    if ((this.low | this.high) !== 0) this.retest(this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
+    this.dropExcepted();
+  }
+
+  /** Copies ordered results straight from their list, when no lane need be looked at. Otherwise returns -1. */
+  copyListed(target: Float64Array): number {
+    const isPlain = this.checkedAt === this.aimedAt && (this.low | this.high) === 0 && this.excepted.length === 0;
+    if (this.mode !== Mode.ordered || !isPlain) return -1;
+    const { listed } = this;
+    let count = 0;
+    while (
+      count < target.length &&
+      (this.nextListed < listed.length || this.orderedHits?.findMore(target.length - count))
+    ) {
+      const end = Math.min(listed.length, this.nextListed + target.length - count);
+      for (let index = this.nextListed; index < end; index++) target[count++] = listed.ids[index];
+      this.nextListed = end;
+    }
+    return count;
+  }
+
+  private rewind(mode: Mode, metric: Metric | undefined): void {
+    if (this.mode === Mode.ordered) this.orderedHits?.stop();
+    this.mode = mode;
+    this.metric = metric;
+    this.aimedAt = this.checkedAt = this.store.clock.read();
+    this.cluster = this.low = this.high = this.runFlags = 0;
+    this.runs.length = this.nextRun = this.listed.length = 0;
+    this.nextListed = -1;
+    if (this.excepted.length > 0) this.excepted.length = 0;
+  }
+
+  private catchUp(): void {
+    const { clock } = this.store;
+    if (this.mode === Mode.unaimed) fail('INVALID_QUERY', 'aim the cursor before you drain it');
+    if (clock.reshuffledAt > this.aimedAt || clock.stampOf(this.aimedAt) < 0) {
+      fail('STALE_CURSOR', 'the world has ticked or been restored since this cursor was aimed; aim it again');
+    }
+    this.checkedAt = clock.read();
+    this.runFlags &= ~RunFlag.contained;
+    if ((this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested)) this.review();
+  }
+
+  private advanceInRuns(): boolean {
+    if (this.runFlags & RunFlag.untested) this.test();
+    const isPlain = this.checkedAt === this.aimedAt && this.excepted.length === 0;
+    while ((this.low | this.high) === 0) {
+      if (!this.openRun(true)) return false;
+      if (this.runFlags & RunFlag.untested) this.test();
+      else if (!isPlain) this.review();
+    }
+    return true;
+  }
+
+  private openRun(testLanes: boolean): boolean {
+    const { runs } = this;
+    while (this.nextRun === runs.length) {
+      if (this.scan.isDone) {
+        this.cluster = this.low = this.high = this.runFlags = 0;
+        return false;
+      }
+      runs.length = this.nextRun = 0;
+      this.scan.step(this.aim, this.filter, runs, testLanes);
+    }
+    const { words } = runs;
+    const at = this.nextRun;
+    this.nextRun = at + Run.words;
+    this.cluster = words[at + Run.cluster] & ~RunFlag.all;
+    this.runFlags = words[at + Run.cluster] & (this.checkedAt === this.aimedAt ? RunFlag.all : RunFlag.untested);
+    this.low = words[at + Run.low];
+    this.high = words[at + Run.high];
+    return true;
+  }
+
+  private listById(): void {
+    while (this.advanceInRuns()) {
+      this.listed.pushLanes(this.store.arena, this.cluster, this.low, this.high);
+      this.low = this.high = 0;
+    }
+    this.listed.sort();
+    this.nextListed = 0;
+  }
+
+  private advanceInList(hint: number): boolean {
+    const { store, listed } = this;
+    while ((this.low | this.high) === 0) {
+      if (this.nextListed === listed.length && !(this.mode === Mode.ordered && this.orderedHits?.findMore(hint)))
+        return false;
+      const id = listed.ids[this.nextListed++];
+      const location = store.findSurvivor(id, this.aimedAt);
+      if (location === 0 || (this.excepted.length > 0 && this.excepted.includes(id))) continue;
+      this.cluster = clusterAt(location);
+      this.low = lowBit(laneAt(location));
+      this.high = highBit(laneAt(location));
+      if (this.checkedAt !== this.aimedAt) this.retestChanged();
+    }
+    return true;
+  }
+
+  /** Brings the open cluster's tested lanes up to date. */
+  private review(): void {
+    if (this.checkedAt !== this.aimedAt) {
+      this.dropStrangers();
+      this.retestChanged();
+    }
+    this.dropExcepted();
+  }
+
+  /** Keeps the lanes whose entity was there at the aim. */
+  private dropStrangers(): void {
+    const { arena, arrivals, clock } = this.store;
+    arrivals.findAfter(this.cluster, clock.stampOf(this.aimedAt));
+    this.low &= arena.i32[this.cluster + Cluster.occupancyLow] & ~arrivals.low;
+    this.high &= arena.i32[this.cluster + Cluster.occupancyHigh] & ~arrivals.high;
+  }
+
+  private retestChanged(): void {
+    const { changes, clock } = this.store;
+    if ((this.low | this.high) === 0 || !changes.findAfter(this.cluster, clock.stampOf(this.aimedAt))) return;
+    const low = this.low & changes.low;
+    const high = this.high & changes.high;
+    if ((low | high) !== 0) this.retest(low, high, 0);
+  }
+
+  /** Drops those of some open lanes that do not match. */
+  private retest(low: number, high: number, contained: number): void {
+    const { arena } = this.store;
+    if (this.mode === Mode.circles) this.circlesAim?.match(this.cluster, low, high);
+    else if (this.mode === Mode.ordered) this.orderedHits?.match(this.cluster, low, high);
+    else {
+      this.aim.load(arena, this.filter);
+      arena.kernels.match(this.cluster, low, high, contained);
+    }
+    this.low &= ~low | arena.scratchI32[Scratch.lanes];
+    this.high &= ~high | arena.scratchI32[Scratch.lanes + 1];
+  }
+
+  private dropExcepted(): void {
+    for (let index = 0; index < this.excepted.length; index++) {
+      const location = this.store.directory.find(this.excepted[index]);
+      if (location === 0 || clusterAt(location) !== this.cluster) continue;
+      this.low &= ~lowBit(laneAt(location));
+      this.high &= ~highBit(laneAt(location));
+    }
+  }
+}

@@ -1,0 +1,17 @@
+export type { ClusterPage, ClusterView, PageColumn } from '../query/cluster-view.js';
+export { CLUSTER_STRIDE } from '../query/cluster-view.js';
+export type { FillColumns, UpdateBatch } from '../query/cursor.js';
+export type { Hit } from '../query/hit.js';
+export type { Planes } from '../query/plane-set.js';
+export { conePlanes, type FrustumOptions, frustumPlanes } from '../query/planes.js';
+export type { FieldValue } from '../storage/entities.js';
+export { type ErrorCode, HinterlandError } from '../storage/errors.js';
+export type { Meta, PlainData } from '../storage/meta.js';
+export type { FieldType, Schema, ShapeName } from '../storage/schema.js';
+export type { Commands } from './commands.js';
+export type { CursorOf as Cursor, FilterOptions, QueryOptions } from './query-options.js';
+export type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
+export type { WorldStats } from './stats.js';
+export type { Table, TableHandle } from './table.js';
+export { World } from './world.js';
+export type { WorldOptions } from './world-options.js';

@@ -1,0 +1,133 @@
+import type { NumericColumn, UpdateBatch } from '../query/cursor.js';
+import { IdList } from '../query/id-list.js';
+import type { Archetype } from '../storage/archetype.js';
+import { show } from '../storage/checks.js';
+import { readEntity, readField, set, spawn } from '../storage/entities.js';
+import { fail } from '../storage/errors.js';
+import { clusterAt, laneAt } from '../storage/lanes.js';
+import { Cluster } from '../storage/layout.js';
+import type { Values } from '../storage/row.js';
+import type { FullSchema, Schema } from '../storage/schema.js';
+import { spawnMany } from '../storage/spawn-many.js';
+import type { Store } from '../storage/store.js';
+import type { Updater } from '../storage/updater.js';
+import type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
+
+/** Any table, whatever its schema. */
+export interface TableHandle<S extends Schema = Schema> {
+  readonly name: string;
+  readonly schema: S;
+}
+
+/** The entities of one archetype. `world.table` makes it. */
+export class Table<S extends Schema = Schema> implements Iterable<number> {
+  /** As it was declared. */
+  readonly name: string;
+  /** As it was declared, with the defaults filled in. */
+  readonly schema: S & FullSchema;
+  /** @internal */
+  readonly archetype: Archetype;
+  /** @internal */
+  readonly store: Store;
+  private readonly updater: Updater;
+
+  /** @internal */
+  constructor(store: Store, archetype: Archetype, updater: Updater) {
+    this.name = archetype.name;
+    this.schema = archetype.schema as S & FullSchema;
+    this.archetype = archetype;
+    this.store = store;
+    this.updater = updater;
+  }
+
+  /** How many entities it has. */
+  get size(): number {
+    return this.store.sizeOf(this.archetype);
+  }
+
+  /** Adds an entity and returns its id. */
+  spawn(values: SpawnValues<S>): number {
+    this.store.row.stageAll(this.archetype, values as Values);
+    return spawn(this.store, this.archetype);
+  }
+
+  /** Adds many entities, all or none, and returns their ids. Each column is a list, or one value for all. */
+  spawnMany(columns: SpawnColumns<S>): Float64Array {
+    return spawnMany(this.store, this.archetype, columns as Values);
+  }
+
+  /** A copy of an entity, or `undefined` if this table has none with that id. */
+  get(id: number): Entity<S> | undefined;
+  /** One value of an entity, or `undefined` if this table has none with that id. */
+  get<K extends keyof Entity<S> & string>(id: number, field: K): Entity<S>[K] | undefined;
+  get(id: number, field?: string): unknown {
+    const location = this.find(id);
+    if (field === undefined) return location === 0 ? undefined : readEntity(this.store, id, location);
+    if (field === 'id') return location === 0 ? undefined : id;
+    const column = this.archetype.column(field);
+    return location === 0 ? undefined : readField(this.store, clusterAt(location), laneAt(location), column);
+  }
+
+  /** Writes some of an entity's values, geometry and `category` included. */
+  set(id: number, values: Partial<Entity<S>>): void;
+  /** Writes one value. */
+  set<K extends keyof Columns<S> & string>(id: number, field: K, value: Columns<S>[K]): void;
+  set(id: number, fieldOrValues: unknown, value?: unknown): void {
+    const { store, archetype } = this;
+    if (typeof fieldOrValues === 'string') {
+      store.row.clear();
+      store.row.stage(archetype, archetype.column(fieldOrValues), value);
+    } else store.row.stageAll(archetype, fieldOrValues as Values);
+    set(
+      store,
+      archetype,
+      id,
+      this.find(id) || fail('NO_SUCH_ENTITY', `table '${this.name}' has no entity ${show(id)}`),
+    );
+  }
+
+  /**
+   * The bulk write. Lends `callback` the columns as `Float64Array`s, batch by batch, visiting each entity once; then
+   * finds what changed, checks it and updates the index. The callback may read, query and queue `commands`.
+   * A bad value or a throw discards that batch, with its commands, and leaves the earlier ones applied.
+   */
+  update<const Column extends NumericColumn<Entity<S>>>(
+    columns: readonly Column[],
+    callback: (batch: UpdateBatch<Column>) => void,
+  ): void {
+    this.updater.updateTable(this.archetype, columns, callback);
+  }
+
+  /** The ids, ascending. An entity that is despawned meanwhile is skipped, and one that is spawned is not added. */
+  *[Symbol.iterator](): IterableIterator<number> {
+    const { store } = this;
+    const list = new IdList();
+    const listedAt = store.clock.read();
+    for (const cluster of store.clusters.list(this.archetype)) {
+      const { i32 } = store.arena;
+      list.pushLanes(store.arena, cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
+    }
+    list.sort();
+    for (let index = 0; index < list.length; index++) {
+      if (store.clock.now === listedAt || store.findSurvivor(list.ids[index], listedAt) !== 0) yield list.ids[index];
+    }
+  }
+
+  private find(id: number): number {
+    const location = this.store.directory.find(id);
+    return location !== 0 && this.store.tableOf(clusterAt(location)) === this.archetype ? location : 0;
+  }
+}
+
+/** @internal */
+export function archetypeOf(store: Store, table: TableHandle, what: string): Archetype {
+  if (table instanceof Table && table.store === store) return table.archetype;
+  return fail('INVALID_OPTION', `${what} needs a table of this world, got ${show(table?.name ?? table)}`);
+}
+
+/** @internal */
+export function archetypesOf(store: Store, tables: readonly TableHandle[] | undefined): Archetype[] | undefined {
+  if (tables === undefined) return undefined;
+  if (!Array.isArray(tables)) fail('INVALID_OPTION', `tables must be an array of tables, got ${show(tables)}`);
+  return tables.map((table) => archetypeOf(store, table, 'the tables option'));
+}

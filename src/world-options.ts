@@ -1,0 +1,45 @@
+import { MAX_BYTES, MIN_BYTES } from '../storage/arena.js';
+import { checkOptions, show } from '../storage/checks.js';
+import { MAX_CHOSEN_ID } from '../storage/directory.js';
+import { fail } from '../storage/errors.js';
+
+/** The options of `new World`. */
+export interface WorldOptions {
+  /** The width of a grid cell; 256 by default. On `'f64'` tables it affects only speed. */
+  readonly cellSize?: number;
+  /** Past this much memory a write is refused. From 192 KiB up to the default of 4 GiB. */
+  readonly maxBytes?: number;
+  /** The first id that the world issues; 1 by default. */
+  readonly firstId?: number;
+  /**
+   * How many entities a tick may move to tidy the layout; 0 turns that off. By default the budget follows the writes
+   * since the last tick. `'adaptive'` also follows how many candidates queries read for each hit.
+   */
+  readonly repair?: number | 'adaptive';
+}
+
+/** Keeps every distance in a world, and its square, clear of overflow and underflow. */
+const CELL_SIZE_RANGE = 1e100;
+
+/** @internal */
+export const WORLD_OPTION_NAMES = ['cellSize', 'maxBytes', 'firstId', 'repair'];
+
+/** @internal */
+export function checkWorldOptions(options: WorldOptions): Required<Omit<WorldOptions, 'repair'>> & WorldOptions {
+  checkOptions(options, WORLD_OPTION_NAMES, 'World');
+  const { cellSize = 256, maxBytes = MAX_BYTES, firstId = 1, repair } = options;
+  const check = (name: keyof WorldOptions, isValid: boolean, expected: string): void => {
+    if (!isValid) fail('INVALID_OPTION', `${name} must be ${expected}, got ${show(options[name])}`);
+  };
+  const within = (value: unknown, min: number, max: number): boolean =>
+    typeof value === 'number' && value >= min && value <= max;
+  check('cellSize', within(cellSize, 1 / CELL_SIZE_RANGE, CELL_SIZE_RANGE), 'a positive number from 1e-100 to 1e100');
+  check('maxBytes', within(maxBytes, MIN_BYTES, MAX_BYTES), `from ${MIN_BYTES} (192 KiB) to ${MAX_BYTES} (4 GiB)`);
+  check('firstId', Number.isInteger(firstId) && within(firstId, 1, MAX_CHOSEN_ID), 'a whole number from 1 to 2^52');
+  check(
+    'repair',
+    repair === undefined || repair === 'adaptive' || within(repair, 0, Infinity),
+    "0 or more, or 'adaptive'",
+  );
+  return { cellSize, maxBytes, firstId, repair };
+}

@@ -1,0 +1,130 @@
+import { show } from '../storage/checks.js';
+import { CommandQueue } from '../storage/commands.js';
+import { despawn, despawnAll, move } from '../storage/entities.js';
+import { fail } from '../storage/errors.js';
+import { clusterAt } from '../storage/lanes.js';
+import { Meta } from '../storage/meta.js';
+import { moveMany } from '../storage/move-many.js';
+import { checkSchema, describeDifference, type Schema } from '../storage/schema.js';
+import { Store } from '../storage/store.js';
+import { Updater } from '../storage/updater.js';
+import { Upkeep } from '../storage/upkeep.js';
+import { validateStore } from '../storage/validate.js';
+import { Commands } from './commands.js';
+import { type CursorOf, createCursor, type QueryOptions } from './query-options.js';
+import type { ReplicateOf } from './schema-types.js';
+import { statsOf, type WorldStats } from './stats.js';
+import { Table, type TableHandle } from './table.js';
+import { checkWorldOptions, type WorldOptions } from './world-options.js';
+
+/** A spatial database in memory. It has no bounds to declare, and every call is synchronous. */
+export class World {
+  /** The width of a grid cell. */
+  readonly cellSize: number;
+  /** Writes to apply later, which is the way to write from inside `update`. */
+  readonly commands: Commands;
+  /** Plain data by string key, kept with the entities. */
+  readonly meta: Meta;
+  /** @internal */
+  readonly store: Store;
+  /** @internal */
+  readonly queue: CommandQueue;
+  private readonly updater: Updater;
+  private readonly upkeep: Upkeep;
+  /** By ordinal. */
+  private readonly faces: Table[] = [];
+
+  constructor(options: WorldOptions = {}) {
+    const { cellSize, maxBytes, firstId, repair } = checkWorldOptions(options);
+    this.cellSize = cellSize;
+    this.store = new Store(cellSize, maxBytes);
+    this.store.directory.retireId(firstId - 1);
+    this.queue = new CommandQueue(this.store);
+    this.commands = new Commands(this.store, this.queue);
+    this.meta = new Meta(this.store);
+    this.updater = new Updater(this.store, this.queue);
+    this.upkeep = new Upkeep(this.store, repair);
+  }
+
+  /** How many entities there are. */
+  get size(): number {
+    return this.store.size;
+  }
+
+  /** The tables, in the order in which they were declared. */
+  get tables(): Table[] {
+    return [...this.faces];
+  }
+
+  /** Declares a table, or returns the one of that name. A different schema throws. */
+  table<const S extends Schema>(name: string, schema: S & ReplicateOf<S>): Table<S>;
+  table(name: string, schema: Schema): Table {
+    if (typeof name !== 'string' || name === '') fail('INVALID_SCHEMA', `a table needs a name, got ${show(name)}`);
+    const declared = checkSchema(name, schema);
+    const existing = this.faces.find((table) => table.name === name);
+    if (existing !== undefined) {
+      const difference = describeDifference(existing.schema, declared);
+      return difference === undefined
+        ? existing
+        : fail('SCHEMA_MISMATCH', `table '${name}' already exists, and its ${difference}`);
+    }
+    this.store.beginWrite();
+    const table = new Table(this.store, this.store.addTable(name, declared), this.updater);
+    this.faces.push(table);
+    return table;
+  }
+
+  /** Whether an entity is alive. */
+  has(id: number): boolean {
+    return this.store.directory.find(id) !== 0;
+  }
+
+  /** An entity's table, or `undefined`. */
+  tableOf(id: number): Table | undefined {
+    const location = this.store.directory.find(id);
+    return location === 0 ? undefined : this.faces[this.store.tableOf(clusterAt(location)).ordinal];
+  }
+
+  /** Puts an entity's centre there. A box keeps its size, and an omitted z stays as it was. */
+  move(id: number, x: number, y: number, z?: number): void {
+    move(this.store, id, x, y, z);
+  }
+
+  /** `move` for many entities: all of them, or none. */
+  moveMany(ids: ArrayLike<number>, xs: ArrayLike<number>, ys: ArrayLike<number>, zs?: ArrayLike<number>): void {
+    moveMany(this.store, ids, xs, ys, zs);
+  }
+
+  /** Removes an entity. False if there is none with that id. */
+  despawn(id: number): boolean {
+    return despawn(this.store, id);
+  }
+
+  /** Removes every entity and queued command. Tables, `meta`, memory and the id counter stay. */
+  clear(): void {
+    despawnAll(this.store);
+    this.queue.truncate(0);
+  }
+
+  /** A cursor: make it once, and aim it many times. */
+  query<T extends TableHandle = TableHandle>(options?: QueryOptions<T>): CursorOf<T>;
+  query(options: QueryOptions = {}): CursorOf {
+    return createCursor(this.store, this.faces, this.updater, options);
+  }
+
+  /** Flushes the commands, then tidies the layout within a budget. Answers are right without it, only slower. */
+  tick(): void {
+    this.queue.flush();
+    this.upkeep.run();
+  }
+
+  /** Counts, memory, and how many candidates queries read for each hit. */
+  stats(): WorldStats {
+    return statsOf(this.store);
+  }
+
+  /** Checks every invariant of the storage, and throws CORRUPT if one is broken. It reads the whole world. */
+  validate(): void {
+    validateStore(this.store);
+  }
+}

@@ -1,0 +1,86 @@
+// A batch is some clusters' lanes laid out as dense f64 rows, which `update` lends and `spawnMany` fills.
+// `assembly/batch.ts` says which lane each row stands for.
+
+import type { Column } from './archetype.js';
+import type { Arena } from './arena.js';
+import { countLanes, hasLane, nextLane, Run } from './lanes.js';
+import { BatchEntry, Limit, Region } from './layout.js';
+
+/** Enough to make the callback's cost vanish, and few enough to stay in the first-level cache. */
+const PREFERRED_ROWS = 512;
+/** The kernels copy whole vectors, up to this many rows past the last. */
+const SPARE_ROWS = 8;
+export const MAX_BATCH_COLUMNS = Math.floor(Region.batchColumnWords / 2 / (Limit.lanes + SPARE_ROWS));
+
+export class Batch {
+  readonly maxRows: number;
+  entryCount = 0;
+  rowCount = 0;
+  private readonly arena: Arena;
+
+  constructor(arena: Arena, columnCount: number) {
+    this.arena = arena;
+    const fitting = Math.floor(Region.batchColumnWords / 2 / columnCount) - SPARE_ROWS;
+    this.maxRows = Math.min(fitting & -SPARE_ROWS, PREFERRED_ROWS);
+  }
+
+  /** Where the rows of the batch's nth column lie. */
+  rowsAddress(position: number): number {
+    return Region.batchColumns + position * (this.maxRows + SPARE_ROWS) * 2;
+  }
+
+  view(rowsAddress: number): Float64Array {
+    return new Float64Array(this.arena.memory.buffer, rowsAddress * 4, this.maxRows);
+  }
+
+  entry(index: number): number {
+    return Region.batchEntries + index * BatchEntry.words;
+  }
+
+  /** Starts anew with as many runs as fit, and returns where it stopped. */
+  take(runs: Int32Array, start: number, end: number): number {
+    const { i32 } = this.arena;
+    let entryCount = 0;
+    let rowCount = 0;
+    let at = start;
+    for (; at < end && entryCount < BatchEntry.capacity; at += Run.words) {
+      const count = countLanes(runs[at + Run.low], runs[at + Run.high]);
+      if (rowCount + count > this.maxRows) break;
+      const entry = this.entry(entryCount++);
+      i32[entry + BatchEntry.cluster] = runs[at + Run.cluster];
+      i32[entry + BatchEntry.lanesLow] = runs[at + Run.low];
+      i32[entry + BatchEntry.lanesHigh] = runs[at + Run.high];
+      i32[entry + BatchEntry.firstRow] = rowCount;
+      i32[entry + BatchEntry.changedLow] = i32[entry + BatchEntry.changedHigh] = 0;
+      i32[entry + BatchEntry.suspectsLow] = i32[entry + BatchEntry.suspectsHigh] = 0;
+      rowCount += count;
+    }
+    this.entryCount = entryCount;
+    this.rowCount = rowCount;
+    return at;
+  }
+
+  gather({ offset, type, axis }: Pick<Column, 'offset' | 'type' | 'axis'>, rowsAddress: number): void {
+    this.arena.kernels.gather(this.entryCount, offset, type, axis, rowsAddress);
+  }
+
+  /** Spoils the rows. With a `stamp`, changed lanes get it in the column's stamp column. */
+  scatter(
+    { offset, type, axis }: Pick<Column, 'offset' | 'type' | 'axis'>,
+    rowsAddress: number,
+    stampOffset = 0,
+    stamp = 0,
+  ): void {
+    this.arena.kernels.scatter(this.entryCount, offset, type, axis, rowsAddress, stampOffset, stamp);
+  }
+}
+
+/** The lane of the nth row that a set of lanes fills. */
+export function laneOfRow(low: number, high: number, row: number): number {
+  if (hasLane(low, high, row)) return row;
+  let lane = nextLane(low, high, countLanes(low, high));
+  for (let hole = nextLane(~low, ~high, 0); hole < row; hole = nextLane(~low, ~high, hole + 1)) {
+    lane = nextLane(low, high, lane + 1);
+  }
+  return lane;
+}

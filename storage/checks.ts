@@ -1,0 +1,52 @@
+// Checks that several public calls share.
+
+import { inspect } from 'node:util';
+import { type ErrorCode, fail } from './errors.js';
+
+/** A user's value as it appears in a message. */
+export function show(value: unknown): string {
+  return inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 60, breakLength: Infinity });
+}
+
+export function checkObject(value: unknown, what: string, code: ErrorCode): asserts value is object {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    fail(code, `${what} must be an object, got ${show(value)}`);
+  }
+}
+
+/** A misspelt option would otherwise be a silent default. */
+export function checkOptions(
+  options: unknown,
+  known: readonly string[],
+  what: string,
+  code: ErrorCode = 'INVALID_OPTION',
+): void {
+  checkObject(options, what, code);
+  for (const name of Object.keys(options)) {
+    if (!known.includes(name)) fail(code, `${what}: unknown option '${name}'; expected one of ${known.join(', ')}`);
+  }
+}
+
+export function checkFunction(value: unknown, call: string): void {
+  if (typeof value !== 'function') fail('INVALID_VALUE', `${call} needs a function, got ${show(value)}`);
+}
+
+/** What a callback was lent is gone by the time that a promise settles. */
+export function checkSynchronous(result: unknown, call: string): void {
+  if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') return;
+  fail('ASYNC_CALLBACK', `the callback of ${call} returned a promise; it must finish before it returns`);
+}
+
+export function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView));
+}
+
+/** A 32-bit mask, written signed or unsigned. */
+export function isMask(value: unknown): value is number {
+  return typeof value === 'number' && (value === (value | 0) || value === value >>> 0);
+}
+
+/** Any number but NaN. */
+export function isNumber(value: unknown): value is number {
+  return typeof value === 'number' && !Number.isNaN(value);
+}

@@ -1,0 +1,53 @@
+// Orders reads and writes. Time advances only when a write follows a read, so every write that a reader has not
+// seen carries a later stamp than the time at which it looked.
+
+/** Stamps are i32, so once they get this far, every stamp in the world is lowered by `REBASE_BY`. */
+const REBASE_AT = 2 ** 30 + 2 ** 29;
+export const REBASE_BY = 2 ** 29;
+const MAX_WATCHERS = 32;
+
+/** Something that reads pages lazily, and must take what it needs before they change. */
+export interface Watcher {
+  settle(): void;
+}
+
+export class Clock {
+  now = 1;
+  /** `now` as a page records it. */
+  stamp = 1;
+  /** When a tick or a restore last moved entities that nobody wrote. */
+  reshuffledAt = 0;
+  /** Whether anything has read since time last advanced. */
+  seen = false;
+  private readonly watchers: Watcher[] = [];
+
+  read(): number {
+    this.seen = true;
+    return this.now;
+  }
+
+  /** A past time as a stamp. One from before the oldest stamp is -1, which makes everything look new. */
+  stampOf(time: number): number {
+    return Math.max(this.stamp - (this.now - time), -1) | 0;
+  }
+
+  /** Settles `watcher` before the next write at the latest. */
+  watch(watcher: Watcher): void {
+    if (this.watchers.length >= MAX_WATCHERS) this.settleWatchers();
+    this.watchers.push(watcher);
+  }
+
+  settleWatchers(): void {
+    while (this.watchers.length > 0) (this.watchers.pop() as Watcher).settle();
+  }
+
+  /** True if the stamps in the pages must now be lowered by `REBASE_BY`. */
+  advance(): boolean {
+    this.settleWatchers();
+    this.seen = false;
+    this.now++;
+    if (++this.stamp < REBASE_AT) return false;
+    this.stamp -= REBASE_BY;
+    return true;
+  }
+}

@@ -1,0 +1,145 @@
+// Writes that are checked now and applied later, in order. Each is plain data, so it can be copied or sent.
+
+import type { Archetype } from './archetype.js';
+import { despawn, move, set, spawn, stageMove } from './entities.js';
+import { fail, isOutOfMemory } from './errors.js';
+import { checkBody, checkPoint } from './geometry.js';
+import { clusterAt, laneAt } from './lanes.js';
+import { readBody } from './page.js';
+import type { Values } from './row.js';
+import type { Store } from './store.js';
+
+export type Command =
+  | { readonly op: 'spawn'; readonly id: number; readonly table: number; readonly values: Values }
+  | { readonly op: 'set'; readonly id: number; readonly table: number; readonly values: Values }
+  | { readonly op: 'move'; readonly id: number; readonly x: number; readonly y: number; readonly z: number | undefined }
+  | { readonly op: 'despawn'; readonly id: number };
+
+/** Later changes to the caller's object or bytes must not reach the queue. */
+function copyValues(values: Values): Record<string, unknown> {
+  const copy: Record<string, unknown> = {};
+  for (const name in values) {
+    const value = values[name];
+    copy[name] = value instanceof Uint8Array ? new Uint8Array(value) : value;
+  }
+  return copy;
+}
+
+export class CommandQueue {
+  private readonly store: Store;
+  private commands: Command[] = [];
+  /** The last queued spawn or despawn of each id. */
+  private readonly fates = new Map<number, Command>();
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  get length(): number {
+    return this.commands.length;
+  }
+
+  spawn(table: Archetype, values: Values): number {
+    const { arena, row, directory } = this.store;
+    row.stageAll(table, values);
+    row.toBody(table, arena.body);
+    checkBody(arena, table, arena.body);
+    const id = row.id === undefined ? directory.nextId : directory.checkChosen(row.id);
+    if (this.loadBody(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
+    directory.retireId(id);
+    const copy = copyValues(values);
+    copy.id = id;
+    this.push({ op: 'spawn', id, table: table.ordinal, values: copy });
+    return id;
+  }
+
+  move(id: number, x: number, y: number, z: number | undefined): void {
+    const table = this.loadBody(id);
+    if (table === undefined) checkPoint('commands.move', x, y, z);
+    else {
+      stageMove(this.store, table, x, y, z);
+      this.push({ op: 'move', id, x, y, z });
+    }
+  }
+
+  set(id: number, values: Values, expected?: Archetype): void {
+    const { arena, row } = this.store;
+    const table = this.loadBody(id);
+    if (table === undefined) return;
+    if (expected !== undefined && table !== expected)
+      fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
+    row.stageAll(table, values);
+    row.checkIdIs(id);
+    row.overlay(table, arena.body);
+    checkBody(arena, table, arena.body);
+    this.push({ op: 'set', id, table: table.ordinal, values: copyValues(values) });
+  }
+
+  despawn(id: number): void {
+    if (this.loadBody(id) !== undefined) this.push({ op: 'despawn', id });
+  }
+
+  /**
+   * A command that the world has since made invalid throws and is dropped; one that lacks memory throws and stays.
+   * Either way the commands after it stay queued.
+   */
+  flush(): void {
+    this.store.beginWrite();
+    let done = 0;
+    try {
+      for (; done < this.commands.length; done++) this.apply(this.commands[done]);
+    } catch (error) {
+      if (!isOutOfMemory(error)) done++;
+      throw error;
+    } finally {
+      if (done > 0) this.replace(this.commands.slice(done));
+    }
+  }
+
+  truncate(length: number): void {
+    if (length < this.commands.length) this.replace(this.commands.slice(0, length));
+  }
+
+  replace(commands: readonly Command[]): void {
+    this.commands = [];
+    this.fates.clear();
+    for (const command of commands) this.push(command);
+  }
+
+  private push(command: Command): void {
+    this.commands.push(command);
+    if (command.op === 'spawn' || command.op === 'despawn') this.fates.set(command.id, command);
+  }
+
+  /** The table that an id will have once the queue has run, with its body left in `arena.body`. */
+  private loadBody(id: number): Archetype | undefined {
+    const { store } = this;
+    const fate = this.fates.get(id);
+    if (fate?.op === 'spawn') {
+      const table = store.tables[fate.table];
+      for (const { name, index } of table.geometry) store.arena.body[index] = (fate.values[name] as number) ?? 0;
+      return table;
+    }
+    const location = fate === undefined ? store.directory.find(id) : 0;
+    if (location === 0) return undefined;
+    const table = store.tableOf(clusterAt(location));
+    readBody(store.arena, table, clusterAt(location), laneAt(location), store.arena.body);
+    return table;
+  }
+
+  private apply(command: Command): void {
+    const { store } = this;
+    const { id } = command;
+    const location = store.directory.find(id);
+    if (command.op === 'spawn') {
+      store.row.stageAll(store.tables[command.table], command.values);
+      spawn(store, store.tables[command.table]);
+    } else if (location === 0) return;
+    else if (command.op === 'despawn') despawn(store, id);
+    else if (command.op === 'move') move(store, id, command.x, command.y, command.z);
+    else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
+      store.row.stageAll(store.tables[command.table], command.values);
+      set(store, store.tables[command.table], id, location);
+    }
+  }
+}

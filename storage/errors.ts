@@ -1,0 +1,40 @@
+/** What went wrong. Codes are stable; `docs/reference.md` explains each. */
+export type ErrorCode =
+  | 'INVALID_OPTION'
+  | 'INVALID_SCHEMA'
+  | 'SCHEMA_MISMATCH'
+  | 'UNKNOWN_FIELD'
+  | 'INVALID_VALUE'
+  | 'INVALID_GEOMETRY'
+  | 'OUT_OF_RANGE'
+  | 'INVALID_ID'
+  | 'DUPLICATE_ID'
+  | 'NO_SUCH_ENTITY'
+  | 'OUT_OF_MEMORY'
+  | 'INVALID_QUERY'
+  | 'STALE_CURSOR'
+  | 'STALE_CLUSTER'
+  | 'WRITE_LOCKED'
+  | 'ASYNC_CALLBACK'
+  | 'OBSERVER_STATE'
+  | 'CORRUPT';
+
+/** Every error that hinterland throws. */
+export class HinterlandError extends Error {
+  override readonly name = 'HinterlandError';
+  /** Stable across releases, unlike the message. */
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function fail(code: ErrorCode, message: string): never {
+  throw new HinterlandError(code, message);
+}
+
+export function isOutOfMemory(error: unknown): boolean {
+  return error instanceof HinterlandError && error.code === 'OUT_OF_MEMORY';
+}

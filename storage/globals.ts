@@ -1,0 +1,55 @@
+import { Region } from './layout.js';
+
+/** The header of a `KeyMap`. */
+export const enum MapHeader {
+  entries = 0,
+  /** 32 less the base-two logarithm of the capacity. */
+  shift = 1,
+  count = 2,
+  words = 3,
+}
+
+/** The addresses of a world's top-level state. Keeping it in the arena makes the arena the whole world. */
+export const enum Global {
+  /** f64 */
+  nextId = Region.globals,
+  /** f64: repair work that writes have earned since the last tick. */
+  earnedRepair = nextId + 2,
+  /** f64 */
+  repairedEntities = earnedRepair + 2,
+  entityCount = repairedEntities + 2,
+  cellCount,
+  oversizedClusterCount,
+  heapTop,
+  freeWords,
+  freedSinceSweep,
+  freeHeaders,
+  freeNodes,
+  oversizedRoot,
+  queueHead,
+  queueTail,
+  queueLength,
+  reachClass,
+  /** Three i32 each: cells that have held an entity lie within these. */
+  minCell,
+  maxCell = minCell + 3,
+  cellMap = maxCell + 3,
+  directoryMap = cellMap + MapHeader.words,
+  /** One bit for each free list that has a block. */
+  freeListBits = directoryMap + MapHeader.words,
+  freeLists = freeListBits + 4,
+  /** How many clusters there are of each reach class. */
+  reachCounts = freeLists + 128,
+}
+
+/** A table's state in the arena. */
+export const enum TableRecord {
+  entityCount = 0,
+  clusterList = 1,
+  clusterCount = 2,
+  listCapacity = 3,
+  /** Maps from a partition's key to the root of its filing tree. */
+  gridPartitions = 4,
+  oversizedPartitions = gridPartitions + MapHeader.words,
+  words = 16,
+}

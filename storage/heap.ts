@@ -1,0 +1,200 @@
+// Hands out the arena in 64-byte granules. Blocks carry no header, so `free` is told their size.
+// Free blocks wait in a list for their size; neighbours are merged only when the heap would otherwise grow.
+
+import type { Arena } from './arena.js';
+import { fail } from './errors.js';
+import { Global } from './globals.js';
+import { lowestBit } from './lanes.js';
+import { Region } from './layout.js';
+
+const GRANULE_WORDS = 16;
+/** The last list holds every block of this many granules or more. */
+const LARGE = 127;
+/** Kernels read whole vectors, which may run this far past the last page. */
+const OVERREAD_WORDS = 256;
+const POOL_CHUNK_WORDS = 512;
+
+const enum FreeBlock {
+  next = 0,
+  granules = 1,
+}
+
+function granulesOf(words: number): number {
+  return Math.ceil(words / GRANULE_WORDS);
+}
+
+export class Heap {
+  private readonly arena: Arena;
+
+  constructor(arena: Arena) {
+    this.arena = arena;
+    arena.i32[Global.heapTop] ||= Region.heap;
+  }
+
+  get usedBytes(): number {
+    const { i32 } = this.arena;
+    return (i32[Global.heapTop] - i32[Global.freeWords] - Region.globals) * 4;
+  }
+
+  /** The block's contents are arbitrary. Throws OUT_OF_MEMORY. */
+  allocate(words: number): number {
+    const granules = granulesOf(words);
+    let block = this.takeFree(granules);
+    if (block === 0 && this.isFragmented()) {
+      this.sweep();
+      block = this.takeFree(granules);
+    }
+    if (block !== 0) return block;
+    if (!this.canRaiseTop(granules)) {
+      this.require(words);
+      return this.allocate(words);
+    }
+    const { i32 } = this.arena;
+    block = i32[Global.heapTop];
+    i32[Global.heapTop] = block + granules * GRANULE_WORDS;
+    return block;
+  }
+
+  allocateZeroed(words: number): number {
+    const block = this.allocate(words);
+    this.arena.i32.fill(0, block, block + words);
+    return block;
+  }
+
+  free(block: number, words: number): void {
+    const granules = granulesOf(words);
+    this.arena.i32[Global.freedSinceSweep] = Math.min(this.arena.i32[Global.freedSinceSweep] + granules, 2 ** 30);
+    this.addFree(block, granules);
+  }
+
+  /** Throws OUT_OF_MEMORY now, or promises that allocations of this many words in all will succeed. */
+  require(words: number): void {
+    const granules = granulesOf(words);
+    if (this.hasRoom(granules)) return;
+    if (this.arena.i32[Global.freedSinceSweep] > 0) this.sweep();
+    if (this.hasRoom(granules)) return;
+    const { maxBytes } = this.arena;
+    const inUse = this.usedBytes + Region.globals * 4;
+    fail('OUT_OF_MEMORY', `the write needs ${words * 4} more bytes, with ${inUse} in use and maxBytes at ${maxBytes}`);
+  }
+
+  /** A record from the pool at `head`, whose free records are linked through `linkOffset`. New ones are zeroed. */
+  takePooled(head: number, recordWords: number, linkOffset: number): number {
+    if (this.arena.i32[head] === 0) {
+      const chunk = this.allocateZeroed(POOL_CHUNK_WORDS);
+      for (let at = chunk + POOL_CHUNK_WORDS - recordWords; at >= chunk; at -= recordWords) {
+        this.returnPooled(head, at, linkOffset);
+      }
+    }
+    const { i32 } = this.arena;
+    const record = i32[head];
+    i32[head] = i32[record + linkOffset];
+    return record;
+  }
+
+  returnPooled(head: number, record: number, linkOffset: number): void {
+    const { i32 } = this.arena;
+    i32[record + linkOffset] = i32[head];
+    i32[head] = record;
+  }
+
+  /** Checks that the free blocks lie inside the heap, apart from each other, and add up. */
+  validate(): void {
+    const { i32 } = this.arena;
+    let end: number = Region.heap;
+    let words = 0;
+    for (const block of this.freeBlocks()) {
+      if (block < end) fail('CORRUPT', `free blocks overlap at word ${block}`);
+      end = block + i32[block + FreeBlock.granules] * GRANULE_WORDS;
+      words += end - block;
+    }
+    if (end > i32[Global.heapTop] || words !== i32[Global.freeWords]) fail('CORRUPT', 'the free lists do not add up');
+  }
+
+  private hasRoom(granules: number): boolean {
+    return this.canRaiseTop(granules) || this.findFree(granules) !== 0;
+  }
+
+  private canRaiseTop(granules: number): boolean {
+    return this.arena.growTo(this.arena.i32[Global.heapTop] + granules * GRANULE_WORDS + OVERREAD_WORDS);
+  }
+
+  private isFragmented(): boolean {
+    const { i32 } = this.arena;
+    const threshold = i32[Global.heapTop] / 16;
+    return i32[Global.freeWords] > threshold && i32[Global.freedSinceSweep] * GRANULE_WORDS > threshold;
+  }
+
+  /** The word that points to the best free block, or 0. */
+  private findFree(granules: number): number {
+    const { i32 } = this.arena;
+    let list = Math.min(granules, LARGE);
+    for (let bits = i32[Global.freeListBits + (list >> 5)] & (-1 << list); ; ) {
+      if (bits !== 0) {
+        list = (list & ~31) + lowestBit(bits);
+        break;
+      }
+      list = (list | 31) + 1;
+      if (list > LARGE) return 0;
+      bits = i32[Global.freeListBits + (list >> 5)];
+    }
+    for (let link = Global.freeLists + list; i32[link] !== 0; link = i32[link] + FreeBlock.next) {
+      if (i32[i32[link] + FreeBlock.granules] >= granules) return link;
+    }
+    return 0;
+  }
+
+  private takeFree(granules: number): number {
+    const link = this.findFree(granules);
+    if (link === 0) return 0;
+    const { i32 } = this.arena;
+    const block = i32[link];
+    const size = i32[block + FreeBlock.granules];
+    const list = Math.min(size, LARGE);
+    i32[link] = i32[block + FreeBlock.next];
+    if (i32[Global.freeLists + list] === 0) i32[Global.freeListBits + (list >> 5)] &= ~(1 << list);
+    i32[Global.freeWords] -= size * GRANULE_WORDS;
+    if (size > granules) this.addFree(block + granules * GRANULE_WORDS, size - granules);
+    return block;
+  }
+
+  private addFree(block: number, granules: number): void {
+    const { i32 } = this.arena;
+    const list = Math.min(granules, LARGE);
+    i32[block + FreeBlock.next] = i32[Global.freeLists + list];
+    i32[block + FreeBlock.granules] = granules;
+    i32[Global.freeLists + list] = block;
+    i32[Global.freeListBits + (list >> 5)] |= 1 << list;
+    i32[Global.freeWords] += granules * GRANULE_WORDS;
+  }
+
+  /** Ascending. */
+  private freeBlocks(): Int32Array {
+    const { i32 } = this.arena;
+    const blocks: number[] = [];
+    for (let list = 1; list <= LARGE; list++) {
+      for (let block = i32[Global.freeLists + list]; block !== 0; block = i32[block + FreeBlock.next]) {
+        blocks.push(block);
+      }
+    }
+    return Int32Array.from(blocks).sort();
+  }
+
+  /** Merges neighbouring free blocks, and lowers the top over the last of them. */
+  private sweep(): void {
+    const { i32 } = this.arena;
+    const blocks = this.freeBlocks();
+    i32.fill(0, Global.freeListBits, Global.freeLists + LARGE + 1);
+    i32[Global.freeWords] = 0;
+    i32[Global.freedSinceSweep] = 0;
+    for (let index = 0; index < blocks.length; ) {
+      const start = blocks[index];
+      let end = start;
+      while (index < blocks.length && blocks[index] === end) {
+        end += i32[blocks[index++] + FreeBlock.granules] * GRANULE_WORDS;
+      }
+      if (end === i32[Global.heapTop]) i32[Global.heapTop] = start;
+      else this.addFree(start, (end - start) / GRANULE_WORDS);
+    }
+  }
+}

@@ -1,0 +1,7 @@
+export { admit } from './admit';
+export { copyRows, findSuspectRadii, findSuspects, gather, rowsDiffer, scatter } from './batch';
+export { copyColumn, fillLanes, lanesAfter } from './columns';
+export { placeBody, refit } from './fit';
+export { join } from './join';
+export { match } from './match';
+export { attach } from './memory';

@@ -1,0 +1,59 @@
+// One cluster against the aim and the category filter in the scratch area.
+
+import { AimFlag, Cluster, Lane, Scratch } from '../../layout';
+import { answer, column, get, joinLanes, laneEnd, pointer, put, scratch } from './memory';
+import { overlap } from './overlap';
+import { insidePlanes } from './planes';
+
+/** All ones in each of four categories, or unions of them, that `any` and `all` let through. */
+export function passesAnyAndAll(categories: v128): v128 {
+  const all = i32x4.splat(get<i32>(scratch, Scratch.all));
+  const hasAll = i32x4.eq(v128.and(categories, all), all);
+  if (!(get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesAny)) return hasAll;
+  const any = v128.and(categories, i32x4.splat(get<i32>(scratch, Scratch.any)));
+  return v128.andnot(hasAll, i32x4.eq(any, i32x4.splat(0)));
+}
+
+function passesAt(categories: usize): v128 {
+  const values = v128.load(categories);
+  const forbidden = v128.and(values, i32x4.splat(get<i32>(scratch, Scratch.none)));
+  return v128.and(passesAnyAndAll(values), i32x4.eq(forbidden, i32x4.splat(0)));
+}
+
+/** Sixteen all-or-nothing i32 as sixteen bits. */
+export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u64 {
+  const low = i16x8.narrow_i32x4_s(first, second);
+  return <u64>i8x16.bitmask(i8x16.narrow_i16x8_s(low, i16x8.narrow_i32x4_s(third, fourth)));
+}
+
+export function matchCategories(cluster: usize, lanes: u64): u64 {
+  if (!(get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesCategories)) return lanes;
+  const shared = i32x4.splat(get<i32>(cluster, Cluster.categoryIntersection));
+  const forbidden = get<i32>(cluster, Cluster.categoryUnion) & get<i32>(scratch, Scratch.none);
+  if (!forbidden && i32x4.extract_lane(passesAnyAndAll(shared), 0)) return lanes;
+  const categories = column(cluster, Lane.category);
+  let passed: u64 = 0;
+  for (let lane = 0; lane < laneEnd(lanes); lane += 16) {
+    const at = categories + <usize>lane * 4;
+    passed |= bitsOf(passesAt(at), passesAt(at + 16), passesAt(at + 32), passesAt(at + 48)) << (<u64>lane);
+  }
+  return passed & lanes;
+}
+
+function tally(offset: i32, lanes: u64): void {
+  put<f64>(scratch, offset, get<f64>(scratch, offset) + <f64>(<i32>popcnt(lanes)));
+}
+
+export function matchCluster(cluster: usize, lanes: u64, contained: bool): u64 {
+  let hits = matchCategories(cluster, lanes);
+  if (hits && !contained) {
+    hits = get<i32>(scratch, Scratch.aimFlags) & AimFlag.convex ? insidePlanes(cluster, hits) : overlap(cluster, hits);
+  }
+  tally(Scratch.candidates, lanes);
+  tally(Scratch.hits, hits);
+  return hits;
+}
+
+export function match(cluster: i32, low: u32, high: u32, contained: bool): void {
+  answer(matchCluster(pointer(cluster), joinLanes(low, high), contained));
+}

@@ -1,0 +1,82 @@
+// A set of a cluster's 64 lanes is two 32-bit words, low and high, because a bigint would allocate.
+// A location names one lane of one cluster in a single non-zero i32.
+
+import { Limit } from './layout.js';
+
+export function lowestBit(word: number): number {
+  return 31 - Math.clz32(word & -word);
+}
+
+export function countBits(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x55555555);
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+export function countLanes(low: number, high: number): number {
+  return countBits(low) + countBits(high);
+}
+
+/** The low word of the set that holds only `lane`. */
+export function lowBit(lane: number): number {
+  return ((lane >> 5) ^ 1) << lane;
+}
+
+export function highBit(lane: number): number {
+  return (lane >> 5) << lane;
+}
+
+export function hasLane(low: number, high: number, lane: number): boolean {
+  return (((lane < 32 ? low : high) >>> lane) & 1) !== 0;
+}
+
+/** The first lane of the set from `from` on, or 64. */
+export function nextLane(low: number, high: number, from: number): number {
+  if (from < 32 && low >>> from !== 0) return from + lowestBit(low >> from);
+  if (from >= Limit.lanes) return Limit.lanes;
+  const rest = from < 32 ? high : high & (-1 << from);
+  return rest === 0 ? Limit.lanes : 32 + lowestBit(rest);
+}
+
+/** Headers are 16-word aligned, which with two more bits leaves room for the lane. */
+export function locationOf(cluster: number, lane: number): number {
+  return (cluster << 2) | lane;
+}
+
+export function clusterAt(location: number): number {
+  return (location >>> 6) << 4;
+}
+
+export function laneAt(location: number): number {
+  return location & 63;
+}
+
+export const enum Run {
+  cluster = 0,
+  low = 1,
+  high = 2,
+  words = 3,
+}
+
+/** A growing list of clusters, each with a set of its lanes. */
+export class RunList {
+  words = new Int32Array(16 * Run.words);
+  /** In words. */
+  length = 0;
+
+  push(cluster: number, low: number, high: number): void {
+    const at = this.length;
+    if (at === this.words.length) this.words = grown(this.words, at + Run.words);
+    this.words[at + Run.cluster] = cluster;
+    this.words[at + Run.low] = low;
+    this.words[at + Run.high] = high;
+    this.length = at + Run.words;
+  }
+}
+
+/** A longer copy, at least doubled so that growing one element at a time stays linear. */
+export function grown<T extends Int32Array | Float64Array | Uint8Array>(array: T, length: number): T {
+  const larger = new (array.constructor as new (length: number) => T)(Math.max(length, array.length * 2));
+  larger.set(array);
+  return larger;
+}

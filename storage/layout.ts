@@ -1,0 +1,216 @@
+// Every record in the arena, declared once for TypeScript and for the kernels.
+//
+// An address counts 32-bit words, so it stays a small positive integer all the way to 4 GiB. Offsets count words too,
+// except in `Lane`. An f64 sits at an even offset.
+
+export const enum Limit {
+  /** Entities in a cluster: one bit of the occupancy word each. */
+  lanes = 64,
+  indexFanOut = 32,
+  planes = 64,
+  fields = 240,
+}
+
+/** Bits that describe a table's geometry. A plain circle has none. */
+export const enum Shape {
+  box = 1,
+  is3D = 2,
+  f32 = 4,
+}
+
+export const enum Flag {
+  /** Some body lies past the range of the filter columns. */
+  exactOnly = 8,
+  oversized = 16,
+  /** Takes no arrivals; upkeep moves its entities out. */
+  retired = 32,
+  /** Holds entities too close together to separate, so upkeep leaves them be. */
+  overflow = 64,
+  queued = 128,
+  /** An update left entities outside its home. */
+  hasStrays = 256,
+  updatedThisTick = 512,
+  /** The size class of an oversized cluster lies above this bit. */
+  levelsShift = 10,
+}
+
+/** A cluster's header. Its memory is never anything but a header, so a stale address is safe to read. */
+export const enum Cluster {
+  occupancyLow = 0,
+  occupancyHigh = 1,
+  page = 2,
+  capacity = 3,
+  table = 4,
+  /** `Shape` and `Flag` bits. */
+  flags = 5,
+  categoryUnion = 6,
+  categoryIntersection = 7,
+  /** Three f64: the centre of the cluster's home, and the zero of its filter and f32 columns. */
+  origin = 8,
+  /** f32: filter steps in a cell's width. */
+  stepsPerCell = 14,
+  listPosition = 15,
+  arrivals = 16,
+  changes = 20,
+  /** Three f32: how many cells a centre may lie from the origin before it moves out. */
+  homeReach = 24,
+  indexSlot = 27,
+  nextQueued = 28,
+  /** Single writes since the bounds were last tight. */
+  wear = 29,
+  /** Negative while updates owe for the entities that they moved inside the cell. */
+  credit = 30,
+  reachClass = 31,
+  words = 32,
+}
+
+/** The newest stamp of a stamp column and the lanes that carry it, which spares most readers the column. */
+export const enum Recent {
+  latestAt = 0,
+  olderAt = 1,
+  lanesLow = 2,
+  lanesHigh = 3,
+}
+
+/** The columns that every page starts with, in bytes per lane: a column lies at `offset * capacity` bytes. */
+export const enum Lane {
+  category = 0,
+  arrivedAt = 4,
+  changedAt = 8,
+  bornAt = 12,
+  movedAt = 16,
+  resizedAt = 20,
+  id = 24,
+  /** One i16 column for each geometry column. */
+  filter = 32,
+  geometry = 40,
+  box3Geometry = 48,
+}
+
+export const enum ColumnType {
+  f64,
+  f32,
+  /** An f32 relative to the cluster's origin, on the world's lattice. */
+  lattice,
+  i32,
+  u32,
+  i16,
+  u16,
+  i8,
+  u8,
+}
+
+/** One node of a cell's cluster index. Its columns follow the header, `capacity` words each. */
+export const enum Block {
+  count = 0,
+  capacity = 1,
+  /** The index slot above this block; 0 at a root. */
+  parentSlot = 2,
+  /** 0 when the children are clusters. */
+  height = 3,
+  /** Three i32: the cell that the boxes are relative to. */
+  cell = 4,
+  columns = 7,
+}
+
+/** Boxes are f32, in cells, rounded outward. A 2D cluster spans all z. */
+export const enum BlockColumn {
+  min = 0,
+  max = 3,
+  categories = 6,
+  /** Bit `ordinal % 32` for each table below. */
+  tables = 7,
+  child = 8,
+  count = 9,
+}
+
+/** An index slot is `block << blockShift | entry`; blocks are 16-word aligned, which leaves five bits. */
+export const enum IndexSlot {
+  blockShift = 1,
+  entryMask = 31,
+}
+
+export const enum AimFlag {
+  is3D = 1,
+  round = 2,
+  centers = 4,
+  usesCategories = 8,
+  usesAny = 16,
+  /** The planes decide the match; the box only picks the cells to look in. */
+  convex = 32,
+}
+
+/** Six f64 for each plane of a convex aim. */
+export const enum Plane {
+  normal = 0,
+  offset = 6,
+  length = 8,
+  inverseLength = 10,
+  words = 12,
+}
+
+/** A cluster that the index scan admitted. */
+export const enum Admitted {
+  cluster = 0,
+  lanesLow = 1,
+  lanesHigh = 2,
+  contained = 3,
+  words = 4,
+  capacity = 128,
+}
+
+/** Where one thread and its kernels exchange arguments. Nothing here outlives a call. */
+export const enum Scratch {
+  /** The aim is a box, four f64 a corner, grown by a radius. */
+  aimMin = 0,
+  aimMax = 8,
+  aimRadius = 16,
+  aimFlags = 18,
+  planeCount = 19,
+  any = 20,
+  all = 21,
+  none = 22,
+  tables = 23,
+  /** The 64-bit answer of a kernel. */
+  lanes = 24,
+  pendingBlockCount = 26,
+  /** f64: entities that the narrowphase has looked at. */
+  candidates = 28,
+  hits = 30,
+  /** Six f64: one body's geometry columns. */
+  body = 32,
+  ties = 48,
+  planeMargins = 64,
+  /** One 64-bit mask for each lane. */
+  partners = 96,
+  pendingBlocks = 224,
+  admitted = 736,
+  planes = 1248,
+  words = 2016,
+}
+
+/** One cluster's share of a batch. */
+export const enum BatchEntry {
+  lanesLow = 0,
+  lanesHigh = 1,
+  changedLow = 2,
+  changedHigh = 3,
+  /** Rows whose body may have left its home, counted from `firstRow`. */
+  suspectsLow = 4,
+  suspectsHigh = 5,
+  cluster = 6,
+  firstRow = 7,
+  words = 8,
+  capacity = 128,
+}
+
+/** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
+export const enum Region {
+  scratch = 16,
+  batchEntries = 2048,
+  /** The f64 columns of a batch, each followed by an untouched copy. */
+  batchColumns = 3072,
+  batchColumnWords = 34816,
+  globals = 37888,
+  heap = 38272,
+}

@@ -1,0 +1,95 @@
+// Plain data by string key. Values are kept serialized, so nothing that a caller holds can change them.
+
+import { Deserializer, Serializer } from 'node:v8';
+import { show } from './checks.js';
+import { fail } from './errors.js';
+import type { Store } from './store.js';
+
+/** What `meta` holds. */
+export type PlainData =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Uint8Array
+  | readonly PlainData[]
+  | { readonly [key: string]: PlainData | undefined };
+
+const MAX_DEPTH = 100;
+
+function checkKey(key: string): void {
+  if (typeof key !== 'string') fail('INVALID_VALUE', `a meta key must be a string, got ${show(key)}`);
+}
+
+/** Refuses what would not come back as it went in. Bytes are copied, since a view would take its whole buffer along. */
+function toPlain(key: string, value: unknown, ancestors: unknown[]): unknown {
+  const refuse = (problem: string): never => fail('INVALID_VALUE', `meta ${show(key)}: ${problem}`);
+  const isAbsent = value === undefined && ancestors.length === 0;
+  if (isAbsent || typeof value === 'function' || typeof value === 'symbol') refuse(`${show(value)} is not plain data`);
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Uint8Array) return new Uint8Array(value);
+  if (ancestors.includes(value)) refuse('the value contains itself');
+  if (ancestors.length === MAX_DEPTH) refuse(`the value is nested more than ${MAX_DEPTH} deep`);
+  const prototype = Object.getPrototypeOf(value);
+  if (!Array.isArray(value) && prototype !== null && Object.getPrototypeOf(prototype) !== null) {
+    refuse(`${show(value)} is not plain data`);
+  }
+  const path = [...ancestors, value];
+  if (Array.isArray(value)) return Array.from(value, (child) => toPlain(key, child, path));
+  return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, toPlain(key, child, path)]));
+}
+
+// Unlike `v8.serialize` and `v8.deserialize`, the plain classes never return views of the stored bytes.
+function encode(value: unknown): Uint8Array {
+  const serializer = new Serializer();
+  serializer.writeHeader();
+  serializer.writeValue(value);
+  return serializer.releaseBuffer();
+}
+
+function decode(bytes: Uint8Array): unknown {
+  const deserializer = new Deserializer(bytes);
+  deserializer.readHeader();
+  return deserializer.readValue();
+}
+
+/** For what has no place in the world: accounts, logged-out characters, which regions were generated. */
+export class Meta {
+  /** @internal The serialized values, which are replaced and never changed. */
+  readonly values = new Map<string, Uint8Array>();
+  private readonly store: Store;
+
+  /** @internal */
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  /** A copy of the value, or `undefined`. */
+  get<Value = PlainData>(key: string): Value | undefined {
+    checkKey(key);
+    const bytes = this.values.get(key);
+    return bytes === undefined ? undefined : (decode(bytes) as Value);
+  }
+
+  /** Stores a copy of a plain value: null, booleans, numbers, strings, bytes, and arrays and objects of those. */
+  set(key: string, value: unknown): void {
+    this.store.beginWrite();
+    checkKey(key);
+    this.values.set(key, encode(toPlain(key, value, [])));
+  }
+
+  /** False if there was no such key. */
+  delete(key: string): boolean {
+    this.store.beginWrite();
+    checkKey(key);
+    return this.values.delete(key);
+  }
+
+  /** The keys that start with `prefix`, ascending, with their values. */
+  entries<Value = PlainData>(prefix = ''): [string, Value][] {
+    checkKey(prefix);
+    const keys = [...this.values.keys()].filter((key) => key.startsWith(prefix));
+    return keys.sort().map((key) => [key, this.get(key) as Value]);
+  }
+}

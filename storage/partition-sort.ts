@@ -1,0 +1,144 @@
+// A counting sort of the rows of a bulk load by partition. It works outside the arena, so it leaves no hole there.
+
+import type { Archetype } from './archetype.js';
+import { Arrival, writeArrival } from './arrivals.js';
+import { HinterlandError } from './errors.js';
+import { checkBody } from './geometry.js';
+import { hashKey } from './key-map.js';
+import { grown } from './lanes.js';
+import type { Place } from './place.js';
+import type { SpawnColumns } from './spawn-columns.js';
+import type { Store } from './store.js';
+
+export const enum Group {
+  key = 0,
+  flags = 3,
+  /** A count of arrivals at first, and then where they end. */
+  end = 4,
+  words = 5,
+}
+
+/** Numbers the partitions that rows fall in, in order of appearance. */
+class Groups {
+  words = new Int32Array(16 * Group.words);
+  count = 0;
+  /** Open addressing over group numbers plus one. */
+  private slots = new Int32Array(64);
+
+  /** Counts one more row in the place's group, and returns the group's offset. */
+  add({ key, flags }: Place): number {
+    const group = this.find(key[0], key[1], key[2], flags);
+    this.words[group + Group.end]++;
+    return group;
+  }
+
+  private find(x: number, y: number, z: number, flags: number): number {
+    const { words, slots } = this;
+    const mask = slots.length - 1;
+    for (let index = hashKey(x, y, z ^ flags) >>> Math.clz32(mask); ; index = (index + 1) & mask) {
+      const group = slots[index] - 1;
+      if (group < 0) return this.create(index, x, y, z, flags);
+      const differs =
+        (words[group + Group.key] ^ x) | (words[group + Group.key + 1] ^ y) | (words[group + Group.key + 2] ^ z);
+      if ((differs | (words[group + Group.flags] ^ flags)) === 0) return group;
+    }
+  }
+
+  private create(index: number, x: number, y: number, z: number, flags: number): number {
+    const group = this.count++ * Group.words;
+    if (group === this.words.length) this.words = grown(this.words, 0);
+    const { words } = this;
+    words[group + Group.key] = x;
+    words[group + Group.key + 1] = y;
+    words[group + Group.key + 2] = z;
+    words[group + Group.flags] = flags;
+    this.slots[index] = group + 1;
+    if (this.count * 2 > this.slots.length) this.rehash();
+    return group;
+  }
+
+  private rehash(): void {
+    const { words } = this;
+    const slots = new Int32Array(this.slots.length * 4);
+    const mask = slots.length - 1;
+    for (let group = 0; group < this.count * Group.words; group += Group.words) {
+      const z = words[group + Group.key + 2] ^ words[group + Group.flags];
+      let index = hashKey(words[group + Group.key], words[group + Group.key + 1], z) >>> Math.clz32(mask);
+      while (slots[index] !== 0) index = (index + 1) & mask;
+      slots[index] = group + 1;
+    }
+    this.slots = slots;
+  }
+
+  /** The groups' offsets, row by row of cells, so that neighbours get neighbouring pages. */
+  inReadingOrder(): Int32Array {
+    const { words } = this;
+    const order = Int32Array.from({ length: this.count }, (_, index) => index * Group.words);
+    return order.sort(
+      (a, b) => words[a + Group.key + 1] - words[b + Group.key + 1] || words[a + Group.key] - words[b + Group.key],
+    );
+  }
+}
+
+export interface Sorted {
+  readonly arrivals: Int32Array;
+  readonly groups: Int32Array;
+  readonly order: Int32Array;
+}
+
+/** Checks every body on the way. */
+export function sortByPartition(store: Store, table: Archetype, { count, numbers }: SpawnColumns): Sorted {
+  const groups = new Groups();
+  // Each unsorted arrival holds its group in place of its row.
+  const unsorted = new Int32Array(count * Arrival.words);
+  locateRows(store, table, numbers, groups, unsorted);
+
+  const { words } = groups;
+  const order = groups.inReadingOrder();
+  let end = 0;
+  for (const group of order) {
+    const size = words[group + Group.end] * Arrival.words;
+    words[group + Group.end] = end;
+    end += size;
+  }
+  return { arrivals: distribute(unsorted, words), groups: words, order };
+}
+
+function locateRows(
+  store: Store,
+  table: Archetype,
+  numbers: Float64Array[],
+  groups: Groups,
+  unsorted: Int32Array,
+): void {
+  const { arena } = store;
+  const { body } = arena;
+  const { place } = store.filing;
+  let row = 0;
+  try {
+    for (; row * Arrival.words < unsorted.length; row++) {
+      for (let index = 0; index < table.geometry.length; index++) {
+        const values = numbers[index];
+        body[index] = values[values.length === 1 ? 0 : row];
+      }
+      checkBody(arena, table, body);
+      place.locateBody(table, body);
+      writeArrival(unsorted, row * Arrival.words, place.spot, groups.add(place));
+    }
+  } catch (error) {
+    throw error instanceof HinterlandError ? new HinterlandError(error.code, `${error.message} (row ${row})`) : error;
+  }
+}
+
+function distribute(unsorted: Int32Array, groups: Int32Array): Int32Array {
+  const arrivals = new Int32Array(unsorted.length);
+  for (let from = 0, row = 0; from < unsorted.length; from += Arrival.words, row++) {
+    const end = unsorted[from + Arrival.row] + Group.end;
+    const to = groups[end];
+    groups[end] = to + Arrival.words;
+    arrivals[to + Arrival.spotXY] = unsorted[from + Arrival.spotXY];
+    arrivals[to + Arrival.spotZ] = unsorted[from + Arrival.spotZ];
+    arrivals[to + Arrival.row] = row;
+  }
+  return arrivals;
+}

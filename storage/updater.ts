@@ -1,0 +1,89 @@
+// Runs `update` over a whole table or over a cursor's matches.
+
+import type { Archetype } from './archetype.js';
+import { checkFunction, show } from './checks.js';
+import type { CommandQueue } from './commands.js';
+import { fail } from './errors.js';
+import { Run, RunList } from './lanes.js';
+import { Cluster } from './layout.js';
+import type { Store } from './store.js';
+import { type LentBatch, Update } from './update.js';
+
+type Callback = (batch: never) => unknown;
+
+/** A game has a few dozen column lists at most; a program that makes up new ones must not fill memory with them. */
+const MAX_KEPT_UPDATES = 256;
+
+export class Updater {
+  private readonly store: Store;
+  private readonly commands: CommandQueue;
+  private readonly kept = new Map<string, Update>();
+  private readonly tableRuns = new RunList();
+
+  constructor(store: Store, commands: CommandQueue) {
+    this.store = store;
+    this.commands = commands;
+  }
+
+  updateTable(table: Archetype, names: readonly string[], callback: Callback): void {
+    const { store, tableRuns } = this;
+    this.begin([table], names, callback);
+    const { i32 } = store.arena;
+    tableRuns.length = 0;
+    for (const cluster of store.clusters.list(table)) {
+      tableRuns.push(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
+    }
+    this.runInOrder(tableRuns.words, tableRuns.length, names, callback);
+  }
+
+  /**
+   * The runs are fixed before the first batch, and a batch moves only its own entities, so each entity is visited
+   * once. Unless the order matters, they are grouped by table to fill the batches.
+   */
+  updateRuns(
+    tables: readonly Archetype[] | undefined,
+    names: readonly string[],
+    callback: Callback,
+    takeRuns: () => RunList,
+    keepsOrder: boolean,
+  ): void {
+    this.begin(tables ?? [], names, callback);
+    const runs = takeRuns();
+    const byTable = new Map<Archetype, RunList>();
+    for (let at = 0; at < runs.length; at += Run.words) {
+      const table = this.store.tableOf(runs.words[at + Run.cluster]);
+      if (!byTable.has(table)) byTable.set(table, new RunList());
+      byTable.get(table)?.push(runs.words[at + Run.cluster], runs.words[at + Run.low], runs.words[at + Run.high]);
+    }
+    for (const table of byTable.keys()) this.updateFor(table, names);
+    for (const { words, length } of keepsOrder ? [runs] : byTable.values())
+      this.runInOrder(words, length, names, callback);
+  }
+
+  private begin(tables: readonly Archetype[], names: readonly string[], callback: Callback): void {
+    this.store.beginWrite();
+    checkFunction(callback, 'update');
+    if (!Array.isArray(names)) fail('INVALID_VALUE', `update needs an array of column names, got ${show(names)}`);
+    for (const table of tables) this.updateFor(table, names);
+  }
+
+  private runInOrder(runs: Int32Array, length: number, names: readonly string[], callback: Callback): void {
+    const { store } = this;
+    for (let start = 0, end = 0; start < length; start = end) {
+      const table = store.tableOf(runs[start + Run.cluster]);
+      while (end < length && store.tableOf(runs[end + Run.cluster]) === table) end += Run.words;
+      this.updateFor(table, names).run(runs, start, end, callback as (batch: LentBatch) => unknown, this.commands);
+    }
+  }
+
+  private updateFor(table: Archetype, names: readonly string[]): Update {
+    const key = `${table.ordinal}\0${names.join('\0')}`;
+    let update = this.kept.get(key);
+    if (update === undefined) {
+      if (this.kept.size === MAX_KEPT_UPDATES) this.kept.clear();
+      update = new Update(this.store, table, names);
+      this.kept.set(key, update);
+    }
+    return update;
+  }
+}
