@@ -106,11 +106,16 @@ function allocatedBytes(side: Side): number {
 function allocationAHit(bench: Bench): void {
   const crowd = bench.crowd(SMALL_WORLD);
   const cursor = loadWalkers(crowd).world.query();
-  const probes = placeProbes(crowd, 50, 2 * CELL_SIZE);
+  const queries = 50;
   for (const [drain, makeSide] of Object.entries({ fill: boxFill, count: boxCount, moveNext: boxMoveNext })) {
-    const side = makeSide(cursor, probes);
-    const { results } = verify([side]);
-    reportBytes(bench, `Allocation for each hit of ${drain}`, allocatedBytes(side) / results, NO_BYTES_A_HIT);
+    // The difference between wide and narrow queries leaves out what a query allocates however much it finds.
+    const [wide, narrow] = [2 * CELL_SIZE, VIEW_RADIUS].map((reach) => {
+      const side = makeSide(cursor, placeProbes(crowd, queries, reach));
+      return { hits: verify([side]).results, bytes: allocatedBytes(side) };
+    });
+    const bytesAHit = Math.max(wide.bytes - narrow.bytes, 0) / (wide.hits - narrow.hits);
+    const note = `${formatValue(narrow.bytes / queries, 'bytes')} a query`;
+    reportBytes(bench, `Allocation for each hit of ${drain}`, bytesAHit, NO_BYTES_A_HIT, note);
   }
 }
 
