@@ -33,10 +33,11 @@ test('ids that differ only in their high bits are different entities', () => {
   expect(query.nearest(0, 0, 9).except(ids[2]).toArray()).toEqual(ids.toSpliced(2, 1));
 });
 
-test('no id is issued past 2^52', () => {
-  const { world, add } = createFixture();
+test('the counter goes on past the highest id that a caller may bring', () => {
+  const { query, add } = createFixture();
   add(0, 0, 0, { id: 2 ** 52 });
-  expectRefusal(world, () => add(0, 0), 'INVALID_ID');
+  expect(add(0, 0)).toBe(2 ** 52 + 1);
+  expect(query.circle(0, 0, 0).toArray()).toEqual([2 ** 52, 2 ** 52 + 1]);
 });
 
 test.each([0, -1, 1.5, NaN, 2 ** 52 + 1, '7'])('the id %o is refused', (id) => {

@@ -1,6 +1,7 @@
 import { World } from 'hinterland';
 import { expect, test } from 'vitest';
 import { createFixture, describeKinds, EVERYWHERE } from './support/fixture.js';
+import { times } from './support/lists.js';
 
 const fields = { n: 'i32', ratio: 'f32', awake: 'bool', target: 'entity', name: 'string', blob: 'bytes' } as const;
 const chests = () => new World().table('chest', { shape: 'circle', fields });
@@ -114,6 +115,17 @@ describeKinds(({ setUp }) => {
     world.moveMany([id, id], [500, 3], [0, 3]);
     expect(table.get(id)).toMatchObject(at(3, 3, 2));
     world.validate();
+  });
+
+  test.each(['set', 'move', 'moveMany'])('a %s that changes no position drops no entity from a walk', (call) => {
+    const { world, table, query, random, add } = setUp();
+    const [xs, ys] = times(2, () => times(1000, () => random.integer(0, 1023) / 64));
+    const ids = xs.map((x, i) => add(x, ys[i], i % 2 ? 0 : random.integer(1, 90)));
+    query.box(...EVERYWHERE).moveNext();
+    if (call === 'moveMany') world.moveMany(ids, xs, ys);
+    else if (call === 'move') for (const [i, id] of ids.entries()) world.move(id, xs[i], ys[i]);
+    else for (const id of ids) table.set(id, table.get(id) ?? {});
+    expect(query.count()).toBe(ids.length - 1);
   });
 
   test('clear keeps tables and allocations', () => {

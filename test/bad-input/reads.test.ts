@@ -45,8 +45,8 @@ describe('queries', () => {
     expectError(() => query.circles([0, NaN], [0, 0], 1), 'INVALID_QUERY', 'NaN');
     expectError(() => query.circles([0, 0], [0, NaN], 1), 'INVALID_QUERY', 'NaN');
     expectError(() => query.circles([0, 0], [0, 0], [1, NaN]), 'INVALID_QUERY', 'NaN');
-    expectError(() => query.circles([0, 0, 0], [0, 0], 1), 'INVALID_QUERY', 3, 2);
-    expectError(() => query.circles([0, 0], [0, 0], [1]), 'INVALID_QUERY', 2, 1);
+    expectError(() => query.circles([0, 0, 0], [0, 0], 1), 'INVALID_QUERY', '0, 0, 0');
+    expectError(() => query.circles([0, 0], [0, 0], [1.5]), 'INVALID_QUERY', 1.5);
   });
 
   test.each([-1, 1.5, -Infinity])('k = %d is refused', (k) => {

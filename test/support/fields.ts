@@ -10,7 +10,7 @@ export const INTEGER_RANGES = {
   u16: [0, 2 ** 16 - 1],
   i32: [-(2 ** 31), 2 ** 31 - 1],
   u32: [0, 2 ** 32 - 1],
-  entity: [0, 2 ** 52],
+  entity: [0, Number.MAX_SAFE_INTEGER],
 } as const;
 
 export type FieldType = keyof typeof INTEGER_RANGES | 'f32' | 'f64' | 'bool' | 'string' | 'bytes';

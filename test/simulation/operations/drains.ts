@@ -39,7 +39,10 @@ function takeByFill({ cursor }: Walk, most: number): number[] {
   return [...ids.subarray(0, cursor.fill(ids))];
 }
 
-function takeByFillWithColumns({ simulation, cursor, aim, filter }: Walk, most: number): number[] {
+function takeByFillWithColumns(walk: Walk, most: number): number[] {
+  const { simulation, cursor, aim, filter } = walk;
+  // A cursor over no table has no field to ask for.
+  if (filter.tables?.length === 0) return takeByFill(walk, most);
   const [ids, x, y, distance] = [0, 1, 2, 3].map(() => new Float64Array(most));
   const hp = new Uint16Array(most);
   const count = cursor.fill(ids, 'center' in aim ? { x, y, hp, distance } : { x, y, hp });
