@@ -6,6 +6,7 @@
 import { Global } from '../storage/globals.js';
 import { TOP_LEVEL } from '../storage/grid.js';
 import { lowestBit } from '../storage/lanes.js';
+import type { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Core } from './core.js';
 
@@ -73,8 +74,8 @@ export class CellWalk {
   }
 
   /** The root block of the next cell, or 0 when there is none. */
-  next(): number {
-    const { grid } = this.store;
+  next(need: Need): number {
+    const { store } = this;
     for (;;) {
       const { bits, level } = this;
       if (bits === 0) {
@@ -86,7 +87,7 @@ export class CellWalk {
       const x = (this.x + (bit & 3)) | 0;
       const y = (this.y + (bit >> 2)) | 0;
       this.bits = bits & (bits - 1);
-      const node = grid.nodeAt(x, y, level);
+      const node = store.nodeAt(x, y, level, need);
       if (node === 0) continue;
       if (level === 0) return node;
       this.descend(x, y, node);

@@ -142,10 +142,11 @@ function findCluster(store: Store, id: number): number {
 
 /** @internal */
 export function openPage<T>(store: Store, id: number, faces: readonly T[]): ClusterPage<T> {
+  const cluster = findCluster(store, id);
+  store.openPage(cluster);
   const { arena } = store;
   const { i32 } = arena;
   const { buffer } = i32;
-  const cluster = findCluster(store, id);
   const table = store.tableOf(cluster);
   const capacity = i32[cluster + Cluster.capacity];
   const origin = (axis: number): number => (table.isF32 ? originOf(arena, cluster, axis) : 0);

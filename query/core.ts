@@ -116,7 +116,7 @@ export function surfaceDistance(ball: Core, body: Core): number {
   const y = offsetFrom(body.minY, body.maxY, ball.minY);
   const z = ball.is3D && body.is3D ? offsetFrom(body.minZ, body.maxZ, ball.minZ) : 0;
   const distance = Math.sqrt(x * x + y * y + z * z) - body.radius;
-  return distance > 0 ? distance : 0;
+  return Math.max(distance, 0);
 }
 
 /** Writes the unit vector out of a body towards a point; from inside a box, through the nearest face. */

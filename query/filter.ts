@@ -23,6 +23,8 @@ export class Filter {
   /** Undefined for all tables, also those declared later. */
   readonly tables: readonly Archetype[] | undefined;
   readonly centers: boolean;
+  /** Whether cold cells are left out. */
+  readonly resident: boolean;
   /** `AimFlag` bits. */
   readonly flags: number;
   private readonly any: number;
@@ -30,7 +32,13 @@ export class Filter {
   private readonly none: number;
   private readonly tableBits: number;
 
-  constructor(tables: readonly Archetype[] | undefined, { any, all, none }: CategoryMasks, centers: boolean) {
+  constructor(
+    tables: readonly Archetype[] | undefined,
+    { any, all, none }: CategoryMasks,
+    centers: boolean,
+    resident = false,
+  ) {
+    this.resident = resident;
     this.tables = tables;
     this.centers = centers;
     this.any = checkMask('any', any);
@@ -46,7 +54,7 @@ export class Filter {
 
   /** The index knows a table only by its ordinal modulo 32, so with more tables than that this has the last word. */
   hasTable(table: Archetype): boolean {
-    return this.tables === undefined || this.tables.includes(table);
+    return this.tables === undefined || this.tables.some(({ ordinal }) => ordinal === table.ordinal);
   }
 
   /** Whether an index entry with these unions may hold a match. */

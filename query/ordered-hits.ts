@@ -25,7 +25,7 @@ export class OrderedHits implements Watcher {
   private readonly excepted: number[];
   private k = 0.5;
   private aimedAt = 0;
-  private isExhausted = true;
+  isExhausted = true;
   private isWatching = false;
   /** The ids in `found`, once a write has made it possible to meet one again. */
   private foundIds: Set<number> | undefined = undefined;

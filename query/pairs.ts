@@ -1,14 +1,24 @@
 // Overlapping pairs. Each cluster's box finds its neighbours, and the kernel joins the lanes that reach into each.
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
 
+import type { Arena } from '../storage/arena.js';
 import { nextLane, Run, RunList } from '../storage/lanes.js';
-import { Cluster, Limit, Scratch } from '../storage/layout.js';
+import { Cluster, Flag, Limit, Scratch } from '../storage/layout.js';
 import { idAt } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
 import type { Filter } from './filter.js';
 import { IdList, sortByKey } from './id-list.js';
 import { RunFlag, Scan } from './scan.js';
+
+/** Ranks clusters in a way that outlasts eviction, as their addresses do not. */
+function firstIdOf(arena: Arena, cluster: number): number {
+  return idAt(
+    arena,
+    cluster,
+    nextLane(arena.i32[cluster + Cluster.occupancyLow], arena.i32[cluster + Cluster.occupancyHigh], 0),
+  );
+}
 
 class PairFinder {
   readonly firsts = new IdList();
@@ -30,8 +40,15 @@ class PairFinder {
 
   findAll(): void {
     const { store, firsts, seconds } = this;
-    for (const table of new Set(this.own.tables ?? store.tables)) {
-      for (const cluster of store.clusters.list(table)) this.joinNeighbours(cluster);
+    const joinAll = (clusters: Int32Array): void => {
+      for (const cluster of clusters) this.joinNeighbours(cluster);
+    };
+    for (const table of store.tables.filter((candidate) => this.own.hasTable(candidate))) {
+      if (this.own.resident)
+        joinAll(
+          store.clusters.list(table).filter((cluster) => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)),
+        );
+      else store.forEachPart(table, joinAll);
     }
     sortByKey(seconds.ids, firsts.ids, firsts.length);
     sortByKey(firsts.ids, seconds.ids, firsts.length);
@@ -57,12 +74,13 @@ class PairFinder {
     const low = scratchI32[Scratch.lanes];
     const high = scratchI32[Scratch.lanes + 1];
     if ((low | high) === 0) return;
+    const firstId = firstIdOf(arena, cluster);
     neighbours.length = 0;
     this.scan.collect(this.aim, other, neighbours, false);
 
     for (let at = 0; at < neighbours.length; at += Run.words) {
       const neighbour = neighbours.words[at + Run.cluster] & ~RunFlag.all;
-      if (this.other === undefined && neighbour < cluster) continue;
+      if (this.other === undefined && firstIdOf(arena, neighbour) < firstId) continue;
       this.keepLanes(neighbour, neighbours.words[at + Run.low], neighbours.words[at + Run.high], other, cluster);
       const theirLow = scratchI32[Scratch.lanes];
       const theirHigh = scratchI32[Scratch.lanes + 1];

@@ -43,9 +43,9 @@ export class PlaneSet {
       if (size !== 3 && size !== 4) refuse(`plane ${index} must be [nx, ny, nz, d] or [nx, ny, d], got ${show(plane)}`);
       const nz = size === 4 ? plane[at + 2] : 0;
       const offset = plane[at + size - 1];
-      const isFinite =
+      const isUsable =
         Number.isFinite(plane[at]) && Number.isFinite(plane[at + 1]) && Number.isFinite(nz) && Number.isFinite(offset);
-      if (!isFinite || !this.add(plane[at], plane[at + 1], nz, offset)) {
+      if (!isUsable || !this.add(plane[at], plane[at + 1], nz, offset)) {
         refuse(
           `plane ${index} needs finite numbers and a non-zero normal, got ${show([plane[at], plane[at + 1], nz, offset])}`,
         );

@@ -4,6 +4,7 @@
 import { Global } from '../storage/globals.js';
 import type { RunList } from '../storage/lanes.js';
 import { Admitted, AimFlag, Scratch } from '../storage/layout.js';
+import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
 import { CellWalk } from './cell-walk.js';
@@ -50,12 +51,17 @@ export class Scan {
   }
 
   /** Adds the runs of the next few cells. Without `testLanes` it reads no entity page. */
-  step(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
+  step(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean, need: Need): void {
     const { store } = this;
     const { arena } = store;
     const { scratchI32 } = arena;
+    const cellNeed = filter.resident ? Need.resident : need;
     let blocks = 0;
-    for (let root = this.cells.next(); root !== 0; root = blocks < CELLS_PER_STEP ? this.cells.next() : 0) {
+    for (
+      let root = this.cells.next(cellNeed);
+      root !== 0;
+      root = blocks < CELLS_PER_STEP ? this.cells.next(cellNeed) : 0
+    ) {
       scratchI32[Scratch.pendingBlocks + blocks++] = root;
     }
     if (this.oversizedPending && arena.i32[Global.oversizedRoot] !== 0) {
@@ -82,6 +88,6 @@ export class Scan {
   /** Adds all of an aim's runs at once. */
   collect(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
     this.start(aim);
-    while (!this.isDone) this.step(aim, filter, runs, testLanes);
+    while (!this.isDone) this.step(aim, filter, runs, testLanes, Need.pages);
   }
 }

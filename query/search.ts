@@ -10,6 +10,7 @@ import { childAt, slotOf, slotWord } from '../storage/index-block.js';
 import { countLanes, lowestBit, nextLane } from '../storage/lanes.js';
 import { Block, BlockColumn, Cluster, Flag, Limit, Scratch } from '../storage/layout.js';
 import { idAt } from '../storage/page.js';
+import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import { Core } from './core.js';
 import type { Filter } from './filter.js';
@@ -72,7 +73,7 @@ export class Search {
     metric.load(arena, this.filter);
 
     this.openBlock(metric, arena.i32[Global.oversizedRoot]);
-    this.openBlock(metric, grid.nodeAt(this.homeX, this.homeY, 0));
+    this.openBlock(metric, this.nodeAt(this.homeX, this.homeY, 0));
     this.queueRing(metric, 0, 0, 0);
     while (frontier.length > 0) {
       frontier.pop();
@@ -85,6 +86,10 @@ export class Search {
     const isComplete = !this.isCutShort && results.length < wanted;
     results.keepFirst(wanted);
     return isComplete;
+  }
+
+  private nodeAt(x: number, y: number, level: number): number {
+    return this.store.nodeAt(x, y, level, this.filter.resident ? Need.resident : Need.pages);
   }
 
   private nearestCell(coordinate: number, axis: number): number {
@@ -151,7 +156,7 @@ export class Search {
   }
 
   private openNode(metric: Metric, x: number, y: number, level: number): void {
-    const node = this.store.grid.nodeAt(x, y, level);
+    const node = this.nodeAt(x, y, level);
     if (level === 0) {
       this.openBlock(metric, node);
       return;

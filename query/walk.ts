@@ -7,6 +7,7 @@
 import { fail } from '../storage/errors.js';
 import { clusterAt, highBit, laneAt, lowBit, Run, RunList } from '../storage/lanes.js';
 import { Cluster, Scratch } from '../storage/layout.js';
+import { type ClusterHolder, Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
 import { Circles } from './circles.js';
@@ -24,7 +25,7 @@ export const enum Mode {
   ordered,
 }
 
-export class Walk {
+export class Walk implements ClusterHolder {
   readonly store: Store;
   readonly filter: Filter;
   readonly aim = new Aim();
@@ -44,6 +45,7 @@ export class Walk {
   private readonly listed = new IdList();
   /** -1 until the walk reads from `listed`. */
   private nextListed = -1;
+  private isSorted = false;
   private readonly excepted: number[] = [];
   private circlesAim: Circles | undefined = undefined;
   private orderedHits: OrderedHits | undefined = undefined;
@@ -97,20 +99,20 @@ export class Walk {
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
   advance(hint: number): boolean {
-    if (this.byId && this.nextListed < 0) this.listById();
+    if (this.byId && !this.isSorted && this.mode !== Mode.ordered) this.listById();
     return this.advanceInAnyOrder(hint);
   }
 
   /** `advance` for a drain that takes everything and has no use for `order: 'id'`. */
   advanceInAnyOrder(hint: number): boolean {
-    return this.nextListed < 0 ? this.advanceInRuns() : this.advanceInList(hint);
+    return (this.nextListed >= 0 && this.advanceInList(hint)) || this.advanceInRuns(true);
   }
 
   /** Opens the next admitted cluster, matching or not, without reading its page. */
   stepCluster(): boolean {
     if (this.mode === Mode.ordered) fail('INVALID_QUERY', 'nearest and ray have no clusters to step through');
     this.low = this.high = 0;
-    if (this.nextListed >= 0) return this.advanceInList(1);
+    if (this.nextListed >= 0 && this.advanceInList(1)) return true;
     while (this.openRun(false)) {
       if (this.checkedAt !== this.aimedAt) this.dropStrangers();
       if ((this.low | this.high) !== 0 || this.checkedAt === this.aimedAt) {
@@ -125,6 +127,7 @@ export class Walk {
   test(): void {
     if (!(this.runFlags & RunFlag.untested)) return;
     this.runFlags &= ~RunFlag.untested;
+    this.store.openPage(this.cluster);
     const isFresh = this.checkedAt === this.aimedAt;
     if (!isFresh) this.dropStrangers();
     if ((this.low | this.high) !== 0) this.retest(this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
@@ -148,6 +151,39 @@ export class Walk {
     return count;
   }
 
+  get activeSince(): number {
+    const hasQueued =
+      (this.low | this.high) !== 0 ||
+      this.nextRun < this.runs.length ||
+      (this.nextListed < this.listed.length && this.nextListed >= 0);
+    const hasMore = hasQueued || !this.scan.isDone || (this.mode === Mode.ordered && !this.orderedHits?.isExhausted);
+    return hasMore && this.store.clock.reshuffledAt <= this.aimedAt ? this.aimedAt : -1;
+  }
+
+  forEachCluster(visit: (cluster: number) => void): void {
+    if (this.cluster !== 0) visit(this.cluster);
+    for (let at = this.nextRun; at < this.runs.length; at += Run.words)
+      visit(this.runs.words[at + Run.cluster] & ~RunFlag.all);
+  }
+
+  letGo(): void {
+    if (this.activeSince < 0) return;
+    this.sync();
+    if (this.nextListed >= 0) {
+      if ((this.low | this.high) !== 0) this.nextListed--;
+    } else {
+      this.listed.length = 0;
+      this.listRuns(false);
+    }
+    this.cluster = this.low = this.high = 0;
+  }
+
+  private makeRoom(): void {
+    this.cluster = 0;
+    this.store.trim();
+    this.store.pager?.hold(this);
+  }
+
   private rewind(mode: Mode, metric: Metric | undefined): void {
     if (this.mode === Mode.ordered) this.orderedHits?.stop();
     this.mode = mode;
@@ -156,7 +192,9 @@ export class Walk {
     this.cluster = this.low = this.high = this.runFlags = 0;
     this.runs.length = this.nextRun = this.listed.length = 0;
     this.nextListed = -1;
+    this.isSorted = false;
     if (this.excepted.length > 0) this.excepted.length = 0;
+    if (this.store.pager !== undefined) this.makeRoom();
   }
 
   private catchUp(): void {
@@ -170,11 +208,11 @@ export class Walk {
     if ((this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested)) this.review();
   }
 
-  private advanceInRuns(): boolean {
+  private advanceInRuns(mayScan: boolean): boolean {
     if (this.runFlags & RunFlag.untested) this.test();
     const isPlain = this.checkedAt === this.aimedAt && this.excepted.length === 0;
     while ((this.low | this.high) === 0) {
-      if (!this.openRun(true)) return false;
+      if ((!mayScan && this.nextRun === this.runs.length) || !this.openRun(true)) return false;
       if (this.runFlags & RunFlag.untested) this.test();
       else if (!isPlain) this.review();
     }
@@ -189,7 +227,9 @@ export class Walk {
         return false;
       }
       runs.length = this.nextRun = 0;
-      this.scan.step(this.aim, this.filter, runs, testLanes);
+      this.nextListed = -1;
+      if (this.store.pager !== undefined) this.makeRoom();
+      this.scan.step(this.aim, this.filter, runs, testLanes, testLanes ? Need.pages : Need.summaries);
     }
     const { words } = runs;
     const at = this.nextRun;
@@ -202,11 +242,22 @@ export class Walk {
   }
 
   private listById(): void {
-    while (this.advanceInRuns()) {
+    const { listed } = this;
+    // Ids that the walk has let go of come along.
+    if (this.nextListed >= 0) this.letGo();
+    const start = this.nextListed < 0 ? listed.length : this.nextListed;
+    listed.ids.copyWithin(0, start, listed.length);
+    listed.length -= start;
+    this.listRuns(true);
+    listed.sort();
+    this.isSorted = true;
+  }
+
+  private listRuns(mayScan: boolean): void {
+    while (this.advanceInRuns(mayScan)) {
       this.listed.pushLanes(this.store.arena, this.cluster, this.low, this.high);
       this.low = this.high = 0;
     }
-    this.listed.sort();
     this.nextListed = 0;
   }
 
@@ -215,6 +266,7 @@ export class Walk {
     while ((this.low | this.high) === 0) {
       if (this.nextListed === listed.length && !(this.mode === Mode.ordered && this.orderedHits?.findMore(hint)))
         return false;
+      if (store.pager !== undefined) this.makeRoom();
       const id = listed.ids[this.nextListed++];
       const location = store.findSurvivor(id, this.aimedAt);
       if (location === 0 || (this.excepted.length > 0 && this.excepted.includes(id))) continue;

@@ -48,6 +48,6 @@ export function createCursor(
     if (options[name] === undefined || (allowed as readonly unknown[]).includes(options[name])) continue;
     fail('INVALID_OPTION', `query: ${name} must be ${allowed.map(show).join(' or ')}, got ${show(options[name])}`);
   }
-  const filter = new Filter(archetypesOf(store, options.tables), options, options.match === 'center');
+  const filter = new Filter(archetypesOf(store, options.tables), options, options.match === 'center', options.resident);
   return new Cursor(store, filter, options.order === 'id', faces, updater);
 }

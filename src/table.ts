@@ -103,10 +103,11 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     const { store } = this;
     const list = new IdList();
     const listedAt = store.clock.read();
-    for (const cluster of store.clusters.list(this.archetype)) {
+    store.forEachPart(this.archetype, (clusters) => {
       const { i32 } = store.arena;
-      list.pushLanes(store.arena, cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
-    }
+      for (const cluster of clusters)
+        list.pushLanes(store.arena, cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
+    });
     list.sort();
     for (let index = 0; index < list.length; index++) {
       if (store.clock.now === listedAt || store.findSurvivor(list.ids[index], listedAt) !== 0) yield list.ids[index];
@@ -114,6 +115,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   }
 
   private find(id: number): number {
+    this.store.trim();
     const location = this.store.directory.find(id);
     return location !== 0 && this.store.tableOf(clusterAt(location)) === this.archetype ? location : 0;
   }

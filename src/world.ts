@@ -1,3 +1,5 @@
+import { Poller } from '../query/poller.js';
+import { Arena } from '../storage/arena.js';
 import { show } from '../storage/checks.js';
 import { CommandQueue } from '../storage/commands.js';
 import { despawn, despawnAll, move } from '../storage/entities.js';
@@ -10,8 +12,11 @@ import { Store } from '../storage/store.js';
 import { Updater } from '../storage/updater.js';
 import { Upkeep } from '../storage/upkeep.js';
 import { validateStore } from '../storage/validate.js';
+import { ChangeFeed } from './change-feed.js';
 import { Commands } from './commands.js';
-import { type CursorOf, createCursor, type QueryOptions } from './query-options.js';
+import { Observer } from './observer.js';
+import type { ObserverOptions } from './observer-options.js';
+import { type CursorOf, createCursor, type FilterOptions, type QueryOptions } from './query-options.js';
 import type { ReplicateOf } from './schema-types.js';
 import { statsOf, type WorldStats } from './stats.js';
 import { Table, type TableHandle } from './table.js';
@@ -29,15 +34,17 @@ export class World {
   readonly store: Store;
   /** @internal */
   readonly queue: CommandQueue;
-  private readonly updater: Updater;
+  /** @internal */
+  readonly updater: Updater;
+  private poller: Poller | undefined = undefined;
   private readonly upkeep: Upkeep;
-  /** By ordinal. */
-  private readonly faces: Table[] = [];
+  /** @internal By ordinal. */
+  readonly faces: Table[] = [];
 
   constructor(options: WorldOptions = {}) {
     const { cellSize, maxBytes, firstId, repair } = checkWorldOptions(options);
     this.cellSize = cellSize;
-    this.store = new Store(cellSize, maxBytes);
+    this.store = new Store(new Arena(cellSize, maxBytes));
     this.store.directory.retireId(firstId - 1);
     this.queue = new CommandQueue(this.store);
     this.commands = new Commands(this.store, this.queue);
@@ -53,7 +60,7 @@ export class World {
 
   /** The tables, in the order in which they were declared. */
   get tables(): Table[] {
-    return [...this.faces];
+    return this.faces.filter((table) => !table.archetype.isDropped);
   }
 
   /** Declares a table, or returns the one of that name. A different schema throws. */
@@ -61,7 +68,7 @@ export class World {
   table(name: string, schema: Schema): Table {
     if (typeof name !== 'string' || name === '') fail('INVALID_SCHEMA', `a table needs a name, got ${show(name)}`);
     const declared = checkSchema(name, schema);
-    const existing = this.faces.find((table) => table.name === name);
+    const existing = this.faces.find((table) => table.name === name && !table.archetype.isDropped);
     if (existing !== undefined) {
       const difference = describeDifference(existing.schema, declared);
       return difference === undefined
@@ -76,11 +83,12 @@ export class World {
 
   /** Whether an entity is alive. */
   has(id: number): boolean {
-    return this.store.directory.find(id) !== 0;
+    return this.tableOf(id) !== undefined;
   }
 
   /** An entity's table, or `undefined`. */
   tableOf(id: number): Table | undefined {
+    this.store.trim();
     const location = this.store.directory.find(id);
     return location === 0 ? undefined : this.faces[this.store.tableOf(clusterAt(location)).ordinal];
   }
@@ -110,6 +118,18 @@ export class World {
   query<T extends TableHandle = TableHandle>(options?: QueryOptions<T>): CursorOf<T>;
   query(options: QueryOptions = {}): CursorOf {
     return createCursor(this.store, this.faces, this.updater, options);
+  }
+
+  /** An observer, which reports what enters, leaves and changes in its view. */
+  observe(options: ObserverOptions): Observer {
+    this.poller ??= new Poller(this.store);
+    return new Observer(this.poller, options);
+  }
+
+  /** A feed of what is spawned, changed and despawned anywhere in the world. */
+  changes(options: FilterOptions = {}): ChangeFeed {
+    this.poller ??= new Poller(this.store);
+    return new ChangeFeed(this.poller, options);
   }
 
   /** Flushes the commands, then tidies the layout within a budget. Answers are right without it, only slower. */

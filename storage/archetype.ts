@@ -92,6 +92,8 @@ export class Archetype {
   readonly record: number;
   readonly gridPartitions: KeyMap;
   readonly oversizedPartitions: KeyMap;
+  /** A dropped table keeps its ordinal, with no entities. */
+  isDropped = false;
   private readonly byName: Map<string, Column>;
 
   constructor(name: string, schema: FullSchema, ordinal: number, record: number, arena: Arena, heap: Heap) {

@@ -17,6 +17,8 @@ export class Clock {
   stamp = 1;
   /** When a tick or a restore last moved entities that nobody wrote. */
   reshuffledAt = 0;
+  /** When a snapshot was last restored. */
+  restoredAt = 0;
   /** Whether anything has read since time last advanced. */
   seen = false;
   private readonly watchers: Watcher[] = [];

@@ -7,6 +7,7 @@ import { fail } from './errors.js';
 import { Global } from './globals.js';
 import type { Heap } from './heap.js';
 import { KeyMap } from './key-map.js';
+import type { Pager } from './pager.js';
 
 const BLOCK_IDS = 32;
 /** The highest id that a caller may choose. The counter runs on from there, so it cannot run out. */
@@ -21,6 +22,7 @@ function highKey(id: number): number {
 }
 
 export class Directory {
+  pager: Pager | undefined = undefined;
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly blocks: KeyMap;
@@ -44,7 +46,8 @@ export class Directory {
   find(id: number): number {
     if (!Number.isSafeInteger(id) || id < 1) return 0;
     const block = this.blockOf(id);
-    return block === 0 ? 0 : this.arena.i32[block + (id & (BLOCK_IDS - 1))];
+    const location = block === 0 ? 0 : this.arena.i32[block + (id & (BLOCK_IDS - 1))];
+    return location === 0 && this.pager !== undefined ? this.pager.locate(id) : location;
   }
 
   /** Like `find`, for a write. */

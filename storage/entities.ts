@@ -43,6 +43,7 @@ export function checkUnused(store: Store, id: number): void {
 /** Spawns `store.row`. */
 export function spawn(store: Store, table: Archetype): number {
   const { arena, row, directory } = store;
+  store.trim();
   store.beginWrite();
   row.toBody(table, arena.body);
   checkBody(arena, table, arena.body);
@@ -88,6 +89,7 @@ export function spawn(store: Store, table: Archetype): number {
 }
 
 export function despawn(store: Store, id: number): boolean {
+  store.trim();
   store.beginWrite();
   const location = store.directory.find(id);
   if (location === 0) return false;
@@ -96,6 +98,7 @@ export function despawn(store: Store, id: number): boolean {
   const table = store.tableOf(cluster);
   if (table.blobs.length > 0) freeBlobs(store, table, cluster, lane);
   store.directory.remove(id);
+  store.pager?.despawned(table, id);
   store.countEntities(table, -1);
   wear(store, cluster);
   vacate(store, table, cluster, lowBit(lane), highBit(lane));
@@ -125,6 +128,7 @@ export function stageMove(store: Store, table: Archetype, x: number, y: number, 
 }
 
 export function move(store: Store, id: number, x: number, y: number, z: number | undefined): void {
+  store.trim();
   store.beginWrite();
   const location = store.directory.require(id);
   const table = store.tableOf(clusterAt(location));

@@ -17,6 +17,20 @@ export type ErrorCode =
   | 'WRITE_LOCKED'
   | 'ASYNC_CALLBACK'
   | 'OBSERVER_STATE'
+  | 'INVALID_PACKET'
+  | 'INVALID_SNAPSHOT'
+  | 'NOT_SHARED'
+  | 'WORKER_FAILED'
+  | 'UNSUPPORTED'
+  | 'MISSING_DEPENDENCY'
+  | 'WORLD_NOT_FOUND'
+  | 'WORLD_IN_USE'
+  | 'NOT_A_WORLD'
+  | 'NEWER_FORMAT'
+  | 'STORAGE_FAILED'
+  | 'READ_ONLY'
+  | 'CLOSED'
+  | 'INVALID_FILE'
   | 'CORRUPT';
 
 /** Every error that hinterland throws. */

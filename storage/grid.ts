@@ -18,6 +18,8 @@ export function childBit(x: number, y: number): number {
 }
 
 export class Grid {
+  /** Set when there are cold cells, which the bounds must go on holding. */
+  keepsBounds = false;
   private readonly arena: Arena;
   private readonly nodes: KeyMap;
 
@@ -43,7 +45,7 @@ export class Grid {
 
   add(x: number, y: number, root: number): void {
     const { i32 } = this.arena;
-    if (i32[Global.cellCount]++ === 0) {
+    if (i32[Global.cellCount]++ === 0 && !this.keepsBounds) {
       i32.set([x, y, 0], Global.minCell);
       i32.set([x, y, 0], Global.maxCell);
     }

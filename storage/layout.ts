@@ -30,8 +30,10 @@ export const enum Flag {
   /** An update left entities outside its home. */
   hasStrays = 256,
   updatedThisTick = 512,
+  /** The page is still on disk. */
+  unloaded = 1024,
   /** The size class of an oversized cluster lies above this bit. */
-  levelsShift = 10,
+  levelsShift = 11,
 }
 
 /** A cluster's header. Its memory is never anything but a header, so a stale address is safe to read. */

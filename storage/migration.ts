@@ -19,6 +19,7 @@ export function isRoomy(count: number, capacity: number): boolean {
 export function claimLane(store: Store, table: Archetype, current: number): number {
   const { filing } = store;
   filing.place.locateBody(table, store.arena.body);
+  store.pager?.beforeFiling(table, filing.place);
   const leaf = filing.findLeaf(table);
   return leaf !== 0 && leaf === current ? 0 : filing.claim(table, leaf);
 }
@@ -40,6 +41,7 @@ export function relocate(store: Store, table: Archetype, from: number, fromLane:
 /** Frees lanes, and the cluster with its last one. Also undoes a claim. */
 export function vacate(store: Store, table: Archetype, cluster: number, low: number, high: number): void {
   const { i32 } = store.arena;
+  store.pager?.touch(cluster);
   i32[cluster + Cluster.occupancyLow] &= ~low;
   i32[cluster + Cluster.occupancyHigh] &= ~high;
   const count = entityCount(i32, cluster);

@@ -20,6 +20,7 @@ function checkList(name: string, list: Numbers, ids: Numbers): void {
 }
 
 export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, zs: Numbers | undefined): void {
+  store.trim();
   store.beginWrite();
   checkList('ids', ids, ids);
   checkList('xs', xs, ids);

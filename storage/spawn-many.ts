@@ -17,6 +17,7 @@ import type { Store } from './store.js';
 const CLAIMED = 1;
 
 export function spawnMany(store: Store, table: Archetype, values: Values): Float64Array {
+  store.trim();
   store.beginWrite();
   const columns = checkSpawnColumns(table, values);
   const sorted = sortByPartition(store, table, columns);
@@ -73,6 +74,7 @@ function claimLanes(store: Store, table: Archetype, { arrivals, groups, order }:
   for (const group of order) {
     for (let axis = 0; axis < 3; axis++) filing.place.key[axis] = groups[group + Group.key + axis];
     filing.place.flags = groups[group + Group.flags];
+    store.pager?.beforeFiling(table, filing.place);
     filing.claimMany(table, arrivals, start, groups[group + Group.end], runs);
     start = groups[group + Group.end];
   }

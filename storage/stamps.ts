@@ -9,11 +9,13 @@ import { type Clock, REBASE_BY } from './clock.js';
 import { hasLane, highBit, lowBit } from './lanes.js';
 import { Cluster, Lane, Recent, Scratch } from './layout.js';
 import { forEachLane, wordColumn } from './page.js';
+import type { Pager } from './pager.js';
 
 export class Stamps {
   /** The answer of `findAfter`. */
   low = 0;
   high = 0;
+  pager: Pager | undefined = undefined;
   private readonly arena: Arena;
   private readonly clock: Clock;
   private readonly headerOffset: number;
@@ -86,6 +88,7 @@ export class Stamps {
       kernels.fillLanes(cluster, this.laneOffset, low, high, i32[recent + Recent.latestAt]);
       i32[recent + Recent.olderAt] = Math.max(i32[recent + Recent.olderAt], i32[recent + Recent.latestAt]);
     }
+    this.pager?.touch(cluster);
     i32[recent + Recent.latestAt] = this.clock.stamp;
     i32[recent + Recent.lanesLow] = 0;
     i32[recent + Recent.lanesHigh] = 0;

@@ -1,7 +1,7 @@
 // One world's storage: the arena and the structures in it, wired together.
 
 import { Archetype } from './archetype.js';
-import { Arena } from './arena.js';
+import type { Arena } from './arena.js';
 import { Blobs } from './blobs.js';
 import { Clock } from './clock.js';
 import { ClusterIndex } from './cluster-index.js';
@@ -13,8 +13,9 @@ import { Global, TableRecord } from './globals.js';
 import { Grid } from './grid.js';
 import { Heap } from './heap.js';
 import { clusterAt, laneAt } from './lanes.js';
-import { Cluster, Lane } from './layout.js';
+import { Cluster, Flag, Lane } from './layout.js';
 import { wordColumn } from './page.js';
+import type { Need, Pager } from './pager.js';
 import { RepairQueue } from './repair-queue.js';
 import { Row } from './row.js';
 import type { FullSchema } from './schema.js';
@@ -40,9 +41,12 @@ export class Store {
   lockedBecause: string | undefined = undefined;
   /** Whether bulk writes keep the stamps that packets need. The first packet turns this on. */
   stampsParts = false;
+  /** Set by `attach`, in a persistent world. */
+  pager: Pager | undefined = undefined;
+  /** Above 0, a call holds addresses that eviction would spoil. */
+  private evictionHolds = 0;
 
-  constructor(cellSize: number, maxBytes: number) {
-    const arena = new Arena(cellSize, maxBytes);
+  constructor(arena: Arena) {
     const heap = new Heap(arena);
     this.arena = arena;
     this.heap = heap;
@@ -93,7 +97,47 @@ export class Store {
   /** Every write starts here, before it touches a page. */
   beginWrite(): void {
     if (this.lockedBecause !== undefined) fail('WRITE_LOCKED', this.lockedBecause);
+    this.pager?.beforeWrite();
     if (this.clock.seen && this.clock.advance()) this.rebase();
+  }
+
+  attach(pager: Pager): void {
+    this.pager = this.directory.pager = this.arrivals.pager = this.changes.pager = pager;
+    this.grid.keepsBounds = true;
+  }
+
+  /** `Grid.nodeAt` for a read, which reaches cold cells too. */
+  nodeAt(x: number, y: number, level: number, need: Need): number {
+    return this.pager === undefined ? this.grid.nodeAt(x, y, level) : this.pager.nodeAt(x, y, level, need);
+  }
+
+  /** For a cluster that a walk may have found without its page. */
+  openPage(cluster: number): void {
+    if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.pager?.loadPage(cluster);
+  }
+
+  /** Visits all of a table's clusters; in a persistent world, a part at a time. */
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+    if (this.pager === undefined) visit(this.clusters.list(table));
+    else this.pager.forEachPart(table, visit);
+  }
+
+  get mayEvict(): boolean {
+    return this.evictionHolds === 0;
+  }
+
+  /** A moment at which a persistent world may evict. */
+  trim(): void {
+    if (this.pager !== undefined && this.mayEvict) this.pager.trim();
+  }
+
+  withoutEviction(work: () => void): void {
+    this.evictionHolds++;
+    try {
+      work();
+    } finally {
+      this.evictionHolds--;
+    }
   }
 
   countEntities(table: Archetype, added: number): void {

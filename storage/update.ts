@@ -52,7 +52,7 @@ function checkUpdateColumns(table: Archetype, names: readonly string[]): Column[
 /** Updates one table through one list of columns. It can be kept and run again. */
 export class Update {
   private readonly store: Store;
-  private readonly table: Archetype;
+  readonly table: Archetype;
   private readonly batch: Batch;
   private readonly lent: LentColumn[];
   private readonly idRows: number;

@@ -28,12 +28,19 @@ export class Updater {
   updateTable(table: Archetype, names: readonly string[], callback: Callback): void {
     const { store, tableRuns } = this;
     this.begin([table], names, callback);
-    const { i32 } = store.arena;
-    tableRuns.length = 0;
-    for (const cluster of store.clusters.list(table)) {
-      tableRuns.push(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
-    }
-    this.runInOrder(tableRuns.words, tableRuns.length, names, callback);
+    const startedAt = store.clock.read();
+    store.forEachPart(table, (clusters) => {
+      const { arrivals, arena, clock } = store;
+      tableRuns.length = 0;
+      for (const cluster of clusters) {
+        // Entities that an earlier part sent here have had their visit.
+        arrivals.findAfter(cluster, clock.stampOf(startedAt));
+        const low = arena.i32[cluster + Cluster.occupancyLow] & ~arrivals.low;
+        const high = arena.i32[cluster + Cluster.occupancyHigh] & ~arrivals.high;
+        if ((low | high) !== 0) tableRuns.push(cluster, low, high);
+      }
+      store.withoutEviction(() => this.runInOrder(tableRuns.words, tableRuns.length, names, callback));
+    });
   }
 
   /**
@@ -48,7 +55,10 @@ export class Updater {
     keepsOrder: boolean,
   ): void {
     this.begin(tables ?? [], names, callback);
-    const runs = takeRuns();
+    this.store.withoutEviction(() => this.runGrouped(takeRuns(), names, callback, keepsOrder));
+  }
+
+  private runGrouped(runs: RunList, names: readonly string[], callback: Callback, keepsOrder: boolean): void {
     const byTable = new Map<Archetype, RunList>();
     for (let at = 0; at < runs.length; at += Run.words) {
       const table = this.store.tableOf(runs.words[at + Run.cluster]);
@@ -79,7 +89,7 @@ export class Updater {
   private updateFor(table: Archetype, names: readonly string[]): Update {
     const key = `${table.ordinal}\0${names.join('\0')}`;
     let update = this.kept.get(key);
-    if (update === undefined) {
+    if (update?.table !== table) {
       if (this.kept.size === MAX_KEPT_UPDATES) this.kept.clear();
       update = new Update(this.store, table, names);
       this.kept.set(key, update);

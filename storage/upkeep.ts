@@ -38,6 +38,7 @@ export class Upkeep {
     const earned = BASE_BUDGET + f64[Global.earnedRepair / 2];
     f64[Global.earnedRepair / 2] = 0;
     repairWithin(store, setting === 'adaptive' ? earned * this.takeUrgency() : (setting ?? earned));
+    store.trim();
   }
 
   /** How much worse than usual the queries since the last tick found the layout. */
@@ -59,7 +60,7 @@ function repairWithin(store: Store, budget: number): void {
   for (let visits = (repairQueue.length + 1) * MAX_PASSES; left > 0 && repairQueue.length > 0 && visits > 0; visits--) {
     const cluster = repairQueue.take();
     const { i32 } = store.arena;
-    if (isEmpty(i32, cluster)) continue;
+    if (isEmpty(i32, cluster) || i32[cluster + Cluster.flags] & Flag.unloaded) continue;
     const flags = i32[cluster + Cluster.flags];
     i32[cluster + Cluster.flags] &= ~Flag.updatedThisTick;
     // A cluster that is still being updated will send its strays home by itself.

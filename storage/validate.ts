@@ -23,6 +23,7 @@ export function validateStore(store: Store): void {
   const indexed = new Set<number>();
   validateGrid(store, indexed);
   let entities = 0;
+  let resident = 0;
   let clusters = 0;
   for (const table of store.tables) {
     let size = 0;
@@ -34,15 +35,17 @@ export function validateStore(store: Store): void {
       );
       check(indexed.has(cluster), 'a cluster is not in the index', cluster);
       validateCluster(store, table, cluster);
-      size += entityCount(store.arena.i32, cluster);
+      if (!(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) size += entityCount(store.arena.i32, cluster);
       clusters++;
     });
-    check(size === store.sizeOf(table), `table '${table.name}' miscounts its entities`, size);
-    entities += size;
+    const cold = store.pager?.coldCount(table) ?? 0;
+    check(size + cold === store.sizeOf(table), `table '${table.name}' miscounts its entities`, size);
+    entities += size + cold;
+    resident += size;
   }
   check(clusters === indexed.size, 'the index holds clusters that no table lists', indexed.size);
   check(entities === store.size, 'the world miscounts its entities', entities);
-  check(entities === store.directory.countIds(), 'the directory holds dead ids', entities);
+  check(resident === store.directory.countIds(), 'the directory holds dead ids', resident);
 }
 
 function validateGrid(store: Store, indexed: Set<number>): void {
@@ -112,7 +115,7 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
     );
     check(overhang <= store.grid.reachCells, 'a cluster reaches further than queries look', cluster);
   }
-  forEachLane(i32, cluster, (lane) => validateEntity(store, table, cluster, lane));
+  if (!(flags & Flag.unloaded)) forEachLane(i32, cluster, (lane) => validateEntity(store, table, cluster, lane));
 }
 
 function validateEntity(store: Store, table: Archetype, cluster: number, lane: number): void {

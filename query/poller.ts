@@ -1,0 +1,94 @@
+// What all the observers of one world share on one thread: the differ, and the buffers that polls lend.
+
+import { checkSynchronous } from '../storage/checks.js';
+import type { Store } from '../storage/store.js';
+import { type Delta, DeltaRow } from './delta.js';
+import { Differ } from './differ.js';
+import { IdList } from './id-list.js';
+
+/** The net difference since an observer's last poll, in no promised order. */
+export interface Events<Ids = number[]> {
+  /** Entities that it sees now and did not see then. */
+  readonly entered: Ids;
+  /** Entities that it saw then and does not see now, despawned ones included. */
+  readonly left: Ids;
+  /** Entities that it saw and still sees, and that had a value change. */
+  readonly changed: Ids;
+}
+
+/** Making a typed array costs as much as a small poll, so one of each length up to this is kept. */
+const MAX_KEPT_VIEW = 2048;
+
+class LendableList extends IdList {
+  private views: (Float64Array | undefined)[] = [];
+  private viewed: Float64Array | undefined = undefined;
+
+  view(): Float64Array {
+    const { ids, length } = this;
+    if (length >= MAX_KEPT_VIEW) return ids.subarray(0, length);
+    if (this.viewed !== ids) {
+      this.views = new Array(Math.min(ids.length + 1, MAX_KEPT_VIEW)).fill(undefined);
+      this.viewed = ids;
+    }
+    this.views[length] ??= ids.subarray(0, length);
+    return this.views[length];
+  }
+}
+
+class Loan {
+  readonly entered = new LendableList();
+  readonly left = new LendableList();
+  readonly changed = new LendableList();
+  readonly events = { entered: this.entered.view(), left: this.left.view(), changed: this.changed.view() };
+}
+
+export class Poller {
+  readonly store: Store;
+  readonly differ: Differ;
+  /** One for each depth, since a callback may poll other observers. */
+  private readonly loans: Loan[] = [];
+  private depth = 0;
+
+  constructor(store: Store) {
+    this.store = store;
+    this.differ = new Differ(store);
+  }
+
+  copy(delta: Delta): Events {
+    const { entered, left, changed } = this.list(delta);
+    return { entered: entered.toArray(), left: left.toArray(), changed: changed.toArray() };
+  }
+
+  lend<Result>(delta: Delta, callback: (events: Events<Float64Array>) => Result): Result {
+    const { entered, left, changed, events } = this.list(delta);
+    events.entered = entered.view();
+    events.left = left.view();
+    events.changed = changed.view();
+    this.depth++;
+    try {
+      const result = callback(events);
+      if (result !== undefined) checkSynchronous(result, 'poll');
+      return result;
+    } finally {
+      this.depth--;
+    }
+  }
+
+  private list({ rows, length, left }: Delta): Loan {
+    const { arena } = this.store;
+    if (this.depth === this.loans.length) this.loans.push(new Loan());
+    const loan = this.loans[this.depth];
+    loan.entered.length = loan.left.length = loan.changed.length = 0;
+    for (let index = 0; index < left.length; index++) loan.left.push(left.ids[index]);
+    for (let row = 0; row < length; row += DeltaRow.words) {
+      const cluster = rows[row + DeltaRow.cluster];
+      const enteredLow = rows[row + DeltaRow.entered];
+      const enteredHigh = rows[row + DeltaRow.entered + 1];
+      const changedLow = rows[row + DeltaRow.changed];
+      const changedHigh = rows[row + DeltaRow.changed + 1];
+      if ((enteredLow | enteredHigh) !== 0) loan.entered.pushLanes(arena, cluster, enteredLow, enteredHigh);
+      if ((changedLow | changedHigh) !== 0) loan.changed.pushLanes(arena, cluster, changedLow, changedHigh);
+    }
+    return loan;
+  }
+}

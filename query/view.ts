@@ -1,0 +1,85 @@
+// What one observer looks at, and what it saw at its last poll.
+
+import type { Arena } from '../storage/arena.js';
+import { countLanes } from '../storage/lanes.js';
+import { Lane } from '../storage/layout.js';
+import { doubleColumn } from '../storage/page.js';
+import type { Aim } from './aim.js';
+import type { Filter } from './filter.js';
+import { copyLanes } from './id-list.js';
+
+/** An entity enters within `enterRadius` of the aim's box, and stays within the aim's own radius. */
+export interface Range {
+  readonly aim: Aim;
+  readonly enterRadius: number;
+  readonly filter: Filter;
+}
+
+/** The visible lanes of one cluster. */
+export const enum Seen {
+  cluster = 0,
+  low = 1,
+  high = 2,
+  /** Where their ids start. */
+  firstId = 3,
+  words = 4,
+}
+
+/** A view's size wanders, so its arrays have this much to spare, and shrink only when far too large. */
+const HEADROOM = 1.125;
+const NO_WORDS = new Int32Array(0);
+const NO_IDS = new Float64Array(0);
+
+function fits(length: number, needed: number): boolean {
+  return needed <= length && length <= needed * 2 + 64;
+}
+
+export class View {
+  ranges: readonly Range[] = [];
+  /** Seen whatever their distance or category. */
+  forcedIds: readonly number[] = [];
+  maxEnters = Infinity;
+  /** Whether the last poll looked at just what the next will, so that only written entities can differ. */
+  isSettled = false;
+  polledAt = 0;
+  entries = NO_WORDS;
+  /** In words. */
+  entriesLength = 0;
+  /** The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. */
+  ids = NO_IDS;
+  size = 0;
+
+  forget(): void {
+    this.entries = NO_WORDS;
+    this.ids = NO_IDS;
+    this.entriesLength = this.size = 0;
+    this.isSettled = false;
+  }
+
+  /** Records what is visible now, from rows of `stride` words that start like a `Seen`. */
+  remember({ i32, f64 }: Arena, rows: Int32Array, length: number, stride: number): void {
+    let size = 0;
+    for (let row = 0; row < length; row += stride) size += countLanes(rows[row + Seen.low], rows[row + Seen.high]);
+    const words = (length / stride) * Seen.words;
+    if (!fits(this.ids.length, size)) this.ids = new Float64Array(Math.ceil(size * HEADROOM) + 8);
+    if (!fits(this.entries.length, words)) this.entries = new Int32Array(words + 4 * Seen.words);
+
+    const { entries, ids } = this;
+    let at = 0;
+    let firstId = 0;
+    for (let row = 0; row < length; row += stride) {
+      const cluster = rows[row + Seen.cluster];
+      const low = rows[row + Seen.low];
+      const high = rows[row + Seen.high];
+      if ((low | high) === 0) continue;
+      entries[at + Seen.cluster] = cluster;
+      entries[at + Seen.low] = low;
+      entries[at + Seen.high] = high;
+      entries[at + Seen.firstId] = firstId;
+      at += Seen.words;
+      firstId = copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low, high, ids, firstId);
+    }
+    this.entriesLength = at;
+    this.size = size;
+  }
+}

@@ -1,0 +1,34 @@
+import type { Poller } from '../query/poller.js';
+import { checkOptions } from '../storage/checks.js';
+import { Observer } from './observer.js';
+import type { FilterOptions } from './query-options.js';
+
+/** The net difference in a whole world since a feed's last poll, in no promised order. */
+export interface Changes {
+  readonly spawned: number[];
+  readonly changed: number[];
+  /** An id that was despawned and spawned again is both here and in `spawned`. */
+  readonly despawned: number[];
+}
+
+/** Tells a server that keeps its own copy of the entities what to patch. `world.changes` makes it. */
+export class ChangeFeed {
+  private readonly observer: Observer;
+
+  /** @internal */
+  constructor(poller: Poller, options: FilterOptions) {
+    checkOptions(options, ['tables', 'any', 'all', 'none'], 'changes');
+    this.observer = new Observer(poller, { ...options, box: [-Infinity, -Infinity, Infinity, Infinity] });
+  }
+
+  /** The first poll lists every entity as spawned. */
+  poll(): Changes {
+    const { entered, left, changed } = this.observer.poll();
+    return { spawned: entered, changed, despawned: left };
+  }
+
+  /** Lets go of what it holds. */
+  dispose(): void {
+    this.observer.dispose();
+  }
+}

@@ -1,0 +1,141 @@
+import { Aim } from '../query/aim.js';
+import { Filter } from '../query/filter.js';
+import type { Range } from '../query/view.js';
+import { checkOptions, isList, isNumber, show } from '../storage/checks.js';
+import { fail } from '../storage/errors.js';
+import { AimFlag } from '../storage/layout.js';
+import type { Store } from '../storage/store.js';
+import type { FilterOptions } from './query-options.js';
+import { archetypesOf } from './table.js';
+
+/** A distance within which an observer sees the entities that pass a filter. */
+export interface RangeOptions extends FilterOptions {
+  /** An entity enters when its body comes this near. */
+  readonly radius: number;
+  /** It stays until it is further than this; `radius` by default. */
+  readonly leaveRadius?: number;
+}
+
+/** A trigger volume. It is 3D if it has both z bounds. */
+export interface TriggerBox {
+  readonly minX: number;
+  readonly minY: number;
+  readonly minZ?: number;
+  readonly maxX: number;
+  readonly maxY: number;
+  readonly maxZ?: number;
+}
+
+/** The options of `world.observe`: a position or `follow`, with a `radius`; or else a `box`. */
+export interface ObserverOptions extends Partial<RangeOptions> {
+  readonly x?: number;
+  readonly y?: number;
+  /** Makes the ranges spheres. */
+  readonly z?: number;
+  /** Looks from this entity's centre, and sees it too. If it dies, the observer stays where it last polled. */
+  readonly follow?: number;
+  /** In place of a position and a radius. A list is read as the arguments of `box` or `box3`. */
+  readonly box?: TriggerBox | ArrayLike<number>;
+  /** Further ranges, each with its own filter. */
+  readonly ranges?: readonly RangeOptions[];
+  /** Ids that are seen whatever their distance and the filter. */
+  readonly always?: Iterable<number>;
+  /** The most that may enter at one poll, nearest first. The others come at later polls. */
+  readonly maxEnters?: number;
+}
+
+/** @internal Checked options, of which `ranges` are still to be put at the observer's position. */
+export interface Sight {
+  readonly options: ObserverOptions;
+  readonly ranges: readonly Range[];
+  readonly forcedIds: readonly number[];
+}
+
+const RANGE_NAMES = ['radius', 'leaveRadius', 'tables', 'any', 'all', 'none'];
+const OPTION_NAMES = [...RANGE_NAMES, 'x', 'y', 'z', 'follow', 'box', 'ranges', 'always', 'maxEnters'];
+
+function check(isValid: boolean, name: string, expected: string, value: unknown): void {
+  if (!isValid) fail('INVALID_OPTION', `observer: ${name} must be ${expected}, got ${show(value)}`);
+}
+
+function isId(value: unknown): boolean {
+  return Number.isSafeInteger(value) && (value as number) >= 1;
+}
+
+/** @internal */
+export function checkPosition(x: unknown, y: unknown, z: unknown): void {
+  if (Number.isFinite(x) && Number.isFinite(y) && (z === undefined || Number.isFinite(z))) return;
+  check(false, 'its position', 'finite (or give follow or box)', z === undefined ? { x, y } : { x, y, z });
+}
+
+/** @internal A change drops the options that it rules out: a box for a radius, `follow` for a position. */
+export function mergeOptions(present: ObserverOptions, change: ObserverOptions): ObserverOptions {
+  checkOptions(change, OPTION_NAMES, 'observer');
+  const gives = (...names: (keyof ObserverOptions)[]): boolean => names.some((name) => change[name] !== undefined);
+  return {
+    ...present,
+    ...(gives('box') && { radius: undefined, leaveRadius: undefined, follow: undefined }),
+    ...(gives('radius') && { box: undefined }),
+    ...(gives('x', 'y') && { follow: undefined }),
+    ...change,
+  };
+}
+
+/** @internal */
+export function checkSight(store: Store, options: ObserverOptions): Sight {
+  const { box, follow, maxEnters = Infinity, ranges = [], always = [] } = options;
+  check(
+    maxEnters === Infinity || (Number.isInteger(maxEnters) && maxEnters >= 0),
+    'maxEnters',
+    'a whole number',
+    maxEnters,
+  );
+  check(follow === undefined || isId(follow), 'follow', 'an id', follow);
+  check(Array.isArray(ranges), 'ranges', 'an array', ranges);
+  check(typeof always?.[Symbol.iterator] === 'function', 'always', 'a list of ids', always);
+  const alwaysIds = [...always];
+  check(alwaysIds.every(isId), 'always', 'a list of ids', always);
+  if (box === undefined && follow === undefined) checkPosition(options.x, options.y, options.z);
+  for (const range of ranges) checkOptions(range, RANGE_NAMES, 'observer range');
+  const main = box === undefined ? roundRange(store, options) : boxRange(store, options, box);
+  return {
+    options: { ...options, ...(alwaysIds.length > 0 && { always: alwaysIds }) },
+    ranges: [main, ...ranges.map((range) => roundRange(store, range))],
+    forcedIds: follow === undefined ? alwaysIds : [follow, ...alwaysIds],
+  };
+}
+
+function filterOf(store: Store, options: FilterOptions): Filter {
+  return new Filter(archetypesOf(store, options.tables), options, false);
+}
+
+function roundRange(store: Store, options: Partial<RangeOptions>): Range {
+  const { radius = Number.NaN, leaveRadius = radius } = options;
+  check(isNumber(radius) && radius >= 0, 'radius', '0 or more', options.radius);
+  check(isNumber(leaveRadius) && leaveRadius >= radius, 'leaveRadius', `at least the radius of ${radius}`, leaveRadius);
+  const aim = new Aim();
+  aim.kind = AimFlag.round;
+  aim.core.radius = leaveRadius;
+  return { aim, enterRadius: radius, filter: filterOf(store, options) };
+}
+
+function boxRange(store: Store, options: ObserverOptions, box: TriggerBox | ArrayLike<number>): Range {
+  for (const name of ['radius', 'leaveRadius', 'follow'] as const) {
+    check(options[name] === undefined, name, 'left out when there is a box', options[name]);
+  }
+  const { minX, minY, minZ, maxX, maxY, maxZ } = (box ?? {}) as TriggerBox;
+  const named =
+    minZ === undefined && maxZ === undefined ? [minX, minY, maxX, maxY] : [minX, minY, minZ, maxX, maxY, maxZ];
+  const sides = (isList(box) ? Array.from(box) : named) as number[];
+  check(
+    [4, 6].includes(sides.length) && sides.every(isNumber),
+    'box',
+    'minX, minY, maxX and maxY, or those with z',
+    box,
+  );
+  const is3D = sides.length === 6;
+  const [min, max] = [sides.slice(0, sides.length / 2), sides.slice(sides.length / 2)];
+  const aim = new Aim();
+  aim.core.setBox(min[0], min[1], min[2] ?? 0, max[0], max[1], max[2] ?? 0, is3D);
+  return { aim, enterRadius: 0, filter: filterOf(store, options) };
+}

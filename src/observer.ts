@@ -1,0 +1,146 @@
+import { Core } from '../query/core.js';
+import type { Delta } from '../query/delta.js';
+import type { Events, Poller } from '../query/poller.js';
+import { View } from '../query/view.js';
+import { checkFunction } from '../storage/checks.js';
+import { fail } from '../storage/errors.js';
+import { clusterAt, laneAt } from '../storage/lanes.js';
+import { checkPosition, checkSight, mergeOptions, type ObserverOptions } from './observer-options.js';
+
+const followed = new Core();
+
+/** What one player, camera or trigger sees. It costs nothing between polls. `world.observe` makes it. */
+export class Observer {
+  private readonly poller: Poller;
+  private readonly view = new View();
+  private options: ObserverOptions = {};
+  private follow = 0;
+  private x = Number.NaN;
+  private y = Number.NaN;
+  private z = Number.NaN;
+  private is3D = false;
+  private isDisposed = false;
+
+  /** @internal */
+  constructor(poller: Poller, options: ObserverOptions) {
+    this.poller = poller;
+    this.configure(options);
+  }
+
+  /** What entered, left and changed since this observer's last poll, as arrays that the caller owns. */
+  poll(): Events;
+  /** The same with no copy: the arrays are lent for that call. The callback may write, and may poll other observers. */
+  poll<Result>(callback: (events: Events<Float64Array>) => Result): Result;
+  poll(callback?: (events: Events<Float64Array>) => unknown): unknown {
+    if (callback === undefined) return this.poller.copy(this.look());
+    checkFunction(callback, 'poll');
+    return this.poller.lend(this.look(), callback);
+  }
+
+  /** Looks from there, and follows no longer. An omitted z stays as it was; a box is centred there. */
+  moveTo(x: number, y: number, z?: number): void {
+    this.checkAlive();
+    checkPosition(x, y, z);
+    if (this.options.box !== undefined) this.configure({ box: this.boxAround(x, y, z) });
+    else if (this.follow !== 0) this.configure(z === undefined ? { x, y } : { x, y, z });
+    else this.lookFrom(x, y, z ?? this.z, this.is3D || z !== undefined);
+  }
+
+  /** Changes some options and keeps the others; `undefined` takes one away. The next poll reports the difference. */
+  configure(change: ObserverOptions): void {
+    this.checkAlive();
+    const { store } = this.poller;
+    const position = Number.isNaN(this.x) ? {} : { x: this.x, y: this.y, z: this.is3D ? this.z : undefined };
+    const { options, ranges, forcedIds } = checkSight(store, mergeOptions({ ...this.options, ...position }, change));
+    if (change.follow !== undefined) store.directory.require(change.follow);
+
+    const { view } = this;
+    this.options = options;
+    this.follow = options.follow ?? 0;
+    view.ranges = ranges;
+    view.forcedIds = forcedIds;
+    view.maxEnters = options.maxEnters ?? Infinity;
+    const { core } = ranges[0].aim;
+    if (options.box !== undefined) this.place(core.centerX, core.centerY, core.centerZ, core.is3D);
+    else this.place(options.x ?? 0, options.y ?? 0, options.z ?? 0, options.z !== undefined);
+    this.catchUpWithFollowed();
+  }
+
+  /** The ids that it saw at its last poll, ascending. */
+  visible(): number[] {
+    this.checkAlive();
+    return Array.from(this.view.ids.slice(0, this.view.size).sort());
+  }
+
+  /** Forgets what it saw, so that everything enters again. */
+  reset(): void {
+    this.checkAlive();
+    this.view.forget();
+  }
+
+  /** Lets go of what it holds. Any later call but this one throws. */
+  dispose(): void {
+    this.isDisposed = true;
+    this.view.forget();
+    this.poller.store.pager?.watch(this, undefined, []);
+  }
+
+  private look(): Delta {
+    this.checkAlive();
+    const { store, differ } = this.poller;
+    this.catchUpWithFollowed();
+    if (store.pager !== undefined) {
+      this.pinSurroundings();
+      store.trim();
+    }
+    return differ.poll(this.view);
+  }
+
+  private checkAlive(): void {
+    if (this.isDisposed) fail('OBSERVER_STATE', 'this observer has been disposed');
+  }
+
+  private catchUpWithFollowed(): void {
+    const { store } = this.poller;
+    const location = this.follow === 0 ? 0 : store.directory.find(this.follow);
+    if (location === 0) return;
+    followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
+    this.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
+  }
+
+  private lookFrom(x: number, y: number, z: number, is3D: boolean): void {
+    if (x !== this.x || y !== this.y || z !== this.z || is3D !== this.is3D) this.place(x, y, z, is3D);
+  }
+
+  private place(x: number, y: number, z: number, is3D: boolean): void {
+    const { view } = this;
+    this.x = x;
+    this.y = y;
+    this.z = z;
+    this.is3D = is3D;
+    view.isSettled = false;
+    for (let index = this.options.box === undefined ? 0 : 1; index < view.ranges.length; index++) {
+      const { core } = view.ranges[index].aim;
+      core.setBall(x, y, z, core.radius, is3D);
+    }
+  }
+
+  private boxAround(x: number, y: number, z: number | undefined): number[] {
+    const { minX, minY, minZ, maxX, maxY, maxZ, is3D } = this.view.ranges[0].aim.core;
+    const around = (center: number | undefined, min: number, max: number): number[] =>
+      center === undefined ? [min, max] : [center - (max - min) / 2, center + (max - min) / 2];
+    const sides = [around(x, minX, maxX), around(y, minY, maxY), ...(is3D ? [around(z, minZ, maxZ)] : [])];
+    return [...sides.map(([min]) => min), ...sides.map(([, max]) => max)];
+  }
+
+  private pinSurroundings(): void {
+    const surroundings = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+    for (const { aim } of this.view.ranges) {
+      surroundings.minX = Math.min(surroundings.minX, aim.core.minX - aim.core.radius);
+      surroundings.minY = Math.min(surroundings.minY, aim.core.minY - aim.core.radius);
+      surroundings.maxX = Math.max(surroundings.maxX, aim.core.maxX + aim.core.radius);
+      surroundings.maxY = Math.max(surroundings.maxY, aim.core.maxY + aim.core.radius);
+    }
+    this.poller.store.pager?.watch(this, surroundings, this.view.forcedIds);
+  }
+}

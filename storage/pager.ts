@@ -1,0 +1,59 @@
+import type { Archetype } from './archetype.js';
+import type { Place } from './place.js';
+
+/** How much of a cold cell a read wants. */
+export const enum Need {
+  /** Nothing: `resident: true`. */
+  resident,
+  /** Its clusters' headers and boxes; their pages may stay `Flag.unloaded`. */
+  summaries,
+  pages,
+}
+
+/** A walk that is under way, and so holds the addresses of some clusters. */
+export interface ClusterHolder {
+  /** When it was aimed, or -1 if it can yield nothing more. */
+  readonly activeSince: number;
+  forEachCluster(visit: (cluster: number) => void): void;
+  /** Trades the addresses for ids. */
+  letGo(): void;
+}
+
+/** Where an observer looks, in world units. */
+export interface Surroundings {
+  readonly minX: number;
+  readonly minY: number;
+  readonly maxX: number;
+  readonly maxY: number;
+}
+
+/**
+ * Keeps part of a world outside the arena. An in-memory world has none.
+ * Loading may happen in the middle of any read or write, so it leaves `arena.body`, the aim, the batch, `store.row` and
+ * `filing.place` as they were. Only `trim` and `forEachPart` evict.
+ */
+export interface Pager {
+  /** `Grid.nodeAt`, with cold cells counted and, at level 0, loaded. */
+  nodeAt(x: number, y: number, level: number, need: Need): number;
+  /** Loads the page of a cluster that has `Flag.unloaded`. */
+  loadPage(cluster: number): void;
+  /** For an id that the directory lacks: loads its entity and returns the location, or 0. */
+  locate(id: number): number;
+  /** An entity is about to be filed at this place. */
+  beforeFiling(table: Archetype, place: Place): void;
+  /** Throws if the world may not be written now. */
+  beforeWrite(): void;
+  /** The cluster has gained, lost or changed an entity. Told at least once for each time on the clock. */
+  touch(cluster: number): void;
+  despawned(table: Archetype, id: number): void;
+  /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
+  /** How many of the table's entities are not in the directory. */
+  coldCount(table: Archetype): number;
+  /** Told whenever a walk is aimed or takes more clusters. */
+  hold(holder: ClusterHolder): void;
+  /** Told at each poll; with no surroundings, the observer is gone. */
+  watch(observer: object, surroundings: Surroundings | undefined, ids: readonly number[]): void;
+  /** Evicts down to the budget. Nothing but holders and the clock's watchers has a cluster's address now. */
+  trim(): void;
+}
