@@ -38,8 +38,8 @@ export function checkWorldOptions(options: WorldOptions): Required<Omit<WorldOpt
   check('firstId', Number.isInteger(firstId) && within(firstId, 1, MAX_CHOSEN_ID), 'a whole number from 1 to 2^52');
   check(
     'repair',
-    repair === undefined || repair === 'adaptive' || within(repair, 0, Infinity),
-    "0 or more, or 'adaptive'",
+    repair === undefined || repair === 'adaptive' || (within(repair, 0, Infinity) && Math.floor(repair) === repair),
+    "a whole number, or 'adaptive'",
   );
   return { cellSize, maxBytes, firstId, repair };
 }

@@ -23,6 +23,7 @@ const FILTER_HOMES = 8;
 const FILTER_STEPS = 2 ** 13;
 /** Covers a new chunk of headers. */
 const HEADER_WORDS = 512;
+const KEPT_HEADERS = 256;
 
 function capacityFor(count: number): number {
   let index = 0;
@@ -71,6 +72,7 @@ export class Clusters {
     const { i32 } = this.arena;
     // A header may still be in the upkeep queue from its last life.
     const queued = i32[cluster + Cluster.flags] & Flag.queued;
+    if (i32[Global.spareHeaders] > 0) i32[Global.spareHeaders]--;
     for (let word = 0; word < Cluster.words; word++) if (word !== Cluster.nextQueued) i32[cluster + word] = 0;
     i32[cluster + Cluster.page] = page;
     i32[cluster + Cluster.capacity] = capacity;
@@ -99,6 +101,22 @@ export class Clusters {
     if (i32[cluster + Cluster.flags] & Flag.oversized) i32[Global.oversizedClusterCount]--;
     this.heap.free(i32[cluster + Cluster.page], pageWords(table, i32[cluster + Cluster.capacity]));
     this.heap.returnPooled(Global.freeHeaders, cluster, Cluster.listPosition);
+    i32[Global.spareHeaders]++;
+  }
+
+  /** Gives free headers back to the heap. Only a tick may, since it ends every walk that could still read one. */
+  releaseSpareHeaders(): void {
+    const { i32 } = this.arena;
+    if (i32[Global.spareHeaders] < KEPT_HEADERS) return;
+    let header = i32[Global.freeHeaders];
+    i32[Global.freeHeaders] = i32[Global.spareHeaders] = 0;
+    while (header !== 0) {
+      const next = i32[header + Cluster.listPosition];
+      if (i32[header + Cluster.flags] & Flag.queued)
+        this.heap.returnPooled(Global.freeHeaders, header, Cluster.listPosition);
+      else this.heap.free(header, Cluster.words);
+      header = next;
+    }
   }
 
   /** Makes the page hold at least `count` lanes. Throws OUT_OF_MEMORY before it changes anything. */

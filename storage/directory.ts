@@ -94,6 +94,10 @@ export class Directory {
     this.heap.free(block, BLOCK_IDS);
   }
 
+  shrink(): void {
+    this.blocks.shrink();
+  }
+
   clear(): void {
     this.blocks.forEach((_low, _high, _unused, block) => {
       this.heap.free(block, BLOCK_IDS);

@@ -6,7 +6,16 @@ import { centerBody, checkBody } from './geometry.js';
 import { clusterAt, highBit, laneAt, lowBit } from './lanes.js';
 import { Cluster, Flag, Lane } from './layout.js';
 import { claimLane, releaseClaim, relocate, vacate } from './migration.js';
-import { doubleColumn, entityCount, forEachLane, readBody, readNumber, wordColumn, writeNumber } from './page.js';
+import {
+  doubleColumn,
+  entityCount,
+  forEachLane,
+  hasBody,
+  readBody,
+  readNumber,
+  wordColumn,
+  writeNumber,
+} from './page.js';
 import { DEFAULT_CATEGORY } from './row.js';
 import type { Store } from './store.js';
 
@@ -134,7 +143,7 @@ export function move(store: Store, id: number, x: number, y: number, z: number |
   const table = store.tableOf(clusterAt(location));
   readBody(store.arena, table, clusterAt(location), laneAt(location), store.arena.body);
   stageMove(store, table, x, y, z);
-  commitBody(store, table, location, claimIfAway(store, table, clusterAt(location)));
+  commitBody(store, table, location, claimIfAway(store, table, location));
 }
 
 /** Writes `store.row` to the entity at a location. */
@@ -149,7 +158,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     readBody(arena, table, cluster, lane, arena.body);
     row.overlay(table, arena.body);
     checkBody(arena, table, arena.body);
-    destination = claimIfAway(store, table, cluster);
+    destination = claimIfAway(store, table, location);
   }
   if (table.blobs.length > 0) {
     try {
@@ -178,9 +187,15 @@ export function set(store: Store, table: Archetype, id: number, location: number
   if (row.givenGeometry !== 0) commitBody(store, table, location, destination);
 }
 
-/** Claims a lane for `arena.body` if it may not stay in its cluster, and otherwise returns 0. Throws OUT_OF_MEMORY. */
-export function claimIfAway(store: Store, table: Archetype, cluster: number): number {
-  return store.clusters.isHome(table, cluster, store.arena.body) ? 0 : claimLane(store, table, cluster);
+/**
+ * Claims a lane for `arena.body` if it may not stay in its cluster, and otherwise returns 0. An entity whose body
+ * stays the same keeps its lane, wherever that is, or a walk could miss it. Throws OUT_OF_MEMORY.
+ */
+export function claimIfAway(store: Store, table: Archetype, location: number): number {
+  const { arena } = store;
+  const cluster = clusterAt(location);
+  if (store.clusters.isHome(table, cluster, arena.body) || hasBody(arena, table, cluster, laneAt(location))) return 0;
+  return claimLane(store, table, cluster);
 }
 
 /** Gives an entity the body in `arena.body`, in its own lane or in the one claimed for it. */

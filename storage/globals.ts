@@ -24,6 +24,8 @@ export const enum Global {
   freeWords,
   freedSinceSweep,
   freeHeaders,
+  /** About how many headers are free. */
+  spareHeaders,
   freeNodes,
   oversizedRoot,
   queueHead,

@@ -43,6 +43,10 @@ export class Grid {
     this.nodes.reserve(TOP_LEVEL + 1);
   }
 
+  shrink(): void {
+    this.nodes.shrink();
+  }
+
   add(x: number, y: number, root: number): void {
     const { i32 } = this.arena;
     if (i32[Global.cellCount]++ === 0 && !this.keepsBounds) {

@@ -14,7 +14,9 @@ const enum Entry {
 }
 
 const MAX_LOAD = 0.6;
+const MIN_LOAD = 1 / 16;
 const MIN_CAPACITY = 4;
+const KEPT_CAPACITY = 256;
 
 /** Irrational multipliers spread a block of neighbouring keys more evenly than a random hash would. */
 export function hashKey(a: number, b: number, c: number): number {
@@ -74,10 +76,18 @@ export class KeyMap {
 
   /** Makes room for `extra` more keys. Throws OUT_OF_MEMORY. */
   reserve(extra: number): void {
+    if (this.size + extra > this.capacity * MAX_LOAD) this.resize(this.size + extra);
+  }
+
+  /** Gives memory back once most keys have gone. Throws OUT_OF_MEMORY. */
+  shrink(): void {
+    if (this.capacity > KEPT_CAPACITY && this.size < this.capacity * MIN_LOAD) this.resize(this.size * 2);
+  }
+
+  private resize(size: number): void {
     const oldCapacity = this.capacity;
-    if (this.size + extra <= oldCapacity * MAX_LOAD) return;
-    let capacity = Math.max(oldCapacity * 2, MIN_CAPACITY);
-    while (this.size + extra > capacity * MAX_LOAD) capacity *= 2;
+    let capacity = MIN_CAPACITY;
+    while (size > capacity * MAX_LOAD) capacity *= 2;
     const entries = this.heap.allocateZeroed(capacity * Entry.words);
 
     const { i32 } = this.arena;

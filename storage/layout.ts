@@ -36,7 +36,7 @@ export const enum Flag {
   levelsShift = 11,
 }
 
-/** A cluster's header. Its memory is never anything but a header, so a stale address is safe to read. */
+/** A cluster's header. Until the next tick its memory is nothing but a header, so a walk may read a stale address. */
 export const enum Cluster {
   occupancyLow = 0,
   occupancyHigh = 1,

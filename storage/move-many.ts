@@ -49,7 +49,7 @@ export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, z
         continue;
       }
       stage(row, location);
-      claims[row] = claimIfAway(store, store.tableOf(clusterAt(location)), clusterAt(location));
+      claims[row] = claimIfAway(store, store.tableOf(clusterAt(location)), location);
       locations[row] = location;
       directory.set(ids[row], SEEN);
     }

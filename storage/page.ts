@@ -91,6 +91,14 @@ export function readBody(arena: Arena, table: Archetype, cluster: number, lane: 
   for (let index = 0; index < geometry.length; index++) body[index] = readNumber(arena, cluster, lane, geometry[index]);
 }
 
+/** Whether a lane holds just what `arena.body` does. */
+export function hasBody(arena: Arena, { geometry }: Archetype, cluster: number, lane: number): boolean {
+  for (let index = 0; index < geometry.length; index++) {
+    if (!Object.is(arena.body[index], readNumber(arena, cluster, lane, geometry[index]))) return false;
+  }
+  return true;
+}
+
 export function copyLane(
   arena: Arena,
   extents: readonly Extent[],

@@ -11,7 +11,7 @@ import { checkBody } from './geometry.js';
 import { grown, nextLane } from './lanes.js';
 import { BatchEntry, Cluster, ColumnType, Flag, Limit } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
-import { entityCount, isEmpty, readBody } from './page.js';
+import { entityCount, hasBody, isEmpty, readBody } from './page.js';
 import { checkNumber } from './row.js';
 import type { Store } from './store.js';
 
@@ -207,7 +207,7 @@ export class Update {
       if (lent !== undefined) body[index] = f64[(lent.rows >> 1) + i32[entry + BatchEntry.firstRow] + row];
     }
     checkBody(arena, table, body);
-    const destination = claimLane(store, table, cluster);
+    const destination = hasBody(arena, table, cluster, lane) ? 0 : claimLane(store, table, cluster);
     if (destination === 0) return;
 
     const count = this.leaverCount++;

@@ -39,6 +39,22 @@ export class Upkeep {
     f64[Global.earnedRepair / 2] = 0;
     repairWithin(store, setting === 'adaptive' ? earned * this.takeUrgency() : (setting ?? earned));
     store.trim();
+    this.releaseMemory();
+  }
+
+  private releaseMemory(): void {
+    const { store } = this;
+    store.clusters.releaseSpareHeaders();
+    try {
+      store.grid.shrink();
+      store.directory.shrink();
+      for (const table of store.tables) {
+        table.gridPartitions.shrink();
+        table.oversizedPartitions.shrink();
+      }
+    } catch (error) {
+      if (!isOutOfMemory(error)) throw error;
+    }
   }
 
   /** How much worse than usual the queries since the last tick found the layout. */

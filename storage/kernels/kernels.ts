@@ -40,6 +40,7 @@ export interface Kernels {
 
 let compiled: WebAssembly.Module | undefined;
 
+/** @internal */
 export function instantiateKernels(memory: WebAssembly.Memory): Kernels {
   compiled ??= new WebAssembly.Module(Buffer.from(kernelsBase64, 'base64'));
   const { exports } = new WebAssembly.Instance(compiled, { env: { memory } });
