@@ -17,6 +17,7 @@ export class Arena {
   readonly cellsPerUnit: number;
   readonly latticeStep: number;
   readonly maxBytes: number;
+  /** @internal Its type is not in the libraries of a plain Node project. */
   readonly memory: WebAssembly.Memory;
   readonly kernels: Kernels;
   /** This thread's scratch area. Views stay valid as the memory grows. */
