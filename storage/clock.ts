@@ -19,9 +19,16 @@ export class Clock {
   reshuffledAt = 0;
   /** When a snapshot was last restored. */
   restoredAt = 0;
+  /** Whether a snapshot has been taken, so that a restore may bring back an earlier entity under a known id. */
+  mayRewind = false;
   /** Whether anything has read since time last advanced. */
   seen = false;
   private readonly watchers: Watcher[] = [];
+
+  /** How much the stamps have been lowered in all. */
+  get rebasedBy(): number {
+    return this.now - this.stamp;
+  }
 
   read(): number {
     this.seen = true;
