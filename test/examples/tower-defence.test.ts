@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { World } from 'hinterland';
 import { describe, expect, test } from 'vitest';
+import { Random } from '../../docs/examples/common/random.js';
+import { towards, withLength } from '../../docs/examples/common/vector.js';
 import { Game } from '../../docs/examples/tower-defence/game.js';
 import { bury, fly, type Pass, shoot, steer, strike } from '../../docs/examples/tower-defence/passes.js';
-import { Random } from '../../docs/examples/tower-defence/random.js';
 import { AIR, FIELD, GROUND, PROJECTILE, TOWERS } from '../../docs/examples/tower-defence/rules.js';
-import { towards, withLength } from '../../docs/examples/tower-defence/vector.js';
 
 const [SLING, CANNON, SEEKER] = [0, 1, 2];
 

@@ -1,7 +1,7 @@
 import { World } from 'hinterland';
+import { Random } from '../common/random.js';
 import { type Board, declareBoard } from './board.js';
 import { breach, bury, fly, march, type Pass, type Score, sendWave, shoot, steer, strike } from './passes.js';
-import { Random } from './random.js';
 import { LIVES, TOWERS, WALLS } from './rules.js';
 
 /** In the order in which they run. A pass's name picks its random numbers. */

@@ -2,10 +2,10 @@
 // So what one entity does in a pass, no other sees until the next.
 
 import type { Entity, Schema, Table } from 'hinterland';
+import type { Random } from '../common/random.js';
+import { add, reflect, scale, towards, type Vector, withLength } from '../common/vector.js';
 import type { Board } from './board.js';
-import type { Random } from './random.js';
 import { AIR, ENEMIES, FIELD, GROUND, KEEP, PROJECTILE, SHARD, WAVE_INTERVAL, WEAPONS } from './rules.js';
-import { add, reflect, scale, towards, type Vector, withLength } from './vector.js';
 
 /** What has happened so far. */
 export interface Score {
