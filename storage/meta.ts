@@ -59,6 +59,8 @@ export class Meta {
   /** @internal The serialized values, which are replaced and never changed. */
   readonly values = new Map<string, Uint8Array>();
   private readonly store: Store;
+  /** A copy of `values`, until they next change. */
+  private frozen: ReadonlyMap<string, Uint8Array> | undefined = undefined;
 
   /** @internal */
   constructor(store: Store) {
@@ -77,12 +79,14 @@ export class Meta {
     this.store.beginWrite();
     checkKey(key);
     this.values.set(key, encode(toPlain(key, value, [])));
+    this.frozen = undefined;
   }
 
   /** False if there was no such key. */
   delete(key: string): boolean {
     this.store.beginWrite();
     checkKey(key);
+    this.frozen = undefined;
     return this.values.delete(key);
   }
 
@@ -91,5 +95,19 @@ export class Meta {
     checkKey(prefix);
     const keys = [...this.values.keys()].filter((key) => key.startsWith(prefix));
     return keys.sort().map((key) => [key, this.get(key) as Value]);
+  }
+
+  /** @internal For a snapshot of an in-memory world. Snapshots with no change between them share one copy. */
+  freeze(): ReadonlyMap<string, Uint8Array> {
+    this.frozen ??= new Map(this.values);
+    return this.frozen;
+  }
+
+  /** @internal Goes back to what `freeze` returned. */
+  thaw(frozen: ReadonlyMap<string, Uint8Array>): void {
+    if (frozen === this.frozen) return;
+    this.values.clear();
+    for (const [key, bytes] of frozen) this.values.set(key, bytes);
+    this.frozen = frozen;
   }
 }
