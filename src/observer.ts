@@ -6,6 +6,10 @@ import { checkFunction } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt } from '../storage/lanes.js';
 import { checkPosition, checkSight, mergeOptions, type ObserverOptions } from './observer-options.js';
+import { Encoder } from './packets/encoder.js';
+import { Stream } from './packets/stream.js';
+
+type Reporter = 'poll' | 'encode';
 
 const followed = new Core();
 
@@ -20,6 +24,9 @@ export class Observer {
   private z = Number.NaN;
   private is3D = false;
   private isDisposed = false;
+  /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
+  private reporter: Reporter | undefined = undefined;
+  private packets: { readonly encoder: Encoder; readonly stream: Stream } | undefined = undefined;
 
   /** @internal */
   constructor(poller: Poller, options: ObserverOptions) {
@@ -32,9 +39,24 @@ export class Observer {
   /** The same with no copy: the arrays are lent for that call. The callback may write, and may poll other observers. */
   poll<Result>(callback: (events: Events<Float64Array>) => Result): Result;
   poll(callback?: (events: Events<Float64Array>) => unknown): unknown {
-    if (callback === undefined) return this.poller.copy(this.look());
+    if (callback === undefined) return this.poller.copy(this.look('poll'));
     checkFunction(callback, 'poll');
-    return this.poller.lend(this.look(), callback);
+    return this.poller.lend(this.look('poll'), callback);
+  }
+
+  /** A poll as one numbered packet for a `Replica`, which must get every one, in order. The caller owns it. */
+  encode(): Uint8Array<ArrayBuffer> {
+    this.packets ??= { encoder: Encoder.of(this.poller), stream: new Stream() };
+    const { encoder, stream } = this.packets;
+    const isWhole = this.reporter === undefined;
+    const delta = this.look('encode');
+    try {
+      return encoder.encode(stream, delta, isWhole);
+    } catch (error) {
+      // The view has moved on, and the replica has not.
+      this.reset();
+      throw error;
+    }
   }
 
   /** Looks from there, and follows no longer. An omitted z stays as it was; a box is centred there. */
@@ -72,10 +94,11 @@ export class Observer {
     return Array.from(this.view.ids.slice(0, this.view.size).sort());
   }
 
-  /** Forgets what it saw, so that everything enters again. */
+  /** Forgets what it saw, so that everything enters again. The next packet replaces a replica's whole view. */
   reset(): void {
     this.checkAlive();
     this.view.forget();
+    this.reporter = undefined;
   }
 
   /** Lets go of what it holds. Any later call but this one throws. */
@@ -85,15 +108,20 @@ export class Observer {
     this.poller.store.pager?.watch(this, undefined, []);
   }
 
-  private look(): Delta {
+  private look(reporter: Reporter): Delta {
     this.checkAlive();
+    if (this.reporter !== reporter && this.reporter !== undefined) {
+      fail('OBSERVER_STATE', `this observer has been read with ${this.reporter}(); reset() it before ${reporter}()`);
+    }
     const { store, differ } = this.poller;
     this.catchUpWithFollowed();
     if (store.pager !== undefined) {
       this.pinSurroundings();
       store.trim();
     }
-    return differ.poll(this.view);
+    const delta = differ.poll(this.view);
+    this.reporter = reporter;
+    return delta;
   }
 
   private checkAlive(): void {

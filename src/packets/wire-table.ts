@@ -1,0 +1,112 @@
+// A table as packets see it, and the records that spell out its values. Only `columns` are ever read, which is what
+// keeps the fields outside `replicate` off the wire.
+
+import { type Archetype, type Column, Kind } from '../../storage/archetype.js';
+import { idAt, readNumber, wordColumn } from '../../storage/page.js';
+import type { FieldType } from '../../storage/schema.js';
+import type { Store } from '../../storage/store.js';
+import { Tag, UNROUNDED, WireType } from '../replica/format.js';
+import { toZigzag, type Writer } from './writer.js';
+
+/** Up to here, steps can be counted, doubled and added exactly. */
+export const MAX_STEPS = 2 ** 51;
+
+const WIRE_TYPES: Record<FieldType, WireType> = {
+  i8: WireType.signed,
+  u8: WireType.unsigned,
+  i16: WireType.signed,
+  u16: WireType.unsigned,
+  i32: WireType.signed,
+  u32: WireType.unsigned,
+  f32: WireType.f32,
+  f64: WireType.f64,
+  bool: WireType.bool,
+  entity: WireType.unsigned,
+  string: WireType.string,
+  bytes: WireType.bytes,
+};
+
+export const toSteps = (value: number, stepsPerUnit: number): number => Math.floor(value * stepsPerUnit + 0.5);
+
+export class WireTable {
+  readonly archetype: Archetype;
+  readonly stepsPerUnit: number;
+  /** The columns that a move writes. */
+  readonly coordinates: readonly Column[];
+  /** The stamp columns of everything else that is sent. */
+  readonly otherStamps: readonly number[];
+  private readonly store: Store;
+  private readonly columns: readonly Column[];
+  private readonly types: readonly WireType[];
+
+  constructor(store: Store, archetype: Archetype) {
+    this.store = store;
+    this.archetype = archetype;
+    this.stepsPerUnit = 1 / archetype.schema.positionStep;
+    this.columns = archetype.columns.filter(({ stampOffset }) => stampOffset !== 0);
+    this.types = this.columns.map(({ kind, fieldType }) =>
+      kind === Kind.geometry ? WireType.geometry : WIRE_TYPES[fieldType],
+    );
+    this.coordinates = this.columns.filter(({ axis }) => axis >= 0);
+    this.otherStamps = this.columns.filter(({ axis }) => axis < 0).map(({ stampOffset }) => stampOffset);
+  }
+
+  writeDescription(out: Writer): void {
+    const { archetype, columns } = this;
+    out.u8(Tag.table);
+    out.unsigned(archetype.ordinal);
+    out.string(archetype.name);
+    out.f64(archetype.schema.positionStep);
+    for (const count of [archetype.axes, this.coordinates.length, columns.length]) out.u8(count);
+    columns.forEach(({ name }, index) => {
+      out.string(name);
+      out.u8(this.types[index]);
+    });
+  }
+
+  writeWhole(out: Writer, tag: Tag.enter | Tag.replace, cluster: number, lane: number): void {
+    out.u8(tag);
+    out.unsigned(idAt(this.store.arena, cluster, lane));
+    out.unsigned(this.archetype.ordinal);
+    for (let index = 0; index < this.columns.length; index++) this.writeValue(out, index, cluster, lane);
+  }
+
+  /** Writes the values that are stamped later than `since`. */
+  writeChange(out: Writer, cluster: number, lane: number, since: number): void {
+    const { columns } = this;
+    const { arena } = this.store;
+    out.u8(Tag.change);
+    out.unsigned(idAt(arena, cluster, lane));
+    let maskAt = 0;
+    for (let index = 0; index < columns.length; index++) {
+      if (index % 8 === 0) {
+        maskAt = out.length;
+        out.u8(0);
+      }
+      if (arena.i32[wordColumn(arena.i32, cluster, columns[index].stampOffset) + lane] <= since) continue;
+      out.bytes[maskAt] |= 1 << (index % 8);
+      this.writeValue(out, index, cluster, lane);
+    }
+  }
+
+  private writeValue(out: Writer, index: number, cluster: number, lane: number): void {
+    const { arena, blobs } = this.store;
+    const value = readNumber(arena, cluster, lane, this.columns[index]);
+    const type = this.types[index];
+    if (type === WireType.geometry) this.writeGeometry(out, value);
+    else if (type === WireType.unsigned) out.unsigned(value);
+    else if (type === WireType.signed) out.signed(value);
+    else if (type === WireType.f32) out.f32(value);
+    else if (type === WireType.f64) out.f64(value);
+    else if (type === WireType.bool) out.u8(value);
+    else if (type === WireType.string) out.string(blobs.readString(value));
+    else out.blob(blobs.readBytes(value));
+  }
+
+  private writeGeometry(out: Writer, value: number): void {
+    const steps = toSteps(value, this.stepsPerUnit);
+    const isCountable = Math.abs(steps) <= MAX_STEPS;
+    out.unsigned(isCountable ? toZigzag(steps) + 1 : UNROUNDED);
+    if (!isCountable) out.f64(value);
+  }
+}

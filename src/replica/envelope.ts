@@ -1,0 +1,54 @@
+// Checks that a packet is intact and comes in its turn, before anything reads its records.
+
+import { checksum } from './checksum.js';
+import { CHECKSUM_BYTES, Header, MAGIC, VERSION, WORD_BYTES } from './format.js';
+import { Reader, refuse } from './reader.js';
+
+/** What the next packet must follow. */
+export interface Receipt {
+  readonly number: number;
+  readonly checksum: number;
+}
+
+export interface Envelope extends Receipt {
+  readonly isWhole: boolean;
+  readonly records: Reader;
+}
+
+function viewOf(packet: ArrayBufferView | ArrayBuffer): DataView {
+  const isView = ArrayBuffer.isView(packet);
+  // A buffer from another realm, such as an iframe, is no instance of this one's ArrayBuffer.
+  if (!isView && Object.prototype.toString.call(packet) !== '[object ArrayBuffer]') {
+    refuse("it must be a Uint8Array or an ArrayBuffer; on a WebSocket, set binaryType to 'arraybuffer'");
+  }
+  const { byteLength } = packet;
+  if (byteLength < Header.bytes + CHECKSUM_BYTES || byteLength % WORD_BYTES !== 0) {
+    refuse(`no packet is ${byteLength} bytes long, so it is truncated or corrupt`);
+  }
+  return isView ? new DataView(packet.buffer, packet.byteOffset, byteLength) : new DataView(packet);
+}
+
+export function openPacket(packet: ArrayBufferView | ArrayBuffer, last: Receipt | undefined): Envelope {
+  const view = viewOf(packet);
+  if (view.getUint16(Header.magic, true) !== MAGIC) refuse('it was not made by encode()');
+  const version = view.getUint8(Header.version);
+  if (version !== VERSION) refuse(`it has format version ${version}, and this replica reads version ${VERSION}`);
+
+  const isWhole = view.getUint8(Header.isWhole) !== 0;
+  const number = view.getUint32(Header.number, true);
+  const seed = isWhole ? 0 : checkTurn(number, last).checksum;
+  const end = view.byteLength - CHECKSUM_BYTES;
+  const expected = view.getInt32(end, true);
+  if (checksum(view, end, seed) !== expected) {
+    refuse('its checksum is wrong, so it is truncated, corrupt or from another observer');
+  }
+  return { isWhole, number, checksum: expected, records: new Reader(view, Header.bytes, end) };
+}
+
+function checkTurn(number: number, last: Receipt | undefined): Receipt {
+  const remedy = 'reset() the observer to start afresh';
+  if (last === undefined) refuse(`it is number ${number}, and this replica has missed those before; ${remedy}`);
+  const next = (last.number + 1) >>> 0;
+  if (number !== next) refuse(`it is number ${number}, and number ${next} comes next; ${remedy}`);
+  return last;
+}

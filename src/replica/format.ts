@@ -1,0 +1,66 @@
+// The wire format, declared once for the encoder and the replica. docs/packets.md describes it.
+
+export const MAGIC = 0x4c48;
+export const VERSION = 1;
+
+/** Byte offsets. Records follow the header, and the checksum ends the packet. */
+export const enum Header {
+  magic = 0,
+  version = 2,
+  /** 1 if the packet replaces the whole view. */
+  isWhole = 3,
+  number = 4,
+  bytes = 8,
+}
+
+export const WORD_BYTES = 4;
+export const CHECKSUM_BYTES = 4;
+
+/** The first byte of a record. */
+export const enum Tag {
+  padding = 0,
+  /** Which observer a whole packet comes from: the checksum of its first packet. */
+  source = 1,
+  table = 2,
+  enter = 3,
+  leave = 4,
+  change = 5,
+  /** All the values of an entity that is already in view. */
+  replace = 6,
+  anchor = 7,
+  /** This bit marks a run of moves, and the lower ones are `MoveRun` bits. */
+  moves = 128,
+}
+
+export const enum MoveRun {
+  /** One less than the number of moves. */
+  countMask = 63,
+  /** Coordinates take 32 bits, not 16. */
+  wide = 64,
+}
+
+/** A move is counted from its table's anchor, which lies on a multiple of this many position steps. */
+export const ANCHOR_STEPS = 4096;
+/** An anchor has three axes, whatever its table has. */
+export const ANCHOR_AXES = 3;
+
+export const enum WireType {
+  geometry,
+  unsigned,
+  signed,
+  f32,
+  f64,
+  bool,
+  string,
+  bytes,
+}
+
+/** A varint has seven bits in each byte, lowest first. A byte this large has another after it. */
+export const VARINT_BASE = 128;
+/** Stands for geometry too large to count in steps, which follows as an f64. */
+export const UNROUNDED = 0;
+
+/** How many words the coordinates of one move take. */
+export function coordinateWords(coordinates: number, isWide: boolean): number {
+  return isWide ? coordinates : (coordinates + 1) >> 1;
+}
