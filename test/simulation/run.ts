@@ -10,6 +10,7 @@ import { drainOperations } from './operations/drains.js';
 import { metaOperations } from './operations/meta.js';
 import { observerOperations } from './operations/observers.js';
 import { pairOperations } from './operations/pairs.js';
+import { replicaOperations } from './operations/replicas.js';
 import { updateOperations } from './operations/updates.js';
 import { walkOperations } from './operations/walks.js';
 import { writeOperations } from './operations/writes.js';
@@ -27,6 +28,7 @@ export const OPERATIONS: Operation[] = [
   ...walkOperations,
   ...pairOperations,
   ...observerOperations,
+  ...replicaOperations,
   ...auditOperations,
 ];
 

@@ -1,0 +1,51 @@
+// What a replica should hold, worked out from the world's own answers.
+import assert from 'node:assert/strict';
+import type { Observer, World } from 'hinterland';
+import { Replica, type ReplicaEntity } from 'hinterland/replica';
+import { GEOMETRY_COLUMNS } from '../support/bodies.js';
+import { isSameValue } from '../support/fields.js';
+import { assertSameList } from '../support/lists.js';
+
+export function assertMirrors(replica: Replica, observer: Observer, world: World): void {
+  assertSameList(replica.ids(), observer.visible(), 'the replica');
+  for (const entity of replica) {
+    const table = world.tableOf(entity.id);
+    assert.ok(table);
+    const { shape, replicate, positionStep = Number.NaN } = table.schema;
+    const geometry = GEOMETRY_COLUMNS[shape];
+    assert.equal(replica.tableOf(entity.id), table.name);
+    assert.deepEqual(Object.keys(entity).sort(), ['id', ...geometry, ...(replicate ?? [])].sort());
+    for (const [name, stored] of Object.entries(table.get(entity.id) ?? {})) {
+      const tolerance = positionStep / 2 + Math.abs(Number(stored)) * 2 ** -50;
+      const isRight = geometry.includes(name)
+        ? Math.abs(Number(entity[name]) - Number(stored)) <= tolerance * (1 + 1e-9)
+        : !(name in entity) || isSameValue(entity[name], stored);
+      if (!isRight)
+        assert.fail(`${name} of ${entity.id} is ${entity[name]} in the replica, and ${stored} in the world`);
+    }
+  }
+}
+
+/** An observer and its replica, with a record of the callbacks. */
+export class Client {
+  events = { entered: [] as number[], left: [] as number[], changed: [] as number[] };
+  readonly replica = new Replica({
+    onEnter: ({ id }: ReplicaEntity) => this.events.entered.push(id),
+    onLeave: ({ id }: ReplicaEntity) => this.events.left.push(id),
+    onChange: ({ id }: ReplicaEntity) => this.events.changed.push(id),
+  });
+
+  constructor(
+    readonly world: World,
+    readonly observer: Observer,
+  ) {}
+
+  /** Sends one packet, checks the replica, and returns the packet. */
+  sync(): Uint8Array {
+    const packet = this.observer.encode();
+    this.events = { entered: [], left: [], changed: [] };
+    this.replica.apply(packet);
+    assertMirrors(this.replica, this.observer, this.world);
+    return packet;
+  }
+}
