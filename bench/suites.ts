@@ -13,6 +13,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   pairs: () => import('./suites/pairs.js'),
   regions: () => import('./suites/regions.js'),
   interest: () => import('./suites/interest.js'),
+  packets: () => import('./suites/packets.js'),
   crowds: () => import('./suites/crowds.js'),
   motion: () => import('./suites/motion.js'),
   cliffs: () => import('./suites/cliffs.js'),
