@@ -12,7 +12,7 @@ export function assertMirrors(replica: Replica, observer: Observer, world: World
     const table = world.tableOf(entity.id);
     assert.ok(table);
     const { shape, replicate } = table.schema;
-    const positionStep = 0.01;
+    const { positionStep = 0.01 } = table.schema as { positionStep?: number };
     const geometry = GEOMETRY_COLUMNS[shape];
     assert.equal(replica.tableOf(entity.id), table.name);
     assert.deepEqual(Object.keys(entity).sort(), ['id', ...geometry, ...(replicate ?? [])].sort());
