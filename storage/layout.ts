@@ -163,10 +163,12 @@ export const enum Admitted {
 
 /** Where one thread and its kernels exchange arguments. Nothing here outlives a call. */
 export const enum Scratch {
-  /** The aim is a box, four f64 a corner, grown by a radius. */
+  /** The aim is a box, three f64 a corner, grown by a radius. */
   aimMin = 0,
+  aimRadius = 6,
   aimMax = 8,
-  aimRadius = 16,
+  /** Where prefetching leaves what it read. */
+  touched = 16,
   aimFlags = 18,
   planeCount = 19,
   any = 20,

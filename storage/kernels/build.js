@@ -5,23 +5,39 @@ import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import binaryen from 'assemblyscript/binaryen';
 
-// V8 inlines nothing inside WebAssembly, so the small helpers of the inner loops must be inlined here.
-binaryen.setAlwaysInlineMaxSize(150);
+const EXPORTED_V128_WARNING = '112';
+/** V8 inlines nothing inside WebAssembly, and asc's own limit leaves the helpers of the inner loops as calls. */
+const INLINE_MAX_SIZE = 260;
+/** `--names` keeps the functions' names for a profiler. */
+const keepsNames = process.argv.includes('--names');
 
-const target = new URL('../../dist/storage/kernels/binary.js', import.meta.url);
+let compiled;
 const { error } = await asc.main(
   [
     ...['assembly/index.ts', '--baseDir', fileURLToPath(new URL('.', import.meta.url)), '--outFile', 'kernels.wasm'],
-    ...['-O3', '--noAssert', '--disableWarning', '112', '--runtime', 'stub', '--enable', 'simd,threads'],
+    ...['-O1', '--debug', '--noAssert', '--runtime', 'stub', '--enable', 'simd,threads'],
     ...['--importMemory', '--noExportMemory', '--sharedMemory', '--initialMemory', '1', '--maximumMemory', '65536'],
-    ...process.argv.slice(2),
+    ...['--disableWarning', EXPORTED_V128_WARNING],
   ],
   {
     stderr: process.stderr,
     writeFile(_name, bytes) {
-      mkdirSync(new URL('.', target), { recursive: true });
-      writeFileSync(target, `export const kernelsBase64 = '${Buffer.from(bytes).toString('base64')}';\n`);
+      compiled = bytes;
     },
   },
 );
 if (error) throw error;
+
+const kernels = binaryen.readBinary(compiled);
+const { Atomics, BulkMemory, MutableGlobals, NontrappingFPToInt, SignExt, SIMD128 } = binaryen.Features;
+kernels.setFeatures(Atomics | BulkMemory | MutableGlobals | NontrappingFPToInt | SignExt | SIMD128);
+binaryen.setOptimizeLevel(3);
+binaryen.setShrinkLevel(0);
+binaryen.setDebugInfo(keepsNames);
+binaryen.setAlwaysInlineMaxSize(INLINE_MAX_SIZE);
+binaryen.setOneCallerInlineMaxSize(INLINE_MAX_SIZE);
+kernels.optimize();
+
+const target = new URL('../../dist/storage/kernels/binary.js', import.meta.url);
+mkdirSync(new URL('.', target), { recursive: true });
+writeFileSync(target, `export const kernelsBase64 = '${Buffer.from(kernels.emitBinary()).toString('base64')}';\n`);

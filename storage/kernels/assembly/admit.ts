@@ -5,6 +5,7 @@ import { planeAt } from './exact';
 import { matchCluster, passesAnyAndAll } from './match';
 import { blockColumn, cellOrigin, cellsPerUnit, get, occupancy, pointer, put, scratch } from './memory';
 import { DEPTH_NOISE, unitNormal, unitOffset } from './planes';
+import { touchFilter, touchIds } from './prefetch';
 
 /** Far more than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -18;
@@ -144,11 +145,26 @@ export function admit(testLanes: bool): i32 {
   }
   put<i32>(scratch, Scratch.pendingBlockCount, pending);
 
-  for (let index = 0; testLanes && index < count; index++) {
+  if (testLanes) testAdmitted(count);
+  return count;
+}
+
+function testAdmitted(count: i32): void {
+  let touched = 0;
+  for (let index = 0; index < count; index++) {
+    const record = admittedAt(index);
+    if (!get<i32>(record, Admitted.contained)) touched += touchFilter(pointer(get<i32>(record, Admitted.cluster)));
+  }
+  for (let index = 0; index < count; index++) {
     const record = admittedAt(index);
     const cluster = pointer(get<i32>(record, Admitted.cluster));
     const contained = get<i32>(record, Admitted.contained) !== 0;
     put<u64>(record, Admitted.lanesLow, matchCluster(cluster, occupancy(cluster), contained));
   }
-  return count;
+  for (let index = 0; index < count; index++) {
+    const record = admittedAt(index);
+    if (popcnt(get<u64>(record, Admitted.lanesLow)) > 4)
+      touched += touchIds(pointer(get<i32>(record, Admitted.cluster)));
+  }
+  put<i32>(scratch, Scratch.touched, touched);
 }
