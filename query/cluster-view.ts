@@ -21,8 +21,8 @@ export const CLUSTER_STRIDE = 9;
 const ID_SHIFT = 4;
 
 /** @internal */
-export function clusterIdOf(cluster: number): number {
-  return cluster >> ID_SHIFT;
+export function clusterIdOf({ pager }: Store, cluster: number): number {
+  return pager === undefined ? cluster >> ID_SHIFT : pager.idOf(cluster);
 }
 
 function toOccupancy(low: number, high: number): bigint {
@@ -57,10 +57,11 @@ export class ClusterView<T = unknown> {
   }
 
   /** @internal */
-  read({ arena }: Store, cluster: number, faces: readonly T[], contained: boolean): void {
+  read(store: Store, cluster: number, faces: readonly T[], contained: boolean): void {
+    const { arena } = store;
     const { box } = this;
     box.readCluster(arena, cluster);
-    this.id = clusterIdOf(cluster);
+    this.id = clusterIdOf(store, cluster);
     this.table = faces[arena.i32[cluster + Cluster.table]];
     this.low = arena.i32[cluster + Cluster.occupancyLow];
     this.high = arena.i32[cluster + Cluster.occupancyHigh];
@@ -131,8 +132,8 @@ const VIEWS: Record<ColumnType, new (buffer: ArrayBufferLike, offset: number, le
 
 /** A header is live if its table's list points back at it. */
 function findCluster(store: Store, id: number): number {
+  const cluster = Number.isInteger(id) ? (store.pager?.open(id) ?? id * 2 ** ID_SHIFT) : 0;
   const { i32 } = store.arena;
-  const cluster = Number.isInteger(id) ? id * 2 ** ID_SHIFT : 0;
   const record = store.tableOf(cluster)?.record ?? 0;
   const position = i32[cluster + Cluster.listPosition];
   const isListed = record !== 0 && position >= 0 && position < i32[record + TableRecord.clusterCount];
@@ -143,7 +144,6 @@ function findCluster(store: Store, id: number): number {
 /** @internal */
 export function openPage<T>(store: Store, id: number, faces: readonly T[]): ClusterPage<T> {
   const cluster = findCluster(store, id);
-  store.openPage(cluster);
   const { arena } = store;
   const { i32 } = arena;
   const { buffer } = i32;

@@ -54,7 +54,9 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
 
   /** The id of its cluster, which lasts until the next write or `tick()`. */
   get cluster(): number {
-    return clusterIdOf(this.address);
+    const { store } = this.walk;
+    // The cluster may have been evicted since.
+    return clusterIdOf(store, store.pager === undefined ? this.address : clusterAt(store.directory.require(this.id)));
   }
 
   /** The x of its centre. */

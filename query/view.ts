@@ -49,6 +49,10 @@ export class View {
   ids = NO_IDS;
   size = 0;
 
+  forEachCluster(visit: (cluster: number) => void): void {
+    for (let entry = 0; entry < this.entriesLength; entry += Seen.words) visit(this.entries[entry + Seen.cluster]);
+  }
+
   forget(): void {
     this.entries = NO_WORDS;
     this.ids = NO_IDS;

@@ -105,7 +105,7 @@ export class Observer {
   dispose(): void {
     this.isDisposed = true;
     this.view.forget();
-    this.poller.store.pager?.watch(this, undefined, []);
+    this.poller.store.pager?.watch(this.view, undefined);
   }
 
   private look(reporter: Reporter): Delta {
@@ -169,6 +169,6 @@ export class Observer {
       surroundings.maxX = Math.max(surroundings.maxX, aim.core.maxX + aim.core.radius);
       surroundings.maxY = Math.max(surroundings.maxY, aim.core.maxY + aim.core.radius);
     }
-    this.poller.store.pager?.watch(this, surroundings, this.view.forcedIds);
+    this.poller.store.pager?.watch(this.view, surroundings);
   }
 }

@@ -12,6 +12,7 @@ import { slotWord } from './index-block.js';
 import { snapToLattice } from './lattice.js';
 import { BlockColumn, Cluster, Flag, Lane } from './layout.js';
 import { forEachLane, originOf, wordColumn } from './page.js';
+import type { Pager } from './pager.js';
 import { MAX_HALF_EXTENT_CELLS, type Place, SPOT_BITS, SPOTS } from './place.js';
 
 const PAGE_CAPACITIES = [1, 4, 8, 16, 32, 48, 64];
@@ -31,11 +32,12 @@ function capacityFor(count: number): number {
   return PAGE_CAPACITIES[index];
 }
 
-function pageWords(table: Archetype, capacity: number): number {
+export function pageWords(table: Archetype, capacity: number): number {
   return Math.ceil((table.laneBytes * capacity) / 4);
 }
 
 export class Clusters {
+  pager: Pager | undefined = undefined;
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly grid: Grid;
@@ -100,8 +102,14 @@ export class Clusters {
     i32[list + i32[last + Cluster.listPosition]] = last;
     if (i32[cluster + Cluster.flags] & Flag.oversized) i32[Global.oversizedClusterCount]--;
     this.heap.free(i32[cluster + Cluster.page], pageWords(table, i32[cluster + Cluster.capacity]));
+    if (this.pager === undefined) this.recycle(cluster);
+    else this.pager.destroyed(cluster);
+  }
+
+  /** Lets a new cluster have the header of a destroyed one. */
+  recycle(cluster: number): void {
     this.heap.returnPooled(Global.freeHeaders, cluster, Cluster.listPosition);
-    i32[Global.spareHeaders]++;
+    this.arena.i32[Global.spareHeaders]++;
   }
 
   /** Gives free headers back to the heap. Only a tick may, since it ends every walk that could still read one. */

@@ -44,7 +44,7 @@ export class CommandQueue {
     row.stageAll(table, values);
     row.toBody(table, arena.body);
     checkBody(arena, table, arena.body);
-    const id = row.id === undefined ? directory.nextId : directory.checkChosen(row.id);
+    const id = row.id === undefined ? directory.offer(1) : directory.checkChosen(row.id);
     if (this.loadBody(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
     directory.retireId(id);
     const copy = copyValues(values);

@@ -10,6 +10,7 @@ import { KeyMap } from './key-map.js';
 import type { Pager } from './pager.js';
 
 const BLOCK_IDS = 32;
+const MAP_BYTES_PER_BLOCK = 48;
 /** The highest id that a caller may choose. The counter runs on from there, so it cannot run out. */
 export const MAX_CHOSEN_ID = 2 ** 52;
 
@@ -35,6 +36,17 @@ export class Directory {
 
   get nextId(): number {
     return this.arena.f64[Global.nextId / 2];
+  }
+
+  /** About what it takes up, with the entries of its map. */
+  get bytes(): number {
+    return this.blocks.size * (BLOCK_IDS * 4 + MAP_BYTES_PER_BLOCK);
+  }
+
+  /** The first of `count` ids that are about to be issued. The counter moves only with `retireId`. */
+  offer(count: number): number {
+    this.pager?.beforeIssuing(this.nextId + count);
+    return this.nextId;
   }
 
   /** Makes sure that the counter never issues `id`. */

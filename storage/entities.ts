@@ -56,11 +56,8 @@ export function spawn(store: Store, table: Archetype): number {
   store.beginWrite();
   row.toBody(table, arena.body);
   checkBody(arena, table, arena.body);
-  let id = directory.nextId;
-  if (row.id !== undefined) {
-    id = directory.checkChosen(row.id);
-    checkUnused(store, id);
-  }
+  const id = row.id === undefined ? directory.offer(1) : directory.checkChosen(row.id);
+  if (row.id !== undefined) checkUnused(store, id);
 
   const entry = directory.prepare(id);
   let location = 0;

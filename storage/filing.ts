@@ -10,7 +10,7 @@ import type { Arena } from './arena.js';
 import { Arrival, MIN_HOME_SPOTS, partition, spotOf, spreadOf, writeArrival } from './arrivals.js';
 import type { Clusters } from './clusters.js';
 import { Global } from './globals.js';
-import type { Heap } from './heap.js';
+import { type Heap, POOL_CHUNK_WORDS } from './heap.js';
 import { blockAt, slotWord } from './index-block.js';
 import { locationOf, lowestBit, nextLane, Run, RunList } from './lanes.js';
 import { Block, BlockColumn, Cluster, Flag, Limit } from './layout.js';
@@ -89,6 +89,35 @@ export class Filing {
 
     this.place.partitionsOf(table).reserve(1);
     this.file(table, 0, arrivals, start, end, runs);
+  }
+
+  /**
+   * Links a loaded cluster back in, whose home is the spot's part of `place` halved `depths` times. False if the tree
+   * has no room for just that home. Throws OUT_OF_MEMORY.
+   */
+  adopt(table: Archetype, cluster: number, depths: Int32Array): boolean {
+    const reached = this.depths.fill(0);
+    this.place.partitionsOf(table).reserve(1);
+    // A tree is never deeper than this, and must not be left with half a branch.
+    this.heap.require(3 * SPOT_BITS * Node.words + POOL_CHUNK_WORDS);
+    for (let link = 0; ; ) {
+      let child = this.readLink(table, link);
+      if (child === 0) {
+        let axis = -1;
+        for (let other = 0; other < 3; other++) {
+          if (reached[other] < depths[other] && (axis < 0 || reached[other] < reached[axis])) axis = other;
+        }
+        if (axis < 0) {
+          this.writeLink(table, link, cluster);
+          return true;
+        }
+        child = this.split(table, link, axis);
+      }
+      if (!(child & Node.tag)) return false;
+      const axis = this.arena.i32[child - Node.tag + Node.axis];
+      if (reached[axis]++ === depths[axis]) return false;
+      link = this.linkTowardsSpot(child);
+    }
   }
 
   /** Takes a cluster out of the tree, and prunes what that leaves empty. */

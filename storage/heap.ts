@@ -12,7 +12,7 @@ const GRANULE_WORDS = 16;
 const LARGE = 127;
 /** Kernels read whole vectors, which may run this far past the last page. */
 const OVERREAD_WORDS = 256;
-const POOL_CHUNK_WORDS = 512;
+export const POOL_CHUNK_WORDS = 512;
 
 const enum FreeBlock {
   next = 0,

@@ -19,6 +19,12 @@ export interface ClusterHolder {
   letGo(): void;
 }
 
+/** An observer's memory of its last poll. */
+export interface Viewer {
+  readonly polledAt: number;
+  forEachCluster(visit: (cluster: number) => void): void;
+}
+
 /** Where an observer looks, in world units. */
 export interface Surroundings {
   readonly minX: number;
@@ -43,9 +49,17 @@ export interface Pager {
   beforeFiling(table: Archetype, place: Place): void;
   /** Throws if the world may not be written now. */
   beforeWrite(): void;
+  /** The counter is about to issue every id below `end`. */
+  beforeIssuing(end: number): void;
   /** The cluster has gained, lost or changed an entity. Told at least once for each time on the clock. */
   touch(cluster: number): void;
   despawned(table: Archetype, id: number): void;
+  /** Takes the header of a destroyed cluster, and recycles it once no reader has its address. */
+  destroyed(cluster: number): void;
+  /** A cluster's public id, which outlasts eviction as its address does not. */
+  idOf(cluster: number): number;
+  /** The loaded cluster with a public id, or 0. It stays resident for a while, since the caller lends out its page. */
+  open(id: number): number;
   /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
   /** How many of the table's entities are not in the directory. */
@@ -53,7 +67,7 @@ export interface Pager {
   /** Told whenever a walk is aimed or takes more clusters. */
   hold(holder: ClusterHolder): void;
   /** Told at each poll; with no surroundings, the observer is gone. */
-  watch(observer: object, surroundings: Surroundings | undefined, ids: readonly number[]): void;
+  watch(viewer: Viewer, surroundings: Surroundings | undefined): void;
   /** Evicts down to the budget. Nothing but holders and the clock's watchers has a cluster's address now. */
   trim(): void;
 }

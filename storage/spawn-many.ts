@@ -55,7 +55,7 @@ function highest(ids: Float64Array): number {
 /** Fills `ids`, and `entries` with the directory word of each. */
 function claimIds(store: Store, columns: SpawnColumns, ids: Float64Array, entries: Int32Array): void {
   const { directory } = store;
-  const { nextId } = directory;
+  const nextId = columns.ids === undefined ? directory.offer(ids.length) : 0;
   for (let row = 0; row < ids.length; row++) {
     const id = columns.ids === undefined ? nextId + row : directory.checkChosen(columns.ids[row]);
     if (columns.ids !== undefined) checkUnused(store, id);

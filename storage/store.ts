@@ -98,11 +98,16 @@ export class Store {
   beginWrite(): void {
     if (this.lockedBecause !== undefined) fail('WRITE_LOCKED', this.lockedBecause);
     this.pager?.beforeWrite();
+    this.advanceClock();
+  }
+
+  /** Makes what happens next later than every read so far. */
+  advanceClock(): void {
     if (this.clock.seen && this.clock.advance()) this.rebase();
   }
 
   attach(pager: Pager): void {
-    this.pager = this.directory.pager = this.arrivals.pager = this.changes.pager = pager;
+    this.pager = this.directory.pager = this.clusters.pager = this.arrivals.pager = this.changes.pager = pager;
     this.grid.keepsBounds = true;
   }
 
@@ -148,7 +153,9 @@ export class Store {
 
   private rebase(): void {
     for (const table of this.tables) {
-      for (const cluster of this.clusters.list(table)) rebaseStamps(this.arena.i32, table, cluster);
+      for (const cluster of this.clusters.list(table)) {
+        if (!(this.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) rebaseStamps(this.arena.i32, table, cluster);
+      }
     }
   }
 }

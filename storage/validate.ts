@@ -99,7 +99,8 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
     i32[cluster + Cluster.occupancyHigh],
     i32[cluster + Cluster.capacity],
   );
-  check(entityCount(i32, cluster) > 0 && beyond === Limit.lanes, 'a cluster is empty or overfull', cluster);
+  const fitsPage = beyond === Limit.lanes || (flags & Flag.unloaded) !== 0;
+  check(entityCount(i32, cluster) > 0 && fitsPage, 'a cluster is empty or overfull', cluster);
   check(store.tableOf(cluster) === table, 'a cluster is listed by the wrong table', cluster);
   check(
     i32[slotWord(i32, slot, BlockColumn.categories)] === i32[cluster + Cluster.categoryUnion],
