@@ -39,11 +39,16 @@ export interface Schema {
   readonly fields?: Readonly<Record<string, FieldType>>;
   /** The fields that packets carry besides geometry. None by default. */
   readonly replicate?: readonly string[];
+  /** Packets round geometry to the nearest multiple of this. 0.01 by default. */
+  readonly positionStep?: number;
   /** `false` keeps the table out of a persistent world's checkpoints. */
   readonly persist?: boolean;
 }
 
 export type FullSchema = Required<Schema>;
+
+const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'persist'];
+const DEFAULT_POSITION_STEP = 0.01;
 
 /** Names that `get` or a batch would confuse with a field. */
 const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
@@ -51,13 +56,23 @@ const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
 /** A frozen copy with the defaults filled in. */
 export function checkSchema(table: string, schema: Schema): FullSchema {
   const refuse = (problem: string): never => fail('INVALID_SCHEMA', `table '${table}': ${problem}`);
-  checkOptions(schema, ['shape', 'precision', 'fields', 'replicate', 'persist'], `table '${table}'`, 'INVALID_SCHEMA');
-  const { shape, precision = 'f64', fields = {}, replicate = [], persist = true } = schema;
+  checkOptions(schema, OPTIONS, `table '${table}'`, 'INVALID_SCHEMA');
+  const {
+    shape,
+    precision = 'f64',
+    fields = {},
+    replicate = [],
+    positionStep = DEFAULT_POSITION_STEP,
+    persist = true,
+  } = schema;
   if (!Object.hasOwn(GEOMETRY_COLUMNS, shape)) {
     refuse(`shape must be one of ${Object.keys(GEOMETRY_COLUMNS).join(', ')}, got ${show(shape)}`);
   }
   if (precision !== 'f64' && precision !== 'f32') refuse(`precision must be 'f64' or 'f32', got ${show(precision)}`);
   if (typeof persist !== 'boolean') refuse(`persist must be true or false, got ${show(persist)}`);
+  if (!(Number.isFinite(positionStep) && positionStep > 0)) {
+    refuse(`positionStep must be a positive, finite number, got ${show(positionStep)}`);
+  }
 
   checkObject(fields, `table '${table}': fields`, 'INVALID_SCHEMA');
   const taken: readonly string[] = [...RESERVED_NAMES, ...GEOMETRY_COLUMNS[shape]];
@@ -77,6 +92,7 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
     precision,
     fields: Object.freeze({ ...fields }),
     replicate: Object.freeze([...new Set(replicate)]),
+    positionStep,
     persist,
   });
 }
@@ -89,7 +105,9 @@ export function describeDifference(existing: FullSchema, declared: FullSchema): 
     Object.hasOwn(schema.fields, name) ? schema.fields[name] : 'absent';
   const names = [...new Set([...Object.keys(existing.fields), ...Object.keys(declared.fields)])];
   return [
-    ...(['shape', 'precision', 'persist'] as const).map((option) => differ(option, existing[option], declared[option])),
+    ...(['shape', 'precision', 'positionStep', 'persist'] as const).map((option) =>
+      differ(option, existing[option], declared[option]),
+    ),
     ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
     ...[...names, 'category'].map((name) =>
       differ(`replication of '${name}'`, existing.replicate.includes(name), declared.replicate.includes(name)),
