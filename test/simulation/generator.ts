@@ -14,6 +14,7 @@ const FIELD_SETS: Record<string, FieldType>[] = [
   { hp: 'u16', level: 'u8', heat: 'i16', debt: 'i32', gold: 'u32', label: 'string', blob: 'bytes' },
 ];
 const MASKS = [0, 1, 2, 3, 4, 6, 0x100, 1 << 31, 2 ** 31 + 1, 2 ** 32 - 1];
+const POSITION_STEPS = [0.01, 0.01, 1 / 64, 1, 1e-4, 1e-9];
 const F32_REACH_CELLS = 5.5;
 
 export class Generator {
@@ -28,11 +29,12 @@ export class Generator {
     this.random = random;
     this.scene = scene;
     this.oracle = oracle;
-    this.tables = KINDS.map((kind) => ({
-      ...kind,
-      name: `${kind.shape}_${kind.precision}`,
-      fields: random.pick(FIELD_SETS),
-    }));
+    this.tables = KINDS.map((kind) => {
+      const fields = random.pick(FIELD_SETS);
+      const replicate = random.subset(['category', ...Object.keys(fields)]);
+      const positionStep = random.pick(POSITION_STEPS);
+      return { ...kind, name: `${kind.shape}_${kind.precision}`, fields, replicate, positionStep };
+    });
     this.busiestTable = random.pick(this.tables);
     this.stacks = times(3, () => this.near(scene.origin, scene.halfSpanCells));
   }

@@ -24,6 +24,8 @@ export interface TableSpec {
   shape: Shape;
   precision: Precision;
   fields: Record<string, FieldType>;
+  replicate?: string[];
+  positionStep?: number;
 }
 
 export interface Entity {
