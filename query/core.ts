@@ -2,7 +2,9 @@ import type { Archetype } from '../storage/archetype.js';
 import type { Arena } from '../storage/arena.js';
 import { blockAt, slotWord } from '../storage/index-block.js';
 import { Block, BlockColumn, Cluster, Shape } from '../storage/layout.js';
-import { readNumber } from '../storage/page.js';
+import { readBody } from '../storage/page.js';
+
+const columns = new Float64Array(6);
 
 /**
  * A box grown by a radius: the one form of every body and of every plain aim. A ball's box is its centre.
@@ -39,13 +41,17 @@ export class Core {
   }
 
   read(arena: Arena, table: Archetype, cluster: number, lane: number): void {
-    const { geometry, axes } = table;
+    const { axes, isBox } = table;
+    const upper = isBox ? axes : 0;
+    readBody(arena, table, cluster, lane, columns);
     this.is3D = axes === 3;
-    this.minX = this.maxX = readNumber(arena, cluster, lane, geometry[0]);
-    this.minY = this.maxY = readNumber(arena, cluster, lane, geometry[1]);
-    this.minZ = this.maxZ = axes === 3 ? readNumber(arena, cluster, lane, geometry[2]) : 0;
-    this.radius = readNumber(arena, cluster, lane, geometry[axes]);
-    if (table.isBox) this.readUpperCorner(arena, table, cluster, lane);
+    this.minX = columns[0];
+    this.minY = columns[1];
+    this.minZ = axes === 3 ? columns[2] : 0;
+    this.maxX = columns[upper];
+    this.maxY = columns[upper + 1];
+    this.maxZ = axes === 3 ? columns[upper + 2] : 0;
+    this.radius = isBox ? 0 : columns[axes];
   }
 
   /** The body as a filter sees it. */
@@ -95,13 +101,6 @@ export class Core {
 
   get centerZ(): number {
     return (this.minZ + this.maxZ) / 2;
-  }
-
-  private readUpperCorner(arena: Arena, { geometry, axes }: Archetype, cluster: number, lane: number): void {
-    this.maxX = this.radius;
-    this.radius = 0;
-    this.maxY = readNumber(arena, cluster, lane, geometry[axes + 1]);
-    if (axes === 3) this.maxZ = readNumber(arena, cluster, lane, geometry[axes + 2]);
   }
 }
 

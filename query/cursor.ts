@@ -1,9 +1,9 @@
 import { checkFunction, isNumber, show } from '../storage/checks.js';
 import type { FieldValue } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
-import { lowestBit } from '../storage/lanes.js';
+
 import { AimFlag, Scratch } from '../storage/layout.js';
-import { idAt } from '../storage/page.js';
+
 import type { Store } from '../storage/store.js';
 import type { Updater } from '../storage/updater.js';
 import { CLUSTER_STRIDE, type ClusterPage, ClusterView, openPage } from './cluster-view.js';
@@ -141,15 +141,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
 
   /** Steps to the next hit, which `current` then describes. False when there is none. */
   moveNext(): boolean {
-    const { walk } = this;
-    walk.sync();
-    if (!walk.isReady && !walk.advance(1)) return false;
-    const { cluster, low, high } = walk;
-    const lane = low !== 0 ? lowestBit(low) : 32 + lowestBit(high);
-    if (low !== 0) walk.low = low & ((low - 1) | 0);
-    else walk.high = high & ((high - 1) | 0);
-    this.current.moveTo(cluster, lane, idAt(walk.store.arena, cluster, lane));
-    return true;
+    return this.current.takeLane() || this.current.takeNextCluster();
   }
 
   /** Writes up to `ids.length` hits, and their `columns` alongside, and returns how many; 0 when drained. */

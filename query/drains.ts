@@ -46,7 +46,11 @@ export function fill(walk: Walk, ids: Float64Array, filler: ColumnFiller | undef
     if (copied >= 0) return copied;
   }
   let count = 0;
-  while (count < ids.length && walk.advance(ids.length - count)) count = takeLanes(walk, ids, count, filler);
+  while (count < ids.length) {
+    if (filler === undefined && walk.isDrained) count = walk.scanInto(ids, count);
+    if (count === ids.length || !walk.advance(ids.length - count)) break;
+    count = takeLanes(walk, ids, count, filler);
+  }
   return count;
 }
 

@@ -88,10 +88,12 @@ export class ColumnFiller {
         copyLanes(arena.f64, doubleColumn(arena.i32, cluster, column.offset), low, high, target, start);
         continue;
       }
+      if (column === undefined) this.hit.open(cluster);
       let at = start;
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         if (column === undefined) {
-          this.hit.moveTo(cluster, lane, idAt(arena, cluster, lane));
+          this.hit.slot = lane;
+          this.hit.id = idAt(arena, cluster, lane);
           target[at++] = derive === undefined ? Number.NaN : derive(this.hit);
         } else if (column.kind < Kind.string) target[at++] = readNumber(arena, cluster, lane, column);
         else target[at++] = readField(store, cluster, lane, column);

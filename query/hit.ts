@@ -1,8 +1,9 @@
-import type { Archetype } from '../storage/archetype.js';
 import type { Watcher } from '../storage/clock.js';
 import { type FieldValue, readField } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
-import { clusterAt, laneAt } from '../storage/lanes.js';
+import { clusterAt, laneAt, lowestBit } from '../storage/lanes.js';
+import { Lane } from '../storage/layout.js';
+import { doubleColumn } from '../storage/page.js';
 import { clusterIdOf } from './cluster-view.js';
 import { Core } from './core.js';
 import type { Walk } from './walk.js';
@@ -22,13 +23,17 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   private readonly body = new Core();
   private readonly matched = new Core();
   private readonly normal = new Float64Array(3);
-  /** Set once `body` is read. */
-  private archetype: Archetype | undefined = undefined;
+  private f64: Float64Array;
+  private idColumn = 0;
+  /** The slot whose geometry is in `body`, and its table. */
+  private loadedSlot = -1;
+  private ordinal = 0;
   private isWatching = false;
   private readonly watcher: Watcher = {
     settle: (): void => {
       this.isWatching = false;
-      if (this.address !== 0) this.load();
+      this.walk.readyMask = 0;
+      if (this.loadedSlot !== this.slot) this.load();
     },
   };
 
@@ -36,20 +41,49 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   constructor(walk: Walk, faces: readonly T[]) {
     this.walk = walk;
     this.faces = faces;
+    this.f64 = walk.store.arena.f64;
   }
 
-  /** @internal Geometry is read only if it is asked for, or before a write could change it. */
-  moveTo(cluster: number, lane: number, id: number): void {
-    this.id = id;
-    this.address = cluster;
+  /** @internal The quick part of `moveNext`. Geometry is read only if it is asked for, or before a write. */
+  takeLane(): boolean {
+    const { walk } = this;
+    const low = walk.low & walk.readyMask;
+    const bits = low !== 0 ? low : walk.high & walk.readyMask;
+    if (bits === 0) return false;
+    const lane = (low !== 0 ? 0 : 32) + lowestBit(bits);
+    if (low !== 0) walk.low = bits & ((bits - 1) | 0);
+    else walk.high = bits & ((bits - 1) | 0);
     this.slot = lane;
-    this.archetype = undefined;
-    if (!this.isWatching) this.watch();
+    this.id = this.f64[this.idColumn + lane];
+    return true;
+  }
+
+  /** @internal The rest of `moveNext`. */
+  takeNextCluster(): boolean {
+    const { walk } = this;
+    walk.sync();
+    if (!walk.advance(1)) return false;
+    this.open(walk.cluster);
+    walk.readyMask = -1;
+    return this.takeLane();
+  }
+
+  /** @internal */
+  open(cluster: number): void {
+    const { i32, f64 } = this.walk.store.arena;
+    this.address = cluster;
+    this.f64 = f64;
+    this.idColumn = doubleColumn(i32, cluster, Lane.id);
+    this.loadedSlot = -1;
+    if (this.isWatching) return;
+    this.walk.store.clock.watch(this.watcher);
+    this.isWatching = true;
   }
 
   /** The entity's table. */
   get table(): T {
-    return this.faces[(this.archetype ?? this.load()).ordinal];
+    if (this.loadedSlot !== this.slot) this.load();
+    return this.faces[this.ordinal];
   }
 
   /** The id of its cluster, which lasts until the next write or `tick()`. */
@@ -136,7 +170,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   }
 
   private get core(): Core {
-    if (this.archetype === undefined) this.load();
+    if (this.loadedSlot !== this.slot) this.load();
     return this.body;
   }
 
@@ -152,17 +186,12 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
     return this.normal;
   }
 
-  private watch(): void {
-    this.walk.store.clock.watch(this.watcher);
-    this.isWatching = true;
-  }
-
-  private load(): Archetype {
-    if (this.archetype !== undefined) return this.archetype;
+  private load(): void {
     if (this.address === 0) fail('INVALID_QUERY', 'there is no current hit until moveNext() returns true');
     const { store } = this.walk;
-    this.archetype = store.tableOf(this.address);
-    this.body.read(store.arena, this.archetype, this.address, this.slot);
-    return this.archetype;
+    const table = store.tableOf(this.address);
+    this.body.read(store.arena, table, this.address, this.slot);
+    this.ordinal = table.ordinal;
+    this.loadedSlot = this.slot;
   }
 }

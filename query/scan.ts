@@ -3,7 +3,7 @@
 
 import { Global } from '../storage/globals.js';
 import type { RunList } from '../storage/lanes.js';
-import { Admitted, AimFlag, Scratch } from '../storage/layout.js';
+import { Admitted, AimFlag, Limit, Scratch } from '../storage/layout.js';
 import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
@@ -22,15 +22,21 @@ export const enum RunFlag {
 /** Scanning several cells in one kernel call lets their cache misses overlap. */
 const CELLS_PER_STEP = 16;
 const TABLE_BITS = 32;
+const ID_BLOCK_BITS = 4;
+const idViewsOf = new WeakMap<Store, (Float64Array | undefined)[]>();
 
 export class Scan {
   private readonly store: Store;
   private readonly cells: CellWalk;
+  /** Views of the scratch area's ids, by their length in blocks. A store's scans share them. */
+  private readonly idViews: (Float64Array | undefined)[];
   private oversizedPending = false;
 
   constructor(store: Store) {
     this.store = store;
     this.cells = new CellWalk(store);
+    this.idViews = idViewsOf.get(store) ?? new Array((Limit.scratchIds >> ID_BLOCK_BITS) + 1).fill(undefined);
+    idViewsOf.set(store, this.idViews);
   }
 
   start(aim: Aim): void {
@@ -52,42 +58,88 @@ export class Scan {
 
   /** Adds the runs of the next few cells. Without `testLanes` it reads no entity page. */
   step(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean, need: Need): void {
-    const { store } = this;
-    const { arena } = store;
-    const { scratchI32 } = arena;
-    const cellNeed = filter.resident ? Need.resident : need;
-    let blocks = 0;
-    for (
-      let root = this.cells.next(cellNeed);
-      root !== 0;
-      root = blocks < CELLS_PER_STEP ? this.cells.next(cellNeed) : 0
-    ) {
-      scratchI32[Scratch.pendingBlocks + blocks++] = root;
+    const { kernels } = this.store.arena;
+    for (let more = this.queueCells(aim, filter, need); more; more = this.hasPendingBlocks) {
+      this.addRuns(filter, runs, 0, kernels.admit(testLanes ? 1 : 0), testLanes ? 0 : RunFlag.untested);
     }
-    if (this.oversizedPending && arena.i32[Global.oversizedRoot] !== 0) {
-      scratchI32[Scratch.pendingBlocks + blocks++] = arena.i32[Global.oversizedRoot];
-    }
-    this.oversizedPending = false;
-    if (blocks === 0) return;
+  }
 
-    aim.load(arena, filter);
-    scratchI32[Scratch.pendingBlockCount] = blocks;
-    const untested = testLanes ? 0 : RunFlag.untested;
-    const checksTables = store.tables.length > TABLE_BITS;
-    do {
-      const end = Scratch.admitted + arena.kernels.admit(testLanes ? 1 : 0) * Admitted.words;
-      for (let at: number = Scratch.admitted; at < end; at += Admitted.words) {
-        const cluster = scratchI32[at + Admitted.cluster];
-        if (checksTables && !filter.hasTable(store.tableOf(cluster))) continue;
-        const flags = scratchI32[at + Admitted.contained] | untested;
-        runs.push(cluster | flags, scratchI32[at + Admitted.lanesLow], scratchI32[at + Admitted.lanesHigh]);
+  /** `step`, but the hits that fit go straight to `ids`, from `start` on. Returns where they end. */
+  stepInto(aim: Aim, filter: Filter, runs: RunList, ids: Float64Array, start: number): number {
+    const { kernels, scratchI32 } = this.store.arena;
+    let end = start;
+    for (let more = this.queueCells(aim, filter, Need.pages); more; more = this.hasPendingBlocks) {
+      const count = kernels.admit(1);
+      let done = 0;
+      for (let isRoomy = runs.length === 0 && !this.checksTables(filter); isRoomy && done < count; ) {
+        isRoomy = ids.length - end > Limit.scratchIds;
+        const copied = kernels.copyAdmittedIds(done, count, isRoomy ? Limit.scratchIds : ids.length - end);
+        done = scratchI32[Scratch.copiedUpTo];
+        end = this.deliver(copied, ids, end);
       }
-    } while (scratchI32[Scratch.pendingBlockCount] > 0);
+      if (done < count) this.addRuns(filter, runs, done, count, 0);
+    }
+    return end;
   }
 
   /** Adds all of an aim's runs at once. */
   collect(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
     this.start(aim);
     while (!this.isDone) this.step(aim, filter, runs, testLanes, Need.pages);
+  }
+
+  private get hasPendingBlocks(): boolean {
+    return this.store.arena.scratchI32[Scratch.pendingBlockCount] > 0;
+  }
+
+  /** Hands the next cells and the aim to the kernels. False if there are no cells. */
+  private queueCells(aim: Aim, filter: Filter, need: Need): boolean {
+    const { arena } = this.store;
+    const { scratchI32 } = arena;
+    const cellNeed = filter.resident ? Need.resident : need;
+    let blocks = 0;
+    while (blocks < CELLS_PER_STEP) {
+      const root = this.cells.next(cellNeed);
+      if (root === 0) break;
+      scratchI32[Scratch.pendingBlocks + blocks++] = root;
+    }
+    if (this.oversizedPending && arena.i32[Global.oversizedRoot] !== 0) {
+      scratchI32[Scratch.pendingBlocks + blocks++] = arena.i32[Global.oversizedRoot];
+    }
+    this.oversizedPending = false;
+    scratchI32[Scratch.pendingBlockCount] = blocks;
+    aim.load(arena, filter);
+    return blocks > 0;
+  }
+
+  private checksTables(filter: Filter): boolean {
+    return filter.tables !== undefined && this.store.tables.length > TABLE_BITS;
+  }
+
+  private addRuns(filter: Filter, runs: RunList, first: number, count: number, untested: number): void {
+    const { store } = this;
+    const { scratchI32 } = store.arena;
+    const checksTables = this.checksTables(filter);
+    for (let index = first; index < count; index++) {
+      const at = Scratch.admitted + index * Admitted.words;
+      const cluster = scratchI32[at + Admitted.cluster];
+      if (checksTables && !filter.hasTable(store.tableOf(cluster))) continue;
+      const flags = scratchI32[at + Admitted.contained] | untested;
+      runs.push(cluster | flags, scratchI32[at + Admitted.lanesLow], scratchI32[at + Admitted.lanesHigh]);
+    }
+  }
+
+  /** Copies ids out of the scratch area. `set` is far faster than a loop, but needs a view of just the right length. */
+  private deliver(count: number, ids: Float64Array, start: number): number {
+    const { scratchF64 } = this.store.arena;
+    const { idViews } = this;
+    const blocks = count >> ID_BLOCK_BITS;
+    if (blocks > 0) {
+      idViews[blocks] ??= scratchF64.subarray(Scratch.ids / 2, Scratch.ids / 2 + (blocks << ID_BLOCK_BITS));
+      ids.set(idViews[blocks], start);
+    }
+    for (let index = blocks << ID_BLOCK_BITS; index < count; index++)
+      ids[start + index] = scratchF64[Scratch.ids / 2 + index];
+    return start + count;
   }
 }

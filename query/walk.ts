@@ -38,6 +38,8 @@ export class Walk implements ClusterHolder {
   high = 0;
   /** `RunFlag` bits of the open cluster. */
   runFlags = 0;
+  /** All ones while `Hit.takeLane` may take the open lanes unchecked; anything that could matter clears it. */
+  readyMask = 0;
   readonly byId: boolean;
   private readonly scan: Scan;
   private readonly runs = new RunList();
@@ -87,13 +89,9 @@ export class Walk implements ClusterHolder {
     if (!(this.runFlags & RunFlag.untested)) this.dropExcepted();
   }
 
-  /** Whether the open cluster's lowest lane is the next hit. */
-  get isReady(): boolean {
-    return (this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested) && !this.byId;
-  }
-
   /** Every drain starts here. */
   sync(): void {
+    this.readyMask = 0;
     if (this.store.clock.now !== this.checkedAt) this.catchUp();
   }
 
@@ -132,6 +130,24 @@ export class Walk implements ClusterHolder {
     if (!isFresh) this.dropStrangers();
     if ((this.low | this.high) !== 0) this.retest(this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
     this.dropExcepted();
+  }
+
+  /** Lets the kernels write a region's hits to `ids`, while nothing is queued and no lane needs a second look. */
+  scanInto(ids: Float64Array, start: number): number {
+    const { runs, scan } = this;
+    let end = start;
+    if (this.checkedAt !== this.aimedAt || this.byId || this.excepted.length > 0 || this.nextListed >= 0) return end;
+    while (this.isDrained && !scan.isDone && end < ids.length) {
+      runs.length = this.nextRun = this.cluster = 0;
+      if (this.store.pager !== undefined) this.makeRoom();
+      end = scan.stepInto(this.aim, this.filter, runs, ids, end);
+    }
+    return end;
+  }
+
+  /** Whether the open cluster, and every other that the scan has found, is used up. */
+  get isDrained(): boolean {
+    return (this.low | this.high) === 0 && this.nextRun === this.runs.length;
   }
 
   /** Copies ordered results straight from their list, when no lane need be looked at. Otherwise returns -1. */
@@ -189,7 +205,7 @@ export class Walk implements ClusterHolder {
     this.mode = mode;
     this.metric = metric;
     this.aimedAt = this.checkedAt = this.store.clock.read();
-    this.cluster = this.low = this.high = this.runFlags = 0;
+    this.cluster = this.low = this.high = this.runFlags = this.readyMask = 0;
     this.runs.length = this.nextRun = this.listed.length = 0;
     this.nextListed = -1;
     this.isSorted = false;

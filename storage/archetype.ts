@@ -78,6 +78,8 @@ export class Archetype {
   /** Geometry, then the category, then the fields as declared. */
   readonly columns: Column[] = [];
   readonly geometry: readonly Column[];
+  readonly geometryCount: number;
+  readonly geometryOffset: number;
   readonly category: Column;
   readonly fields: readonly Column[];
   readonly blobs: readonly Column[];
@@ -117,6 +119,9 @@ export class Archetype {
       const offset = geometryStart + index * geometryBytes;
       return this.addColumn(column, schema.precision, geometry, offset, stampOffset, isRadius ? -1 : index % this.axes);
     });
+
+    this.geometryCount = this.geometry.length;
+    this.geometryOffset = geometryStart;
 
     const start = geometryStart + Math.ceil((this.geometry.length * geometryBytes) / 8) * 8;
     const { offsets, stamps, end } = packFields(schema, start);
@@ -202,5 +207,7 @@ function packFields(
   return { offsets, stamps, end };
 }
 
-/** The id column, as a batch reads and writes it. */
-export const ID_COLUMN: Pick<Column, 'offset' | 'type' | 'axis'> = { offset: Lane.id, type: ColumnType.f64, axis: -1 };
+/** What a batch needs to read and write a column. */
+export type ColumnPlace = Pick<Column, 'offset' | 'type' | 'axis'>;
+
+export const ID_COLUMN: ColumnPlace = { offset: Lane.id, type: ColumnType.f64, axis: -1 };

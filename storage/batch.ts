@@ -1,7 +1,7 @@
 // A batch is some clusters' lanes laid out as dense f64 rows, which `update` lends and `spawnMany` fills.
 // `assembly/batch.ts` says which lane each row stands for.
 
-import type { Column } from './archetype.js';
+import type { ColumnPlace } from './archetype.js';
 import type { Arena } from './arena.js';
 import { countLanes, hasLane, nextLane, Run } from './lanes.js';
 import { BatchEntry, Limit, Region } from './layout.js';
@@ -60,17 +60,12 @@ export class Batch {
     return at;
   }
 
-  gather({ offset, type, axis }: Pick<Column, 'offset' | 'type' | 'axis'>, rowsAddress: number): void {
+  gather({ offset, type, axis }: ColumnPlace, rowsAddress: number): void {
     this.arena.kernels.gather(this.entryCount, offset, type, axis, rowsAddress);
   }
 
   /** Spoils the rows. With a `stamp`, changed lanes get it in the column's stamp column. */
-  scatter(
-    { offset, type, axis }: Pick<Column, 'offset' | 'type' | 'axis'>,
-    rowsAddress: number,
-    stampOffset = 0,
-    stamp = 0,
-  ): void {
+  scatter({ offset, type, axis }: ColumnPlace, rowsAddress: number, stampOffset = 0, stamp = 0): void {
     this.arena.kernels.scatter(this.entryCount, offset, type, axis, rowsAddress, stampOffset, stamp);
   }
 }

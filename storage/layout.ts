@@ -9,6 +9,8 @@ export const enum Limit {
   indexFanOut = 32,
   planes = 64,
   fields = 240,
+  /** How many ids the scratch area holds. */
+  scratchIds = 1024,
 }
 
 /** Bits that describe a table's geometry. A plain circle has none. */
@@ -178,6 +180,7 @@ export const enum Scratch {
   /** The 64-bit answer of a kernel. */
   lanes = 24,
   pendingBlockCount = 26,
+  copiedUpTo = 27,
   /** f64: entities that the narrowphase has looked at. */
   candidates = 28,
   hits = 30,
@@ -190,7 +193,9 @@ export const enum Scratch {
   pendingBlocks = 224,
   admitted = 736,
   planes = 1248,
-  words = 2016,
+  /** f64, with a few to spare. */
+  ids = 2016,
+  words = 4080,
 }
 
 /** One cluster's share of a batch. */
@@ -211,10 +216,10 @@ export const enum BatchEntry {
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
 export const enum Region {
   scratch = 16,
-  batchEntries = 2048,
+  batchEntries = 4096,
   /** The f64 columns of a batch, each followed by an untouched copy. */
-  batchColumns = 3072,
-  batchColumnWords = 34816,
+  batchColumns = 5120,
+  batchColumnWords = 32768,
   globals = 37888,
   heap = 38272,
 }

@@ -87,8 +87,25 @@ export function writeNumber(arena: Arena, cluster: number, lane: number, column:
 
 /** Copies a lane's geometry columns, in world units. */
 export function readBody(arena: Arena, table: Archetype, cluster: number, lane: number, body: Float64Array): void {
-  const { geometry } = table;
-  for (let index = 0; index < geometry.length; index++) body[index] = readNumber(arena, cluster, lane, geometry[index]);
+  if (table.isF32) {
+    readLatticeBody(arena, table, cluster, lane, body);
+    return;
+  }
+  const { i32, f64 } = arena;
+  const stride = i32[cluster + Cluster.capacity];
+  const first = doubleColumn(i32, cluster, table.geometryOffset) + lane;
+  for (let index = 0; index < table.geometryCount; index++) body[index] = f64[first + index * stride];
+}
+
+function readLatticeBody(
+  arena: Arena,
+  { geometry }: Archetype,
+  cluster: number,
+  lane: number,
+  body: Float64Array,
+): void {
+  for (let index = 0; index < geometry.length; index++)
+    body[index] = readNarrowNumber(arena, cluster, lane, geometry[index]);
 }
 
 /** Whether a lane holds just what `arena.body` does. */

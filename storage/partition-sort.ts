@@ -84,6 +84,8 @@ export interface Sorted {
   readonly arrivals: Int32Array;
   readonly groups: Int32Array;
   readonly order: Int32Array;
+  /** Three words a row that the sort is done with. Fresh memory costs a page fault for every 4 KiB. */
+  readonly spare: Int32Array;
 }
 
 /** Checks every body on the way. */
@@ -101,7 +103,7 @@ export function sortByPartition(store: Store, table: Archetype, { count, numbers
     words[group + Group.end] = end;
     end += size;
   }
-  return { arrivals: distribute(unsorted, words), groups: words, order };
+  return { arrivals: distribute(unsorted, words), groups: words, order, spare: unsorted };
 }
 
 function locateRows(

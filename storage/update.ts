@@ -9,7 +9,7 @@ import type { CommandQueue } from './commands.js';
 import { fail } from './errors.js';
 import { checkBody } from './geometry.js';
 import { grown, nextLane } from './lanes.js';
-import { BatchEntry, Cluster, ColumnType, Flag, Limit } from './layout.js';
+import { BatchEntry, Cluster, ColumnType, Flag, Lane, Limit } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { entityCount, hasBody, isEmpty, readBody } from './page.js';
 import { checkNumber } from './row.js';
@@ -25,6 +25,8 @@ const MOVE_COST = 8;
 const UPDATE_WORK = 1 / 32;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
 const BODY_VALUES = 6;
+/** Sweeping further into a wide table would fetch mostly columns that are not lent. */
+const MAX_SWEEP_BYTES = 112;
 
 const enum Leaver {
   cluster = 0,
@@ -56,6 +58,8 @@ export class Update {
   private readonly batch: Batch;
   private readonly lent: LentColumn[];
   private readonly idRows: number;
+  /** The columns from `id` up to this lane offset are fetched in one sweep. */
+  private readonly lentEnd: number;
   /** By geometry column: the lent one, or undefined. */
   private readonly lentGeometry: (LentColumn | undefined)[];
   private readonly argument: LentBatch;
@@ -70,6 +74,10 @@ export class Update {
     this.table = table;
     this.batch = batch;
     this.idRows = batch.rowsAddress(0);
+    this.lentEnd = Math.min(
+      Math.max(Lane.geometry, ...columns.map(({ offset, bytes }) => offset + bytes)),
+      MAX_SWEEP_BYTES,
+    );
     this.lent = columns.map((column, position) => ({
       column,
       rows: batch.rowsAddress(position * 2 + 2),
@@ -113,6 +121,7 @@ export class Update {
 
   private lend(): void {
     const { batch } = this;
+    this.store.arena.kernels.touchPages(batch.entryCount, Lane.id, this.lentEnd);
     batch.gather(ID_COLUMN, this.idRows);
     for (const { column, rows, untouchedRows } of this.lent) {
       batch.gather(column, rows);

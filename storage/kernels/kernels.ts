@@ -5,6 +5,7 @@ import { kernelsBase64 } from './binary.js';
 export interface Kernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
   admit(testLanes: number): number;
+  copyAdmittedIds(first: number, count: number, room: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
   join(
     first: number,
@@ -22,6 +23,7 @@ export interface Kernels {
   lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
   copyColumn(cluster: number, laneOffset: number, page: number, capacity: number, bytes: number): void;
+  touchPages(entryCount: number, startOffset: number, endOffset: number): number;
   gather(entryCount: number, laneOffset: number, type: number, axis: number, rows: number): void;
   scatter(
     entryCount: number,

@@ -7,6 +7,7 @@ import { snapToLattice } from '../../lattice';
 import { BatchEntry, Cluster, ColumnType, Flag, Region } from '../../layout';
 import { fillColumn } from './columns';
 import { cellSize, cellsPerUnit, column, firstLane, get, laneBit, latticeStep, originOf, pointer, put } from './memory';
+import { touch } from './prefetch';
 
 function entryAt(index: i32): usize {
   return pointer(Region.batchEntries + index * BatchEntry.words);
@@ -113,6 +114,16 @@ function scatterAs<T, Bits>(entry: usize, laneOffset: i32, axis: i32, onLattice:
   return changed;
 }
 
+/** Starts fetching the stretch of each entry's page between two lane offsets. */
+export function touchPages(entryCount: i32, startOffset: i32, endOffset: i32): i32 {
+  let touched = 0;
+  for (let index = 0; index < entryCount; index++) {
+    const cluster = clusterOf(entryAt(index));
+    touched += touch(column(cluster, startOffset), (endOffset - startOffset) * get<i32>(cluster, Cluster.capacity));
+  }
+  return touched;
+}
+
 /** Fills a column of rows from the pages. `axis` is the origin's axis for a lattice column, or -1. */
 export function gather(entryCount: i32, laneOffset: i32, type: i32, axis: i32, rows: i32): void {
   if (type === ColumnType.f64) gatherAs<f64>(entryCount, laneOffset, axis, false, rows);
@@ -156,6 +167,29 @@ export function scatter(
   }
 }
 
+/** The greatest distance of some rows from a value, or NaN if one of them is. */
+function farthest(rows: usize, count: i32, from: f64): f64 {
+  const origin = f64x2.splat(from);
+  const end = rows + <usize>count * 8;
+  let low = v128.load64_splat(rows);
+  let high = low;
+  let at = rows;
+  for (; at + 32 <= end; at += 32) {
+    const first = v128.load(at);
+    const second = v128.load(at, 16);
+    low = f64x2.min(low, f64x2.min(first, second));
+    high = f64x2.max(high, f64x2.max(first, second));
+  }
+  // The last three rows, which may repeat others, spare the tail a loop.
+  for (let back: usize = 8; back <= 24; back += 8) {
+    const row = v128.load64_splat(max(end - back, rows));
+    low = f64x2.min(low, row);
+    high = f64x2.max(high, row);
+  }
+  const both = f64x2.max(f64x2.sub(origin, low), f64x2.sub(high, origin));
+  return max(f64x2.extract_lane(both, 0), f64x2.extract_lane(both, 1));
+}
+
 /**
  * Adds to each entry's suspects the rows whose interval along an axis is not plainly valid, small and at home.
  * `lowRows` and `highRows` are one column for a round body's centre.
@@ -176,6 +210,7 @@ export function findSuspects(entryCount: i32, axis: i32, lowRows: i32, highRows:
     const lows = rowsOf(entry, lowRows);
     const highs = rowsOf(entry, highRows);
     const count = <i32>popcnt(get<u64>(entry, BatchEntry.lanesLow));
+    if (lowRows === highRows && farthest(lows, count, origin) <= reach * cellSize) continue;
     let bits = i64x2(1, 2);
     let suspects = i64x2.splat(0);
     for (let at: usize = 0; at < <usize>count * 8; at += 16) {

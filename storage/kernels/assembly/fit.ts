@@ -21,7 +21,7 @@ import {
   put,
   scratch,
 } from './memory';
-import { BODY_RANGE, quantize, stepsPerUnit } from './quantize';
+import { BODY_RANGE, quantize, quantizeNearby, stepsPerUnit } from './quantize';
 
 // A box is padded by more than any f32 rounding of it or of an aim, in cells and as a fraction.
 const PADDING_CELLS: f64 = 2 ** -20;
@@ -98,21 +98,23 @@ export function placeBody(clusterAddress: i32, lane: i32): bool {
   return fitBody(cluster, flags, lane);
 }
 
-function quantizeColumn(cluster: usize, flags: i32, index: i32, end: i32): void {
+/** `Stored` is the column's type. */
+function quantizeColumn<Stored>(cluster: usize, flags: i32, index: i32, end: i32): void {
   const scale = f64x2.splat(stepsPerUnit(cluster));
   const origin = f64x2.splat(columnOrigin(cluster, flags, index));
   const values = geometryColumn(cluster, flags, index);
   const steps = filterColumn(cluster, index);
   for (let lane = 0; lane < end; lane += VECTOR_LANES) {
-    const low = quantize(relative(values, flags, lane, origin), relative(values, flags, lane + 2, origin), scale);
-    const high = quantize(relative(values, flags, lane + 4, origin), relative(values, flags, lane + 6, origin), scale);
+    const at = values + <usize>lane * sizeof<Stored>();
+    const low = quantizeNearby(relative<Stored>(at, 0, origin), relative<Stored>(at, 2, origin), scale);
+    const high = quantizeNearby(relative<Stored>(at, 4, origin), relative<Stored>(at, 6, origin), scale);
     v128.store(steps + <usize>lane * 2, i16x8.narrow_i32x4_s(low, high));
   }
 }
 
-function relative(values: usize, flags: i32, lane: i32, origin: v128): v128 {
-  if (flags & Shape.f32) return f64x2.promote_low_f32x4(v128.load64_zero(values + <usize>lane * 4));
-  return f64x2.sub(v128.load(values + <usize>lane * 8), origin);
+function relative<Stored>(values: usize, lane: usize, origin: v128): v128 {
+  const at = values + lane * sizeof<Stored>();
+  return sizeof<Stored>() === 4 ? f64x2.promote_low_f32x4(v128.load64_zero(at)) : f64x2.sub(v128.load(at), origin);
 }
 
 /** Reads one axis of the box off the filter columns. False if a body lies past their range. */
@@ -135,7 +137,7 @@ function fitAxisToFilter(cluster: usize, flags: i32, axis: i32): bool {
     below = i16x8.max_s(below, v128.bitselect(low, nothing, occupied));
     above = i16x8.max_s(above, v128.bitselect(high, nothing, occupied));
   }
-  let both = i16x8.max_s(v128.shuffle<i64>(below, above, 0, 2), v128.shuffle<i64>(below, above, 1, 3));
+  let both = i16x8.max_s(v128.shuffle<i32>(below, above, 0, 2, 4, 6), v128.shuffle<i32>(below, above, 1, 3, 5, 7));
   both = i16x8.max_s(both, i64x2.shr_u(both, 32));
   both = i16x8.max_s(both, i64x2.shr_u(both, 16));
   const stepsBelow = <i32>i16x8.extract_lane_s(both, 0);
@@ -162,7 +164,8 @@ export function refit(clusterAddress: i32, staleColumns: i32): void {
   // The steps of an oversized cluster are too coarse for a thin wall, and a tiny page has no room for a vector.
   let fitted = !(flags & Flag.oversized) && get<i32>(cluster, Cluster.capacity) >= VECTOR_LANES;
   for (let rest = staleColumns; fitted && rest; rest &= rest - 1) {
-    quantizeColumn(cluster, flags, ctz(rest), laneEnd(occupancy(cluster)));
+    if (flags & Shape.f32) quantizeColumn<f32>(cluster, flags, ctz(rest), laneEnd(occupancy(cluster)));
+    else quantizeColumn<f64>(cluster, flags, ctz(rest), laneEnd(occupancy(cluster)));
   }
   for (let axis = 0; fitted && axis < axisCount(flags); axis++) fitted = fitAxisToFilter(cluster, flags, axis);
   if (fitted) return;

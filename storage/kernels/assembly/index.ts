@@ -1,5 +1,5 @@
-export { admit } from './admit';
-export { copyRows, findSuspectRadii, findSuspects, gather, rowsDiffer, scatter } from './batch';
+export { admit, copyAdmittedIds } from './admit';
+export { copyRows, findSuspectRadii, findSuspects, gather, rowsDiffer, scatter, touchPages } from './batch';
 export { copyColumn, fillLanes, lanesAfter } from './columns';
 export { placeBody, refit } from './fit';
 export { join } from './join';

@@ -11,8 +11,8 @@ type Yes = u16;
 type No = u8;
 
 const MAX_STEPS: i32 = 32767;
-/** A round test magnifies its gaps by up to this much, so that their squares keep their precision in 16 bits. */
-const MAX_ZOOM: i32 = 8;
+/** A round test magnifies its gaps by up to this many bits, so that their squares keep their precision in 16 bits. */
+const MAX_ZOOM_BITS: i32 = 3;
 /** Radii up to this many steps are within a round test's magnified range. */
 const USUAL_RADIUS_STEPS: i32 = 512;
 
@@ -21,15 +21,16 @@ function isYes<T>(): bool {
 }
 
 /** The signed gap between eight bodies and the aim along one axis; negative where they overlap. */
-function gapAlong<IsBox>(minimums: usize, toMaximums: usize, aimMin: v128, aimMax: v128): v128 {
+function gapAlong<IsBox, AimsRound>(minimums: usize, toMaximums: usize, aimMin: v128, aimMax: v128): v128 {
   const bodyMin = v128.load(minimums);
+  if (isYes<AimsRound>() && !isYes<IsBox>()) return i16x8.abs(i16x8.sub_sat_s(bodyMin, aimMin));
   const bodyMax = isYes<IsBox>() ? v128.load(minimums + toMaximums) : bodyMin;
   return i16x8.max_s(i16x8.sub_sat_s(bodyMin, aimMax), i16x8.sub_sat_s(aimMin, bodyMax));
 }
 
 /** A length's square, magnified. A length at the cap gives nearly the largest value, so two of those tie. */
 function zoomedSquare(length: v128, cap: v128, zoom: v128): v128 {
-  const zoomed = i16x8.mul(i16x8.min_s(length, cap), zoom);
+  const zoomed = i16x8.mul(i16x8.min_u(length, cap), zoom);
   return i16x8.q15mulr_sat_s(zoomed, zoomed);
 }
 
@@ -66,11 +67,10 @@ function filter<IsBox, UsesZ, AimsRound>(cluster: usize, lanes: u64, aim: v128, 
   const maxY = v128.shuffle<i16>(aim, aim, 5, 5, 5, 5, 5, 5, 5, 5);
   const maxZ = v128.shuffle<i16>(aim, aim, 6, 6, 6, 6, 6, 6, 6, 6);
   const radiusSteps = <i32>i16x8.extract_lane_s(aim, 3);
-  const zoom = isYes<AimsRound>()
-    ? min(MAX_STEPS / (radiusSteps + (radiusSteps >> 2) + USUAL_RADIUS_STEPS), MAX_ZOOM)
-    : 1;
+  const zoomBits = min(clz(radiusSteps + USUAL_RADIUS_STEPS) - clz(MAX_STEPS), MAX_ZOOM_BITS);
+  const zoom = 1 << zoomBits;
   const zooms = i16x8.splat(<i16>zoom);
-  const caps = i16x8.splat(<i16>(MAX_STEPS / zoom));
+  const caps = i16x8.splat(<i16>(MAX_STEPS >> zoomBits));
   // What rounding can add to a miss. For a ball: 2.75 steps over three gaps and two radii, twice that in a square,
   // and half a unit for each of four squares. Between two boxes, the rounding is monotone and adds nothing.
   const slack = isYes<AimsRound>() ? (11 * zoom + 5) >> 1 : isYes<IsBox>() ? 0 : 1;
@@ -143,9 +143,9 @@ function miss<IsBox, UsesZ, AimsRound>(
   cap: v128,
   zoom: v128,
 ): v128 {
-  const gapX = gapAlong<IsBox>(at, toUpper, minX, maxX);
-  const gapY = gapAlong<IsBox>(at + stride, toUpper, minY, maxY);
-  const gapZ = isYes<UsesZ>() ? gapAlong<IsBox>(at + stride * 2, toUpper, minZ, maxZ) : gapY;
+  const gapX = gapAlong<IsBox, AimsRound>(at, toUpper, minX, maxX);
+  const gapY = gapAlong<IsBox, AimsRound>(at + stride, toUpper, minY, maxY);
+  const gapZ = isYes<UsesZ>() ? gapAlong<IsBox, AimsRound>(at + stride * 2, toUpper, minZ, maxZ) : gapY;
   const radius = isYes<IsBox>() ? i16x8.splat(0) : v128.and(v128.load(at + toUpper), keepRadius);
   return isYes<AimsRound>()
     ? missBall<IsBox, UsesZ>(gapX, gapY, gapZ, i16x8.add(radius, aimRadius), cap, zoom)

@@ -1,5 +1,5 @@
-// Bodies and aims reach the 16-bit filter through this one rounding. It is monotone and off by little more than half
-// a step, so only a lane that nearly ties needs the f64 test.
+// Bodies and aims reach the 16-bit filter through this one rounding. It is monotone and off by half a step, so only
+// a lane that nearly ties needs the f64 test.
 
 import { Cluster } from '../../layout';
 import { cellsPerUnit, get } from './memory';
@@ -13,9 +13,25 @@ export function stepsPerUnit(cluster: usize): f64 {
   return <f64>get<f32>(cluster, Cluster.stepsPerCell) * cellsPerUnit;
 }
 
+/** Adding this leaves a small f64, rounded to the nearest whole number, in the low 32 bits. */
+const ROUNDER: f64 = 1.5 * 2 ** 52;
+const MAX_STEPS: f64 = 32767;
+
+function round(low: v128, high: v128): v128 {
+  const rounder = f64x2.splat(ROUNDER);
+  return v128.shuffle<i32>(f64x2.add(low, rounder), f64x2.add(high, rounder), 0, 2, 4, 6);
+}
+
+function clamp(steps: v128): v128 {
+  return f64x2.max(f64x2.min(steps, f64x2.splat(MAX_STEPS)), f64x2.splat(-MAX_STEPS));
+}
+
 /** Four f64, already relative to the origin, as four i32 steps. */
 export function quantize(low: v128, high: v128, scale: v128): v128 {
-  const first = f32x4.demote_f64x2_zero(f64x2.mul(low, scale));
-  const second = f32x4.demote_f64x2_zero(f64x2.mul(high, scale));
-  return i32x4.trunc_sat_f32x4_s(f32x4.nearest(v128.shuffle<i64>(first, second, 0, 2)));
+  return round(clamp(f64x2.mul(low, scale)), clamp(f64x2.mul(high, scale)));
+}
+
+/** `quantize` for values within a few cells, which cannot overflow 32 bits. */
+export function quantizeNearby(low: v128, high: v128, scale: v128): v128 {
+  return round(f64x2.mul(low, scale), f64x2.mul(high, scale));
 }
