@@ -5,9 +5,9 @@ import { add, type Vector, withLength } from './vector.js';
 
 /** Speeds are in units a tick. */
 const SPECIES = {
-  sheep: { category: SHEEP, radius: 7, speed: 0.5, share: 0.35 },
-  fox: { category: FOX, radius: 6, speed: 1.8, share: 0.1 },
-  firefly: { category: FIREFLY, radius: 2, speed: 1.2, share: 0.55 },
+  sheep: { category: SHEEP, radius: 9, speed: 0.5, share: 0.3 },
+  fox: { category: FOX, radius: 8, speed: 1.8, share: 0.1 },
+  firefly: { category: FIREFLY, radius: 2, speed: 1.2, share: 0.6 },
 };
 const WALKER = { category: PLAYER, radius: 10, speed: 8 };
 const AREA_PER_NPC = 1500;
