@@ -2,10 +2,11 @@
 // stayed; all else is mask arithmetic. Only entities that changed lane are matched by id, so that it is not an event.
 
 import { clusterAt, countLanes, highBit, laneAt, lowBit, nextLane, Run, RunList } from '../storage/lanes.js';
-import { Limit, Scratch } from '../storage/layout.js';
-import { idAt } from '../storage/page.js';
+import { Lane, Limit, Scratch } from '../storage/layout.js';
+import { idAt, wordColumn } from '../storage/page.js';
 
 import type { Store } from '../storage/store.js';
+import { Births } from './births.js';
 import { ClusterMap } from './cluster-map.js';
 import { Delta, DeltaRow } from './delta.js';
 import { capEnters } from './enter-cap.js';
@@ -23,6 +24,8 @@ export class Differ {
   private readonly byCluster = new ClusterMap();
   /** Where each id is in `delta.left`, once a long list has to be searched. */
   private leftPositions: Map<number, number> | undefined = undefined;
+  /** After a restore, when each entity that the view saw was born. */
+  private seenBirths: Map<number, number> | undefined = undefined;
 
   constructor(store: Store) {
     this.store = store;
@@ -41,9 +44,14 @@ export class Differ {
     this.gather(view, view.isSettled && view.ranges.length === 1 && !delta.isAfterRestore);
     const hasNewcomers = this.compare(view);
     const hasLeavers = delta.left.length > 0;
+    this.seenBirths = delta.isAfterRestore ? view.births?.byId(store, view) : undefined;
     if (hasNewcomers) this.admitNewcomers(view);
     view.isSettled = !(hasNewcomers && view.maxEnters < Infinity && capEnters(store, view, delta));
     if (hasNewcomers || hasLeavers) view.remember(store.arena, delta.rows, delta.length, DeltaRow.words);
+    if (store.clock.mayRewind && (hasNewcomers || hasLeavers || view.births === undefined)) {
+      view.births ??= new Births();
+      view.births.record(store, view);
+    }
     view.polledAt = now;
     return delta;
   }
@@ -244,6 +252,8 @@ export class Differ {
       position = this.leftPositions.get(id) ?? -1;
     }
     if (position < 0 || store.wasBornAfter(cluster, lane, delta.since)) return false;
+    const { i32 } = store.arena;
+    if (this.seenBirths && this.seenBirths.get(id) !== i32[wordColumn(i32, cluster, Lane.bornAt) + lane]) return false;
     ids[position] = ids[--left.length];
     this.leftPositions?.set(ids[position], position);
     return true;

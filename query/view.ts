@@ -5,6 +5,7 @@ import { countLanes } from '../storage/lanes.js';
 import { Lane } from '../storage/layout.js';
 import { doubleColumn } from '../storage/page.js';
 import type { Aim } from './aim.js';
+import type { Births } from './births.js';
 import type { Filter } from './filter.js';
 import { copyLanes } from './id-list.js';
 
@@ -48,6 +49,8 @@ export class View {
   /** The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. */
   ids = NO_IDS;
   size = 0;
+  /** Kept only in a world that has a snapshot. */
+  births: Births | undefined = undefined;
 
   forEachCluster(visit: (cluster: number) => void): void {
     for (let entry = 0; entry < this.entriesLength; entry += Seen.words) visit(this.entries[entry + Seen.cluster]);

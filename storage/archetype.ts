@@ -91,9 +91,9 @@ export class Archetype {
   readonly stampOffsets: readonly number[];
   readonly laneBytes: number;
   /** The address of its `TableRecord`. */
-  readonly record: number;
-  readonly gridPartitions: KeyMap;
-  readonly oversizedPartitions: KeyMap;
+  record!: number;
+  gridPartitions!: KeyMap;
+  oversizedPartitions!: KeyMap;
   /** A dropped table keeps its ordinal, with no entities. */
   isDropped = false;
   private readonly byName: Map<string, Column>;
@@ -102,9 +102,7 @@ export class Archetype {
     this.name = name;
     this.schema = schema;
     this.ordinal = ordinal;
-    this.record = record;
-    this.gridPartitions = new KeyMap(arena, heap, record + TableRecord.gridPartitions);
-    this.oversizedPartitions = new KeyMap(arena, heap, record + TableRecord.oversizedPartitions);
+    this.bind(record, arena, heap);
     this.isBox = schema.shape === 'box' || schema.shape === 'box3';
     this.isF32 = schema.precision === 'f32';
     this.axes = schema.shape === 'sphere' || schema.shape === 'box3' ? 3 : 2;
@@ -147,6 +145,13 @@ export class Archetype {
       ...stampsAt([Lane.arrivedAt, Lane.changedAt]),
       ...this.geometry.flatMap((column) => [plain(column), { offset: Lane.filter + column.index * 2, bytes: 2 }]),
     ];
+  }
+
+  /** A restore moves the record of a table that is younger than the snapshot. */
+  bind(record: number, arena: Arena, heap: Heap): void {
+    this.record = record;
+    this.gridPartitions = new KeyMap(arena, heap, record + TableRecord.gridPartitions);
+    this.oversizedPartitions = new KeyMap(arena, heap, record + TableRecord.oversizedPartitions);
   }
 
   findColumn(name: string): Column | undefined {

@@ -11,7 +11,7 @@ const GRANULE_WORDS = 16;
 /** The last list holds every block of this many granules or more. */
 const LARGE = 127;
 /** Kernels read whole vectors, which may run this far past the last page. */
-const OVERREAD_WORDS = 256;
+export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
 const enum FreeBlock {

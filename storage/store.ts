@@ -24,7 +24,7 @@ import { rebaseStamps, Stamps } from './stamps.js';
 export class Store {
   readonly arena: Arena;
   readonly heap: Heap;
-  readonly clock = new Clock();
+  readonly clock: Clock;
   readonly directory: Directory;
   readonly blobs: Blobs;
   readonly grid: Grid;
@@ -46,8 +46,9 @@ export class Store {
   /** Above 0, a call holds addresses that eviction would spoil. */
   private evictionHolds = 0;
 
-  constructor(arena: Arena) {
+  constructor(arena: Arena, clock = new Clock()) {
     const heap = new Heap(arena);
+    this.clock = clock;
     this.arena = arena;
     this.heap = heap;
     this.directory = new Directory(arena, heap);
@@ -151,7 +152,8 @@ export class Store {
     i32[table.record + TableRecord.entityCount] += added;
   }
 
-  private rebase(): void {
+  /** Lowers every stamp by `REBASE_BY`. */
+  rebase(): void {
     for (const table of this.tables) {
       for (const cluster of this.clusters.list(table)) {
         if (!(this.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) rebaseStamps(this.arena.i32, table, cluster);

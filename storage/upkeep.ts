@@ -22,8 +22,9 @@ const MAX_URGENCY = 4;
 export class Upkeep {
   private readonly store: Store;
   private readonly setting: number | 'adaptive' | undefined;
-  private candidatesBefore = 0;
-  private hitsBefore = 0;
+  /** The query tallies at the last adaptive tick. A restore sets them, so that the next tick does what it first did. */
+  candidatesBefore = 0;
+  hitsBefore = 0;
 
   constructor(store: Store, setting: number | 'adaptive' | undefined) {
     this.store = store;
