@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { Meadow } from '../../docs/examples/common/meadow.js';
 import { SHEEP } from '../../docs/examples/common/rules.js';
 import { MeadowServer } from '../../docs/examples/ws-server/server.js';
@@ -34,12 +34,12 @@ describe.skipIf(skipBrowserTests)('the page, in Chromium', () => {
   let game: Awaited<ReturnType<typeof open>>;
   beforeAll(async () => {
     game = await open();
+    return async () => {
+      await game.browser.close();
+      await game.server.close();
+      expect(game.errors).toEqual([]);
+    };
   }, 120_000);
-  afterAll(async () => {
-    await game?.browser.close();
-    await game?.server.close();
-    expect(game?.errors).toEqual([]);
-  });
 
   test('holds only the surroundings, and draws the player in the middle and a sheep where it stands', async () => {
     const { meadow, page, me, shows, tick } = game;
