@@ -1,3 +1,4 @@
+import type { Archetype } from '../storage/archetype.js';
 import type { Arena } from '../storage/arena.js';
 import type { Core } from './core.js';
 import type { Filter } from './filter.js';
@@ -9,6 +10,8 @@ export interface Metric {
   /** NaN for a miss. */
   distance: number;
   measureBody(body: Core): void;
+  /** `measureBody` for some lanes, into `Scratch.distances`. */
+  measureLanes(arena: Arena, table: Archetype, cluster: number, low: number, high: number, centers: boolean): void;
   /** At most the distance of any body in the box. */
   measureBox(box: Core): void;
   /** Writes the unit vector out of a body that `measureBody` has just measured. */

@@ -1,3 +1,4 @@
+import type { Archetype } from '../storage/archetype.js';
 import type { Arena } from '../storage/arena.js';
 import { AimFlag, Scratch } from '../storage/layout.js';
 import type { Aim } from './aim.js';
@@ -21,6 +22,10 @@ export class PointMetric implements Metric {
 
   measureBody(body: Core): void {
     this.distance = surfaceDistance(this.origin, body);
+  }
+
+  measureLanes(arena: Arena, _table: Archetype, cluster: number, low: number, high: number): void {
+    arena.kernels.measure(cluster, low, high);
   }
 
   measureBox(box: Core): void {

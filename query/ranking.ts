@@ -31,9 +31,21 @@ export class Ranking {
 
   /** Sorts, and keeps the first `count`. */
   keepFirst(count: number): void {
-    if (this.length <= INSERTION_LENGTH || this.sortIntoBuckets()) this.insertionSort();
+    if (count === 1 && this.length > 0) this.bringFirstForward();
+    else if (this.length <= INSERTION_LENGTH || this.sortIntoBuckets()) this.insertionSort();
     else this.comparisonSort();
     if (this.length > count) this.length = count;
+  }
+
+  private bringFirstForward(): void {
+    const { ids, distances, length } = this;
+    let best = 0;
+    for (let index = 1; index < length; index++) {
+      if (distances[index] < distances[best] || (distances[index] === distances[best] && ids[index] < ids[best]))
+        best = index;
+    }
+    ids[0] = ids[best];
+    distances[0] = distances[best];
   }
 
   /** In a plane, squared distances are spread about evenly, so as many buckets as entries leave little to do. */

@@ -1,8 +1,10 @@
 // Distance along a ray, which may sweep a ball. The direction keeps the caller's proportions and is not normalised,
 // so that whole-number rays graze whole-number corners exactly.
 
+import type { Archetype } from '../storage/archetype.js';
 import type { Arena } from '../storage/arena.js';
-import { AimFlag, Cluster, Scratch, Shape } from '../storage/layout.js';
+import { nextLane } from '../storage/lanes.js';
+import { AimFlag, Cluster, Limit, Scratch, Shape } from '../storage/layout.js';
 import { Aim } from './aim.js';
 import { Core, normalize, offsetFrom, outwardNormal } from './core.js';
 import type { Filter } from './filter.js';
@@ -21,6 +23,7 @@ export class RayMetric implements Metric {
   private length = 0.5;
   private margin = 0.5;
   private readonly corridor = new Aim();
+  private readonly body = new Core();
   private readonly planes = new PlaneSet();
   /** How many of the corridor's planes are upright, and so hold for a 2D table too. */
   private uprightPlanes = 0;
@@ -53,6 +56,14 @@ export class RayMetric implements Metric {
     if (reach === 0) this.enterBox(axes);
     else if (body.isBall) this.enterBall(axes, reach);
     else this.enterRoundedBox(axes, reach);
+  }
+
+  measureLanes(arena: Arena, table: Archetype, cluster: number, low: number, high: number, centers: boolean): void {
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+      this.body.readMatched(arena, table, cluster, lane, centers);
+      this.measureBody(this.body);
+      arena.scratchF64[Scratch.distances / 2 + lane] = this.distance;
+    }
   }
 
   measureBox(box: Core): void {

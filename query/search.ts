@@ -7,9 +7,9 @@
 import { Global } from '../storage/globals.js';
 import { TOP_LEVEL } from '../storage/grid.js';
 import { childAt, slotOf, slotWord } from '../storage/index-block.js';
-import { countLanes, lowestBit, nextLane } from '../storage/lanes.js';
-import { Block, BlockColumn, Cluster, Flag, Limit, Scratch } from '../storage/layout.js';
-import { idAt } from '../storage/page.js';
+import { countLanes, lowestBit } from '../storage/lanes.js';
+import { Block, BlockColumn, Cluster, Flag, Lane, Scratch } from '../storage/layout.js';
+import { doubleColumn } from '../storage/page.js';
 import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import { Core } from './core.js';
@@ -100,40 +100,23 @@ export class Search {
     return cell < min ? min : cell > max ? max : cell | 0;
   }
 
-  /** Measures all that the cells from `min` up to, but not including, `end` can hold. */
-  private measureCells(metric: Metric, minX: number, minY: number, endX: number, endY: number): void {
-    const { core, reachCells } = this;
-    const { cellSize } = this.store.arena;
-    core.minX = (minX - reachCells) * cellSize;
-    core.minY = (minY - reachCells) * cellSize;
-    core.maxX = (endX + reachCells) * cellSize;
-    core.maxY = (endY + reachCells) * cellSize;
-    core.radius = 0;
-    core.is3D = false;
-    metric.measureBox(core);
-  }
-
   /** Queues a ring, which lies outside the nodes of `innerLevel` that are within `innerSpan` of the origin's. */
-  private queueRing(metric: Metric, level: number, innerLevel: number, innerSpan: number): void {
-    const { i32 } = this.store.arena;
+  private queueRing({ origin }: Metric, level: number, innerLevel: number, innerSpan: number): void {
+    const { i32, cellSize } = this.store.arena;
     const width = 1 << (innerLevel * 2);
-    const x = this.homeX >> (innerLevel * 2);
-    const y = this.homeY >> (innerLevel * 2);
-    const minX = i32[Global.minCell];
-    const minY = i32[Global.minCell + 1];
-    const endX = i32[Global.maxCell] + 1;
-    const endY = i32[Global.maxCell + 1] + 1;
-    let nearest = Number.NaN;
-    for (let side = 0; side < 4; side++) {
-      const fromX = side === 0 ? (x + innerSpan + 1) * width : minX;
-      const fromY = side === 1 ? (y + innerSpan + 1) * width : minY;
-      const toX = side === 2 ? (x - innerSpan) * width : endX;
-      const toY = side === 3 ? (y - innerSpan) * width : endY;
-      if (fromX >= toX || fromY >= toY) continue;
-      this.measureCells(metric, fromX, fromY, toX, toY);
-      if (metric.distance <= this.bound && !(metric.distance >= nearest)) nearest = metric.distance;
-    }
-    if (nearest <= this.bound) this.frontier.push(nearest, Kind.ring, level, 0);
+    const minX = ((this.homeX >> (innerLevel * 2)) - innerSpan) * width;
+    const minY = ((this.homeY >> (innerLevel * 2)) - innerSpan) * width;
+    const endX = minX + (innerSpan * 2 + 1) * width;
+    const endY = minY + (innerSpan * 2 + 1) * width;
+    // A side with no cell beyond it is no way out.
+    const toBorder = Math.min(
+      minX > i32[Global.minCell] ? origin.minX - minX * cellSize : Infinity,
+      minY > i32[Global.minCell + 1] ? origin.minY - minY * cellSize : Infinity,
+      endX <= i32[Global.maxCell] ? endX * cellSize - origin.minX : Infinity,
+      endY <= i32[Global.maxCell + 1] ? endY * cellSize - origin.minY : Infinity,
+    );
+    const distance = toBorder * (1 - BORDER_CELLS) - this.reachCells * cellSize - origin.radius;
+    if (distance <= this.bound && distance < Infinity) this.frontier.push(Math.max(distance, 0), Kind.ring, level, 0);
   }
 
   private openRing(metric: Metric, level: number): void {
@@ -150,8 +133,16 @@ export class Search {
 
   private queueNode(metric: Metric, x: number, y: number, level: number): void {
     if (x !== (x | 0) || y !== (y | 0)) return;
+    const { core, reachCells } = this;
+    const { cellSize } = this.store.arena;
     const width = 1 << (level * 2);
-    this.measureCells(metric, x * width, y * width, (x + 1) * width, (y + 1) * width);
+    core.minX = (x * width - reachCells) * cellSize;
+    core.minY = (y * width - reachCells) * cellSize;
+    core.maxX = ((x + 1) * width + reachCells) * cellSize;
+    core.maxY = ((y + 1) * width + reachCells) * cellSize;
+    core.radius = 0;
+    core.is3D = false;
+    metric.measureBox(core);
     if (metric.distance <= this.bound) this.frontier.push(metric.distance, level, x, y);
   }
 
@@ -191,7 +182,7 @@ export class Search {
   }
 
   private openCluster(metric: Metric, cluster: number): void {
-    const { store, core, results } = this;
+    const { store, results } = this;
     const { arena } = store;
     const { i32, scratchI32 } = arena;
     const table = store.tableOf(cluster);
@@ -206,16 +197,11 @@ export class Search {
 
     const low = scratchI32[Scratch.lanes];
     const high = scratchI32[Scratch.lanes + 1];
+    if ((low | high) === 0) return;
     const before = results.length;
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      core.readMatched(arena, table, cluster, lane, this.filter.centers);
-      metric.measureBody(core);
-      const { distance } = metric;
-      if (!(distance <= this.bound && distance >= this.afterDistance)) continue;
-      const id = idAt(arena, cluster, lane);
-      if ((distance === this.afterDistance && id <= this.afterId) || this.excludes?.(id, cluster, lane)) continue;
-      results.push(id, distance);
-    }
+    metric.measureLanes(arena, table, cluster, low, high, this.filter.centers);
+    this.addResults(cluster, low, 0);
+    this.addResults(cluster, high, 32);
     // Sorting is worth it once it gives a first bound, and then whenever the list has doubled.
     const isDue =
       this.isCutShort && this.wanted > 1 ? results.length >= this.wanted * 2 : results.length >= this.wanted;
@@ -223,6 +209,21 @@ export class Search {
       results.keepFirst(this.wanted);
       this.bound = results.distances[this.wanted - 1];
       this.isCutShort = true;
+    }
+  }
+
+  /** Takes the measured lanes of one word of a set that are in range. */
+  private addResults(cluster: number, lanes: number, firstLane: number): void {
+    const { i32, f64, scratchF64 } = this.store.arena;
+    const { bound, afterDistance, excludes, results } = this;
+    const ids = doubleColumn(i32, cluster, Lane.id);
+    for (let rest = lanes; rest !== 0; rest &= (rest - 1) | 0) {
+      const lane = firstLane + lowestBit(rest);
+      const distance = scratchF64[Scratch.distances / 2 + lane];
+      if (!(distance <= bound && distance >= afterDistance)) continue;
+      const id = f64[ids + lane];
+      if ((distance === afterDistance && id <= this.afterId) || excludes?.(id, cluster, lane)) continue;
+      results.push(id, distance);
     }
   }
 

@@ -195,6 +195,8 @@ export const enum Scratch {
   planes = 1248,
   /** f64, with a few to spare. */
   ids = 2016,
+  /** One f64 for each lane, in the place of the ids. */
+  distances = 2016,
   words = 4080,
 }
 

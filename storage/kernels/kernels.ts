@@ -7,6 +7,7 @@ export interface Kernels {
   admit(testLanes: number): number;
   copyAdmittedIds(first: number, count: number, room: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
+  measure(cluster: number, low: number, high: number): void;
   join(
     first: number,
     firstLow: number,

@@ -1,7 +1,7 @@
 // The f64 tests that define a match. They settle the filter's ties, and whole clusters that it cannot cover.
 
 import { AimFlag, Cluster, Plane, Scratch, Shape } from '../../layout';
-import { axisCount, firstLane, get, loadGeometry, pointer, scratch } from './memory';
+import { axisCount, firstLane, get, joinLanes, loadGeometry, pointer, put, scratch } from './memory';
 
 /** One side of two bodies' cores: the centre of a round body, or of any body under `match: 'center'`. */
 export function coreSide(cluster: usize, flags: i32, axis: i32, lane: i32, upper: bool, centers: bool): v128 {
@@ -16,32 +16,53 @@ export function bodyRadius(cluster: usize, flags: i32, lane: i32, centers: bool)
   return flags & Shape.box || centers ? f64x2.splat(0) : loadGeometry(cluster, flags, axisCount(flags), lane);
 }
 
+/** Along one axis, from two bodies' cores to the aim's; 0 where they overlap. */
+function gapToAim(cluster: usize, flags: i32, axis: i32, lane: i32, centers: bool): v128 {
+  const lower = coreSide(cluster, flags, axis, lane, false, centers);
+  const upper = flags & Shape.box && !centers ? coreSide(cluster, flags, axis, lane, true, false) : lower;
+  const beyond = f64x2.sub(lower, f64x2.splat(get<f64>(scratch, Scratch.aimMax + axis * 2)));
+  const before = f64x2.sub(f64x2.splat(get<f64>(scratch, Scratch.aimMin + axis * 2)), upper);
+  return f64x2.max(f64x2.max(beyond, before), f64x2.splat(0));
+}
+
+/** The gaps on all the axes that count, squared if `round`, and summed. */
+function totalGap(cluster: usize, flags: i32, aimFlags: i32, lane: i32, round: bool): v128 {
+  const centers = (aimFlags & AimFlag.centers) !== 0;
+  const x = gapToAim(cluster, flags, 0, lane, centers);
+  const y = gapToAim(cluster, flags, 1, lane, centers);
+  const z = aimFlags & AimFlag.is3D && flags & Shape.is3D ? gapToAim(cluster, flags, 2, lane, centers) : f64x2.splat(0);
+  // Squaring would lose a tiny gap between two boxes to underflow.
+  if (!round) return f64x2.add(f64x2.add(x, y), z);
+  return f64x2.add(f64x2.add(f64x2.mul(x, x), f64x2.mul(y, y)), f64x2.mul(z, z));
+}
+
 export function overlapExactly(cluster: usize, lanes: u64): u64 {
   const flags = get<i32>(cluster, Cluster.flags);
   const aimFlags = get<i32>(scratch, Scratch.aimFlags);
   const centers = (aimFlags & AimFlag.centers) !== 0;
-  const axes = aimFlags & AimFlag.is3D ? axisCount(flags) : 2;
   const round = (aimFlags & AimFlag.round) !== 0 || !(flags & Shape.box || centers);
-  const zero = f64x2.splat(0);
+  const aimRadius = f64x2.splat(get<f64>(scratch, Scratch.aimRadius));
   let hits: u64 = 0;
-  for (let rest = lanes; rest; ) {
-    const lane = firstLane(rest) & ~1;
-    rest &= ~((<u64>3) << (<u64>lane));
-    let total = zero;
-    for (let axis = 0; axis < axes; axis++) {
-      const aimMin = f64x2.splat(get<f64>(scratch, Scratch.aimMin + axis * 2));
-      const aimMax = f64x2.splat(get<f64>(scratch, Scratch.aimMax + axis * 2));
-      const beyond = f64x2.sub(coreSide(cluster, flags, axis, lane, false, centers), aimMax);
-      const before = f64x2.sub(aimMin, coreSide(cluster, flags, axis, lane, true, centers));
-      const gap = f64x2.pmax(f64x2.pmax(beyond, before), zero);
-      // Squaring would lose a tiny gap between two boxes to underflow.
-      total = f64x2.add(total, round ? f64x2.mul(gap, gap) : gap);
-    }
-    const aimRadius = f64x2.splat(get<f64>(scratch, Scratch.aimRadius));
+  for (let rest = lanes; rest; rest &= ~((<u64>3) << ctz(rest))) {
+    const lane = firstLane(rest);
     const reach = f64x2.add(bodyRadius(cluster, flags, lane, centers), aimRadius);
-    hits |= (<u64>i64x2.bitmask(f64x2.le(total, f64x2.mul(reach, reach)))) << (<u64>lane);
+    const touching = f64x2.le(totalGap(cluster, flags, aimFlags, lane, round), f64x2.mul(reach, reach));
+    hits |= (<u64>i64x2.bitmask(touching)) << (<u64>lane);
   }
   return hits & lanes;
+}
+
+/** Writes to `Scratch.distances`, by lane, how far each body's surface is from the aim's box. */
+export function measure(clusterAddress: i32, low: u32, high: u32): void {
+  const cluster = pointer(clusterAddress);
+  const flags = get<i32>(cluster, Cluster.flags);
+  const aimFlags = get<i32>(scratch, Scratch.aimFlags);
+  for (let rest = joinLanes(low, high); rest; rest &= ~((<u64>3) << ctz(rest))) {
+    const lane = firstLane(rest);
+    const radius = bodyRadius(cluster, flags, lane, (aimFlags & AimFlag.centers) !== 0);
+    const distance = f64x2.sub(f64x2.sqrt(totalGap(cluster, flags, aimFlags, lane, true)), radius);
+    put<v128>(scratch, Scratch.distances + lane * 2, f64x2.max(distance, f64x2.splat(0)));
+  }
 }
 
 export function planeAt(index: i32): usize {
