@@ -4,10 +4,12 @@ import { show } from '../storage/checks.js';
 import { CommandQueue } from '../storage/commands.js';
 import { despawn, despawnAll, move } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
+import { hashWorld } from '../storage/hash.js';
 import { clusterAt } from '../storage/lanes.js';
 import { Meta } from '../storage/meta.js';
 import { moveMany } from '../storage/move-many.js';
 import { checkSchema, describeDifference, type Schema } from '../storage/schema.js';
+import { Rollback, type Snapshot } from '../storage/snapshot.js';
 import { Store } from '../storage/store.js';
 import { Updater } from '../storage/updater.js';
 import { Upkeep } from '../storage/upkeep.js';
@@ -38,6 +40,7 @@ export class World {
   readonly updater: Updater;
   private poller: Poller | undefined = undefined;
   private readonly upkeep: Upkeep;
+  private readonly rollback: Rollback;
   /** @internal By ordinal. */
   readonly faces: Table[] = [];
 
@@ -51,6 +54,7 @@ export class World {
     this.meta = new Meta(this.store);
     this.updater = new Updater(this.store, this.queue);
     this.upkeep = new Upkeep(this.store, repair);
+    this.rollback = new Rollback(this.store, this.queue, this.meta, this.upkeep);
   }
 
   /** How many entities there are. */
@@ -136,6 +140,27 @@ export class World {
   tick(): void {
     this.queue.flush();
     this.upkeep.run();
+  }
+
+  /**
+   * Saves the entities, their layout, `meta`, the id counter and the queued commands.
+   * Given an old snapshot, it overwrites and returns that one, which spares the allocation.
+   */
+  snapshot(reuse?: Snapshot): Snapshot {
+    return this.rollback.save(reuse);
+  }
+
+  /**
+   * Goes back to a snapshot, after which the same calls give the same ids and results as they did the first time.
+   * Observers are not rewound: their next poll is the difference from what they last saw.
+   */
+  restore(snapshot: Snapshot): void {
+    this.rollback.restore(snapshot);
+  }
+
+  /** 16 hexadecimal digits that sum up the entities, `meta` and the id counter, whatever the layout: a desync check. */
+  hash(): string {
+    return hashWorld(this.store, this.meta);
   }
 
   /** Counts, memory, and how many candidates queries read for each hit. */

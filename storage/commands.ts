@@ -100,7 +100,14 @@ export class CommandQueue {
     if (length < this.commands.length) this.replace(this.commands.slice(0, length));
   }
 
+  /** Commands never change, so the two lists can share them. */
+  copyTo(list: Command[]): void {
+    for (let index = 0; index < this.commands.length; index++) list[index] = this.commands[index];
+    list.length = this.commands.length;
+  }
+
   replace(commands: readonly Command[]): void {
+    if (commands.length === 0 && this.commands.length === 0) return;
     this.commands = [];
     this.fates.clear();
     for (const command of commands) this.push(command);

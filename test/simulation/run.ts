@@ -11,6 +11,7 @@ import { metaOperations } from './operations/meta.js';
 import { observerOperations } from './operations/observers.js';
 import { pairOperations } from './operations/pairs.js';
 import { replicaOperations } from './operations/replicas.js';
+import { rollbackOperations } from './operations/rollback.js';
 import { updateOperations } from './operations/updates.js';
 import { walkOperations } from './operations/walks.js';
 import { writeOperations } from './operations/writes.js';
@@ -29,6 +30,7 @@ export const OPERATIONS: Operation[] = [
   ...pairOperations,
   ...observerOperations,
   ...replicaOperations,
+  ...rollbackOperations,
   ...auditOperations,
 ];
 
