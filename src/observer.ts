@@ -1,8 +1,9 @@
+import { isUint8Array } from 'node:util/types';
 import { Core } from '../query/core.js';
 import type { Delta } from '../query/delta.js';
 import type { Events, Poller } from '../query/poller.js';
 import { View } from '../query/view.js';
-import { checkFunction } from '../storage/checks.js';
+import { checkFunction, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt } from '../storage/lanes.js';
 import { checkPosition, checkSight, mergeOptions, type ObserverOptions } from './observer-options.js';
@@ -45,13 +46,19 @@ export class Observer {
   }
 
   /** A poll as one numbered packet for a `Replica`, which must get every one, in order. The caller owns it. */
-  encode(): Uint8Array<ArrayBuffer> {
+  encode(): Uint8Array<ArrayBuffer>;
+  /** The same with no allocation: returns the front of `target` if the packet fits there, and a new array if not. */
+  encode(target: Uint8Array): Uint8Array;
+  encode(target?: Uint8Array): Uint8Array {
+    if (target !== undefined && !isUint8Array(target)) {
+      fail('INVALID_OPTION', `encode takes a Uint8Array to write into, or nothing; got ${show(target)}`);
+    }
     this.packets ??= { encoder: Encoder.of(this.poller), stream: new Stream() };
     const { encoder, stream } = this.packets;
     const isWhole = this.reporter === undefined;
     const delta = this.look('encode');
     try {
-      return encoder.encode(stream, delta, isWhole);
+      return encoder.encode(stream, delta, isWhole, target);
     } catch (error) {
       // The view has moved on, and the replica has not.
       this.reset();

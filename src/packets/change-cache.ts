@@ -4,16 +4,17 @@
 import { ClusterMap } from '../../query/cluster-map.js';
 import type { Store } from '../../storage/store.js';
 import { ClusterChanges } from './cluster-changes.js';
-import type { WireTable } from './wire-table.js';
-import { Writer } from './writer.js';
+import type { WireTables } from './wire-table.js';
+import type { Writer } from './writer.js';
 
 /** A cohort's number goes in the low bits of a cluster's address, which are zero. */
 const MAX_COHORTS = 16;
 
 export class ChangeCache {
-  /** The moves and records that entries point into. */
-  readonly encoded = new Writer();
   private readonly store: Store;
+  private readonly tables: WireTables;
+  /** Holds the moves and records that entries point to. */
+  private readonly out: Writer;
   private readonly byCluster = new ClusterMap();
   /** Kept for reuse; only the first `entryCount` are valid. */
   private readonly entries: ClusterChanges[] = [];
@@ -23,8 +24,10 @@ export class ChangeCache {
   private readonly cohorts: number[] = [];
   private cohort = 0;
 
-  constructor(store: Store) {
+  constructor(store: Store, tables: WireTables, out: Writer) {
     this.store = store;
+    this.tables = tables;
+    this.out = out;
   }
 
   /** Makes `get` answer for an observer that last polled at this time. */
@@ -38,22 +41,22 @@ export class ChangeCache {
     this.cohort = cohorts.indexOf(since);
   }
 
-  get(table: WireTable, cluster: number): ClusterChanges {
+  get(cluster: number): ClusterChanges {
     const known = this.byCluster.get(cluster | this.cohort);
-    return known >= 0 ? this.entries[known] : this.add(table, cluster);
+    return known >= 0 ? this.entries[known] : this.add(cluster);
   }
 
-  private add(table: WireTable, cluster: number): ClusterChanges {
+  private add(cluster: number): ClusterChanges {
     if (this.entryCount === this.entries.length) this.entries.push(new ClusterChanges());
     const changes = this.entries[this.entryCount];
-    changes.encode(this.store, table, cluster, this.cohorts[this.cohort], this.encoded);
+    changes.encode(this.store, this.tables.of(cluster), cluster, this.cohorts[this.cohort], this.out);
     this.byCluster.add(cluster | this.cohort, this.entryCount++);
     return changes;
   }
 
   private clear(): void {
     this.byCluster.reset(this.entryCount);
-    this.encoded.clear();
+    this.out.clear();
     this.entryCount = this.cohorts.length = 0;
     this.time = this.store.clock.now;
   }

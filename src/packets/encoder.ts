@@ -1,31 +1,34 @@
 // Turns a poll into a packet. Changes are copied from the cache; only enters and leaves are written for one observer.
-// It only reads the arena, so each thread can have its own.
+//
+// The cache and the packet share one buffer, since copying within a buffer needs no new view. The packet is written
+// after the cache's end, and the caller gets a copy. The arena is only read, so each thread can have its own encoder.
 
 import { type Delta, DeltaRow } from '../../query/delta.js';
 import type { Poller } from '../../query/poller.js';
-import type { Archetype } from '../../storage/archetype.js';
-import { nextLane } from '../../storage/lanes.js';
+import { countLanes, nextLane } from '../../storage/lanes.js';
 import { Limit } from '../../storage/layout.js';
 import type { Store } from '../../storage/store.js';
-import { checksum } from '../replica/checksum.js';
-import { Header, MAGIC, Tag, VERSION } from '../replica/format.js';
+import { Tag } from '../replica/format.js';
 import { ChangeCache } from './change-cache.js';
-import { copyMoves, copyRecords } from './copy.js';
-import { KnownTable, type Stream } from './stream.js';
-import { WireTable } from './wire-table.js';
+import type { ClusterChanges } from './cluster-changes.js';
+import type { Stream } from './stream.js';
+import { WireTables } from './wire-table.js';
 import { Writer } from './writer.js';
 
 const encoders = new WeakMap<Poller, Encoder>();
 
 export class Encoder {
   private readonly store: Store;
-  private readonly cache: ChangeCache;
+  private readonly tables: WireTables;
   private readonly out = new Writer();
-  private readonly tables = new WeakMap<Archetype, WireTable>();
+  private readonly cache: ChangeCache;
+  /** One for each row of the delta that has changed lanes. */
+  private readonly changes: ClusterChanges[] = [];
 
   private constructor(store: Store) {
     this.store = store;
-    this.cache = new ChangeCache(store);
+    this.tables = new WireTables(store);
+    this.cache = new ChangeCache(store, this.tables, this.out);
   }
 
   /** The one that a poller's observers share. */
@@ -35,62 +38,55 @@ export class Encoder {
     return encoder;
   }
 
-  /** If `isWhole`, everything in the delta enters. */
-  encode(stream: Stream, delta: Delta, isWhole: boolean): Uint8Array<ArrayBuffer> {
+  /** If `isWhole`, everything in the delta enters. The packet is written to `target` if there is one and it fits. */
+  encode(stream: Stream, delta: Delta, isWhole: boolean, target: Uint8Array | undefined): Uint8Array {
     const { out } = this;
+    // After a restore, stamps say nothing of what differs, so changed entities are sent whole.
+    const usesStamps = !isWhole && !delta.isAfterRestore;
     this.store.stampsParts = true;
-    this.begin(stream, isWhole);
-    if (!isWhole && !delta.isAfterRestore) this.writeChanges(stream, delta);
+    if (usesStamps) this.findChanges(delta);
+
+    const start = out.length;
+    stream.beginPacket(out, isWhole);
+    if (usesStamps) this.copyChanges(stream, delta);
+    else this.writeWhole(stream, delta, DeltaRow.changed, Tag.replace);
     for (let index = 0; index < delta.left.length; index++) {
       out.u8(Tag.leave);
       out.unsigned(delta.left.ids[index]);
     }
     this.writeWhole(stream, delta, DeltaRow.entered, Tag.enter);
-    // Stamps say nothing of what differs from before a restore.
-    if (delta.isAfterRestore) this.writeWhole(stream, delta, DeltaRow.changed, Tag.replace);
-    return this.finish(stream, isWhole);
+    stream.endPacket(out, start);
+    return out.cut(start, target);
   }
 
-  private begin(stream: Stream, isWhole: boolean): void {
-    const { out } = this;
-    out.clear();
-    out.claim(Header.bytes);
-    out.view.setUint16(Header.magic, MAGIC, true);
-    out.view.setUint8(Header.version, VERSION);
-    out.view.setUint8(Header.isWhole, isWhole ? 1 : 0);
-    out.view.setUint32(Header.number, stream.number, true);
-    if (!isWhole) return;
-    stream.tables = [];
-    if (stream.firstChecksum === undefined) return;
-    out.u8(Tag.source);
-    out.i32(stream.firstChecksum);
-  }
-
-  private finish(stream: Stream, isWhole: boolean): Uint8Array<ArrayBuffer> {
-    const { out } = this;
-    out.padToWord();
-    const sum = checksum(out.view, out.length, isWhole ? 0 : stream.lastChecksum);
-    out.i32(sum);
-    const packet = out.bytes.slice(0, out.length);
-    stream.number++;
-    stream.lastChecksum = sum;
-    stream.firstChecksum ??= sum;
-    return packet;
-  }
-
-  private writeChanges(stream: Stream, { rows, length, since }: Delta): void {
+  private findChanges({ rows, length, since }: Delta): void {
     const { cache, out } = this;
     cache.lookBackTo(since);
-    for (let row = 0; row < length; row += DeltaRow.words) {
+    for (let row = 0, found = 0; row < length; row += DeltaRow.words) {
       const low = rows[row + DeltaRow.changed];
       const high = rows[row + DeltaRow.changed + 1];
       if ((low | high) === 0) continue;
-      const cluster = rows[row + DeltaRow.cluster];
-      const known = this.introduce(stream, cluster);
-      const changes = cache.get(known.table, cluster);
-      copyMoves(out, known, cache.encoded, changes, low & changes.movedLow, high & changes.movedHigh);
-      if ((changes.recordedLow | changes.recordedHigh) === 0) continue;
-      copyRecords(out, cache.encoded, changes, low & changes.recordedLow, high & changes.recordedHigh);
+      const changes = cache.get(rows[row + DeltaRow.cluster]);
+      const { moves } = changes;
+      moves.prepare(out, low & moves.low, high & moves.high);
+      this.changes[found++] = changes;
+    }
+  }
+
+  private copyChanges(stream: Stream, { rows, length }: Delta): void {
+    const { out } = this;
+    for (let row = 0, found = 0; row < length; row += DeltaRow.words) {
+      const low = rows[row + DeltaRow.changed];
+      const high = rows[row + DeltaRow.changed + 1];
+      if ((low | high) === 0) continue;
+      const changes = this.changes[found++];
+      const { table, moves, recordedLow, recordedHigh } = changes;
+      const count = countLanes(low & moves.low, high & moves.high);
+      if (count > 0) {
+        stream.beginMoves(out, table, moves, count);
+        moves.copy(out, low & moves.low, high & moves.high, count);
+      }
+      if ((recordedLow | recordedHigh) !== 0) changes.copyRecords(out, low & recordedLow, high & recordedHigh);
     }
   }
 
@@ -100,26 +96,10 @@ export class Encoder {
       const high = rows[row + lanes + 1];
       if ((low | high) === 0) continue;
       const cluster = rows[row + DeltaRow.cluster];
-      const { table } = this.introduce(stream, cluster);
+      const { table } = stream.introduce(this.out, this.tables.of(cluster));
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         table.writeWhole(this.out, tag, cluster, lane);
       }
     }
-  }
-
-  /** A replica hears of a table when it first sees one of its entities. */
-  private introduce(stream: Stream, cluster: number): KnownTable {
-    const archetype = this.store.tableOf(cluster);
-    const known = stream.tables[archetype.ordinal];
-    return known?.table.archetype === archetype ? known : this.describe(stream, archetype);
-  }
-
-  private describe(stream: Stream, archetype: Archetype): KnownTable {
-    const table = this.tables.get(archetype) ?? new WireTable(this.store, archetype);
-    const known = new KnownTable(table);
-    this.tables.set(archetype, table);
-    stream.tables[archetype.ordinal] = known;
-    table.writeDescription(this.out);
-    return known;
   }
 }

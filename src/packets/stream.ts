@@ -1,7 +1,16 @@
-import type { WireTable } from './wire-table.js';
+// What one observer's replica knows besides its entities, and the records that keep it so.
 
-/** A table that the replica has been told of, with the anchor that its last move was counted from. */
-export class KnownTable {
+import { checksum } from '../replica/checksum.js';
+import { Header, MAGIC, MoveRun, Tag, VERSION, WORD_BYTES } from '../replica/format.js';
+import type { Moves } from './moves.js';
+import type { WireTable } from './wire-table.js';
+import type { Writer } from './writer.js';
+
+/** A run of moves can shift its anchor by a signed byte on each axis. */
+const MAX_SHIFT = 127;
+
+/** A table that the replica has been told of, with the anchor of its last move. */
+class KnownTable {
   readonly table: WireTable;
   anchorX = 0;
   anchorY = 0;
@@ -12,13 +21,74 @@ export class KnownTable {
   }
 }
 
-/** What one observer's replica knows, besides its entities. */
 export class Stream {
   /** Of the next packet. */
-  number = 0;
-  /** Seeds the next packet's checksum, so that it fits only after this one. */
-  lastChecksum = 0;
-  firstChecksum: number | undefined = undefined;
+  private number = 0;
+  /** The last packet's checksum seeds the next one's, so that it fits nowhere else. */
+  private seed = 0;
+  private firstChecksum: number | undefined = undefined;
+  private idBlock = 0;
   /** By ordinal. */
-  tables: (KnownTable | undefined)[] = [];
+  private tables: (KnownTable | undefined)[] = [];
+
+  beginPacket(out: Writer, isWhole: boolean): void {
+    const start = out.claim(Header.bytes);
+    out.view.setUint16(start + Header.magic, MAGIC, true);
+    out.view.setUint8(start + Header.version, VERSION);
+    out.view.setUint8(start + Header.isWhole, isWhole ? 1 : 0);
+    out.view.setUint32(start + Header.number, this.number++, true);
+    if (!isWhole) return;
+    this.tables = [];
+    this.seed = this.idBlock = 0;
+    if (this.firstChecksum === undefined) return;
+    out.u8(Tag.source);
+    out.i32(this.firstChecksum);
+  }
+
+  endPacket(out: Writer, start: number): void {
+    while ((out.length - start) % WORD_BYTES !== 0) out.u8(Tag.padding);
+    this.seed = checksum(out.view, start, out.length, this.seed);
+    this.firstChecksum ??= this.seed;
+    out.i32(this.seed);
+  }
+
+  /** A replica hears of a table when it first sees one of its entities. */
+  introduce(out: Writer, table: WireTable): KnownTable {
+    const { ordinal } = table.archetype;
+    const known = this.tables[ordinal];
+    if (known?.table === table) return known;
+    table.writeDescription(out);
+    this.tables[ordinal] = new KnownTable(table);
+    return this.tables[ordinal];
+  }
+
+  beginMoves(
+    out: Writer,
+    table: WireTable,
+    { anchorX, anchorY, anchorZ, idBlock, isWide }: Moves,
+    count: number,
+  ): void {
+    if (idBlock !== this.idBlock) {
+      this.idBlock = idBlock;
+      out.u8(Tag.idBlock);
+      out.unsigned(idBlock);
+    }
+    const known = this.introduce(out, table);
+    const x = anchorX - known.anchorX;
+    const y = anchorY - known.anchorY;
+    const z = anchorZ - known.anchorZ;
+    known.anchorX = anchorX;
+    known.anchorY = anchorY;
+    known.anchorZ = anchorZ;
+    const isNear = Math.abs(x) + Math.abs(y) + Math.abs(z) <= MAX_SHIFT;
+    if (!isNear) writeAnchor(out, known);
+    const shift = isNear ? ((x & 0xff) << 8) | ((y & 0xff) << 16) | (z << 24) : 0;
+    out.i32(Tag.moves | (isWide ? MoveRun.wide : 0) | (count - 1) | shift);
+  }
+}
+
+function writeAnchor(out: Writer, { table, anchorX, anchorY, anchorZ }: KnownTable): void {
+  out.u8(Tag.anchor);
+  out.unsigned(table.archetype.ordinal);
+  for (const anchor of [anchorX, anchorY, anchorZ]) out.signed(anchor);
 }

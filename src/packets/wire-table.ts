@@ -112,3 +112,21 @@ export class WireTable {
     if (!isCountable) out.f64(value);
   }
 }
+
+export class WireTables {
+  private readonly store: Store;
+  private readonly byOrdinal: (WireTable | undefined)[] = [];
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  of(cluster: number): WireTable {
+    const archetype = this.store.tableOf(cluster);
+    const known = this.byOrdinal[archetype.ordinal];
+    if (known?.archetype === archetype) return known;
+    const table = new WireTable(this.store, archetype);
+    this.byOrdinal[archetype.ordinal] = table;
+    return table;
+  }
+}

@@ -1,20 +1,22 @@
 // A reusable, growing buffer of wire values. Growing replaces the views, so callers read them after `reserve`.
 
-import { Tag, VARINT_BASE, WORD_BYTES } from '../replica/format.js';
+import { VARINT_BASE } from '../replica/format.js';
 
 const FIRST_BYTES = 2 ** 10;
 /** A larger buffer that is mostly unused is let go, so that one huge packet leaves nothing behind. */
 const KEPT_BYTES = 2 ** 20;
 const MAX_VARINT_BYTES = 8;
+/** Up to here, a loop is faster than a call to `copyWithin`. */
+const SHORT_COPY_BYTES = 64;
 
 export const toZigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * value);
 
 export class Writer {
   /** In bytes. */
   length = 0;
-  bytes = new Uint8Array(FIRST_BYTES);
-  words = new Int32Array(this.bytes.buffer);
-  view = new DataView(this.bytes.buffer);
+  private buffer = new ArrayBuffer(FIRST_BYTES);
+  bytes = new Uint8Array(this.buffer);
+  view = new DataView(this.buffer);
 
   clear(): void {
     const { length } = this;
@@ -32,10 +34,6 @@ export class Writer {
     this.reserve(count);
     this.length += count;
     return this.length - count;
-  }
-
-  padToWord(): void {
-    while (this.length % WORD_BYTES !== 0) this.u8(Tag.padding);
   }
 
   u8(value: number): void {
@@ -84,22 +82,32 @@ export class Writer {
     this.bytes.set(value, at);
   }
 
-  /** Appends a stretch of another writer's bytes. */
-  copy(source: Writer, start: number, end: number): void {
-    const count = end - start;
-    let at = this.claim(count);
-    let from = start;
-    for (const { view } = source; from + WORD_BYTES <= end; from += WORD_BYTES, at += WORD_BYTES) {
-      this.view.setInt32(at, view.getInt32(from, true), true);
+  /** Appends a copy of an earlier stretch. */
+  repeat(start: number, end: number): void {
+    const to = this.claim(end - start);
+    const { bytes, view } = this;
+    if (end - start > SHORT_COPY_BYTES) bytes.copyWithin(to, start, end);
+    else {
+      let done = 0;
+      for (; start + done + 4 <= end; done += 4) view.setInt32(to + done, view.getInt32(start + done, true), true);
+      for (; start + done < end; done++) bytes[to + done] = bytes[start + done];
     }
-    while (from < end) this.bytes[at++] = source.bytes[from++];
+  }
+
+  /** Takes off everything from `start` on, as a copy: at the front of `target` if it fits, or in a buffer of its own. */
+  cut(start: number, target: Uint8Array | undefined): Uint8Array {
+    const { bytes, length: end } = this;
+    this.length = start;
+    if (target === undefined || target.length < end - start) return bytes.slice(start, end);
+    target.set(new Uint8Array(this.buffer, start, end - start));
+    return target.subarray(0, end - start);
   }
 
   private resize(byteLength: number): void {
     const bytes = new Uint8Array(byteLength);
     bytes.set(this.bytes.subarray(0, this.length));
+    this.buffer = bytes.buffer;
     this.bytes = bytes;
-    this.words = new Int32Array(bytes.buffer);
     this.view = new DataView(bytes.buffer);
   }
 }

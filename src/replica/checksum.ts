@@ -11,16 +11,16 @@ const rotate = (value: number, bits: number): number => (value << bits) | (value
 const absorb = (state: number, word: number): number =>
   Math.imul(rotate((state + Math.imul(word, PRIME_2)) | 0, 13), PRIME_1);
 
-/** The hash of the first `length` bytes, as a signed integer. */
-export function checksum(view: DataView, length: number, seed: number): number {
+/** The hash of a stretch of bytes, as a signed integer. */
+export function checksum(view: DataView, start: number, end: number, seed: number): number {
   let hash = (seed + PRIME_5) | 0;
-  let at = 0;
-  if (length >= 16) {
+  let at = start;
+  if (end - start >= 16) {
     let first = (seed + PRIME_1 + PRIME_2) | 0;
     let second = (seed + PRIME_2) | 0;
     let third = seed | 0;
     let fourth = (seed - PRIME_1) | 0;
-    for (; at <= length - 16; at += 16) {
+    for (; at <= end - 16; at += 16) {
       first = absorb(first, view.getInt32(at, true));
       second = absorb(second, view.getInt32(at + 4, true));
       third = absorb(third, view.getInt32(at + 8, true));
@@ -28,8 +28,8 @@ export function checksum(view: DataView, length: number, seed: number): number {
     }
     hash = (rotate(first, 1) + rotate(second, 7) + rotate(third, 12) + rotate(fourth, 18)) | 0;
   }
-  hash = (hash + length) | 0;
-  for (; at < length; at += 4) {
+  hash = (hash + end - start) | 0;
+  for (; at < end; at += 4) {
     hash = Math.imul(rotate((hash + Math.imul(view.getInt32(at, true), PRIME_3)) | 0, 17), PRIME_4);
   }
   hash = Math.imul(hash ^ (hash >>> 15), PRIME_2);

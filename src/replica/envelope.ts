@@ -39,7 +39,7 @@ export function openPacket(packet: ArrayBufferView | ArrayBuffer, last: Receipt 
   const seed = isWhole ? 0 : checkTurn(number, last).checksum;
   const end = view.byteLength - CHECKSUM_BYTES;
   const expected = view.getInt32(end, true);
-  if (checksum(view, end, seed) !== expected) {
+  if (checksum(view, 0, end, seed) !== expected) {
     refuse('its checksum is wrong, so it is truncated, corrupt or from another observer');
   }
   return { isWhole, number, checksum: expected, records: new Reader(view, Header.bytes, end) };

@@ -28,6 +28,7 @@ export const enum Tag {
   /** All the values of an entity that is already in view. */
   replace = 6,
   anchor = 7,
+  idBlock = 8,
   /** This bit marks a run of moves, and the lower ones are `MoveRun` bits. */
   moves = 128,
 }
@@ -39,10 +40,15 @@ export const enum MoveRun {
   wide = 64,
 }
 
-/** A move is counted from its table's anchor, which lies on a multiple of this many position steps. */
+/** A move's coordinates count from its table's anchor, which lies on a multiple of this many position steps. */
 export const ANCHOR_STEPS = 4096;
-/** An anchor has three axes, whatever its table has. */
-export const ANCHOR_AXES = 3;
+
+/**
+ * A move's id counts from the start of a block of this many ids, and is its second word, between the coordinates.
+ * That keeps its first eight bytes from being a NaN, so the encoder can copy them as one f64.
+ */
+export const BLOCK_IDS = 2 ** 30;
+export const MOVE_ID_OFFSET = 4;
 
 export const enum WireType {
   geometry,
@@ -60,7 +66,13 @@ export const VARINT_BASE = 128;
 /** Stands for geometry too large to count in steps, which follows as an f64. */
 export const UNROUNDED = 0;
 
-/** How many words the coordinates of one move take. */
-export function coordinateWords(coordinates: number, isWide: boolean): number {
-  return isWide ? coordinates : (coordinates + 1) >> 1;
+/** Where a coordinate lies in a move. */
+export function coordinateOffset(index: number, isWide: boolean): number {
+  const offset = index * (isWide ? 4 : 2);
+  return offset < MOVE_ID_OFFSET ? offset : offset + WORD_BYTES;
+}
+
+/** A move is a whole number of words. */
+export function moveBytes(coordinates: number, isWide: boolean): number {
+  return (1 + (isWide ? coordinates : (coordinates + 1) >> 1)) * WORD_BYTES;
 }

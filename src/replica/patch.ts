@@ -1,6 +1,15 @@
 // Decodes a packet's records into what they would do to a replica. It changes nothing, so any record may be refused.
 
-import { ANCHOR_AXES, ANCHOR_STEPS, coordinateWords, MoveRun, Tag, WireType, WORD_BYTES } from './format.js';
+import {
+  ANCHOR_STEPS,
+  BLOCK_IDS,
+  coordinateOffset,
+  MOVE_ID_OFFSET,
+  MoveRun,
+  moveBytes,
+  Tag,
+  WireType,
+} from './format.js';
 import { type Reader, type ReplicaValue, refuse } from './reader.js';
 
 export type Values = { id: number } & Record<string, ReplicaValue>;
@@ -25,11 +34,13 @@ export interface Context {
   readonly mirrors: ReadonlyMap<number, Mirror>;
   readonly tables: ReadonlyMap<number, RemoteTable>;
   readonly anchors: ReadonlyMap<number, readonly number[]>;
+  readonly idBlock: number;
 }
 
 export class Patch {
   readonly tables: Map<number, RemoteTable>;
   readonly anchors: Map<number, readonly number[]>;
+  idBlock: number;
   source: number | undefined = undefined;
   readonly left = new Set<number>();
   /** Entities with all their values, whether they enter or replace one. */
@@ -42,11 +53,12 @@ export class Patch {
   private readonly mirrors: Context['mirrors'];
   private readonly reader: Reader;
 
-  constructor(reader: Reader, { mirrors, tables, anchors }: Context) {
+  constructor(reader: Reader, { mirrors, tables, anchors, idBlock }: Context) {
     this.reader = reader;
     this.mirrors = mirrors;
     this.tables = new Map(tables);
     this.anchors = new Map(anchors);
+    this.idBlock = idBlock;
     while (!reader.isDone) this.readRecord(reader.u8());
   }
 
@@ -62,6 +74,7 @@ export class Patch {
     else if (tag === Tag.enter || tag === Tag.replace) this.readWhole(tag === Tag.replace);
     else if (tag === Tag.leave) this.left.add(this.mirror(this.reader.unsigned()).values.id);
     else if (tag === Tag.anchor) this.readAnchor();
+    else if (tag === Tag.idBlock) this.idBlock = this.reader.unsigned();
     else if (tag === Tag.table) this.readTable();
     else if (tag === Tag.source) this.source = this.reader.i32();
     else if (tag !== Tag.padding) refuse(`it has a record of unknown type ${tag}`);
@@ -75,6 +88,7 @@ export class Patch {
     const isSound =
       step > 0 &&
       (axes === 2 || axes === 3) &&
+      (coordinates === axes || coordinates === axes * 2) &&
       coordinates <= columnCount &&
       columns.every((column) => column.type <= WireType.bytes && column.name !== 'id' && column.name !== '__proto__');
     if (!isSound) refuse(`its description of table ${ordinal} makes no sense`);
@@ -106,30 +120,29 @@ export class Patch {
   }
 
   private readAnchor(): void {
-    const { ordinal } = this.table(this.reader.unsigned());
-    this.anchors.set(
-      ordinal,
-      Array.from({ length: ANCHOR_AXES }, () => this.reader.signed()),
-    );
+    const { reader } = this;
+    this.anchors.set(this.table(reader.unsigned()).ordinal, [reader.signed(), reader.signed(), reader.signed()]);
   }
 
   private readMoves(count: number, isWide: boolean): void {
     const { reader } = this;
+    const { view } = reader;
     const shift = [reader.i8(), reader.i8(), reader.i8()];
-    let mirror = this.mirror(reader.i32() >>> 0);
-    const { table } = mirror;
+    const nextMover = (): Mirror => this.mirror(this.idBlock * BLOCK_IDS + reader.peekI32(MOVE_ID_OFFSET));
+    const { table } = nextMover();
     const { ordinal, columns, axes, coordinates, stepsPerUnit } = table;
     const anchor = shift.map((distance, axis) => (this.anchors.get(ordinal)?.[axis] ?? 0) + distance);
     this.anchors.set(ordinal, anchor);
-    const padding = coordinateWords(coordinates, isWide) * WORD_BYTES - coordinates * (isWide ? 4 : 2);
     for (let move = 0; move < count; move++) {
-      if (move > 0) mirror = this.mirror(reader.i32() >>> 0);
+      const mirror = nextMover();
       if (mirror.table !== table) refuse('a run of moves spans two tables');
+      const start = reader.skip(moveBytes(coordinates, isWide));
       for (let index = 0; index < coordinates; index++) {
-        const steps = anchor[index % axes] * ANCHOR_STEPS + (isWide ? reader.i32() : reader.i16());
+        const at = start + coordinateOffset(index, isWide);
+        const steps =
+          anchor[index % axes] * ANCHOR_STEPS + (isWide ? view.getInt32(at, true) : view.getInt16(at, true));
         this.stage(mirror, columns[index].name, steps / stepsPerUnit);
       }
-      reader.skip(padding);
       this.changed.push(mirror);
     }
   }

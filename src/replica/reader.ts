@@ -12,7 +12,7 @@ export function refuse(problem: string): never {
 const fromZigzag = (value: number): number => (value % 2 === 0 ? value / 2 : -(value + 1) / 2);
 
 export class Reader {
-  private readonly view: DataView;
+  readonly view: DataView;
   private readonly end: number;
   private at: number;
 
@@ -24,6 +24,13 @@ export class Reader {
 
   get isDone(): boolean {
     return this.at === this.end;
+  }
+
+  /** Reads ahead, without moving on. */
+  peekI32(offset: number): number {
+    const start = this.skip(offset + 4);
+    this.at = start;
+    return this.view.getInt32(start + offset, true);
   }
 
   /** Returns where the skipped bytes start. */
@@ -39,10 +46,6 @@ export class Reader {
 
   i8(): number {
     return this.view.getInt8(this.skip(1));
-  }
-
-  i16(): number {
-    return this.view.getInt16(this.skip(2), true);
   }
 
   i32(): number {

@@ -15,7 +15,7 @@ export interface ReplicaCallbacks<Entity = ReplicaEntity> {
 }
 
 const CALLBACKS = ['onLeave', 'onEnter', 'onChange'] as const;
-const NOTHING: Context = { mirrors: new Map(), tables: new Map(), anchors: new Map() };
+const NOTHING: Context = { mirrors: new Map(), tables: new Map(), anchors: new Map(), idBlock: 0 };
 
 type Events = Record<(typeof CALLBACKS)[number], Mirror[]>;
 
@@ -93,7 +93,7 @@ export class Replica<Entity = ReplicaEntity> {
       for (const id of this.mirrors.keys()) if (!patch.whole.has(id)) patch.left.add(id);
     }
     this.last = { number, checksum };
-    this.context = { mirrors: this.mirrors, tables: patch.tables, anchors: patch.anchors };
+    this.context = { mirrors: this.mirrors, tables: patch.tables, anchors: patch.anchors, idBlock: patch.idBlock };
     this.announce(this.commit(patch));
   }
 
