@@ -11,8 +11,6 @@ import { toZigzag, type Writer } from './writer.js';
 /** Up to here, steps can be counted, doubled and added exactly. */
 export const MAX_STEPS = 2 ** 51;
 
-const stepOf = ({ schema }: Archetype): number => (schema as { positionStep?: number }).positionStep ?? 0.01;
-
 const WIRE_TYPES: Record<FieldType, WireType> = {
   i8: WireType.signed,
   u8: WireType.unsigned,
@@ -44,7 +42,7 @@ export class WireTable {
   constructor(store: Store, archetype: Archetype) {
     this.store = store;
     this.archetype = archetype;
-    this.stepsPerUnit = 1 / stepOf(archetype);
+    this.stepsPerUnit = 1 / archetype.schema.positionStep;
     this.columns = archetype.columns.filter(({ stampOffset }) => stampOffset !== 0);
     this.types = this.columns.map(({ kind, fieldType }) =>
       kind === Kind.geometry ? WireType.geometry : WIRE_TYPES[fieldType],
@@ -58,7 +56,7 @@ export class WireTable {
     out.u8(Tag.table);
     out.unsigned(archetype.ordinal);
     out.string(archetype.name);
-    out.f64(stepOf(archetype));
+    out.f64(archetype.schema.positionStep);
     for (const count of [archetype.axes, this.coordinates.length, columns.length]) out.u8(count);
     columns.forEach(({ name }, index) => {
       out.string(name);

@@ -11,8 +11,7 @@ export function assertMirrors(replica: Replica, observer: Observer, world: World
   for (const entity of replica) {
     const table = world.tableOf(entity.id);
     assert.ok(table);
-    const { shape, replicate } = table.schema;
-    const { positionStep = 0.01 } = table.schema as { positionStep?: number };
+    const { shape, replicate, positionStep = Number.NaN } = table.schema;
     const geometry = GEOMETRY_COLUMNS[shape];
     assert.equal(replica.tableOf(entity.id), table.name);
     assert.deepEqual(Object.keys(entity).sort(), ['id', ...geometry, ...(replicate ?? [])].sort());
