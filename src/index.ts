@@ -8,7 +8,7 @@ export type { Events } from '../query/poller.js';
 export type { FieldValue } from '../storage/entities.js';
 export { type ErrorCode, HinterlandError } from '../storage/errors.js';
 export type { Meta, PlainData } from '../storage/meta.js';
-export type { FieldType, Schema, ShapeName } from '../storage/schema.js';
+export { type FieldType, GEOMETRY_COLUMNS, type Schema, type ShapeName } from '../storage/schema.js';
 export type { Snapshot } from '../storage/snapshot.js';
 export type { ChangeFeed, Changes } from './change-feed.js';
 export type { Commands } from './commands.js';

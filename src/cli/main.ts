@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+// Exit codes: 0 for success, 1 for a failure and 2 for a wrong command line.
+
+import { CommanderError } from 'commander';
+import { printable } from './output.js';
+import { createProgram } from './program.js';
+
+/** Exits at once, so that a world that is still open saves nothing of the work that failed. */
+function exitWith(error: unknown): never {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+  const { message, code } = error as NodeJS.ErrnoException;
+  // The reader of a pipe has had enough, as `head` does.
+  if (code === 'EPIPE') process.exit(0);
+  console.error(process.env.HINTERLAND_DEBUG ? error : `error: ${printable(String(message ?? error))}`);
+  if (process.argv.includes('--json')) console.log(JSON.stringify({ error: { code, message } }));
+  process.exit(1);
+}
+
+process.on('uncaughtException', exitWith);
+await createProgram().parseAsync().catch(exitWith);

@@ -1,0 +1,46 @@
+// What one cell means.
+
+import type { FieldType } from '../../index.js';
+import type { Cell, DecimalMark } from './source.js';
+
+const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity'];
+/** Digits that a number would not give back: 007, +4930123, or a long serial number. */
+const CODE = /^(\+\d+|-?0\d+)$/;
+
+/** The whole numbers that each integer type holds. */
+export const INTEGER_RANGES: Partial<Record<FieldType, readonly [number, number]>> = {
+  i8: [-(2 ** 7), 2 ** 7 - 1],
+  u8: [0, 2 ** 8 - 1],
+  i16: [-(2 ** 15), 2 ** 15 - 1],
+  u16: [0, 2 ** 16 - 1],
+  i32: [-(2 ** 31), 2 ** 31 - 1],
+  u32: [0, 2 ** 32 - 1],
+  entity: [0, 2 ** 52],
+};
+
+export const FIELD_TYPES = [...Object.keys(INTEGER_RANGES), 'f32', 'f64', 'bool', 'string', 'bytes'] as FieldType[];
+
+export function isEmpty(cell: Cell): boolean {
+  return cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');
+}
+
+export function toNumber(cell: Cell, decimalMark: DecimalMark): number | undefined {
+  if (typeof cell !== 'string') return typeof cell === 'number' ? cell : undefined;
+  if (decimalMark === 'comma' && cell.includes('.')) return undefined;
+  if (NUMBER.test(cell)) return Number(cell);
+  const text = (decimalMark === 'point' ? cell : cell.replace(',', '.')).replace('−', '-').trim();
+  return NUMBER.test(text) || SPECIAL_NUMBERS.includes(text) ? Number(text) : undefined;
+}
+
+/** Whether reading these characters as `value` would lose something. */
+export function isCode(text: string, value: number): boolean {
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return CODE.test(text.trim());
+  return Number.isFinite(value) ? /^\s*[-+]?\d+\s*$/.test(text) : /\d/.test(text);
+}
+
+/** 1 for true and 0 for false. */
+export function toFlag(cell: Cell): number | undefined {
+  const word = String(cell).trim().toLowerCase();
+  return word === 'true' ? 1 : word === 'false' ? 0 : undefined;
+}

@@ -1,0 +1,141 @@
+// Reads one column, chunk by chunk. Unless its type is given, it learns the type that loses none of its cells.
+
+import type { FieldType } from '../../index.js';
+import { INTEGER_RANGES, isCode, isEmpty, toFlag, toNumber } from './cells.js';
+import { type Cell, quote, type Rows, refuseCell, type Source } from './source.js';
+import { unguardText } from './spreadsheet.js';
+
+/** Numbers and booleans are numbers here, and bytes are base64 text. */
+export type Values = Float64Array | string[];
+/** A coordinate must be there, and finite. */
+export type ColumnType = FieldType | 'coordinate';
+
+const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
+
+export class ColumnReader {
+  filledCount = 0;
+  /** The cell that made text of a column that also has numbers. */
+  oddCell: { place: number; cell: Cell } | undefined;
+  /** Whether earlier chunks were read as something else, and so must be read again. */
+  isStale = false;
+  private kind: 'number' | 'bool' | 'text' | undefined;
+  private min = Infinity;
+  private max = -Infinity;
+  private isWhole = true;
+
+  constructor(
+    private readonly source: Source,
+    readonly name: string,
+    readonly givenType: ColumnType | undefined,
+    private readonly isExported: boolean,
+  ) {}
+
+  get type(): FieldType {
+    if (this.givenType !== undefined) return this.givenType === 'coordinate' ? 'f64' : this.givenType;
+    if (this.kind !== 'number') return this.kind === 'bool' ? 'bool' : 'string';
+    return (['i32', 'u32'] as const).find((type) => this.fits(type)) ?? 'f64';
+  }
+
+  /** Whether every value so far is a whole number of that type, and at least `lowest`. */
+  fits(type: FieldType, lowest = -Infinity): boolean {
+    const [min, max] = INTEGER_RANGES[type] ?? [0, 0];
+    return this.kind === 'number' && this.isWhole && this.min >= Math.max(min, lowest) && this.max <= max;
+  }
+
+  /** Keeps what was learnt, for another pass over the file. */
+  rewind(): void {
+    this.filledCount = 0;
+    this.isStale = false;
+  }
+
+  /** Returns nothing for a chunk in which a column of no known type is empty. */
+  read(rows: Rows): Values | undefined {
+    const index = rows.names.indexOf(this.name);
+    const { givenType } = this;
+    if (givenType === 'string' || givenType === 'bytes') return this.readText(rows, index);
+    if (givenType !== undefined) return this.readGiven(rows, index, givenType);
+    const first = rows.cells.find((row) => !isEmpty(row[index]))?.[index];
+    if (first === undefined) return undefined;
+    this.kind ??= toFlag(first) === undefined ? 'number' : 'bool';
+    return (this.kind === 'text' ? undefined : this.guess(rows, index)) ?? this.readText(rows, index);
+  }
+
+  private guess({ cells, places }: Rows, index: number): Float64Array | undefined {
+    const values = new Float64Array(cells.length);
+    let filledCount = 0;
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row][index];
+      const value = this.toLossless(cell);
+      if (value !== undefined) {
+        values[row] = this.note(value);
+        filledCount++;
+      } else if (!isEmpty(cell)) {
+        const hasNumbers = this.filledCount + filledCount > 0 || cells.some((other) => this.toLossless(other[index]));
+        if (hasNumbers) this.oddCell = { place: places[row], cell };
+        this.isStale = this.filledCount > 0;
+        this.kind = 'text';
+        return undefined;
+      }
+    }
+    this.filledCount += filledCount;
+    return values;
+  }
+
+  private toLossless(cell: Cell): number | undefined {
+    const isString = typeof cell === 'string';
+    if (isString && !this.source.isUntyped) return undefined;
+    if (this.kind === 'bool') return toFlag(cell);
+    const value = toNumber(cell, this.source.decimalMark);
+    return isString && value !== undefined && isCode(cell, value) ? undefined : value;
+  }
+
+  private note(value: number): number {
+    if (value < this.min) this.min = value;
+    if (value > this.max) this.max = value;
+    if (!Number.isInteger(value)) this.isWhole = false;
+    return value;
+  }
+
+  private readGiven({ cells, places }: Rows, index: number, type: ColumnType): Float64Array {
+    const values = new Float64Array(cells.length);
+    const isCoordinate = type === 'coordinate';
+    const range = type === 'bool' ? [0, 1] : isCoordinate ? undefined : INTEGER_RANGES[type];
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row][index];
+      const value = toNumber(cell, this.source.decimalMark) ?? (type === 'bool' ? toFlag(cell) : undefined);
+      if (value === undefined) {
+        if (!isCoordinate && isEmpty(cell)) continue;
+        this.refuse(places[row], this.explain(cell));
+      }
+      if (isCoordinate && !Number.isFinite(value)) this.refuse(places[row], `${quote(cell)} is not finite`);
+      if (range !== undefined && !(Number.isInteger(value) && value >= range[0] && value <= range[1])) {
+        this.refuse(places[row], `${quote(cell)} does not fit the type ${type}; see --types`);
+      }
+      values[row] = value;
+      this.filledCount++;
+    }
+    return values;
+  }
+
+  private readText({ cells, places }: Rows, index: number): string[] {
+    return cells.map((row, at) => {
+      const cell = String(row[index] ?? '');
+      const text = !this.source.isUntyped ? cell : this.isExported ? unguardText(cell) : cell.trim();
+      if (this.givenType === 'bytes' && !BASE64.test(text)) this.refuse(places[at], `${quote(text)} is not base64`);
+      if (text !== '') this.filledCount++;
+      return text;
+    });
+  }
+
+  private explain(cell: Cell): string {
+    if (isEmpty(cell)) return 'it is empty';
+    if (this.givenType === 'bool') return `${quote(cell)} is neither true nor false`;
+    const hasMarks = /^\s*-?\d[\d.,\s]*\d\s*$/.test(String(cell));
+    const advice = hasMarks ? '; remove any thousands separators, or name the decimal mark with --decimal' : '';
+    return `${quote(cell)} is not a number${advice}`;
+  }
+
+  private refuse(place: number, problem: string): never {
+    return refuseCell(this.source, place, this.name, problem);
+  }
+}

@@ -1,0 +1,17 @@
+import type { FieldType } from '../../index.js';
+
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'tiled', 'geojson'] as const;
+
+/** What the user may say about a file. Everything else is detected. */
+export interface ReadOptions {
+  readonly format?: (typeof FORMATS)[number];
+  readonly encoding?: string;
+  readonly delimiter?: string;
+  readonly decimal?: 'point' | 'comma';
+  readonly table?: string;
+  /** For a geometry column, the name that it has in the file. */
+  readonly columns?: Readonly<Record<string, string>>;
+  readonly types?: Readonly<Record<string, FieldType>>;
+  readonly up?: 'y' | 'z';
+  readonly newIds?: boolean;
+}

@@ -1,0 +1,173 @@
+// Reads the rows of one table into columns, and at the end says which table they make.
+
+import { type FieldType, GEOMETRY_COLUMNS, type Schema } from '../../index.js';
+import { ColumnReader, type ColumnType, type Values } from './column-reader.js';
+import { exactGeometry, explainNoGeometry, findColumn, findGeometry, type Geometry } from './geometry-columns.js';
+import type { ReadOptions } from './options.js';
+import {
+  quote,
+  type Rows,
+  refuseCell,
+  refuseFile,
+  renamed,
+  SCHEMA_COLUMN,
+  type Source,
+  TABLE_COLUMN,
+} from './source.js';
+
+/** Checked rows of one table, under the file's column names. A column that is absent is empty. */
+export interface Batch {
+  readonly table: string;
+  readonly places: Float64Array;
+  readonly columns: Map<string, Values>;
+}
+
+/** Which table the batches make. */
+export interface TablePlan {
+  readonly name: string;
+  readonly rows: number;
+  readonly schema: Schema;
+  /** From each column of the table, `id` and `category` included, to its name in the file. */
+  readonly columns: ReadonlyMap<string, string>;
+  readonly notes: readonly string[];
+}
+
+/** The schema that an exported file declares for a table, and the one that the world has for it already. */
+export interface KnownSchemas {
+  readonly declared?: Schema;
+  readonly stored?: Schema;
+}
+
+const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
+/** Past this many rows, ids that repeat are found only when they are loaded. */
+const MAX_REMEMBERED_IDS = 1 << 20;
+
+export class TableReader {
+  readonly geometry: Geometry;
+  private readonly columns = new Map<string, ColumnReader>();
+  private readonly fields: Record<string, FieldType>;
+  private readonly firstIds: number[] = [];
+  private rows = 0;
+
+  constructor(
+    private readonly source: Source,
+    private readonly name: string,
+    names: readonly string[],
+    private readonly options: ReadOptions,
+    private readonly known: KnownSchemas,
+  ) {
+    const shape = known.declared?.shape ?? source.shape;
+    const found = shape === undefined ? findGeometry(names, options) : exactGeometry(shape);
+    this.geometry = found ?? refuseFile(source.path, explainNoGeometry(names, options));
+    if (known.stored !== undefined && known.stored.shape !== this.geometry.shape) {
+      const shapes = `it holds the shape ${this.geometry.shape}, and the table ${quote(name)} has ${known.stored.shape}`;
+      refuseFile(source.path, `${shapes}; name another table with --table`);
+    }
+    this.fields = { ...known.stored?.fields, ...known.declared?.fields };
+    for (const [column, own] of this.geometry.columns) this.add(own, column === 'radius' ? 'f64' : 'coordinate');
+  }
+
+  get isStale(): boolean {
+    return [...this.columns.values()].some((column) => column.isStale);
+  }
+
+  rewind(): void {
+    this.rows = this.firstIds.length = 0;
+    for (const column of this.columns.values()) column.rewind();
+  }
+
+  read(rows: Rows): Batch {
+    for (const name of rows.names) {
+      if (!this.columns.has(name) && name !== TABLE_COLUMN && name !== SCHEMA_COLUMN) this.add(name, this.typeOf(name));
+    }
+    const batch: Batch = { table: this.name, places: new Float64Array(rows.places), columns: new Map() };
+    for (const [name, column] of this.columns) {
+      const values = column.read(rows);
+      if (values !== undefined) batch.columns.set(name, values);
+    }
+    this.checkBodies(batch);
+    const ids = batch.columns.get('id');
+    if (ids instanceof Float64Array && this.rows < MAX_REMEMBERED_IDS) for (const id of ids) this.firstIds.push(id);
+    this.rows += rows.cells.length;
+    return batch;
+  }
+
+  plan(): TablePlan {
+    const { shape } = this.geometry;
+    const columns = new Map(this.geometry.columns);
+    const geometryNames = [...columns.values()];
+    const fields = { ...this.fields };
+    const notes: string[] = [];
+    for (const column of this.columns.values()) {
+      const { name, filledCount, oddCell, type } = column;
+      if (geometryNames.includes(name)) continue;
+      if (filledCount === 0 && column.givenType === undefined) {
+        const isNews = this.known.declared === undefined && this.source.shape === undefined;
+        if (isNews) notes.push(`The column ${quote(name)} is empty, and was left out.`);
+      } else if (this.isBuiltIn(column)) columns.set(name, name);
+      else {
+        const field = this.fieldOf(name);
+        fields[field] = type;
+        columns.set(field, name);
+        if (field === renamed(name)) notes.push(`The column ${quote(name)} became the field ${quote(field)}.`);
+        if (oddCell !== undefined) {
+          notes.push(
+            `${quote(field)} is text, since ${this.source.placeName} ${oddCell.place} has ${quote(oddCell.cell)}.`,
+          );
+        }
+        if (filledCount < this.rows && type !== 'string' && type !== 'bytes') {
+          notes.push(
+            `Empty cells of ${quote(field)} are ${type === 'bool' ? 'false' : 0}: ${this.rows - filledCount}.`,
+          );
+        }
+      }
+    }
+    const schema = { ...this.known.declared, ...this.known.stored, shape, fields };
+    return { name: this.name, rows: this.rows, schema, columns, notes };
+  }
+
+  private add(name: string, type: ColumnType | undefined): void {
+    this.columns.set(name, new ColumnReader(this.source, name, type, this.known.declared !== undefined));
+  }
+
+  private typeOf(name: string): FieldType | undefined {
+    const { types = {} } = this.options;
+    const chosen = findColumn(Object.keys(types), name);
+    if (chosen !== undefined) return types[chosen];
+    const field = this.fieldOf(name);
+    return Object.hasOwn(this.fields, field) ? this.fields[field] : undefined;
+  }
+
+  /** The field that a column goes to: one that the table has, or else one of its own name if that is free. */
+  private fieldOf(name: string): string {
+    const taken: readonly string[] = [...RESERVED_NAMES, '', ...GEOMETRY_COLUMNS[this.geometry.shape]];
+    let free = name;
+    while (taken.includes(free) || (free !== name && this.columns.has(free))) free = renamed(free);
+    if (this.known.declared !== undefined || Object.hasOwn(this.fields, free)) return free;
+    const isSame = (field: string): boolean => field.toLowerCase() === free.toLowerCase() && !this.columns.has(field);
+    return Object.keys(this.fields).find(isSame) ?? free;
+  }
+
+  /** Whether a column named `id` or `category` holds what the world means by that. */
+  private isBuiltIn(column: ColumnReader): boolean {
+    if (column.filledCount < this.rows) return false;
+    if (column.name === 'category') return column.fits('u32');
+    if (column.name !== 'id' || this.options.newIds || !column.fits('entity', 1)) return false;
+    const ids = new Float64Array(this.firstIds).sort();
+    return this.known.declared !== undefined || ids.every((id, index) => id !== ids[index - 1]);
+  }
+
+  private checkBodies({ columns, places }: Batch): void {
+    const valuesOf = (column: string): Float64Array =>
+      columns.get(this.geometry.columns.get(column) ?? '') as Float64Array;
+    for (const [column, name] of this.geometry.columns) {
+      if (column !== 'radius' && !column.startsWith('max')) continue;
+      const values = valuesOf(column);
+      const lows = column === 'radius' ? undefined : valuesOf(column.replace('max', 'min'));
+      const row = values.findIndex((value, at) => !(value >= (lows?.[at] ?? 0) && value < Infinity));
+      if (row < 0) continue;
+      const problem = lows === undefined ? 'is not a radius' : `is less than the minimum, ${lows[row]}`;
+      refuseCell(this.source, places[row], name, `${values[row]} ${problem}`);
+    }
+  }
+}
