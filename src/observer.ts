@@ -8,7 +8,7 @@ import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt } from '../storage/lanes.js';
 import { checkPosition, checkSight, mergeOptions, type ObserverOptions } from './observer-options.js';
 import { Encoder } from './packets/encoder.js';
-import { Stream } from './packets/stream.js';
+import type { Stream } from './packets/stream.js';
 
 type Reporter = 'poll' | 'encode';
 
@@ -27,7 +27,8 @@ export class Observer {
   private isDisposed = false;
   /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
   private reporter: Reporter | undefined = undefined;
-  private packets: { readonly encoder: Encoder; readonly stream: Stream } | undefined = undefined;
+  private encoder: Encoder | undefined = undefined;
+  private stream: Stream | undefined = undefined;
 
   /** @internal */
   constructor(poller: Poller, options: ObserverOptions) {
@@ -53,12 +54,12 @@ export class Observer {
     if (target !== undefined && !isUint8Array(target)) {
       fail('INVALID_OPTION', `encode takes a Uint8Array to write into, or nothing; got ${show(target)}`);
     }
-    this.packets ??= { encoder: Encoder.of(this.poller), stream: new Stream() };
-    const { encoder, stream } = this.packets;
+    this.encoder ??= Encoder.of(this.poller);
+    this.stream ??= this.encoder.openStream();
     const isWhole = this.reporter === undefined;
     const delta = this.look('encode');
     try {
-      return encoder.encode(stream, delta, isWhole, target);
+      return this.encoder.encode(this.stream, delta, isWhole, target);
     } catch (error) {
       // The view has moved on, and the replica has not.
       this.reset();

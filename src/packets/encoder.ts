@@ -11,7 +11,7 @@ import type { Store } from '../../storage/store.js';
 import { Tag } from '../replica/format.js';
 import { ChangeCache } from './change-cache.js';
 import type { ClusterChanges } from './cluster-changes.js';
-import type { Stream } from './stream.js';
+import { Stream } from './stream.js';
 import { WireTables } from './wire-table.js';
 import { Writer } from './writer.js';
 
@@ -24,6 +24,7 @@ export class Encoder {
   private readonly cache: ChangeCache;
   /** One for each row of the delta that has changed lanes. */
   private readonly changes: ClusterChanges[] = [];
+  private streamCount = 0;
 
   private constructor(store: Store) {
     this.store = store;
@@ -36,6 +37,10 @@ export class Encoder {
     const encoder = encoders.get(poller) ?? new Encoder(poller.store);
     encoders.set(poller, encoder);
     return encoder;
+  }
+
+  openStream(): Stream {
+    return new Stream(this.streamCount++);
   }
 
   /** If `isWhole`, everything in the delta enters. The packet is written to `target` if there is one and it fits. */

@@ -26,10 +26,17 @@ export class Stream {
   private number = 0;
   /** The last packet's checksum seeds the next one's, so that it fits nowhere else. */
   private seed = 0;
-  private firstChecksum: number | undefined = undefined;
+  private readonly serial: number;
+  /** Tells its packets from another observer's, on any server, and yet is the same in a replay. */
+  private source: number | undefined = undefined;
   private idBlock = 0;
   /** By ordinal. */
   private tables: (KnownTable | undefined)[] = [];
+
+  /** `serial` counts the streams of one encoder. */
+  constructor(serial: number) {
+    this.serial = serial;
+  }
 
   beginPacket(out: Writer, isWhole: boolean): void {
     const start = out.claim(Header.bytes);
@@ -40,15 +47,15 @@ export class Stream {
     if (!isWhole) return;
     this.tables = [];
     this.seed = this.idBlock = 0;
-    if (this.firstChecksum === undefined) return;
+    if (this.source === undefined) return;
     out.u8(Tag.source);
-    out.i32(this.firstChecksum);
+    out.i32(this.source);
   }
 
   endPacket(out: Writer, start: number): void {
     while ((out.length - start) % WORD_BYTES !== 0) out.u8(Tag.padding);
     this.seed = checksum(out.view, start, out.length, this.seed);
-    this.firstChecksum ??= this.seed;
+    this.source ??= this.seed ^ this.serial;
     out.i32(this.seed);
   }
 

@@ -19,7 +19,7 @@ export const CHECKSUM_BYTES = 4;
 /** The first byte of a record. */
 export const enum Tag {
   padding = 0,
-  /** Which observer a whole packet comes from: the checksum of its first packet. */
+  /** Names the observer in a packet that follows a reset, so that a stale one can be refused. */
   source = 1,
   table = 2,
   enter = 3,

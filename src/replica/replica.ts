@@ -86,10 +86,11 @@ export class Replica<Entity = ReplicaEntity> {
     const { isWhole, number, checksum, records } = openPacket(packet, this.last);
     const patch = new Patch(records, isWhole ? NOTHING : this.context);
     if (isWhole) {
-      if (this.last !== undefined && patch.source === this.source && ((number - this.last.number) | 0) <= 0) {
+      const isSameSource = patch.source !== undefined && patch.source === this.source;
+      if (isSameSource && this.last !== undefined && ((number - this.last.number) | 0) <= 0) {
         refuse(`it is number ${number}, and number ${this.last.number} has been applied already`);
       }
-      this.source = patch.source ?? checksum;
+      this.source = patch.source;
       for (const id of this.mirrors.keys()) if (!patch.whole.has(id)) patch.left.add(id);
     }
     this.last = { number, checksum };

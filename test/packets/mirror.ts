@@ -1,10 +1,11 @@
 // What a replica should hold, worked out from the world's own answers.
 import assert from 'node:assert/strict';
-import type { Observer, World } from 'hinterland';
+import { type Observer, World } from 'hinterland';
 import { Replica, type ReplicaEntity } from 'hinterland/replica';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { isSameValue } from '../support/fields.js';
 import { assertSameList } from '../support/lists.js';
+import { Random } from '../support/random.js';
 
 export function assertMirrors(replica: Replica, observer: Observer, world: World): void {
   assertSameList(replica.ids(), observer.visible(), 'the replica');
@@ -48,4 +49,24 @@ export class Client {
     assertMirrors(this.replica, this.observer, this.world);
     return packet;
   }
+}
+
+export const NO_EVENTS = { entered: [], left: [], changed: [] };
+export const EMPTY_PACKET_BYTES = 12;
+
+/** NPCs that one client sees all of. `step` moves each a little. */
+export function createTown(population: number, { origin = 0, firstId = 1 } = {}) {
+  const world = new World({ firstId });
+  const fields = { hp: 'u16', name: 'string', secret: 'u32' } as const;
+  const npcs = world.table('npc', { shape: 'circle', fields, replicate: ['hp', 'name'] });
+  const random = new Random(population);
+  const near = () => origin + random.between(-100, 100);
+  for (let count = 0; count < population; count++) npcs.spawn({ x: near(), y: near() });
+  const step = () => {
+    npcs.update(['x'], ({ count, x }) => {
+      for (let row = 0; row < count; row++) x[row] += random.between(0.1, 1);
+    });
+    world.tick();
+  };
+  return { world, npcs, step, client: new Client(world, world.observe({ x: origin, y: origin, radius: 500 })) };
 }

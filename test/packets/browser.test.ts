@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { launchBrowser, skipBrowserTests } from '../support/browser.js';
+import { times } from '../support/lists.js';
+import { createTown } from './mirror.js';
+
+const dist = new URL('../../dist/', import.meta.url);
+const paths = ['storage/errors.js', ...readdirSync(new URL('src/replica', dist)).map((name) => `src/replica/${name}`)];
+const modules = new Map(paths.map((path) => [`/${path}`, readFileSync(new URL(path, dist))]));
+
+test.skipIf(skipBrowserTests)(
+  'a browser loads the replica straight from dist, and mirrors a view',
+  { timeout: 60_000 },
+  async () => {
+    const { npcs, client, step } = createTown(50);
+    const packets = times(3, (tick) => {
+      step();
+      npcs.set(1, 'name', `竜 ${tick}`);
+      return [...client.sync()];
+    });
+    const html = `<script type="module">
+    import { Replica } from '/src/replica/index.js';
+    const replica = new Replica();
+    for (const packet of ${JSON.stringify(packets)}) replica.apply(Uint8Array.from(packet).buffer);
+    window.entities = [...replica];
+  </script>`;
+    const server = createServer(({ url = '' }, response) => {
+      response.setHeader('content-type', modules.has(url) ? 'text/javascript' : 'text/html');
+      response.end(modules.get(url) ?? html);
+    }).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    const browser = await launchBrowser();
+    onTestFinished(() => browser.close());
+    const page = await browser.newPage();
+    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    expect(await page.evaluate('window.entities')).toEqual([...client.replica]);
+  },
+);
