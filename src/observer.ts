@@ -36,6 +36,11 @@ export class Observer {
     this.configure(options);
   }
 
+  /** @internal Where it looks from. */
+  get position(): Pick<ObserverOptions, 'x' | 'y' | 'z'> {
+    return Number.isNaN(this.x) ? {} : { x: this.x, y: this.y, z: this.is3D ? this.z : undefined };
+  }
+
   /** What entered, left and changed since this observer's last poll, as arrays that the caller owns. */
   poll(): Events;
   /** The same with no copy: the arrays are lent for that call. The callback may write, and may poll other observers. */
@@ -80,9 +85,9 @@ export class Observer {
   configure(change: ObserverOptions): void {
     this.checkAlive();
     const { store } = this.poller;
-    const position = Number.isNaN(this.x) ? {} : { x: this.x, y: this.y, z: this.is3D ? this.z : undefined };
+    const { position } = this;
     const { options, ranges, forcedIds } = checkSight(store, mergeOptions({ ...this.options, ...position }, change));
-    if (change.follow !== undefined) store.directory.require(change.follow);
+    if (change.follow !== undefined) this.checkFollowed(change.follow);
 
     const { view } = this;
     this.options = options;
@@ -114,6 +119,11 @@ export class Observer {
     this.isDisposed = true;
     this.view.forget();
     this.poller.store.pager?.watch(this.view, undefined);
+  }
+
+  /** @internal A worker overrides it, for calls that the world's own thread has checked. */
+  checkFollowed(id: number): void {
+    this.poller.store.directory.require(id);
   }
 
   private look(reporter: Reporter): Delta {
