@@ -4,12 +4,12 @@
 import { clusterAt, countLanes, highBit, laneAt, lowBit, nextLane, Run, RunList } from '../storage/lanes.js';
 import { Lane, Limit, Scratch } from '../storage/layout.js';
 import { idAt, wordColumn } from '../storage/page.js';
-
 import type { Store } from '../storage/store.js';
 import { Births } from './births.js';
 import { ClusterMap } from './cluster-map.js';
 import { Delta, DeltaRow } from './delta.js';
 import { capEnters } from './enter-cap.js';
+import { IdCopier } from './id-copier.js';
 import { RunFlag, Scan } from './scan.js';
 import { Seen, type View } from './view.js';
 
@@ -20,6 +20,7 @@ export class Differ {
   private readonly store: Store;
   private readonly delta = new Delta();
   private readonly scan: Scan;
+  private readonly copier: IdCopier;
   private readonly runs = new RunList();
   private readonly byCluster = new ClusterMap();
   /** Where each id is in `delta.left`, once a long list has to be searched. */
@@ -30,6 +31,7 @@ export class Differ {
   constructor(store: Store) {
     this.store = store;
     this.scan = new Scan(store);
+    this.copier = IdCopier.of(store.arena);
   }
 
   /** Brings the view up to date. */
@@ -47,7 +49,7 @@ export class Differ {
     this.seenBirths = delta.isAfterRestore ? view.births?.byId(store, view) : undefined;
     if (hasNewcomers) this.admitNewcomers(view);
     view.isSettled = !(hasNewcomers && view.maxEnters < Infinity && capEnters(store, view, delta));
-    if (hasNewcomers || hasLeavers) view.remember(store.arena, delta.rows, delta.length, DeltaRow.words);
+    if (hasNewcomers || hasLeavers) view.remember(this.copier, delta);
     if (store.clock.mayRewind && (hasNewcomers || hasLeavers || view.births === undefined)) {
       view.births ??= new Births();
       view.births.record(store, view);

@@ -30,8 +30,12 @@ export class IdList {
   }
 
   pushLanes({ i32, f64 }: Arena, cluster: number, low: number, high: number): void {
-    if (this.length + Limit.lanes > this.ids.length) this.ids = grown(this.ids, this.length + Limit.lanes);
+    this.reserve(this.length + Limit.lanes);
     this.length = copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low, high, this.ids, this.length);
+  }
+
+  reserve(length: number): void {
+    if (length > this.ids.length) this.ids = grown(this.ids, length);
   }
 
   sort(): void {

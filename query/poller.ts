@@ -1,9 +1,11 @@
 // What all the observers of one world share on one thread: the differ, and the buffers that polls lend.
 
 import { checkSynchronous } from '../storage/checks.js';
+import { Limit } from '../storage/layout.js';
 import type { Store } from '../storage/store.js';
 import { type Delta, DeltaRow } from './delta.js';
 import { Differ } from './differ.js';
+import { IdCopier } from './id-copier.js';
 import { IdList } from './id-list.js';
 
 /** The net difference since an observer's last poll, in no promised order. */
@@ -47,11 +49,13 @@ export class Poller {
   readonly differ: Differ;
   /** One for each depth, since a callback may poll other observers. */
   private readonly loans: Loan[] = [];
+  private readonly copier: IdCopier;
   private depth = 0;
 
   constructor(store: Store) {
     this.store = store;
     this.differ = new Differ(store);
+    this.copier = IdCopier.of(store.arena);
   }
 
   copy(delta: Delta): Events {
@@ -75,20 +79,15 @@ export class Poller {
   }
 
   private list({ rows, length, left }: Delta): Loan {
-    const { arena } = this.store;
     if (this.depth === this.loans.length) this.loans.push(new Loan());
     const loan = this.loans[this.depth];
-    loan.entered.length = loan.left.length = loan.changed.length = 0;
+    const { entered, changed } = loan;
+    loan.left.length = 0;
     for (let index = 0; index < left.length; index++) loan.left.push(left.ids[index]);
-    for (let row = 0; row < length; row += DeltaRow.words) {
-      const cluster = rows[row + DeltaRow.cluster];
-      const enteredLow = rows[row + DeltaRow.entered];
-      const enteredHigh = rows[row + DeltaRow.entered + 1];
-      const changedLow = rows[row + DeltaRow.changed];
-      const changedHigh = rows[row + DeltaRow.changed + 1];
-      if ((enteredLow | enteredHigh) !== 0) loan.entered.pushLanes(arena, cluster, enteredLow, enteredHigh);
-      if ((changedLow | changedHigh) !== 0) loan.changed.pushLanes(arena, cluster, changedLow, changedHigh);
-    }
+    entered.reserve((length / DeltaRow.words) * Limit.lanes);
+    changed.reserve((length / DeltaRow.words) * Limit.lanes);
+    changed.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.changed, changed.ids);
+    entered.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.entered, entered.ids);
     return loan;
   }
 }

@@ -3,12 +3,13 @@
 
 import { Global } from '../storage/globals.js';
 import type { RunList } from '../storage/lanes.js';
-import { Admitted, AimFlag, Limit, Scratch } from '../storage/layout.js';
+import { Admitted, AimFlag, Scratch } from '../storage/layout.js';
 import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
 import { CellWalk } from './cell-walk.js';
 import type { Filter } from './filter.js';
+import { IdCopier } from './id-copier.js';
 
 /** Set in the low bits of a run's cluster address. */
 export const enum RunFlag {
@@ -22,21 +23,17 @@ export const enum RunFlag {
 /** Scanning several cells in one kernel call lets their cache misses overlap. */
 const CELLS_PER_STEP = 16;
 const TABLE_BITS = 32;
-const ID_BLOCK_BITS = 4;
-const idViewsOf = new WeakMap<Store, (Float64Array | undefined)[]>();
 
 export class Scan {
   private readonly store: Store;
   private readonly cells: CellWalk;
-  /** Views of the scratch area's ids, by their length in blocks. A store's scans share them. */
-  private readonly idViews: (Float64Array | undefined)[];
+  private readonly copier: IdCopier;
   private oversizedPending = false;
 
   constructor(store: Store) {
     this.store = store;
     this.cells = new CellWalk(store);
-    this.idViews = idViewsOf.get(store) ?? new Array((Limit.scratchIds >> ID_BLOCK_BITS) + 1).fill(undefined);
-    idViewsOf.set(store, this.idViews);
+    this.copier = IdCopier.of(store.arena);
   }
 
   start(aim: Aim): void {
@@ -66,17 +63,13 @@ export class Scan {
 
   /** `step`, but the hits that fit go straight to `ids`, from `start` on. Returns where they end. */
   stepInto(aim: Aim, filter: Filter, runs: RunList, ids: Float64Array, start: number): number {
-    const { kernels, scratchI32 } = this.store.arena;
+    const { kernels } = this.store.arena;
     let end = start;
     for (let more = this.queueCells(aim, filter, Need.pages); more; more = this.hasPendingBlocks) {
       const count = kernels.admit(1);
-      let done = 0;
-      for (let isRoomy = runs.length === 0 && !this.checksTables(filter); isRoomy && done < count; ) {
-        isRoomy = ids.length - end > Limit.scratchIds;
-        const copied = kernels.copyAdmittedIds(done, count, isRoomy ? Limit.scratchIds : ids.length - end);
-        done = scratchI32[Scratch.copiedUpTo];
-        end = this.deliver(copied, ids, end);
-      }
+      const isDirect = runs.length === 0 && !this.checksTables(filter);
+      const done = isDirect ? this.copier.copyAdmitted(count, ids, end) : 0;
+      if (done > 0) end = this.copier.end;
       if (done < count) this.addRuns(filter, runs, done, count, 0);
     }
     return end;
@@ -127,19 +120,5 @@ export class Scan {
       const flags = scratchI32[at + Admitted.contained] | untested;
       runs.push(cluster | flags, scratchI32[at + Admitted.lanesLow], scratchI32[at + Admitted.lanesHigh]);
     }
-  }
-
-  /** Copies ids out of the scratch area. `set` is far faster than a loop, but needs a view of just the right length. */
-  private deliver(count: number, ids: Float64Array, start: number): number {
-    const { scratchF64 } = this.store.arena;
-    const { idViews } = this;
-    const blocks = count >> ID_BLOCK_BITS;
-    if (blocks > 0) {
-      idViews[blocks] ??= scratchF64.subarray(Scratch.ids / 2, Scratch.ids / 2 + (blocks << ID_BLOCK_BITS));
-      ids.set(idViews[blocks], start);
-    }
-    for (let index = blocks << ID_BLOCK_BITS; index < count; index++)
-      ids[start + index] = scratchF64[Scratch.ids / 2 + index];
-    return start + count;
   }
 }

@@ -1,13 +1,12 @@
 // What one observer looks at, and what it saw at its last poll.
 
-import type { Arena } from '../storage/arena.js';
 import { countLanes } from '../storage/lanes.js';
-import { Lane } from '../storage/layout.js';
-import { doubleColumn } from '../storage/page.js';
+
 import type { Aim } from './aim.js';
 import type { Births } from './births.js';
+import { type Delta, DeltaRow } from './delta.js';
 import type { Filter } from './filter.js';
-import { copyLanes } from './id-list.js';
+import type { IdCopier } from './id-copier.js';
 
 /** An entity enters within `enterRadius` of the aim's box, and stays within the aim's own radius. */
 export interface Range {
@@ -63,30 +62,26 @@ export class View {
     this.isSettled = false;
   }
 
-  /** Records what is visible now, from rows of `stride` words that start like a `Seen`. */
-  remember({ i32, f64 }: Arena, rows: Int32Array, length: number, stride: number): void {
-    let size = 0;
-    for (let row = 0; row < length; row += stride) size += countLanes(rows[row + Seen.low], rows[row + Seen.high]);
-    const words = (length / stride) * Seen.words;
-    if (!fits(this.ids.length, size)) this.ids = new Float64Array(Math.ceil(size * HEADROOM) + 8);
+  /** Records what is visible now. */
+  remember(copier: IdCopier, { rows, length }: Delta): void {
+    const words = (length / DeltaRow.words) * Seen.words;
     if (!fits(this.entries.length, words)) this.entries = new Int32Array(words + 4 * Seen.words);
-
-    const { entries, ids } = this;
+    const { entries } = this;
     let at = 0;
-    let firstId = 0;
-    for (let row = 0; row < length; row += stride) {
-      const cluster = rows[row + Seen.cluster];
-      const low = rows[row + Seen.low];
-      const high = rows[row + Seen.high];
+    let size = 0;
+    for (let row = 0; row < length; row += DeltaRow.words) {
+      const low = rows[row + DeltaRow.visible];
+      const high = rows[row + DeltaRow.visible + 1];
       if ((low | high) === 0) continue;
-      entries[at + Seen.cluster] = cluster;
+      entries[at + Seen.cluster] = rows[row + DeltaRow.cluster];
       entries[at + Seen.low] = low;
       entries[at + Seen.high] = high;
-      entries[at + Seen.firstId] = firstId;
+      entries[at + Seen.firstId] = size;
       at += Seen.words;
-      firstId = copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low, high, ids, firstId);
+      size += countLanes(low, high);
     }
+    if (!fits(this.ids.length, size)) this.ids = new Float64Array(Math.ceil(size * HEADROOM) + 8);
     this.entriesLength = at;
-    this.size = size;
+    this.size = copier.copyRows(entries, at, Seen.words, Seen.low, this.ids);
   }
 }

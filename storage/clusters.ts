@@ -4,16 +4,16 @@
 import type { Archetype } from './archetype.js';
 import type { Arena } from './arena.js';
 import { type ClusterIndex, INSERT_WORDS } from './cluster-index.js';
-import { centerOf, halfExtentOf } from './geometry.js';
+
 import { Global, TableRecord } from './globals.js';
 import type { Grid } from './grid.js';
 import type { Heap } from './heap.js';
 import { slotWord } from './index-block.js';
 import { snapToLattice } from './lattice.js';
 import { BlockColumn, Cluster, Flag, Lane } from './layout.js';
-import { forEachLane, originOf, wordColumn } from './page.js';
+import { forEachLane, wordColumn } from './page.js';
 import type { Pager } from './pager.js';
-import { MAX_HALF_EXTENT_CELLS, type Place, SPOT_BITS, SPOTS } from './place.js';
+import { type Place, SPOT_BITS, SPOTS } from './place.js';
 
 const PAGE_CAPACITIES = [1, 4, 8, 16, 32, 48, 64];
 /** How far past its home, as a share of the home's width, a centre may walk before it moves out. */
@@ -138,17 +138,6 @@ export class Clusters {
     this.heap.free(i32[cluster + Cluster.page], pageWords(table, oldCapacity));
     i32[cluster + Cluster.page] = page;
     i32[cluster + Cluster.capacity] = capacity;
-  }
-
-  /** Whether a body may stay in the cluster without asking where it belongs. */
-  isHome(table: Archetype, cluster: number, body: Float64Array): boolean {
-    const { arena } = this;
-    for (let axis = 0; axis < table.axes; axis++) {
-      const cells = Math.abs(centerOf(table, body, axis) - originOf(arena, cluster, axis)) * arena.cellsPerUnit;
-      if (cells > arena.f32[cluster + Cluster.homeReach + axis]) return false;
-      if (halfExtentOf(table, body, axis) * arena.cellsPerUnit > MAX_HALF_EXTENT_CELLS) return false;
-    }
-    return true;
   }
 
   /** Stores `arena.body` in a lane. */

@@ -1,21 +1,13 @@
 // Reading and writing one entity at a time.
 
 import { type Archetype, type Column, Kind } from './archetype.js';
+import type { Arena } from './arena.js';
 import { fail } from './errors.js';
 import { centerBody, checkBody } from './geometry.js';
-import { clusterAt, highBit, laneAt, lowBit } from './lanes.js';
-import { Cluster, Flag, Lane } from './layout.js';
+import { clusterAt, highBit, laneAt, lowBit, lowestBit } from './lanes.js';
+import { Cluster, Flag, Lane, Placed } from './layout.js';
 import { claimLane, releaseClaim, relocate, vacate } from './migration.js';
-import {
-  doubleColumn,
-  entityCount,
-  forEachLane,
-  hasBody,
-  readBody,
-  readNumber,
-  wordColumn,
-  writeNumber,
-} from './page.js';
+import { doubleColumn, forEachLane, readBody, readNumber, wordColumn, writeNumber } from './page.js';
 import { DEFAULT_CATEGORY } from './row.js';
 import type { Store } from './store.js';
 
@@ -24,8 +16,8 @@ export type FieldValue = number | boolean | string | Uint8Array;
 /** Repair work that a write earns: a spawn may have to be filed twice more before its cell settles. */
 export const SPAWN_WORK = 3;
 const WRITE_WORK = 1;
-/** A cluster is refitted after this many single writes for each of its entities. */
-const WEAR_PER_ENTITY = 2;
+/** A cluster is refitted after this many single writes for each of its lanes. */
+const WEAR_PER_LANE = 2;
 /** A cluster that overhangs more than hysteresis explains widens every query, so it is refitted at once. */
 const NOTABLE_REACH_CLASS = 8;
 
@@ -124,23 +116,39 @@ export function despawnAll(store: Store): void {
   store.directory.clear();
 }
 
-/** Leaves in `arena.body` the checked body that an entity would have with its centre at x, y and z. */
-export function stageMove(store: Store, table: Archetype, x: number, y: number, z: number | undefined): void {
-  const { arena } = store;
+/** Puts the centre of `arena.body` at x, y and z. It is then still to be checked. */
+function recenter(arena: Arena, table: Archetype, x: number, y: number, z: number | undefined): void {
   centerBody(arena, table, arena.body, 0, x);
   centerBody(arena, table, arena.body, 1, y);
   if (z !== undefined && (table.axes === 3 || !Number.isFinite(z))) centerBody(arena, table, arena.body, 2, z);
+}
+
+/** Turns `arena.body` into the checked body that it would be with its centre at x, y and z. */
+export function stageMove({ arena }: Store, table: Archetype, x: number, y: number, z: number | undefined): void {
+  recenter(arena, table, x, y, z);
   checkBody(arena, table, arena.body);
 }
 
 export function move(store: Store, id: number, x: number, y: number, z: number | undefined): void {
+  const { arena } = store;
   store.trim();
   store.beginWrite();
   const location = store.directory.require(id);
-  const table = store.tableOf(clusterAt(location));
-  readBody(store.arena, table, clusterAt(location), laneAt(location), store.arena.body);
-  stageMove(store, table, x, y, z);
-  commitBody(store, table, location, claimIfAway(store, table, location));
+  const cluster = clusterAt(location);
+  const lane = laneAt(location);
+  const table = store.tableOf(cluster);
+  readBody(arena, table, cluster, lane, arena.body);
+  recenter(arena, table, x, y, z);
+  // A body that is at home is valid, so most moves need no check, unless they are to be rounded.
+  if (table.isF32) checkBody(arena, table, arena.body);
+  const placed = arena.kernels.placeBodyAtHome(cluster, lane);
+  if (placed & Placed.away) {
+    checkBody(arena, table, arena.body);
+    commitBody(store, table, location, claimIfAway(store, table, location));
+  } else if (placed !== 0) {
+    noteMove(store, table, cluster, lane, placed & Placed.columns);
+    if (placed & Placed.grew) store.index.changed(cluster);
+  }
 }
 
 /** Writes `store.row` to the entity at a location. */
@@ -189,30 +197,26 @@ export function set(store: Store, table: Archetype, id: number, location: number
  * stays the same keeps its lane, wherever that is, or a walk could miss it. Throws OUT_OF_MEMORY.
  */
 export function claimIfAway(store: Store, table: Archetype, location: number): number {
-  const { arena } = store;
-  const cluster = clusterAt(location);
-  if (store.clusters.isHome(table, cluster, arena.body) || hasBody(arena, table, cluster, laneAt(location))) return 0;
-  return claimLane(store, table, cluster);
+  const placed = store.arena.kernels.compareBody(clusterAt(location), laneAt(location));
+  return placed & Placed.away && placed & Placed.columns ? claimLane(store, table, clusterAt(location)) : 0;
 }
 
 /** Gives an entity the body in `arena.body`, in its own lane or in the one claimed for it. */
 export function commitBody(store: Store, table: Archetype, location: number, destination: number): void {
-  const { arena } = store;
   const cluster = clusterAt(location);
   const lane = laneAt(location);
-  const { geometry } = table;
-  let changed = false;
-  for (let index = 0; index < geometry.length; index++) {
-    if (Object.is(arena.body[index], readNumber(arena, cluster, lane, geometry[index]))) continue;
-    changed = true;
-    if (store.stampsParts) stampLane(store, cluster, lane, geometry[index].stampOffset);
-  }
-  if (changed) {
-    store.changes.markLane(cluster, lane);
-    wear(store, cluster);
-  }
+  const changedColumns = store.arena.kernels.compareBody(cluster, lane) & Placed.columns;
+  if (changedColumns !== 0) noteMove(store, table, cluster, lane, changedColumns);
   if (destination !== 0) relocate(store, table, cluster, lane, destination);
-  else if (changed) store.clusters.placeBody(cluster, lane);
+  else if (changedColumns !== 0) store.clusters.placeBody(cluster, lane);
+}
+
+function noteMove(store: Store, table: Archetype, cluster: number, lane: number, changedColumns: number): void {
+  store.changes.markLane(cluster, lane);
+  wear(store, cluster);
+  for (let rest = store.stampsParts ? changedColumns : 0; rest !== 0; rest &= rest - 1) {
+    stampLane(store, cluster, lane, table.geometry[lowestBit(rest)].stampOffset);
+  }
 }
 
 function stampLane(store: Store, cluster: number, lane: number, offset: number): void {
@@ -225,7 +229,7 @@ function wear(store: Store, cluster: number): void {
   const { i32 } = store.arena;
   store.repairQueue.earn(WRITE_WORK);
   if (
-    ++i32[cluster + Cluster.wear] > entityCount(i32, cluster) * WEAR_PER_ENTITY ||
+    ++i32[cluster + Cluster.wear] > i32[cluster + Cluster.capacity] * WEAR_PER_LANE ||
     i32[cluster + Cluster.reachClass] >= NOTABLE_REACH_CLASS ||
     i32[cluster + Cluster.flags] & Flag.oversized
   ) {

@@ -134,6 +134,16 @@ export const enum IndexSlot {
   entryMask = 31,
 }
 
+/** What a kernel says of a body that is written to a lane. */
+export const enum Placed {
+  /** One bit for each geometry column that changes. */
+  columns = 63,
+  /** It may not stay in the cluster without asking where it belongs, and may be invalid. */
+  away = 64,
+  /** The cluster's box grew. */
+  grew = 128,
+}
+
 export const enum AimFlag {
   is3D = 1,
   round = 2,

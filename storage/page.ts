@@ -108,14 +108,6 @@ function readLatticeBody(
     body[index] = readNarrowNumber(arena, cluster, lane, geometry[index]);
 }
 
-/** Whether a lane holds just what `arena.body` does. */
-export function hasBody(arena: Arena, { geometry }: Archetype, cluster: number, lane: number): boolean {
-  for (let index = 0; index < geometry.length; index++) {
-    if (!Object.is(arena.body[index], readNumber(arena, cluster, lane, geometry[index]))) return false;
-  }
-  return true;
-}
-
 export function copyLane(
   arena: Arena,
   extents: readonly Extent[],

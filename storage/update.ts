@@ -9,9 +9,9 @@ import type { CommandQueue } from './commands.js';
 import { fail } from './errors.js';
 import { checkBody } from './geometry.js';
 import { grown, nextLane } from './lanes.js';
-import { BatchEntry, Cluster, ColumnType, Flag, Lane, Limit } from './layout.js';
+import { BatchEntry, Cluster, ColumnType, Flag, Lane, Limit, Placed } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
-import { entityCount, hasBody, isEmpty, readBody } from './page.js';
+import { entityCount, isEmpty, readBody } from './page.js';
 import { checkNumber } from './row.js';
 import type { Store } from './store.js';
 
@@ -216,7 +216,8 @@ export class Update {
       if (lent !== undefined) body[index] = f64[(lent.rows >> 1) + i32[entry + BatchEntry.firstRow] + row];
     }
     checkBody(arena, table, body);
-    const destination = hasBody(arena, table, cluster, lane) ? 0 : claimLane(store, table, cluster);
+    const destination =
+      (arena.kernels.compareBody(cluster, lane) & Placed.columns) === 0 ? 0 : claimLane(store, table, cluster);
     if (destination === 0) return;
 
     const count = this.leaverCount++;

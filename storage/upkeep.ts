@@ -5,7 +5,7 @@ import type { Archetype } from './archetype.js';
 import { isOutOfMemory } from './errors.js';
 import { Global } from './globals.js';
 import { nextLane } from './lanes.js';
-import { Cluster, Flag, Limit, Scratch } from './layout.js';
+import { Cluster, Flag, Limit, Placed, Scratch } from './layout.js';
 import { claimLane, isRoomy, relocate, SPARSE_COUNT } from './migration.js';
 import { entityCount, isEmpty, readBody } from './page.js';
 import type { Store } from './store.js';
@@ -126,7 +126,7 @@ function moveOut(store: Store, table: Archetype, cluster: number, all: boolean, 
   let moved = 0;
   for (let lane = nextLane(low, high, 0); lane < Limit.lanes && moved < budget; lane = nextLane(low, high, lane + 1)) {
     readBody(arena, table, cluster, lane, arena.body);
-    if (!all && store.clusters.isHome(table, cluster, arena.body)) continue;
+    if (!all && !(arena.kernels.compareBody(cluster, lane) & Placed.away)) continue;
     const destination = claimLane(store, table, cluster);
     if (destination === 0) continue;
     relocate(store, table, cluster, lane, destination);

@@ -29,8 +29,8 @@ const { error } = await asc.main(
 if (error) throw error;
 
 const kernels = binaryen.readBinary(compiled);
-const { Atomics, BulkMemory, MutableGlobals, NontrappingFPToInt, SignExt, SIMD128 } = binaryen.Features;
-kernels.setFeatures(Atomics | BulkMemory | MutableGlobals | NontrappingFPToInt | SignExt | SIMD128);
+const features = ['Atomics', 'BulkMemory', 'MutableGlobals', 'NontrappingFPToInt', 'SignExt', 'SIMD128'];
+kernels.setFeatures(features.reduce((bits, name) => bits | binaryen.Features[name], 0));
 binaryen.setOptimizeLevel(3);
 binaryen.setShrinkLevel(0);
 binaryen.setDebugInfo(keepsNames);

@@ -20,6 +20,8 @@ export interface Kernels {
     laterOnly: number,
   ): void;
   placeBody(cluster: number, lane: number): number;
+  compareBody(cluster: number, lane: number): number;
+  placeBodyAtHome(cluster: number, lane: number): number;
   refit(cluster: number, staleColumns: number): void;
   lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;

@@ -3,14 +3,12 @@
 import { Admitted, AimFlag, Block, BlockColumn, Cluster, Lane, Limit, Scratch, Shape } from '../../layout';
 import { planeAt } from './exact';
 import { matchCluster, passesAnyAndAll } from './match';
-import { blockColumn, cellOrigin, cellsPerUnit, column, get, occupancy, pointer, put, scratch } from './memory';
+import { admittedAt, blockColumn, cellOrigin, cellsPerUnit, get, occupancy, pointer, put, scratch } from './memory';
 import { DEPTH_NOISE, unitNormal, unitOffset } from './planes';
-import { touchFilter, touchIds } from './prefetch';
+import { touchColumns } from './prefetch';
 
 /** Far more than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -18;
-/** About as many as fill `Scratch.ids`. */
-const PREFETCHED_CLUSTERS: i32 = 24;
 
 // What `scanBlock` found, one bit for each entry.
 let admitted: u32 = 0;
@@ -114,10 +112,6 @@ function scanPlanes(block: usize): void {
   containedInXYZ = inside;
 }
 
-function admittedAt(index: i32): usize {
-  return scratch + pointer(Scratch.admitted + index * Admitted.words);
-}
-
 /**
  * Scans the pending blocks and those below them, until none is left or the list of admitted clusters is full, and
  * returns that list's length. With `testLanes` it also runs the narrowphase on them.
@@ -155,7 +149,8 @@ function testAdmitted(count: i32): void {
   let touched = 0;
   for (let index = 0; index < count; index++) {
     const record = admittedAt(index);
-    if (!get<i32>(record, Admitted.contained)) touched += touchFilter(pointer(get<i32>(record, Admitted.cluster)));
+    if (!get<i32>(record, Admitted.contained))
+      touched += touchColumns(pointer(get<i32>(record, Admitted.cluster)), Lane.filter);
   }
   for (let index = 0; index < count; index++) {
     const record = admittedAt(index);
@@ -164,45 +159,4 @@ function testAdmitted(count: i32): void {
     put<u64>(record, Admitted.lanesLow, matchCluster(cluster, occupancy(cluster), contained));
   }
   put<i32>(scratch, Scratch.touched, touched);
-}
-
-/**
- * Copies the ids of the admitted clusters' lanes to `Scratch.ids`, from the `first` cluster on, for as long as whole
- * clusters fit in `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
- */
-export function copyAdmittedIds(first: i32, count: i32, room: i32): i32 {
-  let touched = 0;
-  for (let index = first; index < count && index < first + PREFETCHED_CLUSTERS; index++) {
-    const record = admittedAt(index);
-    if (popcnt(get<u64>(record, Admitted.lanesLow)) > 8)
-      touched += touchIds(pointer(get<i32>(record, Admitted.cluster)));
-  }
-  put<i32>(scratch, Scratch.touched, touched);
-
-  let target = scratch + pointer(Scratch.ids);
-  let left = room;
-  let index = first;
-  for (; index < count; index++) {
-    const record = admittedAt(index);
-    const lanes = get<u64>(record, Admitted.lanesLow);
-    const size = <i32>popcnt(lanes);
-    if (size > left) break;
-    left -= size;
-    const ids = column(pointer(get<i32>(record, Admitted.cluster)), Lane.id);
-
-    // Lanes that start at 0 with no gap are copied as vectors, which may overshoot into the spare ids.
-    const unbroken = <i32>ctz(~lanes);
-    let rest = lanes;
-    if (unbroken >= 8) {
-      for (let at: usize = 0; at < <usize>unbroken * 8; at += 32) {
-        v128.store(target + at, v128.load(ids + at));
-        v128.store(target + at, v128.load(ids + at, 16), 16);
-      }
-      target += <usize>unbroken * 8;
-      rest &= lanes + 1;
-    }
-    for (; rest; rest &= rest - 1, target += 8) store<u64>(target, load<u64>(ids + <usize>ctz(rest) * 8));
-  }
-  put<i32>(scratch, Scratch.copiedUpTo, index);
-  return room - left;
 }

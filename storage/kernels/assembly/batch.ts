@@ -6,7 +6,19 @@
 import { snapToLattice } from '../../lattice';
 import { BatchEntry, Cluster, ColumnType, Flag, Region } from '../../layout';
 import { fillColumn } from './columns';
-import { cellSize, cellsPerUnit, column, firstLane, get, laneBit, latticeStep, originOf, pointer, put } from './memory';
+import {
+  cellSize,
+  cellsPerUnit,
+  column,
+  copyLine,
+  firstLane,
+  get,
+  laneBit,
+  latticeStep,
+  originOf,
+  pointer,
+  put,
+} from './memory';
 import { touch } from './prefetch';
 
 function entryAt(index: i32): usize {
@@ -53,12 +65,7 @@ function gatherAs<T>(entryCount: i32, laneOffset: i32, axis: i32, onLattice: boo
     const count = <i32>popcnt(lanes);
     // Whole vectors overshoot into the next entry's rows, which are written afterwards.
     if (isFloat<T>() && sizeof<T>() === 8) {
-      for (let at: usize = 0; at < <usize>count * 8; at += 64) {
-        v128.store(rows + at, v128.load(values + at));
-        v128.store(rows + at, v128.load(values + at, 16), 16);
-        v128.store(rows + at, v128.load(values + at, 32), 32);
-        v128.store(rows + at, v128.load(values + at, 48), 48);
-      }
+      for (let at: usize = 0; at < <usize>count * 8; at += 64) copyLine(values + at, rows + at);
     } else if (isFloat<T>()) {
       // Adding -0 leaves every value as it is, even a zero's sign.
       const shift = f64x2.splat(onLattice ? origin : -0.0);
@@ -245,14 +252,7 @@ export function findSuspectRadii(entryCount: i32, radiusRows: i32): void {
 
 /** Both functions work in whole groups of eight rows, which a column always has room for. */
 export function copyRows(source: i32, target: i32, count: i32): void {
-  for (let at: usize = 0; at < <usize>count * 8; at += 64) {
-    const from = pointer(source) + at;
-    const to = pointer(target) + at;
-    v128.store(to, v128.load(from));
-    v128.store(to, v128.load(from, 16), 16);
-    v128.store(to, v128.load(from, 32), 32);
-    v128.store(to, v128.load(from, 48), 48);
-  }
+  for (let at: usize = 0; at < <usize>count * 8; at += 64) copyLine(pointer(source) + at, pointer(target) + at);
 }
 
 export function rowsDiffer(first: i32, second: i32, count: i32): bool {

@@ -1,12 +1,11 @@
-// Keeps a cluster's filter columns and its box in the index true to its geometry.
+// Makes a whole cluster's filter columns, and its box in the index, true to its geometry.
 
-import { BlockColumn, Cluster, Flag, IndexSlot, Scratch, Shape } from '../../layout';
+import { BlockColumn, Cluster, Flag, Scratch, Shape } from '../../layout';
+import { boxSide, fitBody, widen } from './body';
 import {
   axisCount,
-  blockColumn,
   blockOf,
   cellOrigin,
-  cellsPerUnit,
   columnOrigin,
   filterColumn,
   firstLane,
@@ -21,82 +20,11 @@ import {
   put,
   scratch,
 } from './memory';
-import { BODY_RANGE, quantize, quantizeNearby, stepsPerUnit } from './quantize';
+import { BODY_RANGE, quantizeNearby, stepsPerUnit } from './quantize';
 
-// A box is padded by more than any f32 rounding of it or of an aim, in cells and as a fraction.
-const PADDING_CELLS: f64 = 2 ** -20;
-const PADDING_FRACTION: f64 = 2 ** -21;
-/** The f64 rounding of a vast radius, which is not small where the rim passes near the cell. */
-const RADIUS_NOISE: f64 = 2 ** -48;
 /** A centre and a radius each round by half a step. */
 const ROUNDING_STEPS: f64 = 1.01;
 const VECTOR_LANES: i32 = 8;
-
-/** Where the cluster's entry lies in one column of its index block. */
-function boxSide(cluster: usize, side: i32, axis: i32): usize {
-  const entry = get<i32>(cluster, Cluster.indexSlot) & IndexSlot.entryMask;
-  return blockColumn(blockOf(cluster), side + axis) + pointer(entry);
-}
-
-function padding(cells: f64): f64 {
-  return PADDING_CELLS + abs(cells) * PADDING_FRACTION;
-}
-
-/** Widens the cluster's box along an axis to an interval, given from the cell's origin. True if it grew. */
-function widen(cluster: usize, axis: i32, low: f64, high: f64): bool {
-  const lowCells = low * cellsPerUnit;
-  const highCells = high * cellsPerUnit;
-  const newMin = <f32>(lowCells - padding(lowCells));
-  const newMax = <f32>(highCells + padding(highCells));
-  const minAt = boxSide(cluster, BlockColumn.min, axis);
-  const maxAt = boxSide(cluster, BlockColumn.max, axis);
-  if (newMin >= load<f32>(minAt) && newMax <= load<f32>(maxAt)) return false;
-  store<f32>(minAt, min(newMin, load<f32>(minAt)));
-  store<f32>(maxAt, max(newMax, load<f32>(maxAt)));
-  return true;
-}
-
-function bodyValue(index: i32): f64 {
-  return get<f64>(scratch, Scratch.body + index * 2);
-}
-
-/** Fits the filter and the box to the body in the scratch area. True if the box grew. */
-function fitBody(cluster: usize, flags: i32, lane: i32): bool {
-  const axes = axisCount(flags);
-  const isBox = (flags & Shape.box) !== 0;
-  const radius = isBox ? 0 : bodyValue(axes);
-  const scale = stepsPerUnit(cluster);
-  let grew = false;
-  for (let axis = 0; axis < axes; axis++) {
-    const low = bodyValue(axis);
-    const high = isBox ? bodyValue(axes + axis) : low;
-    const origin = originOf(cluster, axis);
-    const steps = quantize(f64x2(low - origin, high - origin), f64x2.splat(radius), f64x2.splat(scale));
-    const narrow = i16x8.narrow_i32x4_s(steps, steps);
-    v128.store16_lane(filterColumn(cluster, axis) + <usize>lane * 2, narrow, 0);
-    if (isBox) v128.store16_lane(filterColumn(cluster, axes + axis) + <usize>lane * 2, narrow, 1);
-    else v128.store16_lane(filterColumn(cluster, axes) + <usize>lane * 2, narrow, 2);
-    if ((max(origin - low, high - origin) + radius) * scale > <f64>BODY_RANGE) {
-      put<i32>(cluster, Cluster.flags, get<i32>(cluster, Cluster.flags) | Flag.exactOnly);
-    }
-    const cell = cellOrigin(blockOf(cluster), axis);
-    const reach = radius * (1 + RADIUS_NOISE);
-    if (widen(cluster, axis, low - cell - reach, high - cell + reach)) grew = true;
-  }
-  return grew;
-}
-
-/** Stores the body in the scratch area in a lane. True if the cluster's box grew. */
-export function placeBody(clusterAddress: i32, lane: i32): bool {
-  const cluster = pointer(clusterAddress);
-  const flags = get<i32>(cluster, Cluster.flags);
-  for (let index = 0; index < geometryCount(flags); index++) {
-    const values = geometryColumn(cluster, flags, index);
-    if (!(flags & Shape.f32)) store<f64>(values + <usize>lane * 8, bodyValue(index));
-    else store<f32>(values + <usize>lane * 4, <f32>(bodyValue(index) - columnOrigin(cluster, flags, index)));
-  }
-  return fitBody(cluster, flags, lane);
-}
 
 /** `Stored` is the column's type. */
 function quantizeColumn<Stored>(cluster: usize, flags: i32, index: i32, end: i32): void {
@@ -147,7 +75,7 @@ function fitAxisToFilter(cluster: usize, flags: i32, axis: i32): bool {
   const origin = originOf(cluster, axis) - cellOrigin(blockOf(cluster), axis);
   const step = 1 / stepsPerUnit(cluster);
   const low = origin - (<f64>stepsBelow + ROUNDING_STEPS) * step;
-  widen(cluster, axis, low, origin + (<f64>stepsAbove + ROUNDING_STEPS) * step);
+  widen(cluster, axis, f64x2(low, origin + (<f64>stepsAbove + ROUNDING_STEPS) * step));
   return true;
 }
 

@@ -1,8 +1,10 @@
-export { admit, copyAdmittedIds } from './admit';
+export { admit } from './admit';
 export { copyRows, findSuspectRadii, findSuspects, gather, rowsDiffer, scatter, touchPages } from './batch';
+export { compareBody, placeBody, placeBodyAtHome } from './body';
 export { copyColumn, fillLanes, lanesAfter } from './columns';
 export { measure } from './exact';
-export { placeBody, refit } from './fit';
+export { refit } from './fit';
+export { copyAdmittedIds } from './ids';
 export { join } from './join';
 export { match } from './match';
 export { attach } from './memory';

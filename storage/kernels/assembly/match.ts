@@ -40,8 +40,18 @@ export function matchCategories(cluster: usize, lanes: u64): u64 {
   return passed & lanes;
 }
 
-function tally(offset: i32, lanes: u64): void {
-  put<f64>(scratch, offset, get<f64>(scratch, offset) + <f64>(<i32>popcnt(lanes)));
+/** Counts both sets of lanes in one vector, for `Scratch.candidates` and `Scratch.hits`. */
+function tally(candidates: u64, hits: u64): void {
+  const quarters = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(i8x16.popcnt(i64x2(candidates, hits))));
+  const halves = i32x4.add(
+    v128.shuffle<i32>(quarters, quarters, 0, 2, 4, 6),
+    v128.shuffle<i32>(quarters, quarters, 1, 3, 5, 7),
+  );
+  put<v128>(
+    scratch,
+    Scratch.candidates,
+    f64x2.add(get<v128>(scratch, Scratch.candidates), f64x2.convert_low_i32x4_s(halves)),
+  );
 }
 
 export function matchCluster(cluster: usize, lanes: u64, contained: bool): u64 {
@@ -49,8 +59,7 @@ export function matchCluster(cluster: usize, lanes: u64, contained: bool): u64 {
   if (hits && !contained) {
     hits = get<i32>(scratch, Scratch.aimFlags) & AimFlag.convex ? insidePlanes(cluster, hits) : overlap(cluster, hits);
   }
-  tally(Scratch.candidates, lanes);
-  tally(Scratch.hits, hits);
+  tally(lanes, hits);
   return hits;
 }
 

@@ -1,6 +1,6 @@
 // Reading the arena from a kernel. Pointers here count bytes; `pointer` converts TypeScript's word addresses.
 
-import { Block, Cluster, IndexSlot, Lane, Scratch, Shape } from '../../layout';
+import { Admitted, Block, Cluster, IndexSlot, Lane, Scratch, Shape } from '../../layout';
 
 export let scratch: usize = 0;
 export let cellSize: f64 = 1;
@@ -25,6 +25,14 @@ export function get<T>(record: usize, offset: i32): T {
 
 export function put<T>(record: usize, offset: i32, value: T): void {
   store<T>(record + pointer(offset), value);
+}
+
+/** Copies 64 bytes. */
+export function copyLine(source: usize, target: usize): void {
+  v128.store(target, v128.load(source));
+  v128.store(target, v128.load(source, 16), 16);
+  v128.store(target, v128.load(source, 32), 32);
+  v128.store(target, v128.load(source, 48), 48);
 }
 
 export function answer(lanes: u64): void {
@@ -90,6 +98,10 @@ export function loadGeometry(cluster: usize, flags: i32, index: i32, lane: i32):
   if (!(flags & Shape.f32)) return v128.load(values + <usize>lane * 8);
   const relative = f64x2.promote_low_f32x4(v128.load64_zero(values + <usize>lane * 4));
   return f64x2.add(relative, f64x2.splat(columnOrigin(cluster, flags, index)));
+}
+
+export function admittedAt(index: i32): usize {
+  return scratch + pointer(Scratch.admitted + index * Admitted.words);
 }
 
 export function blockColumn(block: usize, index: i32): usize {

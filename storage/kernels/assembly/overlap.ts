@@ -16,6 +16,9 @@ const MAX_ZOOM_BITS: i32 = 3;
 /** Radii up to this many steps are within a round test's magnified range. */
 const USUAL_RADIUS_STEPS: i32 = 512;
 
+/** A page this small has its geometry beside its filter, and one exact step costs less than readying the filter. */
+const FEW_LANES: i32 = 4;
+
 function isYes<T>(): bool {
   return sizeof<T>() === sizeof<Yes>();
 }
@@ -66,7 +69,7 @@ function filter<IsBox, UsesZ, AimsRound>(cluster: usize, lanes: u64, aim: v128, 
   const maxX = v128.shuffle<i16>(aim, aim, 4, 4, 4, 4, 4, 4, 4, 4);
   const maxY = v128.shuffle<i16>(aim, aim, 5, 5, 5, 5, 5, 5, 5, 5);
   const maxZ = v128.shuffle<i16>(aim, aim, 6, 6, 6, 6, 6, 6, 6, 6);
-  const radiusSteps = <i32>i16x8.extract_lane_s(aim, 3);
+  const radiusSteps = <i32>aimRadiusSteps(cluster);
   const zoomBits = min(clz(radiusSteps + USUAL_RADIUS_STEPS) - clz(MAX_STEPS), MAX_ZOOM_BITS);
   const zoom = 1 << zoomBits;
   const zooms = i16x8.splat(<i16>zoom);
@@ -160,6 +163,10 @@ function settleTies(cluster: usize, lanes: u64): u64 {
   return ties & lanes ? overlapExactly(cluster, ties & lanes) : 0;
 }
 
+function aimRadiusSteps(cluster: usize): f64 {
+  return get<f64>(scratch, Scratch.aimRadius) * stepsPerUnit(cluster);
+}
+
 /** The aim in the cluster's steps, laid out for `filter`. */
 function quantizeAim(cluster: usize): v128 {
   const scale = f64x2.splat(stepsPerUnit(cluster));
@@ -185,10 +192,11 @@ export function overlap(cluster: usize, lanes: u64): u64 {
   const aimFlags = get<i32>(scratch, Scratch.aimFlags);
   const centers = (aimFlags & AimFlag.centers) !== 0;
   const isBox = (flags & Shape.box) !== 0;
-  const aim = quantizeAim(cluster);
-  if (flags & Flag.exactOnly || i16x8.extract_lane_s(aim, 3) > RADIUS_RANGE || (centers && isBox)) {
+  const isFew = get<i32>(cluster, Cluster.capacity) <= FEW_LANES && popcnt(lanes) <= 2;
+  if (flags & Flag.exactOnly || aimRadiusSteps(cluster) > RADIUS_RANGE || (centers && isBox) || isFew) {
     return overlapExactly(cluster, lanes);
   }
+  const aim = quantizeAim(cluster);
   const aimsRound = (aimFlags & AimFlag.round) !== 0;
   if (flags & Shape.is3D && aimFlags & AimFlag.is3D) {
     return aimsRound

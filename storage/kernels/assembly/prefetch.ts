@@ -1,8 +1,8 @@
 // WebAssembly has no prefetch. But reading a byte of each cache line in a tight loop lets the misses overlap, where
 // the real work, a few hundred instructions a cluster, would wait for them one after another.
 
-import { Cluster, Lane } from '../../layout';
-import { column, geometryCount, get } from './memory';
+import { Cluster } from '../../layout';
+import { column, get } from './memory';
 
 const LINE_BYTES: usize = 64;
 
@@ -13,11 +13,10 @@ export function touch(start: usize, bytes: i32): i32 {
   return sum;
 }
 
-export function touchFilter(cluster: usize): i32 {
-  const columns = geometryCount(get<i32>(cluster, Cluster.flags));
-  return touch(column(cluster, Lane.filter), columns * 2 * get<i32>(cluster, Cluster.capacity));
-}
-
-export function touchIds(cluster: usize): i32 {
-  return touch(column(cluster, Lane.id), 8 * get<i32>(cluster, Cluster.capacity));
+/** Touches eight bytes of each lane's share of a page, with no loop whose length could be mispredicted. */
+export function touchColumns(cluster: usize, laneOffset: i32): i32 {
+  const step = <usize>get<i32>(cluster, Cluster.capacity);
+  const at = column(cluster, laneOffset);
+  const low = load<u8>(at) + load<u8>(at + step) + load<u8>(at + step * 2) + load<u8>(at + step * 3);
+  return low + load<u8>(at + step * 4) + load<u8>(at + step * 5) + load<u8>(at + step * 6) + load<u8>(at + step * 7);
 }

@@ -7,7 +7,7 @@ import { cellsPerUnit, get } from './memory';
 /** A cluster keeps its filter while its bodies lie within this many steps of its origin. */
 export const BODY_RANGE: i32 = 9500;
 /** Up to this radius, a clamped aim is still too far from every such body to touch it. */
-export const RADIUS_RANGE: i32 = 23000;
+export const RADIUS_RANGE: f64 = 23000;
 
 export function stepsPerUnit(cluster: usize): f64 {
   return <f64>get<f32>(cluster, Cluster.stepsPerCell) * cellsPerUnit;

@@ -1,0 +1,77 @@
+// Copies the ids of many clusters' lanes to an array, through the kernels and the scratch area.
+
+import type { Arena } from '../storage/arena.js';
+import { Admitted, Limit, Scratch } from '../storage/layout.js';
+
+/** `set` is far faster than a loop but needs a view of just the right length, so views come in blocks of this many bits. */
+const BLOCK_BITS = 4;
+const copiers = new WeakMap<Arena, IdCopier>();
+
+export class IdCopier {
+  /** Where the last call stopped in its target. */
+  end = 0;
+  private readonly arena: Arena;
+  private readonly views: (Float64Array | undefined)[] = new Array((Limit.scratchIds >> BLOCK_BITS) + 1).fill(
+    undefined,
+  );
+
+  private constructor(arena: Arena) {
+    this.arena = arena;
+  }
+
+  static of(arena: Arena): IdCopier {
+    const copier = copiers.get(arena) ?? new IdCopier(arena);
+    copiers.set(arena, copier);
+    return copier;
+  }
+
+  /** Copies from the first `count` admitted clusters while whole ones fit. Returns how many of them it took. */
+  copyAdmitted(count: number, target: Float64Array, start: number): number {
+    const { kernels, scratchI32 } = this.arena;
+    let end = start;
+    let done = 0;
+    for (let isRoomy = true; isRoomy && done < count; ) {
+      isRoomy = target.length - end > Limit.scratchIds;
+      const copied = kernels.copyAdmittedIds(done, count, isRoomy ? Limit.scratchIds : target.length - end);
+      done = scratchI32[Scratch.copiedUpTo];
+      this.deliver(copied, target, end);
+      end += copied;
+    }
+    this.end = end;
+    return done;
+  }
+
+  /**
+   * Copies the lanes of rows that are `stride` words long, start with a cluster and have a set of lanes at
+   * `lanesOffset`. The target must have room. Returns how many ids there were.
+   */
+  copyRows(rows: Int32Array, length: number, stride: number, lanesOffset: number, target: Float64Array): number {
+    const { scratchI32 } = this.arena;
+    this.end = 0;
+    for (let row = 0; row < length; ) {
+      let count = 0;
+      for (; row < length && count < Admitted.capacity; row += stride) {
+        const low = rows[row + lanesOffset];
+        const high = rows[row + lanesOffset + 1];
+        const at = Scratch.admitted + count * Admitted.words;
+        scratchI32[at + Admitted.cluster] = rows[row];
+        scratchI32[at + Admitted.lanesLow] = low;
+        scratchI32[at + Admitted.lanesHigh] = high;
+        count += (low | high) === 0 ? 0 : 1;
+      }
+      this.copyAdmitted(count, target, this.end);
+    }
+    return this.end;
+  }
+
+  private deliver(count: number, target: Float64Array, start: number): void {
+    const { scratchF64 } = this.arena;
+    const blocks = count >> BLOCK_BITS;
+    if (blocks > 0) {
+      this.views[blocks] ??= scratchF64.subarray(Scratch.ids / 2, Scratch.ids / 2 + (blocks << BLOCK_BITS));
+      target.set(this.views[blocks], start);
+    }
+    for (let index = blocks << BLOCK_BITS; index < count; index++)
+      target[start + index] = scratchF64[Scratch.ids / 2 + index];
+  }
+}
