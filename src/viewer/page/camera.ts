@@ -1,0 +1,81 @@
+import type { Box } from './protocol.js';
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+const MIN_SCALE = 1e-100;
+/** A pixel must stay wider than the gap between two doubles. */
+const SMALLEST_RELATIVE_PIXEL = 2 ** -48;
+const MAX_SCALE = 1e9;
+
+export function boxBetween(a: Point, b: Point): Box {
+  return { minX: Math.min(a.x, b.x), minY: Math.min(a.y, b.y), maxX: Math.max(a.x, b.x), maxY: Math.max(a.y, b.y) };
+}
+
+/** Which part of the world is on the screen. It works relative to its centre, so far places stay sharp. */
+export class Camera {
+  x = 0;
+  y = 0;
+  /** Pixels for each world unit. */
+  scale = 1;
+  width = 1;
+  height = 1;
+  /** 1 when y points down the screen, and -1 when it points up. */
+  ySign = -1;
+
+  screenX(x: number): number {
+    return (x - this.x) * this.scale + this.width / 2;
+  }
+
+  screenY(y: number): number {
+    return (y - this.y) * this.scale * this.ySign + this.height / 2;
+  }
+
+  toWorld(pixel: Point): Point {
+    return {
+      x: this.x + (pixel.x - this.width / 2) / this.scale,
+      y: this.y + ((pixel.y - this.height / 2) / this.scale) * this.ySign,
+    };
+  }
+
+  get view(): Box {
+    return boxBetween(this.toWorld({ x: 0, y: 0 }), this.toWorld({ x: this.width, y: this.height }));
+  }
+
+  get middle(): Point {
+    return { x: this.width / 2, y: this.height / 2 };
+  }
+
+  pan(pixelsX: number, pixelsY: number): void {
+    this.x -= pixelsX / this.scale;
+    this.y -= (pixelsY / this.scale) * this.ySign;
+  }
+
+  /** Zooms, and keeps what is under that pixel there. */
+  zoom(factor: number, pixel: Point): void {
+    const anchor = this.toWorld(pixel);
+    const finest = 1 / (Math.max(Math.abs(anchor.x), Math.abs(anchor.y)) * SMALLEST_RELATIVE_PIXEL);
+    this.scale = Math.max(Math.min(this.scale * factor, finest, MAX_SCALE), MIN_SCALE);
+    this.pan(pixel.x - this.screenX(anchor.x), pixel.y - this.screenY(anchor.y));
+  }
+
+  fit({ minX, minY, maxX, maxY }: Box, leastWidth: number): void {
+    this.x = (minX + maxX) / 2;
+    this.y = (minY + maxY) / 2;
+    this.scale = 0.88 * Math.min(this.width / Math.max(maxX - minX, leastWidth), this.height / (maxY - minY));
+  }
+
+  /** The view as a URL's fragment, so that it can be reloaded and shared. */
+  toFragment(): string {
+    return `#${this.x},${this.y},${this.scale}`;
+  }
+
+  readFragment(fragment: string): boolean {
+    const [x, y, scale] = fragment.slice(1).split(',').map(Number);
+    const isValid = Number.isFinite(x + y + scale) && scale > 0;
+    if (isValid) Object.assign(this, { x, y, scale });
+    return isValid;
+  }
+}
