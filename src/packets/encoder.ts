@@ -73,7 +73,7 @@ export class Encoder {
       if ((low | high) === 0) continue;
       const changes = cache.get(rows[row + DeltaRow.cluster]);
       const { moves } = changes;
-      moves.prepare(out, low & moves.low, high & moves.high);
+      if (moves.isWorthPacking && ((moves.low & ~low) | (moves.high & ~high)) === 0) moves.pack(out);
       this.changes[found++] = changes;
     }
   }

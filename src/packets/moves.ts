@@ -21,6 +21,7 @@ export class Moves {
   low = 0;
   high = 0;
   isWide = false;
+  isWorthPacking = false;
   idBlock = 0;
   anchorX = 0;
   anchorY = 0;
@@ -36,6 +37,7 @@ export class Moves {
     const { low, high } = this;
     const anchorsPerUnit = table.stepsPerUnit / ANCHOR_STEPS;
     this.packedStart = -1;
+    this.isWorthPacking = countLanes(low, high) >= LONG_RUN;
     this.idBlock = Math.floor(idAt(arena, cluster, nextLane(low, high, 0)) / BLOCK_IDS);
     this.anchorX = toSteps(originOf(arena, cluster, 0), anchorsPerUnit);
     this.anchorY = toSteps(originOf(arena, cluster, 1), anchorsPerUnit);
@@ -63,25 +65,21 @@ export class Moves {
     this.high &= ~this.writeIds(arena, cluster, out.view, high, 32);
   }
 
-  /** Gets ready for `copy`. It may append, so it comes before the packet is begun. */
-  prepare(out: Writer, low: number, high: number): void {
-    if (this.packedStart >= 0 || !this.isAll(low, high) || countLanes(low, high) < LONG_RUN) return;
+  /** Appends all the moves with no gaps between them, for the observers that see them all. */
+  pack(out: Writer): void {
     const start = out.length;
-    this.copy(out, low, high, countLanes(low, high));
+    this.copy(out, this.low, this.high, countLanes(this.low, this.high));
     this.packedStart = start;
+    this.isWorthPacking = false;
   }
 
   /** Appends the moves of some of the lanes that have one. */
   copy(out: Writer, low: number, high: number, count: number): void {
     const { start, bytes, packedStart } = this;
-    if (packedStart >= 0 && this.isAll(low, high)) {
-      out.repeat(packedStart, packedStart + count * bytes);
-      return;
-    }
     const at = out.claim(count * bytes);
-    const { view } = out;
-    if (bytes === POINT_BYTES) copyPoints(view, start + 32 * bytes, high, copyPoints(view, start, low, at));
-    else copyLonger(view, start + 32 * bytes, bytes, high, copyLonger(view, start, bytes, low, at));
+    if (packedStart >= 0 && this.isAll(low, high)) out.bytes.copyWithin(at, packedStart, packedStart + count * bytes);
+    else if (bytes === POINT_BYTES) copyPoints(out.view, start, low, high, at);
+    else copyLonger(out.view, start + 32 * bytes, bytes, high, copyLonger(out.view, start, bytes, low, at));
   }
 
   private isAll(low: number, high: number): boolean {
@@ -181,16 +179,17 @@ export class Moves {
   }
 }
 
-/** Returns where the copies end. The `| 0`s spare the hottest loop its overflow checks. */
-function copyPoints(view: DataView, start: number, lanes: number, to: number): number {
+/** The hottest loop. It calls nothing, so that it is fast whatever V8 inlines, and `| 0` spares it overflow checks. */
+function copyPoints(view: DataView, start: number, low: number, high: number, to: number): void {
   let at = to;
-  for (let rest = lanes; rest !== 0; rest &= (rest - 1) | 0) {
-    view.setFloat64(at, view.getFloat64((start + (lowestBit(rest) << 3)) | 0, true), true);
-    at = (at + 8) | 0;
+  for (let half = 0, rest = low, last = start + 31 * 8; half < 2; half++, rest = high, last += 32 * 8) {
+    for (; rest !== 0; rest &= (rest - 1) | 0, at = (at + 8) | 0) {
+      view.setFloat64(at, view.getFloat64((last - (Math.clz32(rest & -rest) << 3)) | 0, true), true);
+    }
   }
-  return at;
 }
 
+/** Returns where the copies end. */
 function copyLonger(view: DataView, start: number, bytes: number, lanes: number, to: number): number {
   let at = to;
   for (let rest = lanes; rest !== 0; rest &= (rest - 1) | 0) {

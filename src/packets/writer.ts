@@ -1,4 +1,4 @@
-// A reusable, growing buffer of wire values. Growing replaces the views, so callers read them after `reserve`.
+// A reusable, growing buffer of wire values. Growing replaces the views, so callers read them after `claim`.
 
 import { VARINT_BASE } from '../replica/format.js';
 
@@ -24,16 +24,12 @@ export class Writer {
     if (this.bytes.length > KEPT_BYTES && this.bytes.length > length * 8) this.resize(FIRST_BYTES);
   }
 
-  /** Makes room for this many more bytes. */
-  reserve(count: number): void {
-    if (this.length + count > this.bytes.length) this.resize(2 ** Math.ceil(Math.log2(this.length + count)));
-  }
-
   /** Adds bytes for the caller to fill, and returns where they start. */
   claim(count: number): number {
-    this.reserve(count);
-    this.length += count;
-    return this.length - count;
+    const start = this.length;
+    if (start + count > this.bytes.length) this.resize(start + count);
+    this.length = start + count;
+    return start;
   }
 
   u8(value: number): void {
@@ -57,9 +53,8 @@ export class Writer {
   }
 
   unsigned(value: number): void {
-    this.reserve(MAX_VARINT_BYTES);
+    let at = this.claim(MAX_VARINT_BYTES);
     const { bytes } = this;
-    let at = this.length;
     let rest = value;
     for (; rest >= VARINT_BASE; rest = Math.floor(rest / VARINT_BASE)) bytes[at++] = rest | VARINT_BASE;
     bytes[at] = rest;
@@ -103,8 +98,8 @@ export class Writer {
     return target.subarray(0, end - start);
   }
 
-  private resize(byteLength: number): void {
-    const bytes = new Uint8Array(byteLength);
+  private resize(leastBytes: number): void {
+    const bytes = new Uint8Array(2 ** Math.ceil(Math.log2(leastBytes)));
     bytes.set(this.bytes.subarray(0, this.length));
     this.buffer = bytes.buffer;
     this.bytes = bytes;
