@@ -91,7 +91,8 @@ export class Encoder {
         stream.beginMoves(out, table, moves, count);
         moves.copy(out, low & moves.low, high & moves.high, count);
       }
-      if ((recordedLow | recordedHigh) !== 0) changes.copyRecords(out, low & recordedLow, high & recordedHigh);
+      if (recordedLow !== 0) changes.copyRecords(out, low & recordedLow, 0);
+      if (recordedHigh !== 0) changes.copyRecords(out, high & recordedHigh, 32);
     }
   }
 

@@ -2,7 +2,8 @@
 // keeps the fields outside `replicate` off the wire.
 
 import { type Archetype, type Column, Kind } from '../../storage/archetype.js';
-import { idAt, readNumber, wordColumn } from '../../storage/page.js';
+import { Cluster, Scratch } from '../../storage/layout.js';
+import { idAt, readNumber } from '../../storage/page.js';
 import type { FieldType } from '../../storage/schema.js';
 import type { Store } from '../../storage/store.js';
 import { Tag, UNROUNDED, WireType } from '../replica/format.js';
@@ -10,6 +11,8 @@ import { toZigzag, type Writer } from './writer.js';
 
 /** Up to here, steps can be counted, doubled and added exactly. */
 export const MAX_STEPS = 2 ** 51;
+
+const NO_BYTES = new Uint8Array(0);
 
 const WIRE_TYPES: Record<FieldType, WireType> = {
   i8: WireType.signed,
@@ -33,8 +36,13 @@ export class WireTable {
   readonly stepsPerUnit: number;
   /** The columns that a move writes. */
   readonly coordinates: readonly Column[];
-  /** The stamp columns of everything else that is sent. */
-  readonly otherStamps: readonly number[];
+  /** Answers of `findChanges`: the lanes in which a coordinate changed, and those in which anything else did. */
+  movedLow = 0;
+  movedHigh = 0;
+  otherLow = 0;
+  otherHigh = 0;
+  /** The same for each column: a low word, then a high one. */
+  private readonly changedLanes: Int32Array;
   private readonly store: Store;
   private readonly columns: readonly Column[];
   private readonly types: readonly WireType[];
@@ -48,7 +56,26 @@ export class WireTable {
       kind === Kind.geometry ? WireType.geometry : WIRE_TYPES[fieldType],
     );
     this.coordinates = this.columns.filter(({ axis }) => axis >= 0);
-    this.otherStamps = this.columns.filter(({ axis }) => axis < 0).map(({ stampOffset }) => stampOffset);
+    this.changedLanes = new Int32Array(this.columns.length * 2);
+  }
+
+  /** Finds the values in a cluster that are stamped later than `since`. */
+  findChanges(cluster: number, since: number): void {
+    const { kernels, scratchI32, i32 } = this.store.arena;
+    const { columns, changedLanes } = this;
+    this.otherLow = this.otherHigh = 0;
+    for (let index = 0; index < columns.length; index++) {
+      const isCoordinate = index < this.coordinates.length;
+      // The coordinates share one stamp.
+      if (index === 0 || !isCoordinate) kernels.lanesAfter(cluster, columns[index].stampOffset, since);
+      changedLanes[index * 2] = scratchI32[Scratch.lanes] & i32[cluster + Cluster.occupancyLow];
+      changedLanes[index * 2 + 1] = scratchI32[Scratch.lanes + 1] & i32[cluster + Cluster.occupancyHigh];
+      if (isCoordinate) continue;
+      this.otherLow |= changedLanes[index * 2];
+      this.otherHigh |= changedLanes[index * 2 + 1];
+    }
+    this.movedLow = changedLanes[0];
+    this.movedHigh = changedLanes[1];
   }
 
   writeDescription(out: Writer): void {
@@ -71,19 +98,18 @@ export class WireTable {
     for (let index = 0; index < this.columns.length; index++) this.writeValue(out, index, cluster, lane);
   }
 
-  /** Writes the values that are stamped later than `since`. */
-  writeChange(out: Writer, cluster: number, lane: number, since: number): void {
-    const { columns } = this;
-    const { arena } = this.store;
+  /** Writes the values that the last `findChanges` found. */
+  writeChange(out: Writer, cluster: number, lane: number): void {
+    const { columns, changedLanes } = this;
     out.u8(Tag.change);
-    out.unsigned(idAt(arena, cluster, lane));
+    out.unsigned(idAt(this.store.arena, cluster, lane));
     let maskAt = 0;
     for (let index = 0; index < columns.length; index++) {
       if (index % 8 === 0) {
         maskAt = out.length;
         out.u8(0);
       }
-      if (arena.i32[wordColumn(arena.i32, cluster, columns[index].stampOffset) + lane] <= since) continue;
+      if ((changedLanes[index * 2 + (lane >> 5)] & (1 << lane)) === 0) continue;
       out.bytes[maskAt] |= 1 << (index % 8);
       this.writeValue(out, index, cluster, lane);
     }
@@ -93,21 +119,18 @@ export class WireTable {
     const { arena, blobs } = this.store;
     const value = readNumber(arena, cluster, lane, this.columns[index]);
     const type = this.types[index];
-    if (type === WireType.geometry) this.writeGeometry(out, value);
-    else if (type === WireType.unsigned) out.unsigned(value);
+    if (type === WireType.geometry) {
+      const steps = toSteps(value, this.stepsPerUnit);
+      const isCountable = Math.abs(steps) <= MAX_STEPS;
+      out.unsigned(isCountable ? toZigzag(steps) + 1 : UNROUNDED);
+      if (!isCountable) out.f64(value);
+    } else if (type === WireType.unsigned) out.unsigned(value);
     else if (type === WireType.signed) out.signed(value);
     else if (type === WireType.f32) out.f32(value);
     else if (type === WireType.f64) out.f64(value);
     else if (type === WireType.bool) out.u8(value);
     else if (type === WireType.string) out.string(blobs.readString(value));
-    else out.blob(blobs.readBytes(value));
-  }
-
-  private writeGeometry(out: Writer, value: number): void {
-    const steps = toSteps(value, this.stepsPerUnit);
-    const isCountable = Math.abs(steps) <= MAX_STEPS;
-    out.unsigned(isCountable ? toZigzag(steps) + 1 : UNROUNDED);
-    if (!isCountable) out.f64(value);
+    else out.blob(value === 0 ? NO_BYTES : blobs.view(value));
   }
 }
 

@@ -1,6 +1,6 @@
 // A reusable, growing buffer of wire values. Growing replaces the views, so callers read them after `claim`.
 
-import { VARINT_BASE } from '../replica/format.js';
+import { VARINT_BASE, VARINT_BITS, WORD_BYTES } from '../replica/format.js';
 
 const FIRST_BYTES = 2 ** 10;
 /** A larger buffer that is mostly unused is let go, so that one huge packet leaves nothing behind. */
@@ -55,8 +55,11 @@ export class Writer {
   unsigned(value: number): void {
     let at = this.claim(MAX_VARINT_BYTES);
     const { bytes } = this;
-    let rest = value;
-    for (; rest >= VARINT_BASE; rest = Math.floor(rest / VARINT_BASE)) bytes[at++] = rest | VARINT_BASE;
+    let large = value;
+    for (; large >= 2 ** 31; large = Math.floor(large / VARINT_BASE)) bytes[at++] = large | VARINT_BASE;
+    // Shifting is several times faster than dividing.
+    let rest = large | 0;
+    for (; rest >= VARINT_BASE; rest >>= VARINT_BITS) bytes[at++] = rest | VARINT_BASE;
     bytes[at] = rest;
     this.length = at + 1;
   }
@@ -79,14 +82,15 @@ export class Writer {
 
   /** Appends a copy of an earlier stretch. */
   repeat(start: number, end: number): void {
-    const to = this.claim(end - start);
+    const count = end - start;
+    // Whole words are copied, and what runs past the end is given back.
+    const to = this.claim(count + WORD_BYTES);
     const { bytes, view } = this;
-    if (end - start > SHORT_COPY_BYTES) bytes.copyWithin(to, start, end);
-    else {
-      let done = 0;
-      for (; start + done + 4 <= end; done += 4) view.setInt32(to + done, view.getInt32(start + done, true), true);
-      for (; start + done < end; done++) bytes[to + done] = bytes[start + done];
-    }
+    this.length -= WORD_BYTES;
+    if (count > SHORT_COPY_BYTES) bytes.copyWithin(to, start, end);
+    else
+      for (let done = 0; done < count; done += WORD_BYTES)
+        view.setInt32(to + done, view.getInt32(start + done, true), true);
   }
 
   /** Takes off everything from `start` on, as a copy: at the front of `target` if it fits, or in a buffer of its own. */

@@ -61,8 +61,9 @@ export const enum WireType {
   bytes,
 }
 
-/** A varint has seven bits in each byte, lowest first. A byte this large has another after it. */
-export const VARINT_BASE = 128;
+/** A varint has this many bits in each byte, lowest first. A byte of `VARINT_BASE` or more has another after it. */
+export const VARINT_BITS = 7;
+export const VARINT_BASE = 2 ** VARINT_BITS;
 /** Stands for geometry too large to count in steps, which follows as an f64. */
 export const UNROUNDED = 0;
 

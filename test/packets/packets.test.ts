@@ -298,3 +298,19 @@ test('a position step must be positive and finite, and the same in every declara
   world.table('npc', { shape: 'circle', positionStep: 0.5 });
   expectError(() => world.table('npc', { shape: 'circle' }), 'SCHEMA_MISMATCH', 'positionStep');
 });
+
+test('a replica follows a restore, even to an id that is in another table now', () => {
+  const { world, npcs, client, step } = createTown(100);
+  const snapshot = world.snapshot();
+  for (let round = 0; round < 3; round++) {
+    step();
+    npcs.set(2, 'name', 'from the future');
+    world.despawn(1);
+    world.table('wall', { shape: 'box' }).spawn({ id: 1, minX: 0, minY: 0, maxX: 1, maxY: 1 });
+    client.sync();
+    world.restore(snapshot);
+    client.sync();
+    expect([client.events.left, client.events.entered, client.replica.get(2)?.name]).toEqual([[1], [1], '']);
+    expect(client.sync()).toHaveLength(EMPTY_PACKET_BYTES);
+  }
+});
