@@ -53,7 +53,7 @@ export class Observer {
 
   /** A poll as one numbered packet for a `Replica`, which must get every one, in order. The caller owns it. */
   encode(): Uint8Array<ArrayBuffer>;
-  /** The same with no allocation: returns the front of `target` if the packet fits there, and a new array if not. */
+  /** The same without a new buffer: returns the front of `target` if the packet fits there, and a new array if not. */
   encode(target: Uint8Array): Uint8Array;
   encode(target?: Uint8Array): Uint8Array {
     if (target !== undefined && !isUint8Array(target)) {
