@@ -20,3 +20,4 @@ export type { WorldStats } from './stats.js';
 export type { Table, TableHandle } from './table.js';
 export { World } from './world.js';
 export type { WorldOptions } from './world-options.js';
+export type { WorldReader } from './world-reader.js';

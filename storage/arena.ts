@@ -21,38 +21,35 @@ export class Arena {
   readonly memory: WebAssembly.Memory;
   readonly kernels: Kernels;
   /** This thread's scratch area. Views stay valid as the memory grows. */
-  readonly scratchI32: Int32Array;
-  readonly scratchF64: Float64Array;
+  scratchI32!: Int32Array;
+  scratchF64!: Float64Array;
   /** The geometry columns of the body that is being written. */
-  readonly body: Float64Array;
-  i32: Int32Array;
-  f32: Float32Array;
-  f64: Float64Array;
-  u16: Uint16Array;
-  u8: Uint8Array;
+  body!: Float64Array;
+  i32!: Int32Array;
+  f32!: Float32Array;
+  f64!: Float64Array;
+  u16!: Uint16Array;
+  u8!: Uint8Array;
 
-  constructor(cellSize: number, maxBytes: number) {
+  /** @internal A worker passes the owner's memory. */
+  constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes)) {
     this.cellSize = cellSize;
     this.cellsPerUnit = 1 / cellSize;
     this.latticeStep = powerOfTwoUpTo(cellSize) * LATTICE_CELLS;
     this.maxBytes = maxBytes;
-    this.memory = new WebAssembly.Memory({
-      initial: MIN_BYTES / MEMORY_PAGE_BYTES,
-      maximum: Math.ceil(maxBytes / MEMORY_PAGE_BYTES),
-      shared: true,
-    });
+    this.memory = memory;
     this.kernels = instantiateKernels(this.memory);
-    this.kernels.attach(Region.scratch, cellSize, this.latticeStep);
+    this.refreshViews();
+    this.useScratch(Region.scratch);
+  }
 
+  /** Each thread that reads the memory needs a scratch area of its own. */
+  useScratch(address: number): void {
     const { buffer } = this.memory;
-    this.scratchI32 = new Int32Array(buffer, Region.scratch * 4, Scratch.words);
-    this.scratchF64 = new Float64Array(buffer, Region.scratch * 4, Scratch.words / 2);
+    this.kernels.attach(address, this.cellSize, this.latticeStep);
+    this.scratchI32 = new Int32Array(buffer, address * 4, Scratch.words);
+    this.scratchF64 = new Float64Array(buffer, address * 4, Scratch.words / 2);
     this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + 6);
-    this.i32 = new Int32Array(buffer);
-    this.f32 = new Float32Array(buffer);
-    this.f64 = new Float64Array(buffer);
-    this.u16 = new Uint16Array(buffer);
-    this.u8 = new Uint8Array(buffer);
   }
 
   /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */
@@ -69,6 +66,14 @@ export class Arena {
     return true;
   }
 
+  /** Takes in growth by another thread. */
+  catchUp(byteLength: number): void {
+    if (this.u8.length >= byteLength) return;
+    // V8 tells other threads of growth when it next interrupts them; growing by nothing asks at once.
+    this.memory.grow(0);
+    this.refreshViews();
+  }
+
   private refreshViews(): void {
     const { buffer } = this.memory;
     this.i32 = new Int32Array(buffer);
@@ -77,6 +82,11 @@ export class Arena {
     this.u16 = new Uint16Array(buffer);
     this.u8 = new Uint8Array(buffer);
   }
+}
+
+function createMemory(maxBytes: number): WebAssembly.Memory {
+  const maximum = Math.ceil(maxBytes / MEMORY_PAGE_BYTES);
+  return new WebAssembly.Memory({ initial: MIN_BYTES / MEMORY_PAGE_BYTES, maximum, shared: true });
 }
 
 function powerOfTwoUpTo(value: number): number {

@@ -4,6 +4,7 @@ import type { Archetype } from './archetype.js';
 import { despawn, move, set, spawn, stageMove } from './entities.js';
 import { fail, isOutOfMemory } from './errors.js';
 import { checkBody, checkPoint } from './geometry.js';
+import { Global } from './globals.js';
 import { clusterAt, laneAt } from './lanes.js';
 import { readBody } from './page.js';
 import type { Values } from './row.js';
@@ -44,9 +45,9 @@ export class CommandQueue {
     row.stageAll(table, values);
     row.toBody(table, arena.body);
     checkBody(arena, table, arena.body);
-    const id = row.id === undefined ? directory.offer(1) : directory.checkChosen(row.id);
+    const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
     if (this.loadBody(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
-    directory.retireId(id);
+    this.retireId(id);
     const copy = copyValues(values);
     copy.id = id;
     this.push({ op: 'spawn', id, table: table.ordinal, values: copy });
@@ -96,6 +97,22 @@ export class CommandQueue {
     }
   }
 
+  /** Queues the commands of several `TicketQueue`s, all or none, and gives each ticket an id. */
+  adopt(lists: readonly (readonly Command[])[]): void {
+    const { length } = this;
+    const { nextId } = this.store.directory;
+    try {
+      for (const list of lists) {
+        const ids = new Map<number, number>();
+        for (const command of list) this.requeue(command, ids);
+      }
+    } catch (error) {
+      this.truncate(length);
+      this.store.arena.f64[Global.nextId / 2] = nextId;
+      throw error;
+    }
+  }
+
   truncate(length: number): void {
     if (length < this.commands.length) this.replace(this.commands.slice(0, length));
   }
@@ -111,6 +128,25 @@ export class CommandQueue {
     this.commands = [];
     this.fates.clear();
     for (const command of commands) this.push(command);
+  }
+
+  protected nextId(): number {
+    return this.store.directory.offer(1);
+  }
+
+  protected retireId(id: number): void {
+    this.store.directory.retireId(id);
+  }
+
+  /** The command is checked again, since one from another thread may have come before it. */
+  private requeue(command: Command, idsByTicket: Map<number, number>): void {
+    const id = command.id > 0 ? command.id : idsByTicket.get(command.id);
+    if (command.op === 'spawn') {
+      idsByTicket.set(command.id, this.spawn(this.store.tables[command.table], { ...command.values, id }));
+    } else if (id === undefined) return;
+    else if (command.op === 'despawn') this.despawn(id);
+    else if (command.op === 'move') this.move(id, command.x, command.y, command.z);
+    else if (this.loadBody(id)?.ordinal === command.table) this.set(id, { ...command.values, id });
   }
 
   private push(command: Command): void {
@@ -149,4 +185,15 @@ export class CommandQueue {
       set(store, store.tables[command.table], id, location);
     }
   }
+}
+
+/** A worker's queue. Ids from the counter would depend on timing, so a spawn gets a negative ticket instead. */
+export class TicketQueue extends CommandQueue {
+  private lastTicket = 0;
+
+  protected override nextId(): number {
+    return --this.lastTicket;
+  }
+
+  protected override retireId(): void {}
 }

@@ -21,6 +21,10 @@ const HEADROOM = 1.25;
 const MAX_REBASES = 2 ** 31 / REBASE_BY;
 const NO_WORDS = new Int32Array(0);
 
+export function checkInMemory(store: Store, call: string): void {
+  if (store.pager !== undefined) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
+}
+
 /** A world at one moment. It can be restored any number of times, into the world that made it. */
 export class Snapshot {
   /** @internal */
@@ -103,8 +107,7 @@ export class Rollback {
   }
 
   private check(snapshot: Snapshot, call: string): void {
-    if (this.store.pager !== undefined)
-      fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
+    checkInMemory(this.store, call);
     if (!(snapshot instanceof Snapshot)) fail('INVALID_SNAPSHOT', `${call} needs a snapshot, got ${show(snapshot)}`);
     if (snapshot.store !== this.store) fail('INVALID_SNAPSHOT', `${call} was given a snapshot of another world`);
   }

@@ -1,0 +1,36 @@
+// Calls on an observer as plain data, which its worker replays before it next polls.
+
+import { isList } from '../../storage/checks.js';
+import type { ObserverOptions, TriggerBox } from '../observer-options.js';
+import type { FilterOptions } from '../query-options.js';
+import type { Table, TableHandle } from '../table.js';
+
+/** The first item is the observer's key. The first order for a key configures it. */
+export type Order =
+  | readonly [key: number, call: 'configure', change: ObserverOptions]
+  | readonly [key: number, call: 'moveTo', x: number, y: number, z: number | undefined]
+  | readonly [key: number, call: 'reset' | 'dispose'];
+
+function mapTables(options: ObserverOptions, map: (table: TableHandle) => TableHandle): ObserverOptions {
+  const inFilter = <Filter extends FilterOptions>(filter: Filter): Filter => ({
+    ...filter,
+    ...(filter.tables && { tables: filter.tables.map(map) }),
+  });
+  return { ...inFilter(options), ...(options.ranges && { ranges: options.ranges.map(inFilter) }) };
+}
+
+function copyBox(box: TriggerBox | ArrayLike<number>): TriggerBox | number[] {
+  if (isList(box)) return Array.from(box) as number[];
+  const { minX, minY, minZ, maxX, maxY, maxZ } = box;
+  return { minX, minY, minZ, maxX, maxY, maxZ };
+}
+
+/** A copy of checked options that can be sent, and that later changes to the caller's objects do not reach. */
+export function packOptions(options: ObserverOptions): ObserverOptions {
+  const named = mapTables(options, ({ name, schema }) => ({ name, schema }));
+  return { ...named, ...(options.box && { box: copyBox(options.box) }) };
+}
+
+export function unpackOptions(options: ObserverOptions, tableNamed: (name: string) => Table): ObserverOptions {
+  return mapTables(options, ({ name }) => tableNamed(name));
+}

@@ -1,0 +1,67 @@
+// The messages between a world's thread and a worker. Each request gets one reply, in order.
+
+import type { Clock } from '../../storage/clock.js';
+import type { Command } from '../../storage/commands.js';
+import type { ErrorCode } from '../../storage/errors.js';
+import type { FullSchema } from '../../storage/schema.js';
+import type { Order } from './orders.js';
+
+/** A worker's `workerData`. */
+export interface Start {
+  readonly memory: WebAssembly.Memory;
+  readonly cellSize: number;
+  readonly maxBytes: number;
+  readonly thread: number;
+  readonly threads: number;
+  /** The URL of the module with the user's tasks. */
+  readonly tasks: string | undefined;
+}
+
+export type Time = Pick<Clock, 'now' | 'stamp' | 'reshuffledAt' | 'restoredAt' | 'mayRewind'>;
+
+/** What a worker needs of a world's state that is not in the arena. */
+export interface WorldState {
+  readonly time: Time;
+  readonly byteLength: number;
+  /** The address of its own scratch area. */
+  readonly scratch: number;
+  /** The tables that it has not been told of yet. */
+  readonly newTables: readonly { readonly name: string; readonly schema: FullSchema }[];
+  /** The address of each table's record, which a restore may change. */
+  readonly records: readonly number[];
+}
+
+export type Job =
+  | { readonly kind: 'task'; readonly name: string; readonly args: readonly unknown[] }
+  | { readonly kind: 'poll' | 'encode'; readonly orders: readonly Order[]; readonly observers: Float64Array };
+
+export interface Request {
+  readonly state: WorldState;
+  readonly job: Job;
+}
+
+/** Several lists, end to end in one buffer, which is transferred. */
+export interface Packed<List> {
+  readonly items: List;
+  readonly ends: Float64Array;
+}
+
+export interface Answer {
+  readonly result: unknown;
+  readonly commands: readonly Command[];
+  /** Its queries' share of `stats()`. */
+  readonly candidates: number;
+  readonly hits: number;
+}
+
+export interface Failure {
+  readonly error: Error;
+  /** Of a `HinterlandError`, which is cloned as a plain one. */
+  readonly code: ErrorCode | undefined;
+}
+
+export interface Reply {
+  readonly outcome: Answer | Failure;
+  /** Whether it has encoded a packet, after which writes must keep the stamps that packets need. */
+  readonly stampsParts: boolean;
+}

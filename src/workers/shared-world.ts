@@ -1,0 +1,69 @@
+import { show } from '../../storage/checks.js';
+import { type Command, TicketQueue } from '../../storage/commands.js';
+import { fail } from '../../storage/errors.js';
+import { Scratch } from '../../storage/layout.js';
+import { checkSchema, type Schema } from '../../storage/schema.js';
+import { Updater } from '../../storage/updater.js';
+import { Commands } from '../commands.js';
+import type { ReplicateOf } from '../schema-types.js';
+import { Table } from '../table.js';
+import { WorldReader } from '../world-reader.js';
+import type { Answer, Start, WorldState } from './protocol.js';
+import { SharedStore } from './shared-store.js';
+
+/** The default export of a tasks module. Each worker calls it once, before its first task. */
+export type TaskSetup = (world: SharedWorld) => object;
+
+/** A world as a worker's tasks see it: they read it in place, and write through `commands`. */
+export class SharedWorld extends WorldReader {
+  /** Which worker this is, from 0. */
+  readonly thread: number;
+  /** How many workers there are. */
+  readonly threads: number;
+  /**
+   * These join the owner's queue when the share ends. A spawn with no `id` returns a negative ticket in place of one,
+   * which later commands of the same task may use.
+   */
+  readonly commands: Commands;
+  /** @internal */
+  declare readonly store: SharedStore;
+  /** @internal */
+  readonly updater: Updater;
+  private readonly queue: TicketQueue;
+
+  /** @internal */
+  constructor(start: Start) {
+    super(new SharedStore(start));
+    this.thread = start.thread;
+    this.threads = start.threads;
+    this.queue = new TicketQueue(this.store);
+    this.commands = new Commands(this.store, this.queue);
+    this.updater = new Updater(this.store, this.queue);
+  }
+
+  /** A table that the owner has declared. A schema, which must match, gives it its types. */
+  table<const S extends Schema = Schema>(name: string, schema?: S & ReplicateOf<S>): Table<S>;
+  table(name: string, schema?: Schema): Table {
+    const table = this.findTable(name, schema && checkSchema(name, schema));
+    return (
+      table ?? fail('INVALID_SCHEMA', `there is no table ${show(name)}; only the world's own thread can declare one`)
+    );
+  }
+
+  /** @internal */
+  async whileOpen(state: WorldState, work: () => unknown): Promise<Answer> {
+    const { store, faces, queue } = this;
+    try {
+      store.open(state);
+      for (const table of store.tables.slice(faces.length)) faces.push(new Table(store, table, this.updater));
+      const result = await work();
+      const { scratchF64 } = store.arena;
+      const commands: Command[] = [];
+      queue.copyTo(commands);
+      return { result, commands, candidates: scratchF64[Scratch.candidates / 2], hits: scratchF64[Scratch.hits / 2] };
+    } finally {
+      queue.truncate(0);
+      store.close();
+    }
+  }
+}

@@ -1,0 +1,123 @@
+// The owner's end of one worker. A request settles only when the worker has replied or its thread has exited, so a
+// settled request is proof that the worker no longer reads for it.
+
+import { Worker } from 'node:worker_threads';
+import { show } from '../../storage/checks.js';
+import { fail, HinterlandError } from '../../storage/errors.js';
+import { Scratch } from '../../storage/layout.js';
+import type { Store } from '../../storage/store.js';
+import type { Order } from './orders.js';
+import type { Answer, Job, Reply, Request, Start, WorldState } from './protocol.js';
+
+/** Evaluated, because a worker that starts from a file fails if its process was given `--input-type`. */
+const ENTRY = `import(${JSON.stringify(new URL('./thread-main.js', import.meta.url).href)})`;
+
+export class Thread {
+  /** Settles when the worker has loaded its modules. */
+  readonly ready: Promise<unknown>;
+  /** Resolves when its thread has exited. */
+  readonly exited: Promise<void>;
+  observerCount = 0;
+  /** The address of its scratch area, for this share. */
+  scratch = 0;
+  private readonly store: Store;
+  private readonly index: number;
+  private readonly worker: Worker;
+  private readonly waiting: { resolve(answer: Answer): void; reject(error: Error): void }[] = [];
+  private orders: Order[] = [];
+  private knownTables = 0;
+  /** Why it takes no more requests, once that is so. */
+  private end: HinterlandError | undefined = undefined;
+
+  constructor(store: Store, start: Start) {
+    this.store = store;
+    this.index = start.thread;
+    this.worker = new Worker(ENTRY, { eval: true, workerData: start });
+    this.ready = this.nextReply();
+    this.worker.on('message', (reply: Reply) => this.receive(reply));
+    this.worker.on('messageerror', (error) => this.stop(this.failure('sent a reply that cannot be read', error)));
+    this.worker.on('error', (error) => {
+      this.end ??= this.failure('died', error);
+    });
+    this.exited = new Promise((resolve) => {
+      this.worker.on('exit', (code) => {
+        this.end ??= new HinterlandError('WORKER_FAILED', `worker ${this.index} exited with code ${code}`);
+        for (const { reject } of this.waiting.splice(0)) reject(this.end);
+        resolve();
+      });
+    });
+  }
+
+  checkAlive(): void {
+    if (this.end !== undefined) throw this.end;
+  }
+
+  order(order: Order): void {
+    if (this.end === undefined) this.orders.push(order);
+  }
+
+  readObservers(kind: 'poll' | 'encode', observers: Float64Array): Promise<Answer> {
+    const { orders } = this;
+    this.orders = [];
+    return this.send({ kind, orders, observers });
+  }
+
+  send(job: Job): Promise<Answer> {
+    if (this.end !== undefined) return Promise.reject(this.end);
+    try {
+      this.worker.postMessage({ state: this.describeWorld(), job } satisfies Request);
+    } catch (error) {
+      fail('INVALID_VALUE', `a task's arguments must be data that can be cloned: ${(error as Error).message}`);
+    }
+    this.knownTables = this.store.tables.length;
+    return this.nextReply();
+  }
+
+  stop(reason: HinterlandError): void {
+    this.end ??= reason;
+    this.worker.ref();
+    this.worker.terminate();
+  }
+
+  private describeWorld(): WorldState {
+    const { clock, arena, tables } = this.store;
+    const { now, stamp, reshuffledAt, restoredAt, mayRewind } = clock;
+    return {
+      time: { now, stamp, reshuffledAt, restoredAt, mayRewind },
+      byteLength: arena.u8.length,
+      scratch: this.scratch,
+      newTables: tables.slice(this.knownTables).map(({ name, schema }) => ({ name, schema })),
+      records: tables.map(({ record }) => record),
+    };
+  }
+
+  /** A worker keeps the process alive only while it has work. */
+  private nextReply(): Promise<Answer> {
+    this.worker.ref();
+    return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
+  }
+
+  private receive({ outcome, stampsParts }: Reply): void {
+    // After a lost reply, the others no longer line up with their requests. The exit settles them all.
+    if (this.end !== undefined) return;
+    const request = this.waiting.shift();
+    if (this.waiting.length === 0) this.worker.unref();
+    this.store.stampsParts ||= stampsParts;
+    if ('error' in outcome) {
+      const { error, code } = outcome;
+      const cause =
+        code === undefined ? error : Object.assign(new HinterlandError(code, error.message), { stack: error.stack });
+      request?.reject(this.failure('threw', cause));
+      return;
+    }
+    const { scratchF64 } = this.store.arena;
+    scratchF64[Scratch.candidates / 2] += outcome.candidates;
+    scratchF64[Scratch.hits / 2] += outcome.hits;
+    request?.resolve(outcome);
+  }
+
+  private failure(what: string, cause: unknown): HinterlandError {
+    const reason = cause instanceof Error ? cause.message : show(cause);
+    return new HinterlandError('WORKER_FAILED', `worker ${this.index} ${what}: ${reason}`, { cause });
+  }
+}

@@ -1,0 +1,80 @@
+import { checkObject } from '../../storage/checks.js';
+import { fail } from '../../storage/errors.js';
+import type { Observer } from '../observer.js';
+import type { ObserverOptions } from '../observer-options.js';
+import type { World } from '../world.js';
+import { packOptions } from './orders.js';
+import type { Thread } from './thread.js';
+
+/** `always` may be an iterator, which can be read only once. */
+function withListedIds(options: ObserverOptions): ObserverOptions {
+  checkObject(options, 'observer', 'INVALID_OPTION');
+  const { always } = options;
+  return typeof always?.[Symbol.iterator] === 'function' ? { ...options, always: [...always] } : options;
+}
+
+/** An observer that lives on a worker, and is read by `workers.poll` or `workers.encode`. Its calls work at any time. */
+export class WorkerObserver {
+  /** @internal */
+  readonly thread: Thread;
+  /** @internal */
+  readonly key: number;
+  /** @internal Which call has read it since the last reset. */
+  reader: 'poll' | 'encode' | undefined = undefined;
+  /** @internal */
+  isDisposed = false;
+  /** Never polled. It takes each call first, so that a bad one throws here and now, and cannot fail on the worker. */
+  private readonly twin: Observer;
+
+  /** @internal */
+  constructor(world: World, thread: Thread, key: number, options: ObserverOptions) {
+    const listed = withListedIds(options);
+    this.twin = world.observe(listed);
+    this.thread = thread;
+    this.key = key;
+    thread.observerCount++;
+    this.sendOptions(listed);
+  }
+
+  /** As `Observer.moveTo`. */
+  moveTo(x: number, y: number, z?: number): void {
+    this.twin.moveTo(x, y, z);
+    this.thread.order([this.key, 'moveTo', x, y, z]);
+  }
+
+  /** As `Observer.configure`. */
+  configure(change: ObserverOptions): void {
+    const listed = withListedIds(change);
+    this.twin.configure(listed);
+    this.sendOptions(listed);
+  }
+
+  /** As `Observer.reset`. */
+  reset(): void {
+    this.twin.reset();
+    this.reader = undefined;
+    this.thread.order([this.key, 'reset']);
+  }
+
+  /** As `Observer.dispose`. */
+  dispose(): void {
+    if (this.isDisposed) return;
+    this.isDisposed = true;
+    this.twin.dispose();
+    this.thread.observerCount--;
+    this.thread.order([this.key, 'dispose']);
+  }
+
+  /** @internal */
+  checkReadableBy(call: 'poll' | 'encode'): void {
+    if (this.isDisposed) fail('OBSERVER_STATE', `workers.${call} was given an observer that has been disposed`);
+    if (this.reader === undefined || this.reader === call) return;
+    fail('OBSERVER_STATE', `workers.${call} was given an observer that ${this.reader} has read; reset() it first`);
+  }
+
+  private sendOptions(change: ObserverOptions): void {
+    // The entity to follow may be dead by the time that the worker hears of it.
+    const position = change.follow === undefined ? {} : this.twin.position;
+    this.thread.order([this.key, 'configure', { ...packOptions(change), ...position }]);
+  }
+}
