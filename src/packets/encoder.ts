@@ -24,7 +24,8 @@ export class Encoder {
   private readonly cache: ChangeCache;
   /** One for each row of the delta that has changed lanes. */
   private readonly changes: ClusterChanges[] = [];
-  private streamCount = 0;
+  /** Each worker starts it elsewhere, so that no two streams of a world have one serial. */
+  streamCount = 0;
 
   private constructor(store: Store) {
     this.store = store;
