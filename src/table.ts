@@ -40,6 +40,11 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     this.updater = updater;
   }
 
+  /** @internal For a persistent world, whose tables may change their schema. */
+  become(archetype: Archetype): void {
+    Object.assign(this, { archetype, schema: archetype.schema });
+  }
+
   /** How many entities it has. */
   get size(): number {
     return this.store.sizeOf(this.archetype);
@@ -110,7 +115,8 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     });
     list.sort();
     for (let index = 0; index < list.length; index++) {
-      if (store.clock.now === listedAt || store.findSurvivor(list.ids[index], listedAt) !== 0) yield list.ids[index];
+      const id = list.ids[index];
+      if (store.clock.now === listedAt || (this.find(id) !== 0 && store.findSurvivor(id, listedAt) !== 0)) yield id;
     }
   }
 

@@ -16,6 +16,14 @@ export type PlainData =
   | readonly PlainData[]
   | { readonly [key: string]: PlainData | undefined };
 
+/** @internal Where a persistent world keeps its `meta`. It is given plain values, and returns copies. */
+export interface MetaShelf {
+  get(key: string): unknown;
+  set(key: string, value: unknown): void;
+  delete(key: string): boolean;
+  keys(prefix: string): Iterable<string>;
+}
+
 const MAX_DEPTH = 100;
 
 function checkKey(key: string): void {
@@ -58,6 +66,8 @@ function decode(bytes: Uint8Array): unknown {
 export class Meta {
   /** @internal The serialized values, which are replaced and never changed. */
   readonly values = new Map<string, Uint8Array>();
+  /** @internal Takes the place of `values`. */
+  shelf: MetaShelf | undefined = undefined;
   private readonly store: Store;
   /** A copy of `values`, until they next change. */
   private frozen: ReadonlyMap<string, Uint8Array> | undefined = undefined;
@@ -70,6 +80,7 @@ export class Meta {
   /** A copy of the value, or `undefined`. */
   get<Value = PlainData>(key: string): Value | undefined {
     checkKey(key);
+    if (this.shelf !== undefined) return this.shelf.get(key) as Value | undefined;
     const bytes = this.values.get(key);
     return bytes === undefined ? undefined : (decode(bytes) as Value);
   }
@@ -78,7 +89,9 @@ export class Meta {
   set(key: string, value: unknown): void {
     this.store.beginWrite();
     checkKey(key);
-    this.values.set(key, encode(toPlain(key, value, [])));
+    const plain = toPlain(key, value, []);
+    if (this.shelf !== undefined) this.shelf.set(key, plain);
+    else this.values.set(key, encode(plain));
     this.frozen = undefined;
   }
 
@@ -87,13 +100,13 @@ export class Meta {
     this.store.beginWrite();
     checkKey(key);
     this.frozen = undefined;
-    return this.values.delete(key);
+    return (this.shelf ?? this.values).delete(key);
   }
 
   /** The keys that start with `prefix`, ascending, with their values. */
   entries<Value = PlainData>(prefix = ''): [string, Value][] {
     checkKey(prefix);
-    const keys = [...this.values.keys()].filter((key) => key.startsWith(prefix));
+    const keys = [...(this.shelf ?? this.values).keys(prefix)].filter((key) => key.startsWith(prefix));
     return keys.sort().map((key) => [key, this.get(key) as Value]);
   }
 

@@ -1,0 +1,22 @@
+import { fail } from '../storage/errors.js';
+import { newHead } from '../storage/lmdb/head.js';
+import { openFiles } from '../storage/lmdb/world-files.js';
+import { checkOpenOptions, checkPath, type OpenOptions } from './persistent-options.js';
+import { PersistentWorld } from './persistent-world.js';
+import { checkWorldOptions } from './world-options.js';
+
+/** Opens the world that is saved in a directory, or creates it. */
+export async function openWorld(path: string, options: OpenOptions = {}): Promise<PersistentWorld> {
+  checkPath(path, 'openWorld');
+  const settings = checkOpenOptions(options);
+  const { cellSize, firstId } = checkWorldOptions(settings.world);
+  const files = await openFiles(path, settings.readOnly, settings.create ? newHead(cellSize, firstId) : undefined);
+  try {
+    if (options.cellSize !== undefined && cellSize !== files.head.cellSize)
+      fail('INVALID_OPTION', `${files.directory} was created with cellSize ${files.head.cellSize}, not ${cellSize}`);
+    return new PersistentWorld(files, settings);
+  } catch (error) {
+    await files.close();
+    throw error;
+  }
+}

@@ -1,0 +1,57 @@
+import { checkOptions, show } from '../storage/checks.js';
+import { fail, type HinterlandError } from '../storage/errors.js';
+import { WORLD_OPTION_NAMES, type WorldOptions } from './world-options.js';
+
+/** The options of `openWorld`. A saved world keeps its `cellSize`, and `firstId` only ever raises its counter. */
+export interface OpenOptions extends WorldOptions {
+  /** How many bytes of saved cells may stay in memory; 256 MiB by default. */
+  readonly memoryBudget?: number;
+  /** A checkpoint starts within this many milliseconds of a write; 1,000 by default. `Infinity` turns that off. */
+  readonly checkpointInterval?: number;
+  /** Hears of each failed checkpoint. Without it, the next write or `tick()` throws the error. */
+  readonly onError?: (error: HinterlandError) => void;
+  /** Opens beside a live writer, and sees one checkpoint until `refresh()`. */
+  readonly readOnly?: boolean;
+  /** `false` throws WORLD_NOT_FOUND rather than create a world. */
+  readonly create?: boolean;
+}
+
+/** @internal */
+export type OpenSettings = Required<Omit<OpenOptions, keyof WorldOptions | 'onError'>> &
+  Pick<OpenOptions, 'onError'> & { readonly world: WorldOptions };
+
+/** @internal */
+export function checkPath(path: string, call: string): void {
+  if (typeof path !== 'string' || path === '')
+    fail('INVALID_OPTION', `${call} needs the path of a directory, got ${show(path)}`);
+}
+
+/** @internal */
+export function checkOpenOptions(options: OpenOptions): OpenSettings {
+  checkOptions(
+    options,
+    [...WORLD_OPTION_NAMES, 'memoryBudget', 'checkpointInterval', 'onError', 'readOnly', 'create'],
+    'openWorld',
+  );
+  const {
+    memoryBudget = 2 ** 28,
+    checkpointInterval = 1000,
+    onError,
+    readOnly = false,
+    create = true,
+    ...world
+  } = options;
+  const check = (name: keyof OpenOptions, isValid: boolean, expected: string): void => {
+    if (!isValid) fail('INVALID_OPTION', `${name} must be ${expected}, got ${show(options[name])}`);
+  };
+  check('memoryBudget', typeof memoryBudget === 'number' && memoryBudget >= 0, 'a number of bytes, 0 or more');
+  check(
+    'checkpointInterval',
+    typeof checkpointInterval === 'number' && checkpointInterval >= 0,
+    'a number of milliseconds, 0 or more',
+  );
+  check('onError', onError === undefined || typeof onError === 'function', 'a function');
+  check('readOnly', typeof readOnly === 'boolean', 'true or false');
+  check('create', typeof create === 'boolean', 'true or false');
+  return { memoryBudget, checkpointInterval, onError, readOnly, create: create && !readOnly, world };
+}

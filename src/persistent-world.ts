@@ -1,0 +1,193 @@
+import { checkFunction, checkObject, checkOptions, show } from '../storage/checks.js';
+import type { FieldValue } from '../storage/entities.js';
+import { fail, isOutOfMemory } from '../storage/errors.js';
+import { countBits } from '../storage/lanes.js';
+import { Checkpoints } from '../storage/lmdb/checkpoints.js';
+import { ColdCells } from '../storage/lmdb/cold-cells.js';
+import { readHead } from '../storage/lmdb/head.js';
+import { SavedMeta } from '../storage/lmdb/saved-meta.js';
+import { SavedWorld } from '../storage/lmdb/saved-world.js';
+import { verifySaved } from '../storage/lmdb/verify.js';
+import type { WorldFiles } from '../storage/lmdb/world-files.js';
+import { checkSchema, type Schema } from '../storage/schema.js';
+import { checkPath, type OpenSettings } from './persistent-options.js';
+import { PersistentTables } from './persistent-tables.js';
+import type { ReplicateOf } from './schema-types.js';
+import type { WorldStats } from './stats.js';
+import type { Table } from './table.js';
+import { World } from './world.js';
+
+/** What `stats()` reports for a persistent world. Counts of cells and clusters, and their fill, are of those in memory. */
+export interface PersistentWorldStats extends WorldStats {
+  /** About how much memory the cells that are loaded take, with the writes that wait for a checkpoint. */
+  readonly residentBytes: number;
+  /** The part of that which cannot be evicted now. */
+  readonly pinnedBytes: number;
+  /** Cells whose saved entities are only on disk. */
+  readonly coldCells: number;
+}
+
+/** Converts a saved table to a schema that differs from its own. */
+export interface Migration {
+  /** Gets each entity as `get` would return it, and returns its new values. It runs only if the schemas differ. */
+  migrate?(row: Record<string, FieldValue>): object;
+}
+
+/** The options of `close`. */
+export interface CloseOptions {
+  /** `false` discards every write since the last checkpoint. */
+  readonly save?: boolean;
+}
+
+/** A `World` that is saved in a directory, and may be larger than memory. `openWorld` makes it. */
+export class PersistentWorld extends World {
+  private readonly saved: SavedWorld;
+  private readonly checkpoints: Checkpoints;
+  private readonly coldCells: ColdCells;
+  private readonly savedMeta: SavedMeta;
+  private readonly catalog: PersistentTables;
+  private readonly isReadOnly: boolean;
+
+  /** @internal */
+  constructor(files: WorldFiles, settings: OpenSettings) {
+    const { records, head, reservation } = files;
+    super({ ...settings.world, cellSize: head.cellSize });
+    this.isReadOnly = settings.readOnly;
+    this.saved = new SavedWorld(this.store, records, head);
+    this.checkpoints = new Checkpoints(this.saved, files, {
+      intervalMs: settings.checkpointInterval,
+      onError: settings.onError,
+      finishWrites: () => this.flushEveryCommand(),
+      afterCommit: () => this.trim(),
+    });
+    this.coldCells = new ColdCells(this.saved, this.checkpoints, settings.memoryBudget);
+    this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
+    this.meta.shelf = this.savedMeta = new SavedMeta(records, head);
+    this.store.attach(this.coldCells);
+    this.catalog.takeFromHead();
+    this.saved.open();
+    if (reservation !== undefined) this.store.directory.retireId(reservation.end - 1);
+    this.checkpoints.start();
+  }
+
+  /**
+   * Declares a table, or returns the saved one of that name. Added or widened fields upgrade it. Any other difference
+   * throws, unless `migrate` is given, in the schema or after it.
+   */
+  override table<const S extends Schema>(
+    name: string,
+    schema: S & ReplicateOf<S> & Migration,
+    options?: Migration,
+  ): Table<S>;
+  /** As in any world. */
+  override table<const S extends Schema>(name: string, schema: S & ReplicateOf<S>): Table<S>;
+  override table(name: string, schema: Schema & Migration, options: Migration = {}): Table {
+    this.checkpoints.checkOpen();
+    checkObject(schema, `table '${name}'`, 'INVALID_SCHEMA');
+    checkOptions(options, ['migrate'], `table '${name}'`);
+    const { migrate = options.migrate, ...declared } = schema;
+    if (migrate !== undefined) checkFunction(migrate, 'migrate');
+    const existing = this.catalog.find(name);
+    if (existing !== undefined) {
+      this.catalog.change(existing, checkSchema(name, declared), migrate);
+      return existing;
+    }
+    const table = super.table<Schema>(name, declared);
+    this.catalog.register(table.archetype);
+    return table;
+  }
+
+  /** Deletes a table and its entities. False if there is none of that name. */
+  dropTable(name: string): boolean {
+    return this.catalog.drop(name);
+  }
+
+  /** Resolves once everything that was written before the call is on disk, as one atomic step. */
+  checkpoint(): Promise<void> {
+    return this.checkpoints.request();
+  }
+
+  /** Makes a checkpoint and copies it to a directory, which `openWorld` can then open. Writing may go on meanwhile. */
+  async backup(path: string): Promise<void> {
+    checkPath(path, 'backup');
+    await this.checkpoints.backUp(path);
+  }
+
+  /** Applies the queued commands, saves everything and lets go of the files. If saving fails, the world stays open. */
+  async close(options: CloseOptions = {}): Promise<void> {
+    checkOptions(options, ['save'], 'close');
+    const { save = true } = options;
+    if (typeof save !== 'boolean') fail('INVALID_OPTION', `save must be true or false, got ${show(save)}`);
+    await this.checkpoints.close(save);
+  }
+
+  /** Moves a read-only world on to the latest checkpoint. Cursors must be aimed again, and observers see the difference. */
+  refresh(): void {
+    const { store, saved } = this;
+    const { regions, records } = saved;
+    this.checkpoints.checkOpen();
+    if (!this.isReadOnly) return;
+    records.freeze();
+    try {
+      const head = readHead(records);
+      if (head.checkpoint === saved.head.checkpoint) return;
+      store.clock.read();
+      store.advanceClock();
+      store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
+      for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
+      regions.clear();
+      Object.assign(saved.head, head);
+      this.catalog.takeFromHead();
+      saved.open();
+    } catch (error) {
+      this.checkpoints.abandon('refresh() failed; close the world and reopen it');
+      throw error;
+    }
+  }
+
+  override clear(): void {
+    this.store.beginWrite();
+    this.saved.clear(() => super.clear());
+  }
+
+  override stats(): PersistentWorldStats {
+    const { regions, head, records, loader } = this.saved;
+    this.trim();
+    const stats = super.stats();
+    const { residentBytes, evictableBytes } = this.coldCells.evictor.measure();
+    const loaded = regions.grid.values().filter(({ unloaded }) => unloaded === undefined);
+    const residentEntities = loader.coldCounts.reduce((count, cold) => count - cold, this.size);
+    return {
+      ...stats,
+      tables: this.tables.length,
+      clusterFill: (stats.clusterFill * residentEntities) / Math.max(this.size, 1),
+      residentBytes: residentBytes + records.unsavedBytes,
+      pinnedBytes: residentBytes + records.unsavedBytes - evictableBytes,
+      coldCells: loaded.reduce((count, { cells }) => count - countBits(cells), head.cells),
+    };
+  }
+
+  /** Checks the memory, and every saved record against its checksum and the id directory. It loads no cell. */
+  override validate(): void {
+    this.checkpoints.checkOpen();
+    super.validate();
+    verifySaved(this.saved, this.saved.oversizedGroups());
+    this.savedMeta.validate();
+  }
+
+  private trim(): void {
+    this.coldCells.evictor.reconsider();
+    this.store.trim();
+  }
+
+  /** A command that has become invalid is dropped, as `flush` would, and must not keep the rest from being saved. */
+  private flushEveryCommand(): void {
+    for (let queued = this.queue.length; queued > 0; queued = this.queue.length) {
+      try {
+        this.queue.flush();
+      } catch (error) {
+        if (isOutOfMemory(error) || this.queue.length === queued) return;
+      }
+    }
+  }
+}

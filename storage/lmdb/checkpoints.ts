@@ -1,0 +1,195 @@
+// When a world is saved: on request, on a timer and at exit; one checkpoint at a time. A checkpoint is staged from a
+// promise callback, so never in the middle of a run of synchronous calls.
+
+import { fail, type HinterlandError } from '../errors.js';
+import { storageFailure } from './failures.js';
+import type { SavedWorld } from './saved-world.js';
+import { backUp, type WorldFiles } from './world-files.js';
+
+const MIN_RETRY_MS = 100;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface CheckpointSettings {
+  readonly intervalMs: number;
+  readonly onError: ((error: HinterlandError) => void) | undefined;
+  /** Applies what is still queued, before the last checkpoint. */
+  finishWrites(): void;
+  afterCommit(): void;
+}
+
+/** The writers that are open, which share one pair of listeners. */
+const writers = new Set<Checkpoints>();
+
+function beforeExit(): void {
+  for (const writer of writers) writer.saveBeforeExit();
+}
+
+function onExit(): void {
+  for (const writer of writers) writer.settleIds();
+}
+
+function ignore(): void {}
+
+export class Checkpoints {
+  private readonly saved: SavedWorld;
+  private readonly files: WorldFiles;
+  private readonly settings: CheckpointSettings;
+  /** Whether a checkpoint is due, which also means that a write needs no further check. */
+  private isDue = false;
+  private timer: NodeJS.Timeout | undefined = undefined;
+  /** Settles when every checkpoint and backup so far has. */
+  private idle: Promise<void> = Promise.resolve();
+  private waiting: Promise<void> | undefined = undefined;
+  private readonly backups = new Set<Promise<void>>();
+  private closing: Promise<void> | undefined = undefined;
+  private closedBecause: string | undefined = undefined;
+  private unreported: HinterlandError | undefined = undefined;
+  private needsSaveAtExit = false;
+
+  constructor(saved: SavedWorld, files: WorldFiles, settings: CheckpointSettings) {
+    this.saved = saved;
+    this.files = files;
+    this.settings = settings;
+  }
+
+  /** For a world that has opened. */
+  start(): void {
+    if (this.files.reservation === undefined) return;
+    if (writers.size === 0) process.on('beforeExit', beforeExit).on('exit', onExit);
+    writers.add(this);
+  }
+
+  checkOpen(): void {
+    if (this.closedBecause !== undefined) fail('CLOSED', this.closedBecause);
+  }
+
+  beforeWrite(): void {
+    if (this.isDue) return;
+    this.checkWritable();
+    const { unreported } = this;
+    this.unreported = undefined;
+    if (unreported !== undefined) throw unreported;
+    this.isDue = this.needsSaveAtExit = true;
+    this.schedule(this.settings.intervalMs);
+  }
+
+  beforeIssuing(end: number): void {
+    if (!this.isDue) this.checkWritable();
+    this.files.reservation?.reserve(end);
+  }
+
+  async request(): Promise<void> {
+    this.checkWritable();
+    await this.enqueue();
+  }
+
+  async backUp(path: string): Promise<void> {
+    this.checkUsable();
+    const saved = this.files.reservation === undefined ? Promise.resolve() : this.enqueue();
+    const backup = saved.then(() => backUp(this.files, path));
+    this.backups.add(backup);
+    await backup.finally(() => this.backups.delete(backup));
+  }
+
+  /** If saving fails, the world stays open. */
+  async close(saves: boolean): Promise<void> {
+    if (this.closing === undefined) {
+      const isSaved = saves && this.files.reservation !== undefined && this.closedBecause === undefined;
+      if (isSaved) this.finishWrites();
+      this.isDue = false;
+      this.closing = this.shutDown(isSaved);
+    }
+    await this.closing;
+  }
+
+  /** For when the world in memory is no longer one that may be saved. */
+  abandon(reason: string): void {
+    this.closedBecause = reason;
+    this.isDue = false;
+  }
+
+  saveBeforeExit(): void {
+    if (this.closedBecause !== undefined) return;
+    this.finishWrites();
+    if (!this.needsSaveAtExit) return;
+    this.needsSaveAtExit = false;
+    this.enqueue().catch((error) => {
+      // No later write will report it.
+      if (this.settings.onError === undefined) throw error;
+    });
+  }
+
+  settleIds(): void {
+    this.files.reservation?.settle(this.saved.store.directory.nextId);
+  }
+
+  private checkUsable(): void {
+    this.checkOpen();
+    if (this.closing !== undefined) fail('CLOSED', 'this world is being closed');
+  }
+
+  private checkWritable(): void {
+    this.checkUsable();
+    if (this.files.reservation === undefined) fail('READ_ONLY', `${this.files.directory} was opened with readOnly`);
+  }
+
+  private finishWrites(): void {
+    this.unreported = undefined;
+    this.settings.finishWrites();
+  }
+
+  private schedule(delayMs: number): void {
+    if (this.timer !== undefined || delayMs === Infinity) return;
+    this.timer = setTimeout(() => this.enqueue().catch(ignore), Math.min(delayMs, MAX_TIMER_MS)).unref();
+  }
+
+  private cancelTimer(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
+  private enqueue(): Promise<void> {
+    this.waiting ??= this.idle.then(() => this.run());
+    this.idle = this.waiting.catch(ignore);
+    return this.waiting;
+  }
+
+  private async run(): Promise<void> {
+    const { saved, settings } = this;
+    this.waiting = undefined;
+    this.isDue = false;
+    this.cancelTimer();
+    this.checkOpen();
+    try {
+      saved.stage();
+      if (saved.records.hasUnsaved) await saved.records.commit();
+    } catch (cause) {
+      const error = storageFailure(`save ${this.files.directory}`, cause);
+      this.isDue = false;
+      this.schedule(Math.max(settings.intervalMs, MIN_RETRY_MS));
+      if (settings.onError === undefined) this.unreported = error;
+      // If the handler throws, that is an uncaught exception and not this checkpoint's failure.
+      else queueMicrotask(() => settings.onError?.(error));
+      throw error;
+    }
+    this.unreported = undefined;
+    settings.afterCommit();
+  }
+
+  private async shutDown(saves: boolean): Promise<void> {
+    try {
+      if (saves) await this.enqueue();
+    } catch (error) {
+      this.closing = undefined;
+      throw error;
+    }
+    // Checkpoints that were asked for go ahead; lmdb crashes if it is closed during a backup.
+    this.cancelTimer();
+    await Promise.allSettled([this.idle, ...this.backups]);
+    this.cancelTimer();
+    this.abandon('this world has been closed');
+    this.settleIds();
+    if (writers.delete(this) && writers.size === 0) process.off('beforeExit', beforeExit).off('exit', onExit);
+    await this.files.close();
+  }
+}

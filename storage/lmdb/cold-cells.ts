@@ -1,0 +1,212 @@
+// The engine's `Pager`: answers its questions about what is not in the arena, and hears of what changes.
+
+import type { Archetype } from '../archetype.js';
+import { fail, HinterlandError } from '../errors.js';
+import { childBit } from '../grid.js';
+import { clusterAt, nextLane } from '../lanes.js';
+import { Cluster, Flag } from '../layout.js';
+import { idAt } from '../page.js';
+import { type ClusterHolder, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
+import type { Place } from '../place.js';
+import type { Store } from '../store.js';
+import type { Checkpoints } from './checkpoints.js';
+import { Evictor, regionsUnder } from './evictor.js';
+import { NOWHERE } from './id-book.js';
+import { PlaneMap } from './plane-map.js';
+import { Readers } from './readers.js';
+import { listClusters, Region } from './region.js';
+import type { Regions } from './regions.js';
+import type { SavedWorld } from './saved-world.js';
+import { Entry } from './summary.js';
+
+/** An observer's surroundings are loaded as they will be this many polls on, up to a region's width away. */
+const POLLS_AHEAD = 16;
+const MAX_REGIONS_AHEAD = 64;
+
+export class ColdCells implements Pager {
+  readonly evictor: Evictor;
+  private readonly store: Store;
+  private readonly saved: SavedWorld;
+  private readonly regions: Regions;
+  private readonly checkpoints: Checkpoints;
+  private readonly readers: Readers;
+  private isLocating = false;
+
+  constructor(saved: SavedWorld, checkpoints: Checkpoints, memoryBudget: number) {
+    this.store = saved.store;
+    this.saved = saved;
+    this.regions = saved.regions;
+    this.checkpoints = checkpoints;
+    this.readers = new Readers(saved.store);
+    this.evictor = new Evictor(saved.store, saved.regions, this.readers, memoryBudget);
+  }
+
+  nodeAt(x: number, y: number, level: number, need: Need): number {
+    const { regions } = this;
+    const { grid } = this.store;
+    if (!regions.hasCold) return grid.nodeAt(x, y, level);
+    if (level > 0)
+      return grid.nodeAt(x, y, level) | (need === Need.resident ? 0 : this.saved.atlas.nodeAt(x, y, level));
+    const region = regions.grid.get(x >> 2, y >> 2);
+    if (region === undefined || region.unloaded !== undefined) return this.reach(x, y, region, need);
+    region.usedAt = regions.loads;
+    return grid.nodeAt(x, y, 0);
+  }
+
+  loadPage(cluster: number): void {
+    const { x, y } = this.regions.of(cluster) as Region;
+    this.regions.require(x, y);
+  }
+
+  locate(id: number): number {
+    const { regions, saved } = this;
+    const { ids } = saved;
+    if (!regions.hasCold || this.isLocating || id >= saved.head.nextId || !ids.find(id)) return 0;
+    // An entity whose saved region is loaded, and that is not in the directory, has been despawned since.
+    const region = regions.grid.get(ids.x, ids.y);
+    if (region !== undefined && region.unloaded === undefined) return 0;
+    regions.require(ids.x, ids.y);
+    this.isLocating = true;
+    const location = this.store.directory.find(id);
+    this.isLocating = false;
+    return location;
+  }
+
+  beforeFiling(table: Archetype, place: Place): void {
+    if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
+    if (place.flags === 0 && table.schema.persist) this.regions.require(place.key[0] >> 2, place.key[1] >> 2);
+  }
+
+  beforeWrite(): void {
+    this.checkpoints.beforeWrite();
+    this.evictor.endLoans();
+  }
+
+  beforeIssuing(end: number): void {
+    this.checkpoints.beforeIssuing(end);
+  }
+
+  touch(cluster: number): void {
+    if (this.store.tableOf(cluster).schema.persist) this.regions.touch(cluster);
+  }
+
+  despawned(table: Archetype, id: number): void {
+    if (table.schema.persist && id < this.saved.head.nextId) this.saved.ids.note(id, NOWHERE, NOWHERE);
+  }
+
+  destroyed(cluster: number): void {
+    if (this.store.arena.i32[cluster + Cluster.flags] & Flag.oversized) this.regions.forgetOversized(cluster);
+    this.readers.destroyed(cluster);
+  }
+
+  /** The id of its first entity. */
+  idOf(cluster: number): number {
+    const { arena } = this.store;
+    const { i32 } = arena;
+    const lane = nextLane(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 0);
+    return idAt(arena, cluster, i32[cluster + Cluster.flags] & Flag.unloaded ? 0 : lane);
+  }
+
+  open(id: number): number {
+    this.store.trim();
+    const cluster = clusterAt(this.store.directory.find(id));
+    if (cluster === 0 || this.idOf(cluster) !== id) return 0;
+    const region = this.regions.of(cluster);
+    if (region !== undefined) this.evictor.lend(region);
+    return cluster;
+  }
+
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+    const { store, regions } = this;
+    store.trim();
+    if (this.coldCount(table) === 0) {
+      visit(store.clusters.list(table));
+      return;
+    }
+    const visited = new PlaneMap<Region>();
+    for (const { x, y, unloaded } of regions.grid.values())
+      if (unloaded === undefined) visited.add(new Region(x, y, false));
+    visit(store.clusters.list(table).filter((cluster) => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)));
+    this.saved.atlas.forEachRegion((x, y) => {
+      if (visited.get(x, y) !== undefined || !this.mayHold(x, y, table)) return;
+      store.trim();
+      const clusters = regions.require(x, y).clusters(store);
+      visit(Int32Array.from(clusters.filter((cluster) => store.tableOf(cluster) === table)));
+    });
+  }
+
+  coldCount(table: Archetype): number {
+    return this.saved.loader.coldCounts[table.ordinal] ?? 0;
+  }
+
+  hold(holder: ClusterHolder): void {
+    this.readers.hold(holder);
+  }
+
+  watch(viewer: Viewer, surroundings: Surroundings | undefined): void {
+    const { viewers } = this.readers;
+    const before = viewers.get(viewer);
+    if (surroundings === undefined) {
+      viewers.delete(viewer);
+      this.evictor.reconsider();
+    } else viewers.set(viewer, surroundings);
+    if (surroundings !== undefined && before !== undefined && this.regions.hasCold)
+      this.loadAhead(before, surroundings);
+  }
+
+  trim(): void {
+    this.checkpoints.checkOpen();
+    this.evictor.trim();
+  }
+
+  /** For a cell whose region is not loaded whole. */
+  private reach(x: number, y: number, region: Region | undefined, need: Need): number {
+    const { store, regions } = this;
+    if (need === Need.resident) {
+      const root = store.grid.nodeAt(x, y, 0);
+      if (region === undefined || root === 0) return root;
+      // A cell is scanned whole, so its clusters that are never saved can be reached only with the others loaded.
+      if (listClusters(store.arena.i32, root, []).every((cluster) => store.tableOf(cluster).schema.persist)) return 0;
+    }
+    if (this.saved.atlas.nodeAt(x >> 2, y >> 2, 1) & childBit(x, y)) {
+      if (need !== Need.summaries) regions.require(x >> 2, y >> 2);
+      else if (region === undefined) regions.loadSummary(x >> 2, y >> 2);
+    }
+    return store.grid.nodeAt(x, y, 0);
+  }
+
+  private mayHold(x: number, y: number, table: Archetype): boolean {
+    const { loader, records } = this.saved;
+    if (this.regions.grid.get(x, y) !== undefined) return true;
+    loader.summary.read(records, new Region(x, y, false));
+    for (let entry = 0; entry < loader.summary.length; entry += Entry.bytes)
+      if (loader.layoutAt(entry).table === table) return true;
+    return false;
+  }
+
+  /** Loads at most one region, so that the cost is spread over the polls. */
+  private loadAhead(before: Surroundings, now: Surroundings): void {
+    const { store, regions } = this;
+    const limit = store.arena.cellSize * 4;
+    const lead = (step: number): number => Math.min(Math.max(step * POLLS_AHEAD, -limit), limit);
+    const dx = lead(now.minX - before.minX);
+    const dy = lead(now.minY - before.minY);
+    if (dx === 0 && dy === 0) return;
+    const ahead = { minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
+    const { minX, minY, maxX, maxY } = regionsUnder(ahead, store);
+    if (!((maxX - minX + 1) * (maxY - minY + 1) <= MAX_REGIONS_AHEAD && Math.max(-minX, -minY, maxX, maxY) < 2 ** 29))
+      return;
+    try {
+      for (let y = minY; y <= maxY; y++) {
+        for (let x = minX; x <= maxX; x++) {
+          const region = regions.grid.get(x, y);
+          if (region !== undefined) region.usedAt = regions.loads;
+          else if (this.saved.atlas.nodeAt(x, y, 1) !== 0) return void regions.require(x, y);
+        }
+      }
+    } catch (error) {
+      // The poll that needs the region will report it.
+      if (!(error instanceof HinterlandError)) throw error;
+    }
+  }
+}

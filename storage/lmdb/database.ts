@@ -1,0 +1,208 @@
+// The lmdb file of a world. lmdb trusts its file and crashes the process on a bad one, so it is checked first.
+
+import { Buffer } from 'node:buffer';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import type { RootDatabase } from 'lmdb';
+import { fail } from '../errors.js';
+import { attempt, importOptional, storageFailure } from './failures.js';
+
+export const DATA_FILE = 'world.mdb';
+const MAGIC = 0xbeefc0de;
+const MAGIC_OFFSET = 24;
+const MIN_FILE_BYTES = 2 * 4096;
+const LOCK_FILE_BYTES = 2 ** 14;
+/** Covers the list of free pages that a commit writes. */
+const SPARE_PAGES = 64;
+
+export type Root = RootDatabase<Buffer, Buffer>;
+export type Lmdb = typeof import('lmdb');
+/** With no value, the key is removed. */
+export type Write = readonly [key: Buffer, value: Buffer | undefined];
+
+interface Stats {
+  readonly pageSize: number;
+  readonly lastPageNumber: number;
+  readonly treeDepth: number;
+}
+
+export function importLmdb(): Promise<Lmdb> {
+  return importOptional('lmdb', () => import('lmdb'));
+}
+
+/** lmdb allows one handle on a file in a process, so worlds share it. By device and inode. */
+const shared = new Map<string, Database>();
+
+export class Database {
+  readonly root: Root;
+  readonly file: string;
+  private readonly isReadOnly: boolean;
+  private identity = '';
+  private users = 1;
+
+  private constructor(lmdb: Lmdb, file: string, readOnly: boolean) {
+    this.file = file;
+    this.isReadOnly = readOnly;
+    allocateLockFile(`${file}-lock`);
+    // With the defaults, a full disk is an unhandled rejection and `close` hangs.
+    const options = { noSubdir: true, overlappingSync: false, eventTurnBatching: false, readOnly };
+    this.root = lmdb.open<Buffer, Buffer>({ path: file, encoding: 'binary', keyEncoding: 'binary', ...options });
+  }
+
+  /** The file appears with its first record or not at all, so one without that record is never taken for new. */
+  static async create(lmdb: Lmdb, file: string, first: Write): Promise<void> {
+    await writeAtomically(file, async (draft) => {
+      const database = new Database(lmdb, draft, false);
+      try {
+        await database.commit([first]);
+      } finally {
+        await database.close();
+      }
+    });
+  }
+
+  static async open(lmdb: Lmdb, file: string, readOnly: boolean): Promise<Database> {
+    const { dev, ino } = statSync(file, { bigint: true });
+    const known = shared.get(`${dev}/${ino}`);
+    if (known !== undefined) {
+      if (known.isReadOnly && !readOnly)
+        fail('WORLD_IN_USE', `${file} is open read-only in this process; open the writer first`);
+      known.users++;
+      return known;
+    }
+    checkHeader(file);
+    const database = new Database(lmdb, file, readOnly);
+    const needed = database.usedBytes;
+    const { size } = statSync(file);
+    if (size < needed) {
+      await database.close();
+      fail('CORRUPT', `${file} is truncated: it has ${size} of its ${needed} bytes`);
+    }
+    database.identity = `${dev}/${ino}`;
+    shared.set(database.identity, database);
+    return database;
+  }
+
+  /** One transaction, on another thread. Each key comes once, and the values stay as they are until it settles. */
+  async commit(writes: readonly Write[]): Promise<void> {
+    const { root, file } = this;
+    const sizeBefore = statSync(file).size;
+    try {
+      if (writes.some(([, value]) => value === undefined)) this.resize(sizeBefore + this.mostGrowth(writes));
+      await root.batch(() => {
+        for (const [key, value] of writes) {
+          if (value === undefined) root.remove(key);
+          else root.put(key, value);
+        }
+      });
+    } catch (error) {
+      const cause = await (error as { commitError?: Promise<unknown> }).commitError?.catch((reason) => reason);
+      throw storageFailure(`write to ${file} (is the disk full?)`, cause ?? error);
+    } finally {
+      root.resetReadTxn();
+      this.resize(Math.max(sizeBefore, this.usedBytes));
+    }
+  }
+
+  /** Copies the last commit. A compacted copy would crash on its first write. */
+  backup(file: string): Promise<void> {
+    return writeAtomically(file, async (draft) => {
+      await this.root.backup(draft, false);
+      flush(draft);
+    });
+  }
+
+  async close(): Promise<void> {
+    if (--this.users > 0) return;
+    shared.delete(this.identity);
+    await this.root.close();
+  }
+
+  private get usedBytes(): number {
+    const { lastPageNumber, pageSize } = this.root.getStats() as Stats;
+    return (lastPageNumber + 1) * pageSize;
+  }
+
+  /**
+   * lmdb never writes a page that a removal frees in the commit that took it, which can leave a sound file looking
+   * truncated. So the file is given a hole this long beforehand, and is cut to size afterwards.
+   */
+  private mostGrowth(writes: readonly Write[]): number {
+    const { pageSize, treeDepth } = this.root.getStats() as Stats;
+    const pages = writes.reduce((sum, [, value]) => sum + treeDepth + Math.ceil((value?.length ?? 0) / pageSize), 0);
+    return (pages + SPARE_PAGES) * pageSize;
+  }
+
+  private resize(bytes: number): void {
+    try {
+      if (statSync(this.file).size !== bytes) truncateSync(this.file, bytes);
+    } catch {
+      // Whether there is room is for the commit to say.
+    }
+  }
+}
+
+function checkHeader(file: string): void {
+  const header = Buffer.alloc(MIN_FILE_BYTES);
+  const descriptor = openSync(file, 'r');
+  try {
+    const length = readSync(descriptor, header);
+    if (length === 0) fail('NOT_A_WORLD', `${file} is empty`);
+    if (header.readUInt32LE(MAGIC_OFFSET) !== MAGIC) fail('NOT_A_WORLD', `${file} is not a hinterland world`);
+    if (length < MIN_FILE_BYTES) fail('CORRUPT', `${file} is truncated: it has only ${length} bytes`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** lmdb maps this file, and on a full disk a hole in it is a SIGBUS. */
+function allocateLockFile(file: string): void {
+  try {
+    writeFileSync(file, Buffer.alloc(LOCK_FILE_BYTES), { flag: 'ax' });
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'EEXIST' || code === 'EROFS') return;
+    if (existsSync(file)) rmSync(file);
+    throw error;
+  }
+}
+
+export function flush(path: string): void {
+  const isDirectory = statSync(path).isDirectory();
+  // Windows cannot flush a directory.
+  if (isDirectory && process.platform === 'win32') return;
+  const descriptor = openSync(path, isDirectory ? 'r' : 'r+');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function writeAtomically(file: string, write: (draft: string) => Promise<void>): Promise<void> {
+  const draft = `${file}.draft`;
+  const removeDraft = (): void => {
+    for (const path of [draft, `${draft}-lock`]) if (existsSync(path)) rmSync(path);
+  };
+  try {
+    removeDraft();
+    await write(draft);
+    renameSync(draft, file);
+    flush(dirname(file));
+  } catch (cause) {
+    throw storageFailure(`write ${file}`, cause);
+  } finally {
+    attempt(`remove ${draft}`, removeDraft);
+  }
+}

@@ -1,0 +1,119 @@
+// Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
+
+import { isEmpty } from '../page.js';
+import type { Surroundings } from '../pager.js';
+import type { Store } from '../store.js';
+import type { Readers } from './readers.js';
+import { bytesOf, type Region } from './region.js';
+import type { Regions } from './regions.js';
+
+const SLACK = 1 / 8;
+/** A page that `openCluster` has lent stays until the next write, or until this many others have been lent. */
+const LENT_PAGES = 16;
+
+/** The first and last regions, inclusive. */
+export function regionsUnder({ minX, minY, maxX, maxY }: Surroundings, { arena, grid }: Store): Surroundings {
+  const regionOf = (coordinate: number, margin: number): number =>
+    Math.floor((coordinate * arena.cellsPerUnit + margin) / 4);
+  const reach = grid.reachCells;
+  return {
+    minX: regionOf(minX, -reach),
+    minY: regionOf(minY, -reach),
+    maxX: regionOf(maxX, reach),
+    maxY: regionOf(maxY, reach),
+  };
+}
+
+export class Evictor {
+  private readonly store: Store;
+  private readonly regions: Regions;
+  private readonly readers: Readers;
+  private readonly budget: number;
+  /** Above the budget while pinned regions keep the total there. */
+  private threshold: number;
+  private checkedAtBytes = 0;
+  private readonly lent: Region[] = [];
+
+  constructor(store: Store, regions: Regions, readers: Readers, budget: number) {
+    this.store = store;
+    this.regions = regions;
+    this.readers = readers;
+    this.budget = this.threshold = budget;
+  }
+
+  trim(): void {
+    if (this.regions.cleanBytes !== this.checkedAtBytes || this.readers.hasManyWaiting) this.check();
+  }
+
+  /** Something that was pinned may no longer be. */
+  reconsider(): void {
+    this.threshold = this.budget;
+    this.checkedAtBytes = -1;
+  }
+
+  lend(region: Region): void {
+    if (!this.lent.includes(region) && this.lent.push(region) > LENT_PAGES) this.lent.shift();
+  }
+
+  endLoans(): void {
+    if (this.lent.length === 0) return;
+    this.lent.length = 0;
+    this.reconsider();
+  }
+
+  /** All that is in the arena, and how much of it could be evicted. */
+  measure(): { residentBytes: number; evictableBytes: number } {
+    const { store, regions } = this;
+    const perEntity = this.directoryBytesPerEntity;
+    let residentBytes = store.directory.bytes + (regions.grid.size + regions.oversized.size) * bytesOf(store, []);
+    for (const table of store.tables) residentBytes += bytesOf(store, store.clusters.list(table)) - bytesOf(store, []);
+    const evictable = this.findEvictable(this.readers.knownClusters());
+    const evictableBytes = evictable.reduce((sum, { bytes, entities }) => sum + bytes + entities * perEntity, 0);
+    return { residentBytes, evictableBytes: Math.min(Math.round(evictableBytes), residentBytes) };
+  }
+
+  /** Ids that lie far apart cost more than their entities' pages, so the directory counts too. */
+  private get directoryBytesPerEntity(): number {
+    const { store } = this;
+    const cold = store.tables.reduce((sum, table) => sum + (store.pager?.coldCount(table) ?? 0), 0);
+    return store.directory.bytes / Math.max(store.size - cold, 1);
+  }
+
+  private get cleanBytes(): number {
+    return this.regions.cleanBytes + this.regions.cleanEntities * this.directoryBytesPerEntity;
+  }
+
+  private check(): void {
+    const { store, regions, readers, budget } = this;
+    if (this.cleanBytes > this.threshold) {
+      store.clock.settleWatchers();
+      const known = readers.knownClusters();
+      regions.keptStamps.setHorizon(readers.horizon());
+      for (const region of this.findEvictable(known).sort((a, b) => a.usedAt - b.usedAt)) {
+        if (this.cleanBytes <= budget * (1 - SLACK)) break;
+        regions.evict(region);
+      }
+      this.threshold = Math.max(budget, this.cleanBytes + budget * SLACK);
+      readers.recycleHeaders(known);
+    } else if (readers.hasManyWaiting) readers.recycleHeaders(readers.knownClusters());
+    this.checkedAtBytes = regions.cleanBytes;
+  }
+
+  private findEvictable(known: ReadonlySet<number>): Region[] {
+    const { store, regions } = this;
+    const clean = regions.grid.values().filter((region) => !region.isDirty);
+    const pinned = new Set<Region | undefined>(this.lent);
+    for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
+    for (const surroundings of this.readers.viewers.values()) {
+      const { minX, minY, maxX, maxY } = regionsUnder(surroundings, store);
+      if (!(minX <= maxX && minY <= maxY)) continue;
+      if ((maxX - minX + 1) * (maxY - minY + 1) <= clean.length && Math.max(-minX, -minY, maxX, maxY) < 2 ** 31) {
+        for (let y = minY; y <= maxY; y++) for (let x = minX; x <= maxX; x++) pinned.add(regions.grid.get(x, y));
+      } else {
+        for (const region of clean)
+          if (region.x >= minX && region.x <= maxX && region.y >= minY && region.y <= maxY) pinned.add(region);
+      }
+    }
+    return clean.filter((region) => !pinned.has(region));
+  }
+}

@@ -1,0 +1,85 @@
+// The record that describes a saved world. Its key, its checksum and its `format` are the same in every version.
+
+import { Buffer } from 'node:buffer';
+import { fail } from '../errors.js';
+import type { FieldType, FullSchema } from '../schema.js';
+import { Bytes } from './bytes.js';
+import type { Records } from './records.js';
+
+export const FORMAT = 1;
+export const HEAD_KEY = 'hinterland';
+
+/** The fields that a table had when some of its clusters were written. */
+export interface SavedLayout {
+  readonly id: number;
+  readonly fields: readonly (readonly [name: string, type: FieldType])[];
+}
+
+export interface SavedTable {
+  readonly name: string;
+  readonly schema: FullSchema;
+  readonly size: number;
+  /** The last is the present one. */
+  readonly layouts: readonly SavedLayout[];
+}
+
+/** What the records of a world's regions add up to. */
+export interface Totals {
+  regions: number;
+  oversizedRegions: number;
+  cells: number;
+  /** One bit for each record of the atlas's top level. */
+  atlasRoots: number;
+  /** At n, how many regions have bodies that reach up to n 64ths of a cell out of their cell. */
+  overhangs: number[];
+}
+
+export interface Head extends Totals {
+  readonly format: number;
+  readonly cellSize: number;
+  checkpoint: number;
+  nextId: number;
+  nextLayout: number;
+  tables: SavedTable[];
+  metaKeys: number;
+  minCell: number[];
+  maxCell: number[];
+}
+
+export function noTotals(): Totals {
+  return { regions: 0, oversizedRegions: 0, cells: 0, atlasRoots: 0, overhangs: [] };
+}
+
+export function newHead(cellSize: number, nextId: number): Head {
+  const bounds = { minCell: [0, 0, 0], maxCell: [0, 0, 0] };
+  return {
+    format: FORMAT,
+    cellSize,
+    checkpoint: 0,
+    nextId,
+    nextLayout: 0,
+    tables: [],
+    metaKeys: 0,
+    ...bounds,
+    ...noTotals(),
+  };
+}
+
+export function encodeHead(head: Head): Buffer {
+  return Buffer.from(JSON.stringify(head));
+}
+
+export function readHead(records: Records): Head {
+  const { file } = records.open;
+  const bytes = new Bytes();
+  const lookup = records.read(HEAD_KEY, bytes);
+  if (lookup === 'absent') fail('NOT_A_WORLD', `${file} is an lmdb file, but holds no hinterland world`);
+  if (lookup === 'damaged') fail('CORRUPT', `the head record of ${file} is damaged`);
+  const head: Head = JSON.parse(bytes.content.toString());
+  if (head.format !== FORMAT)
+    fail(
+      'NEWER_FORMAT',
+      `${file} has format ${head.format}, and this release reads up to ${FORMAT}; upgrade hinterland`,
+    );
+  return head;
+}

@@ -1,0 +1,119 @@
+// Stamps are not saved, and a loaded entity looks as old as can be. That is wrong only for a reader that last looked
+// before the entity was written, so while there is such a reader, an evicted region's stamps wait here.
+
+import type { Archetype } from '../archetype.js';
+import { hasLane } from '../lanes.js';
+import { Cluster, Lane, Recent } from '../layout.js';
+import { wordColumn } from '../page.js';
+import type { Store } from '../store.js';
+import { LaneList } from './lane-list.js';
+import { type Placed, PlaneMap } from './plane-map.js';
+import type { Region } from './region.js';
+
+interface Kept extends Placed<Kept> {
+  readonly writtenAt: number;
+  readonly rebasedBy: number;
+  /** By a cluster's first id. For each column, either a stamp for each entity or one negated stamp less 1 for all. */
+  readonly byCluster: Map<number, number[]>;
+}
+
+/** The header's share of a stamp column, or 0. */
+function recentOf(offset: number): number {
+  return offset === Lane.arrivedAt ? Cluster.arrivals : offset === Lane.changedAt ? Cluster.changes : 0;
+}
+
+function stampOffsetsOf(table: Archetype): number[] {
+  return [Lane.arrivedAt, Lane.changedAt, Lane.bornAt, ...table.stampOffsets];
+}
+
+export class KeptStamps {
+  private readonly store: Store;
+  private readonly regions = new PlaneMap<Kept>();
+  private readonly lanes = new LaneList();
+  private horizon = 0;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  has(x: number, y: number): boolean {
+    return this.regions.get(x, y) !== undefined;
+  }
+
+  /** No reader last looked before this time. */
+  setHorizon(horizon: number): void {
+    const hasAdvanced = horizon > this.horizon;
+    this.horizon = horizon;
+    if (hasAdvanced) for (const kept of this.regions.values()) if (kept.writtenAt <= horizon) this.regions.delete(kept);
+  }
+
+  keep({ x, y, writtenAt }: Region, clusters: readonly number[]): void {
+    if (writtenAt <= this.horizon || clusters.length === 0) return;
+    const byCluster = new Map(clusters.map((cluster) => [this.idOf(cluster), this.read(cluster)]));
+    this.regions.add({ x, y, writtenAt, rebasedBy: this.store.clock.rebasedBy, byCluster, sibling: undefined });
+  }
+
+  restore(region: Region, clusters: readonly number[]): void {
+    const kept = this.regions.get(region.x, region.y);
+    if (kept === undefined) return;
+    this.regions.delete(kept);
+    region.writtenAt = kept.writtenAt;
+    const lowered = this.store.clock.rebasedBy - kept.rebasedBy;
+    for (const cluster of clusters) {
+      const stamps = kept.byCluster.get(this.idOf(cluster));
+      if (stamps !== undefined) this.write(cluster, stamps, lowered);
+    }
+  }
+
+  /** Makes every entity of a cluster look newly spawned. */
+  renew(cluster: number): void {
+    const { store } = this;
+    const stamps = stampOffsetsOf(store.tableOf(cluster)).map(() => ~store.clock.stamp);
+    this.write(cluster, stamps, 0);
+  }
+
+  clear(): void {
+    this.regions.clear();
+  }
+
+  private idOf(cluster: number): number {
+    return this.store.pager?.idOf(cluster) as number;
+  }
+
+  private read(cluster: number): number[] {
+    const { i32 } = this.store.arena;
+    this.lanes.read(i32, cluster);
+    const lanes = Array.from(this.lanes.lanes.subarray(0, this.lanes.count));
+    const seen = this.store.clock.stampOf(this.horizon);
+    return stampOffsetsOf(this.store.tableOf(cluster)).flatMap((offset) => {
+      const recent = cluster + recentOf(offset);
+      const stamps = lanes.map((lane) => {
+        const isRecent =
+          recent !== cluster && hasLane(i32[recent + Recent.lanesLow], i32[recent + Recent.lanesHigh], lane);
+        const stamp = i32[isRecent ? recent + Recent.latestAt : wordColumn(i32, cluster, offset) + lane];
+        return stamp > seen ? stamp : 0;
+      });
+      return stamps.every((stamp) => stamp === stamps[0]) ? [~stamps[0]] : stamps;
+    });
+  }
+
+  /** Columns that an upgrade has added since get the oldest stamp. */
+  private write(cluster: number, stamps: readonly number[], lowered: number): void {
+    const { i32 } = this.store.arena;
+    this.lanes.read(i32, cluster);
+    const { lanes, count } = this.lanes;
+    let at = 0;
+    for (const offset of stampOffsetsOf(this.store.tableOf(cluster))) {
+      if (at === stamps.length) return;
+      const isShared = stamps[at] < 0;
+      let newest = 0;
+      for (let row = 0; row < count; row++) {
+        const stamp = Math.max((isShared ? ~stamps[at] : stamps[at + row]) - lowered, 0);
+        i32[wordColumn(i32, cluster, offset) + lanes[row]] = stamp;
+        newest = Math.max(newest, stamp);
+      }
+      if (recentOf(offset) !== 0) i32[cluster + recentOf(offset) + Recent.olderAt] = newest;
+      at += isShared ? 1 : count;
+    }
+  }
+}

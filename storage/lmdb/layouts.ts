@@ -1,0 +1,94 @@
+// How each table's columns lie on disk. A table gets a new layout when it is upgraded, and keeps its old ones for the
+// clusters that have not been written since.
+
+import type { Archetype, Column } from '../archetype.js';
+import type { FieldType } from '../schema.js';
+import type { Store } from '../store.js';
+import type { Head, SavedLayout, SavedTable } from './head.js';
+
+/** Strings and bytes have their length in the column, and their content after the last one. */
+const WIDTHS: Record<FieldType, number> = {
+  f64: 8,
+  entity: 8,
+  i32: 4,
+  u32: 4,
+  f32: 4,
+  string: 4,
+  bytes: 4,
+  i16: 2,
+  u16: 2,
+  i8: 1,
+  u8: 1,
+  bool: 1,
+};
+export const ID_BYTES = 8;
+
+export interface SavedColumn {
+  readonly type: FieldType;
+  readonly bytes: number;
+  /** Where its values go now. */
+  readonly column: Column;
+}
+
+export interface Layout {
+  readonly id: number;
+  readonly table: Archetype;
+  /** What follows the ids. Widest first, so that each is aligned. */
+  readonly columns: readonly SavedColumn[];
+  readonly rowBytes: number;
+}
+
+function resolve(table: Archetype, { id, fields }: SavedLayout): Layout {
+  const geometry = table.geometry.map(({ name }) => [name, 'f64'] as const);
+  const columns = [...geometry, ['category', 'u32'] as const, ...fields]
+    .map(([name, type]) => ({ type, bytes: WIDTHS[type], column: table.column(name) }))
+    .sort((a, b) => b.bytes - a.bytes);
+  return { id, table, columns, rowBytes: columns.reduce((sum, { bytes }) => sum + bytes, ID_BYTES) };
+}
+
+export class Layouts {
+  private readonly head: Head;
+  /** By ordinal. */
+  private readonly histories: (readonly SavedLayout[] | undefined)[] = [];
+  private readonly present: Layout[] = [];
+  private readonly byId = new Map<number, Layout>();
+
+  constructor(head: Head) {
+    this.head = head;
+  }
+
+  get(id: number): Layout {
+    return this.byId.get(id) as Layout;
+  }
+
+  presentOf(table: Archetype): Layout {
+    return this.present[table.ordinal];
+  }
+
+  adopt(table: Archetype, history: readonly SavedLayout[]): void {
+    this.histories[table.ordinal] = history;
+    for (const saved of history) {
+      this.present[table.ordinal] = resolve(table, saved);
+      this.byId.set(saved.id, this.present[table.ordinal]);
+    }
+  }
+
+  /** For a table that is new, or whose fields have been added to or widened. */
+  extend(table: Archetype): void {
+    const layout = { id: this.head.nextLayout++, fields: Object.entries(table.schema.fields) };
+    this.adopt(table, [...(this.histories[table.ordinal] ?? []), layout]);
+  }
+
+  /** For a table that has no cluster left. */
+  drop(table: Archetype): void {
+    for (const { id } of this.histories[table.ordinal] ?? []) this.byId.delete(id);
+    this.histories[table.ordinal] = undefined;
+  }
+
+  describe(store: Store): SavedTable[] {
+    return store.tables.flatMap((table) => {
+      const layouts = this.histories[table.ordinal];
+      return layouts ? [{ name: table.name, schema: table.schema, size: store.sizeOf(table), layouts }] : [];
+    });
+  }
+}

@@ -1,0 +1,82 @@
+// The walks and observers that know cluster addresses. What they know is not evicted, and a header that they know is
+// not reused: a loaded cluster has old stamps, so they would take its entities for the ones that they saw there.
+
+import type { ClusterHolder, Surroundings, Viewer } from '../pager.js';
+import type { Store } from '../store.js';
+
+/** Walks need no clean-up, so past this many unfinished ones the oldest are told to let go. */
+const MAX_HOLDERS = 32;
+const MIN_WAITING_HEADERS = 256;
+
+export class Readers {
+  /** Each observer, with what it pins. */
+  readonly viewers = new Map<Viewer, Surroundings>();
+  private readonly store: Store;
+  private readonly holders = new Set<ClusterHolder>();
+  private lastHolder: ClusterHolder | undefined = undefined;
+  /** The earliest aim of the walks that have let go. */
+  private releasedSince = Infinity;
+  private waitingHeaders: number[] = [];
+  private waitingLimit = MIN_WAITING_HEADERS;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  get hasManyWaiting(): boolean {
+    return this.waitingHeaders.length > this.waitingLimit;
+  }
+
+  hold(holder: ClusterHolder): void {
+    if (holder === this.lastHolder) return;
+    if (this.holders.size >= MAX_HOLDERS * 2) this.thinOut(holder);
+    this.holders.add(holder);
+    this.lastHolder = holder;
+  }
+
+  destroyed(cluster: number): void {
+    this.waitingHeaders.push(cluster);
+  }
+
+  /** The earliest time at which a reader that may still read has last looked. */
+  horizon(): number {
+    if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
+    let horizon = Math.min(this.store.clock.now, this.releasedSince);
+    for (const { activeSince } of this.holders) if (activeSince >= 0) horizon = Math.min(horizon, activeSince);
+    for (const { polledAt } of this.viewers.keys()) horizon = Math.min(horizon, polledAt);
+    return horizon;
+  }
+
+  knownClusters(): Set<number> {
+    const known = new Set<number>();
+    const add = (cluster: number): void => void known.add(cluster);
+    for (const holder of this.holders) if (holder.activeSince >= 0) holder.forEachCluster(add);
+    for (const viewer of this.viewers.keys()) viewer.forEachCluster(add);
+    return known;
+  }
+
+  recycleHeaders(known: ReadonlySet<number>): void {
+    const { store, waitingHeaders } = this;
+    this.waitingHeaders = waitingHeaders.filter((header) => known.has(header));
+    this.waitingLimit = this.waitingHeaders.length + Math.max(known.size, MIN_WAITING_HEADERS);
+    if (this.waitingHeaders.length === waitingHeaders.length) return;
+    for (const header of waitingHeaders) if (!known.has(header)) store.clusters.recycle(header);
+    if (this.viewers.size === 0) return;
+    // Packets share what they encode by address, for as long as the clock stands still.
+    store.advanceClock();
+    store.clock.read();
+  }
+
+  private thinOut(current: ClusterHolder): void {
+    const { holders } = this;
+    holders.delete(current);
+    for (const holder of holders) if (holder.activeSince < 0) holders.delete(holder);
+    for (const holder of holders) {
+      if (holders.size <= MAX_HOLDERS) return;
+      if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
+      this.releasedSince = Math.min(this.releasedSince, holder.activeSince);
+      holder.letGo();
+      holders.delete(holder);
+    }
+  }
+}

@@ -1,0 +1,196 @@
+// The regions that are in memory. A region that holds a saved table's cluster is always here, and one that is not here
+// is exactly what its records say. Only a clean region leaves, so eviction never writes.
+
+import type { Archetype } from '../archetype.js';
+import { blockAt } from '../index-block.js';
+import { Block, Cluster, Flag } from '../layout.js';
+import { entityCount, originOf } from '../page.js';
+import type { Store } from '../store.js';
+import type { Atlas } from './atlas.js';
+import { KeptStamps } from './kept-stamps.js';
+import { PlaneMap } from './plane-map.js';
+import { bytesOf, Region } from './region.js';
+import type { RegionLoader } from './region-loader.js';
+
+/** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
+const OVERSIZED_GROUP_CELLS = 64;
+
+export class Regions {
+  readonly grid = new PlaneMap<Region>();
+  readonly oversized = new PlaneMap<Region>();
+  readonly keptStamps: KeptStamps;
+  dirty: Region[] = [];
+  /** Whether any entity is not in the directory. */
+  hasCold = false;
+  /** What the clean regions of the grid add up to. */
+  cleanBytes = 0;
+  cleanEntities = 0;
+  /** Counts loads, and so orders regions by their last use. */
+  loads = 0;
+  private readonly store: Store;
+  private readonly atlas: Atlas;
+  private readonly loader: RegionLoader;
+  private readonly ofOversized = new Map<number, Region>();
+
+  constructor(store: Store, atlas: Atlas, loader: RegionLoader) {
+    this.store = store;
+    this.atlas = atlas;
+    this.loader = loader;
+    this.keptStamps = new KeptStamps(store);
+  }
+
+  /** For a live cluster. One of a table that is never saved may have no region. */
+  of(cluster: number): Region | undefined {
+    const { i32 } = this.store.arena;
+    if (i32[cluster + Cluster.flags] & Flag.oversized) return this.ofOversized.get(cluster);
+    const cell = blockAt(i32[cluster + Cluster.indexSlot]) + Block.cell;
+    return this.grid.get(i32[cell] >> 2, i32[cell + 1] >> 2);
+  }
+
+  touch(cluster: number): void {
+    const region = this.of(cluster) ?? this.group(cluster);
+    region.writtenAt = this.store.clock.now;
+    if (region.isDirty) return;
+    region.isDirty = true;
+    this.weigh(region, undefined);
+    this.dirty.push(region);
+  }
+
+  forgetOversized(cluster: number): void {
+    this.ofOversized.get(cluster)?.members?.delete(cluster);
+    this.ofOversized.delete(cluster);
+  }
+
+  /** The region with its pages, which is new and empty if nothing is saved there. */
+  require(x: number, y: number): Region {
+    const region = this.grid.get(x, y);
+    if (region !== undefined && region.unloaded === undefined) {
+      region.usedAt = this.loads;
+      return region;
+    }
+    if (region !== undefined || (this.hasCold && this.atlas.nodeAt(x, y, 1) !== 0))
+      return this.loadPages(region ?? new Region(x, y, false));
+    const empty = this.grid.add(new Region(x, y, false));
+    this.weigh(empty, []);
+    return empty;
+  }
+
+  /** For a saved region that is not here. */
+  loadSummary(x: number, y: number): void {
+    // Stamps lie in the pages.
+    if (this.keptStamps.has(x, y)) this.require(x, y);
+    else {
+      const region = new Region(x, y, false);
+      region.unloaded = this.loader.loadSummary(region);
+      this.noteLoaded(this.grid.add(region), region.unloaded);
+    }
+  }
+
+  loadOversized(x: number, y: number): void {
+    const region = new Region(x, y, true);
+    const clusters = this.loader.loadPages(region);
+    this.noteLoaded(this.oversized.add(region), clusters);
+  }
+
+  /** For a clean region. */
+  evict(region: Region): void {
+    const clusters = region.clusters(this.store);
+    if (region.members === undefined) this.keptStamps.keep(region, clusters);
+    for (const cluster of clusters) this.loader.unload(cluster);
+    this.remove(region);
+    this.recount();
+  }
+
+  evictSummaries(): void {
+    for (const region of this.grid.values()) if (region.unloaded !== undefined) this.evict(region);
+  }
+
+  /** Takes a table's clusters out while `change` runs, and brings them back as new entities. All must be clean. */
+  reload(table: Archetype, change: () => Archetype): void {
+    const { store, loader } = this;
+    this.evictSummaries();
+    const clusters = store.clusters.list(table);
+    const regions = new Set(Array.from(clusters, (cluster) => this.of(cluster) as Region));
+    for (const cluster of clusters) loader.unload(cluster);
+    const changed = change();
+    for (const region of regions) {
+      const loaded = loader.loadPages(region, changed);
+      for (const cluster of loaded) this.keptStamps.renew(cluster);
+      this.noteLoaded(region, region.members === undefined ? region.clusters(store) : loaded);
+      region.writtenAt = store.clock.now;
+    }
+  }
+
+  /** For a region that has just been written to its records. */
+  markClean(region: Region, clusters: readonly number[]): void {
+    region.isDirty = false;
+    if (clusters.length === 0) this.remove(region);
+    else this.weigh(region, clusters);
+  }
+
+  /** For when no cluster is left. */
+  clear(): void {
+    this.grid.clear();
+    this.oversized.clear();
+    this.keptStamps.clear();
+    this.dirty = [];
+    this.cleanBytes = this.cleanEntities = 0;
+    this.loader.coldCounts.fill(0);
+    this.recount();
+  }
+
+  recount(): void {
+    this.hasCold = this.loader.coldCounts.some((count) => count > 0);
+  }
+
+  private loadPages(region: Region): Region {
+    const clusters = this.loader.loadPages(region);
+    if (region.unloaded === undefined) this.grid.add(region);
+    region.unloaded = undefined;
+    this.keptStamps.restore(region, clusters);
+    this.noteLoaded(region, clusters);
+    return region;
+  }
+
+  private noteLoaded(region: Region, clusters: readonly number[]): void {
+    this.loader.summary.measure(region, this.store.arena.cellSize);
+    region.usedAt = ++this.loads;
+    if (region.members !== undefined) for (const cluster of clusters) this.enrol(cluster, region);
+    this.weigh(region, clusters);
+    this.recount();
+  }
+
+  private group(cluster: number): Region {
+    const { arena } = this.store;
+    const [x, y] = [0, 1].map(
+      (axis) => Math.floor((originOf(arena, cluster, axis) * arena.cellsPerUnit) / OVERSIZED_GROUP_CELLS) | 0,
+    );
+    const region = this.oversized.get(x, y) ?? this.oversized.add(new Region(x, y, true));
+    this.enrol(cluster, region);
+    return region;
+  }
+
+  private enrol(cluster: number, region: Region): void {
+    region.members?.add(cluster);
+    this.ofOversized.set(cluster, region);
+  }
+
+  private remove(region: Region): void {
+    this.weigh(region, undefined);
+    (region.members === undefined ? this.grid : this.oversized).delete(region);
+  }
+
+  /** With no clusters given, the region stops counting against the budget. */
+  private weigh(region: Region, clusters: readonly number[] | undefined): void {
+    if (region.members !== undefined) return;
+    const { store } = this;
+    this.cleanBytes -= region.bytes;
+    this.cleanEntities -= region.entities;
+    region.bytes = clusters === undefined ? 0 : bytesOf(store, clusters);
+    region.entities = 0;
+    if (region.unloaded === undefined)
+      for (const cluster of clusters ?? []) region.entities += entityCount(store.arena.i32, cluster);
+    this.cleanBytes += region.bytes;
+    this.cleanEntities += region.entities;
+  }
+}

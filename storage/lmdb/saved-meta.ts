@@ -1,0 +1,102 @@
+// A persistent world's `meta`: one record for each key, as JSON. V8's serializer would tie the file to one Node.
+
+import { Buffer } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { show } from '../checks.js';
+import { fail } from '../errors.js';
+import type { MetaShelf } from '../meta.js';
+import { Bytes } from './bytes.js';
+import type { Head } from './head.js';
+import type { Records } from './records.js';
+
+const META_PREFIX = 'meta/';
+/** lmdb's keys are short, so the rest of a longer key is replaced by a digest. */
+const MAX_KEY_CHARACTERS = 200;
+
+function prefixOf(key: string): string {
+  return META_PREFIX + Buffer.from(key.slice(0, MAX_KEY_CHARACTERS), 'utf16le').toString('latin1');
+}
+
+function recordKeyOf(key: string): string {
+  const isLong = key.length > MAX_KEY_CHARACTERS;
+  return prefixOf(key) + (isLong ? createHash('sha256').update(key, 'utf16le').digest('hex') : '');
+}
+
+function mapValues(object: object, convert: (value: unknown) => unknown): object {
+  return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, convert(value)]));
+}
+
+/** What JSON lacks becomes an array that starts with its type; so do arrays themselves. */
+function toJson(value: unknown): unknown {
+  if (value === undefined) return ['undefined'];
+  if (typeof value === 'bigint') return ['bigint', String(value)];
+  if (Object.is(value, -0)) return ['number', '-0'];
+  if (typeof value === 'number' && !Number.isFinite(value)) return ['number', String(value)];
+  if (value instanceof Uint8Array) return ['bytes', Buffer.from(value).toString('base64')];
+  if (Array.isArray(value)) return ['array', value.map(toJson)];
+  return typeof value === 'object' && value !== null ? mapValues(value, toJson) : value;
+}
+
+function fromJson(json: unknown): unknown {
+  if (!Array.isArray(json)) return typeof json === 'object' && json !== null ? mapValues(json, fromJson) : json;
+  const [type, content] = json;
+  if (type === 'array') return content.map(fromJson);
+  if (type === 'bigint') return BigInt(content);
+  if (type === 'number') return Number(content);
+  return type === 'bytes' ? new Uint8Array(Buffer.from(content, 'base64')) : undefined;
+}
+
+export class SavedMeta implements MetaShelf {
+  private readonly records: Records;
+  private readonly head: Head;
+  private readonly bytes = new Bytes();
+
+  constructor(records: Records, head: Head) {
+    this.records = records;
+    this.head = head;
+  }
+
+  get(key: string): unknown {
+    const lookup = this.records.search(recordKeyOf(key), this.bytes);
+    if (lookup === 'damaged') fail('CORRUPT', `meta ${show(key)} is damaged`);
+    return lookup === 'found' ? fromJson(this.parse()[1]) : undefined;
+  }
+
+  set(key: string, value: unknown): void {
+    const content = Buffer.from(JSON.stringify([key, toJson(value)]));
+    if (!this.has(key)) this.head.metaKeys++;
+    this.records.put(recordKeyOf(key), content);
+  }
+
+  delete(key: string): boolean {
+    if (!this.has(key)) return false;
+    this.head.metaKeys--;
+    this.records.remove(recordKeyOf(key));
+    return true;
+  }
+
+  *keys(prefix: string): Generator<string> {
+    for (const recordKey of this.records.keys(prefixOf(prefix))) {
+      if (this.records.read(recordKey, this.bytes) !== 'found') {
+        const key = Buffer.from(recordKey.slice(META_PREFIX.length), 'latin1').toString('utf16le');
+        fail('CORRUPT', `meta ${show(key)} is damaged`);
+      }
+      const [key] = this.parse();
+      if (key.startsWith(prefix)) yield key;
+    }
+  }
+
+  validate(): void {
+    let count = 0;
+    for (const _ of this.keys('')) count++;
+    if (count !== this.head.metaKeys) fail('CORRUPT', `meta has ${count} of its ${this.head.metaKeys} keys`);
+  }
+
+  private has(key: string): boolean {
+    return this.records.read(recordKeyOf(key), this.bytes) !== 'absent';
+  }
+
+  private parse(): [key: string, value: unknown] {
+    return JSON.parse(this.bytes.content.toString());
+  }
+}

@@ -1,0 +1,159 @@
+// The records of one world, and what turns the arena's changes into them. After `stage` they describe exactly the
+// world as it is, so any commit that follows a `stage` with no write between is a checkpoint.
+
+import type { Buffer } from 'node:buffer';
+import { fail } from '../errors.js';
+import { Global } from '../globals.js';
+import { countBits } from '../lanes.js';
+import { Cluster } from '../layout.js';
+import { idAt } from '../page.js';
+import type { Store } from '../store.js';
+import { ATLAS_PREFIX, Atlas } from './atlas.js';
+import { encodeHead, HEAD_KEY, type Head, noTotals } from './head.js';
+import { ID_PREFIX, IdBook, NOWHERE } from './id-book.js';
+import { LaneList } from './lane-list.js';
+import { Layouts } from './layouts.js';
+import type { Records } from './records.js';
+import { OVERSIZED_PREFIX, PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
+import { RegionLoader } from './region-loader.js';
+import { RegionWriter } from './region-writer.js';
+import { Regions } from './regions.js';
+import { OVERHANG_STEPS } from './summary.js';
+
+export class SavedWorld {
+  readonly store: Store;
+  readonly records: Records;
+  readonly head: Head;
+  readonly atlas: Atlas;
+  readonly ids: IdBook;
+  readonly layouts: Layouts;
+  readonly loader: RegionLoader;
+  readonly regions: Regions;
+  private readonly writer: RegionWriter;
+  private readonly lanes = new LaneList();
+  private stagedAt = 0;
+  private stagedHead: Buffer;
+  /** The class under which the grid counts the reach of all saved regions. */
+  private reachClass = 0;
+
+  constructor(store: Store, records: Records, head: Head) {
+    this.store = store;
+    this.records = records;
+    this.head = head;
+    this.stagedHead = encodeHead(head);
+    this.atlas = new Atlas(records, head);
+    this.ids = new IdBook(records);
+    this.layouts = new Layouts(head);
+    this.loader = new RegionLoader(store, records, this.layouts);
+    this.writer = new RegionWriter(store, records, this.layouts);
+    this.regions = new Regions(store, this.atlas, this.loader);
+  }
+
+  /** Takes up what the head describes, once its tables are declared and while the arena is empty. */
+  open(): void {
+    const { store, head, regions } = this;
+    this.atlas.forget();
+    this.ids.forget();
+    for (const table of store.tables.filter(({ isDropped }) => !isDropped)) {
+      const { size, layouts } = head.tables.find(({ name }) => name === table.name) as Head['tables'][number];
+      this.layouts.adopt(table, layouts);
+      this.loader.coldCounts[table.ordinal] = size;
+      store.countEntities(table, size);
+    }
+    regions.recount();
+    store.directory.retireId(head.nextId - 1);
+    for (const corner of [head.minCell, head.maxCell])
+      corner.forEach((cell, axis) => void store.grid.include(axis, cell));
+    this.updateReach();
+    const groups = this.oversizedGroups();
+    if (groups.length !== head.oversizedRegions)
+      fail('CORRUPT', `${groups.length} of ${head.oversizedRegions} groups of oversized bodies are left`);
+    for (const [x, y] of groups) regions.loadOversized(x, y);
+    this.stagedAt = store.clock.read();
+  }
+
+  oversizedGroups(): number[][] {
+    const prefix = SUMMARY_PREFIX + OVERSIZED_PREFIX;
+    return Array.from(this.records.keys(prefix), (key) => key.slice(prefix.length).split(',').map(Number));
+  }
+
+  /** If it throws, it can be run again. */
+  stage(): void {
+    const { store, regions, head, records } = this;
+    for (let region = regions.dirty.at(-1); region !== undefined; region = regions.dirty.at(-1)) {
+      this.stageRegion(region);
+      regions.dirty.pop();
+    }
+    this.ids.save();
+    this.updateReach();
+    // Reading makes the next write advance the clock, and so touch its cluster again.
+    this.stagedAt = store.clock.read();
+
+    const { i32 } = store.arena;
+    head.nextId = store.directory.nextId;
+    head.tables = this.layouts.describe(store);
+    head.minCell = [...i32.subarray(Global.minCell, Global.minCell + 3)];
+    head.maxCell = [...i32.subarray(Global.maxCell, Global.maxCell + 3)];
+    if (!records.hasUnsaved && encodeHead(head).equals(this.stagedHead)) return;
+    head.checkpoint++;
+    this.stagedHead = encodeHead(head);
+    records.put(HEAD_KEY, this.stagedHead);
+  }
+
+  /** Removes every saved entity, around a call that empties the arena. */
+  clear(emptyArena: () => void): void {
+    const { records, regions } = this;
+    const keys = [SUMMARY_PREFIX, PAGES_PREFIX, ATLAS_PREFIX, ID_PREFIX].flatMap((prefix) => [...records.keys(prefix)]);
+    regions.evictSummaries();
+    emptyArena();
+    for (const key of keys) records.remove(key);
+    Object.assign(this.head, noTotals());
+    regions.clear();
+    this.atlas.forget();
+    this.ids.forget();
+    this.stage();
+  }
+
+  private stageRegion(region: Region): void {
+    const clusters = region.clusters(this.store);
+    this.count(region, -1);
+    this.writer.write(region, clusters);
+    this.count(region, 1);
+    if (region.members === undefined) this.atlas.set(region.x, region.y, 1, region.cells);
+    for (const cluster of clusters) this.noteArrivals(region, cluster);
+    this.regions.markClean(region, clusters);
+  }
+
+  private count({ members, parts, cells, overhang }: Region, sign: number): void {
+    const { head } = this;
+    if (parts === 0) return;
+    if (members !== undefined) head.oversizedRegions += sign;
+    else {
+      head.regions += sign;
+      head.cells += sign * countBits(cells);
+      while (head.overhangs.length <= overhang) head.overhangs.push(0);
+      head.overhangs[overhang] += sign;
+    }
+  }
+
+  /** An entity can have changed region only by arriving in a lane. */
+  private noteArrivals({ x, y, members }: Region, cluster: number): void {
+    const { lanes, ids } = this;
+    const { arena, arrivals, clock } = this.store;
+    if (!arrivals.findAfter(cluster, clock.stampOf(this.stagedAt))) return;
+    lanes.set(
+      arrivals.low & arena.i32[cluster + Cluster.occupancyLow],
+      arrivals.high & arena.i32[cluster + Cluster.occupancyHigh],
+    );
+    for (let row = 0; row < lanes.count; row++) {
+      const id = idAt(arena, cluster, lanes.lanes[row]);
+      if (members === undefined) ids.note(id, x, y);
+      else ids.note(id, NOWHERE, NOWHERE);
+    }
+  }
+
+  private updateReach(): void {
+    const overhang = this.head.overhangs.findLastIndex((count) => count > 0);
+    this.reachClass = this.store.grid.reclassify(this.reachClass, overhang / OVERHANG_STEPS);
+  }
+}

@@ -1,0 +1,122 @@
+// Changing a table of a persistent world. The new schema and what it did to the entities share a checkpoint.
+
+import { Archetype } from '../archetype.js';
+import { Arena, MAX_BYTES } from '../arena.js';
+import { checkObject, checkSynchronous } from '../checks.js';
+import { despawn, type FieldValue, readEntity, spawn } from '../entities.js';
+import { locationOf } from '../lanes.js';
+import { forEachLane, idAt } from '../page.js';
+import { describeDifference, type FieldType, type FullSchema } from '../schema.js';
+import { Store } from '../store.js';
+import type { SavedWorld } from './saved-world.js';
+
+export type Migrate = (row: Record<string, FieldValue>) => object;
+
+/** The types that hold every value of each. */
+const WIDER: Partial<Record<FieldType, readonly FieldType[]>> = {
+  i8: ['i16', 'i32', 'f32', 'f64'],
+  u8: ['u16', 'u32', 'i16', 'i32', 'f32', 'f64', 'entity'],
+  i16: ['i32', 'f32', 'f64'],
+  u16: ['u32', 'i32', 'f32', 'f64', 'entity'],
+  i32: ['f64'],
+  u32: ['f64', 'entity'],
+  f32: ['f64'],
+  entity: ['f64'],
+};
+/** A long change is staged after this many entities, so that their regions can be evicted. */
+const ENTITIES_PER_STAGE = 2 ** 16;
+
+/** The first difference that is more than an added field, a widened field or a change to `replicate`. */
+export function describeObstacle(before: FullSchema, after: FullSchema): string | undefined {
+  const fields = Object.entries(before.fields).map(([name, type]) => [
+    name,
+    WIDER[type]?.includes(after.fields[name]) ? after.fields[name] : type,
+  ]);
+  const upgraded = {
+    ...before,
+    fields: { ...after.fields, ...Object.fromEntries(fields) },
+    replicate: after.replicate,
+  };
+  return describeDifference(upgraded, after);
+}
+
+/** A table with another schema in the place of one that has no cluster in the arena. */
+export function replaceTable(store: Store, { name, ordinal, record }: Archetype, schema: FullSchema): Archetype {
+  store.tables[ordinal] = new Archetype(name, schema, ordinal, record, store.arena, store.heap);
+  return store.tables[ordinal];
+}
+
+/** Saved clusters are converted as they are loaded, so this costs only what is resident. */
+export function upgradeTable(saved: SavedWorld, table: Archetype, schema: FullSchema): void {
+  saved.stage();
+  saved.store.advanceClock();
+  saved.regions.reload(table, () => {
+    const upgraded = replaceTable(saved.store, table, schema);
+    saved.layouts.extend(upgraded);
+    return upgraded;
+  });
+}
+
+function forEachEntity(store: Store, table: Archetype, visit: (id: number, location: number) => void): void {
+  store.forEachPart(table, (clusters) =>
+    store.withoutEviction(() => {
+      for (const cluster of clusters)
+        forEachLane(store.arena.i32, cluster, (lane) =>
+          visit(idAt(store.arena, cluster, lane), locationOf(cluster, lane)),
+        );
+    }),
+  );
+}
+
+/** Reads the whole table, and so throws now what a later read would. */
+export function listIds(store: Store, table: Archetype): number[] {
+  const ids: number[] = [];
+  forEachEntity(store, table, (id) => ids.push(id));
+  return ids;
+}
+
+export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
+  ids.forEach((id, index) => {
+    despawn(saved.store, id);
+    if ((index + 1) % ENTITIES_PER_STAGE === 0) saved.stage();
+  });
+  saved.stage();
+}
+
+/** Runs `migrate` over a table into a store apart, which checks every row before the world is changed. */
+export function draftMigration(store: Store, table: Archetype, schema: FullSchema, migrate: Migrate): Store {
+  const draft = new Store(new Arena(store.arena.cellSize, MAX_BYTES));
+  const target = draft.addTable(table.name, schema);
+  draft.directory.retireId(store.directory.nextId - 1);
+  const removed = table.columns.filter(({ name }) => target.findColumn(name) === undefined);
+  store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
+  try {
+    forEachEntity(store, table, (id, location) => {
+      const row = migrate(readEntity(store, id, location));
+      checkSynchronous(row, 'migrate');
+      checkObject(row, `table '${table.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
+      const values: Record<string, unknown> = { ...row, id };
+      for (const { name } of removed) delete values[name];
+      draft.row.stageAll(target, values);
+      spawn(draft, target);
+    });
+  } finally {
+    store.lockedBecause = undefined;
+  }
+  return draft;
+}
+
+export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store): void {
+  const { store, layouts } = saved;
+  const [source] = draft.tables;
+  despawnListed(saved, listIds(draft, source));
+  layouts.drop(table);
+  const target = replaceTable(store, table, source.schema);
+  if (target.schema.persist) layouts.extend(target);
+  let count = 0;
+  forEachEntity(draft, source, (id, location) => {
+    store.row.stageAll(target, readEntity(draft, id, location));
+    spawn(store, target);
+    if (++count % ENTITIES_PER_STAGE === 0) saved.stage();
+  });
+}

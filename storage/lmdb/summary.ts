@@ -1,0 +1,80 @@
+// A region's summary record: one entry for each cluster, which is all that an unopened walk needs.
+
+import { fail } from '../errors.js';
+import { childBit } from '../grid.js';
+import { countLanes } from '../lanes.js';
+import { Bytes } from './bytes.js';
+import type { Records } from './records.js';
+import type { Region } from './region.js';
+
+/** In bytes. */
+export const enum Entry {
+  /** f64 */
+  firstId = 0,
+  /** Three f64 each: a box in world units that holds the bodies. */
+  min = 8,
+  max = 32,
+  /** Three i32. */
+  cell = 56,
+  /** Two u32: the slots that its entities had, which a reader may have been told. */
+  slots = 68,
+  categoryUnion = 76,
+  categoryIntersection = 80,
+  layout = 84,
+  /** The page record that holds its columns, and where they start. */
+  part = 88,
+  offset = 92,
+  /** Three u16, then three u8: its home is the share of the cell around this spot, halved so often along each axis. */
+  spot = 96,
+  depths = 102,
+  /** u8 */
+  role = 105,
+  bytes = 106,
+}
+
+/** What a cluster was to its cell. It affects only speed. */
+export const enum Role {
+  takesArrivals,
+  draining,
+  setAside,
+}
+
+export const OVERHANG_STEPS = 64;
+
+export class Summary extends Bytes {
+  read(records: Records, region: Region): void {
+    readSound(records, region, region.summaryKey, this);
+  }
+
+  word(entry: number, field: number): number {
+    return this.view.getInt32(entry + field, true);
+  }
+
+  double(entry: number, field: number): number {
+    return this.view.getFloat64(entry + field, true);
+  }
+
+  countAt(entry: number): number {
+    return countLanes(this.word(entry, Entry.slots), this.word(entry, Entry.slots + 4));
+  }
+
+  /** Tells the region what this summary makes of it. */
+  measure(region: Region, cellSize: number): void {
+    region.parts = this.length === 0 ? 0 : this.word(this.length - Entry.bytes, Entry.part) + 1;
+    region.cells = region.overhang = 0;
+    for (let entry = 0; entry < this.length && region.members === undefined; entry += Entry.bytes) {
+      region.cells |= childBit(this.word(entry, Entry.cell), this.word(entry, Entry.cell + 4));
+      for (let axis = 0; axis < 2; axis++) {
+        const start = this.word(entry, Entry.cell + axis * 4) * cellSize;
+        const before = (start - this.double(entry, Entry.min + axis * 8)) / cellSize;
+        const beyond = (this.double(entry, Entry.max + axis * 8) - start) / cellSize - 1;
+        region.overhang = Math.max(region.overhang, Math.ceil(Math.max(before, beyond) * OVERHANG_STEPS));
+      }
+    }
+  }
+}
+
+export function readSound(records: Records, region: Region, key: string, into: Bytes): void {
+  const lookup = records.read(key, into);
+  if (lookup !== 'found') fail('CORRUPT', `${region.describe()} cannot be read: record '${key}' is ${lookup}`);
+}

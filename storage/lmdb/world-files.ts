@@ -1,0 +1,65 @@
+// Opens the files in a world's directory, or creates them.
+
+import { closeSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { endianness } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fail } from '../errors.js';
+import { DATA_FILE, Database, importLmdb } from './database.js';
+import { attempt, storageFailure } from './failures.js';
+import { encodeHead, HEAD_KEY, type Head, readHead } from './head.js';
+import { Records, seal } from './records.js';
+import { IdReservation, lockForWriting, RESERVATION_FILE } from './writer-lock.js';
+
+export interface WorldFiles {
+  readonly directory: string;
+  readonly records: Records;
+  readonly head: Head;
+  /** Undefined in a read-only world. */
+  readonly reservation: IdReservation | undefined;
+  close(): Promise<void>;
+}
+
+/** Without `headIfNew`, the world must exist. */
+export async function openFiles(path: string, readOnly: boolean, headIfNew: Head | undefined): Promise<WorldFiles> {
+  if (endianness() !== 'LE') fail('UNSUPPORTED', 'persistent worlds need a little-endian machine');
+  const directory = resolve(path);
+  const file = join(directory, DATA_FILE);
+  const lmdb = await importLmdb();
+  const undo: (() => unknown)[] = [];
+  const close = async (): Promise<void> => {
+    while (undo.length > 0) await undo.pop()?.();
+  };
+  try {
+    if (statSync(directory, { throwIfNoEntry: false })?.isDirectory() === false)
+      fail('NOT_A_WORLD', `${directory} is a file, and a world is a directory`);
+    const exists = (): boolean => statSync(file, { throwIfNoEntry: false }) !== undefined;
+    const wasWorld = [join(directory, RESERVATION_FILE), `${file}-lock`].some((trace) => existsSync(trace));
+    if (!exists() && wasWorld)
+      fail('WORLD_NOT_FOUND', `${file} is missing; restore it, or remove ${directory} to start anew`);
+    if (!exists() && headIfNew === undefined) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);
+    if (!readOnly) {
+      mkdirSync(directory, { recursive: true });
+      const lock = await lockForWriting(directory);
+      undo.push(() => closeSync(lock));
+      if (!exists() && headIfNew) await Database.create(lmdb, file, seal(HEAD_KEY, encodeHead(headIfNew)));
+    }
+    const records = new Records(await Database.open(lmdb, file, readOnly));
+    undo.push(() => records.close());
+    if (readOnly) records.freeze();
+    const head = readHead(records);
+    const reservation = readOnly ? undefined : new IdReservation(directory, head.nextId);
+    undo.push(() => reservation?.close());
+    return { directory, records, head, reservation, close };
+  } catch (cause) {
+    await close();
+    throw storageFailure(`open ${directory}`, cause);
+  }
+}
+
+export function backUp({ records }: WorldFiles, path: string): Promise<void> {
+  const directory = resolve(path);
+  const file = join(directory, DATA_FILE);
+  if (existsSync(file)) fail('INVALID_OPTION', `${directory} already holds a world; back up to a new directory`);
+  attempt(`create ${directory}`, () => mkdirSync(directory, { recursive: true }));
+  return records.open.backup(file);
+}

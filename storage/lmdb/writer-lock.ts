@@ -1,0 +1,90 @@
+// What a world's one writer holds: a lock that dies with the process, and a reservation of ids.
+//
+// Ids are issued synchronously and checkpoints come later, so the end of the ids that may have been issued is kept in
+// a file of its own, far enough ahead that it is seldom written.
+
+import { Buffer } from 'node:buffer';
+import { closeSync, constants, fdatasyncSync, openSync, readSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { fail } from '../errors.js';
+import { flush } from './database.js';
+import { attempt, importOptional } from './failures.js';
+
+export const RESERVATION_FILE = 'reserved-ids';
+const LOCK_FILE = 'writer.lock';
+const ID_BYTES = 8;
+const RESERVATION_BYTES = ID_BYTES + 4;
+const FIRST_STEP = 2 ** 16;
+const MAX_STEP = 2 ** 32;
+const READ_WRITE_CREATE = constants.O_RDWR | constants.O_CREAT;
+
+/** Returns the descriptor that holds the lock. */
+export async function lockForWriting(directory: string): Promise<number> {
+  const { tryLock } = await importOptional('fs-native-extensions', () => import('fs-native-extensions'));
+  const descriptor = openSync(join(directory, LOCK_FILE), READ_WRITE_CREATE);
+  try {
+    if (!tryLock(descriptor)) fail('WORLD_IN_USE', `${directory} is already open for writing; use readOnly to read it`);
+    return descriptor;
+  } catch (error) {
+    closeSync(descriptor);
+    throw error;
+  }
+}
+
+export class IdReservation {
+  /** No id from here on has ever been issued. */
+  end: number;
+  private readonly file: string;
+  private readonly descriptor: number;
+  private step = FIRST_STEP;
+
+  constructor(directory: string, savedNextId: number) {
+    this.file = join(directory, RESERVATION_FILE);
+    this.descriptor = openSync(this.file, READ_WRITE_CREATE);
+    const bytes = Buffer.alloc(RESERVATION_BYTES);
+    const length = readSync(this.descriptor, bytes);
+    const isSound = crc32(bytes.subarray(0, ID_BYTES)) === bytes.readUInt32LE(ID_BYTES);
+    // What a damaged file said is lost, so the counter skips more than a run is likely to have issued.
+    this.end = Math.max(savedNextId, isSound ? bytes.readDoubleLE() : length === 0 ? 0 : savedNextId + MAX_STEP);
+    if (isSound) return;
+    try {
+      this.write(this.end);
+      flush(directory);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  reserve(end: number): void {
+    if (end <= this.end) return;
+    this.write(end + this.step);
+    this.step = Math.min(this.step * 2, MAX_STEP);
+  }
+
+  /** Gives back the ids that were not issued. */
+  settle(nextId: number): void {
+    try {
+      if (nextId < this.end) this.write(nextId);
+    } catch {
+      // Those ids are merely skipped.
+    }
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+
+  private write(end: number): void {
+    const bytes = Buffer.alloc(RESERVATION_BYTES);
+    bytes.writeDoubleLE(end);
+    bytes.writeUInt32LE(crc32(bytes.subarray(0, ID_BYTES)), ID_BYTES);
+    this.end = Math.min(this.end, end);
+    attempt(`reserve ids in ${this.file}`, () => {
+      writeSync(this.descriptor, bytes, 0, bytes.length, 0);
+      fdatasyncSync(this.descriptor);
+    });
+    this.end = end;
+  }
+}
