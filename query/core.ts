@@ -4,7 +4,7 @@ import { blockAt, slotWord } from '../storage/index-block.js';
 import { Block, BlockColumn, Cluster, Shape } from '../storage/layout.js';
 import { readBody } from '../storage/page.js';
 
-const columns = new Float64Array(6);
+const readColumns = new Float64Array(6);
 
 /**
  * A box grown by a radius: the one form of every body and of every plain aim. A ball's box is its centre.
@@ -41,9 +41,12 @@ export class Core {
   }
 
   read(arena: Arena, table: Archetype, cluster: number, lane: number): void {
-    const { axes, isBox } = table;
+    readBody(arena, table, cluster, lane, readColumns);
+    this.setColumns(readColumns, table.axes, table.isBox);
+  }
+
+  setColumns(columns: Float64Array, axes: number, isBox: boolean): void {
     const upper = isBox ? axes : 0;
-    readBody(arena, table, cluster, lane, columns);
     this.is3D = axes === 3;
     this.minX = columns[0];
     this.minY = columns[1];

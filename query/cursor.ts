@@ -31,6 +31,8 @@ export type UpdateBatch<Column extends string> = { readonly count: number; reado
 /** Arrays that `fill` writes alongside the ids. */
 export type FillColumns<Row> = { readonly [K in (keyof Row & string) | DerivedColumn]?: FillTarget };
 
+const NO_ARGUMENTS: [] = [];
+
 function refuseAim(call: string, needs: string, ...values: unknown[]): never {
   return fail('INVALID_QUERY', `${call}(${values.map(show).join(', ')}) needs ${needs}`);
 }
@@ -141,7 +143,8 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
 
   /** Steps to the next hit, which `current` then describes. False when there is none. */
   moveNext(): boolean {
-    return this.current.takeLane() || this.current.takeNextCluster();
+    // V8 does not inline a call with a spread. That keeps this method small enough to be inlined into the caller's loop.
+    return this.current.takeLane() || this.current.takeNextCluster(...NO_ARGUMENTS);
   }
 
   /** Writes up to `ids.length` hits, and their `columns` alongside, and returns how many; 0 when drained. */

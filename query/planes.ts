@@ -13,7 +13,7 @@ export interface FrustumOptions {
  * The planes of a camera's view, for `convex`, from a column-major view-projection matrix such as three.js and
  * gl-matrix keep. A far plane at infinity is left out.
  */
-export function frustumPlanes(viewProjection: ArrayLike<number>, options: FrustumOptions = {}): Float64Array {
+export function frustumPlanes(viewProjection: ArrayLike<number>, options: FrustumOptions = {}): number[] {
   checkOptions(options, ['depth'], 'frustumPlanes');
   const { depth = 'negativeOneToOne' } = options;
   if (depth !== 'negativeOneToOne' && depth !== 'zeroToOne') {
@@ -38,7 +38,7 @@ export function frustumPlanes(viewProjection: ArrayLike<number>, options: Frustu
     return length === 0 ? [] : plane.map((value) => value / length);
   });
   if (planes.length < 5 * 4) fail('INVALID_QUERY', `frustumPlanes: ${show(viewProjection)} is not a projection`);
-  return Float64Array.from(planes);
+  return planes;
 }
 
 /**
@@ -52,7 +52,7 @@ export function conePlanes(
   dy: number,
   halfAngle: number,
   range = Infinity,
-): Float64Array {
+): number[] {
   const length = Math.hypot(dx, dy);
   if (![x, y, dx, dy].every(Number.isFinite) || length === 0) {
     fail('INVALID_QUERY', `conePlanes needs a finite position and a non-zero direction, got ${show([x, y, dx, dy])}`);
@@ -61,14 +61,18 @@ export function conePlanes(
     fail('INVALID_QUERY', `conePlanes: halfAngle must be from 0 to PI / 2, got ${show(halfAngle)}`);
   }
   if (!(range >= 0)) fail('INVALID_QUERY', `conePlanes: range must not be negative, got ${show(range)}`);
-  const plane = (forward: number, left: number, depth: number): number[] => {
-    const nx = (forward * dx - left * dy) / length;
-    const ny = (forward * dy + left * dx) / length;
-    return [nx, ny, 0, depth - (nx * x + ny * y)];
-  };
   const sin = Math.sin(halfAngle);
   const cos = Math.cos(halfAngle);
+  const planes: number[] = [];
+  const addPlane = (forward: number, left: number, depth: number): void => {
+    const nx = (forward * dx - left * dy) / length;
+    const ny = (forward * dy + left * dx) / length;
+    planes.push(nx, ny, 0, depth - (nx * x + ny * y));
+  };
+  addPlane(sin, cos, 0);
+  addPlane(sin, -cos, 0);
   // Without the plane through the eye, a wide body some way behind a narrow cone would straddle both edges.
-  const planes = [plane(sin, cos, 0), plane(sin, -cos, 0), plane(1, 0, 0), range < Infinity ? plane(-1, 0, range) : []];
-  return Float64Array.from(planes.flat());
+  addPlane(1, 0, 0);
+  if (range < Infinity) addPlane(-1, 0, range);
+  return planes;
 }

@@ -16,6 +16,7 @@ import { IdList } from './id-list.js';
 import type { Metric } from './metric.js';
 import { OrderedHits } from './ordered-hits.js';
 import { RunFlag, Scan } from './scan.js';
+import type { StepBuffer } from './step-buffer.js';
 
 export const enum Mode {
   unaimed,
@@ -38,8 +39,8 @@ export class Walk implements ClusterHolder {
   high = 0;
   /** `RunFlag` bits of the open cluster. */
   runFlags = 0;
-  /** All ones while `Hit.takeLane` may take the open lanes unchecked; anything that could matter clears it. */
-  readyMask = 0;
+  /** Set while `moveNext` has the open lanes. */
+  private borrower: StepBuffer | undefined = undefined;
   readonly byId: boolean;
   private readonly scan: Scan;
   private readonly runs = new RunList();
@@ -91,8 +92,32 @@ export class Walk implements ClusterHolder {
 
   /** Every drain starts here. */
   sync(): void {
-    this.readyMask = 0;
+    this.takeBack();
     if (this.store.clock.now !== this.checkedAt) this.catchUp();
+  }
+
+  /** Hands the open lanes to `moveNext`. After a write it gets just one, as another write is likely to follow. */
+  lend(buffer: StepBuffer): void {
+    const { low, high } = this;
+    const isFresh = this.checkedAt === this.aimedAt;
+    const lentLow = isFresh ? low : low & (0 - low);
+    const lentHigh = isFresh ? high : low !== 0 ? 0 : high & (0 - high);
+    buffer.fill(this.store.arena, this.cluster, lentLow, lentHigh);
+    this.low = low ^ lentLow;
+    this.high = high ^ lentHigh;
+    this.borrower = buffer;
+  }
+
+  /** Takes back the lanes that `moveNext` has not used. */
+  takeBack(): void {
+    const buffer = this.borrower;
+    if (buffer === undefined) return;
+    this.borrower = undefined;
+    if (buffer.index === buffer.last) return;
+    buffer.catchUp();
+    buffer.last = buffer.index;
+    this.low |= buffer.low;
+    this.high |= buffer.high;
   }
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
@@ -168,6 +193,7 @@ export class Walk implements ClusterHolder {
   }
 
   get activeSince(): number {
+    this.takeBack();
     const hasQueued =
       (this.low | this.high) !== 0 ||
       this.nextRun < this.runs.length ||
@@ -201,11 +227,12 @@ export class Walk implements ClusterHolder {
   }
 
   private rewind(mode: Mode, metric: Metric | undefined): void {
+    this.takeBack();
     if (this.mode === Mode.ordered) this.orderedHits?.stop();
     this.mode = mode;
     this.metric = metric;
     this.aimedAt = this.checkedAt = this.store.clock.read();
-    this.cluster = this.low = this.high = this.runFlags = this.readyMask = 0;
+    this.cluster = this.low = this.high = this.runFlags = 0;
     this.runs.length = this.nextRun = this.listed.length = 0;
     this.nextListed = -1;
     this.isSorted = false;

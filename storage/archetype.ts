@@ -90,6 +90,8 @@ export class Archetype {
   /** The stamp columns behind `Column.stampOffset`. */
   readonly stampOffsets: readonly number[];
   readonly laneBytes: number;
+  /** Copying an object that has every key is faster than adding them one by one. */
+  readonly blankEntity: Readonly<Record<string, number>>;
   /** The address of its `TableRecord`. */
   record!: number;
   gridPartitions!: KeyMap;
@@ -129,6 +131,7 @@ export class Archetype {
       this.addColumn(field, type, ENCODINGS[type], offsets.get(field) as number, stamps.get(field) ?? 0, -1),
     );
     this.blobs = this.fields.filter(({ kind }) => kind >= Kind.string);
+    this.blankEntity = Object.fromEntries([['id', 0], ...this.columns.map((column) => [column.name, 0])]);
     this.byName = new Map(this.columns.map((column) => [column.name, column]));
 
     this.stampOffsets = [Lane.movedAt, Lane.resizedAt, ...stamps.values()];

@@ -39,7 +39,7 @@ export class Blobs {
     const blob = this.heap.allocate(wordsFor(byteLength));
     this.arena.i32[blob + BlobRecord.byteLength] = byteLength;
     const start = (blob + BlobRecord.data) * 4;
-    if (typeof value === 'string') this.view(blob).write(value, 'utf16le');
+    if (typeof value === 'string') this.bytes.write(value, start, byteLength, 'utf16le');
     else this.arena.u8.set(value, start);
     return blob;
   }
@@ -49,7 +49,10 @@ export class Blobs {
   }
 
   readString(blob: number): string {
-    return blob === 0 ? '' : this.view(blob).toString('utf16le');
+    const start = (blob + BlobRecord.data) * 4;
+    return blob === 0
+      ? ''
+      : this.bytes.toString('utf16le', start, start + this.arena.i32[blob + BlobRecord.byteLength]);
   }
 
   readBytes(blob: number): Uint8Array {
@@ -63,9 +66,13 @@ export class Blobs {
 
   /** The stored bytes themselves, for a blob that is not empty. */
   view(blob: number): Buffer {
-    const { i32, u8 } = this.arena;
-    if (this.buffer.length !== u8.length) this.buffer = Buffer.from(u8.buffer);
     const start = (blob + BlobRecord.data) * 4;
-    return this.buffer.subarray(start, start + i32[blob + BlobRecord.byteLength]);
+    return this.bytes.subarray(start, start + this.arena.i32[blob + BlobRecord.byteLength]);
+  }
+
+  private get bytes(): Buffer {
+    const { u8 } = this.arena;
+    if (this.buffer.length !== u8.length) this.buffer = Buffer.from(u8.buffer);
+    return this.buffer;
   }
 }

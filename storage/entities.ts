@@ -30,8 +30,10 @@ export function readField(store: Store, cluster: number, lane: number, column: C
 
 export function readEntity(store: Store, id: number, location: number): Record<string, FieldValue> {
   const cluster = clusterAt(location);
-  const entity: Record<string, FieldValue> = { id };
-  for (const column of store.tableOf(cluster).columns) {
+  const table = store.tableOf(cluster);
+  const entity: Record<string, FieldValue> = { ...table.blankEntity };
+  entity.id = id;
+  for (const column of table.columns) {
     entity[column.name] = readField(store, cluster, laneAt(location), column);
   }
   return entity;

@@ -28,6 +28,8 @@ const enum Node {
   tag = 1,
 }
 
+/** A bulk load leaves room in each page, or the first tick of motion would split a good part of them. */
+const LOAD_COUNT = 60;
 /** A subtree with this few entities becomes one leaf again; the gap to a full page keeps it from splitting at once. */
 const MERGE_COUNT = 44;
 /** A leaf below the root is part of a crowd, so its page skips the smallest sizes. */
@@ -148,7 +150,7 @@ export class Filing {
     let child = this.readLink(table, link);
     if (!(child & Node.tag)) {
       const present = child === 0 ? 0 : entityCount(this.arena.i32, child);
-      const fits = present + (end - start) / Arrival.words <= Limit.lanes;
+      const fits = present + (end - start) / Arrival.words <= (child === 0 ? LOAD_COUNT : Limit.lanes);
       const axis = fits ? -1 : this.chooseAxis(table, child, arrivals, start, end);
       if (axis < 0) {
         this.fillLeaf(table, link, arrivals, start, end, runs);

@@ -38,6 +38,14 @@ export function nextLane(low: number, high: number, from: number): number {
   return rest === 0 ? Limit.lanes : 32 + lowestBit(rest);
 }
 
+/** Writes a set's lanes to `lanes`, ascending, and returns how many there are. */
+export function listLanes(low: number, high: number, lanes: Int32Array): number {
+  let count = 0;
+  for (let rest = low; rest !== 0; rest &= (rest - 1) | 0) lanes[count++] = lowestBit(rest);
+  for (let rest = high; rest !== 0; rest &= (rest - 1) | 0) lanes[count++] = 32 + lowestBit(rest);
+  return count;
+}
+
 /** Headers are 16-word aligned, which with two more bits leaves room for the lane. */
 export function locationOf(cluster: number, lane: number): number {
   return (cluster << 2) | lane;

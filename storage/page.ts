@@ -97,15 +97,17 @@ export function readBody(arena: Arena, table: Archetype, cluster: number, lane: 
   for (let index = 0; index < table.geometryCount; index++) body[index] = f64[first + index * stride];
 }
 
-function readLatticeBody(
-  arena: Arena,
-  { geometry }: Archetype,
-  cluster: number,
-  lane: number,
-  body: Float64Array,
-): void {
-  for (let index = 0; index < geometry.length; index++)
-    body[index] = readNarrowNumber(arena, cluster, lane, geometry[index]);
+function readLatticeBody(arena: Arena, table: Archetype, cluster: number, lane: number, body: Float64Array): void {
+  const { i32, f32 } = arena;
+  const { axes, isBox } = table;
+  const stride = i32[cluster + Cluster.capacity];
+  const first = wordColumn(i32, cluster, table.geometryOffset) + lane;
+  for (let axis = 0; axis < axes; axis++) {
+    const origin = originOf(arena, cluster, axis);
+    body[axis] = f32[first + axis * stride] + origin;
+    if (isBox) body[axes + axis] = f32[first + (axes + axis) * stride] + origin;
+  }
+  if (!isBox) body[axes] = f32[first + axes * stride];
 }
 
 export function copyLane(

@@ -25,6 +25,7 @@ const MOVE_COST = 8;
 const UPDATE_WORK = 1 / 32;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
 const BODY_VALUES = 6;
+const MAX_F32 = 3.4e38;
 /** Sweeping further into a wide table would fetch mostly columns that are not lent. */
 const MAX_SWEEP_BYTES = 112;
 
@@ -157,7 +158,11 @@ export class Update {
   }
 
   private checkRows({ column, rows }: LentColumn): void {
-    const { f64 } = this.store.arena;
+    const { f64, kernels } = this.store.arena;
+    const isFloat = column.kind === Kind.float;
+    const min = isFloat ? -MAX_F32 : column.kind === Kind.category ? 0 : column.min;
+    if (kernels.rowsAreWithin(rows, this.batch.rowCount, min, isFloat ? MAX_F32 : column.max, isFloat ? 0 : 1)) return;
+    // Some value is wrong, or is right but unusual, such as NaN in a float or a signed category.
     const end = (rows >> 1) + this.batch.rowCount;
     for (let at = rows >> 1; at < end; at++) f64[at] = checkNumber(this.table, column, f64[at]);
   }

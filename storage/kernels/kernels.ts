@@ -40,6 +40,7 @@ export interface Kernels {
   findSuspects(entryCount: number, axis: number, lowRows: number, highRows: number, cellHomeReach: number): void;
   findSuspectRadii(entryCount: number, radiusRows: number): void;
   copyRows(source: number, target: number, count: number): void;
+  rowsAreWithin(rows: number, count: number, low: number, high: number, whole: number): number;
   rowsDiffer(first: number, second: number, count: number): number;
 }
 

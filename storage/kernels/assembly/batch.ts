@@ -91,12 +91,30 @@ function copyChanges(rows: usize, values: usize, count: i32): u64 {
     const after = v128.load(rows + at);
     changed = v128.or(changed, v128.andnot(bits, i64x2.eq(after, v128.load(values + at))));
     v128.store(values + at, after);
-    bits = i64x2.add(bits, bits);
-    bits = i64x2.add(bits, bits);
+    bits = i64x2.shl(bits, 2);
   }
   const last = count - 1;
   const odd = count & 1 ? writeLane<f64, u64>(values, last, load<f64>(rows + <usize>last * 8), 0, false) : 0;
   return <u64>(i64x2.extract_lane(changed, 0) | i64x2.extract_lane(changed, 1)) | odd;
+}
+
+/** `writeLane` for an even number of f32 lanes, two at a time. */
+function copyF32Changes(rows: usize, values: usize, count: i32, origin: f64, onLattice: bool): u64 {
+  let bits = i64x2(1, 2);
+  let changed = i64x2.splat(0);
+  for (let at: usize = 0; at < <usize>count * 4; at += 8) {
+    let pair = v128.load(rows + at * 2);
+    if (onLattice) {
+      const steps = f64x2.floor(f64x2.add(f64x2.mul(pair, f64x2.splat(1 / latticeStep)), f64x2.splat(0.5)));
+      pair = f64x2.sub(f64x2.mul(steps, f64x2.splat(latticeStep)), f64x2.splat(origin));
+    }
+    const after = f32x4.demote_f64x2_zero(pair);
+    const same = i64x2.extend_low_i32x4_s(i32x4.eq(after, v128.load64_zero(values + at)));
+    changed = v128.or(changed, v128.andnot(bits, same));
+    v128.store64_lane(values + at, after, 0);
+    bits = i64x2.shl(bits, 2);
+  }
+  return <u64>(i64x2.extract_lane(changed, 0) | i64x2.extract_lane(changed, 1));
 }
 
 function scatterAs<T, Bits>(entry: usize, laneOffset: i32, axis: i32, onLattice: bool, rowsAddress: i32): u64 {
@@ -114,7 +132,13 @@ function scatterAs<T, Bits>(entry: usize, laneOffset: i32, axis: i32, onLattice:
     if (sizeof<T>() === 8) store<u64>(row, load<u64>(values + <usize>firstLane(holes) * 8));
   }
   if (sizeof<T>() === 8) return changed | copyChanges(rows, values, count);
-  for (let rest = lanes & firstLanes(count); rest; rest &= rest - 1) {
+  let rest = lanes & firstLanes(count);
+  if (isFloat<T>()) {
+    const unbroken = <i32>ctz(~rest) & ~1;
+    changed |= copyF32Changes(rows, values, unbroken, origin, onLattice);
+    rest = unbroken === 0 ? rest : rest & ~firstLanes(unbroken);
+  }
+  for (; rest; rest &= rest - 1) {
     const lane = firstLane(rest);
     changed |= writeLane<T, Bits>(values, lane, load<f64>(rows + <usize>lane * 8), origin, onLattice);
   }
@@ -227,8 +251,7 @@ export function findSuspects(entryCount: i32, axis: i32, lowRows: i32, highRows:
       if (lowRows !== highRows)
         fine = v128.and(fine, v128.and(f64x2.le(low, high), f64x2.le(f64x2.sub(high, low), maxWidth)));
       suspects = v128.or(suspects, v128.andnot(bits, fine));
-      bits = i64x2.add(bits, bits);
-      bits = i64x2.add(bits, bits);
+      bits = i64x2.shl(bits, 2);
     }
     const found = <u64>(i64x2.extract_lane(suspects, 0) | i64x2.extract_lane(suspects, 1)) & firstLanes(count);
     put<u64>(entry, BatchEntry.suspectsLow, get<u64>(entry, BatchEntry.suspectsLow) | found);
@@ -264,4 +287,16 @@ export function rowsDiffer(first: i32, second: i32, count: i32): bool {
     if (v128.any_true(v128.or(low, high))) return true;
   }
   return false;
+}
+
+/** Whether every row is in a range and, if `whole`, a whole number other than -0. */
+export function rowsAreWithin(rows: i32, count: i32, low: f64, high: f64, whole: bool): bool {
+  let fine = i64x2.splat(-1);
+  for (let row = 0; row < count; row += 2) {
+    const at = pointer(rows) + <usize>row * 8;
+    const values = row + 1 < count ? v128.load(at) : v128.load64_splat(at);
+    fine = v128.and(fine, v128.and(f64x2.ge(values, f64x2.splat(low)), f64x2.le(values, f64x2.splat(high))));
+    if (whole) fine = v128.and(fine, i64x2.eq(values, f64x2.add(f64x2.trunc(values), f64x2.splat(0))));
+  }
+  return i64x2.all_true(fine);
 }

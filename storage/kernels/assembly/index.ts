@@ -1,5 +1,14 @@
 export { admit } from './admit';
-export { copyRows, findSuspectRadii, findSuspects, gather, rowsDiffer, scatter, touchPages } from './batch';
+export {
+  copyRows,
+  findSuspectRadii,
+  findSuspects,
+  gather,
+  rowsAreWithin,
+  rowsDiffer,
+  scatter,
+  touchPages,
+} from './batch';
 export { compareBody, placeBody, placeBodyAtHome } from './body';
 export { copyColumn, fillLanes, lanesAfter } from './columns';
 export { measure } from './exact';
