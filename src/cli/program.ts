@@ -2,15 +2,98 @@
 
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { Command } from 'commander';
-import { positiveNumber, wholeNumber, withReadOptions } from './arguments.js';
+import { Argument, Command, Option } from 'commander';
+import { anyNumber, positiveNumber, wholeNumber, withReadOptions } from './arguments.js';
 
-const JSON_OPTION = ['--json', 'print the result as JSON'] as const;
+/** How many numbers each aim takes, in 2D and in 3D. */
+const AIMS = {
+  box: { counts: [4, 6], usage: 'box MINX MINY [MINZ] MAXX MAXY [MAXZ]' },
+  circle: { counts: [3, 4], usage: 'circle X Y [Z] RADIUS' },
+  nearest: { counts: [2, 3], usage: 'nearest X Y [Z]' },
+};
+
+const anyCount = wholeNumber(0, Number.MAX_SAFE_INTEGER);
+const tablesOption = (): Option =>
+  new Option('--table <name>', 'only this table; may be repeated').argParser((name, names?: string[]) => [
+    ...(names ?? []),
+    name,
+  ]);
+
+function addWorldCommand(program: Command, name: string, description: string): Command {
+  return program.command(name).description(description).argument('<world>', "the world's directory");
+}
 
 /** `npm start` runs in the package's root, and a path is meant from where it was typed. */
 function fromCaller(path: string): string {
   const { npm_lifecycle_event: script, npm_package_name: name, INIT_CWD: directory } = process.env;
   return script === 'start' && name === 'hinterland' && directory !== undefined ? resolve(directory, path) : path;
+}
+
+function addImport(program: Command): void {
+  const command = addWorldCommand(program, 'import', 'add all the rows of a file to a new or existing world, or none')
+    .argument('<file>', 'CSV, TSV, JSON Lines, a Tiled JSON map or GeoJSON')
+    .option('--table <name>', "the table to add them to (default: the file's name)");
+  withReadOptions(command)
+    .option('--new-ids', 'give the rows new ids, and keep an id column as the field source_id')
+    .option(
+      '--cell-size <size>',
+      "a new world's cell size (default: 256, unless that is far too large)",
+      positiveNumber,
+    )
+    .option('--memory <MiB>', 'about how much memory the rows may take at a time', wholeNumber(1, 2048), 256)
+    .action(async (world, file, options) => (await import('./import/import.js')).importFile(world, file, options));
+}
+
+function addExport(program: Command): void {
+  addWorldCommand(program, 'export', 'write the entities as CSV or JSON Lines, which import reads back')
+    .argument('[file]', 'a .csv, .tsv or .jsonl file (default: standard output)')
+    .addOption(tablesOption())
+    .addOption(
+      new Option('--format <format>', 'the format (default: by the extension)').choices(['csv', 'tsv', 'jsonl']),
+    )
+    .option('--force', 'replace the file if it exists')
+    .action(async (world, file, options) => (await import('./export.js')).exportWorld(world, file, options));
+}
+
+function addQuery(program: Command): void {
+  const parseNumbers = (text: string, numbers: number[] = []): number[] => [
+    ...numbers,
+    ...text.split(',').map(anyNumber),
+  ];
+  const usages = Object.values(AIMS).map(({ usage }) => `  hinterland query WORLD ${usage}`);
+  addWorldCommand(program, 'query', 'list the entities in a box or a circle, or nearest to a point')
+    .addArgument(new Argument('<aim>', 'the kind of query').choices(Object.keys(AIMS)))
+    .argument('<numbers...>', 'its coordinates', parseNumbers)
+    .addOption(tablesOption())
+    .option('-k <count>', 'how many nearest entities (default: 1)', anyCount)
+    .option('--max-distance <distance>', 'how far the nearest may be', anyNumber)
+    .option('--limit <count>', 'list at most this many (default: 100, or all with --json)', anyCount)
+    .option('--count', 'print only how many there are')
+    .addHelpText('after', `\nAims:\n${usages.join('\n')}`)
+    .action(async (world, aim: keyof typeof AIMS, numbers, options, command: Command) => {
+      if (!AIMS[aim].counts.includes(numbers.length)) command.error(`error: expected ${AIMS[aim].usage}`);
+      if (aim !== 'nearest' && (options.k ?? options.maxDistance) !== undefined) {
+        command.error('error: -k and --max-distance go only with nearest');
+      }
+      await (await import('./query.js')).query(world, aim, numbers, options);
+    });
+}
+
+function addInspection(program: Command): void {
+  addWorldCommand(program, 'stats', 'describe the tables, cells and clusters, and suggest a cell size').action(
+    async (world, options) => (await import('./stats.js')).stats(world, options),
+  );
+  addWorldCommand(program, 'verify', 'check every checksum and invariant; exits with 1 on damage').action(
+    async (world, options) => (await import('./small-commands.js')).verify(world, options),
+  );
+  addWorldCommand(program, 'backup', 'copy the last checkpoint, also while a server is writing')
+    .argument('<destination>', 'a new directory')
+    .action(async (world, destination, options) =>
+      (await import('./small-commands.js')).backup(world, destination, options),
+    );
+  addWorldCommand(program, 'view', 'serve a read-only map of the world on loopback')
+    .option('--port <port>', 'the port (default: any that is free)', wholeNumber(0, 65535))
+    .action(async (world, options) => (await import('./small-commands.js')).view(world, options));
 }
 
 function addDemo(program: Command): void {
@@ -21,9 +104,7 @@ function addDemo(program: Command): void {
     .option('--entities <count>', 'how many NPCs to generate', wholeNumber(1, 20e6), 1e6)
     .option('--players <count>', 'how many players observe', wholeNumber(1, 1e6), 5000)
     .option('--seconds <seconds>', 'how long to run', positiveNumber, 4);
-  withReadOptions(command)
-    .option(...JSON_OPTION)
-    .action(async (file, options) => (await import('./demo/demo.js')).demo(file, options));
+  withReadOptions(command).action(async (file, options) => (await import('./demo/demo.js')).demo(file, options));
 }
 
 export function createProgram(): Command {
@@ -32,6 +113,7 @@ export function createProgram(): Command {
     .version(createRequire(import.meta.url)('hinterland/package.json').version)
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  addDemo(program);
+  for (const add of [addImport, addExport, addQuery, addInspection, addDemo]) add(program);
+  for (const command of program.commands) command.option('--json', 'print the result as JSON');
   return program;
 }

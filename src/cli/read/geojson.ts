@@ -5,8 +5,8 @@ import { addProperties, isObject, type JsonObject, refuseFile, rowsOf } from './
 import type { Document } from './sources.js';
 
 function boundsOf(geometry: unknown): number[] | undefined {
-  const isNumeric = (value: unknown): boolean =>
-    Array.isArray(value) ? value.every(isNumeric) : typeof value === 'number';
+  const isPosition = (list: unknown[]): boolean => list.length >= 2 && list.every(Number.isFinite);
+  const isNumeric = (value: unknown): boolean => Array.isArray(value) && (isPosition(value) || value.every(isNumeric));
   const isValid = (part: unknown): boolean =>
     isObject(part) && (Array.isArray(part.geometries) ? part.geometries.every(isValid) : isNumeric(part.coordinates));
   try {

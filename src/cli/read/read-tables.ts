@@ -3,7 +3,7 @@
 import { parse } from 'node:path';
 import { type Schema, World } from '../../index.js';
 import { isEmpty } from './cells.js';
-import { findColumn, type Geometry } from './geometry-columns.js';
+import { findColumn } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
 import { quote, type Rows, refuseCell, refuseFile, SCHEMA_COLUMN, type Source, TABLE_COLUMN } from './source.js';
 import { unguardText } from './spreadsheet.js';
@@ -12,7 +12,7 @@ import { type Batch, type TablePlan, TableReader } from './table-reader.js';
 export interface BatchSink {
   /** Called before each pass. A second pass is needed when a column turns out to be text far into the file. */
   start(): void;
-  add(batch: Batch, geometry: Geometry): void;
+  add(batch: Batch): void;
   onProgress?(bytes: number): void;
 }
 
@@ -98,7 +98,7 @@ export async function readTables(
       for (const [table, rows] of splitByTable(source, chunk)) {
         const reader = readers.get(table) ?? (await createReader(table, rows));
         readers.set(table, reader);
-        sink.add(reader.read(rows), reader.geometry);
+        sink.add(reader.read(rows));
       }
     }
   } while ([...readers.values()].some((reader) => reader.isStale));

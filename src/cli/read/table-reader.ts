@@ -18,6 +18,7 @@ import {
 /** Checked rows of one table, under the file's column names. A column that is absent is empty. */
 export interface Batch {
   readonly table: string;
+  readonly geometry: Geometry['columns'];
   readonly places: Float64Array;
   readonly columns: Map<string, Values>;
 }
@@ -43,7 +44,7 @@ const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
 const MAX_REMEMBERED_IDS = 1 << 20;
 
 export class TableReader {
-  readonly geometry: Geometry;
+  private readonly geometry: Geometry;
   private readonly columns = new Map<string, ColumnReader>();
   private readonly fields: Record<string, FieldType>;
   private readonly firstIds: number[] = [];
@@ -80,7 +81,12 @@ export class TableReader {
     for (const name of rows.names) {
       if (!this.columns.has(name) && name !== TABLE_COLUMN && name !== SCHEMA_COLUMN) this.add(name, this.typeOf(name));
     }
-    const batch: Batch = { table: this.name, places: new Float64Array(rows.places), columns: new Map() };
+    const batch: Batch = {
+      table: this.name,
+      geometry: this.geometry.columns,
+      places: new Float64Array(rows.places),
+      columns: new Map(),
+    };
     for (const [name, column] of this.columns) {
       const values = column.read(rows);
       if (values !== undefined) batch.columns.set(name, values);

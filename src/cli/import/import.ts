@@ -1,0 +1,147 @@
+// An import is all or nothing. The whole file is read and checked before the world is touched. Rows that fit in memory
+// then join an existing world in one checkpoint. Otherwise a copy is built aside, and takes the world's place when done.
+
+import { statSync } from 'node:fs';
+import { HinterlandError, World } from '../../index.js';
+import type { PersistentWorld } from '../../lmdb.js';
+import { BodySample } from '../body-sample.js';
+import { cleanUpOnExit, hearSignals } from '../interruption.js';
+import { countOf, formatMs, type OutputOptions, peakMemoryBytes, report } from '../output.js';
+import { withProgress } from '../progress.js';
+import type { ReadOptions } from '../read/options.js';
+import { type FilePlan, readTables } from '../read/read-tables.js';
+import type { Source } from '../read/source.js';
+import { openSource } from '../read/sources.js';
+import type { Batch, TablePlan } from '../read/table-reader.js';
+import { openWorld } from '../worlds.js';
+import { load } from './load.js';
+import { countParts, cutIntoParts, forEachBody } from './parts.js';
+import { Spill } from './spill.js';
+import { isVacant, Workspace } from './workspace.js';
+
+export interface ImportOptions extends ReadOptions, OutputOptions {
+  readonly cellSize?: number;
+  /** In MiB. */
+  readonly memory: number;
+}
+
+interface CheckedFile extends FilePlan {
+  readonly source: Source;
+  readonly rows: Spill;
+  readonly sample: BodySample;
+}
+
+/** With this many to a cell, as when coordinates are degrees, the usual cell size is of no use. */
+const OVERCROWDED = 16_384;
+/** The share of the memory that goes to cells which are already saved. */
+const CACHE_SHARE = 1 / 8;
+
+async function check(source: Source, options: ImportOptions, rowsPath: string, world?: World): Promise<CheckedFile> {
+  const empty = (): { rows: Spill; sample: BodySample } => ({ rows: new Spill(rowsPath), sample: new BodySample() });
+  let read = empty();
+  const start = (): void => {
+    read = empty();
+  };
+  const add = (batch: Batch): void => {
+    read.rows.add(batch);
+    forEachBody(batch, (x, y, width) => read.sample.add(x, y, width));
+  };
+  const schemas = new Map(world?.tables.map(({ name, schema }) => [name, schema]));
+  const plan = await withProgress('Reading', statSync(source.path).size, (onProgress) =>
+    readTables(source, options, { start, add, onProgress }, schemas),
+  );
+  return { ...plan, ...read, source };
+}
+
+function chooseCellSize({ sample }: CheckedFile): number {
+  const usual = new World().cellSize;
+  return sample.crowd(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
+}
+
+async function loadInParts(world: PersistentWorld, file: CheckedFile, partCount: number): Promise<void> {
+  const { rows, sample, source, tables } = file;
+  const parts =
+    partCount === 1
+      ? [rows]
+      : await withProgress('Sorting', rows.rows, (update) =>
+          cutIntoParts(rows, partCount, sample, world.cellSize, update),
+        );
+  await withProgress('Writing', parts.length, async (update) => {
+    for (const [done, part] of parts.entries()) {
+      load(world, source, tables, [...part.take()]);
+      await world.checkpoint();
+      update(done + 1);
+    }
+  });
+}
+
+function describeTable({ name, rows, schema, columns, notes }: TablePlan): string[] {
+  const { shape, fields = {} } = schema;
+  const origin = (column: string): string => (columns.get(column) === column ? '' : ` from ${columns.get(column)}`);
+  const list = (names: string[], detail: (name: string) => string): string =>
+    names.map((column) => `${column}${detail(column)}${origin(column)}`).join(', ') || 'none';
+  const isField = (column: string): boolean => Object.hasOwn(fields, column);
+  const all = [...columns.keys()];
+  return [
+    `Table ${name}: ${countOf(rows, 'entity', 'entities')}`,
+    `  ${shape}: ${list(
+      all.filter((column) => !isField(column)),
+      () => '',
+    )}`,
+    `  fields: ${list(all.filter(isField), (field) => ` (${fields[field]})`)}`,
+    ...notes.map((note) => `  ${note}`),
+  ];
+}
+
+export async function importFile(path: string, filePath: string, options: ImportOptions): Promise<void> {
+  const start = performance.now();
+  const isNew = isVacant(path);
+  const source = await openSource(filePath, options);
+  const memoryBytes = options.memory * 2 ** 20;
+  const memoryBudget = memoryBytes * CACHE_SHARE;
+  // Holding it open keeps other writers out from the start.
+  const existing = isNew
+    ? undefined
+    : await openWorld(path, { create: false, cellSize: options.cellSize, memoryBudget });
+  const workspace = new Workspace(path);
+  const beginCommit = cleanUpOnExit(() => workspace.remove(), 'Nothing was imported.');
+
+  const file = await check(source, options, workspace.rowsPath, existing);
+  const cellSize = existing?.cellSize ?? options.cellSize ?? file.cellSize ?? chooseCellSize(file);
+  const partCount = countParts(file.rows, memoryBytes);
+  if (existing !== undefined && partCount === 1) {
+    load(existing, source, file.tables, [...file.rows.take()]);
+    await hearSignals();
+    beginCommit();
+    await existing.close();
+  } else {
+    await existing?.backup(workspace.stagedWorldPath);
+    const staged = await openWorld(workspace.stagedWorldPath, { cellSize, memoryBudget });
+    await loadInParts(staged, file, partCount);
+    await staged.close();
+    beginCommit();
+    await existing?.close();
+    if (isNew && !isVacant(path))
+      throw new HinterlandError('WORLD_IN_USE', `another program has written to ${path} meanwhile`);
+    workspace.replaceWorld();
+  }
+
+  const ms = performance.now() - start;
+  const { rows } = file.rows;
+  const tables = file.tables.map((table) => ({ ...table, columns: Object.fromEntries(table.columns) }));
+  const result = {
+    format: source.description,
+    rows,
+    cellSize,
+    tables,
+    notes: source.notes,
+    ms,
+    peakProcessBytes: peakMemoryBytes(),
+  };
+  report(options, result, [
+    `Read ${filePath} as ${source.description}.`,
+    ...source.notes,
+    ...file.tables.flatMap(describeTable),
+    `Imported ${countOf(rows, 'entity', 'entities')} into ${path} (${isNew ? 'new, ' : ''}cell size ${cellSize}) in ${formatMs(ms)}.`,
+  ]);
+}

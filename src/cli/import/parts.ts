@@ -1,0 +1,83 @@
+// Cuts a large file into parts that are loaded and saved one at a time.
+// A cell that is written stays in memory until it is saved. Rows in the file's own order might touch every cell in
+// every part, so each part is instead a strip of whole cells.
+
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type BodySample, cellKey } from '../body-sample.js';
+import type { Values } from '../read/column-reader.js';
+import type { Batch } from '../read/table-reader.js';
+import { Spill } from './spill.js';
+
+/** While a part loads, each of its bytes is held about this many times: read, joined, in pages, and being saved. */
+const COPIES = 4;
+const INDEX_BYTES_PER_ROW = 40;
+/** Cells are saved in squares this wide, which a strip should not cut through. */
+const CELLS_PER_REGION = 4;
+
+/** Calls `visit` with the centre and the width of each body. */
+export function forEachBody(
+  { columns, geometry, places }: Batch,
+  visit: (x: number, y: number, width: number, row: number) => void,
+): void {
+  const [x, y, radius, minX, minY, maxX, maxY] = ['x', 'y', 'radius', 'minX', 'minY', 'maxX', 'maxY'].map(
+    (column) => (geometry.has(column) ? columns.get(geometry.get(column) ?? '') : undefined) as Float64Array,
+  );
+  for (let row = 0; row < places.length; row++) {
+    if (x !== undefined) visit(x[row], y[row], 2 * (radius?.[row] ?? 0), row);
+    else {
+      const width = Math.max(maxX[row] - minX[row], maxY[row] - minY[row]);
+      visit((minX[row] + maxX[row]) / 2, (minY[row] + maxY[row]) / 2, width, row);
+    }
+  }
+}
+
+export function countParts({ bytes, rows }: Spill, memoryBytes: number): number {
+  return Math.ceil((bytes * COPIES + rows * INDEX_BYTES_PER_ROW) / memoryBytes);
+}
+
+function pickNumbers(values: Float64Array, rows: readonly number[]): Float64Array {
+  const picked = new Float64Array(rows.length);
+  for (let at = 0; at < rows.length; at++) picked[at] = values[rows[at]];
+  return picked;
+}
+
+function pickRows(batch: Batch, rows: readonly number[]): Batch {
+  const pick = (values: Values): Values =>
+    Array.isArray(values) ? rows.map((row) => values[row]) : pickNumbers(values, rows);
+  const columns = new Map([...batch.columns].map(([name, values]) => [name, pick(values)]));
+  return { ...batch, places: pickNumbers(batch.places, rows), columns };
+}
+
+/** How many of the ascending `starts` are at most `key`. */
+function rank(starts: readonly number[], key: number): number {
+  let [low, high] = [0, starts.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (starts[middle] <= key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export async function cutIntoParts(
+  whole: Spill,
+  count: number,
+  sample: BodySample,
+  cellSize: number,
+  onProgress: (rows: number) => void,
+): Promise<Spill[]> {
+  const regionSize = cellSize * CELLS_PER_REGION;
+  const keys = sample.cellKeys(regionSize);
+  const parts = Array.from({ length: count }, (_, part) => new Spill(`${whole.path}-${part}`));
+  const starts = parts.slice(1).map((_, part) => keys[Math.floor(((part + 1) * keys.length) / count)]);
+  let done = 0;
+  for (const batch of whole.take()) {
+    const rowsByPart = parts.map((): number[] => []);
+    forEachBody(batch, (x, y, _, row) => rowsByPart[rank(starts, cellKey(x, y, regionSize))].push(row));
+    for (const [part, rows] of rowsByPart.entries()) if (rows.length > 0) parts[part].add(pickRows(batch, rows));
+    done += batch.places.length;
+    onProgress(done);
+    await nextTurn();
+  }
+  return parts;
+}

@@ -1,0 +1,28 @@
+// Unfinished work is undone however the process ends: by an error, by Ctrl-C or by being told to stop.
+
+import { constants } from 'node:os';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Returns the call that marks the point of no return, after which a signal lets the work finish. */
+export function cleanUpOnExit(cleanUp: () => void, reassurance: string): () => void {
+  let isCommitting = false;
+  process.on('exit', cleanUp);
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      if (isCommitting) return;
+      console.error(`${process.stderr.isTTY ? '\n' : ''}Interrupted. ${reassurance}`);
+      process.exit(128 + constants.signals[signal]);
+    });
+  }
+  return () => {
+    isCommitting = true;
+  };
+}
+
+/** A signal that came during synchronous work is heard in the poll phase, which only the second turn is sure to follow. */
+export async function hearSignals(): Promise<void> {
+  await nextTurn();
+  await nextTurn();
+}

@@ -1,0 +1,17 @@
+// Entities as the values of a file.
+
+import type { FieldValue } from '../index.js';
+
+export function toText(value: FieldValue): string {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
+  return Object.is(value, -0) ? '-0' : String(value);
+}
+
+/** What JSON has no spelling for becomes a string: bytes, NaN, the infinities and -0. */
+export function toJson(record: object): string {
+  const isPlain = (value: unknown): boolean =>
+    typeof value === 'number' ? Number.isFinite(value) && !Object.is(value, -0) : !(value instanceof Uint8Array);
+  if (Object.values(record).every(isPlain)) return JSON.stringify(record);
+  const entries = Object.entries(record).map(([name, value]) => [name, isPlain(value) ? value : toText(value)]);
+  return JSON.stringify(Object.fromEntries(entries));
+}

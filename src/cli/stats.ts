@@ -1,0 +1,95 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { World } from '../index.js';
+import { BodySample, cellKey } from './body-sample.js';
+import { alignColumns, formatBytes, formatCount, type OutputOptions, report } from './output.js';
+import { readWorld } from './worlds.js';
+
+/** Within this factor of the suggestion, a cell size makes little difference. */
+const CLOSE_ENOUGH = 2;
+
+/** Reads every cluster, since `world.stats()` describes only those that are in memory. */
+function survey(world: World): {
+  sample: BodySample;
+  cells: number;
+  clusters: number;
+  slots: number;
+  bounds: number[];
+} {
+  const sample = new BodySample();
+  const cells = new Set<number>();
+  const bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  let [clusters, slots, lastKey] = [0, 0, Number.NaN];
+  const cursor = world.query();
+  const everywhere = (): unknown => cursor.box(-Infinity, -Infinity, Infinity, Infinity);
+  for (everywhere(); cursor.moveNextClusterUnopened(); clusters++)
+    slots += cursor.openCluster(cursor.cluster.id).capacity;
+  for (everywhere(); cursor.moveNext(); ) {
+    const { x, y, minX, minY, maxX, maxY } = cursor.current;
+    sample.add(x, y, Math.max(maxX - minX, maxY - minY));
+    const key = cellKey(x, y, world.cellSize);
+    if (key !== lastKey) cells.add(key);
+    lastKey = key;
+    bounds.splice(
+      0,
+      4,
+      Math.min(bounds[0], minX),
+      Math.min(bounds[1], minY),
+      Math.max(bounds[2], maxX),
+      Math.max(bounds[3], maxY),
+    );
+  }
+  return { sample, cells: cells.size, clusters, slots, bounds };
+}
+
+export function stats(path: string, options: OutputOptions): Promise<void> {
+  return readWorld(path, (world) => {
+    const { size, cellSize } = world;
+    const { sample, cells, clusters, slots, bounds } = survey(world);
+    const tables = world.tables.map(({ name, size, schema }) => ({ name, entities: size, ...schema }));
+    const clusterFill = size / Math.max(slots, 1);
+    const diskBytes = readdirSync(path).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);
+    const suggestedCellSize = sample.suggestCellSize(cellSize);
+    const isClose = Math.max(suggestedCellSize / cellSize, cellSize / suggestedCellSize) <= CLOSE_ENOUGH;
+    const result = {
+      entities: size,
+      tables,
+      bounds: size > 0 ? bounds : null,
+      cellSize,
+      suggestedCellSize,
+      cells,
+      clusters,
+      clusterFill,
+      diskBytes,
+    };
+    const listFields = (fields: object): string =>
+      Object.entries(fields)
+        .map(([name, type]) => `${name} (${type})`)
+        .join(', ');
+    report(options, result, [
+      ...alignColumns([
+        ['table', 'entities', 'shape', 'precision', 'fields'],
+        ...tables.map(({ name, entities, shape, precision, fields }) => [
+          name,
+          formatCount(entities),
+          shape,
+          precision,
+          listFields(fields),
+        ]),
+      ]),
+      '',
+      ...alignColumns([
+        ['entities', formatCount(size)],
+        ['bounds', size > 0 ? `${bounds[0]}, ${bounds[1]} to ${bounds[2]}, ${bounds[3]}` : 'none'],
+        [
+          'cells',
+          `${formatCount(cells)}; a typical entity's holds ${formatCount(Math.min(sample.crowd(cellSize), size))}`,
+        ],
+        ['clusters', `${formatCount(clusters)}, ${Math.round(clusterFill * 100)}% full`],
+        ['on disk', formatBytes(diskBytes)],
+        ['cellSize', `${cellSize}`],
+        ['suggested cellSize', `${suggestedCellSize}${isClose ? ' (no change is needed)' : ''}`],
+      ]),
+    ]);
+  });
+}

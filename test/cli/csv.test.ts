@@ -1,0 +1,124 @@
+import { existsSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { importNew, Shell } from './support.js';
+
+const CLEAN = 'name,x,y,hp,speed,boss\nWolf,1.5,2.25,10,0.5,true\n"Bär, alt",-1234.75,4000,1200,1.25,false\n';
+const ENTITIES = [
+  { id: 1, x: 1.5, y: 2.25, radius: 0, category: 1, name: 'Wolf', hp: 10, speed: 0.5, boss: true },
+  { id: 2, x: -1234.75, y: 4000, radius: 0, category: 1, name: 'Bär, alt', hp: 1200, speed: 1.25, boss: false },
+];
+const separated = (separator: string) => CLEAN.replace(/,(?! )/g, separator);
+const withHeader = (header: string) => CLEAN.replace(/.*/, header);
+
+test.for<[string, string | Uint8Array, string?]>([
+  ['nothing unusual', CLEAN],
+  ['a byte-order mark and CRLF', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
+  ['old Mac line ends', CLEAN.replaceAll('\n', '\r')],
+  ['mixed line ends and no last one', CLEAN.replace('\n', '\r\n').trimEnd()],
+  ['semicolons and decimal commas', separated(';').replaceAll('.', ',')],
+  ['quoted decimal commas', CLEAN.replace(/(-?\d+)\.(\d+)/g, '"$1,$2"')],
+  ['tabs, in UTF-16', Buffer.from(`\uFEFF${separated('\t')}`, 'utf16le')],
+  ['spaces after the commas', separated(', ')],
+  ['spaces and capitals in the header', withHeader(' Name , X,Y ,HP,Speed,BOSS')],
+  ['other usual names', withHeader('name,position_x,Position Y (m),hp,speed,boss')],
+  ['empty rows', `\n${CLEAN.replaceAll('\n', '\n\n  \n,,,,,\n')}`],
+  ['a title above the header', `Spawns of the north; draft, v2\n\n${CLEAN}`],
+  ['a separator at the end of each row', CLEAN.replaceAll('\n', ',\n')],
+  ['a named encoding', Buffer.from(CLEAN, 'latin1'), '--encoding windows-1252'],
+  ['named columns', withHeader('name,east,north,hp,speed,boss'), '--columns x=east,y=north'],
+  ['y as the up axis', withHeader('name,x,z,hp,speed,boss'), '--up y'],
+])('a file with %s gives the same world', async ([, content, options]) => {
+  const { entities, schemas } = await importNew('npc.csv', content, options);
+  expect(entities).toEqual({ npc: ENTITIES });
+  expect(schemas.npc.fields).toEqual({ name: 'string', hp: 'i32', speed: 'f64', boss: 'bool' });
+});
+
+test('each column gets a type that loses nothing, and the command says what it did', async () => {
+  const csv =
+    'x,y,z,zip,serial,big,level,maxHp,count\n1,2,3,007,12345678901234567891,4000000000,3,,5\n4,5,6,12,1,1,n/a,9,6\n';
+  const { entities, schemas, said } = await importNew('a.csv', csv, '--table npc');
+  const fields = { zip: 'string', serial: 'string', big: 'u32', level: 'string', maxHp: 'i32', source_count: 'i32' };
+  expect(schemas.npc).toMatchObject({ shape: 'sphere', fields });
+  expect(entities.npc[0]).toMatchObject({ zip: '007', serial: '12345678901234567891', big: 4e9, level: '3', maxHp: 0 });
+  expect(said).toContain("'level' is text, since line 3 has 'n/a'");
+  expect(said).toContain("The column 'count' became the field 'source_count'");
+});
+
+test('a column that turns out to be text far into the file keeps its earlier spelling', async () => {
+  const { entities } = await importNew('a.csv', `x,y,code\n${'1,2,1.50\n'.repeat(30_000)}3,4,"two\nlines"\n`);
+  expect(entities.a.map((entity) => entity?.code)).toEqual([...Array(30_000).fill('1.50'), 'two\nlines']);
+});
+
+test('with y up, the vertical axis becomes z', async () => {
+  const { entities } = await importNew('a.csv', 'minX,minY,minZ,maxX,maxY,maxZ\n1,2,3,4,5,6\n', '--up y');
+  expect(entities.a).toEqual([{ id: 1, minX: 1, minY: 3, minZ: 2, maxX: 4, maxY: 6, maxZ: 5, category: 1 }]);
+});
+
+test.for<[string, object[], string?]>([
+  [
+    '9,4\n5,2',
+    [
+      { id: 5, category: 2 },
+      { id: 9, category: 4 },
+    ],
+  ],
+  [
+    '9,4\n5,2',
+    [
+      { id: 1, source_id: 9 },
+      { id: 2, source_id: 5 },
+    ],
+    '--new-ids',
+  ],
+  [
+    '0,4\n1,2',
+    [
+      { id: 1, source_id: 0 },
+      { id: 2, source_id: 1 },
+    ],
+  ],
+  [
+    '7,orc\n7,elf',
+    [
+      { id: 1, source_id: 7, category: 1, source_category: 'orc' },
+      { id: 2, source_id: 7 },
+    ],
+  ],
+])('id and category columns of %j are used as such only if they can be', async ([rows, expected, options]) => {
+  const { entities } = await importNew('a.csv', `x,y,id,category\n${rows.replace(/^/gm, '0,0,')}`, options);
+  expect(entities.a).toMatchObject(expected);
+});
+
+test('coordinates in degrees get a cell size that suits them', async () => {
+  const rows = Array.from({ length: 20_000 }, (_, row) => `${13 + (row % 200) / 200},${52 + row / 20_000}`);
+  const { cellSize } = await importNew('a.csv', `lon,lat\n${rows.join('\n')}`);
+  expect(cellSize).toBe(1 / 8);
+});
+
+test.for<[string | Uint8Array, string, string?]>([
+  ['x,y\n1,2\n\n3,abc\n', "line 4, column 'y': 'abc' is not a number"],
+  ['x,y,note\n1,2,"a\nb"\n,4,c\n', "line 4, column 'x': it is empty"],
+  ['x,y\n0x10,2\n', "line 2, column 'x': '0x10' is not a number"],
+  ['x,y\n1,1e999\n', "line 2, column 'y': '1e999' is not finite"],
+  ['x,y\n"1,234",2.5\n', "line 2, column 'x': '1,234' is not a number; remove any thousands separators"],
+  ['x;y\n1,5;2\n1.234;2\n', "line 3, column 'x': '1.234' is not a number"],
+  ['x,y,radius\n1,2,-1\n', "line 2, column 'radius': -1 is not a radius"],
+  ['minX,minY,maxX,maxY\n5,0,4,1\n', "line 2, column 'maxX': 4 is less than the minimum, 5"],
+  ['x,y,hp\n1,2\n', "line 2, column 'hp': the row has 2 cells and the header has 3"],
+  ['x,y\n1,5,2,5\n', 'line 2, column 3: the row has 4 cells'],
+  ['x,y,name\n1,2,a\n3,4,"b\n5,6,c\n', 'line 3: a quoted cell is not closed'],
+  ['x,y,hp\n1,2,300\n', "line 2, column 'hp': '300' does not fit the type u8", '--types hp=u8'],
+  ['x,y\n1,2\n1e300,2\n', 'line 3: '],
+  ['x,y,X\n1,2,3\n', "two columns are named 'x'"],
+  ['east,north\n1,2\n', 'among the columns "east", "north"; name them'],
+  ['x,z\n1,2\n', 'pass --up y'],
+  ['x,y\n1,2\n', 'there is no column "size"', '--columns radius=size'],
+  ['x,y\n', 'it has no rows'],
+  ['', 'it is empty'],
+  [Buffer.from('x,y,name\n1,2,Bär\n', 'latin1'), 'it is not utf-8 text'],
+])('%j is refused, and no world is left behind', async ([content, message, options = '']) => {
+  const shell = new Shell();
+  shell.write('a.csv', content);
+  expect(await shell.fail(`import saves/world a.csv ${options}`.trim())).toContain(message);
+  expect(existsSync(shell.path('saves'))).toBe(false);
+});
