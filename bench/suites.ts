@@ -19,7 +19,8 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   cliffs: () => import('./suites/cliffs.js'),
   memory: () => import('./suites/memory.js'),
   huge: () => import('./suites/huge.js'),
+  import: () => import('./suites/import.js'),
 };
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['huge'];
+export const OPT_IN: readonly string[] = ['huge', 'import'];
