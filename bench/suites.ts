@@ -14,6 +14,8 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   regions: () => import('./suites/regions.js'),
   interest: () => import('./suites/interest.js'),
   packets: () => import('./suites/packets.js'),
+  rollback: () => import('./suites/rollback.js'),
+  threads: () => import('./suites/threads.js'),
   crowds: () => import('./suites/crowds.js'),
   motion: () => import('./suites/motion.js'),
   cliffs: () => import('./suites/cliffs.js'),
