@@ -6,8 +6,6 @@ import { Limit } from './layout.js';
 
 /** Every NaN hashes as this one, whose payload differs between processors. */
 const NAN_HIGH = 0x7ff80000;
-const double = new Float64Array(1);
-const halves = new Int32Array(double.buffer);
 
 function scramble(value: number, multiplier: number): number {
   const product = Math.imul(value ^ (value >>> 16), multiplier);
@@ -17,6 +15,9 @@ function scramble(value: number, multiplier: number): number {
 export class HashLanes {
   readonly low = new Int32Array(Limit.lanes);
   readonly high = new Int32Array(Limit.lanes);
+  /** One for each lane, for `addNumbers`. */
+  readonly numbers = new Float64Array(Limit.lanes);
+  private readonly halves = new Int32Array(this.numbers.buffer);
 
   /** Starts every lane from this state. */
   start(low: number, high: number): void {
@@ -25,16 +26,18 @@ export class HashLanes {
   }
 
   addWords(lane: number, lowWord: number, highWord: number): void {
-    const low = scramble(this.low[lane] ^ lowWord, 0x85ebca6b);
-    const high = scramble(((this.high[lane] ^ highWord) + low) | 0, 0xc2b2ae35);
-    this.low[lane] = scramble((low + high + 0x9e3779b9) | 0, 0x27d4eb2f);
+    const low = scramble(this.low[lane] ^ lowWord, 0x85ebca6b | 0);
+    const high = scramble(((this.high[lane] ^ highWord) + low) | 0, 0xc2b2ae35 | 0);
+    this.low[lane] = scramble((((low + high) | 0) + 0x1e3779b9) | 0, 0x27d4eb2f);
     this.high[lane] = high;
   }
 
-  addNumber(lane: number, value: number): void {
-    double[0] = value;
-    if (Number.isNaN(value)) this.addWords(lane, 0, NAN_HIGH);
-    else this.addWords(lane, halves[0], halves[1]);
+  addNumbers(laneCount: number): void {
+    const { numbers, halves } = this;
+    for (let lane = 0; lane < laneCount; lane++) {
+      const isNotANumber = Number.isNaN(numbers[lane]);
+      this.addWords(lane, isNotANumber ? 0 : halves[lane * 2], isNotANumber ? NAN_HIGH : halves[lane * 2 + 1]);
+    }
   }
 
   addBytes(lane: number, bytes: Uint8Array): void {

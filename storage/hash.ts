@@ -2,11 +2,12 @@
 // neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
 
 import { type Archetype, type Column, Kind } from './archetype.js';
+import type { Arena } from './arena.js';
 import { HashLanes } from './hash-lanes.js';
 import { nextLane } from './lanes.js';
-import { Cluster, Limit } from './layout.js';
+import { Cluster, ColumnType, Lane, Limit } from './layout.js';
 import type { Meta } from './meta.js';
-import { idAt, readNumber } from './page.js';
+import { doubleColumn, readNumber } from './page.js';
 import type { Store } from './store.js';
 
 type Hash = readonly [low: number, high: number];
@@ -66,18 +67,31 @@ function addCluster({ arena, blobs }: Store, { seed, columns }: Recipe, cluster:
     occupied[count++] = lane;
   }
   lanes.start(seed[0], seed[1]);
+  addDoubles(arena, cluster, Lane.id, count);
   for (const column of columns) {
-    for (let row = 0; row < count; row++) {
-      const value = readNumber(arena, cluster, occupied[row], column);
-      if (column.kind < Kind.string) lanes.addNumber(row, value);
-      else lanes.addBytes(row, value === 0 ? NO_BYTES : blobs.view(value));
+    if (column.type === ColumnType.f64) addDoubles(arena, cluster, column.offset, count);
+    else {
+      const { numbers } = lanes;
+      for (let row = 0; row < count; row++) numbers[row] = readNumber(arena, cluster, occupied[row], column);
+      if (column.kind < Kind.string) lanes.addNumbers(count);
+      else
+        for (let row = 0; row < count; row++)
+          lanes.addBytes(row, numbers[row] === 0 ? NO_BYTES : blobs.view(numbers[row]));
     }
   }
   for (let row = 0; row < count; row++) {
-    lanes.addNumber(row, idAt(arena, cluster, occupied[row]));
+    // One more step mixes the last value as well as the others.
+    lanes.addWords(row, 0, 0);
     sum[0] += lanes.low[row];
     sum[1] += lanes.high[row];
   }
+}
+
+function addDoubles({ i32, f64 }: Arena, cluster: number, offset: number, count: number): void {
+  const values = doubleColumn(i32, cluster, offset);
+  const { numbers } = lanes;
+  for (let row = 0; row < count; row++) numbers[row] = f64[values + occupied[row]];
+  lanes.addNumbers(count);
 }
 
 function hashOf(data: unknown): Hash {
@@ -90,12 +104,14 @@ function hashOf(data: unknown): Hash {
 function addData(data: unknown): void {
   const kind = Array.isArray(data) ? 'array' : data instanceof Uint8Array ? 'bytes' : typeof data;
   lanes.addText(0, kind);
-  if (typeof data === 'number') lanes.addNumber(0, data);
-  else if (typeof data !== 'object' || data === null) lanes.addText(0, String(data));
+  if (typeof data === 'number') {
+    lanes.numbers[0] = data;
+    lanes.addNumbers(1);
+  } else if (typeof data !== 'object' || data === null) lanes.addText(0, String(data));
   else if (data instanceof Uint8Array) lanes.addBytes(0, data);
   else {
     const items = Array.isArray(data) ? data : Object.entries(data).sort(([a], [b]) => (a < b ? -1 : 1));
-    lanes.addNumber(0, items.length);
+    lanes.addWords(0, items.length, 0);
     for (const item of items) addData(item);
   }
 }

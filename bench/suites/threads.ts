@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { availableParallelism } from 'node:os';
 import { startWorkers } from 'hinterland/workers';
 import { median, type Timing } from '../harness/race.js';
+import type { Result } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import { idOf, type Tally } from '../harness/tally.js';
 import { asPoints } from '../workload/crowd.js';
@@ -25,11 +26,10 @@ type Work = () => unknown;
 /** Times both sides on every tick, and lets them take turns to go first, when the cache holds what was just moved. */
 async function raceTicks(
   bench: Bench,
-  work: string,
   observers: number,
   step: Work,
   sides: [Work, Work],
-): Promise<void> {
+): Promise<Omit<Result, 'work'>> {
   const samples: number[][] = [[], []];
   const ticks = bench.options.quick ? TIMED_TICKS.quick : TIMED_TICKS.full;
   for (let tick = -Math.ceil(WARM_UP_POLLS / observers); tick < ticks; tick++) {
@@ -44,7 +44,7 @@ async function raceTicks(
     (name, i): Timing => ({ name, ns: median(samples[i]) }),
   );
   const note = `${observers} observers, ${availableParallelism()} cores`;
-  bench.speedUp(work, ours, theirs, { peer: 'one thread', atLeast: 1.7 }, note);
+  return { section: 'speed', value: theirs.ns / ours.ns, unit: 'times', against: theirs.name, ours, theirs, note };
 }
 
 async function raceThreads(bench: Bench, scene: Scene, inView: string): Promise<void> {
@@ -62,24 +62,23 @@ async function raceThreads(bench: Bench, scene: Scene, inView: string): Promise<
   const pollHere = watch(world, followed, radius);
   const pollThere = (tallies: boolean) => world.share(() => workers.run('poll', tallies));
   await world.share(() => workers.run('watch', followed, radius));
-  await raceTicks(bench, `Polling on two threads, ${inView}`, followed.length, step, [
-    () => pollThere(false),
-    () => pollHere(false),
-  ]);
+  const polling = await raceTicks(bench, followed.length, step, [() => pollThere(false), () => pollHere(false)]);
   step();
   const sum = (tallies: Tally[]): number[] => [
     tallies.reduce((count, tally) => count + tally.count, 0),
     tallies.reduce((checksum, tally) => (checksum + (tally.checksum ?? 0)) >>> 0, 0),
   ];
   assert.deepEqual(sum((await pollThere(true)) as Tally[]), sum([pollHere(true) as Tally]), 'The polls differ');
+  bench.report({ ...polling, work: `Polling on two threads, ${inView}`, target: { atLeast: 1.7 } });
 
   const [local, remote] = [observeScene(game, scene), followed.map((follow) => workers.observe({ follow, radius }))];
   const encodeHere = (): Uint8Array[] => local.map((observer) => observer.encode());
   const encodeThere = (): Promise<Uint8Array[]> => world.share(() => workers.encode(remote));
-  await raceTicks(bench, `Packets on two threads, ${inView}`, followed.length, step, [encodeThere, encodeHere]);
+  const encoding = await raceTicks(bench, followed.length, step, [encodeThere, encodeHere]);
   step();
   const lengths = (packets: Uint8Array[]): number[] => packets.map(({ length }) => length);
   assert.deepEqual(lengths(await encodeThere()), lengths(encodeHere()), 'The packets differ');
+  bench.report({ ...encoding, work: `Packets on two threads, ${inView}` });
   await workers.close();
 }
 

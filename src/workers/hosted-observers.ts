@@ -7,47 +7,57 @@ import { type Order, unpackOptions } from './orders.js';
 import type { Packed } from './protocol.js';
 import type { SharedWorld } from './shared-world.js';
 
-/** Most packets fit in this, which spares them an allocation. */
-const PACKET_BYTES = 2 ** 16;
+/** A job's buffer is this much longer than the last one needed to be. */
+const HEADROOM = 1.125;
 
 /** The owner checked the entity to follow when it gave the order, and it may have died since. */
 class HostedObserver extends Observer {
   override checkFollowed(): void {}
 }
 
-/** Gathers lists in a buffer that it keeps, and hands over a copy of just their length. */
+/** Gathers lists in a new buffer for each job, which the owner then keeps. */
 class Packer<List extends Uint8Array | Float64Array> {
+  private readonly create: (length: number) => List;
   private items: List;
   private ends: number[] = [];
   private length = 0;
+  private lengthPerList = 0;
 
-  constructor(items: List) {
-    this.items = items;
+  constructor(create: (length: number) => List) {
+    this.create = create;
+    this.items = create(0);
   }
 
-  start(): void {
+  /** Where the next list will go. One that is written there is not copied. */
+  get rest(): List {
+    return this.items.subarray(this.length) as List;
+  }
+
+  start(listCount: number): void {
+    this.items = this.create(Math.ceil(listCount * this.lengthPerList * HEADROOM));
     this.ends = [];
     this.length = 0;
   }
 
   add(list: List): void {
-    if (this.length + list.length > this.items.length) this.items = grown(this.items, this.length + list.length);
-    this.items.set(list, this.length);
-    this.length += list.length;
-    this.ends.push(this.length);
+    const end = this.length + list.length;
+    if (end > this.items.length) this.items = grown(this.items, end);
+    if (list.buffer !== this.items.buffer) this.items.set(list, this.length);
+    this.length = end;
+    this.ends.push(end);
   }
 
   finish(): Packed<List> {
-    return { items: this.items.slice(0, this.length) as List, ends: Float64Array.from(this.ends) };
+    if (this.ends.length > 0) this.lengthPerList = this.length / this.ends.length;
+    return { items: this.items, ends: Float64Array.from(this.ends) };
   }
 }
 
 export class HostedObservers {
   private readonly world: SharedWorld;
   private readonly byKey = new Map<number, Observer>();
-  private readonly ids = new Packer<Float64Array>(new Float64Array(0));
-  private readonly bytes = new Packer<Uint8Array>(new Uint8Array(0));
-  private readonly packet = new Uint8Array(PACKET_BYTES);
+  private readonly ids = new Packer<Float64Array>((length) => new Float64Array(length));
+  private readonly bytes = new Packer<Uint8Array>((length) => new Uint8Array(length));
 
   constructor(world: SharedWorld) {
     this.world = world;
@@ -75,16 +85,16 @@ export class HostedObservers {
       ids.add(left);
       ids.add(changed);
     };
-    ids.start();
+    ids.start(keys.length * 3);
     for (let index = 0; index < keys.length; index++) (this.byKey.get(keys[index]) as Observer).poll(add);
     return ids.finish();
   }
 
   encode(keys: Float64Array): Packed<Uint8Array> {
-    const { bytes, packet } = this;
-    bytes.start();
+    const { bytes } = this;
+    bytes.start(keys.length);
     for (let index = 0; index < keys.length; index++)
-      bytes.add((this.byKey.get(keys[index]) as Observer).encode(packet));
+      bytes.add((this.byKey.get(keys[index]) as Observer).encode(bytes.rest));
     return bytes.finish();
   }
 }

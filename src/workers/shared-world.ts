@@ -5,11 +5,14 @@ import { Scratch } from '../../storage/layout.js';
 import { checkSchema, type Schema } from '../../storage/schema.js';
 import { Updater } from '../../storage/updater.js';
 import { Commands } from '../commands.js';
+import { Encoder } from '../packets/encoder.js';
 import type { ReplicateOf } from '../schema-types.js';
 import { Table } from '../table.js';
 import { WorldReader } from '../world-reader.js';
 import type { Answer, Start, WorldState } from './protocol.js';
 import { SharedStore } from './shared-store.js';
+
+const SERIALS_A_THREAD = 2 ** 23;
 
 /** The default export of a tasks module. Each worker calls it once, before its first task. */
 export type TaskSetup = (world: SharedWorld) => object;
@@ -39,6 +42,7 @@ export class SharedWorld extends WorldReader {
     this.queue = new TicketQueue(this.store);
     this.commands = new Commands(this.store, this.queue);
     this.updater = new Updater(this.store, this.queue);
+    Encoder.of(this.poller).streamCount = (start.thread + 1) * SERIALS_A_THREAD;
   }
 
   /** A table that the owner has declared. A schema, which must match, gives it its types. */

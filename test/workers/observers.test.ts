@@ -75,6 +75,17 @@ test('replicas catch up after a share that failed with their packets unsent', as
   assertMirrors(replica, twin, world);
 });
 
+test('a replica refuses the packets of a like observer on another thread', async () => {
+  const { world } = createTown();
+  const workers = await workersFor(world);
+  const observers = times(2, () => workers.observe({ x: 50, y: 50, radius: 20 }));
+  const encode = () => world.share(() => workers.encode(observers));
+  const [[first], [, foreign]] = [await encode(), await encode()];
+  const replica = new Replica();
+  replica.apply(first);
+  expectError(() => replica.apply(foreign), 'INVALID_PACKET');
+});
+
 test("a task's own observer can encode", async () => {
   const { world, step } = createTown();
   const workers = await workersFor(world, 1);
