@@ -18,8 +18,9 @@ import { loadWalkers } from '../workload/worlds.js';
 const IN_VIEW = [150, 600];
 const THREADS = 2;
 /** Each worker compiles the engine for itself, so warming up takes more ticks than usual. */
-const WARM_UP_POLLS = 60_000;
-const TIMED_TICKS = { quick: 9, full: 15 };
+const WARM_UP_POLLS = 40_000;
+const TIMED_POLLS = { quick: 18_000, full: 40_000 };
+const MIN_TIMED_TICKS = 5;
 
 type Work = () => unknown;
 
@@ -31,7 +32,7 @@ async function raceTicks(
   sides: [Work, Work],
 ): Promise<Omit<Result, 'work'>> {
   const samples: number[][] = [[], []];
-  const ticks = bench.options.quick ? TIMED_TICKS.quick : TIMED_TICKS.full;
+  const ticks = Math.max(TIMED_POLLS[bench.options.quick ? 'quick' : 'full'] / observers, MIN_TIMED_TICKS);
   for (let tick = -Math.ceil(WARM_UP_POLLS / observers); tick < ticks; tick++) {
     step();
     for (const side of tick % 2 === 0 ? [0, 1] : [1, 0]) {

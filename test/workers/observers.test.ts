@@ -75,15 +75,21 @@ test('replicas catch up after a share that failed with their packets unsent', as
   assertMirrors(replica, twin, world);
 });
 
-test('a replica refuses the packets of a like observer on another thread', async () => {
+test('a replica can switch between observers that began alike on different threads', async () => {
   const { world } = createTown();
   const workers = await workersFor(world);
-  const observers = times(2, () => workers.observe({ x: 50, y: 50, radius: 20 }));
-  const encode = () => world.share(() => workers.encode(observers));
-  const [[first], [, foreign]] = [await encode(), await encode()];
+  const [first, second] = times(2, () => workers.observe({ x: 50, y: 50, radius: 20 }));
   const replica = new Replica();
-  replica.apply(first);
-  expectError(() => replica.apply(foreign), 'INVALID_PACKET');
+  const send = async (observer: typeof first) => {
+    observer.reset();
+    replica.apply((await world.share(() => workers.encode([observer])))[0]);
+  };
+  await world.share(() => workers.encode([first, second]));
+  await send(first);
+  expect(replica.size).toBeGreaterThan(0);
+  second.moveTo(1e4, 0);
+  await send(second);
+  expect(replica.size).toBe(0);
 });
 
 test("a task's own observer can encode", async () => {
