@@ -221,7 +221,7 @@ export class ClusterIndex {
   }
 
   private createBlock(capacity: number, height: number, cells: Int32Array, cellAt: number): number {
-    const block = this.heap.allocate(blockWords(capacity));
+    const block = this.heap.allocatePacked(blockWords(capacity));
     const { i32 } = this.arena;
     i32[block + Block.count] = 0;
     i32[block + Block.capacity] = capacity;

@@ -23,6 +23,9 @@ export const enum Global {
   heapTop,
   freeWords,
   freedSinceSweep,
+  /** What is left of the stretch that index records are taken from. */
+  indexRunStart,
+  indexRunEnd,
   freeHeaders,
   /** About how many headers are free. */
   spareHeaders,

@@ -14,6 +14,8 @@ const LARGE = 127;
 export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
+const INDEX_RUN_WORDS = 8192;
+
 const enum FreeBlock {
   next = 0,
   granules = 1,
@@ -55,8 +57,23 @@ export class Heap {
     return block;
   }
 
+  /**
+   * `allocate` for the small records that a lookup passes through. Scattered between pages, each would cost a miss in
+   * the processor's page table cache, so they are packed together.
+   */
+  allocatePacked(words: number): number {
+    const granules = granulesOf(words);
+    const size = granules * GRANULE_WORDS;
+    if (granules >= LARGE || this.arena.i32[Global.freeLists + granules] !== 0) return this.allocate(words);
+    const left = this.arena.i32[Global.indexRunEnd] - this.arena.i32[Global.indexRunStart];
+    if (left < size && !this.startIndexRun()) return this.allocate(words);
+    const { i32 } = this.arena;
+    i32[Global.indexRunStart] += size;
+    return i32[Global.indexRunStart] - size;
+  }
+
   allocateZeroed(words: number): number {
-    const block = this.allocate(words);
+    const block = this.allocatePacked(words);
     this.arena.i32.fill(0, block, block + words);
     return block;
   }
@@ -109,6 +126,20 @@ export class Heap {
       words += end - block;
     }
     if (end > i32[Global.heapTop] || words !== i32[Global.freeWords]) fail('CORRUPT', 'the free lists do not add up');
+  }
+
+  /** Only while the heap is growing, far from its limit, and past the size at which packing matters. */
+  private startIndexRun(): boolean {
+    const top = this.arena.i32[Global.heapTop];
+    const isWorthIt = top > INDEX_RUN_WORDS * 32 && this.arena.i32[Global.freeWords] < top / 16;
+    if (!isWorthIt || top * 2 > this.arena.maxBytes / 4 || !this.canRaiseTop(granulesOf(INDEX_RUN_WORDS * 4)))
+      return false;
+    const { i32 } = this.arena;
+    const left = i32[Global.indexRunEnd] - i32[Global.indexRunStart];
+    if (left > 0) this.free(i32[Global.indexRunStart], left);
+    i32[Global.indexRunStart] = top;
+    i32[Global.indexRunEnd] = i32[Global.heapTop] = top + INDEX_RUN_WORDS;
+    return true;
   }
 
   private hasRoom(granules: number): boolean {

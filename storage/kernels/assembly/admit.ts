@@ -5,7 +5,7 @@ import { planeAt } from './exact';
 import { matchCluster, passesAnyAndAll } from './match';
 import { admittedAt, blockColumn, cellOrigin, cellsPerUnit, get, occupancy, pointer, put, scratch } from './memory';
 import { DEPTH_NOISE, unitNormal, unitOffset } from './planes';
-import { touchColumns } from './prefetch';
+import { LINE_BYTES, touchColumns } from './prefetch';
 
 /** Far more than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -18;
@@ -120,6 +120,7 @@ export function admit(testLanes: bool): i32 {
   const aimFlags = get<i32>(scratch, Scratch.aimFlags);
   let pending = get<i32>(scratch, Scratch.pendingBlockCount);
   let count = 0;
+  touchPending(pending);
   while (pending > 0 && count <= Admitted.capacity - Limit.indexFanOut) {
     const block = pointer(get<i32>(scratch, Scratch.pendingBlocks + --pending));
     scanBlock(block, aimFlags);
@@ -132,17 +133,37 @@ export function admit(testLanes: bool): i32 {
         put<i32>(scratch, Scratch.pendingBlocks + pending++, child);
         continue;
       }
-      const contained = get<i32>(pointer(child), Cluster.flags) & Shape.is3D ? containedInXYZ : containedInXY;
+
       const record = admittedAt(count++);
       put<i32>(record, Admitted.cluster, child);
-      put<u64>(record, Admitted.lanesLow, occupancy(pointer(child)));
-      put<u32>(record, Admitted.contained, (contained >> entry) & 1);
+      put<u32>(record, Admitted.contained, ((containedInXY >> entry) & 1) | (((containedInXYZ >> entry) & 1) << 1));
     }
   }
   put<i32>(scratch, Scratch.pendingBlockCount, pending);
 
+  readHeaders(count);
   if (testLanes) testAdmitted(count);
   return count;
+}
+
+function touchPending(count: i32): void {
+  let touched = 0;
+  for (let index = 0; index < count; index++) {
+    const block = pointer(get<i32>(scratch, Scratch.pendingBlocks + index));
+    touched += load<u8>(block) + load<u8>(block + LINE_BYTES);
+  }
+  put<i32>(scratch, Scratch.touched, touched);
+}
+
+/** A pass of its own, so that the cache misses overlap. It picks the containment that suits each cluster's shape. */
+function readHeaders(count: i32): void {
+  for (let index = 0; index < count; index++) {
+    const record = admittedAt(index);
+    const cluster = pointer(get<i32>(record, Admitted.cluster));
+    const is3D = <i32>((get<i32>(cluster, Cluster.flags) & Shape.is3D) !== 0);
+    put<u64>(record, Admitted.lanesLow, occupancy(cluster));
+    put<i32>(record, Admitted.contained, (get<i32>(record, Admitted.contained) >> is3D) & 1);
+  }
 }
 
 function testAdmitted(count: i32): void {

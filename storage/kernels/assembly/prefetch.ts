@@ -4,7 +4,7 @@
 import { Cluster } from '../../layout';
 import { column, get } from './memory';
 
-const LINE_BYTES: usize = 64;
+export const LINE_BYTES: usize = 64;
 
 /** Returns a sum that the caller must store, or the compiler would drop the reads. */
 export function touch(start: usize, bytes: i32): i32 {
