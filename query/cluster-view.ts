@@ -109,6 +109,7 @@ export interface ClusterPage<T = unknown> {
   readonly occupancy: bigint;
   /** How many slots the page has. */
   readonly capacity: number;
+  /** The world's whole memory, in which each column has its `offset`. */
   readonly buffer: ArrayBufferLike;
   /** By slot. */
   readonly ids: Float64Array;

@@ -5,7 +5,9 @@ import type { FilterOptions } from './query-options.js';
 
 /** The net difference in a whole world since a feed's last poll, in no promised order. */
 export interface Changes {
+  /** Entities that are in the feed now and were not then. */
   readonly spawned: number[];
+  /** Entities that were there and still are, and that had a value change. */
   readonly changed: number[];
   /** An id that was despawned and spawned again is both here and in `spawned`. */
   readonly despawned: number[];

@@ -28,7 +28,9 @@ export interface TriggerBox {
 
 /** The options of `world.observe`: a position or `follow`, with a `radius`; or else a `box`. */
 export interface ObserverOptions extends Partial<RangeOptions> {
+  /** The x that it looks from. */
   readonly x?: number;
+  /** The y that it looks from. */
   readonly y?: number;
   /** Makes the ranges spheres. */
   readonly z?: number;

@@ -8,6 +8,7 @@ export interface WorldStats {
   readonly tables: number;
   /** Cells that hold an entity. */
   readonly cells: number;
+  /** Groups of up to 64 neighbouring entities of one table. */
   readonly clusters: number;
   /** Clusters of bodies that reach more than half a cell from their centre. */
   readonly oversizedClusters: number;
@@ -23,6 +24,7 @@ export interface WorldStats {
   readonly candidates: number;
   /** Those of them that matched. */
   readonly hits: number;
+  /** How many entities queries have read for each that matched; lower is a tidier layout. */
   readonly candidatesPerHit: number;
   /** Entities that ticks have moved so far, to tidy the layout. */
   readonly repairedEntities: number;

@@ -11,6 +11,7 @@ import { doubleColumn, forEachLane, readBody, readNumber, wordColumn, writeNumbe
 import { DEFAULT_CATEGORY } from './row.js';
 import type { Store } from './store.js';
 
+/** What a column of any type reads as. */
 export type FieldValue = number | boolean | string | Uint8Array;
 
 /** Repair work that a write earns: a spawn may have to be filed twice more before its cell settles. */

@@ -4,6 +4,7 @@ import { checkObject, checkOptions, show } from './checks.js';
 import { fail } from './errors.js';
 import { Limit } from './layout.js';
 
+/** The names of each shape's geometry columns, in order. */
 export const GEOMETRY_COLUMNS = {
   circle: ['x', 'y', 'radius'],
   sphere: ['x', 'y', 'z', 'radius'],
@@ -33,9 +34,11 @@ export type FieldType = (typeof FIELD_TYPES)[number];
 
 /** What `world.table` declares. */
 export interface Schema {
+  /** The kind of body, which decides the geometry columns. */
   readonly shape: ShapeName;
   /** `'f64'` (the default) returns exactly what was stored; `'f32'` rounds geometry to a lattice, in half the bytes. */
   readonly precision?: 'f64' | 'f32';
+  /** The name and type of each value that an entity holds besides its geometry and `category`. */
   readonly fields?: Readonly<Record<string, FieldType>>;
   /** The fields that packets carry besides geometry. None by default. */
   readonly replicate?: readonly string[];

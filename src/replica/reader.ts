@@ -3,6 +3,7 @@
 import { fail } from '../../storage/errors.js';
 import { UNROUNDED, VARINT_BASE, WireType } from './format.js';
 
+/** What a replicated column reads as. */
 export type ReplicaValue = number | boolean | string | Uint8Array;
 
 export function refuse(problem: string): never {

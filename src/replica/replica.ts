@@ -8,7 +8,9 @@ export type ReplicaEntity = { readonly id: number } & Readonly<Record<string, Re
 
 /** They are called once the whole packet has been applied: leaves, then enters, then changes. */
 export interface ReplicaCallbacks<Entity = ReplicaEntity> {
+  /** An entity has come into view. `table` is the name of its table. */
   onEnter?(entity: Entity, table: string): void;
+  /** An entity in view has new values. */
   onChange?(entity: Entity, table: string): void;
   /** The entity has the last values that were sent. */
   onLeave?(entity: Entity, table: string): void;
@@ -57,6 +59,7 @@ export class Replica<Entity = ReplicaEntity> {
     return this.mirrors.size;
   }
 
+  /** Whether an entity is in view. */
   has(id: number): boolean {
     return this.mirrors.has(id);
   }

@@ -20,6 +20,7 @@ export interface ViewerOptions {
 export interface Viewer {
   /** The address to open in a browser. */
   readonly url: string;
+  /** Stops serving, and drops the open connections. */
   close(): Promise<void>;
 }
 
