@@ -10,11 +10,21 @@ import { readBody } from './page.js';
 import type { Values } from './row.js';
 import type { Store } from './store.js';
 
-export type Command =
-  | { readonly op: 'spawn'; readonly id: number; readonly table: number; readonly values: Values }
-  | { readonly op: 'set'; readonly id: number; readonly table: number; readonly values: Values }
-  | { readonly op: 'move'; readonly id: number; readonly x: number; readonly y: number; readonly z: number | undefined }
-  | { readonly op: 'despawn'; readonly id: number };
+interface Target {
+  readonly id: number;
+  /** When the command was queued, which tells its entity from a later one with the same id; or `QUEUED_SPAWN`. */
+  readonly aliveAt: number;
+}
+
+export type Command = Target &
+  (
+    | { readonly op: 'spawn' | 'set'; readonly table: number; readonly values: Values }
+    | { readonly op: 'move'; readonly x: number; readonly y: number; readonly z: number | undefined }
+    | { readonly op: 'despawn' }
+  );
+
+/** The entity is the one that a command in the queue spawns. */
+const QUEUED_SPAWN = -1;
 
 /** Later changes to the caller's object or bytes must not reach the queue. */
 function copyValues(values: Values): Record<string, unknown> {
@@ -50,7 +60,7 @@ export class CommandQueue {
     this.retireId(id);
     const copy = copyValues(values);
     copy.id = id;
-    this.push({ op: 'spawn', id, table: table.ordinal, values: copy });
+    this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy });
     return id;
   }
 
@@ -59,7 +69,7 @@ export class CommandQueue {
     if (table === undefined) checkPoint('commands.move', x, y, z);
     else {
       stageMove(this.store, table, x, y, z);
-      this.push({ op: 'move', id, x, y, z });
+      this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
     }
   }
 
@@ -73,11 +83,11 @@ export class CommandQueue {
     row.checkIdIs(id);
     row.overlay(table, arena.body);
     checkBody(arena, table, arena.body);
-    this.push({ op: 'set', id, table: table.ordinal, values: copyValues(values) });
+    this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copyValues(values) });
   }
 
   despawn(id: number): void {
-    if (this.loadBody(id) !== undefined) this.push({ op: 'despawn', id });
+    if (this.loadBody(id) !== undefined) this.push({ op: 'despawn', id, aliveAt: this.aliveAt(id) });
   }
 
   /**
@@ -90,7 +100,7 @@ export class CommandQueue {
     try {
       for (; done < this.commands.length; done++) this.apply(this.commands[done]);
     } catch (error) {
-      if (!isOutOfMemory(error)) done++;
+      if (!isOutOfMemory(error)) this.dropFollowers(done++);
       throw error;
     } finally {
       if (done > 0) this.replace(this.commands.slice(done));
@@ -154,10 +164,40 @@ export class CommandQueue {
     if (command.op === 'spawn' || command.op === 'despawn') this.fates.set(command.id, command);
   }
 
+  /** A queued despawn says nothing of a later entity with the same id. */
+  private fateOf(id: number): Command | undefined {
+    const fate = this.fates.get(id);
+    return fate === undefined || fate.aliveAt === QUEUED_SPAWN || this.locate(fate) !== 0 ? fate : undefined;
+  }
+
+  private aliveAt(id: number): number {
+    return this.fateOf(id) === undefined ? this.store.clock.read() : QUEUED_SPAWN;
+  }
+
+  /** 0 if the entity has died. */
+  private locate({ id, aliveAt }: Target): number {
+    const { store } = this;
+    // A snapshot can keep a command for longer than the stamps reach back.
+    return aliveAt === QUEUED_SPAWN
+      ? store.directory.find(id)
+      : store.findSurvivor(id, Math.max(aliveAt, store.clock.rebasedBy));
+  }
+
+  /** The commands for an entity whose spawn failed must not reach the one that took its id. */
+  private dropFollowers(failedAt: number): void {
+    const { op, id } = this.commands[failedAt];
+    let isItsLife = op === 'spawn';
+    this.commands = this.commands.filter((command, index) => {
+      if (index <= failedAt || command.id !== id) return true;
+      isItsLife &&= command.op !== 'spawn' && command.aliveAt === QUEUED_SPAWN;
+      return !isItsLife;
+    });
+  }
+
   /** The table that an id will have once the queue has run, with its body left in `arena.body`. */
   private loadBody(id: number): Archetype | undefined {
     const { store } = this;
-    const fate = this.fates.get(id);
+    const fate = this.fateOf(id);
     if (fate?.op === 'spawn') {
       const table = store.tables[fate.table];
       for (const { name, index } of table.geometry) store.arena.body[index] = (fate.values[name] as number) ?? 0;
@@ -173,7 +213,7 @@ export class CommandQueue {
   private apply(command: Command): void {
     const { store } = this;
     const { id } = command;
-    const location = store.directory.find(id);
+    const location = this.locate(command);
     if (command.op === 'spawn') {
       store.row.stageAll(store.tables[command.table], command.values);
       spawn(store, store.tables[command.table]);

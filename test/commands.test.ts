@@ -67,3 +67,31 @@ test('a command that has become invalid neither loses the later ones nor blocks 
   world.tick();
   expect(table.get(id)).toMatchObject({ minX: 3, maxX: 5, hp: 8 });
 });
+
+test('a command on an entity that has died does not reach a new one with its id', () => {
+  const { world, table, add } = createFixture();
+  const id = add(0, 0);
+  world.commands.set(id, 'hp', 5);
+  world.commands.move(id, 9, 9);
+  world.commands.despawn(id);
+  world.despawn(id);
+  add(1, 1, 0, { id });
+  world.commands.set(id, 'name', 'the heir');
+  const snapshot = world.snapshot();
+  for (let round = 0; round < 2; round++) {
+    world.tick();
+    expect(table.get(id)).toMatchObject({ x: 1, y: 1, hp: 0, name: 'the heir' });
+    world.restore(snapshot);
+  }
+});
+
+test('the commands that follow a failed spawn do not reach the entity that took its id', () => {
+  const { world, table, add } = createFixture();
+  const bystander = add(0, 0);
+  const id = world.commands.spawn(table, { x: 0, y: 0 });
+  for (const target of [id, bystander]) world.commands.set(target, 'hp', 5);
+  add(1, 1, 0, { id });
+  expect(() => world.tick()).toThrow('already exists');
+  world.tick();
+  expect([table.get(id, 'hp'), table.get(bystander, 'hp')]).toEqual([0, 5]);
+});
