@@ -21,6 +21,8 @@ export class Clock {
   restoredAt = 0;
   /** Whether a snapshot has been taken, so that a restore may bring back an earlier entity under a known id. */
   mayRewind = false;
+  /** When the oldest queued command looked at its entity. It needs the births since then. */
+  commandsSince = Infinity;
   /** Whether anything has read since time last advanced. */
   seen = false;
   private readonly watchers: Watcher[] = [];

@@ -137,6 +137,7 @@ export class CommandQueue {
     if (commands.length === 0 && this.commands.length === 0) return;
     this.commands = [];
     this.fates.clear();
+    this.store.clock.commandsSince = Infinity;
     for (const command of commands) this.push(command);
   }
 
@@ -160,7 +161,9 @@ export class CommandQueue {
   }
 
   private push(command: Command): void {
+    const { clock } = this.store;
     this.commands.push(command);
+    if (command.aliveAt !== QUEUED_SPAWN) clock.commandsSince = Math.min(clock.commandsSince, command.aliveAt);
     if (command.op === 'spawn' || command.op === 'despawn') this.fates.set(command.id, command);
   }
 
