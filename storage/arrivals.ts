@@ -13,9 +13,9 @@ export const enum Arrival {
 /** Halving a home further would come near the rounding of its cluster's origin. */
 export const MIN_HOME_SPOTS = 4;
 
-export function writeArrival(arrivals: Int32Array, at: number, spot: Int32Array, row: number): void {
-  arrivals[at + Arrival.spotXY] = spot[0] | (spot[1] << SPOT_BITS);
-  arrivals[at + Arrival.spotZ] = spot[2];
+export function writeArrival(arrivals: Int32Array, at: number, x: number, y: number, z: number, row: number): void {
+  arrivals[at + Arrival.spotXY] = x | (y << SPOT_BITS);
+  arrivals[at + Arrival.spotZ] = z;
   arrivals[at + Arrival.row] = row;
 }
 

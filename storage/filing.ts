@@ -76,7 +76,8 @@ export class Filing {
       }
     }
     const { oneArrival, oneRun } = this;
-    writeArrival(oneArrival, 0, this.place.spot, 0);
+    const { spot } = this.place;
+    writeArrival(oneArrival, 0, spot[0], spot[1], spot[2], 0);
     oneRun.length = 0;
     this.claimMany(table, oneArrival, 0, Arrival.words, oneRun);
     return locationOf(oneRun.words[Run.cluster], nextLane(oneRun.words[Run.low], oneRun.words[Run.high], 0));

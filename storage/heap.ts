@@ -15,6 +15,7 @@ export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
 const INDEX_RUN_WORDS = 8192;
+const SYSTEM_PAGE_WORDS = 1024;
 
 const enum FreeBlock {
   next = 0,
@@ -53,7 +54,10 @@ export class Heap {
     }
     const { i32 } = this.arena;
     block = i32[Global.heapTop];
-    i32[Global.heapTop] = block + granules * GRANULE_WORDS;
+    const end = block + granules * GRANULE_WORDS;
+    i32[Global.heapTop] = end;
+    // Fresh memory that is read before it is written costs two page faults instead of one.
+    for (let at = (block + SYSTEM_PAGE_WORDS - 1) & -SYSTEM_PAGE_WORDS; at < end; at += SYSTEM_PAGE_WORDS) i32[at] = 0;
     return block;
   }
 

@@ -1,14 +1,19 @@
 // A counting sort of the rows of a bulk load by partition. It works outside the arena, so it leaves no hole there.
 
 import type { Archetype } from './archetype.js';
+import type { Arena } from './arena.js';
 import { Arrival, writeArrival } from './arrivals.js';
 import { HinterlandError } from './errors.js';
-import { checkBody } from './geometry.js';
+import { checkBody, MAX_CELLS } from './geometry.js';
 import { hashKey } from './key-map.js';
 import { grown } from './lanes.js';
-import type { Place } from './place.js';
+import { MAX_HALF_EXTENT_CELLS, type Place, spotWithin } from './place.js';
 import type { SpawnColumns } from './spawn-columns.js';
 import type { Store } from './store.js';
+
+/** Rows are located a column at a time, in chunks that stay in the cache. */
+const CHUNK_ROWS = 1024;
+const NO_RADII = new Float64Array(CHUNK_ROWS);
 
 export const enum Group {
   key = 0,
@@ -25,9 +30,9 @@ class Groups {
   /** Open addressing over group numbers plus one. */
   private slots = new Int32Array(64);
 
-  /** Counts one more row in the place's group, and returns the group's offset. */
-  add({ key, flags }: Place): number {
-    const group = this.find(key[0], key[1], key[2], flags);
+  /** Counts one more row in a partition's group, and returns the group's offset. */
+  add(x: number, y: number, z: number, flags: number): number {
+    const group = this.find(x, y, z, flags);
     this.words[group + Group.end]++;
     return group;
   }
@@ -113,23 +118,77 @@ function locateRows(
   groups: Groups,
   unsorted: Int32Array,
 ): void {
-  const { arena } = store;
-  const { body } = arena;
-  const { place } = store.filing;
-  let row = 0;
-  try {
-    for (; row * Arrival.words < unsorted.length; row++) {
-      for (let index = 0; index < table.geometry.length; index++) {
-        const values = numbers[index];
-        body[index] = values[values.length === 1 ? 0 : row];
-      }
-      checkBody(arena, table, body);
-      place.locateBody(table, body);
-      writeArrival(unsorted, row * Arrival.words, place.spot, groups.add(place));
+  const count = unsorted.length / Arrival.words;
+  const chunk = new Float64Array(Math.min(count, CHUNK_ROWS) * 3);
+  const columnAt = (index: number, start: number, end: number): Float64Array =>
+    numbers[index].length === count
+      ? numbers[index].subarray(start, end)
+      : new Float64Array(end - start).fill(numbers[index][0]);
+  for (let start = 0; start < count; start += CHUNK_ROWS) {
+    const end = Math.min(start + CHUNK_ROWS, count);
+    const radii = table.isBox ? NO_RADII : columnAt(table.axes, start, end);
+    for (let axis = 0; axis < table.axes; axis++) {
+      const lows = columnAt(axis, start, end);
+      findCenters(store.arena, lows, table.isBox ? columnAt(table.axes + axis, start, end) : lows, radii, chunk, axis);
     }
+    locateChunk(store, table, numbers, chunk, start, end, groups, unsorted);
+  }
+}
+
+/** Writes each row's centre along an axis, in cells; or NaN unless its body is plainly valid and not oversized. */
+function findCenters(
+  arena: Arena,
+  lows: Float64Array,
+  highs: Float64Array,
+  radii: Float64Array,
+  chunk: Float64Array,
+  axis: number,
+): void {
+  const { cellsPerUnit } = arena;
+  for (let row = 0; row < lows.length; row++) {
+    const cells = ((lows[row] + highs[row]) / 2) * cellsPerUnit;
+    const reach = ((highs[row] - lows[row]) / 2 + radii[row]) * cellsPerUnit;
+    const isPlain = reach >= 0 && reach < MAX_HALF_EXTENT_CELLS && Math.abs(cells) < MAX_CELLS - 1;
+    chunk[row * 3 + axis] = isPlain ? cells : Number.NaN;
+  }
+}
+
+function locateChunk(
+  store: Store,
+  table: Archetype,
+  numbers: Float64Array[],
+  chunk: Float64Array,
+  start: number,
+  end: number,
+  groups: Groups,
+  unsorted: Int32Array,
+): void {
+  for (let row = start, at = 0; row < end; row++, at += 3) {
+    const x = chunk[at];
+    const y = chunk[at + 1];
+    const z = chunk[at + 2];
+    const to = row * Arrival.words;
+    if (Number.isNaN(x + y + z)) {
+      const place = locateWithCare(store, table, numbers, row);
+      const { key, spot } = place;
+      writeArrival(unsorted, to, spot[0], spot[1], spot[2], groups.add(key[0], key[1], key[2], place.flags));
+    } else {
+      const group = groups.add(Math.floor(x) | 0, Math.floor(y) | 0, Math.floor(z) | 0, 0);
+      writeArrival(unsorted, to, spotWithin(x), spotWithin(y), spotWithin(z), group);
+    }
+  }
+}
+
+function locateWithCare({ arena, filing }: Store, table: Archetype, numbers: Float64Array[], row: number): Place {
+  for (let index = 0; index < table.geometryCount; index++)
+    arena.body[index] = numbers[index][row % numbers[index].length];
+  try {
+    checkBody(arena, table, arena.body);
   } catch (error) {
     throw error instanceof HinterlandError ? new HinterlandError(error.code, `${error.message} (row ${row})`) : error;
   }
+  filing.place.locateBody(table, arena.body);
+  return filing.place;
 }
 
 function distribute(unsorted: Int32Array, groups: Int32Array): Int32Array {

@@ -17,6 +17,11 @@ export const MAX_HALF_EXTENT_CELLS = 0.5;
 const LEVEL_BITS = 5;
 const MAX_LEVEL = 30;
 
+/** The spot of a coordinate that is given in partition widths. */
+export function spotWithin(widths: number): number {
+  return Math.floor(widths * SPOTS) & (SPOTS - 1);
+}
+
 export class Place {
   /** The partition's coordinates, in its own widths. */
   readonly key = new Int32Array(3);
@@ -79,8 +84,7 @@ export class Place {
   private setCoordinate(axis: number, widths: number): void {
     // Hysteresis, and the inclusive limit, let a centre lie just past the last cell.
     const clamped = widths < -MAX_CELLS ? -MAX_CELLS : widths >= MAX_CELLS ? MAX_CELLS - 1 / SPOTS : widths;
-    const whole = Math.floor(clamped);
-    this.key[axis] = whole;
-    this.spot[axis] = Math.min(((clamped - whole) * SPOTS) | 0, SPOTS - 1);
+    this.key[axis] = Math.floor(clamped);
+    this.spot[axis] = spotWithin(clamped);
   }
 }

@@ -9,7 +9,7 @@ import type { CommandQueue } from './commands.js';
 import { fail } from './errors.js';
 import { checkBody } from './geometry.js';
 import { grown, nextLane } from './lanes.js';
-import { BatchEntry, Cluster, ColumnType, Flag, Lane, Limit, Placed } from './layout.js';
+import { BatchEntry, Cluster, ColumnType, Flag, Limit, Placed } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { entityCount, isEmpty, readBody } from './page.js';
 import { checkNumber } from './row.js';
@@ -26,8 +26,6 @@ const UPDATE_WORK = 1 / 32;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
 const BODY_VALUES = 6;
 const MAX_F32 = 3.4e38;
-/** Sweeping further into a wide table would fetch mostly columns that are not lent. */
-const MAX_SWEEP_BYTES = 112;
 
 const enum Leaver {
   cluster = 0,
@@ -40,6 +38,7 @@ interface LentColumn {
   readonly column: Column;
   readonly rows: number;
   readonly untouchedRows: number;
+  /** A column that one batch of a run has changed is taken to change in the others, which spares it the comparison. */
   changed: boolean;
 }
 
@@ -59,8 +58,7 @@ export class Update {
   private readonly batch: Batch;
   private readonly lent: LentColumn[];
   private readonly idRows: number;
-  /** The columns from `id` up to this lane offset are fetched in one sweep. */
-  private readonly lentEnd: number;
+  private hasIds = false;
   /** By geometry column: the lent one, or undefined. */
   private readonly lentGeometry: (LentColumn | undefined)[];
   private readonly argument: LentBatch;
@@ -75,10 +73,6 @@ export class Update {
     this.table = table;
     this.batch = batch;
     this.idRows = batch.rowsAddress(0);
-    this.lentEnd = Math.min(
-      Math.max(Lane.geometry, ...columns.map(({ offset, bytes }) => offset + bytes)),
-      MAX_SWEEP_BYTES,
-    );
     this.lent = columns.map((column, position) => ({
       column,
       rows: batch.rowsAddress(position * 2 + 2),
@@ -86,7 +80,14 @@ export class Update {
       changed: false,
     }));
     this.lentGeometry = table.geometry.map((column) => this.lent.find((lent) => lent.column === column));
-    this.argument = { count: 0, id: batch.view(this.idRows) };
+    const ids = batch.view(this.idRows);
+    // Most callbacks never look at the ids, so they are fetched on demand.
+    const getIds = (): Float64Array => {
+      if (!this.hasIds && store.lockedBecause === LOCK_REASON) batch.gather(ID_COLUMN, this.idRows);
+      this.hasIds = true;
+      return ids;
+    };
+    this.argument = Object.defineProperty({ count: 0 }, 'id', { get: getIds, enumerable: true });
     for (const { column, rows } of this.lent) this.argument[column.name] = batch.view(rows);
   }
 
@@ -99,6 +100,7 @@ export class Update {
     commands: CommandQueue,
   ): void {
     const { store, batch, argument } = this;
+    for (const lent of this.lent) lent.changed = false;
     for (let at = start; at < end; ) {
       at = batch.take(runs, at, end);
       this.lend();
@@ -122,11 +124,10 @@ export class Update {
 
   private lend(): void {
     const { batch } = this;
-    this.store.arena.kernels.touchPages(batch.entryCount, Lane.id, this.lentEnd);
-    batch.gather(ID_COLUMN, this.idRows);
-    for (const { column, rows, untouchedRows } of this.lent) {
+    this.hasIds = false;
+    for (const { column, rows, untouchedRows, changed } of this.lent) {
       batch.gather(column, rows);
-      this.store.arena.kernels.copyRows(rows, untouchedRows, batch.rowCount);
+      if (!changed) this.store.arena.kernels.copyRows(rows, untouchedRows, batch.rowCount);
     }
   }
 
@@ -136,7 +137,7 @@ export class Update {
     let changedCategory = false;
     for (const lent of this.lent) {
       const { column } = lent;
-      lent.changed = store.arena.kernels.rowsDiffer(lent.rows, lent.untouchedRows, batch.rowCount) !== 0;
+      lent.changed ||= store.arena.kernels.rowsDiffer(lent.rows, lent.untouchedRows, batch.rowCount) !== 0;
       if (!lent.changed) continue;
       if (column.kind === Kind.geometry) changedGeometry |= 1 << column.index;
       else if (column.kind !== Kind.float || column.type !== ColumnType.f64) this.checkRows(lent);

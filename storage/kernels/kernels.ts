@@ -26,7 +26,7 @@ export interface Kernels {
   lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
   copyColumn(cluster: number, laneOffset: number, page: number, capacity: number, bytes: number): void;
-  touchPages(entryCount: number, startOffset: number, endOffset: number): number;
+
   gather(entryCount: number, laneOffset: number, type: number, axis: number, rows: number): void;
   scatter(
     entryCount: number,

@@ -19,7 +19,6 @@ import {
   pointer,
   put,
 } from './memory';
-import { touch } from './prefetch';
 
 function entryAt(index: i32): usize {
   return pointer(Region.batchEntries + index * BatchEntry.words);
@@ -143,16 +142,6 @@ function scatterAs<T, Bits>(entry: usize, laneOffset: i32, axis: i32, onLattice:
     changed |= writeLane<T, Bits>(values, lane, load<f64>(rows + <usize>lane * 8), origin, onLattice);
   }
   return changed;
-}
-
-/** Starts fetching the stretch of each entry's page between two lane offsets. */
-export function touchPages(entryCount: i32, startOffset: i32, endOffset: i32): i32 {
-  let touched = 0;
-  for (let index = 0; index < entryCount; index++) {
-    const cluster = clusterOf(entryAt(index));
-    touched += touch(column(cluster, startOffset), (endOffset - startOffset) * get<i32>(cluster, Cluster.capacity));
-  }
-  return touched;
 }
 
 /** Fills a column of rows from the pages. `axis` is the origin's axis for a lattice column, or -1. */

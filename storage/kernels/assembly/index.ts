@@ -7,7 +7,6 @@ export {
   rowsAreWithin,
   rowsDiffer,
   scatter,
-  touchPages,
 } from './batch';
 export { compareBody, placeBody, placeBodyAtHome } from './body';
 export { copyColumn, fillLanes, lanesAfter } from './columns';

@@ -6,14 +6,10 @@ import { column, get } from './memory';
 
 export const LINE_BYTES: usize = 64;
 
-/** Returns a sum that the caller must store, or the compiler would drop the reads. */
-export function touch(start: usize, bytes: i32): i32 {
-  let sum = 0;
-  for (let at = start; at < start + <usize>bytes; at += LINE_BYTES) sum += load<u8>(at);
-  return sum;
-}
-
-/** Touches eight bytes of each lane's share of a page, with no loop whose length could be mispredicted. */
+/**
+ * Touches eight bytes of each lane's share of a page, with no loop whose length could be mispredicted.
+ * The caller must store the result, or the compiler would drop the reads.
+ */
 export function touchColumns(cluster: usize, laneOffset: i32): i32 {
   const step = <usize>get<i32>(cluster, Cluster.capacity);
   const at = column(cluster, laneOffset);
