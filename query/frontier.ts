@@ -62,6 +62,12 @@ export class Frontier {
     order[position] = order[last];
   }
 
+  forEachItem(visit: (kind: number, x: number) => void): void {
+    const { order, items } = this;
+    for (let position = 0; position < this.length; position++)
+      visit(items[order[position] + Item.kind], items[order[position] + Item.x]);
+  }
+
   private grow(): void {
     this.distances = grown(this.distances, 0);
     this.order = grown(this.order, 0);

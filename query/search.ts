@@ -6,7 +6,7 @@
 
 import { Global } from '../storage/globals.js';
 import { TOP_LEVEL } from '../storage/grid.js';
-import { childAt, slotOf, slotWord } from '../storage/index-block.js';
+import { blockAt, childAt, slotOf, slotWord } from '../storage/index-block.js';
 import { countLanes, lowestBit } from '../storage/lanes.js';
 import { Block, BlockColumn, Cluster, Flag, Lane, Scratch } from '../storage/layout.js';
 import { doubleColumn } from '../storage/page.js';
@@ -70,6 +70,7 @@ export class Search {
     this.homeY = this.nearestCell(metric.origin.minY, 1);
     results.length = 0;
     frontier.clear();
+    this.store.pager?.beginSearch();
     metric.load(arena, this.filter);
 
     this.openBlock(metric, arena.i32[Global.oversizedRoot]);
@@ -88,7 +89,15 @@ export class Search {
     return isComplete;
   }
 
+  forEachBlock(visit: (block: number) => void): void {
+    this.frontier.forEachItem((kind, address) => {
+      if (kind === Kind.block) visit(address);
+      else if (kind === Kind.cluster) visit(blockAt(this.store.arena.i32[address + Cluster.indexSlot]));
+    });
+  }
+
   private nodeAt(x: number, y: number, level: number): number {
+    this.store.pager?.shed(this);
     return this.store.nodeAt(x, y, level, this.filter.resident ? Need.resident : Need.pages);
   }
 

@@ -19,6 +19,12 @@ export interface ClusterHolder {
   letGo(): void;
 }
 
+/** A best-first search, which holds addresses all the way through. */
+export interface BlockHolder {
+  /** Visits each index block that it has queued, and that of each cluster that it has queued. */
+  forEachBlock(visit: (block: number) => void): void;
+}
+
 /** An observer's memory of its last poll. */
 export interface Viewer {
   readonly polledAt: number;
@@ -36,7 +42,7 @@ export interface Surroundings {
 /**
  * Keeps part of a world outside the arena. An in-memory world has none.
  * Loading may happen in the middle of any read or write, so it leaves `arena.body`, the aim, the batch, `store.row` and
- * `filing.place` as they were. Only `trim` and `forEachPart` evict.
+ * `filing.place` as they were. Only `trim`, `shed`, `open` and `forEachPart` evict.
  */
 export interface Pager {
   /** `Grid.nodeAt`, with cold cells counted and, at level 0, loaded. */
@@ -68,6 +74,9 @@ export interface Pager {
   hold(holder: ClusterHolder): void;
   /** Told at each poll; with no surroundings, the observer is gone. */
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void;
+  beginSearch(): void;
+  /** May evict what was loaded since `beginSearch`, which only the search knows of. So it is safe inside any call. */
+  shed(search: BlockHolder): void;
   /** Evicts down to the budget. Nothing but holders and the clock's watchers has a cluster's address now. */
   trim(): void;
 }
