@@ -21,6 +21,8 @@ export class Delta {
   rows = new Int32Array(32 * DeltaRow.words);
   /** In words. */
   length = 0;
+  /** If not, no row has an entered lane. */
+  mayHaveEntered = false;
   readonly left = new IdList();
   /** When the observer polled before. */
   since = 0;

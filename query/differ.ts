@@ -2,7 +2,7 @@
 // stayed; all else is mask arithmetic. Only entities that changed lane are matched by id, so that it is not an event.
 
 import { clusterAt, countLanes, highBit, laneAt, lowBit, nextLane, Run, RunList } from '../storage/lanes.js';
-import { Lane, Limit, Scratch } from '../storage/layout.js';
+import { AimFlag, Lane, Limit, Scratch } from '../storage/layout.js';
 import { idAt, wordColumn } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
 import { Births } from './births.js';
@@ -47,6 +47,7 @@ export class Differ {
     const hasNewcomers = this.compare(view);
     const hasLeavers = delta.left.length > 0;
     this.seenBirths = delta.isAfterRestore ? view.births?.byId(store, view) : undefined;
+    delta.mayHaveEntered = hasNewcomers;
     if (hasNewcomers) this.admitNewcomers(view);
     view.isSettled = !(hasNewcomers && view.maxEnters < Infinity && capEnters(store, view, delta));
     if (hasNewcomers || hasLeavers) view.remember(this.copier, delta);
@@ -65,6 +66,7 @@ export class Differ {
     if (isIndexed) this.byCluster.reset(0);
     for (let index = 0; index < ranges.length; index++) {
       runs.length = 0;
+      ranges[index].aim.hint = AimFlag.polls;
       this.scan.collect(ranges[index].aim, ranges[index].filter, runs, !isStill);
       const { words } = runs;
       for (let at = 0; at < runs.length; at += Run.words) {

@@ -48,7 +48,7 @@ export function fill(walk: Walk, ids: Float64Array, filler: ColumnFiller | undef
   let count = 0;
   while (count < ids.length) {
     if (filler === undefined && walk.isDrained) count = walk.scanInto(ids, count);
-    if (count === ids.length || !walk.advance(ids.length - count)) break;
+    if (count === ids.length || walk.isOver || !walk.advance(ids.length - count)) break;
     count = takeLanes(walk, ids, count, filler);
   }
   return count;

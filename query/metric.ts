@@ -14,6 +14,8 @@ export interface Metric {
   measureLanes(arena: Arena, table: Archetype, cluster: number, low: number, high: number, centers: boolean): void;
   /** At most the distance of any body in the box. */
   measureBox(box: Core): void;
+  /** At most the distance to a way out of a window, given how far its four sides are from the origin. */
+  measureExit(toMinX: number, toMinY: number, toMaxX: number, toMaxY: number): void;
   /** Writes the unit vector out of a body that `measureBody` has just measured. */
   writeNormal(body: Core, normal: Float64Array): void;
   /** Readies the kernels for a search. */

@@ -32,6 +32,10 @@ export class PointMetric implements Metric {
     this.distance = surfaceDistance(this.origin, box) * (1 - MARGIN);
   }
 
+  measureExit(toMinX: number, toMinY: number, toMaxX: number, toMaxY: number): void {
+    this.distance = Math.max(Math.min(toMinX, toMinY, toMaxX, toMaxY) * (1 - MARGIN), 0);
+  }
+
   writeNormal(body: Core, normal: Float64Array): void {
     const { minX, minY, minZ, is3D } = this.origin;
     outwardNormal(body, minX, minY, minZ, is3D && body.is3D, normal);

@@ -78,7 +78,7 @@ export class Poller {
     }
   }
 
-  private list({ rows, length, left }: Delta): Loan {
+  private list({ rows, length, left, mayHaveEntered }: Delta): Loan {
     if (this.depth === this.loans.length) this.loans.push(new Loan());
     const loan = this.loans[this.depth];
     const { entered, changed } = loan;
@@ -87,7 +87,13 @@ export class Poller {
     entered.reserve((length / DeltaRow.words) * Limit.lanes);
     changed.reserve((length / DeltaRow.words) * Limit.lanes);
     changed.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.changed, changed.ids);
-    entered.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.entered, entered.ids);
+    entered.length = this.copier.copyRows(
+      rows,
+      mayHaveEntered ? length : 0,
+      DeltaRow.words,
+      DeltaRow.entered,
+      entered.ids,
+    );
     return loan;
   }
 }

@@ -71,6 +71,15 @@ export class RayMetric implements Metric {
     this.distance *= 1 - MARGIN;
   }
 
+  measureExit(toMinX: number, toMinY: number, toMaxX: number, toMaxY: number): void {
+    const { direction } = this;
+    const reach = this.origin.radius + this.margin;
+    const alongX = ((direction[0] < 0 ? toMinX : toMaxX) - reach) / Math.abs(direction[0]);
+    const alongY = ((direction[1] < 0 ? toMinY : toMaxY) - reach) / Math.abs(direction[1]);
+    const isOutside = Math.min(toMinX, toMinY, toMaxX, toMaxY) <= reach;
+    this.distance = isOutside ? 0 : Math.min(alongX, alongY) * this.length * (1 - MARGIN);
+  }
+
   writeNormal(body: Core, normal: Float64Array): void {
     const { origin, direction } = this;
     const usesZ = origin.is3D && body.is3D;

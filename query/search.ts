@@ -110,22 +110,24 @@ export class Search {
   }
 
   /** Queues a ring, which lies outside the nodes of `innerLevel` that are within `innerSpan` of the origin's. */
-  private queueRing({ origin }: Metric, level: number, innerLevel: number, innerSpan: number): void {
+  private queueRing(metric: Metric, level: number, innerLevel: number, innerSpan: number): void {
     const { i32, cellSize } = this.store.arena;
+    const { reachCells } = this;
     const width = 1 << (innerLevel * 2);
     const minX = ((this.homeX >> (innerLevel * 2)) - innerSpan) * width;
     const minY = ((this.homeY >> (innerLevel * 2)) - innerSpan) * width;
     const endX = minX + (innerSpan * 2 + 1) * width;
     const endY = minY + (innerSpan * 2 + 1) * width;
+    const { minX: x, minY: y } = metric.origin;
     // A side with no cell beyond it is no way out.
-    const toBorder = Math.min(
-      minX > i32[Global.minCell] ? origin.minX - minX * cellSize : Infinity,
-      minY > i32[Global.minCell + 1] ? origin.minY - minY * cellSize : Infinity,
-      endX <= i32[Global.maxCell] ? endX * cellSize - origin.minX : Infinity,
-      endY <= i32[Global.maxCell + 1] ? endY * cellSize - origin.minY : Infinity,
+    metric.measureExit(
+      minX > i32[Global.minCell] ? x - (minX + reachCells) * cellSize : Infinity,
+      minY > i32[Global.minCell + 1] ? y - (minY + reachCells) * cellSize : Infinity,
+      endX <= i32[Global.maxCell] ? (endX - reachCells) * cellSize - x : Infinity,
+      endY <= i32[Global.maxCell + 1] ? (endY - reachCells) * cellSize - y : Infinity,
     );
-    const distance = toBorder * (1 - BORDER_CELLS) - this.reachCells * cellSize - origin.radius;
-    if (distance <= this.bound && distance < Infinity) this.frontier.push(Math.max(distance, 0), Kind.ring, level, 0);
+    if (metric.distance <= this.bound && metric.distance < Infinity)
+      this.frontier.push(metric.distance, Kind.ring, level, 0);
   }
 
   private openRing(metric: Metric, level: number): void {

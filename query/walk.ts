@@ -175,6 +175,11 @@ export class Walk implements ClusterHolder {
     return (this.low | this.high) === 0 && this.nextRun === this.runs.length;
   }
 
+  /** A quick way to tell that `advance` would fail. */
+  get isOver(): boolean {
+    return this.isDrained && this.nextListed < 0 && this.scan.isDone;
+  }
+
   /** Copies ordered results straight from their list, when no lane need be looked at. Otherwise returns -1. */
   copyListed(target: Float64Array): number {
     const isPlain = this.checkedAt === this.aimedAt && (this.low | this.high) === 0 && this.excepted.length === 0;

@@ -152,6 +152,8 @@ export const enum AimFlag {
   usesAny = 16,
   /** The planes decide the match; the box only picks the cells to look in. */
   convex = 32,
+  /** The caller will read the stamps in the headers too. */
+  polls = 64,
 }
 
 /** Six f64 for each plane of a convex aim. */

@@ -120,7 +120,7 @@ export function admit(testLanes: bool): i32 {
   const aimFlags = get<i32>(scratch, Scratch.aimFlags);
   let pending = get<i32>(scratch, Scratch.pendingBlockCount);
   let count = 0;
-  touchPending(pending);
+  if (pending > 1) touchPending(pending);
   while (pending > 0 && count <= Admitted.capacity - Limit.indexFanOut) {
     const block = pointer(get<i32>(scratch, Scratch.pendingBlocks + --pending));
     scanBlock(block, aimFlags);
@@ -141,7 +141,7 @@ export function admit(testLanes: bool): i32 {
   }
   put<i32>(scratch, Scratch.pendingBlockCount, pending);
 
-  readHeaders(count);
+  readHeaders(count, (aimFlags & AimFlag.polls) !== 0);
   if (testLanes) testAdmitted(count);
   return count;
 }
@@ -156,11 +156,12 @@ function touchPending(count: i32): void {
 }
 
 /** A pass of its own, so that the cache misses overlap. It picks the containment that suits each cluster's shape. */
-function readHeaders(count: i32): void {
+function readHeaders(count: i32, touchesStamps: bool): void {
   for (let index = 0; index < count; index++) {
     const record = admittedAt(index);
     const cluster = pointer(get<i32>(record, Admitted.cluster));
     const is3D = <i32>((get<i32>(cluster, Cluster.flags) & Shape.is3D) !== 0);
+    if (touchesStamps) put<i32>(scratch, Scratch.touched, get<i32>(cluster, Cluster.changes));
     put<u64>(record, Admitted.lanesLow, occupancy(cluster));
     put<i32>(record, Admitted.contained, (get<i32>(record, Admitted.contained) >> is3D) & 1);
   }

@@ -48,7 +48,7 @@ function copyLanes(ids: usize, lanes: u64, start: usize): void {
  * clusters fit in `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
  */
 export function copyAdmittedIds(first: i32, count: i32, room: i32): i32 {
-  touchIds(first, min(count, first + PREFETCHED_CLUSTERS));
+  if (count - first > 1) touchIds(first, min(count, first + PREFETCHED_CLUSTERS));
   let copied = 0;
   let index = first;
   for (; index < count; index++) {

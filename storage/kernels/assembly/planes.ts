@@ -3,13 +3,12 @@
 import { AimFlag, Cluster, Flag, Plane, Scratch, Shape } from '../../layout';
 import { insidePlanesExactly, planeAt } from './exact';
 import { axisCount, filterColumn, get, laneEnd, originOf, pointer, scratch } from './memory';
-import { BODY_RANGE, stepsPerUnit } from './quantize';
+import { BODY_RANGE, MAX_STEPS, quantize, stepsPerUnit } from './quantize';
 
 /** Steps that rounding the coordinates, the normal and the products can add up to. */
 const DEPTH_SLACK: f64 = 6;
 /** Relative error of a depth that is summed in f64, which counts far from the origin. */
 export const DEPTH_NOISE: f64 = 2 ** -50;
-const MAX_STEPS: f64 = 32767;
 
 export function unitNormal(plane: usize, axis: i32): f64 {
   return get<f64>(plane, Plane.normal + axis * 2) * get<f64>(plane, Plane.inverseLength);
@@ -20,12 +19,15 @@ export function unitOffset(plane: usize): f64 {
 }
 
 function splatSteps(steps: f64): v128 {
-  return i16x8.splat(<i16>nearest(max(min(steps, MAX_STEPS), -MAX_STEPS)));
+  return i16x8.splat(<i16>steps);
 }
 
 /** The column of the corner that lies furthest along the normal. */
 function cornerColumn(cluster: usize, flags: i32, plane: usize, axis: i32): usize {
-  return filterColumn(cluster, flags & Shape.box && unitNormal(plane, axis) > 0 ? axisCount(flags) + axis : axis);
+  return filterColumn(
+    cluster,
+    flags & Shape.box && get<f64>(plane, Plane.normal + axis * 2) > 0 ? axisCount(flags) + axis : axis,
+  );
 }
 
 export function insidePlanes(cluster: usize, lanes: u64): u64 {
@@ -51,13 +53,17 @@ export function insidePlanes(cluster: usize, lanes: u64): u64 {
     if (noise > DEPTH_SLACK) return insidePlanesExactly(cluster, lanes);
     if (originDepth > <f64>BODY_RANGE * 2) continue;
     slack = max(slack, DEPTH_SLACK + ceil(noise));
-    const offset = splatSteps(originDepth);
+    const normalScale = get<f64>(plane, Plane.inverseLength) * (MAX_STEPS + 1);
+    const normalXY = f64x2.mul(get<v128>(plane, Plane.normal), f64x2.splat(normalScale));
+    const rest = f64x2(get<f64>(plane, Plane.normal + 4) * normalScale, originDepth);
+    const steps = quantize(normalXY, rest, f64x2.splat(1));
+    const offset = v128.shuffle<i16>(steps, steps, 6, 6, 6, 6, 6, 6, 6, 6);
     const xs = cornerColumn(cluster, flags, plane, 0);
     const ys = cornerColumn(cluster, flags, plane, 1);
     const zs = cornerColumn(cluster, flags, plane, 2);
-    const normalX = splatSteps(unitNormal(plane, 0) * (MAX_STEPS + 1));
-    const normalY = splatSteps(unitNormal(plane, 1) * (MAX_STEPS + 1));
-    const normalZ = splatSteps(unitNormal(plane, 2) * (MAX_STEPS + 1));
+    const normalX = v128.shuffle<i16>(steps, steps, 0, 0, 0, 0, 0, 0, 0, 0);
+    const normalY = v128.shuffle<i16>(steps, steps, 2, 2, 2, 2, 2, 2, 2, 2);
+    const normalZ = v128.shuffle<i16>(steps, steps, 4, 4, 4, 4, 4, 4, 4, 4);
     for (let at: usize = 0; at < endByte; at += 16) {
       let depth = v128.and(v128.load(radii + at), keepRadius);
       depth = i16x8.add(depth, i16x8.q15mulr_sat_s(v128.load(xs + at), normalX));

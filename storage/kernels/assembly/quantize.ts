@@ -15,7 +15,7 @@ export function stepsPerUnit(cluster: usize): f64 {
 
 /** Adding this leaves a small f64, rounded to the nearest whole number, in the low 32 bits. */
 const ROUNDER: f64 = 1.5 * 2 ** 52;
-const MAX_STEPS: f64 = 32767;
+export const MAX_STEPS: f64 = 32767;
 
 function round(low: v128, high: v128): v128 {
   const rounder = f64x2.splat(ROUNDER);
