@@ -109,6 +109,7 @@ test.for<[string | Uint8Array, string, string?]>([
   ['x,y,name\n1,2,a\n3,4,"b\n5,6,c\n', 'line 3: a quoted cell is not closed'],
   ['x,y,hp\n1,2,300\n', "line 2, column 'hp': '300' does not fit the type u8", '--types hp=u8'],
   ['x,y\n1,2\n1e300,2\n', 'line 3: '],
+  ['name,x,y\na,1,2\nb,3,4\nTotal,4,6\n\n', 'line 4 looks like a row of totals'],
   ['x,y,X\n1,2,3\n', "two columns are named 'x'"],
   ['east,north\n1,2\n', 'among the columns "east", "north"; name them'],
   ['x,z\n1,2\n', 'pass --up y'],

@@ -119,6 +119,7 @@ test.for([
   ['a.jsonl', '{"x":1,"y":2}\n{"x":1,', 'line 2 is not valid JSON'],
   ['a.jsonl', '{"x":1,"y":2}\n{"x":1,"y":null}', "line 2, column 'y': it is empty"],
   ['a.jsonl', '[1,2]', 'line 1 is not a JSON object'],
+  ['a.jsonl', '[\n{"x":1,"y":2}\n]', 'it is one JSON array'],
   ['a.json', '{"hello":1}', 'it is not a Tiled map, GeoJSON or an array of objects'],
   ['a.geojson', '{"type":"Point","coordinates":["1",null]}', 'feature 1 has no valid geometry'],
   ['a.geojson', '{"type":"LineString","coordinates":[[1,2],[3]]}', 'feature 1 has no valid geometry'],

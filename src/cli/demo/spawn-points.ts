@@ -1,10 +1,10 @@
 // Where the demo's NPCs live: generated, or read from a file.
 
+import { type Batch, joinBatches } from '../read/batch.js';
 import type { ReadOptions } from '../read/options.js';
-import { joinColumn, readTables } from '../read/read-tables.js';
+import { readTables } from '../read/read-tables.js';
 import { refuseFile } from '../read/source.js';
 import { openSource } from '../read/sources.js';
-import type { Batch } from '../read/table-reader.js';
 
 export interface SpawnPoints {
   readonly x: Float64Array;
@@ -49,11 +49,11 @@ export async function readSpawnPoints(path: string, options: ReadOptions): Promi
   if (tables.length > 1 || !columns.has('x')) refuseFile(path, 'the demo needs one table of points, with x and y');
   if (schema.fields?.wander === 'string') refuseFile(path, `wander must hold numbers. ${tables[0].notes.join(' ')}`);
 
-  const numbers = (column: string): Float64Array =>
-    joinColumn(batches, columns.get(column) ?? '', false) as Float64Array;
-  const [x, y] = [numbers('x'), numbers('y')];
-  const wander = columns.has('wander') ? numbers('wander') : new Float64Array(rows).fill(USUAL_WANDER);
-  const map = columns.get('map');
-  const maps = map === undefined ? 1 : layOutMaps(joinColumn(batches, map, schema.fields?.map === 'string'), x, y);
+  const joined = joinBatches(batches).columns;
+  const [x, y, wanders, mapNames] = ['x', 'y', 'wander', 'map'].map(
+    (column) => joined.get(columns.get(column) ?? column) as Float64Array,
+  );
+  const wander = wanders ?? new Float64Array(rows).fill(USUAL_WANDER);
+  const maps = mapNames === undefined ? 1 : layOutMaps(mapNames, x, y);
   return { x, y, wander, description: maps > 1 ? `${path}, ${maps} maps side by side` : path };
 }

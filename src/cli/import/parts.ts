@@ -4,8 +4,7 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type BodySample, cellKey } from '../body-sample.js';
-import type { Values } from '../read/column-reader.js';
-import type { Batch } from '../read/table-reader.js';
+import { type Batch, joinBatches, type Values } from '../read/batch.js';
 import { Spill } from './spill.js';
 
 /** While a part loads, each of its bytes is held about this many times: read, joined, in pages, and being saved. */
@@ -13,6 +12,10 @@ const COPIES = 4;
 const INDEX_BYTES_PER_ROW = 40;
 /** Cells are saved in squares this wide, which a strip should not cut through. */
 const CELLS_PER_REGION = 4;
+/** The collector frees one part's arrays only a few parts later. */
+const PARTS_IN_MEMORY = 3;
+/** Batches are joined up to this size before they are cut, or each part would get them in crumbs. */
+const BYTES_PER_CUT = 1 << 22;
 
 /** Calls `visit` with the centre and the width of each body. */
 export function forEachBody(
@@ -32,7 +35,8 @@ export function forEachBody(
 }
 
 export function countParts({ bytes, rows }: Spill, memoryBytes: number): number {
-  return Math.ceil((bytes * COPIES + rows * INDEX_BYTES_PER_ROW) / memoryBytes);
+  const share = (bytes * COPIES + rows * INDEX_BYTES_PER_ROW) / memoryBytes;
+  return share <= 1 ? 1 : Math.ceil(share * PARTS_IN_MEMORY);
 }
 
 function pickNumbers(values: Float64Array, rows: readonly number[]): Float64Array {
@@ -46,6 +50,17 @@ function pickRows(batch: Batch, rows: readonly number[]): Batch {
     Array.isArray(values) ? rows.map((row) => values[row]) : pickNumbers(values, rows);
   const columns = new Map([...batch.columns].map(([name, values]) => [name, pick(values)]));
   return { ...batch, places: pickNumbers(batch.places, rows), columns };
+}
+
+/** Joins runs of batches of one table, up to about that many rows. */
+function* joinRuns(batches: Iterable<Batch>, rows: number): Generator<Batch> {
+  const run: Batch[] = [];
+  for (const batch of batches) {
+    const isFull = run.reduce((sum, { places }) => sum + places.length, 0) >= rows;
+    if (run.length > 0 && (isFull || batch.table !== run[0].table)) yield joinBatches(run.splice(0));
+    run.push(batch);
+  }
+  yield joinBatches(run);
 }
 
 /** How many of the ascending `starts` are at most `key`. */
@@ -71,7 +86,7 @@ export async function cutIntoParts(
   const parts = Array.from({ length: count }, (_, part) => new Spill(`${whole.path}-${part}`));
   const starts = parts.slice(1).map((_, part) => keys[Math.floor(((part + 1) * keys.length) / count)]);
   let done = 0;
-  for (const batch of whole.take()) {
+  for (const batch of joinRuns(whole.take(), (BYTES_PER_CUT * whole.rows) / whole.bytes)) {
     const rowsByPart = parts.map((): number[] => []);
     forEachBody(batch, (x, y, _, row) => rowsByPart[rank(starts, cellKey(x, y, regionSize))].push(row));
     for (const [part, rows] of rowsByPart.entries()) if (rows.length > 0) parts[part].add(pickRows(batch, rows));

@@ -2,7 +2,7 @@
 
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
-import type { Batch } from '../read/table-reader.js';
+import type { Batch } from '../read/batch.js';
 
 /** Batches in a file of their own, which can be read once. */
 export class Spill {

@@ -1,12 +1,11 @@
 // Reads one column, chunk by chunk. Unless its type is given, it learns the type that loses none of its cells.
 
 import type { FieldType } from '../../index.js';
+import type { Values } from './batch.js';
 import { INTEGER_RANGES, isCode, isEmpty, toFlag, toNumber } from './cells.js';
 import { type Cell, quote, type Rows, refuseCell, type Source } from './source.js';
 import { unguardText } from './spreadsheet.js';
 
-/** Numbers and booleans are numbers here, and bytes are base64 text. */
-export type Values = Float64Array | string[];
 /** A coordinate must be there, and finite. */
 export type ColumnType = FieldType | 'coordinate';
 

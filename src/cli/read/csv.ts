@@ -14,6 +14,7 @@ const HEAD_ROWS = 1000;
 const MAX_ROW_LENGTH = 1 << 25;
 /** Such as 1,234: a fraction in some countries and a whole number in others. */
 const AMBIGUOUS_NUMBER = /^-?[1-9]\d{0,2}[.,]\d{3}$/;
+const TOTALS_LABEL = /^\s*(grand )?(totals?|sum):?\s*$/i;
 
 interface Dialect {
   readonly delimiter: string;
@@ -83,6 +84,7 @@ class RowSplitter {
   private rest = '';
   private line = 1;
   private rowsToSkip: number;
+  private lastRow = { label: '', line: 0 };
 
   constructor(
     private readonly path: string,
@@ -112,7 +114,16 @@ class RowSplitter {
       if (hasQuotes) for (const cell of row) if (cell.includes(newline)) this.line += cell.split(newline).length - 1;
     }
     if (this.rest.length > MAX_ROW_LENGTH) this.refuse('a quoted cell is not closed');
+    this.checkTotals(rows, isLast);
     return rows;
+  }
+
+  /** A spreadsheet's row of totals would pass for an entity far from the others. */
+  private checkTotals({ names, cells, places }: Rows, isLast: boolean): void {
+    if (cells.length > 0) this.lastRow = { label: String(cells[cells.length - 1][0]), line: places[cells.length - 1] };
+    const { label, line } = this.lastRow;
+    if (!isLast || !TOTALS_LABEL.test(label) || names.includes(TABLE_COLUMN)) return;
+    refuseFile(this.path, `line ${line} looks like a row of totals; remove it, or move it up if it is an entity`);
   }
 
   private checkWidth(row: string[]): void {

@@ -24,6 +24,8 @@ export function recordRows(path: string, placeName: string, values: unknown[], p
 export function openJsonLines(path: string, options: ReadOptions): Source {
   const parse = (lines: string[], firstLine: number): Rows => {
     const places = lines.flatMap((line, index) => (line.trim() === '' ? [] : firstLine + index));
+    if (firstLine === 1 && /^\s*\[\s*(\{|$)/.test(lines[0] ?? ''))
+      refuseFile(path, 'it is one JSON array; name it .json');
     const values = places.map((place) => parseJson(lines[place - firstLine], path, `line ${place}`));
     return recordRows(path, 'line', values, places);
   };

@@ -2,12 +2,13 @@
 
 import { parse } from 'node:path';
 import { type Schema, World } from '../../index.js';
+import type { Batch } from './batch.js';
 import { isEmpty } from './cells.js';
 import { findColumn } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
 import { quote, type Rows, refuseCell, refuseFile, SCHEMA_COLUMN, type Source, TABLE_COLUMN } from './source.js';
 import { unguardText } from './spreadsheet.js';
-import { type Batch, type TablePlan, TableReader } from './table-reader.js';
+import { type TablePlan, TableReader } from './table-reader.js';
 
 export interface BatchSink {
   /** Called before each pass. A second pass is needed when a column turns out to be text far into the file. */
@@ -110,18 +111,4 @@ export async function readTables(
   const unknown = Object.keys(options.types ?? {}).find((name) => findColumn(names, name) === undefined);
   if (unknown !== undefined) refuseFile(source.path, `--types names ${quote(unknown)}, and there is no such column`);
   return { tables, cellSize: declarations.cellSize };
-}
-
-/** One column of many batches, end to end. */
-export function joinColumn(batches: readonly Batch[], name: string, isText: boolean): Float64Array | string[] {
-  if (isText) {
-    return batches.flatMap(({ columns, places }) => (columns.get(name) as string[]) ?? Array(places.length).fill(''));
-  }
-  const joined = new Float64Array(batches.reduce((sum, { places }) => sum + places.length, 0));
-  let at = 0;
-  for (const { columns, places } of batches) {
-    joined.set((columns.get(name) as Float64Array) ?? [], at);
-    at += places.length;
-  }
-  return joined;
 }

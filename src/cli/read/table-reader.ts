@@ -1,7 +1,8 @@
 // Reads the rows of one table into columns, and at the end says which table they make.
 
 import { type FieldType, GEOMETRY_COLUMNS, type Schema } from '../../index.js';
-import { ColumnReader, type ColumnType, type Values } from './column-reader.js';
+import type { Batch } from './batch.js';
+import { ColumnReader, type ColumnType } from './column-reader.js';
 import { exactGeometry, explainNoGeometry, findColumn, findGeometry, type Geometry } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
 import {
@@ -14,14 +15,6 @@ import {
   type Source,
   TABLE_COLUMN,
 } from './source.js';
-
-/** Checked rows of one table, under the file's column names. A column that is absent is empty. */
-export interface Batch {
-  readonly table: string;
-  readonly geometry: Geometry['columns'];
-  readonly places: Float64Array;
-  readonly columns: Map<string, Values>;
-}
 
 /** Which table the batches make. */
 export interface TablePlan {
