@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { World } from '../index.js';
+import type { Box } from '../viewer/page/protocol.js';
 import { BodySample, cellKey } from './body-sample.js';
 import { alignColumns, formatBytes, formatCount, type OutputOptions, report } from './output.js';
 import { readWorld } from './worlds.js';
@@ -14,11 +15,11 @@ function survey(world: World): {
   cells: number;
   clusters: number;
   slots: number;
-  bounds: number[];
+  bounds: Box;
 } {
   const sample = new BodySample();
   const cells = new Set<number>();
-  const bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  const bounds = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
   let [clusters, slots, lastKey] = [0, 0, Number.NaN];
   const cursor = world.query();
   const everywhere = (): unknown => cursor.box(-Infinity, -Infinity, Infinity, Infinity);
@@ -30,14 +31,10 @@ function survey(world: World): {
     const key = cellKey(x, y, world.cellSize);
     if (key !== lastKey) cells.add(key);
     lastKey = key;
-    bounds.splice(
-      0,
-      4,
-      Math.min(bounds[0], minX),
-      Math.min(bounds[1], minY),
-      Math.max(bounds[2], maxX),
-      Math.max(bounds[3], maxY),
-    );
+    bounds.minX = Math.min(bounds.minX, minX);
+    bounds.minY = Math.min(bounds.minY, minY);
+    bounds.maxX = Math.max(bounds.maxX, maxX);
+    bounds.maxY = Math.max(bounds.maxY, maxY);
   }
   return { sample, cells: cells.size, clusters, slots, bounds };
 }
@@ -80,7 +77,7 @@ export function stats(path: string, options: OutputOptions): Promise<void> {
       '',
       ...alignColumns([
         ['entities', formatCount(size)],
-        ['bounds', size > 0 ? `${bounds[0]}, ${bounds[1]} to ${bounds[2]}, ${bounds[3]}` : 'none'],
+        ['bounds', size > 0 ? `${bounds.minX}, ${bounds.minY} to ${bounds.maxX}, ${bounds.maxY}` : 'none'],
         [
           'cells',
           `${formatCount(cells)}; a typical entity's holds ${formatCount(Math.min(sample.crowd(cellSize), size))}`,

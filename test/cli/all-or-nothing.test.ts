@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { openWorld } from 'hinterland/lmdb';
@@ -91,4 +92,19 @@ test('another shape, another cell size, swapped arguments and a directory of oth
   expect(await shell.fail('import npc.csv world')).toContain('npc.csv is a file');
   expect(await shell.fail('import . npc.csv')).toContain('there is no world');
   expect(readdirSync(shell.directory)).toEqual(['npc.csv', 'world']);
+});
+
+test('an import that replaces the world issues no id that a crashed server had issued', async () => {
+  const shell = await shellWithWorld();
+  const crash = `
+    const world = await (await import('hinterland/lmdb')).openWorld(process.argv[1]);
+    console.log(world.tables[0].spawn({ x: 0, y: 0 }));
+    process.exit();`;
+  const options = { cwd: import.meta.dirname, env: { ...process.env, FORCE_COLOR: '0' } };
+  const lostId = Number(
+    execFileSync(process.execPath, ['--input-type=module', '-e', crash, shell.path('world')], options),
+  );
+  shell.write('npc.csv', toCsv(scatteredRows(30_000)));
+  await shell.succeed('import world npc.csv --memory 1');
+  expect((await shell.read('world')).entities.npc[1]?.id).toBeGreaterThan(lostId);
 });

@@ -50,7 +50,7 @@ test('stats describes the whole world and suggests a cell size', async () => {
   expect(stats).toMatchObject({
     entities: 10_001,
     cells: 4,
-    bounds: [-50, -50, 49, 49],
+    bounds: { minX: -50, minY: -50, maxX: 49, maxY: 49 },
     cellSize: 256,
     suggestedCellSize: 16,
   });

@@ -3,7 +3,6 @@
 
 import { statSync } from 'node:fs';
 import { HinterlandError, World } from '../../index.js';
-import type { PersistentWorld } from '../../lmdb.js';
 import { BodySample } from '../body-sample.js';
 import { cleanUpOnExit, hearSignals } from '../interruption.js';
 import { countOf, formatMs, type OutputOptions, peakMemoryBytes, report } from '../output.js';
@@ -34,8 +33,6 @@ interface CheckedFile extends FilePlan {
 
 /** With this many to a cell, as when coordinates are degrees, the usual cell size is of no use. */
 const OVERCROWDED = 16_384;
-/** The share of the memory that goes to cells which are already saved. */
-const CACHE_SHARE = 1 / 8;
 
 async function check(source: Source, options: ImportOptions, rowsPath: string, world?: World): Promise<CheckedFile> {
   const empty = (): { rows: Spill; sample: BodySample } => ({ rows: new Spill(rowsPath), sample: new BodySample() });
@@ -59,18 +56,18 @@ function chooseCellSize({ sample }: CheckedFile): number {
   return sample.crowd(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
 }
 
-async function loadInParts(world: PersistentWorld, file: CheckedFile, partCount: number): Promise<void> {
+/** The world is opened anew for each part, which lets go of its cells and of its mapping of the file. */
+async function loadInParts(path: string, cellSize: number, file: CheckedFile, partCount: number): Promise<void> {
   const { rows, sample, source, tables } = file;
   const parts =
     partCount === 1
       ? [rows]
-      : await withProgress('Sorting', rows.rows, (update) =>
-          cutIntoParts(rows, partCount, sample, world.cellSize, update),
-        );
+      : await withProgress('Sorting', rows.rows, (update) => cutIntoParts(rows, partCount, sample, cellSize, update));
   await withProgress('Writing', parts.length, async (update) => {
     for (const [done, part] of parts.entries()) {
+      const world = await openWorld(path, { cellSize });
       load(world, source, tables, [...part.take()]);
-      await world.checkpoint();
+      await world.close();
       update(done + 1);
     }
   });
@@ -98,18 +95,14 @@ export async function importFile(path: string, filePath: string, options: Import
   const start = performance.now();
   const isNew = isVacant(path);
   const source = await openSource(filePath, options);
-  const memoryBytes = options.memory * 2 ** 20;
-  const memoryBudget = memoryBytes * CACHE_SHARE;
   // Holding it open keeps other writers out from the start.
-  const existing = isNew
-    ? undefined
-    : await openWorld(path, { create: false, cellSize: options.cellSize, memoryBudget });
+  const existing = isNew ? undefined : await openWorld(path, { create: false, cellSize: options.cellSize });
   const workspace = new Workspace(path);
   const beginCommit = cleanUpOnExit(() => workspace.remove(), 'Nothing was imported.');
 
   const file = await check(source, options, workspace.rowsPath, existing);
   const cellSize = existing?.cellSize ?? options.cellSize ?? file.cellSize ?? chooseCellSize(file);
-  const partCount = countParts(file.rows, memoryBytes);
+  const partCount = countParts(file.rows, file.sample, existing, options.memory * 2 ** 20);
   if (existing !== undefined && partCount === 1) {
     load(existing, source, file.tables, [...file.rows.take()]);
     await hearSignals();
@@ -117,9 +110,7 @@ export async function importFile(path: string, filePath: string, options: Import
     await existing.close();
   } else {
     await existing?.backup(workspace.stagedWorldPath);
-    const staged = await openWorld(workspace.stagedWorldPath, { cellSize, memoryBudget });
-    await loadInParts(staged, file, partCount);
-    await staged.close();
+    await loadInParts(workspace.stagedWorldPath, cellSize, file, partCount);
     beginCommit();
     await existing?.close();
     if (isNew && !isVacant(path))

@@ -3,6 +3,7 @@
 // every part, so each part is instead a strip of whole cells.
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { World } from '../../index.js';
 import { type BodySample, cellKey } from '../body-sample.js';
 import { type Batch, joinBatches, type Values } from '../read/batch.js';
 import { Spill } from './spill.js';
@@ -12,6 +13,8 @@ const COPIES = 4;
 const INDEX_BYTES_PER_ROW = 40;
 /** Cells are saved in squares this wide, which a strip should not cut through. */
 const CELLS_PER_REGION = 4;
+const USUAL_ENTITIES_PER_REGION = 4096;
+const USUAL_BYTES_PER_ENTITY = 160;
 /** The collector frees one part's arrays only a few parts later. */
 const PARTS_IN_MEMORY = 3;
 /** Batches are joined up to this size before they are cut, or each part would get them in crumbs. */
@@ -34,8 +37,16 @@ export function forEachBody(
   }
 }
 
-export function countParts({ bytes, rows }: Spill, memoryBytes: number): number {
-  const share = (bytes * COPIES + rows * INDEX_BYTES_PER_ROW) / memoryBytes;
+/** Stored entities count too, since a region that gains a row is held whole until it is saved. */
+export function countParts(
+  { bytes, rows }: Spill,
+  sample: BodySample,
+  world: World | undefined,
+  memoryBytes: number,
+): number {
+  const regions = world === undefined ? 0 : new Set(sample.cellKeys(world.cellSize * CELLS_PER_REGION)).size;
+  const neighbours = Math.min(world?.size ?? 0, regions * USUAL_ENTITIES_PER_REGION);
+  const share = (bytes * COPIES + rows * INDEX_BYTES_PER_ROW + neighbours * USUAL_BYTES_PER_ENTITY) / memoryBytes;
   return share <= 1 ? 1 : Math.ceil(share * PARTS_IN_MEMORY);
 }
 

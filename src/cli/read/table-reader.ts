@@ -51,6 +51,9 @@ export class TableReader {
     private readonly known: KnownSchemas,
   ) {
     const shape = known.declared?.shape ?? source.shape;
+    if (shape !== undefined && (options.columns !== undefined || options.up === 'y')) {
+      refuseFile(source.path, 'it says what its geometry is, so --columns and --up do not apply');
+    }
     const found = shape === undefined ? findGeometry(names, options) : exactGeometry(shape);
     this.geometry = found ?? refuseFile(source.path, explainNoGeometry(names, options));
     if (known.stored !== undefined && known.stored.shape !== this.geometry.shape) {
