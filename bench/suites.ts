@@ -20,9 +20,13 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   motion: () => import('./suites/motion.js'),
   cliffs: () => import('./suites/cliffs.js'),
   memory: () => import('./suites/memory.js'),
+  checkpoints: () => import('./suites/checkpoints.js'),
+  saving: () => import('./suites/saving.js'),
+  resident: () => import('./suites/resident.js'),
+  cold: () => import('./suites/cold.js'),
   huge: () => import('./suites/huge.js'),
   import: () => import('./suites/import.js'),
 };
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['huge', 'import'];
+export const OPT_IN: readonly string[] = ['cold', 'huge', 'import'];

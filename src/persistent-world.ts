@@ -1,6 +1,6 @@
 import { checkFunction, checkObject, checkOptions, show } from '../storage/checks.js';
 import type { FieldValue } from '../storage/entities.js';
-import { fail, isOutOfMemory } from '../storage/errors.js';
+import { fail } from '../storage/errors.js';
 import { countBits } from '../storage/lanes.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
 import { ColdCells } from '../storage/lmdb/cold-cells.js';
@@ -176,18 +176,21 @@ export class PersistentWorld extends World {
   }
 
   private trim(): void {
-    this.coldCells.evictor.reconsider();
-    this.store.trim();
+    this.checkpoints.checkOpen();
+    if (this.store.mayEvict) this.coldCells.evictor.trimThoroughly();
   }
 
-  /** A command that has become invalid is dropped, as `flush` would, and must not keep the rest from being saved. */
-  private flushEveryCommand(): void {
-    for (let queued = this.queue.length; queued > 0; queued = this.queue.length) {
+  /** A command that fails must not keep the rest from being saved, so its error is returned. */
+  private flushEveryCommand(): unknown {
+    let firstError: unknown;
+    for (let before = Infinity; this.queue.length > 0 && this.queue.length < before; ) {
+      before = this.queue.length;
       try {
         this.queue.flush();
       } catch (error) {
-        if (isOutOfMemory(error) || this.queue.length === queued) return;
+        firstError ??= error;
       }
     }
+    return firstError;
   }
 }

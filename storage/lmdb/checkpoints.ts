@@ -12,8 +12,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface CheckpointSettings {
   readonly intervalMs: number;
   readonly onError: ((error: HinterlandError) => void) | undefined;
-  /** Applies what is still queued, before the last checkpoint. */
-  finishWrites(): void;
+  /** Applies what is still queued, before the last checkpoint, and returns what that threw. */
+  finishWrites(): unknown;
   afterCommit(): void;
 }
 
@@ -95,9 +95,10 @@ export class Checkpoints {
   async close(saves: boolean): Promise<void> {
     if (this.closing === undefined) {
       const isSaved = saves && this.files.reservation !== undefined && this.closedBecause === undefined;
-      if (isSaved) this.finishWrites();
+      const commandError = isSaved ? this.finishWrites() : undefined;
       this.isDue = false;
       this.closing = this.shutDown(isSaved);
+      if (commandError !== undefined) await this.closing.then(() => Promise.reject(commandError));
     }
     await this.closing;
   }
@@ -110,13 +111,14 @@ export class Checkpoints {
 
   saveBeforeExit(): void {
     if (this.closedBecause !== undefined) return;
-    this.finishWrites();
+    const commandError = this.finishWrites();
     if (!this.needsSaveAtExit) return;
     this.needsSaveAtExit = false;
-    this.enqueue().catch((error) => {
-      // No later write will report it.
-      if (this.settings.onError === undefined) throw error;
-    });
+    // No later call can report an error, so it is left unhandled and ends the process.
+    this.enqueue().then(
+      () => commandError === undefined || Promise.reject(commandError),
+      (error) => this.settings.onError !== undefined || Promise.reject(error),
+    );
   }
 
   settleIds(): void {
@@ -133,9 +135,9 @@ export class Checkpoints {
     if (this.files.reservation === undefined) fail('READ_ONLY', `${this.files.directory} was opened with readOnly`);
   }
 
-  private finishWrites(): void {
+  private finishWrites(): unknown {
     this.unreported = undefined;
-    this.settings.finishWrites();
+    return this.settings.finishWrites();
   }
 
   private schedule(delayMs: number): void {
@@ -173,7 +175,7 @@ export class Checkpoints {
       throw error;
     }
     this.unreported = undefined;
-    settings.afterCommit();
+    if (this.closedBecause === undefined) settings.afterCommit();
   }
 
   private async shutDown(saves: boolean): Promise<void> {

@@ -42,7 +42,14 @@ export class Evictor {
   }
 
   trim(): void {
-    if (this.regions.cleanBytes !== this.checkedAtBytes || this.readers.hasManyWaiting) this.check();
+    if (this.regions.cleanBytes !== this.checkedAtBytes || this.readers.hasManyWaiting)
+      this.check(this.regions.lastLoaded);
+  }
+
+  /** `trim` spares the region that was loaded last, or one larger than the budget would be loaded for every call. */
+  trimThoroughly(): void {
+    this.reconsider();
+    this.check(undefined);
   }
 
   /** Something that was pinned may no longer be. */
@@ -83,7 +90,7 @@ export class Evictor {
     return this.regions.cleanBytes + this.regions.cleanEntities * this.directoryBytesPerEntity;
   }
 
-  private check(): void {
+  private check(spared: Region | undefined): void {
     const { store, regions, readers, budget } = this;
     if (this.cleanBytes > this.threshold) {
       store.clock.settleWatchers();
@@ -91,7 +98,7 @@ export class Evictor {
       regions.keptStamps.setHorizon(readers.horizon());
       for (const region of this.findEvictable(known).sort((a, b) => a.usedAt - b.usedAt)) {
         if (this.cleanBytes <= budget * (1 - SLACK)) break;
-        regions.evict(region);
+        if (region !== spared) regions.evict(region);
       }
       this.threshold = Math.max(budget, this.cleanBytes + budget * SLACK);
       readers.recycleHeaders(known);

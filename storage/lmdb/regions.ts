@@ -27,6 +27,7 @@ export class Regions {
   cleanEntities = 0;
   /** Counts loads, and so orders regions by their last use. */
   loads = 0;
+  lastLoaded: Region | undefined = undefined;
   private readonly store: Store;
   private readonly atlas: Atlas;
   private readonly loader: RegionLoader;
@@ -155,6 +156,7 @@ export class Regions {
   private noteLoaded(region: Region, clusters: readonly number[]): void {
     this.loader.summary.measure(region, this.store.arena.cellSize);
     region.usedAt = ++this.loads;
+    this.lastLoaded = region;
     if (region.members !== undefined) for (const cluster of clusters) this.enrol(cluster, region);
     this.weigh(region, clusters);
     this.recount();

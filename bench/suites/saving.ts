@@ -1,0 +1,89 @@
+// What default checkpoints do to a running game, and to its file.
+import { performance } from 'node:perf_hooks';
+import { setTimeout } from 'node:timers/promises';
+import { elapsedMs } from '../harness/race.js';
+import { formatCount, formatValue } from '../harness/rows.js';
+import type { Bench, Suite } from '../harness/suite.js';
+import { Random } from '../workload/random.js';
+import { fileBytes, inTemporaryDirectory, openWalkers, spawnCrowd } from '../workload/saved-worlds.js';
+import { TICK_SECONDS } from '../workload/settings.js';
+import { updateAll } from '../workload/walk.js';
+import { loadWalkers, type WalkerWorld } from '../workload/worlds.js';
+
+const WARM_UP_TICKS = 30;
+const TICKS = 120;
+const CHURN_CHECKPOINTS = 200;
+const FLAT = 1.1;
+
+/** Ticks in real time, and returns how long the main thread was busy in each period, ascending, in nanoseconds. */
+async function busyTimes(game: WalkerWorld): Promise<Float64Array> {
+  const busy = new Float64Array(WARM_UP_TICKS + TICKS);
+  for (let tick = 0; tick < busy.length; tick++) {
+    const before = performance.eventLoopUtilization();
+    const tickMs = elapsedMs(() => {
+      updateAll(game);
+      game.world.tick();
+    });
+    await setTimeout(Math.max(TICK_SECONDS * 1000 - tickMs, 0));
+    busy[tick] = performance.eventLoopUtilization(before).active * 1e6;
+  }
+  return busy.slice(WARM_UP_TICKS).sort();
+}
+
+async function slowestTicks(bench: Bench, size: number, directory: string): Promise<void> {
+  const crowd = bench.crowd(size);
+  const inMemory = await busyTimes(loadWalkers(crowd));
+  const game = await openWalkers(directory);
+  spawnCrowd(game, crowd);
+  await game.world.checkpoint();
+  const saved = await busyTimes(game);
+  await game.world.close();
+  const at = (times: Float64Array, share: number): number => times[Math.floor(times.length * share)];
+  const show = (times: Float64Array, share: number): string => formatValue(at(times, share), 'ns');
+  bench.report({
+    section: 'cliffs',
+    work: `p99 tick with checkpoints, ${formatCount(size)} movers`,
+    value: at(saved, 0.99),
+    unit: 'ns',
+    note: `median ${show(saved, 0.5)}; in memory, p99 ${show(inMemory, 0.99)} and median ${show(inMemory, 0.5)}`,
+  });
+}
+
+/** Each checkpoint follows a tick in which everything moves, and a twentieth of the entities are replaced. */
+async function churn(bench: Bench, directory: string): Promise<void> {
+  const crowd = bench.crowd(50_000);
+  const game = await openWalkers(directory, { checkpointInterval: Infinity });
+  const { x, y, vx, vy } = crowd;
+  const alive = game.walkers.spawnMany({ x, y, vx, vy });
+  const random = new Random(1);
+  const sizes: number[] = [];
+  while (sizes.length < CHURN_CHECKPOINTS) {
+    for (let count = 0; count < alive.length / 20; count++) {
+      const i = random.below(alive.length);
+      game.world.despawn(alive[i]);
+      alive[i] = game.walkers.spawn({ x: x[i], y: y[i], vx: vx[i], vy: vy[i] });
+    }
+    updateAll(game);
+    game.world.tick();
+    await game.world.checkpoint();
+    sizes.push(fileBytes(directory));
+  }
+  await game.world.close();
+  const quarters = [1, 2, 3, 4].map((quarter) => sizes[(quarter * sizes.length) / 4 - 1]);
+  bench.report({
+    section: 'memory',
+    work: `The file after ${sizes.length} checkpoints of churn, against halfway`,
+    value: quarters[3] / quarters[1],
+    unit: 'times',
+    target: { atMost: FLAT },
+    note: `by quarters: ${quarters.map((bytes) => formatValue(bytes, 'bytes')).join(', ')}`,
+  });
+}
+
+export const suite: Suite = {
+  only: { world: 'uniform', size: 1e6 },
+  async run(bench) {
+    for (const size of [1e5, 1e6]) await inTemporaryDirectory((directory) => slowestTicks(bench, size, directory));
+    await inTemporaryDirectory((directory) => churn(bench, directory));
+  },
+};
