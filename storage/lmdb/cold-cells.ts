@@ -91,7 +91,7 @@ export class ColdCells implements Pager {
   }
 
   despawned(table: Archetype, id: number): void {
-    if (table.schema.persist && id < this.saved.head.nextId) this.saved.ids.note(id, NOWHERE, NOWHERE);
+    if (table.schema.persist && id < this.saved.head.nextId) this.saved.ids.note(id, NOWHERE);
   }
 
   destroyed(cluster: number): void {

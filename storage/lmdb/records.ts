@@ -7,6 +7,7 @@ import type { Transaction } from 'lmdb';
 import { fail } from '../errors.js';
 import { Bytes } from './bytes.js';
 import type { Database, Write } from './database.js';
+import { Slabs } from './slabs.js';
 
 const CHECKSUM_BYTES = 4;
 
@@ -16,9 +17,10 @@ function keyBytes(key: string): Buffer {
 }
 
 /** The checksum covers the key too, so that a record under the wrong key is noticed. */
-export function seal(key: string, content: Uint8Array): Write {
+export function seal(key: string, content: Uint8Array, slabs?: Slabs): Write {
   const name = keyBytes(key);
-  const value = Buffer.allocUnsafe(content.length + CHECKSUM_BYTES);
+  const length = content.length + CHECKSUM_BYTES;
+  const value = slabs?.allocate(length) ?? Buffer.allocUnsafe(length);
   value.set(content);
   value.writeUInt32LE(crc32(content, crc32(name)), content.length);
   return [name, value];
@@ -32,6 +34,7 @@ export class Records {
   private readonly unsaved = new Map<string, Write>();
   /** The checkpoint that a read-only world sees. */
   private snapshot: Transaction | undefined = undefined;
+  private readonly slabs = new Slabs();
   private readonly neighbour = new Bytes();
 
   constructor(database: Database) {
@@ -94,7 +97,7 @@ export class Records {
 
   /** Copies the content. */
   put(key: string, content: Uint8Array): void {
-    this.hold(key, seal(key, content));
+    this.hold(key, seal(key, content, this.slabs));
   }
 
   remove(key: string): void {
@@ -113,7 +116,9 @@ export class Records {
   /** Saves every write so far, as one step. */
   async commit(): Promise<void> {
     const writes = new Map(this.unsaved);
+    const slabs = this.slabs.seal();
     await this.open.commit([...writes.values()]);
+    this.slabs.release(slabs);
     for (const [key, write] of writes) {
       if (this.unsaved.get(key) !== write) continue;
       this.unsaved.delete(key);

@@ -42,7 +42,7 @@ export class SavedWorld {
     this.head = head;
     this.stagedHead = encodeHead(head);
     this.atlas = new Atlas(records, head);
-    this.ids = new IdBook(records);
+    this.ids = new IdBook(records, head);
     this.layouts = new Layouts(head);
     this.loader = new RegionLoader(store, records, this.layouts);
     this.writer = new RegionWriter(store, records, this.layouts);
@@ -120,7 +120,8 @@ export class SavedWorld {
     this.writer.write(region, clusters);
     this.count(region, 1);
     if (region.members === undefined) this.atlas.set(region.x, region.y, 1, region.cells);
-    for (const cluster of clusters) this.noteArrivals(region, cluster);
+    const place = region.members === undefined ? this.ids.addPlace(region.x, region.y) : NOWHERE;
+    for (const cluster of clusters) this.noteArrivals(cluster, place);
     this.regions.markClean(region, clusters);
   }
 
@@ -137,7 +138,7 @@ export class SavedWorld {
   }
 
   /** An entity can have changed region only by arriving in a lane. */
-  private noteArrivals({ x, y, members }: Region, cluster: number): void {
+  private noteArrivals(cluster: number, place: number): void {
     const { lanes, ids } = this;
     const { arena, arrivals, clock } = this.store;
     if (!arrivals.findAfter(cluster, clock.stampOf(this.stagedAt))) return;
@@ -145,11 +146,7 @@ export class SavedWorld {
       arrivals.low & arena.i32[cluster + Cluster.occupancyLow],
       arrivals.high & arena.i32[cluster + Cluster.occupancyHigh],
     );
-    for (let row = 0; row < lanes.count; row++) {
-      const id = idAt(arena, cluster, lanes.lanes[row]);
-      if (members === undefined) ids.note(id, x, y);
-      else ids.note(id, NOWHERE, NOWHERE);
-    }
+    for (let row = 0; row < lanes.count; row++) ids.note(idAt(arena, cluster, lanes.lanes[row]), place);
   }
 
   private updateReach(): void {

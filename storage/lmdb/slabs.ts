@@ -1,0 +1,43 @@
+// Memory for values that wait for a commit. Fresh buffers for each checkpoint would cost page faults and a full garbage
+// collection, so they are cut from slabs that the next checkpoint reuses. The collector may still take an idle slab.
+
+import { Buffer } from 'node:buffer';
+
+const SLAB_BYTES = 2 ** 20;
+/** A smaller value could keep a whole slab alive for little. */
+const MIN_SHARE_BYTES = 1024;
+const MAX_SHARE_BYTES = SLAB_BYTES / 8;
+
+export type Slab = WeakRef<ArrayBuffer>;
+
+export class Slabs {
+  private free: Slab[] = [];
+  private used: Slab[] = [];
+  private current: ArrayBuffer | undefined = undefined;
+  private offset = 0;
+
+  allocate(length: number): Buffer {
+    if (length < MIN_SHARE_BYTES || length > MAX_SHARE_BYTES) return Buffer.allocUnsafe(length);
+    if (this.current === undefined || this.offset + length > SLAB_BYTES) {
+      this.current = undefined;
+      while (this.current === undefined && this.free.length > 0) this.current = this.free.pop()?.deref();
+      this.current ??= new ArrayBuffer(SLAB_BYTES);
+      this.used.push(new WeakRef(this.current));
+      this.offset = 0;
+    }
+    this.offset += length;
+    return Buffer.from(this.current, this.offset - length, length);
+  }
+
+  /** The slabs of everything allocated since the last call, for `release` once none of it is needed. */
+  seal(): Slab[] {
+    const { used } = this;
+    this.used = [];
+    this.current = undefined;
+    return used;
+  }
+
+  release(slabs: readonly Slab[]): void {
+    this.free = this.free.concat(slabs);
+  }
+}
