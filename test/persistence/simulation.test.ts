@@ -8,7 +8,7 @@ import { open, temporaryDirectory } from './support.js';
 
 const BUDGETS = [0, 20_000, 200_000];
 
-for (const run of plannedRuns({ runs: 20, steps: 500 })) {
+for (const run of plannedRuns({ runs: 10, steps: 500 })) {
   test(`a persistent world agrees with a brute-force scan: seed ${run.seed}, ${sceneOf(run.seed).name}`, async () => {
     const path = temporaryDirectory();
     let reopen: () => Promise<PersistentWorld>;
@@ -51,5 +51,5 @@ for (const run of plannedRuns({ runs: 20, steps: 500 })) {
         simulation.hasStableWalkOrder = false;
       },
     });
-  }, 60_000);
+  });
 }

@@ -1,10 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { HinterlandError } from 'hinterland';
+import { HinterlandError, type World } from 'hinterland';
 import { type OpenOptions, openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import { expect, onTestFinished } from 'vitest';
-import { CELL_SIZE } from '../support/fixture.js';
+import { CELL_SIZE, EVERYWHERE } from '../support/fixture.js';
 
 export const UNIT = { shape: 'circle', fields: { hp: 'u16', name: 'string' } } as const;
 /** Regions are four cells wide, so entities this far apart never share one. */
@@ -48,3 +49,19 @@ export async function expectRejection(promise: Promise<unknown>, code: string, .
   expect(error.code, error.message).toBe(code);
   for (const mention of mentions) expect(error.message).toContain(String(mention));
 }
+
+/** Runs a module in a process of its own, with `openWorld`, `assert`, `path` and `UNIT` in scope. */
+export function runScript(path: string, body: string, { shell = 'exec "$@"', flags = [] as string[] } = {}) {
+  const source = `import assert from 'node:assert/strict';
+    import { openWorld } from 'hinterland/lmdb';
+    const [path, UNIT] = ${JSON.stringify([path, UNIT])};
+    ${body}`;
+  const command = [process.execPath, ...flags, '--input-type=module', '-e', source];
+  return spawnSync('sh', ['-c', shell, 'sh', ...command], { encoding: 'utf8', timeout: 60_000 });
+}
+
+export const everything = (world: World): number[] =>
+  world
+    .query()
+    .box(...EVERYWHERE)
+    .toArray();

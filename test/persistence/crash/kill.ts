@@ -1,0 +1,76 @@
+// Kills a real writer again and again, and checks that what reopens is exactly one of its steps.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { openWorld } from 'hinterland/lmdb';
+import { Random } from '../../support/random.js';
+import { counterAt, planOf } from './plan.js';
+
+const WRITER = fileURLToPath(new URL('writer.js', import.meta.url));
+/** The share of kills whose delay counts from the start of the process, so that some hit `openWorld`. */
+const EARLY_SHARE = 0.15;
+const MAX_DELAY_MS = 150;
+
+type Row = { x: number; y: number; radius: number; counter: number; note: string };
+
+async function runUntilKilled(path: string, random: Random): Promise<string[][]> {
+  const child = spawn(process.execPath, [WRITER, path], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const delayMs = random.integer(0, MAX_DELAY_MS);
+  const arm = () => setTimeout(() => child.kill('SIGKILL'), delayMs);
+  let output = '';
+  child.stdout.on('data', (text) => {
+    output += text;
+  });
+  if (random.chance(EARLY_SHARE)) arm();
+  else child.stdout.once('data', arm);
+  const [, signal] = await once(child, 'close');
+  assert.equal(signal, 'SIGKILL', 'the writer ended by itself');
+  return output.split('\n').map((line) => line.split(' '));
+}
+
+function replay(rows: Map<number, Row>, step: number): void {
+  const { clears, writes, drift } = planOf(step);
+  if (clears) rows.clear();
+  for (const { id, row } of writes) {
+    if (row) rows.set(id, row);
+    else rows.delete(id);
+  }
+  for (const row of rows.values()) row.x += drift;
+}
+
+/** Returns the last step, and how many kills lost a step that had been written but not saved. */
+export async function killRepeatedly(path: string, kills: number, seed: number) {
+  const random = new Random(seed);
+  const rows = new Map<number, Row>();
+  let [step, lastIssued, rolledBack] = [0, 0, 0];
+  for (let kill = 1; kill <= kills; kill++) {
+    let [saved, written] = [step, step];
+    for (const [what, value] of await runUntilKilled(path, random)) {
+      if (what === 'saved') saved = Math.max(saved, Number(value));
+      if (what !== 'issued') continue;
+      assert.ok(Number(value) > lastIssued, `id ${value} was issued after id ${lastIssued}`);
+      lastIssued = Number(value);
+      written++;
+    }
+    if (written === 0 && !existsSync(join(path, 'world.mdb'))) continue;
+
+    const world = await openWorld(path, { readOnly: random.chance(0.5), memoryBudget: 100_000 });
+    const found = world.meta.get<number>('step') ?? 0;
+    assert.ok(found >= saved && found <= written, `kill ${kill} left step ${found}, not ${saved} to ${written}`);
+    if (found < written) rolledBack++;
+    while (step < found) replay(rows, ++step);
+    world.validate();
+    const token = world.meta.get<number>('token');
+    const expected = [...rows.keys(), ...(token ? [token] : [])].sort((a, b) => a - b);
+    assert.deepEqual(world.query().box(-Infinity, -Infinity, Infinity, Infinity).toArray(), expected);
+    for (const id of world.query({ tables: world.tables.slice(0, 1) }).box(-Infinity, -Infinity, Infinity, Infinity)) {
+      const { counter, ...rest } = rows.get(id) as Row;
+      assert.deepEqual(world.tables[0].get(id), { id, category: 1, ...rest, [counterAt(step)]: counter });
+    }
+    await world.close();
+  }
+  return { step, rolledBack };
+}

@@ -1,0 +1,43 @@
+// Carries on a world from its saved step until it is killed, and reports each id it is issued and each step saved.
+import { writeSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { openWorld } from 'hinterland/lmdb';
+import { CELL_SIZE, counterAt, IDS, planOf, schemaAt } from './plan.js';
+
+const report = (what, value) => writeSync(1, `${what} ${value}\n`);
+const world = await openWorld(process.argv[2], {
+  cellSize: CELL_SIZE,
+  firstId: IDS + 1,
+  memoryBudget: 100_000,
+  checkpointInterval: 3,
+});
+report('opened', 0);
+
+for (let step = (world.meta.get('step') ?? 0) + 1; ; step++) {
+  const migrate = (row) => ({ ...row, [counterAt(step)]: row[counterAt(step - 1)] });
+  const units = world.table('unit', schemaAt(step), { migrate });
+  const { clears, writes, drift } = planOf(step);
+  if (clears) world.clear();
+  for (const { id, row } of writes) {
+    const { counter, ...rest } = row ?? {};
+    const values = { ...rest, [counterAt(step)]: counter };
+    if (row === undefined) world.despawn(id);
+    else if (world.has(id)) units.set(id, values);
+    else units.spawn({ id, ...values });
+  }
+  if (drift !== 0) {
+    units.update(['x'], ({ count, x }) => {
+      for (let i = 0; i < count; i++) x[i] += drift;
+    });
+  }
+  world.despawn(world.meta.get('token'));
+  const token = world.table('token', { shape: 'circle' }).spawn({ x: step, y: 0 });
+  report('issued', token);
+  world.meta.set('token', token);
+  world.meta.set('step', step);
+  world.tick();
+
+  const checkpoint = () => world.checkpoint().then(() => report('saved', step));
+  if (step % 3 === 0) checkpoint();
+  await (step % 4 === 0 ? checkpoint() : setImmediate());
+}
