@@ -6,7 +6,7 @@ import { childBit } from '../grid.js';
 import { clusterAt, nextLane } from '../lanes.js';
 import { Cluster, Flag } from '../layout.js';
 import { idAt } from '../page.js';
-import { type ClusterHolder, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
+import { type BlockHolder, type ClusterHolder, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
 import type { Place } from '../place.js';
 import type { Store } from '../store.js';
 import type { Checkpoints } from './checkpoints.js';
@@ -152,6 +152,14 @@ export class ColdCells implements Pager {
     } else viewers.set(viewer, surroundings);
     if (surroundings !== undefined && before !== undefined && this.regions.hasCold)
       this.loadAhead(before, surroundings);
+  }
+
+  beginSearch(): void {
+    this.evictor.beginSearch();
+  }
+
+  shed(search: BlockHolder): void {
+    this.evictor.shed(search);
   }
 
   trim(): void {

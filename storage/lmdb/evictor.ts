@@ -1,13 +1,15 @@
 // Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
 
+import { Block } from '../layout.js';
 import { isEmpty } from '../page.js';
-import type { Surroundings } from '../pager.js';
+import type { BlockHolder, Surroundings } from '../pager.js';
 import type { Store } from '../store.js';
 import type { Readers } from './readers.js';
 import { bytesOf, type Region } from './region.js';
 import type { Regions } from './regions.js';
 
 const SLACK = 1 / 8;
+const MIN_SHED_BYTES = 2 ** 15;
 /** A page that `openCluster` has lent stays until the next write, or until this many others have been lent. */
 const LENT_PAGES = 16;
 
@@ -32,6 +34,8 @@ export class Evictor {
   /** Above the budget while pinned regions keep the total there. */
   private threshold: number;
   private checkedAtBytes = 0;
+  private loadsBeforeSearch = 0;
+  private shedAboveBytes = 0;
   private readonly lent: Region[] = [];
 
   constructor(store: Store, regions: Regions, readers: Readers, budget: number) {
@@ -50,6 +54,15 @@ export class Evictor {
   trimThoroughly(): void {
     this.reconsider();
     this.check(undefined);
+  }
+
+  beginSearch(): void {
+    this.loadsBeforeSearch = this.regions.loads;
+    this.shedAboveBytes = this.regions.cleanBytes + Math.max(this.budget * SLACK, MIN_SHED_BYTES);
+  }
+
+  shed(search: BlockHolder): void {
+    if (this.regions.cleanBytes > this.shedAboveBytes) this.shedPassed(search);
   }
 
   /** Something that was pinned may no longer be. */
@@ -104,6 +117,23 @@ export class Evictor {
       readers.recycleHeaders(known);
     } else if (readers.hasManyWaiting) readers.recycleHeaders(readers.knownClusters());
     this.checkedAtBytes = regions.cleanBytes;
+  }
+
+  private shedPassed(search: BlockHolder): void {
+    const { regions, readers, loadsBeforeSearch } = this;
+    if (this.cleanBytes > this.budget) {
+      const { i32 } = this.store.arena;
+      const queued = new Set<Region | undefined>();
+      search.forEachBlock((block) =>
+        queued.add(regions.grid.get(i32[block + Block.cell] >> 2, i32[block + Block.cell + 1] >> 2)),
+      );
+      const passed = regions.grid.values().filter((region) => region.cameAt > loadsBeforeSearch && !queued.has(region));
+      readers.destroyUnknown(() => {
+        for (const region of passed) regions.evict(region);
+      });
+    }
+    this.beginSearch();
+    this.loadsBeforeSearch = loadsBeforeSearch;
   }
 
   private findEvictable(known: ReadonlySet<number>): Region[] {

@@ -38,6 +38,13 @@ export class Readers {
     this.waitingHeaders.push(cluster);
   }
 
+  /** Runs work that destroys only clusters that no reader knows. */
+  destroyUnknown(work: () => void): void {
+    const before = this.waitingHeaders.length;
+    work();
+    for (const header of this.waitingHeaders.splice(before)) this.store.clusters.recycle(header);
+  }
+
   /** The earliest time at which a reader that may still read has last looked. */
   horizon(): number {
     if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;

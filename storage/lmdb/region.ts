@@ -35,6 +35,8 @@ export class Region implements Placed<Region> {
   /** What it counts for against the budget: nothing while it is dirty. */
   bytes = 0;
   entities = 0;
+  /** In loads so far: when its pages came with no summary before them, and when it was last used. */
+  cameAt = 0;
   usedAt = 0;
   /** The clock's time at its last write in this process. */
   writtenAt = 0;

@@ -146,7 +146,7 @@ export class Regions {
 
   private loadPages(region: Region): Region {
     const clusters = this.loader.loadPages(region);
-    if (region.unloaded === undefined) this.grid.add(region);
+    if (region.unloaded === undefined) this.grid.add(region).cameAt = this.loads + 1;
     region.unloaded = undefined;
     this.keptStamps.restore(region, clusters);
     this.noteLoaded(region, clusters);
