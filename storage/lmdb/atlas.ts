@@ -1,7 +1,7 @@
 // Which cells are saved: the grid's pyramid, on disk. A record holds the child bits of 4 x 4 nodes, and is read when a
 // search first gets there. Each record is vouched for by the one above it, so a lost one is never taken for empty land.
 
-import { fail } from '../errors.js';
+import { fail, HinterlandError } from '../errors.js';
 import { childBit, TOP_LEVEL } from '../grid.js';
 import { lowestBit } from '../lanes.js';
 import { Bytes } from './bytes.js';
@@ -50,10 +50,9 @@ export class Atlas {
     if (nodes[indexOf(x, y)] === children) return;
     const occupied = nodes.reduce((bits, node, index) => bits | (node === 0 ? 0 : 1 << index), 0);
     const parent = children === 0 ? occupied & ~childBit(x, y) : occupied | childBit(x, y);
-    // The parent goes first, since reading it may throw.
-    if (parent !== occupied) this.set(x >> 2, y >> 2, level + 1, parent);
+    const isParentTold = parent === occupied || this.trySet(x >> 2, y >> 2, level + 1, parent);
     nodes[indexOf(x, y)] = children;
-    if (parent === 0) this.records.remove(keyOf(x, y, level));
+    if (parent === 0 && isParentTold) this.records.remove(keyOf(x, y, level));
     else {
       this.bytes.u16.set(nodes);
       this.records.put(keyOf(x, y, level), this.bytes.u8.subarray(0, SHEET_NODES * 2));
@@ -73,6 +72,17 @@ export class Atlas {
   forget(): void {
     for (const sheets of this.byLevel) sheets.clear();
     this.keptSheets = 0;
+  }
+
+  /** A damaged record above a sound one must not stop checkpoints. It stays damaged, so no read trusts it. */
+  private trySet(x: number, y: number, level: number, children: number): boolean {
+    try {
+      this.set(x, y, level, children);
+      return true;
+    } catch (error) {
+      if (error instanceof HinterlandError && error.code === 'CORRUPT') return false;
+      throw error;
+    }
   }
 
   private sheetOf(x: number, y: number, level: number): Sheet {

@@ -19,12 +19,16 @@ import { fail } from '../errors.js';
 import { attempt, importOptional, storageFailure } from './failures.js';
 
 export const DATA_FILE = 'world.mdb';
+/** Marks a backup that has not finished. */
+export const PARTIAL_SUFFIX = '.partial';
 const MAGIC = 0xbeefc0de;
 const MAGIC_OFFSET = 24;
 const MIN_FILE_BYTES = 2 * 4096;
 const LOCK_FILE_BYTES = 2 ** 14;
 /** Covers the list of free pages that a commit writes. */
 const SPARE_PAGES = 64;
+/** Covers pages that are a third full. */
+const MAX_OVERHEAD = 4;
 
 export type Root = RootDatabase<Buffer, Buffer>;
 export type Lmdb = typeof import('lmdb');
@@ -35,6 +39,8 @@ interface Stats {
   readonly pageSize: number;
   readonly lastPageNumber: number;
   readonly treeDepth: number;
+  readonly treeBranchPageCount: number;
+  readonly treeLeafPageCount: number;
 }
 
 export function importLmdb(): Promise<Lmdb> {
@@ -62,7 +68,7 @@ export class Database {
 
   /** The file appears with its first record or not at all, so one without that record is never taken for new. */
   static async create(lmdb: Lmdb, file: string, first: Write): Promise<void> {
-    await writeAtomically(file, async (draft) => {
+    await writeAtomically(file, `${file}.new`, async (draft) => {
       const database = new Database(lmdb, draft, false);
       try {
         await database.commit([first]);
@@ -97,9 +103,11 @@ export class Database {
   /** One transaction, on another thread. Each key comes once, and the values stay as they are until it settles. */
   async commit(writes: readonly Write[]): Promise<void> {
     const { root, file } = this;
-    const sizeBefore = statSync(file).size;
+    const usedBefore = this.usedBytes;
     try {
-      if (writes.some(([, value]) => value === undefined)) this.resize(sizeBefore + this.mostGrowth(writes));
+      // A reader that was killed would keep its checkpoint's pages from ever being reused.
+      root.readerCheck();
+      this.resize(usedBefore + this.mostGrowth(writes));
       await root.batch(() => {
         for (const [key, value] of writes) {
           if (value === undefined) root.remove(key);
@@ -111,13 +119,13 @@ export class Database {
       throw storageFailure(`write to ${file} (is the disk full?)`, cause ?? error);
     } finally {
       root.resetReadTxn();
-      this.resize(Math.max(sizeBefore, this.usedBytes));
+      this.resize(Math.max(usedBefore, this.usedBytes));
     }
   }
 
   /** Copies the last commit. A compacted copy would crash on its first write. */
   backup(file: string): Promise<void> {
-    return writeAtomically(file, async (draft) => {
+    return writeAtomically(file, file + PARTIAL_SUFFIX, async (draft) => {
       await this.root.backup(draft, false);
       flush(draft);
     });
@@ -135,13 +143,14 @@ export class Database {
   }
 
   /**
-   * lmdb never writes a page that a removal frees in the commit that took it, which can leave a sound file looking
-   * truncated. So the file is given a hole this long beforehand, and is cut to size afterwards.
+   * lmdb never writes a page that it takes and frees in one commit, which can leave a sound file looking truncated.
+   * So the file is given a hole of more than the commit can take beforehand, and is cut to size afterwards.
    */
   private mostGrowth(writes: readonly Write[]): number {
-    const { pageSize, treeDepth } = this.root.getStats() as Stats;
-    const pages = writes.reduce((sum, [, value]) => sum + treeDepth + Math.ceil((value?.length ?? 0) / pageSize), 0);
-    return (pages + SPARE_PAGES) * pageSize;
+    const { pageSize, treeDepth, treeBranchPageCount, treeLeafPageCount } = this.root.getStats() as Stats;
+    const copiedPages = Math.min(writes.length * treeDepth * 2, treeBranchPageCount + treeLeafPageCount);
+    const bytes = writes.reduce((sum, [key, value]) => sum + key.length + (value?.length ?? 0), 0);
+    return (copiedPages + SPARE_PAGES) * pageSize + bytes * MAX_OVERHEAD;
   }
 
   private resize(bytes: number): void {
@@ -190,8 +199,11 @@ export function flush(path: string): void {
   }
 }
 
-async function writeAtomically(file: string, write: (draft: string) => Promise<void>): Promise<void> {
-  const draft = `${file}.draft`;
+const drafts = new Set<string>();
+
+async function writeAtomically(file: string, draft: string, write: (draft: string) => Promise<void>): Promise<void> {
+  if (drafts.has(draft)) fail('WORLD_IN_USE', `${file} is being written already`);
+  drafts.add(draft);
   const removeDraft = (): void => {
     for (const path of [draft, `${draft}-lock`]) if (existsSync(path)) rmSync(path);
   };
@@ -203,6 +215,7 @@ async function writeAtomically(file: string, write: (draft: string) => Promise<v
   } catch (cause) {
     throw storageFailure(`write ${file}`, cause);
   } finally {
+    drafts.delete(draft);
     attempt(`remove ${draft}`, removeDraft);
   }
 }

@@ -33,7 +33,8 @@ export class RegionWriter {
     this.place = new Place(store.arena);
   }
 
-  write(region: Region, clusters: readonly number[]): void {
+  /** Returns the summary that it wrote, which lasts until the next call. */
+  write(region: Region, clusters: readonly number[]): Summary {
     const { store, records, summary, pages, lanes } = this;
     summary.length = pages.length = 0;
     let part = 0;
@@ -53,7 +54,7 @@ export class RegionWriter {
       records.put(region.summaryKey, summary.content);
     }
     for (; part < region.parts; part++) records.remove(region.partKey(part));
-    summary.measure(region, store.arena.cellSize);
+    return summary;
   }
 
   private summarize(cluster: number, layout: Layout, part: number): void {

@@ -69,7 +69,7 @@ export class Regions {
       region.usedAt = this.loads;
       return region;
     }
-    if (region !== undefined || (this.hasCold && this.atlas.nodeAt(x, y, 1) !== 0))
+    if (region !== undefined || this.atlas.nodeAt(x, y, 1) !== 0)
       return this.loadPages(region ?? new Region(x, y, false));
     const empty = this.grid.add(new Region(x, y, false));
     this.weigh(empty, []);

@@ -80,11 +80,10 @@ export class SavedWorld {
   /** If it throws, it can be run again. */
   stage(): void {
     const { store, regions, head, records } = this;
-    for (let region = regions.dirty.at(-1); region !== undefined; region = regions.dirty.at(-1)) {
-      this.stageRegion(region);
-      regions.dirty.pop();
-    }
+    const staged = regions.dirty.map((region) => ({ region, clusters: this.stageRegion(region) }));
     this.ids.save();
+    for (const { region, clusters } of staged) regions.markClean(region, clusters);
+    regions.dirty = [];
     this.updateReach();
     // Reading makes the next write advance the clock, and so touch its cluster again.
     this.stagedAt = store.clock.read();
@@ -114,15 +113,16 @@ export class SavedWorld {
     this.stage();
   }
 
-  private stageRegion(region: Region): void {
+  private stageRegion(region: Region): number[] {
     const clusters = region.clusters(this.store);
+    const summary = this.writer.write(region, clusters);
     this.count(region, -1);
-    this.writer.write(region, clusters);
+    summary.measure(region, this.store.arena.cellSize);
     this.count(region, 1);
     if (region.members === undefined) this.atlas.set(region.x, region.y, 1, region.cells);
     const place = region.members === undefined ? this.ids.addPlace(region.x, region.y) : NOWHERE;
     for (const cluster of clusters) this.noteArrivals(cluster, place);
-    this.regions.markClean(region, clusters);
+    return clusters;
   }
 
   private count({ members, parts, cells, overhang }: Region, sign: number): void {

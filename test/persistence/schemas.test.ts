@@ -1,3 +1,4 @@
+import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
 import { contentsOf, expectError, expectRefusal, untyped } from '../support/refusals.js';
 import { everything, FAR, open, savedRow, temporaryDirectory, UNIT } from './support.js';
@@ -143,4 +144,18 @@ test('dropTable deletes a table for good, and frees its name', async () => {
     ['chest', 'unit'],
     [chest, wall],
   ]);
+});
+
+test('a replica follows an upgrade and a drop', async () => {
+  const world = await open(await savedRow());
+  const observer = world.observe({ x: 0, y: 0, radius: 5 });
+  const replica = new Replica();
+  replica.apply(observer.encode());
+  const fields = { ...UNIT.fields, gold: 'u8' } as const;
+  world.table('unit', { shape: 'circle', fields, replicate: ['gold'] }).set(1, 'gold', 9);
+  replica.apply(observer.encode());
+  expect(replica.get(1)).toMatchObject({ gold: 9 });
+  world.dropTable('unit');
+  replica.apply(observer.encode());
+  expect(replica.size).toBe(0);
 });
