@@ -33,7 +33,9 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
     if (statSync(directory, { throwIfNoEntry: false })?.isDirectory() === false)
       fail('NOT_A_WORLD', `${directory} is a file, and a world is a directory`);
     const exists = (): boolean => statSync(file, { throwIfNoEntry: false }) !== undefined;
-    const wasWorld = [join(directory, RESERVATION_FILE), `${file}-lock`, file + PARTIAL_SUFFIX].some((trace) => existsSync(trace));
+    const wasWorld = [join(directory, RESERVATION_FILE), `${file}-lock`, file + PARTIAL_SUFFIX].some((trace) =>
+      existsSync(trace),
+    );
     if (!exists() && wasWorld)
       fail('WORLD_NOT_FOUND', `${file} is missing; restore it, or remove ${directory} to start anew`);
     if (!exists() && headIfNew === undefined) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);

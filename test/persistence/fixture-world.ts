@@ -16,7 +16,20 @@ const FIELDS = {
   k: 'string',
   l: 'bytes',
 } as const;
-const VALUES = { a: -128, b: 255, c: -32768, d: 65535, e: -(2 ** 31), f: 2 ** 32 - 1, g: 0.25, h: Math.PI, i: true, j: 2 ** 52, k: '竜\ud800', l: Uint8Array.of(1, 2, 3) };
+const VALUES = {
+  a: -128,
+  b: 255,
+  c: -32768,
+  d: 65535,
+  e: -(2 ** 31),
+  f: 2 ** 32 - 1,
+  g: 0.25,
+  h: Math.PI,
+  i: true,
+  j: 2 ** 52,
+  k: '竜\ud800',
+  l: Uint8Array.of(1, 2, 3),
+};
 
 export const FIXTURE_CELL_SIZE = 16;
 /** The saved world was given the first, filled, and then upgraded to the second. */
