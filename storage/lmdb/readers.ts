@@ -48,7 +48,7 @@ export class Readers {
   /** The earliest time at which a reader that may still read has last looked. */
   horizon(): number {
     if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
-    let horizon = Math.min(this.store.clock.now, this.releasedSince);
+    let horizon = Math.min(this.store.clock.now, this.store.clock.commandsSince, this.releasedSince);
     for (const { activeSince } of this.holders) if (activeSince >= 0) horizon = Math.min(horizon, activeSince);
     for (const { polledAt } of this.viewers.keys()) horizon = Math.min(horizon, polledAt);
     return horizon;
