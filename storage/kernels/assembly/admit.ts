@@ -9,6 +9,8 @@ import { LINE_BYTES, touchColumns } from './prefetch';
 
 /** Far more than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -18;
+/** The processor overlaps the cache misses of so few by itself. */
+const FEW_CLUSTERS: i32 = 2;
 
 // What `scanBlock` found, one bit for each entry.
 let admitted: u32 = 0;
@@ -167,18 +169,22 @@ function readHeaders(count: i32, touchesStamps: bool): void {
   }
 }
 
-function testAdmitted(count: i32): void {
+function touchFilters(count: i32): void {
   let touched = 0;
   for (let index = 0; index < count; index++) {
     const record = admittedAt(index);
     if (!get<i32>(record, Admitted.contained))
       touched += touchColumns(pointer(get<i32>(record, Admitted.cluster)), Lane.filter);
   }
+  put<i32>(scratch, Scratch.touched, touched);
+}
+
+function testAdmitted(count: i32): void {
+  if (count > FEW_CLUSTERS) touchFilters(count);
   for (let index = 0; index < count; index++) {
     const record = admittedAt(index);
     const cluster = pointer(get<i32>(record, Admitted.cluster));
     const contained = get<i32>(record, Admitted.contained) !== 0;
     put<u64>(record, Admitted.lanesLow, matchCluster(cluster, occupancy(cluster), contained));
   }
-  put<i32>(scratch, Scratch.touched, touched);
 }
