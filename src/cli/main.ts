@@ -16,5 +16,14 @@ function exitWith(error: unknown): never {
   process.exit(1);
 }
 
+/** When a commit fails, lmdb logs the cause with its stack, besides the error that this command reports. */
+function muteLoggedErrors(): void {
+  const log = console.error;
+  console.error = (...parts: unknown[]): void => {
+    if (!(parts[0] instanceof Error)) log(...parts);
+  };
+}
+
+if (!process.env.HINTERLAND_DEBUG) muteLoggedErrors();
 process.on('uncaughtException', exitWith);
 await createProgram().parseAsync().catch(exitWith);

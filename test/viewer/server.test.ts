@@ -75,6 +75,7 @@ test('a world too large to count is pictured from its clusters', async () => {
 test('the program ticks in the middle of a large read, and the read changes nothing', async () => {
   const world = crowdedWorld();
   const { ask } = await serve(world);
+  world.tables[0].spawnMany({ x: new Float64Array(1e6).map((_, row) => row / 2000), y: 9 });
   const before = world.hash();
   const hitsAtTicks = new Set<number>();
   const loop = setInterval(() => {

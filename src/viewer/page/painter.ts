@@ -41,7 +41,8 @@ export class Painter {
     for (const each of new Set([backdrop, layer])) if (each !== undefined) this.paintPicture(each);
     if (scene.showsCells && scene.summary !== undefined) this.paintCells(scene.summary.cellSize);
     if (layer !== undefined) {
-      if (scene.showsClusters) this.paintClusters(layer.clusters, (table) => colourOf(table, 0.3));
+      if (scene.showsClusters)
+        this.paintClusters(layer.clusters, (table) => colourOf(table, layer.picture === undefined ? 0.35 : 0.08));
       this.paintBodies(layer.bodies, (table) => colourOf(table, probe === undefined ? 1 : 0.55));
     }
     if (probe !== undefined) {
