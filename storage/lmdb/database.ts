@@ -6,7 +6,6 @@ import {
   existsSync,
   fsyncSync,
   openSync,
-  readSync,
   renameSync,
   rmSync,
   statSync,
@@ -17,13 +16,13 @@ import { dirname } from 'node:path';
 import type { RootDatabase } from 'lmdb';
 import { fail } from '../errors.js';
 import { attempt, importOptional, storageFailure } from './failures.js';
+import { checkFile } from './file-check.js';
 
 export const DATA_FILE = 'world.mdb';
 /** Marks a backup that has not finished. */
 export const PARTIAL_SUFFIX = '.partial';
-const MAGIC = 0xbeefc0de;
-const MAGIC_OFFSET = 24;
-const MIN_FILE_BYTES = 2 * 4096;
+/** All of a small world, and the top of a large one, in a few milliseconds. */
+const PAGES_CHECKED_AT_OPEN = 1024;
 const LOCK_FILE_BYTES = 2 ** 14;
 /** Covers the list of free pages that a commit writes. */
 const SPARE_PAGES = 64;
@@ -87,17 +86,26 @@ export class Database {
       known.users++;
       return known;
     }
-    checkHeader(file);
+    checkFile(file, 0);
     const database = new Database(lmdb, file, readOnly);
-    const needed = database.usedBytes;
-    const { size } = statSync(file);
-    if (size < needed) {
-      await database.close();
-      fail('CORRUPT', `${file} is truncated: it has ${size} of its ${needed} bytes`);
+    try {
+      database.checkPages(PAGES_CHECKED_AT_OPEN);
+    } catch (error) {
+      await database.root.close();
+      throw error;
     }
     database.identity = `${dev}/${ino}`;
     shared.set(database.identity, database);
     return database;
+  }
+
+  checkPages(limit: number): void {
+    const transaction = this.root.useReadTransaction();
+    try {
+      attempt(`read ${this.file}`, () => checkFile(this.file, limit));
+    } finally {
+      transaction.done();
+    }
   }
 
   /** One transaction, on another thread. Each key comes once, and the values stay as they are until it settles. */
@@ -159,19 +167,6 @@ export class Database {
     } catch {
       // Whether there is room is for the commit to say.
     }
-  }
-}
-
-function checkHeader(file: string): void {
-  const header = Buffer.alloc(MIN_FILE_BYTES);
-  const descriptor = openSync(file, 'r');
-  try {
-    const length = readSync(descriptor, header);
-    if (length === 0) fail('NOT_A_WORLD', `${file} is empty`);
-    if (header.readUInt32LE(MAGIC_OFFSET) !== MAGIC) fail('NOT_A_WORLD', `${file} is not a hinterland world`);
-    if (length < MIN_FILE_BYTES) fail('CORRUPT', `${file} is truncated: it has only ${length} bytes`);
-  } finally {
-    closeSync(descriptor);
   }
 }
 

@@ -49,6 +49,7 @@ export function verifySaved({ records, head, atlas, ids, layouts, store }: Saved
     }
   };
 
+  records.open.checkPages(Infinity);
   readHead(records);
   atlas.forget();
   let regions = 0;

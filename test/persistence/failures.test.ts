@@ -1,9 +1,11 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { HinterlandError } from 'hinterland';
 import { openWorld } from 'hinterland/lmdb';
 import { open as openLmdb } from 'lmdb';
 import { describe, expect, test } from 'vitest';
+import { times } from '../support/lists.js';
 import { expectError, untyped } from '../support/refusals.js';
 import { everything, expectRejection, FAR, open, runScript, savedRow, temporaryDirectory, UNIT } from './support.js';
 
@@ -185,6 +187,35 @@ describe('a flipped byte', () => {
     const reopened = await open(path);
     expectError(() => reopened.meta.get('account'), 'CORRUPT', 'account');
     expectError(() => reopened.validate(), 'CORRUPT');
+  });
+
+  test("in lmdb's own pages is an error or harmless, and never a crash or an older world", async () => {
+    const path = await savedRow(100);
+    const sound = readFileSync(fileOf(path));
+    const pageSize = sound.readUInt32LE(48);
+    const inMetaPages = times(40, (word) => [word * 4, pageSize + word * 4]);
+    const inHeaders = times(sound.length / pageSize, (page) =>
+      [0, 12, 18, 20, 23, 25].map((at) => page * pageSize + at),
+    );
+    let refusals = 0;
+    for (const offset of [inMetaPages, inHeaders].flat(2)) {
+      writeFileSync(fileOf(path), sound.with(offset, ~sound[offset]));
+      const visit = async () => {
+        const world = await openWorld(path);
+        try {
+          expect(everything(world)).toHaveLength(100);
+          world.move(1, 1, 1);
+          await world.checkpoint();
+        } finally {
+          await world.close({ save: false });
+        }
+      };
+      await visit().catch((error) => {
+        if (!(error instanceof HinterlandError)) throw error;
+        refusals++;
+      });
+    }
+    expect(refusals).toBeGreaterThan(50);
   });
 
   test('in the head refuses the world', async () => {
