@@ -57,12 +57,6 @@ export class Filter {
     return this.tables === undefined || this.tables.some(({ ordinal }) => ordinal === table.ordinal);
   }
 
-  /** Whether an index entry with these unions may hold a match. */
-  admits(tableBits: number, categories: number): boolean {
-    const hasAny = !(this.flags & AimFlag.usesAny) || (categories & this.any) !== 0;
-    return (tableBits & this.tableBits) !== 0 && hasAny && (categories & this.all) === this.all;
-  }
-
   load(scratch: Int32Array): void {
     scratch[Scratch.any] = this.any;
     scratch[Scratch.all] = this.all;

@@ -22,7 +22,7 @@ export class Frontier {
   private itemsEnd = 0;
 
   clear(): void {
-    this.length = this.itemsEnd = 0;
+    this.length = this.itemsEnd = this.distance = 0;
   }
 
   push(distance: number, kind: number, x: number, y: number): void {

@@ -7,6 +7,8 @@ import type { Filter } from './filter.js';
 export interface Metric {
   /** Where the search starts. */
   readonly origin: Core;
+  /** Whether the things within a distance lie in a ball, so that `narrow` and `guessReach` help. */
+  readonly isRound: boolean;
   /** NaN for a miss. */
   distance: number;
   measureBody(body: Core): void;
@@ -20,7 +22,7 @@ export interface Metric {
   writeNormal(body: Core, normal: Float64Array): void;
   /** Readies the kernels for a search. */
   load(arena: Arena, filter: Filter): void;
-  /** Readies the `match` kernel to keep every lane of the cluster that may lie within `bound`. */
+  /** Readies the kernels to keep all that may lie within `bound`: a cluster's lanes or, for 0, index entries. */
   narrow(arena: Arena, cluster: number, bound: number): void;
   /** A distance past a cluster that probably takes in `count` bodies, if they lie as densely as its own. */
   guessReach(box: Core, population: number, count: number): number;

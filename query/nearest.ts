@@ -12,6 +12,7 @@ const MARGIN = 2 ** -30;
 /** Distance from the centre of a round aim to a body's surface. */
 export class PointMetric implements Metric {
   readonly origin: Core;
+  readonly isRound = true;
   distance = 0.5;
   private readonly aim: Aim;
 

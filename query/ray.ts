@@ -18,6 +18,7 @@ const MARGIN = 2 ** -40;
 export class RayMetric implements Metric {
   /** Its radius is the swept ball's. */
   readonly origin = new Core();
+  readonly isRound = false;
   distance = 0.5;
   private readonly direction = new Float64Array(3);
   private length = 0.5;
@@ -119,7 +120,8 @@ export class RayMetric implements Metric {
   }
 
   narrow({ i32, scratchI32 }: Arena, cluster: number): void {
-    scratchI32[Scratch.planeCount] = i32[cluster + Cluster.flags] & Shape.is3D ? this.planes.count : this.uprightPlanes;
+    scratchI32[Scratch.planeCount] =
+      cluster === 0 || i32[cluster + Cluster.flags] & Shape.is3D ? this.planes.count : this.uprightPlanes;
   }
 
   guessReach(): number {

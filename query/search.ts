@@ -6,9 +6,9 @@
 
 import { Global } from '../storage/globals.js';
 import { TOP_LEVEL } from '../storage/grid.js';
-import { blockAt, childAt, slotOf, slotWord } from '../storage/index-block.js';
+import { blockAt, childAt, slotOf } from '../storage/index-block.js';
 import { countLanes, lowestBit } from '../storage/lanes.js';
-import { Block, BlockColumn, Cluster, Flag, Lane, Scratch } from '../storage/layout.js';
+import { Block, Cluster, Flag, Lane, Scratch } from '../storage/layout.js';
 import { doubleColumn } from '../storage/page.js';
 import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
@@ -28,6 +28,7 @@ const enum Kind {
 /** Outweighs the rounding of a cell's border in world units. */
 const BORDER_CELLS = 2 ** -19;
 const MIN_SAMPLE = 12;
+const FEW_ENTRIES = 4;
 
 export class Search {
   readonly results = new Ranking();
@@ -63,7 +64,7 @@ export class Search {
     const { arena, grid } = this.store;
     this.bound = maxDistance;
     this.wanted = wanted;
-    this.mayGuess = mayGuess;
+    this.mayGuess = mayGuess && metric.isRound;
     this.isCutShort = false;
     this.reachCells = grid.reachCells + BORDER_CELLS;
     this.homeX = this.nearestCell(metric.origin.minX, 0);
@@ -73,14 +74,14 @@ export class Search {
     this.store.pager?.beginSearch();
     metric.load(arena, this.filter);
 
-    this.openBlock(metric, arena.i32[Global.oversizedRoot]);
-    this.openBlock(metric, this.nodeAt(this.homeX, this.homeY, 0));
+    this.openBlock(metric, arena.i32[Global.oversizedRoot], 0);
+    this.openBlock(metric, this.nodeAt(this.homeX, this.homeY, 0), 0);
     this.queueRing(metric, 0, 0, 0);
     while (frontier.length > 0) {
       frontier.pop();
       if (frontier.distance > this.bound) break;
       if (frontier.kind === Kind.cluster) this.openCluster(metric, frontier.x);
-      else if (frontier.kind === Kind.block) this.openBlock(metric, frontier.x);
+      else if (frontier.kind === Kind.block) this.openBlock(metric, frontier.x, frontier.y);
       else if (frontier.kind === Kind.ring) this.openRing(metric, frontier.x);
       else this.openNode(metric, frontier.x, frontier.y, frontier.kind);
     }
@@ -160,7 +161,7 @@ export class Search {
   private openNode(metric: Metric, x: number, y: number, level: number): void {
     const node = this.nodeAt(x, y, level);
     if (level === 0) {
-      this.openBlock(metric, node);
+      this.openBlock(metric, node, 0);
       return;
     }
     const shift = (level - 1) * 2;
@@ -173,19 +174,24 @@ export class Search {
     }
   }
 
-  private openBlock(metric: Metric, block: number): void {
+  /** Queues the entries of a block that are in range, but for those in `queued`. */
+  private openBlock(metric: Metric, block: number, queued: number): void {
     if (block === 0) return;
     const { arena } = this.store;
     const { i32 } = arena;
+    // While nothing bounds the search, a crowded block first offers just the entries that hold the origin.
+    const isProbe =
+      this.mayGuess && queued === 0 && this.frontier.distance === 0 && i32[block + Block.count] > FEW_ENTRIES;
+    metric.narrow(arena, 0, isProbe ? 0 : this.bound);
+    let entries = arena.kernels.admitEntries(block) & ~queued;
+    if (isProbe && entries !== 0) this.frontier.push(Number.MIN_VALUE, Kind.block, block, entries);
+    else if (isProbe) {
+      metric.narrow(arena, 0, this.bound);
+      entries = arena.kernels.admitEntries(block);
+    }
     const kind = i32[block + Block.height] > 0 ? Kind.block : Kind.cluster;
-    for (let slot = slotOf(block, 0), end = slot + i32[block + Block.count]; slot < end; slot++) {
-      if (
-        !this.filter.admits(
-          i32[slotWord(i32, slot, BlockColumn.tables)],
-          i32[slotWord(i32, slot, BlockColumn.categories)],
-        )
-      )
-        continue;
+    for (; entries !== 0; entries &= (entries - 1) | 0) {
+      const slot = slotOf(block, lowestBit(entries));
       this.core.readEntry(arena, slot);
       metric.measureBox(this.core);
       if (metric.distance <= this.bound) this.frontier.push(metric.distance, kind, childAt(i32, slot), 0);

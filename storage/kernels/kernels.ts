@@ -6,6 +6,7 @@ export interface Kernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
   admit(testLanes: number): number;
   copyAdmittedIds(first: number, count: number, room: number): number;
+  admitEntries(block: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
   measure(cluster: number, low: number, high: number): void;
   join(

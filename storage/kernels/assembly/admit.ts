@@ -114,6 +114,14 @@ function scanPlanes(block: usize): void {
   containedInXYZ = inside;
 }
 
+/** One bit for each entry of a block that the aim and the filter admit. */
+export function admitEntries(block: i32): u32 {
+  const aimFlags = get<i32>(scratch, Scratch.aimFlags);
+  scanBlock(pointer(block), aimFlags);
+  if (aimFlags & AimFlag.convex) scanPlanes(pointer(block));
+  return admitted;
+}
+
 /**
  * Scans the pending blocks and those below them, until none is left or the list of admitted clusters is full, and
  * returns that list's length. With `testLanes` it also runs the narrowphase on them.
@@ -124,11 +132,11 @@ export function admit(testLanes: bool): i32 {
   let count = 0;
   if (pending > 1) touchPending(pending);
   while (pending > 0 && count <= Admitted.capacity - Limit.indexFanOut) {
-    const block = pointer(get<i32>(scratch, Scratch.pendingBlocks + --pending));
-    scanBlock(block, aimFlags);
-    if (aimFlags & AimFlag.convex) scanPlanes(block);
+    const address = get<i32>(scratch, Scratch.pendingBlocks + --pending);
+    const block = pointer(address);
+    const entries = admitEntries(address);
     const children = blockColumn(block, BlockColumn.child);
-    for (let rest = admitted; rest; rest &= rest - 1) {
+    for (let rest = entries; rest; rest &= rest - 1) {
       const entry = <i32>ctz(rest);
       const child = get<i32>(children, entry);
       if (get<i32>(block, Block.height) > 0) {

@@ -1,4 +1,4 @@
-export { admit } from './admit';
+export { admit, admitEntries } from './admit';
 export {
   copyRows,
   findSuspectRadii,

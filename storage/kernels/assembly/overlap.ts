@@ -11,9 +11,12 @@ type Yes = u16;
 type No = u8;
 
 const MAX_STEPS: i32 = 32767;
-/** A round test magnifies its gaps by up to this many bits, so that their squares keep their precision in 16 bits. */
-const MAX_ZOOM_BITS: i32 = 3;
-/** Radii up to this many steps are within a round test's magnified range. */
+/** What rounding four squares and the slack itself, and the square of the error, add up to. */
+const SQUARES_SLACK: i16 = 5;
+/**
+ * A round test magnifies its lengths, so that their squares keep their precision in 16 bits. It leaves room for bodies
+ * with up to this radius; larger ones tie more often.
+ */
 const USUAL_RADIUS_STEPS: i32 = 512;
 
 /** A page this small has its geometry beside its filter, and one exact step costs less than readying the filter. */
@@ -31,23 +34,25 @@ function gapAlong<IsBox, AimsRound>(minimums: usize, toMaximums: usize, aimMin: 
   return i16x8.max_s(i16x8.sub_sat_s(bodyMin, aimMax), i16x8.sub_sat_s(aimMin, bodyMax));
 }
 
-/** A length's square, magnified. A length at the cap gives nearly the largest value, so two of those tie. */
-function zoomedSquare(length: v128, cap: v128, zoom: v128): v128 {
-  const zoomed = i16x8.mul(i16x8.min_u(length, cap), zoom);
-  return i16x8.q15mulr_sat_s(zoomed, zoomed);
+/** A length, magnified. One at the cap gives nearly the largest value, so two of those tie. */
+function zoomed(length: v128, cap: v128, zoom: v128): v128 {
+  return i16x8.mul(i16x8.min_u(length, cap), zoom);
 }
 
-/** By how much eight bodies miss a ball, in magnified squared steps. */
+function square(length: v128): v128 {
+  return i16x8.q15mulr_sat_s(length, length);
+}
+
+function squaredGap<IsBox>(gap: v128, cap: v128, zoom: v128): v128 {
+  return square(zoomed(isYes<IsBox>() ? i16x8.max_s(gap, i16x8.splat(0)) : gap, cap, zoom));
+}
+
+/** By how much eight bodies miss a ball, in magnified squared steps. `reach` is magnified already. */
 function missBall<IsBox, UsesZ>(gapX: v128, gapY: v128, gapZ: v128, reach: v128, cap: v128, zoom: v128): v128 {
-  const zero = i16x8.splat(0);
-  let sum = i16x8.add_sat_s(
-    zoomedSquare(isYes<IsBox>() ? i16x8.max_s(gapX, zero) : gapX, cap, zoom),
-    zoomedSquare(isYes<IsBox>() ? i16x8.max_s(gapY, zero) : gapY, cap, zoom),
-  );
-  if (isYes<UsesZ>())
-    sum = i16x8.add_sat_s(sum, zoomedSquare(isYes<IsBox>() ? i16x8.max_s(gapZ, zero) : gapZ, cap, zoom));
-  // Capping the sum as well keeps a body that reaches past the cap from being a sure miss.
-  return i16x8.sub(i16x8.min_s(sum, zoomedSquare(cap, cap, zoom)), zoomedSquare(reach, cap, zoom));
+  let sum = i16x8.add_sat_s(squaredGap<IsBox>(gapX, cap, zoom), squaredGap<IsBox>(gapY, cap, zoom));
+  if (isYes<UsesZ>()) sum = i16x8.add_sat_s(sum, squaredGap<IsBox>(gapZ, cap, zoom));
+  // The sum stops at the largest i16, which is within the slack of a capped reach. So such a body is no sure miss.
+  return i16x8.sub(sum, square(reach));
 }
 
 /** By how much eight bodies miss a box, in steps. A ball off a corner or an edge is at best a tie. */
@@ -60,27 +65,53 @@ function missBox<IsBox, UsesZ>(gapX: v128, gapY: v128, gapZ: v128, radius: v128)
   return i16x8.max_s(i16x8.sub_sat_s(widest, radius), i16x8.min_s(second, i16x8.splat(0)));
 }
 
-/** `aim` holds the steps of minX, minY, minZ, the radius, maxX, maxY and maxZ. */
-function filter<IsBox, UsesZ, AimsRound>(cluster: usize, lanes: u64, aim: v128, centers: bool): u64 {
+/** The radii of eight bodies, in steps. */
+function radiiAt<IsBox>(at: usize, keepRadius: v128): v128 {
+  return isYes<IsBox>() ? i16x8.splat(0) : v128.and(v128.load(at), keepRadius);
+}
+
+function reachOf(radii: v128, aim: v128, cap: v128, zoom: v128): v128 {
+  return zoomed(i16x8.add(radii, v128.shuffle<i16>(aim, aim, 3, 3, 3, 3, 3, 3, 3, 3)), cap, zoom);
+}
+
+/** What rounding can add to a miss, or take from it. */
+function slackOf<IsBox, AimsRound>(radii: v128, aim: v128, cap: v128, zoom: v128): v128 {
+  // Between two boxes the rounding is monotone, and adds nothing.
+  if (!isYes<AimsRound>()) return i16x8.splat(isYes<IsBox>() ? 0 : 1);
+  // Three gaps and two radii are off by under three steps, so their squares are off by six times the reach.
+  const growth = i16x8.q15mulr_sat_s(reachOf(radii, aim, cap, zoom), i16x8.mul(zoom, i16x8.splat(6)));
+  return i16x8.add(growth, i16x8.splat(SQUARES_SLACK));
+}
+
+function missOf<IsBox, UsesZ, AimsRound>(
+  at: usize,
+  stride: usize,
+  toUpper: usize,
+  radii: v128,
+  aim: v128,
+  cap: v128,
+  zoom: v128,
+): v128 {
   const minX = v128.shuffle<i16>(aim, aim, 0, 0, 0, 0, 0, 0, 0, 0);
   const minY = v128.shuffle<i16>(aim, aim, 1, 1, 1, 1, 1, 1, 1, 1);
   const minZ = v128.shuffle<i16>(aim, aim, 2, 2, 2, 2, 2, 2, 2, 2);
-  const aimRadius = v128.shuffle<i16>(aim, aim, 3, 3, 3, 3, 3, 3, 3, 3);
   const maxX = v128.shuffle<i16>(aim, aim, 4, 4, 4, 4, 4, 4, 4, 4);
   const maxY = v128.shuffle<i16>(aim, aim, 5, 5, 5, 5, 5, 5, 5, 5);
   const maxZ = v128.shuffle<i16>(aim, aim, 6, 6, 6, 6, 6, 6, 6, 6);
-  const radiusSteps = <i32>aimRadiusSteps(cluster);
-  const zoomBits = min(clz(radiusSteps + USUAL_RADIUS_STEPS) - clz(MAX_STEPS), MAX_ZOOM_BITS);
-  const zoom = 1 << zoomBits;
-  const zooms = i16x8.splat(<i16>zoom);
-  const caps = i16x8.splat(<i16>(MAX_STEPS >> zoomBits));
-  // What rounding can add to a miss. For a ball: 2.75 steps over three gaps and two radii, twice that in a square,
-  // and half a unit for each of four squares. Between two boxes, the rounding is monotone and adds nothing.
-  const slack = isYes<AimsRound>() ? (11 * zoom + 5) >> 1 : isYes<IsBox>() ? 0 : 1;
-  const slacks = i16x8.splat(<i16>slack);
-  const tieLimit = i8x16.splat(<i8>(slack * 2));
-  const keepRadius = i16x8.splat(centers ? 0 : -1);
+  const gapX = gapAlong<IsBox, AimsRound>(at, toUpper, minX, maxX);
+  const gapY = gapAlong<IsBox, AimsRound>(at + stride, toUpper, minY, maxY);
+  const gapZ = isYes<UsesZ>() ? gapAlong<IsBox, AimsRound>(at + stride * 2, toUpper, minZ, maxZ) : gapY;
+  return isYes<AimsRound>()
+    ? missBall<IsBox, UsesZ>(gapX, gapY, gapZ, reachOf(radii, aim, cap, zoom), cap, zoom)
+    : missBox<IsBox, UsesZ>(gapX, gapY, gapZ, radii);
+}
 
+/** `aim` holds the steps of minX, minY, minZ, the radius, maxX, maxY and maxZ. */
+function filter<IsBox, UsesZ, AimsRound>(cluster: usize, lanes: u64, aim: v128, centers: bool): u64 {
+  const zoomBits = clz(<i32>aimRadiusSteps(cluster) + USUAL_RADIUS_STEPS) - clz(MAX_STEPS);
+  const zoom = i16x8.splat(<i16>((<i32>1) << zoomBits));
+  const cap = i16x8.splat(<i16>(MAX_STEPS >> zoomBits));
+  const keepRadius = i16x8.splat(centers ? 0 : -1);
   const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
   const toUpper = stride * <usize>axisCount(get<i32>(cluster, Cluster.flags));
   const first = filterColumn(cluster, 0);
@@ -90,69 +121,23 @@ function filter<IsBox, UsesZ, AimsRound>(cluster: usize, lanes: u64, aim: v128, 
   let anyTie = i8x16.splat(0);
   for (let lane = firstLane(lanes) & ~15; lane < end; lane += 16) {
     const at = first + <usize>lane * 2;
-    const low = miss<IsBox, UsesZ, AimsRound>(
-      at,
-      stride,
-      toUpper,
-      minX,
-      minY,
-      minZ,
-      maxX,
-      maxY,
-      maxZ,
-      aimRadius,
-      keepRadius,
-      caps,
-      zooms,
+    const lowRadii = radiiAt<IsBox>(at + toUpper, keepRadius);
+    const highRadii = radiiAt<IsBox>(at + toUpper + 16, keepRadius);
+    const lowMiss = missOf<IsBox, UsesZ, AimsRound>(at, stride, toUpper, lowRadii, aim, cap, zoom);
+    const highMiss = missOf<IsBox, UsesZ, AimsRound>(at + 16, stride, toUpper, highRadii, aim, cap, zoom);
+    const lowSlack = slackOf<IsBox, AimsRound>(lowRadii, aim, cap, zoom);
+    const highSlack = slackOf<IsBox, AimsRound>(highRadii, aim, cap, zoom);
+    const tied = i8x16.narrow_i16x8_s(
+      i16x8.le_u(i16x8.abs(lowMiss), lowSlack),
+      i16x8.le_u(i16x8.abs(highMiss), highSlack),
     );
-    const high = miss<IsBox, UsesZ, AimsRound>(
-      at + 16,
-      stride,
-      toUpper,
-      minX,
-      minY,
-      minZ,
-      maxX,
-      maxY,
-      maxZ,
-      aimRadius,
-      keepRadius,
-      caps,
-      zooms,
-    );
-    const verdicts = i8x16.narrow_i16x8_s(i16x8.add_sat_s(low, slacks), i16x8.add_sat_s(high, slacks));
-    hits |= (<u64>i8x16.bitmask(verdicts)) << (<u64>lane);
+    hits |= (<u64>i8x16.bitmask(v128.andnot(i8x16.narrow_i16x8_s(lowMiss, highMiss), tied))) << (<u64>lane);
     // A bitmask is dear, so ties wait in memory until one is known to exist.
-    const tied = i8x16.le_u(verdicts, tieLimit);
     v128.store(ties + <usize>lane, tied);
     anyTie = v128.or(anyTie, tied);
   }
   if (v128.any_true(anyTie)) hits |= settleTies(cluster, lanes);
   return hits & lanes;
-}
-
-function miss<IsBox, UsesZ, AimsRound>(
-  at: usize,
-  stride: usize,
-  toUpper: usize,
-  minX: v128,
-  minY: v128,
-  minZ: v128,
-  maxX: v128,
-  maxY: v128,
-  maxZ: v128,
-  aimRadius: v128,
-  keepRadius: v128,
-  cap: v128,
-  zoom: v128,
-): v128 {
-  const gapX = gapAlong<IsBox, AimsRound>(at, toUpper, minX, maxX);
-  const gapY = gapAlong<IsBox, AimsRound>(at + stride, toUpper, minY, maxY);
-  const gapZ = isYes<UsesZ>() ? gapAlong<IsBox, AimsRound>(at + stride * 2, toUpper, minZ, maxZ) : gapY;
-  const radius = isYes<IsBox>() ? i16x8.splat(0) : v128.and(v128.load(at + toUpper), keepRadius);
-  return isYes<AimsRound>()
-    ? missBall<IsBox, UsesZ>(gapX, gapY, gapZ, i16x8.add(radius, aimRadius), cap, zoom)
-    : missBox<IsBox, UsesZ>(gapX, gapY, gapZ, radius);
 }
 
 function settleTies(cluster: usize, lanes: u64): u64 {
