@@ -1,6 +1,7 @@
 // Works out a poll by cluster. A lane that was visible, is in range, and has not been refilled holds an entity that
 // stayed; all else is mask arithmetic. Only entities that changed lane are matched by id, so that it is not an event.
 
+import { Global } from '../storage/globals.js';
 import { clusterAt, countLanes, highBit, laneAt, lowBit, nextLane, Run, RunList } from '../storage/lanes.js';
 import { AimFlag, Lane, Limit, Scratch } from '../storage/layout.js';
 import { idAt, wordColumn } from '../storage/page.js';
@@ -41,7 +42,12 @@ export class Differ {
     delta.length = delta.left.length = 0;
     delta.since = view.polledAt;
     delta.isAfterRestore = store.clock.restoredAt > view.polledAt || store.clock.stampOf(view.polledAt) < 0;
-    if (view.isSettled && now === view.polledAt) return delta;
+    // Loading and upgrading cold cells change what there is to see without a write.
+    const writtenAt = store.pager === undefined ? store.arena.f64[Global.writtenAt / 2] : now;
+    if (view.isSettled && writtenAt <= view.polledAt && !delta.isAfterRestore) {
+      view.polledAt = now;
+      return delta;
+    }
 
     this.gather(view, view.isSettled && view.ranges.length === 1 && !delta.isAfterRestore);
     const hasNewcomers = this.compare(view);

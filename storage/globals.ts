@@ -17,7 +17,9 @@ export const enum Global {
   earnedRepair = nextId + 2,
   /** f64 */
   repairedEntities = earnedRepair + 2,
-  entityCount = repairedEntities + 2,
+  /** f64: when a lane was last filled, changed or vacated. */
+  writtenAt = repairedEntities + 2,
+  entityCount = writtenAt + 2,
   cellCount,
   oversizedClusterCount,
   heapTop,

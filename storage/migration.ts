@@ -41,7 +41,7 @@ export function relocate(store: Store, table: Archetype, from: number, fromLane:
 /** Frees lanes, and the cluster with its last one. Also undoes a claim. */
 export function vacate(store: Store, table: Archetype, cluster: number, low: number, high: number): void {
   const { i32 } = store.arena;
-  store.pager?.touch(cluster);
+  store.changes.touch(cluster);
   i32[cluster + Cluster.occupancyLow] &= ~low;
   i32[cluster + Cluster.occupancyHigh] &= ~high;
   const count = entityCount(i32, cluster);

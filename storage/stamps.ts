@@ -6,6 +6,7 @@
 import type { Archetype } from './archetype.js';
 import type { Arena } from './arena.js';
 import { type Clock, REBASE_BY } from './clock.js';
+import { Global } from './globals.js';
 import { hasLane, highBit, lowBit } from './lanes.js';
 import { Cluster, Lane, Recent, Scratch } from './layout.js';
 import { forEachLane, wordColumn } from './page.js';
@@ -78,6 +79,12 @@ export class Stamps {
     this.high |= scratchI32[Scratch.lanes + 1] & ~i32[recent + Recent.lanesHigh];
   }
 
+  /** Records that some lane of the cluster has been written. */
+  touch(cluster: number): void {
+    this.arena.f64[Global.writtenAt / 2] = this.clock.now;
+    this.pager?.touch(cluster);
+  }
+
   /** Moves the header's stamp to the page, for the lanes that are not about to get a newer one. */
   private displace(cluster: number, keptLow: number, keptHigh: number): void {
     const { i32, kernels } = this.arena;
@@ -88,7 +95,7 @@ export class Stamps {
       kernels.fillLanes(cluster, this.laneOffset, low, high, i32[recent + Recent.latestAt]);
       i32[recent + Recent.olderAt] = Math.max(i32[recent + Recent.olderAt], i32[recent + Recent.latestAt]);
     }
-    this.pager?.touch(cluster);
+    this.touch(cluster);
     i32[recent + Recent.latestAt] = this.clock.stamp;
     i32[recent + Recent.lanesLow] = 0;
     i32[recent + Recent.lanesHigh] = 0;

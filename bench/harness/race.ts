@@ -39,6 +39,10 @@ const TRIAL_WARM_UP_MS = 20;
 /** A setting this much slower than the best is not tried again. */
 const HOPELESS = 1.25;
 
+/** In a process's first race every side is still being compiled, so all warm up this many times longer. */
+const FIRST_RACE_PATIENCE = 6;
+let isFirstRace = true;
+
 export function median(values: ArrayLike<number>): number {
   return Float64Array.from(values).sort()[values.length >> 1];
 }
@@ -67,11 +71,11 @@ export function verify(sides: readonly Side[]): { results: number; runMs: number
 }
 
 /** Runs the sides until V8 has compiled them, and returns how long the slowest takes. */
-function warmUp(sides: readonly Side[], forMs: number): number {
+function warmUp(sides: readonly Side[], forMs: number, maxRuns = MAX_WARM_UP_RUNS): number {
   const endMs = performance.now() + forMs;
   for (let run = 1; ; run++) {
     const slowestMs = Math.max(...sides.map((side) => runOnceMs(side)));
-    if (run === MAX_WARM_UP_RUNS || performance.now() > endMs) return slowestMs;
+    if (run === maxRuns || performance.now() > endMs) return slowestMs;
   }
 }
 
@@ -95,7 +99,10 @@ async function medianRunNs(side: Side, runs: number): Promise<number> {
 
 /** Times the sides, each of whose runs does `operations` operations. `slowestMs`, if known, can save the warm-up. */
 export async function time(sides: readonly Side[], operations: number, pace: Pace, slowestMs = 0): Promise<Timing[]> {
-  const runMs = slowestMs > 4 * LONG_RUN_MS ? slowestMs : warmUp(sides, pace.warmUpMs);
+  const patience = isFirstRace ? FIRST_RACE_PATIENCE : 1;
+  isFirstRace = false;
+  const runMs =
+    slowestMs > 4 * LONG_RUN_MS ? slowestMs : warmUp(sides, pace.warmUpMs * patience, MAX_WARM_UP_RUNS * patience);
   const runs = Math.min(Math.max(Math.ceil(pace.roundMs / runMs), runMs < SHORT_RUN_MS ? 3 : 1), MAX_RUNS_A_ROUND);
   const rounds = runMs > LONG_RUN_MS ? MIN_ROUNDS : pace.rounds;
   const samples = sides.map((): number[] => []);
