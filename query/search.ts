@@ -4,6 +4,7 @@
 // It starts in the origin's cell and widens in rings: ring n is the 3 x 3 nodes of pyramid level n around the origin,
 // less what the rings before it covered. So crossing empty space costs a ring for each factor of four.
 
+import type { Archetype } from '../storage/archetype.js';
 import { Global } from '../storage/globals.js';
 import { TOP_LEVEL } from '../storage/grid.js';
 import { blockAt, childAt, slotOf } from '../storage/index-block.js';
@@ -30,6 +31,10 @@ const BORDER_CELLS = 2 ** -19;
 const MIN_SAMPLE = 12;
 const FEW_ENTRIES = 4;
 
+function has3Axes({ axes }: Archetype): boolean {
+  return axes === 3;
+}
+
 export class Search {
   readonly results = new Ranking();
   /** Only results after this distance and id count. */
@@ -49,6 +54,8 @@ export class Search {
   private wanted = 0;
   private mayGuess = false;
   private isCutShort = false;
+  /** Whether z counts for every body, so that a cell ends at the world's floor and ceiling. */
+  private usesZ = false;
 
   constructor(store: Store, filter: Filter) {
     this.store = store;
@@ -67,6 +74,7 @@ export class Search {
     this.mayGuess = mayGuess && metric.isRound;
     this.isCutShort = false;
     this.reachCells = grid.reachCells + BORDER_CELLS;
+    this.usesZ = metric.origin.is3D && (this.filter.tables ?? this.store.tables).every(has3Axes);
     this.homeX = this.nearestCell(metric.origin.minX, 0);
     this.homeY = this.nearestCell(metric.origin.minY, 1);
     results.length = 0;
@@ -146,14 +154,16 @@ export class Search {
   private queueNode(metric: Metric, x: number, y: number, level: number): void {
     if (x !== (x | 0) || y !== (y | 0)) return;
     const { core, reachCells } = this;
-    const { cellSize } = this.store.arena;
+    const { i32, cellSize } = this.store.arena;
     const width = 1 << (level * 2);
     core.minX = (x * width - reachCells) * cellSize;
     core.minY = (y * width - reachCells) * cellSize;
     core.maxX = ((x + 1) * width + reachCells) * cellSize;
     core.maxY = ((y + 1) * width + reachCells) * cellSize;
     core.radius = 0;
-    core.is3D = false;
+    core.minZ = (i32[Global.minCell + 2] - 1) * cellSize;
+    core.maxZ = (i32[Global.maxCell + 2] + 2) * cellSize;
+    core.is3D = this.usesZ;
     metric.measureBox(core);
     if (metric.distance <= this.bound) this.frontier.push(metric.distance, level, x, y);
   }
