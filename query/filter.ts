@@ -13,6 +13,8 @@ export interface CategoryMasks {
   readonly none?: number;
 }
 
+export const TABLE_BITS = 32;
+
 function checkMask(name: string, mask: number | undefined): number {
   if (mask === undefined) return 0;
   return isMask(mask) ? mask | 0 : fail('INVALID_OPTION', `${name} must be a 32-bit mask, got ${show(mask)}`);
@@ -31,6 +33,8 @@ export class Filter {
   private readonly all: number;
   private readonly none: number;
   private readonly tableBits: number;
+  /** Only where `tableBits` cannot name the tables. */
+  private readonly ordinals: ReadonlySet<number> | undefined;
 
   constructor(
     tables: readonly Archetype[] | undefined,
@@ -45,6 +49,9 @@ export class Filter {
     this.all = checkMask('all', all);
     this.none = checkMask('none', none);
     this.tableBits = tables === undefined ? -1 : tables.reduce((bits, table) => bits | (1 << table.ordinal), 0);
+    this.ordinals = tables?.some(({ ordinal }) => ordinal >= TABLE_BITS)
+      ? new Set(tables.map(({ ordinal }) => ordinal))
+      : undefined;
     const usesCategories = any !== undefined || this.all !== 0 || this.none !== 0;
     this.flags =
       (centers ? AimFlag.centers : 0) |
@@ -53,8 +60,9 @@ export class Filter {
   }
 
   /** The index knows a table only by its ordinal modulo 32, so with more tables than that this has the last word. */
-  hasTable(table: Archetype): boolean {
-    return this.tables === undefined || this.tables.some(({ ordinal }) => ordinal === table.ordinal);
+  hasTable({ ordinal }: Archetype): boolean {
+    if (this.ordinals !== undefined) return this.ordinals.has(ordinal);
+    return this.tables === undefined || (ordinal < TABLE_BITS && (this.tableBits & (1 << ordinal)) !== 0);
   }
 
   load(scratch: Int32Array): void {

@@ -8,7 +8,7 @@ import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
 import { CellWalk } from './cell-walk.js';
-import type { Filter } from './filter.js';
+import { type Filter, TABLE_BITS } from './filter.js';
 import { IdCopier } from './id-copier.js';
 
 /** Set in the low bits of a run's cluster address. */
@@ -22,7 +22,6 @@ export const enum RunFlag {
 
 /** Scanning several cells in one kernel call lets their cache misses overlap. */
 const CELLS_PER_STEP = 16;
-const TABLE_BITS = 32;
 
 export class Scan {
   private readonly store: Store;
