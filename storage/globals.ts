@@ -9,6 +9,13 @@ export const enum MapHeader {
   words = 3,
 }
 
+export const enum FreeLists {
+  /** Each size below this many granules has a list of its own. */
+  exact = 128,
+  /** The larger sizes share four lists for each doubling. */
+  count = 224,
+}
+
 /** The addresses of a world's top-level state. Keeping it in the arena makes the arena the whole world. */
 export const enum Global {
   /** f64 */
@@ -44,9 +51,9 @@ export const enum Global {
   directoryMap = cellMap + MapHeader.words,
   /** One bit for each free list that has a block. */
   freeListBits = directoryMap + MapHeader.words,
-  freeLists = freeListBits + 4,
+  freeLists = freeListBits + FreeLists.count / 32,
   /** How many clusters there are of each reach class. */
-  reachCounts = freeLists + 128,
+  reachCounts = freeLists + FreeLists.count,
 }
 
 /** A table's state in the arena. */

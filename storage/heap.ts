@@ -3,13 +3,13 @@
 
 import type { Arena } from './arena.js';
 import { fail } from './errors.js';
-import { Global } from './globals.js';
+import { FreeLists, Global } from './globals.js';
 import { lowestBit } from './lanes.js';
 import { Region } from './layout.js';
 
 const GRANULE_WORDS = 16;
-/** The last list holds every block of this many granules or more. */
-const LARGE = 127;
+/** How many blocks of a shared list are tried while the heap can still grow. */
+const MAX_PROBES = 8;
 /** Kernels read whole vectors, which may run this far past the last page. */
 export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
@@ -24,6 +24,13 @@ const enum FreeBlock {
 
 function granulesOf(words: number): number {
   return Math.ceil(words / GRANULE_WORDS);
+}
+
+function listOf(granules: number): number {
+  if (granules < FreeLists.exact) return granules;
+  const doublings = Math.clz32(FreeLists.exact) - Math.clz32(granules);
+  const quarter = ((granules >> doublings) - FreeLists.exact) / (FreeLists.exact / 4);
+  return FreeLists.exact + doublings * 4 + Math.floor(quarter);
 }
 
 export class Heap {
@@ -42,15 +49,15 @@ export class Heap {
   /** The block's contents are arbitrary. Throws OUT_OF_MEMORY. */
   allocate(words: number): number {
     const granules = granulesOf(words);
-    let block = this.takeFree(granules);
+    let block = this.takeFree(granules, MAX_PROBES);
     if (block === 0 && this.isFragmented()) {
       this.sweep();
-      block = this.takeFree(granules);
+      block = this.takeFree(granules, MAX_PROBES);
     }
     if (block !== 0) return block;
     if (!this.canRaiseTop(granules)) {
       this.require(words);
-      return this.allocate(words);
+      return this.takeFree(granules, Infinity) || this.allocate(words);
     }
     const { i32 } = this.arena;
     block = i32[Global.heapTop];
@@ -68,7 +75,7 @@ export class Heap {
   allocatePacked(words: number): number {
     const granules = granulesOf(words);
     const size = granules * GRANULE_WORDS;
-    if (granules >= LARGE || this.arena.i32[Global.freeLists + granules] !== 0) return this.allocate(words);
+    if (granules >= FreeLists.exact || this.arena.i32[Global.freeLists + granules] !== 0) return this.allocate(words);
     const left = this.arena.i32[Global.indexRunEnd] - this.arena.i32[Global.indexRunStart];
     if (left < size && !this.startIndexRun()) return this.allocate(words);
     const { i32 } = this.arena;
@@ -147,7 +154,7 @@ export class Heap {
   }
 
   private hasRoom(granules: number): boolean {
-    return this.canRaiseTop(granules) || this.findFree(granules) !== 0;
+    return this.canRaiseTop(granules) || this.findFree(granules, Infinity) !== 0;
   }
 
   private canRaiseTop(granules: number): boolean {
@@ -161,31 +168,28 @@ export class Heap {
   }
 
   /** The word that points to the best free block, or 0. */
-  private findFree(granules: number): number {
+  private findFree(granules: number, maxProbes: number): number {
     const { i32 } = this.arena;
-    let list = Math.min(granules, LARGE);
-    for (let bits = i32[Global.freeListBits + (list >> 5)] & (-1 << list); ; ) {
-      if (bits !== 0) {
-        list = (list & ~31) + lowestBit(bits);
-        break;
-      }
-      list = (list | 31) + 1;
-      if (list > LARGE) return 0;
-      bits = i32[Global.freeListBits + (list >> 5)];
-    }
-    for (let link = Global.freeLists + list; i32[link] !== 0; link = i32[link] + FreeBlock.next) {
+    const own = listOf(granules);
+    let link = Global.freeLists + own;
+    for (let probes = 0; i32[link] !== 0 && probes < maxProbes; probes++, link = i32[link] + FreeBlock.next) {
       if (i32[i32[link] + FreeBlock.granules] >= granules) return link;
+    }
+    // Any block of a later list is large enough.
+    for (let list = own + 1; list < FreeLists.count; list = (list | 31) + 1) {
+      const bits = i32[Global.freeListBits + (list >> 5)] & (-1 << list);
+      if (bits !== 0) return Global.freeLists + (list & ~31) + lowestBit(bits);
     }
     return 0;
   }
 
-  private takeFree(granules: number): number {
-    const link = this.findFree(granules);
+  private takeFree(granules: number, maxProbes: number): number {
+    const link = this.findFree(granules, maxProbes);
     if (link === 0) return 0;
     const { i32 } = this.arena;
     const block = i32[link];
     const size = i32[block + FreeBlock.granules];
-    const list = Math.min(size, LARGE);
+    const list = listOf(size);
     i32[link] = i32[block + FreeBlock.next];
     if (i32[Global.freeLists + list] === 0) i32[Global.freeListBits + (list >> 5)] &= ~(1 << list);
     i32[Global.freeWords] -= size * GRANULE_WORDS;
@@ -195,7 +199,7 @@ export class Heap {
 
   private addFree(block: number, granules: number): void {
     const { i32 } = this.arena;
-    const list = Math.min(granules, LARGE);
+    const list = listOf(granules);
     i32[block + FreeBlock.next] = i32[Global.freeLists + list];
     i32[block + FreeBlock.granules] = granules;
     i32[Global.freeLists + list] = block;
@@ -207,7 +211,7 @@ export class Heap {
   private freeBlocks(): Int32Array {
     const { i32 } = this.arena;
     const blocks: number[] = [];
-    for (let list = 1; list <= LARGE; list++) {
+    for (let list = 1; list < FreeLists.count; list++) {
       for (let block = i32[Global.freeLists + list]; block !== 0; block = i32[block + FreeBlock.next]) {
         blocks.push(block);
       }
@@ -219,7 +223,7 @@ export class Heap {
   private sweep(): void {
     const { i32 } = this.arena;
     const blocks = this.freeBlocks();
-    i32.fill(0, Global.freeListBits, Global.freeLists + LARGE + 1);
+    i32.fill(0, Global.freeListBits, Global.freeLists + FreeLists.count);
     i32[Global.freeWords] = 0;
     i32[Global.freedSinceSweep] = 0;
     for (let index = 0; index < blocks.length; ) {
