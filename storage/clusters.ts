@@ -10,7 +10,7 @@ import type { Grid } from './grid.js';
 import type { Heap } from './heap.js';
 import { slotWord } from './index-block.js';
 import { snapToLattice } from './lattice.js';
-import { BlockColumn, Cluster, Flag, Lane } from './layout.js';
+import { BlockColumn, Cluster, Flag, LAST_HOME_CELLS, Lane } from './layout.js';
 import { forEachLane, wordColumn } from './page.js';
 import type { Pager } from './pager.js';
 import { type Place, SPOT_BITS, SPOTS } from './place.js';
@@ -192,7 +192,8 @@ export class Clusters {
       const middle = place.key[axis] + ((place.spot[axis] >> (SPOT_BITS - depths[axis])) + 0.5) * share;
       const origin = middle * partition * cellSize;
       f64[(cluster + Cluster.origin) / 2 + axis] = table.isF32 ? snapToLattice(origin, latticeStep) : origin;
-      f32[cluster + Cluster.homeReach + axis] = place.flags === 0 ? share * HOME_REACH : -1;
+      const reach = Math.min(share * HOME_REACH, LAST_HOME_CELLS - Math.abs(middle));
+      f32[cluster + Cluster.homeReach + axis] = place.flags === 0 ? reach : -1;
       widestHome = Math.max(widestHome, share * partition);
       widestPartition = Math.max(widestPartition, partition);
       this.point[axis] = (place.key[axis] + place.spot[axis] / SPOTS) * partition;

@@ -13,6 +13,9 @@ export const enum Limit {
   scratchIds = 1024,
 }
 
+/** A centre that is at home goes unchecked, so homes end just short of the world's 2^31 cells. */
+export const LAST_HOME_CELLS: number = 2 ** 31 - 2 ** -20;
+
 /** Bits that describe a table's geometry. A plain circle has none. */
 export const enum Shape {
   box = 1,

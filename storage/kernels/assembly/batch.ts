@@ -4,7 +4,7 @@
 // most of a column is a straight copy; its lanes from n up take the rows of the holes, in order.
 
 import { snapToLattice } from '../../lattice';
-import { BatchEntry, Cluster, ColumnType, Flag, Region } from '../../layout';
+import { BatchEntry, Cluster, ColumnType, Flag, LAST_HOME_CELLS, Region } from '../../layout';
 import { fillColumn } from './columns';
 import {
   cellSize,
@@ -223,7 +223,7 @@ export function findSuspects(entryCount: i32, axis: i32, lowRows: i32, highRows:
     let reach = <f64>get<f32>(cluster, Cluster.homeReach + axis);
     if (get<i32>(cluster, Cluster.credit) < 0 && !(get<i32>(cluster, Cluster.flags) & Flag.oversized)) {
       origin = (floor(origin * cellsPerUnit) + 0.5) * cellSize;
-      reach = cellHomeReach;
+      reach = min(cellHomeReach, LAST_HOME_CELLS - abs(origin) * cellsPerUnit);
     }
     const doubledOrigin = f64x2.splat(origin * 2);
     const doubledReach = f64x2.splat(reach * cellSize * 2);
