@@ -12,7 +12,7 @@ import { Delta, DeltaRow } from './delta.js';
 import { capEnters } from './enter-cap.js';
 import { IdCopier } from './id-copier.js';
 import { RunFlag, Scan } from './scan.js';
-import { Seen, type View } from './view.js';
+import { NO_CLUSTER, Seen, type View } from './view.js';
 
 /** Up to this many, a list is searched faster than it is indexed. */
 const SHORT_LIST = 24;
@@ -41,6 +41,7 @@ export class Differ {
     const now = store.clock.read();
     delta.length = delta.left.length = 0;
     delta.since = view.polledAt;
+    view.version = (view.version + 1) | 0;
     delta.isAfterRestore = store.clock.restoredAt > view.polledAt || store.clock.stampOf(view.polledAt) < 0;
     // Loading and upgrading cold cells change what there is to see without a write.
     const writtenAt = store.pager === undefined ? store.arena.f64[Global.writtenAt / 2] : now;
@@ -51,6 +52,7 @@ export class Differ {
 
     this.gather(view, view.isSettled && view.ranges.length === 1 && !delta.isAfterRestore);
     const hasNewcomers = this.compare(view);
+    view.knowsLanes = true;
     const hasLeavers = delta.left.length > 0;
     this.seenBirths = delta.isAfterRestore ? view.births?.byId(store, view) : undefined;
     delta.mayHaveEntered = hasNewcomers;
@@ -120,7 +122,8 @@ export class Differ {
     const { rows } = delta;
     const { entries } = view;
     const since = clock.stampOf(view.polledAt);
-    const everything = delta.isAfterRestore ? -1 : 0;
+    const allChanged = delta.isAfterRestore ? -1 : 0;
+    const allArrived = view.knowsLanes ? allChanged : -1;
     let newcomers = 0;
     let expected = 0;
     let isIndexed = false;
@@ -136,8 +139,8 @@ export class Differ {
       const seenHigh = entry < 0 ? 0 : entries[entry + Seen.high];
       arrivals.findAfter(cluster, since);
       changes.findAfter(cluster, since);
-      const arrivedLow = arrivals.low | everything;
-      const arrivedHigh = arrivals.high | everything;
+      const arrivedLow = arrivals.low | allArrived;
+      const arrivedHigh = arrivals.high | allArrived;
       let low = rows[row + DeltaRow.visible];
       let high = rows[row + DeltaRow.visible + 1];
       if (rows[row + DeltaRow.flags] & RunFlag.untested) {
@@ -159,8 +162,8 @@ export class Differ {
       rows[row + DeltaRow.visible + 1] = high;
       rows[row + DeltaRow.entered] = low ^ stayedLow;
       rows[row + DeltaRow.entered + 1] = high ^ stayedHigh;
-      rows[row + DeltaRow.changed] = (changes.low | everything) & low;
-      rows[row + DeltaRow.changed + 1] = (changes.high | everything) & high;
+      rows[row + DeltaRow.changed] = (changes.low | allChanged) & low;
+      rows[row + DeltaRow.changed + 1] = (changes.high | allChanged) & high;
       rows[row + DeltaRow.arrived] = arrivedLow;
       rows[row + DeltaRow.arrived + 1] = arrivedHigh;
       newcomers |= (low ^ stayedLow) | (high ^ stayedHigh);
@@ -190,7 +193,7 @@ export class Differ {
     if (!isIndexed) {
       this.byCluster.reset(entriesLength / Seen.words);
       for (let entry = 0; entry < entriesLength; entry += Seen.words) {
-        if (entries[entry + Seen.cluster] > 0) this.byCluster.add(entries[entry + Seen.cluster], entry);
+        if (entries[entry + Seen.cluster] > NO_CLUSTER) this.byCluster.add(entries[entry + Seen.cluster], entry);
       }
     }
     return this.byCluster.get(cluster);

@@ -41,7 +41,7 @@ export function takeLanes(walk: Walk, ids: Float64Array, start: number, filler: 
 }
 
 export function fill(walk: Walk, ids: Float64Array, filler: ColumnFiller | undefined): number {
-  if (walk.mode === Mode.ordered && filler === undefined) {
+  if ((walk.mode === Mode.ordered || walk.byId) && filler === undefined) {
     const copied = walk.copyListed(ids);
     if (copied >= 0) return copied;
   }

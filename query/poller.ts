@@ -7,6 +7,7 @@ import { type Delta, DeltaRow } from './delta.js';
 import { Differ } from './differ.js';
 import { IdCopier } from './id-copier.js';
 import { IdList } from './id-list.js';
+import type { View } from './view.js';
 
 /** The net difference since an observer's last poll, in no promised order. */
 export interface Events<Ids = number[]> {
@@ -63,8 +64,11 @@ export class Poller {
     return { entered: entered.toArray(), left: left.toArray(), changed: changed.toArray() };
   }
 
-  lend<Result>(delta: Delta, callback: (events: Events<Float64Array>) => Result): Result {
+  /** If the callback throws, the view goes back, and its next poll has these events too. */
+  lend<Result>(view: View, delta: Delta, callback: (events: Events<Float64Array>) => Result): Result {
     const { entered, left, changed, events } = this.list(delta);
+    const { version } = view;
+    const { since } = delta;
     events.entered = entered.view();
     events.left = left.view();
     events.changed = changed.view();
@@ -73,6 +77,9 @@ export class Poller {
       const result = callback(events);
       if (result !== undefined) checkSynchronous(result, 'poll');
       return result;
+    } catch (error) {
+      if (view.version === version) view.takeBack(entered.view(), left.view(), since);
+      throw error;
     } finally {
       this.depth--;
     }

@@ -27,6 +27,8 @@ export const enum Seen {
 
 /** A view's size wanders, so its arrays have this much to spare, and shrink only when far too large. */
 const HEADROOM = 1.125;
+/** No cluster has this address. */
+export const NO_CLUSTER = 1;
 const NO_WORDS = new Int32Array(0);
 const NO_IDS = new Float64Array(0);
 
@@ -42,6 +44,9 @@ export class View {
   /** Whether the last poll looked at just what the next will, so that only written entities can differ. */
   isSettled = false;
   polledAt = 0;
+  /** Counts polls and resets, so that a poll is taken back only while it is the latest. */
+  version = 0;
+  knowsLanes = true;
   entries = NO_WORDS;
   /** In words. */
   entriesLength = 0;
@@ -56,10 +61,30 @@ export class View {
   }
 
   forget(): void {
+    this.version++;
     this.entries = NO_WORDS;
     this.ids = NO_IDS;
     this.entriesLength = this.size = 0;
     this.isSettled = false;
+  }
+
+  /** Goes back to before a poll. Which lanes it saw then is lost, so the next poll matches every entity by id. */
+  takeBack(entered: Float64Array, left: Float64Array, since: number): void {
+    const newcomers = new Set(entered);
+    this.ids = Float64Array.from(
+      [...this.ids.subarray(0, this.size)].filter((id) => !newcomers.has(id)).concat([...left]),
+    );
+    this.size = this.ids.length;
+    const entries: number[] = [];
+    for (let firstId = 0; firstId < this.size; firstId += 32) {
+      entries.push(NO_CLUSTER, -1 >>> Math.max(firstId + 32 - this.size, 0), 0, firstId);
+    }
+    this.entries = Int32Array.from(entries);
+    this.entriesLength = entries.length;
+    this.births = undefined;
+    this.polledAt = since;
+    this.isSettled = false;
+    this.knowsLanes = false;
   }
 
   /** Records what is visible now. */

@@ -182,8 +182,8 @@ export class Walk implements ClusterHolder {
 
   /** Copies ordered results straight from their list, when no lane need be looked at. Otherwise returns -1. */
   copyListed(target: Float64Array): number {
-    const isPlain = this.checkedAt === this.aimedAt && (this.low | this.high) === 0 && this.excepted.length === 0;
-    if (this.mode !== Mode.ordered || !isPlain) return -1;
+    if (this.byId && !this.isSorted && this.mode !== Mode.ordered) this.listById();
+    if (this.checkedAt !== this.aimedAt || (this.low | this.high) !== 0 || this.excepted.length > 0) return -1;
     const { listed } = this;
     let count = 0;
     while (

@@ -48,7 +48,7 @@ export class Observer {
   poll(callback?: (events: Events<Float64Array>) => unknown): unknown {
     if (callback === undefined) return this.poller.copy(this.look('poll'));
     checkFunction(callback, 'poll');
-    return this.poller.lend(this.look('poll'), callback);
+    return this.poller.lend(this.view, this.look('poll'), callback);
   }
 
   /** A poll as one numbered packet for a `Replica`, which must get every one, in order. The caller owns it. */

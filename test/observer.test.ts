@@ -140,3 +140,32 @@ test('each change feed reports the net difference of the whole world since its o
   expect(read(eager)).toEqual({ spawned: [], changed: [], despawned: [] });
   expect(read(lazy)).toEqual({ spawned: [wounded, idle], changed: [], despawned: [] });
 });
+
+test('a poll whose callback throws is undone, and the next reports the net difference since the one before', () => {
+  const { world, table, add } = createFixture();
+  const ids = times(100, (index) => add(index % 10, Math.floor(index / 10), 0));
+  const observer = world.observe({ x: 0, y: 0, radius: 50 });
+  observer.poll();
+  const [changed, gone, returning, respawned] = ids;
+  table.set(changed, 'hp', 9);
+  world.despawn(gone);
+  world.move(returning, 500, 0);
+  world.despawn(respawned);
+  table.spawn({ id: respawned, x: 1, y: 1 });
+  const [newcomer, passerBy] = [add(2, 2, 0), add(3, 3, 0)];
+
+  const fail = () => {
+    world.move(returning, 5, 0);
+    throw new Error('the socket is closed');
+  };
+  expect(() => observer.poll(fail)).toThrow('closed');
+  expect(observer.visible()).toEqual(ids);
+  world.despawn(passerBy);
+  world.tick();
+  expect(eventsOf(observer)).toEqual({
+    entered: [respawned, newcomer],
+    left: [gone, respawned],
+    changed: [changed, returning],
+  });
+  expect(eventsOf(observer)).toEqual({});
+});

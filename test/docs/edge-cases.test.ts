@@ -69,12 +69,3 @@ test('a failed flush keeps the earlier commands applied and the later ones queue
   world.tick();
   expect([...points]).toEqual([900]);
 });
-
-test('events count as delivered when the callback of a poll throws, until a reset', () => {
-  const { world, ids } = pointsAt(0);
-  const observer = world.observe({ x: 0, y: 0, radius: 1 });
-  expect(() => observer.poll(() => world.move(999, 0, 0))).toThrow('999');
-  expect(observer.poll().entered).toEqual([]);
-  observer.reset();
-  expect(observer.poll().entered).toEqual(ids);
-});
