@@ -3,7 +3,7 @@
 import type { Archetype } from './archetype.js';
 import { despawn, move, set, spawn, stageMove } from './entities.js';
 import { fail, isOutOfMemory } from './errors.js';
-import { checkBody, checkPoint } from './geometry.js';
+import { centerBody, checkBody, checkPoint } from './geometry.js';
 import { Global } from './globals.js';
 import { clusterAt, laneAt } from './lanes.js';
 import { readBody } from './page.js';
@@ -41,6 +41,9 @@ export class CommandQueue {
   private commands: Command[] = [];
   /** The last queued spawn or despawn of each id. */
   private readonly fates = new Map<number, Command>();
+  /** Each id's moves and sets since its fate, among the first `indexedCount` commands. Made only when a box needs it. */
+  private readonly edits = new Map<number, Command[]>();
+  private indexedCount = 0;
 
   constructor(store: Store) {
     this.store = store;
@@ -81,6 +84,8 @@ export class CommandQueue {
       fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
     row.stageAll(table, values);
     row.checkIdIs(id);
+    const isPartOfBox = table.isBox && row.givenGeometry !== 0 && row.givenGeometry !== (1 << table.geometryCount) - 1;
+    if (isPartOfBox) this.replayEdits(id, table);
     row.overlay(table, arena.body);
     checkBody(arena, table, arena.body);
     this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copyValues(values) });
@@ -137,6 +142,8 @@ export class CommandQueue {
     if (commands.length === 0 && this.commands.length === 0) return;
     this.commands = [];
     this.fates.clear();
+    this.edits.clear();
+    this.indexedCount = 0;
     this.store.clock.commandsSince = Infinity;
     for (const command of commands) this.push(command);
   }
@@ -211,6 +218,24 @@ export class CommandQueue {
     const table = store.tableOf(clusterAt(location));
     readBody(store.arena, table, clusterAt(location), laneAt(location), store.arena.body);
     return table;
+  }
+
+  /** Brings `arena.body` to where the queue will leave it: one side of a box is valid only against the other. */
+  private replayEdits(id: number, table: Archetype): void {
+    const { arena } = this.store;
+    for (; this.indexedCount < this.commands.length; this.indexedCount++) {
+      const command = this.commands[this.indexedCount];
+      if (command.op === 'spawn' || command.op === 'despawn') this.edits.delete(command.id);
+      else if (!this.edits.get(command.id)?.push(command)) this.edits.set(command.id, [command]);
+    }
+    for (const edit of this.edits.get(id) ?? []) {
+      if (edit.aliveAt !== QUEUED_SPAWN && this.locate(edit) === 0) continue;
+      for (const { name, index, axis } of table.geometry) {
+        if (edit.op === 'set') arena.body[index] = (edit.values[name] as number) ?? arena.body[index];
+        const center = edit.op === 'move' && index === axis ? [edit.x, edit.y, edit.z][axis] : undefined;
+        if (center !== undefined) centerBody(arena, table, arena.body, axis, center);
+      }
+    }
   }
 
   private apply(command: Command): void {
