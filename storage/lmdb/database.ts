@@ -22,7 +22,7 @@ export const DATA_FILE = 'world.mdb';
 /** Marks a backup that has not finished. */
 export const PARTIAL_SUFFIX = '.partial';
 /** All of a small world, and the top of a large one, in a few milliseconds. */
-const PAGES_CHECKED_AT_OPEN = 1024;
+const PAGES_CHECKED_AT_OPEN = 512;
 const LOCK_FILE_BYTES = 2 ** 14;
 /** Covers the list of free pages that a commit writes. */
 const SPARE_PAGES = 64;

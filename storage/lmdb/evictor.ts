@@ -8,6 +8,8 @@ import type { Readers } from './readers.js';
 import { bytesOf, type Region } from './region.js';
 import type { Regions } from './regions.js';
 
+/** The rest of the budget goes on gaps in the heap, on maps as they double, and on garbage. */
+const SHARE_FOR_REGIONS = 3 / 4;
 const SLACK = 1 / 8;
 const MIN_SHED_BYTES = 2 ** 15;
 /** A page that `openCluster` has lent stays until the next write, or until this many others have been lent. */
@@ -42,7 +44,7 @@ export class Evictor {
     this.store = store;
     this.regions = regions;
     this.readers = readers;
-    this.budget = this.threshold = budget;
+    this.budget = this.threshold = budget * SHARE_FOR_REGIONS;
   }
 
   trim(): void {
