@@ -1,7 +1,8 @@
 import { Arena } from '../storage/arena.js';
 import { show } from '../storage/checks.js';
 import { CommandQueue } from '../storage/commands.js';
-import { despawn, despawnAll, move } from '../storage/entities.js';
+import { move } from '../storage/edits.js';
+import { despawn, despawnAll } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
 import { hashWorld } from '../storage/hash.js';
 import { Meta } from '../storage/meta.js';

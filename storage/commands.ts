@@ -1,7 +1,8 @@
 // Writes that are checked now and applied later, in order. Each is plain data, so it can be copied or sent.
 
 import type { Archetype } from './archetype.js';
-import { despawn, move, set, spawn, stageMove } from './entities.js';
+import { move, set, stageMove } from './edits.js';
+import { despawn, spawn } from './entities.js';
 import { fail, isOutOfMemory } from './errors.js';
 import { centerBody, checkBody, checkPoint } from './geometry.js';
 import { Global } from './globals.js';

@@ -1,7 +1,7 @@
 // Moves many entities as one write: all of them, or none. Where an id is listed twice, its last position counts.
 
 import { isList, show } from './checks.js';
-import { claimIfAway, commitBody, stageMove } from './entities.js';
+import { claimIfAway, commitBody, stageMove } from './edits.js';
 import { fail } from './errors.js';
 import { checkPoint } from './geometry.js';
 import { clusterAt, laneAt } from './lanes.js';

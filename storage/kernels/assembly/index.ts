@@ -1,13 +1,5 @@
 export { admit, admitEntries } from './admit';
-export {
-  copyRows,
-  findSuspectRadii,
-  findSuspects,
-  gather,
-  rowsAreWithin,
-  rowsDiffer,
-  scatter,
-} from './batch';
+export { gather, scatter } from './batch';
 export { compareBody, placeBody, placeBodyAtHome } from './body';
 export { copyColumn, fillLanes, lanesAfter } from './columns';
 export { measure } from './exact';
@@ -16,3 +8,4 @@ export { copyAdmittedIds } from './ids';
 export { join } from './join';
 export { match } from './match';
 export { attach } from './memory';
+export { copyRows, findSuspectRadii, findSuspects, rowsAreWithin, rowsDiffer } from './row-checks';
