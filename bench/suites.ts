@@ -26,7 +26,8 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   cold: () => import('./suites/cold.js'),
   huge: () => import('./suites/huge.js'),
   import: () => import('./suites/import.js'),
+  calls: () => import('./suites/calls.js'),
 };
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['cold', 'huge', 'import'];
+export const OPT_IN: readonly string[] = ['cold', 'huge', 'import', 'calls'];
