@@ -1,0 +1,59 @@
+// Bodies within a hair of an aim's rim, where the 16-bit filter cannot tell and must leave the answer to the exact test.
+import { test } from 'vitest';
+import { aimCursor, type RegionAim, regionTest } from './support/aims.js';
+import { bodyOf, type Geometry, geometryAround, type Vector } from './support/bodies.js';
+import { CELL_SIZE, describeKinds } from './support/fixture.js';
+import { assertSameList, times } from './support/lists.js';
+
+const BODIES = 300;
+const AIMS = 1500;
+/** A few steps of the filter. */
+const HAIR = CELL_SIZE / 4000;
+
+const dot = (a: Vector, b: Vector): number => a.reduce((sum, value, axis) => sum + value * b[axis], 0);
+
+describeKinds(({ shape, dimensions, setUp }) => {
+  /** Aims at the surface of one body after another. `graze` gets a point on it, and the direction out of it there. */
+  function grazeBodies(origin: number, graze: (point: Vector, outward: Vector, distance: number) => RegionAim): void {
+    const { table, query, random } = setUp();
+    const triple = (low: number, high: number) => times(3, () => random.between(low, high));
+    const ids = times(BODIES, () =>
+      table.spawn(geometryAround(shape, triple(origin, origin + CELL_SIZE), triple(0, 1))),
+    );
+    const bodies = ids.map((id) => bodyOf(shape, table.get(id) as Geometry));
+    for (let index = 0; index < AIMS; index++) {
+      const { min, max, radius } = bodies[index % BODIES];
+      const direction = triple(-1, 1).slice(0, dimensions);
+      const outward = direction.map((value) => value / Math.hypot(...direction));
+      const reach = radius + random.between(-HAIR, HAIR) * random.pick([0, 0.01, 0.1, 1]);
+      const point = outward.map((value, axis) => (value > 0 ? max : min)[axis] + value * reach);
+      const aim = graze(point, outward, random.between(0, CELL_SIZE) * random.pick([0.1, 1, 3]));
+      const matches = regionTest(aim);
+      const expected = ids.filter((_, at) => matches(bodies[at]));
+      assertSameList(aimCursor(query, aim).toArray(), expected, JSON.stringify(aim));
+    }
+  }
+
+  test('a ball that grazes a body matches as a scan does', () => {
+    grazeBodies(0, (point, outward, radius) => ({
+      kind: 'ball',
+      center: point.map((value, axis) => value + outward[axis] * radius),
+      radius,
+    }));
+  });
+
+  test('a box that grazes a body matches as a scan does', () => {
+    grazeBodies(0, (point, outward, width) => ({
+      kind: 'box',
+      min: point.map((value, axis) => (outward[axis] > 0 ? value : value - width)),
+      max: point.map((value, axis) => (outward[axis] > 0 ? value + width : value)),
+    }));
+  });
+
+  test.each([0, 2 ** 34])('a plane that grazes a body near %d matches as a scan does', (origin) => {
+    grazeBodies(origin, (point, outward) => ({
+      kind: 'convex',
+      planes: [[outward[0], outward[1], outward[2] ?? 0, -dot(point, outward)]],
+    }));
+  });
+});
