@@ -58,9 +58,9 @@ export function plannedRuns(defaults: { runs: number; steps: number }): { seed: 
   return Array.from({ length: Number(SIM_RUNS) }, (_, run) => ({ seed: Number(SIM_FIRST_SEED) + run, steps }));
 }
 
-/** Resolves to the finished simulation, whose world the caller may close. */
-export async function runSimulation(options: RunOptions): Promise<Simulation> {
-  const { seed, steps, createWorld = (settings) => new World(settings), extraOperations = [] } = options;
+/** An empty world beside its oracle, and a function that plays it for some steps: a spawn first, an audit last. */
+export async function startSimulation(options: Omit<RunOptions, 'steps'>) {
+  const { seed, createWorld = (settings) => new World(settings), extraOperations = [] } = options;
   const { SIM_AUDIT, SIM_SKIP } = process.env;
   const operations = [...OPERATIONS, ...extraOperations].filter(({ name }) => !SIM_SKIP || !name.match(SIM_SKIP));
   const scene = sceneOf(seed);
@@ -68,20 +68,29 @@ export async function runSimulation(options: RunOptions): Promise<Simulation> {
   const simulation = new Simulation(seed, scene, await createWorld({ cellSize: scene.cellSize, repair }));
   await options.prepare?.(simulation);
 
-  for (let step = 0; step <= steps; step++) {
-    const operation = step === 0 ? populate : step === steps ? audit : simulation.random.weighted(operations);
-    simulation.notes = [];
-    try {
-      await operation.run(simulation);
-      if (SIM_AUDIT) await audit.run(simulation);
-    } catch (cause) {
-      const inputs = simulation.notes
-        .slice(-3)
-        .map((note) => `\n  ${inspect(note, ONE_LINE)}`)
-        .join('');
-      const where = `SIM_SEED=${seed} failed at step ${step} of ${steps}, "${operation.name}"`;
-      throw new Error(`${where} (${scene.name}, repair ${repair}): ${cause}\nLast inputs:${inputs}`, { cause });
+  async function play(steps: number): Promise<void> {
+    for (let step = 0; step <= steps; step++) {
+      const operation = step === 0 ? populate : step === steps ? audit : simulation.random.weighted(operations);
+      simulation.notes = [];
+      try {
+        await operation.run(simulation);
+        if (SIM_AUDIT) await audit.run(simulation);
+      } catch (cause) {
+        const inputs = simulation.notes
+          .slice(-3)
+          .map((note) => `\n  ${inspect(note, ONE_LINE)}`)
+          .join('');
+        const where = `SIM_SEED=${seed} failed at step ${step} of ${steps}, "${operation.name}"`;
+        throw new Error(`${where} (${scene.name}, repair ${repair}): ${cause}\nLast inputs:${inputs}`, { cause });
+      }
     }
   }
+  return { simulation, play };
+}
+
+/** Resolves to the finished simulation, whose world the caller may close. */
+export async function runSimulation(options: RunOptions): Promise<Simulation> {
+  const { simulation, play } = await startSimulation(options);
+  await play(options.steps);
   return simulation;
 }

@@ -33,6 +33,8 @@ export class Simulation {
   queued: Command[] = [];
   deadIds: number[] = [];
   highestId = 0;
+  /** Entities spawned, written or despawned so far. One operation may write none, or thousands. */
+  entityWrites = 0;
   /** Whether two walks of one aim, with only reads between them, must agree on the order. */
   hasStableWalkOrder = true;
   /** The inputs of the current step, printed if it fails. */
@@ -83,17 +85,21 @@ export class Simulation {
   }
 
   recordSpawn(table: TableSpec, id: number, values: Values): void {
+    this.entityWrites++;
     this.oracle.spawn(table, id, this.asStored(table, id, values));
     this.checkEntity(id);
   }
 
   recordSet(id: number, values: Values): void {
+    this.entityWrites++;
     this.oracle.set(id, this.asStored(this.oracle.get(id).table, id, values));
     this.checkEntity(id);
   }
 
   recordDespawn(id: number): void {
-    if (this.oracle.entities.delete(id)) this.deadIds.push(id);
+    if (!this.oracle.entities.delete(id)) return;
+    this.entityWrites++;
+    this.deadIds.push(id);
   }
 
   checkEntity(id: number): void {

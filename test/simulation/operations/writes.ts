@@ -84,7 +84,9 @@ export const writeOperations: Operation[] = [
     name: 'spawn with its own id',
     weight: 1,
     run(simulation) {
-      const leap = simulation.random.chance(0.05) ? simulation.random.pick([2 ** 31, 2 ** 32, 2 ** 44]) : 0;
+      // A long soak would otherwise leap past the last id.
+      const mayLeap = simulation.highestId < 2 ** 51;
+      const leap = mayLeap && simulation.random.chance(0.05) ? simulation.random.pick([2 ** 31, 2 ** 32, 2 ** 44]) : 0;
       spawn(simulation, simulation.highestId + leap + simulation.random.integer(1, 3000));
     },
   },

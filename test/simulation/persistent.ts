@@ -1,0 +1,56 @@
+// What turns a run of the simulation into a run on a persistent world.
+import assert from 'node:assert/strict';
+import type { OpenOptions, PersistentWorld } from 'hinterland/lmdb';
+import { flush } from './operations/commands.js';
+import type { RunOptions } from './run.js';
+import type { Operation } from './simulation.js';
+
+const BUDGETS = [0, 20_000, 200_000];
+
+/** `open` must open the same directory each time, with no checkpoints of its own. */
+export function persistentRun(
+  seed: number,
+  open: (options: OpenOptions) => Promise<PersistentWorld>,
+): Omit<RunOptions, 'steps'> {
+  const memoryBudget = BUDGETS[seed % BUDGETS.length];
+  let reopen: () => Promise<PersistentWorld>;
+  const extraOperations: Operation[] = [
+    { name: 'checkpoint', weight: 25, run: ({ world }) => (world as PersistentWorld).checkpoint() },
+    {
+      name: 'checkpoint in the background',
+      weight: 5,
+      async run({ world }) {
+        (world as PersistentWorld).checkpoint();
+        await Promise.resolve();
+      },
+    },
+    {
+      name: 'stay within the budget',
+      weight: 2,
+      run({ world }) {
+        const { residentBytes, pinnedBytes } = (world as PersistentWorld).stats();
+        assert.ok(residentBytes - pinnedBytes <= memoryBudget);
+      },
+    },
+    {
+      name: 'reopen',
+      weight: 3,
+      async run(simulation) {
+        flush(simulation);
+        await (simulation.world as PersistentWorld).close();
+        simulation.attach(await reopen());
+      },
+    },
+  ];
+  return {
+    seed,
+    extraOperations,
+    createWorld(options) {
+      reopen = () => open({ ...options, memoryBudget });
+      return reopen();
+    },
+    prepare(simulation) {
+      simulation.hasStableWalkOrder = false;
+    },
+  };
+}
