@@ -7,27 +7,33 @@ import { assertSameList, times } from './support/lists.js';
 
 const BODIES = 300;
 const AIMS = 1500;
-/** A few steps of the filter. */
-const HAIR = CELL_SIZE / 4000;
+/** A few steps of the filter, as a share of the crowd's width. */
+const HAIR = 1 / 4000;
+const IN_ONE_CELL = { origin: 0, width: CELL_SIZE };
+/** Here a step of the filter is finer than the rounding of a plane's depth. */
+const FAR_AND_TIGHT = { origin: 2 ** 34, width: CELL_SIZE / 8192 };
 
 const dot = (a: Vector, b: Vector): number => a.reduce((sum, value, axis) => sum + value * b[axis], 0);
 
 describeKinds(({ shape, dimensions, setUp }) => {
   /** Aims at the surface of one body after another. `graze` gets a point on it, and the direction out of it there. */
-  function grazeBodies(origin: number, graze: (point: Vector, outward: Vector, distance: number) => RegionAim): void {
+  function grazeBodies(
+    { origin, width }: typeof IN_ONE_CELL,
+    graze: (point: Vector, outward: Vector, distance: number) => RegionAim,
+  ): void {
     const { table, query, random } = setUp();
     const triple = (low: number, high: number) => times(3, () => random.between(low, high));
     const ids = times(BODIES, () =>
-      table.spawn(geometryAround(shape, triple(origin, origin + CELL_SIZE), triple(0, 1))),
+      table.spawn(geometryAround(shape, triple(origin, origin + width), triple(0, width / 16))),
     );
     const bodies = ids.map((id) => bodyOf(shape, table.get(id) as Geometry));
     for (let index = 0; index < AIMS; index++) {
       const { min, max, radius } = bodies[index % BODIES];
       const direction = triple(-1, 1).slice(0, dimensions);
       const outward = direction.map((value) => value / Math.hypot(...direction));
-      const reach = radius + random.between(-HAIR, HAIR) * random.pick([0, 0.01, 0.1, 1]);
+      const reach = radius + random.between(-HAIR, HAIR) * width * random.pick([0, 0.01, 0.1, 1]);
       const point = outward.map((value, axis) => (value > 0 ? max : min)[axis] + value * reach);
-      const aim = graze(point, outward, random.between(0, CELL_SIZE) * random.pick([0.1, 1, 3]));
+      const aim = graze(point, outward, random.between(0, width) * random.pick([0.1, 1, 3]));
       const matches = regionTest(aim);
       const expected = ids.filter((_, at) => matches(bodies[at]));
       assertSameList(aimCursor(query, aim).toArray(), expected, JSON.stringify(aim));
@@ -35,7 +41,7 @@ describeKinds(({ shape, dimensions, setUp }) => {
   }
 
   test('a ball that grazes a body matches as a scan does', () => {
-    grazeBodies(0, (point, outward, radius) => ({
+    grazeBodies(IN_ONE_CELL, (point, outward, radius) => ({
       kind: 'ball',
       center: point.map((value, axis) => value + outward[axis] * radius),
       radius,
@@ -43,15 +49,15 @@ describeKinds(({ shape, dimensions, setUp }) => {
   });
 
   test('a box that grazes a body matches as a scan does', () => {
-    grazeBodies(0, (point, outward, width) => ({
+    grazeBodies(IN_ONE_CELL, (point, outward, width) => ({
       kind: 'box',
       min: point.map((value, axis) => (outward[axis] > 0 ? value : value - width)),
       max: point.map((value, axis) => (outward[axis] > 0 ? value + width : value)),
     }));
   });
 
-  test.each([0, 2 ** 34])('a plane that grazes a body near %d matches as a scan does', (origin) => {
-    grazeBodies(origin, (point, outward) => ({
+  test.each([IN_ONE_CELL, FAR_AND_TIGHT])('a plane that grazes a body near $origin matches as a scan does', (crowd) => {
+    grazeBodies(crowd, (point, outward) => ({
       kind: 'convex',
       planes: [[outward[0], outward[1], outward[2] ?? 0, -dot(point, outward)]],
     }));
