@@ -17,6 +17,14 @@ import { Writer } from './writer.js';
 
 const encoders = new WeakMap<Poller, Encoder>();
 
+function changeAllThatStay({ rows, length }: Delta): void {
+  for (let row = 0; row < length; row += DeltaRow.words) {
+    for (const word of [row, row + 1]) {
+      rows[word + DeltaRow.changed] = rows[word + DeltaRow.visible] & ~rows[word + DeltaRow.entered];
+    }
+  }
+}
+
 export class Encoder {
   private readonly store: Store;
   private readonly tables: WireTables;
@@ -47,8 +55,11 @@ export class Encoder {
   /** If `isWhole`, everything in the delta enters. The packet is written to `target` if there is one and it fits. */
   encode(stream: Stream, delta: Delta, isWhole: boolean, target: Uint8Array | undefined): Uint8Array {
     const { out } = this;
-    // After a restore, stamps say nothing of what differs, so changed entities are sent whole.
-    const usesStamps = !isWhole && !delta.isAfterRestore;
+    // After a restore, stamps say nothing of what differs, and after an upgrade, the replica's entities have the wrong
+    // columns. Either way, those that stay are sent whole.
+    const isAfterUpgrade = stream.forgetOutdated(this.store.tables);
+    if (isAfterUpgrade) changeAllThatStay(delta);
+    const usesStamps = !isWhole && !delta.isAfterRestore && !isAfterUpgrade;
     this.store.stampsParts = true;
     if (usesStamps) this.findChanges(delta);
 

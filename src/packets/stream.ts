@@ -1,5 +1,6 @@
 // What one observer's replica knows besides its entities, and the records that keep it so.
 
+import type { Archetype } from '../../storage/archetype.js';
 import { checksum } from '../replica/checksum.js';
 import { Header, MAGIC, MoveRun, Tag, VERSION, WORD_BYTES } from '../replica/format.js';
 import type { Moves } from './moves.js';
@@ -59,11 +60,24 @@ export class Stream {
     out.i32(this.seed);
   }
 
+  /** Forgets each table whose schema has changed since the replica heard of it. True if there was one. */
+  forgetOutdated(current: readonly Archetype[]): boolean {
+    const { tables } = this;
+    let wasOutdated = false;
+    for (let ordinal = 0; ordinal < tables.length; ordinal++) {
+      const known = tables[ordinal];
+      if (known === undefined || known.table.archetype === current[ordinal]) continue;
+      tables[ordinal] = undefined;
+      wasOutdated = true;
+    }
+    return wasOutdated;
+  }
+
   /** A replica hears of a table when it first sees one of its entities. */
   introduce(out: Writer, table: WireTable): KnownTable {
     const { ordinal } = table.archetype;
     const known = this.tables[ordinal];
-    if (known?.table === table) return known;
+    if (known !== undefined) return known;
     table.writeDescription(out);
     this.tables[ordinal] = new KnownTable(table);
     return this.tables[ordinal];
