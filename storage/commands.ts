@@ -157,15 +157,15 @@ export class CommandQueue {
     this.store.directory.retireId(id);
   }
 
-  /** The command is checked again, since one from another thread may have come before it. */
+  /** The command is checked again, since one from another thread may have despawned its entity, or replaced it. */
   private requeue(command: Command, idsByTicket: Map<number, number>): void {
     const id = command.id > 0 ? command.id : idsByTicket.get(command.id);
     if (command.op === 'spawn') {
       idsByTicket.set(command.id, this.spawn(this.store.tables[command.table], { ...command.values, id }));
-    } else if (id === undefined) return;
+    } else if (id === undefined || (command.aliveAt !== QUEUED_SPAWN && this.fateOf(id) !== undefined)) return;
     else if (command.op === 'despawn') this.despawn(id);
     else if (command.op === 'move') this.move(id, command.x, command.y, command.z);
-    else if (this.loadBody(id)?.ordinal === command.table) this.set(id, { ...command.values, id });
+    else this.set(id, { ...command.values, id });
   }
 
   private push(command: Command): void {

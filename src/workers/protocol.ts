@@ -1,12 +1,12 @@
 // The messages between a world's thread and a worker. Each request gets one reply, in order.
 
+import type { MessagePort } from 'node:worker_threads';
 import type { Clock } from '../../storage/clock.js';
 import type { Command } from '../../storage/commands.js';
 import type { ErrorCode } from '../../storage/errors.js';
 import type { FullSchema } from '../../storage/schema.js';
 import type { Order } from './orders.js';
 
-/** A worker's `workerData`. */
 export interface Start {
   readonly memory: WebAssembly.Memory;
   readonly cellSize: number;
@@ -15,6 +15,12 @@ export interface Start {
   readonly threads: number;
   /** The URL of the module with the user's tasks. */
   readonly tasks: string | undefined;
+}
+
+export interface WorkerData {
+  readonly start: Start;
+  /** Carries the requests and replies. Any module on the worker can post to `parentPort`, so that will not do. */
+  readonly port: MessagePort;
 }
 
 export type Time = Pick<Clock, 'now' | 'stamp' | 'reshuffledAt' | 'restoredAt' | 'mayRewind'>;

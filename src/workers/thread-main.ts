@@ -1,14 +1,13 @@
 // What a worker runs. It takes one request at a time, and can read the world only from then until it replies.
 
-import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import { show } from '../../storage/checks.js';
 import { fail, HinterlandError } from '../../storage/errors.js';
 import { HostedObservers } from './hosted-observers.js';
-import type { Answer, Failure, Job, Packed, Reply, Request, Start } from './protocol.js';
+import type { Answer, Failure, Job, Packed, Reply, Request, WorkerData } from './protocol.js';
 import { SharedWorld, type TaskSetup } from './shared-world.js';
 
-const start: Start = workerData;
-const port = parentPort as MessagePort;
+const { start, port }: WorkerData = workerData;
 const setUp: TaskSetup | undefined = start.tasks === undefined ? undefined : await loadTasks(start.tasks);
 const world = new SharedWorld(start);
 const observers = new HostedObservers(world);

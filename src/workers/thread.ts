@@ -1,13 +1,13 @@
 // The owner's end of one worker. A request settles only when the worker has replied or its thread has exited, so a
 // settled request is proof that the worker no longer reads for it.
 
-import { Worker } from 'node:worker_threads';
+import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { show } from '../../storage/checks.js';
 import { fail, HinterlandError } from '../../storage/errors.js';
 import { Scratch } from '../../storage/layout.js';
 import type { Store } from '../../storage/store.js';
 import type { Order } from './orders.js';
-import type { Answer, Job, Reply, Request, Start, WorldState } from './protocol.js';
+import type { Answer, Job, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
 
 /** Evaluated, because a worker that starts from a file fails if its process was given `--input-type`. */
 const ENTRY = `import(${JSON.stringify(new URL('./thread-main.js', import.meta.url).href)})`;
@@ -23,6 +23,7 @@ export class Thread {
   private readonly store: Store;
   private readonly index: number;
   private readonly worker: Worker;
+  private readonly port: MessagePort;
   private readonly waiting: { resolve(answer: Answer): void; reject(error: Error): void }[] = [];
   private orders: Order[] = [];
   private knownTables = 0;
@@ -32,10 +33,17 @@ export class Thread {
   constructor(store: Store, start: Start) {
     this.store = store;
     this.index = start.thread;
-    this.worker = new Worker(ENTRY, { eval: true, workerData: start });
+    const { port1: ownPort, port2: port } = new MessageChannel();
+    this.worker = new Worker(ENTRY, {
+      eval: true,
+      workerData: { start, port } satisfies WorkerData,
+      transferList: [port],
+    });
+    this.port = ownPort;
     this.ready = this.nextReply();
-    this.worker.on('message', (reply: Reply) => this.receive(reply));
-    this.worker.on('messageerror', (error) => this.stop(this.failure('sent a reply that cannot be read', error)));
+    this.port.on('message', (reply: Reply) => this.receive(reply));
+    this.port.on('messageerror', (error) => this.stop(this.failure('sent a reply that cannot be read', error)));
+    this.port.unref();
     this.worker.on('error', (error) => {
       this.end ??= this.failure('died', error);
     });
@@ -65,7 +73,7 @@ export class Thread {
   send(job: Job): Promise<Answer> {
     if (this.end !== undefined) return Promise.reject(this.end);
     try {
-      this.worker.postMessage({ state: this.describeWorld(), job } satisfies Request);
+      this.port.postMessage({ state: this.describeWorld(), job } satisfies Request);
     } catch (error) {
       fail('INVALID_VALUE', `a task's arguments must be data that can be cloned: ${(error as Error).message}`);
     }

@@ -1,5 +1,6 @@
 // The tasks that the tests run on real worker threads. Node loads this file itself, so it is JavaScript.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parentPort } from 'node:worker_threads';
 
 function codeOf(call) {
   try {
@@ -22,6 +23,7 @@ export default function setUp(world) {
     call: (...calls) => chain(world, calls),
     fail: (thrown) => Promise.reject(thrown),
     uncloneable: () => () => {},
+    post: (message) => void parentPort.postMessage(message),
     exit: () => process.exit(3),
     crash: () => new Promise(() => setImmediate(() => JSON.parse('{'))),
 

@@ -153,3 +153,24 @@ describe('starting', () => {
     expect(execFileSync(process.execPath, ['--input-type=module', '-e', program], options)).toBe('1\n');
   });
 });
+
+test('what a task posts to parentPort is not taken for its reply', async () => {
+  const { runOnFirst } = await setUp(1);
+  for (const message of ['hello', null, { outcome: { result: 1, commands: [] } }]) {
+    expect(await runOnFirst('post', message)).toBeUndefined();
+    expect(await runOnFirst('whoAmI')).toEqual([0, 1]);
+  }
+});
+
+test("a worker's commands do not reach an entity that an earlier command spawns with the same id", async () => {
+  const { world, workers } = await setUp(1);
+  const players = world.table('player', { shape: 'circle', fields: { hp: 'u8' } });
+  const id = players.spawn({ x: 0, y: 0 });
+  await world.share(() => {
+    world.commands.despawn(id);
+    world.commands.spawn(players, { id, x: 1, y: 1, hp: 9 });
+    return workers.run('queue', 0, ['set', id, 'hp', 0], ['move', id, 5, 5], ['despawn', id]);
+  });
+  world.tick();
+  expect(players.get(id)).toMatchObject({ x: 1, y: 1, hp: 9 });
+});
