@@ -12,6 +12,8 @@ import type { Store } from './store.js';
 
 /** What a tick may do even when nothing was written. */
 const BASE_BUDGET = 1024;
+/** What each waiting cluster adds, so that a backlog of any size clears in a few dozen ticks. */
+const BACKLOG_WORK = 4;
 /** Looking at an entity costs this much of moving it. */
 const LOOK_COST = 1 / 8;
 /** Ends a tick under an infinite budget too, however the repairs beget each other. */
@@ -36,7 +38,7 @@ export class Upkeep {
     const { f64 } = store.arena;
     store.beginWrite();
     store.clock.reshuffledAt = store.clock.now;
-    const earned = BASE_BUDGET + f64[Global.earnedRepair / 2];
+    const earned = BASE_BUDGET + store.repairQueue.length * BACKLOG_WORK + f64[Global.earnedRepair / 2];
     f64[Global.earnedRepair / 2] = 0;
     repairWithin(store, setting === 'adaptive' ? earned * this.takeUrgency() : (setting ?? earned));
     store.trim();
