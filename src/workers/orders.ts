@@ -1,7 +1,7 @@
 // Calls on an observer as plain data, which its worker replays before it next polls.
 
 import { isList } from '../../storage/checks.js';
-import type { ObserverOptions, TriggerBox } from '../observer-options.js';
+import type { ObserverOptions, RangeOptions, TriggerBox } from '../observer-options.js';
 import type { FilterOptions } from '../query-options.js';
 import type { Table, TableHandle } from '../table.js';
 
@@ -25,10 +25,16 @@ function copyBox(box: TriggerBox | ArrayLike<number>): TriggerBox | number[] {
   return { minX, minY, minZ, maxX, maxY, maxZ };
 }
 
+/** By name, since a spread would miss getters and inherited values. */
+function copyRange({ radius, leaveRadius, tables, any, all, none }: RangeOptions): RangeOptions {
+  return { radius, leaveRadius, tables, any, all, none };
+}
+
 /** A copy of checked options that can be sent, and that later changes to the caller's objects do not reach. */
 export function packOptions(options: ObserverOptions): ObserverOptions {
-  const named = mapTables(options, ({ name, schema }) => ({ name, schema }));
-  return { ...named, ...(options.box && { box: copyBox(options.box) }) };
+  const { box, ranges } = options;
+  const copy = { ...options, ...(box && { box: copyBox(box) }), ...(ranges && { ranges: ranges.map(copyRange) }) };
+  return mapTables(copy, ({ name, schema }) => ({ name, schema }));
 }
 
 export function unpackOptions(options: ObserverOptions, tableNamed: (name: string) => Table): ObserverOptions {

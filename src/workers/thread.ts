@@ -60,8 +60,17 @@ export class Thread {
     if (this.end !== undefined) throw this.end;
   }
 
-  order(order: Order): void {
-    if (this.end === undefined) this.orders.push(order);
+  /**
+   * Returns the order's place in the list, given that of the observer's last one. Two moves in a row become one, so
+   * that an observer can move for ever with no poll.
+   */
+  order(order: Order, lastPlace: number): number {
+    if (this.end !== undefined) return lastPlace;
+    const last = this.orders.at(lastPlace);
+    if (order[1] !== 'moveTo' || last?.[1] !== 'moveTo' || last[0] !== order[0]) return this.orders.push(order) - 1;
+    const [key, call, x, y, z = last[4]] = order;
+    this.orders[lastPlace] = [key, call, x, y, z];
+    return lastPlace;
   }
 
   readObservers(kind: 'poll' | 'encode', observers: Float64Array): Promise<Answer> {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { World } from 'hinterland';
 import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
@@ -160,4 +161,51 @@ test('a bad call on an observer throws at once, and no other observer loses a po
   await expectRejection(pollWith(world.observe({ x: 0, y: 0, radius: 5 })), 'INVALID_VALUE');
   encoded.reset();
   expect((await pollWith(encoded)).map(({ entered }) => [...entered])).toEqual([[id], [id]]);
+});
+
+test('of several moves between two polls the last counts, with the last z that was given', async () => {
+  const { world, workers } = await setUp(1);
+  const birds = world.table('bird', { shape: 'sphere' });
+  const [low, high] = birds.spawnMany({ x: 50, y: 0, z: [0, 90] });
+  const cameras = [0, 1].map(() => workers.observe({ x: 0, y: 0, z: 0, radius: 5 }));
+  const entered = async () => (await world.share(() => workers.poll(cameras))).map((events) => [...events.entered]);
+  await entered();
+  cameras[0].moveTo(9, 9, 90);
+  cameras[1].moveTo(9, 9);
+  for (const camera of cameras) camera.moveTo(50, 0);
+  expect(await entered()).toEqual([[high], [low]]);
+
+  cameras[1].moveTo(9, 9);
+  cameras[0].moveTo(9, 9);
+  cameras[0].configure({ x: 7, y: 7, z: 0 });
+  cameras[0].moveTo(50, 0);
+  expect(await entered()).toEqual([[low], []]);
+});
+
+test('an observer that moves and is never polled takes no more memory', () => {
+  const script = `import { World } from 'hinterland';
+    import { startWorkers } from 'hinterland/workers';
+    const camera = (await startWorkers(new World(), { threads: 1 })).observe({ x: 0, y: 0, radius: 5 });
+    const heapUsed = () => (gc(), process.memoryUsage().heapUsed);
+    const before = heapUsed();
+    for (let x = 0; x < 200_000; x++) camera.moveTo(x, 0);
+    console.log(heapUsed() - before);
+    camera.dispose();`;
+  const output = execFileSync(process.execPath, ['--expose-gc', '--input-type=module', '-e', script], {
+    env: { ...process.env, FORCE_COLOR: '0' },
+  });
+  expect(Number(output)).toBeLessThan(2 ** 20);
+});
+
+test('a range whose options are getters reaches the worker', async () => {
+  const { world, workers } = await setUp(1);
+  const id = world.table('boss', { shape: 'circle' }).spawn({ x: 50, y: 0 });
+  class Spyglass {
+    get radius() {
+      return 60;
+    }
+  }
+  const camera = workers.observe({ x: 0, y: 0, radius: 5, ranges: [new Spyglass()] });
+  const [{ entered }] = await world.share(() => workers.poll([camera]));
+  expect([...entered]).toEqual([id]);
 });
