@@ -4,31 +4,30 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { openWorld } from 'hinterland/lmdb';
 import { Random } from '../../support/random.js';
 import { counterAt, planOf } from './plan.js';
 
 const WRITER = fileURLToPath(new URL('writer.js', import.meta.url));
-/** The share of kills whose delay counts from the start of the process, so that some hit `openWorld`. */
-const EARLY_SHARE = 0.15;
-const MAX_DELAY_MS = 150;
+/** A kill comes a few milliseconds after one of the writer's reports, so a busy machine gets as far as an idle one. */
+const MAX_REPORTS = 20;
+const MAX_DELAY_MS = 10;
 
 type Row = { x: number; y: number; radius: number; counter: number; note: string };
 
 async function runUntilKilled(path: string, random: Random): Promise<string[][]> {
   const child = spawn(process.execPath, [WRITER, path], { stdio: ['ignore', 'pipe', 'inherit'] });
-  const delayMs = random.integer(0, MAX_DELAY_MS);
-  const arm = () => setTimeout(() => child.kill('SIGKILL'), delayMs);
-  let output = '';
-  child.stdout.on('data', (text) => {
-    output += text;
+  // The first report comes before `openWorld`.
+  const [reports, delayMs] = [random.integer(1, MAX_REPORTS), random.integer(0, MAX_DELAY_MS)];
+  const lines: string[][] = [];
+  createInterface({ input: child.stdout }).on('line', (line) => {
+    if (lines.push(line.split(' ')) === reports) setTimeout(() => child.kill('SIGKILL'), delayMs);
   });
-  if (random.chance(EARLY_SHARE)) arm();
-  else child.stdout.once('data', arm);
   const [, signal] = await once(child, 'close');
   assert.equal(signal, 'SIGKILL', 'the writer ended by itself');
-  return output.split('\n').map((line) => line.split(' '));
+  return lines;
 }
 
 function replay(rows: Map<number, Row>, step: number): void {
@@ -57,7 +56,7 @@ export async function killRepeatedly(path: string, kills: number, seed: number) 
     }
     if (written === 0 && !existsSync(join(path, 'world.mdb'))) continue;
 
-    const world = await openWorld(path, { readOnly: random.chance(0.5), memoryBudget: 100_000 });
+    const world = await openWorld(path, { readOnly: random.chance(0.5) });
     const found = world.meta.get<number>('step') ?? 0;
     assert.ok(found >= saved && found <= written, `kill ${kill} left step ${found}, not ${saved} to ${written}`);
     if (found < written) rolledBack++;

@@ -5,6 +5,8 @@ import { openWorld } from 'hinterland/lmdb';
 import { CELL_SIZE, counterAt, IDS, planOf, schemaAt } from './plan.js';
 
 const report = (what, value) => writeSync(1, `${what} ${value}\n`);
+await import('lmdb');
+report('loaded', 0);
 const world = await openWorld(process.argv[2], {
   cellSize: CELL_SIZE,
   firstId: IDS + 1,
