@@ -131,6 +131,7 @@ export class Records {
     this.snapshot?.done();
     this.database = undefined;
     this.unsaved.clear();
+    this.slabs.release([]);
     await database.close();
   }
 

@@ -1,5 +1,5 @@
 // Memory for values that wait for a commit. Fresh buffers for each checkpoint would cost page faults and a full garbage
-// collection, so they are cut from slabs that the next checkpoint reuses. The collector may still take an idle slab.
+// collection, so they are cut from slabs that the next checkpoint reuses. They are let go once checkpoints pause.
 
 import { Buffer } from 'node:buffer';
 
@@ -8,10 +8,14 @@ const SLAB_BYTES = 2 ** 20;
 const MIN_SHARE_BYTES = 1024;
 const MAX_SHARE_BYTES = SLAB_BYTES / 8;
 
+const IDLE_MS = 10_000;
+
+/** Weak, so that a slab whose values have all been overwritten is not kept until the next commit. */
 export type Slab = WeakRef<ArrayBuffer>;
 
 export class Slabs {
-  private free: Slab[] = [];
+  private free: ArrayBuffer[] = [];
+  private idleTimer: NodeJS.Timeout | undefined = undefined;
   private used: Slab[] = [];
   private current: ArrayBuffer | undefined = undefined;
   private offset = 0;
@@ -19,9 +23,7 @@ export class Slabs {
   allocate(length: number): Buffer {
     if (length < MIN_SHARE_BYTES || length > MAX_SHARE_BYTES) return Buffer.allocUnsafe(length);
     if (this.current === undefined || this.offset + length > SLAB_BYTES) {
-      this.current = undefined;
-      while (this.current === undefined && this.free.length > 0) this.current = this.free.pop()?.deref();
-      this.current ??= new ArrayBuffer(SLAB_BYTES);
+      this.current = this.free.pop() ?? new ArrayBuffer(SLAB_BYTES);
       this.used.push(new WeakRef(this.current));
       this.offset = 0;
     }
@@ -38,6 +40,8 @@ export class Slabs {
   }
 
   release(slabs: readonly Slab[]): void {
-    this.free = this.free.concat(slabs);
+    this.free = slabs.flatMap((slab) => slab.deref() ?? []);
+    clearTimeout(this.idleTimer);
+    if (this.free.length > 0) this.idleTimer = setTimeout(() => this.release([]), IDLE_MS).unref();
   }
 }
