@@ -11,11 +11,11 @@ const AIMS = 1500;
 const HAIR = 1 / 4000;
 const IN_ONE_CELL = { origin: 0, width: CELL_SIZE };
 /** Here a step of the filter is finer than the rounding of a plane's depth. */
-const FAR_AND_TIGHT = { origin: 2 ** 34, width: CELL_SIZE / 8192 };
+const FAR_AND_TIGHT = { origin: 3.4e10, width: CELL_SIZE / 2 ** 13 };
 
 const dot = (a: Vector, b: Vector): number => a.reduce((sum, value, axis) => sum + value * b[axis], 0);
 
-describeKinds(({ shape, dimensions, setUp }) => {
+describeKinds(({ shape, dimensions, columns, setUp }) => {
   /** Aims at the surface of one body after another. `graze` gets a point on it, and the direction out of it there. */
   function grazeBodies(
     { origin, width }: typeof IN_ONE_CELL,
@@ -23,9 +23,9 @@ describeKinds(({ shape, dimensions, setUp }) => {
   ): void {
     const { table, query, random } = setUp();
     const triple = (low: number, high: number) => times(3, () => random.between(low, high));
-    const ids = times(BODIES, () =>
-      table.spawn(geometryAround(shape, triple(origin, origin + width), triple(0, width / 16))),
-    );
+    const rows = times(BODIES, () => geometryAround(shape, triple(origin, origin + width), triple(0, width / 16)));
+    // Spawning them together gives their clusters the finest steps.
+    const ids = [...table.spawnMany(Object.fromEntries(columns.map((name) => [name, rows.map((row) => row[name])])))];
     const bodies = ids.map((id) => bodyOf(shape, table.get(id) as Geometry));
     for (let index = 0; index < AIMS; index++) {
       const { min, max, radius } = bodies[index % BODIES];
