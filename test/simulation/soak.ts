@@ -24,8 +24,11 @@ const PERSISTENT_WORLDS = 3;
 const REMEMBERED_DEAD = 200;
 /** The rounds that set the level which later ones must keep. */
 const SETTLING_ROUNDS = 2;
-/** The JS figure counts the oracles' snapshots and views too, which come and go. */
-const MOST_GROWTH = { worlds: 1.25, js: 1.5 };
+/**
+ * An emptied world keeps spare headers and lists sized for its busiest moment, which takes dozens of laps to come.
+ * The JS figure counts the oracles' snapshots and views too, which come and go. A leak passes either limit in time.
+ */
+const MOST_GROWTH = { worlds: 2, js: 1.5 };
 
 function readOptions() {
   const { values } = parseArgs({
@@ -106,7 +109,7 @@ async function soak({ operations, minutes, seed }: ReturnType<typeof readOptions
   console.log(
     `${done} operations agreed with the oracle, in ${Math.round((user + system) / 1e6)} s of processor time.`,
   );
-  console.log(round > SETTLING_ROUNDS ? 'Memory stayed flat.' : 'That was too few to judge memory.');
+  console.log(round > SETTLING_ROUNDS ? 'Memory stayed within its limits.' : 'That was too few to judge memory.');
 }
 
 const directory = mkdtempSync(join(tmpdir(), 'hinterland-soak-'));
