@@ -4,12 +4,13 @@ import { Buffer } from 'node:buffer';
 import {
   closeSync,
   existsSync,
+  fstatSync,
   fsyncSync,
+  ftruncateSync,
   openSync,
   renameSync,
   rmSync,
   statSync,
-  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -53,6 +54,8 @@ export class Database {
   readonly root: Root;
   readonly file: string;
   private readonly isReadOnly: boolean;
+  /** The path may come to name another file, so a writer holds on to its own. */
+  private readonly descriptor: number | undefined;
   private identity = '';
   private users = 1;
 
@@ -63,6 +66,7 @@ export class Database {
     // With the defaults, a full disk is an unhandled rejection and `close` hangs.
     const options = { noSubdir: true, overlappingSync: false, eventTurnBatching: false, readOnly };
     this.root = lmdb.open<Buffer, Buffer>({ path: file, encoding: 'binary', keyEncoding: 'binary', ...options });
+    this.descriptor = readOnly ? undefined : openSync(file, 'r+');
   }
 
   /** The file appears with its first record or not at all, so one without that record is never taken for new. */
@@ -91,7 +95,7 @@ export class Database {
     try {
       database.checkPages(PAGES_CHECKED_AT_OPEN);
     } catch (error) {
-      await database.root.close();
+      await database.close();
       throw error;
     }
     database.identity = `${dev}/${ino}`;
@@ -129,6 +133,8 @@ export class Database {
       root.resetReadTxn();
       this.resize(Math.max(usedBefore, this.usedBytes));
     }
+    if (fstatSync(this.descriptor as number).nlink === 0)
+      fail('STORAGE_FAILED', `${file} was deleted or replaced while its world was open, so nothing can be saved`);
   }
 
   /** Copies the last commit. A compacted copy would crash on its first write. */
@@ -143,6 +149,7 @@ export class Database {
     if (--this.users > 0) return;
     shared.delete(this.identity);
     await this.root.close();
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
   }
 
   private get usedBytes(): number {
@@ -162,8 +169,9 @@ export class Database {
   }
 
   private resize(bytes: number): void {
+    const descriptor = this.descriptor as number;
     try {
-      if (statSync(this.file).size !== bytes) truncateSync(this.file, bytes);
+      if (fstatSync(descriptor).size !== bytes) ftruncateSync(descriptor, bytes);
     } catch {
       // Whether there is room is for the commit to say.
     }
