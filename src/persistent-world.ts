@@ -118,6 +118,7 @@ export class PersistentWorld extends World {
     checkOptions(options, ['save'], 'close');
     const { save = true } = options;
     if (typeof save !== 'boolean') fail('INVALID_OPTION', `save must be true or false, got ${show(save)}`);
+    if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
     await this.checkpoints.close(save);
   }
 

@@ -55,6 +55,7 @@ export class CommandQueue {
   }
 
   spawn(table: Archetype, values: Values): number {
+    if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
     const { arena, row, directory } = this.store;
     row.stageAll(table, values);
     row.toBody(table, arena.body);
@@ -205,9 +206,10 @@ export class CommandQueue {
     });
   }
 
-  /** The table that an id will have once the queue has run, with its body left in `arena.body`. */
+  /** The table that an id will have once the queue has run, with its body left in `arena.body`. Every command asks. */
   private loadBody(id: number): Archetype | undefined {
     const { store } = this;
+    store.pager?.beforeQueueing();
     const fate = this.fateOf(id);
     if (fate?.op === 'spawn') {
       const table = store.tables[fate.table];

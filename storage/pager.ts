@@ -55,6 +55,8 @@ export interface Pager {
   beforeFiling(table: Archetype, place: Place): void;
   /** Throws if the world may not be written now. */
   beforeWrite(): void;
+  /** Throws if a command that is queued now could never be applied. */
+  beforeQueueing(): void;
   /** The counter is about to issue every id below `end`. */
   beforeIssuing(end: number): void;
   /** The cluster has gained, lost or changed an entity. Told at least once for each time on the clock. */

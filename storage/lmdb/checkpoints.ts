@@ -73,8 +73,12 @@ export class Checkpoints {
     this.schedule(this.settings.intervalMs);
   }
 
-  beforeIssuing(end: number): void {
+  beforeQueueing(): void {
     if (!this.isDue) this.checkWritable();
+  }
+
+  beforeIssuing(end: number): void {
+    this.beforeQueueing();
     this.files.reservation?.reserve(end);
   }
 

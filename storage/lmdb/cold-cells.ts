@@ -82,6 +82,10 @@ export class ColdCells implements Pager {
     this.evictor.endLoans();
   }
 
+  beforeQueueing(): void {
+    this.checkpoints.beforeQueueing();
+  }
+
   beforeIssuing(end: number): void {
     this.checkpoints.beforeIssuing(end);
   }
