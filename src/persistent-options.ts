@@ -4,7 +4,7 @@ import { WORLD_OPTION_NAMES, type WorldOptions } from './world-options.js';
 
 /** The options of `openWorld`. A saved world keeps its `cellSize`, and `firstId` only ever raises its counter. */
 export interface OpenOptions extends WorldOptions {
-  /** How many bytes of saved cells may stay in memory; 256 MiB by default. */
+  /** How many bytes of saved cells may stay in memory; 256 MiB by default, and at most half of `maxBytes`. */
   readonly memoryBudget?: number;
   /** A checkpoint starts within this many milliseconds of a write; 1,000 by default. `Infinity` turns that off. */
   readonly checkpointInterval?: number;

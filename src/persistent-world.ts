@@ -60,7 +60,9 @@ export class PersistentWorld extends World {
       finishWrites: () => this.flushEveryCommand(),
       afterCommit: () => this.trim(),
     });
-    this.coldCells = new ColdCells(this.saved, this.checkpoints, settings.memoryBudget);
+    // Saved cells must not fill the arena, or reads and writes would be refused where eviction could make room.
+    const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
+    this.coldCells = new ColdCells(this.saved, this.checkpoints, budget);
     this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
     this.meta.shelf = this.savedMeta = new SavedMeta(records, head);
     this.store.attach(this.coldCells);

@@ -79,7 +79,9 @@ test('every way of reading the whole world stays within the budget', async () =>
 
 test('a load that does not fit in maxBytes is refused, and leaves the world sound', async () => {
   const world = await open(await savedField(), { memoryBudget: Infinity, maxBytes: BUDGET });
-  expectError(() => everything(world), 'OUT_OF_MEMORY');
+  // One moveMany pins all that it reaches.
+  const ids = times(FIELD_SIZE, (n) => n + 1);
+  expectError(() => world.moveMany(ids, ids, ids), 'OUT_OF_MEMORY');
   world.validate();
   expect(world.size).toBe(FIELD_SIZE);
 });
