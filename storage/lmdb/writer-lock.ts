@@ -4,7 +4,17 @@
 // a file of its own, far enough ahead that it is seldom written.
 
 import { Buffer } from 'node:buffer';
-import { closeSync, constants, fdatasyncSync, openSync, readSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fdatasyncSync,
+  openSync,
+  readSync,
+  renameSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { fail } from '../errors.js';
@@ -32,6 +42,13 @@ export async function lockForWriting(directory: string): Promise<number> {
   }
 }
 
+function encode(end: number): Buffer {
+  const bytes = Buffer.alloc(RESERVATION_BYTES);
+  bytes.writeDoubleLE(end);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, ID_BYTES)), ID_BYTES);
+  return bytes;
+}
+
 export class IdReservation {
   /** No id from here on has ever been issued. */
   end: number;
@@ -41,16 +58,21 @@ export class IdReservation {
 
   constructor(directory: string, savedNextId: number) {
     this.file = join(directory, RESERVATION_FILE);
-    this.descriptor = openSync(this.file, READ_WRITE_CREATE);
+    if (!existsSync(this.file)) {
+      // It appears whole, so an empty one is known to be damaged.
+      writeFileSync(`${this.file}.new`, encode(savedNextId), { flush: true });
+      renameSync(`${this.file}.new`, this.file);
+      flush(directory);
+    }
+    this.descriptor = openSync(this.file, 'r+');
     const bytes = Buffer.alloc(RESERVATION_BYTES);
-    const length = readSync(this.descriptor, bytes);
+    readSync(this.descriptor, bytes);
     const isSound = crc32(bytes.subarray(0, ID_BYTES)) === bytes.readUInt32LE(ID_BYTES);
     // What a damaged file said is lost, so the counter skips more than a run is likely to have issued.
-    this.end = Math.max(savedNextId, isSound ? bytes.readDoubleLE() : length === 0 ? 0 : savedNextId + MAX_STEP);
+    this.end = Math.max(savedNextId, isSound ? bytes.readDoubleLE() : savedNextId + MAX_STEP);
     if (isSound) return;
     try {
       this.write(this.end);
-      flush(directory);
     } catch (error) {
       this.close();
       throw error;
@@ -77,9 +99,7 @@ export class IdReservation {
   }
 
   private write(end: number): void {
-    const bytes = Buffer.alloc(RESERVATION_BYTES);
-    bytes.writeDoubleLE(end);
-    bytes.writeUInt32LE(crc32(bytes.subarray(0, ID_BYTES)), ID_BYTES);
+    const bytes = encode(end);
     this.end = Math.min(this.end, end);
     attempt(`reserve ids in ${this.file}`, () => {
       writeSync(this.descriptor, bytes, 0, bytes.length, 0);
