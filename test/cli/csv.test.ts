@@ -108,6 +108,7 @@ test.for<[string | Uint8Array, string, string?]>([
   ['x,y\n1,5,2,5\n', 'line 2, column 3: the row has 4 cells'],
   ['x,y,name\n1,2,a\n3,4,"b\n5,6,c\n', 'line 3: a quoted cell is not closed'],
   ['x,y,hp\n1,2,300\n', "line 2, column 'hp': '300' does not fit the type u8", '--types hp=u8'],
+  ['x,y,n\n1,2,76561198012345679\n', "'76561198012345679' does not fit the type f64", '--types n=f64'],
   ['x,y\n1,2\n1e300,2\n', 'line 3: '],
   ['name,x,y\na,1,2\nb,3,4\nTotal,4,6\n\n', 'line 4 looks like a row of totals'],
   ['x,y,X\n1,2,3\n', "two columns are named 'x'"],

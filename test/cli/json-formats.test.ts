@@ -131,3 +131,14 @@ test.for([
   shell.write(name, content);
   expect(await shell.fail(`import world ${name}`)).toContain(message);
 });
+
+test.for([
+  ['a.jsonl', '{"x":1,"y":2,PROPERTIES}'],
+  ['a.geojson', '{"type":"Feature","geometry":{"type":"Point","coordinates":[1,2]},"properties":{PROPERTIES}}'],
+])('a 64-bit number in %s keeps every digit', async ([name, content]) => {
+  const properties = String.raw`"account": 76561198012345679,"round":10000000000000000,"share":0.12345678901234568,"note":"\":76561198012345679"`;
+  const { entities } = await importNew(name, content.replace('PROPERTIES', properties));
+  expect(entities.a).toMatchObject([
+    { account: '76561198012345679', round: 1e16, share: 0.12345678901234568, note: '":76561198012345679' },
+  ]);
+});

@@ -39,6 +39,12 @@ export function isCode(text: string, value: number): boolean {
   return Number.isFinite(value) ? /^\s*[-+]?\d+\s*$/.test(text) : /\d/.test(text);
 }
 
+/** Whether this is a whole number too long to come back from an `f64` as it was written. */
+export function losesDigits(text: string): boolean {
+  const digits = /^\s*[-+]?0*([1-9]\d{15,})\s*$/.exec(text)?.[1];
+  return digits !== undefined && String(Number(digits)) !== digits;
+}
+
 /** 1 for true and 0 for false. */
 export function toFlag(cell: Cell): number | undefined {
   const word = String(cell).trim().toLowerCase();

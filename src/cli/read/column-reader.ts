@@ -2,7 +2,7 @@
 
 import type { FieldType } from '../../index.js';
 import type { Values } from './batch.js';
-import { INTEGER_RANGES, isCode, isEmpty, toFlag, toNumber } from './cells.js';
+import { INTEGER_RANGES, isCode, isEmpty, losesDigits, toFlag, toNumber } from './cells.js';
 import { type Cell, quote, type Rows, refuseCell, type Source } from './source.js';
 import { unguardText } from './spreadsheet.js';
 
@@ -107,7 +107,8 @@ export class ColumnReader {
         this.refuse(places[row], this.explain(cell));
       }
       if (isCoordinate && !Number.isFinite(value)) this.refuse(places[row], `${quote(cell)} is not finite`);
-      if (range !== undefined && !(Number.isInteger(value) && value >= range[0] && value <= range[1])) {
+      const isRounded = type === 'f64' && Math.abs(value) > Number.MAX_SAFE_INTEGER && losesDigits(String(cell));
+      if (isRounded || (range !== undefined && !(Number.isInteger(value) && value >= range[0] && value <= range[1]))) {
         this.refuse(places[row], `${quote(cell)} does not fit the type ${type}; see --types`);
       }
       values[row] = value;

@@ -1,8 +1,11 @@
 import { createReadStream } from 'node:fs';
+import { losesDigits } from './cells.js';
 import { refuseFile } from './source.js';
 
 const CHUNK_BYTES = 1 << 17;
 const UTF16_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+const LONG_WHOLE_NUMBER = /[:,[]\s*-?\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 
 /** A file's text, piece by piece and without its byte-order mark. Bytes that do not fit the encoding are refused. */
 export async function* readText(
@@ -27,9 +30,12 @@ export async function* readText(
   decode();
 }
 
+/** A whole number that `JSON.parse` would round, such as a 64-bit account id, becomes a string of its digits. */
 export function parseJson(text: string, path: string, where: string): unknown {
   try {
-    return JSON.parse(text);
+    const value = JSON.parse(text);
+    if (!LONG_WHOLE_NUMBER.test(text)) return value;
+    return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (losesDigits(token) ? `"${token}"` : token)));
   } catch (error) {
     return refuseFile(path, `${where} is not valid JSON: ${(error as Error).message}`);
   }
