@@ -49,6 +49,14 @@ test('a column that turns out to be text far into the file keeps its earlier spe
   expect(entities.a.map((entity) => entity?.code)).toEqual([...Array(30_000).fill('1.50'), 'two\nlines']);
 });
 
+test('a column has one decimal mark, even if the coordinates do not show which', async () => {
+  const { entities } = await importNew('a.csv', 'x;y;gold;speed\n1;2;12,5;0,5\n3;4;1.234;2\n');
+  expect(entities.a).toMatchObject([
+    { gold: '12,5', speed: 0.5 },
+    { gold: '1.234', speed: 2 },
+  ]);
+});
+
 test('with y up, the vertical axis becomes z', async () => {
   const { entities } = await importNew('a.csv', 'minX,minY,minZ,maxX,maxY,maxZ\n1,2,3,4,5,6\n', '--up y');
   expect(entities.a).toEqual([{ id: 1, minX: 1, minY: 3, minZ: 2, maxX: 4, maxY: 6, maxZ: 5, category: 1 }]);

@@ -3,7 +3,7 @@
 import type { FieldType } from '../../index.js';
 import type { Values } from './batch.js';
 import { INTEGER_RANGES, isCode, isEmpty, losesDigits, toFlag, toNumber } from './cells.js';
-import { type Cell, quote, type Rows, refuseCell, type Source } from './source.js';
+import { type Cell, type DecimalMark, quote, type Rows, refuseCell, type Source } from './source.js';
 import { unguardText } from './spreadsheet.js';
 
 /** A coordinate must be there, and finite. */
@@ -21,13 +21,16 @@ export class ColumnReader {
   private min = Infinity;
   private max = -Infinity;
   private isWhole = true;
+  private decimalMark: DecimalMark;
 
   constructor(
     private readonly source: Source,
     readonly name: string,
     readonly givenType: ColumnType | undefined,
     private readonly isExported: boolean,
-  ) {}
+  ) {
+    this.decimalMark = source.decimalMark;
+  }
 
   get type(): FieldType {
     if (this.givenType !== undefined) return this.givenType === 'coordinate' ? 'f64' : this.givenType;
@@ -84,8 +87,17 @@ export class ColumnReader {
     const isString = typeof cell === 'string';
     if (isString && !this.source.isUntyped) return undefined;
     if (this.kind === 'bool') return toFlag(cell);
-    const value = toNumber(cell, this.source.decimalMark);
+    const value = this.numberOf(cell);
     return isString && value !== undefined && isCode(cell, value) ? undefined : value;
+  }
+
+  /** If the file left the decimal mark open, the column's first settles it: the other one would group thousands. */
+  private numberOf(cell: Cell): number | undefined {
+    const value = toNumber(cell, this.decimalMark);
+    if (this.decimalMark === 'either' && value !== undefined && /[.,]/.test(String(cell))) {
+      this.decimalMark = String(cell).includes(',') ? 'comma' : 'point';
+    }
+    return value;
   }
 
   private note(value: number): number {
@@ -101,7 +113,7 @@ export class ColumnReader {
     const range = type === 'bool' ? [0, 1] : isCoordinate ? undefined : INTEGER_RANGES[type];
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row][index];
-      const value = toNumber(cell, this.source.decimalMark) ?? (type === 'bool' ? toFlag(cell) : undefined);
+      const value = this.numberOf(cell) ?? (type === 'bool' ? toFlag(cell) : undefined);
       if (value === undefined) {
         if (!isCoordinate && isEmpty(cell)) continue;
         this.refuse(places[row], this.explain(cell));
