@@ -7,13 +7,15 @@ import { createProgram } from './program.js';
 
 /** Exits at once, so that a world that is still open saves nothing of the work that failed. */
 function exitWith(error: unknown): never {
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+  const isUsage = error instanceof CommanderError;
+  if (isUsage && error.exitCode === 0) process.exit(0);
   const { message, code } = error as NodeJS.ErrnoException;
   // The reader of a pipe has had enough, as `head` does.
   if (code === 'EPIPE') process.exit(0);
-  console.error(process.env.HINTERLAND_DEBUG ? error : `error: ${printable(String(message ?? error))}`);
+  // Commander has printed its own.
+  if (!isUsage) console.error(process.env.HINTERLAND_DEBUG ? error : `error: ${printable(String(message ?? error))}`);
   if (process.argv.includes('--json')) console.log(JSON.stringify({ error: { code, message } }));
-  process.exit(1);
+  process.exit(isUsage ? 2 : 1);
 }
 
 /** When a commit fails, lmdb logs the cause with its stack, besides the error that this command reports. */

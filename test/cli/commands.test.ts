@@ -142,6 +142,11 @@ test.for([
   });
 });
 
+test('with --json, a wrong command line is reported as JSON too', async () => {
+  const { status, stdout } = await new Shell().run('query world box 1 --json');
+  expect([status, JSON.parse(stdout).error.message]).toEqual([2, expect.stringContaining('expected box MINX')]);
+});
+
 test('the demo runs a generated world and prints its figures', async () => {
   const said = await new Shell().succeed('demo --entities 5000 --players 20 --seconds 0.05');
   expect(said).toMatch(/5,000 NPCs.*20 players.*load time.*tick median.*tick p99.*hits per second.*memory/s);

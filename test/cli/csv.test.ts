@@ -132,3 +132,15 @@ test.for<[string | Uint8Array, string, string?]>([
   expect(await shell.fail(`import saves/world a.csv ${options}`.trim())).toContain(message);
   expect(existsSync(shell.path('saves'))).toBe(false);
 });
+
+test('a type that differs from the stored one is refused, with advice for the command line', async () => {
+  const shell = new Shell();
+  shell.write('a.csv', 'x,y,hp\n1,2,3\n');
+  await shell.succeed('import world a.csv');
+  expect(await shell.fail('import world a.csv --types hp=u8')).toContain('pass --types hp=i32');
+});
+
+test('new ids come with a warning about the fields that refer to the old ones', async () => {
+  const { said } = await importNew('a.csv', 'id,x,y,owner\n7,1,2,7\n', '--new-ids --types owner=entity');
+  expect(said).toContain("'owner' still holds the file's ids, which are now in 'source_id'");
+});

@@ -112,6 +112,9 @@ export class TableReader {
         fields[field] = type;
         columns.set(field, name);
         if (field === renamed(name)) notes.push(`The column ${quote(name)} became the field ${quote(field)}.`);
+        if (type === 'entity' && this.options.newIds) {
+          notes.push(`${quote(field)} still holds the file's ids, which are now in ${quote(renamed('id'))}.`);
+        }
         if (oddCell !== undefined) {
           notes.push(
             `${quote(field)} is text, since ${this.source.placeName} ${oddCell.place} has ${quote(oddCell.cell)}.`,
@@ -123,6 +126,11 @@ export class TableReader {
           );
         }
       }
+    }
+    for (const [field, stored] of Object.entries(this.known.stored?.fields ?? {})) {
+      if (fields[field] === stored) continue;
+      const types = `${quote(field)} would be ${fields[field]}, and the table ${quote(this.name)} has it as ${stored}`;
+      refuseFile(this.source.path, `${types}; pass --types ${field}=${stored}, or name another table with --table`);
     }
     const schema = { ...this.known.declared, ...this.known.stored, shape, fields };
     return { name: this.name, rows: this.rows, schema, columns, notes };
