@@ -57,6 +57,11 @@ test('a column has one decimal mark, even if the coordinates do not show which',
   ]);
 });
 
+test.for(['\r\n', '\r'])('a cell of several lines is the same when lines end in %j', async (end) => {
+  const { entities } = await importNew('a.csv', 'x,y,note\n1,2,"a\nb"\n'.replaceAll('\n', end));
+  expect(entities.a).toMatchObject([{ note: 'a\nb' }]);
+});
+
 test('with y up, the vertical axis becomes z', async () => {
   const { entities } = await importNew('a.csv', 'minX,minY,minZ,maxX,maxY,maxZ\n1,2,3,4,5,6\n', '--up y');
   expect(entities.a).toEqual([{ id: 1, minX: 1, minY: 3, minZ: 2, maxX: 4, maxY: 6, maxZ: 5, category: 1 }]);

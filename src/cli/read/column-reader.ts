@@ -11,6 +11,12 @@ export type ColumnType = FieldType | 'coordinate';
 
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
+/** The file's kind of line end must not show in a cell of several lines. */
+function tidy(cell: string): string {
+  const text = cell.trim();
+  return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+}
+
 export class ColumnReader {
   filledCount = 0;
   /** The cell that made text of a column that also has numbers. */
@@ -132,7 +138,7 @@ export class ColumnReader {
   private readText({ cells, places }: Rows, index: number): string[] {
     return cells.map((row, at) => {
       const cell = String(row[index] ?? '');
-      const text = !this.source.isUntyped ? cell : this.isExported ? unguardText(cell) : cell.trim();
+      const text = !this.source.isUntyped ? cell : this.isExported ? unguardText(cell) : tidy(cell);
       if (this.givenType === 'bytes' && !BASE64.test(text)) this.refuse(places[at], `${quote(text)} is not base64`);
       if (text !== '') this.filledCount++;
       return text;
