@@ -1,7 +1,7 @@
 // Writes entities in a form that `import` reads back exactly. Each row names its table, and the first row of a table
 // also declares it.
 
-import { createWriteStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
@@ -115,9 +115,9 @@ export function exportWorld(path: string, target: string | undefined, options: E
     const rows = tables.reduce((sum, { size }) => sum + size, 0);
     const partial = `${file}.${process.pid}.partial`;
     const beginCommit = cleanUpOnExit(() => rmSync(partial, { force: true }), 'Nothing was written.');
-    await withProgress('Writing', rows, (update) =>
-      pipeline(textOf(world, tables, writer, update), createWriteStream(partial)),
-    );
+    // Opened at once, or the file might appear after an early failure has cleaned up.
+    const output = createWriteStream(partial, { fd: openSync(partial, 'w') });
+    await withProgress('Writing', rows, (update) => pipeline(textOf(world, tables, writer, update), output));
     beginCommit();
     renameSync(partial, file);
     report(options, { file, rows }, [`Exported ${countOf(rows, 'entity', 'entities')} to ${file}.`]);

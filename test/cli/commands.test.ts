@@ -74,6 +74,8 @@ test('verify passes a sound world, and fails one with a changed byte', async () 
   writeFileSync(data, bytes);
   await shell.fail('verify world');
   expect(JSON.parse((await shell.run('verify world --json')).stdout).error.code).toBe('CORRUPT');
+  await shell.fail('export world all.csv');
+  expect(readdirSync(shell.directory)).toEqual(['world']);
 });
 
 test('the commands that read work beside a live server, and view follows its checkpoints', async () => {
