@@ -1,6 +1,6 @@
 import { checkFunction, checkObject, checkOptions, show } from '../storage/checks.js';
 import type { FieldValue } from '../storage/entities.js';
-import { fail } from '../storage/errors.js';
+import { fail, isOutOfMemory } from '../storage/errors.js';
 import { countBits } from '../storage/lanes.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
 import { ColdCells } from '../storage/lmdb/cold-cells.js';
@@ -191,6 +191,8 @@ export class PersistentWorld extends World {
       try {
         this.queue.flush();
       } catch (error) {
+        // A command that lacks memory stays queued, and that matters more than one that was dropped.
+        if (isOutOfMemory(error)) return error;
         firstError ??= error;
       }
     }

@@ -1,7 +1,7 @@
 // When a world is saved: on request, on a timer and at exit; one checkpoint at a time. A checkpoint is staged from a
 // promise callback, so never in the middle of a run of synchronous calls.
 
-import { fail, type HinterlandError } from '../errors.js';
+import { fail, type HinterlandError, isOutOfMemory } from '../errors.js';
 import { storageFailure } from './failures.js';
 import type { SavedWorld } from './saved-world.js';
 import { backUp, type WorldFiles } from './world-files.js';
@@ -100,6 +100,7 @@ export class Checkpoints {
     if (this.closing === undefined) {
       const isSaved = saves && this.files.reservation !== undefined && this.closedBecause === undefined;
       const commandError = isSaved ? this.finishWrites() : undefined;
+      if (isOutOfMemory(commandError)) throw commandError;
       this.isDue = false;
       this.closing = this.shutDown(isSaved);
       if (commandError !== undefined) await this.closing.then(() => Promise.reject(commandError));

@@ -55,3 +55,15 @@ test('close inside update is refused, so that the queued commands are not lost',
   await world.close();
   expect((await open(path)).has(id)).toBe(true);
 });
+
+test('close leaves the world open when a queued command lacks memory, so that the command is not lost', async () => {
+  const world = await open(await savedRow(1), { maxBytes: 2 ** 20 });
+  const chests = world.table('chest', { shape: 'circle', fields: { loot: 'bytes' } });
+  const loot = new Uint8Array(500_000);
+  const first = chests.spawn({ x: 0, y: 0, loot });
+  const second = world.commands.spawn(chests, { x: 1, y: 1, loot });
+  await expectRejection(world.close(), 'OUT_OF_MEMORY');
+  world.despawn(first);
+  world.tick();
+  expect(world.has(second)).toBe(true);
+});
