@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { arch, cpus, totalmem, type } from 'node:os';
 import { drawChart } from './chart.js';
-import { formatCount, formatTarget, formatValue, isMissed, type Row } from './rows.js';
+import { detailsOf, formatCount, formatTarget, formatValue, isMissed, type Row } from './rows.js';
 
 // This file runs from dist/bench/harness/.
 const DOCS = new URL('../../../docs/', import.meta.url);
@@ -35,27 +35,38 @@ function formatCell(row?: Row): string {
   return isMissed(row) ? `**${text}**` : text;
 }
 
-function formatSection(section: Row['section'], rows: Row[]): string {
-  const worlds = distinct(rows.map((row) => row.world));
-  const sizes = distinct(rows.map((row) => row.size)).sort((a, b) => a - b);
-  const hasPeers = rows.some((row) => row.against);
-  const head = [
-    'Work',
-    ...(hasPeers ? ['Peer'] : []),
-    ...worlds.map((world) => (sizes.length > 1 ? `${world} ${sizes.map(formatCount).join(' / ')}` : world)),
-    'Target',
-    'Result',
-  ];
-  const lines = byTarget(rows).map((group) => {
+function formatTable(head: string[], groups: Row[][], cellsOf: (group: Row[]) => string[]): string[] {
+  if (groups.length === 0) return [];
+  const hasPeers = groups.some(([row]) => row.against);
+  const columns = ['Work', ...(hasPeers ? ['Peer'] : []), ...head, 'Target', 'Result'];
+  const lines = groups.map((group) => {
     const largest = group[group.length - 1];
-    const cells = worlds.map((world) =>
-      sizes.map((size) => formatCell(group.find((row) => row.world === world && row.size === size))).join(' / '),
-    );
     const verdict = group.some(isMissed) ? '**missed**' : 'met';
     const peer = hasPeers ? [largest.against ?? ''] : [];
-    return tableLine([largest.work, ...peer, ...cells, formatTarget(largest), largest.target ? verdict : '']);
+    return tableLine([largest.work, ...peer, ...cellsOf(group), formatTarget(largest), largest.target ? verdict : '']);
   });
-  return [`### ${HEADINGS[section]}`, '', tableLine(head), tableLine(head.map(() => '---')), ...lines].join('\n');
+  return [[tableLine(columns), tableLine(columns.map(() => '---')), ...lines].join('\n')];
+}
+
+/** What was measured on several worlds goes in a grid, and what was measured once in a list. */
+function formatSection(section: Row['section'], rows: Row[]): string {
+  const several = byTarget(rows).filter((group) => group.length > 1);
+  const single = byTarget(rows).filter((group) => group.length === 1);
+  const worlds = distinct(several.flat().map((row) => row.world));
+  const sizes = distinct(several.flat().map((row) => row.size)).sort((a, b) => a - b);
+  const gridCells = (group: Row[]): string[] =>
+    worlds.map((world) =>
+      sizes.map((size) => formatCell(group.find((row) => row.world === world && row.size === size))).join(' / '),
+    );
+  return [
+    `### ${HEADINGS[section]}`,
+    ...formatTable(
+      worlds.map((world) => `${world} ${sizes.map(formatCount).join(' / ')}`),
+      several,
+      gridCells,
+    ),
+    ...formatTable(['Figure', 'Details'], single, ([row]) => [formatCell(row), detailsOf(row).replaceAll(' | ', '; ')]),
+  ].join('\n\n');
 }
 
 /** Rewrites the tables between the markers of docs/performance.md, and the chart. */

@@ -52,14 +52,19 @@ export function formatTarget({ target, unit }: Result): string {
 
 export const formatTiming = ({ name, ns }: Timing): string => `${name} ${formatValue(ns, 'ns')}`;
 
+export function detailsOf(row: Row): string {
+  const timings = [row.ours, row.theirs].flatMap((timing) => (timing ? formatTiming(timing) : []));
+  return [...timings, ...(row.note ? [row.note] : [])].join(' | ');
+}
+
 export function formatRow(row: Row): string {
   const verdict = isMissed(row) ? 'MISSED' : 'met';
-  const timings = [row.ours, row.theirs].flatMap((timing) => (timing ? formatTiming(timing) : []));
+
   return [
     `  ${row.work}`.padEnd(52),
     formatValue(row.value, row.unit).padStart(9),
     formatTarget(row).padEnd(9),
     (row.target ? verdict : '').padEnd(6),
-    [...timings, ...(row.note ? [row.note] : [])].join(' | '),
+    detailsOf(row),
   ].join(' ');
 }
