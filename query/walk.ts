@@ -99,7 +99,7 @@ export class Walk implements ClusterHolder {
   /** Hands the open lanes to `moveNext`. After a write it gets just one, as another write is likely to follow. */
   lend(buffer: StepBuffer): void {
     const { low, high } = this;
-    const isFresh = this.checkedAt === this.aimedAt;
+    const { isFresh } = this;
     const lentLow = isFresh ? low : low & (0 - low);
     const lentHigh = isFresh ? high : low !== 0 ? 0 : high & (0 - high);
     buffer.fill(this.store.arena, this.cluster, lentLow, lentHigh);
@@ -122,7 +122,7 @@ export class Walk implements ClusterHolder {
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
   advance(hint: number): boolean {
-    if (this.byId && !this.isSorted && this.mode !== Mode.ordered) this.listById();
+    if (this.needsSorting) this.listById();
     return this.advanceInAnyOrder(hint);
   }
 
@@ -137,8 +137,8 @@ export class Walk implements ClusterHolder {
     this.low = this.high = 0;
     if (this.nextListed >= 0 && this.advanceInList(1)) return true;
     while (this.openRun(false)) {
-      if (this.checkedAt !== this.aimedAt) this.dropStrangers();
-      if ((this.low | this.high) !== 0 || this.checkedAt === this.aimedAt) {
+      if (!this.isFresh) this.dropStrangers();
+      if ((this.low | this.high) !== 0 || this.isFresh) {
         if (!(this.runFlags & RunFlag.untested)) this.review();
         return true;
       }
@@ -151,7 +151,7 @@ export class Walk implements ClusterHolder {
     if (!(this.runFlags & RunFlag.untested)) return;
     this.runFlags &= ~RunFlag.untested;
     this.store.openPage(this.cluster);
-    const isFresh = this.checkedAt === this.aimedAt;
+    const { isFresh } = this;
     if (!isFresh) this.dropStrangers();
     if ((this.low | this.high) !== 0) this.retest(this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
     this.dropExcepted();
@@ -161,7 +161,7 @@ export class Walk implements ClusterHolder {
   scanInto(ids: Float64Array, start: number): number {
     const { runs, scan } = this;
     let end = start;
-    if (this.checkedAt !== this.aimedAt || this.byId || this.excepted.length > 0 || this.nextListed >= 0) return end;
+    if (!this.isFresh || this.byId || this.excepted.length > 0 || this.nextListed >= 0) return end;
     while (this.isDrained && !scan.isDone && end < ids.length) {
       runs.length = this.nextRun = this.cluster = 0;
       if (this.store.pager !== undefined) this.makeRoom();
@@ -182,8 +182,8 @@ export class Walk implements ClusterHolder {
 
   /** Copies ordered results straight from their list, when no lane need be looked at. Otherwise returns -1. */
   copyListed(target: Float64Array): number {
-    if (this.byId && !this.isSorted && this.mode !== Mode.ordered) this.listById();
-    if (this.checkedAt !== this.aimedAt || (this.low | this.high) !== 0 || this.excepted.length > 0) return -1;
+    if (this.needsSorting) this.listById();
+    if (!this.isFresh || (this.low | this.high) !== 0 || this.excepted.length > 0) return -1;
     const { listed } = this;
     let count = 0;
     while (
@@ -199,10 +199,7 @@ export class Walk implements ClusterHolder {
 
   get activeSince(): number {
     this.takeBack();
-    const hasQueued =
-      (this.low | this.high) !== 0 ||
-      this.nextRun < this.runs.length ||
-      (this.nextListed < this.listed.length && this.nextListed >= 0);
+    const hasQueued = !this.isDrained || (this.nextListed < this.listed.length && this.nextListed >= 0);
     const hasMore = hasQueued || !this.scan.isDone || (this.mode === Mode.ordered && !this.orderedHits?.isExhausted);
     return hasMore && this.store.clock.reshuffledAt <= this.aimedAt ? this.aimedAt : -1;
   }
@@ -223,6 +220,15 @@ export class Walk implements ClusterHolder {
       this.listRuns(false);
     }
     this.cluster = this.low = this.high = 0;
+  }
+
+  /** Whether nothing has been written between the aim and the last drain. */
+  private get isFresh(): boolean {
+    return this.checkedAt === this.aimedAt;
+  }
+
+  private get needsSorting(): boolean {
+    return this.byId && !this.isSorted && this.mode !== Mode.ordered;
   }
 
   private makeRoom(): void {
@@ -258,7 +264,7 @@ export class Walk implements ClusterHolder {
 
   private advanceInRuns(mayScan: boolean): boolean {
     if (this.runFlags & RunFlag.untested) this.test();
-    const isPlain = this.checkedAt === this.aimedAt && this.excepted.length === 0;
+    const isPlain = this.isFresh && this.excepted.length === 0;
     while ((this.low | this.high) === 0) {
       if ((!mayScan && this.nextRun === this.runs.length) || !this.openRun(true)) return false;
       if (this.runFlags & RunFlag.untested) this.test();
@@ -283,7 +289,7 @@ export class Walk implements ClusterHolder {
     const at = this.nextRun;
     this.nextRun = at + Run.words;
     this.cluster = words[at + Run.cluster] & ~RunFlag.all;
-    this.runFlags = words[at + Run.cluster] & (this.checkedAt === this.aimedAt ? RunFlag.all : RunFlag.untested);
+    this.runFlags = words[at + Run.cluster] & (this.isFresh ? RunFlag.all : RunFlag.untested);
     this.low = words[at + Run.low];
     this.high = words[at + Run.high];
     return true;
@@ -321,14 +327,14 @@ export class Walk implements ClusterHolder {
       this.cluster = clusterAt(location);
       this.low = lowBit(laneAt(location));
       this.high = highBit(laneAt(location));
-      if (this.checkedAt !== this.aimedAt) this.retestChanged();
+      if (!this.isFresh) this.retestChanged();
     }
     return true;
   }
 
   /** Brings the open cluster's tested lanes up to date. */
   private review(): void {
-    if (this.checkedAt !== this.aimedAt) {
+    if (!this.isFresh) {
       this.dropStrangers();
       this.retestChanged();
     }
