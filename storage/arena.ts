@@ -5,7 +5,7 @@ import { instantiateKernels, type Kernels } from './kernels/kernels.js';
 import { Region, Scratch } from './layout.js';
 
 export const MAX_BYTES = 2 ** 32;
-export const MEMORY_PAGE_BYTES = 2 ** 16;
+const MEMORY_PAGE_BYTES = 2 ** 16;
 export const MIN_BYTES = 3 * MEMORY_PAGE_BYTES;
 /** One `grow` can cost a millisecond, so each adds this share of the memory. */
 const GROWTH = 1 / 16;

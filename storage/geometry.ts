@@ -9,7 +9,7 @@ import { snapToLattice } from './lattice.js';
 export const MAX_CELLS = 2 ** 31;
 /** With its place in the cell, such a body still fits the 24 bits of an f32 on the lattice. */
 const MAX_F32_REACH_CELLS = 6;
-export const AXIS_NAMES = ['x', 'y', 'z'] as const;
+const AXIS_NAMES = ['x', 'y', 'z'] as const;
 
 export function centerOf(table: Archetype, body: Float64Array, axis: number): number {
   return table.isBox ? (body[axis] + body[table.axes + axis]) / 2 : body[axis];

@@ -6,7 +6,7 @@ import type { FieldType, FullSchema } from '../schema.js';
 import { Bytes } from './bytes.js';
 import type { Records } from './records.js';
 
-export const FORMAT = 1;
+const FORMAT = 1;
 export const HEAD_KEY = 'hinterland';
 
 /** The fields that a table had when some of its clusters were written. */

@@ -18,7 +18,7 @@ const Y_UP: Record<string, string> = { y: 'z', z: 'y', minY: 'minZ', minZ: 'minY
 const SHAPES_BY_PREFERENCE = ['box3', 'box', 'sphere', 'circle'] as const;
 
 /** A name without its letter case, punctuation and unit: `Position X (m)` is `positionx`. */
-export function plainName(name: string): string {
+function plainName(name: string): string {
   return name.toLowerCase().replace(/\s*[([].*[)\]]\s*$|[^\p{L}\p{N}]/gu, '');
 }
 

@@ -26,7 +26,7 @@ export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u6
   return <u64>i8x16.bitmask(i8x16.narrow_i16x8_s(low, i16x8.narrow_i32x4_s(third, fourth)));
 }
 
-export function matchCategories(cluster: usize, lanes: u64): u64 {
+function matchCategories(cluster: usize, lanes: u64): u64 {
   if (!(get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesCategories)) return lanes;
   const shared = i32x4.splat(get<i32>(cluster, Cluster.categoryIntersection));
   const forbidden = get<i32>(cluster, Cluster.categoryUnion) & get<i32>(scratch, Scratch.none);
