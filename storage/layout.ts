@@ -37,8 +37,10 @@ export const enum Flag {
   updatedThisTick = 512,
   /** The page is still on disk. */
   unloaded = 1024,
+  /** Some lane's radius may be more than zero filter steps. Without it, readers skip that column. */
+  hasRadii = 2048,
   /** The size class of an oversized cluster lies above this bit. */
-  levelsShift = 11,
+  levelsShift = 12,
 }
 
 /** A cluster's header. Until the next tick its memory is nothing but a header, so a walk may read a stale address. */
