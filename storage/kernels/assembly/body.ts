@@ -81,7 +81,9 @@ function fitAxis(cluster: usize, flags: i32, lane: i32, axis: i32): bool {
     filterColumn(cluster, axisCount(flags) + (isBox ? axis : 0)) + <usize>lane * 2,
     <i16>(isBox ? high : radiusSteps),
   );
-  if (max(-low, high) + radiusSteps > BODY_RANGE) put<i32>(cluster, Cluster.flags, flags | Flag.exactOnly);
+  const isOutOfRange = max(-low, high) + radiusSteps > BODY_RANGE;
+  const marks = (isOutOfRange ? Flag.exactOnly : 0) | (radiusSteps ? Flag.hasRadii : 0);
+  put<i32>(cluster, Cluster.flags, get<i32>(cluster, Cluster.flags) | marks);
   const inCell = f64x2.sub(core, f64x2.splat(cellOrigin(blockOf(cluster), axis)));
   return widen(cluster, axis, f64x2.add(inCell, outward(f64x2.mul(radius, f64x2.splat(1 + RADIUS_NOISE)))));
 }
