@@ -79,6 +79,13 @@ function fitAxisToFilter(cluster: usize, flags: i32, axis: i32): bool {
   return true;
 }
 
+function flagRadii(cluster: usize, flags: i32): void {
+  const radii = filterColumn(cluster, axisCount(flags));
+  let rest = occupancy(cluster);
+  while (rest && load<i16>(radii + <usize>firstLane(rest) * 2) === 0) rest &= rest - 1;
+  put<i32>(cluster, Cluster.flags, rest ? flags | Flag.hasRadii : flags & ~Flag.hasRadii);
+}
+
 /** Makes the box tight. `staleColumns` has a bit for each geometry column whose filter must be rewritten. */
 export function refit(clusterAddress: i32, staleColumns: i32): void {
   const cluster = pointer(clusterAddress);
@@ -96,6 +103,7 @@ export function refit(clusterAddress: i32, staleColumns: i32): void {
     else quantizeColumn<f64>(cluster, flags, ctz(rest), laneEnd(occupancy(cluster)));
   }
   for (let axis = 0; fitted && axis < axisCount(flags); axis++) fitted = fitAxisToFilter(cluster, flags, axis);
+  if (fitted && !(flags & Shape.box) && (staleColumns >> axisCount(flags)) & 1) flagRadii(cluster, flags);
   if (fitted) return;
 
   for (let rest = occupancy(cluster); rest; rest &= rest - 1) {
