@@ -1,0 +1,24 @@
+// What the SIMD loops share.
+
+/** As type arguments, these stand for booleans that are known at compile time. */
+export type Yes = u16;
+export type No = u8;
+
+export function isYes<T>(): bool {
+  return sizeof<T>() === sizeof<Yes>();
+}
+
+/** Joins neighbouring bytes that hold `width` bits each, from two vectors into one. */
+function joinBytes(low: v128, high: v128, width: i32): v128 {
+  const first = i16x8.add(low, i16x8.shr_u(low, 8 - width));
+  const second = i16x8.add(high, i16x8.shr_u(high, 8 - width));
+  return v128.shuffle<i8>(first, second, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+}
+
+/** The signs of 64 bytes as a set of lanes. On arm64, four `bitmask`s take three times as long. */
+export function signBits(first: v128, second: v128, third: v128, fourth: v128): u64 {
+  const low = joinBytes(i8x16.shr_u(first, 7), i8x16.shr_u(second, 7), 1);
+  const high = joinBytes(i8x16.shr_u(third, 7), i8x16.shr_u(fourth, 7), 1);
+  const nibbles = joinBytes(low, high, 2);
+  return <u64>i64x2.extract_lane(joinBytes(nibbles, nibbles, 4), 0);
+}
