@@ -146,5 +146,7 @@ function validateEntity(store: Store, table: Archetype, cluster: number, lane: n
     const stored = (arena.u16[byteColumn(i32, cluster, Lane.filter + index * 2) / 2 + lane] << 16) >> 16;
     const steps = (body[index] - (axis < 0 ? 0 : originOf(arena, cluster, axis))) * scale;
     check(Math.abs(stored - steps) <= MAX_FILTER_ERROR, "an entity's filter is stale", id);
+    const isHidden = axis < 0 && stored !== 0 && !(i32[cluster + Cluster.flags] & Flag.hasRadii);
+    check(!isHidden, 'a cluster of points holds a radius', id);
   }
 }
