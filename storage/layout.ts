@@ -203,7 +203,8 @@ export const enum Scratch {
   hits = 30,
   /** Six f64: one body's geometry columns. */
   body = 32,
-  ties = 48,
+  /** How many lanes of the admitted clusters matched. */
+  admittedHits = 48,
   planeMargins = 64,
   /** One 64-bit mask for each lane. */
   partners = 96,

@@ -1,5 +1,6 @@
-export { admit, admitEntries } from './admit';
+export { admit } from './admit';
 export { gather, scatter } from './batch';
+export { admitEntries } from './block-scan';
 export { compareBody, placeBody, placeBodyAtHome } from './body';
 export { copyColumn, fillLanes, lanesAfter } from './columns';
 export { measure } from './exact';

@@ -27,7 +27,6 @@ export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u6
 }
 
 function matchCategories(cluster: usize, lanes: u64): u64 {
-  if (!(get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesCategories)) return lanes;
   const shared = i32x4.splat(get<i32>(cluster, Cluster.categoryIntersection));
   const forbidden = get<i32>(cluster, Cluster.categoryUnion) & get<i32>(scratch, Scratch.none);
   if (!forbidden && i32x4.extract_lane(passesAnyAndAll(shared), 0)) return lanes;
@@ -40,29 +39,32 @@ function matchCategories(cluster: usize, lanes: u64): u64 {
   return passed & lanes;
 }
 
-/** Counts both sets of lanes in one vector, for `Scratch.candidates` and `Scratch.hits`. */
-function tally(candidates: u64, hits: u64): void {
-  const quarters = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(i8x16.popcnt(i64x2(candidates, hits))));
+/** How many lanes two sets have, each spread over four i16. */
+export function countPair(candidates: u64, hits: u64): v128 {
+  return i16x8.extadd_pairwise_i8x16_u(i8x16.popcnt(i64x2(candidates, hits)));
+}
+
+/** Adds a sum of `countPair`s to `Scratch.candidates` and `Scratch.hits`, and returns its hits. */
+export function tally(counts: v128): i32 {
+  const quarters = i32x4.extadd_pairwise_i16x8_u(counts);
   const halves = i32x4.add(
     v128.shuffle<i32>(quarters, quarters, 0, 2, 4, 6),
     v128.shuffle<i32>(quarters, quarters, 1, 3, 5, 7),
   );
-  put<v128>(
-    scratch,
-    Scratch.candidates,
-    f64x2.add(get<v128>(scratch, Scratch.candidates), f64x2.convert_low_i32x4_s(halves)),
-  );
+  const sums = f64x2.add(get<v128>(scratch, Scratch.candidates), f64x2.convert_low_i32x4_s(halves));
+  put<v128>(scratch, Scratch.candidates, sums);
+  return i32x4.extract_lane(halves, 1);
 }
 
-export function matchCluster(cluster: usize, lanes: u64, contained: bool): u64 {
-  let hits = matchCategories(cluster, lanes);
-  if (hits && !contained) {
-    hits = get<i32>(scratch, Scratch.aimFlags) & AimFlag.convex ? insidePlanes(cluster, hits) : overlap(cluster, hits);
-  }
-  tally(lanes, hits);
-  return hits;
+export function matchLanes(cluster: usize, lanes: u64, contained: bool, aimFlags: i32): u64 {
+  const hits = aimFlags & AimFlag.usesCategories ? matchCategories(cluster, lanes) : lanes;
+  if (contained || !hits) return hits;
+  return aimFlags & AimFlag.convex ? insidePlanes(cluster, hits) : overlap(cluster, hits);
 }
 
 export function match(cluster: i32, low: u32, high: u32, contained: bool): void {
-  answer(matchCluster(pointer(cluster), joinLanes(low, high), contained));
+  const lanes = joinLanes(low, high);
+  const hits = matchLanes(pointer(cluster), lanes, contained, get<i32>(scratch, Scratch.aimFlags));
+  tally(countPair(lanes, hits));
+  answer(hits);
 }
