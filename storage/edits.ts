@@ -3,8 +3,8 @@
 import { type Archetype, Kind } from './archetype.js';
 import type { Arena } from './arena.js';
 import { centerBody, checkBody } from './geometry.js';
-import { clusterAt, laneAt, lowestBit } from './lanes.js';
-import { Cluster, Flag, Placed } from './layout.js';
+import { clusterAt, laneAt } from './lanes.js';
+import { Cluster, Flag, Lane, Placed } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { readBody, readNumber, wordColumn, writeNumber } from './page.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
@@ -47,7 +47,7 @@ export function move(store: Store, id: number, x: number, y: number, z: number |
     checkBody(arena, table, arena.body);
     commitBody(store, table, location, claimIfAway(store, table, location));
   } else if (placed !== 0) {
-    noteMove(store, table, cluster, lane, placed & Placed.columns);
+    noteMove(store, cluster, lane, placed & Placed.columns);
     if (placed & Placed.grew) store.index.changed(cluster);
   }
 }
@@ -107,17 +107,17 @@ export function commitBody(store: Store, table: Archetype, location: number, des
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   const changedColumns = store.arena.kernels.compareBody(cluster, lane) & Placed.columns;
-  if (changedColumns !== 0) noteMove(store, table, cluster, lane, changedColumns);
+  if (changedColumns !== 0) noteMove(store, cluster, lane, changedColumns);
   if (destination !== 0) relocate(store, table, cluster, lane, destination);
   else if (changedColumns !== 0) store.clusters.placeBody(cluster, lane);
 }
 
-function noteMove(store: Store, table: Archetype, cluster: number, lane: number, changedColumns: number): void {
+function noteMove(store: Store, cluster: number, lane: number, changedColumns: number): void {
   store.changes.markLane(cluster, lane);
   wear(store, cluster);
-  for (let rest = store.stampsParts ? changedColumns : 0; rest !== 0; rest &= rest - 1) {
-    stampLane(store, cluster, lane, table.geometry[lowestBit(rest)].stampOffset);
-  }
+  if (!store.stampsParts) return;
+  if (changedColumns & Placed.moved) stampLane(store, cluster, lane, Lane.movedAt);
+  if (changedColumns & Placed.resized) stampLane(store, cluster, lane, Lane.resizedAt);
 }
 
 export function stampLane(store: Store, cluster: number, lane: number, offset: number): void {

@@ -141,8 +141,12 @@ export const enum IndexSlot {
 
 /** What a kernel says of a body that is written to a lane. */
 export const enum Placed {
-  /** One bit for each geometry column that changes. */
-  columns = 63,
+  /** A coordinate changes. */
+  moved = 1,
+  /** The radius changes. */
+  resized = 2,
+  /** Any geometry column changes. */
+  columns = moved | resized,
   /** It may not stay in the cluster without asking where it belongs, and may be invalid. */
   away = 64,
   /** The cluster's box grew. */

@@ -1,8 +1,9 @@
 import { Buffer } from 'node:buffer';
 import { kernelsBase64 } from './binary.js';
+import type { WriteKernels } from './write-kernels.js';
 
 /** The SIMD inner loops. Each is documented where it is written, in `assembly/`. Booleans cross as 0 and 1. */
-export interface Kernels {
+export interface Kernels extends WriteKernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
   admit(testLanes: number): number;
   copyAdmittedIds(first: number, count: number, room: number): number;
@@ -20,13 +21,7 @@ export interface Kernels {
     secondCenters: number,
     laterOnly: number,
   ): void;
-  placeBody(cluster: number, lane: number): number;
-  compareBody(cluster: number, lane: number): number;
-  placeBodyAtHome(cluster: number, lane: number): number;
   refit(cluster: number, staleColumns: number): void;
-  lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
-  fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
-  copyColumn(cluster: number, laneOffset: number, page: number, capacity: number, bytes: number): void;
 
   gather(entryCount: number, laneOffset: number, type: number, axis: number, rows: number): void;
   scatter(

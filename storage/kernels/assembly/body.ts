@@ -116,7 +116,8 @@ export function compareBody(clusterAddress: i32, lane: i32): i32 {
   let placed = 0;
   for (let index = 0; index < geometryCount(flags); index++) {
     const stored = i64x2.extract_lane(loadGeometry(cluster, flags, index, lane), 0);
-    placed |= (<i32>(stored !== reinterpret<i64>(bodyValue(index)))) << index;
+    const isRadius = !(flags & Shape.box) && index === axisCount(flags);
+    if (stored !== reinterpret<i64>(bodyValue(index))) placed |= isRadius ? Placed.resized : Placed.moved;
   }
   // Written so that NaN, infinite and inverted bodies are all away.
   for (let axis = 0; axis < axisCount(flags); axis++) {

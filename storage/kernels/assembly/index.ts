@@ -1,8 +1,6 @@
 export { admit } from './admit';
 export { gather, scatter } from './batch';
 export { admitEntries } from './block-scan';
-export { compareBody, placeBody, placeBodyAtHome } from './body';
-export { copyColumn, fillLanes, lanesAfter } from './columns';
 export { measure } from './exact';
 export { refit } from './fit';
 export { copyAdmittedIds } from './ids';
@@ -10,3 +8,4 @@ export { join } from './join';
 export { match } from './match';
 export { attach } from './memory';
 export { copyRows, findSuspectRadii, findSuspects, rowsAreWithin, rowsDiffer } from './row-checks';
+export * from './writes';

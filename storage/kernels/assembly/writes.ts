@@ -1,0 +1,2 @@
+export { compareBody, placeBody, placeBodyAtHome } from './body';
+export { copyColumn, fillLanes, lanesAfter } from './columns';
