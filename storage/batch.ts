@@ -3,8 +3,9 @@
 
 import type { ColumnPlace } from './archetype.js';
 import type { Arena } from './arena.js';
+import { BatchEntry } from './batch-layout.js';
 import { countLanes, hasLane, nextLane, Run } from './lanes.js';
-import { BatchEntry, Limit, Region } from './layout.js';
+import { Limit, Region } from './layout.js';
 
 /** Enough to make the callback's cost vanish, and few enough to stay in the first-level cache. */
 const PREFERRED_ROWS = 512;

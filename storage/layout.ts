@@ -222,21 +222,6 @@ export const enum Scratch {
   words = 4080,
 }
 
-/** One cluster's share of a batch. */
-export const enum BatchEntry {
-  lanesLow = 0,
-  lanesHigh = 1,
-  changedLow = 2,
-  changedHigh = 3,
-  /** Rows whose body may have left its home, counted from `firstRow`. */
-  suspectsLow = 4,
-  suspectsHigh = 5,
-  cluster = 6,
-  firstRow = 7,
-  words = 8,
-  capacity = 128,
-}
-
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
 export const enum Region {
   scratch = 16,

@@ -3,10 +3,11 @@
 
 import type { Archetype } from './archetype.js';
 import { type Batch, laneOfRow } from './batch.js';
+import { BatchEntry } from './batch-layout.js';
 import { HOME_REACH } from './clusters.js';
 import { checkBody } from './geometry.js';
 import { grown, nextLane } from './lanes.js';
-import { BatchEntry, Cluster, Flag, Limit, Placed } from './layout.js';
+import { Cluster, Flag, Limit, Placed } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { entityCount, readBody } from './page.js';
 import type { Store } from './store.js';

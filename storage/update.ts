@@ -3,10 +3,11 @@
 
 import { type Archetype, type Column, ID_COLUMN, Kind } from './archetype.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
+import { BatchEntry } from './batch-layout.js';
 import { checkSynchronous } from './checks.js';
 import type { CommandQueue } from './commands.js';
 import { fail } from './errors.js';
-import { BatchEntry, ColumnType } from './layout.js';
+import { ColumnType } from './layout.js';
 import { Leavers } from './leavers.js';
 import { isEmpty } from './page.js';
 import { checkNumber } from './row.js';

@@ -1,4 +1,5 @@
-import { BatchEntry, Region } from '../../layout';
+import { BatchEntry } from '../../batch-layout';
+import { Region } from '../../layout';
 import { get, pointer } from './memory';
 
 export function entryAt(index: i32): usize {

@@ -3,8 +3,9 @@
 // A cluster that gives n lanes to a batch fills n rows. Each of its lanes below n has the row of the same number, so
 // most of a column is a straight copy; its lanes from n up take the rows of the holes, in order.
 
+import { BatchEntry } from '../../batch-layout';
 import { snapToLattice } from '../../lattice';
-import { BatchEntry, ColumnType } from '../../layout';
+import { ColumnType } from '../../layout';
 import { clusterOf, entryAt, firstLanes, rowsOf } from './batch-entry';
 import { fillColumn } from './columns';
 import { column, copyLine, firstLane, get, latticeStep, originOf, put } from './memory';

@@ -1,11 +1,9 @@
 export { admit } from './admit';
-export { gather, scatter } from './batch';
 export { admitEntries } from './block-scan';
+export * from './bulk';
 export { measure } from './exact';
-export { refit } from './fit';
 export { copyAdmittedIds } from './ids';
 export { join } from './join';
 export { match } from './match';
 export { attach } from './memory';
-export { copyRows, findSuspectRadii, findSuspects, rowsAreWithin, rowsDiffer } from './row-checks';
 export * from './writes';

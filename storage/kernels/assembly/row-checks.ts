@@ -1,4 +1,5 @@
-import { BatchEntry, Cluster, Flag, LAST_HOME_CELLS } from '../../layout';
+import { BatchEntry } from '../../batch-layout';
+import { Cluster, Flag, LAST_HOME_CELLS } from '../../layout';
 import { clusterOf, entryAt, firstLanes, rowsOf } from './batch-entry';
 import { cellSize, cellsPerUnit, copyLine, get, laneBit, originOf, pointer, put } from './memory';
 
