@@ -29,7 +29,7 @@ export class Aim {
     scratchF64[Scratch.aimMax / 2 + 1] = core.maxY;
     scratchF64[Scratch.aimMax / 2 + 2] = core.maxZ;
     scratchF64[Scratch.aimRadius / 2] = core.radius;
-    scratchI32[Scratch.aimFlags] = this.kind | this.hint | filter.flags | (core.is3D ? AimFlag.is3D : 0);
+    scratchI32[Scratch.aimFlags] = this.kind | this.hint | filter.flags | (core.is3D === true ? AimFlag.is3D : 0);
     filter.load(scratchI32);
     if (this.kind === AimFlag.convex) this.planes?.load(scratchF64, scratchI32);
   }

@@ -1,17 +1,23 @@
 // Visits the occupied cells under an aim. It holds coordinates, never addresses, so writes cannot invalidate it.
 //
 // A frame is a window of up to 4 x 4 nodes of one level of the grid's pyramid, with a bit for each that is still to
-// come. A small aim is a single frame of cells; a large one starts higher up and descends only where there are cells.
+// come. A large aim starts high up and descends only where there are cells. A small one needs no frame.
 
 import { Global } from '../storage/globals.js';
 import { TOP_LEVEL } from '../storage/grid.js';
 import { lowestBit } from '../storage/lanes.js';
+import { Scratch } from '../storage/layout.js';
 import type { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Core } from './core.js';
 
 /** Outweighs the f64 rounding of a centre less a vast radius. */
 const RADIUS_MARGIN = 1 + 2 ** -40;
+
+/** Scanning several cells in one kernel call lets their cache misses overlap. */
+const CELLS_PER_STEP = 16;
+/** As a level: the whole window is one step's cells, and is still to come. */
+const SMALL_WINDOW = -1;
 
 const enum Frame {
   x = 0,
@@ -62,7 +68,8 @@ export class CellWalk {
     while ((this.maxX >> shift) - (this.minX >> shift) > 3 || (this.maxY >> shift) - (this.minY >> shift) > 3)
       shift += 2;
     this.topLevel = shift >> 1;
-    this.enter(this.topLevel, this.minX >> shift, this.minY >> shift, 0xffff);
+    if (shift === 0) this.level = SMALL_WINDOW;
+    else this.enter(this.topLevel, this.minX >> shift, this.minY >> shift, 0xffff);
   }
 
   stop(): void {
@@ -73,8 +80,31 @@ export class CellWalk {
     return this.bits === 0 && this.level === this.topLevel;
   }
 
+  /** Writes the root blocks of the next few cells to `Scratch.pendingBlocks`, and returns how many. */
+  queue(scratch: Int32Array, need: Need): number {
+    if (this.level !== SMALL_WINDOW) return this.queueFromPyramid(scratch, need);
+    const { store, minX, maxX, maxY } = this;
+    let count = 0;
+    for (let y = this.minY; y <= maxY; y++) {
+      for (let x = minX; x <= maxX; x++) {
+        const root = store.nodeAt(x, y, 0, need);
+        if (root !== 0) scratch[Scratch.pendingBlocks + count++] = root;
+      }
+    }
+    this.level = 0;
+    return count;
+  }
+
+  private queueFromPyramid(scratch: Int32Array, need: Need): number {
+    for (let count = 0; ; count++) {
+      const root = count < CELLS_PER_STEP ? this.next(need) : 0;
+      if (root === 0) return count;
+      scratch[Scratch.pendingBlocks + count] = root;
+    }
+  }
+
   /** The root block of the next cell, or 0 when there is none. */
-  next(need: Need): number {
+  private next(need: Need): number {
     const { store } = this;
     for (;;) {
       const { bits, level } = this;

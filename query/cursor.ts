@@ -31,6 +31,7 @@ export type UpdateBatch<Column extends string> = { readonly count: number; reado
 /** Arrays that `fill` writes alongside the ids. */
 export type FillColumns<Row> = { readonly [K in (keyof Row & string) | DerivedColumn]?: FillTarget };
 
+/** V8 does not inline a call with a spread. That keeps its caller small enough to be inlined into the user's code. */
 const NO_ARGUMENTS: [] = [];
 
 function refuseAim(call: string, needs: string, ...values: unknown[]): never {
@@ -143,8 +144,8 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
 
   /** Steps to the next hit, which `current` then describes. False when there is none. */
   moveNext(): boolean {
-    // V8 does not inline a call with a spread. That keeps this method small enough to be inlined into the caller's loop.
-    return this.current.takeLane() || this.current.takeNextCluster(...NO_ARGUMENTS);
+    // Comparing tells V8 that the result is a boolean, which spares the caller's loop a general test.
+    return this.current.step() || this.current.refill(...NO_ARGUMENTS) === true;
   }
 
   /** Writes up to `ids.length` hits, and their `columns` alongside, and returns how many; 0 when drained. */

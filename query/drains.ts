@@ -45,11 +45,12 @@ export function fill(walk: Walk, ids: Float64Array, filler: ColumnFiller | undef
     const copied = walk.copyListed(ids);
     if (copied >= 0) return copied;
   }
+  const isDirect = filler === undefined && walk.byId === false;
   let count = 0;
   while (count < ids.length) {
-    if (filler === undefined && walk.isDrained) count = walk.scanInto(ids, count);
-    if (count === ids.length || walk.isOver || !walk.advance(ids.length - count)) break;
-    count = takeLanes(walk, ids, count, filler);
+    if (isDirect && walk.canScanDirectly()) count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, count);
+    else if (walk.isOver || !walk.advance(ids.length - count)) break;
+    else count = takeLanes(walk, ids, count, filler);
   }
   return count;
 }
@@ -72,7 +73,8 @@ export function takeLanesById(walk: Walk, ids: Float64Array): number {
 
 export function count(walk: Walk): number {
   let total = 0;
-  while (walk.advanceInAnyOrder(EVERYTHING)) {
+  while (walk.canScanDirectly()) total += walk.scan.stepCounting(walk.aim, walk.filter, walk.runs);
+  while (!walk.isOver && walk.advanceInAnyOrder(EVERYTHING)) {
     total += countLanes(walk.low, walk.high);
     walk.low = walk.high = 0;
   }

@@ -66,9 +66,10 @@ export class Filter {
   }
 
   load(scratch: Int32Array): void {
+    scratch[Scratch.tables] = this.tableBits;
+    if (this.flags === 0) return;
     scratch[Scratch.any] = this.any;
     scratch[Scratch.all] = this.all;
     scratch[Scratch.none] = this.none;
-    scratch[Scratch.tables] = this.tableBits;
   }
 }

@@ -1,32 +1,34 @@
-import type { Watcher } from '../storage/clock.js';
 import { type FieldValue, readField } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt, locationOf } from '../storage/lanes.js';
 import { Body } from './body.js';
 import { clusterIdOf } from './cluster-view.js';
-import { StepBuffer } from './step-buffer.js';
+import { catchUp, copyAhead } from './look-ahead.js';
 import type { Walk } from './walk.js';
+
+const IDS_AHEAD = 256;
 
 /**
  * The entity that `moveNext` stopped at. One object serves every hit, so copy what you need before the next step.
  * Its geometry stays as it was when it was yielded, whatever you write meanwhile.
  */
 export class Hit<T = unknown, Row = Record<string, FieldValue>> {
-  private readonly steps = new StepBuffer();
+  /** The entity's id. */
+  readonly id: number = Number.NaN;
+  /** The ids that were copied ahead, the present one's index, and the last that may be taken. */
+  private readonly ids = new Float64Array(IDS_AHEAD);
+  private index = 0;
+  private last = 0;
+  /** The step that the walk has caught up with, and its lane. */
+  private caughtUpIndex = 0;
   private address = 0;
+  private lane = 0;
   private readonly walk: Walk;
   private readonly faces: readonly T[];
   private readonly body = new Body();
   /** The step whose geometry is in `body`. */
   private loadedIndex = -1;
   private isWatching = false;
-  private readonly watcher: Watcher = {
-    settle: (): void => {
-      this.isWatching = false;
-      this.walk.takeBack();
-      if (this.loadedIndex !== this.steps.index) this.load();
-    },
-  };
 
   /** @internal */
   constructor(walk: Walk, faces: readonly T[]) {
@@ -35,35 +37,43 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   }
 
   /** @internal The quick part of `moveNext`. Geometry is read only if it is asked for, or before a write. */
-  takeLane(): boolean {
-    const { steps } = this;
-    if (steps.index >= steps.last) return false;
-    steps.index++;
+  step(): boolean {
+    if (this.index >= this.last) return false;
+    (this as { id: number }).id = this.ids[++this.index];
     return true;
   }
 
   /** @internal The rest of `moveNext`. */
-  takeNextCluster(): boolean {
+  refill(): boolean {
     const { walk } = this;
     walk.sync();
     if (!walk.advance(1)) return false;
     // Watching may settle the watchers that are there, so it comes before the loan.
-    if (!this.isWatching) walk.store.clock.watch(this.watcher);
+    if (!this.isWatching) walk.store.clock.watch(this);
     this.isWatching = true;
-    this.address = walk.cluster;
-    this.loadedIndex = -1;
-    walk.lend(this.steps);
-    return true;
+    this.last = copyAhead(walk, this.ids) - 1;
+    this.index = this.caughtUpIndex = this.loadedIndex = -1;
+    walk.borrower = this;
+    return this.step();
   }
 
-  /** The entity's id. */
-  get id(): number {
-    return this.steps.ids[this.steps.index];
+  /** @internal */
+  giveBack(): void {
+    this.locate();
+    this.last = this.index;
+  }
+
+  /** @internal */
+  settle(): void {
+    this.isWatching = false;
+    this.walk.takeBack();
+    if (this.loadedIndex !== this.index) this.load();
   }
 
   /** The entity's lane in its cluster, from 0 to 63. */
   get slot(): number {
-    return this.steps.catchUp();
+    this.locate();
+    return this.lane;
   }
 
   /** The entity's table. */
@@ -74,6 +84,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The id of its cluster, which lasts until the next write or `tick()`. */
   get cluster(): number {
     const { store } = this.walk;
+    this.locate();
     // The cluster may have been evicted since.
     return clusterIdOf(store, store.pager === undefined ? this.address : clusterAt(store.directory.require(this.id)));
   }
@@ -146,21 +157,30 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The present value of a column. Throws if the entity has been despawned. */
   get<K extends keyof Row & string>(field: K): Row[K] {
     const { store } = this.walk;
+    this.locate();
     // While it is being watched, nothing has been written, so the entity is still in its lane.
-    const location = this.isWatching ? locationOf(this.address, this.slot) : store.directory.require(this.id);
+    const location = this.isWatching ? locationOf(this.address, this.lane) : store.directory.require(this.id);
     const column = store.tableOf(clusterAt(location)).column(field);
     return readField(store, clusterAt(location), laneAt(location), column) as Row[K];
   }
 
   private get loaded(): Body {
-    if (this.loadedIndex !== this.steps.index) this.load();
+    if (this.loadedIndex !== this.index) this.load();
     return this.body;
   }
 
+  private locate(): void {
+    if (this.caughtUpIndex === this.index) return;
+    this.lane = catchUp(this.walk, this.index - this.caughtUpIndex);
+    this.address = this.walk.cluster;
+    this.caughtUpIndex = this.index;
+  }
+
   private load(): void {
+    this.locate();
     if (this.address === 0) fail('INVALID_QUERY', 'there is no current hit until moveNext() returns true');
     const { store } = this.walk;
-    this.body.read(store.arena, store.tableOf(this.address), this.address, this.steps.catchUp());
-    this.loadedIndex = this.steps.index;
+    this.body.read(store.arena, store.tableOf(this.address), this.address, this.lane);
+    this.loadedIndex = this.index;
   }
 }

@@ -25,6 +25,15 @@ export class IdCopier {
     return copier;
   }
 
+  /** Makes some lanes of a cluster the nth that `copyAdmitted` copies. */
+  queue(index: number, cluster: number, low: number, high: number): void {
+    const { scratchI32 } = this.arena;
+    const at = Scratch.admitted + index * Admitted.words;
+    scratchI32[at + Admitted.cluster] = cluster;
+    scratchI32[at + Admitted.lanesLow] = low;
+    scratchI32[at + Admitted.lanesHigh] = high;
+  }
+
   /** Copies from the first `count` admitted clusters while whole ones fit. Returns how many of them it took. */
   copyAdmitted(count: number, target: Float64Array, start: number): number {
     const { kernels, scratchI32 } = this.arena;
@@ -46,17 +55,13 @@ export class IdCopier {
    * `lanesOffset`. The target must have room. Returns how many ids there were.
    */
   copyRows(rows: Int32Array, length: number, stride: number, lanesOffset: number, target: Float64Array): number {
-    const { scratchI32 } = this.arena;
     this.end = 0;
     for (let row = 0; row < length; ) {
       let count = 0;
       for (; row < length && count < Admitted.capacity; row += stride) {
         const low = rows[row + lanesOffset];
         const high = rows[row + lanesOffset + 1];
-        const at = Scratch.admitted + count * Admitted.words;
-        scratchI32[at + Admitted.cluster] = rows[row];
-        scratchI32[at + Admitted.lanesLow] = low;
-        scratchI32[at + Admitted.lanesHigh] = high;
+        this.queue(count, rows[row], low, high);
         count += (low | high) === 0 ? 0 : 1;
       }
       this.copyAdmitted(count, target, this.end);

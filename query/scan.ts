@@ -20,13 +20,10 @@ export const enum RunFlag {
   all = 3,
 }
 
-/** Scanning several cells in one kernel call lets their cache misses overlap. */
-const CELLS_PER_STEP = 16;
-
 export class Scan {
   private readonly store: Store;
   private readonly cells: CellWalk;
-  private readonly copier: IdCopier;
+  readonly copier: IdCopier;
   private oversizedPending = false;
 
   constructor(store: Store) {
@@ -49,7 +46,7 @@ export class Scan {
   }
 
   get isDone(): boolean {
-    return !this.oversizedPending && this.cells.isDone;
+    return this.oversizedPending === false && this.cells.isDone;
   }
 
   /** Adds the runs of the next few cells. Without `testLanes` it reads no entity page. */
@@ -74,6 +71,18 @@ export class Scan {
     return end;
   }
 
+  /** `step`, but returns how many hits it found in place of adding their runs, wherever it can. */
+  stepCounting(aim: Aim, filter: Filter, runs: RunList): number {
+    const { kernels, scratchI32 } = this.store.arena;
+    let hits = 0;
+    for (let more = this.queueCells(aim, filter, Need.pages); more; more = this.hasPendingBlocks) {
+      const count = kernels.admit(1);
+      if (this.checksTables(filter)) this.addRuns(filter, runs, 0, count, 0);
+      else if (count > 0) hits += scratchI32[Scratch.admittedHits];
+    }
+    return hits;
+  }
+
   /** Adds all of an aim's runs at once. */
   collect(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
     this.start(aim);
@@ -88,16 +97,9 @@ export class Scan {
   private queueCells(aim: Aim, filter: Filter, need: Need): boolean {
     const { arena } = this.store;
     const { scratchI32 } = arena;
-    const cellNeed = filter.resident ? Need.resident : need;
-    let blocks = 0;
-    while (blocks < CELLS_PER_STEP) {
-      const root = this.cells.next(cellNeed);
-      if (root === 0) break;
-      scratchI32[Scratch.pendingBlocks + blocks++] = root;
-    }
-    if (this.oversizedPending && arena.i32[Global.oversizedRoot] !== 0) {
-      scratchI32[Scratch.pendingBlocks + blocks++] = arena.i32[Global.oversizedRoot];
-    }
+    let blocks = this.cells.queue(scratchI32, filter.resident === true ? Need.resident : need);
+    const oversized = arena.i32[Global.oversizedRoot];
+    if (oversized !== 0 && this.oversizedPending) scratchI32[Scratch.pendingBlocks + blocks++] = oversized;
     this.oversizedPending = false;
     scratchI32[Scratch.pendingBlockCount] = blocks;
     aim.load(arena, filter);

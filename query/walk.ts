@@ -6,7 +6,7 @@
 
 import { fail } from '../storage/errors.js';
 import { clusterAt, highBit, laneAt, lowBit, Run, RunList } from '../storage/lanes.js';
-import { Cluster, Scratch } from '../storage/layout.js';
+
 import { type ClusterHolder, Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
@@ -15,8 +15,8 @@ import type { Filter } from './filter.js';
 import { IdList } from './id-list.js';
 import type { Metric } from './metric.js';
 import { OrderedHits } from './ordered-hits.js';
+import { dropExcepted, dropStrangers, retest, retestChanged, review } from './recheck.js';
 import { RunFlag, Scan } from './scan.js';
-import type { StepBuffer } from './step-buffer.js';
 
 export const enum Mode {
   unaimed,
@@ -39,20 +39,20 @@ export class Walk implements ClusterHolder {
   high = 0;
   /** `RunFlag` bits of the open cluster. */
   runFlags = 0;
-  /** Set while `moveNext` has the open lanes. */
-  private borrower: StepBuffer | undefined = undefined;
+  /** Set while `moveNext` is ahead of the walk. */
+  borrower: { giveBack(): void } | undefined = undefined;
   readonly byId: boolean;
-  private readonly scan: Scan;
-  private readonly runs = new RunList();
-  private nextRun = 0;
+  readonly scan: Scan;
+  readonly runs = new RunList();
+  nextRun = 0;
   private readonly listed = new IdList();
   /** -1 until the walk reads from `listed`. */
   private nextListed = -1;
   private isSorted = false;
-  private readonly excepted: number[] = [];
+  readonly excepted: number[] = [];
   private circlesAim: Circles | undefined = undefined;
   private orderedHits: OrderedHits | undefined = undefined;
-  private aimedAt = -1;
+  aimedAt = -1;
   private checkedAt = -1;
 
   constructor(store: Store, filter: Filter, byId: boolean) {
@@ -87,7 +87,7 @@ export class Walk implements ClusterHolder {
   except(id: number): void {
     this.sync();
     this.excepted.push(id);
-    if (!(this.runFlags & RunFlag.untested)) this.dropExcepted();
+    if (!(this.runFlags & RunFlag.untested)) dropExcepted(this);
   }
 
   /** Every drain starts here. */
@@ -96,28 +96,12 @@ export class Walk implements ClusterHolder {
     if (this.store.clock.now !== this.checkedAt) this.catchUp();
   }
 
-  /** Hands the open lanes to `moveNext`. After a write it gets just one, as another write is likely to follow. */
-  lend(buffer: StepBuffer): void {
-    const { low, high } = this;
-    const { isFresh } = this;
-    const lentLow = isFresh ? low : low & (0 - low);
-    const lentHigh = isFresh ? high : low !== 0 ? 0 : high & (0 - high);
-    buffer.fill(this.store.arena, this.cluster, lentLow, lentHigh);
-    this.low = low ^ lentLow;
-    this.high = high ^ lentHigh;
-    this.borrower = buffer;
-  }
-
-  /** Takes back the lanes that `moveNext` has not used. */
+  /** Catches up with `moveNext`, and takes back the ids that it has not used. */
   takeBack(): void {
-    const buffer = this.borrower;
-    if (buffer === undefined) return;
+    const { borrower } = this;
+    if (borrower === undefined) return;
     this.borrower = undefined;
-    if (buffer.index === buffer.last) return;
-    buffer.catchUp();
-    buffer.last = buffer.index;
-    this.low |= buffer.low;
-    this.high |= buffer.high;
+    borrower.giveBack();
   }
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
@@ -137,9 +121,9 @@ export class Walk implements ClusterHolder {
     this.low = this.high = 0;
     if (this.nextListed >= 0 && this.advanceInList(1)) return true;
     while (this.openRun(false)) {
-      if (!this.isFresh) this.dropStrangers();
+      if (!this.isFresh) dropStrangers(this);
       if ((this.low | this.high) !== 0 || this.isFresh) {
-        if (!(this.runFlags & RunFlag.untested)) this.review();
+        if (!(this.runFlags & RunFlag.untested)) review(this);
         return true;
       }
     }
@@ -152,22 +136,48 @@ export class Walk implements ClusterHolder {
     this.runFlags &= ~RunFlag.untested;
     this.store.openPage(this.cluster);
     const { isFresh } = this;
-    if (!isFresh) this.dropStrangers();
-    if ((this.low | this.high) !== 0) this.retest(this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
-    this.dropExcepted();
+    if (!isFresh) dropStrangers(this);
+    retest(this, this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
+    dropExcepted(this);
   }
 
-  /** Lets the kernels write a region's hits to `ids`, while nothing is queued and no lane needs a second look. */
-  scanInto(ids: Float64Array, start: number): number {
-    const { runs, scan } = this;
-    let end = start;
-    if (!this.isFresh || this.byId || this.excepted.length > 0 || this.nextListed >= 0) return end;
-    while (this.isDrained && !scan.isDone && end < ids.length) {
-      runs.length = this.nextRun = this.cluster = 0;
-      if (this.store.pager !== undefined) this.makeRoom();
-      end = scan.stepInto(this.aim, this.filter, runs, ids, end);
+  /** Answers in `Scratch.lanes` with those of some open lanes that match. */
+  match(low: number, high: number, contained: number): void {
+    const { arena } = this.store;
+    if (this.mode === Mode.circles) this.circlesAim?.match(this.cluster, low, high);
+    else if (this.mode === Mode.ordered) this.orderedHits?.match(this.cluster, low, high);
+    else {
+      this.aim.load(arena, this.filter);
+      arena.kernels.match(this.cluster, low, high, contained);
     }
-    return end;
+  }
+
+  /** Whether the scan's next hits can go straight from the kernels to a drain. If so, it readies the scan. */
+  canScanDirectly(): boolean {
+    if (!this.isDrained || this.scan.isDone || !this.isPlain) return false;
+    this.emptyQueue();
+    return true;
+  }
+
+  /** Opens the next run in the queue. */
+  openQueued(): void {
+    const { words } = this.runs;
+    const at = this.nextRun;
+    this.nextRun = at + Run.words;
+    this.cluster = words[at + Run.cluster] & ~RunFlag.all;
+    this.runFlags = words[at + Run.cluster] & (this.isFresh ? RunFlag.all : RunFlag.untested);
+    this.low = words[at + Run.low];
+    this.high = words[at + Run.high];
+  }
+
+  /** Whether nothing has been written between the aim and the last drain. */
+  get isFresh(): boolean {
+    return this.checkedAt === this.aimedAt;
+  }
+
+  /** Whether it reads runs, and their tested lanes need no second look. */
+  get isPlain(): boolean {
+    return this.isFresh && this.excepted.length === 0 && this.nextListed < 0;
   }
 
   /** Whether the open cluster, and every other that the scan has found, is used up. */
@@ -222,13 +232,13 @@ export class Walk implements ClusterHolder {
     this.cluster = this.low = this.high = 0;
   }
 
-  /** Whether nothing has been written between the aim and the last drain. */
-  private get isFresh(): boolean {
-    return this.checkedAt === this.aimedAt;
-  }
-
   private get needsSorting(): boolean {
     return this.byId && !this.isSorted && this.mode !== Mode.ordered;
+  }
+
+  private emptyQueue(): void {
+    this.runs.length = this.nextRun = this.cluster = 0;
+    if (this.store.pager !== undefined) this.makeRoom();
   }
 
   private makeRoom(): void {
@@ -243,12 +253,11 @@ export class Walk implements ClusterHolder {
     this.mode = mode;
     this.metric = metric;
     this.aimedAt = this.checkedAt = this.store.clock.read();
-    this.cluster = this.low = this.high = this.runFlags = 0;
-    this.runs.length = this.nextRun = this.listed.length = 0;
+    this.low = this.high = this.runFlags = this.listed.length = 0;
     this.nextListed = -1;
     this.isSorted = false;
     if (this.excepted.length > 0) this.excepted.length = 0;
-    if (this.store.pager !== undefined) this.makeRoom();
+    this.emptyQueue();
   }
 
   private catchUp(): void {
@@ -259,16 +268,16 @@ export class Walk implements ClusterHolder {
     }
     this.checkedAt = clock.read();
     this.runFlags &= ~RunFlag.contained;
-    if ((this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested)) this.review();
+    if ((this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested)) review(this);
   }
 
   private advanceInRuns(mayScan: boolean): boolean {
     if (this.runFlags & RunFlag.untested) this.test();
-    const isPlain = this.isFresh && this.excepted.length === 0;
+
     while ((this.low | this.high) === 0) {
       if ((!mayScan && this.nextRun === this.runs.length) || !this.openRun(true)) return false;
       if (this.runFlags & RunFlag.untested) this.test();
-      else if (!isPlain) this.review();
+      else if (!this.isPlain) review(this);
     }
     return true;
   }
@@ -280,18 +289,11 @@ export class Walk implements ClusterHolder {
         this.cluster = this.low = this.high = this.runFlags = 0;
         return false;
       }
-      runs.length = this.nextRun = 0;
       this.nextListed = -1;
-      if (this.store.pager !== undefined) this.makeRoom();
+      this.emptyQueue();
       this.scan.step(this.aim, this.filter, runs, testLanes, testLanes ? Need.pages : Need.summaries);
     }
-    const { words } = runs;
-    const at = this.nextRun;
-    this.nextRun = at + Run.words;
-    this.cluster = words[at + Run.cluster] & ~RunFlag.all;
-    this.runFlags = words[at + Run.cluster] & (this.isFresh ? RunFlag.all : RunFlag.untested);
-    this.low = words[at + Run.low];
-    this.high = words[at + Run.high];
+    this.openQueued();
     return true;
   }
 
@@ -327,55 +329,8 @@ export class Walk implements ClusterHolder {
       this.cluster = clusterAt(location);
       this.low = lowBit(laneAt(location));
       this.high = highBit(laneAt(location));
-      if (!this.isFresh) this.retestChanged();
+      if (!this.isFresh) retestChanged(this);
     }
     return true;
-  }
-
-  /** Brings the open cluster's tested lanes up to date. */
-  private review(): void {
-    if (!this.isFresh) {
-      this.dropStrangers();
-      this.retestChanged();
-    }
-    this.dropExcepted();
-  }
-
-  /** Keeps the lanes whose entity was there at the aim. */
-  private dropStrangers(): void {
-    const { arena, arrivals, clock } = this.store;
-    arrivals.findAfter(this.cluster, clock.stampOf(this.aimedAt));
-    this.low &= arena.i32[this.cluster + Cluster.occupancyLow] & ~arrivals.low;
-    this.high &= arena.i32[this.cluster + Cluster.occupancyHigh] & ~arrivals.high;
-  }
-
-  private retestChanged(): void {
-    const { changes, clock } = this.store;
-    if ((this.low | this.high) === 0 || !changes.findAfter(this.cluster, clock.stampOf(this.aimedAt))) return;
-    const low = this.low & changes.low;
-    const high = this.high & changes.high;
-    if ((low | high) !== 0) this.retest(low, high, 0);
-  }
-
-  /** Drops those of some open lanes that do not match. */
-  private retest(low: number, high: number, contained: number): void {
-    const { arena } = this.store;
-    if (this.mode === Mode.circles) this.circlesAim?.match(this.cluster, low, high);
-    else if (this.mode === Mode.ordered) this.orderedHits?.match(this.cluster, low, high);
-    else {
-      this.aim.load(arena, this.filter);
-      arena.kernels.match(this.cluster, low, high, contained);
-    }
-    this.low &= ~low | arena.scratchI32[Scratch.lanes];
-    this.high &= ~high | arena.scratchI32[Scratch.lanes + 1];
-  }
-
-  private dropExcepted(): void {
-    for (let index = 0; index < this.excepted.length; index++) {
-      const location = this.store.directory.find(this.excepted[index]);
-      if (location === 0 || clusterAt(location) !== this.cluster) continue;
-      this.low &= ~lowBit(laneAt(location));
-      this.high &= ~highBit(laneAt(location));
-    }
   }
 }
