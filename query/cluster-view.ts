@@ -144,6 +144,7 @@ function findCluster(store: Store, id: number): number {
 
 /** @internal */
 export function openPage<T>(store: Store, id: number, faces: readonly T[]): ClusterPage<T> {
+  store.clock.settleWrites();
   const cluster = findCluster(store, id);
   const { arena } = store;
   const { i32 } = arena;

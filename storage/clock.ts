@@ -25,6 +25,8 @@ export class Clock {
   commandsSince = Infinity;
   /** Whether anything has read since time last advanced. */
   seen = false;
+  /** Holds writes that have been accepted and not yet made. */
+  lateWriter: Watcher | undefined = undefined;
   private readonly watchers: Watcher[] = [];
 
   /** How much the stamps have been lowered in all. */
@@ -33,8 +35,17 @@ export class Clock {
   }
 
   read(): number {
+    this.settleWrites();
     this.seen = true;
     return this.now;
+  }
+
+  /** Brings the pages up to date. It allocates nothing and moves no entity, so addresses and views stay valid. */
+  settleWrites(): void {
+    const writer = this.lateWriter;
+    if (writer === undefined) return;
+    this.lateWriter = undefined;
+    writer.settle();
   }
 
   /** A past time as a stamp. One from before the oldest stamp is -1, which makes everything look new. */

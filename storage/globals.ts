@@ -49,8 +49,10 @@ export const enum Global {
   maxCell = minCell + 3,
   cellMap = maxCell + 3,
   directoryMap = cellMap + MapHeader.words,
+  directoryCache = directoryMap + MapHeader.words,
+  directoryCacheMask,
   /** One bit for each free list that has a block. */
-  freeListBits = directoryMap + MapHeader.words,
+  freeListBits,
   freeLists = freeListBits + FreeLists.count / 32,
   /** How many clusters there are of each reach class. */
   reachCounts = freeLists + FreeLists.count,
