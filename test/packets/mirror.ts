@@ -3,27 +3,31 @@ import assert from 'node:assert/strict';
 import { type Observer, World } from 'hinterland';
 import { Replica, type ReplicaEntity } from 'hinterland/replica';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
-import { isSameValue } from '../support/fields.js';
+import { isSameValue, type Values } from '../support/fields.js';
 import { assertSameList } from '../support/lists.js';
 import { Random } from '../support/random.js';
+
+function failAt(name: string, entity: ReplicaEntity, stored: Values): never {
+  assert.fail(`${name} of ${entity.id} is ${entity[name]} in the replica, and ${stored[name]} in the world`);
+}
 
 export function assertMirrors(replica: Replica, observer: Observer, world: World): void {
   assertSameList(replica.ids(), observer.visible(), 'the replica');
   for (const entity of replica) {
     const table = world.tableOf(entity.id);
     assert.ok(table);
-    const { shape, replicate, positionStep = Number.NaN } = table.schema;
+    const { shape, replicate = [], positionStep = Number.NaN } = table.schema;
     const geometry = GEOMETRY_COLUMNS[shape];
     assert.equal(replica.tableOf(entity.id), table.name);
-    assert.deepEqual(Object.keys(entity).sort(), ['id', ...geometry, ...(replicate ?? [])].sort());
-    for (const [name, stored] of Object.entries(table.get(entity.id) ?? {})) {
-      const tolerance = positionStep / 2 + Math.abs(Number(stored)) * 2 ** -50;
-      const isRight = geometry.includes(name)
-        ? Math.abs(Number(entity[name]) - Number(stored)) <= tolerance * (1 + 1e-9)
-        : !(name in entity) || isSameValue(entity[name], stored);
-      if (!isRight)
-        assert.fail(`${name} of ${entity.id} is ${entity[name]} in the replica, and ${stored} in the world`);
+    const stored = table.get(entity.id);
+    assert.ok(stored);
+    for (const name of geometry) {
+      const tolerance = positionStep / 2 + Math.abs(Number(stored[name])) * 2 ** -50;
+      const isNear = Math.abs(Number(entity[name]) - Number(stored[name])) <= tolerance * (1 + 1e-9);
+      if (!isNear) failAt(name, entity, stored);
     }
+    for (const name of replicate) if (!isSameValue(entity[name], stored[name])) failAt(name, entity, stored);
+    assert.equal(Object.keys(entity).length, 1 + geometry.length + replicate.length, 'the keys of an entity');
   }
 }
 

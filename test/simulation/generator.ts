@@ -51,7 +51,7 @@ export class Generator {
   /** Neighbours or scattered entities: the first empties whole clusters, the second thins them. */
   entities(most: number): Entity[] {
     const k = this.random.integer(0, most);
-    if (this.random.chance(0.5)) return this.random.shuffled(this.oracle.entities.values()).slice(0, k);
+    if (this.random.chance(0.5)) return this.random.shuffled(this.oracle.entities.values(), k);
     return this.oracle.nearest({ kind: 'nearest', center: this.focus(2), k }).map((id) => this.oracle.get(id));
   }
 

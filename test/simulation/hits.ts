@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import type { Hit } from 'hinterland';
 import { type Aim, aimCursor, type RayAim } from '../support/aims.js';
-import { type Body, boundsOf, centerOf, surfaceDistance, type Vector } from '../support/bodies.js';
+import { type Body, boundsOf, centerOf, lengthOf, surfaceDistance, type Vector } from '../support/bodies.js';
 import { isSameValue } from '../support/fields.js';
 import { type Filter, testedBody } from '../support/oracle.js';
 import { isNormalAt } from '../support/rays.js';
@@ -25,20 +25,16 @@ function checkedRayIds(simulation: Simulation, aim: RayAim, filter: Filter): num
   while (cursor.moveNext()) {
     const { id, distance } = cursor.current;
     const contact = contacts.get(id);
-    assert.ok(contact, `the ray hit ${id}, which it misses or has already hit`);
-    assert.ok(
-      distance >= contact.earliest && distance <= contact.latest,
-      `the ray hit ${id} at ${distance}, outside ${contact.earliest} to ${contact.latest}`,
-    );
-    assert.ok(
-      distance > previous.distance || (distance === previous.distance && id > previous.id),
-      `the ray hit ${id} at ${distance} after ${previous.id} at ${previous.distance}`,
-    );
+    if (!contact) assert.fail(`the ray hit ${id}, which it misses or has already hit`);
+    const isWithin = distance >= contact.earliest && distance <= contact.latest;
+    if (!isWithin) assert.fail(`the ray hit ${id} at ${distance}, outside ${contact.earliest} to ${contact.latest}`);
+    const isInOrder = distance > previous.distance || (distance === previous.distance && id > previous.id);
+    if (!isInOrder) assert.fail(`the ray hit ${id} at ${distance} after ${previous.id} at ${previous.distance}`);
     contacts.delete(id);
     ids.push(id);
     previous = { id, distance };
   }
-  for (const [id, { certain, earliest }] of contacts) assert.ok(!certain, `the ray missed ${id} at ${earliest}`);
+  for (const [id, { certain, earliest }] of contacts) if (certain) assert.fail(`the ray missed ${id} at ${earliest}`);
   return ids;
 }
 
@@ -47,26 +43,23 @@ export function checkHit(simulation: Simulation, hit: Hit, aim: Aim, filter: Fil
   const { min, max } = boundsOf(entity.body);
   const actual = [hit.x, hit.y, hit.z, hit.minX, hit.minY, hit.minZ, hit.maxX, hit.maxY, hit.maxZ];
   const expected = [...centerOf(entity.body), ...min, ...max];
-  assert.ok(
-    actual.every((value, i) => value === expected[i]),
-    `hit ${hit.id} is at ${actual}, not ${expected}`,
-  );
-  assert.ok(hit.table === simulation.table(entity.table), `hit ${hit.id} names the wrong table`);
-  for (const [name, value] of Object.entries(entity.values)) {
-    assert.ok(isSameValue(hit.get(name), value), `${name} of hit ${hit.id} is ${hit.get(name)}, not ${value}`);
+  if (actual.some((value, i) => value !== expected[i])) assert.fail(`hit ${hit.id} is at ${actual}, not ${expected}`);
+  if (hit.table !== simulation.table(entity.table)) assert.fail(`hit ${hit.id} names the wrong table`);
+  for (const name in entity.values) {
+    const value = entity.values[name];
+    if (!isSameValue(hit.get(name), value)) assert.fail(`${name} of hit ${hit.id} is ${hit.get(name)}, not ${value}`);
   }
   if (aim.kind !== 'ray' && !('center' in aim)) return;
 
-  const body = testedBody(entity, filter);
+  const body = testedBody(filter)(entity);
   const normal = [hit.normalX, hit.normalY, hit.normalZ];
-  const wrongNormal = `hit ${hit.id} at distance ${hit.distance} has the normal ${normal}`;
-  assert.ok(Math.abs(Math.hypot(...normal) - 1) < NORMAL_TOLERANCE, wrongNormal);
-  if (aim.kind === 'ray') {
-    assert.ok(hit.distance === 0 || isNormalAt(body, aim, hit.distance, normal), wrongNormal);
-  } else {
-    assert.equal(hit.distance, surfaceDistance(body, aim.center), `distance of hit ${hit.id}`);
-    assert.ok(pointsTowards(body, aim.center, normal), wrongNormal);
-  }
+  if (aim.kind !== 'ray') assert.equal(hit.distance, surfaceDistance(body, aim.center));
+  const facesAim =
+    aim.kind === 'ray'
+      ? hit.distance === 0 || isNormalAt(body, aim, hit.distance, normal)
+      : pointsTowards(body, aim.center, normal);
+  const isUnit = Math.abs(lengthOf(normal) - 1) < NORMAL_TOLERANCE;
+  if (!facesAim || !isUnit) assert.fail(`hit ${hit.id} at distance ${hit.distance} has the normal ${normal}`);
 }
 
 /** From inside the core, any direction leads out. */
@@ -74,6 +67,6 @@ function pointsTowards(body: Body, point: Vector, normal: Vector): boolean {
   const offset = point
     .slice(0, body.dimensions)
     .map((value, axis) => value - Math.min(Math.max(value, body.min[axis]), body.max[axis]));
-  const length = Math.hypot(...offset);
+  const length = lengthOf(offset);
   return length === 0 || offset.every((value, axis) => Math.abs(value / length - normal[axis]) < NORMAL_TOLERANCE);
 }

@@ -1,5 +1,5 @@
 // A world and its oracle, side by side. Operations write to both and compare them.
-// Nothing here keeps a table handle, so an operation may swap the world for another with `attach`.
+// Tables are named by their specs, so an operation may swap the world for another with `attach`.
 import assert from 'node:assert/strict';
 import type { Cursor, Schema, Table, World } from 'hinterland';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
@@ -39,6 +39,7 @@ export class Simulation {
   hasStableWalkOrder = true;
   /** The inputs of the current step, printed if it fails. */
   notes: unknown[] = [];
+  private readonly handles = new Map<TableSpec, Table<Schema>>();
   private kept = new Map<unknown, unknown>();
 
   constructor(seed: number, scene: Scene, world: World) {
@@ -52,7 +53,10 @@ export class Simulation {
   attach(world: World): void {
     this.world = world;
     this.kept = new Map();
-    for (const table of this.generate.tables) this.table(table);
+    for (const spec of this.generate.tables) {
+      const { name, ...schema } = spec;
+      this.handles.set(spec, world.tables.find((table) => table.name === name) ?? world.table<Schema>(name, schema));
+    }
   }
 
   /** State that lasts between steps, until the next `attach`. The function that makes it is also its key. */
@@ -66,8 +70,8 @@ export class Simulation {
     return input;
   }
 
-  table({ name, ...schema }: TableSpec): Table<Schema> {
-    return this.world.tables.find((table) => table.name === name) ?? this.world.table<Schema>(name, schema);
+  table(spec: TableSpec): Table<Schema> {
+    return this.handles.get(spec) as Table<Schema>;
   }
 
   /** The same options with real tables in place of their specs. */
@@ -80,7 +84,7 @@ export class Simulation {
   }
 
   recordIssuedId(id: number): void {
-    assert.ok(Number.isInteger(id) && id > this.highestId, `id ${id} was issued after id ${this.highestId}`);
+    if (!(Number.isInteger(id) && id > this.highestId)) assert.fail(`id ${id} was issued after id ${this.highestId}`);
     this.highestId = id;
   }
 
@@ -104,23 +108,27 @@ export class Simulation {
 
   checkEntity(id: number): void {
     const { table, values } = this.oracle.get(id);
-    const [actual, expected]: (Values | undefined)[] = [this.table(table).get(id), { id, ...values }];
-    const same =
-      actual && Object.keys({ ...actual, ...expected }).every((key) => isSameValue(actual[key], expected?.[key]));
-    if (!same) assert.deepEqual(actual, expected);
+    const actual: Values = this.table(table).get(id) ?? {};
+    let count = 1;
+    let isSame = actual.id === id;
+    for (const name in values) {
+      isSame &&= isSameValue(actual[name], values[name]);
+      count++;
+    }
+    if (!isSame || Object.keys(actual).length !== count) assert.deepEqual(actual, { id, ...values });
   }
 
   /** An f32 table may round geometry, within the promised bound; the oracle takes the value read back. */
   asStored(table: TableSpec, id: number, values: Values): Values {
     if (table.precision === 'f64') return values;
     const stored = { ...values };
-    for (const column of GEOMETRY_COLUMNS[table.shape].filter((name) => name in values)) {
-      const actual = this.table(table).get(id, column) as number;
-      const error = Math.abs(actual - (values[column] as number));
-      assert.ok(
-        error <= this.scene.cellSize * 2 ** -21,
-        `${column} of ${id} is ${actual}, written as ${values[column]}`,
-      );
+    const handle = this.table(table);
+    for (const column of GEOMETRY_COLUMNS[table.shape]) {
+      const written = values[column] as number | undefined;
+      if (written === undefined) continue;
+      const actual = handle.get(id, column) as number;
+      const isNear = Math.abs(actual - written) <= this.scene.cellSize * 2 ** -21;
+      if (!isNear) assert.fail(`${column} of ${id} is ${actual}, written as ${written}`);
       stored[column] = actual;
     }
     return stored;

@@ -15,7 +15,10 @@ export type Aim = (RegionAim | NearestAim | RayAim) & { except?: number };
 export const isRegion = (aim: Aim): aim is RegionAim => aim.kind !== 'nearest' && aim.kind !== 'ray';
 
 export function regionTest(aim: RegionAim): (body: Body) => boolean {
-  if (aim.kind === 'convex') return (body) => !aim.planes.some((plane) => isOutsidePlane(body, plane));
+  if (aim.kind === 'convex') {
+    const planes = aim.planes.map(([nx, ny, nz, d]) => ({ nx, ny, nz, d }));
+    return (body) => !planes.some((plane) => isOutsidePlane(body, plane));
+  }
   const parts = partsOf(aim).filter(({ min, max, radius }) => radius >= 0 && min.every((edge, i) => edge <= max[i]));
   return (body) => parts.some((part) => overlaps(body, part));
 }

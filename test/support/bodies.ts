@@ -5,6 +5,8 @@ export type Precision = 'f64' | 'f32';
 export type Vector = readonly number[];
 export type Geometry = Record<string, number>;
 
+export type Plane = Record<'nx' | 'ny' | 'nz' | 'd', number>;
+
 export interface Body {
   dimensions: number;
   min: Vector;
@@ -41,39 +43,48 @@ export function ball(center: Vector, radius = 0, dimensions = center.length): Bo
 export function geometryAround(shape: Shape, [x, y, z]: Vector, [halfX, halfY, halfZ]: Vector): Geometry {
   if (shape === 'circle') return { x, y, radius: halfX };
   if (shape === 'sphere') return { x, y, z, radius: halfX };
-  const flat = { minX: x - halfX, minY: y - halfY, maxX: x + halfX, maxY: y + halfY };
-  return shape === 'box' ? flat : { ...flat, minZ: z - halfZ, maxZ: z + halfZ };
+  if (shape === 'box') return { minX: x - halfX, minY: y - halfY, maxX: x + halfX, maxY: y + halfY };
+  return { minX: x - halfX, minY: y - halfY, maxX: x + halfX, maxY: y + halfY, minZ: z - halfZ, maxZ: z + halfZ };
 }
 
 /** The columns that `move` writes: none along an axis that is omitted, or on which a box stays put. */
 export function movedGeometry(shape: Shape, body: Body, center: Vector): Geometry {
   const geometry: Geometry = {};
-  center.slice(0, body.dimensions).forEach((position, axis) => {
+  for (let axis = 0; axis < Math.min(center.length, body.dimensions); axis++) {
     const half = (body.max[axis] - body.min[axis]) / 2;
-    if (isRound(shape)) geometry['xyz'[axis]] = position;
-    else if (position !== centerOf(body)[axis]) {
-      geometry[`min${'XYZ'[axis]}`] = position - half;
-      geometry[`max${'XYZ'[axis]}`] = position + half;
+    if (isRound(shape)) geometry[GEOMETRY_COLUMNS[shape][axis]] = center[axis];
+    else if (center[axis] !== middleOf(body, axis)) {
+      geometry[GEOMETRY_COLUMNS[shape][axis]] = center[axis] - half;
+      geometry[GEOMETRY_COLUMNS[shape][body.dimensions + axis]] = center[axis] + half;
     }
-  });
+  }
   return geometry;
 }
 
-export const centerOf = (body: Body): Vector => body.min.map((min, axis) => (min + body.max[axis]) / 2);
+export const lengthOf = (vector: Vector): number => Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
 
-export const boundsOf = ({ min, max, radius, dimensions }: Body): { min: Vector; max: Vector } => ({
-  min: min.map((edge, axis) => (axis < dimensions ? edge - radius : 0)),
-  max: max.map((edge, axis) => (axis < dimensions ? edge + radius : 0)),
-});
+export const middleOf = (body: Body, axis: number): number => (body.min[axis] + body.max[axis]) / 2;
+
+/** The centre and bounds of an entity's body, which lies at z = 0 if it is flat. */
+export const centerOf = (body: Body): Vector => [middleOf(body, 0), middleOf(body, 1), middleOf(body, 2)];
+
+export function boundsOf({ min, max, radius, dimensions }: Body): { min: Vector; max: Vector } {
+  const depth = dimensions === 3 ? radius : 0;
+  return {
+    min: [min[0] - radius, min[1] - radius, min[2] - depth],
+    max: [max[0] + radius, max[1] + radius, max[2] + depth],
+  };
+}
+
+const gapAlong = (a: Body, b: Body, axis: number): number =>
+  Math.max(a.min[axis] - b.max[axis], b.min[axis] - a.max[axis], 0);
 
 /** Between cores, over the axes that both bodies have. */
 export function gapSquared(a: Body, b: Body): number {
-  let sum = 0;
-  for (let axis = 0; axis < Math.min(a.dimensions, b.dimensions); axis++) {
-    const gap = Math.max(a.min[axis] - b.max[axis], b.min[axis] - a.max[axis], 0);
-    sum += gap * gap;
-  }
-  return sum;
+  const x = gapAlong(a, b, 0);
+  const y = gapAlong(a, b, 1);
+  const z = a.dimensions === 3 && b.dimensions === 3 ? gapAlong(a, b, 2) : 0;
+  return x * x + y * y + z * z;
 }
 
 export function overlaps(a: Body, b: Body): boolean {
@@ -84,7 +95,9 @@ export function overlaps(a: Body, b: Body): boolean {
 export const surfaceDistance = (body: Body, point: Vector): number =>
   Math.max(Math.sqrt(gapSquared(body, ball(point))) - body.radius, 0);
 
-export function isOutsidePlane(body: Body, [nx, ny, nz, d]: Vector): boolean {
-  const [x, y, z] = [nx, ny, nz].map((n, axis) => (n >= 0 ? body.max[axis] : body.min[axis]));
-  return nx * x + ny * y + nz * z + d + body.radius * Math.sqrt(nx * nx + ny * ny + nz * nz) < 0;
+export function isOutsidePlane({ min, max, radius }: Body, { nx, ny, nz, d }: Plane): boolean {
+  const x = nx >= 0 ? max[0] : min[0];
+  const y = ny >= 0 ? max[1] : min[1];
+  const z = nz >= 0 ? max[2] : min[2];
+  return nx * x + ny * y + nz * z + d + radius * Math.sqrt(nx * nx + ny * ny + nz * nz) < 0;
 }

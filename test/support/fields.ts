@@ -30,8 +30,8 @@ export function storedValue(type: FieldType | undefined, value: Value): Value {
 }
 
 export function isSameValue(a: unknown, b: unknown): boolean {
-  if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b) === 0;
-  return a === b || Object.is(a, b);
+  if (a === b || Object.is(a, b)) return true;
+  return a instanceof Uint8Array && b instanceof Uint8Array && Buffer.compare(a, b) === 0;
 }
 
 export function randomValue(random: Random, type: FieldType): Value {
@@ -41,7 +41,7 @@ export function randomValue(random: Random, type: FieldType): Value {
     case 'string':
       return random.pick(['', 'orc', 'Ünï', '竜', '🐉', '\0', '\ufeff']).repeat(random.pick([1, 1, 2, 9, 200]));
     case 'bytes':
-      return Uint8Array.from({ length: random.pick([0, 1, 7, 8, 33, 300]) }, () => random.uint32());
+      return new Uint8Array(random.pick([0, 1, 7, 8, 33, 300])).map(() => random.uint32());
     case 'f32':
     case 'f64':
       return random.chance(0.1) ? random.pick([0, NaN, Infinity, -1e-30]) : random.between(-1e6, 1e6);

@@ -1,9 +1,18 @@
 import assert from 'node:assert/strict';
 
-export const ascending = (ids: Iterable<number>): number[] => [...ids].sort((a, b) => a - b);
+export function ascending(ids: Iterable<number>): number[] {
+  const list = [...ids];
+  // A typed array sorts several times faster than a comparison function can.
+  const sorted = new Float64Array(list).sort();
+  for (let index = 0; index < list.length; index++) list[index] = sorted[index];
+  return list;
+}
 
-export const times = <T>(count: number, make: (index: number) => T): T[] =>
-  Array.from({ length: count }, (_, index) => make(index));
+export function times<T>(count: number, make: (index: number) => T): T[] {
+  const list: T[] = [];
+  for (let index = 0; index < count; index++) list.push(make(index));
+  return list;
+}
 
 /** Compares two lists in order. A failure names the few ids at fault instead of printing thousands. */
 export function assertSameList<T>(actual: readonly T[], expected: readonly T[], what: string): void {

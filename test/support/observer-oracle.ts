@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { type RegionAim, regionTest } from './aims.js';
 import { centerOf, surfaceDistance, type Vector } from './bodies.js';
 import { assertSameIds } from './lists.js';
-import { type Entity, type Filter, type Oracle, passes } from './oracle.js';
+import { type Entity, type Filter, type Oracle, passes, uniformFilter } from './oracle.js';
 
 export interface Range extends Filter {
   radius?: number;
@@ -23,12 +23,14 @@ export type Events = Record<'entered' | 'left' | 'changed', Iterable<number>>;
 
 /** What happened between two sets of entities. An id in another life has both left and entered. */
 export function difference(before: Map<number, Entity>, after: Map<number, Entity>): Record<keyof Events, number[]> {
-  const survived = (id: number) => before.get(id)?.bornAt === after.get(id)?.bornAt;
-  return {
-    entered: [...after.keys()].filter((id) => !survived(id)),
-    left: [...before.keys()].filter((id) => !survived(id)),
-    changed: [...after.keys()].filter((id) => survived(id) && before.get(id) !== after.get(id)),
-  };
+  const events: Record<keyof Events, number[]> = { entered: [], left: [], changed: [] };
+  for (const entity of after.values()) {
+    const earlier = before.get(entity.id);
+    if (earlier?.bornAt !== entity.bornAt) events.entered.push(entity.id);
+    else if (earlier !== entity) events.changed.push(entity.id);
+  }
+  for (const { id, bornAt } of before.values()) if (after.get(id)?.bornAt !== bornAt) events.left.push(id);
+  return events;
 }
 
 export function assertSameEvents(actual: Events, expected: Events): void {
@@ -51,25 +53,27 @@ export class ObserverOracle {
     const visible = new Map<number, Entity>();
     const arrivals: Entity[] = [];
     for (const entity of this.oracle.entities.values()) {
-      if (this.seen.get(entity.id)?.bornAt === entity.bornAt) {
-        if (stays(entity)) visible.set(entity.id, entity);
-      } else if (enters(entity)) arrivals.push(entity);
+      // What is near enough to enter is near enough to stay.
+      if (!stays(entity)) continue;
+      if (this.seen.get(entity.id)?.bornAt === entity.bornAt) visible.set(entity.id, entity);
+      else if (enters(entity)) arrivals.push(entity);
     }
-    for (const entity of this.admit(arrivals, new Set(events.entered))) visible.set(entity.id, entity);
+    for (const entity of this.admit(arrivals, events.entered)) visible.set(entity.id, entity);
     assertSameEvents(events, difference(this.seen, visible));
     this.seen = visible;
   }
 
   private center(): Vector {
     const { follow, center, box } = this.view;
-    if (box) return centerOf({ ...box, dimensions: box.min.length, radius: 0 });
+    if (box) return box.min.map((min, axis) => (min + box.max[axis]) / 2);
     if (follow === undefined) return center as Vector;
     const { body } = this.oracle.get(follow);
     return centerOf(body).slice(0, body.dimensions);
   }
 
-  private isAlwaysSeen({ id }: Entity): boolean {
-    return id === this.view.follow || (this.view.always?.includes(id) ?? false);
+  private alwaysSeen(): number[] {
+    const { follow, always = [] } = this.view;
+    return follow === undefined ? always : [follow, ...always];
   }
 
   private viewTest(edge: 'radius' | 'leaveRadius'): (entity: Entity) => boolean {
@@ -79,21 +83,24 @@ export class ObserverOracle {
       const radius = (range[edge] ?? range.radius) as number;
       const aim: RegionAim =
         range === view && view.box ? { kind: 'box', ...view.box } : { kind: 'ball', center, radius };
-      const matches = regionTest(aim);
-      return (entity: Entity) => passes(entity, range) && matches(entity.body);
+      return { filter: uniformFilter(range), matches: regionTest(aim) };
     });
-    return (entity) => this.isAlwaysSeen(entity) || tests.some((test) => test(entity));
+    const always = this.alwaysSeen();
+    return (entity) =>
+      always.some((id) => id === entity.id) ||
+      tests.some(({ filter, matches }) => passes(entity, filter) && matches(entity.body));
   }
 
   /** Under `maxEnters`, equally near arrivals may come in any order, so the real choice is checked and adopted. */
-  private admit(arrivals: Entity[], entered: Set<number>): Entity[] {
+  private admit(arrivals: Entity[], enteredIds: Iterable<number>): Entity[] {
     const { maxEnters = Infinity } = this.view;
     if (arrivals.length <= maxEnters) return arrivals;
+    const entered = new Set(enteredIds);
     const admitted = arrivals.filter(({ id }) => entered.has(id));
     assert.equal(admitted.length, maxEnters, 'entered under maxEnters');
-    const center = this.center();
+    const [center, always] = [this.center(), this.alwaysSeen()];
     const distances = (entities: Entity[]) =>
-      entities.filter((entity) => !this.isAlwaysSeen(entity)).map(({ body }) => surfaceDistance(body, center));
+      entities.filter((entity) => !always.includes(entity.id)).map(({ body }) => surfaceDistance(body, center));
     const furthestAdmitted = Math.max(...distances(admitted));
     const nearestDeferred = Math.min(...distances(arrivals.filter(({ id }) => !entered.has(id))));
     assert.ok(

@@ -15,7 +15,7 @@ import {
   surfaceDistance,
   type Vector,
 } from './bodies.js';
-import { emptyValue, type FieldType, isSameValue, storedValue, type Values } from './fields.js';
+import { emptyValue, type FieldType, isSameValue, storedValue, type Value, type Values } from './fields.js';
 import { ascending } from './lists.js';
 import { type RayContact, rayContact } from './rays.js';
 
@@ -33,6 +33,8 @@ export interface Entity {
   table: TableSpec;
   /** Geometry, category and fields. */
   values: Values;
+  /** What scans read of `values`. */
+  category: number;
   body: Body;
   /** Tells apart two lives of one id. */
   bornAt: number;
@@ -48,8 +50,10 @@ export interface Filter {
   match?: 'center';
 }
 
-export function passes({ table, values }: Entity, { tables, any, all, none }: Filter): boolean {
-  const category = values.category as number;
+/** Filters come in many shapes, and a scan reads one of a single shape far faster. */
+export const uniformFilter = ({ tables, any, all, none }: Filter): Filter => ({ tables, any, all, none });
+
+export function passes({ table, category }: Entity, { tables, any, all, none }: Filter): boolean {
   return (
     (tables === undefined || tables.includes(table)) &&
     (any === undefined || (category & any) !== 0) &&
@@ -58,9 +62,28 @@ export function passes({ table, values }: Entity, { tables, any, all, none }: Fi
   );
 }
 
-const pointOf = (body: Body): Body => ball(centerOf(body), 0, body.dimensions);
+const centerPoint = ({ body }: Entity): Body => ball(centerOf(body), 0, body.dimensions);
+const wholeBody = ({ body }: Entity): Body => body;
 
-export const testedBody = ({ body }: Entity, filter: Filter): Body => (filter.match ? pointOf(body) : body);
+/** Gives the body that a query with this filter tests. */
+export const testedBody = ({ match }: Filter): ((entity: Entity) => Body) => (match ? centerPoint : wholeBody);
+
+/** Well to the left or right of a body, whatever the rounding. */
+function looseEdge({ min, max, radius }: Body, side: number): number {
+  return (side < 0 ? min[0] : max[0]) + side * (radius * 1.01 + 0.01);
+}
+
+function entityOf(id: number, table: TableSpec, values: Values, bornAt: number, placedAt: number): Entity {
+  const body = bodyOf(table.shape, values as Geometry);
+  return { id, table, values, category: values.category as number, body, bornAt, placedAt };
+}
+
+/** The same values in a new record, which observers take for a change. */
+export const renewed = ({ id, table, values, bornAt, placedAt }: Entity): Entity =>
+  entityOf(id, table, values, bornAt, placedAt);
+
+const storedAs = ({ fields }: TableSpec, name: string, value: Value): Value =>
+  name === 'category' ? (value as number) >>> 0 : storedValue(fields[name], value);
 
 export class Oracle {
   entities = new Map<number, Entity>();
@@ -73,50 +96,59 @@ export class Oracle {
     return entity;
   }
 
+  copyEntities(): Map<number, Entity> {
+    const copy = new Map<number, Entity>();
+    for (const entity of this.entities.values()) copy.set(entity.id, entity);
+    return copy;
+  }
+
   spawn(table: TableSpec, id: number, given: Values): void {
     const values: Values = { category: 1 };
     for (const column of GEOMETRY_COLUMNS[table.shape]) values[column] = 0;
-    for (const [field, type] of Object.entries(table.fields)) values[field] = emptyValue(type);
+    for (const field in table.fields) values[field] = emptyValue(table.fields[field]);
+    for (const name in given) values[name] = storedAs(table, name, given[name]);
     const bornAt = ++this.clock;
-    this.entities.set(id, {
-      id,
-      table,
-      values,
-      body: bodyOf(table.shape, values as Geometry),
-      bornAt,
-      placedAt: bornAt,
-    });
-    this.set(id, given);
+    this.entities.set(id, entityOf(id, table, values, bornAt, bornAt));
   }
 
   set(id: number, given: Values): void {
     const before = this.get(id);
-    const { fields, shape } = before.table;
+    const { table } = before;
     const values = { ...before.values };
-    for (const [name, value] of Object.entries(given)) {
-      values[name] = name === 'category' ? (value as number) >>> 0 : storedValue(fields[name], value);
+    let isChanged = false;
+    let { placedAt } = before;
+    for (const name in given) {
+      const value = storedAs(table, name, given[name]);
+      if (isSameValue(value, values[name])) continue;
+      values[name] = value;
+      isChanged = true;
+      if (!(name in table.fields)) placedAt = ++this.clock;
     }
-    const changed = Object.keys(given).filter((name) => !isSameValue(values[name], before.values[name]));
-    if (changed.length === 0) return;
-    const placedAt = changed.every((name) => name in fields) ? before.placedAt : ++this.clock;
-    this.entities.set(id, { ...before, values, body: bodyOf(shape, values as Geometry), placedAt });
+    if (isChanged) this.entities.set(id, entityOf(id, table, values, before.bornAt, placedAt));
   }
 
   select(filter: Filter, except?: number): Entity[] {
-    return [...this.entities.values()].filter((entity) => entity.id !== except && passes(entity, filter));
+    const uniform = uniformFilter(filter);
+    return [...this.entities.values()].filter((entity) => entity.id !== except && passes(entity, uniform));
   }
 
   /** Ascending. */
   region(aim: RegionAim & Aim, filter: Filter = {}): number[] {
-    const matches = regionTest(aim);
-    const found = this.select(filter, aim.except).filter((entity) => matches(testedBody(entity, filter)));
+    const [matches, bodyIn] = [regionTest(aim), testedBody(filter)];
+    const found = this.select(filter, aim.except).filter((entity) => matches(bodyIn(entity)));
     return ascending(found.map(({ id }) => id));
   }
 
   nearest({ center, k, maxDistance = Infinity, except }: NearestAim & Aim, filter: Filter = {}): number[] {
-    return this.select(filter, except)
-      .map((entity) => ({ id: entity.id, distance: surfaceDistance(testedBody(entity, filter), center) }))
-      .filter(({ distance }) => distance <= maxDistance)
+    const bodyIn = testedBody(filter);
+    const all = this.select(filter, except).map((entity) => ({
+      id: entity.id,
+      distance: surfaceDistance(bodyIn(entity), center),
+    }));
+    // Any k of them bound the distance of the nearest k, which leaves fewer to sort.
+    const bound = all.slice(0, k).reduce((furthest, { distance }) => Math.max(furthest, distance), 0);
+    return all
+      .filter(({ distance }) => distance <= Math.min(bound, maxDistance))
       .sort((a, b) => a.distance - b.distance || a.id - b.id)
       .slice(0, k)
       .map(({ id }) => id);
@@ -124,15 +156,16 @@ export class Oracle {
 
   ray(aim: RayAim & Aim, filter: Filter = {}): Map<number, RayContact> {
     const contacts = new Map<number, RayContact>();
+    const bodyIn = testedBody(filter);
     for (const entity of this.select(filter, aim.except)) {
-      const contact = rayContact(testedBody(entity, filter), aim);
+      const contact = rayContact(bodyIn(entity), aim);
       if (contact) contacts.set(entity.id, contact);
     }
     return contacts;
   }
 
   closest(ids: Iterable<number>, center: Vector): number | undefined {
-    const gapOf = (id: number) => gapSquared(pointOf(this.get(id).body), ball(center));
+    const gapOf = (id: number) => gapSquared(centerPoint(this.get(id)), ball(center));
     return [...ids].map((id) => ({ id, gap: gapOf(id) })).sort((a, b) => a.gap - b.gap || a.id - b.id)[0]?.id;
   }
 
@@ -140,8 +173,12 @@ export class Oracle {
   pairs(filter: Filter = {}, other = filter): [number, number][] {
     const [firsts, seconds] = [filter, other].map((side) => this.select(side).sort((a, b) => a.id - b.id));
     const pairs: [number, number][] = [];
+    const [lefts, rights] = [-1, 1].map((side) => Float64Array.from(seconds, ({ body }) => looseEdge(body, side)));
     for (const a of firsts) {
-      for (const b of seconds) {
+      const [left, right] = [looseEdge(a.body, -1), looseEdge(a.body, 1)];
+      for (let index = 0; index < seconds.length; index++) {
+        if (Math.max(left, lefts[index]) > Math.min(right, rights[index])) continue;
+        const b = seconds[index];
         if (a === b || !overlaps(a.body, b.body)) continue;
         if (a.id < b.id || !passes(a, other) || !passes(b, filter)) pairs.push([a.id, b.id]);
       }

@@ -48,12 +48,16 @@ export class Random {
     return items.filter(() => this.chance(probability));
   }
 
-  shuffled<T>(items: Iterable<T>): T[] {
+  /** All the items in a random order, or only `most` of them. */
+  shuffled<T>(items: Iterable<T>, most = Infinity): T[] {
     const result = [...items];
-    for (let i = result.length - 1; i > 0; i--) {
+    const start = Math.max(result.length - most, 0);
+    for (let i = result.length - 1; i > 0 && i >= start; i--) {
       const j = this.integer(0, i);
-      [result[i], result[j]] = [result[j], result[i]];
+      const item = result[j];
+      result[j] = result[i];
+      result[i] = item;
     }
-    return result;
+    return result.slice(start);
   }
 }

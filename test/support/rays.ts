@@ -2,7 +2,7 @@
 // The signed distance to a convex body is convex along a line: find its lowest point, then bisect towards each end.
 // Doing so for the body grown and shrunk by a rounding error brackets the true distance.
 import type { RayAim } from './aims.js';
-import type { Body, Vector } from './bodies.js';
+import { type Body, lengthOf, middleOf, type Vector } from './bodies.js';
 
 export interface RayContact {
   /** False when the ray only grazes, so that rounding may decide either way. */
@@ -27,13 +27,23 @@ interface Target {
 
 function targetOf(body: Body, { origin, direction, radius = 0 }: RayAim): Target {
   const axes = origin.slice(0, body.dimensions);
-  const length = Math.hypot(...direction);
+  const length = lengthOf(direction);
   const min = axes.map((start, axis) => body.min[axis] - start);
   const max = axes.map((start, axis) => body.max[axis] - start);
   const reach = body.radius + radius;
-  const extent = Math.hypot(...min, ...max) + reach;
-  const slack = 1e-9 * (1 + extent) + 4 * Number.EPSILON * Math.hypot(...axes);
+  const extent = Math.hypot(lengthOf(min), lengthOf(max)) + reach;
+  const slack = 1e-9 * (1 + extent) + 4 * Number.EPSILON * lengthOf(axes);
   return { min, max, heading: axes.map((_, axis) => direction[axis] / length), reach, extent, slack };
+}
+
+/** Spares the search when, seen from above, the ray's whole line passes well to one side of the body. */
+function passesWide(body: Body, { origin, direction, radius = 0 }: RayAim): boolean {
+  const x = middleOf(body, 0) - origin[0];
+  const y = middleOf(body, 1) - origin[1];
+  const size = body.max[0] - body.min[0] + (body.max[1] - body.min[1]) + body.radius + radius;
+  const margin = 1e-3 * (1 + Math.abs(x) + Math.abs(y));
+  const sideways = Math.abs(x * direction[1] - y * direction[0]);
+  return sideways > (size + margin) * Math.sqrt(direction[0] ** 2 + direction[1] ** 2);
 }
 
 function signedDistance({ min, max, heading, reach }: Target, travelled: number, skippedAxis = -1): number {
@@ -48,11 +58,16 @@ function signedDistance({ min, max, heading, reach }: Target, travelled: number,
   return (deepest > 0 ? Math.sqrt(outsideSquared) : deepest) - reach;
 }
 
-function lowestPoint(target: Target, end: number): number {
-  let [low, high] = [0, end];
+/** The lowest point, or the first one found that is surely inside, or any once all are surely outside. */
+function lowPoint(target: Target, end: number): number {
+  let low = 0;
+  let high = end;
   for (let step = 0; step < SEARCH_STEPS; step++) {
     const inset = (high - low) * GOLDEN_SECTION;
-    if (signedDistance(target, low + inset) <= signedDistance(target, high - inset)) high -= inset;
+    const early = signedDistance(target, low + inset);
+    // The distance changes no faster than the ray travels.
+    if (early <= -target.slack || early - (high - low) > target.slack) return low + inset;
+    if (early <= signedDistance(target, high - inset)) high -= inset;
     else low += inset;
   }
   return low;
@@ -61,7 +76,8 @@ function lowestPoint(target: Target, end: number): number {
 /** The point nearest `from`, on the way to `inside`, at which the signed distance is down to `level`. */
 function crossing(target: Target, level: number, from: number, inside: number): number {
   if (signedDistance(target, from) <= level) return from;
-  let [out, within] = [from, inside];
+  let out = from;
+  let within = inside;
   for (let step = 0; step < SEARCH_STEPS; step++) {
     const middle = (out + within) / 2;
     if (signedDistance(target, middle) <= level) within = middle;
@@ -87,11 +103,12 @@ function touchesExactly(target: Target, end: number): boolean {
 
 /** Where the ray first meets the body, or undefined if it clearly misses. */
 export function rayContact(body: Body, ray: RayAim): RayContact | undefined {
+  if (passesWide(body, ray)) return undefined;
   const target = targetOf(body, ray);
   const { slack } = target;
-  const speed = Math.hypot(...target.heading);
+  const speed = lengthOf(target.heading);
   const end = speed === 0 ? 0 : Math.min(ray.maxDistance ?? Infinity, (target.extent + 1) / speed);
-  const lowest = lowestPoint(target, end);
+  const lowest = lowPoint(target, end);
   const depth = -signedDistance(target, lowest);
   if (depth < -slack) return undefined;
   const earliest = crossing(target, slack, 0, lowest);

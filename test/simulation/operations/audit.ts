@@ -18,7 +18,7 @@ export const audit: Operation = {
       assert.equal(table.size, ids.length, `size of ${spec.name}`);
       for (const id of ids) {
         simulation.checkEntity(id);
-        assert.ok(world.has(id) && world.tableOf(id) === table, `has and tableOf of ${id}`);
+        if (!world.has(id) || world.tableOf(id) !== table) assert.fail(`has and tableOf of ${id}`);
       }
     }
     for (const id of simulation.deadIds.slice(-200)) assert.equal(world.has(id), oracle.entities.has(id), `has(${id})`);

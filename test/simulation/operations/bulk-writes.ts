@@ -14,8 +14,10 @@ function spawnMany(simulation: Simulation, count: number): void {
   // A lone Uint8Array could be read as a column of numbers, so bytes always come one per row.
   delete shared.blob;
   const rows = times(count, (): Values => {
-    const fields = Object.fromEntries(varying.map(([field, type]) => [field, randomValue(random, type)]));
-    return { ...generate.geometry(table), category: generate.category(), ...fields, ...shared };
+    const row: Values = generate.geometry(table);
+    row.category = generate.category();
+    for (const [field, type] of varying) row[field] = randomValue(random, type);
+    return Object.assign(row, shared);
   });
   const columns: Record<string, Value | ArrayLike<Value>> = {};
   for (const name of Object.keys(rows[0])) {
@@ -50,7 +52,7 @@ function moveMany(simulation: Simulation): void {
   const dimensions = random.pick([2, 3]);
   const entities = generate.entities(scene.population / 2).filter(({ body }) => body.dimensions >= dimensions);
   const centers = entities.map((entity) => generate.destination(entity).slice(0, dimensions));
-  const [xs, ys, zs] = times(dimensions, (axis) => Float64Array.from(centers, (center) => center[axis]));
+  const [xs, ys, zs] = times(dimensions, (axis) => new Float64Array(centers.map((center) => center[axis])));
   simulation.world.moveMany(
     entities.map(({ id }) => id),
     xs,

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { CLUSTER_STRIDE, type ClusterView, type Cursor } from 'hinterland';
 import { aimCursor, type RegionAim, regionTest } from '../../support/aims.js';
 import { ball, boundsOf, centerOf, GEOMETRY_COLUMNS } from '../../support/bodies.js';
-import { assertSameIds, times } from '../../support/lists.js';
+import { assertSameIds } from '../../support/lists.js';
 import type { Operation, Simulation } from '../simulation.js';
 
 /** Drains an aimed cursor by cluster, and returns the matches that it reached. */
@@ -10,21 +10,28 @@ type ClusterDrain = (simulation: Simulation, cursor: Cursor, matches: Set<number
 
 const boxOf = ({ minX, minY, minZ, maxX, maxY, maxZ }: ClusterView) => [minX, minY, minZ, maxX, maxY, maxZ];
 
-const slotsOf = (occupancy: bigint) => times(64, (slot) => slot).filter((slot) => (occupancy >> BigInt(slot)) & 1n);
+function slotsOf(occupancy: bigint): number[] {
+  const halves = [Number(BigInt.asIntN(32, occupancy)), Number(BigInt.asIntN(32, occupancy >> 32n))];
+  const slots: number[] = [];
+  for (let slot = 0; slot < 64; slot++) if ((halves[slot >> 5] >> slot) & 1) slots.push(slot);
+  return slots;
+}
 
 /** Checks a page against the oracle and against its cluster's box, and returns the ids in it. */
 function readPage(simulation: Simulation, clusterId: number, box: number[]): number[] {
-  const page = simulation.world.query().openCluster(clusterId);
-  return slotsOf(page.occupancy).map((slot) => {
-    const { id, table, body, values } = simulation.oracle.get(page.ids[slot]);
+  const { occupancy, ids, columns, origin, table: handle } = simulation.world.query().openCluster(clusterId);
+  return slotsOf(occupancy).map((slot) => {
+    const { id, table, body, values } = simulation.oracle.get(ids[slot]);
     const { min, max } = boundsOf(body);
-    const isHeld = times(body.dimensions, (axis) => box[axis] <= min[axis] && max[axis] <= box[axis + 3]);
-    assert.ok(isHeld.every(Boolean), `cluster ${clusterId} spans ${box}, but ${id} spans ${min},${max}`);
-    assert.ok(page.table === simulation.table(table), `cluster ${clusterId} names the wrong table`);
-    assert.equal(page.columns.hp.values[slot], values.hp, `hp of ${id} in its page`);
-    const [firstColumn] = GEOMETRY_COLUMNS[table.shape];
-    const stored = page.columns[firstColumn].values[slot] + (table.precision === 'f32' ? page.origin.x : 0);
-    assert.ok(stored === values[firstColumn], `${firstColumn} of ${id} is ${stored} in its page`);
+    for (let axis = 0; axis < body.dimensions; axis++) {
+      const isHeld = box[axis] <= min[axis] && max[axis] <= box[axis + 3];
+      if (!isHeld) assert.fail(`cluster ${clusterId} spans ${box}, but ${id} spans ${min},${max}`);
+    }
+    if (handle !== simulation.table(table)) assert.fail(`cluster ${clusterId} names the wrong table`);
+    if (columns.hp.values[slot] !== values.hp) assert.fail(`hp of ${id} is ${columns.hp.values[slot]} in its page`);
+    const firstColumn = GEOMETRY_COLUMNS[table.shape][0];
+    const stored = columns[firstColumn].values[slot] + (table.precision === 'f32' ? origin.x : 0);
+    if (stored !== values[firstColumn]) assert.fail(`${firstColumn} of ${id} is ${stored} in its page`);
     return id;
   });
 }
@@ -40,7 +47,7 @@ const drainOpened: ClusterDrain = (simulation, cursor, matches, aim) => {
     assert.equal(cluster.count, members.length, 'cluster.count');
     assert.equal(slotsOf(cluster.occupancy).length, members.length, 'cluster.occupancy');
     for (const { id, body } of cluster.contained ? members.map((member) => oracle.get(member)) : []) {
-      assert.ok(isInAim(ball(centerOf(body), 0, body.dimensions)), `${id} lies outside, in a contained cluster`);
+      if (!isInAim(ball(centerOf(body), 0, body.dimensions))) assert.fail(`${id} lies outside, in a contained cluster`);
     }
     const expected = members.filter((id) => matches.has(id));
     reached.push(...expected);

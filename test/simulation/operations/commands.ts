@@ -1,16 +1,23 @@
+import type { Commands } from 'hinterland';
 import { movedGeometry } from '../../support/bodies.js';
 import type { Entity } from '../../support/oracle.js';
 import type { Command, Operation, Simulation } from '../simulation.js';
 
-/** Queues one command in the world and returns it; the caller adds it to `simulation.queued` once it is sure to stay. */
-export function queueCommand(simulation: Simulation, entity: Entity | undefined): Command {
-  const { world, generate, random } = simulation;
+export type Queue = Pick<Commands, 'spawn' | 'move' | 'set' | 'despawn'>;
+
+/** Queues one command and returns it; the caller adds it to `simulation.queued` once it is sure to stay. */
+export function queueCommand(
+  simulation: Simulation,
+  entity: Entity | undefined,
+  queue: Queue = simulation.world.commands,
+): Command {
+  const { generate, random } = simulation;
   // Rounded geometry is learnt by reading it back after the flush, which shows only an entity's last write.
   const isUnreadable = entity?.table.precision === 'f32' && simulation.queued.some(({ id }) => id === entity.id);
   if (!entity || isUnreadable || random.chance(0.2)) {
     const spawnIn = generate.table();
     const values = generate.row(spawnIn);
-    const id = world.commands.spawn(simulation.table(spawnIn), values);
+    const id = queue.spawn(simulation.table(spawnIn), values);
     simulation.recordIssuedId(id);
     return { id, spawnIn, values };
   }
@@ -18,16 +25,16 @@ export function queueCommand(simulation: Simulation, entity: Entity | undefined)
   switch (random.pick(['move', 'set', 'despawn'] as const)) {
     case 'move': {
       const center = generate.destination(entity).slice(0, random.integer(2, body.dimensions));
-      world.commands.move(id, center[0], center[1], center[2]);
+      queue.move(id, center[0], center[1], center[2]);
       return { id, center };
     }
     case 'set': {
       const values = random.chance(0.3) ? generate.row(table) : generate.fields(table);
-      world.commands.set(id, values);
+      queue.set(id, values);
       return { id, values };
     }
     case 'despawn':
-      world.commands.despawn(id);
+      queue.despawn(id);
       return { id };
   }
 }
@@ -56,10 +63,10 @@ export function tick(simulation: Simulation): void {
   recordFlush(simulation);
 }
 
-function queueCommands(simulation: Simulation): void {
+export function queueCommands(simulation: Simulation, queue?: Queue): void {
   const targets = [simulation.generate.entity(), simulation.generate.entity(), simulation.generate.entity()];
   for (let left = simulation.random.integer(1, 6); left > 0; left--) {
-    simulation.queued.push(queueCommand(simulation, simulation.random.pick(targets)));
+    simulation.queued.push(queueCommand(simulation, simulation.random.pick(targets), queue));
   }
 }
 

@@ -49,9 +49,9 @@ function takeByFillWithColumns(walk: Walk, most: number): number[] {
   for (let i = 0; i < count; i++) {
     const entity = simulation.oracle.get(ids[i]);
     const [centerX, centerY] = centerOf(entity.body);
-    const expectedDistance = 'center' in aim ? surfaceDistance(testedBody(entity, filter), aim.center) : 0;
+    const expectedDistance = 'center' in aim ? surfaceDistance(testedBody(filter)(entity), aim.center) : 0;
     const expected = [centerX, centerY, entity.values.hp, expectedDistance];
-    assertSameList([x[i], y[i], hp[i], distance[i]], expected, `x, y, hp and distance filled for ${entity.id}`);
+    assertSameList([x[i], y[i], hp[i], distance[i]], expected, 'x, y, hp and distance from fill()');
   }
   return [...ids.subarray(0, count)];
 }
@@ -115,7 +115,8 @@ function checkQuery(simulation: Simulation, query: Query, depth: number): void {
     const ids = take(walk, most);
     assert.equal(ids.length, Math.min(most, rest.size), `hits from ${take.name}(${most})`);
     if (order) assertSameList(ids, [...rest].slice(0, most), take.name);
-    for (const id of ids) assert.ok(rest.delete(id), `${take.name} gave ${id}, which is no match or came before`);
+    for (const id of ids)
+      if (!rest.delete(id)) assert.fail(`${take.name} gave ${id}, which is no match or came before`);
     if (depth < 2 && random.chance(0.05)) checkQuery(simulation, randomQuery(simulation), depth + 1);
   }
   if (random.chance(0.1)) return;

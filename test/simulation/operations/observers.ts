@@ -3,14 +3,17 @@ import { ascending, assertSameList, times } from '../../support/lists.js';
 import { assertSameEvents, difference, ObserverOracle, type Range, type View } from '../../support/observer-oracle.js';
 import type { Operation, Simulation } from '../simulation.js';
 
-export interface Watcher {
-  observer: Observer;
+export interface Watcher<Kind = Observer> {
+  observer: Kind;
   model: ObserverOracle;
   /** How often it is polled, relative to the others: some fall hundreds of writes behind. */
   weight: number;
 }
 
-const MOST_WATCHERS = 6;
+/** What an observer on a worker thread can do too. */
+type Steerable = Watcher<Pick<Observer, 'moveTo' | 'configure' | 'reset'>>;
+
+export const MOST_WATCHERS = 6;
 
 function randomRadii({ generate, random }: Simulation): Range {
   const radius = generate.range();
@@ -60,7 +63,7 @@ function observe(simulation: Simulation): void {
   });
 }
 
-function moveTo({ generate, random }: Simulation, { observer, model }: Watcher): void {
+export function moveTo({ generate, random }: Simulation, { observer, model }: Steerable): void {
   const { center, box } = model.view;
   if (box || !center) return;
   const next = random.chance(0.8) ? generate.near(center, 0.1) : generate.focus(center.length);
@@ -68,7 +71,7 @@ function moveTo({ generate, random }: Simulation, { observer, model }: Watcher):
   model.view = { ...model.view, center: next };
 }
 
-function configure(simulation: Simulation, { observer, model }: Watcher, change?: View): void {
+export function configure(simulation: Simulation, { observer, model }: Steerable, change?: View): void {
   const { generate, random } = simulation;
   const changes: View[] = [{ always: randomIds(simulation) }, generate.filter()];
   if (!model.view.box) changes.push(randomRadii(simulation), randomRadii(simulation));
@@ -77,21 +80,25 @@ function configure(simulation: Simulation, { observer, model }: Watcher, change?
   model.view = { ...model.view, ...chosen };
 }
 
+/** Gives an observer whose entity has died another to follow. False if there is none. */
+export function hasPlace(simulation: Simulation, watcher: Steerable): boolean {
+  const { follow } = watcher.model.view;
+  if (follow === undefined || simulation.oracle.entities.has(follow)) return true;
+  const heir = simulation.generate.entity();
+  if (heir) configure(simulation, watcher, { follow: heir.id });
+  return heir !== undefined;
+}
+
 function poll(simulation: Simulation, watcher: Watcher): void {
   const { observer, model } = watcher;
-  const { follow } = model.view;
-  if (follow !== undefined && !simulation.oracle.entities.has(follow)) {
-    const heir = simulation.generate.entity();
-    if (!heir) return;
-    configure(simulation, watcher, { follow: heir.id });
-  }
+  if (!hasPlace(simulation, watcher)) return;
   simulation.note(model.view);
   if (simulation.random.chance(0.5)) model.checkPoll(observer.poll());
   else observer.poll((events) => model.checkPoll(events));
   assertSameList([...observer.visible()], ascending(model.seen.keys()), 'visible()');
 }
 
-function reset(_: Simulation, { observer, model }: Watcher): void {
+export function reset(_: Simulation, { observer, model }: Steerable): void {
   observer.reset();
   model.seen.clear();
 }
@@ -106,13 +113,13 @@ const onWatcher = (act: (simulation: Simulation, watcher: Watcher) => void) => (
 function openFeed({ world, oracle }: Simulation) {
   const feed = world.changes();
   feed.poll();
-  return { feed, seen: new Map(oracle.entities) };
+  return { feed, seen: oracle.copyEntities() };
 }
 
 function pollChanges(simulation: Simulation): void {
   const kept = simulation.keep(openFeed);
   const { spawned, despawned, changed } = kept.feed.poll();
-  const now = new Map(simulation.oracle.entities);
+  const now = simulation.oracle.copyEntities();
   assertSameEvents({ entered: spawned, left: despawned, changed }, difference(kept.seen, now));
   kept.seen = now;
 }

@@ -7,6 +7,15 @@ import { Meddler } from './walks.js';
 /** The oracle is quadratic. */
 const MOST_ENTITIES = 600;
 
+type Pair = [number, number];
+
+function assertSamePairs(actual: Pair[], expected: Pair[], what: string): void {
+  for (const side of [0, 1]) {
+    const [actualIds, expectedIds] = [actual, expected].map((pairs) => pairs.map((pair) => pair[side]));
+    assertSameList(actualIds, expectedIds, `side ${side} of ${what}`);
+  }
+}
+
 function narrowFilter(simulation: Simulation): Filter {
   for (;;) {
     const filter = simulation.generate.filter();
@@ -25,29 +34,30 @@ function preparePairs(simulation: Simulation) {
 
 function checkPairs(simulation: Simulation): void {
   const { expected, walk } = preparePairs(simulation);
-  const actual: string[] = [];
-  walk((a, b) => actual.push(`${a}+${b}`));
-  assertSameList(
-    actual,
-    expected.map(([a, b]) => `${a}+${b}`),
-    'pairs',
-  );
+  const actual: Pair[] = [];
+  walk((a, b) => actual.push([a, b]));
+  assertSamePairs(actual, expected, 'pairs');
 }
 
 function writeDuringPairs(simulation: Simulation): void {
   const { expected, walk } = preparePairs(simulation);
-  const meddler = new Meddler(simulation, expected.flat());
-  const yielded = new Map<string, number[]>();
+  const meddler = new Meddler(
+    simulation,
+    expected.map((pair) => simulation.random.pick(pair)),
+  );
+  const yielded: Pair[] = [];
+  const partners = new Map<number, Set<number>>();
   walk((a, b) => {
     meddler.assertSurvivor(a);
     meddler.assertSurvivor(b);
-    assert.ok(!yielded.has(`${a}+${b}`), `the pair ${a}+${b} came twice`);
-    yielded.set(`${a}+${b}`, [a, b]);
+    const met = partners.get(a) ?? new Set();
+    if (met.has(b)) assert.fail(`the pair ${a}+${b} came twice`);
+    partners.set(a, met.add(b));
+    yielded.push([a, b]);
     meddler.meddle(simulation.random.pick([a, b]));
   });
-  const untouched = (pairs: number[][]) =>
-    pairs.filter((pair) => pair.every((id) => meddler.stayedPut(id))).map((pair) => pair.join('+'));
-  assertSameList(untouched([...yielded.values()]), untouched(expected), 'pairs of untouched entities');
+  const untouched = (pairs: Pair[]) => pairs.filter((pair) => pair.every((id) => meddler.stayedPut(id)));
+  assertSamePairs(untouched(yielded), untouched(expected), 'pairs of untouched entities');
 }
 
 export const pairOperations: Operation[] = [

@@ -35,7 +35,8 @@ function send({ client, twin }: Player): void {
   const { events } = client;
   assertSameList(client.replica.ids(), twin.visible(), 'the replica and its twin');
   // After a restore, an id that is in another table now leaves and enters, where a poll calls it changed.
-  const isEvent = (id: number) => !changed.includes(id);
+  const changedIds = new Set(changed);
+  const isEvent = (id: number) => !changedIds.has(id);
   assertSameIds(events.entered.filter(isEvent), entered, 'onEnter');
   assertSameIds(events.left.filter(isEvent), left, 'onLeave');
   assertSameIds(events.changed.filter(isEvent), [], 'onChange with no change');

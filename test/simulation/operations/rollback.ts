@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import type { Snapshot } from 'hinterland';
 import { assertSameList, times } from '../../support/lists.js';
+import { renewed } from '../../support/oracle.js';
 import type { Operation, Simulation } from '../simulation.js';
 import { audit } from './audit.js';
 import { bulkOperations } from './bulk-writes.js';
@@ -30,7 +31,7 @@ function load(simulation: Simulation, { snapshot, hash, commands, entities, meta
   const { world, oracle } = simulation;
   world.restore(snapshot);
   // Fresh records, since the next poll lists every survivor as changed.
-  oracle.entities = new Map(entities.map((entity) => [entity.id, { ...entity }]));
+  oracle.entities = new Map(entities.map((entity) => [entity.id, renewed(entity)]));
   oracle.meta = new Map(meta);
   Object.assign(simulation, counters, { queued: [...counters.queued], deadIds: [...counters.deadIds] });
   assert.equal(world.hash(), hash, 'hash after restore');
@@ -38,6 +39,10 @@ function load(simulation: Simulation, { snapshot, hash, commands, entities, meta
 }
 
 const saves = (): Save[] => [];
+
+export function forgetSnapshots(simulation: Simulation): void {
+  simulation.keep(saves).length = 0;
+}
 
 function takeSnapshot(simulation: Simulation): void {
   const all = simulation.keep(saves);

@@ -24,10 +24,12 @@ function newValues({ random, generate }: Simulation, entity: Entity, columns: st
   const values: Values = random.chance(0.05)
     ? { ...generate.geometry(table), category: generate.category() >>> 0 }
     : movedGeometry(table.shape, body, generate.destination(entity));
-  for (const [field, type] of Object.entries(table.fields)) {
-    if (columns.includes(field) && random.chance(0.3)) values[field] = Number(randomValue(random, type));
+  const lent: Values = {};
+  for (const name of columns) {
+    if (name in values) lent[name] = values[name];
+    else if (name in table.fields && random.chance(0.3)) lent[name] = Number(randomValue(random, table.fields[name]));
   }
-  return Object.fromEntries(Object.entries(values).filter(([name]) => columns.includes(name)));
+  return lent;
 }
 
 /** Runs one update. A batch reaches the oracle only once the next begins or the update returns. */
@@ -55,7 +57,7 @@ function checkUpdate(simulation: Simulation, target: Updatable, columns: string[
       if (stale) assert.fail(`${stale} of ${entity.id} was lent as ${batch[stale][i]}, not ${entity.values[stale]}`);
       if (!random.chance(writtenShare)) continue;
       const values = newValues(simulation, entity, columns);
-      for (const [name, value] of Object.entries(values)) batch[name][i] = value as number;
+      for (const name in values) batch[name][i] = values[name] as number;
       writes.push([entity.id, values]);
     }
     if (batches < 3 && random.chance(0.2)) checkRandomQuery(simulation);

@@ -19,14 +19,14 @@ export class Meddler {
 
   constructor(simulation: Simulation, matches: number[]) {
     this.simulation = simulation;
-    this.before = new Map(simulation.oracle.entities);
+    this.before = simulation.oracle.copyEntities();
     this.matches = matches;
   }
 
   assertSurvivor(id: number): void {
     const now = this.simulation.oracle.entities.get(id);
-    assert.ok(now, `${id} was yielded after its despawn`);
-    assert.equal(now.bornAt, this.before.get(id)?.bornAt, `${id} was spawned during the walk, and yielded`);
+    if (!now) assert.fail(`${id} was yielded after its despawn`);
+    if (now.bornAt !== this.before.get(id)?.bornAt) assert.fail(`${id} was spawned during the walk, and yielded`);
   }
 
   stayedPut(id: number): boolean {
@@ -68,13 +68,14 @@ function writeWhileWalking(simulation: Simulation): void {
     for (let ids = take(); ids.length > 0; ids = take()) {
       for (const id of ids) {
         meddler.assertSurvivor(id);
-        assert.ok(!yielded.has(id), `${id} was yielded twice`);
-        assert.ok(matches.has(id) || !meddler.stayedPut(id), `${id} was yielded, but is no match`);
+        if (yielded.has(id)) assert.fail(`${id} was yielded twice`);
+        if (!matches.has(id) && meddler.stayedPut(id)) assert.fail(`${id} was yielded, but is no match`);
         yielded.add(id);
       }
       meddler.meddle(ids[0]);
     }
-    for (const id of matches) assert.ok(yielded.has(id) || !meddler.stayedPut(id), `untouched ${id} was not yielded`);
+    for (const id of matches)
+      if (!yielded.has(id) && meddler.stayedPut(id)) assert.fail(`untouched ${id} was not yielded`);
   } finally {
     simulation.note({ aim, filter });
   }
