@@ -1,0 +1,74 @@
+// How much memory a world holds for nothing, to the byte.
+//
+// An emptied world keeps things that depend on its past: spare cluster headers, hash maps too small to be worth
+// shrinking, and cluster lists and filing nodes for its busiest moment. So it is first made busier than play makes it,
+// always in the same way. That leaves all four the same every time, and any other byte is a leak.
+import type { World } from 'hinterland';
+import type { PersistentWorld } from 'hinterland/lmdb';
+import { Global } from '../../storage/globals.js';
+import { Cluster } from '../../storage/layout.js';
+import type { Store } from '../../storage/store.js';
+import { geometryAround } from '../support/bodies.js';
+import { times } from '../support/lists.js';
+import type { TableSpec } from '../support/oracle.js';
+import { flush } from './operations/commands.js';
+import { despawn } from './operations/writes.js';
+import type { Simulation } from './simulation.js';
+
+const REMEMBERED_DEAD = 200;
+const SCATTERED_SIDE = 32;
+const SCATTERED_GAP_CELLS = 64;
+const CROWD_SIDE = 200;
+
+/** A square of bodies, with lengths in cells. */
+function spawnSquare(simulation: Simulation, table: TableSpec, side: number, gap: number, half: number): Float64Array {
+  const { cellSize } = simulation.scene;
+  const halves = times(3, () => half * cellSize);
+  const place = (step: number) => (step + 0.5) * gap * cellSize;
+  const rows = times(side * side, (index) =>
+    geometryAround(table.shape, [place(index % side), place(Math.floor(index / side)), 0], halves),
+  );
+  const columns = Object.keys(rows[0]).map((name) => [name, rows.map((row) => row[name])]);
+  return simulation.table(table).spawnMany(Object.fromEntries(columns));
+}
+
+/**
+ * What `usedBytes` counts although the next writes will use it: the rest of the stretch that index records are taken
+ * from, and, under `repair: 0`, free headers that never leave the upkeep queue.
+ */
+function spareBytes(world: World): number {
+  const { i32 } = (world as World & { store: Store }).store.arena;
+  const words = i32[Global.indexRunEnd] - i32[Global.indexRunStart] + world.stats().pendingRepairs * Cluster.words;
+  return words * Int32Array.BYTES_PER_ELEMENT;
+}
+
+/** Despawns everything, one entity at a time. */
+export async function empty(simulation: Simulation): Promise<void> {
+  flush(simulation);
+  for (const entity of [...simulation.oracle.entities.values()]) despawn(simulation, entity);
+  simulation.deadIds = simulation.deadIds.slice(-REMEMBERED_DEAD);
+  simulation.notes = [];
+  await settle(simulation.world);
+}
+
+async function settle(world: World): Promise<void> {
+  await (world as Partial<PersistentWorld>).checkpoint?.();
+  world.tick();
+  world.validate();
+}
+
+/** The world must be empty. */
+export async function idleBytes(simulation: Simulation): Promise<number> {
+  const { world, generate } = simulation;
+  // Play goes on from the heap that it left, rather than from one full of free blocks.
+  const snapshot = 'checkpoint' in world ? undefined : world.snapshot();
+  const batches = [spawnSquare(simulation, generate.tables[0], CROWD_SIDE, 1 / CROWD_SIDE, 0)];
+  for (const table of generate.tables) {
+    for (const half of [0, 1]) batches.push(spawnSquare(simulation, table, SCATTERED_SIDE, SCATTERED_GAP_CELLS, half));
+  }
+  for (const ids of batches) for (const id of ids) world.despawn(id);
+  await settle(world);
+  const bytes = world.stats().usedBytes - spareBytes(world);
+  if (snapshot) world.restore(snapshot);
+  return bytes;
+}
