@@ -12,5 +12,31 @@ export const enum BatchEntry {
   cluster = 6,
   firstRow = 7,
   words = 8,
-  capacity = 128,
+  capacity = 104,
+}
+
+/** A column that the next kernel moves between pages and rows. */
+export const enum BatchColumn {
+  offset = 0,
+  type = 1,
+  /** The origin's axis for a coordinate, or -1. */
+  axis = 2,
+  rows = 3,
+  /** The column that stamps its changes, or 0. */
+  stampOffset = 4,
+  words = 5,
+  capacity = 112,
+}
+
+/** How a batch divides the memory from `Region.batchEntries` to the end of `Region.batchColumns`. */
+export const enum BatchArea {
+  columns = BatchEntry.capacity * BatchEntry.words,
+  /** One f64 for each lane, where bystanders wait while a column is written over. */
+  bystanders = columns + BatchColumn.capacity * BatchColumn.words,
+  rows = bystanders + 144,
+}
+
+/** A cluster may run up this much debt for moving entities inside its cell before it has to keep them. */
+export const enum Credit {
+  limit = -64,
 }

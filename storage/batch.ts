@@ -1,9 +1,9 @@
 // A batch is some clusters' lanes laid out as dense f64 rows, which `update` lends and `spawnMany` fills.
-// `assembly/batch.ts` says which lane each row stands for.
+// `assembly/batch-entry.ts` says which lane each row stands for.
 
 import type { ColumnPlace } from './archetype.js';
 import type { Arena } from './arena.js';
-import { BatchEntry } from './batch-layout.js';
+import { BatchArea, BatchColumn, BatchEntry } from './batch-layout.js';
 import { countLanes, hasLane, nextLane, Run } from './lanes.js';
 import { Limit, Region } from './layout.js';
 
@@ -11,23 +11,26 @@ import { Limit, Region } from './layout.js';
 const PREFERRED_ROWS = 512;
 /** The kernels copy whole vectors, up to this many rows past the last. */
 const SPARE_ROWS = 8;
-export const MAX_BATCH_COLUMNS = Math.floor(Region.batchColumnWords / 2 / (Limit.lanes + SPARE_ROWS));
+const FIRST_ROW = Region.batchEntries + BatchArea.rows;
+const ROW_WORDS = Region.batchColumns + Region.batchColumnWords - FIRST_ROW;
+export const MAX_BATCH_COLUMNS = Math.floor(ROW_WORDS / 2 / (Limit.lanes + SPARE_ROWS));
 
 export class Batch {
   readonly maxRows: number;
   entryCount = 0;
   rowCount = 0;
+  private listedCount = 0;
   private readonly arena: Arena;
 
   constructor(arena: Arena, columnCount: number) {
     this.arena = arena;
-    const fitting = Math.floor(Region.batchColumnWords / 2 / columnCount) - SPARE_ROWS;
+    const fitting = Math.floor(ROW_WORDS / 2 / columnCount) - SPARE_ROWS;
     this.maxRows = Math.min(fitting & -SPARE_ROWS, PREFERRED_ROWS);
   }
 
   /** Where the rows of the batch's nth column lie. */
   rowsAddress(position: number): number {
-    return Region.batchColumns + position * (this.maxRows + SPARE_ROWS) * 2;
+    return FIRST_ROW + position * (this.maxRows + SPARE_ROWS) * 2;
   }
 
   view(rowsAddress: number): Float64Array {
@@ -45,14 +48,16 @@ export class Batch {
     let rowCount = 0;
     let at = start;
     for (; at < end && entryCount < BatchEntry.capacity; at += Run.words) {
-      const count = countLanes(runs[at + Run.low], runs[at + Run.high]);
+      const cluster = runs[at + Run.cluster];
+      const low = runs[at + Run.low];
+      const high = runs[at + Run.high];
+      const count = countLanes(low, high);
       if (rowCount + count > this.maxRows) break;
       const entry = this.entry(entryCount++);
-      i32[entry + BatchEntry.cluster] = runs[at + Run.cluster];
-      i32[entry + BatchEntry.lanesLow] = runs[at + Run.low];
-      i32[entry + BatchEntry.lanesHigh] = runs[at + Run.high];
+      i32[entry + BatchEntry.cluster] = cluster;
+      i32[entry + BatchEntry.lanesLow] = low;
+      i32[entry + BatchEntry.lanesHigh] = high;
       i32[entry + BatchEntry.firstRow] = rowCount;
-      i32[entry + BatchEntry.changedLow] = i32[entry + BatchEntry.changedHigh] = 0;
       i32[entry + BatchEntry.suspectsLow] = i32[entry + BatchEntry.suspectsHigh] = 0;
       rowCount += count;
     }
@@ -61,13 +66,31 @@ export class Batch {
     return at;
   }
 
-  gather({ offset, type, axis }: ColumnPlace, rowsAddress: number): void {
-    this.arena.kernels.gather(this.entryCount, offset, type, axis, rowsAddress);
+  /** Adds a column to the next `gather` or `scatter`. Unless `stampOffset` is 0, its changes are stamped there. */
+  list({ offset, type, axis }: ColumnPlace, rowsAddress: number, stampOffset = 0): void {
+    const { i32 } = this.arena;
+    const column = Region.batchEntries + BatchArea.columns + this.listedCount++ * BatchColumn.words;
+    i32[column + BatchColumn.offset] = offset;
+    i32[column + BatchColumn.type] = type;
+    i32[column + BatchColumn.axis] = axis;
+    i32[column + BatchColumn.rows] = rowsAddress;
+    i32[column + BatchColumn.stampOffset] = stampOffset;
   }
 
-  /** Spoils the rows. With a `stamp`, changed lanes get it in the column's stamp column. */
-  scatter({ offset, type, axis }: ColumnPlace, rowsAddress: number, stampOffset = 0, stamp = 0): void {
-    this.arena.kernels.scatter(this.entryCount, offset, type, axis, rowsAddress, stampOffset, stamp);
+  gather(): void {
+    this.arena.kernels.gather(this.entryCount, this.listedCount);
+    this.listedCount = 0;
+  }
+
+  gatherOne(column: ColumnPlace, rowsAddress: number): void {
+    this.list(column, rowsAddress);
+    this.gather();
+  }
+
+  /** Sets each entry's changed lanes. */
+  scatter(stamp: number): void {
+    this.arena.kernels.scatter(this.entryCount, this.listedCount, stamp);
+    this.listedCount = 0;
   }
 }
 

@@ -3,10 +3,10 @@
 
 import type { Archetype } from './archetype.js';
 import { type Batch, laneOfRow } from './batch.js';
-import { BatchEntry } from './batch-layout.js';
+import { BatchEntry, Credit } from './batch-layout.js';
 import { HOME_REACH } from './clusters.js';
 import { checkBody } from './geometry.js';
-import { grown, nextLane } from './lanes.js';
+import { grown, lowestBit, nextLane } from './lanes.js';
 import { Cluster, Flag, Limit, Placed } from './layout.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { entityCount, readBody } from './page.js';
@@ -50,22 +50,30 @@ export class Leavers {
   }
 
   private findSuspects(changedGeometry: number): void {
-    const { table, batch } = this;
     const { kernels } = this.store.arena;
-    for (let axis = 0; axis < table.axes; axis++) {
-      const upper = table.isBox ? table.axes + axis : axis;
-      if ((changedGeometry & ((1 << axis) | (1 << upper))) === 0) continue;
-      kernels.findSuspects(batch.entryCount, axis, this.geometryRows(axis), this.geometryRows(upper), HOME_REACH);
+    const { entryCount } = this.batch;
+    const { axes, isBox } = this.table;
+    if (isBox) {
+      for (let axis = 0; axis < axes; axis++) {
+        if ((changedGeometry & ((1 | (1 << axes)) << axis)) === 0) continue;
+        kernels.findSuspectBoxes(entryCount, axis, this.cornerRows(axis), this.cornerRows(axes + axis), HOME_REACH);
+      }
+      return;
     }
-    if (!table.isBox && changedGeometry & (1 << table.axes)) {
-      kernels.findSuspectRadii(batch.entryCount, this.geometryRows(table.axes));
+    const { lentGeometry } = this;
+    for (let rest = changedGeometry & ~(1 << axes); rest !== 0; ) {
+      const a = lowestBit(rest);
+      const b = 31 - Math.clz32(rest);
+      kernels.findSuspectCenters(entryCount, a, b, lentGeometry[a], lentGeometry[b], HOME_REACH);
+      rest &= ~((1 << a) | (1 << b));
     }
+    if (changedGeometry & (1 << axes)) kernels.findSuspectRadii(entryCount, lentGeometry[axes]);
   }
 
   /** A corner that was not lent is fetched into the spare column. */
-  private geometryRows(index: number): number {
+  private cornerRows(index: number): number {
     if (this.lentGeometry[index] !== 0) return this.lentGeometry[index];
-    this.batch.gather(this.table.geometry[index], this.spareRows);
+    this.batch.gatherOne(this.table.geometry[index], this.spareRows);
     return this.spareRows;
   }
 
@@ -74,13 +82,16 @@ export class Leavers {
     try {
       for (let index = 0; index < batch.entryCount; index++) {
         const entry = batch.entry(index);
-        const low = store.arena.i32[entry + BatchEntry.suspectsLow];
-        const high = store.arena.i32[entry + BatchEntry.suspectsHigh];
+        const { i32 } = store.arena;
+        const cluster = i32[entry + BatchEntry.cluster];
+        const low = i32[entry + BatchEntry.suspectsLow];
+        const high = i32[entry + BatchEntry.suspectsHigh];
+        if ((low | high | i32[cluster + Cluster.credit]) === 0) continue;
         const before = this.count;
         for (let row = nextLane(low, high, 0); row < Limit.lanes; row = nextLane(low, high, row + 1)) {
           this.claimForRow(entry, row);
         }
-        this.settleCredit(store.arena.i32[entry + BatchEntry.cluster], this.count - before);
+        this.settleCredit(cluster, this.count - before);
       }
     } catch (error) {
       for (let index = 0; index < this.count; index++) {
@@ -121,12 +132,12 @@ export class Leavers {
   private settleCredit(cluster: number, leavers: number): void {
     const { i32 } = this.store.arena;
     const credit = i32[cluster + Cluster.credit];
-    if (credit < 0) {
+    if (credit < Credit.limit) {
       i32[cluster + Cluster.flags] |= Flag.hasStrays | Flag.updatedThisTick;
       this.store.repairQueue.add(cluster);
     }
-    const cost = credit < 0 ? 0 : leavers * MOVE_COST;
-    i32[cluster + Cluster.credit] = Math.min(credit + entityCount(i32, cluster) - cost, Limit.lanes);
+    const cost = credit < Credit.limit ? 0 : leavers * MOVE_COST;
+    i32[cluster + Cluster.credit] = Math.min(credit + entityCount(i32, cluster) - cost, 0);
   }
 
   /** After the batch is written. */

@@ -98,7 +98,8 @@ function fillColumn(
   for (let at = 0, firstRow = 0; at < runs.length; firstRow += batch.rowCount) {
     at = batch.take(runs.words, at, runs.length);
     fillRows(rows, firstRow);
-    batch.scatter(column, address);
+    batch.list(column, address);
+    batch.scatter(0);
   }
 }
 

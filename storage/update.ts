@@ -16,7 +16,7 @@ import type { Store } from './store.js';
 export type LentBatch = { count: number } & Record<string, Float64Array | number>;
 
 /** Each column has a copy, and `id` and the other corners of a box need room too. */
-const MAX_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 4) / 2);
+const MAX_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
 /** Repair work that an updated entity earns. */
 const UPDATE_WORK = 1 / 32;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
@@ -68,7 +68,7 @@ export class Update {
     const ids = batch.view(this.idRows);
     // Most callbacks never look at the ids, so they are fetched on demand.
     const getIds = (): Float64Array => {
-      if (!this.hasIds && store.lockedBecause === LOCK_REASON) batch.gather(ID_COLUMN, this.idRows);
+      if (!this.hasIds && store.lockedBecause === LOCK_REASON) batch.gatherOne(ID_COLUMN, this.idRows);
       this.hasIds = true;
       return ids;
     };
@@ -110,8 +110,9 @@ export class Update {
   private lend(): void {
     const { batch } = this;
     this.hasIds = false;
-    for (const { column, rows, untouchedRows, changed } of this.lent) {
-      batch.gather(column, rows);
+    for (const { column, rows } of this.lent) batch.list(column, rows);
+    batch.gather();
+    for (const { rows, untouchedRows, changed } of this.lent) {
       if (!changed) this.store.arena.kernels.copyRows(rows, untouchedRows, batch.rowCount);
     }
   }
@@ -131,9 +132,9 @@ export class Update {
     if (changedGeometry !== 0) this.leavers.claim(changedGeometry);
 
     for (const { column, rows, changed } of this.lent) {
-      const stampOffset = store.stampsParts ? column.stampOffset : 0;
-      if (changed) batch.scatter(column, rows, stampOffset, store.clock.stamp);
+      if (changed) batch.list(column, rows, store.stampsParts ? column.stampOffset : 0);
     }
+    batch.scatter(store.clock.stamp);
     this.markChanges();
     if (changedGeometry !== 0) this.leavers.move();
     if (changedGeometry !== 0 || changedCategory) this.refit(changedGeometry, changedCategory);

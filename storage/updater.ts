@@ -30,15 +30,7 @@ export class Updater {
     this.begin([table], names, callback);
     const startedAt = store.clock.read();
     store.forEachPart(table, (clusters) => {
-      const { arrivals, arena, clock } = store;
-      tableRuns.length = 0;
-      for (const cluster of clusters) {
-        // Entities that an earlier part sent here have had their visit.
-        arrivals.findAfter(cluster, clock.stampOf(startedAt));
-        const low = arena.i32[cluster + Cluster.occupancyLow] & ~arrivals.low;
-        const high = arena.i32[cluster + Cluster.occupancyHigh] & ~arrivals.high;
-        if ((low | high) !== 0) tableRuns.push(cluster, low, high);
-      }
+      this.listUnvisited(clusters, startedAt);
       store.withoutEviction(() => this.runInOrder(tableRuns.words, tableRuns.length, names, callback));
     });
   }
@@ -56,6 +48,25 @@ export class Updater {
   ): void {
     this.begin(tables ?? [], names, callback);
     this.store.withoutEviction(() => this.runGrouped(takeRuns(), names, callback, keepsOrder));
+  }
+
+  /** Entities that an earlier part sent to these clusters have had their visit. */
+  private listUnvisited(clusters: Int32Array, startedAt: number): void {
+    const { tableRuns } = this;
+    const { arrivals, arena, clock } = this.store;
+    const { i32 } = arena;
+    const isFirstPart = clock.now === startedAt;
+    tableRuns.length = 0;
+    for (let index = 0; index < clusters.length; index++) {
+      const cluster = clusters[index];
+      let low = i32[cluster + Cluster.occupancyLow];
+      let high = i32[cluster + Cluster.occupancyHigh];
+      if (!isFirstPart && arrivals.findAfter(cluster, clock.stampOf(startedAt))) {
+        low &= ~arrivals.low;
+        high &= ~arrivals.high;
+      }
+      if ((low | high) !== 0) tableRuns.push(cluster, low, high);
+    }
   }
 
   private runGrouped(runs: RunList, names: readonly string[], callback: Callback, keepsOrder: boolean): void {

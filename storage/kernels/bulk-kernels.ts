@@ -1,17 +1,10 @@
 /** The kernels of bulk writes, which `assembly/bulk.ts` lists. */
 export interface BulkKernels {
   refit(cluster: number, staleColumns: number): void;
-  gather(entryCount: number, laneOffset: number, type: number, axis: number, rows: number): void;
-  scatter(
-    entryCount: number,
-    laneOffset: number,
-    type: number,
-    axis: number,
-    rows: number,
-    stampOffset: number,
-    stamp: number,
-  ): void;
-  findSuspects(entryCount: number, axis: number, lowRows: number, highRows: number, cellHomeReach: number): void;
+  gather(entryCount: number, columnCount: number): void;
+  scatter(entryCount: number, columnCount: number, stamp: number): void;
+  findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number, cellReach: number): void;
+  findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number, cellReach: number): void;
   findSuspectRadii(entryCount: number, radiusRows: number): void;
   copyRows(source: number, target: number, count: number): void;
   rowsAreWithin(rows: number, count: number, low: number, high: number, whole: number): number;

@@ -1,3 +1,11 @@
-export { gather, scatter } from './batch';
 export { refit } from './fit';
-export { copyRows, findSuspectRadii, findSuspects, rowsAreWithin, rowsDiffer } from './row-checks';
+export { gather } from './gather';
+export {
+  copyRows,
+  findSuspectBoxes,
+  findSuspectCenters,
+  findSuspectRadii,
+  rowsAreWithin,
+  rowsDiffer,
+} from './row-checks';
+export { scatter } from './scatter';

@@ -1,18 +1,18 @@
-// Makes a whole cluster's filter columns, and its box in the index, true to its geometry.
+// Makes a whole cluster's filter columns, and its box in the index, true to its geometry. One pass rounds eight lanes
+// at a time, and reads the box off the steps while they are in registers.
 
-import { BlockColumn, Cluster, Flag, Scratch, Shape } from '../../layout';
-import { boxSide, fitBody, widen } from './body';
+import { Block, BlockColumn, Cluster, Flag, Lane, Scratch, Shape } from '../../layout';
+import { boxSide, fitBody } from './body';
 import {
   axisCount,
   blockOf,
-  cellOrigin,
-  columnOrigin,
-  filterColumn,
+  cellSize,
+  cellsPerUnit,
+  column,
   firstLane,
   geometryColumn,
   geometryCount,
   get,
-  laneEnd,
   loadGeometry,
   occupancy,
   originOf,
@@ -23,94 +23,167 @@ import {
 import { BODY_RANGE, quantizeNearby, stepsPerUnit } from './quantize';
 
 /** A centre and a radius each round by half a step. */
-const ROUNDING_STEPS: f64 = 1.01;
+const ROUNDING_STEPS: f32 = 1.01;
+const PADDING_CELLS: f32 = 2 ** -20;
+const PADDING_FRACTION: f32 = 2 ** -21;
 const VECTOR_LANES: i32 = 8;
+const SHAPE_BITS: i32 = Shape.box | Shape.is3D | Shape.f32;
 
-/** `Stored` is the column's type. */
-function quantizeColumn<Stored>(cluster: usize, flags: i32, index: i32, end: i32): void {
+function relative(shape: i32, values: usize, lane: usize, origin: v128): v128 {
+  if (shape & Shape.f32) return f64x2.promote_low_f32x4(v128.load64_zero(values + lane * 4));
+  return f64x2.sub(v128.load(values + lane * 8), origin);
+}
+
+/** Rounds eight lanes of a geometry column into its filter column, or as many as a tiny page has. */
+function requantize(shape: i32, values: usize, filter: usize, capacity: usize, origin: v128, scale: v128): v128 {
+  const low = quantizeNearby(relative(shape, values, 0, origin), relative(shape, values, 2, origin), scale);
+  const high = quantizeNearby(relative(shape, values, 4, origin), relative(shape, values, 6, origin), scale);
+  const steps = i16x8.narrow_i32x4_s(low, high);
+  if (capacity >= <usize>VECTOR_LANES) v128.store(filter, steps);
+  else if (capacity > 1) v128.store64_lane(filter, steps, 0);
+  else v128.store16_lane(filter, steps, 0);
+  return steps;
+}
+
+/** Has all bits set for each of the first eight lanes that is in the set. */
+function spread(lanes: u64, laneBits: v128): v128 {
+  return i16x8.eq(v128.and(i16x8.splat(<i16>lanes), laneBits), laneBits);
+}
+
+function requantizeRadii(cluster: usize, shape: i32): void {
+  const capacity = <usize>get<i32>(cluster, Cluster.capacity);
   const scale = f64x2.splat(stepsPerUnit(cluster));
-  const origin = f64x2.splat(columnOrigin(cluster, flags, index));
-  const values = geometryColumn(cluster, flags, index);
-  const steps = filterColumn(cluster, index);
-  for (let lane = 0; lane < end; lane += VECTOR_LANES) {
-    const at = values + <usize>lane * sizeof<Stored>();
-    const low = quantizeNearby(relative<Stored>(at, 0, origin), relative<Stored>(at, 2, origin), scale);
-    const high = quantizeNearby(relative<Stored>(at, 4, origin), relative<Stored>(at, 6, origin), scale);
-    v128.store(steps + <usize>lane * 2, i16x8.narrow_i32x4_s(low, high));
+  let values = geometryColumn(cluster, shape, axisCount(shape));
+  let filter = column(cluster, Lane.filter + axisCount(shape) * 2);
+  let found = i16x8.splat(0);
+  for (let rest = occupancy(cluster); rest; rest >>= VECTOR_LANES, filter += VECTOR_LANES * 2) {
+    const steps = requantize(shape, values, filter, capacity, f64x2.splat(0), scale);
+    found = v128.or(found, v128.and(steps, spread(rest, i16x8(1, 2, 4, 8, 16, 32, 64, 128))));
+    values += VECTOR_LANES * (shape & Shape.f32 ? 4 : 8);
   }
+  const flags = get<i32>(cluster, Cluster.flags) & ~Flag.hasRadii;
+  put<i32>(cluster, Cluster.flags, v128.any_true(found) ? flags | Flag.hasRadii : flags);
 }
 
-function relative<Stored>(values: usize, lane: usize, origin: v128): v128 {
-  const at = values + lane * sizeof<Stored>();
-  return sizeof<Stored>() === 4 ? f64x2.promote_low_f32x4(v128.load64_zero(at)) : f64x2.sub(v128.load(at), origin);
+/** The greater of each two neighbouring pairs of steps: the first vector's, and then the second's. */
+function fold(first: v128, second: v128): v128 {
+  return i16x8.max_s(v128.shuffle<i32>(first, second, 0, 2, 4, 6), v128.shuffle<i32>(first, second, 1, 3, 5, 7));
 }
 
-/** Reads one axis of the box off the filter columns. False if a body lies past their range. */
-function fitAxisToFilter(cluster: usize, flags: i32, axis: i32): bool {
-  const lanes = occupancy(cluster);
-  const isBox = (flags & Shape.box) !== 0;
-  const lower = filterColumn(cluster, axis);
-  const upper = filterColumn(cluster, isBox ? axisCount(flags) + axis : axisCount(flags));
-  // Both sides are kept as maxima, so that one reduction serves: below is the negated minimum.
-  const nothing = i16x8.splat(i16.MIN_VALUE);
+/**
+ * How many steps the bodies reach from the origin, as four i32: below it along two axes, and then above it. Rewrites
+ * the filter of those axes first if it `isStale`.
+ */
+function measureAxes(cluster: usize, shape: i32, a: i32, b: i32, isStale: bool): v128 {
+  const isBox = (shape & Shape.box) !== 0;
+  const hasRadii = (get<i32>(cluster, Cluster.flags) & Flag.hasRadii) !== 0;
+  const capacity = <usize>get<i32>(cluster, Cluster.capacity);
+  const valueBytes: usize = shape & Shape.f32 ? 4 : 8;
+  const scale = f64x2.splat(stepsPerUnit(cluster));
+  const originA = f64x2.splat(originOf(cluster, a));
+  const originB = f64x2.splat(originOf(cluster, b));
+  // In lanes: from the first axis's column to the second's, and from a lower corner's to an upper one's.
+  const toB = <usize>(b - a) * capacity;
+  const toUpper = <usize>axisCount(shape) * capacity;
   const laneBits = i16x8(1, 2, 4, 8, 16, 32, 64, 128);
-  let below = nothing;
-  let above = nothing;
-  for (let lane = 0; lane < laneEnd(lanes); lane += VECTOR_LANES) {
-    const occupied = i16x8.eq(v128.and(i16x8.splat(<i16>(lanes >> <u64>lane)), laneBits), laneBits);
-    const first = v128.load(lower + <usize>lane * 2);
-    const second = v128.load(upper + <usize>lane * 2);
-    const low = i16x8.sub_sat_s(isBox ? i16x8.splat(0) : second, first);
-    const high = isBox ? second : i16x8.add_sat_s(first, second);
-    below = i16x8.max_s(below, v128.bitselect(low, nothing, occupied));
-    above = i16x8.max_s(above, v128.bitselect(high, nothing, occupied));
-  }
-  let both = i16x8.max_s(v128.shuffle<i32>(below, above, 0, 2, 4, 6), v128.shuffle<i32>(below, above, 1, 3, 5, 7));
-  both = i16x8.max_s(both, i64x2.shr_u(both, 32));
-  both = i16x8.max_s(both, i64x2.shr_u(both, 16));
-  const stepsBelow = <i32>i16x8.extract_lane_s(both, 0);
-  const stepsAbove = <i32>i16x8.extract_lane_s(both, 4);
-  if (max(stepsBelow, stepsAbove) > BODY_RANGE) return false;
+  const nothing = i16x8.splat(i16.MIN_VALUE);
+  let belowA = nothing;
+  let belowB = nothing;
+  let aboveA = nothing;
+  let aboveB = nothing;
+  let values = geometryColumn(cluster, shape, a);
+  let filter = column(cluster, Lane.filter + a * 2);
+  let rest = occupancy(cluster);
+  do {
+    const lowA = stepsAt(shape, values, filter, 0, capacity, originA, scale, isStale);
+    const lowB = stepsAt(shape, values, filter, toB, capacity, originB, scale, isStale);
+    const highA = isBox ? stepsAt(shape, values, filter, toUpper, capacity, originA, scale, isStale) : lowA;
+    const highB = isBox ? stepsAt(shape, values, filter, toUpper + toB, capacity, originB, scale, isStale) : lowB;
+    const radii = !isBox && hasRadii ? v128.load(filter + (toUpper - <usize>a * capacity) * 2) : i16x8.splat(0);
+    const occupied = spread(rest, laneBits);
+    belowA = i16x8.max_s(belowA, v128.bitselect(i16x8.sub_sat_s(radii, lowA), nothing, occupied));
+    belowB = i16x8.max_s(belowB, v128.bitselect(i16x8.sub_sat_s(radii, lowB), nothing, occupied));
+    aboveA = i16x8.max_s(aboveA, v128.bitselect(i16x8.add_sat_s(radii, highA), nothing, occupied));
+    aboveB = i16x8.max_s(aboveB, v128.bitselect(i16x8.add_sat_s(radii, highB), nothing, occupied));
+    values += <usize>VECTOR_LANES * valueBytes;
+    filter += VECTOR_LANES * 2;
+    rest >>= VECTOR_LANES;
+  } while (rest);
+  const pairs = fold(fold(belowA, belowB), fold(aboveA, aboveB));
+  return i32x4.shr_s(i16x8.max_s(pairs, i32x4.shl(pairs, 16)), 16);
+}
 
-  const origin = originOf(cluster, axis) - cellOrigin(blockOf(cluster), axis);
-  const step = 1 / stepsPerUnit(cluster);
-  const low = origin - (<f64>stepsBelow + ROUNDING_STEPS) * step;
-  widen(cluster, axis, f64x2(low, origin + (<f64>stepsAbove + ROUNDING_STEPS) * step));
+/** Eight lanes' steps, `skip` lanes on from `values` and `filter`. */
+function stepsAt(
+  shape: i32,
+  values: usize,
+  filter: usize,
+  skip: usize,
+  capacity: usize,
+  origin: v128,
+  scale: v128,
+  isStale: bool,
+): v128 {
+  if (!isStale) return v128.load(filter + skip * 2);
+  return inline.always(
+    requantize(shape, values + skip * (shape & Shape.f32 ? 4 : 8), filter + skip * 2, capacity, origin, scale),
+  );
+}
+
+/** Sets the box along two axes, which may be the same. False if a body lies past the filter's range. */
+function fitAxes(cluster: usize, shape: i32, a: i32, b: i32, isStale: bool): bool {
+  const steps = inline.always(measureAxes(cluster, shape, a, b, isStale));
+  if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
+  const block = blockOf(cluster);
+  const cell = f64x2(<f64>get<i32>(block, Block.cell + a), <f64>get<i32>(block, Block.cell + b));
+  const inCell = f64x2.sub(f64x2(originOf(cluster, a), originOf(cluster, b)), f64x2.mul(cell, f64x2.splat(cellSize)));
+  const origin = f32x4.demote_f64x2_zero(f64x2.mul(inCell, f64x2.splat(cellsPerUnit)));
+  const reach = f32x4.div(
+    f32x4.add(f32x4.convert_i32x4_s(steps), f32x4.splat(ROUNDING_STEPS)),
+    f32x4.splat(get<f32>(cluster, Cluster.stepsPerCell)),
+  );
+  const tight = f32x4.add(reach, v128.shuffle<i64>(f32x4.neg(origin), origin, 0, 2));
+  const padding = f32x4.add(f32x4.mul(f32x4.abs(tight), f32x4.splat(PADDING_FRACTION)), f32x4.splat(PADDING_CELLS));
+  const sides = f32x4.add(tight, padding);
+  const mins = boxSide(cluster, BlockColumn.min, 0);
+  const stride = pointer(get<i32>(block, Block.capacity));
+  v128.store32_lane(mins + <usize>a * stride, f32x4.neg(sides), 0);
+  v128.store32_lane(mins + <usize>b * stride, f32x4.neg(sides), 1);
+  v128.store32_lane(mins + <usize>(BlockColumn.max + a) * stride, sides, 2);
+  v128.store32_lane(mins + <usize>(BlockColumn.max + b) * stride, sides, 3);
   return true;
 }
 
-function flagRadii(cluster: usize, flags: i32): void {
-  const radii = filterColumn(cluster, axisCount(flags));
-  let rest = occupancy(cluster);
-  while (rest && load<i16>(radii + <usize>firstLane(rest) * 2) === 0) rest &= rest - 1;
-  put<i32>(cluster, Cluster.flags, rest ? flags | Flag.hasRadii : flags & ~Flag.hasRadii);
+function fitToFilter(cluster: usize, shape: i32, staleColumns: i32): bool {
+  const radiusBit = shape & Shape.box ? 0 : 1 << axisCount(shape);
+  const isStale = (staleColumns & ~radiusBit) !== 0;
+  if (staleColumns & radiusBit) requantizeRadii(cluster, shape);
+  // Constant arguments let the compiler drop every test of them.
+  if (shape === 0 && isStale) return inline.always(fitAxes(cluster, 0, 0, 1, true));
+  if (shape === Shape.box && isStale) return inline.always(fitAxes(cluster, Shape.box, 0, 1, true));
+  return fitAxes(cluster, shape, 0, 1, isStale) && (!(shape & Shape.is3D) || fitAxes(cluster, shape, 2, 2, isStale));
+}
+
+function fitEachBody(cluster: usize, shape: i32): void {
+  for (let axis = 0; axis < axisCount(shape); axis++) {
+    store<f32>(boxSide(cluster, BlockColumn.min, axis), Infinity);
+    store<f32>(boxSide(cluster, BlockColumn.max, axis), -Infinity);
+  }
+  for (let rest = occupancy(cluster); rest; rest &= rest - 1) {
+    const lane = firstLane(rest);
+    for (let index = 0; index < geometryCount(shape); index++) {
+      put<f64>(scratch, Scratch.body + index * 2, f64x2.extract_lane(loadGeometry(cluster, shape, index, lane), 0));
+    }
+    fitBody(cluster, shape, lane);
+  }
 }
 
 /** Makes the box tight. `staleColumns` has a bit for each geometry column whose filter must be rewritten. */
 export function refit(clusterAddress: i32, staleColumns: i32): void {
   const cluster = pointer(clusterAddress);
   const flags = get<i32>(cluster, Cluster.flags) & ~Flag.exactOnly;
+  const shape = flags & SHAPE_BITS;
   put<i32>(cluster, Cluster.flags, flags);
-  for (let axis = 0; axis < axisCount(flags); axis++) {
-    store<f32>(boxSide(cluster, BlockColumn.min, axis), Infinity);
-    store<f32>(boxSide(cluster, BlockColumn.max, axis), -Infinity);
-  }
-
-  // The steps of an oversized cluster are too coarse for a thin wall, and a tiny page has no room for a vector.
-  let fitted = !(flags & Flag.oversized) && get<i32>(cluster, Cluster.capacity) >= VECTOR_LANES;
-  for (let rest = staleColumns; fitted && rest; rest &= rest - 1) {
-    if (flags & Shape.f32) quantizeColumn<f32>(cluster, flags, ctz(rest), laneEnd(occupancy(cluster)));
-    else quantizeColumn<f64>(cluster, flags, ctz(rest), laneEnd(occupancy(cluster)));
-  }
-  for (let axis = 0; fitted && axis < axisCount(flags); axis++) fitted = fitAxisToFilter(cluster, flags, axis);
-  if (fitted && !(flags & Shape.box) && (staleColumns >> axisCount(flags)) & 1) flagRadii(cluster, flags);
-  if (fitted) return;
-
-  for (let rest = occupancy(cluster); rest; rest &= rest - 1) {
-    const lane = firstLane(rest);
-    for (let index = 0; index < geometryCount(flags); index++) {
-      put<f64>(scratch, Scratch.body + index * 2, f64x2.extract_lane(loadGeometry(cluster, flags, index, lane), 0));
-    }
-    fitBody(cluster, flags, lane);
-  }
+  // The steps of an oversized cluster are too coarse for a thin wall.
+  if (flags & Flag.oversized || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
 }

@@ -1,66 +1,80 @@
-import { BatchEntry } from '../../batch-layout';
+// Looks through the rows of a batch for what changed, and for what needs a closer look.
+
+import { BatchEntry, Credit } from '../../batch-layout';
 import { Cluster, Flag, LAST_HOME_CELLS } from '../../layout';
-import { clusterOf, entryAt, firstLanes, rowsOf } from './batch-entry';
+import { bitsOfEight, clusterOf, entryAt, firstLanes, halved, lanesOf, rowsOf } from './batch-entry';
 import { cellSize, cellsPerUnit, copyLine, get, laneBit, originOf, pointer, put } from './memory';
 
-/** The greatest distance of some rows from a value, or NaN if one of them is. */
-function farthest(rows: usize, count: i32, from: f64): f64 {
-  const origin = f64x2.splat(from);
-  const end = rows + <usize>count * 8;
-  let low = v128.load64_splat(rows);
-  let high = low;
-  let at = rows;
-  for (; at + 32 <= end; at += 32) {
-    const first = v128.load(at);
-    const second = v128.load(at, 16);
-    low = f64x2.min(low, f64x2.min(first, second));
-    high = f64x2.max(high, f64x2.max(first, second));
+function isNear(values: v128, home: v128, reach: v128): v128 {
+  return f64x2.le(f64x2.abs(f64x2.sub(values, home)), reach);
+}
+
+/** Tests two rows: a box's two sides along one axis, or a centre along two axes. */
+function arePlain(isBox: bool, a: usize, b: usize, homeA: v128, homeB: v128, reachA: v128, reachB: v128): v128 {
+  const first = v128.load(a);
+  const second = v128.load(b);
+  if (!isBox) return v128.and(isNear(first, homeA, reachA), isNear(second, homeB, reachB));
+  const isSmall = v128.and(f64x2.le(first, second), f64x2.le(f64x2.sub(second, first), f64x2.splat(cellSize)));
+  return v128.and(isSmall, isNear(f64x2.mul(f64x2.add(first, second), f64x2.splat(0.5)), homeA, reachA));
+}
+
+function findSuspectsAs(
+  isBox: bool,
+  entryCount: i32,
+  axisA: i32,
+  axisB: i32,
+  rowsA: i32,
+  rowsB: i32,
+  cellReach: f64,
+): void {
+  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
+    const cluster = clusterOf(entry);
+    let home = f64x2(originOf(cluster, axisA), originOf(cluster, axisB));
+    let reach = f64x2(get<f32>(cluster, Cluster.homeReach + axisA), get<f32>(cluster, Cluster.homeReach + axisB));
+    if (get<i32>(cluster, Cluster.credit) < Credit.limit && !(get<i32>(cluster, Cluster.flags) & Flag.oversized)) {
+      const cell = f64x2.add(f64x2.floor(f64x2.mul(home, f64x2.splat(cellsPerUnit))), f64x2.splat(0.5));
+      home = f64x2.mul(cell, f64x2.splat(cellSize));
+      reach = f64x2.min(f64x2.splat(cellReach), f64x2.sub(f64x2.splat(LAST_HOME_CELLS), f64x2.abs(cell)));
+    }
+    reach = f64x2.mul(reach, f64x2.splat(cellSize));
+    const homeA = v128.shuffle<i64>(home, home, 0, 0);
+    const homeB = v128.shuffle<i64>(home, home, 1, 1);
+    const reachA = v128.shuffle<i64>(reach, reach, 0, 0);
+    const reachB = v128.shuffle<i64>(reach, reach, 1, 1);
+    const count = <i32>popcnt(lanesOf(entry));
+    let a = rowsOf(entry, rowsA);
+    let b = rowsOf(entry, rowsB);
+    let plain: u64 = 0;
+    let row = 0;
+    do {
+      const first = halved(
+        arePlain(isBox, a, b, homeA, homeB, reachA, reachB),
+        arePlain(isBox, a + 16, b + 16, homeA, homeB, reachA, reachB),
+      );
+      const second = halved(
+        arePlain(isBox, a + 32, b + 32, homeA, homeB, reachA, reachB),
+        arePlain(isBox, a + 48, b + 48, homeA, homeB, reachA, reachB),
+      );
+      plain |= bitsOfEight(first, second) << (<u64>row);
+      a += 64;
+      b += 64;
+      row += 8;
+    } while (row < count);
+    put<u64>(entry, BatchEntry.suspectsLow, get<u64>(entry, BatchEntry.suspectsLow) | (firstLanes(count) & ~plain));
   }
-  // The last three rows, which may repeat others, spare the tail a loop.
-  for (let back: usize = 8; back <= 24; back += 8) {
-    const row = v128.load64_splat(max(end - back, rows));
-    low = f64x2.min(low, row);
-    high = f64x2.max(high, row);
-  }
-  const both = f64x2.max(f64x2.sub(origin, low), f64x2.sub(high, origin));
-  return max(f64x2.extract_lane(both, 0), f64x2.extract_lane(both, 1));
 }
 
 /**
- * Adds to each entry's suspects the rows whose interval along an axis is not plainly valid, small and at home.
- * `lowRows` and `highRows` are one column for a round body's centre.
+ * Adds to each entry's suspects the rows whose centre is not plainly at home along two axes, which may be the same.
+ * To a cluster in debt, home is all within `cellReach` of its cell's middle.
  */
-export function findSuspects(entryCount: i32, axis: i32, lowRows: i32, highRows: i32, cellHomeReach: f64): void {
-  const maxWidth = f64x2.splat(cellSize);
-  for (let index = 0; index < entryCount; index++) {
-    const entry = entryAt(index);
-    const cluster = clusterOf(entry);
-    let origin = originOf(cluster, axis);
-    let reach = <f64>get<f32>(cluster, Cluster.homeReach + axis);
-    if (get<i32>(cluster, Cluster.credit) < 0 && !(get<i32>(cluster, Cluster.flags) & Flag.oversized)) {
-      origin = (floor(origin * cellsPerUnit) + 0.5) * cellSize;
-      reach = min(cellHomeReach, LAST_HOME_CELLS - abs(origin) * cellsPerUnit);
-    }
-    const doubledOrigin = f64x2.splat(origin * 2);
-    const doubledReach = f64x2.splat(reach * cellSize * 2);
-    const lows = rowsOf(entry, lowRows);
-    const highs = rowsOf(entry, highRows);
-    const count = <i32>popcnt(get<u64>(entry, BatchEntry.lanesLow));
-    if (lowRows === highRows && farthest(lows, count, origin) <= reach * cellSize) continue;
-    let bits = i64x2(1, 2);
-    let suspects = i64x2.splat(0);
-    for (let at: usize = 0; at < <usize>count * 8; at += 16) {
-      const low = v128.load(lows + at);
-      const high = v128.load(highs + at);
-      let fine = f64x2.le(f64x2.abs(f64x2.sub(f64x2.add(low, high), doubledOrigin)), doubledReach);
-      if (lowRows !== highRows)
-        fine = v128.and(fine, v128.and(f64x2.le(low, high), f64x2.le(f64x2.sub(high, low), maxWidth)));
-      suspects = v128.or(suspects, v128.andnot(bits, fine));
-      bits = i64x2.shl(bits, 2);
-    }
-    const found = <u64>(i64x2.extract_lane(suspects, 0) | i64x2.extract_lane(suspects, 1)) & firstLanes(count);
-    put<u64>(entry, BatchEntry.suspectsLow, get<u64>(entry, BatchEntry.suspectsLow) | found);
-  }
+export function findSuspectCenters(entryCount: i32, a: i32, b: i32, rowsA: i32, rowsB: i32, cellReach: f64): void {
+  inline.always(findSuspectsAs(false, entryCount, a, b, rowsA, rowsB, cellReach));
+}
+
+/** Likewise for boxes that are not plainly valid, small and at home along one axis. */
+export function findSuspectBoxes(entryCount: i32, axis: i32, lowRows: i32, highRows: i32, cellReach: f64): void {
+  inline.always(findSuspectsAs(true, entryCount, axis, axis, lowRows, highRows, cellReach));
 }
 
 /** Adds to each entry's suspects the rows whose radius is not plainly valid and small. */
