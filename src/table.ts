@@ -20,6 +20,13 @@ export interface TableHandle<S extends Schema = Schema> {
   readonly schema: S;
 }
 
+/**
+ * The entity of a table. A method that takes it from `this`, rather than from its class, can be called on a union of
+ * tables, and then knows the columns that they share.
+ */
+type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
+type Shared<Rows> = Pick<Rows, keyof Rows>;
+
 /** The entities of one archetype. `world.table` makes it. */
 export class Table<S extends Schema = Schema> implements Iterable<number> {
   /** As it was declared. */
@@ -66,6 +73,8 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   get(id: number): Entity<S> | undefined;
   /** One value of an entity, or `undefined` if this table has none with that id. */
   get<K extends keyof Entity<S> & string>(id: number, field: K): Entity<S>[K] | undefined;
+  /** The same, on one of several tables. */
+  get<Self, K extends keyof EntityOf<Self>>(this: Self & Table, id: number, field: K): EntityOf<Self>[K] | undefined;
   get(id: number, field?: string): unknown {
     const location = this.find(id);
     if (field === undefined) return location === 0 ? undefined : readEntity(this.store, id, location);
@@ -78,6 +87,15 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   set(id: number, values: Partial<Entity<S>>): void;
   /** Writes one value. */
   set<K extends keyof Columns<S> & string>(id: number, field: K, value: Columns<S>[K]): void;
+  /** The same, on one of several tables. */
+  set<Self, K extends Exclude<keyof EntityOf<Self>, 'id'>>(
+    this: Self & Table,
+    id: number,
+    field: K,
+    value: EntityOf<Self>[K],
+  ): void;
+  /** The same, for some of the values that they share. */
+  set<Self>(this: Self & Table, id: number, values: Partial<Shared<EntityOf<Self>>>): void;
   set(id: number, fieldOrValues: unknown, value?: unknown): void {
     const { store, archetype } = this;
     if (typeof fieldOrValues === 'string') {
@@ -97,7 +115,8 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
    * finds what changed, checks it and updates the index. The callback may read, query and queue `commands`.
    * A bad value or a throw discards that batch, with its commands, and leaves the earlier ones applied.
    */
-  update<const Column extends NumericColumn<Entity<S>>>(
+  update<Self, const Column extends NumericColumn<EntityOf<Self>>>(
+    this: Self & Table,
     columns: readonly Column[],
     callback: (batch: UpdateBatch<Column>) => void,
   ): void {

@@ -49,6 +49,22 @@ enemies.update(['x', 'hp'], ({ x, hp }) => {
   x[0] += hp[0];
 });
 
+const birds = world.table('bird', { shape: 'sphere', fields: { vx: 'f64', name: 'string' } });
+for (const table of [monsters, birds]) {
+  table.update(['x', 'vx'], ({ x, vx }) => {
+    x[0] += vx[0];
+  });
+  table.set(boss, 'vx', (table.get(boss, 'vx') ?? 0) * 2);
+  table.set(boss, { x: table.get(boss)?.y });
+  // @ts-expect-error: only monsters have hp
+  table.update(['hp'], () => {});
+  // @ts-expect-error: only birds have a z
+  table.get(boss, 'z');
+  // @ts-expect-error: vx is a number
+  table.set(boss, 'vx', 'fast');
+}
+for (const table of world.tables) table.update(['anything'], ({ anything }) => void anything[0]);
+
 // @ts-expect-error: no such shape
 world.table('bad', { shape: 'triangle' });
 // @ts-expect-error: no such field type
