@@ -21,15 +21,17 @@ const NOTHING: Context = { mirrors: new Map(), tables: new Map(), anchors: new M
 
 type Events = Record<(typeof CALLBACKS)[number], Mirror[]>;
 
+/** An instance of a class has fields of its own. In any other object, an unknown key is a misspelt callback. */
 function checkCallbacks(callbacks: object): void {
   const expected = `a Replica takes an object with the functions ${CALLBACKS.join(', ')}`;
   if (typeof callbacks !== 'object' || callbacks === null) fail('INVALID_OPTION', expected);
-  for (const [name, callback] of Object.entries(callbacks)) {
-    const isCallback = callback === undefined || typeof callback === 'function';
-    if (!isCallback || !CALLBACKS.some((known) => known === name)) {
-      fail('INVALID_OPTION', `option '${name}' is wrong: ${expected}`);
-    }
-  }
+  const known: readonly string[] = CALLBACKS;
+  const isPlain = [Object.prototype, null].includes(Object.getPrototypeOf(callbacks));
+  const isListener = !isPlain && known.some((name) => name in callbacks);
+  const unknown = isListener ? undefined : Object.keys(callbacks).find((name) => !known.includes(name));
+  const wrong =
+    unknown ?? known.find((name) => !['undefined', 'function'].includes(typeof Reflect.get(callbacks, name)));
+  if (wrong !== undefined) fail('INVALID_OPTION', `option '${wrong}' is wrong: ${expected}`);
 }
 
 function isSameTable(first: RemoteTable, second: RemoteTable): boolean {

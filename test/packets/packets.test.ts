@@ -68,7 +68,22 @@ describe('a replica', () => {
     for (const replica of replicas) expect(replica.get(id)?.loot).toEqual(Uint8Array.of(1, 2, 3));
   });
 
+  test('calls the methods of a class instance, which may have fields of its own', () => {
+    class Stage {
+      sprites: number[] = [];
+      draw = () => {};
+      onEnter({ id }: { id: number }) {
+        this.sprites.push(id);
+      }
+    }
+    const stage = new Stage();
+    new Replica(stage).apply(createTown(2).client.observer.encode());
+    expect(stage.sprites.sort()).toEqual([1, 2]);
+    expectError(() => new Replica(untyped(Object.assign(stage, { onLeave: 1 }))), 'INVALID_OPTION', 'onLeave');
+  });
+
   test('refuses options that are no callbacks', () => {
+    expectError(() => new Replica(untyped(new Uint8Array(12))), 'INVALID_OPTION');
     expectError(() => new Replica(untyped({ onEntre() {} })), 'INVALID_OPTION', 'onEntre');
     expectError(() => new Replica(untyped({ onLeave: 1 })), 'INVALID_OPTION', 'onLeave');
     expectError(() => new Replica(untyped(null)), 'INVALID_OPTION');
