@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { Argument, Command, Option } from 'commander';
+import { Argument, Command, Option, type ParseOptionsResult } from 'commander';
 import { anyNumber, positiveNumber, wholeNumber, withReadOptions } from './arguments.js';
 
 /** How many numbers each aim takes, in 2D and in 3D. */
@@ -11,6 +11,23 @@ const AIMS = {
   circle: { counts: [3, 4], usage: 'circle X Y [Z] RADIUS' },
   nearest: { counts: [2, 3], usage: 'nearest X Y [Z]' },
 };
+
+const OPTION = /^-(?![\d.]|Infinity)/;
+
+/** Commander knows `-5` for a number, but takes `-Infinity` and `-1,-1,5,5` for unknown options. */
+class Subcommand extends Command {
+  override parseOptions(args: string[]): ParseOptionsResult {
+    const { operands, unknown } = super.parseOptions(args);
+    if (unknown.some((arg) => OPTION.test(arg))) return { operands, unknown };
+    return { operands: [...operands, ...unknown], unknown: [] };
+  }
+}
+
+class Program extends Command {
+  override createCommand(name?: string): Command {
+    return new Subcommand(name);
+  }
+}
 
 const anyCount = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 const tablesOption = (): Option =>
@@ -108,7 +125,7 @@ function addDemo(program: Command): void {
 }
 
 export function createProgram(): Command {
-  const program = new Command('hinterland')
+  const program = new Program('hinterland')
     .description('Import, inspect and look at hinterland worlds.')
     .version(createRequire(import.meta.url)('hinterland/package.json').version)
     .showHelpAfterError('(add --help for usage)')

@@ -37,6 +37,15 @@ test('query finds what is in a box, in a circle and nearest, in 2D and in 3D', a
   });
 });
 
+test('negative numbers are not taken for options, however they are written', async () => {
+  const shell = await shellWithWorld();
+  expect(await shell.succeed('query world box -Infinity -Infinity Infinity -50 --count')).toBe('100\n');
+  expect(await shell.succeed('query world box --count -1,-1,5,5 --table tree')).toBe('49\n');
+  expect(await shell.succeed('query world circle -1. -2E0 0 --count')).toBe('1\n');
+  const { status, stderr } = await shell.run('query world box 0 0 1 1 --cuont');
+  expect([status, stderr]).toEqual([2, expect.stringContaining('Did you mean --count?')]);
+});
+
 test('a listing for people is cut short, says so, and spells out control characters', async () => {
   const shell = await shellWithWorld();
   expect(await shell.succeed('query world box -50 -50 50 50')).toContain(
