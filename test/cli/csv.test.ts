@@ -23,6 +23,9 @@ test.for<[string, string | Uint8Array, string?]>([
   ['other usual names', withHeader('name,position_x,Position Y (m),hp,speed,boss')],
   ['empty rows', `\n${CLEAN.replaceAll('\n', '\n\n  \n,,,,,\n')}`],
   ['a title above the header', `Spawns of the north; draft, v2\n\n${CLEAN}`],
+  ['a title that starts with a quote', `"North" spawns, v2\n${CLEAN}`],
+  ['a title whose quote never closes', `"Spawns\n${CLEAN}`],
+  ['a quoted title of two lines, padded with another separator', `"Spawns\nof the north";;\n${CLEAN}`],
   ['a separator at the end of each row', CLEAN.replaceAll('\n', ',\n')],
   ['a named encoding', Buffer.from(CLEAN, 'latin1'), '--encoding windows-1252'],
   ['named columns', withHeader('name,east,north,hp,speed,boss'), '--columns x=east,y=north'],
@@ -111,6 +114,8 @@ test('coordinates in degrees get a cell size that suits them', async () => {
 test.for<[string | Uint8Array, string, string?]>([
   ['x,y\n1,2\n\n3,abc\n', "line 4, column 'y': 'abc' is not a number"],
   ['x,y,note\n1,2,"a\nb"\n,4,c\n', "line 4, column 'x': it is empty"],
+  ['"North" spawns\n\nx,y\n1,a\n', "line 4, column 'y'"],
+  ['"North" spawns\neast,north\n1,2\n', 'among the columns "east", "north"; name them'],
   ['x,y\n0x10,2\n', "line 2, column 'x': '0x10' is not a number"],
   ['x,y\n1,1e999\n', "line 2, column 'y': '1e999' is not finite"],
   ['x,y\n"1,234",2.5\n', "line 2, column 'x': '1,234' is not a number; remove any thousands separators"],
@@ -143,6 +148,11 @@ test('a type that differs from the stored one is refused, with advice for the co
   shell.write('a.csv', 'x,y,hp\n1,2,3\n');
   await shell.succeed('import world a.csv');
   expect(await shell.fail('import world a.csv --types hp=u8')).toContain('pass --types hp=i32');
+});
+
+test('an entity field holds any id that a world can issue', async () => {
+  const { entities } = await importNew('a.csv', 'x,y,owner\n1,2,9007199254740991\n', '--types owner=entity');
+  expect(entities.a).toMatchObject([{ owner: Number.MAX_SAFE_INTEGER }]);
 });
 
 test('new ids come with a warning about the fields that refer to the old ones', async () => {

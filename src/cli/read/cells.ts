@@ -8,18 +8,25 @@ const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity'];
 /** Digits that a number would not give back: 007, +4930123, or a long serial number. */
 const CODE = /^(\+\d+|-?0\d+)$/;
 
+export type Range = readonly [min: number, max: number];
+
 /** The whole numbers that each integer type holds. */
-export const INTEGER_RANGES: Partial<Record<FieldType, readonly [number, number]>> = {
+export const INTEGER_RANGES = {
   i8: [-(2 ** 7), 2 ** 7 - 1],
   u8: [0, 2 ** 8 - 1],
   i16: [-(2 ** 15), 2 ** 15 - 1],
   u16: [0, 2 ** 16 - 1],
   i32: [-(2 ** 31), 2 ** 31 - 1],
   u32: [0, 2 ** 32 - 1],
-  entity: [0, 2 ** 52],
-};
+  entity: [0, Number.MAX_SAFE_INTEGER],
+  bool: [0, 1],
+} as const;
 
-export const FIELD_TYPES = [...Object.keys(INTEGER_RANGES), 'f32', 'f64', 'bool', 'string', 'bytes'] as FieldType[];
+export const FIELD_TYPES = [...Object.keys(INTEGER_RANGES), 'f32', 'f64', 'string', 'bytes'] as FieldType[];
+
+export function rangeOf(type: FieldType): Range | undefined {
+  return (INTEGER_RANGES as Partial<Record<FieldType, Range>>)[type];
+}
 
 export function isEmpty(cell: Cell): boolean {
   return cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');

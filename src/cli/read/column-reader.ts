@@ -2,7 +2,7 @@
 
 import type { FieldType } from '../../index.js';
 import type { Values } from './batch.js';
-import { INTEGER_RANGES, isCode, isEmpty, losesDigits, toFlag, toNumber } from './cells.js';
+import { INTEGER_RANGES, isCode, isEmpty, losesDigits, type Range, rangeOf, toFlag, toNumber } from './cells.js';
 import { type Cell, type DecimalMark, quote, type Rows, refuseCell, type Source } from './source.js';
 import { unguardText } from './spreadsheet.js';
 
@@ -41,13 +41,12 @@ export class ColumnReader {
   get type(): FieldType {
     if (this.givenType !== undefined) return this.givenType === 'coordinate' ? 'f64' : this.givenType;
     if (this.kind !== 'number') return this.kind === 'bool' ? 'bool' : 'string';
-    return (['i32', 'u32'] as const).find((type) => this.fits(type)) ?? 'f64';
+    return (['i32', 'u32'] as const).find((type) => this.fits(INTEGER_RANGES[type])) ?? 'f64';
   }
 
-  /** Whether every value so far is a whole number of that type, and at least `lowest`. */
-  fits(type: FieldType, lowest = -Infinity): boolean {
-    const [min, max] = INTEGER_RANGES[type] ?? [0, 0];
-    return this.kind === 'number' && this.isWhole && this.min >= Math.max(min, lowest) && this.max <= max;
+  /** Whether every value so far is a whole number in that range. */
+  fits([min, max]: Range): boolean {
+    return this.kind === 'number' && this.isWhole && this.min >= min && this.max <= max;
   }
 
   /** Keeps what was learnt, for another pass over the file. */
@@ -116,7 +115,7 @@ export class ColumnReader {
   private readGiven({ cells, places }: Rows, index: number, type: ColumnType): Float64Array {
     const values = new Float64Array(cells.length);
     const isCoordinate = type === 'coordinate';
-    const range = type === 'bool' ? [0, 1] : isCoordinate ? undefined : INTEGER_RANGES[type];
+    const range = isCoordinate ? undefined : rangeOf(type);
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row][index];
       const value = this.numberOf(cell) ?? (type === 'bool' ? toFlag(cell) : undefined);

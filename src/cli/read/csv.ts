@@ -10,6 +10,7 @@ import { readText } from './text.js';
 /** The last two let a quoted cell follow a space. */
 const DELIMITERS = [',', ';', '\t', '|', ', ', '; '];
 const HEAD_ROWS = 1000;
+const MAX_TITLE_LINES = 50;
 /** A row this long is a quote that never closes, and would otherwise swallow the file. */
 const MAX_ROW_LENGTH = 1 << 25;
 /** Such as 1,234: a fraction in some countries and a whole number in others. */
@@ -20,8 +21,8 @@ interface Dialect {
   readonly delimiter: string;
   readonly newline: '\n' | '\r';
   readonly names: string[];
-  /** How many rows come before the header. */
-  readonly titleRows: number;
+  /** The lines above the header. They are prose, whose quotes need not pair up. */
+  readonly title: readonly string[];
   readonly decimalMark: DecimalMark;
   /** How many rows of the head are as wide as the header. */
   readonly score: number;
@@ -46,18 +47,31 @@ function findDecimalMark(coordinates: string[], delimiter: string): DecimalMark 
 
 function tryDialect(head: string, delimiter: string, options: ReadOptions): Dialect | undefined {
   const newline = head.includes('\n') ? '\n' : '\r';
-  const { data } = Papa.parse<string[]>(head, { delimiter, newline, preview: HEAD_ROWS });
-  for (const [titleRows, header] of data.slice(0, 50).entries()) {
+  const lines = head.split(newline);
+  for (let start = 0; start < Math.min(lines.length, MAX_TITLE_LINES); start++) {
+    const parse = (preview: number): string[][] =>
+      Papa.parse<string[]>(lines.slice(start).join(newline), { delimiter, newline, preview }).data;
+    const [header = []] = parse(1);
     const names = namesOf(header);
     const geometry = findGeometry(names, options);
     if (geometry === undefined && !names.includes(TABLE_COLUMN)) continue;
-    const body = data.slice(titleRows + 1).filter((row) => row.length === names.length);
+    const body = parse(HEAD_ROWS)
+      .slice(1)
+      .filter((row) => row.length === names.length);
     const indices = [...(geometry?.columns.values() ?? [])].map((name) => names.indexOf(name));
     const coordinates = body.flatMap((row) => indices.map((index) => row[index].trim()));
     const decimalMark = options.decimal ?? findDecimalMark(coordinates, delimiter);
-    return { delimiter, newline, names, titleRows, decimalMark, score: body.length };
+    return { delimiter, newline, names, title: lines.slice(0, start), decimalMark, score: body.length };
   }
   return undefined;
+}
+
+/** The first of the widest lines. */
+function likeliestHeader(head: string, delimiters: readonly string[]): string[] {
+  return head
+    .split(/[\r\n]+/, MAX_TITLE_LINES)
+    .flatMap((line) => delimiters.flatMap((delimiter) => Papa.parse<string[]>(line, { delimiter }).data))
+    .reduce((widest, row) => (row.length > widest.length ? row : widest), []);
 }
 
 async function findDialect(path: string, options: ReadOptions): Promise<Dialect> {
@@ -65,16 +79,16 @@ async function findDialect(path: string, options: ReadOptions): Promise<Dialect>
   for await (head of readText(path, options.encoding)) break;
   if (isBlank(head)) refuseFile(path, 'it is empty');
   const delimiter = options.delimiter ?? (options.format === 'tsv' ? '\t' : undefined);
-  const [best] = (delimiter === undefined ? DELIMITERS : [delimiter])
+  const candidates = delimiter === undefined ? DELIMITERS : [delimiter];
+  const [best] = candidates
     .flatMap((candidate) => tryDialect(head, candidate, options) ?? [])
     .sort((a, b) => b.score - a.score);
   if (best === undefined) {
-    const { data } = Papa.parse<string[]>(head, { delimiter, preview: 20, skipEmptyLines: 'greedy' });
-    const widest = data.reduce((a, b) => (b.length > a.length ? b : a), []);
-    return refuseFile(path, explainNoGeometry(namesOf(widest), options));
+    return refuseFile(path, explainNoGeometry(namesOf(likeliestHeader(head, candidates)), options));
   }
   const repeated = best.names.find((name, index) => best.names.indexOf(name) !== index);
-  if (repeated !== undefined) refuseFile(path, `line ${best.titleRows + 1}: two columns are named ${quote(repeated)}`);
+  if (repeated !== undefined)
+    refuseFile(path, `line ${best.title.length + 1}: two columns are named ${quote(repeated)}`);
   return best;
 }
 
@@ -82,8 +96,9 @@ async function findDialect(path: string, options: ReadOptions): Promise<Dialect>
 class RowSplitter {
   private readonly parser: Papa.Parser;
   private rest = '';
-  private line = 1;
-  private rowsToSkip: number;
+  private line: number;
+  private titleLength: number;
+  private hasReadHeader = false;
   private lastRow = { label: '', line: 0 };
 
   constructor(
@@ -91,12 +106,14 @@ class RowSplitter {
     private readonly dialect: Dialect,
   ) {
     this.parser = new Papa.Parser({ delimiter: dialect.delimiter, newline: dialect.newline });
-    this.rowsToSkip = dialect.titleRows + 1;
+    this.line = dialect.title.length + 1;
+    this.titleLength = dialect.title.reduce((sum, line) => sum + line.length + dialect.newline.length, 0);
   }
 
   split(piece: string, isLast: boolean): Rows {
     const { names, newline } = this.dialect;
-    const text = this.rest + piece;
+    const text = this.rest + piece.slice(this.titleLength);
+    this.titleLength = Math.max(this.titleLength - piece.length, 0);
     const { data, errors, meta }: Papa.ParseResult<string[]> = this.parser.parse(text, 0, !isLast);
     this.rest = text.slice(meta.cursor);
     const hasQuotes = text.includes('"');
@@ -104,7 +121,7 @@ class RowSplitter {
     for (let index = 0; index < data.length; index++) {
       const row = data[index];
       if (index === errors[0]?.row) this.refuse('a quoted cell is not closed, or has a quote that is not doubled');
-      if (this.rowsToSkip > 0) this.rowsToSkip--;
+      if (!this.hasReadHeader) this.hasReadHeader = true;
       else if (!row.every(isBlank)) {
         if (row.length !== names.length) this.checkWidth(row);
         rows.cells.push(row);
@@ -141,7 +158,7 @@ class RowSplitter {
 
 export async function openCsv(path: string, options: ReadOptions): Promise<Source> {
   const dialect = await findDialect(path, options);
-  const { delimiter, decimalMark, titleRows } = dialect;
+  const { delimiter, decimalMark, title } = dialect;
   const name = delimiter === '\t' ? 'TSV' : delimiter === ',' ? 'CSV' : `CSV split at ${quote(delimiter)}`;
   return {
     path,
@@ -149,7 +166,7 @@ export async function openCsv(path: string, options: ReadOptions): Promise<Sourc
     placeName: 'line',
     isUntyped: true,
     decimalMark,
-    notes: titleRows > 0 ? [`The header is row ${titleRows + 1}; what is above it was skipped.`] : [],
+    notes: title.length > 0 ? [`The header is line ${title.length + 1}; what is above it was skipped.`] : [],
     async *chunks(onProgress) {
       const splitter = new RowSplitter(path, dialect);
       for await (const piece of readText(path, options.encoding, onProgress)) yield splitter.split(piece, false);

@@ -1,8 +1,7 @@
 // GeoJSON: a box around each feature, in the file's own coordinates, with its properties as fields.
 
 import { bbox } from '@turf/bbox';
-import { addProperties, isObject, type JsonObject, refuseFile, rowsOf } from './source.js';
-import type { Document } from './sources.js';
+import { addProperties, type Document, isObject, type JsonObject, refuseFile, rowsOf } from './source.js';
 
 function boundsOf(geometry: unknown): number[] | undefined {
   const isPosition = (list: unknown[]): boolean => list.length >= 2 && list.every(Number.isFinite);

@@ -32,6 +32,11 @@ export interface Source {
   chunks(onProgress?: (bytes: number) => void): AsyncIterable<Rows> | Iterable<Rows>;
 }
 
+/** A file that is read whole. */
+export interface Document extends Pick<Source, 'description' | 'placeName' | 'shape' | 'notes'> {
+  readonly rows: Rows;
+}
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {

@@ -6,14 +6,9 @@ import { openCsv } from './csv.js';
 import { readGeoJson } from './geojson.js';
 import { openJsonLines, recordRows } from './json-lines.js';
 import type { ReadOptions } from './options.js';
-import { isObject, type Rows, refuseFile, type Source } from './source.js';
+import { type Document, isObject, refuseFile, type Source } from './source.js';
 import { parseJson, readText } from './text.js';
 import { readTiled } from './tiled.js';
-
-/** A file that is read whole. */
-export interface Document extends Pick<Source, 'description' | 'placeName' | 'shape' | 'notes'> {
-  readonly rows: Rows;
-}
 
 export const JSON_LINES_EXTENSIONS = ['.jsonl', '.ndjson'];
 const DOCUMENT_EXTENSIONS = ['.json', '.geojson', '.tmj'];

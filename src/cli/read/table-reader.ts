@@ -2,6 +2,7 @@
 
 import { type FieldType, GEOMETRY_COLUMNS, type Schema } from '../../index.js';
 import type { Batch } from './batch.js';
+import { INTEGER_RANGES, type Range } from './cells.js';
 import { ColumnReader, type ColumnType } from './column-reader.js';
 import { exactGeometry, explainNoGeometry, findColumn, findGeometry, type Geometry } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
@@ -33,6 +34,8 @@ export interface KnownSchemas {
 }
 
 const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
+/** The ids that `spawn` lets its caller choose. */
+const CHOSEN_IDS: Range = [1, 2 ** 52];
 /** Past this many rows, ids that repeat are found only when they are loaded. */
 const MAX_REMEMBERED_IDS = 1 << 20;
 
@@ -161,8 +164,8 @@ export class TableReader {
   /** Whether a column named `id` or `category` holds what the world means by that. */
   private isBuiltIn(column: ColumnReader): boolean {
     if (column.filledCount < this.rows) return false;
-    if (column.name === 'category') return column.fits('u32');
-    if (column.name !== 'id' || this.options.newIds || !column.fits('entity', 1)) return false;
+    if (column.name === 'category') return column.fits(INTEGER_RANGES.u32);
+    if (column.name !== 'id' || this.options.newIds || !column.fits(CHOSEN_IDS)) return false;
     const ids = new Float64Array(this.firstIds).sort();
     return this.known.declared !== undefined || ids.every((id, index) => id !== ids[index - 1]);
   }

@@ -1,7 +1,6 @@
 // Tiled's JSON maps: a box around each object, in the map's pixels, where y runs down.
 
-import { addProperties, isObject, type JsonObject, refuseFile, rowsOf } from './source.js';
-import type { Document } from './sources.js';
+import { addProperties, type Document, isObject, type JsonObject, refuseFile, rowsOf } from './source.js';
 
 interface Point {
   readonly x: number;
