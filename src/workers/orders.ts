@@ -11,6 +11,33 @@ export type Order =
   | readonly [key: number, call: 'moveTo', x: number, y: number, z: number | undefined]
   | readonly [key: number, call: 'reset' | 'dispose'];
 
+/** The orders that wait for a thread's next poll. Those that a later one makes pointless are dropped. */
+export class OrderBook {
+  private readonly byKey = new Map<number, Order[]>();
+  /** The observers that the worker has heard of. */
+  private readonly hosted = new Set<number>();
+
+  add(order: Order): void {
+    const [key, call] = order;
+    const orders = this.byKey.get(key);
+    const last = orders?.at(-1);
+    if (call === 'dispose' && !this.hosted.delete(key)) this.byKey.delete(key);
+    else if (call === 'dispose' || orders === undefined) this.byKey.set(key, [order]);
+    else if (call === 'moveTo' && last?.[1] === 'moveTo') {
+      const [, , x, y, z = last[4]] = order;
+      orders[orders.length - 1] = [key, call, x, y, z];
+    } else if (call !== 'reset' || !orders.some(([, earlier]) => earlier === 'reset')) orders.push(order);
+  }
+
+  take(): Order[] {
+    const all: Order[] = [];
+    for (const orders of this.byKey.values()) for (const order of orders) all.push(order);
+    for (const [key, call] of all) if (call === 'configure') this.hosted.add(key);
+    this.byKey.clear();
+    return all;
+  }
+}
+
 function mapTables(options: ObserverOptions, map: (table: TableHandle) => TableHandle): ObserverOptions {
   const inFilter = <Filter extends FilterOptions>(filter: Filter): Filter => ({
     ...filter,

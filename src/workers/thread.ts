@@ -6,7 +6,7 @@ import { show } from '../../storage/checks.js';
 import { fail, HinterlandError } from '../../storage/errors.js';
 import { Scratch } from '../../storage/layout.js';
 import type { Store } from '../../storage/store.js';
-import type { Order } from './orders.js';
+import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
 
 /** Evaluated, because a worker that starts from a file fails if its process was given `--input-type`. */
@@ -25,7 +25,7 @@ export class Thread {
   private readonly worker: Worker;
   private readonly port: MessagePort;
   private readonly waiting: { resolve(answer: Answer): void; reject(error: Error): void }[] = [];
-  private orders: Order[] = [];
+  private readonly orders = new OrderBook();
   private knownTables = 0;
   /** Why it takes no more requests, once that is so. */
   private end: HinterlandError | undefined = undefined;
@@ -60,23 +60,12 @@ export class Thread {
     if (this.end !== undefined) throw this.end;
   }
 
-  /**
-   * Returns the order's place in the list, given that of the observer's last one. Two moves in a row become one, so
-   * that an observer can move for ever with no poll.
-   */
-  order(order: Order, lastPlace: number): number {
-    if (this.end !== undefined) return lastPlace;
-    const last = this.orders.at(lastPlace);
-    if (order[1] !== 'moveTo' || last?.[1] !== 'moveTo' || last[0] !== order[0]) return this.orders.push(order) - 1;
-    const [key, call, x, y, z = last[4]] = order;
-    this.orders[lastPlace] = [key, call, x, y, z];
-    return lastPlace;
+  order(order: Order): void {
+    if (this.end === undefined) this.orders.add(order);
   }
 
   readObservers(kind: 'poll' | 'encode', observers: Float64Array): Promise<Answer> {
-    const { orders } = this;
-    this.orders = [];
-    return this.send({ kind, orders, observers });
+    return this.send({ kind, orders: this.orders.take(), observers });
   }
 
   send(job: Job): Promise<Answer> {

@@ -3,7 +3,7 @@ import { fail } from '../../storage/errors.js';
 import type { Observer } from '../observer.js';
 import type { ObserverOptions } from '../observer-options.js';
 import type { World } from '../world.js';
-import { type Order, packOptions } from './orders.js';
+import { packOptions } from './orders.js';
 import type { Thread } from './thread.js';
 
 /** `always` may be an iterator, which can be read only once. */
@@ -25,7 +25,6 @@ export class WorkerObserver {
   isDisposed = false;
   /** Never polled. It takes each call first, so that a bad one throws here and now, and cannot fail on the worker. */
   private readonly twin: Observer;
-  private lastOrderPlace = 0;
 
   /** @internal */
   constructor(world: World, thread: Thread, key: number, options: ObserverOptions) {
@@ -40,7 +39,7 @@ export class WorkerObserver {
   /** As `Observer.moveTo`. */
   moveTo(x: number, y: number, z?: number): void {
     this.twin.moveTo(x, y, z);
-    this.order([this.key, 'moveTo', x, y, z]);
+    this.thread.order([this.key, 'moveTo', x, y, z]);
   }
 
   /** As `Observer.configure`. */
@@ -54,7 +53,7 @@ export class WorkerObserver {
   reset(): void {
     this.twin.reset();
     this.reader = undefined;
-    this.order([this.key, 'reset']);
+    this.thread.order([this.key, 'reset']);
   }
 
   /** As `Observer.dispose`. */
@@ -63,7 +62,7 @@ export class WorkerObserver {
     this.isDisposed = true;
     this.twin.dispose();
     this.thread.observerCount--;
-    this.order([this.key, 'dispose']);
+    this.thread.order([this.key, 'dispose']);
   }
 
   /** @internal */
@@ -73,13 +72,9 @@ export class WorkerObserver {
     fail('OBSERVER_STATE', `workers.${call} was given an observer that ${this.reader} has read; reset() it first`);
   }
 
-  private order(order: Order): void {
-    this.lastOrderPlace = this.thread.order(order, this.lastOrderPlace);
-  }
-
   private sendOptions(change: ObserverOptions): void {
     // The entity to follow may be dead by the time that the worker hears of it.
     const position = change.follow === undefined ? {} : this.twin.position;
-    this.order([this.key, 'configure', { ...packOptions(change), ...position }]);
+    this.thread.order([this.key, 'configure', { ...packOptions(change), ...position }]);
   }
 }

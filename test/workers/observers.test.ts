@@ -182,13 +182,18 @@ test('of several moves between two polls the last counts, with the last z that w
   expect(await entered()).toEqual([[low], []]);
 });
 
-test('an observer that moves and is never polled takes no more memory', () => {
+test.for([
+  ['moves', 'camera.moveTo(x, 0)'],
+  ['moves and is reset', 'camera.moveTo(x, 0), camera.reset()'],
+  ['comes and goes', 'x % 10 || workers.observe({ x, y: 0, radius: 5 }).dispose()'],
+])('an observer that %s while none is polled takes no more memory', ([, step]) => {
   const script = `import { World } from 'hinterland';
     import { startWorkers } from 'hinterland/workers';
-    const camera = (await startWorkers(new World(), { threads: 1 })).observe({ x: 0, y: 0, radius: 5 });
+    const workers = await startWorkers(new World(), { threads: 1 });
+    const camera = workers.observe({ x: 0, y: 0, radius: 5 });
     const heapUsed = () => (gc(), process.memoryUsage().heapUsed);
     const before = heapUsed();
-    for (let x = 0; x < 200_000; x++) camera.moveTo(x, 0);
+    for (let x = 0; x < 200_000; x++) ${step};
     console.log(heapUsed() - before);
     camera.dispose();`;
   const output = execFileSync(process.execPath, ['--expose-gc', '--input-type=module', '-e', script], {
