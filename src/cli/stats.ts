@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { World } from '../index.js';
+import { Bounds } from '../viewer/bounds.js';
 import type { Box } from '../viewer/page/protocol.js';
 import { BodySample, cellKey } from './body-sample.js';
 import { alignColumns, formatBytes, formatCount, type OutputOptions, report } from './output.js';
@@ -9,17 +10,19 @@ import { readWorld } from './worlds.js';
 /** Within this factor of the suggestion, a cell size makes little difference. */
 const CLOSE_ENOUGH = 2;
 
+interface Survey {
+  readonly sample: BodySample;
+  readonly cells: number;
+  readonly clusters: number;
+  readonly slots: number;
+  readonly bounds: Box | null;
+}
+
 /** Reads every cluster, since `world.stats()` describes only those that are in memory. */
-function survey(world: World): {
-  sample: BodySample;
-  cells: number;
-  clusters: number;
-  slots: number;
-  bounds: Box;
-} {
+function survey(world: World): Survey {
   const sample = new BodySample();
   const cells = new Set<number>();
-  const bounds = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+  const bounds = new Bounds();
   let [clusters, slots, lastKey] = [0, 0, Number.NaN];
   const cursor = world.query();
   const everywhere = (): unknown => cursor.box(-Infinity, -Infinity, Infinity, Infinity);
@@ -31,12 +34,9 @@ function survey(world: World): {
     const key = cellKey(x, y, world.cellSize);
     if (key !== lastKey) cells.add(key);
     lastKey = key;
-    bounds.minX = Math.min(bounds.minX, minX);
-    bounds.minY = Math.min(bounds.minY, minY);
-    bounds.maxX = Math.max(bounds.maxX, maxX);
-    bounds.maxY = Math.max(bounds.maxY, maxY);
+    bounds.include(cursor.current);
   }
-  return { sample, cells: cells.size, clusters, slots, bounds };
+  return { sample, cells: cells.size, clusters, slots, bounds: bounds.box };
 }
 
 export function stats(path: string, options: OutputOptions): Promise<void> {
@@ -51,7 +51,7 @@ export function stats(path: string, options: OutputOptions): Promise<void> {
     const result = {
       entities: size,
       tables,
-      bounds: size > 0 ? bounds : null,
+      bounds,
       cellSize,
       suggestedCellSize,
       cells,
@@ -77,7 +77,7 @@ export function stats(path: string, options: OutputOptions): Promise<void> {
       '',
       ...alignColumns([
         ['entities', formatCount(size)],
-        ['bounds', size > 0 ? `${bounds.minX}, ${bounds.minY} to ${bounds.maxX}, ${bounds.maxY}` : 'none'],
+        ['bounds', bounds ? `${bounds.minX}, ${bounds.minY} to ${bounds.maxX}, ${bounds.maxY}` : 'none'],
         [
           'cells',
           `${formatCount(cells)}; a typical entity's holds ${formatCount(Math.min(sample.crowd(cellSize), size))}`,

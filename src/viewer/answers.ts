@@ -1,9 +1,10 @@
 // What the page asks of a world. Nothing here writes to it.
 
 import type { Cursor, FieldValue, Table, World } from '../index.js';
+import { Bounds } from './bounds.js';
 import { Density, toBase64 } from './density.js';
 import type { Box, EntityDetails, Frame, Probe } from './page/protocol.js';
-import type { ClusterSummary, Sweep } from './sweep.js';
+import { type ClusterSummary, Sweep } from './sweep.js';
 
 /** The longest lists that a page draws smoothly. */
 const MAX_BODIES = 12_000;
@@ -11,6 +12,10 @@ const MAX_CLUSTERS = 3000;
 /** Past this many entities a picture is made from the clusters' boxes alone, and cold pages stay on disk. */
 const MAX_COUNTED_BODIES = 1_500_000;
 const MAX_SHOWN_LENGTH = 2000;
+/** A click chooses among this many entities, and its distance from one counts this many times as much as their size. */
+const MAX_PICKED = 64;
+const MISS_WEIGHT = 4;
+const EVERYWHERE: Box = { minX: -Infinity, minY: -Infinity, maxX: Infinity, maxY: Infinity };
 
 /** Boxes with their tables, laid out as `Item` says. */
 class ItemList {
@@ -52,6 +57,13 @@ async function listBodies(sweep: Sweep, tables: Table[], isWanted: boolean): Pro
     list?.add(hit.table, hit);
   });
   return { count, list: list?.encode() };
+}
+
+/** The box around every entity that the cursor admits. */
+export async function boundsOf(cursor: Cursor, signal: AbortSignal): Promise<Box | null> {
+  const bounds = new Bounds();
+  await new Sweep(cursor, EVERYWHERE, signal).clusters((cluster) => bounds.include(cluster));
+  return bounds.box;
 }
 
 export async function frameOf(sweep: Sweep, tables: Table[], width: number, height: number): Promise<Frame> {
@@ -120,9 +132,9 @@ function showValue(value: FieldValue): string {
 /** The entity under a click. Of several, the smallest: a tree rather than the zone that it stands in. */
 export function pick(cursor: Cursor, x: number, y: number, reach: number): number | undefined {
   let best: { id: number; size: number } | undefined;
-  for (cursor.nearest(x, y, 64, reach); cursor.moveNext(); ) {
+  for (cursor.nearest(x, y, MAX_PICKED, reach); cursor.moveNext(); ) {
     const { id, minX, minY, maxX, maxY, distance } = cursor.current;
-    const size = maxX - minX + (maxY - minY) + 4 * distance;
+    const size = maxX - minX + (maxY - minY) + MISS_WEIGHT * distance;
     if (best === undefined || size < best.size) best = { id, size };
   }
   return best?.id;

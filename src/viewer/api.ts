@@ -1,9 +1,9 @@
 // The page's requests: their parameters, checked, and their answers.
 
 import { HinterlandError, type World } from '../index.js';
-import { detailsOf, frameOf, pick, probeOf } from './answers.js';
+import { boundsOf, detailsOf, frameOf, pick, probeOf } from './answers.js';
 import type { Summary } from './page/protocol.js';
-import { boundsOf, Sweep } from './sweep.js';
+import { Sweep } from './sweep.js';
 
 const MAX_BINS_PER_SIDE = 1024;
 
@@ -32,7 +32,7 @@ export function answer(world: World, title: string, url: URL, signal: AbortSigna
         tables: tables.map(({ name, schema, size }) => ({ name, shape: schema.shape, size })),
       } satisfies Summary;
     case '/api/bounds':
-      return boundsOf(cursor, signal).then((bounds) => bounds ?? null);
+      return boundsOf(cursor, signal);
     case '/api/frame':
       return frameOf(sweep(), tables, bins('width'), bins('height'));
     case '/api/probe':

@@ -10,8 +10,6 @@ import type { Box } from './page/protocol.js';
 const CLUSTERS_PER_PIECE = 256;
 const SLICE_MS = 2;
 
-export const EVERYWHERE: Box = { minX: -Infinity, minY: -Infinity, maxX: Infinity, maxY: Infinity };
-
 export interface ClusterSummary extends Box {
   readonly table: Table;
   readonly count: number;
@@ -39,9 +37,9 @@ export class Sweep {
   private sliceEnd = performance.now() + SLICE_MS;
 
   constructor(
-    readonly cursor: Cursor,
+    private readonly cursor: Cursor,
     readonly box: Box,
-    private readonly signal?: AbortSignal,
+    private readonly signal: AbortSignal,
   ) {}
 
   /** Visits the clusters that a query of the box opens, and reads none of their entities. */
@@ -79,7 +77,7 @@ export class Sweep {
   private async pause(): Promise<void> {
     if (performance.now() < this.sliceEnd) return;
     await nextTurn();
-    this.signal?.throwIfAborted();
+    this.signal.throwIfAborted();
     this.sliceEnd = performance.now() + SLICE_MS;
   }
 
@@ -109,16 +107,4 @@ export class Sweep {
       (y < piece.maxY || piece.maxY === box.maxY)
     );
   }
-}
-
-/** The box around every entity that the cursor admits, or nothing if there is none. */
-export async function boundsOf(cursor: Cursor, signal?: AbortSignal): Promise<Box | undefined> {
-  const bounds = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
-  await new Sweep(cursor, EVERYWHERE, signal).clusters(({ minX, minY, maxX, maxY }) => {
-    bounds.minX = Math.min(bounds.minX, minX);
-    bounds.minY = Math.min(bounds.minY, minY);
-    bounds.maxX = Math.max(bounds.maxX, maxX);
-    bounds.maxY = Math.max(bounds.maxY, maxY);
-  });
-  return bounds.minX <= bounds.maxX ? bounds : undefined;
 }
