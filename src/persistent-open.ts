@@ -11,12 +11,16 @@ export async function openWorld(path: string, options: OpenOptions = {}): Promis
   const settings = checkOpenOptions(options);
   const { cellSize, firstId } = checkWorldOptions(settings.world);
   const files = await openFiles(path, settings.readOnly, settings.create ? newHead(cellSize, firstId) : undefined);
+  let world: PersistentWorld | undefined;
   try {
     if (options.cellSize !== undefined && cellSize !== files.head.cellSize)
       fail('INVALID_OPTION', `${files.directory} was created with cellSize ${files.head.cellSize}, not ${cellSize}`);
-    return new PersistentWorld(files, settings);
+    world = new PersistentWorld(files, settings);
+    // The skip is saved at once, so that a second loss does not skip to the same ids.
+    if (files.reservation?.wasLost) await world.checkpoint();
+    return world;
   } catch (error) {
-    await files.close();
+    await (world?.close({ save: false }) ?? files.close());
     throw error;
   }
 }

@@ -92,17 +92,23 @@ export class PersistentTables {
     return true;
   }
 
-  /** Work that cannot be undone in memory. If it fails, nothing more is saved, which undoes it on disk. */
+  /** Work that cannot be undone in memory. If it fails, the world can only be closed, and is saved as it was before. */
   private irreversibly(name: string, work: () => void): void {
-    const { store } = this.world;
-    store.clock.read();
+    const { saved } = this;
+    const { store } = saved;
     store.beginWrite();
+    saved.stage();
+    store.advanceClock();
     store.clock.reshuffledAt = store.clock.now;
     try {
-      work();
-      this.saved.stage();
+      saved.records.allOrNothing(() => {
+        work();
+        saved.stage();
+      });
     } catch (error) {
-      this.checkpoints.abandon(`changing table '${name}' failed; close the world and reopen it at its last checkpoint`);
+      this.checkpoints.abandon(
+        `changing table '${name}' failed; close the world, which saves all that came before, and reopen it`,
+      );
       throw error;
     }
   }

@@ -7,7 +7,7 @@ import { ColdCells } from '../storage/lmdb/cold-cells.js';
 import { readHead } from '../storage/lmdb/head.js';
 import { SavedMeta } from '../storage/lmdb/saved-meta.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
-import { verifySaved } from '../storage/lmdb/verify.js';
+import { verifyRecords } from '../storage/lmdb/verify.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkSchema, type Schema } from '../storage/schema.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
@@ -44,7 +44,6 @@ export class PersistentWorld extends World {
   private readonly saved: SavedWorld;
   private readonly checkpoints: Checkpoints;
   private readonly coldCells: ColdCells;
-  private readonly savedMeta: SavedMeta;
   private readonly catalog: PersistentTables;
   private readonly isReadOnly: boolean;
 
@@ -64,12 +63,17 @@ export class PersistentWorld extends World {
     const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
     this.coldCells = new ColdCells(this.saved, this.checkpoints, budget);
     this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
-    this.meta.shelf = this.savedMeta = new SavedMeta(records, head);
+    this.meta.shelf = new SavedMeta(records, head);
     this.store.attach(this.coldCells);
     this.catalog.takeFromHead();
     this.saved.open();
     if (reservation !== undefined) this.store.directory.retireId(reservation.end - 1);
     this.checkpoints.start();
+  }
+
+  override get size(): number {
+    this.checkpoints.checkOpen();
+    return super.size;
   }
 
   /**
@@ -130,8 +134,8 @@ export class PersistentWorld extends World {
     const { regions, records } = saved;
     this.checkpoints.checkOpen();
     if (!this.isReadOnly) return;
-    records.freeze();
     try {
+      records.freeze();
       const head = readHead(records);
       if (head.checkpoint === saved.head.checkpoint) return;
       store.clock.read();
@@ -174,8 +178,7 @@ export class PersistentWorld extends World {
   override validate(): void {
     this.checkpoints.checkOpen();
     super.validate();
-    verifySaved(this.saved, this.saved.oversizedGroups());
-    this.savedMeta.validate();
+    for (const _ of verifyRecords(this.saved.records, this.saved.head));
   }
 
   private trim(): void {

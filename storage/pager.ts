@@ -53,6 +53,8 @@ export interface Pager {
   locate(id: number): number;
   /** An entity is about to be filed at this place. */
   beforeFiling(table: Archetype, place: Place): void;
+  /** Throws if the world has been closed. */
+  checkOpen(): void;
   /** Throws if the world may not be written now. */
   beforeWrite(): void;
   /** Throws if a command that is queued now could never be applied. */

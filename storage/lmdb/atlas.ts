@@ -59,19 +59,19 @@ export class Atlas {
     }
   }
 
-  forEachRegion(visit: (x: number, y: number) => void): void {
-    const descend = (x: number, y: number, level: number): void => {
-      if (level === 1) visit(x, y);
-      for (let bits = level === 1 ? 0 : this.nodeAt(x, y, level); bits !== 0; bits &= bits - 1) {
-        descend(x * 4 + (lowestBit(bits) & 3), y * 4 + (lowestBit(bits) >> 2), level - 1);
-      }
-    };
-    for (let y = -2; y < 2; y++) for (let x = -2; x < 2; x++) descend(x, y, TOP_LEVEL);
+  *regions(): Generator<[x: number, y: number]> {
+    for (let y = -2; y < 2; y++) for (let x = -2; x < 2; x++) yield* this.regionsUnder(x, y, TOP_LEVEL);
   }
 
   forget(): void {
     for (const sheets of this.byLevel) sheets.clear();
     this.keptSheets = 0;
+  }
+
+  private *regionsUnder(x: number, y: number, level: number): Generator<[x: number, y: number]> {
+    if (level === 1) return yield [x, y];
+    for (let bits = this.nodeAt(x, y, level); bits !== 0; bits &= bits - 1)
+      yield* this.regionsUnder(x * 4 + (lowestBit(bits) & 3), y * 4 + (lowestBit(bits) >> 2), level - 1);
   }
 
   /** A damaged record above a sound one must not stop checkpoints. It stays damaged, so no read trusts it. */

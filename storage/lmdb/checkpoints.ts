@@ -2,9 +2,10 @@
 // promise callback, so never in the middle of a run of synchronous calls.
 
 import { fail, type HinterlandError, isOutOfMemory } from '../errors.js';
+import { backUp } from './backup.js';
 import { storageFailure } from './failures.js';
 import type { SavedWorld } from './saved-world.js';
-import { backUp, type WorldFiles } from './world-files.js';
+import type { WorldFiles } from './world-files.js';
 
 const MIN_RETRY_MS = 100;
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -90,7 +91,7 @@ export class Checkpoints {
   async backUp(path: string): Promise<void> {
     this.checkUsable();
     const saved = this.files.reservation === undefined ? Promise.resolve() : this.enqueue();
-    const backup = saved.then(() => backUp(this.files, path));
+    const backup = saved.then(() => backUp(this.files.records.open, path));
     this.backups.add(backup);
     await backup.finally(() => this.backups.delete(backup));
   }
@@ -98,7 +99,7 @@ export class Checkpoints {
   /** If saving fails, the world stays open. */
   async close(saves: boolean): Promise<void> {
     if (this.closing === undefined) {
-      const isSaved = saves && this.files.reservation !== undefined && this.closedBecause === undefined;
+      const isSaved = saves && this.files.reservation !== undefined;
       const commandError = isSaved ? this.finishWrites() : undefined;
       if (isOutOfMemory(commandError)) throw commandError;
       this.isDue = false;
@@ -108,14 +109,13 @@ export class Checkpoints {
     await this.closing;
   }
 
-  /** For when the world in memory is no longer one that may be saved. */
+  /** For when the world in memory is no longer sound. What has been staged is still saved, and nothing else. */
   abandon(reason: string): void {
     this.closedBecause = reason;
     this.isDue = false;
   }
 
   saveBeforeExit(): void {
-    if (this.closedBecause !== undefined) return;
     const commandError = this.finishWrites();
     if (!this.needsSaveAtExit) return;
     this.needsSaveAtExit = false;
@@ -142,7 +142,7 @@ export class Checkpoints {
 
   private finishWrites(): unknown {
     this.unreported = undefined;
-    return this.settings.finishWrites();
+    return this.closedBecause === undefined ? this.settings.finishWrites() : undefined;
   }
 
   private schedule(delayMs: number): void {
@@ -166,9 +166,8 @@ export class Checkpoints {
     this.waiting = undefined;
     this.isDue = false;
     this.cancelTimer();
-    this.checkOpen();
     try {
-      saved.stage();
+      if (this.closedBecause === undefined) saved.stage();
       if (saved.records.hasUnsaved) await saved.records.commit();
     } catch (cause) {
       const error = storageFailure(`save ${this.files.directory}`, cause);

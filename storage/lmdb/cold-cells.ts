@@ -77,6 +77,10 @@ export class ColdCells implements Pager {
     if (place.flags === 0 && table.schema.persist) this.regions.require(place.key[0] >> 2, place.key[1] >> 2);
   }
 
+  checkOpen(): void {
+    this.checkpoints.checkOpen();
+  }
+
   beforeWrite(): void {
     this.checkpoints.beforeWrite();
     this.evictor.endLoans();
@@ -131,12 +135,12 @@ export class ColdCells implements Pager {
     for (const { x, y, unloaded } of regions.grid.values())
       if (unloaded === undefined) visited.add(new Region(x, y, false));
     visit(store.clusters.list(table).filter((cluster) => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)));
-    this.saved.atlas.forEachRegion((x, y) => {
-      if (visited.get(x, y) !== undefined || !this.mayHold(x, y, table)) return;
+    for (const [x, y] of this.saved.atlas.regions()) {
+      if (visited.get(x, y) !== undefined || !this.mayHold(x, y, table)) continue;
       store.trim();
       const clusters = regions.require(x, y).clusters(store);
       visit(Int32Array.from(clusters.filter((cluster) => store.tableOf(cluster) === table)));
-    });
+    }
   }
 
   coldCount(table: Archetype): number {

@@ -1,29 +1,13 @@
-// The lmdb file of a world. lmdb trusts its file and crashes the process on a bad one, so it is checked first.
+// The lmdb file of a world. lmdb trusts its file and crashes the process on a bad one, so its start is checked first.
 
 import { Buffer } from 'node:buffer';
-import {
-  closeSync,
-  existsSync,
-  fstatSync,
-  fsyncSync,
-  ftruncateSync,
-  openSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, existsSync, fstatSync, ftruncateSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import type { RootDatabase } from 'lmdb';
 import { fail } from '../errors.js';
+import { flush, writeAtomically } from './durable.js';
 import { attempt, importOptional, storageFailure } from './failures.js';
-import { checkFile } from './file-check.js';
+import { FilePages } from './file-pages.js';
 
-export const DATA_FILE = 'world.mdb';
-/** Marks a backup that has not finished. */
-export const PARTIAL_SUFFIX = '.partial';
-/** All of a small world, and the top of a large one, in a few milliseconds. */
-const PAGES_CHECKED_AT_OPEN = 512;
 const LOCK_FILE_BYTES = 2 ** 14;
 /** Covers the list of free pages that a commit writes. */
 const SPARE_PAGES = 64;
@@ -54,8 +38,8 @@ export class Database {
   readonly root: Root;
   readonly file: string;
   private readonly isReadOnly: boolean;
-  /** The path may come to name another file, so a writer holds on to its own. */
-  private readonly descriptor: number | undefined;
+  /** The path may come to name another file, so this holds on to its own. */
+  private readonly descriptor: number;
   private identity = '';
   private users = 1;
 
@@ -66,7 +50,7 @@ export class Database {
     // With the defaults, a full disk is an unhandled rejection and `close` hangs.
     const options = { noSubdir: true, overlappingSync: false, eventTurnBatching: false, readOnly };
     this.root = lmdb.open<Buffer, Buffer>({ path: file, encoding: 'binary', keyEncoding: 'binary', ...options });
-    this.descriptor = readOnly ? undefined : openSync(file, 'r+');
+    this.descriptor = openSync(file, readOnly ? 'r' : 'r+');
   }
 
   /** The file appears with its first record or not at all, so one without that record is never taken for new. */
@@ -81,7 +65,7 @@ export class Database {
     });
   }
 
-  static async open(lmdb: Lmdb, file: string, readOnly: boolean): Promise<Database> {
+  static open(lmdb: Lmdb, file: string, readOnly: boolean): Database {
     const { dev, ino } = statSync(file, { bigint: true });
     const known = shared.get(`${dev}/${ino}`);
     if (known !== undefined) {
@@ -90,26 +74,16 @@ export class Database {
       known.users++;
       return known;
     }
-    checkFile(file, 0);
+    checkMetaPages(file);
     const database = new Database(lmdb, file, readOnly);
-    try {
-      database.checkPages(PAGES_CHECKED_AT_OPEN);
-    } catch (error) {
-      await database.close();
-      throw error;
-    }
     database.identity = `${dev}/${ino}`;
     shared.set(database.identity, database);
     return database;
   }
 
-  checkPages(limit: number): void {
-    const transaction = this.root.useReadTransaction();
-    try {
-      attempt(`read ${this.file}`, () => checkFile(this.file, limit));
-    } finally {
-      transaction.done();
-    }
+  /** The pages of the last commit. A writer may reuse them, unless a read transaction that is no newer is held. */
+  readPages(): FilePages {
+    return attempt(`read ${this.file}`, () => new FilePages(this.file, this.descriptor));
   }
 
   /** One transaction, on another thread. Each key comes once, and the values stay as they are until it settles. */
@@ -133,23 +107,23 @@ export class Database {
       root.resetReadTxn();
       this.resize(Math.max(usedBefore, this.usedBytes));
     }
-    if (fstatSync(this.descriptor as number).nlink === 0)
+    if (fstatSync(this.descriptor).nlink === 0)
       fail('STORAGE_FAILED', `${file} was deleted or replaced while its world was open, so nothing can be saved`);
   }
 
   /** Copies the last commit. A compacted copy would crash on its first write. */
-  backup(file: string): Promise<void> {
-    return writeAtomically(file, file + PARTIAL_SUFFIX, async (draft) => {
-      await this.root.backup(draft, false);
-      flush(draft);
-    });
+  async copyTo(file: string): Promise<void> {
+    // lmdb would read past the end of a file that has been cut short.
+    this.readPages();
+    await this.root.backup(file, false);
+    flush(file);
   }
 
   async close(): Promise<void> {
     if (--this.users > 0) return;
     shared.delete(this.identity);
     await this.root.close();
-    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    closeSync(this.descriptor);
   }
 
   private get usedBytes(): number {
@@ -169,12 +143,21 @@ export class Database {
   }
 
   private resize(bytes: number): void {
-    const descriptor = this.descriptor as number;
+    const { descriptor } = this;
     try {
       if (fstatSync(descriptor).size !== bytes) ftruncateSync(descriptor, bytes);
     } catch {
       // Whether there is room is for the commit to say.
     }
+  }
+}
+
+function checkMetaPages(file: string): void {
+  const descriptor = openSync(file, 'r');
+  try {
+    new FilePages(file, descriptor);
+  } finally {
+    closeSync(descriptor);
   }
 }
 
@@ -187,38 +170,5 @@ function allocateLockFile(file: string): void {
     if (code === 'EEXIST' || code === 'EROFS') return;
     if (existsSync(file)) rmSync(file);
     throw error;
-  }
-}
-
-export function flush(path: string): void {
-  const isDirectory = statSync(path).isDirectory();
-  // Windows cannot flush a directory.
-  if (isDirectory && process.platform === 'win32') return;
-  const descriptor = openSync(path, isDirectory ? 'r' : 'r+');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-const drafts = new Set<string>();
-
-async function writeAtomically(file: string, draft: string, write: (draft: string) => Promise<void>): Promise<void> {
-  if (drafts.has(draft)) fail('WORLD_IN_USE', `${file} is being written already`);
-  drafts.add(draft);
-  const removeDraft = (): void => {
-    for (const path of [draft, `${draft}-lock`]) if (existsSync(path)) rmSync(path);
-  };
-  try {
-    removeDraft();
-    await write(draft);
-    renameSync(draft, file);
-    flush(dirname(file));
-  } catch (cause) {
-    throw storageFailure(`write ${file}`, cause);
-  } finally {
-    drafts.delete(draft);
-    attempt(`remove ${draft}`, removeDraft);
   }
 }

@@ -110,13 +110,14 @@ export class IdBook {
     this.places = [VACANT, VACANT];
   }
 
-  forEachId(visit: (id: number, x: number, y: number) => void): void {
-    this.block = -1;
+  /** A block at each step. */
+  *visitAll(visit: (id: number, x: number, y: number) => void): Generator<void> {
     for (const key of this.records.keys(ID_PREFIX)) {
       const block = Number(key.slice(ID_PREFIX.length));
       this.open(block);
       if (this.isDamaged) refuse(block);
       this.forEachEntry((slot, x, y) => visit(block * BLOCK_IDS + slot, x, y));
+      yield;
     }
   }
 

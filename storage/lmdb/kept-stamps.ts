@@ -65,10 +65,10 @@ export class KeptStamps {
     }
   }
 
-  /** Makes every entity of a cluster look newly spawned. */
-  renew(cluster: number): void {
+  /** Makes every entity of a cluster look as if it was spawned at that time. */
+  renew(cluster: number, time: number): void {
     const { store } = this;
-    const stamps = stampOffsetsOf(store.tableOf(cluster)).map(() => ~store.clock.stamp);
+    const stamps = stampOffsetsOf(store.tableOf(cluster)).map(() => ~Math.max(store.clock.stampOf(time), 0));
     this.write(cluster, stamps, 0);
   }
 

@@ -36,14 +36,16 @@ export interface Layout {
   /** What follows the ids. Widest first, so that each is aligned. */
   readonly columns: readonly SavedColumn[];
   readonly rowBytes: number;
+  /** When an upgrade in this process last left it behind, or 0. */
+  readonly outdatedAt: number;
 }
 
-function resolve(table: Archetype, { id, fields }: SavedLayout): Layout {
+function resolve(table: Archetype, { id, fields }: SavedLayout, outdatedAt: number): Layout {
   const geometry = table.geometry.map(({ name }) => [name, 'f64'] as const);
   const columns = [...geometry, ['category', 'u32'] as const, ...fields]
     .map(([name, type]) => ({ type, bytes: WIDTHS[type], column: table.column(name) }))
     .sort((a, b) => b.bytes - a.bytes);
-  return { id, table, columns, rowBytes: columns.reduce((sum, { bytes }) => sum + bytes, ID_BYTES) };
+  return { id, table, columns, outdatedAt, rowBytes: columns.reduce((sum, { bytes }) => sum + bytes, ID_BYTES) };
 }
 
 export class Layouts {
@@ -65,18 +67,18 @@ export class Layouts {
     return this.present[table.ordinal];
   }
 
-  adopt(table: Archetype, history: readonly SavedLayout[]): void {
+  adopt(table: Archetype, history: readonly SavedLayout[], now = 0): void {
     this.histories[table.ordinal] = history;
     for (const saved of history) {
-      this.present[table.ordinal] = resolve(table, saved);
+      this.present[table.ordinal] = resolve(table, saved, saved === history.at(-1) ? 0 : now);
       this.byId.set(saved.id, this.present[table.ordinal]);
     }
   }
 
   /** For a table that is new, or whose fields have been added to or widened. */
-  extend(table: Archetype): void {
+  extend(table: Archetype, now = 0): void {
     const layout = { id: this.head.nextLayout++, fields: Object.entries(table.schema.fields) };
-    this.adopt(table, [...(this.histories[table.ordinal] ?? []), layout]);
+    this.adopt(table, [...(this.histories[table.ordinal] ?? []), layout], now);
   }
 
   /** For a table that has no cluster left. */

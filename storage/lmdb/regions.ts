@@ -11,6 +11,7 @@ import { KeptStamps } from './kept-stamps.js';
 import { PlaneMap } from './plane-map.js';
 import { bytesOf, Region } from './region.js';
 import type { RegionLoader } from './region-loader.js';
+import { Entry } from './summary.js';
 
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;
@@ -87,8 +88,7 @@ export class Regions {
     }
   }
 
-  loadOversized(x: number, y: number): void {
-    const region = new Region(x, y, true);
+  loadOversized(region: Region): void {
     const clusters = this.loader.loadPages(region);
     this.noteLoaded(this.oversized.add(region), clusters);
   }
@@ -116,7 +116,7 @@ export class Regions {
     const changed = change();
     for (const region of regions) {
       const loaded = loader.loadPages(region, changed);
-      for (const cluster of loaded) this.keptStamps.renew(cluster);
+      for (const cluster of loaded) this.keptStamps.renew(cluster, store.clock.now);
       this.noteLoaded(region, region.members === undefined ? region.clusters(store) : loaded);
       region.writtenAt = store.clock.now;
     }
@@ -149,6 +149,12 @@ export class Regions {
     if (region.unloaded === undefined) this.grid.add(region).cameAt = this.loads + 1;
     region.unloaded = undefined;
     this.keptStamps.restore(region, clusters);
+    // An upgrade makes new entities of a table's cold ones too.
+    clusters.forEach((cluster, index) => {
+      const { outdatedAt } = this.loader.layoutAt(index * Entry.bytes);
+      if (outdatedAt > 0) this.keptStamps.renew(cluster, outdatedAt);
+      region.writtenAt = Math.max(region.writtenAt, outdatedAt);
+    });
     this.noteLoaded(region, clusters);
     return region;
   }

@@ -86,12 +86,6 @@ export class SavedMeta implements MetaShelf {
     }
   }
 
-  validate(): void {
-    let count = 0;
-    for (const _ of this.keys('')) count++;
-    if (count !== this.head.metaKeys) fail('CORRUPT', `meta has ${count} of its ${this.head.metaKeys} keys`);
-  }
-
   private has(key: string): boolean {
     return this.records.read(recordKeyOf(key), this.bytes) !== 'absent';
   }

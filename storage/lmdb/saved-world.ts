@@ -2,7 +2,6 @@
 // world as it is, so any commit that follows a `stage` with no write between is a checkpoint.
 
 import type { Buffer } from 'node:buffer';
-import { fail } from '../errors.js';
 import { Global } from '../globals.js';
 import { countBits } from '../lanes.js';
 import { Cluster } from '../layout.js';
@@ -14,11 +13,11 @@ import { ID_PREFIX, IdBook, NOWHERE } from './id-book.js';
 import { LaneList } from './lane-list.js';
 import { Layouts } from './layouts.js';
 import type { Records } from './records.js';
-import { OVERSIZED_PREFIX, PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
+import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
 import { RegionLoader } from './region-loader.js';
 import { RegionWriter } from './region-writer.js';
 import { Regions } from './regions.js';
-import { OVERHANG_STEPS } from './summary.js';
+import { listOversized, OVERHANG_STEPS } from './summary.js';
 
 export class SavedWorld {
   readonly store: Store;
@@ -65,16 +64,8 @@ export class SavedWorld {
     for (const corner of [head.minCell, head.maxCell])
       corner.forEach((cell, axis) => void store.grid.include(axis, cell));
     this.updateReach();
-    const groups = this.oversizedGroups();
-    if (groups.length !== head.oversizedRegions)
-      fail('CORRUPT', `${groups.length} of ${head.oversizedRegions} groups of oversized bodies are left`);
-    for (const [x, y] of groups) regions.loadOversized(x, y);
+    for (const region of listOversized(this.records, head)) regions.loadOversized(region);
     this.stagedAt = store.clock.read();
-  }
-
-  oversizedGroups(): number[][] {
-    const prefix = SUMMARY_PREFIX + OVERSIZED_PREFIX;
-    return Array.from(this.records.keys(prefix), (key) => key.slice(prefix.length).split(',').map(Number));
   }
 
   /** If it throws, it can be run again. */

@@ -46,13 +46,11 @@ export function replaceTable(store: Store, { name, ordinal, record }: Archetype,
   return store.tables[ordinal];
 }
 
-/** Saved clusters are converted as they are loaded, so this costs only what is resident. */
+/** Saved clusters are converted as they are loaded, so this costs only what is resident. All must be staged. */
 export function upgradeTable(saved: SavedWorld, table: Archetype, schema: FullSchema): void {
-  saved.stage();
-  saved.store.advanceClock();
   saved.regions.reload(table, () => {
     const upgraded = replaceTable(saved.store, table, schema);
-    saved.layouts.extend(upgraded);
+    saved.layouts.extend(upgraded, saved.store.clock.now);
     return upgraded;
   });
 }

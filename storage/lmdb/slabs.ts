@@ -7,6 +7,8 @@ const SLAB_BYTES = 2 ** 20;
 /** A smaller value could keep a whole slab alive for little. */
 const MIN_SHARE_BYTES = 1024;
 const MAX_SHARE_BYTES = SLAB_BYTES / 8;
+/** A copy from shared memory goes byte by byte unless both ends are aligned. */
+const ALIGNMENT = 8;
 
 const IDLE_MS = 10_000;
 
@@ -20,16 +22,17 @@ export class Slabs {
   private current: ArrayBuffer | undefined = undefined;
   private offset = 0;
 
-  allocate(length: number): Buffer {
+  readonly allocate = (length: number): Buffer => {
     if (length < MIN_SHARE_BYTES || length > MAX_SHARE_BYTES) return Buffer.allocUnsafe(length);
     if (this.current === undefined || this.offset + length > SLAB_BYTES) {
       this.current = this.free.pop() ?? new ArrayBuffer(SLAB_BYTES);
       this.used.push(new WeakRef(this.current));
       this.offset = 0;
     }
-    this.offset += length;
-    return Buffer.from(this.current, this.offset - length, length);
-  }
+    const value = Buffer.from(this.current, this.offset, length);
+    this.offset += Math.ceil(length / ALIGNMENT) * ALIGNMENT;
+    return value;
+  };
 
   /** The slabs of everything allocated since the last call, for `release` once none of it is needed. */
   seal(): Slab[] {

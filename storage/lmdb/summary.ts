@@ -4,8 +4,9 @@ import { fail } from '../errors.js';
 import { childBit } from '../grid.js';
 import { countLanes } from '../lanes.js';
 import { Bytes } from './bytes.js';
+import type { Head } from './head.js';
 import type { Records } from './records.js';
-import type { Region } from './region.js';
+import { OVERSIZED_PREFIX, Region, SUMMARY_PREFIX } from './region.js';
 
 /** In bytes. */
 export const enum Entry {
@@ -72,6 +73,15 @@ export class Summary extends Bytes {
       }
     }
   }
+}
+
+/** The saved groups of oversized clusters. */
+export function listOversized(records: Records, { oversizedRegions }: Head): Region[] {
+  const prefix = SUMMARY_PREFIX + OVERSIZED_PREFIX;
+  const names = Array.from(records.keys(prefix), (key) => key.slice(prefix.length).split(',').map(Number));
+  if (names.length !== oversizedRegions)
+    fail('CORRUPT', `${names.length} of ${oversizedRegions} groups of oversized bodies are left`);
+  return names.map(([x, y]) => new Region(x, y, true));
 }
 
 export function readSound(records: Records, region: Region, key: string, into: Bytes): void {

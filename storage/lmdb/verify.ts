@@ -2,11 +2,14 @@
 
 import { fail } from '../errors.js';
 import { countBits } from '../lanes.js';
+import { Atlas } from './atlas.js';
 import { Bytes } from './bytes.js';
-import { readHead } from './head.js';
+import { type Head, readHead } from './head.js';
+import { IdBook } from './id-book.js';
+import type { Records } from './records.js';
 import { Region } from './region.js';
-import type { SavedWorld } from './saved-world.js';
-import { Entry, readSound, Summary } from './summary.js';
+import { SavedMeta } from './saved-meta.js';
+import { Entry, listOversized, readSound, Summary } from './summary.js';
 
 /** A sum over ids and their regions, whatever their order. */
 class Digest {
@@ -24,51 +27,73 @@ class Digest {
   }
 }
 
-function checkCount(what: string, found: number, expected: number): void {
-  if (found !== expected) fail('CORRUPT', `the saved world has ${found} ${what}, and should have ${expected}`);
-}
+/** Reads regions, and adds up what they hold. */
+class Census {
+  /** The entities of the grid. */
+  readonly ids = new Digest();
+  /** How many entities each layout has. */
+  readonly sizes = new Map<number, number>();
+  private readonly records: Records;
+  private readonly cellSize: number;
+  private readonly summary = new Summary();
+  private readonly pages = new Bytes();
 
-export function verifySaved({ records, head, atlas, ids, layouts, store }: SavedWorld, groups: number[][]): void {
-  const summary = new Summary();
-  const pages = new Bytes();
-  const inPages = new Digest();
-  const sizes = new Map<string, number>();
-  const verifyRegion = (region: Region): void => {
+  constructor(records: Records, { cellSize }: Head) {
+    this.records = records;
+    this.cellSize = cellSize;
+  }
+
+  take(region: Region): Region {
+    const { records, summary, pages, sizes } = this;
     summary.read(records, region);
-    summary.measure(region, store.arena.cellSize);
+    summary.measure(region, this.cellSize);
     for (let entry = 0, part = -1; entry < summary.length; entry += Entry.bytes) {
       if (part !== summary.word(entry, Entry.part)) readSound(records, region, region.partKey(++part), pages);
-      const { name } = layouts.get(summary.word(entry, Entry.layout)).table;
+      const layout = summary.word(entry, Entry.layout);
       const count = summary.countAt(entry);
       const first = summary.word(entry, Entry.offset) / 8;
       if (pages.f64[first] !== summary.double(entry, Entry.firstId))
         fail('CORRUPT', `${region.describe()} disagree with their summary`);
-      sizes.set(name, (sizes.get(name) ?? 0) + count);
+      sizes.set(layout, (sizes.get(layout) ?? 0) + count);
       for (let row = 0; row < count && region.members === undefined; row++)
-        inPages.add(pages.f64[first + row], region.x, region.y);
+        this.ids.add(pages.f64[first + row], region.x, region.y);
     }
-  };
+    return region;
+  }
+}
 
-  records.open.checkPages(Infinity);
+function checkCount(what: string, found: number, expected: number): void {
+  if (found !== expected) fail('CORRUPT', `the saved world has ${found} ${what}, and should have ${expected}`);
+}
+
+/** Checks one region at each step, so that the caller may let other work in between. */
+export function* verifyRecords(records: Records, head: Head): Generator<void> {
+  yield* records.checkTree();
   readHead(records);
-  atlas.forget();
-  let regions = 0;
-  let cells = 0;
-  atlas.forEachRegion((x, y) => {
-    const region = new Region(x, y, false);
-    verifyRegion(region);
+  const atlas = new Atlas(records, head);
+  const census = new Census(records, head);
+  let [regions, cells] = [0, 0];
+  for (const [x, y] of atlas.regions()) {
+    const region = census.take(new Region(x, y, false));
     if (region.cells !== atlas.nodeAt(x, y, 1)) fail('CORRUPT', `${region.describe()} disagree with the atlas`);
     regions++;
     cells += countBits(region.cells);
-  });
-  for (const [x, y] of groups) verifyRegion(new Region(x, y, true));
+    yield;
+  }
   checkCount('regions', regions, head.regions);
   checkCount('cells', cells, head.cells);
-  checkCount('groups of oversized bodies', groups.length, head.oversizedRegions);
-  for (const { name, size } of head.tables) checkCount(`entities in table '${name}'`, sizes.get(name) ?? 0, size);
+  for (const region of listOversized(records, head)) census.take(region);
+  for (const { name, size, layouts } of head.tables) {
+    const found = layouts.reduce((sum, { id }) => sum + (census.sizes.get(id) ?? 0), 0);
+    checkCount(`entities in table '${name}'`, found, size);
+  }
 
   const inDirectory = new Digest();
-  ids.forEachId((id, x, y) => inDirectory.add(id, x, y));
-  checkCount('ids in its directory', inDirectory.count, inPages.count);
-  if (inDirectory.sum !== inPages.sum) fail('CORRUPT', 'the saved id directory disagrees with the saved entities');
+  yield* new IdBook(records, head).visitAll((id, x, y) => inDirectory.add(id, x, y));
+  checkCount('ids in its directory', inDirectory.count, census.ids.count);
+  if (inDirectory.sum !== census.ids.sum) fail('CORRUPT', 'the saved id directory disagrees with the saved entities');
+
+  let metaKeys = 0;
+  for (const _ of new SavedMeta(records, head).keys('')) yield void metaKeys++;
+  checkCount('meta keys', metaKeys, head.metaKeys);
 }

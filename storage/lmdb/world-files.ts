@@ -1,14 +1,20 @@
 // Opens the files in a world's directory, or creates them.
 
+import { Buffer } from 'node:buffer';
 import { closeSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fail } from '../errors.js';
-import { DATA_FILE, Database, importLmdb, PARTIAL_SUFFIX } from './database.js';
-import { attempt, storageFailure } from './failures.js';
+import { seal } from './checksum.js';
+import { Database, importLmdb } from './database.js';
+import { storageFailure } from './failures.js';
 import { encodeHead, HEAD_KEY, type Head, readHead } from './head.js';
-import { Records, seal } from './records.js';
-import { IdReservation, lockForWriting, RESERVATION_FILE } from './writer-lock.js';
+import { Records } from './records.js';
+import { IdReservation, LOCK_FILE, lockForWriting, RESERVATION_FILE } from './writer-lock.js';
+
+export const DATA_FILE = 'world.mdb';
+/** Marks a backup that has not finished. */
+export const PARTIAL_SUFFIX = '.partial';
 
 export interface WorldFiles {
   readonly directory: string;
@@ -39,29 +45,24 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
     if (!exists() && wasWorld)
       fail('WORLD_NOT_FOUND', `${file} is missing; restore it, or remove ${directory} to start anew`);
     if (!exists() && headIfNew === undefined) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);
+    // A backup has had no writer, and needs no reservation.
+    const hadWriter = exists() && existsSync(join(directory, LOCK_FILE));
     if (!readOnly) {
       mkdirSync(directory, { recursive: true });
       const lock = await lockForWriting(directory);
       undo.push(() => closeSync(lock));
-      if (!exists() && headIfNew) await Database.create(lmdb, file, seal(HEAD_KEY, encodeHead(headIfNew)));
+      if (!exists() && headIfNew)
+        await Database.create(lmdb, file, seal(HEAD_KEY, [encodeHead(headIfNew)], Buffer.alloc));
     }
-    const records = new Records(await Database.open(lmdb, file, readOnly));
+    const records = new Records(Database.open(lmdb, file, readOnly));
     undo.push(() => records.close());
-    if (readOnly) records.freeze();
+    records.start(readOnly);
     const head = readHead(records);
-    const reservation = readOnly ? undefined : new IdReservation(directory, head.nextId);
+    const reservation = readOnly ? undefined : new IdReservation(directory, head.nextId, hadWriter);
     undo.push(() => reservation?.close());
     return { directory, records, head, reservation, close };
   } catch (cause) {
     await close();
     throw storageFailure(`open ${directory}`, cause);
   }
-}
-
-export function backUp({ records }: WorldFiles, path: string): Promise<void> {
-  const directory = resolve(path);
-  const file = join(directory, DATA_FILE);
-  if (existsSync(file)) fail('INVALID_OPTION', `${directory} already holds a world; back up to a new directory`);
-  attempt(`create ${directory}`, () => mkdirSync(directory, { recursive: true }));
-  return records.open.backup(file);
 }

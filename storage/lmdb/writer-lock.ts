@@ -10,7 +10,7 @@ import {
   existsSync,
   fdatasyncSync,
   openSync,
-  readSync,
+  readFileSync,
   renameSync,
   writeFileSync,
   writeSync,
@@ -18,11 +18,11 @@ import {
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { fail } from '../errors.js';
-import { flush } from './database.js';
+import { flush } from './durable.js';
 import { attempt, importOptional } from './failures.js';
 
 export const RESERVATION_FILE = 'reserved-ids';
-const LOCK_FILE = 'writer.lock';
+export const LOCK_FILE = 'writer.lock';
 const ID_BYTES = 8;
 const RESERVATION_BYTES = ID_BYTES + 4;
 const FIRST_STEP = 2 ** 16;
@@ -49,34 +49,33 @@ function encode(end: number): Buffer {
   return bytes;
 }
 
+function decode(bytes: Buffer): number | undefined {
+  return bytes.length === RESERVATION_BYTES && encode(bytes.readDoubleLE()).equals(bytes)
+    ? bytes.readDoubleLE()
+    : undefined;
+}
+
 export class IdReservation {
   /** No id from here on has ever been issued. */
   end: number;
+  /** Whether the file was damaged or deleted. The counter then skips more ids than a run is likely to have issued. */
+  readonly wasLost: boolean;
   private readonly file: string;
   private readonly descriptor: number;
   private step = FIRST_STEP;
 
-  constructor(directory: string, savedNextId: number) {
+  constructor(directory: string, savedNextId: number, hadWriter: boolean) {
     this.file = join(directory, RESERVATION_FILE);
-    if (!existsSync(this.file)) {
-      // It appears whole, so an empty one is known to be damaged.
-      writeFileSync(`${this.file}.new`, encode(savedNextId), { flush: true });
+    const reserved = existsSync(this.file) ? decode(readFileSync(this.file)) : undefined;
+    this.wasLost = reserved === undefined && (hadWriter || existsSync(this.file));
+    this.end = Math.max(reserved ?? 0, savedNextId + (this.wasLost ? MAX_STEP : 0));
+    if (reserved === undefined) {
+      // It appears whole, so a short one is known to be damaged.
+      writeFileSync(`${this.file}.new`, encode(this.end), { flush: true });
       renameSync(`${this.file}.new`, this.file);
       flush(directory);
     }
     this.descriptor = openSync(this.file, 'r+');
-    const bytes = Buffer.alloc(RESERVATION_BYTES);
-    readSync(this.descriptor, bytes);
-    const isSound = crc32(bytes.subarray(0, ID_BYTES)) === bytes.readUInt32LE(ID_BYTES);
-    // What a damaged file said is lost, so the counter skips more than a run is likely to have issued.
-    this.end = Math.max(savedNextId, isSound ? bytes.readDoubleLE() : savedNextId + MAX_STEP);
-    if (isSound) return;
-    try {
-      this.write(this.end);
-    } catch (error) {
-      this.close();
-      throw error;
-    }
   }
 
   reserve(end: number): void {

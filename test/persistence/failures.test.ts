@@ -7,19 +7,21 @@ import { open as openLmdb } from 'lmdb';
 import { describe, expect, test } from 'vitest';
 import { times } from '../support/lists.js';
 import { expectError, untyped } from '../support/refusals.js';
-import { everything, expectRejection, FAR, open, runScript, savedRow, temporaryDirectory, UNIT } from './support.js';
+import {
+  everything,
+  expectRejection,
+  FAR,
+  fileOf,
+  flip,
+  open,
+  runScript,
+  savedRow,
+  temporaryDirectory,
+  UNIT,
+} from './support.js';
 
-const fileOf = (path: string) => join(path, 'world.mdb');
 const openRaw = (path: string) =>
   openLmdb<Buffer, Buffer>({ path: fileOf(path), encoding: 'binary', keyEncoding: 'binary' });
-
-/** Flips one bit in every copy of some bytes in the file. */
-function flip(path: string, needle: Buffer, offset = 0): void {
-  const bytes = readFileSync(fileOf(path));
-  expect(bytes.includes(needle)).toBe(true);
-  for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + 1)) bytes[at + offset] ^= 1;
-  writeFileSync(fileOf(path), bytes);
-}
 
 describe('opening', () => {
   test('a second writer is refused, in this process and in another, until the first closes', async () => {
@@ -277,6 +279,7 @@ test('every use after close throws CLOSED, but for closing again', async () => {
   expectError(() => world.despawn(1), 'CLOSED');
   await closing;
   const uses = [
+    () => world.size,
     () => units.get(1),
     () => [...units],
     () => units.spawn({ x: 0, y: 0 }),

@@ -129,6 +129,43 @@ test("observers see an upgraded table's entities leave and enter, and nothing of
   expect(observer.poll()).toEqual({ entered: [1], left: [1], changed: [] });
 });
 
+test.each([0, Infinity])(
+  'an entity that has moved away leaves and enters too, with a budget of %d',
+  async (memoryBudget) => {
+    const world = await open(await savedRow(), { memoryBudget });
+    const observer = world.observe({ x: 0, y: 0, radius: 5 });
+    observer.poll();
+    world.move(1, 0, FAR);
+    await world.checkpoint();
+    world.table('unit', { shape: 'circle', fields: { ...UNIT.fields, gold: 'u8' } });
+    observer.moveTo(0, FAR);
+    expect(observer.poll()).toEqual({ entered: [1], left: [1], changed: [] });
+    expect(observer.poll()).toEqual({ entered: [], left: [], changed: [] });
+  },
+);
+
+test.each([
+  ['an upgrade', undefined],
+  ['a migration', (row: object) => row],
+])('when %s runs out of memory, close saves all that came before it', async (_, migrate) => {
+  const path = temporaryDirectory();
+  const world = await open(path, { maxBytes: 2 ** 22 });
+  const units = world.table('unit', UNIT);
+  units.spawnMany({ x: Array.from({ length: 10_000 }, (_, n) => n / 1000), y: 0 });
+  await world.checkpoint();
+  units.set(1, 'hp', 7);
+  world.meta.set('purchase', 'paid');
+  const before = contentsOf(world);
+  const added = Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`field${n}`, 'f64' as const]));
+  const wide = { shape: 'circle', fields: { ...UNIT.fields, ...added } } as const;
+  expectError(() => world.table('unit', wide, { migrate }), 'OUT_OF_MEMORY');
+  expectError(() => units.get(1), 'CLOSED', 'close the world');
+  await world.close();
+  const reopened = await open(path);
+  reopened.validate();
+  expect([contentsOf(reopened), reopened.meta.get('purchase')]).toEqual([before, 'paid']);
+});
+
 test('dropTable deletes a table for good, and frees its name', async () => {
   const path = await savedRow();
   const world = await open(path);

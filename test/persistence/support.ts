@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { HinterlandError, type World } from 'hinterland';
@@ -38,6 +38,16 @@ export async function savedRow(count = 20): Promise<string> {
   for (let n = 0; n < count; n++) units.spawn({ x: n * FAR, y: 0, hp: n, name: `unit ${n};` });
   await world.close();
   return path;
+}
+
+export const fileOf = (path: string): string => join(path, 'world.mdb');
+
+/** Flips one bit in every copy of some bytes in the file. */
+export function flip(path: string, needle: Buffer, offset = 0): void {
+  const bytes = readFileSync(fileOf(path));
+  expect(bytes.includes(needle)).toBe(true);
+  for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + 1)) bytes[at + offset] ^= 1;
+  writeFileSync(fileOf(path), bytes);
 }
 
 export async function expectRejection(promise: Promise<unknown>, code: string, ...mentions: unknown[]): Promise<void> {

@@ -1,0 +1,44 @@
+// Writes that a crash leaves whole or absent.
+
+import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { fail } from '../errors.js';
+import { attempt, storageFailure } from './failures.js';
+
+export function flush(path: string): void {
+  const isDirectory = statSync(path).isDirectory();
+  // Windows cannot flush a directory.
+  if (isDirectory && process.platform === 'win32') return;
+  const descriptor = openSync(path, isDirectory ? 'r' : 'r+');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+const drafts = new Set<string>();
+
+/** Has an lmdb file written under the name `draft`, and then renames it. */
+export async function writeAtomically(
+  file: string,
+  draft: string,
+  write: (draft: string) => Promise<void>,
+): Promise<void> {
+  if (drafts.has(draft)) fail('WORLD_IN_USE', `${file} is being written already`);
+  drafts.add(draft);
+  const removeDraft = (): void => {
+    for (const path of [draft, `${draft}-lock`]) if (existsSync(path)) rmSync(path);
+  };
+  try {
+    removeDraft();
+    await write(draft);
+    renameSync(draft, file);
+    flush(dirname(file));
+  } catch (cause) {
+    throw storageFailure(`write ${file}`, cause);
+  } finally {
+    drafts.delete(draft);
+    attempt(`remove ${draft}`, removeDraft);
+  }
+}

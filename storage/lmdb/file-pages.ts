@@ -1,0 +1,156 @@
+// lmdb's own pages, read with plain reads and checked one at a time. lmdb trusts them: a bad one aborts the process,
+// and a bad commit number silently picks the commit before. The layout is that of lmdb's data version 2.
+
+import { Buffer } from 'node:buffer';
+import { fstatSync, readSync } from 'node:fs';
+import { fail } from '../errors.js';
+import { type Extent, Page, readU64, rootOf, type Subtree, TreePage } from './tree-page.js';
+
+const MAGIC = 0xbeefc0de;
+/** As a root, which is 64 bits of ones. */
+const NO_PAGE = 2 ** 64;
+
+const enum PageKind {
+  branch = 1,
+  leaf = 2,
+  overflow = 4,
+}
+
+/** Commits take turns to write the first pages. */
+const META_PAGES = 2;
+
+/** In bytes, here and below. */
+const enum Meta {
+  magic = 24,
+  pageSize = 48,
+  freeTree = 48,
+  mainTree = 96,
+  lastPage = 144,
+  commit = 152,
+  bytes = 160,
+}
+
+const enum Tree {
+  flags = 4,
+  depth = 6,
+  root = 40,
+}
+/** The flags that say how a tree is laid out. The free tree has integer keys. */
+const TREE_LAYOUT_FLAGS = 0x17e;
+const INTEGER_KEYS = 8;
+
+/** The size of a page number, and of a key of the free tree. */
+const WORD_BYTES = 8;
+
+/** The pages of the commit that is the newest when this is made. What it returns is sound; all else throws. */
+export class FilePages {
+  readonly pageCount: number;
+  readonly mainTree: Subtree;
+  /** Its values list the pages that are free. */
+  readonly freeTree: Subtree;
+  private readonly file: string;
+  private readonly descriptor: number;
+  private readonly pageSize: number;
+  private readonly commit: number;
+
+  constructor(file: string, descriptor: number) {
+    this.file = file;
+    this.descriptor = descriptor;
+    this.pageSize = this.readPageSize();
+    const meta = this.readNewerMeta();
+    this.commit = readU64(meta, Meta.commit);
+    this.pageCount = readU64(meta, Meta.lastPage) + 1;
+    this.checkSize(this.pageCount * this.pageSize);
+    [this.mainTree, this.freeTree] = [Meta.mainTree, Meta.freeTree].map((tree) => {
+      const [page, height] = [readU64(meta, tree + Tree.root), meta.readUInt16LE(tree + Tree.depth)];
+      this.check((page === NO_PAGE) === (height === 0), 0);
+      return rootOf(page, height);
+    });
+  }
+
+  readTreePage({ page: number, height }: Subtree): TreePage {
+    const page = new TreePage(this.readPage(number, height > 1 ? PageKind.branch : PageKind.leaf, this.pageSize));
+    this.check(height > 1 ? page.isSoundBranch : page.isSoundLeaf, number);
+    return page;
+  }
+
+  /** Only a write that frees a large value reads the header before it. */
+  checkOverflow({ first, count }: Extent): void {
+    this.check(this.readPage(first, PageKind.overflow, Page.body).readUInt32LE(Page.overflowPages) === count, first);
+  }
+
+  /** A value of the free tree: a length, and then page numbers, zeros, and negated counts that come before a number. */
+  *readFreeList(leaf: TreePage, index: number): Generator<Extent> {
+    const number = readU64(leaf.bytes, Page.number);
+    const overflow = leaf.overflowAt(index);
+    const list = overflow
+      ? this.read(overflow.first * this.pageSize + Page.body, leaf.sizeAt(index))
+      : leaf.inlineValueAt(index);
+    const wordAt = (word: number): number => {
+      this.check(word >= 0 && (word + 1) * WORD_BYTES <= list.length, number);
+      return Number(list.readBigInt64LE(word * WORD_BYTES));
+    };
+    const length = wordAt(0);
+    this.check(leaf.keyAt(index).length === WORD_BYTES && length >= 0, number);
+    for (let word = 1; word <= length; word++) {
+      const entry = wordAt(word);
+      if (entry !== 0) yield entry > 0 ? { first: entry, count: 1 } : { first: wordAt(++word), count: -entry };
+    }
+  }
+
+  checkExtent({ first, count }: Extent, page: number): void {
+    this.check(first >= META_PAGES && first + count <= this.pageCount, page);
+  }
+
+  check(holds: boolean, page: number): void {
+    if (!holds) fail('CORRUPT', `${this.file} is damaged at page ${page} of its tree`);
+  }
+
+  private readPageSize(): number {
+    const meta = this.read(0, Meta.bytes);
+    if (this.size === 0) fail('NOT_A_WORLD', `${this.file} is empty`);
+    if (meta.readUInt32LE(Meta.magic) !== MAGIC) fail('NOT_A_WORLD', `${this.file} is not a hinterland world`);
+    const pageSize = meta.readUInt32LE(Meta.pageSize);
+    this.checkSize(Meta.bytes);
+    this.check(pageSize >= Meta.bytes && pageSize <= 2 ** 16, 0);
+    this.checkSize(META_PAGES * pageSize);
+    return pageSize;
+  }
+
+  private readNewerMeta(): Buffer {
+    // A writer may be changing one, so they are read until they stand still.
+    let both = this.read(0, this.pageSize + Meta.bytes);
+    for (let before: Buffer = Buffer.alloc(0); !both.equals(before); both = this.read(0, both.length)) before = both;
+    const commitOf = (meta: Buffer): number => readU64(meta, Meta.commit);
+    const [older, newer] = [both, both.subarray(this.pageSize)].sort((a, b) => commitOf(a) - commitOf(b));
+    this.check(commitOf(newer) === 0 || commitOf(newer) === commitOf(older) + 1, 0);
+    for (const meta of [older, newer]) {
+      const layoutOf = (tree: number): number => meta.readUInt16LE(tree + Tree.flags) & TREE_LAYOUT_FLAGS;
+      this.check(meta.readUInt32LE(Meta.magic) === MAGIC && meta.readUInt32LE(Meta.pageSize) === this.pageSize, 0);
+      this.check(layoutOf(Meta.freeTree) === INTEGER_KEYS && layoutOf(Meta.mainTree) === 0, 0);
+    }
+    return newer;
+  }
+
+  private readPage(number: number, kind: PageKind, length: number): Buffer {
+    const page = this.read(number * this.pageSize, length);
+    const isKind = page.readUInt16LE(Page.flags) === kind;
+    this.check(isKind && readU64(page, Page.number) === number && readU64(page, Page.commit) <= this.commit, number);
+    return page;
+  }
+
+  private read(position: number, length: number): Buffer {
+    const bytes = Buffer.alloc(length);
+    readSync(this.descriptor, bytes, 0, length, position);
+    return bytes;
+  }
+
+  private get size(): number {
+    return fstatSync(this.descriptor).size;
+  }
+
+  private checkSize(needed: number): void {
+    const { size } = this;
+    if (size < needed) fail('CORRUPT', `${this.file} is truncated: it has ${size} bytes, and needs ${needed}`);
+  }
+}

@@ -1,0 +1,199 @@
+// Checks each page of lmdb's tree just before lmdb first comes to it, so that opening need not read them all.
+//
+// A guard knows the tree of one commit. A page that has not been checked has not been touched by lmdb either, so it
+// still holds the same keys in every later commit of this writer. What lmdb writes, it makes from checked pages.
+
+import type { FilePages } from './file-pages.js';
+import { AFTER_EVERY_KEY, type Extent, type Subtree, type TreePage } from './tree-page.js';
+
+/** What is known of a page. From `readable` on, it holds for all below the page too. */
+const enum Trust {
+  unseen,
+  /** One thing points to it, and no other may. */
+  claimed,
+  readable,
+  writable,
+}
+
+/** A removal may merge its page with a neighbour, and then steps on to the next. */
+const NEIGHBOURS_OF_A_REMOVAL = 2;
+
+export class TreeGuard {
+  private readonly pages: FilePages;
+  private readonly root: Subtree;
+  /** By page number. */
+  private readonly trust: Uint8Array;
+  private readonly branches = new Map<number, TreePage>();
+
+  constructor(pages: FilePages) {
+    this.pages = pages;
+    this.root = pages.mainTree;
+    this.trust = new Uint8Array(pages.pageCount);
+    if (this.root.height > 0) this.claim([{ first: this.root.page, count: 1 }], 0);
+  }
+
+  /** Every commit takes pages from the free tree, so a writer starts with this, before any other check. */
+  checkFreeTree(): void {
+    const { pages } = this;
+    const free: Extent[] = [];
+    const visit = (subtree: Subtree): void => {
+      const page = pages.readTreePage(subtree);
+      this.claimBelow(subtree, page);
+      for (const index of page.indexes) {
+        if (subtree.height > 1) visit(childOf(subtree, page, index));
+        else {
+          this.checkOverflow(page, index);
+          for (const extent of pages.readFreeList(page, index)) free.push(extent);
+        }
+      }
+    };
+    if (pages.freeTree.height === 0) return;
+    this.claim([{ first: pages.freeTree.page, count: 1 }], 0);
+    visit(pages.freeTree);
+    // lmdb bears with a free page that is listed twice.
+    this.claim(free, pages.freeTree.page);
+  }
+
+  beforeGet(key: string): void {
+    this.checkPath(key, Trust.readable);
+  }
+
+  /** For a cursor, which reads one key past either end. */
+  beforeListing(first: string, last: string): void {
+    for (const _ of this.checkRange(this.root, first, last, Trust.readable));
+  }
+
+  beforePut(key: string): void {
+    this.checkPath(key, Trust.writable);
+  }
+
+  /** Earlier removals may have merged any number of pages, but only checked ones. So the next unchecked will do. */
+  beforeRemove(key: string): void {
+    this.beforePut(key);
+    for (let height = 1; height < this.root.height; height++) {
+      for (let count = 0; count < NEIGHBOURS_OF_A_REMOVAL; count++)
+        for (const step of [-1, 1]) this.checkNearest(this.root, key, step, height);
+    }
+  }
+
+  /** Checks the whole tree, a leaf at each step. */
+  checkAll(): Generator<void> {
+    return this.checkRange(this.root, '', AFTER_EVERY_KEY, Trust.writable);
+  }
+
+  private has({ page, height }: Subtree, trust: Trust): boolean {
+    return height === 0 || this.trust[page] >= trust;
+  }
+
+  private checkPath(key: string, trust: Trust, from = this.root): void {
+    for (let subtree = from; !this.has(subtree, trust); ) {
+      if (subtree.height === 1) this.checkLeaf(subtree, trust);
+      else {
+        const branch = this.openBranch(subtree);
+        const index = branch.indexOf(key);
+        if (this.trust[branch.childAt(index)] >= trust) return;
+        subtree = childOf(subtree, branch, index);
+      }
+    }
+  }
+
+  private *checkRange(subtree: Subtree, first: string, last: string, trust: Trust): Generator<void> {
+    if (this.has(subtree, trust)) return;
+    if (subtree.height === 1) return yield this.checkLeaf(subtree, trust);
+    const branch = this.openBranch(subtree);
+    const end = Math.min(branch.indexOf(last) + 1, branch.count - 1);
+    for (let index = Math.max(branch.indexOf(first) - 1, 0); index <= end; index++)
+      yield* this.checkRange(childOf(subtree, branch, index), first, last, trust);
+    this.sumUp(subtree, branch, trust);
+  }
+
+  /**
+   * Checks the first page of some height, from a key on in one direction, that is not fit for writing. A branch is fit
+   * with its first leaf, from which lmdb takes a key for it. False if there is no such page.
+   */
+  private checkNearest(subtree: Subtree, key: string, step: number, height: number): boolean {
+    if (subtree.height === height) {
+      if (this.hasFirstLeaf(subtree.page)) return false;
+      this.checkPath('', Trust.writable, subtree);
+      return true;
+    }
+    if (this.has(subtree, Trust.writable)) return false;
+    const branch = this.openBranch(subtree);
+    for (let index = branch.indexOf(key); index >= 0 && index < branch.count; index += step) {
+      const isDone = this.trust[branch.childAt(index)] === Trust.writable;
+      if (!isDone && this.checkNearest(childOf(subtree, branch, index), key, step, height)) return true;
+    }
+    this.sumUp(subtree, branch, Trust.writable);
+    return false;
+  }
+
+  private hasFirstLeaf(page: number): boolean {
+    const branch = this.branches.get(page);
+    return branch ? this.hasFirstLeaf(branch.childAt(0)) : this.trust[page] === Trust.writable;
+  }
+
+  private sumUp({ page }: Subtree, branch: TreePage, trust: Trust): void {
+    for (let index = 0; index < branch.count; index++) if (this.trust[branch.childAt(index)] < trust) return;
+    this.trust[page] = trust;
+    if (trust === Trust.writable) this.branches.delete(page);
+  }
+
+  private openBranch(subtree: Subtree): TreePage {
+    let branch = this.branches.get(subtree.page);
+    if (branch !== undefined) return branch;
+    branch = this.pages.readTreePage(subtree);
+    for (let index = 1, before = subtree.start; index <= branch.count; index++) {
+      const key = index < branch.count ? branch.keyAt(index) : subtree.end;
+      this.pages.check(before < key, subtree.page);
+      before = key;
+    }
+    this.claimBelow(subtree, branch);
+    this.branches.set(subtree.page, branch);
+    return branch;
+  }
+
+  /** A damaged key harms only its own record, so the keys need only show that this is the right leaf. */
+  private checkLeaf(subtree: Subtree, trust: Trust): void {
+    const { page, start, end } = subtree;
+    const leaf = this.pages.readTreePage(subtree);
+    const belongs = (key: string): boolean => key >= start && key < end;
+    this.pages.check(belongs(leaf.keyAt(0)) || belongs(leaf.keyAt(leaf.count - 1)), page);
+    if (this.trust[page] === Trust.claimed) this.claimBelow(subtree, leaf);
+    this.trust[page] = Trust.readable;
+    if (trust === Trust.writable) for (const index of leaf.indexes) this.checkOverflow(leaf, index);
+    this.trust[page] = trust;
+  }
+
+  private checkOverflow(leaf: TreePage, index: number): void {
+    const overflow = leaf.overflowAt(index);
+    if (overflow !== undefined) this.pages.checkOverflow(overflow);
+  }
+
+  private claimBelow({ page: owner, height }: Subtree, page: TreePage): void {
+    const extents = page.indexes
+      .map((index) => (height > 1 ? { first: page.childAt(index), count: 1 } : page.overflowAt(index)))
+      .filter((extent) => extent !== undefined);
+    this.pages.check(new Set(extents.map(({ first }) => first)).size === extents.length, owner);
+    this.claim(extents, owner);
+  }
+
+  /** All or none. lmdb would overwrite a page that is in two places, or free it twice. */
+  private claim(extents: readonly Extent[], owner: number): void {
+    const { pages, trust } = this;
+    for (const extent of extents) {
+      pages.checkExtent(extent, owner);
+      for (let page = extent.first; page < extent.first + extent.count; page++)
+        pages.check(trust[page] === Trust.unseen, owner);
+    }
+    for (const { first, count } of extents) trust.fill(Trust.claimed, first, first + count);
+  }
+}
+
+function childOf({ height, start, end }: Subtree, branch: TreePage, index: number): Subtree {
+  return {
+    page: branch.childAt(index),
+    height: height - 1,
+    start: index > 0 ? branch.keyAt(index) : start,
+    end: index + 1 < branch.count ? branch.keyAt(index + 1) : end,
+  };
+}
