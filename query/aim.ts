@@ -10,7 +10,7 @@ export class Aim {
   readonly core = new Core();
   /** `AimFlag.round`, `AimFlag.convex` or 0. */
   kind = 0;
-  /** `AimFlag.polls` or 0. */
+  /** The `AimFlag` bits that only observers set. */
   hint = 0;
   planes: PlaneSet | undefined = undefined;
 

@@ -7,21 +7,22 @@ import { nextLane } from '../storage/lanes.js';
 import { Lane, Limit } from '../storage/layout.js';
 import { wordColumn } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
-import { Seen, type View } from './view.js';
+import { Entry, type Seen } from './seen.js';
 
 export class Births {
-  /** In the order of `View.ids`. */
+  /** In the order of `Seen.ids`. */
   private stamps = new Int32Array(0);
   private rebasedBy = 0;
 
   /** Call it when the view has just been brought up to date. */
-  record({ arena: { i32 }, clock }: Store, { entries, entriesLength, ids }: View): void {
+  record({ arena: { i32 }, clock }: Store, { entries, entriesLength, ids }: Seen): void {
     if (this.stamps.length !== ids.length) this.stamps = new Int32Array(ids.length);
     this.rebasedBy = clock.rebasedBy;
-    for (let entry = 0, at = 0; entry < entriesLength; entry += Seen.words) {
-      const bornAt = wordColumn(i32, entries[entry + Seen.cluster], Lane.bornAt);
-      const low = entries[entry + Seen.low];
-      const high = entries[entry + Seen.high];
+    for (let entry = 0; entry < entriesLength; entry += Entry.words) {
+      let at = entries[entry + Entry.firstId];
+      const bornAt = wordColumn(i32, entries[entry + Entry.cluster], Lane.bornAt);
+      const low = entries[entry + Entry.low];
+      const high = entries[entry + Entry.high];
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         this.stamps[at++] = i32[bornAt + lane];
       }
@@ -29,10 +30,10 @@ export class Births {
   }
 
   /** The stamp that each entity of the view would now have for its birth. */
-  byId({ clock }: Store, { ids, size }: View): Map<number, number> {
+  byId({ clock }: Store, seen: Seen): Map<number, number> {
     const lowered = clock.rebasedBy - this.rebasedBy;
     const births = new Map<number, number>();
-    for (let at = 0; at < size; at++) births.set(ids[at], Math.max(this.stamps[at] - lowered, 0));
+    seen.forEachSlot((at) => births.set(seen.ids[at], Math.max(this.stamps[at] - lowered, 0)));
     return births;
   }
 }

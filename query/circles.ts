@@ -3,13 +3,13 @@
 import { isList, isNumber, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { Run, RunList } from '../storage/lanes.js';
-import { AimFlag, Scratch } from '../storage/layout.js';
+import { AimFlag, RunFlag, Scratch } from '../storage/layout.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
 import { ClusterMap } from './cluster-map.js';
 import { offsetFrom } from './core.js';
 import type { Filter } from './filter.js';
-import { RunFlag, Scan } from './scan.js';
+import { Scan } from './scan.js';
 
 const enum Circle {
   x = 0,

@@ -2,7 +2,7 @@ import { checkFunction, isNumber, show } from '../storage/checks.js';
 import type { FieldValue } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
 
-import { AimFlag, Scratch } from '../storage/layout.js';
+import { AimFlag, RunFlag, Scratch } from '../storage/layout.js';
 
 import type { Store } from '../storage/store.js';
 import type { Updater } from '../storage/updater.js';
@@ -15,7 +15,6 @@ import { PointMetric } from './nearest.js';
 import { forEachPair } from './pairs.js';
 import { PlaneSet, type Planes } from './plane-set.js';
 import { RayMetric } from './ray.js';
-import { RunFlag } from './scan.js';
 import { Mode, Walk } from './walk.js';
 
 /** The columns of `Row` that hold numbers, and so can be lent by `update`. */

@@ -7,13 +7,9 @@ export const enum DeltaRow {
   visible = 1,
   entered = 3,
   changed = 5,
-  /** Lanes that are seen whatever their distance. */
-  forced = 7,
   /** Lanes that were filled since the last poll, whose entity may have been visible in another. */
-  arrived = 9,
-  /** `RunFlag` bits. */
-  flags = 11,
-  words = 12,
+  arrived = 7,
+  words = 9,
 }
 
 /** The outcome of a poll, by cluster. It is valid until the next poll or write. */
@@ -29,17 +25,10 @@ export class Delta {
   /** Whether the world was restored since, so that its stamps say nothing of what the observer saw. */
   isAfterRestore = false;
 
-  /** Returns the new row's offset. */
-  addRow(cluster: number, flags: number, low: number, high: number): number {
-    const row = this.length;
-    if (row === this.rows.length) this.rows = grown(this.rows, 0);
-    const { rows } = this;
-    rows[row + DeltaRow.cluster] = cluster;
-    rows[row + DeltaRow.flags] = flags;
-    rows[row + DeltaRow.visible] = low;
-    rows[row + DeltaRow.visible + 1] = high;
-    rows[row + DeltaRow.forced] = rows[row + DeltaRow.forced + 1] = 0;
-    this.length = row + DeltaRow.words;
-    return row;
+  /** Makes it this many rows long, and returns them for the caller to fill. */
+  resize(count: number): Int32Array {
+    this.length = count * DeltaRow.words;
+    if (this.length > this.rows.length) this.rows = grown(this.rows, this.length);
+    return this.rows;
   }
 }

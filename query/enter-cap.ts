@@ -15,7 +15,7 @@ const ranking = new Ranking();
 export function capEnters(store: Store, view: View, delta: Delta): boolean {
   const { arena } = store;
   const { rows } = delta;
-  center.shrinkTo(view.ranges[0].aim.core);
+  center.setBall(view.x, view.y, view.z, 0, view.is3D);
   ranking.length = 0;
   for (let row = 0; row < delta.length; row += DeltaRow.words) {
     const cluster = rows[row + DeltaRow.cluster];

@@ -59,6 +59,11 @@ export class Filter {
       (any === undefined ? 0 : AimFlag.usesAny);
   }
 
+  /** The same for two filters that pass the same entities by the same test. */
+  get key(): string {
+    return `${this.flags} ${this.any} ${this.all} ${this.none} ${this.tables?.map(({ ordinal }) => ordinal).join(' ')}`;
+  }
+
   /** The index knows a table only by its ordinal modulo 32, so with more tables than that this has the last word. */
   hasTable({ ordinal }: Archetype): boolean {
     if (this.ordinals !== undefined) return this.ordinals.has(ordinal);

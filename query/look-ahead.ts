@@ -2,10 +2,9 @@
 // meanwhile, and catches up only when a lane is asked for, or at the next drain or write.
 
 import { countLanes, lowestBit, Run } from '../storage/lanes.js';
-import { Lane, Limit } from '../storage/layout.js';
+import { Lane, Limit, RunFlag } from '../storage/layout.js';
 import { doubleColumn } from '../storage/page.js';
 import { copyLanes } from './id-list.js';
-import { RunFlag } from './scan.js';
 import type { Walk } from './walk.js';
 
 const RUNS_AHEAD = 16;

@@ -3,7 +3,7 @@
 
 import { Global } from '../storage/globals.js';
 import type { RunList } from '../storage/lanes.js';
-import { Admitted, AimFlag, Scratch } from '../storage/layout.js';
+import { Admitted, AimFlag, RunFlag, Scratch } from '../storage/layout.js';
 import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
@@ -11,14 +11,7 @@ import { CellWalk } from './cell-walk.js';
 import { type Filter, TABLE_BITS } from './filter.js';
 import { IdCopier } from './id-copier.js';
 
-/** Set in the low bits of a run's cluster address. */
-export const enum RunFlag {
-  /** The cluster's whole box lies in the aim. */
-  contained = 1,
-  /** The run's lanes are the cluster's occupancy: the narrowphase has yet to see them. */
-  untested = 2,
-  all = 3,
-}
+export { RunFlag };
 
 export class Scan {
   private readonly store: Store;
@@ -118,7 +111,7 @@ export class Scan {
       const at = Scratch.admitted + index * Admitted.words;
       const cluster = scratchI32[at + Admitted.cluster];
       if (checksTables && !filter.hasTable(store.tableOf(cluster))) continue;
-      const flags = scratchI32[at + Admitted.contained] | untested;
+      const flags = scratchI32[at + Admitted.flags] | untested;
       runs.push(cluster | flags, scratchI32[at + Admitted.lanesLow], scratchI32[at + Admitted.lanesHigh]);
     }
   }

@@ -6,6 +6,7 @@
 
 import { fail } from '../storage/errors.js';
 import { clusterAt, highBit, laneAt, lowBit, Run, RunList } from '../storage/lanes.js';
+import { RunFlag } from '../storage/layout.js';
 
 import { type ClusterHolder, Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
@@ -16,7 +17,7 @@ import { IdList } from './id-list.js';
 import type { Metric } from './metric.js';
 import { OrderedHits } from './ordered-hits.js';
 import { dropExcepted, dropStrangers, retest, retestChanged, review } from './recheck.js';
-import { RunFlag, Scan } from './scan.js';
+import { Scan } from './scan.js';
 
 export const enum Mode {
   unaimed,

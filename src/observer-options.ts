@@ -1,9 +1,9 @@
-import { Aim } from '../query/aim.js';
+import { Core } from '../query/core.js';
 import { Filter } from '../query/filter.js';
 import type { Range } from '../query/view.js';
 import { checkOptions, isList, isNumber, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
-import { AimFlag } from '../storage/layout.js';
+
 import type { Store } from '../storage/store.js';
 import type { FilterOptions } from './query-options.js';
 import { archetypesOf } from './table.js';
@@ -46,15 +46,18 @@ export interface ObserverOptions extends Partial<RangeOptions> {
   readonly maxEnters?: number;
 }
 
-/** @internal Checked options, of which `ranges` are still to be put at the observer's position. */
-export interface Sight {
+/** @internal */
+export interface CheckedOptions {
   readonly options: ObserverOptions;
   readonly ranges: readonly Range[];
-  readonly forcedIds: readonly number[];
+  readonly always: readonly number[] | undefined;
 }
 
 const RANGE_NAMES = ['radius', 'leaveRadius', 'tables', 'any', 'all', 'none'];
 const OPTION_NAMES = [...RANGE_NAMES, 'x', 'y', 'z', 'follow', 'box', 'ranges', 'always', 'maxEnters'];
+
+const MAX_SHARED = 64;
+const sharedRanges = new WeakMap<Store, Map<string, readonly Range[]>>();
 
 function check(isValid: boolean, name: string, expected: string, value: unknown): void {
   if (!isValid) fail('INVALID_OPTION', `observer: ${name} must be ${expected}, got ${show(value)}`);
@@ -84,7 +87,7 @@ export function mergeOptions(present: ObserverOptions, change: ObserverOptions):
 }
 
 /** @internal */
-export function checkSight(store: Store, options: ObserverOptions): Sight {
+export function checkObserverOptions(store: Store, options: ObserverOptions): CheckedOptions {
   const { box, follow, maxEnters = Infinity, ranges = [], always = [] } = options;
   check(
     maxEnters === Infinity || (Number.isInteger(maxEnters) && maxEnters >= 0),
@@ -102,9 +105,21 @@ export function checkSight(store: Store, options: ObserverOptions): Sight {
   const main = box === undefined ? roundRange(store, options) : boxRange(store, options, box);
   return {
     options: { ...options, ...(alwaysIds.length > 0 && { always: alwaysIds }) },
-    ranges: [main, ...ranges.map((range) => roundRange(store, range))],
-    forcedIds: follow === undefined ? alwaysIds : [follow, ...alwaysIds],
+    ranges: shared(store, [main, ...ranges.map((range) => roundRange(store, range))]),
+    always: alwaysIds.length > 0 ? alwaysIds : undefined,
   };
+}
+
+/** Most observers of a game have the same ranges, and one copy of those stays in the processor's cache. */
+function shared(store: Store, ranges: readonly Range[]): readonly Range[] {
+  if (ranges[0].box !== undefined) return ranges;
+  const known = sharedRanges.get(store) ?? new Map<string, readonly Range[]>();
+  const key = ranges
+    .map(({ enterRadius, leaveRadius, filter }) => `${enterRadius} ${leaveRadius} ${filter.key}`)
+    .join();
+  if (known.size === MAX_SHARED) known.clear();
+  if (!known.has(key)) sharedRanges.set(store, known.set(key, ranges));
+  return known.get(key) ?? ranges;
 }
 
 function filterOf(store: Store, options: FilterOptions): Filter {
@@ -115,10 +130,7 @@ function roundRange(store: Store, options: Partial<RangeOptions>): Range {
   const { radius = Number.NaN, leaveRadius = radius } = options;
   check(isNumber(radius) && radius >= 0, 'radius', '0 or more', options.radius);
   check(isNumber(leaveRadius) && leaveRadius >= radius, 'leaveRadius', `at least the radius of ${radius}`, leaveRadius);
-  const aim = new Aim();
-  aim.kind = AimFlag.round;
-  aim.core.radius = leaveRadius;
-  return { aim, enterRadius: radius, filter: filterOf(store, options) };
+  return { enterRadius: radius, leaveRadius, box: undefined, filter: filterOf(store, options) };
 }
 
 function boxRange(store: Store, options: ObserverOptions, box: TriggerBox | ArrayLike<number>): Range {
@@ -137,7 +149,7 @@ function boxRange(store: Store, options: ObserverOptions, box: TriggerBox | Arra
   );
   const is3D = sides.length === 6;
   const [min, max] = [sides.slice(0, sides.length / 2), sides.slice(sides.length / 2)];
-  const aim = new Aim();
-  aim.core.setBox(min[0], min[1], min[2] ?? 0, max[0], max[1], max[2] ?? 0, is3D);
-  return { aim, enterRadius: 0, filter: filterOf(store, options) };
+  const core = new Core();
+  core.setBox(min[0], min[1], min[2] ?? 0, max[0], max[1], max[2] ?? 0, is3D);
+  return { enterRadius: 0, leaveRadius: 0, box: core, filter: filterOf(store, options) };
 }

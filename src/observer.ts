@@ -6,7 +6,8 @@ import { View } from '../query/view.js';
 import { checkFunction, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt } from '../storage/lanes.js';
-import { checkPosition, checkSight, mergeOptions, type ObserverOptions } from './observer-options.js';
+import type { Surroundings } from '../storage/pager.js';
+import { checkObserverOptions, checkPosition, mergeOptions, type ObserverOptions } from './observer-options.js';
 import { Encoder } from './packets/encoder.js';
 import type { Stream } from './packets/stream.js';
 
@@ -20,10 +21,7 @@ export class Observer {
   private readonly view = new View();
   private options: ObserverOptions = {};
   private follow = 0;
-  private x = Number.NaN;
-  private y = Number.NaN;
-  private z = Number.NaN;
-  private is3D = false;
+
   private isDisposed = false;
   /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
   private reporter: Reporter | undefined = undefined;
@@ -38,7 +36,8 @@ export class Observer {
 
   /** @internal Where it looks from. */
   get position(): Pick<ObserverOptions, 'x' | 'y' | 'z'> {
-    return Number.isNaN(this.x) ? {} : { x: this.x, y: this.y, z: this.is3D ? this.z : undefined };
+    const { x, y, z, is3D } = this.view;
+    return Number.isNaN(x) ? {} : { x, y, z: is3D ? z : undefined };
   }
 
   /** What entered, left and changed since this observer's last poll, as arrays that the caller owns. */
@@ -76,9 +75,11 @@ export class Observer {
   moveTo(x: number, y: number, z?: number): void {
     this.checkAlive();
     checkPosition(x, y, z);
-    if (this.options.box !== undefined) this.configure({ box: this.boxAround(x, y, z) });
+    const { view } = this;
+    const { box } = view.ranges[0];
+    if (box !== undefined) this.configure({ box: centeredAt(box, x, y, z) });
     else if (this.follow !== 0) this.configure(z === undefined ? { x, y } : { x, y, z });
-    else this.lookFrom(x, y, z ?? this.z, this.is3D || z !== undefined);
+    else view.lookFrom(x, y, z ?? view.z, view.is3D || z !== undefined);
   }
 
   /** Changes some options and keeps the others; `undefined` takes one away. The next poll reports the difference. */
@@ -86,25 +87,29 @@ export class Observer {
     this.checkAlive();
     const { store } = this.poller;
     const { position } = this;
-    const { options, ranges, forcedIds } = checkSight(store, mergeOptions({ ...this.options, ...position }, change));
+    const { options, ranges, always } = checkObserverOptions(
+      store,
+      mergeOptions({ ...this.options, ...position }, change),
+    );
     if (change.follow !== undefined) this.checkFollowed(change.follow);
 
     const { view } = this;
     this.options = options;
     this.follow = options.follow ?? 0;
     view.ranges = ranges;
-    view.forcedIds = forcedIds;
+    view.always = always;
+    view.isSettled = false;
     view.maxEnters = options.maxEnters ?? Infinity;
-    const { core } = ranges[0].aim;
-    if (options.box !== undefined) this.place(core.centerX, core.centerY, core.centerZ, core.is3D);
-    else this.place(options.x ?? 0, options.y ?? 0, options.z ?? 0, options.z !== undefined);
+    const { box } = ranges[0];
+    if (box !== undefined) view.lookFrom(box.centerX, box.centerY, box.centerZ, box.is3D);
+    else view.lookFrom(options.x ?? 0, options.y ?? 0, options.z ?? 0, options.z !== undefined);
     this.catchUpWithFollowed();
   }
 
   /** The ids that it saw at its last poll, ascending. */
   visible(): number[] {
     this.checkAlive();
-    return Array.from(this.view.ids.slice(0, this.view.size).sort());
+    return Array.from(Float64Array.from(this.view.listIds()).sort());
   }
 
   /** Forgets what it saw, so that everything enters again. The next packet replaces a replica's whole view. */
@@ -134,8 +139,10 @@ export class Observer {
     const { store, differ } = this.poller;
     this.catchUpWithFollowed();
     if (store.pager !== undefined) {
-      this.pinSurroundings();
+      store.pager.watch(this.view, surroundingsOf(this.view));
       store.trim();
+      // Eviction may have moved the entity that it follows.
+      this.catchUpWithFollowed();
     }
     const delta = differ.poll(this.view);
     this.reporter = reporter;
@@ -149,44 +156,27 @@ export class Observer {
   private catchUpWithFollowed(): void {
     const { store } = this.poller;
     const location = this.follow === 0 ? 0 : store.directory.find(this.follow);
+    this.view.followedAt = location;
     if (location === 0) return;
     followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
-    this.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
+    this.view.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
   }
+}
 
-  private lookFrom(x: number, y: number, z: number, is3D: boolean): void {
-    if (x !== this.x || y !== this.y || z !== this.z || is3D !== this.is3D) this.place(x, y, z, is3D);
-  }
+function centeredAt({ minX, minY, minZ, maxX, maxY, maxZ, is3D }: Core, x: number, y: number, z?: number): number[] {
+  const around = (center: number | undefined, min: number, max: number): number[] =>
+    center === undefined ? [min, max] : [center - (max - min) / 2, center + (max - min) / 2];
+  const sides = [around(x, minX, maxX), around(y, minY, maxY), ...(is3D ? [around(z, minZ, maxZ)] : [])];
+  return [...sides.map(([min]) => min), ...sides.map(([, max]) => max)];
+}
 
-  private place(x: number, y: number, z: number, is3D: boolean): void {
-    const { view } = this;
-    this.x = x;
-    this.y = y;
-    this.z = z;
-    this.is3D = is3D;
-    view.isSettled = false;
-    for (let index = this.options.box === undefined ? 0 : 1; index < view.ranges.length; index++) {
-      const { core } = view.ranges[index].aim;
-      core.setBall(x, y, z, core.radius, is3D);
-    }
+function surroundingsOf({ x, y, ranges }: View): Surroundings {
+  const surroundings = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+  for (const { box, leaveRadius } of ranges) {
+    surroundings.minX = Math.min(surroundings.minX, box?.minX ?? x - leaveRadius);
+    surroundings.minY = Math.min(surroundings.minY, box?.minY ?? y - leaveRadius);
+    surroundings.maxX = Math.max(surroundings.maxX, box?.maxX ?? x + leaveRadius);
+    surroundings.maxY = Math.max(surroundings.maxY, box?.maxY ?? y + leaveRadius);
   }
-
-  private boxAround(x: number, y: number, z: number | undefined): number[] {
-    const { minX, minY, minZ, maxX, maxY, maxZ, is3D } = this.view.ranges[0].aim.core;
-    const around = (center: number | undefined, min: number, max: number): number[] =>
-      center === undefined ? [min, max] : [center - (max - min) / 2, center + (max - min) / 2];
-    const sides = [around(x, minX, maxX), around(y, minY, maxY), ...(is3D ? [around(z, minZ, maxZ)] : [])];
-    return [...sides.map(([min]) => min), ...sides.map(([, max]) => max)];
-  }
-
-  private pinSurroundings(): void {
-    const surroundings = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
-    for (const { aim } of this.view.ranges) {
-      surroundings.minX = Math.min(surroundings.minX, aim.core.minX - aim.core.radius);
-      surroundings.minY = Math.min(surroundings.minY, aim.core.minY - aim.core.radius);
-      surroundings.maxX = Math.max(surroundings.maxX, aim.core.maxX + aim.core.radius);
-      surroundings.maxY = Math.max(surroundings.maxY, aim.core.maxY + aim.core.radius);
-    }
-    this.poller.store.pager?.watch(this.view, surroundings);
-  }
+  return surroundings;
 }

@@ -163,6 +163,8 @@ export const enum AimFlag {
   convex = 32,
   /** The caller will read the stamps in the headers too. */
   polls = 64,
+  /** Leaves untested the clusters that have no stamp later than `Scratch.writtenSince`. */
+  skipsUnwritten = 128,
 }
 
 /** Six f64 for each plane of a convex aim. */
@@ -174,12 +176,22 @@ export const enum Plane {
   words = 12,
 }
 
+/** What is known of an admitted cluster. In a list of runs these are the low bits of its address. */
+export const enum RunFlag {
+  /** The cluster's whole box lies in the aim. */
+  contained = 1,
+  /** The run's lanes are the cluster's occupancy: the narrowphase has yet to see them. */
+  untested = 2,
+  all = 3,
+}
+
 /** A cluster that the index scan admitted. */
 export const enum Admitted {
   cluster = 0,
   lanesLow = 1,
   lanesHigh = 2,
-  contained = 3,
+  /** `RunFlag` bits. */
+  flags = 3,
   words = 4,
   capacity = 128,
 }
@@ -209,6 +221,7 @@ export const enum Scratch {
   body = 32,
   /** How many lanes of the admitted clusters matched. */
   admittedHits = 48,
+  writtenSince = 49,
   planeMargins = 64,
   /** One 64-bit mask for each lane. */
   partners = 96,

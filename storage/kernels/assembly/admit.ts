@@ -1,7 +1,7 @@
 // From index blocks to the clusters that an aim admits, and their matching lanes. Each stage is a pass of its own over
 // all the clusters, so that their cache misses overlap.
 
-import { Admitted, AimFlag, Block, BlockColumn, Cluster, Limit, Scratch, Shape } from '../../layout';
+import { Admitted, AimFlag, Block, BlockColumn, Cluster, Limit, Recent, RunFlag, Scratch, Shape } from '../../layout';
 import { containedInXY, scanBlock, squaredRadii } from './block-scan';
 import { countPair, matchLanes, tally } from './match';
 import { admittedAt, blockColumn, get, occupancy, pointer, put, scratch } from './memory';
@@ -43,7 +43,7 @@ function listClusters(aimFlags: i32): usize {
       const cluster = get<i32>(children, entry);
       const ignoresZ = aimFlags & AimFlag.is3D && !(get<i32>(pointer(cluster), Cluster.flags) & Shape.is3D);
       put<i32>(record, Admitted.cluster, cluster);
-      put<u32>(record, Admitted.contained, ((ignoresZ ? containedInXY : <u32>(found >> 32)) >> entry) & 1);
+      put<u32>(record, Admitted.flags, ((ignoresZ ? containedInXY : <u32>(found >> 32)) >> entry) & 1);
     }
   } while (pending > 0 && record <= full);
   put<i32>(scratch, Scratch.pendingBlockCount, pending);
@@ -54,10 +54,26 @@ function clusterIn(record: usize): usize {
   return pointer(get<i32>(record, Admitted.cluster));
 }
 
-function readHeaders(end: usize, touchesStamps: bool): void {
+function lastWritten(cluster: usize): i32 {
+  const arrived = max(
+    get<i32>(cluster, Cluster.arrivals + Recent.latestAt),
+    get<i32>(cluster, Cluster.arrivals + Recent.olderAt),
+  );
+  const changed = max(
+    get<i32>(cluster, Cluster.changes + Recent.latestAt),
+    get<i32>(cluster, Cluster.changes + Recent.olderAt),
+  );
+  return max(arrived, changed);
+}
+
+function readHeaders(end: usize, aimFlags: i32): void {
   let record = admittedAt(0);
   do {
-    if (touchesStamps) put<i32>(scratch, Scratch.touched, get<i32>(clusterIn(record), Cluster.changes));
+    if (aimFlags & AimFlag.skipsUnwritten) {
+      const isUnwritten = lastWritten(clusterIn(record)) <= get<i32>(scratch, Scratch.writtenSince);
+      put<i32>(record, Admitted.flags, get<i32>(record, Admitted.flags) | (<i32>isUnwritten * RunFlag.untested));
+    } else if (aimFlags & AimFlag.polls)
+      put<i32>(scratch, Scratch.touched, get<i32>(clusterIn(record), Cluster.changes));
     put<u64>(record, Admitted.lanesLow, occupancy(clusterIn(record)));
     record += RECORD_BYTES;
   } while (record < end);
@@ -67,7 +83,7 @@ function touchFilters(end: usize): void {
   let touched = 0;
   let record = admittedAt(0);
   do {
-    if (!get<i32>(record, Admitted.contained)) touched += touchFilter(clusterIn(record));
+    if (!get<i32>(record, Admitted.flags)) touched += touchFilter(clusterIn(record));
     record += RECORD_BYTES;
   } while (record < end);
   put<i32>(scratch, Scratch.touched, touched);
@@ -77,11 +93,13 @@ function testClusters(end: usize, aimFlags: i32): void {
   let counts = i16x8.splat(0);
   let record = admittedAt(0);
   do {
-    const cluster = clusterIn(record);
-    const lanes = occupancy(cluster);
-    const hits = matchLanes(cluster, lanes, get<i32>(record, Admitted.contained) !== 0, aimFlags);
-    put<u64>(record, Admitted.lanesLow, hits);
-    counts = i16x8.add(counts, countPair(lanes, hits));
+    const flags = get<i32>(record, Admitted.flags);
+    if (!(flags & RunFlag.untested)) {
+      const lanes = occupancy(clusterIn(record));
+      const hits = matchLanes(clusterIn(record), lanes, flags === RunFlag.contained, aimFlags);
+      put<u64>(record, Admitted.lanesLow, hits);
+      counts = i16x8.add(counts, countPair(lanes, hits));
+    }
     record += RECORD_BYTES;
   } while (record < end);
   put<i32>(scratch, Scratch.admittedHits, tally(counts));
@@ -96,7 +114,7 @@ export function admit(testLanes: bool): i32 {
   const end = listClusters(aimFlags);
   const count = <i32>((end - admittedAt(0)) / RECORD_BYTES);
   if (count === 0) return 0;
-  if (!testLanes || count > FEW_CLUSTERS) readHeaders(end, (aimFlags & AimFlag.polls) !== 0);
+  if (!testLanes || count > FEW_CLUSTERS || aimFlags & AimFlag.polls) readHeaders(end, aimFlags);
   if (!testLanes) return count;
   if (count > FEW_CLUSTERS) touchFilters(end);
   testClusters(end, aimFlags);
