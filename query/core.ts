@@ -109,7 +109,7 @@ export class Core {
 
 /** From an interval to a point, with its sign; 0 inside. */
 export function offsetFrom(min: number, max: number, point: number): number {
-  return point < min ? point - min : point > max ? point - max : 0;
+  return point - Math.min(Math.max(point, min), max);
 }
 
 /** From the centre of a ball to the surface of a body; 0 inside it. */
@@ -117,8 +117,12 @@ export function surfaceDistance(ball: Core, body: Core): number {
   const x = offsetFrom(body.minX, body.maxX, ball.minX);
   const y = offsetFrom(body.minY, body.maxY, ball.minY);
   const z = ball.is3D && body.is3D ? offsetFrom(body.minZ, body.maxZ, ball.minZ) : 0;
-  const distance = Math.sqrt(x * x + y * y + z * z) - body.radius;
-  return Math.max(distance, 0);
+  return distanceAcross(x, y, z, body.radius);
+}
+
+/** `surfaceDistance`, given the gaps to the body's box. */
+export function distanceAcross(x: number, y: number, z: number, radius: number): number {
+  return Math.max(Math.sqrt(x * x + y * y + z * z) - radius, 0);
 }
 
 /** Writes the unit vector out of a body towards a point; from inside a box, through the nearest face. */

@@ -16,11 +16,12 @@ export function capEnters(store: Store, view: View, delta: Delta): boolean {
   const { arena } = store;
   const { rows } = delta;
   center.setBall(view.x, view.y, view.z, 0, view.is3D);
-  ranking.length = 0;
+  ranking.start(view.maxEnters, Infinity);
   for (let row = 0; row < delta.length; row += DeltaRow.words) {
     const cluster = rows[row + DeltaRow.cluster];
     const low = rows[row + DeltaRow.entered];
     const high = rows[row + DeltaRow.entered + 1];
+    ranking.reserve(Limit.lanes);
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
       body.read(arena, store.tableOf(cluster), cluster, lane);
       ranking.push(idAt(arena, cluster, lane), surfaceDistance(center, body));
@@ -28,7 +29,7 @@ export function capEnters(store: Store, view: View, delta: Delta): boolean {
   }
   if (ranking.length <= view.maxEnters) return false;
 
-  ranking.keepFirst(view.maxEnters);
+  ranking.finish();
   const rowOf = new Map<number, number>();
   for (let row = 0; row < delta.length; row += DeltaRow.words) {
     rowOf.set(rows[row + DeltaRow.cluster], row);

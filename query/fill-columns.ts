@@ -5,10 +5,11 @@ import { checkObject, isList, show } from '../storage/checks.js';
 import { type FieldValue, readField } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
 import { listLanes } from '../storage/lanes.js';
-import { ColumnType, Limit, Scratch } from '../storage/layout.js';
+import { ColumnType, Limit } from '../storage/layout.js';
 import { doubleColumn, idAt, readNumber } from '../storage/page.js';
 import { Body } from './body.js';
 import { copyLanes } from './id-list.js';
+import { Ranking } from './ranking.js';
 import type { Walk } from './walk.js';
 
 /** What `fill` can write besides a table's own columns. */
@@ -54,6 +55,7 @@ interface Source {
 }
 
 const lanes = new Int32Array(Limit.lanes);
+const measured = new Ranking();
 
 /** @internal */
 export class ColumnFiller {
@@ -132,10 +134,10 @@ export class ColumnFiller {
     const kind = derived?.[0];
     const axis = derived?.[1] ?? 0;
     if (kind === Derived.distance && walk.metric !== undefined) {
-      walk.metric.load(arena, walk.filter);
-      walk.metric.measureLanes(arena, table, cluster, low, high, walk.filter.centers);
-      for (let index = 0; index < count; index++)
-        target[start + index] = arena.scratchF64[Scratch.distances / 2 + lanes[index]];
+      measured.start(count, Infinity);
+      measured.reserve(count);
+      walk.metric.measureLanes(walk.store, cluster, low, high, walk.filter.centers, measured);
+      for (let index = 0; index < count; index++) target[start + index] = measured.distances[index];
       return;
     }
     for (let index = 0; index < count; index++) {

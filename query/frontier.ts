@@ -1,16 +1,16 @@
 import { grown } from '../storage/lanes.js';
 
 const enum Item {
-  kind = 0,
+  level = 0,
   x = 1,
   y = 2,
   words = 3,
 }
 
-/** A binary heap of the places that a search has yet to look in, nearest first. */
+/** A binary heap of the pyramid nodes that a search has yet to look in, nearest first. */
 export class Frontier {
   /** What `pop` took. */
-  kind = 0;
+  level = 0;
   x = 0;
   y = 0;
   distance = 0.5;
@@ -25,11 +25,11 @@ export class Frontier {
     this.length = this.itemsEnd = this.distance = 0;
   }
 
-  push(distance: number, kind: number, x: number, y: number): void {
+  push(distance: number, level: number, x: number, y: number): void {
     if (this.itemsEnd === this.items.length) this.grow();
     const { distances, order, items } = this;
     const item = this.itemsEnd;
-    items[item + Item.kind] = kind;
+    items[item + Item.level] = level;
     items[item + Item.x] = x;
     items[item + Item.y] = y;
     this.itemsEnd = item + Item.words;
@@ -46,7 +46,7 @@ export class Frontier {
   pop(): void {
     const { distances, order, items } = this;
     this.distance = distances[0];
-    this.kind = items[order[0] + Item.kind];
+    this.level = items[order[0] + Item.level];
     this.x = items[order[0] + Item.x];
     this.y = items[order[0] + Item.y];
     const last = --this.length;
@@ -60,12 +60,6 @@ export class Frontier {
     }
     distances[position] = distances[last];
     order[position] = order[last];
-  }
-
-  forEachItem(visit: (kind: number, x: number) => void): void {
-    const { order, items } = this;
-    for (let position = 0; position < this.length; position++)
-      visit(items[order[position] + Item.kind], items[order[position] + Item.x]);
   }
 
   private grow(): void {

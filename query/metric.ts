@@ -1,29 +1,46 @@
-import type { Archetype } from '../storage/archetype.js';
-import type { Arena } from '../storage/arena.js';
-import type { Core } from './core.js';
-import type { Filter } from './filter.js';
+import { nextLane } from '../storage/lanes.js';
+import { Limit } from '../storage/layout.js';
+import { idAt } from '../storage/page.js';
+import type { Store } from '../storage/store.js';
+import { Core } from './core.js';
+import type { Ranking } from './ranking.js';
 
 /** How far things are for an ordered aim. Results come back in `distance`, since returning an f64 would allocate. */
 export interface Metric {
-  /** Where the search starts. */
+  /** Where the search starts. Its radius is a swept ball's. */
   readonly origin: Core;
-  /** Whether the things within a distance lie in a ball, so that `narrow` and `guessReach` help. */
-  readonly isRound: boolean;
+  /** A box that holds every offset from the origin that one unit of distance leads to. */
+  readonly spread: Core;
   /** NaN for a miss. */
   distance: number;
   measureBody(body: Core): void;
-  /** `measureBody` for some lanes, into `Scratch.distances`. */
-  measureLanes(arena: Arena, table: Archetype, cluster: number, low: number, high: number, centers: boolean): void;
-  /** At most the distance of any body in the box. */
+  /** Adds the ids and distances of some lanes to a ranking that has room, in the order of the lanes. */
+  measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void;
+  /** `measureBody` for a box that has been widened by the origin's radius already. */
   measureBox(box: Core): void;
-  /** At most the distance to a way out of a window, given how far its four sides are from the origin. */
-  measureExit(toMinX: number, toMinY: number, toMaxX: number, toMaxY: number): void;
   /** Writes the unit vector out of a body that `measureBody` has just measured. */
   writeNormal(body: Core, normal: Float64Array): void;
-  /** Readies the kernels for a search. */
-  load(arena: Arena, filter: Filter): void;
-  /** Readies the kernels to keep all that may lie within `bound`: a cluster's lanes or, for 0, index entries. */
-  narrow(arena: Arena, cluster: number, bound: number): void;
-  /** A distance past a cluster that probably takes in `count` bodies, if they lie as densely as its own. */
-  guessReach(box: Core, population: number, count: number): number;
+  /** Writes the parts of the `Probe` that are its own, and returns its `ProbeFlag`. */
+  load(scratch: Float64Array): number;
+}
+
+const body = new Core();
+
+/** `Metric.measureLanes` for any metric and shape. */
+export function measureEach(
+  metric: Metric,
+  store: Store,
+  cluster: number,
+  low: number,
+  high: number,
+  centers: boolean,
+  ranking: Ranking,
+): void {
+  const { arena } = store;
+  const table = store.tableOf(cluster);
+  for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+    body.readMatched(arena, table, cluster, lane, centers);
+    metric.measureBody(body);
+    ranking.push(idAt(arena, cluster, lane), metric.distance);
+  }
 }

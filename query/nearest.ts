@@ -1,23 +1,22 @@
-import type { Archetype } from '../storage/archetype.js';
-import type { Arena } from '../storage/arena.js';
-import { AimFlag, Scratch } from '../storage/layout.js';
+import { lowestBit } from '../storage/lanes.js';
+import { Cluster, Lane, Limit, Shape } from '../storage/layout.js';
+import { doubleColumn } from '../storage/page.js';
+import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
-import { type Core, outwardNormal, surfaceDistance } from './core.js';
-import type { Filter } from './filter.js';
-import type { Metric } from './metric.js';
+import { Core, distanceAcross, outwardNormal, surfaceDistance } from './core.js';
+import { type Metric, measureEach } from './metric.js';
+import type { Ranking } from './ranking.js';
 
-/** Distances round, so bounds on them keep this share, and this many cells, to spare. */
-const MARGIN = 2 ** -30;
+const everyWay = new Core();
+everyWay.setBox(-1, -1, -1, 1, 1, 1, true);
 
 /** Distance from the centre of a round aim to a body's surface. */
 export class PointMetric implements Metric {
   readonly origin: Core;
-  readonly isRound = true;
+  readonly spread = everyWay;
   distance = 0.5;
-  private readonly aim: Aim;
 
   constructor(aim: Aim) {
-    this.aim = aim;
     this.origin = aim.core;
   }
 
@@ -25,16 +24,37 @@ export class PointMetric implements Metric {
     this.distance = surfaceDistance(this.origin, body);
   }
 
-  measureLanes(arena: Arena, _table: Archetype, cluster: number, low: number, high: number): void {
-    arena.kernels.measure(cluster, low, high);
+  measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void {
+    if (store.arena.i32[cluster + Cluster.flags] & (Shape.box | Shape.f32)) {
+      measureEach(this, store, cluster, low, high, centers, ranking);
+      return;
+    }
+    // Balls in f64 need no unpacking.
+    const { arena } = store;
+    const { i32, f64 } = arena;
+    const { minX, minY, minZ, is3D } = this.origin;
+    const { axes, geometryOffset } = store.tableOf(cluster);
+    const { ids, distances } = ranking;
+    const usesZ = is3D && axes === 3;
+    const stride = i32[cluster + Cluster.capacity];
+    const xs = doubleColumn(i32, cluster, geometryOffset);
+    const idColumn = doubleColumn(i32, cluster, Lane.id);
+    let { length } = ranking;
+    for (let first = 0, rest = low; first < Limit.lanes; first += 32, rest = high) {
+      for (; rest !== 0; rest &= (rest - 1) | 0) {
+        const lane = first + lowestBit(rest);
+        const at = (xs + lane) | 0;
+        const z = usesZ ? minZ - f64[at + stride * 2] : 0;
+        const radius = centers ? 0 : f64[at + stride * axes];
+        distances[length] = distanceAcross(minX - f64[at], minY - f64[at + stride], z, radius);
+        ids[length++] = f64[idColumn + lane];
+      }
+    }
+    ranking.length = length;
   }
 
   measureBox(box: Core): void {
-    this.distance = surfaceDistance(this.origin, box) * (1 - MARGIN);
-  }
-
-  measureExit(toMinX: number, toMinY: number, toMaxX: number, toMaxY: number): void {
-    this.distance = Math.max(Math.min(toMinX, toMinY, toMaxX, toMaxY) * (1 - MARGIN), 0);
+    this.measureBody(box);
   }
 
   writeNormal(body: Core, normal: Float64Array): void {
@@ -42,21 +62,7 @@ export class PointMetric implements Metric {
     outwardNormal(body, minX, minY, minZ, is3D && body.is3D, normal);
   }
 
-  load(arena: Arena, filter: Filter): void {
-    this.aim.kind = AimFlag.round;
-    this.aim.load(arena, filter);
-  }
-
-  narrow(arena: Arena, _cluster: number, bound: number): void {
-    arena.scratchF64[Scratch.aimRadius / 2] = bound + (bound + arena.cellSize) * MARGIN;
-  }
-
-  guessReach(box: Core, population: number, count: number): number {
-    // Two standard deviations over the count, so that the guess seldom falls short.
-    const share = (count + 2 * Math.sqrt(count) + 2) / population;
-    const area = (box.maxX - box.minX) * (box.maxY - box.minY) * share;
-    const inPlane = Math.sqrt(area / Math.PI);
-    if (!this.origin.is3D || !box.is3D) return inPlane;
-    return Math.max(inPlane, Math.cbrt((area * (box.maxZ - box.minZ) * 3) / (4 * Math.PI)));
+  load(): number {
+    return 0;
   }
 }

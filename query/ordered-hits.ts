@@ -2,6 +2,7 @@
 
 import type { Watcher } from '../storage/clock.js';
 import { hasLane, nextLane } from '../storage/lanes.js';
+import { idAt } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
 import { Core } from './core.js';
 import type { Filter } from './filter.js';
@@ -65,30 +66,27 @@ export class OrderedHits implements Watcher {
 
   /** Adds about `hint` results to the list, or more. False if there are none left. */
   findMore(hint: number): boolean {
-    const { found, search } = this;
-    const before = found.length;
-    while (!this.isExhausted && found.length === before) {
-      const missing = this.k - before;
-      const wanted = Math.min(
-        this.k <= EAGER_K ? missing : Math.max(hint, before * GROWTH),
-        missing,
-        this.store.size + 1,
-      );
-      const isPlain = this.excepted.length === 0 && this.store.clock.now === this.aimedAt;
-      search.excludes = isPlain ? undefined : this.excludes;
-      const isFirst = search.afterDistance === -1;
-      if (isFirst) search.afterId = search.afterDistance = 0;
-      this.isExhausted = search.run(this.metric, wanted | 0, this.maxDistance, isFirst);
+    if (this.isExhausted) return false;
+    const { found, search, store, k } = this;
+    const { results } = search;
+    const missing = k - found.length;
+    const batch = k <= EAGER_K ? missing : Math.max(hint, found.length * GROWTH);
+    const wanted = Math.min(batch, missing, store.size + 1) | 0;
+    const isPlain = this.excepted.length === 0 && store.clock.now === this.aimedAt;
+    search.excludes = isPlain ? undefined : this.excludes;
+    results.start(wanted, this.maxDistance);
+    search.run(this.metric);
 
-      const { ids, distances, length } = search.results;
-      for (let index = 0; index < length; index++) found.push(ids[index]);
-      if (length > 0) {
-        search.afterId = ids[length - 1];
-        search.afterDistance = distances[length - 1];
-      }
-      if (found.length >= this.k) this.isExhausted = true;
-    }
-    return found.length > before;
+    const { ids, distances, length } = results;
+    found.reserve(found.length + length);
+    const { ids: foundIds, length: start } = found;
+    for (let index = 0; index < length; index++) foundIds[start + index] = ids[index];
+    found.length = start + length;
+    this.isExhausted = length < wanted || length === missing;
+    if (length === 0) return false;
+    search.afterId = ids[length - 1];
+    search.afterDistance = distances[length - 1];
+    return true;
   }
 
   /** For one lane. Answers in `Scratch.lanes`, as the `match` kernel does for a region. */
@@ -96,14 +94,15 @@ export class OrderedHits implements Watcher {
     const { arena } = this.store;
     const { metric, body, filter } = this;
     body.readMatched(arena, this.store.tableOf(cluster), cluster, nextLane(low, high, 0), filter.centers);
-    metric.load(arena, filter);
+    this.search.load(metric);
     metric.measureBody(body);
     const keep = metric.distance <= this.maxDistance ? -1 : 0;
     arena.kernels.match(cluster, low & keep, high & keep, 1);
   }
 
-  private readonly excludes = (id: number, cluster: number, lane: number): boolean => {
+  private readonly excludes = (cluster: number, lane: number): boolean => {
     const { store, found } = this;
+    const id = idAt(store.arena, cluster, lane);
     if (this.excepted.includes(id)) return true;
     const { changes } = store;
     if (!changes.findAfter(cluster, store.clock.stampOf(this.aimedAt)) || !hasLane(changes.low, changes.high, lane))

@@ -1,44 +1,25 @@
 // Distance along a ray, which may sweep a ball. The direction keeps the caller's proportions and is not normalised,
 // so that whole-number rays graze whole-number corners exactly.
 
-import type { Archetype } from '../storage/archetype.js';
-import type { Arena } from '../storage/arena.js';
-import { nextLane } from '../storage/lanes.js';
-import { AimFlag, Cluster, Limit, Scratch, Shape } from '../storage/layout.js';
-import { Aim } from './aim.js';
+import { Probe, ProbeFlag } from '../storage/layout.js';
+import type { Store } from '../storage/store.js';
 import { Core, normalize, offsetFrom, outwardNormal } from './core.js';
-import type { Filter } from './filter.js';
-import type { Metric } from './metric.js';
-import { PlaneSet } from './plane-set.js';
-
-/** The corridor, and the boxes of the search, are this many cells wider than they must be, to outweigh rounding. */
-const MARGIN_CELLS = 2 ** -17;
-const MARGIN = 2 ** -40;
+import { type Metric, measureEach } from './metric.js';
+import type { Ranking } from './ranking.js';
 
 export class RayMetric implements Metric {
-  /** Its radius is the swept ball's. */
   readonly origin = new Core();
-  readonly isRound = false;
+  readonly spread = new Core();
   distance = 0.5;
   private readonly direction = new Float64Array(3);
   private length = 0.5;
-  private margin = 0.5;
-  private readonly corridor = new Aim();
   private readonly body = new Core();
-  private readonly planes = new PlaneSet();
-  /** How many of the corridor's planes are upright, and so hold for a 2D table too. */
-  private uprightPlanes = 0;
   /** The core being measured, relative to the origin: its lower corner, then its upper one. */
   private readonly corners = new Float64Array(6);
   private readonly offset = new Float64Array(3);
   private readonly motion = new Float64Array(3);
-  /** The axis of the face through which `enterBox` entered, or -1 from inside. */
-  private face = -1;
-
-  constructor() {
-    this.corridor.kind = AimFlag.convex;
-    this.corridor.planes = this.planes;
-  }
+  /** When `enterBox` got between the box's faces on each axis. */
+  private readonly entries = new Float64Array(3);
 
   setDirection(dx: number, dy: number, dz: number): void {
     // A power of two changes no digit, and keeps the squares in range.
@@ -48,126 +29,93 @@ export class RayMetric implements Metric {
     direction[0] = dx / scale;
     direction[1] = dy / scale;
     direction[2] = dz / scale;
-    this.length = Math.sqrt(direction[0] ** 2 + direction[1] ** 2 + direction[2] ** 2);
+    this.length = Math.sqrt(direction[0] * direction[0] + direction[1] * direction[1] + direction[2] * direction[2]);
   }
 
   measureBody(body: Core): void {
-    const axes = this.relate(body, 0);
+    const axes = this.relate(body);
     const reach = body.radius + this.origin.radius;
     if (reach === 0) this.enterBox(axes);
     else if (body.isBall) this.enterBall(axes, reach);
     else this.enterRoundedBox(axes, reach);
   }
 
-  measureLanes(arena: Arena, table: Archetype, cluster: number, low: number, high: number, centers: boolean): void {
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      this.body.readMatched(arena, table, cluster, lane, centers);
-      this.measureBody(this.body);
-      arena.scratchF64[Scratch.distances / 2 + lane] = this.distance;
-    }
+  measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void {
+    measureEach(this, store, cluster, low, high, centers, ranking);
   }
 
   measureBox(box: Core): void {
-    this.enterBox(this.relate(box, this.origin.radius + this.margin));
-    this.distance *= 1 - MARGIN;
-  }
-
-  measureExit(toMinX: number, toMinY: number, toMaxX: number, toMaxY: number): void {
-    const { direction } = this;
-    const reach = this.origin.radius + this.margin;
-    const alongX = ((direction[0] < 0 ? toMinX : toMaxX) - reach) / Math.abs(direction[0]);
-    const alongY = ((direction[1] < 0 ? toMinY : toMaxY) - reach) / Math.abs(direction[1]);
-    const isOutside = Math.min(toMinX, toMinY, toMaxX, toMaxY) <= reach;
-    this.distance = isOutside ? 0 : Math.min(alongX, alongY) * this.length * (1 - MARGIN);
+    this.enterBox(this.relate(box));
   }
 
   writeNormal(body: Core, normal: Float64Array): void {
     const { origin, direction } = this;
     const usesZ = origin.is3D && body.is3D;
     if (this.distance > 0 && body.radius + origin.radius === 0) {
+      const { entries } = this;
+      const face = entries.indexOf(Math.max(entries[0], entries[1], usesZ ? entries[2] : 0));
       for (let axis = 0; axis < 3; axis++)
-        normal[axis] = (body.isBall && (axis < 2 || usesZ)) || axis === this.face ? 0 - direction[axis] : 0;
+        normal[axis] = (body.isBall && (axis < 2 || usesZ)) || axis === face ? 0 - direction[axis] : 0;
       normalize(normal);
       return;
     }
     // Relative to the origin, so that the hit point keeps its precision far out in the world.
     const { corners } = this;
     const time = this.distance / this.length;
-    this.corridor.core.setBox(corners[0], corners[1], corners[2], corners[3], corners[4], corners[5], usesZ);
-    outwardNormal(this.corridor.core, direction[0] * time, direction[1] * time, direction[2] * time, usesZ, normal);
+    this.body.setBox(corners[0], corners[1], corners[2], corners[3], corners[4], corners[5], usesZ);
+    outwardNormal(this.body, direction[0] * time, direction[1] * time, direction[2] * time, usesZ, normal);
   }
 
-  /** The kernels keep the bodies in a corridor of planes around the ray. */
-  load(arena: Arena, filter: Filter): void {
-    const { origin, direction } = this;
-    const dx = direction[0] / this.length;
-    const dy = direction[1] / this.length;
-    const dz = direction[2] / this.length;
-    const flat = Math.sqrt(dx * dx + dy * dy);
-    const scale = Math.abs(origin.minX) + Math.abs(origin.minY) + Math.abs(origin.minZ) + origin.radius;
-    this.margin = arena.cellSize * MARGIN_CELLS + scale * 2 ** -49;
-    this.planes.count = 0;
-    if (flat > MARGIN) {
-      this.addWalls(-dy / flat, dx / flat, 0);
-      this.addWall(dx / flat, dy / flat, 0);
-    } else if (flat === 0) {
-      this.addWalls(1, 0, 0);
-      this.addWalls(0, 1, 0);
-    }
-    this.uprightPlanes = this.planes.count;
-    if (origin.is3D && flat > MARGIN) this.addWalls((-dx * dz) / flat, (-dy * dz) / flat, flat);
-    this.corridor.load(arena, filter);
-  }
-
-  narrow({ i32, scratchI32 }: Arena, cluster: number): void {
-    scratchI32[Scratch.planeCount] =
-      cluster === 0 || i32[cluster + Cluster.flags] & Shape.is3D ? this.planes.count : this.uprightPlanes;
-  }
-
-  guessReach(): number {
-    return Infinity;
-  }
-
-  private addWalls(nx: number, ny: number, nz: number): void {
-    this.addWall(nx, ny, nz);
-    this.addWall(-nx, -ny, -nz);
-  }
-
-  private addWall(nx: number, ny: number, nz: number): void {
-    const { minX, minY, minZ, radius } = this.origin;
-    this.planes.add(nx, ny, nz, radius + this.margin - (nx * minX + ny * minY + nz * minZ));
+  load(scratch: Float64Array): number {
+    const { direction, length } = this;
+    const x = direction[0] / length;
+    const y = direction[1] / length;
+    const z = direction[2] / length;
+    this.spread.setBox(Math.min(x, 0), Math.min(y, 0), 0, Math.max(x, 0), Math.max(y, 0), 0, false);
+    // Dividing first keeps the squares of a steep ray from vanishing. Any bearing suits an upright one.
+    const larger = Math.max(Math.abs(direction[0]), Math.abs(direction[1]));
+    const east = larger > 0 ? direction[0] / larger : 1;
+    const north = larger > 0 ? direction[1] / larger : 0;
+    const toUnit = 1 / Math.sqrt(east * east + north * north);
+    scratch[Probe.heading / 2] = x;
+    scratch[Probe.heading / 2 + 1] = y;
+    scratch[Probe.heading / 2 + 2] = z;
+    scratch[Probe.bearing / 2] = east * toUnit;
+    scratch[Probe.bearing / 2 + 1] = north * toUnit;
+    scratch[Probe.up / 2] = -z * east * toUnit;
+    scratch[Probe.up / 2 + 1] = -z * north * toUnit;
+    scratch[Probe.up / 2 + 2] = (x * east + y * north) * toUnit;
+    return ProbeFlag.ray;
   }
 
   /** Fills `corners`, and returns how many axes count. */
-  private relate(core: Core, growth: number): number {
+  private relate(core: Core): number {
     const { corners, origin } = this;
-    corners[0] = core.minX - origin.minX - growth;
-    corners[1] = core.minY - origin.minY - growth;
-    corners[2] = core.minZ - origin.minZ - growth;
-    corners[3] = core.maxX - origin.minX + growth;
-    corners[4] = core.maxY - origin.minY + growth;
-    corners[5] = core.maxZ - origin.minZ + growth;
+    corners[0] = core.minX - origin.minX;
+    corners[1] = core.minY - origin.minY;
+    corners[2] = core.minZ - origin.minZ;
+    corners[3] = core.maxX - origin.minX;
+    corners[4] = core.maxY - origin.minY;
+    corners[5] = core.maxZ - origin.minZ;
     return origin.is3D && core.is3D ? 3 : 2;
   }
 
   private enterBox(axes: number): void {
-    const { corners, direction } = this;
+    const { corners, direction, entries } = this;
     let enter = 0;
     let exit = Infinity;
-    this.face = -1;
     for (let axis = 0; axis < axes; axis++) {
       const speed = direction[axis];
       if (speed === 0) {
+        entries[axis] = 0;
         if (corners[axis] > 0 || corners[3 + axis] < 0) exit = -1;
         continue;
       }
-      const near = corners[speed > 0 ? axis : 3 + axis] / speed;
-      const far = corners[speed > 0 ? 3 + axis : axis] / speed;
-      if (far < exit) exit = far;
-      if (near > enter) {
-        enter = near;
-        this.face = axis;
-      }
+      const low = corners[axis] / speed;
+      const high = corners[3 + axis] / speed;
+      entries[axis] = Math.min(low, high);
+      enter = Math.max(enter, Math.min(low, high));
+      exit = Math.min(exit, Math.max(low, high));
     }
     this.distance = enter <= exit ? enter * this.length : Number.NaN;
   }

@@ -230,9 +230,42 @@ export const enum Scratch {
   planes = 1248,
   /** f64, with a few to spare. */
   ids = 2016,
-  /** One f64 for each lane, in the place of the ids. */
-  distances = 2016,
   words = 4080,
+}
+
+export const enum ProbeFlag {
+  is3D = 1,
+  ray = 2,
+}
+
+/** What `nearest` and `ray` tell their kernels, in the scratch area, in the place of the planes. Vectors are f64. */
+export const enum Probe {
+  origin = Scratch.planes,
+  /** f64: how much wider than it is each body is taken to be, for a swept ball and for rounding. */
+  margin = origin + 6,
+  /** A ray's unit direction. */
+  heading = margin + 2,
+  /** f64: nothing further than this is wanted. */
+  bound = heading + 6,
+  /** The unit direction of a ray's shadow on the ground, in x and y. */
+  bearing = bound + 2,
+  /** The unit vector that points up from a ray, at right angles to it. */
+  up = bearing + 4,
+  flags = up + 6,
+  /** The 64-bit set of the open cluster's lanes that are neither picked nor ruled out. */
+  waitingLanes = flags + 2,
+  /** An i16 for each lane. */
+  laneKeys = waitingLanes + 4,
+  /** An `EntryQueue` for each height of block. */
+  entryQueues = laneKeys + 32,
+}
+
+/** The entries of a block that a probe has open. */
+export const enum EntryQueue {
+  keys = 0,
+  /** Keys below this one have been taken. */
+  nextKey = 32,
+  words = 36,
 }
 
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */

@@ -1,27 +1,16 @@
 import { Buffer } from 'node:buffer';
 import { kernelsBase64 } from './binary.js';
 import type { BulkKernels } from './bulk-kernels.js';
+import type { SearchKernels } from './search-kernels.js';
 import type { WriteKernels } from './write-kernels.js';
 
 /** The SIMD inner loops. Each is documented where it is written, in `assembly/`. Booleans cross as 0 and 1. */
-export interface Kernels extends BulkKernels, WriteKernels {
+export interface Kernels extends SearchKernels, BulkKernels, WriteKernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
   admit(testLanes: number): number;
   copyAdmittedIds(first: number, count: number, room: number): number;
   admitEntries(block: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
-  measure(cluster: number, low: number, high: number): void;
-  join(
-    first: number,
-    firstLow: number,
-    firstHigh: number,
-    firstCenters: number,
-    second: number,
-    secondLow: number,
-    secondHigh: number,
-    secondCenters: number,
-    laterOnly: number,
-  ): void;
 }
 
 let compiled: WebAssembly.Module | undefined;

@@ -1,7 +1,7 @@
 // The f64 tests that define a match. They settle the filter's ties, and whole clusters that it cannot cover.
 
 import { AimFlag, Cluster, Plane, Scratch, Shape } from '../../layout';
-import { axisCount, firstLane, get, joinLanes, loadGeometry, pointer, put, scratch } from './memory';
+import { axisCount, firstLane, get, loadGeometry, pointer, scratch } from './memory';
 
 /** One side of two bodies' cores: the centre of a round body, or of any body under `match: 'center'`. */
 export function coreSide(cluster: usize, flags: i32, axis: i32, lane: i32, upper: bool, centers: bool): v128 {
@@ -50,19 +50,6 @@ export function overlapExactly(cluster: usize, lanes: u64): u64 {
     hits |= (<u64>i64x2.bitmask(touching)) << (<u64>lane);
   }
   return hits & lanes;
-}
-
-/** Writes to `Scratch.distances`, by lane, how far each body's surface is from the aim's box. */
-export function measure(clusterAddress: i32, low: u32, high: u32): void {
-  const cluster = pointer(clusterAddress);
-  const flags = get<i32>(cluster, Cluster.flags);
-  const aimFlags = get<i32>(scratch, Scratch.aimFlags);
-  for (let rest = joinLanes(low, high); rest; rest &= ~((<u64>3) << ctz(rest))) {
-    const lane = firstLane(rest);
-    const radius = bodyRadius(cluster, flags, lane, (aimFlags & AimFlag.centers) !== 0);
-    const distance = f64x2.sub(f64x2.sqrt(totalGap(cluster, flags, aimFlags, lane, true)), radius);
-    put<v128>(scratch, Scratch.distances + lane * 2, f64x2.max(distance, f64x2.splat(0)));
-  }
 }
 
 export function planeAt(index: i32): usize {
