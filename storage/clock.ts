@@ -40,7 +40,7 @@ export class Clock {
     return this.now;
   }
 
-  /** Brings the pages up to date. It allocates nothing and moves no entity, so addresses and views stay valid. */
+  /** Brings the pages up to date. It cannot fail, and never replaces the arena's views. */
   settleWrites(): void {
     const writer = this.lateWriter;
     if (writer === undefined) return;

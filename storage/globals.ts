@@ -28,6 +28,7 @@ export const enum Global {
   writtenAt = repairedEntities + 2,
   entityCount = writtenAt + 2,
   cellCount,
+  clusterCount,
   oversizedClusterCount,
   heapTop,
   freeWords,

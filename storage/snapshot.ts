@@ -73,9 +73,9 @@ export class Rollback {
   save(snapshot = new Snapshot(this.store)): Snapshot {
     const { arena, clock, tables } = this.store;
     this.check(snapshot, 'snapshot');
-    this.copyArena(snapshot);
     // An entity that is born from now on must not share a stamp with one in the snapshot.
     clock.read();
+    this.copyArena(snapshot);
     clock.mayRewind = true;
     snapshot.rebasedBy = clock.rebasedBy;
     for (let ordinal = 0; ordinal < tables.length; ordinal++) snapshot.records[ordinal] = tables[ordinal].record;
