@@ -18,7 +18,7 @@ export type LentBatch = { count: number } & Record<string, Float64Array | number
 /** Each column has a copy, and `id` and the other corners of a box need room too. */
 const MAX_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
 /** Repair work that an updated entity earns. */
-const UPDATE_WORK = 1 / 32;
+const UPDATE_WORK = 1 / 128;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
 const MAX_F32 = 3.4e38;
 

@@ -104,8 +104,8 @@ function repair(store: Store, table: Archetype, cluster: number, budget: number)
   const { arena, filing } = store;
   const count = entityCount(arena.i32, cluster);
   if (!(arena.i32[cluster + Cluster.flags] & Flag.retired) && count <= SPARSE_COUNT) {
-    if (!filing.merge(table, cluster) && isRoomy(count, arena.i32[cluster + Cluster.capacity]))
-      filing.unlink(table, cluster);
+    const isTooLarge = isRoomy(count, arena.i32[cluster + Cluster.capacity]) && filing.hasGrown(table, cluster);
+    if (!filing.merge(table, cluster) && isTooLarge) filing.unlink(table, cluster);
   }
   const flags = arena.i32[cluster + Cluster.flags];
   const empties = (flags & Flag.retired) !== 0 && (!(flags & Flag.overflow) || count <= SPARSE_COUNT);

@@ -143,3 +143,14 @@ test('an update over no entity never calls back', () => {
   query.circle(100, 100, 1).update(['x'], () => expect.unreachable());
   expect(table.size).toBe(1);
 });
+
+test('a tick leaves a thinly filled part of a crowded cell alone', () => {
+  const { world } = createFixture();
+  const table = world.table('walker', { shape: 'circle' });
+  // The crowd splits the cell, and a few walkers stand in its other half.
+  table.spawnMany({ x: Array.from({ length: 100 }, (_, i) => 1 + i / 50), y: 1 });
+  const [leaver] = [0, 1, 2].map((i) => table.spawn({ x: 12 + i, y: 1 }));
+  world.despawn(leaver);
+  world.tick();
+  expect(world.stats()).toMatchObject({ repairedEntities: 0, pendingRepairs: 0 });
+});
