@@ -10,7 +10,7 @@ export class Aim {
   readonly core = new Core();
   /** `AimFlag.round`, `AimFlag.convex` or 0. */
   kind = 0;
-  /** The `AimFlag` bits that only observers set. */
+  /** `AimFlag.polls` or 0. */
   hint = 0;
   planes: PlaneSet | undefined = undefined;
 

@@ -15,7 +15,7 @@ import type { Core } from './core.js';
 const RADIUS_MARGIN = 1 + 2 ** -40;
 
 /** Scanning several cells in one kernel call lets their cache misses overlap. */
-const CELLS_PER_STEP = 16;
+const CELLS_PER_STEP = 24;
 /** As a level: the whole window is one step's cells, and is still to come. */
 const SMALL_WINDOW = -1;
 
@@ -96,35 +96,30 @@ export class CellWalk {
   }
 
   private queueFromPyramid(scratch: Int32Array, need: Need): number {
-    for (let count = 0; ; count++) {
-      const root = count < CELLS_PER_STEP ? this.next(need) : 0;
-      if (root === 0) return count;
-      scratch[Scratch.pendingBlocks + count] = root;
-    }
-  }
-
-  /** The root block of the next cell, or 0 when there is none. */
-  private next(need: Need): number {
     const { store } = this;
-    for (;;) {
-      const { bits, level } = this;
-      if (bits === 0) {
-        if (level === this.topLevel) return 0;
-        this.ascend();
-        continue;
+    let count = 0;
+    while (count < CELLS_PER_STEP && !this.isDone) {
+      const { bits, level, x, y } = this;
+      if (bits === 0) this.ascend();
+      else if (level > 0) this.descend(lowestBit(bits), need);
+      else {
+        for (let rest = bits; rest !== 0; rest &= rest - 1) {
+          const bit = lowestBit(rest);
+          const root = store.nodeAt(x + (bit & 3), y + (bit >> 2), 0, need);
+          if (root !== 0) scratch[Scratch.pendingBlocks + count++] = root;
+        }
+        this.bits = 0;
       }
-      const bit = lowestBit(bits);
-      const x = (this.x + (bit & 3)) | 0;
-      const y = (this.y + (bit >> 2)) | 0;
-      this.bits = bits & (bits - 1);
-      const node = store.nodeAt(x, y, level, need);
-      if (node === 0) continue;
-      if (level === 0) return node;
-      this.descend(x, y, node);
     }
+    return count;
   }
 
-  private descend(x: number, y: number, children: number): void {
+  private descend(bit: number, need: Need): void {
+    const x = this.x + (bit & 3);
+    const y = this.y + (bit >> 2);
+    this.bits ^= 1 << bit;
+    const children = this.store.nodeAt(x, y, this.level, need);
+    if (children === 0) return;
     this.frames ??= new Int32Array((TOP_LEVEL + 1) * Frame.words);
     const frame = this.level * Frame.words;
     this.frames[frame + Frame.x] = this.x;

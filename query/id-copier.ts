@@ -1,7 +1,7 @@
 // Copies the ids of many clusters' lanes to an array, through the kernels and the scratch area.
 
 import type { Arena } from '../storage/arena.js';
-import { Admitted, Limit, Scratch } from '../storage/layout.js';
+import { Limit, Run, Scratch } from '../storage/layout.js';
 
 /** `set` is far faster than a loop but needs a view of just the right length, so views come in blocks of this many bits. */
 const BLOCK_BITS = 4;
@@ -25,23 +25,23 @@ export class IdCopier {
     return copier;
   }
 
-  /** Makes some lanes of a cluster the nth that `copyAdmitted` copies. */
+  /** Makes some lanes of a cluster the nth that `copyQueued` copies. */
   queue(index: number, cluster: number, low: number, high: number): void {
     const { scratchI32 } = this.arena;
-    const at = Scratch.admitted + index * Admitted.words;
-    scratchI32[at + Admitted.cluster] = cluster;
-    scratchI32[at + Admitted.lanesLow] = low;
-    scratchI32[at + Admitted.lanesHigh] = high;
+    const at = Scratch.runs + index * Run.words;
+    scratchI32[at + Run.cluster] = cluster;
+    scratchI32[at + Run.low] = low;
+    scratchI32[at + Run.high] = high;
   }
 
-  /** Copies from the first `count` admitted clusters while whole ones fit. Returns how many of them it took. */
-  copyAdmitted(count: number, target: Float64Array, start: number): number {
+  /** Copies from the first `count` runs in the scratch area while whole ones fit. Returns how many of them it took. */
+  copyQueued(count: number, target: Float64Array, start: number): number {
     const { kernels, scratchI32 } = this.arena;
     let end = start;
     let done = 0;
     for (let isRoomy = true; isRoomy && done < count; ) {
       isRoomy = target.length - end > Limit.scratchIds;
-      const copied = kernels.copyAdmittedIds(done, count, isRoomy ? Limit.scratchIds : target.length - end);
+      const copied = kernels.copyRunIds(done, count, isRoomy ? Limit.scratchIds : target.length - end);
       done = scratchI32[Scratch.copiedUpTo];
       this.deliver(copied, target, end);
       end += copied;
@@ -58,13 +58,12 @@ export class IdCopier {
     this.end = 0;
     for (let row = 0; row < length; ) {
       let count = 0;
-      for (; row < length && count < Admitted.capacity; row += stride) {
+      for (; row < length && count < Limit.scratchRuns; row += stride) {
         const low = rows[row + lanesOffset];
         const high = rows[row + lanesOffset + 1];
-        this.queue(count, rows[row], low, high);
-        count += (low | high) === 0 ? 0 : 1;
+        if ((low | high) !== 0) this.queue(count++, rows[row], low, high);
       }
-      this.copyAdmitted(count, target, this.end);
+      this.copyQueued(count, target, this.end);
     }
     return this.end;
   }

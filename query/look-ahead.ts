@@ -28,9 +28,9 @@ export function copyAhead(walk: Walk, ids: Float64Array): number {
   let count = 1;
   copier.queue(0, cluster, low, high);
   for (let at = nextRun; at < end && !(words[at + Run.cluster] & RunFlag.untested); at += Run.words) {
-    copier.queue(count++, words[at + Run.cluster] & ~RunFlag.all, words[at + Run.low], words[at + Run.high]);
+    copier.queue(count++, words[at + Run.cluster], words[at + Run.low], words[at + Run.high]);
   }
-  copier.copyAdmitted(count, ids, 0);
+  copier.copyQueued(count, ids, 0);
   return copier.end;
 }
 

@@ -3,7 +3,7 @@
 
 import { Global } from '../storage/globals.js';
 import type { RunList } from '../storage/lanes.js';
-import { Admitted, AimFlag, RunFlag, Scratch } from '../storage/layout.js';
+import { AimFlag, Run, RunFlag, Scratch } from '../storage/layout.js';
 import { Need } from '../storage/pager.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
@@ -57,7 +57,7 @@ export class Scan {
     for (let more = this.queueCells(aim, filter, Need.pages); more; more = this.hasPendingBlocks) {
       const count = kernels.admit(1);
       const isDirect = runs.length === 0 && !this.checksTables(filter);
-      const done = isDirect ? this.copier.copyAdmitted(count, ids, end) : 0;
+      const done = isDirect ? this.copier.copyQueued(count, ids, end) : 0;
       if (done > 0) end = this.copier.end;
       if (done < count) this.addRuns(filter, runs, done, count, 0);
     }
@@ -107,12 +107,10 @@ export class Scan {
     const { store } = this;
     const { scratchI32 } = store.arena;
     const checksTables = this.checksTables(filter);
-    for (let index = first; index < count; index++) {
-      const at = Scratch.admitted + index * Admitted.words;
-      const cluster = scratchI32[at + Admitted.cluster];
-      if (checksTables && !filter.hasTable(store.tableOf(cluster))) continue;
-      const flags = scratchI32[at + Admitted.flags] | untested;
-      runs.push(cluster | flags, scratchI32[at + Admitted.lanesLow], scratchI32[at + Admitted.lanesHigh]);
+    for (let at = Scratch.runs + first * Run.words; at < Scratch.runs + count * Run.words; at += Run.words) {
+      const cluster = scratchI32[at + Run.cluster];
+      if (checksTables && !filter.hasTable(store.tableOf(cluster & ~RunFlag.all))) continue;
+      runs.push(cluster | untested, scratchI32[at + Run.low], scratchI32[at + Run.high]);
     }
   }
 }

@@ -8,6 +8,8 @@ import { ClusterMap } from './cluster-map.js';
 import { Scan } from './scan.js';
 import type { View } from './view.js';
 
+const BEFORE_ALL_STAMPS = -1;
+
 export class Sight {
   readonly runs = new RunList();
   /** The lanes that are seen whatever their distance. In place of its cluster, each has the number of its run. */
@@ -21,6 +23,7 @@ export class Sight {
   constructor(store: Store) {
     this.store = store;
     this.scan = new Scan(store);
+    this.aim.hint = AimFlag.polls;
   }
 
   /** If `isStill`, a cluster that nobody wrote since the view's last poll is left untested. */
@@ -28,8 +31,8 @@ export class Sight {
     const { runs, aim, store } = this;
     const { ranges, followedAt } = view;
     runs.length = this.forced.length = 0;
-    aim.hint = isStill ? AimFlag.polls | AimFlag.skipsUnwritten : AimFlag.polls;
-    store.arena.scratchI32[Scratch.writtenSince] = store.clock.stampOf(view.polledAt);
+
+    store.arena.scratchI32[Scratch.writtenSince] = isStill ? store.clock.stampOf(view.polledAt) : BEFORE_ALL_STAMPS;
     view.point(aim, ranges[0], ranges[0].leaveRadius);
     this.scan.collect(aim, ranges[0].filter, runs, true);
     if (followedAt !== 0) this.force(followedAt, this.searchRun(clusterAt(followedAt)));

@@ -1,7 +1,7 @@
 // A set of a cluster's 64 lanes is two 32-bit words, low and high, because a bigint would allocate.
 // A location names one lane of one cluster in a single non-zero i32.
 
-import { Limit } from './layout.js';
+import { Limit, Run } from './layout.js';
 
 export function lowestBit(word: number): number {
   return 31 - Math.clz32(word & -word);
@@ -59,12 +59,7 @@ export function laneAt(location: number): number {
   return location & 63;
 }
 
-export const enum Run {
-  cluster = 0,
-  low = 1,
-  high = 2,
-  words = 3,
-}
+export { Run };
 
 /** A growing list of clusters, each with a set of its lanes. */
 export class RunList {

@@ -9,7 +9,8 @@ export const enum Limit {
   indexFanOut = 32,
   planes = 64,
   fields = 240,
-  /** How many ids the scratch area holds. */
+  /** How many runs and ids the scratch area holds. */
+  scratchRuns = 170,
   scratchIds = 1024,
 }
 
@@ -161,10 +162,8 @@ export const enum AimFlag {
   usesAny = 16,
   /** The planes decide the match; the box only picks the cells to look in. */
   convex = 32,
-  /** The caller will read the stamps in the headers too. */
-  polls = 64,
   /** Leaves untested the clusters that have no stamp later than `Scratch.writtenSince`. */
-  skipsUnwritten = 128,
+  polls = 64,
 }
 
 /** Six f64 for each plane of a convex aim. */
@@ -176,24 +175,21 @@ export const enum Plane {
   words = 12,
 }
 
-/** What is known of an admitted cluster. In a list of runs these are the low bits of its address. */
+/** A cluster with some of its lanes. */
+export const enum Run {
+  cluster = 0,
+  low = 1,
+  high = 2,
+  words = 3,
+}
+
+/** What a scan knows of a run, in the low bits of its cluster's address. */
 export const enum RunFlag {
   /** The cluster's whole box lies in the aim. */
   contained = 1,
   /** The run's lanes are the cluster's occupancy: the narrowphase has yet to see them. */
   untested = 2,
   all = 3,
-}
-
-/** A cluster that the index scan admitted. */
-export const enum Admitted {
-  cluster = 0,
-  lanesLow = 1,
-  lanesHigh = 2,
-  /** `RunFlag` bits. */
-  flags = 3,
-  words = 4,
-  capacity = 128,
 }
 
 /** Where one thread and its kernels exchange arguments. Nothing here outlives a call. */
@@ -226,7 +222,8 @@ export const enum Scratch {
   /** One 64-bit mask for each lane. */
   partners = 96,
   pendingBlocks = 224,
-  admitted = 736,
+  /** What the index scan admitted. */
+  runs = 736,
   planes = 1248,
   /** f64, with a few to spare. */
   ids = 2016,

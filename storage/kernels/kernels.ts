@@ -8,7 +8,7 @@ import type { WriteKernels } from './write-kernels.js';
 export interface Kernels extends SearchKernels, BulkKernels, WriteKernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
   admit(testLanes: number): number;
-  copyAdmittedIds(first: number, count: number, room: number): number;
+  copyRunIds(first: number, count: number, room: number): number;
   admitEntries(block: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
 }

@@ -1,29 +1,34 @@
 // Copies the ids of matching lanes out of their pages.
 
-import { Admitted, Lane, Scratch } from '../../layout';
-import { admittedAt, column, copyLine, get, pointer, put, scratch } from './memory';
+import { Lane, Run, Scratch } from '../../layout';
+import { clusterIn, column, copyLine, get, pointer, put, RUN_BYTES, runAt, scratch } from './memory';
 import { touchColumns } from './prefetch';
 
 /** About as many as fill `Scratch.ids`. */
-const PREFETCHED_CLUSTERS: i32 = 24;
-/** With this many lanes, a cluster's hits lie in most lines of its id column. */
-const MANY_LANES: u64 = 8;
+const PREFETCHED_RUNS: i32 = 24;
 /** From this many lanes with no gap, whole vectors are faster. */
 const LONG_STRETCH: i32 = 24;
 
-function touchIds(first: i32, end: i32): void {
+/** Whether there are four lanes or more, which then lie in several lines of the id column. */
+function areMany(lanes: u64): bool {
+  let rest = lanes & (lanes - 1);
+  rest &= rest - 1;
+  return (rest & (rest - 1)) !== 0 && lanes >> 16 !== 0;
+}
+
+function touchIds(first: usize, end: usize): void {
   let touched = 0;
-  for (let index = first; index < end; index++) {
-    const record = admittedAt(index);
-    if (popcnt(get<u64>(record, Admitted.lanesLow)) < MANY_LANES) continue;
-    touched += touchColumns(pointer(get<i32>(record, Admitted.cluster)), Lane.id);
-  }
+  let run = first;
+  do {
+    if (areMany(get<u64>(run, Run.low))) touched += touchColumns(clusterIn(run), Lane.id);
+    run += RUN_BYTES;
+  } while (run < end);
   put<i32>(scratch, Scratch.touched, touched);
 }
 
 /** Returns the other lanes. */
 function copyFirstLane(ids: usize, lanes: u64, target: usize): u64 {
-  store<u64>(target, load<u64>(ids + <usize>ctz(lanes) * 8));
+  store<u64>(target, load<u64>(ids + <usize>(ctz(lanes) & 63) * 8));
   return lanes & (lanes - 1);
 }
 
@@ -37,29 +42,31 @@ function copyLanes(ids: usize, lanes: u64, start: usize): void {
     target += <usize>unbroken * 8;
     rest &= lanes + 1;
   }
-  for (; rest; target += 32) {
+  do {
     rest = copyFirstLane(ids, copyFirstLane(ids, rest, target), target + 8);
     rest = copyFirstLane(ids, copyFirstLane(ids, rest, target + 16), target + 24);
-  }
+    target += 32;
+  } while (rest);
 }
 
 /**
- * Copies the ids of the admitted clusters' lanes to `Scratch.ids`, from the `first` cluster on, for as long as whole
- * clusters fit in `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
+ * Copies the ids of some of `Scratch.runs` to `Scratch.ids`, from the `first` on, for as long as whole runs fit in
+ * `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
  */
-export function copyAdmittedIds(first: i32, count: i32, room: i32): i32 {
-  if (count - first > 1) touchIds(first, min(count, first + PREFETCHED_CLUSTERS));
+export function copyRunIds(first: i32, count: i32, room: i32): i32 {
+  if (count - first > 1) touchIds(runAt(first), runAt(min(count, first + PREFETCHED_RUNS)));
+  const target = scratch + pointer(Scratch.ids);
   let copied = 0;
   let index = first;
-  for (; index < count; index++) {
-    const record = admittedAt(index);
-    const lanes = get<u64>(record, Admitted.lanesLow);
+  let run = runAt(first);
+  do {
+    const lanes = get<u64>(run, Run.low);
     const size = <i32>popcnt(lanes);
     if (copied + size > room) break;
-    const ids = column(pointer(get<i32>(record, Admitted.cluster)), Lane.id);
-    copyLanes(ids, lanes, scratch + pointer(Scratch.ids + copied * 2));
+    copyLanes(column(clusterIn(run), Lane.id), lanes, target + <usize>copied * 8);
     copied += size;
-  }
+    run += RUN_BYTES;
+  } while (++index < count);
   put<i32>(scratch, Scratch.copiedUpTo, index);
   return copied;
 }

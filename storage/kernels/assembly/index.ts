@@ -1,7 +1,7 @@
 export { admit } from './admit';
 export { admitEntries } from './block-scan';
 export * from './bulk';
-export { copyAdmittedIds } from './ids';
+export { copyRunIds } from './ids';
 export { match } from './match';
 export { attach } from './memory';
 export * from './searches';

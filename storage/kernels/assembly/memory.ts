@@ -1,6 +1,6 @@
 // Reading the arena from a kernel. Pointers here count bytes; `pointer` converts TypeScript's word addresses.
 
-import { Admitted, Block, Cluster, IndexSlot, Lane, Scratch, Shape } from '../../layout';
+import { Block, Cluster, IndexSlot, Lane, Run, RunFlag, Scratch, Shape } from '../../layout';
 
 export let scratch: usize = 0;
 export let cellSize: f64 = 1;
@@ -100,8 +100,14 @@ export function loadGeometry(cluster: usize, flags: i32, index: i32, lane: i32):
   return f64x2.add(relative, f64x2.splat(columnOrigin(cluster, flags, index)));
 }
 
-export function admittedAt(index: i32): usize {
-  return scratch + pointer(Scratch.admitted + index * Admitted.words);
+export const RUN_BYTES: usize = Run.words * 4;
+
+export function runAt(index: i32): usize {
+  return scratch + pointer(Scratch.runs + index * Run.words);
+}
+
+export function clusterIn(run: usize): usize {
+  return pointer(get<i32>(run, Run.cluster) & ~RunFlag.all);
 }
 
 export function blockColumn(block: usize, index: i32): usize {

@@ -131,6 +131,15 @@ function lastTie<Body, AimsRound>(slack: i32): i32 {
   return is<Body, Box>() ? 0 : is<Body, Point>() ? 1 : 2;
 }
 
+/** Read as unsigned, the ties are the lowest verdicts. */
+function hasTie(verdicts: v128, tie: v128): bool {
+  return v128.any_true(i8x16.le_u(verdicts, tie));
+}
+
+function settle(cluster: usize, hits: u64, ties: u64): u64 {
+  return ties ? hits | overlapExactly(cluster, ties) : hits;
+}
+
 /** One corner of the aim in the cluster's steps: x and y in the first two lanes, and z in the fifth. */
 function quantizeCorner<UsesZ>(cluster: usize, corner: i32, scale: v128): v128 {
   const xy = quantizePair(f64x2.sub(get<v128>(scratch, corner), get<v128>(cluster, Cluster.origin)), scale);
@@ -157,24 +166,27 @@ function filter<Body, UsesZ, AimsRound>(cluster: usize, lanes: u64): u64 {
   const at = filterColumn(cluster, 0);
 
   const first = judge<Body, UsesZ, AimsRound>(at, stride, toUpper, min, max, limit, cap, zoom);
-  let second = first;
-  let third = first;
-  let fourth = first;
-  if (lanes >> 16) {
-    second = judge<Body, UsesZ, AimsRound>(at + 32, stride, toUpper, min, max, limit, cap, zoom);
-    if (lanes >> 32) {
-      third = judge<Body, UsesZ, AimsRound>(at + 64, stride, toUpper, min, max, limit, cap, zoom);
-      fourth = judge<Body, UsesZ, AimsRound>(at + 96, stride, toUpper, min, max, limit, cap, zoom);
-    }
+  const tie = i8x16.splat(<i8>lastTie<Body, AimsRound>(slack));
+  if (!(lanes >> 16)) {
+    const hits = <u64>i8x16.bitmask(first) & lanes;
+    return hasTie(first, tie) ? settle(cluster, hits, <u64>i8x16.bitmask(i8x16.le_u(first, tie)) & lanes) : hits;
+  }
+  const second = judge<Body, UsesZ, AimsRound>(at + 32, stride, toUpper, min, max, limit, cap, zoom);
+  let third = second;
+  let fourth = second;
+  if (lanes >> 32) {
+    third = judge<Body, UsesZ, AimsRound>(at + 64, stride, toUpper, min, max, limit, cap, zoom);
+    fourth = judge<Body, UsesZ, AimsRound>(at + 96, stride, toUpper, min, max, limit, cap, zoom);
   }
   const hits = signBits(first, second, third, fourth) & lanes;
-  // Read as unsigned, the ties are the lowest verdicts.
-  const tie = i8x16.splat(<i8>lastTie<Body, AimsRound>(slack));
-  const lowest = i8x16.min_u(i8x16.min_u(first, second), i8x16.min_u(third, fourth));
-  if (!v128.any_true(i8x16.le_u(lowest, tie))) return hits;
-  const ties =
-    signBits(i8x16.le_u(first, tie), i8x16.le_u(second, tie), i8x16.le_u(third, tie), i8x16.le_u(fourth, tie)) & lanes;
-  return ties ? hits | overlapExactly(cluster, ties) : hits;
+  if (!hasTie(i8x16.min_u(i8x16.min_u(first, second), i8x16.min_u(third, fourth)), tie)) return hits;
+  const ties = signBits(
+    i8x16.le_u(first, tie),
+    i8x16.le_u(second, tie),
+    i8x16.le_u(third, tie),
+    i8x16.le_u(fourth, tie),
+  );
+  return settle(cluster, hits, ties & lanes);
 }
 
 function filterBodies<UsesZ, AimsRound>(cluster: usize, lanes: u64, flags: i32, aimFlags: i32): u64 {

@@ -7,6 +7,8 @@ import { column, get } from './memory';
 
 export const LINE_BYTES: usize = 64;
 
+const SMALL_PAGE_LANES: i32 = 8;
+
 /** Touches four bytes of each lane's share of a page, with no loop whose length could be mispredicted. */
 export function touchWords(cluster: usize, laneOffset: i32): i32 {
   const step = <usize>get<i32>(cluster, Cluster.capacity);
@@ -20,6 +22,10 @@ export function touchColumns(cluster: usize, laneOffset: i32): i32 {
 }
 
 export function touchFilter(cluster: usize): i32 {
+  // A small page has its ids in the line before its filter, and few loads leave room for more misses at once.
+  if (get<i32>(cluster, Cluster.capacity) <= SMALL_PAGE_LANES) {
+    return load<u8>(column(cluster, Lane.filter)) + load<u8>(column(cluster, Lane.id));
+  }
   const hasMore = get<i32>(cluster, Cluster.flags) & (Shape.box | Shape.is3D | Flag.hasRadii);
   return touchWords(cluster, Lane.filter) + (hasMore ? touchWords(cluster, Lane.filter + 4) : 0);
 }
