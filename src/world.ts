@@ -1,7 +1,6 @@
 import { Arena } from '../storage/arena.js';
 import { show } from '../storage/checks.js';
 import { CommandQueue } from '../storage/commands.js';
-import { move } from '../storage/edits.js';
 import { despawn, despawnAll } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
 import { hashWorld } from '../storage/hash.js';
@@ -64,7 +63,7 @@ export class World extends WorldReader {
 
   /** Puts an entity's centre there. A box keeps its size, and an omitted z stays as it was. */
   move(id: number, x: number, y: number, z?: number): void {
-    move(this.store, id, x, y, z);
+    this.store.pendingMoves.move(id, x, y, z);
   }
 
   /** `move` for many entities: all of them, or none. */

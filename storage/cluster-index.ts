@@ -24,6 +24,11 @@ import { Block, BlockColumn, Cluster, Flag, Limit, Shape } from './layout.js';
 /** The most that one insertion allocates: a split on each level of the tallest tree that fits in the arena. */
 export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16);
 
+/** A cluster is refitted after this many single writes for each of its lanes. */
+export const WEAR_PER_LANE = 2;
+/** A cluster that overhangs more than hysteresis explains widens every query, so its next write has it refitted. */
+const NOTABLE_REACH_CLASS = 8;
+
 export class ClusterIndex {
   private readonly arena: Arena;
   private readonly heap: Heap;
@@ -80,15 +85,23 @@ export class ClusterIndex {
 
   /** Follows up a change to the cluster's own entry. */
   changed(cluster: number): void {
-    const { i32, f32 } = this.arena;
+    const { i32 } = this.arena;
     const slot = i32[cluster + Cluster.indexSlot];
     if (i32[blockAt(slot) + Block.parentSlot] !== 0) this.widenAncestors(slot);
-    if (i32[cluster + Cluster.flags] & Flag.oversized) return;
+    if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, slot) >= NOTABLE_REACH_CLASS) {
+      i32[cluster + Cluster.wear] = Limit.lanes * WEAR_PER_LANE;
+    }
+  }
+
+  /** Returns the cluster's new reach class. */
+  private reclassify(cluster: number, slot: number): number {
+    const { i32, f32 } = this.arena;
     const stride = i32[blockAt(slot) + Block.capacity];
     const min = slotWord(i32, slot, BlockColumn.min);
     const max = slotWord(i32, slot, BlockColumn.max);
     const overhang = Math.max(-f32[min], -f32[min + stride], f32[max] - 1, f32[max + stride] - 1);
     i32[cluster + Cluster.reachClass] = this.grid.reclassify(i32[cluster + Cluster.reachClass], overhang);
+    return i32[cluster + Cluster.reachClass];
   }
 
   /** Shrinks the boxes above a cluster. */

@@ -3,8 +3,8 @@
 
 import type { Archetype } from './archetype.js';
 import type { Arena } from './arena.js';
+import type { Clock } from './clock.js';
 import { type ClusterIndex, INSERT_WORDS } from './cluster-index.js';
-
 import { Global, TableRecord } from './globals.js';
 import type { Grid } from './grid.js';
 import type { Heap } from './heap.js';
@@ -40,20 +40,23 @@ export class Clusters {
   pager: Pager | undefined = undefined;
   private readonly arena: Arena;
   private readonly heap: Heap;
+  private readonly clock: Clock;
   private readonly grid: Grid;
   private readonly index: ClusterIndex;
   private readonly cell = new Int32Array(3);
   private readonly point = new Float64Array(3);
 
-  constructor(arena: Arena, heap: Heap, grid: Grid, index: ClusterIndex) {
+  constructor(arena: Arena, heap: Heap, clock: Clock, grid: Grid, index: ClusterIndex) {
     this.arena = arena;
     this.heap = heap;
+    this.clock = clock;
     this.grid = grid;
     this.index = index;
   }
 
   /** A copy of the table's list. */
   list(table: Archetype): Int32Array {
+    this.clock.settleWrites();
     const { i32 } = this.arena;
     const list = i32[table.record + TableRecord.clusterList];
     return i32.slice(list, list + i32[table.record + TableRecord.clusterCount]);
@@ -84,6 +87,7 @@ export class Clusters {
     const position = i32[table.record + TableRecord.clusterCount]++;
     i32[cluster + Cluster.listPosition] = position;
     i32[i32[table.record + TableRecord.clusterList] + position] = cluster;
+    i32[Global.clusterCount]++;
     if (place.flags !== 0) i32[Global.oversizedClusterCount]++;
 
     this.setHome(table, cluster, place, depths);
@@ -100,6 +104,7 @@ export class Clusters {
     const last = i32[list + --i32[table.record + TableRecord.clusterCount]];
     i32[last + Cluster.listPosition] = i32[cluster + Cluster.listPosition];
     i32[list + i32[last + Cluster.listPosition]] = last;
+    i32[Global.clusterCount]--;
     if (i32[cluster + Cluster.flags] & Flag.oversized) i32[Global.oversizedClusterCount]--;
     this.heap.free(i32[cluster + Cluster.page], pageWords(table, i32[cluster + Cluster.capacity]));
     if (this.pager === undefined) this.recycle(cluster);

@@ -1,10 +1,10 @@
 // Writes that are checked now and applied later, in order. Each is plain data, so it can be copied or sent.
 
 import type { Archetype } from './archetype.js';
-import { move, set, stageMove } from './edits.js';
+import { set } from './edits.js';
 import { despawn, spawn } from './entities.js';
 import { fail, isOutOfMemory } from './errors.js';
-import { centerBody, checkBody, checkPoint } from './geometry.js';
+import { checkBody, checkPoint, checkTarget } from './geometry.js';
 import { Global } from './globals.js';
 import { clusterAt, laneAt } from './lanes.js';
 import { readBody } from './page.js';
@@ -73,7 +73,10 @@ export class CommandQueue {
     const table = this.loadBody(id);
     if (table === undefined) checkPoint('commands.move', x, y, z);
     else {
-      stageMove(this.store, table, x, y, z);
+      const { arena } = this.store;
+      checkTarget(table, x, y, z);
+      arena.kernels.centerBody(table.shape, x, y, z ?? Number.NaN);
+      checkBody(arena, table, arena.body);
       this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
     }
   }
@@ -233,11 +236,10 @@ export class CommandQueue {
     }
     for (const edit of this.edits.get(id) ?? []) {
       if (edit.aliveAt !== QUEUED_SPAWN && this.locate(edit) === 0) continue;
-      for (const { name, index, axis } of table.geometry) {
-        if (edit.op === 'set') arena.body[index] = (edit.values[name] as number) ?? arena.body[index];
-        const center = edit.op === 'move' && index === axis ? [edit.x, edit.y, edit.z][axis] : undefined;
-        if (center !== undefined) centerBody(arena, table, arena.body, axis, center);
-      }
+      if (edit.op === 'move') arena.kernels.centerBody(table.shape, edit.x, edit.y, edit.z ?? Number.NaN);
+      if (edit.op !== 'set') continue;
+      for (const { name, index } of table.geometry)
+        arena.body[index] = (edit.values[name] as number) ?? arena.body[index];
     }
   }
 
@@ -250,7 +252,7 @@ export class CommandQueue {
       spawn(store, store.tables[command.table]);
     } else if (location === 0) return;
     else if (command.op === 'despawn') despawn(store, id);
-    else if (command.op === 'move') move(store, id, command.x, command.y, command.z);
+    else if (command.op === 'move') store.pendingMoves.move(id, command.x, command.y, command.z);
     else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
       store.row.stageAll(store.tables[command.table], command.values);
       set(store, store.tables[command.table], id, location);

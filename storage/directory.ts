@@ -3,35 +3,51 @@
 
 import type { Arena } from './arena.js';
 import { show } from './checks.js';
+import type { Clock } from './clock.js';
+import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
 import { fail } from './errors.js';
 import { Global } from './globals.js';
 import type { Heap } from './heap.js';
 import { KeyMap } from './key-map.js';
+import { outOfLine } from './out-of-line.js';
 import type { Pager } from './pager.js';
 
-const BLOCK_IDS = 32;
-const MAP_BYTES_PER_BLOCK = 48;
+/** In the map and in the cache. */
+const MAP_BYTES_PER_BLOCK = 60;
+/** A cache with this many slots for each block is made smaller, unless it is small already. */
+const SPARSE_SLOTS = 16;
+const KEPT_SLOTS = 256;
+/** Stands for a location while a write of many rows has the id in hand. No cluster lies at address 0. */
+export const IN_HAND = 1;
 /** The highest id that a caller may choose. The counter runs on from there, so it cannot run out. */
 export const MAX_CHOSEN_ID = 2 ** 52;
 
+function isId(id: number): boolean {
+  return Number.isSafeInteger(id) && id >= 1;
+}
+
 function lowKey(id: number): number {
-  return (id / BLOCK_IDS) | 0;
+  return (id / Ids.inBlock) | 0;
 }
 
 function highKey(id: number): number {
-  return (id / (BLOCK_IDS * 2 ** 32)) | 0;
+  return (id / (Ids.inBlock * 2 ** 32)) | 0;
 }
 
 export class Directory {
   pager: Pager | undefined = undefined;
   private readonly arena: Arena;
   private readonly heap: Heap;
+  private readonly clock: Clock;
   private readonly blocks: KeyMap;
+  private readonly cache: DirectoryCache;
 
-  constructor(arena: Arena, heap: Heap) {
+  constructor(arena: Arena, heap: Heap, clock: Clock) {
     this.arena = arena;
     this.heap = heap;
+    this.clock = clock;
     this.blocks = new KeyMap(arena, heap, Global.directoryMap);
+    this.cache = new DirectoryCache(arena, heap);
   }
 
   get nextId(): number {
@@ -40,7 +56,7 @@ export class Directory {
 
   /** About what it takes up, with the entries of its map. */
   get bytes(): number {
-    return this.blocks.size * (BLOCK_IDS * 4 + MAP_BYTES_PER_BLOCK);
+    return this.blocks.size * (Ids.inBlock * 4 + MAP_BYTES_PER_BLOCK);
   }
 
   /** The first of `count` ids that are about to be issued. The counter moves only with `retireId`. */
@@ -56,10 +72,17 @@ export class Directory {
 
   /** The entity's location, or 0 for anything that is not a live id. */
   find(id: number): number {
-    if (!Number.isSafeInteger(id) || id < 1) return 0;
+    this.clock.settleWrites();
+    const entry = this.liveEntry(id);
+    return entry !== 0 ? this.arena.i32[entry] : this.pager !== undefined && isId(id) ? this.pager.locate(id) : 0;
+  }
+
+  /** The address of the word for a resident entity's location, or 0. It stays valid while the entity lives. */
+  liveEntry(id: number): number {
     const block = this.blockOf(id);
-    const location = block === 0 ? 0 : this.arena.i32[block + (id & (BLOCK_IDS - 1))];
-    return location === 0 && this.pager !== undefined ? this.pager.locate(id) : location;
+    if (block === 0) return 0;
+    const entry = (block + (id & Ids.lastInBlock)) | 0;
+    return this.arena.i32[entry] === 0 ? 0 : entry;
   }
 
   /** Like `find`, for a write. */
@@ -78,20 +101,22 @@ export class Directory {
     let block = this.blockOf(id);
     if (block === 0) {
       this.blocks.reserve(1);
-      block = this.heap.allocateZeroed(BLOCK_IDS);
+      if (this.blocks.size >= this.cache.slots) this.renewCache(this.blocks.size + 1);
+      block = this.heap.allocateZeroed(Ids.inBlock);
       this.blocks.set(lowKey(id), highKey(id), 0, block);
+      this.cache.add(id, block);
     }
-    return block + (id & (BLOCK_IDS - 1));
+    return block + (id & Ids.lastInBlock);
   }
 
   /** `prepare`, given the word of the id before. */
   prepareNext(id: number, previousWord: number): number {
-    return (id & (BLOCK_IDS - 1)) === 0 ? this.prepare(id) : previousWord + 1;
+    return (id & Ids.lastInBlock) === 0 ? this.prepare(id) : previousWord + 1;
   }
 
   /** For an id that is live or prepared. */
   set(id: number, location: number): void {
-    this.arena.i32[this.blockOf(id) + (id & (BLOCK_IDS - 1))] = location;
+    this.arena.i32[this.blockOf(id) + (id & Ids.lastInBlock)] = location;
   }
 
   /** Also undoes `prepare`. */
@@ -99,34 +124,48 @@ export class Directory {
     const { i32 } = this.arena;
     const block = this.blockOf(id);
     if (block === 0) return;
-    const index = id & (BLOCK_IDS - 1);
+    const index = id & Ids.lastInBlock;
     i32[block + index] = 0;
-    for (let step = 1; step < BLOCK_IDS; step++) if (i32[block + ((index + step) & (BLOCK_IDS - 1))] !== 0) return;
+    for (let step = 1; step < Ids.inBlock; step++) if (i32[block + ((index + step) & Ids.lastInBlock)] !== 0) return;
+    this.cache.remove(id);
     this.blocks.delete(lowKey(id), highKey(id), 0);
-    this.heap.free(block, BLOCK_IDS);
+    this.heap.free(block, Ids.inBlock);
   }
 
   shrink(): void {
     this.blocks.shrink();
+    if (this.cache.slots > Math.max(this.blocks.size * SPARSE_SLOTS, KEPT_SLOTS)) this.renewCache(this.blocks.size * 2);
   }
 
   clear(): void {
     this.blocks.forEach((_low, _high, _unused, block) => {
-      this.heap.free(block, BLOCK_IDS);
+      this.heap.free(block, Ids.inBlock);
     });
     this.blocks.release();
+    this.cache.release();
   }
 
   /** Counts by scanning, for `validate`. */
   countIds(): number {
     let count = 0;
     this.blocks.forEach((_low, _high, _unused, block) => {
-      for (let index = 0; index < BLOCK_IDS; index++) if (this.arena.i32[block + index] !== 0) count++;
+      for (let index = 0; index < Ids.inBlock; index++) if (this.arena.i32[block + index] !== 0) count++;
     });
     return count;
   }
 
   private blockOf(id: number): number {
-    return this.blocks.get(lowKey(id), highKey(id), 0);
+    return cachedBlock(this.arena.i32, id) || this.searchMap(id) | 0;
+  }
+
+  private readonly searchMap = outOfLine((id: number): number =>
+    isId(id) ? this.blocks.get(lowKey(id), highKey(id), 0) : 0,
+  );
+
+  private renewCache(blockCount: number): void {
+    this.cache.renew(blockCount);
+    this.blocks.forEach((low, high, _unused, block) => {
+      if (high === 0) this.cache.add((low >>> 0) * Ids.inBlock, block);
+    });
   }
 }

@@ -69,23 +69,19 @@ export function refuseCoordinate(table: Archetype, name: string, value: unknown)
   return fail('INVALID_GEOMETRY', `table '${table.name}': ${name} must be a finite number, got ${show(value)}`);
 }
 
-/** Puts the body's centre at a coordinate. */
-export function centerBody(arena: Arena, table: Archetype, body: Float64Array, axis: number, center: number): void {
-  if (!Number.isFinite(center)) refuseCoordinate(table, AXIS_NAMES[axis], center);
-  if (table.isBox) centerBox(arena, table, body, axis, center);
-  else body[axis] = center;
+/** Throws for the first coordinate of a move that is not a finite number. Only z may be left out. */
+export function checkTarget(table: Archetype, x: number, y: number, z: number | undefined): void {
+  if (isPoint(x, y, z)) return;
+  const axis = [x, y, z].findIndex((value) => !Number.isFinite(value));
+  refuseCoordinate(table, AXIS_NAMES[axis], [x, y, z][axis]);
 }
 
-function centerBox(arena: Arena, table: Archetype, body: Float64Array, axis: number, center: number): void {
-  // Recomputing the corners of a box that stays put could round them differently.
-  if (center === centerOf(table, body, axis)) return;
-  const half = halfExtentOf(table, body, axis);
-  body[axis] = table.isF32 ? snapToLattice(center - half, arena.latticeStep) : center - half;
-  body[table.axes + axis] = table.isF32 ? body[axis] + half * 2 : center + half;
+export function isPoint(x: number, y: number, z: number | undefined): boolean {
+  return Number.isFinite(x) && Number.isFinite(y) && (z === undefined || Number.isFinite(z));
 }
 
 /** For a position that no table checks, because it is not going to be stored. */
 export function checkPoint(call: string, x: number, y: number, z: number | undefined): void {
-  if (Number.isFinite(x) && Number.isFinite(y) && (z === undefined || Number.isFinite(z))) return;
+  if (isPoint(x, y, z)) return;
   fail('INVALID_GEOMETRY', `${call}: a position must be finite, got ${show(z === undefined ? [x, y] : [x, y, z])}`);
 }

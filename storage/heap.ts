@@ -15,6 +15,10 @@ export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
 const INDEX_RUN_WORDS = 8192;
+/** Packing matters only in a heap of this size. */
+const MIN_PACKED_HEAP_WORDS = INDEX_RUN_WORDS * 32;
+/** A run starts only where this many would fit. */
+const SPARE_RUNS = 4;
 const SYSTEM_PAGE_WORDS = 1024;
 
 const enum FreeBlock {
@@ -24,6 +28,11 @@ const enum FreeBlock {
 
 function granulesOf(words: number): number {
   return Math.ceil(words / GRANULE_WORDS);
+}
+
+/** How much further than `top` the heap may want to reach, because of its index runs. */
+export function indexRunHeadroom(top: number): number {
+  return top > MIN_PACKED_HEAP_WORDS ? INDEX_RUN_WORDS * (SPARE_RUNS + 1) : 0;
 }
 
 function listOf(granules: number): number {
@@ -142,8 +151,8 @@ export class Heap {
   /** Only while the heap is growing, far from its limit, and past the size at which packing matters. */
   private startIndexRun(): boolean {
     const top = this.arena.i32[Global.heapTop];
-    const isWorthIt = top > INDEX_RUN_WORDS * 32 && this.arena.i32[Global.freeWords] < top / 16;
-    if (!isWorthIt || top * 2 > this.arena.maxBytes / 4 || !this.canRaiseTop(granulesOf(INDEX_RUN_WORDS * 4)))
+    const isWorthIt = top > MIN_PACKED_HEAP_WORDS && this.arena.i32[Global.freeWords] < top / 16;
+    if (!isWorthIt || top * 2 > this.arena.maxBytes / 4 || !this.canRaiseTop(granulesOf(INDEX_RUN_WORDS * SPARE_RUNS)))
       return false;
     const { i32 } = this.arena;
     const left = i32[Global.indexRunEnd] - i32[Global.indexRunStart];

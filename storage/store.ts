@@ -16,6 +16,7 @@ import { clusterAt, laneAt } from './lanes.js';
 import { Cluster, Flag, Lane } from './layout.js';
 import { wordColumn } from './page.js';
 import type { Need, Pager } from './pager.js';
+import { PendingMoves } from './pending-moves.js';
 import { RepairQueue } from './repair-queue.js';
 import { Row } from './row.js';
 import type { FullSchema } from './schema.js';
@@ -34,9 +35,12 @@ export class Store {
   readonly filing: Filing;
   readonly arrivals: Stamps;
   readonly changes: Stamps;
+  readonly pendingMoves: PendingMoves;
   readonly row = new Row();
   /** By ordinal. */
   readonly tables: Archetype[] = [];
+  /** The most that any table's `laneBytes` is. */
+  widestLaneBytes = 0;
   /** Why writes are refused at the moment, if they are. */
   lockedBecause: string | undefined = undefined;
   /** Whether bulk writes keep the stamps that packets need. The first packet turns this on. */
@@ -51,15 +55,16 @@ export class Store {
     this.clock = clock;
     this.arena = arena;
     this.heap = heap;
-    this.directory = new Directory(arena, heap);
+    this.directory = new Directory(arena, heap, clock);
     this.blobs = new Blobs(arena, heap);
     this.grid = new Grid(arena, heap);
     this.index = new ClusterIndex(arena, heap, this.grid);
-    this.clusters = new Clusters(arena, heap, this.grid, this.index);
+    this.clusters = new Clusters(arena, heap, clock, this.grid, this.index);
     this.repairQueue = new RepairQueue(arena);
     this.filing = new Filing(arena, heap, this.clusters, this.repairQueue);
     this.arrivals = new Stamps(arena, this.clock, Cluster.arrivals, Lane.arrivedAt);
     this.changes = new Stamps(arena, this.clock, Cluster.changes, Lane.changedAt);
+    this.pendingMoves = new PendingMoves(this);
   }
 
   get size(): number {
@@ -74,6 +79,7 @@ export class Store {
     const record = this.heap.allocateZeroed(TableRecord.words);
     const table = new Archetype(name, schema, this.tables.length, record, this.arena, this.heap);
     this.tables.push(table);
+    this.widestLaneBytes = Math.max(this.widestLaneBytes, table.laneBytes);
     return table;
   }
 
@@ -97,6 +103,7 @@ export class Store {
 
   /** Every write starts here, before it touches a page. */
   beginWrite(): void {
+    this.clock.settleWrites();
     if (this.lockedBecause !== undefined) fail('WRITE_LOCKED', this.lockedBecause);
     this.pager?.beforeWrite();
     this.advanceClock();

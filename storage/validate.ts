@@ -19,6 +19,7 @@ function check(holds: boolean, problem: string, subject: number): void {
 }
 
 export function validateStore(store: Store): void {
+  store.clock.settleWrites();
   store.heap.validate();
   const indexed = new Set<number>();
   validateGrid(store, indexed);
@@ -44,6 +45,7 @@ export function validateStore(store: Store): void {
     resident += size;
   }
   check(clusters === indexed.size, 'the index holds clusters that no table lists', indexed.size);
+  check(clusters === store.arena.i32[Global.clusterCount], 'the world miscounts its clusters', clusters);
   check(entities === store.size, 'the world miscounts its entities', entities);
   check(resident === store.directory.countIds(), 'the directory holds dead ids', resident);
 }

@@ -41,6 +41,8 @@ function worldStore(start: Crowd): Store {
     },
     move(batch) {
       for (let n = 0; n < batch.length; n++) world.move(ids[batch[n]], x[batch[n]], y[batch[n]]);
+      // The last few moves are written by the next read, which therefore belongs in the timing.
+      world.has(ids[0]);
     },
     despawn(batch) {
       for (let n = 0; n < batch.length; n++) world.despawn(ids[batch[n]]);

@@ -1,2 +1,4 @@
-export { compareBody, placeBody, placeBodyAtHome } from './body';
+export { compareBody, placeBody } from './body';
 export { copyColumn, fillLanes, lanesAfter } from './columns';
+export { centerBody, stageMove } from './move';
+export { fetchMoves, findAway, writeMoves } from './move-records';
