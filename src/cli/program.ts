@@ -18,8 +18,8 @@ const OPTION = /^-(?![\d.]|Infinity)/;
 class Subcommand extends Command {
   override parseOptions(args: string[]): ParseOptionsResult {
     const { operands, unknown } = super.parseOptions(args);
-    if (unknown.some((arg) => OPTION.test(arg))) return { operands, unknown };
-    return { operands: [...operands, ...unknown], unknown: [] };
+    const isOption = (arg: string): boolean => OPTION.test(arg);
+    return { operands: [...operands, ...unknown.filter((arg) => !isOption(arg))], unknown: unknown.filter(isOption) };
   }
 }
 

@@ -42,7 +42,7 @@ test('negative numbers are not taken for options, however they are written', asy
   expect(await shell.succeed('query world box -Infinity -Infinity Infinity -50 --count')).toBe('100\n');
   expect(await shell.succeed('query world box --count -1,-1,5,5 --table tree')).toBe('49\n');
   expect(await shell.succeed('query world circle -1. -2E0 0 --count')).toBe('1\n');
-  const { status, stderr } = await shell.run('query world box 0 0 1 1 --cuont');
+  const { status, stderr } = await shell.run('query world box -1,-1,5,5 --cuont');
   expect([status, stderr]).toEqual([2, expect.stringContaining('Did you mean --count?')]);
 });
 

@@ -116,6 +116,7 @@ test.for<[string | Uint8Array, string, string?]>([
   ['x,y,note\n1,2,"a\nb"\n,4,c\n', "line 4, column 'x': it is empty"],
   ['"North" spawns\n\nx,y\n1,a\n', "line 4, column 'y'"],
   ['"North" spawns\neast,north\n1,2\n', 'among the columns "east", "north"; name them'],
+  ['x,y\n1\n', 'the row has 1 cell and the header has 2'],
   ['x,y\n0x10,2\n', "line 2, column 'x': '0x10' is not a number"],
   ['x,y\n1,1e999\n', "line 2, column 'y': '1e999' is not finite"],
   ['x,y\n"1,234",2.5\n', "line 2, column 'x': '1,234' is not a number; remove any thousands separators"],

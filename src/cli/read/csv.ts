@@ -1,6 +1,7 @@
 // CSV and TSV. The head of the file settles the delimiter, the header's row and the decimal mark; the rest is streamed.
 
 import Papa from 'papaparse';
+import { countOf } from '../output.js';
 import { explainNoGeometry, findGeometry } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
 import { type DecimalMark, quote, type Rows, refuseFile, type Source, TABLE_COLUMN } from './source.js';
@@ -147,7 +148,7 @@ class RowSplitter {
     const { names } = this.dialect;
     if (row.length > names.length && row.slice(names.length).every(isBlank)) return;
     const column = row.length < names.length ? quote(names[row.length]) : names.length + 1;
-    const problem = `the row has ${row.length} cells and the header has ${names.length}`;
+    const problem = `the row has ${countOf(row.length, 'cell')} and the header has ${names.length}`;
     refuseFile(this.path, `line ${this.line}, column ${column}: ${problem}`);
   }
 
