@@ -4,5 +4,6 @@ export * from './bulk';
 export { copyRunIds } from './ids';
 export { match } from './match';
 export { attach } from './memory';
+export * from './pack';
 export * from './searches';
 export * from './writes';
