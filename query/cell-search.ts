@@ -57,7 +57,7 @@ export class CellSearch {
   private window = new Window();
   /** The window before, all of which has been searched. */
   private searched = new Window();
-  /** Everything up to this distance lies in the window; -1 while that is the origin's cell. */
+  /** Everything up to this distance lies in the window. */
   private reach = 0.5;
   /** How far past its cell a body may reach, with the margin. */
   private overhang = 0.5;
@@ -72,10 +72,13 @@ export class CellSearch {
   first({ origin }: Metric): number {
     const { window, store } = this;
     const { cellSize, cellsPerUnit } = store.arena;
-    window.minX = window.maxX = this.cellAt(origin.minX * cellsPerUnit, 0);
-    window.minY = window.maxY = this.cellAt(origin.minY * cellsPerUnit, 1);
-    this.reach = -1;
+    const x = origin.minX * cellsPerUnit;
+    const y = origin.minY * cellsPerUnit;
+    window.minX = window.maxX = this.cellAt(x, 0);
+    window.minY = window.maxY = this.cellAt(y, 1);
+    const offCenter = Math.max(Math.abs(x - window.minX - 0.5), Math.abs(y - window.minY - 0.5));
     this.overhang = store.grid.reachCells * cellSize + this.margin;
+    this.reach = (0.5 - offCenter) * cellSize - this.overhang;
     this.frontier.clear();
     store.pager?.beginSearch();
     return this.nodeAt(window.minX, window.minY, 0);

@@ -38,8 +38,8 @@ export function capEnters(store: Store, view: View, delta: Delta): boolean {
       rows[row + DeltaRow.entered + half] = 0;
     }
   }
-  for (const id of ranking.ids.subarray(0, ranking.length)) {
-    const location = store.directory.find(id);
+  for (let index = 0; index < ranking.length; index++) {
+    const location = store.directory.find(ranking.idAt(index));
     const row = rowOf.get(clusterAt(location)) as number;
     for (const field of [DeltaRow.visible, DeltaRow.entered]) {
       rows[row + field] |= lowBit(laneAt(location));

@@ -137,7 +137,7 @@ export class ColumnFiller {
       measured.start(count, Infinity);
       measured.reserve(count);
       walk.metric.measureLanes(walk.store, cluster, low, high, walk.filter.centers, measured);
-      for (let index = 0; index < count; index++) target[start + index] = measured.distances[index];
+      for (let index = 0; index < count; index++) target[start + index] = measured.distanceAt(index);
       return;
     }
     for (let index = 0; index < count; index++) {

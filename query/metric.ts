@@ -14,9 +14,9 @@ export interface Metric {
   /** NaN for a miss. */
   distance: number;
   measureBody(body: Core): void;
-  /** Adds the ids and distances of some lanes to a ranking that has room, in the order of the lanes. */
+  /** Adds the ids and distances of those of some lanes that it does not miss to a ranking that has room, in order. */
   measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void;
-  /** `measureBody` for a box that has been widened by the origin's radius already. */
+  /** `measureBody`, but for rounding, of a box that has been widened by the origin's radius and a margin. */
   measureBox(box: Core): void;
   /** Writes the unit vector out of a body that `measureBody` has just measured. */
   writeNormal(body: Core, normal: Float64Array): void;
@@ -41,6 +41,6 @@ export function measureEach(
   for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
     body.readMatched(arena, table, cluster, lane, centers);
     metric.measureBody(body);
-    ranking.push(idAt(arena, cluster, lane), metric.distance);
+    if (metric.distance >= 0) ranking.push(idAt(arena, cluster, lane), metric.distance);
   }
 }

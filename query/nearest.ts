@@ -1,14 +1,26 @@
 import { lowestBit } from '../storage/lanes.js';
-import { Cluster, Lane, Limit, Shape } from '../storage/layout.js';
-import { doubleColumn } from '../storage/page.js';
+import { Cluster, Lane, Limit } from '../storage/layout.js';
+import { doubleColumn, originOf, wordColumn } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
-import { Core, distanceAcross, outwardNormal, surfaceDistance } from './core.js';
+import { Core, distanceAcross, offsetFrom, outwardNormal, surfaceDistance } from './core.js';
 import { type Metric, measureEach } from './metric.js';
-import type { Ranking } from './ranking.js';
+import { Ranked, type Ranking } from './ranking.js';
 
 const everyWay = new Core();
 everyWay.setBox(-1, -1, -1, 1, 1, 1, true);
+
+/** From a body, whose sides are stored less `base`, to a coordinate. A ball has no upper side. */
+function gapAt(
+  sides: Float32Array | Float64Array,
+  at: number,
+  toUpper: number,
+  base: number,
+  coordinate: number,
+): number {
+  const low = sides[at] + base;
+  return toUpper === 0 ? coordinate - low : offsetFrom(low, sides[at + toUpper] + base, coordinate);
+}
 
 /** Distance from the centre of a round aim to a body's surface. */
 export class PointMetric implements Metric {
@@ -25,32 +37,40 @@ export class PointMetric implements Metric {
   }
 
   measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void {
-    if (store.arena.i32[cluster + Cluster.flags] & (Shape.box | Shape.f32)) {
+    const { arena } = store;
+    const { i32, f64 } = arena;
+    const { axes, isBox, isF32, geometryOffset } = store.tableOf(cluster);
+    if (isBox && centers) {
       measureEach(this, store, cluster, low, high, centers, ranking);
       return;
     }
-    // Balls in f64 need no unpacking.
-    const { arena } = store;
-    const { i32, f64 } = arena;
     const { minX, minY, minZ, is3D } = this.origin;
-    const { axes, geometryOffset } = store.tableOf(cluster);
-    const { ids, distances } = ranking;
-    const usesZ = is3D && axes === 3;
+    const { rows } = ranking;
     const stride = i32[cluster + Cluster.capacity];
-    const xs = doubleColumn(i32, cluster, geometryOffset);
-    const idColumn = doubleColumn(i32, cluster, Lane.id);
-    let { length } = ranking;
+    const toUpper = isBox ? stride * axes : 0;
+    const toZ = is3D && axes === 3 ? stride * 2 : 0;
+    const toRadius = isBox || centers ? 0 : stride * axes;
+    const sides = isF32 ? arena.f32 : f64;
+    const xs = isF32 ? wordColumn(i32, cluster, geometryOffset) : doubleColumn(i32, cluster, geometryOffset);
+    const baseX = isF32 ? originOf(arena, cluster, 0) : 0;
+    const baseY = isF32 ? originOf(arena, cluster, 1) : 0;
+    const baseZ = isF32 ? originOf(arena, cluster, 2) : 0;
+    const ids = doubleColumn(i32, cluster, Lane.id);
+    let { end } = ranking;
     for (let first = 0, rest = low; first < Limit.lanes; first += 32, rest = high) {
-      for (; rest !== 0; rest &= (rest - 1) | 0) {
+      for (; rest !== 0; rest &= (rest - 1) | 0, end += Ranked.numbers) {
         const lane = first + lowestBit(rest);
-        const at = (xs + lane) | 0;
-        const z = usesZ ? minZ - f64[at + stride * 2] : 0;
-        const radius = centers ? 0 : f64[at + stride * axes];
-        distances[length] = distanceAcross(minX - f64[at], minY - f64[at + stride], z, radius);
-        ids[length++] = f64[idColumn + lane];
+        const at = xs + lane;
+        const x = gapAt(sides, at, toUpper, baseX, minX);
+        const y = gapAt(sides, at + stride, toUpper, baseY, minY);
+        const z = toZ === 0 ? 0 : gapAt(sides, at + toZ, toUpper, baseZ, minZ);
+        const radius = toRadius === 0 ? 0 : sides[at + toRadius];
+        const id = f64[ids + lane];
+        rows[end + Ranked.distance] = distanceAcross(x, y, z, radius);
+        rows[end + Ranked.id] = id;
       }
     }
-    ranking.length = length;
+    ranking.end = end;
   }
 
   measureBox(box: Core): void {

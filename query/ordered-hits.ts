@@ -8,6 +8,7 @@ import { Core } from './core.js';
 import type { Filter } from './filter.js';
 import type { IdList } from './id-list.js';
 import type { Metric } from './metric.js';
+import { Ranked } from './ranking.js';
 import { Search } from './search.js';
 
 const GROWTH = 4;
@@ -77,15 +78,15 @@ export class OrderedHits implements Watcher {
     results.start(wanted, this.maxDistance);
     search.run(this.metric);
 
-    const { ids, distances, length } = results;
+    const { rows, length } = results;
     found.reserve(found.length + length);
     const { ids: foundIds, length: start } = found;
-    for (let index = 0; index < length; index++) foundIds[start + index] = ids[index];
+    for (let index = 0; index < length; index++) foundIds[start + index] = rows[index * Ranked.numbers + Ranked.id];
     found.length = start + length;
     this.isExhausted = length < wanted || length === missing;
     if (length === 0) return false;
-    search.afterId = ids[length - 1];
-    search.afterDistance = distances[length - 1];
+    search.afterId = results.idAt(length - 1);
+    search.afterDistance = results.distanceAt(length - 1);
     return true;
   }
 

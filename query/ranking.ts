@@ -7,32 +7,39 @@
 
 import { grown } from '../storage/lanes.js';
 
+/** Rows share one array, since V8 checks each array anew in every turn of a loop. */
+export const enum Ranked {
+  distance = 0,
+  id = 1,
+  numbers = 2,
+}
+
 const SHORT_LENGTH = 16;
-const BINS_PER_ENTRY = 3;
-/** With this many entries to a bin the distances are far from even, and the bins are of no help. */
+const BINS_PER_ROW = 3;
+/** With this many rows to a bin the distances are far from even, and the bins are of no help. */
 const CROWDED_BIN = 48;
-/** When the bound has left this many wanted entries to a bin, the bins are laid out anew. */
+/** When the bound has left this many wanted rows to a bin, the bins are laid out anew. */
 const COARSE_BIN = 3;
 /** At this many times the wanted length the bound has stopped helping, as it does among equal distances. */
 const OVERGROWN = 4;
 /** Outweighs the rounding of a bin's edge. */
 const EDGE_MARGIN = 1 + 2 ** -40;
 
+function binOf(distance: number, leastSquare: number, binsPerSquare: number, endBin: number): number {
+  return Math.min(Math.max((distance * distance - leastSquare) * binsPerSquare, 0), endBin) | 0;
+}
+
 export class Ranking {
-  ids = new Float64Array(0);
-  distances = new Float64Array(0);
-  length = 0;
+  rows = new Float64Array(0);
+  /** Where the rows end. */
+  end = 0;
   wanted = 0;
   /** Nothing further than this is ranked. */
   bound = 0.5;
-  /** How many entries have been sorted or counted. */
+  /** Where the rows end that have been sorted or counted. */
   private reviewed = 0;
-  private spareIds = new Float64Array(0);
-  private spareDistances = new Float64Array(0);
-  /** By entry. */
-  private bins = new Int32Array(0);
   private counts = new Int32Array(0);
-  /** The bins below this one hold enough entries, and `surplus` more. 0 while there are no bins. */
+  /** The bins below this one hold the wanted rows, and `surplus` more. 0 while there are no bins. */
   private endBin = 0;
   private surplus = 0;
   /** Bins are not laid out again below this length, which keeps the work linear. */
@@ -40,165 +47,169 @@ export class Ranking {
   private leastSquare = 0.5;
   private binsPerSquare = 0.5;
 
+  get length(): number {
+    return this.end >> 1;
+  }
+
+  idAt(index: number): number {
+    return this.rows[index * Ranked.numbers + Ranked.id];
+  }
+
+  distanceAt(index: number): number {
+    return this.rows[index * Ranked.numbers + Ranked.distance];
+  }
+
   start(wanted: number, bound: number): void {
-    this.wanted = wanted;
+    this.wanted = this.layOutAt = wanted;
     this.bound = bound;
-    this.layOutAt = wanted;
-    this.length = this.reviewed = this.endBin = 0;
+    this.end = this.reviewed = this.endBin = 0;
   }
 
   reserve(extra: number): void {
-    if (this.length + extra > this.ids.length) this.grow(this.length + extra);
+    const end = this.end + extra * Ranked.numbers;
+    if (end > this.rows.length) this.rows = grown(this.rows, end);
   }
 
-  /** Room must have been reserved. A NaN distance is never ranked. */
+  /** Room must have been reserved. */
   push(id: number, distance: number): void {
-    this.ids[this.length] = id;
-    this.distances[this.length++] = distance;
+    const { rows, end } = this;
+    rows[end + Ranked.distance] = distance;
+    rows[end + Ranked.id] = id;
+    this.end = end + Ranked.numbers;
   }
 
-  /** Drops the entries from `start` on that do not rank after this distance and id. */
-  dropUpTo(start: number, distance: number, id: number): void {
-    const { ids, distances, length } = this;
-    this.length = start;
-    for (let index = start; index < length; index++) {
-      if (distances[index] > distance || (distances[index] === distance && ids[index] > id))
-        this.push(ids[index], distances[index]);
+  /** Of the rows from `start` on, keeps those within the bound that rank after this distance and id. */
+  keepAfter(start: number, afterDistance: number, afterId: number): void {
+    const { rows, end, bound } = this;
+    this.end = start;
+    for (let row = start; row < end; row += Ranked.numbers) {
+      const distance = rows[row + Ranked.distance];
+      const id = rows[row + Ranked.id];
+      if (distance <= bound && (distance > afterDistance || (distance === afterDistance && id > afterId)))
+        this.push(id, distance);
     }
   }
 
   /** Brings the bound up to date. */
   tighten(): void {
     const { length, wanted } = this;
-    if (wanted <= SHORT_LENGTH) this.insertFrom(this.reviewed);
+    if (wanted <= SHORT_LENGTH) this.insert(this.reviewed, this.end);
     else if (length >= wanted * OVERGROWN) this.finish();
     else if (length >= this.layOutAt && this.endBin * COARSE_BIN < wanted) this.layOutBins();
     else if (this.endBin > 0 && this.surplus >= 0) this.countIntoBins();
   }
 
-  /** Leaves the wanted entries, in order. */
+  /** Leaves the wanted rows, in order. */
   finish(): void {
-    if (this.wanted > SHORT_LENGTH) {
-      if (this.endBin * COARSE_BIN >= this.wanted && this.surplus >= 0) this.countIntoBins();
-      else this.layOutBins();
-      if (!this.sortIntoBins()) this.comparisonSort();
-      this.endBin = this.reviewed = 0;
+    if (this.wanted <= SHORT_LENGTH) {
+      if (this.reviewed < this.end) this.insert(this.reviewed, this.end);
+      return;
     }
-    this.insertFrom(this.reviewed);
+    if (this.endBin * COARSE_BIN >= this.wanted && this.surplus >= 0) this.countIntoBins();
+    else this.layOutBins();
+    // The rows are copied behind themselves, nearly in order, and come back in order.
+    this.reserve(this.length);
+    const count = this.copyByBin() || this.copyByComparing();
+    this.endBin = this.reviewed = 0;
+    this.insert(this.end, this.end + count * Ranked.numbers);
   }
 
-  private grow(length: number): void {
-    this.ids = grown(this.ids, length);
-    this.distances = grown(this.distances, length);
-    this.bins = grown(this.bins, length);
-  }
-
-  /** Sorts by insertion a list that is in order up to `start`, and short or nearly in order from there. */
-  private insertFrom(start: number): void {
-    const { ids, distances, length, wanted, bound } = this;
-    let kept = start;
-    for (let index = start; index < length; index++) {
-      const id = ids[index];
-      const distance = distances[index];
-      if (!(distance <= bound)) continue;
+  /** Inserts some later rows among the reviewed ones, which are in order, and ends the list with those. */
+  private insert(start: number, end: number): void {
+    const { rows, bound } = this;
+    const wantedEnd = this.wanted * Ranked.numbers;
+    let kept = this.reviewed;
+    for (let row = start; row < end; row += Ranked.numbers) {
+      const distance = rows[row + Ranked.distance];
+      const id = rows[row + Ranked.id];
+      if (distance > bound) continue;
       let to = kept;
-      for (; to > 0 && distances[to - 1] >= distance && (distances[to - 1] > distance || ids[to - 1] > id); to--) {
-        ids[to] = ids[to - 1];
-        distances[to] = distances[to - 1];
+      for (; to > 0; to -= Ranked.numbers) {
+        const distanceBefore = rows[to - Ranked.numbers + Ranked.distance];
+        const idBefore = rows[to - Ranked.numbers + Ranked.id];
+        if (distanceBefore < distance || (distanceBefore === distance && idBefore < id)) break;
+        rows[to + Ranked.distance] = distanceBefore;
+        rows[to + Ranked.id] = idBefore;
       }
-      ids[to] = id;
-      distances[to] = distance;
-      if (kept < wanted) kept++;
+      rows[to + Ranked.distance] = distance;
+      rows[to + Ranked.id] = id;
+      if (kept < wantedEnd) kept += Ranked.numbers;
     }
-    this.length = this.reviewed = kept;
-    if (kept === wanted && kept > 0) this.bound = distances[kept - 1];
+    this.end = this.reviewed = kept;
+    if (kept === wantedEnd && kept > 0) this.bound = rows[kept - Ranked.numbers + Ranked.distance];
   }
 
-  /** Drops what is beyond the bound and counts the rest, unless they are too much alike or too large to square. */
+  /** Drops the rows beyond the bound and counts the rest, unless they are too much alike or too far to square. */
   private layOutBins(): void {
-    const { ids, distances, length, bound } = this;
+    if (this.bound < Infinity) this.keepAfter(0, -1, 0);
+    const { rows, end, length, wanted } = this;
     let least = Infinity;
     let greatest = 0;
-    let kept = 0;
-    for (let index = 0; index < length; index++) {
-      const distance = distances[index];
-      if (!(distance <= bound)) continue;
-      least = Math.min(least, distance);
-      greatest = Math.max(greatest, distance);
-      ids[kept] = ids[index];
-      distances[kept++] = distance;
+    for (let row = 0; row < end; row += Ranked.numbers) {
+      least = Math.min(least, rows[row + Ranked.distance]);
+      greatest = Math.max(greatest, rows[row + Ranked.distance]);
     }
-    const binCount = kept * BINS_PER_ENTRY;
-    this.length = kept;
+    const binCount = length * BINS_PER_ROW;
     this.endBin = this.reviewed = 0;
-    this.layOutAt = Math.max(this.wanted, kept + (kept >> 2));
+    this.layOutAt = Math.max(wanted, length + (length >> 2));
     this.leastSquare = least * least;
     this.binsPerSquare = (binCount - 1) / (greatest * greatest - least * least);
-    if (kept >= this.wanted) this.bound = greatest;
-    if (!(this.binsPerSquare > 0 && this.binsPerSquare < Infinity)) return;
+    if (length >= wanted) this.bound = greatest;
+    if (!(length > 0 && this.binsPerSquare > 0 && this.binsPerSquare < Infinity)) return;
     if (this.counts.length <= binCount) this.counts = new Int32Array(binCount * 2);
-    this.counts.fill(0, 0, binCount + 1);
+    this.counts.fill(0, 0, binCount);
     this.endBin = binCount;
-    this.surplus = -this.wanted;
+    this.surplus = -wanted;
     this.countIntoBins();
   }
 
   private countIntoBins(): void {
-    const { counts, bins, distances, length, reviewed, leastSquare, binsPerSquare } = this;
+    const { rows, end, counts, reviewed, leastSquare, binsPerSquare } = this;
     let { endBin } = this;
     counts[endBin] = 0;
-    for (let index = reviewed; index < length; index++) {
-      const distance = distances[index];
-      const place = Math.max((distance * distance - leastSquare) * binsPerSquare, 0);
-      bins[index] = Number.isNaN(place) ? endBin : Math.min(place, endBin) | 0;
-    }
-    for (let index = reviewed; index < length; index++) counts[bins[index]]++;
-    let surplus = this.surplus + length - reviewed - counts[endBin];
+    for (let row = reviewed; row < end; row += Ranked.numbers)
+      counts[binOf(rows[row + Ranked.distance], leastSquare, binsPerSquare, endBin)]++;
+    let surplus = this.surplus + (end - reviewed) / Ranked.numbers - counts[endBin];
     while (surplus >= counts[endBin - 1]) surplus -= counts[--endBin];
-    this.reviewed = length;
+    this.reviewed = end;
     this.surplus = surplus;
     this.endBin = endBin;
     if (surplus >= 0) this.bound = Math.min(this.bound, Math.sqrt(endBin / binsPerSquare + leastSquare) * EDGE_MARGIN);
   }
 
-  /** False if that would leave much to do. */
-  private sortIntoBins(): boolean {
-    const { ids, distances, length, bins, counts, endBin } = this;
-    if (endBin === 0) return length <= CROWDED_BIN;
-    let end = 0;
+  /** Returns how many rows lie in the bins, or 0 if the bins are of no help. */
+  private copyByBin(): number {
+    const { rows, end, counts, endBin, leastSquare, binsPerSquare } = this;
+    if (endBin === 0) return 0;
+    let place = end;
     for (let bin = 0; bin < endBin; bin++) {
       const count = counts[bin];
-      if (count > CROWDED_BIN) return false;
-      counts[bin] = end;
-      end += count;
+      if (count > CROWDED_BIN) return 0;
+      counts[bin] = place;
+      place += count * Ranked.numbers;
     }
-    if (this.spareIds.length !== ids.length) {
-      this.spareIds = new Float64Array(ids.length);
-      this.spareDistances = new Float64Array(ids.length);
+    counts[endBin] = place;
+    for (let row = 0; row < end; row += Ranked.numbers) {
+      const distance = rows[row + Ranked.distance];
+      const bin = binOf(distance, leastSquare, binsPerSquare, endBin);
+      const to = counts[bin];
+      counts[bin] = to + Ranked.numbers;
+      rows[to + Ranked.distance] = distance;
+      rows[to + Ranked.id] = rows[row + Ranked.id];
     }
-    const { spareIds, spareDistances } = this;
-    counts[endBin] = end;
-    for (let index = 0; index < length; index++) {
-      // The lesser of the two, without a branch to mispredict.
-      const past = bins[index] - endBin;
-      const to = counts[endBin + (past & (past >> 31))]++;
-      spareIds[to] = ids[index];
-      spareDistances[to] = distances[index];
-    }
-    this.length = end;
-    this.ids = spareIds;
-    this.distances = spareDistances;
-    this.spareIds = ids;
-    this.spareDistances = distances;
-    return true;
+    return (place - end) / Ranked.numbers;
   }
 
-  private comparisonSort(): void {
-    const ids = this.ids.slice(0, this.length);
-    const distances = this.distances.slice(0, this.length);
-    const order = Array.from(ids, (_, index) => index).filter((index) => distances[index] <= this.bound);
-    this.length = 0;
-    for (const index of order.sort((a, b) => distances[a] - distances[b] || ids[a] - ids[b]))
-      this.push(ids[index], distances[index]);
+  private copyByComparing(): number {
+    const { rows, end, length } = this;
+    if (length <= CROWDED_BIN) {
+      rows.copyWithin(end, 0, end);
+      return length;
+    }
+    const order = Array.from({ length }, (_, index) => index);
+    order.sort((a, b) => this.distanceAt(a) - this.distanceAt(b) || this.idAt(a) - this.idAt(b));
+    for (const index of order) this.push(this.idAt(index), this.distanceAt(index));
+    this.end = end;
+    return length;
   }
 }

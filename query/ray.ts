@@ -13,6 +13,10 @@ export class RayMetric implements Metric {
   distance = 0.5;
   private readonly direction = new Float64Array(3);
   private length = 0.5;
+  /** The distance along the ray that a unit along each axis takes. */
+  private paceX = 0.5;
+  private paceY = 0.5;
+  private paceZ = 0.5;
   private readonly body = new Core();
   /** The core being measured, relative to the origin: its lower corner, then its upper one. */
   private readonly corners = new Float64Array(6);
@@ -44,8 +48,19 @@ export class RayMetric implements Metric {
     measureEach(this, store, cluster, low, high, centers, ranking);
   }
 
+  /** A side that the ray runs exactly along makes NaN, and so a miss, which the box's margin allows. */
   measureBox(box: Core): void {
-    this.enterBox(this.relate(box));
+    const { origin, paceX, paceY, paceZ } = this;
+    const usesZ = box.is3D;
+    const lowX = (box.minX - origin.minX) * paceX;
+    const lowY = (box.minY - origin.minY) * paceY;
+    const lowZ = usesZ ? (box.minZ - origin.minZ) * paceZ : 0;
+    const highX = (box.maxX - origin.minX) * paceX;
+    const highY = (box.maxY - origin.minY) * paceY;
+    const highZ = usesZ ? (box.maxZ - origin.minZ) * paceZ : Infinity;
+    const enter = Math.max(Math.min(lowX, highX), Math.min(lowY, highY), Math.min(lowZ, highZ), 0);
+    const exit = Math.min(Math.max(lowX, highX), Math.max(lowY, highY), Math.max(lowZ, highZ));
+    this.distance = enter <= exit ? enter : Number.NaN;
   }
 
   writeNormal(body: Core, normal: Float64Array): void {
@@ -71,6 +86,9 @@ export class RayMetric implements Metric {
     const x = direction[0] / length;
     const y = direction[1] / length;
     const z = direction[2] / length;
+    this.paceX = 1 / x;
+    this.paceY = 1 / y;
+    this.paceZ = 1 / z;
     this.spread.setBox(Math.min(x, 0), Math.min(y, 0), 0, Math.max(x, 0), Math.max(y, 0), 0, false);
     // Dividing first keeps the squares of a steep ray from vanishing. Any bearing suits an upright one.
     const larger = Math.max(Math.abs(direction[0]), Math.abs(direction[1]));

@@ -92,10 +92,10 @@ export class Search {
     const low = scratchI32[Scratch.lanes];
     const high = scratchI32[Scratch.lanes + 1];
     if ((low | high) === 0) return;
-    const start = results.length;
+    const start = results.end;
     results.reserve(Limit.lanes);
     metric.measureLanes(store, cluster, low, high, this.filter.centers, results);
-    if (this.afterDistance >= 0) results.dropUpTo(start, this.afterDistance, this.afterId);
+    if (this.afterDistance >= 0) results.keepAfter(start, this.afterDistance, this.afterId);
     results.tighten();
     scratchF64[Probe.bound / 2] = results.bound;
   }
