@@ -101,7 +101,7 @@ export class PersistentTables {
     store.advanceClock();
     store.clock.reshuffledAt = store.clock.now;
     try {
-      saved.records.allOrNothing(() => {
+      saved.records.pending.allOrNothing(() => {
         work();
         saved.stage();
       });

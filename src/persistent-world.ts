@@ -135,7 +135,7 @@ export class PersistentWorld extends World {
     this.checkpoints.checkOpen();
     if (!this.isReadOnly) return;
     try {
-      records.freeze();
+      records.tree.freeze();
       const head = readHead(records);
       if (head.checkpoint === saved.head.checkpoint) return;
       store.clock.read();
@@ -162,14 +162,15 @@ export class PersistentWorld extends World {
     this.trim();
     const stats = super.stats();
     const { residentBytes, evictableBytes } = this.coldCells.evictor.measure();
+    const pendingBytes = records.pending.bytes;
     const loaded = regions.grid.values().filter(({ unloaded }) => unloaded === undefined);
     const residentEntities = loader.coldCounts.reduce((count, cold) => count - cold, this.size);
     return {
       ...stats,
       tables: this.tables.length,
       clusterFill: (stats.clusterFill * residentEntities) / Math.max(this.size, 1),
-      residentBytes: residentBytes + records.unsavedBytes,
-      pinnedBytes: residentBytes + records.unsavedBytes - evictableBytes,
+      residentBytes: residentBytes + pendingBytes,
+      pinnedBytes: residentBytes + pendingBytes - evictableBytes,
       coldCells: loaded.reduce((count, { cells }) => count - countBits(cells), head.cells),
     };
   }

@@ -7,6 +7,7 @@ import { fail, HinterlandError } from '../errors.js';
 import { Database, importLmdb } from './database.js';
 import { writeAtomically } from './durable.js';
 import { attempt } from './failures.js';
+import { GuardedTree } from './guarded-tree.js';
 import { readHead } from './head.js';
 import { Records } from './records.js';
 import { verifyRecords } from './verify.js';
@@ -33,9 +34,8 @@ export function backUp(source: Database, path: string): Promise<void> {
 }
 
 async function verifyCopy(file: string): Promise<void> {
-  const records = new Records(Database.open(await importLmdb(), file, true));
+  const records = new Records(await GuardedTree.open(Database.open(await importLmdb(), file, true), true));
   try {
-    records.start(true);
     let pausedAt = performance.now();
     for (const _ of verifyRecords(records, readHead(records))) {
       if (performance.now() - pausedAt < SLICE_MS) continue;

@@ -11,8 +11,8 @@ export class Bytes {
   f64!: Float64Array;
   view!: DataView;
 
-  constructor() {
-    this.use(new ArrayBuffer(INITIAL_BYTES));
+  constructor(capacity = INITIAL_BYTES) {
+    this.use(capacity);
   }
 
   get content(): Buffer {
@@ -25,13 +25,14 @@ export class Bytes {
     this.length += count;
     if (this.length > this.u8.length) {
       const old = this.u8;
-      this.use(new ArrayBuffer(Math.ceil((this.length * 1.5) / 8) * 8));
+      this.use(this.length * 1.5);
       old.copy(this.u8, 0, 0, start);
     }
     return start;
   }
 
-  private use(buffer: ArrayBuffer): void {
+  private use(capacity: number): void {
+    const buffer = new ArrayBuffer(Math.ceil(capacity / 8) * 8);
     this.u8 = Buffer.from(buffer);
     this.u16 = new Uint16Array(buffer);
     this.i32 = new Int32Array(buffer);

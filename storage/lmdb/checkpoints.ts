@@ -91,7 +91,7 @@ export class Checkpoints {
   async backUp(path: string): Promise<void> {
     this.checkUsable();
     const saved = this.files.reservation === undefined ? Promise.resolve() : this.enqueue();
-    const backup = saved.then(() => backUp(this.files.records.open, path));
+    const backup = saved.then(() => backUp(this.files.records.tree.database, path));
     this.backups.add(backup);
     await backup.finally(() => this.backups.delete(backup));
   }
@@ -168,7 +168,7 @@ export class Checkpoints {
     this.cancelTimer();
     try {
       if (this.closedBecause === undefined) saved.stage();
-      if (saved.records.hasUnsaved) await saved.records.commit();
+      await saved.records.commit();
     } catch (cause) {
       const error = storageFailure(`save ${this.files.directory}`, cause);
       this.isDue = false;

@@ -28,7 +28,7 @@ export function seal(key: string, chunks: readonly Uint8Array[], allocate: (leng
     end += chunk.length;
   }
   value.writeUInt32LE(checksumOf(name, value), end);
-  return [name, value];
+  return { key, name, value };
 }
 
 export function isSound(name: Buffer, value: Buffer): boolean {

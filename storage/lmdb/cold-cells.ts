@@ -11,7 +11,7 @@ import type { Place } from '../place.js';
 import type { Store } from '../store.js';
 import type { Checkpoints } from './checkpoints.js';
 import { Evictor, regionsUnder } from './evictor.js';
-import { NOWHERE } from './id-book.js';
+import { NOWHERE } from './id-changes.js';
 import { PlaneMap } from './plane-map.js';
 import { Readers } from './readers.js';
 import { listClusters, Region } from './region.js';
@@ -99,7 +99,7 @@ export class ColdCells implements Pager {
   }
 
   despawned(table: Archetype, id: number): void {
-    if (table.schema.persist && id < this.saved.head.nextId) this.saved.ids.note(id, NOWHERE);
+    if (table.schema.persist && id < this.saved.head.nextId) this.saved.ids.changes.note(id, NOWHERE);
   }
 
   destroyed(cluster: number): void {

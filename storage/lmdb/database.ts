@@ -16,8 +16,14 @@ const MAX_OVERHEAD = 4;
 
 export type Root = RootDatabase<Buffer, Buffer>;
 export type Lmdb = typeof import('lmdb');
-/** With no value, the key is removed. */
-export type Write = readonly [key: Buffer, value: Buffer | undefined];
+
+export interface Write {
+  /** A string of bytes, and the same as a buffer. */
+  readonly key: string;
+  readonly name: Buffer;
+  /** With none, the key is removed. */
+  readonly value: Buffer | undefined;
+}
 
 interface Stats {
   readonly pageSize: number;
@@ -95,9 +101,9 @@ export class Database {
       root.readerCheck();
       this.resize(usedBefore + this.mostGrowth(writes));
       await root.batch(() => {
-        for (const [key, value] of writes) {
-          if (value === undefined) root.remove(key);
-          else root.put(key, value);
+        for (const { name, value } of writes) {
+          if (value === undefined) root.remove(name);
+          else root.put(name, value);
         }
       });
     } catch (error) {
@@ -138,7 +144,7 @@ export class Database {
   private mostGrowth(writes: readonly Write[]): number {
     const { pageSize, treeDepth, treeBranchPageCount, treeLeafPageCount } = this.root.getStats() as Stats;
     const copiedPages = Math.min(writes.length * treeDepth * 2, treeBranchPageCount + treeLeafPageCount);
-    const bytes = writes.reduce((sum, [key, value]) => sum + key.length + (value?.length ?? 0), 0);
+    const bytes = writes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
     return (copiedPages + SPARE_PAGES) * pageSize + bytes * MAX_OVERHEAD;
   }
 

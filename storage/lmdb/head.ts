@@ -70,7 +70,7 @@ export function encodeHead(head: Head): Buffer {
 }
 
 export function readHead(records: Records): Head {
-  const { file } = records.open;
+  const { file } = records.tree.database;
   const bytes = new Bytes();
   const lookup = records.read(HEAD_KEY, bytes);
   if (lookup === 'absent') fail('NOT_A_WORLD', `${file} is an lmdb file, but holds no hinterland world`);

@@ -4,15 +4,10 @@
 import { fail } from '../errors.js';
 import { Bytes } from './bytes.js';
 import type { Head } from './head.js';
+import { BLOCK_IDS, blockOf, IdChanges, NOWHERE, UNCHANGED } from './id-changes.js';
 import type { Records } from './records.js';
 
 export const ID_PREFIX = 'ids/';
-/** A full block fills one 4 KiB page. */
-const BLOCK_IDS = 400;
-/** The place of an id that has no entry. */
-export const NOWHERE = 0;
-/** A power of two. */
-const RECENT_BLOCKS = 4096;
 
 /** In bytes. A block's entries ascend by slot, and one byte of flags follows them. */
 const enum Entry {
@@ -23,18 +18,6 @@ const enum Entry {
 }
 /** The block was once found damaged, so an id that it lacks may exist. */
 const INCOMPLETE = 1;
-/** No region has this x. */
-const VACANT = 2 ** 31 - 1;
-
-/** What has happened to a block since it was saved, in order. Each change is `place * BLOCK_IDS + slot`. */
-interface Changes {
-  readonly block: number;
-  readonly list: number[];
-}
-
-function blockOf(id: number): number {
-  return Math.floor(id / BLOCK_IDS);
-}
 
 function refuse(block: number): never {
   return fail('CORRUPT', `the directory of ids ${block * BLOCK_IDS} to ${(block + 1) * BLOCK_IDS - 1} is damaged`);
@@ -44,20 +27,15 @@ export class IdBook {
   /** The answer of `find`. */
   x = 0;
   y = 0;
+  readonly changes = new IdChanges();
   private readonly records: Records;
   private readonly head: Head;
   private readonly bytes = new Bytes();
+  private readonly rebuilt = new Bytes(BLOCK_IDS * Entry.bytes + 1);
   /** The block in `bytes`, or -1. */
   private block = -1;
   private entryCount = 0;
   private isDamaged = false;
-  private readonly changes = new Map<number, Changes>();
-  /** Spares most ids a look in `changes`. */
-  private readonly recent = new Array<Changes | undefined>(RECENT_BLOCKS).fill(undefined);
-  /** An x and a y for each place that a change names. */
-  private places = [VACANT, VACANT];
-  /** One block, with an x and a y for every slot. */
-  private readonly slots = new Int32Array(BLOCK_IDS * 2);
 
   constructor(records: Records, head: Head) {
     this.records = records;
@@ -74,40 +52,19 @@ export class IdBook {
     return true;
   }
 
-  /** Names a region, until the next `save`. */
-  addPlace(x: number, y: number): number {
-    return this.places.push(x, y) / 2 - 1;
-  }
-
-  note(id: number, place: number): void {
-    const block = blockOf(id);
-    let changes = this.recent[block & (RECENT_BLOCKS - 1)];
-    if (changes === undefined || changes.block !== block) {
-      changes = this.changes.get(block) ?? { block, list: [] };
-      this.changes.set(block, changes);
-      this.recent[block & (RECENT_BLOCKS - 1)] = changes;
-    }
-    changes.list.push(place * BLOCK_IDS + ((id - block * BLOCK_IDS) | 0));
-  }
-
   /** Rewrites each block that the noted changes alter. */
   save(): void {
-    for (const { block, list } of this.changes.values()) {
+    for (const [block, start] of this.changes.starts) {
       this.open(block);
+      if (!this.patch(start)) this.rebuild(start);
       this.block = -1;
-      const fits = list.every((change) => change >= BLOCK_IDS && this.entryOf(change % BLOCK_IDS) >= 0);
-      if (!(fits ? this.patch(list) : this.rebuild(list))) continue;
-      if (this.entryCount === 0 && !this.isDamaged) this.records.remove(ID_PREFIX + block);
-      else this.records.put(ID_PREFIX + block, this.bytes.content);
     }
     this.forget();
   }
 
   forget(): void {
     this.block = -1;
-    if (this.changes.size > 0) this.recent.fill(undefined);
     this.changes.clear();
-    this.places = [VACANT, VACANT];
   }
 
   /** A block at each step. */
@@ -116,7 +73,11 @@ export class IdBook {
       const block = Number(key.slice(ID_PREFIX.length));
       this.open(block);
       if (this.isDamaged) refuse(block);
-      this.forEachEntry((slot, x, y) => visit(block * BLOCK_IDS + slot, x, y));
+      const { view } = this.bytes;
+      for (let entry = 0; entry < this.entryCount * Entry.bytes; entry += Entry.bytes) {
+        const id = block * BLOCK_IDS + view.getUint16(entry + Entry.slot, true);
+        visit(id, view.getInt32(entry + Entry.x, true), view.getInt32(entry + Entry.y, true));
+      }
       yield;
     }
   }
@@ -145,61 +106,50 @@ export class IdBook {
     return -1;
   }
 
-  private forEachEntry(visit: (slot: number, x: number, y: number) => void): void {
+  /** Saves the changes from `start` on in the open block, unless they add or remove an entry. */
+  private patch(start: number): boolean {
     const { view } = this.bytes;
-    for (let at = 0; at < this.entryCount * Entry.bytes; at += Entry.bytes)
-      visit(
-        view.getUint16(at + Entry.slot, true),
-        view.getInt32(at + Entry.x, true),
-        view.getInt32(at + Entry.y, true),
-      );
-  }
-
-  /** For changes that add and remove no entry. True if any differs. */
-  private patch(changes: readonly number[]): boolean {
-    const { view } = this.bytes;
+    const { places, xs, ys } = this.changes;
     let differs = false;
-    for (const change of changes) {
-      const entry = this.entryOf(change % BLOCK_IDS);
-      const place = ((change / BLOCK_IDS) | 0) * 2;
-      const x = this.places[place];
-      const y = this.places[place + 1];
-      differs ||= x !== view.getInt32(entry + Entry.x, true) || y !== view.getInt32(entry + Entry.y, true);
-      view.setInt32(entry + Entry.x, x, true);
-      view.setInt32(entry + Entry.y, y, true);
+    for (let slot = 0; slot < BLOCK_IDS; slot++) {
+      const place = places[start + slot];
+      if (place === UNCHANGED) continue;
+      const entry = this.entryOf(slot);
+      if (entry < 0 && place === NOWHERE) continue;
+      if (entry < 0 || place === NOWHERE) return false;
+      differs ||=
+        xs[place] !== view.getInt32(entry + Entry.x, true) || ys[place] !== view.getInt32(entry + Entry.y, true);
+      writeEntry(view, entry, slot, xs[place], ys[place]);
     }
-    return differs;
+    if (differs) this.records.put(ID_PREFIX + this.block, this.bytes.content);
+    return true;
   }
 
   /** A damaged block must not stop checkpoints, so it starts anew, marked as incomplete. */
-  private rebuild(changes: readonly number[]): boolean {
-    const { slots, places, bytes } = this;
-    const set = (slot: number, x: number, y: number): void => {
-      slots[slot * 2] = x;
-      slots[slot * 2 + 1] = y;
-    };
-    slots.fill(VACANT);
-    this.forEachEntry(set);
-    for (const change of changes) {
-      const place = ((change / BLOCK_IDS) | 0) * 2;
-      set(change % BLOCK_IDS, places[place], places[place + 1]);
-    }
-
-    bytes.length = 0;
-    bytes.extend(BLOCK_IDS * Entry.bytes + 1);
-    const { view } = bytes;
+  private rebuild(start: number): void {
+    const { places, xs, ys } = this.changes;
+    const old = this.bytes.view;
+    const oldEnd = this.entryCount * Entry.bytes;
+    const { view, u8 } = this.rebuilt;
     let end = 0;
-    for (let slot = 0; slot < BLOCK_IDS; slot++) {
-      if (slots[slot * 2] === VACANT) continue;
-      view.setUint16(end + Entry.slot, slot, true);
-      view.setInt32(end + Entry.x, slots[slot * 2], true);
-      view.setInt32(end + Entry.y, slots[slot * 2 + 1], true);
-      end += Entry.bytes;
+    for (let slot = 0, entry = 0; slot < BLOCK_IDS; slot++) {
+      const place = places[start + slot];
+      const wasSaved = entry < oldEnd && old.getUint16(entry + Entry.slot, true) === slot;
+      if (place > NOWHERE) end = writeEntry(view, end, slot, xs[place], ys[place]);
+      else if (place === UNCHANGED && wasSaved)
+        end = writeEntry(view, end, slot, old.getInt32(entry + Entry.x, true), old.getInt32(entry + Entry.y, true));
+      if (wasSaved) entry += Entry.bytes;
     }
-    bytes.u8[end] = this.isDamaged ? INCOMPLETE : 0;
-    bytes.length = end + 1;
-    const hadEntries = this.entryCount > 0;
-    this.entryCount = end / Entry.bytes;
-    return hadEntries || end > 0;
+    u8[end] = this.isDamaged ? INCOMPLETE : 0;
+    if (end === 0 && !this.isDamaged) this.records.remove(ID_PREFIX + this.block);
+    else this.records.put(ID_PREFIX + this.block, u8.subarray(0, end + 1));
   }
+}
+
+/** Returns where the next entry starts. */
+function writeEntry(view: DataView, entry: number, slot: number, x: number, y: number): number {
+  view.setUint16(entry + Entry.slot, slot, true);
+  view.setInt32(entry + Entry.x, x, true);
+  view.setInt32(entry + Entry.y, y, true);
+  return entry + Entry.bytes;
 }

@@ -21,22 +21,6 @@ export class LaneList {
   }
 
   // Each width has a loop of its own, so that V8 sees one kind of array in each.
-  gather(arena: Arena, column: number, record: Bytes, offset: number, width: number): void {
-    const { lanes, count } = this;
-    const from = (column / width) >>> 0;
-    const to = (offset / width) | 0;
-    if (width === 8) {
-      const source = arena.f64;
-      const target = record.f64;
-      for (let row = 0; row < count; row++) target[to + row] = source[from + lanes[row]];
-    } else if (width === 4) {
-      const source = arena.i32;
-      const target = record.i32;
-      for (let row = 0; row < count; row++) target[to + row] = source[from + lanes[row]];
-    } else if (width === 2) for (let row = 0; row < count; row++) record.u16[to + row] = arena.u16[from + lanes[row]];
-    else for (let row = 0; row < count; row++) record.u8[to + row] = arena.u8[from + lanes[row]];
-  }
-
   scatter(record: Bytes, offset: number, arena: Arena, column: number, width: number): void {
     const { lanes, count } = this;
     const from = (offset / width) | 0;

@@ -1,115 +1,113 @@
-// Packs a region's clusters into its records: the occupied lanes only, column by column.
+// Writes a region's clusters to its records, and tells the id book who has come there.
 
-import { Kind } from '../archetype.js';
 import { HOME_REACH } from '../clusters.js';
 import { worldSide } from '../index-block.js';
-import { BlockColumn, Cluster, ColumnType, Flag, Lane } from '../layout.js';
-import { byteColumn, idAt, readNumber } from '../page.js';
+import { nextLane } from '../lanes.js';
+import { BlockColumn, Cluster, Flag } from '../layout.js';
+import { idAt } from '../page.js';
 import { Place } from '../place.js';
 import type { Store } from '../store.js';
-import { Bytes } from './bytes.js';
-import { LaneList } from './lane-list.js';
-import { ID_BYTES, type Layout, type Layouts } from './layouts.js';
+import { type IdChanges, NOWHERE } from './id-changes.js';
+import type { Layout, Layouts } from './layouts.js';
+import { PagePacker } from './page-packer.js';
 import type { Records } from './records.js';
 import type { Region } from './region.js';
 import { Entry, Role, Summary } from './summary.js';
-
-/** lmdb needs adjacent free pages for a value, which it seldom has for a large one. */
-const PART_BYTES = 2 ** 16;
 
 export class RegionWriter {
   private readonly store: Store;
   private readonly records: Records;
   private readonly layouts: Layouts;
+  private readonly ids: IdChanges;
   private readonly place: Place;
+  private readonly pages: PagePacker;
   private readonly summary = new Summary();
-  private readonly pages = new Bytes();
-  private readonly lanes = new LaneList();
 
-  constructor(store: Store, records: Records, layouts: Layouts) {
+  constructor(store: Store, records: Records, layouts: Layouts, ids: IdChanges) {
     this.store = store;
     this.records = records;
     this.layouts = layouts;
+    this.ids = ids;
     this.place = new Place(store.arena);
+    this.pages = new PagePacker(store);
   }
 
-  /** Returns the summary that it wrote, which lasts until the next call. */
-  write(region: Region, clusters: readonly number[]): Summary {
-    const { store, records, summary, pages, lanes } = this;
-    summary.length = pages.length = 0;
+  /** The id book knows the world as it was at the stamp `since`. Returns the summary, which lasts until the next call. */
+  write(region: Region, clusters: readonly number[], since: number): Summary {
+    const { store, records, summary, pages } = this;
+    const place = region.members === undefined ? this.ids.addPlace(region.x, region.y) : NOWHERE;
+    summary.length = 0;
     let part = 0;
     for (const cluster of clusters) {
-      if (pages.length >= PART_BYTES) {
-        records.put(region.partKey(part++), pages.content);
-        pages.length = 0;
-      }
+      const { geometryOffset, laneBytes } = store.tableOf(cluster);
+      store.arena.kernels.touchForPacking(cluster, geometryOffset, laneBytes);
+    }
+    for (const cluster of clusters) {
       const layout = this.layouts.presentOf(store.tableOf(cluster));
-      lanes.read(store.arena.i32, cluster);
+      if (!pages.hasRoomFor(cluster, layout)) records.pending.put(region.partKey(part++), pages.take());
       this.summarize(cluster, layout, part);
-      this.pack(cluster, layout);
+      pages.add(cluster, layout);
+      this.noteArrivals(cluster, place, since);
     }
     if (clusters.length === 0) records.remove(region.summaryKey);
     else {
-      records.put(region.partKey(part++), pages.content);
+      records.pending.put(region.partKey(part++), pages.take());
       records.put(region.summaryKey, summary.content);
     }
     for (; part < region.parts; part++) records.remove(region.partKey(part));
     return summary;
   }
 
+  /** An entity can have changed region only by arriving in a lane. */
+  private noteArrivals(cluster: number, place: number, since: number): void {
+    const { arena, arrivals } = this.store;
+    if (!arrivals.findAfter(cluster, since)) return;
+    const low = arrivals.low & arena.i32[cluster + Cluster.occupancyLow];
+    const high = arrivals.high & arena.i32[cluster + Cluster.occupancyHigh];
+    this.ids.noteLanes(arena, cluster, low, high, place);
+  }
+
   private summarize(cluster: number, layout: Layout, part: number): void {
-    const { place, summary } = this;
     const { arena } = this.store;
-    const { i32, f32 } = arena;
-    const entry = summary.extend(Entry.bytes);
-    const { view } = summary;
-    const slot = i32[cluster + Cluster.indexSlot];
+    const { i32 } = arena;
+    const entry = this.summary.extend(Entry.bytes);
+    const { view } = this.summary;
+    const low = i32[cluster + Cluster.occupancyLow];
+    const high = i32[cluster + Cluster.occupancyHigh];
     const flags = i32[cluster + Cluster.flags];
-    place.locateCluster(cluster);
-    view.setFloat64(entry + Entry.firstId, idAt(arena, cluster, this.lanes.lanes[0]), true);
-    for (let axis = 0; axis < 3; axis++) {
-      const homeReach = f32[cluster + Cluster.homeReach + axis];
-      view.setFloat64(entry + Entry.min + axis * 8, worldSide(arena, slot, BlockColumn.min, axis), true);
-      view.setFloat64(entry + Entry.max + axis * 8, worldSide(arena, slot, BlockColumn.max, axis), true);
-      view.setInt32(entry + Entry.cell + axis * 4, place.key[axis] * place.widthCells(axis), true);
-      view.setUint16(entry + Entry.spot + axis * 2, place.spot[axis], true);
-      view.setUint8(entry + Entry.depths + axis, homeReach > 0 ? 31 - Math.clz32(HOME_REACH / homeReach + 0.5) : 0);
-    }
-    view.setInt32(entry + Entry.slots, i32[cluster + Cluster.occupancyLow], true);
-    view.setInt32(entry + Entry.slots + 4, i32[cluster + Cluster.occupancyHigh], true);
+    const role = flags & Flag.overflow ? Role.setAside : flags & Flag.retired ? Role.draining : Role.takesArrivals;
+    view.setFloat64(entry + Entry.firstId, idAt(arena, cluster, nextLane(low, high, 0)), true);
+    view.setInt32(entry + Entry.slots, low, true);
+    view.setInt32(entry + Entry.slots + 4, high, true);
     view.setInt32(entry + Entry.categoryUnion, i32[cluster + Cluster.categoryUnion], true);
     view.setInt32(entry + Entry.categoryIntersection, i32[cluster + Cluster.categoryIntersection], true);
     view.setInt32(entry + Entry.layout, layout.id, true);
     view.setInt32(entry + Entry.part, part, true);
     view.setInt32(entry + Entry.offset, this.pages.length, true);
-    const role = flags & Flag.overflow ? Role.setAside : flags & Flag.retired ? Role.draining : Role.takesArrivals;
     view.setUint8(entry + Entry.role, role);
+    this.summarizeBox(cluster, entry);
+    this.summarizeHome(cluster, entry);
   }
 
-  private pack(cluster: number, { columns, rowBytes }: Layout): void {
-    const { pages, lanes } = this;
-    const { arena, blobs } = this.store;
-    const { count } = lanes;
-    let at = pages.extend(rowBytes * count);
-    lanes.gather(arena, byteColumn(arena.i32, cluster, Lane.id), pages, at, ID_BYTES);
-    at += ID_BYTES * count;
-    for (const { column, bytes } of columns) {
-      if (column.type === ColumnType.lattice) {
-        for (let row = 0; row < count; row++)
-          pages.f64[at / 8 + row] = readNumber(arena, cluster, lanes.lanes[row], column);
-      } else if (column.kind < Kind.string) {
-        lanes.gather(arena, byteColumn(arena.i32, cluster, column.offset), pages, at, bytes);
-      } else {
-        for (let row = 0; row < count; row++) {
-          const blob = readNumber(arena, cluster, lanes.lanes[row], column);
-          const content = blob === 0 ? undefined : blobs.view(blob);
-          const start = pages.extend(content?.length ?? 0);
-          content?.copy(pages.u8, start);
-          pages.i32[at / 4 + row] = pages.length - start;
-        }
-      }
-      at += bytes * count;
+  private summarizeBox(cluster: number, entry: number): void {
+    const { arena } = this.store;
+    const { view } = this.summary;
+    const slot = arena.i32[cluster + Cluster.indexSlot];
+    for (let axis = 0; axis < 3; axis++) {
+      view.setFloat64(entry + Entry.min + axis * 8, worldSide(arena, slot, BlockColumn.min, axis), true);
+      view.setFloat64(entry + Entry.max + axis * 8, worldSide(arena, slot, BlockColumn.max, axis), true);
     }
-    for (let padding = pages.extend(-pages.length & 7); padding < pages.length; padding++) pages.u8[padding] = 0;
+  }
+
+  private summarizeHome(cluster: number, entry: number): void {
+    const { place } = this;
+    const { view } = this.summary;
+    place.locateCluster(cluster);
+    for (let axis = 0; axis < 3; axis++) {
+      const homeReach = this.store.arena.f32[cluster + Cluster.homeReach + axis];
+      view.setInt32(entry + Entry.cell + axis * 4, place.key[axis] * place.widthCells(axis), true);
+      view.setUint16(entry + Entry.spot + axis * 2, place.spot[axis], true);
+      view.setUint8(entry + Entry.depths + axis, homeReach > 0 ? 31 - Math.clz32(HOME_REACH / homeReach + 0.5) : 0);
+    }
   }
 }

@@ -5,7 +5,7 @@ import type { Archetype } from '../archetype.js';
 import { pageWords } from '../clusters.js';
 import { childAt, slotOf } from '../index-block.js';
 import { Block, Cluster, Flag } from '../layout.js';
-import { forEachLane, readNumber } from '../page.js';
+import { entityCount, forEachLane, readNumber } from '../page.js';
 import type { Store } from '../store.js';
 import type { Placed } from './plane-map.js';
 
@@ -32,7 +32,7 @@ export class Region implements Placed<Region> {
   cells = 0;
   parts = 0;
   overhang = 0;
-  /** What it counts for against the budget: nothing while it is dirty. */
+  /** What it counts for against the budget, as last loaded or saved. */
   bytes = 0;
   entities = 0;
   /** In loads so far: when its pages came with no summary before them, and when it was last used. */
@@ -70,6 +70,13 @@ export class Region implements Placed<Region> {
       if (root !== 0) listClusters(store.arena.i32, root, clusters);
     }
     return clusters.filter((cluster) => store.tableOf(cluster).schema.persist);
+  }
+
+  weigh(store: Store, clusters: readonly number[]): void {
+    this.bytes = bytesOf(store, clusters);
+    this.entities = 0;
+    if (this.unloaded === undefined)
+      for (const cluster of clusters) this.entities += entityCount(store.arena.i32, cluster);
   }
 
   private get name(): string {

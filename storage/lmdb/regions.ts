@@ -4,12 +4,12 @@
 import type { Archetype } from '../archetype.js';
 import { blockAt } from '../index-block.js';
 import { Block, Cluster, Flag } from '../layout.js';
-import { entityCount, originOf } from '../page.js';
+import { originOf } from '../page.js';
 import type { Store } from '../store.js';
 import type { Atlas } from './atlas.js';
 import { KeptStamps } from './kept-stamps.js';
 import { PlaneMap } from './plane-map.js';
-import { bytesOf, Region } from './region.js';
+import { Region } from './region.js';
 import type { RegionLoader } from './region-loader.js';
 import { Entry } from './summary.js';
 
@@ -53,8 +53,8 @@ export class Regions {
     const region = this.of(cluster) ?? this.group(cluster);
     region.writtenAt = this.store.clock.now;
     if (region.isDirty) return;
+    this.count(region, -1);
     region.isDirty = true;
-    this.weigh(region, undefined);
     this.dirty.push(region);
   }
 
@@ -73,7 +73,7 @@ export class Regions {
     if (region !== undefined || this.atlas.nodeAt(x, y, 1) !== 0)
       return this.loadPages(region ?? new Region(x, y, false));
     const empty = this.grid.add(new Region(x, y, false));
-    this.weigh(empty, []);
+    this.reweigh(empty, []);
     return empty;
   }
 
@@ -122,11 +122,14 @@ export class Regions {
     }
   }
 
-  /** For a region that has just been written to its records. */
-  markClean(region: Region, clusters: readonly number[]): void {
-    region.isDirty = false;
-    if (clusters.length === 0) this.remove(region);
-    else this.weigh(region, clusters);
+  /** For when the dirty regions have been written to their records, and weighed. */
+  markAllClean(): void {
+    for (const region of this.dirty) {
+      region.isDirty = false;
+      this.count(region, 1);
+      if (region.parts === 0) this.remove(region);
+    }
+    this.dirty = [];
   }
 
   /** For when no cluster is left. */
@@ -164,7 +167,7 @@ export class Regions {
     region.usedAt = ++this.loads;
     this.lastLoaded = region;
     if (region.members !== undefined) for (const cluster of clusters) this.enrol(cluster, region);
-    this.weigh(region, clusters);
+    this.reweigh(region, clusters);
     this.recount();
   }
 
@@ -184,21 +187,20 @@ export class Regions {
   }
 
   private remove(region: Region): void {
-    this.weigh(region, undefined);
+    this.count(region, -1);
     (region.members === undefined ? this.grid : this.oversized).delete(region);
   }
 
-  /** With no clusters given, the region stops counting against the budget. */
-  private weigh(region: Region, clusters: readonly number[] | undefined): void {
-    if (region.members !== undefined) return;
-    const { store } = this;
-    this.cleanBytes -= region.bytes;
-    this.cleanEntities -= region.entities;
-    region.bytes = clusters === undefined ? 0 : bytesOf(store, clusters);
-    region.entities = 0;
-    if (region.unloaded === undefined)
-      for (const cluster of clusters ?? []) region.entities += entityCount(store.arena.i32, cluster);
-    this.cleanBytes += region.bytes;
-    this.cleanEntities += region.entities;
+  private reweigh(region: Region, clusters: readonly number[]): void {
+    this.count(region, -1);
+    region.weigh(this.store, clusters);
+    this.count(region, 1);
+  }
+
+  /** Only the clean regions of the grid count against the budget. */
+  private count({ members, isDirty, bytes, entities }: Region, sign: number): void {
+    if (members !== undefined || isDirty) return;
+    this.cleanBytes += sign * bytes;
+    this.cleanEntities += sign * entities;
   }
 }

@@ -4,13 +4,10 @@
 import type { Buffer } from 'node:buffer';
 import { Global } from '../globals.js';
 import { countBits } from '../lanes.js';
-import { Cluster } from '../layout.js';
-import { idAt } from '../page.js';
 import type { Store } from '../store.js';
 import { ATLAS_PREFIX, Atlas } from './atlas.js';
 import { encodeHead, HEAD_KEY, type Head, noTotals } from './head.js';
-import { ID_PREFIX, IdBook, NOWHERE } from './id-book.js';
-import { LaneList } from './lane-list.js';
+import { ID_PREFIX, IdBook } from './id-book.js';
 import { Layouts } from './layouts.js';
 import type { Records } from './records.js';
 import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
@@ -29,7 +26,6 @@ export class SavedWorld {
   readonly loader: RegionLoader;
   readonly regions: Regions;
   private readonly writer: RegionWriter;
-  private readonly lanes = new LaneList();
   private stagedAt = 0;
   private stagedHead: Buffer;
   /** The class under which the grid counts the reach of all saved regions. */
@@ -44,7 +40,7 @@ export class SavedWorld {
     this.ids = new IdBook(records, head);
     this.layouts = new Layouts(head);
     this.loader = new RegionLoader(store, records, this.layouts);
-    this.writer = new RegionWriter(store, records, this.layouts);
+    this.writer = new RegionWriter(store, records, this.layouts, this.ids.changes);
     this.regions = new Regions(store, this.atlas, this.loader);
   }
 
@@ -71,20 +67,20 @@ export class SavedWorld {
   /** If it throws, it can be run again. */
   stage(): void {
     const { store, regions, head, records } = this;
-    const staged = regions.dirty.map((region) => ({ region, clusters: this.stageRegion(region) }));
-    this.ids.save();
-    for (const { region, clusters } of staged) regions.markClean(region, clusters);
-    regions.dirty = [];
-    this.updateReach();
     // Reading makes the next write advance the clock, and so touch its cluster again.
-    this.stagedAt = store.clock.read();
+    const now = store.clock.read();
+    for (const region of regions.dirty) this.stageRegion(region);
+    this.ids.save();
+    regions.markAllClean();
+    this.updateReach();
+    this.stagedAt = now;
 
     const { i32 } = store.arena;
     head.nextId = store.directory.nextId;
     head.tables = this.layouts.describe(store);
     head.minCell = [...i32.subarray(Global.minCell, Global.minCell + 3)];
     head.maxCell = [...i32.subarray(Global.maxCell, Global.maxCell + 3)];
-    if (!records.hasUnsaved && encodeHead(head).equals(this.stagedHead)) return;
+    if (records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
     head.checkpoint++;
     this.stagedHead = encodeHead(head);
     records.put(HEAD_KEY, this.stagedHead);
@@ -104,16 +100,14 @@ export class SavedWorld {
     this.stage();
   }
 
-  private stageRegion(region: Region): number[] {
+  private stageRegion(region: Region): void {
     const clusters = region.clusters(this.store);
-    const summary = this.writer.write(region, clusters);
+    const summary = this.writer.write(region, clusters, this.store.clock.stampOf(this.stagedAt));
     this.count(region, -1);
     summary.measure(region, this.store.arena.cellSize);
     this.count(region, 1);
     if (region.members === undefined) this.atlas.set(region.x, region.y, 1, region.cells);
-    const place = region.members === undefined ? this.ids.addPlace(region.x, region.y) : NOWHERE;
-    for (const cluster of clusters) this.noteArrivals(cluster, place);
-    return clusters;
+    region.weigh(this.store, clusters);
   }
 
   private count({ members, parts, cells, overhang }: Region, sign: number): void {
@@ -126,18 +120,6 @@ export class SavedWorld {
       while (head.overhangs.length <= overhang) head.overhangs.push(0);
       head.overhangs[overhang] += sign;
     }
-  }
-
-  /** An entity can have changed region only by arriving in a lane. */
-  private noteArrivals(cluster: number, place: number): void {
-    const { lanes, ids } = this;
-    const { arena, arrivals, clock } = this.store;
-    if (!arrivals.findAfter(cluster, clock.stampOf(this.stagedAt))) return;
-    lanes.set(
-      arrivals.low & arena.i32[cluster + Cluster.occupancyLow],
-      arrivals.high & arena.i32[cluster + Cluster.occupancyHigh],
-    );
-    for (let row = 0; row < lanes.count; row++) ids.note(idAt(arena, cluster, lanes.lanes[row]), place);
   }
 
   private updateReach(): void {

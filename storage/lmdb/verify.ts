@@ -68,7 +68,7 @@ function checkCount(what: string, found: number, expected: number): void {
 
 /** Checks one region at each step, so that the caller may let other work in between. */
 export function* verifyRecords(records: Records, head: Head): Generator<void> {
-  yield* records.checkTree();
+  yield* records.tree.checkAll();
   readHead(records);
   const atlas = new Atlas(records, head);
   const census = new Census(records, head);

@@ -8,6 +8,7 @@ import { fail } from '../errors.js';
 import { seal } from './checksum.js';
 import { Database, importLmdb } from './database.js';
 import { storageFailure } from './failures.js';
+import { GuardedTree } from './guarded-tree.js';
 import { encodeHead, HEAD_KEY, type Head, readHead } from './head.js';
 import { Records } from './records.js';
 import { IdReservation, LOCK_FILE, lockForWriting, RESERVATION_FILE } from './writer-lock.js';
@@ -54,9 +55,8 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
       if (!exists() && headIfNew)
         await Database.create(lmdb, file, seal(HEAD_KEY, [encodeHead(headIfNew)], Buffer.alloc));
     }
-    const records = new Records(Database.open(lmdb, file, readOnly));
+    const records = new Records(await GuardedTree.open(Database.open(lmdb, file, readOnly), readOnly));
     undo.push(() => records.close());
-    records.start(readOnly);
     const head = readHead(records);
     const reservation = readOnly ? undefined : new IdReservation(directory, head.nextId, hadWriter);
     undo.push(() => reservation?.close());
