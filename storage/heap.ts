@@ -52,7 +52,8 @@ export class Heap {
 
   get usedBytes(): number {
     const { i32 } = this.arena;
-    return (i32[Global.heapTop] - i32[Global.freeWords] - Region.globals) * 4;
+    const spareWords = i32[Global.freeWords] + i32[Global.indexRunEnd] - i32[Global.indexRunStart];
+    return (i32[Global.heapTop] - spareWords - Region.globals) * 4;
   }
 
   /** The block's contents are arbitrary. Throws OUT_OF_MEMORY. */
