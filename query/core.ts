@@ -90,6 +90,16 @@ export class Core {
     this.setBall(body.centerX, body.centerY, body.centerZ, 0, body.is3D);
   }
 
+  /** Widens the box to hold another. */
+  include(other: Core): void {
+    this.minX = Math.min(this.minX, other.minX);
+    this.minY = Math.min(this.minY, other.minY);
+    this.minZ = Math.min(this.minZ, other.minZ);
+    this.maxX = Math.max(this.maxX, other.maxX);
+    this.maxY = Math.max(this.maxY, other.maxY);
+    this.maxZ = Math.max(this.maxZ, other.maxZ);
+  }
+
   get isBall(): boolean {
     return this.minX === this.maxX && this.minY === this.maxY && this.minZ === this.maxZ;
   }

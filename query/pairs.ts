@@ -1,23 +1,26 @@
 // Overlapping pairs. Each cluster's box finds its neighbours, and the kernel joins the lanes that reach into each.
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
 
+import type { Archetype } from '../storage/archetype.js';
 import type { Arena } from '../storage/arena.js';
-import { nextLane, Run, RunList } from '../storage/lanes.js';
+import { childAt } from '../storage/index-block.js';
+import { countLanes, nextLane, Run, RunList } from '../storage/lanes.js';
 import { Cluster, Flag, Limit, Scratch } from '../storage/layout.js';
 import { idAt } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
+import { Core } from './core.js';
 import type { Filter } from './filter.js';
 import { IdList, sortByKey } from './id-list.js';
 import { RunFlag, Scan } from './scan.js';
 
-/** Ranks clusters in a way that outlasts eviction, as their addresses do not. */
+/** Up to this many lanes are joined sooner than narrowed down. */
+const FEW_LANES = 3;
+const body = new Core();
+
 function firstIdOf(arena: Arena, cluster: number): number {
-  return idAt(
-    arena,
-    cluster,
-    nextLane(arena.i32[cluster + Cluster.occupancyLow], arena.i32[cluster + Cluster.occupancyHigh], 0),
-  );
+  const { i32 } = arena;
+  return idAt(arena, cluster, nextLane(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 0));
 }
 
 class PairFinder {
@@ -43,13 +46,9 @@ class PairFinder {
     const joinAll = (clusters: Int32Array): void => {
       for (const cluster of clusters) this.joinNeighbours(cluster);
     };
-    for (const table of store.tables.filter((candidate) => this.own.hasTable(candidate))) {
-      if (this.own.resident)
-        joinAll(
-          store.clusters.list(table).filter((cluster) => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)),
-        );
-      else store.forEachPart(table, joinAll);
-    }
+    const tables = store.tables.filter((table) => this.own.hasTable(table));
+    if (this.own.resident || store.pager === undefined) joinAll(this.listLoaded(tables));
+    else for (const table of tables) store.forEachPart(table, joinAll);
     sortByKey(seconds.ids, firsts.ids, firsts.length);
     sortByKey(firsts.ids, seconds.ids, firsts.length);
   }
@@ -65,54 +64,88 @@ class PairFinder {
     return start < firsts.length && firsts.ids[start] === first && seconds.ids[start] === second;
   }
 
+  /** By index block, so that tables which share a cell take their turns while it is in the cache. */
+  private listLoaded(tables: Archetype[]): Int32Array {
+    const { arena, clusters } = this.store;
+    const { i32 } = arena;
+    const slots = new IdList();
+    for (const table of tables) {
+      for (const cluster of clusters.list(table))
+        if (!(i32[cluster + Cluster.flags] & Flag.unloaded)) slots.push(i32[cluster + Cluster.indexSlot]);
+    }
+    if (tables.length > 1) slots.sort();
+    return new Int32Array(slots.length).map((_, index) => childAt(i32, slots.ids[index]));
+  }
+
   private joinNeighbours(cluster: number): void {
     const { arena } = this.store;
     const { i32, scratchI32 } = arena;
-    const { neighbours, own } = this;
-    const other = this.other ?? own;
-    this.keepLanes(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], own, cluster);
+    const { aim, neighbours, own } = this;
+    aim.load(arena, own);
+    arena.kernels.match(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 1);
     const low = scratchI32[Scratch.lanes];
     const high = scratchI32[Scratch.lanes + 1];
     if ((low | high) === 0) return;
-    const firstId = firstIdOf(arena, cluster);
+    if (own.centers) this.aimAtCenters(cluster, low, high);
+    else aim.core.readCluster(arena, cluster);
     neighbours.length = 0;
-    this.scan.collect(this.aim, other, neighbours, false);
+    this.scan.collect(aim, this.other ?? own, neighbours, true);
 
-    for (let at = 0; at < neighbours.length; at += Run.words) {
-      const neighbour = neighbours.words[at + Run.cluster] & ~RunFlag.all;
-      if (this.other === undefined && firstIdOf(arena, neighbour) < firstId) continue;
-      this.keepLanes(neighbour, neighbours.words[at + Run.low], neighbours.words[at + Run.high], other, cluster);
-      const theirLow = scratchI32[Scratch.lanes];
-      const theirHigh = scratchI32[Scratch.lanes + 1];
-      if ((theirLow | theirHigh) === 0) continue;
-      this.keepLanes(cluster, low, high, own, neighbour);
-      const ourLow = scratchI32[Scratch.lanes];
-      const ourHigh = scratchI32[Scratch.lanes + 1];
-      const laterOnly = this.other === undefined && neighbour === cluster ? 1 : 0;
-      arena.kernels.join(
-        cluster,
-        ourLow,
-        ourHigh,
-        +own.centers,
-        neighbour,
-        theirLow,
-        theirHigh,
-        +other.centers,
-        laterOnly,
-      );
-      this.addJoined(cluster, neighbour);
+    const isFew = countLanes(low, high) <= FEW_LANES;
+    for (let run = 0; run < neighbours.length; run += Run.words) {
+      const { words } = neighbours;
+      const neighbour = words[run + Run.cluster] & ~RunFlag.all;
+      if ((words[run + Run.low] | words[run + Run.high]) === 0 || this.hasMet(neighbour, cluster)) continue;
+      if (isFew || neighbour === cluster || countLanes(words[run + Run.low], words[run + Run.high]) <= FEW_LANES) {
+        this.join(cluster, low, high, run);
+        continue;
+      }
+      aim.core.readCluster(arena, neighbour);
+      aim.load(arena, own);
+      arena.kernels.match(cluster, low, high, 0);
+      this.join(cluster, scratchI32[Scratch.lanes], scratchI32[Scratch.lanes + 1], run);
     }
   }
 
-  /** Answers in `Scratch.lanes` with the lanes that pass a filter and reach into the box of the cluster `target`. */
-  private keepLanes(cluster: number, low: number, high: number, filter: Filter, target: number): void {
-    const { arena } = this.store;
-    this.aim.core.readCluster(arena, target);
-    this.aim.load(arena, filter);
-    arena.kernels.match(cluster, low, high, cluster === target ? 1 : 0);
+  /** A cluster's box holds whole bodies, which may be far wider than their centres lie apart. */
+  private aimAtCenters(cluster: number, low: number, high: number): void {
+    const { store } = this;
+    const { core } = this.aim;
+    const table = store.tableOf(cluster);
+    core.setBox(Infinity, Infinity, Infinity, -Infinity, -Infinity, -Infinity, table.axes === 3);
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+      body.readMatched(store.arena, table, cluster, lane, true);
+      core.include(body);
+    }
   }
 
-  private addJoined(cluster: number, neighbour: number): void {
+  /** Whether the two have their turn the other way round. Ids outlast eviction, as addresses do not. */
+  private hasMet(neighbour: number, cluster: number): boolean {
+    const { arena, pager } = this.store;
+    if (this.other !== undefined) return false;
+    return pager === undefined ? neighbour < cluster : firstIdOf(arena, neighbour) < firstIdOf(arena, cluster);
+  }
+
+  /** Joins some lanes of a cluster with one of the `neighbours`. The kernel takes the shorter side lane by lane. */
+  private join(cluster: number, low: number, high: number, run: number): void {
+    const { kernels } = this.store.arena;
+    const { words } = this.neighbours;
+    const neighbour = words[run + Run.cluster] & ~RunFlag.all;
+    const theirLow = words[run + Run.low];
+    const theirHigh = words[run + Run.high];
+    const centers = +this.own.centers;
+    const theirCenters = +(this.other ?? this.own).centers;
+    const laterOnly = +(this.other === undefined && neighbour === cluster);
+    if (countLanes(low, high) <= countLanes(theirLow, theirHigh)) {
+      kernels.join(cluster, low, high, centers, neighbour, theirLow, theirHigh, theirCenters, laterOnly);
+      this.addJoined(cluster, neighbour, false);
+    } else {
+      kernels.join(neighbour, theirLow, theirHigh, theirCenters, cluster, low, high, centers, laterOnly);
+      this.addJoined(neighbour, cluster, true);
+    }
+  }
+
+  private addJoined(cluster: number, neighbour: number, isSwapped: boolean): void {
     const { arena } = this.store;
     const { scratchI32 } = arena;
     const pairedLow = scratchI32[Scratch.lanes];
@@ -128,7 +161,7 @@ class PairFinder {
       for (let partner = nextLane(low, high, 0); partner < Limit.lanes; partner = nextLane(low, high, partner + 1)) {
         const partnerId = idAt(arena, neighbour, partner);
         if (partnerId === id) continue;
-        const swaps = this.other === undefined && partnerId < id;
+        const swaps = this.other === undefined ? partnerId < id : isSwapped;
         this.firsts.push(swaps ? partnerId : id);
         this.seconds.push(swaps ? id : partnerId);
       }
