@@ -3,11 +3,10 @@
 // An emptied world keeps things that depend on its past: spare cluster headers, hash maps too small to be worth
 // shrinking, and cluster lists and filing nodes for its busiest moment. So it is first made busier than play makes it,
 // always in the same way. That leaves all four the same every time, and any other byte is a leak.
+import assert from 'node:assert/strict';
 import type { World } from 'hinterland';
 import type { PersistentWorld } from 'hinterland/lmdb';
-import { Global } from '../../storage/globals.js';
 import { Cluster } from '../../storage/layout.js';
-import type { Store } from '../../storage/store.js';
 import { geometryAround } from '../support/bodies.js';
 import { times } from '../support/lists.js';
 import type { TableSpec } from '../support/oracle.js';
@@ -30,16 +29,6 @@ function spawnSquare(simulation: Simulation, table: TableSpec, side: number, gap
   );
   const columns = Object.keys(rows[0]).map((name) => [name, rows.map((row) => row[name])]);
   return simulation.table(table).spawnMany(Object.fromEntries(columns));
-}
-
-/**
- * What `usedBytes` counts although the next writes will use it: the rest of the stretch that index records are taken
- * from, and, under `repair: 0`, free headers that never leave the upkeep queue.
- */
-function spareBytes(world: World): number {
-  const { i32 } = (world as World & { store: Store }).store.arena;
-  const words = i32[Global.indexRunEnd] - i32[Global.indexRunStart] + world.stats().pendingRepairs * Cluster.words;
-  return words * Int32Array.BYTES_PER_ELEMENT;
 }
 
 /** Despawns everything, one entity at a time. */
@@ -68,7 +57,10 @@ export async function idleBytes(simulation: Simulation): Promise<number> {
   }
   for (const ids of batches) for (const id of ids) world.despawn(id);
   await settle(world);
-  const bytes = world.stats().usedBytes - spareBytes(world);
+  // Under `repair: 0`, free headers never leave the upkeep queue, and wait there to be used again.
+  const { usedBytes, pendingRepairs } = world.stats();
+  const bytes = usedBytes - pendingRepairs * Cluster.words * Int32Array.BYTES_PER_ELEMENT;
+  assert.ok(bytes > 0, `an idle world cannot hold ${bytes} bytes`);
   if (snapshot) world.restore(snapshot);
   return bytes;
 }

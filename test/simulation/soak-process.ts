@@ -26,19 +26,23 @@ const THREADED_WORLDS = 2;
 const ROUNDS_A_MEASUREMENT = 10;
 /** Over the first measurement. The heap holds compiled code and the oracles' views too, which come and go. */
 const MOST_HEAP_GROWTH = 1.25;
+/** A persistent world recycles the headers of clusters in batches, so up to 256 may be waiting. */
+const WAITING_HEADER_BYTES = 256 * 128;
 const TASKS = new URL('../workers/tasks.js', import.meta.url);
 
 async function startWorlds(firstSeed: number, directory: string) {
   // Steps of seven vary both the scene and the memory budget.
   const persistentSeed = (index: number) => firstSeed + SCENES.length + index * 7;
-  const persistent = (seed: number) =>
-    persistentRun(seed, (options) =>
-      openWorld(join(directory, String(seed)), { ...options, checkpointInterval: Infinity }),
-    );
+  // Reopening would hide a leak, so one world stays open.
+  const persistent = (seed: number, reopens: boolean) => {
+    const path = join(directory, String(seed));
+    const run = persistentRun(seed, (options) => openWorld(path, { ...options, checkpointInterval: Infinity }));
+    return { ...run, extraOperations: run.extraOperations?.filter(({ name }) => reopens || name !== 'reopen') };
+  };
   const threaded = (seed: number) => threadedRun(seed, (world) => startWorkers(world, { threads: 2, tasks: TASKS }));
   const runs = [
     ...times(SCENES.length, (index) => ({ seed: firstSeed + index })),
-    ...times(PERSISTENT_WORLDS, (index) => persistent(persistentSeed(index))),
+    ...times(PERSISTENT_WORLDS, (index) => persistent(persistentSeed(index), index > 0)),
     ...times(THREADED_WORLDS, (index) => threaded(persistentSeed(PERSISTENT_WORLDS) + index * 3)),
   ];
   return Promise.all(runs.map(startSimulation));
@@ -51,11 +55,9 @@ async function watchMemory(simulations: Simulation[]): Promise<() => Promise<str
   return async () => {
     for (const [index, simulation] of simulations.entries()) {
       forgetSnapshots(simulation);
-      assert.equal(
-        await idleBytes(simulation),
-        before[index],
-        `world ${index}, ${simulation.scene.name}, held ${before[index]} bytes when new`,
-      );
+      const gained = (await idleBytes(simulation)) - before[index];
+      const allowed = 'checkpoint' in simulation.world ? WAITING_HEADER_BYTES : 0;
+      assert.ok(gained <= allowed, `world ${index}, ${simulation.scene.name}, has gained ${gained} bytes`);
     }
     await setImmediate();
     (globalThis.gc as () => void)();

@@ -54,5 +54,5 @@ const reports = await Promise.all(
 const total = (name: keyof Report) => Math.round(reports.reduce((sum, report) => sum + report[name], 0));
 console.log(
   `${total('operations')} operations, with ${total('entityWrites')} entity writes, agreed with the oracle, ` +
-    `in ${total('cpuSeconds')} s of processor time. No world lost a byte.`,
+    `in ${total('cpuSeconds')} s of processor time. No world leaked.`,
 );
