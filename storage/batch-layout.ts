@@ -40,3 +40,14 @@ export const enum BatchArea {
 export const enum Credit {
   limit = -64,
 }
+
+/** Where a body lies along one axis. It takes the place of a row's f64. */
+export const enum Located {
+  /** In the upper half of its word. */
+  spot = 0,
+  cell = 1,
+  words = 2,
+  spotShift = 16,
+  /** Set below the spot unless the body is plainly valid and not oversized. Then the rest means nothing. */
+  needsCare = 1,
+}

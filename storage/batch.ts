@@ -77,6 +77,14 @@ export class Batch {
     i32[column + BatchColumn.stampOffset] = stampOffset;
   }
 
+  /** Fills rows from part of a column that has a value for each row of a load, or one for all. */
+  load(rowsAddress: number, values: Float64Array, start: number, end: number): void {
+    const { f64 } = this.arena;
+    const first = rowsAddress >> 1;
+    if (values.length === 1) f64.fill(values[0], first, first + end - start);
+    else f64.set(values.subarray(start, end), first);
+  }
+
   gather(): void {
     this.arena.kernels.gather(this.entryCount, this.listedCount);
     this.listedCount = 0;
@@ -90,6 +98,15 @@ export class Batch {
   /** Sets each entry's changed lanes. */
   scatter(stamp: number): void {
     this.arena.kernels.scatter(this.entryCount, this.listedCount, stamp);
+    this.listedCount = 0;
+  }
+
+  /** Writes each row to a location of its own. It works in the two columns after the listed ones. */
+  scatterTo(locations: Int32Array): void {
+    const { arena, listedCount } = this;
+    const locationRows = this.rowsAddress(listedCount);
+    arena.i32.set(locations, locationRows);
+    arena.kernels.scatterRows(locations.length, listedCount, locationRows, this.rowsAddress(listedCount + 1));
     this.listedCount = 0;
   }
 }

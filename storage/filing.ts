@@ -2,7 +2,7 @@
 
 import type { Archetype } from './archetype.js';
 import type { Arena } from './arena.js';
-import { Arrival, MIN_HOME_SPOTS, partition, spotOf, spreadOf, writeArrival } from './arrivals.js';
+import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './arrivals.js';
 import type { Clusters } from './clusters.js';
 import { FilingTree, Node } from './filing-tree.js';
 import type { Heap } from './heap.js';
@@ -20,7 +20,7 @@ const HALF_CAPACITY = 16;
 
 export class Filing extends FilingTree {
   private readonly clusters: Clusters;
-  private readonly oneArrival = new Int32Array(Arrival.words);
+  private readonly oneArrival = new Arrivals(1, 3);
   private readonly oneRun = new RunList();
 
   constructor(arena: Arena, heap: Heap, clusters: Clusters, queue: RepairQueue) {
@@ -42,7 +42,8 @@ export class Filing extends FilingTree {
     }
     const { oneArrival, oneRun } = this;
     const { spot } = this.place;
-    writeArrival(oneArrival, 0, spot[0], spot[1], spot[2], 0);
+    oneArrival.words[Arrival.spotXY] = packSpot(spot[0], spot[1]);
+    oneArrival.spotsZ[0] = spot[2];
     oneRun.length = 0;
     this.claimMany(table, oneArrival, 0, Arrival.words, oneRun);
     return locationOf(oneRun.words[Run.cluster], nextLane(oneRun.words[Run.low], oneRun.words[Run.high], 0));
@@ -52,7 +53,7 @@ export class Filing extends FilingTree {
    * Occupies lanes for arrivals in the partition of `place`, adds them to `runs`, and sorts the arrivals into the same
    * order. On OUT_OF_MEMORY, `runs` holds what was claimed so far.
    */
-  claimMany(table: Archetype, arrivals: Int32Array, start: number, end: number, runs: RunList): void {
+  claimMany(table: Archetype, arrivals: Arrivals, start: number, end: number, runs: RunList): void {
     this.depths[0] = this.depths[1] = this.depths[2] = 0;
     this.place.partitionsOf(table).reserve(1);
     this.file(table, 0, arrivals, start, end, runs);
@@ -65,7 +66,7 @@ export class Filing extends FilingTree {
     return this.readLink(table, 0) === cluster;
   }
 
-  private file(table: Archetype, link: number, arrivals: Int32Array, start: number, end: number, runs: RunList): void {
+  private file(table: Archetype, link: number, arrivals: Arrivals, start: number, end: number, runs: RunList): void {
     if (start === end) return;
     let child = this.readLink(table, link);
     if (!(child & Node.tag)) {
@@ -80,7 +81,7 @@ export class Filing extends FilingTree {
     }
     const node = child - Node.tag;
     const axis = this.arena.i32[node + Node.axis];
-    const middle = partition(arrivals, start, end, axis, this.arena.i32[node + Node.bit]);
+    const middle = arrivals.partition(start, end, axis, this.arena.i32[node + Node.bit]);
     this.depths[axis]++;
     this.file(table, node + Node.children, arrivals, start, middle, runs);
     this.file(table, node + Node.children + 1, arrivals, middle, end, runs);
@@ -88,16 +89,16 @@ export class Filing extends FilingTree {
   }
 
   /** The axis along which the leaf's entities and the arrivals spread furthest, or -1 if halving would not part them. */
-  private chooseAxis(table: Archetype, leaf: number, arrivals: Int32Array, start: number, end: number): number {
+  private chooseAxis(table: Archetype, leaf: number, arrivals: Arrivals, start: number, end: number): number {
     const { i32, f32 } = this.arena;
     let best = -1;
     let bestSpread = MIN_HOME_SPOTS;
     for (let axis = 0; axis < table.axes; axis++) {
-      let spread = spreadOf(arrivals, start, end, axis);
+      let spread = arrivals.spreadOf(start, end, axis);
       if (leaf !== 0) {
         const slot = i32[leaf + Cluster.indexSlot];
         const width = this.place.widthCells(axis);
-        const arrival = (this.place.key[axis] + spotOf(arrivals, start, axis) / SPOTS) * width;
+        const arrival = (this.place.key[axis] + arrivals.spotOf(start, axis) / SPOTS) * width;
         const relative = arrival - i32[blockAt(slot) + Block.cell + axis];
         const min = Math.min(f32[slotWord(i32, slot, BlockColumn.min + axis)], relative);
         const max = Math.max(f32[slotWord(i32, slot, BlockColumn.max + axis)], relative);
@@ -116,7 +117,7 @@ export class Filing extends FilingTree {
   private fillLeaf(
     table: Archetype,
     link: number,
-    arrivals: Int32Array,
+    arrivals: Arrivals,
     start: number,
     end: number,
     runs: RunList,
@@ -126,7 +127,7 @@ export class Filing extends FilingTree {
       let present = leaf === 0 ? Limit.lanes : entityCount(this.arena.i32, leaf);
       if (present === Limit.lanes) {
         const full = leaf;
-        for (let axis = 0; axis < 3; axis++) this.place.spot[axis] = spotOf(arrivals, start, axis);
+        for (let axis = 0; axis < table.axes; axis++) this.place.spot[axis] = arrivals.spotOf(start, axis);
         leaf = this.clusters.create(
           table,
           this.place,
@@ -149,7 +150,12 @@ export class Filing extends FilingTree {
 function occupy(i32: Int32Array, cluster: number, count: number, runs: RunList): void {
   let freeLow = ~i32[cluster + Cluster.occupancyLow];
   let freeHigh = ~i32[cluster + Cluster.occupancyHigh];
-  for (let taken = 0; taken < count; taken++) {
+  const isNew = (freeLow & freeHigh) === -1;
+  if (isNew) {
+    freeLow = count < 32 ? -1 << count : 0;
+    freeHigh = count <= 32 ? -1 : -2 << (count - 33);
+  }
+  for (let taken = 0; !isNew && taken < count; taken++) {
     if (freeLow !== 0) freeLow &= freeLow - 1;
     else freeHigh &= freeHigh - 1;
   }

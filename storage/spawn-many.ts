@@ -1,35 +1,42 @@
-// The bulk load: sorts rows by partition, claims lanes for all of them, and only then fills the pages, a column of a
-// batch at a time. If anything is refused, every claim is given back.
+// The bulk load: sorts rows by partition, claims lanes for all of them, and only then fills the pages.
+// If anything is refused, every claim is given back.
 
-import { type Archetype, type ColumnPlace, ID_COLUMN } from './archetype.js';
+import { type Archetype, ID_COLUMN } from './archetype.js';
 import { Arrival } from './arrivals.js';
-import { Batch, laneOfRow } from './batch.js';
+import { Batch } from './batch.js';
+import { IN_HAND } from './directory.js';
+import { Ids } from './directory-cache.js';
 import { checkUnused } from './entities.js';
-import { countLanes, locationOf, nextLane, Run, RunList } from './lanes.js';
+import { Global } from './globals.js';
+import { locationOf, lowestBit, Run, RunList } from './lanes.js';
 import { Lane } from './layout.js';
 import { vacate } from './migration.js';
-import { Group, type Sorted, sortByPartition } from './partition-sort.js';
+import { Group } from './partition-groups.js';
+import { PartitionSort } from './partition-sort.js';
 import type { Values } from './row.js';
 import { checkSpawnColumns, type SpawnColumns } from './spawn-columns.js';
 import type { Store } from './store.js';
 
-/** Stands in the directory for an id that is about to be spawned, so that a second row cannot take it. */
-const CLAIMED = 1;
+/** More would make the batches short. */
+const COLUMNS_A_PASS = 24;
+/** About how much of a load's memory is lanes in use. */
+const USUAL_FILL = 0.7;
 
 export function spawnMany(store: Store, table: Archetype, values: Values): Float64Array {
   store.trim();
   store.beginWrite();
   const columns = checkSpawnColumns(table, values);
-  const sorted = sortByPartition(store, table, columns);
+  const sorter = new PartitionSort(store, table, columns);
+  const order = sorter.sort();
   const ids = new Float64Array(columns.count);
-  const [entries, sourceRows, locations] = [0, 1, 2].map((part) =>
-    sorted.spare.subarray(part * ids.length, (part + 1) * ids.length),
-  );
-  entries.fill(0);
+  const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
+  const locations = sorter.unsorted.subarray(ids.length);
   const runs = new RunList();
   try {
-    claimIds(store, columns, ids, entries);
-    claimLanes(store, table, sorted, runs);
+    growAtOnce(store, table, ids.length);
+    if (columns.ids === undefined) claimNewIds(store, ids, entries);
+    else claimChosenIds(store, columns.ids, ids, entries);
+    claimLanes(store, table, sorter, order, runs);
     for (const [{ index }, blobs] of columns.blobs) {
       for (let row = 0; row < ids.length; row++)
         columns.numbers[index][row] = store.blobs.store(blobs[row % blobs.length]);
@@ -42,9 +49,10 @@ export function spawnMany(store: Store, table: Archetype, values: Values): Float
     for (let row = 0; row < ids.length && entries[row] !== 0; row++) store.directory.remove(ids[row]);
     throw error;
   }
-  listSourceRows(sorted.arrivals, sourceRows);
-  fillPages(store, table, columns, sourceRows, runs, ids);
-  listLocations(runs, sourceRows, locations);
+  listLocations(runs, sorter.arrivals.words, locations);
+  fillPages(store, table, columns, ids, locations);
+  for (let at = 0; at < runs.length; at += Run.words)
+    finishRun(store, table, runs.words, at, columns.numbers[table.category.index]);
   enterLocations(store.arena.i32, entries, locations);
   store.directory.retireId(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
   store.countEntities(table, ids.length);
@@ -58,105 +66,100 @@ function highest(ids: Float64Array): number {
   return max;
 }
 
+/** Each growth of a shared memory costs time for every such memory in the thread, so a load asks for all at once. */
+function growAtOnce({ arena }: Store, table: Archetype, count: number): void {
+  const { i32 } = arena;
+  const words = Math.ceil((count * table.laneBytes) / USUAL_FILL / 4);
+  arena.growTo(i32[Global.heapTop] - i32[Global.freeWords] + words);
+}
+
 /** Fills `ids`, and `entries` with the directory word of each. */
-function claimIds(store: Store, columns: SpawnColumns, ids: Float64Array, entries: Int32Array): void {
-  const { directory } = store;
-  const nextId = columns.ids === undefined ? directory.offer(ids.length) : 0;
-  for (let row = 0; row < ids.length; row++) {
-    const id = columns.ids === undefined ? nextId + row : directory.checkChosen(columns.ids[row]);
-    if (columns.ids !== undefined) checkUnused(store, id);
-    ids[row] = id;
-    entries[row] =
-      row > 0 && id === ids[row - 1] + 1
-        ? directory.prepareNext(ids[row], entries[row - 1])
-        : directory.prepare(ids[row]);
-    store.arena.i32[entries[row]] = CLAIMED;
+function claimNewIds({ arena, directory }: Store, ids: Float64Array, entries: Int32Array): void {
+  const firstId = directory.offer(ids.length);
+  for (let row = 0; row < ids.length; ) {
+    let entry = directory.prepare(firstId + row);
+    // One id in hand keeps its whole block.
+    arena.i32[entry] = IN_HAND;
+    const end = Math.min(row + Ids.inBlock - ((firstId + row) & Ids.lastInBlock), ids.length) | 0;
+    for (; row < end; row++) {
+      ids[row] = firstId + row;
+      entries[row] = entry++;
+    }
   }
 }
 
-function claimLanes(store: Store, table: Archetype, { arrivals, groups, order }: Sorted, runs: RunList): void {
+/** Likewise. Each is marked, so that a second row cannot take it. */
+function claimChosenIds(store: Store, chosen: ArrayLike<unknown>, ids: Float64Array, entries: Int32Array): void {
+  const { arena, directory } = store;
+  for (let row = 0; row < ids.length; row++) {
+    ids[row] = directory.checkChosen(chosen[row]);
+    checkUnused(store, ids[row]);
+    entries[row] = directory.prepare(ids[row]);
+    arena.i32[entries[row]] = IN_HAND;
+  }
+}
+
+function claimLanes(store: Store, table: Archetype, sorter: PartitionSort, order: number[], runs: RunList): void {
   const { filing } = store;
+  const groups = sorter.groups.words;
   let start = 0;
   for (const group of order) {
     for (let axis = 0; axis < 3; axis++) filing.place.key[axis] = groups[group + Group.key + axis];
     filing.place.flags = groups[group + Group.flags];
     store.pager?.beforeFiling(table, filing.place);
-    filing.claimMany(table, arrivals, start, groups[group + Group.end], runs);
+    filing.claimMany(table, sorter.arrivals, start, groups[group + Group.end], runs);
     start = groups[group + Group.end];
   }
 }
 
-/** Gathering rows is random access, so each column is finished before the next, while it is still in the cache. */
-function fillColumn(
-  batch: Batch,
-  runs: RunList,
-  column: ColumnPlace,
-  fillRows: (rows: Float64Array, firstRow: number) => void,
-): void {
-  const address = batch.rowsAddress(0);
-  const rows = batch.view(address);
-  for (let at = 0, firstRow = 0; at < runs.length; firstRow += batch.rowCount) {
-    at = batch.take(runs.words, at, runs.length);
-    fillRows(rows, firstRow);
-    batch.list(column, address);
-    batch.scatter(0);
+/** Gives the arrivals the claimed lanes, in order, and writes down each row's. */
+function listLocations({ words, length }: RunList, arrivals: Int32Array, locations: Int32Array): void {
+  let arrival: number = Arrival.row;
+  for (let at = 0; at < length; at += Run.words) {
+    for (let half = 0; half < 2; half++) {
+      const first = locationOf(words[at + Run.cluster], half * 32);
+      for (let rest = words[at + Run.low + half]; rest !== 0; rest &= (rest - 1) | 0) {
+        locations[arrivals[arrival]] = first | lowestBit(rest);
+        arrival = (arrival + Arrival.words) | 0;
+      }
+    }
   }
 }
 
+/** Goes through the rows in the caller's order: scattered writes wait less for memory than scattered reads would. */
 function fillPages(
   store: Store,
   table: Archetype,
-  { numbers, ids: chosenIds }: SpawnColumns,
-  sourceRows: Int32Array,
-  runs: RunList,
+  { numbers }: SpawnColumns,
   ids: Float64Array,
+  locations: Int32Array,
 ): void {
-  const batch = new Batch(store.arena, 1);
-  const picker =
-    (values: Float64Array) =>
-    (rows: Float64Array, firstRow: number): void => {
-      if (values.length === 1) rows.fill(values[0]);
-      else pick(values, sourceRows, firstRow, batch.rowCount, rows);
-    };
-  const countIds = (rows: Float64Array, firstRow: number): void =>
-    addTo(ids[0], sourceRows, firstRow, batch.rowCount, rows);
-  fillColumn(batch, runs, ID_COLUMN, chosenIds === undefined ? countIds : picker(ids));
-  const hasOneCategory = numbers[table.category.index].length === 1;
-  for (const column of table.columns) {
-    if (column !== table.category || !hasOneCategory) fillColumn(batch, runs, column, picker(numbers[column.index]));
-  }
-  for (let at = 0; at < runs.length; at += Run.words) {
-    const { words } = runs;
-    finishRun(
-      store,
-      table,
-      words[at + Run.cluster],
-      words[at + Run.low],
-      words[at + Run.high],
-      numbers[table.category.index],
-    );
+  const sources = [
+    { column: ID_COLUMN, values: ids },
+    ...table.columns
+      .map((column) => ({ column, values: numbers[column.index] }))
+      .filter(({ column, values }) => column !== table.category || values.length > 1),
+  ];
+  while (sources.length > 0) {
+    const pass = sources.splice(0, COLUMNS_A_PASS);
+    const batch = new Batch(store.arena, pass.length + 2);
+    for (let start = 0; start < ids.length; start += batch.maxRows) {
+      const end = Math.min(start + batch.maxRows, ids.length);
+      for (let position = 0; position < pass.length; position++) {
+        batch.load(batch.rowsAddress(position), pass[position].values, start, end);
+        batch.list(pass[position].column, batch.rowsAddress(position));
+      }
+      batch.scatterTo(locations.subarray(start, end));
+    }
   }
 }
 
-function pick(values: Float64Array, sourceRows: Int32Array, firstRow: number, count: number, rows: Float64Array): void {
-  for (let row = 0; row < count; row++) rows[row] = values[sourceRows[firstRow + row]];
-}
-
-function addTo(firstId: number, sourceRows: Int32Array, firstRow: number, count: number, rows: Float64Array): void {
-  for (let row = 0; row < count; row++) rows[row] = firstId + sourceRows[firstRow + row];
-}
-
-function finishRun(
-  store: Store,
-  table: Archetype,
-  cluster: number,
-  low: number,
-  high: number,
-  categories: Float64Array,
-): void {
+function finishRun(store: Store, table: Archetype, runs: Int32Array, at: number, categories: Float64Array): void {
   const { kernels } = store.arena;
+  const cluster = runs[at + Run.cluster];
+  const low = runs[at + Run.low];
+  const high = runs[at + Run.high];
   kernels.fillLanes(cluster, Lane.bornAt, low, high, store.clock.stamp);
-
   for (const offset of table.stampOffsets) kernels.fillLanes(cluster, offset, low, high, store.clock.stamp);
   store.arrivals.mark(cluster, low, high);
   store.changes.mark(cluster, low, high);
@@ -168,25 +171,6 @@ function finishRun(
   }
 }
 
-/** Writes each row's location to `locations`, which is small enough to take random writes where the directory is not. */
-function listLocations(runs: RunList, sourceRows: Int32Array, locations: Int32Array): void {
-  const { words } = runs;
-  for (let at = 0, firstRow = 0; at < runs.length; at += Run.words) {
-    const low = words[at + Run.low];
-    const high = words[at + Run.high];
-    const count = countLanes(low, high);
-    const isUnbroken = nextLane(~low, ~high, 0) === count;
-    const first = locationOf(words[at + Run.cluster], 0);
-    for (let row = 0; row < count; row++)
-      locations[sourceRows[firstRow + row]] = first | (isUnbroken ? row : laneOfRow(low, high, row));
-    firstRow += count;
-  }
-}
-
 function enterLocations(i32: Int32Array, entries: Int32Array, locations: Int32Array): void {
   for (let row = 0; row < entries.length; row++) i32[entries[row]] = locations[row];
-}
-
-function listSourceRows(arrivals: Int32Array, sourceRows: Int32Array): void {
-  for (let row = 0; row < sourceRows.length; row++) sourceRows[row] = arrivals[row * Arrival.words + Arrival.row];
 }

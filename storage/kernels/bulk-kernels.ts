@@ -3,6 +3,16 @@ export interface BulkKernels {
   refit(cluster: number, staleColumns: number): void;
   gather(entryCount: number, columnCount: number): void;
   scatter(entryCount: number, columnCount: number, stamp: number): void;
+  scatterRows(rowCount: number, columnCount: number, locationRows: number, spareRows: number): void;
+  locateRows(
+    count: number,
+    lowRows: number,
+    highRows: number,
+    radiusRows: number,
+    locatedRows: number,
+    maxReach: number,
+    maxCells: number,
+  ): void;
   findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number, cellReach: number): void;
   findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number, cellReach: number): void;
   findSuspectRadii(entryCount: number, radiusRows: number): void;

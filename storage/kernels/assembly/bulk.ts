@@ -1,5 +1,6 @@
 export { refit } from './fit';
 export { gather } from './gather';
+export { locateRows } from './locate';
 export {
   copyRows,
   findSuspectBoxes,
@@ -9,3 +10,4 @@ export {
   rowsDiffer,
 } from './row-checks';
 export { scatter } from './scatter';
+export { scatterRows } from './scatter-rows';

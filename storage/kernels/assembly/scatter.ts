@@ -20,8 +20,8 @@ import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from '
 const VECTOR_LANES: i32 = 8;
 
 /** A row as the bits that a column of `T` stores. */
-function encode<T, Bits>(row: usize, origin: f64, onLattice: bool): Bits {
-  if (sizeof<T>() === 8) return load<Bits>(row);
+export function encode<T, Bits>(row: usize, origin: f64, onLattice: bool): Bits {
+  if (sizeof<Bits>() === 8) return load<Bits>(row);
   const value = load<f64>(row);
   if (!isFloat<T>()) return <Bits>(<T>value);
   return <Bits>reinterpret<u32>(<f32>(onLattice ? snapToLattice(value, latticeStep) - origin : value));
@@ -131,10 +131,9 @@ function scatterNarrow(entry: usize, column: usize, values: usize, rows: usize, 
       ? scatterByVector<f32, u32>(values, rows, lanes, <i32>popcnt(lanes), bystanders, origin, onLattice, true)
       : scatterByLane<f32, u32>(values, rows, lanes, origin, onLattice);
   }
-  if (type === ColumnType.i32) return scatterByLane<i32, u32>(values, rows, lanes, 0, false);
-  if (type === ColumnType.u32) return scatterByLane<u32, u32>(values, rows, lanes, 0, false);
-  if (type <= ColumnType.u16) return scatterByLane<i32, u16>(values, rows, lanes, 0, false);
-  return scatterByLane<i32, u8>(values, rows, lanes, 0, false);
+  if (type <= ColumnType.u32) return scatterByLane<i64, u32>(values, rows, lanes, 0, false);
+  if (type <= ColumnType.u16) return scatterByLane<i64, u16>(values, rows, lanes, 0, false);
+  return scatterByLane<i64, u8>(values, rows, lanes, 0, false);
 }
 
 /** Writes the listed columns, and sets each entry's changed lanes. Those get `stamp` in a column's stamp column. */
