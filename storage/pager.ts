@@ -19,6 +19,12 @@ export interface ClusterHolder {
   letGo(): void;
 }
 
+/** Spares a query the calls of `trim` and `hold`, which seldom have anything to do. */
+export interface Lull {
+  /** The walk that has called both, until something happens that may give them work. */
+  walk: ClusterHolder | undefined;
+}
+
 /** A best-first search, which holds addresses all the way through. */
 export interface BlockHolder {
   /** Visits each index block that it has queued, and that of each cluster that it has queued. */
@@ -45,6 +51,9 @@ export interface Surroundings {
  * `filing.place` as they were. Only `trim`, `shed`, `open` and `forEachPart` evict.
  */
 export interface Pager {
+  readonly lull: Readonly<Lull>;
+  /** A quick way to tell that `Grid.nodeAt` will do for `nodeAt`. */
+  isInGrid(x: number, y: number, level: number): boolean;
   /** `Grid.nodeAt`, with cold cells counted and, at level 0, loaded. */
   nodeAt(x: number, y: number, level: number, need: Need): number;
   /** Loads the page of a cluster that has `Flag.unloaded`. */
@@ -74,7 +83,7 @@ export interface Pager {
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
   /** How many of the table's entities are not in the directory. */
   coldCount(table: Archetype): number;
-  /** Told whenever a walk is aimed or takes more clusters. */
+  /** Told after `Store.trim`, whenever a walk is aimed or takes more clusters. */
   hold(holder: ClusterHolder): void;
   /** Told at each poll; with no surroundings, the observer is gone. */
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void;

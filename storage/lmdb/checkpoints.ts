@@ -112,6 +112,7 @@ export class Checkpoints {
   /** For when the world in memory is no longer sound. What has been staged is still saved, and nothing else. */
   abandon(reason: string): void {
     this.closedBecause = reason;
+    this.saved.regions.lull.walk = undefined;
     this.isDue = false;
   }
 

@@ -6,7 +6,15 @@ import { childBit } from '../grid.js';
 import { clusterAt, nextLane } from '../lanes.js';
 import { Cluster, Flag } from '../layout.js';
 import { idAt } from '../page.js';
-import { type BlockHolder, type ClusterHolder, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
+import {
+  type BlockHolder,
+  type ClusterHolder,
+  type Lull,
+  Need,
+  type Pager,
+  type Surroundings,
+  type Viewer,
+} from '../pager.js';
 import type { Place } from '../place.js';
 import type { Store } from '../store.js';
 import type { Checkpoints } from './checkpoints.js';
@@ -24,6 +32,7 @@ const POLLS_AHEAD = 16;
 const MAX_REGIONS_AHEAD = 64;
 
 export class ColdCells implements Pager {
+  readonly lull: Lull;
   readonly evictor: Evictor;
   private readonly store: Store;
   private readonly saved: SavedWorld;
@@ -36,20 +45,27 @@ export class ColdCells implements Pager {
     this.store = saved.store;
     this.saved = saved;
     this.regions = saved.regions;
+    this.lull = saved.regions.lull;
     this.checkpoints = checkpoints;
     this.readers = new Readers(saved.store);
     this.evictor = new Evictor(saved.store, saved.regions, this.readers, memoryBudget);
   }
 
+  isInGrid(x: number, y: number, level: number): boolean {
+    const { regions } = this;
+    return !regions.hasCold || (level === 0 && regions.ready.has(x >> 2, y >> 2));
+  }
+
   nodeAt(x: number, y: number, level: number, need: Need): number {
     const { regions } = this;
     const { grid } = this.store;
-    if (!regions.hasCold) return grid.nodeAt(x, y, level);
-    if (level > 0)
-      return grid.nodeAt(x, y, level) | (need === Need.resident ? 0 : this.saved.atlas.nodeAt(x, y, level));
+    const { atlas } = this.saved;
+    if (level > 0) return grid.nodeAt(x, y, level) | (need === Need.resident ? 0 : atlas.nodeAt(x, y, level));
     const region = regions.grid.get(x >> 2, y >> 2);
-    if (region === undefined || region.unloaded !== undefined) return this.reach(x, y, region, need);
-    region.usedAt = regions.loads;
+    const isBlank = region === undefined && need !== Need.resident && atlas.nodeAt(x >> 2, y >> 2, 1) === 0;
+    if (region?.isLoaded) region.usedAt = regions.loads;
+    else if (!isBlank) return this.reach(x, y, region, need);
+    regions.ready.add(x >> 2, y >> 2);
     return grid.nodeAt(x, y, 0);
   }
 
@@ -64,7 +80,7 @@ export class ColdCells implements Pager {
     if (!regions.hasCold || this.isLocating || id >= saved.head.nextId || !ids.find(id)) return 0;
     // An entity whose saved region is loaded, and that is not in the directory, has been despawned since.
     const region = regions.grid.get(ids.x, ids.y);
-    if (region !== undefined && region.unloaded === undefined) return 0;
+    if (region?.isLoaded) return 0;
     regions.require(ids.x, ids.y);
     this.isLocating = true;
     const location = this.store.directory.find(id);
@@ -105,6 +121,7 @@ export class ColdCells implements Pager {
   destroyed(cluster: number): void {
     if (this.store.arena.i32[cluster + Cluster.flags] & Flag.oversized) this.regions.forgetOversized(cluster);
     this.readers.destroyed(cluster);
+    this.lull.walk = undefined;
   }
 
   /** The id of its first entity. */
@@ -149,6 +166,7 @@ export class ColdCells implements Pager {
 
   hold(holder: ClusterHolder): void {
     this.readers.hold(holder);
+    this.lull.walk = this.store.mayEvict ? holder : undefined;
   }
 
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void {

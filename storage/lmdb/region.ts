@@ -47,6 +47,11 @@ export class Region implements Placed<Region> {
     this.members = isOversized ? new Set() : undefined;
   }
 
+  /** Whether its pages are in memory too. */
+  get isLoaded(): boolean {
+    return this.unloaded === undefined;
+  }
+
   get summaryKey(): string {
     return SUMMARY_PREFIX + this.name;
   }

@@ -5,10 +5,12 @@ import type { Archetype } from '../archetype.js';
 import { blockAt } from '../index-block.js';
 import { Block, Cluster, Flag } from '../layout.js';
 import { originOf } from '../page.js';
+import type { Lull } from '../pager.js';
 import type { Store } from '../store.js';
 import type { Atlas } from './atlas.js';
 import { KeptStamps } from './kept-stamps.js';
 import { PlaneMap } from './plane-map.js';
+import { ReadyRegions } from './ready-regions.js';
 import { Region } from './region.js';
 import type { RegionLoader } from './region-loader.js';
 import { Entry } from './summary.js';
@@ -19,6 +21,9 @@ const OVERSIZED_GROUP_CELLS = 64;
 export class Regions {
   readonly grid = new PlaneMap<Region>();
   readonly oversized = new PlaneMap<Region>();
+  readonly ready = new ReadyRegions();
+  /** It ends whenever the clean regions change. */
+  readonly lull: Lull = { walk: undefined };
   readonly keptStamps: KeptStamps;
   dirty: Region[] = [];
   /** Whether any entity is not in the directory. */
@@ -66,7 +71,7 @@ export class Regions {
   /** The region with its pages, which is new and empty if nothing is saved there. */
   require(x: number, y: number): Region {
     const region = this.grid.get(x, y);
-    if (region !== undefined && region.unloaded === undefined) {
+    if (region?.isLoaded) {
       region.usedAt = this.loads;
       return region;
     }
@@ -143,7 +148,9 @@ export class Regions {
     this.recount();
   }
 
+  /** After each load and eviction. */
   recount(): void {
+    this.ready.clear();
     this.hasCold = this.loader.coldCounts.some((count) => count > 0);
   }
 
@@ -200,6 +207,7 @@ export class Regions {
   /** Only the clean regions of the grid count against the budget. */
   private count({ members, isDirty, bytes, entities }: Region, sign: number): void {
     if (members !== undefined || isDirty) return;
+    this.lull.walk = undefined;
     this.cleanBytes += sign * bytes;
     this.cleanEntities += sign * entities;
   }

@@ -274,6 +274,7 @@ test('every use after close throws CLOSED, but for closing again', async () => {
   const world = await open(await savedRow());
   const units = world.table('unit', UNIT);
   const cursor = world.query();
+  for (let run = 0; run < 2; run++) cursor.circle(0, 0, 1).count();
   const observer = world.observe({ x: 0, y: 0, radius: 5 });
   const closing = world.close();
   expectError(() => world.despawn(1), 'CLOSED');
