@@ -151,10 +151,10 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
   fill(ids: Float64Array, columns?: FillColumns<Row>): number {
     drains.checkBuffer(ids, 'fill');
     this.walk.sync();
-    if (columns === undefined) return drains.fill(this.walk, ids, undefined);
+    if (columns === undefined) return drains.fill(this.walk, ids);
     this.filler ??= new ColumnFiller(this.walk);
     this.filler.prepare(columns, ids.length);
-    return drains.fill(this.walk, ids, this.filler);
+    return drains.fillWithColumns(this.walk, ids, this.filler);
   }
 
   /** Drains the cursor and returns how many hits remained. */
@@ -255,7 +255,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     walk.sync();
     walk.test();
     if ((walk.low | walk.high) === 0) return 0;
-    return walk.byId ? drains.takeLanesById(walk, ids) : drains.takeLanes(walk, ids, 0, undefined);
+    return walk.byId ? drains.takeLanesById(walk, ids) : drains.takeLanes(walk, ids, 0);
   }
 
   /** A view of a cluster's page, for reading. */

@@ -3,7 +3,7 @@
 import { show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { countLanes, highBit, lowBit, nextLane, RunList } from '../storage/lanes.js';
-import { Lane, Limit } from '../storage/layout.js';
+import { Lane, Limit, Run } from '../storage/layout.js';
 import { doubleColumn, idAt } from '../storage/page.js';
 import { Core } from './core.js';
 import type { ColumnFiller } from './fill-columns.js';
@@ -15,44 +15,64 @@ const EVERYTHING = 2 ** 30;
 const KEPT_LENGTH = 2 ** 16;
 let sharedList = new IdList();
 const body = new Core();
+const taken = new RunList();
 
 export function checkBuffer(buffer: Float64Array, call: string): void {
   if (!(buffer instanceof Float64Array)) fail('INVALID_QUERY', `${call} needs a Float64Array, got ${show(buffer)}`);
 }
 
-/** Moves as many of the open cluster's lanes as fit to `ids`, from `start` on, and returns where they end. */
-export function takeLanes(walk: Walk, ids: Float64Array, start: number, filler: ColumnFiller | undefined): number {
-  const { i32, f64 } = walk.store.arena;
+/** Takes up to `room` of the open cluster's lanes, and adds them to `taken`. Returns how many. */
+function take(walk: Walk, room: number): number {
   const { cluster, low, high } = walk;
-  let laterLow = 0;
-  let laterHigh = 0;
-  if (ids.length - start < Limit.lanes && countLanes(low, high) > ids.length - start) {
-    laterLow = low;
-    laterHigh = high;
-    for (let room = ids.length - start; room > 0; room--) {
-      if (laterLow !== 0) laterLow &= (laterLow - 1) | 0;
-      else laterHigh &= (laterHigh - 1) | 0;
-    }
-  }
-  walk.low = laterLow;
-  walk.high = laterHigh;
-  if (filler !== undefined) filler.write(cluster, low ^ laterLow, high ^ laterHigh, start);
-  return copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low ^ laterLow, high ^ laterHigh, ids, start);
+  const open = countLanes(low, high);
+  if (open <= room) walk.low = walk.high = 0;
+  else for (let rest = room; rest > 0; rest--) walk.dropFirstLane();
+  taken.push(cluster, low ^ walk.low, high ^ walk.high);
+  return Math.min(open, room);
 }
 
-export function fill(walk: Walk, ids: Float64Array, filler: ColumnFiller | undefined): number {
-  if ((walk.mode === Mode.ordered || walk.byId) && filler === undefined) {
+/** Moves as many of the open cluster's lanes as fit to `ids`, from `start` on, and returns where they end. */
+export function takeLanes(walk: Walk, ids: Float64Array, start: number): number {
+  const { i32, f64 } = walk.store.arena;
+  const { cluster, low, high } = walk;
+  taken.length = 0;
+  take(walk, ids.length - start);
+  return copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low ^ walk.low, high ^ walk.high, ids, start);
+}
+
+export function fill(walk: Walk, ids: Float64Array): number {
+  if (walk.mode === Mode.ordered || walk.byId === true) {
     const copied = walk.copyListed(ids);
     if (copied >= 0) return copied;
   }
-  const isDirect = filler === undefined && walk.byId === false;
   let count = 0;
   while (count < ids.length) {
-    if (isDirect && walk.canScanDirectly()) count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, count);
+    if (walk.canScanDirectly()) count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, count);
     else if (walk.isOver || !walk.advance(ids.length - count)) break;
-    else count = takeLanes(walk, ids, count, filler);
+    else count = takeLanes(walk, ids, count);
   }
   return count;
+}
+
+/** Takes runs in batches, and has the kernels copy each batch a column at a time. */
+export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFiller): number {
+  const { copier } = walk.scan;
+  let count = 0;
+  while (count < ids.length && walk.advance(ids.length - count)) {
+    const start = count;
+    const end = Math.min(ids.length, start + Limit.scratchIds);
+    taken.length = 0;
+    do count += take(walk, end - count);
+    while (count < end && taken.length < Limit.scratchRuns * Run.words && mayGoOn(walk) && walk.advance(end - count));
+    copier.copyRows(taken.words, taken.length, Run.words, Run.low, ids, start);
+    filler.write(taken, start, count);
+  }
+  return count;
+}
+
+/** A persistent world may evict the clusters that were taken whenever the walk looks for more. */
+function mayGoOn(walk: Walk): boolean {
+  return walk.store.pager === undefined || (walk.isPlain && walk.hasQueuedHits);
 }
 
 /** Takes the open cluster's lanes in ascending order of id. */
@@ -83,9 +103,12 @@ export function count(walk: Walk): number {
 
 export function toArray(walk: Walk): number[] {
   const list = emptyList();
-  while (walk.advanceInAnyOrder(EVERYTHING)) {
-    list.pushLanes(walk.store.arena, walk.cluster, walk.low, walk.high);
-    walk.low = walk.high = 0;
+  for (;;) {
+    list.reserve(list.length + Limit.scratchIds);
+    if (walk.canScanDirectly())
+      list.length = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, list.ids, list.length);
+    else if (walk.isOver || !walk.advanceInAnyOrder(EVERYTHING)) break;
+    else list.length = takeLanes(walk, list.ids, list.length);
   }
   if (walk.mode !== Mode.ordered) list.sort();
   if (list.ids.length > KEPT_LENGTH) sharedList = new IdList();

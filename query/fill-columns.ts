@@ -4,11 +4,11 @@ import { type Archetype, type Column, Kind } from '../storage/archetype.js';
 import { checkObject, isList, show } from '../storage/checks.js';
 import { type FieldValue, readField } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
-import { listLanes } from '../storage/lanes.js';
-import { ColumnType, Limit } from '../storage/layout.js';
-import { doubleColumn, idAt, readNumber } from '../storage/page.js';
+import { countLanes, listLanes, type RunList } from '../storage/lanes.js';
+import { Cluster, Limit, Run, RunColumn, Scratch } from '../storage/layout.js';
+import { idAt } from '../storage/page.js';
 import { Body } from './body.js';
-import { copyLanes } from './id-list.js';
+
 import { Ranking } from './ranking.js';
 import type { Walk } from './walk.js';
 
@@ -49,13 +49,22 @@ interface Source {
   readonly name: string;
   /** By table ordinal. */
   readonly columns: (Column | undefined)[];
+  /** Likewise, a `RunColumn` each. */
+  readonly places: readonly number[];
   readonly derived: (typeof DERIVED)[DerivedColumn] | undefined;
   readonly isBlob: boolean;
   target: FillTarget;
+  /** The same array, if it is of the kind that is copied fastest. */
+  f64Target: Float64Array | undefined;
 }
 
 const lanes = new Int32Array(Limit.lanes);
 const measured = new Ranking();
+
+function placeOf(column: Column | undefined): number {
+  if (column === undefined || column.kind >= Kind.string) return RunColumn.none;
+  return column.type | ((column.axis + 1) << RunColumn.axisShift) | (column.offset << RunColumn.offsetShift);
+}
 
 /** @internal */
 export class ColumnFiller {
@@ -63,6 +72,8 @@ export class ColumnFiller {
   private readonly body = new Body();
   private readonly sources: Source[] = [];
   private count = 0;
+  /** The tables that `sources` were resolved in. */
+  private tables: readonly Archetype[] = [];
 
   constructor(walk: Walk) {
     this.walk = walk;
@@ -70,14 +81,16 @@ export class ColumnFiller {
 
   prepare(columns: Readonly<Record<string, FillTarget | undefined>>, length: number): void {
     checkObject(columns, 'the columns of fill', 'INVALID_QUERY');
+    this.forgetOutdated();
     this.count = 0;
     for (const name in columns) {
       const target = columns[name];
       if (target === undefined) continue;
       let source = this.count < this.sources.length ? this.sources[this.count] : undefined;
-      if (source?.name !== name || source.columns.length !== this.walk.store.tables.length)
-        source = this.resolve(name, target);
-      if (!isList(target) || target.length < length || (source.isBlob && !Array.isArray(target))) {
+      if (source?.name !== name) source = this.resolve(name, target);
+      const f64Target = target instanceof Float64Array ? target : undefined;
+      const isArray = source.isBlob ? Array.isArray(target) : f64Target !== undefined || isList(target);
+      if (!isArray || target.length < length) {
         const kind = source.isBlob ? 'a plain array' : 'an array';
         fail(
           'INVALID_QUERY',
@@ -85,37 +98,49 @@ export class ColumnFiller {
         );
       }
       source.target = target;
+      source.f64Target = f64Target;
       this.sources[this.count++] = source;
     }
   }
 
-  /** Writes the values of some lanes from `start` on. A table that lacks a field gives NaN. */
-  write(cluster: number, low: number, high: number, start: number): void {
+  /** Writes the values of some runs, which are queued in the copier too, from `start` to `end`. */
+  write(runs: RunList, start: number, end: number): void {
     const { arena } = this.walk.store;
-    const table = this.walk.store.tableOf(cluster);
+    const { i32, scratchI32 } = arena;
+    const { words, length } = runs;
     for (let index = 0; index < this.count; index++) {
-      const { columns, derived, target } = this.sources[index];
-      const column = columns[table.ordinal];
-      if (column === undefined) this.writeDerived(table, cluster, low, high, derived, target, start);
-      else if (column.type !== ColumnType.f64 || !(target instanceof Float64Array))
-        this.writeColumn(column, cluster, low, high, target, start);
-      else copyLanes(arena.f64, doubleColumn(arena.i32, cluster, column.offset), low, high, target, start);
+      const source = this.sources[index];
+      const { places, target } = source;
+      let count = 0;
+      let isWhole = true;
+      for (let at = 0; at < length; at += Run.words) {
+        const place = places[i32[words[at + Run.cluster] + Cluster.table]];
+        scratchI32[Scratch.runColumns + count++] = place;
+        if (place === RunColumn.none) isWhole = false;
+      }
+      arena.kernels.copyRunColumn(count);
+      if (source.f64Target !== undefined) this.walk.scan.copier.deliver(end - start, source.f64Target, start);
+      else for (let at = start; at < end; at++) target[at] = arena.scratchF64[Scratch.ids / 2 + at - start];
+      if (!isWhole) this.writeOthers(source, runs, start);
     }
   }
 
-  private writeColumn(
-    column: Column,
-    cluster: number,
-    low: number,
-    high: number,
-    target: FillTarget,
-    start: number,
-  ): void {
+  /** Writes what is no number in a page. A table that lacks a field gives NaN. */
+  private writeOthers({ places, columns, derived, target }: Source, { words, length }: RunList, start: number): void {
     const { store } = this.walk;
-    const count = listLanes(low, high, lanes);
-    for (let index = 0; index < count; index++) {
-      if (column.kind >= Kind.string) target[start + index] = readField(store, cluster, lanes[index], column);
-      else target[start + index] = readNumber(store.arena, cluster, lanes[index], column);
+    for (let run = 0, at = start; run < length; run += Run.words) {
+      const cluster = words[run + Run.cluster];
+      const low = words[run + Run.low];
+      const high = words[run + Run.high];
+      const table = store.tableOf(cluster);
+      const column = columns[table.ordinal];
+      if (column === undefined) this.writeDerived(table, cluster, low, high, derived, target, at);
+      else if (places[table.ordinal] === RunColumn.none) {
+        const count = listLanes(low, high, lanes);
+        for (let index = 0; index < count; index++)
+          target[at + index] = readField(store, cluster, lanes[index], column);
+      }
+      at += countLanes(low, high);
     }
   }
 
@@ -150,6 +175,16 @@ export class ColumnFiller {
     }
   }
 
+  /** A table may have been declared or upgraded since the last fill. */
+  private forgetOutdated(): void {
+    const { tables } = this.walk.store;
+    let same = 0;
+    while (same < this.tables.length && tables[same] === this.tables[same]) same++;
+    if (same === tables.length) return;
+    this.tables = [...tables];
+    this.sources.length = 0;
+  }
+
   private resolve(name: string, target: FillTarget): Source {
     const { store, filter } = this.walk;
     const columns = store.tables.map((table: Archetype) =>
@@ -162,9 +197,11 @@ export class ColumnFiller {
     return {
       name,
       columns,
+      places: columns.map(placeOf),
       derived,
       isBlob: columns.some((column) => column !== undefined && column.kind >= Kind.string),
       target,
+      f64Target: undefined,
     };
   }
 }

@@ -1,8 +1,12 @@
+import type { Archetype } from '../storage/archetype.js';
 import { type FieldValue, readField } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
-import { clusterAt, laneAt, locationOf } from '../storage/lanes.js';
+import { clusterAt, laneAt } from '../storage/lanes.js';
+import { Cluster } from '../storage/layout.js';
+import { doubleColumn } from '../storage/page.js';
 import { Body } from './body.js';
 import { clusterIdOf } from './cluster-view.js';
+import { NO_IDS } from './id-list.js';
 import { catchUp, copyAhead } from './look-ahead.js';
 import type { Walk } from './walk.js';
 
@@ -16,13 +20,17 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The entity's id. */
   readonly id: number = Number.NaN;
   /** The ids that were copied ahead, the present one's index, and the last that may be taken. */
-  private readonly ids = new Float64Array(IDS_AHEAD);
+  private ids = NO_IDS;
   private index = 0;
   private last = 0;
   /** The step that the walk has caught up with, and its lane. */
   private caughtUpIndex = 0;
   private address = 0;
   private lane = 0;
+  /** Where that cluster's x column starts in `arena.f64`, if it has one. */
+  private xs = 0;
+  private stride = 0;
+  private archetype: Archetype | undefined = undefined;
   private readonly walk: Walk;
   private readonly faces: readonly T[];
   private readonly body = new Body();
@@ -51,8 +59,10 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
     // Watching may settle the watchers that are there, so it comes before the loan.
     if (!this.isWatching) walk.store.clock.watch(this);
     this.isWatching = true;
+    if (this.ids === NO_IDS) this.ids = new Float64Array(IDS_AHEAD);
     this.last = copyAhead(walk, this.ids) - 1;
     this.index = this.caughtUpIndex = this.loadedIndex = -1;
+    this.archetype = undefined;
     walk.borrower = this;
     return this.step();
   }
@@ -91,12 +101,12 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
 
   /** The x of its centre. */
   get x(): number {
-    return this.loaded.center(0);
+    return this.center(0);
   }
 
   /** The y of its centre. */
   get y(): number {
-    return this.loaded.center(1);
+    return this.center(1);
   }
 
   /** The z of its centre; 0 in a 2D table. */
@@ -158,10 +168,27 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   get<K extends keyof Row & string>(field: K): Row[K] {
     const { store } = this.walk;
     this.locate();
-    // While it is being watched, nothing has been written, so the entity is still in its lane.
-    const location = this.isWatching ? locationOf(this.address, this.lane) : store.directory.require(this.id);
+    if (this.isWatching === true) return readField(store, this.address, this.lane, this.open().column(field)) as Row[K];
+    const location = store.directory.require(this.id);
     const column = store.tableOf(clusterAt(location)).column(field);
     return readField(store, clusterAt(location), laneAt(location), column) as Row[K];
+  }
+
+  private center(axis: number): number {
+    this.locate();
+    if (this.isWatching === false || this.open().isBox === true || this.xs === 0) return this.loaded.center(axis);
+    return this.walk.store.arena.f64[this.xs + axis * this.stride + this.lane];
+  }
+
+  /** The table of the present cluster. Only while it is being watched, when nothing has been written. */
+  private open(): Archetype {
+    if (this.archetype !== undefined) return this.archetype;
+    const { store } = this.walk;
+    const table = store.tableOf(this.address);
+    this.xs = table.isF32 ? 0 : doubleColumn(store.arena.i32, this.address, table.geometryOffset);
+    this.stride = store.arena.i32[this.address + Cluster.capacity];
+    this.archetype = table;
+    return table;
   }
 
   private get loaded(): Body {
@@ -172,6 +199,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   private locate(): void {
     if (this.caughtUpIndex === this.index) return;
     this.lane = catchUp(this.walk, this.index - this.caughtUpIndex);
+    if (this.address !== this.walk.cluster) this.archetype = undefined;
     this.address = this.walk.cluster;
     this.caughtUpIndex = this.index;
   }

@@ -50,10 +50,8 @@ export function catchUp(walk: Walk, count: number): number {
   }
   let lane = 0;
   for (; rest > 0; rest--) {
-    const { low, high } = walk;
-    lane = firstOf(low, high);
-    if (low !== 0) walk.low = low & ((low - 1) | 0);
-    else walk.high = high & ((high - 1) | 0);
+    lane = firstOf(walk.low, walk.high);
+    walk.dropFirstLane();
   }
   return lane;
 }

@@ -5,8 +5,8 @@ import { Limit } from '../storage/layout.js';
 import type { Store } from '../storage/store.js';
 import { type Delta, DeltaRow } from './delta.js';
 import { Differ } from './differ.js';
-import { IdCopier } from './id-copier.js';
 import { IdList } from './id-list.js';
+import { LaneCopier } from './lane-copier.js';
 import type { View } from './view.js';
 
 /** The net difference since an observer's last poll, in no promised order. */
@@ -50,13 +50,13 @@ export class Poller {
   readonly differ: Differ;
   /** One for each depth, since a callback may poll other observers. */
   private readonly loans: Loan[] = [];
-  private readonly copier: IdCopier;
+  private readonly copier: LaneCopier;
   private depth = 0;
 
   constructor(store: Store) {
     this.store = store;
     this.differ = new Differ(store);
-    this.copier = IdCopier.of(store.arena);
+    this.copier = LaneCopier.of(store.arena);
   }
 
   copy(delta: Delta): Events {
@@ -93,13 +93,14 @@ export class Poller {
     for (let index = 0; index < left.length; index++) loan.left.push(left.ids[index]);
     entered.reserve((length / DeltaRow.words) * Limit.lanes);
     changed.reserve((length / DeltaRow.words) * Limit.lanes);
-    changed.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.changed, changed.ids);
+    changed.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.changed, changed.ids, 0);
     entered.length = this.copier.copyRows(
       rows,
       mayHaveEntered ? length : 0,
       DeltaRow.words,
       DeltaRow.entered,
       entered.ids,
+      0,
     );
     return loan;
   }

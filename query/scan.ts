@@ -9,20 +9,20 @@ import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
 import { CellWalk } from './cell-walk.js';
 import { type Filter, TABLE_BITS } from './filter.js';
-import { IdCopier } from './id-copier.js';
+import { LaneCopier } from './lane-copier.js';
 
 export { RunFlag };
 
 export class Scan {
   private readonly store: Store;
   private readonly cells: CellWalk;
-  readonly copier: IdCopier;
+  readonly copier: LaneCopier;
   private oversizedPending = false;
 
   constructor(store: Store) {
     this.store = store;
     this.cells = new CellWalk(store);
-    this.copier = IdCopier.of(store.arena);
+    this.copier = LaneCopier.of(store.arena);
   }
 
   start(aim: Aim): void {

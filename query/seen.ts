@@ -4,12 +4,12 @@
 // entry has a slot of ids with a little to spare, so that a poll rewrites only the clusters where something happened.
 
 import type { Arena } from '../storage/arena.js';
-import { countLanes, Run, type RunList } from '../storage/lanes.js';
+import { countLanes, NO_WORDS, Run, type RunList } from '../storage/lanes.js';
 import { Lane, RunFlag } from '../storage/layout.js';
 import { doubleColumn } from '../storage/page.js';
 import { ClusterMap } from './cluster-map.js';
 import { type Delta, DeltaRow } from './delta.js';
-import { copyLanes, type IdList } from './id-list.js';
+import { copyLanes, type IdList, NO_IDS } from './id-list.js';
 
 export const enum Entry {
   cluster = 0,
@@ -27,8 +27,7 @@ const HEADROOM = 1.08;
 const SPARE_ENTRIES = 4;
 /** No cluster has this address. */
 const NO_CLUSTER = 1;
-const NO_WORDS = new Int32Array(0);
-const NO_IDS = new Float64Array(0);
+
 const entryOf = new ClusterMap();
 let earlier = NO_WORDS;
 

@@ -160,6 +160,20 @@ export class Walk implements ClusterHolder {
     return true;
   }
 
+  dropFirstLane(): void {
+    if (this.low !== 0) this.low &= (this.low - 1) | 0;
+    else this.high &= (this.high - 1) | 0;
+  }
+
+  /** Whether the next run in the queue is known to have a hit. */
+  get hasQueuedHits(): boolean {
+    const { words, length } = this.runs;
+    const at = this.nextRun;
+    return (
+      at < length && !(words[at + Run.cluster] & RunFlag.untested) && (words[at + Run.low] | words[at + Run.high]) !== 0
+    );
+  }
+
   /** Opens the next run in the queue. */
   openQueued(): void {
     const { words } = this.runs;

@@ -61,15 +61,17 @@ export function laneAt(location: number): number {
 
 export { Run };
 
+export const NO_WORDS = new Int32Array(0);
+
 /** A growing list of clusters, each with a set of its lanes. */
 export class RunList {
-  words = new Int32Array(16 * Run.words);
+  words = NO_WORDS;
   /** In words. */
   length = 0;
 
   push(cluster: number, low: number, high: number): void {
     const at = this.length;
-    if (at === this.words.length) this.words = grown(this.words, at + Run.words);
+    if (at === this.words.length) this.words = grown(this.words, 16 * Run.words);
     this.words[at + Run.cluster] = cluster;
     this.words[at + Run.low] = low;
     this.words[at + Run.high] = high;

@@ -192,6 +192,14 @@ export const enum RunFlag {
   all = 3,
 }
 
+/** Which column to copy from a run's page, in one word: its `ColumnType`, its axis plus one, and its offset. */
+export const enum RunColumn {
+  none = -1,
+  axisShift = 4,
+  offsetShift = 8,
+  mask = 15,
+}
+
 /** Where one thread and its kernels exchange arguments. Nothing here outlives a call. */
 export const enum Scratch {
   /** The aim is a box, three f64 a corner, grown by a radius. */
@@ -222,6 +230,8 @@ export const enum Scratch {
   /** One 64-bit mask for each lane. */
   partners = 96,
   pendingBlocks = 224,
+  /** A `RunColumn` for each run, once the scan is done with its blocks. */
+  runColumns = pendingBlocks,
   /** What the index scan admitted. */
   runs = 736,
   planes = 1248,

@@ -9,6 +9,7 @@ import type { WriteKernels } from './write-kernels.js';
 export interface Kernels extends SearchKernels, BulkKernels, PackKernels, WriteKernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
   admit(testLanes: number): number;
+  copyRunColumn(count: number): void;
   copyRunIds(first: number, count: number, room: number): number;
   admitEntries(block: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;

@@ -1,7 +1,7 @@
 export { admit } from './admit';
 export { admitEntries } from './block-scan';
 export * from './bulk';
-export { copyRunIds } from './ids';
+export { copyRunColumn, copyRunIds } from './copy-lanes';
 export { match } from './match';
 export { attach } from './memory';
 export * from './pack';

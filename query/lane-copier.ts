@@ -1,13 +1,13 @@
-// Copies the ids of many clusters' lanes to an array, through the kernels and the scratch area.
+// Copies the values of many clusters' lanes to an array, through the kernels and the scratch area.
 
 import type { Arena } from '../storage/arena.js';
 import { Limit, Run, Scratch } from '../storage/layout.js';
 
 /** `set` is far faster than a loop but needs a view of just the right length, so views come in blocks of this many bits. */
 const BLOCK_BITS = 4;
-const copiers = new WeakMap<Arena, IdCopier>();
+const copiers = new WeakMap<Arena, LaneCopier>();
 
-export class IdCopier {
+export class LaneCopier {
   /** Where the last call stopped in its target. */
   end = 0;
   private readonly arena: Arena;
@@ -19,8 +19,8 @@ export class IdCopier {
     this.arena = arena;
   }
 
-  static of(arena: Arena): IdCopier {
-    const copier = copiers.get(arena) ?? new IdCopier(arena);
+  static of(arena: Arena): LaneCopier {
+    const copier = copiers.get(arena) ?? new LaneCopier(arena);
     copiers.set(arena, copier);
     return copier;
   }
@@ -52,10 +52,17 @@ export class IdCopier {
 
   /**
    * Copies the lanes of rows that are `stride` words long, start with a cluster and have a set of lanes at
-   * `lanesOffset`. The target must have room. Returns how many ids there were.
+   * `lanesOffset`. The target must have room. Returns where the ids end.
    */
-  copyRows(rows: Int32Array, length: number, stride: number, lanesOffset: number, target: Float64Array): number {
-    this.end = 0;
+  copyRows(
+    rows: Int32Array,
+    length: number,
+    stride: number,
+    lanesOffset: number,
+    target: Float64Array,
+    start: number,
+  ): number {
+    this.end = start;
     for (let row = 0; row < length; ) {
       let count = 0;
       for (; row < length && count < Limit.scratchRuns; row += stride) {
@@ -68,7 +75,8 @@ export class IdCopier {
     return this.end;
   }
 
-  private deliver(count: number, target: Float64Array, start: number): void {
+  /** Copies what a kernel left in `Scratch.ids`. */
+  deliver(count: number, target: Float64Array, start: number): void {
     const { scratchF64 } = this.arena;
     const blocks = count >> BLOCK_BITS;
     if (blocks > 0) {
