@@ -253,7 +253,8 @@ export class Walk implements ClusterHolder {
 
   private emptyQueue(): void {
     this.runs.length = this.nextRun = this.cluster = 0;
-    if (this.store.pager !== undefined) this.makeRoom();
+    const { pager } = this.store;
+    if (pager !== undefined && pager.lull.walk !== this) this.makeRoom();
   }
 
   private makeRoom(): void {
