@@ -121,7 +121,9 @@ export class Store {
 
   /** `Grid.nodeAt` for a read, which reaches cold cells too. */
   nodeAt(x: number, y: number, level: number, need: Need): number {
-    return this.pager === undefined ? this.grid.nodeAt(x, y, level) : this.pager.nodeAt(x, y, level, need);
+    const { pager } = this;
+    if (pager === undefined || pager.isInGrid(x, y, level)) return this.grid.nodeAt(x, y, level);
+    return pager.nodeAt(x, y, level, need);
   }
 
   /** For a cluster that a walk may have found without its page. */
