@@ -10,6 +10,8 @@ import { startWorkers } from 'hinterland/workers';
 import prettyBytes from 'pretty-bytes';
 import { times } from '../support/lists.js';
 import { empty, idleBytes } from './memory.js';
+import { dismissWatchers } from './operations/observers.js';
+import { dismissPlayers } from './operations/replicas.js';
 import { forgetSnapshots } from './operations/rollback.js';
 import { persistentRun } from './persistent.js';
 import { startSimulation } from './run.js';
@@ -24,7 +26,7 @@ const LAP_OPERATIONS = 1000;
 const PERSISTENT_WORLDS = 3;
 const THREADED_WORLDS = 2;
 const ROUNDS_A_MEASUREMENT = 10;
-/** Over the first measurement. The heap holds compiled code and the oracles' views too, which come and go. */
+/** Over the first measurement. The heap holds compiled code too, which comes and goes. */
 const MOST_HEAP_GROWTH = 1.25;
 /** A persistent world recycles the headers of clusters in batches, so up to 256 may be waiting. */
 const WAITING_HEADER_BYTES = 256 * 128;
@@ -54,7 +56,8 @@ async function watchMemory(simulations: Simulation[]): Promise<() => Promise<str
   let firstHeap: number | undefined;
   return async () => {
     for (const [index, simulation] of simulations.entries()) {
-      forgetSnapshots(simulation);
+      // What these hold comes and goes, and would blur both figures.
+      for (const letGo of [forgetSnapshots, dismissWatchers, dismissPlayers]) letGo(simulation);
       const gained = (await idleBytes(simulation)) - before[index];
       const allowed = 'checkpoint' in simulation.world ? WAITING_HEADER_BYTES : 0;
       assert.ok(gained <= allowed, `world ${index}, ${simulation.scene.name}, has gained ${gained} bytes`);

@@ -124,6 +124,11 @@ function pollChanges(simulation: Simulation): void {
   kept.seen = now;
 }
 
+export function dismissWatchers(simulation: Simulation): void {
+  for (const { observer } of simulation.keep(watchers).splice(0)) observer.dispose();
+  pollChanges(simulation);
+}
+
 export const observerOperations: Operation[] = [
   { name: 'observer: create', weight: 1.5, run: observe },
   { name: 'observer: poll', weight: 20, run: onWatcher(poll) },

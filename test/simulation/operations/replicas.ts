@@ -17,13 +17,18 @@ const MOST_PLAYERS = 5;
 
 const players = (): Player[] => [];
 
+function leave({ client, twin }: Player): void {
+  for (const observer of [client.observer, twin]) observer.dispose();
+}
+
+export function dismissPlayers(simulation: Simulation): void {
+  simulation.keep(players).splice(0).forEach(leave);
+}
+
 function join(simulation: Simulation): void {
   const { world, random } = simulation;
   const all = simulation.keep(players);
-  if (all.length === MOST_PLAYERS) {
-    const [{ client, twin }] = all.splice(random.integer(0, all.length - 1), 1);
-    for (const observer of [client.observer, twin]) observer.dispose();
-  }
+  if (all.length === MOST_PLAYERS) all.splice(random.integer(0, all.length - 1), 1).forEach(leave);
   const options = observerOptions(simulation, simulation.note(randomView(simulation)));
   const client = new Client(world, world.observe(options));
   all.push({ client, twin: world.observe(options), weight: random.pick([1, 5, 20]) });
