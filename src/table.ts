@@ -55,6 +55,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
 
   /** How many entities it has. */
   get size(): number {
+    this.store.pager?.checkOpen();
     return this.store.sizeOf(this.archetype);
   }
 

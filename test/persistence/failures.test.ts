@@ -281,6 +281,7 @@ test('every use after close throws CLOSED, but for closing again', async () => {
   await closing;
   const uses = [
     () => world.size,
+    () => units.size,
     () => units.get(1),
     () => [...units],
     () => units.spawn({ x: 0, y: 0 }),
