@@ -20,14 +20,10 @@ export const enum Kind {
   bytes,
 }
 
-/** A stretch of every lane. */
-export interface Extent {
+export interface Column {
   /** In bytes per lane: the column starts `offset * capacity` bytes into a page. */
   readonly offset: number;
   readonly bytes: number;
-}
-
-export interface Column extends Extent {
   readonly name: string;
   /** Its place in `Archetype.columns`, which start with the geometry. */
   readonly index: number;
@@ -42,6 +38,9 @@ export interface Column extends Extent {
   /** The column that records when a value that packets carry last changed, or 0. */
   readonly stampOffset: number;
 }
+
+/** How many columns of each width follow the geometry: the fields, and the stamps of those that are replicated. */
+type WidthCounts = Readonly<Record<'doubles' | 'words' | 'halves' | 'bytes', number>>;
 
 type Encoding = Pick<Column, 'kind' | 'type' | 'bytes' | 'min' | 'max'>;
 
@@ -83,12 +82,11 @@ export class Archetype {
   readonly category: Column;
   readonly fields: readonly Column[];
   readonly blobs: readonly Column[];
-  /** What an entity takes along to another lane, besides its geometry and its change stamp. */
-  readonly carried: readonly Extent[];
-  /** Everything in a page. */
-  readonly extents: readonly Extent[];
+  readonly widthCounts: WidthCounts;
   /** The stamp columns behind `Column.stampOffset`. */
   readonly stampOffsets: readonly number[];
+  /** Those of them that not every table has. */
+  readonly fieldStampOffsets: readonly number[];
   readonly laneBytes: number;
   /** Copying an object that has every key is faster than adding them one by one. */
   readonly blankEntity: Readonly<Record<string, number>>;
@@ -99,6 +97,8 @@ export class Archetype {
   /** A dropped table keeps its ordinal, with no entities. */
   isDropped = false;
   private readonly byName: Map<string, Column>;
+  /** The column that was last asked for at each position of a caller's object. */
+  private readonly byPosition: Column[] = [];
 
   constructor(name: string, schema: FullSchema, ordinal: number, record: number, arena: Arena, heap: Heap) {
     this.name = name;
@@ -134,20 +134,10 @@ export class Archetype {
     this.blankEntity = Object.fromEntries([['id', 0], ...this.columns.map((column) => [column.name, 0])]);
     this.byName = new Map(this.columns.map((column) => [column.name, column]));
 
-    this.stampOffsets = [Lane.movedAt, Lane.resizedAt, ...stamps.values()];
-    const stampsAt = (stampOffsets: number[]): Extent[] =>
-      stampOffsets.map((offset) => ({ offset, bytes: STAMP_BYTES }));
-    const plain = ({ offset, bytes }: Extent): Extent => ({ offset, bytes });
-    this.carried = [
-      { offset: Lane.id, bytes: 8 },
-      ...[this.category, ...this.fields].map(plain),
-      ...stampsAt([Lane.bornAt, ...this.stampOffsets]),
-    ];
-    this.extents = [
-      ...this.carried,
-      ...stampsAt([Lane.arrivedAt, Lane.changedAt]),
-      ...this.geometry.flatMap((column) => [plain(column), { offset: Lane.filter + column.index * 2, bytes: 2 }]),
-    ];
+    this.fieldStampOffsets = [...stamps.values()];
+    this.stampOffsets = [Lane.movedAt, Lane.resizedAt, ...this.fieldStampOffsets];
+    const countOf = (width: number): number => this.fields.filter(({ bytes }) => bytes === width).length;
+    this.widthCounts = { doubles: countOf(8), words: countOf(4) + stamps.size, halves: countOf(2), bytes: countOf(1) };
   }
 
   /** A restore moves the record of a table that is younger than the snapshot. */
@@ -163,6 +153,13 @@ export class Archetype {
 
   column(name: string): Column {
     return this.byName.get(name) ?? this.refuseUnknown(name);
+  }
+
+  /** `column`, which is quicker if the caller's objects have their keys in the same order each time. */
+  columnAt(position: number, name: string): Column {
+    const { byPosition } = this;
+    if (position >= byPosition.length || byPosition[position].name !== name) byPosition[position] = this.column(name);
+    return byPosition[position];
   }
 
   private refuseUnknown(name: string): never {

@@ -138,8 +138,8 @@ export class Clusters {
     const page = this.heap.allocate(pageWords(table, capacity));
     const { i32, kernels } = this.arena;
     const oldCapacity = i32[cluster + Cluster.capacity];
-    for (const { offset, bytes } of table.extents)
-      kernels.copyColumn(cluster, offset, page, capacity, bytes * oldCapacity);
+    const { doubles, words, halves, bytes } = table.widthCounts;
+    kernels.copyPage(cluster, page, capacity, doubles, words, halves, bytes);
     this.heap.free(i32[cluster + Cluster.page], pageWords(table, oldCapacity));
     i32[cluster + Cluster.page] = page;
     i32[cluster + Cluster.capacity] = capacity;

@@ -58,8 +58,8 @@ export class CommandQueue {
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
     const { arena, row, directory } = this.store;
     row.stageAll(table, values);
-    row.toBody(table, arena.body);
-    checkBody(arena, table, arena.body);
+    row.completeBody(table);
+    checkBody(arena, table, row.numbers);
     const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
     if (this.loadBody(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
     this.retireId(id);

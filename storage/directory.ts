@@ -79,10 +79,14 @@ export class Directory {
 
   /** The address of the word for a resident entity's location, or 0. It stays valid while the entity lives. */
   liveEntry(id: number): number {
-    const block = this.blockOf(id);
-    if (block === 0) return 0;
-    const entry = (block + (id & Ids.lastInBlock)) | 0;
+    const entry = this.entryOf(id);
     return this.arena.i32[entry] === 0 ? 0 : entry;
+  }
+
+  /** The address of the word for an id's location, or 0 if its block does not exist. Word 0 is always 0. */
+  entryOf(id: number): number {
+    const block = this.blockOf(id);
+    return block === 0 ? 0 : (block + (id & Ids.lastInBlock)) | 0;
   }
 
   /** Like `find`, for a write. */

@@ -44,7 +44,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     placed = arena.kernels.compareBody(cluster, lane);
     destination = claimIfAway(store, table, location, placed);
   }
-  if (table.blobs.length > 0) {
+  if (row.hasBlobs) {
     try {
       dropUnchangedBlobs(store, table, cluster, lane);
       storeBlobs(store, table);

@@ -1,22 +1,18 @@
 // Reading, spawning and despawning one entity at a time.
 
 import { type Archetype, type Column, Kind } from './archetype.js';
-import { stampLane, wear } from './edits.js';
+import { wear } from './edits.js';
 import { fail } from './errors.js';
 import { checkBody } from './geometry.js';
 import { clusterAt, highBit, laneAt, lowBit } from './lanes.js';
-import { Lane } from './layout.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
-import { doubleColumn, forEachLane, readNumber, wordColumn, writeNumber } from './page.js';
-import { DEFAULT_CATEGORY } from './row.js';
+import { outOfLine } from './out-of-line.js';
+import { forEachLane, readNumber } from './page.js';
 import { freeBlobs, storeBlobs } from './row-blobs.js';
 import type { Store } from './store.js';
 
 /** What a column of any type reads as. */
 export type FieldValue = number | boolean | string | Uint8Array;
-
-/** Repair work that a spawn earns: it may have to be filed twice more before its cell settles. */
-const SPAWN_WORK = 3;
 
 export function readField(store: Store, cluster: number, lane: number, column: Column): FieldValue {
   const value = readNumber(store.arena, cluster, lane, column);
@@ -42,11 +38,27 @@ export function checkUnused(store: Store, id: number): void {
 
 /** Spawns `store.row`. */
 export function spawn(store: Store, table: Archetype): number {
-  const { arena, row, directory } = store;
+  const { arena, row, directory, pendingSpawns } = store;
+  const { nextId } = directory;
+  const mayWait = pendingSpawns.room > 0 && row.id === undefined && !row.hasBlobs;
+  const entry = mayWait ? directory.entryOf(nextId) : 0;
+  if (entry === 0) return spawnNow(store, table);
+  row.completeBody(table);
+  checkBody(arena, table, row.numbers);
+  pendingSpawns.add(table, nextId, entry);
+  directory.retireId(nextId);
+  store.countEntities(table, 1);
+  return nextId;
+}
+
+/** The spawn that takes a block of ids or a blob, or that is first in a row. Those that follow it may wait. */
+const spawnNow = outOfLine((store: Store, table: Archetype): number => {
+  const { arena, row, directory, pendingSpawns } = store;
   store.trim();
   store.beginWrite();
-  row.toBody(table, arena.body);
-  checkBody(arena, table, arena.body);
+  row.completeBody(table);
+  checkBody(arena, table, row.numbers);
+  row.overlay(table, arena.body);
   const id = row.id === undefined ? directory.offer(1) : directory.checkChosen(row.id);
   if (row.id !== undefined) checkUnused(store, id);
 
@@ -54,36 +66,19 @@ export function spawn(store: Store, table: Archetype): number {
   let location = 0;
   try {
     location = claimLane(store, table, 0);
-    if (table.blobs.length > 0) storeBlobs(store, table);
+    if (row.hasBlobs) storeBlobs(store, table);
   } catch (error) {
     if (location !== 0) releaseClaim(store, table, location);
     directory.remove(id);
     throw error;
   }
-
-  const { i32 } = arena;
-  const cluster = clusterAt(location);
-  const lane = laneAt(location);
-  const { columns, fields, stampOffsets } = table;
-  i32[entry] = location;
+  pendingSpawns.add(table, id, entry);
+  pendingSpawns.writeTo(location);
   directory.retireId(id);
-  arena.f64[doubleColumn(i32, cluster, Lane.id) + lane] = id;
-  const category = wordColumn(i32, cluster, Lane.category) + lane;
-  i32[category] = DEFAULT_CATEGORY;
-  for (let index = 0; index < fields.length; index++) writeNumber(arena, cluster, lane, fields[index], 0);
-  for (let index = 0; index < row.givenCount; index++) {
-    writeNumber(arena, cluster, lane, columns[row.given[index]], row.numbers[row.given[index]]);
-  }
-  stampLane(store, cluster, lane, Lane.bornAt);
-  for (let index = 0; index < stampOffsets.length; index++) stampLane(store, cluster, lane, stampOffsets[index]);
-  store.arrivals.markLane(cluster, lane);
-  store.changes.markLane(cluster, lane);
-  store.clusters.placeBody(cluster, lane);
-  store.clusters.addCategory(cluster, i32[category]);
   store.countEntities(table, 1);
-  store.repairQueue.earn(SPAWN_WORK);
+  if (row.id === undefined && !row.hasBlobs) pendingSpawns.open();
   return id;
-}
+});
 
 export function despawn(store: Store, id: number): boolean {
   store.trim();

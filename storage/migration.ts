@@ -2,9 +2,10 @@
 // anything, which cannot.
 
 import type { Archetype } from './archetype.js';
+import { TableRecord } from './globals.js';
 import { clusterAt, highBit, laneAt, lowBit } from './lanes.js';
 import { Cluster, Lane } from './layout.js';
-import { copyLane, entityCount, idAt, wordColumn } from './page.js';
+import { entityCount, idAt, wordColumn } from './page.js';
 import type { Store } from './store.js';
 
 /** A cluster this empty may be merged with its neighbours. */
@@ -17,6 +18,13 @@ export function isRoomy(count: number, capacity: number): boolean {
 
 /** Claims a lane where `arena.body` belongs, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
 export function claimLane(store: Store, table: Archetype, current: number): number {
+  const partitions = table.record + TableRecord.gridPartitions;
+  // A pager must be told of the place first.
+  const location = store.pager === undefined ? store.arena.kernels.claimNearby(partitions, table.shape, current) : 0;
+  return location !== 0 ? location : claimByFiling(store, table, current);
+}
+
+function claimByFiling(store: Store, table: Archetype, current: number): number {
   const { filing } = store;
   filing.place.locateBody(table, store.arena.body);
   store.pager?.beforeFiling(table, filing.place);
@@ -29,8 +37,9 @@ export function relocate(store: Store, table: Archetype, from: number, fromLane:
   const { arena, clusters } = store;
   const to = clusterAt(destination);
   const toLane = laneAt(destination);
-  copyLane(arena, table.carried, from, fromLane, to, toLane);
-  clusters.placeBody(to, toLane);
+  const { doubles, words, halves, bytes } = table.widthCounts;
+  const grew = arena.kernels.carryLane(from, fromLane, to, toLane, doubles, words, halves, bytes);
+  if (grew !== 0) store.index.changed(to);
   clusters.addCategory(to, arena.i32[wordColumn(arena.i32, from, Lane.category) + fromLane]);
   store.changes.carry(from, fromLane, to, toLane);
   store.arrivals.markLane(to, toLane);

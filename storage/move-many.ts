@@ -7,9 +7,9 @@ import { fail } from './errors.js';
 import { checkPoint, checkTarget, isPoint } from './geometry.js';
 import { clusterAt } from './lanes.js';
 import { releaseClaim } from './migration.js';
-import { MoveRecord } from './move-record.js';
 import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
 import type { Store } from './store.js';
+import { MoveRecord } from './write-records.js';
 
 type Numbers = ArrayLike<number>;
 

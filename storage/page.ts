@@ -1,6 +1,6 @@
 // Reading and writing single values in a cluster's page.
 
-import type { Archetype, Column, Extent } from './archetype.js';
+import type { Archetype, Column } from './archetype.js';
 import type { Arena } from './arena.js';
 import { countLanes, nextLane } from './lanes.js';
 import { Cluster, ColumnType, Lane, Limit } from './layout.js';
@@ -108,22 +108,4 @@ function readLatticeBody(arena: Arena, table: Archetype, cluster: number, lane: 
     if (isBox) body[axes + axis] = f32[first + (axes + axis) * stride] + origin;
   }
   if (!isBox) body[axes] = f32[first + axes * stride];
-}
-
-export function copyLane(
-  arena: Arena,
-  extents: readonly Extent[],
-  from: number,
-  fromLane: number,
-  to: number,
-  toLane: number,
-): void {
-  const { i32, f64, u16, u8 } = arena;
-  for (let index = 0; index < extents.length; index++) {
-    const { offset, bytes } = extents[index];
-    if (bytes === 4) i32[wordColumn(i32, to, offset) + toLane] = i32[wordColumn(i32, from, offset) + fromLane];
-    else if (bytes === 8) f64[doubleColumn(i32, to, offset) + toLane] = f64[doubleColumn(i32, from, offset) + fromLane];
-    else if (bytes === 2) u16[halfColumn(i32, to, offset) + toLane] = u16[halfColumn(i32, from, offset) + fromLane];
-    else u8[byteColumn(i32, to, offset) + toLane] = u8[byteColumn(i32, from, offset) + fromLane];
-  }
 }

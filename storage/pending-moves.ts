@@ -10,9 +10,9 @@ import { checkTarget, MAX_CELLS } from './geometry.js';
 import { secureHeadroom } from './headroom.js';
 import { clusterAt, laneAt } from './lanes.js';
 import { Placed, Region } from './layout.js';
-import { MoveRecord } from './move-record.js';
 import { outOfLine } from './out-of-line.js';
 import type { Store } from './store.js';
+import { MoveRecord } from './write-records.js';
 
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
 const SAFE_CELLS = MAX_CELLS / 4;

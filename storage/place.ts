@@ -9,9 +9,10 @@ import { centerOf, halfExtentOf, MAX_CELLS } from './geometry.js';
 import type { KeyMap } from './key-map.js';
 import { Cluster, Flag } from './layout.js';
 import { originOf } from './page.js';
+import { Spot } from './write-records.js';
 
 /** A spot divides its partition this finely along each axis. */
-export const SPOT_BITS = 16;
+export const SPOT_BITS: number = Spot.bits;
 export const SPOTS = 2 ** SPOT_BITS;
 export const MAX_HALF_EXTENT_CELLS = 0.5;
 const LEVEL_BITS = 5;

@@ -5,6 +5,7 @@ import { type Blob, byteLengthOf, MAX_BLOB_BYTES } from './blobs.js';
 import { checkObject, isMask, show } from './checks.js';
 import { fail } from './errors.js';
 import { refuseCoordinate } from './geometry.js';
+import { lowestBit } from './lanes.js';
 import { ColumnType, Limit } from './layout.js';
 
 export type Values = Readonly<Record<string, unknown>>;
@@ -61,19 +62,29 @@ export class Row {
   givenCount = 0;
   /** One bit for each geometry column that has a value. */
   givenGeometry = 0;
-  id: unknown;
+  hasBlobs = false;
+  id: unknown = undefined;
 
   clear(): void {
     this.givenCount = 0;
     this.givenGeometry = 0;
+    this.hasBlobs = false;
     this.id = undefined;
   }
 
   stage(table: Archetype, column: Column, value: unknown): void {
-    if (column.kind >= Kind.string) this.blobs[column.index] = checkBlob(table, column, value);
-    else this.numbers[column.index] = checkNumber(table, column, value);
-    if (column.kind === Kind.geometry) this.givenGeometry |= 1 << column.index;
-    else this.given[this.givenCount++] = column.index;
+    if (column.kind === Kind.geometry) {
+      this.numbers[column.index] = typeof value === 'number' ? value : refuse(table, column, value);
+      this.givenGeometry |= 1 << column.index;
+    } else this.stageField(table, column, value);
+  }
+
+  private stageField(table: Archetype, column: Column, value: unknown): void {
+    if (column.kind >= Kind.string) {
+      this.blobs[column.index] = checkBlob(table, column, value);
+      this.hasBlobs = true;
+    } else this.numbers[column.index] = checkNumber(table, column, value);
+    this.given[this.givenCount++] = column.index;
   }
 
   /** An `undefined` value counts as left out. */
@@ -81,11 +92,12 @@ export class Row {
     if (typeof values !== 'object' || values === null)
       checkObject(values, `table '${table.name}': values`, 'INVALID_VALUE');
     this.clear();
+    let position = 0;
     for (const name in values) {
       const value = values[name];
       if (name === 'id') this.id = value;
       else {
-        const column = table.column(name);
+        const column = table.columnAt(position++, name);
         if (value !== undefined) this.stage(table, column, value);
       }
     }
@@ -104,11 +116,14 @@ export class Row {
     }
   }
 
-  /** The body of a new entity, for which only a radius may be left out. */
-  toBody(table: Archetype, body: Float64Array): void {
-    for (let index = 0; index < table.geometry.length; index++) {
-      if ((this.givenGeometry >> index) & 1) body[index] = this.numbers[index];
-      else body[index] = table.geometry[index].axis < 0 ? 0 : refuseMissing(table, table.geometry[index]);
+  /** Makes `numbers` start with the body of a new entity, for which only a radius may be left out. */
+  completeBody(table: Archetype): void {
+    const { numbers } = this;
+    const { geometryCount, columns } = table;
+    for (let rest = ~this.givenGeometry & ((1 << geometryCount) - 1); rest !== 0; rest &= rest - 1) {
+      const column = columns[lowestBit(rest)];
+      numbers[column.index] = column.axis < 0 ? 0 : refuseMissing(table, column);
+      this.givenGeometry |= 1 << column.index;
     }
   }
 }

@@ -85,20 +85,9 @@ export class Stamps {
     this.pager?.touch(cluster);
   }
 
-  /** Moves the header's stamp to the page, for the lanes that are not about to get a newer one. */
-  private displace(cluster: number, keptLow: number, keptHigh: number): void {
-    const { i32, kernels } = this.arena;
-    const recent = cluster + this.headerOffset;
-    const low = i32[recent + Recent.lanesLow] & ~keptLow & i32[cluster + Cluster.occupancyLow];
-    const high = i32[recent + Recent.lanesHigh] & ~keptHigh & i32[cluster + Cluster.occupancyHigh];
-    if ((low | high) !== 0) {
-      kernels.fillLanes(cluster, this.laneOffset, low, high, i32[recent + Recent.latestAt]);
-      i32[recent + Recent.olderAt] = Math.max(i32[recent + Recent.olderAt], i32[recent + Recent.latestAt]);
-    }
+  private displace(cluster: number, low: number, high: number): void {
+    this.arena.kernels.displaceStamp(cluster, this.headerOffset, this.laneOffset, low, high, this.clock.stamp);
     this.touch(cluster);
-    i32[recent + Recent.latestAt] = this.clock.stamp;
-    i32[recent + Recent.lanesLow] = 0;
-    i32[recent + Recent.lanesHigh] = 0;
   }
 }
 

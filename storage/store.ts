@@ -17,6 +17,7 @@ import { Cluster, Flag, Lane } from './layout.js';
 import { wordColumn } from './page.js';
 import type { Need, Pager } from './pager.js';
 import { PendingMoves } from './pending-moves.js';
+import { PendingSpawns } from './pending-spawns.js';
 import { RepairQueue } from './repair-queue.js';
 import { Row } from './row.js';
 import type { FullSchema } from './schema.js';
@@ -36,6 +37,7 @@ export class Store {
   readonly arrivals: Stamps;
   readonly changes: Stamps;
   readonly pendingMoves: PendingMoves;
+  readonly pendingSpawns: PendingSpawns;
   readonly row = new Row();
   /** By ordinal. */
   readonly tables: Archetype[] = [];
@@ -65,6 +67,7 @@ export class Store {
     this.arrivals = new Stamps(arena, this.clock, Cluster.arrivals, Lane.arrivedAt);
     this.changes = new Stamps(arena, this.clock, Cluster.changes, Lane.changedAt);
     this.pendingMoves = new PendingMoves(this);
+    this.pendingSpawns = new PendingSpawns(this);
   }
 
   get size(): number {

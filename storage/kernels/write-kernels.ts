@@ -1,3 +1,5 @@
+type FourCounts = [doubles: number, words: number, halves: number, bytes: number];
+
 /** The kernels behind single writes, which `assembly/writes.ts` exports. */
 export interface WriteKernels {
   placeBody(cluster: number, lane: number): number;
@@ -9,5 +11,19 @@ export interface WriteKernels {
   writeMoves(start: number, end: number): number;
   lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
-  copyColumn(cluster: number, laneOffset: number, page: number, capacity: number, bytes: number): void;
+  fetchSpawns(start: number, end: number): void;
+  stageSpawn(record: number): void;
+  placeSpawn(record: number, location: number, stamp: number): number;
+  writeSpawns(start: number, end: number, stamp: number): number;
+  claimNearby(partitions: number, shape: number, current: number): number;
+  displaceStamp(
+    cluster: number,
+    headerOffset: number,
+    laneOffset: number,
+    low: number,
+    high: number,
+    stamp: number,
+  ): void;
+  carryLane(from: number, fromLane: number, to: number, toLane: number, ...widthCounts: FourCounts): number;
+  copyPage(cluster: number, page: number, capacity: number, ...widthCounts: FourCounts): void;
 }

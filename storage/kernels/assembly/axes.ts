@@ -7,6 +7,10 @@ import { axisCount, geometryColumn, get, pointer, put, scratch } from './memory'
 export const XY: i32 = 0;
 export const Z: i32 = 2;
 
+export function shapeOf(cluster: usize): i32 {
+  return get<i32>(cluster, Cluster.flags) & (Shape.box | Shape.is3D | Shape.f32);
+}
+
 export function secondAxis(axis: i32): i32 {
   return axis === XY ? 1 : axis;
 }

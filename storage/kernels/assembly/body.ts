@@ -12,6 +12,7 @@ import {
   loadWords,
   originAlong,
   secondAxis,
+  shapeOf,
   stagedHigh,
   stagedLow,
   stagedRadius,
@@ -123,16 +124,22 @@ export function storeCore(
   if (shape & Shape.box) storeCorner(cluster, shape, axis, at + <usize>highColumn(shape, axis) * stride, stride, high);
 }
 
-/** True if the cluster's box grew. */
-export function placeBody(clusterAddress: i32, lane: i32): bool {
-  const cluster = pointer(clusterAddress);
-  const shape = get<i32>(cluster, Cluster.flags);
+function placeAs(cluster: usize, shape: i32, lane: i32): bool {
   const at = geometryAt(cluster, shape, lane);
   const stride = geometryStride(cluster, shape);
   inline.always(storeCore(cluster, shape, XY, at, stride, stagedLow(XY), stagedHigh(shape, XY)));
   if (shape & Shape.is3D) storeCore(cluster, shape, Z, at, stride, stagedLow(Z), stagedHigh(shape, Z));
   if (!(shape & Shape.box)) storeRadius(shape, at, stride, stagedRadius(shape));
   return inline.always(fitBody(cluster, shape, lane));
+}
+
+/** True if the cluster's box grew. */
+export function placeBody(clusterAddress: i32, lane: i32): bool {
+  const cluster = pointer(clusterAddress);
+  const shape = shapeOf(cluster);
+  // A constant shape lets the compiler drop every test of it.
+  if (shape === 0) return inline.always(placeAs(cluster, 0, lane));
+  return shape === Shape.box ? inline.always(placeAs(cluster, Shape.box, lane)) : placeAs(cluster, shape, lane);
 }
 
 /** Bit for bit, so that 0 and -0 differ. */

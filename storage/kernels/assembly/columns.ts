@@ -1,7 +1,8 @@
 // Whole-column loops over one page.
 
+import { Recent } from '../../layout';
 import { bitsOf } from './match';
-import { answer, column, firstLane, joinLanes, laneEnd, occupancy, pointer } from './memory';
+import { answer, column, firstLane, get, joinLanes, laneBit, laneEnd, occupancy, pointer, put } from './memory';
 
 function isAfter(stamps: usize, stamp: v128): v128 {
   return i32x4.gt_s(v128.load(stamps), stamp);
@@ -40,11 +41,25 @@ export function fillLanes(cluster: i32, laneOffset: i32, low: u32, high: u32, va
   fillColumn(pointer(cluster), laneOffset, joinLanes(low, high), value);
 }
 
-/** Copies one column of a cluster to a larger page. `memory.copy` leaves WebAssembly, which costs more than the copy. */
-export function copyColumn(cluster: i32, laneOffset: i32, page: i32, capacity: i32, bytes: i32): void {
-  const source = column(pointer(cluster), laneOffset);
-  const target = pointer(page) + <usize>(laneOffset * capacity);
-  let at: usize = 0;
-  for (; at + 16 <= <usize>bytes; at += 16) v128.store(target + at, v128.load(source + at));
-  for (; at < <usize>bytes; at++) store<u8>(target + at, load<u8>(source + at));
+/** Starts a new stamp in a header. The old one goes to the page, for the lanes that are not about to get the new. */
+function displace(cluster: usize, recent: usize, laneOffset: i32, kept: u64, stamp: i32): void {
+  const lanes = get<u64>(recent, Recent.lanesLow) & ~kept & occupancy(cluster);
+  if (lanes) {
+    const latest = get<i32>(recent, Recent.latestAt);
+    fillColumn(cluster, laneOffset, lanes, latest);
+    put<i32>(recent, Recent.olderAt, max(get<i32>(recent, Recent.olderAt), latest));
+  }
+  put<i32>(recent, Recent.latestAt, stamp);
+  put<u64>(recent, Recent.lanesLow, 0);
+}
+
+export function displaceStamp(cluster: i32, headerOffset: i32, laneOffset: i32, low: u32, high: u32, stamp: i32): void {
+  displace(pointer(cluster), pointer(cluster + headerOffset), laneOffset, joinLanes(low, high), stamp);
+}
+
+/** `Stamps.markLane`, but the caller must touch the cluster. */
+export function markLane(cluster: usize, headerOffset: i32, laneOffset: i32, lane: i32, stamp: i32): void {
+  const recent = cluster + pointer(headerOffset);
+  if (get<i32>(recent, Recent.latestAt) !== stamp) displace(cluster, recent, laneOffset, laneBit(lane), stamp);
+  put<u64>(recent, Recent.lanesLow, get<u64>(recent, Recent.lanesLow) | laneBit(lane));
 }

@@ -1,23 +1,16 @@
 // Loops over the records of moves. Their bounds are word addresses.
 
 import { Cluster, Placed, Scratch, Shape } from '../../layout';
-import { MoveRecord } from '../../move-record';
-import { geometryAt, geometryStride, loadAxes, XY, Z } from './axes';
+import { MoveRecord } from '../../write-records';
+import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
 import { isHome } from './body';
+import { clusterAt, laneAt } from './locations';
 import { blockOf, get, pointer, put, scratch } from './memory';
 import { moveAxes } from './move';
 import { LINE_BYTES } from './prefetch';
 
-const SHAPE_BITS: i32 = Shape.box | Shape.is3D | Shape.f32;
-const LANE_MASK: i32 = 63;
-
 function locationIn(record: i32): i32 {
   return load<i32>(pointer(get<i32>(pointer(record), MoveRecord.entry)));
-}
-
-/** A location is the header's pointer, with the lane in its low bits. */
-function clusterAt(location: i32): usize {
-  return <usize>(location & ~LANE_MASK);
 }
 
 function targetIn(record: i32, axis: i32): v128 {
@@ -27,7 +20,7 @@ function targetIn(record: i32, axis: i32): v128 {
 function touchBody(location: i32): i32 {
   const cluster = clusterAt(location);
   const shape = get<i32>(cluster, Cluster.flags);
-  const at = geometryAt(cluster, shape, location & LANE_MASK);
+  const at = geometryAt(cluster, shape, laneAt(location));
   const stride = geometryStride(cluster, shape);
   const body = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
   const block = blockOf(cluster);
@@ -68,8 +61,8 @@ export function findAway(start: i32, end: i32): i32 {
 function writeMove(record: i32): i32 {
   const location = locationIn(record);
   const cluster = clusterAt(location);
-  const lane = location & LANE_MASK;
-  const shape = get<i32>(cluster, Cluster.flags) & SHAPE_BITS;
+  const lane = laneAt(location);
+  const shape = shapeOf(cluster);
   const target = targetIn(record, XY);
   if (!inline.always(staysHome(cluster, shape, record))) return Placed.away;
   // A constant shape lets the compiler drop every test of it.

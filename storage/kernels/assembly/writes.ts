@@ -1,4 +1,7 @@
 export { compareBody, placeBody } from './body';
-export { copyColumn, fillLanes, lanesAfter } from './columns';
+export { displaceStamp, fillLanes, lanesAfter } from './columns';
+export { claimNearby } from './leaves';
 export { centerBody, stageMove } from './move';
 export { fetchMoves, findAway, writeMoves } from './move-records';
+export { carryLane, copyPage } from './page-copies';
+export { fetchSpawns, placeSpawn, stageSpawn, writeSpawns } from './spawn-records';
