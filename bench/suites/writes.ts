@@ -10,6 +10,8 @@ import { Walk } from '../workload/walk.js';
 import { BOX, boundsOf, loadBoxes } from '../workload/worlds.js';
 
 const MAX_BATCH = 4000;
+/** The harness warms up by runs, and those of a small world are too short for V8 to have compiled every side. */
+const WARM_UP_WRITES = 40_000;
 const NODE_SIZES = [9, 16];
 
 /** An index that writes the entities at the given indices of its walk. A respawned entity gets a new id. */
@@ -29,6 +31,8 @@ function worldStore(start: Crowd): Store {
   const world = loadBoxes(boundsOf(start));
   const boxes = world.table('box', BOX);
   const ids = x.map((_, i) => idOf(i));
+  // The last few spawns or moves are written by the next read, which therefore belongs in the timing.
+  const finish = (): boolean => world.has(ids[0]);
   return {
     name: OURS,
     walk,
@@ -38,11 +42,11 @@ function worldStore(start: Crowd): Store {
         const half = radius[i];
         ids[i] = boxes.spawn({ minX: x[i] - half, minY: y[i] - half, maxX: x[i] + half, maxY: y[i] + half });
       }
+      finish();
     },
     move(batch) {
       for (let n = 0; n < batch.length; n++) world.move(ids[batch[n]], x[batch[n]], y[batch[n]]);
-      // The last few moves are written by the next read, which therefore belongs in the timing.
-      world.has(ids[0]);
+      finish();
     },
     despawn(batch) {
       for (let n = 0; n < batch.length; n++) world.despawn(ids[batch[n]]);
@@ -127,6 +131,12 @@ export const suite: Suite = {
     const stores = [worldStore(crowd), ...NODE_SIZES.map((nodeSize) => rbushStore(crowd, nodeSize))];
     for (const { write, ...goal } of WRITES) {
       const sides = stores.map((store) => writeSide(store, write, batchSize / crowd.size));
+      for (let done = 0; done < WARM_UP_WRITES; done += batchSize) {
+        for (const side of sides) {
+          side.prepare?.();
+          side.run();
+        }
+      }
       const [ours, ...peers] = await bench.race(sides, batchSize);
       bench.speedUp(`${write}, one by one`, ours, fastest(peers), goal);
     }
