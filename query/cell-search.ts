@@ -100,11 +100,9 @@ export class CellSearch {
   }
 
   private nodeAt(x: number, y: number, level: number): number {
-    this.store.pager?.shed(this);
+    this.store.pager?.shed();
     return this.store.nodeAt(x, y, level, this.filter.resident ? Need.resident : Need.pages);
   }
-
-  forEachBlock(): void {}
 
   /** The nearest cell within the world's bounds. */
   private cellAt(cells: number, axis: number): number {

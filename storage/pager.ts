@@ -25,12 +25,6 @@ export interface Lull {
   walk: ClusterHolder | undefined;
 }
 
-/** A best-first search, which holds addresses all the way through. */
-export interface BlockHolder {
-  /** Visits each index block that it has queued, and that of each cluster that it has queued. */
-  forEachBlock(visit: (block: number) => void): void;
-}
-
 /** An observer's memory of its last poll. */
 export interface Viewer {
   readonly polledAt: number;
@@ -88,8 +82,8 @@ export interface Pager {
   /** Told at each poll; with no surroundings, the observer is gone. */
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void;
   beginSearch(): void;
-  /** May evict what was loaded since `beginSearch`, which only the search knows of. So it is safe inside any call. */
-  shed(search: BlockHolder): void;
+  /** Between a search's cells. It evicts only what was loaded since `beginSearch`, so it is safe inside any call. */
+  shed(): void;
   /** Evicts down to the budget. Nothing but holders and the clock's watchers has a cluster's address now. */
   trim(): void;
 }

@@ -6,15 +6,7 @@ import { childBit } from '../grid.js';
 import { clusterAt, nextLane } from '../lanes.js';
 import { Cluster, Flag } from '../layout.js';
 import { idAt } from '../page.js';
-import {
-  type BlockHolder,
-  type ClusterHolder,
-  type Lull,
-  Need,
-  type Pager,
-  type Surroundings,
-  type Viewer,
-} from '../pager.js';
+import { type ClusterHolder, type Lull, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
 import type { Place } from '../place.js';
 import type { Store } from '../store.js';
 import type { Checkpoints } from './checkpoints.js';
@@ -184,8 +176,8 @@ export class ColdCells implements Pager {
     this.evictor.beginSearch();
   }
 
-  shed(search: BlockHolder): void {
-    this.evictor.shed(search);
+  shed(): void {
+    this.evictor.shed();
   }
 
   trim(): void {

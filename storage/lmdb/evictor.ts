@@ -1,8 +1,7 @@
 // Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
 
-import { Block } from '../layout.js';
 import { isEmpty } from '../page.js';
-import type { BlockHolder, Surroundings } from '../pager.js';
+import type { Surroundings } from '../pager.js';
 import type { Store } from '../store.js';
 import type { Readers } from './readers.js';
 import { bytesOf, type Region } from './region.js';
@@ -63,8 +62,8 @@ export class Evictor {
     this.shedAboveBytes = this.regions.cleanBytes + Math.max(this.budget * SLACK, MIN_SHED_BYTES);
   }
 
-  shed(search: BlockHolder): void {
-    if (this.regions.cleanBytes > this.shedAboveBytes) this.shedPassed(search);
+  shed(): void {
+    if (this.regions.cleanBytes > this.shedAboveBytes) this.shedPassed();
   }
 
   /** Something that was pinned may no longer be. */
@@ -122,15 +121,13 @@ export class Evictor {
     this.checkedAtBytes = regions.cleanBytes;
   }
 
-  private shedPassed(search: BlockHolder): void {
+  private shedPassed(): void {
     const { regions, readers, loadsBeforeSearch } = this;
     if (this.cleanBytes > this.budget) {
-      const { i32 } = this.store.arena;
-      const queued = new Set<Region | undefined>();
-      search.forEachBlock((block) =>
-        queued.add(regions.grid.get(i32[block + Block.cell] >> 2, i32[block + Block.cell + 1] >> 2)),
-      );
-      const passed = regions.grid.values().filter((region) => region.cameAt > loadsBeforeSearch && !queued.has(region));
+      // The last is spared, as in `trim`.
+      const passed = regions.grid
+        .values()
+        .filter((region) => region.cameAt > loadsBeforeSearch && region !== regions.lastLoaded);
       readers.destroyUnknown(() => {
         for (const region of passed) regions.evict(region);
       });
