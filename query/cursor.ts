@@ -1,34 +1,23 @@
 import { checkFunction, isNumber, show } from '../storage/checks.js';
 import type { FieldValue } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
-
 import { AimFlag, RunFlag, Scratch } from '../storage/layout.js';
-
 import type { Store } from '../storage/store.js';
 import type { Updater } from '../storage/updater.js';
 import { CLUSTER_STRIDE, type ClusterPage, ClusterView, openPage } from './cluster-view.js';
+import type { FillColumns, NumericColumn, UpdateBatch } from './cursor-types.js';
 import * as drains from './drains.js';
-import { ColumnFiller, type DerivedColumn, type FillTarget } from './fill-columns.js';
+import { ColumnFiller } from './fill-columns.js';
 import type { Filter } from './filter.js';
 import { Hit } from './hit.js';
+import { HitIterator } from './hit-iterator.js';
 import { PointMetric } from './nearest.js';
 import { forEachPair } from './pairs.js';
 import { PlaneSet, type Planes } from './plane-set.js';
 import { RayMetric } from './ray.js';
 import { Mode, Walk } from './walk.js';
 
-/** The columns of `Row` that hold numbers, and so can be lent by `update`. */
-export type NumericColumn<Row> = string extends keyof Row
-  ? string
-  : { [K in keyof Row & string]: Row[K] extends number | boolean ? K : never }[keyof Row & string];
-
-/** What `update` lends its callback: `count` rows of each column, dense from 0, for that call only. */
-export type UpdateBatch<Column extends string> = { readonly count: number; readonly id: Float64Array } & {
-  readonly [K in Column]: Float64Array;
-};
-
-/** Arrays that `fill` writes alongside the ids. */
-export type FillColumns<Row> = { readonly [K in (keyof Row & string) | DerivedColumn]?: FillTarget };
+export type { FillColumns, NumericColumn, UpdateBatch };
 
 /** V8 does not inline a call with a spread. That keeps its caller small enough to be inlined into the user's code. */
 const NO_ARGUMENTS: [] = [];
@@ -311,24 +300,6 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     this.rayMetric.origin.setBall(x, y, z, radius, is3D);
     this.rayMetric.setDirection(dx, dy, dz);
     this.walk.startOrdered(this.rayMetric, radius < 0 ? 0 : Infinity, maxDistance);
-    return this;
-  }
-}
-
-/** Written out because V8 can remove its result objects, and cannot remove a generator's. */
-class HitIterator implements IterableIterator<number> {
-  private readonly cursor: { moveNext(): boolean; readonly current: { readonly id: number } };
-
-  constructor(cursor: HitIterator['cursor']) {
-    this.cursor = cursor;
-  }
-
-  next(): IteratorResult<number> {
-    const done = !this.cursor.moveNext();
-    return { value: this.cursor.current.id, done } as IteratorResult<number>;
-  }
-
-  [Symbol.iterator](): this {
     return this;
   }
 }

@@ -42,7 +42,7 @@ export function takeLanes(walk: Walk, ids: Float64Array, start: number): number 
 
 export function fill(walk: Walk, ids: Float64Array): number {
   if (walk.mode === Mode.ordered || walk.byId === true) {
-    const copied = walk.copyListed(ids);
+    const copied = walk.listing.copyTo(walk, ids);
     if (copied >= 0) return copied;
   }
   let count = 0;

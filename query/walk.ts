@@ -1,11 +1,11 @@
 // The one state machine behind every drain: an open cluster, and its matching lanes that are still to come.
 //
-// A region's clusters come from a queue of runs, refilled a few cells at a time. Ordered results come from a list of
-// ids, one lane at a time. After a write, what is queued is checked again as it is opened: lanes that were vacated or
+// A region's clusters come from a queue of runs, refilled a few cells at a time. Ordered results come from a
+// `Listing` of ids. After a write, what is queued is checked again as it is opened: lanes that were vacated or
 // filled since the aim are dropped, and lanes that changed are tested anew.
 
 import { fail } from '../storage/errors.js';
-import { clusterAt, highBit, laneAt, lowBit, Run, RunList } from '../storage/lanes.js';
+import { Run, RunList } from '../storage/lanes.js';
 import { RunFlag } from '../storage/layout.js';
 
 import { type ClusterHolder, Need } from '../storage/pager.js';
@@ -13,10 +13,10 @@ import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
 import { Circles } from './circles.js';
 import type { Filter } from './filter.js';
-import { IdList } from './id-list.js';
+import { Listing } from './listing.js';
 import type { Metric } from './metric.js';
 import { OrderedHits } from './ordered-hits.js';
-import { dropExcepted, dropStrangers, retest, retestChanged, review } from './recheck.js';
+import { dropExcepted, dropStrangers, retest, review } from './recheck.js';
 import { Scan } from './scan.js';
 
 export const enum Mode {
@@ -46,10 +46,7 @@ export class Walk implements ClusterHolder {
   readonly scan: Scan;
   readonly runs = new RunList();
   nextRun = 0;
-  private readonly listed = new IdList();
-  /** -1 until the walk reads from `listed`. */
-  private nextListed = -1;
-  private isSorted = false;
+  readonly listing = new Listing();
   readonly excepted: number[] = [];
   private circlesAim: Circles | undefined = undefined;
   private orderedHits: OrderedHits | undefined = undefined;
@@ -78,10 +75,9 @@ export class Walk implements ClusterHolder {
   }
 
   startOrdered(metric: Metric, k: number, maxDistance: number): void {
+    this.orderedHits ??= new OrderedHits(this.store, this.filter, metric, this.listing, this.excepted);
     this.rewind(Mode.ordered, metric);
     this.scan.stop();
-    this.nextListed = 0;
-    this.orderedHits ??= new OrderedHits(this.store, this.filter, metric, this.listed, this.excepted);
     this.orderedHits.start(metric, k, maxDistance, this.aimedAt);
   }
 
@@ -107,20 +103,20 @@ export class Walk implements ClusterHolder {
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
   advance(hint: number): boolean {
-    if (this.needsSorting) this.listById();
+    if (this.listing.needsSorting) this.listing.sortRegion(this);
     return this.advanceInAnyOrder(hint);
   }
 
   /** `advance` for a drain that takes everything and has no use for `order: 'id'`. */
   advanceInAnyOrder(hint: number): boolean {
-    return (this.nextListed >= 0 && this.advanceInList(hint)) || this.advanceInRuns(true);
+    return (this.listing.next >= 0 && this.listing.advance(this, hint)) || this.advanceInRuns(true);
   }
 
   /** Opens the next admitted cluster, matching or not, without reading its page. */
   stepCluster(): boolean {
     if (this.mode === Mode.ordered) fail('INVALID_QUERY', 'nearest and ray have no clusters to step through');
     this.low = this.high = 0;
-    if (this.nextListed >= 0 && this.advanceInList(1)) return true;
+    if (this.listing.next >= 0 && this.listing.advance(this, 1)) return true;
     while (this.openRun(false)) {
       if (!this.isFresh) dropStrangers(this);
       if ((this.low | this.high) !== 0 || this.isFresh) {
@@ -192,7 +188,7 @@ export class Walk implements ClusterHolder {
 
   /** Whether it reads runs, and their tested lanes need no second look. */
   get isPlain(): boolean {
-    return this.isFresh && this.excepted.length === 0 && this.nextListed < 0;
+    return this.isFresh && this.excepted.length === 0 && this.listing.next < 0;
   }
 
   /** Whether the open cluster, and every other that the scan has found, is used up. */
@@ -202,30 +198,13 @@ export class Walk implements ClusterHolder {
 
   /** A quick way to tell that `advance` would fail. */
   get isOver(): boolean {
-    return this.isDrained && this.nextListed < 0 && this.scan.isDone;
-  }
-
-  /** Copies ordered results straight from their list, when no lane need be looked at. Otherwise returns -1. */
-  copyListed(target: Float64Array): number {
-    if (this.needsSorting) this.listById();
-    if (!this.isFresh || (this.low | this.high) !== 0 || this.excepted.length > 0) return -1;
-    const { listed } = this;
-    let count = 0;
-    while (
-      count < target.length &&
-      (this.nextListed < listed.length || this.orderedHits?.findMore(target.length - count))
-    ) {
-      const end = Math.min(listed.length, this.nextListed + target.length - count);
-      for (let index = this.nextListed; index < end; index++) target[count++] = listed.ids[index];
-      this.nextListed = end;
-    }
-    return count;
+    return this.isDrained && this.listing.next < 0 && this.scan.isDone;
   }
 
   get activeSince(): number {
     this.takeBack();
-    const hasQueued = !this.isDrained || (this.nextListed < this.listed.length && this.nextListed >= 0);
-    const hasMore = hasQueued || !this.scan.isDone || (this.mode === Mode.ordered && !this.orderedHits?.isExhausted);
+    const { hasQueued, source } = this.listing;
+    const hasMore = hasQueued || !this.isDrained || !this.scan.isDone || source?.isExhausted === false;
     return hasMore && this.store.clock.reshuffledAt <= this.aimedAt ? this.aimedAt : -1;
   }
 
@@ -238,17 +217,7 @@ export class Walk implements ClusterHolder {
   letGo(): void {
     if (this.activeSince < 0) return;
     this.sync();
-    if (this.nextListed >= 0) {
-      if ((this.low | this.high) !== 0) this.nextListed--;
-    } else {
-      this.listed.length = 0;
-      this.listRuns(false);
-    }
-    this.cluster = this.low = this.high = 0;
-  }
-
-  private get needsSorting(): boolean {
-    return this.byId && !this.isSorted && this.mode !== Mode.ordered;
+    this.listing.takeOver(this);
   }
 
   private emptyQueue(): void {
@@ -257,7 +226,8 @@ export class Walk implements ClusterHolder {
     if (pager !== undefined && pager.lull.walk !== this) this.makeRoom();
   }
 
-  private makeRoom(): void {
+  /** Lets a persistent world evict. */
+  makeRoom(): void {
     this.cluster = 0;
     this.store.trim();
     this.store.pager?.hold(this);
@@ -265,13 +235,12 @@ export class Walk implements ClusterHolder {
 
   private rewind(mode: Mode, metric: Metric | undefined): void {
     this.takeBack();
-    if (this.mode === Mode.ordered) this.orderedHits?.stop();
+    if (mode === Mode.ordered) this.listing.reset(false, this.orderedHits);
+    else this.listing.reset(this.byId, undefined);
     this.mode = mode;
     this.metric = metric;
     this.aimedAt = this.checkedAt = this.store.clock.read();
-    this.low = this.high = this.runFlags = this.listed.length = 0;
-    this.nextListed = -1;
-    this.isSorted = false;
+    this.low = this.high = this.runFlags = 0;
     if (this.excepted.length > 0) this.excepted.length = 0;
     this.emptyQueue();
   }
@@ -287,9 +256,8 @@ export class Walk implements ClusterHolder {
     if ((this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested)) review(this);
   }
 
-  private advanceInRuns(mayScan: boolean): boolean {
+  advanceInRuns(mayScan: boolean): boolean {
     if (this.runFlags & RunFlag.untested) this.test();
-
     while ((this.low | this.high) === 0) {
       if ((!mayScan && this.nextRun === this.runs.length) || !this.openRun(true)) return false;
       if (this.runFlags & RunFlag.untested) this.test();
@@ -305,48 +273,11 @@ export class Walk implements ClusterHolder {
         this.cluster = this.low = this.high = this.runFlags = 0;
         return false;
       }
-      this.nextListed = -1;
+      this.listing.next = -1;
       this.emptyQueue();
       this.scan.step(this.aim, this.filter, runs, testLanes, testLanes ? Need.pages : Need.summaries);
     }
     this.openQueued();
-    return true;
-  }
-
-  private listById(): void {
-    const { listed } = this;
-    // Ids that the walk has let go of come along.
-    if (this.nextListed >= 0) this.letGo();
-    const start = this.nextListed < 0 ? listed.length : this.nextListed;
-    listed.ids.copyWithin(0, start, listed.length);
-    listed.length -= start;
-    this.listRuns(true);
-    listed.sort();
-    this.isSorted = true;
-  }
-
-  private listRuns(mayScan: boolean): void {
-    while (this.advanceInRuns(mayScan)) {
-      this.listed.pushLanes(this.store.arena, this.cluster, this.low, this.high);
-      this.low = this.high = 0;
-    }
-    this.nextListed = 0;
-  }
-
-  private advanceInList(hint: number): boolean {
-    const { store, listed } = this;
-    while ((this.low | this.high) === 0) {
-      if (this.nextListed === listed.length && !(this.mode === Mode.ordered && this.orderedHits?.findMore(hint)))
-        return false;
-      if (store.pager !== undefined) this.makeRoom();
-      const id = listed.ids[this.nextListed++];
-      const location = store.findSurvivor(id, this.aimedAt);
-      if (location === 0 || (this.excepted.length > 0 && this.excepted.includes(id))) continue;
-      this.cluster = clusterAt(location);
-      this.low = lowBit(laneAt(location));
-      this.high = highBit(laneAt(location));
-      if (!this.isFresh) retestChanged(this);
-    }
     return true;
   }
 }
