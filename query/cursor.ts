@@ -17,8 +17,6 @@ import { PlaneSet, type Planes } from './plane-set.js';
 import { RayMetric } from './ray.js';
 import { Mode, Walk } from './walk.js';
 
-export type { FillColumns, NumericColumn, UpdateBatch };
-
 /** V8 does not inline a call with a spread. That keeps its caller small enough to be inlined into the user's code. */
 const NO_ARGUMENTS: [] = [];
 

@@ -1,6 +1,6 @@
 export type { ClusterPage, ClusterView, PageColumn } from '../query/cluster-view.js';
 export { CLUSTER_STRIDE } from '../query/cluster-view.js';
-export type { FillColumns, UpdateBatch } from '../query/cursor.js';
+export type { FillColumns, UpdateBatch } from '../query/cursor-types.js';
 export type { Hit } from '../query/hit.js';
 export type { Planes } from '../query/plane-set.js';
 export { conePlanes, type FrustumOptions, frustumPlanes } from '../query/planes.js';

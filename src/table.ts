@@ -1,4 +1,4 @@
-import type { NumericColumn, UpdateBatch } from '../query/cursor.js';
+import type { NumericColumn, UpdateBatch } from '../query/cursor-types.js';
 import { IdList } from '../query/id-list.js';
 import type { Archetype } from '../storage/archetype.js';
 import { show } from '../storage/checks.js';

@@ -2,7 +2,17 @@ import { World } from 'hinterland';
 import { expect, test } from 'vitest';
 import { open, temporaryDirectory } from './persistence/support.js';
 
-const FIELDS = { a: 'i8', b: 'u8', c: 'i16', d: 'u16', e: 'i32', f: 'u32', g: 'f32', h: 'f64', name: 'string' } as const;
+const FIELDS = {
+  a: 'i8',
+  b: 'u8',
+  c: 'i16',
+  d: 'u16',
+  e: 'i32',
+  f: 'u32',
+  g: 'f32',
+  h: 'f64',
+  name: 'string',
+} as const;
 
 test.each([1, 7, 100, 5000])('fill gives every column of every table as get does, %i hits at a time', (length) => {
   const world = new World({ cellSize: 64 });
@@ -13,13 +23,25 @@ test.each([1, 7, 100, 5000])('fill gives every column of every table as get does
   const bare = world.table('bare', { shape: 'circle' });
   for (let n = 0; n < 3000; n++) {
     const place = { x: 1e6 + ((n * 37) % 500) + 0.25, y: -((n * 91) % 300), radius: n % 3 };
-    const values = { a: -(n % 128), b: n % 256, c: -n, d: 65535 - n, e: -n * 1e5, f: 2 ** 32 - 1 - n, g: n / 4, h: n / 7 };
+    const values = {
+      a: -(n % 128),
+      b: n % 256,
+      c: -n,
+      d: 65535 - n,
+      e: -n * 1e5,
+      f: 2 ** 32 - 1 - n,
+      g: n / 4,
+      h: n / 7,
+    };
     if (n % 5 === 0) bare.spawn(place);
     else tables[n % 2].spawn({ ...place, ...values, name: `unit ${n}` });
   }
   const names = ['x', 'y', 'radius', 'category', ...Object.keys(FIELDS)];
   const columns = Object.fromEntries(
-    names.map((name, index) => [name, name === 'name' || index % 4 === 1 ? new Array(length) : new Float64Array(length)]),
+    names.map((name, index) => [
+      name,
+      name === 'name' || index % 4 === 1 ? new Array(length) : new Float64Array(length),
+    ]),
   );
   const ids = new Float64Array(length);
   const cursor = world.query().circle(1e6 + 250, -150, 240);
