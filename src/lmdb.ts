@@ -1,3 +1,4 @@
 export { openWorld } from './persistent-open.js';
 export type { OpenOptions } from './persistent-options.js';
-export type { CloseOptions, Migration, PersistentWorld, PersistentWorldStats } from './persistent-world.js';
+export type { PersistentWorldStats } from './persistent-stats.js';
+export type { CloseOptions, Migration, PersistentWorld } from './persistent-world.js';

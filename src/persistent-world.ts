@@ -1,31 +1,19 @@
 import { checkFunction, checkObject, checkOptions, show } from '../storage/checks.js';
 import type { FieldValue } from '../storage/entities.js';
 import { fail, isOutOfMemory } from '../storage/errors.js';
-import { countBits } from '../storage/lanes.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
 import { ColdCells } from '../storage/lmdb/cold-cells.js';
-import { readHead } from '../storage/lmdb/head.js';
 import { SavedMeta } from '../storage/lmdb/saved-meta.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
 import { verifyRecords } from '../storage/lmdb/verify.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkSchema, type Schema } from '../storage/schema.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
+import { type PersistentWorldStats, persistentStatsOf } from './persistent-stats.js';
 import { PersistentTables } from './persistent-tables.js';
 import type { ReplicateOf } from './schema-types.js';
-import type { WorldStats } from './stats.js';
 import type { Table } from './table.js';
 import { World } from './world.js';
-
-/** What `stats()` reports for a persistent world. Counts of cells and clusters, and their fill, are of those in memory. */
-export interface PersistentWorldStats extends WorldStats {
-  /** About how much memory the cells that are loaded take, with the writes that wait for a checkpoint. */
-  readonly residentBytes: number;
-  /** The part of that which cannot be evicted now. */
-  readonly pinnedBytes: number;
-  /** Cells whose saved entities are only on disk. */
-  readonly coldCells: number;
-}
 
 /** Converts a saved table to a schema that differs from its own. */
 export interface Migration {
@@ -130,22 +118,9 @@ export class PersistentWorld extends World {
 
   /** Moves a read-only world on to the latest checkpoint. Cursors must be aimed again, and observers see the difference. */
   refresh(): void {
-    const { store, saved } = this;
-    const { regions, records } = saved;
     this.checkpoints.checkOpen();
-    if (!this.isReadOnly) return;
     try {
-      records.tree.freeze();
-      const head = readHead(records);
-      if (head.checkpoint === saved.head.checkpoint) return;
-      store.clock.read();
-      store.advanceClock();
-      store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
-      for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
-      regions.clear();
-      Object.assign(saved.head, head);
-      this.catalog.takeFromHead();
-      saved.open();
+      if (this.isReadOnly) this.saved.refresh(() => this.catalog.takeFromHead());
     } catch (error) {
       this.checkpoints.abandon('refresh() failed; close the world and reopen it');
       throw error;
@@ -158,21 +133,8 @@ export class PersistentWorld extends World {
   }
 
   override stats(): PersistentWorldStats {
-    const { regions, head, records, loader } = this.saved;
     this.trim();
-    const stats = super.stats();
-    const { residentBytes, evictableBytes } = this.coldCells.evictor.measure();
-    const pendingBytes = records.pending.bytes;
-    const loaded = regions.grid.values().filter(({ unloaded }) => unloaded === undefined);
-    const residentEntities = loader.coldCounts.reduce((count, cold) => count - cold, this.size);
-    return {
-      ...stats,
-      tables: this.tables.length,
-      clusterFill: (stats.clusterFill * residentEntities) / Math.max(this.size, 1),
-      residentBytes: residentBytes + pendingBytes,
-      pinnedBytes: residentBytes + pendingBytes - evictableBytes,
-      coldCells: loaded.reduce((count, { cells }) => count - countBits(cells), head.cells),
-    };
+    return { ...persistentStatsOf(this.saved, this.coldCells.evictor), tables: this.tables.length };
   }
 
   /** Checks the memory, and every saved record against its checksum and the id directory. It loads no cell. */

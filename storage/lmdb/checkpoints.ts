@@ -2,6 +2,7 @@
 // promise callback, so never in the middle of a run of synchronous calls.
 
 import { fail, type HinterlandError, isOutOfMemory } from '../errors.js';
+import { type ExitListener, listenForExit, stopListening } from './at-exit.js';
 import { backUp } from './backup.js';
 import { storageFailure } from './failures.js';
 import type { SavedWorld } from './saved-world.js';
@@ -18,20 +19,9 @@ export interface CheckpointSettings {
   afterCommit(): void;
 }
 
-/** The writers that are open, which share one pair of listeners. */
-const writers = new Set<Checkpoints>();
-
-function beforeExit(): void {
-  for (const writer of writers) writer.saveBeforeExit();
-}
-
-function onExit(): void {
-  for (const writer of writers) writer.settleIds();
-}
-
 function ignore(): void {}
 
-export class Checkpoints {
+export class Checkpoints implements ExitListener {
   private readonly saved: SavedWorld;
   private readonly files: WorldFiles;
   private readonly settings: CheckpointSettings;
@@ -55,9 +45,7 @@ export class Checkpoints {
 
   /** For a world that has opened. */
   start(): void {
-    if (this.files.reservation === undefined) return;
-    if (writers.size === 0) process.on('beforeExit', beforeExit).on('exit', onExit);
-    writers.add(this);
+    if (this.isWriter) listenForExit(this);
   }
 
   checkOpen(): void {
@@ -90,7 +78,7 @@ export class Checkpoints {
 
   async backUp(path: string): Promise<void> {
     this.checkUsable();
-    const saved = this.files.reservation === undefined ? Promise.resolve() : this.enqueue();
+    const saved = this.isWriter ? this.enqueue() : Promise.resolve();
     const backup = saved.then(() => backUp(this.files.records.tree.database, path));
     this.backups.add(backup);
     await backup.finally(() => this.backups.delete(backup));
@@ -99,7 +87,7 @@ export class Checkpoints {
   /** If saving fails, the world stays open. */
   async close(saves: boolean): Promise<void> {
     if (this.closing === undefined) {
-      const isSaved = saves && this.files.reservation !== undefined;
+      const isSaved = saves && this.isWriter;
       const commandError = isSaved ? this.finishWrites() : undefined;
       if (isOutOfMemory(commandError)) throw commandError;
       this.isDue = false;
@@ -116,7 +104,7 @@ export class Checkpoints {
     this.isDue = false;
   }
 
-  saveBeforeExit(): void {
+  beforeExit(): void {
     const commandError = this.finishWrites();
     if (!this.needsSaveAtExit) return;
     this.needsSaveAtExit = false;
@@ -127,8 +115,12 @@ export class Checkpoints {
     );
   }
 
-  settleIds(): void {
+  onExit(): void {
     this.files.reservation?.settle(this.saved.store.directory.nextId);
+  }
+
+  private get isWriter(): boolean {
+    return this.files.reservation !== undefined;
   }
 
   private checkUsable(): void {
@@ -138,7 +130,7 @@ export class Checkpoints {
 
   private checkWritable(): void {
     this.checkUsable();
-    if (this.files.reservation === undefined) fail('READ_ONLY', `${this.files.directory} was opened with readOnly`);
+    if (!this.isWriter) fail('READ_ONLY', `${this.files.directory} was opened with readOnly`);
   }
 
   private finishWrites(): unknown {
@@ -195,8 +187,8 @@ export class Checkpoints {
     await Promise.allSettled([this.idle, ...this.backups]);
     this.cancelTimer();
     this.abandon('this world has been closed');
-    this.settleIds();
-    if (writers.delete(this) && writers.size === 0) process.off('beforeExit', beforeExit).off('exit', onExit);
+    this.onExit();
+    stopListening(this);
     await this.files.close();
   }
 }

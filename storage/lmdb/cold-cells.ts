@@ -1,27 +1,24 @@
 // The engine's `Pager`: answers its questions about what is not in the arena, and hears of what changes.
 
 import type { Archetype } from '../archetype.js';
-import { fail, HinterlandError } from '../errors.js';
+import { fail } from '../errors.js';
 import { childBit } from '../grid.js';
-import { clusterAt, nextLane } from '../lanes.js';
+import { clusterAt } from '../lanes.js';
 import { Cluster, Flag } from '../layout.js';
-import { idAt } from '../page.js';
 import { type ClusterHolder, type Lull, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
 import type { Place } from '../place.js';
 import type { Store } from '../store.js';
 import type { Checkpoints } from './checkpoints.js';
-import { Evictor, regionsUnder } from './evictor.js';
+import { firstIdOf, isUnloaded, listClusters } from './clusters-in-memory.js';
+import { Evictor } from './evictor.js';
 import { NOWHERE } from './id-changes.js';
+import { loadAhead } from './load-ahead.js';
 import { PlaneMap } from './plane-map.js';
 import { Readers } from './readers.js';
-import { listClusters, Region } from './region.js';
+import { Region } from './region.js';
 import type { Regions } from './regions.js';
 import type { SavedWorld } from './saved-world.js';
 import { Entry } from './summary.js';
-
-/** An observer's surroundings are loaded as they will be this many polls on, up to a region's width away. */
-const POLLS_AHEAD = 16;
-const MAX_REGIONS_AHEAD = 64;
 
 export class ColdCells implements Pager {
   readonly lull: Lull;
@@ -116,12 +113,8 @@ export class ColdCells implements Pager {
     this.lull.walk = undefined;
   }
 
-  /** The id of its first entity. */
   idOf(cluster: number): number {
-    const { arena } = this.store;
-    const { i32 } = arena;
-    const lane = nextLane(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 0);
-    return idAt(arena, cluster, i32[cluster + Cluster.flags] & Flag.unloaded ? 0 : lane);
+    return firstIdOf(this.store.arena, cluster);
   }
 
   open(id: number): number {
@@ -141,9 +134,8 @@ export class ColdCells implements Pager {
       return;
     }
     const visited = new PlaneMap<Region>();
-    for (const { x, y, unloaded } of regions.grid.values())
-      if (unloaded === undefined) visited.add(new Region(x, y, false));
-    visit(store.clusters.list(table).filter((cluster) => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)));
+    for (const { x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(x, y));
+    visit(store.clusters.list(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
     for (const [x, y] of this.saved.atlas.regions()) {
       if (visited.get(x, y) !== undefined || !this.mayHold(x, y, table)) continue;
       store.trim();
@@ -169,7 +161,7 @@ export class ColdCells implements Pager {
       this.evictor.reconsider();
     } else viewers.set(viewer, surroundings);
     if (surroundings !== undefined && before !== undefined && this.regions.hasCold)
-      this.loadAhead(before, surroundings);
+      loadAhead(this.saved, before, surroundings);
   }
 
   beginSearch(): void {
@@ -204,35 +196,9 @@ export class ColdCells implements Pager {
   private mayHold(x: number, y: number, table: Archetype): boolean {
     const { loader, records } = this.saved;
     if (this.regions.grid.get(x, y) !== undefined) return true;
-    loader.summary.read(records, new Region(x, y, false));
+    loader.summary.read(records, new Region(x, y));
     for (let entry = 0; entry < loader.summary.length; entry += Entry.bytes)
       if (loader.layoutAt(entry).table === table) return true;
     return false;
-  }
-
-  /** Loads at most one region, so that the cost is spread over the polls. */
-  private loadAhead(before: Surroundings, now: Surroundings): void {
-    const { store, regions } = this;
-    const limit = store.arena.cellSize * 4;
-    const lead = (step: number): number => Math.min(Math.max(step * POLLS_AHEAD, -limit), limit);
-    const dx = lead(now.minX - before.minX);
-    const dy = lead(now.minY - before.minY);
-    if (dx === 0 && dy === 0) return;
-    const ahead = { minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
-    const { minX, minY, maxX, maxY } = regionsUnder(ahead, store);
-    if (!((maxX - minX + 1) * (maxY - minY + 1) <= MAX_REGIONS_AHEAD && Math.max(-minX, -minY, maxX, maxY) < 2 ** 29))
-      return;
-    try {
-      for (let y = minY; y <= maxY; y++) {
-        for (let x = minX; x <= maxX; x++) {
-          const region = regions.grid.get(x, y);
-          if (region !== undefined) region.usedAt = regions.loads;
-          else if (this.saved.atlas.nodeAt(x, y, 1) !== 0) return void regions.require(x, y);
-        }
-      }
-    } catch (error) {
-      // The poll that needs the region will report it.
-      if (!(error instanceof HinterlandError)) throw error;
-    }
   }
 }

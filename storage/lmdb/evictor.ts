@@ -1,10 +1,11 @@
 // Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
 
 import { isEmpty } from '../page.js';
-import type { Surroundings } from '../pager.js';
 import type { Store } from '../store.js';
+import { bytesOf } from './clusters-in-memory.js';
 import type { Readers } from './readers.js';
-import { bytesOf, type Region } from './region.js';
+import { REGION_BYTES, type Region } from './region.js';
+import { RegionRange } from './region-range.js';
 import type { Regions } from './regions.js';
 
 /** The rest of the budget goes on gaps in the heap, on maps as they double, and on garbage. */
@@ -13,19 +14,6 @@ const SLACK = 1 / 8;
 const MIN_SHED_BYTES = 2 ** 15;
 /** A page that `openCluster` has lent stays until the next write, or until this many others have been lent. */
 const LENT_PAGES = 16;
-
-/** The first and last regions, inclusive. */
-export function regionsUnder({ minX, minY, maxX, maxY }: Surroundings, { arena, grid }: Store): Surroundings {
-  const regionOf = (coordinate: number, margin: number): number =>
-    Math.floor((coordinate * arena.cellsPerUnit + margin) / 4);
-  const reach = grid.reachCells;
-  return {
-    minX: regionOf(minX, -reach),
-    minY: regionOf(minY, -reach),
-    maxX: regionOf(maxX, reach),
-    maxY: regionOf(maxY, reach),
-  };
-}
 
 export class Evictor {
   private readonly store: Store;
@@ -87,8 +75,8 @@ export class Evictor {
   measure(): { residentBytes: number; evictableBytes: number } {
     const { store, regions } = this;
     const perEntity = this.directoryBytesPerEntity;
-    let residentBytes = store.directory.bytes + (regions.grid.size + regions.oversized.size) * bytesOf(store, []);
-    for (const table of store.tables) residentBytes += bytesOf(store, store.clusters.list(table)) - bytesOf(store, []);
+    let residentBytes = store.directory.bytes + (regions.grid.size + regions.oversized.size) * REGION_BYTES;
+    for (const table of store.tables) residentBytes += bytesOf(store, store.clusters.list(table));
     const evictable = this.findEvictable(this.readers.knownClusters());
     const evictableBytes = evictable.reduce((sum, { bytes, entities }) => sum + bytes + entities * perEntity, 0);
     return { residentBytes, evictableBytes: Math.min(Math.round(evictableBytes), residentBytes) };
@@ -96,9 +84,7 @@ export class Evictor {
 
   /** Ids that lie far apart cost more than their entities' pages, so the directory counts too. */
   private get directoryBytesPerEntity(): number {
-    const { store } = this;
-    const cold = store.tables.reduce((sum, table) => sum + (store.pager?.coldCount(table) ?? 0), 0);
-    return store.directory.bytes / Math.max(store.size - cold, 1);
+    return this.store.directory.bytes / Math.max(this.store.size - this.regions.coldEntities, 1);
   }
 
   private get cleanBytes(): number {
@@ -142,14 +128,9 @@ export class Evictor {
     const pinned = new Set<Region | undefined>(this.lent);
     for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
     for (const surroundings of this.readers.viewers.values()) {
-      const { minX, minY, maxX, maxY } = regionsUnder(surroundings, store);
-      if (!(minX <= maxX && minY <= maxY)) continue;
-      if ((maxX - minX + 1) * (maxY - minY + 1) <= clean.length && Math.max(-minX, -minY, maxX, maxY) < 2 ** 31) {
-        for (let y = minY; y <= maxY; y++) for (let x = minX; x <= maxX; x++) pinned.add(regions.grid.get(x, y));
-      } else {
-        for (const region of clean)
-          if (region.x >= minX && region.x <= maxX && region.y >= minY && region.y <= maxY) pinned.add(region);
-      }
+      const range = new RegionRange(store, surroundings);
+      if (range.size <= clean.length) range.forEach((x, y) => void pinned.add(regions.grid.get(x, y)));
+      else for (const region of clean) if (range.includes(region)) pinned.add(region);
     }
     return clean.filter((region) => !pinned.has(region));
   }

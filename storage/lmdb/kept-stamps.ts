@@ -6,6 +6,7 @@ import { hasLane } from '../lanes.js';
 import { Cluster, Lane, Recent } from '../layout.js';
 import { wordColumn } from '../page.js';
 import type { Store } from '../store.js';
+import { firstIdOf } from './clusters-in-memory.js';
 import { LaneList } from './lane-list.js';
 import { type Placed, PlaneMap } from './plane-map.js';
 import type { Region } from './region.js';
@@ -77,7 +78,7 @@ export class KeptStamps {
   }
 
   private idOf(cluster: number): number {
-    return this.store.pager?.idOf(cluster) as number;
+    return firstIdOf(this.store.arena, cluster);
   }
 
   private read(cluster: number): number[] {

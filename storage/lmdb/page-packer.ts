@@ -30,6 +30,11 @@ export class PagePacker {
     this.store = store;
   }
 
+  prefetch(cluster: number): void {
+    const { geometryOffset, laneBytes } = this.store.tableOf(cluster);
+    this.store.arena.kernels.touchForPacking(cluster, geometryOffset, laneBytes);
+  }
+
   /** An empty record has room for any cluster, and so has the stage. */
   hasRoomFor(cluster: number, { rowBytes }: Layout): boolean {
     return this.length === 0 || this.length + rowBytes * entityCount(this.store.arena.i32, cluster) <= PART_BYTES;

@@ -2,38 +2,24 @@
 //
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
-import { type Archetype, Kind } from '../archetype.js';
+import type { Archetype } from '../archetype.js';
 import { pageWords } from '../clusters.js';
-import { fail } from '../errors.js';
 import { Filing } from '../filing.js';
 import { blockAt, slotWord } from '../index-block.js';
-import { locationOf } from '../lanes.js';
-import { Block, BlockColumn, Cluster, ColumnType, Flag, Lane } from '../layout.js';
-import { byteColumn, doubleColumn, entityCount, idAt, originOf, wordColumn, writeNumber } from '../page.js';
-import type { FieldType } from '../schema.js';
+import { Block, BlockColumn, Cluster, Flag, Lane } from '../layout.js';
+import { doubleColumn, entityCount, idAt } from '../page.js';
 import type { Store } from '../store.js';
-import { Bytes } from './bytes.js';
+import { forEachBlob, isUnloaded } from './clusters-in-memory.js';
 import { LaneList } from './lane-list.js';
-import { ID_BYTES, type Layout, type Layouts, type SavedColumn } from './layouts.js';
+import type { Layout, Layouts } from './layouts.js';
+import { PageUnpacker } from './page-unpacker.js';
 import type { Records } from './records.js';
-import { forEachBlob, type Region } from './region.js';
+import type { Region } from './region.js';
 import { Entry, Role, readSound, Summary } from './summary.js';
 
 /** Outweighs the rounding of a box from world units to f32 cells. */
 const BOX_PADDING_CELLS = 2 ** -19;
 const BOX_PADDING_SHARE = 2 ** -22;
-
-/** For the types that a field may have had before it was widened. */
-const READERS: Partial<Record<FieldType, (view: DataView, at: number) => number>> = {
-  i8: (view, at) => view.getInt8(at),
-  u8: (view, at) => view.getUint8(at),
-  i16: (view, at) => view.getInt16(at, true),
-  u16: (view, at) => view.getUint16(at, true),
-  i32: (view, at) => view.getInt32(at, true),
-  u32: (view, at) => view.getUint32(at, true),
-  f32: (view, at) => view.getFloat32(at, true),
-  entity: (view, at) => view.getFloat64(at, true),
-};
 
 export class RegionLoader {
   /** By ordinal: how many entities are saved and not in the directory. */
@@ -43,18 +29,21 @@ export class RegionLoader {
   private readonly records: Records;
   private readonly layouts: Layouts;
   private readonly filing: Filing;
-  private readonly pages = new Bytes();
+  private readonly unpacker: PageUnpacker;
   private readonly lanes = new LaneList();
   private readonly depths = new Int32Array(3);
   private readonly keptBody = new Float64Array(6);
-  /** Where the content of the next string or bytes starts in `pages`. */
-  private blobsAt = 0;
 
   constructor(store: Store, records: Records, layouts: Layouts) {
     this.store = store;
     this.records = records;
     this.layouts = layouts;
+    this.unpacker = new PageUnpacker(store);
     this.filing = new Filing(store.arena, store.heap, store.clusters, store.repairQueue);
+  }
+
+  get coldEntities(): number {
+    return this.coldCounts.reduce((sum, count) => sum + count, 0);
   }
 
   /** Creates the clusters with `Flag.unloaded`. If it throws, it has changed nothing. */
@@ -88,10 +77,9 @@ export class RegionLoader {
         if (only !== undefined && layout.table !== only) continue;
         if (part !== summary.word(entry, Entry.part)) {
           part = summary.word(entry, Entry.part);
-          readSound(this.records, region, region.partKey(part), this.pages);
+          readSound(this.records, region, region.partKey(part), this.unpacker.pages);
         }
-        this.lanes.set(summary.word(entry, Entry.slots), summary.word(entry, Entry.slots + 4));
-        const capacity = this.lanes.lanes[this.lanes.count - 1] + 1;
+        const capacity = summary.capacityAt(entry);
         this.fill(region, clusters[index++] ?? this.create(region, entry, capacity, clusters), entry, layout, capacity);
       }
     } catch (error) {
@@ -128,11 +116,11 @@ export class RegionLoader {
     const { table } = this.layoutAt(entry);
     place.flags = 0;
     for (let axis = 0; axis < 3; axis++) {
-      place.key[axis] = summary.word(entry, Entry.cell + axis * 4);
+      place.key[axis] = summary.cellAt(entry, axis);
       place.spot[axis] = summary.view.getUint16(entry + Entry.spot + axis * 2, true);
       depths[axis] = summary.u8[entry + Entry.depths + axis];
     }
-    if (region.members !== undefined) {
+    if (region.isOversized) {
       // An f32 body must stay near its cluster's origin; any other is filed by its size.
       if (!table.isF32) this.locateFirstBody(table, entry);
       place.flags |= Flag.oversized;
@@ -141,8 +129,8 @@ export class RegionLoader {
     clusters.push(cluster);
     const { i32 } = store.arena;
     i32[cluster + Cluster.flags] |= Flag.unloaded | Flag.retired | Flag.overflow;
-    i32[cluster + Cluster.occupancyLow] = summary.word(entry, Entry.slots);
-    i32[cluster + Cluster.occupancyHigh] = summary.word(entry, Entry.slots + 4);
+    i32[cluster + Cluster.occupancyLow] = summary.word(entry, Entry.slotsLow);
+    i32[cluster + Cluster.occupancyHigh] = summary.word(entry, Entry.slotsHigh);
     store.clusters.addCategory(cluster, summary.word(entry, Entry.categoryUnion));
     i32[cluster + Cluster.categoryIntersection] = summary.word(entry, Entry.categoryIntersection);
     const role = summary.u8[entry + Entry.role];
@@ -154,8 +142,7 @@ export class RegionLoader {
 
   private locateFirstBody(table: Archetype, entry: number): void {
     const { body } = this.store.arena;
-    const ids = this.summary.word(entry, Entry.offset) / 8;
-    for (const { index } of table.geometry) body[index] = this.pages.f64[ids + (index + 1) * this.lanes.count];
+    this.unpacker.readFirstBody(table, this.summary.word(entry, Entry.offset), this.summary.countAt(entry), body);
     this.filing.place.locateBody(table, body);
   }
 
@@ -168,9 +155,9 @@ export class RegionLoader {
     f64[doubleColumn(i32, cluster, Lane.id)] = summary.double(entry, Entry.firstId);
     const slot = i32[cluster + Cluster.indexSlot];
     for (let axis = 0; axis < table.axes; axis++) {
-      const start = i32[blockAt(slot) + Block.cell + axis] * cellSize;
-      const min = (summary.double(entry, Entry.min + axis * 8) - start) / cellSize;
-      const max = (summary.double(entry, Entry.max + axis * 8) - start) / cellSize;
+      const cell = i32[blockAt(slot) + Block.cell + axis];
+      const min = summary.sideAt(entry, Entry.min, axis, cell, cellSize);
+      const max = summary.sideAt(entry, Entry.max, axis, cell, cellSize);
       f32[slotWord(i32, slot, BlockColumn.min + axis)] = min - BOX_PADDING_CELLS - Math.abs(min) * BOX_PADDING_SHARE;
       f32[slotWord(i32, slot, BlockColumn.max + axis)] = max + BOX_PADDING_CELLS + Math.abs(max) * BOX_PADDING_SHARE;
     }
@@ -181,7 +168,7 @@ export class RegionLoader {
   private empty(table: Archetype, cluster: number): void {
     const { store, lanes } = this;
     const { arena, directory } = store;
-    if (arena.i32[cluster + Cluster.flags] & Flag.unloaded) return;
+    if (isUnloaded(arena.i32, cluster)) return;
     forEachBlob(store, table, cluster, (blob) => store.blobs.free(blob));
     lanes.read(arena.i32, cluster);
     for (let row = 0; row < lanes.count; row++) {
@@ -193,58 +180,19 @@ export class RegionLoader {
   }
 
   private fill(region: Region, cluster: number, entry: number, layout: Layout, capacity: number): void {
-    const { store, pages } = this;
-    const { arena, directory } = store;
-    const { table, columns, rowBytes } = layout;
-    const { lanes, count } = this.lanes;
+    const { store, unpacker } = this;
+    const { arena } = store;
+    const { table } = layout;
     if (capacity > arena.i32[cluster + Cluster.capacity]) store.clusters.grow(table, cluster, capacity);
     // Zero is the oldest stamp, and the value of a field that has been added since.
     const page = arena.i32[cluster + Cluster.page];
     arena.i32.fill(0, page, page + pageWords(table, arena.i32[cluster + Cluster.capacity]));
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
-    this.coldCounts[table.ordinal] -= count;
+    this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
 
-    let at = this.summary.word(entry, Entry.offset);
-    const ids = doubleColumn(arena.i32, cluster, Lane.id);
-    for (let row = 0; row < count; row++) {
-      const id = pages.f64[at / 8 + row];
-      const word = directory.prepare(id);
-      if (arena.i32[word] !== 0) fail('CORRUPT', `${region.describe()} hold a second entity ${id}`);
-      arena.i32[word] = locationOf(cluster, lanes[row]);
-      arena.f64[ids + lanes[row]] = id;
-    }
-    this.blobsAt = at + rowBytes * count;
-    at += ID_BYTES * count;
-    for (const saved of columns) {
-      this.fillColumn(cluster, saved, at);
-      at += saved.bytes * count;
-    }
+    unpacker.unpack(region, cluster, layout, this.summary.word(entry, Entry.offset));
     store.clusters.refit(cluster, (1 << table.geometry.length) - 1);
     if ((arena.i32[cluster + Cluster.flags] & (Flag.retired | Flag.overflow)) === Flag.retired)
       store.repairQueue.add(cluster);
-  }
-
-  private fillColumn(cluster: number, { type, bytes, column }: SavedColumn, at: number): void {
-    const { pages } = this;
-    const { arena, blobs } = this.store;
-    const { lanes, count } = this.lanes;
-    if (column.type === ColumnType.lattice) {
-      const origin = column.axis < 0 ? 0 : originOf(arena, cluster, column.axis);
-      const values = wordColumn(arena.i32, cluster, column.offset);
-      for (let row = 0; row < count; row++) arena.f32[values + lanes[row]] = pages.f64[at / 8 + row] - origin;
-    } else if (column.kind >= Kind.string) {
-      for (let row = 0; row < count; row++) {
-        const start = this.blobsAt;
-        this.blobsAt += pages.i32[at / 4 + row];
-        if (this.blobsAt > start)
-          writeNumber(arena, cluster, lanes[row], column, blobs.store(pages.u8.subarray(start, this.blobsAt)));
-      }
-    } else if (type === column.fieldType) {
-      this.lanes.scatter(pages, at, arena, byteColumn(arena.i32, cluster, column.offset), bytes);
-    } else {
-      const read = READERS[type] as (view: DataView, at: number) => number;
-      for (let row = 0; row < count; row++)
-        writeNumber(arena, cluster, lanes[row], column, read(pages.view, at + row * bytes));
-    }
   }
 }

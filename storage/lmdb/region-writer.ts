@@ -2,11 +2,10 @@
 
 import { HOME_REACH } from '../clusters.js';
 import { worldSide } from '../index-block.js';
-import { nextLane } from '../lanes.js';
 import { BlockColumn, Cluster, Flag } from '../layout.js';
-import { idAt } from '../page.js';
 import { Place } from '../place.js';
 import type { Store } from '../store.js';
+import { firstIdOf } from './clusters-in-memory.js';
 import { type IdChanges, NOWHERE } from './id-changes.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PagePacker } from './page-packer.js';
@@ -35,13 +34,10 @@ export class RegionWriter {
   /** The id book knows the world as it was at the stamp `since`. Returns the summary, which lasts until the next call. */
   write(region: Region, clusters: readonly number[], since: number): Summary {
     const { store, records, summary, pages } = this;
-    const place = region.members === undefined ? this.ids.addPlace(region.x, region.y) : NOWHERE;
+    const place = region.isOversized ? NOWHERE : this.ids.addPlace(region.x, region.y);
     summary.length = 0;
     let part = 0;
-    for (const cluster of clusters) {
-      const { geometryOffset, laneBytes } = store.tableOf(cluster);
-      store.arena.kernels.touchForPacking(cluster, geometryOffset, laneBytes);
-    }
+    for (const cluster of clusters) pages.prefetch(cluster);
     for (const cluster of clusters) {
       const layout = this.layouts.presentOf(store.tableOf(cluster));
       if (!pages.hasRoomFor(cluster, layout)) records.pending.put(region.partKey(part++), pages.take());
@@ -76,9 +72,9 @@ export class RegionWriter {
     const high = i32[cluster + Cluster.occupancyHigh];
     const flags = i32[cluster + Cluster.flags];
     const role = flags & Flag.overflow ? Role.setAside : flags & Flag.retired ? Role.draining : Role.takesArrivals;
-    view.setFloat64(entry + Entry.firstId, idAt(arena, cluster, nextLane(low, high, 0)), true);
-    view.setInt32(entry + Entry.slots, low, true);
-    view.setInt32(entry + Entry.slots + 4, high, true);
+    view.setFloat64(entry + Entry.firstId, firstIdOf(arena, cluster), true);
+    view.setInt32(entry + Entry.slotsLow, low, true);
+    view.setInt32(entry + Entry.slotsHigh, high, true);
     view.setInt32(entry + Entry.categoryUnion, i32[cluster + Cluster.categoryUnion], true);
     view.setInt32(entry + Entry.categoryIntersection, i32[cluster + Cluster.categoryIntersection], true);
     view.setInt32(entry + Entry.layout, layout.id, true);

@@ -1,23 +1,16 @@
 // A region is 4 x 4 cells: the unit of saving, loading and eviction. A cluster belongs to the region of the cell whose
 // index holds it, wherever its entities have strayed. Oversized clusters have regions of their own, which stay resident.
 
-import type { Archetype } from '../archetype.js';
-import { pageWords } from '../clusters.js';
-import { childAt, slotOf } from '../index-block.js';
-import { Block, Cluster, Flag } from '../layout.js';
-import { entityCount, forEachLane, readNumber } from '../page.js';
+import { entityCount } from '../page.js';
 import type { Store } from '../store.js';
+import { bytesOf, listClusters } from './clusters-in-memory.js';
 import type { Placed } from './plane-map.js';
 
 export const SUMMARY_PREFIX = 'summary/';
 export const PAGES_PREFIX = 'pages/';
 export const OVERSIZED_PREFIX = 'oversized/';
 /** The object itself and its entry in a map. */
-const REGION_BYTES = 256;
-/** A header, an index entry, and a share of the cell's and the partition's map entries. */
-const CLUSTER_BYTES = 384;
-/** The heap rounds every string up. */
-const BLOB_BYTES = 36;
+export const REGION_BYTES = 256;
 
 export class Region implements Placed<Region> {
   readonly x: number;
@@ -41,10 +34,14 @@ export class Region implements Placed<Region> {
   /** The clock's time at its last write in this process. */
   writtenAt = 0;
 
-  constructor(x: number, y: number, isOversized: boolean) {
+  constructor(x: number, y: number, isOversized = false) {
     this.x = x;
     this.y = y;
     this.members = isOversized ? new Set() : undefined;
+  }
+
+  get isOversized(): boolean {
+    return this.members !== undefined;
   }
 
   /** Whether its pages are in memory too. */
@@ -61,9 +58,7 @@ export class Region implements Placed<Region> {
   }
 
   describe(): string {
-    return this.members === undefined
-      ? describeCells(this.x, this.y, 1)
-      : `the oversized bodies of group ${this.x},${this.y}`;
+    return this.isOversized ? `the oversized bodies of group ${this.x},${this.y}` : describeCells(this.x, this.y, 1);
   }
 
   /** Its clusters, but for those of tables that are never saved. */
@@ -78,51 +73,17 @@ export class Region implements Placed<Region> {
   }
 
   weigh(store: Store, clusters: readonly number[]): void {
-    this.bytes = bytesOf(store, clusters);
+    this.bytes = REGION_BYTES + bytesOf(store, clusters);
     this.entities = 0;
-    if (this.unloaded === undefined)
-      for (const cluster of clusters) this.entities += entityCount(store.arena.i32, cluster);
+    if (this.isLoaded) for (const cluster of clusters) this.entities += entityCount(store.arena.i32, cluster);
   }
 
   private get name(): string {
-    return `${this.members === undefined ? '' : OVERSIZED_PREFIX}${this.x},${this.y}`;
+    return `${this.isOversized ? OVERSIZED_PREFIX : ''}${this.x},${this.y}`;
   }
 }
 
 export function describeCells(x: number, y: number, level: number): string {
   const width = 4 ** level;
   return `cells (${x * width}, ${y * width}) to (${(x + 1) * width - 1}, ${(y + 1) * width - 1})`;
-}
-
-export function listClusters(i32: Int32Array, block: number, clusters: number[]): number[] {
-  for (let entry = 0; entry < i32[block + Block.count]; entry++) {
-    const child = childAt(i32, slotOf(block, entry));
-    if (i32[block + Block.height] > 0) listClusters(i32, child, clusters);
-    else clusters.push(child);
-  }
-  return clusters;
-}
-
-export function forEachBlob({ arena }: Store, table: Archetype, cluster: number, visit: (blob: number) => void): void {
-  if (table.blobs.length === 0 || arena.i32[cluster + Cluster.flags] & Flag.unloaded) return;
-  forEachLane(arena.i32, cluster, (lane) => {
-    for (const column of table.blobs) {
-      const blob = readNumber(arena, cluster, lane, column);
-      if (blob !== 0) visit(blob);
-    }
-  });
-}
-
-/** About what a region of these clusters takes up in memory, apart from the id directory. */
-export function bytesOf(store: Store, clusters: Iterable<number>): number {
-  let bytes = REGION_BYTES;
-  const addBlob = (blob: number): void => {
-    bytes += store.blobs.view(blob).length + BLOB_BYTES;
-  };
-  for (const cluster of clusters) {
-    const table = store.tableOf(cluster);
-    bytes += pageWords(table, store.arena.i32[cluster + Cluster.capacity]) * 4 + CLUSTER_BYTES;
-    forEachBlob(store, table, cluster, addBlob);
-  }
-  return bytes;
 }

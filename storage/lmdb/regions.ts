@@ -46,6 +46,10 @@ export class Regions {
     this.keptStamps = new KeptStamps(store);
   }
 
+  get coldEntities(): number {
+    return this.loader.coldEntities;
+  }
+
   /** For a live cluster. One of a table that is never saved may have no region. */
   of(cluster: number): Region | undefined {
     const { i32 } = this.store.arena;
@@ -75,9 +79,8 @@ export class Regions {
       region.usedAt = this.loads;
       return region;
     }
-    if (region !== undefined || this.atlas.nodeAt(x, y, 1) !== 0)
-      return this.loadPages(region ?? new Region(x, y, false));
-    const empty = this.grid.add(new Region(x, y, false));
+    if (region !== undefined || this.atlas.nodeAt(x, y, 1) !== 0) return this.loadPages(region ?? new Region(x, y));
+    const empty = this.grid.add(new Region(x, y));
     this.reweigh(empty, []);
     return empty;
   }
@@ -87,7 +90,7 @@ export class Regions {
     // Stamps lie in the pages.
     if (this.keptStamps.has(x, y)) this.require(x, y);
     else {
-      const region = new Region(x, y, false);
+      const region = new Region(x, y);
       region.unloaded = this.loader.loadSummary(region);
       this.noteLoaded(this.grid.add(region), region.unloaded);
     }
@@ -101,14 +104,14 @@ export class Regions {
   /** For a clean region. */
   evict(region: Region): void {
     const clusters = region.clusters(this.store);
-    if (region.members === undefined) this.keptStamps.keep(region, clusters);
+    if (!region.isOversized) this.keptStamps.keep(region, clusters);
     for (const cluster of clusters) this.loader.unload(cluster);
     this.remove(region);
     this.recount();
   }
 
   evictSummaries(): void {
-    for (const region of this.grid.values()) if (region.unloaded !== undefined) this.evict(region);
+    for (const region of this.grid.values()) if (!region.isLoaded) this.evict(region);
   }
 
   /** Takes a table's clusters out while `change` runs, and brings them back as new entities. All must be clean. */
@@ -122,7 +125,7 @@ export class Regions {
     for (const region of regions) {
       const loaded = loader.loadPages(region, changed);
       for (const cluster of loaded) this.keptStamps.renew(cluster, store.clock.now);
-      this.noteLoaded(region, region.members === undefined ? region.clusters(store) : loaded);
+      this.noteLoaded(region, region.isOversized ? loaded : region.clusters(store));
       region.writtenAt = store.clock.now;
     }
   }
@@ -151,7 +154,7 @@ export class Regions {
   /** After each load and eviction. */
   recount(): void {
     this.ready.clear();
-    this.hasCold = this.loader.coldCounts.some((count) => count > 0);
+    this.hasCold = this.loader.coldEntities > 0;
   }
 
   private loadPages(region: Region): Region {
@@ -173,7 +176,7 @@ export class Regions {
     this.loader.summary.measure(region, this.store.arena.cellSize);
     region.usedAt = ++this.loads;
     this.lastLoaded = region;
-    if (region.members !== undefined) for (const cluster of clusters) this.enrol(cluster, region);
+    if (region.isOversized) for (const cluster of clusters) this.enrol(cluster, region);
     this.reweigh(region, clusters);
     this.recount();
   }
@@ -195,7 +198,7 @@ export class Regions {
 
   private remove(region: Region): void {
     this.count(region, -1);
-    (region.members === undefined ? this.grid : this.oversized).delete(region);
+    (region.isOversized ? this.oversized : this.grid).delete(region);
   }
 
   private reweigh(region: Region, clusters: readonly number[]): void {
@@ -205,8 +208,8 @@ export class Regions {
   }
 
   /** Only the clean regions of the grid count against the budget. */
-  private count({ members, isDirty, bytes, entities }: Region, sign: number): void {
-    if (members !== undefined || isDirty) return;
+  private count({ isOversized, isDirty, bytes, entities }: Region, sign: number): void {
+    if (isOversized || isDirty) return;
     this.lull.walk = undefined;
     this.cleanBytes += sign * bytes;
     this.cleanEntities += sign * entities;

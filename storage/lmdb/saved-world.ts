@@ -6,7 +6,7 @@ import { Global } from '../globals.js';
 import { countBits } from '../lanes.js';
 import type { Store } from '../store.js';
 import { ATLAS_PREFIX, Atlas } from './atlas.js';
-import { encodeHead, HEAD_KEY, type Head, noTotals } from './head.js';
+import { encodeHead, HEAD_KEY, type Head, noTotals, readHead } from './head.js';
 import { ID_PREFIX, IdBook } from './id-book.js';
 import { Layouts } from './layouts.js';
 import type { Records } from './records.js';
@@ -64,6 +64,22 @@ export class SavedWorld {
     this.stagedAt = store.clock.read();
   }
 
+  /** Moves a read-only world on to the latest commit. `declareTables` runs while the arena is empty. */
+  refresh(declareTables: () => void): void {
+    const { store, regions, records } = this;
+    records.tree.freeze();
+    const head = readHead(records);
+    if (head.checkpoint === this.head.checkpoint) return;
+    store.clock.read();
+    store.advanceClock();
+    store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
+    for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
+    regions.clear();
+    Object.assign(this.head, head);
+    declareTables();
+    this.open();
+  }
+
   /** If it throws, it can be run again. */
   stage(): void {
     const { store, regions, head, records } = this;
@@ -106,14 +122,14 @@ export class SavedWorld {
     this.count(region, -1);
     summary.measure(region, this.store.arena.cellSize);
     this.count(region, 1);
-    if (region.members === undefined) this.atlas.set(region.x, region.y, 1, region.cells);
+    if (!region.isOversized) this.atlas.set(region.x, region.y, 1, region.cells);
     region.weigh(this.store, clusters);
   }
 
-  private count({ members, parts, cells, overhang }: Region, sign: number): void {
+  private count({ isOversized, parts, cells, overhang }: Region, sign: number): void {
     const { head } = this;
     if (parts === 0) return;
-    if (members !== undefined) head.oversizedRegions += sign;
+    if (isOversized) head.oversizedRegions += sign;
     else {
       head.regions += sign;
       head.cells += sign * countBits(cells);

@@ -18,7 +18,8 @@ export const enum Entry {
   /** Three i32. */
   cell = 56,
   /** Two u32: the slots that its entities had, which a reader may have been told. */
-  slots = 68,
+  slotsLow = 68,
+  slotsHigh = 72,
   categoryUnion = 76,
   categoryIntersection = 80,
   layout = 84,
@@ -55,20 +56,34 @@ export class Summary extends Bytes {
     return this.view.getFloat64(entry + field, true);
   }
 
+  cellAt(entry: number, axis: number): number {
+    return this.word(entry, Entry.cell + axis * 4);
+  }
+
+  /** One side of its box, in cells from the start of `cell`. */
+  sideAt(entry: number, side: Entry.min | Entry.max, axis: number, cell: number, cellSize: number): number {
+    return (this.double(entry, side + axis * 8) - cell * cellSize) / cellSize;
+  }
+
   countAt(entry: number): number {
-    return countLanes(this.word(entry, Entry.slots), this.word(entry, Entry.slots + 4));
+    return countLanes(this.word(entry, Entry.slotsLow), this.word(entry, Entry.slotsHigh));
+  }
+
+  /** One past its last slot. */
+  capacityAt(entry: number): number {
+    const high = this.word(entry, Entry.slotsHigh);
+    return high === 0 ? 32 - Math.clz32(this.word(entry, Entry.slotsLow)) : 64 - Math.clz32(high);
   }
 
   /** Tells the region what this summary makes of it. */
   measure(region: Region, cellSize: number): void {
     region.parts = this.length === 0 ? 0 : this.word(this.length - Entry.bytes, Entry.part) + 1;
     region.cells = region.overhang = 0;
-    for (let entry = 0; entry < this.length && region.members === undefined; entry += Entry.bytes) {
-      region.cells |= childBit(this.word(entry, Entry.cell), this.word(entry, Entry.cell + 4));
+    for (let entry = 0; entry < this.length && !region.isOversized; entry += Entry.bytes) {
+      region.cells |= childBit(this.cellAt(entry, 0), this.cellAt(entry, 1));
       for (let axis = 0; axis < 2; axis++) {
-        const start = this.word(entry, Entry.cell + axis * 4) * cellSize;
-        const before = (start - this.double(entry, Entry.min + axis * 8)) / cellSize;
-        const beyond = (this.double(entry, Entry.max + axis * 8) - start) / cellSize - 1;
+        const before = -this.sideAt(entry, Entry.min, axis, this.cellAt(entry, axis), cellSize);
+        const beyond = this.sideAt(entry, Entry.max, axis, this.cellAt(entry, axis), cellSize) - 1;
         region.overhang = Math.max(region.overhang, Math.ceil(Math.max(before, beyond) * OVERHANG_STEPS));
       }
     }

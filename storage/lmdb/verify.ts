@@ -55,7 +55,7 @@ class Census {
       if (pages.f64[first] !== summary.double(entry, Entry.firstId))
         fail('CORRUPT', `${region.describe()} disagree with their summary`);
       sizes.set(layout, (sizes.get(layout) ?? 0) + count);
-      for (let row = 0; row < count && region.members === undefined; row++)
+      for (let row = 0; row < count && !region.isOversized; row++)
         this.ids.add(pages.f64[first + row], region.x, region.y);
     }
     return region;
@@ -74,7 +74,7 @@ export function* verifyRecords(records: Records, head: Head): Generator<void> {
   const census = new Census(records, head);
   let [regions, cells] = [0, 0];
   for (const [x, y] of atlas.regions()) {
-    const region = census.take(new Region(x, y, false));
+    const region = census.take(new Region(x, y));
     if (region.cells !== atlas.nodeAt(x, y, 1)) fail('CORRUPT', `${region.describe()} disagree with the atlas`);
     regions++;
     cells += countBits(region.cells);

@@ -10,8 +10,9 @@ import { Database, importLmdb } from './database.js';
 import { storageFailure } from './failures.js';
 import { GuardedTree } from './guarded-tree.js';
 import { encodeHead, HEAD_KEY, type Head, readHead } from './head.js';
+import { IdReservation, RESERVATION_FILE } from './id-reservation.js';
 import { Records } from './records.js';
-import { IdReservation, LOCK_FILE, lockForWriting, RESERVATION_FILE } from './writer-lock.js';
+import { LOCK_FILE, lockForWriting } from './writer-lock.js';
 
 export const DATA_FILE = 'world.mdb';
 /** Marks a backup that has not finished. */
@@ -26,6 +27,18 @@ export interface WorldFiles {
   close(): Promise<void>;
 }
 
+/** A directory that has lost its world is never taken for a new one. */
+function checkPresence(directory: string, mayCreate: boolean): void {
+  const file = join(directory, DATA_FILE);
+  if (statSync(directory, { throwIfNoEntry: false })?.isDirectory() === false)
+    fail('NOT_A_WORLD', `${directory} is a file, and a world is a directory`);
+  if (statSync(file, { throwIfNoEntry: false }) !== undefined) return;
+  const traces = [join(directory, RESERVATION_FILE), `${file}-lock`, file + PARTIAL_SUFFIX];
+  if (traces.some((trace) => existsSync(trace)))
+    fail('WORLD_NOT_FOUND', `${file} is missing; restore it, or remove ${directory} to start anew`);
+  if (!mayCreate) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);
+}
+
 /** Without `headIfNew`, the world must exist. */
 export async function openFiles(path: string, readOnly: boolean, headIfNew: Head | undefined): Promise<WorldFiles> {
   if (endianness() !== 'LE') fail('UNSUPPORTED', 'persistent worlds need a little-endian machine');
@@ -37,22 +50,14 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
     while (undo.length > 0) await undo.pop()?.();
   };
   try {
-    if (statSync(directory, { throwIfNoEntry: false })?.isDirectory() === false)
-      fail('NOT_A_WORLD', `${directory} is a file, and a world is a directory`);
-    const exists = (): boolean => statSync(file, { throwIfNoEntry: false }) !== undefined;
-    const wasWorld = [join(directory, RESERVATION_FILE), `${file}-lock`, file + PARTIAL_SUFFIX].some((trace) =>
-      existsSync(trace),
-    );
-    if (!exists() && wasWorld)
-      fail('WORLD_NOT_FOUND', `${file} is missing; restore it, or remove ${directory} to start anew`);
-    if (!exists() && headIfNew === undefined) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);
+    checkPresence(directory, headIfNew !== undefined);
     // A backup has had no writer, and needs no reservation.
-    const hadWriter = exists() && existsSync(join(directory, LOCK_FILE));
+    const hadWriter = existsSync(file) && existsSync(join(directory, LOCK_FILE));
     if (!readOnly) {
       mkdirSync(directory, { recursive: true });
       const lock = await lockForWriting(directory);
       undo.push(() => closeSync(lock));
-      if (!exists() && headIfNew)
+      if (!existsSync(file) && headIfNew)
         await Database.create(lmdb, file, seal(HEAD_KEY, [encodeHead(headIfNew)], Buffer.alloc));
     }
     const records = new Records(await GuardedTree.open(Database.open(lmdb, file, readOnly), readOnly));

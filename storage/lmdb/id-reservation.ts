@@ -1,0 +1,91 @@
+// Ids are issued synchronously and checkpoints come later, so the end of the ids that may have been issued is kept in
+// a file of its own, far enough ahead that it is seldom written.
+
+import { Buffer } from 'node:buffer';
+import {
+  closeSync,
+  existsSync,
+  fdatasyncSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { CHECKSUM_BYTES } from './checksum.js';
+import { flush } from './durable.js';
+import { attempt } from './failures.js';
+
+export const RESERVATION_FILE = 'reserved-ids';
+const ID_BYTES = 8;
+const RESERVATION_BYTES = ID_BYTES + CHECKSUM_BYTES;
+const FIRST_STEP = 2 ** 16;
+const MAX_STEP = 2 ** 32;
+
+function encode(end: number): Buffer {
+  const bytes = Buffer.alloc(RESERVATION_BYTES);
+  bytes.writeDoubleLE(end);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, ID_BYTES)), ID_BYTES);
+  return bytes;
+}
+
+function decode(bytes: Buffer): number | undefined {
+  return bytes.length === RESERVATION_BYTES && encode(bytes.readDoubleLE()).equals(bytes)
+    ? bytes.readDoubleLE()
+    : undefined;
+}
+
+export class IdReservation {
+  /** No id from here on has ever been issued. */
+  end: number;
+  /** Whether the file was damaged or deleted. The counter then skips more ids than a run is likely to have issued. */
+  readonly wasLost: boolean;
+  private readonly file: string;
+  private readonly descriptor: number;
+  private step = FIRST_STEP;
+
+  constructor(directory: string, savedNextId: number, hadWriter: boolean) {
+    this.file = join(directory, RESERVATION_FILE);
+    const reserved = existsSync(this.file) ? decode(readFileSync(this.file)) : undefined;
+    this.wasLost = reserved === undefined && (hadWriter || existsSync(this.file));
+    this.end = Math.max(reserved ?? 0, savedNextId + (this.wasLost ? MAX_STEP : 0));
+    if (reserved === undefined) {
+      // It appears whole, so a short one is known to be damaged.
+      writeFileSync(`${this.file}.new`, encode(this.end), { flush: true });
+      renameSync(`${this.file}.new`, this.file);
+      flush(directory);
+    }
+    this.descriptor = openSync(this.file, 'r+');
+  }
+
+  reserve(end: number): void {
+    if (end <= this.end) return;
+    this.write(end + this.step);
+    this.step = Math.min(this.step * 2, MAX_STEP);
+  }
+
+  /** Gives back the ids that were not issued. */
+  settle(nextId: number): void {
+    try {
+      if (nextId < this.end) this.write(nextId);
+    } catch {
+      // Those ids are merely skipped.
+    }
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+
+  private write(end: number): void {
+    const bytes = encode(end);
+    this.end = Math.min(this.end, end);
+    attempt(`reserve ids in ${this.file}`, () => {
+      writeSync(this.descriptor, bytes, 0, bytes.length, 0);
+      fdatasyncSync(this.descriptor);
+    });
+    this.end = end;
+  }
+}

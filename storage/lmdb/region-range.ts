@@ -1,0 +1,37 @@
+import type { Surroundings } from '../pager.js';
+import type { Store } from '../store.js';
+import type { Region } from './region.js';
+
+/** Cells are i32, so no region lies further out. */
+const LAST_REGION = 2 ** 29;
+
+/** The regions whose bodies may reach into an observer's surroundings. */
+export class RegionRange {
+  private readonly minX: number;
+  private readonly minY: number;
+  private readonly maxX: number;
+  private readonly maxY: number;
+
+  constructor({ arena, grid }: Store, { minX, minY, maxX, maxY }: Surroundings) {
+    const regionOf = (coordinate: number, margin: number): number =>
+      Math.floor((coordinate * arena.cellsPerUnit + margin) / 4);
+    this.minX = Math.max(regionOf(minX, -grid.reachCells), -LAST_REGION);
+    this.minY = Math.max(regionOf(minY, -grid.reachCells), -LAST_REGION);
+    this.maxX = Math.min(regionOf(maxX, grid.reachCells), LAST_REGION - 1);
+    this.maxY = Math.min(regionOf(maxY, grid.reachCells), LAST_REGION - 1);
+  }
+
+  get size(): number {
+    const { minX, minY, maxX, maxY } = this;
+    return minX <= maxX && minY <= maxY ? (maxX - minX + 1) * (maxY - minY + 1) : 0;
+  }
+
+  includes({ x, y }: Region): boolean {
+    return x >= this.minX && x <= this.maxX && y >= this.minY && y <= this.maxY;
+  }
+
+  forEach(visit: (x: number, y: number) => void): void {
+    if (this.size === 0) return;
+    for (let y = this.minY; y <= this.maxY; y++) for (let x = this.minX; x <= this.maxX; x++) visit(x, y);
+  }
+}
