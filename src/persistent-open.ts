@@ -1,5 +1,5 @@
 import { fail } from '../storage/errors.js';
-import { newHead } from '../storage/lmdb/head.js';
+import { newHead } from '../storage/lmdb/format/head.js';
 import { openFiles } from '../storage/lmdb/world-files.js';
 import { checkOpenOptions, checkPath, type OpenOptions } from './persistent-options.js';
 import { PersistentWorld } from './persistent-world.js';

@@ -1,5 +1,5 @@
 import { countBits } from '../storage/lanes.js';
-import type { Evictor } from '../storage/lmdb/evictor.js';
+import type { Evictor } from '../storage/lmdb/paging/evictor.js';
 import type { SavedWorld } from '../storage/lmdb/saved-world.js';
 import { statsOf, type WorldStats } from './stats.js';
 

@@ -2,10 +2,10 @@ import { checkFunction, checkObject, checkOptions, show } from '../storage/check
 import type { FieldValue } from '../storage/entities.js';
 import { fail, isOutOfMemory } from '../storage/errors.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
-import { ColdCells } from '../storage/lmdb/cold-cells.js';
-import { SavedMeta } from '../storage/lmdb/saved-meta.js';
+import { SavedMeta } from '../storage/lmdb/format/saved-meta.js';
+import { verifyRecords } from '../storage/lmdb/format/verify.js';
+import { ColdCells } from '../storage/lmdb/paging/cold-cells.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
-import { verifyRecords } from '../storage/lmdb/verify.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkSchema, type Schema } from '../storage/schema.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';

@@ -4,13 +4,13 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fail, HinterlandError } from '../errors.js';
-import { Database, importLmdb } from './database.js';
-import { writeAtomically } from './durable.js';
-import { attempt } from './failures.js';
-import { GuardedTree } from './guarded-tree.js';
-import { readHead } from './head.js';
-import { Records } from './records.js';
-import { verifyRecords } from './verify.js';
+import { Database, importLmdb } from './file/database.js';
+import { writeAtomically } from './file/durable.js';
+import { attempt } from './file/failures.js';
+import { GuardedTree } from './file/guarded-tree.js';
+import { Records } from './file/records.js';
+import { readHead } from './format/head.js';
+import { verifyRecords } from './format/verify.js';
 import { DATA_FILE, PARTIAL_SUFFIX } from './world-files.js';
 
 /** The game goes on meanwhile, so the check holds the thread for only about this long at a time. */

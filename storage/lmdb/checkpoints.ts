@@ -4,7 +4,7 @@
 import { fail, type HinterlandError, isOutOfMemory } from '../errors.js';
 import { type ExitListener, listenForExit, stopListening } from './at-exit.js';
 import { backUp } from './backup.js';
-import { storageFailure } from './failures.js';
+import { storageFailure } from './file/failures.js';
 import type { SavedWorld } from './saved-world.js';
 import type { WorldFiles } from './world-files.js';
 

@@ -5,16 +5,16 @@ import type { Buffer } from 'node:buffer';
 import { Global } from '../globals.js';
 import { countBits } from '../lanes.js';
 import type { Store } from '../store.js';
-import { ATLAS_PREFIX, Atlas } from './atlas.js';
-import { encodeHead, HEAD_KEY, type Head, noTotals, readHead } from './head.js';
-import { ID_PREFIX, IdBook } from './id-book.js';
-import { Layouts } from './layouts.js';
-import type { Records } from './records.js';
+import type { Records } from './file/records.js';
+import { ATLAS_PREFIX, Atlas } from './format/atlas.js';
+import { encodeHead, HEAD_KEY, type Head, noTotals, readHead } from './format/head.js';
+import { ID_PREFIX, IdBook } from './format/id-book.js';
+import { Layouts } from './format/layouts.js';
+import { RegionLoader } from './format/region-loader.js';
+import { RegionWriter } from './format/region-writer.js';
+import { listOversized, OVERHANG_STEPS } from './format/summary.js';
+import { Regions } from './paging/regions.js';
 import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
-import { RegionLoader } from './region-loader.js';
-import { RegionWriter } from './region-writer.js';
-import { Regions } from './regions.js';
-import { listOversized, OVERHANG_STEPS } from './summary.js';
 
 export class SavedWorld {
   readonly store: Store;

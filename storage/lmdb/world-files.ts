@@ -5,14 +5,14 @@ import { closeSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fail } from '../errors.js';
-import { seal } from './checksum.js';
-import { Database, importLmdb } from './database.js';
-import { storageFailure } from './failures.js';
-import { GuardedTree } from './guarded-tree.js';
-import { encodeHead, HEAD_KEY, type Head, readHead } from './head.js';
-import { IdReservation, RESERVATION_FILE } from './id-reservation.js';
-import { Records } from './records.js';
-import { LOCK_FILE, lockForWriting } from './writer-lock.js';
+import { seal } from './file/checksum.js';
+import { Database, importLmdb } from './file/database.js';
+import { storageFailure } from './file/failures.js';
+import { GuardedTree } from './file/guarded-tree.js';
+import { IdReservation, RESERVATION_FILE } from './file/id-reservation.js';
+import { Records } from './file/records.js';
+import { LOCK_FILE, lockForWriting } from './file/writer-lock.js';
+import { encodeHead, HEAD_KEY, type Head, readHead } from './format/head.js';
 
 export const DATA_FILE = 'world.mdb';
 /** Marks a backup that has not finished. */

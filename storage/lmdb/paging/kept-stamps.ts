@@ -1,15 +1,15 @@
 // Stamps are not saved, and a loaded entity looks as old as can be. That is wrong only for a reader that last looked
 // before the entity was written, so while there is such a reader, an evicted region's stamps wait here.
 
-import type { Archetype } from '../archetype.js';
-import { hasLane } from '../lanes.js';
-import { Cluster, Lane, Recent } from '../layout.js';
-import { wordColumn } from '../page.js';
-import type { Store } from '../store.js';
-import { firstIdOf } from './clusters-in-memory.js';
-import { LaneList } from './lane-list.js';
-import { type Placed, PlaneMap } from './plane-map.js';
-import type { Region } from './region.js';
+import type { Archetype } from '../../archetype.js';
+import { hasLane } from '../../lanes.js';
+import { Cluster, Lane, Recent } from '../../layout.js';
+import { wordColumn } from '../../page.js';
+import type { Store } from '../../store.js';
+import { firstIdOf } from '../clusters-in-memory.js';
+import { LaneList } from '../lane-list.js';
+import { type Placed, PlaneMap } from '../plane-map.js';
+import type { Region } from '../region.js';
 
 interface Kept extends Placed<Kept> {
   readonly writtenAt: number;

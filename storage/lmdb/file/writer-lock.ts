@@ -2,7 +2,7 @@
 
 import { closeSync, constants, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { fail } from '../errors.js';
+import { fail } from '../../errors.js';
 import { importOptional } from './failures.js';
 
 export const LOCK_FILE = 'writer.lock';

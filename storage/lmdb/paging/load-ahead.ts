@@ -1,7 +1,7 @@
-import { HinterlandError } from '../errors.js';
-import type { Surroundings } from '../pager.js';
+import { HinterlandError } from '../../errors.js';
+import type { Surroundings } from '../../pager.js';
+import type { SavedWorld } from '../saved-world.js';
 import { RegionRange } from './region-range.js';
-import type { SavedWorld } from './saved-world.js';
 
 /** An observer's surroundings are loaded as they will be this many polls on, up to a region's width away. */
 const POLLS_AHEAD = 16;

@@ -3,7 +3,7 @@
 import { Buffer } from 'node:buffer';
 import { closeSync, existsSync, fstatSync, ftruncateSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import type { RootDatabase } from 'lmdb';
-import { fail } from '../errors.js';
+import { fail } from '../../errors.js';
 import { flush, writeAtomically } from './durable.js';
 import { attempt, importOptional, storageFailure } from './failures.js';
 import { FilePages } from './file-pages.js';

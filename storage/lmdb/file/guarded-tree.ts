@@ -2,7 +2,7 @@
 
 import { Buffer } from 'node:buffer';
 import type { Transaction } from 'lmdb';
-import { fail } from '../errors.js';
+import { fail } from '../../errors.js';
 import { isSound, keyBytes } from './checksum.js';
 import type { Database, Root, Write } from './database.js';
 import { TreeGuard } from './tree-guard.js';

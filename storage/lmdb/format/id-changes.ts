@@ -1,10 +1,10 @@
 // Where ids have gone since the last checkpoint, by block. A changed block has a word for each of its ids, so a note is
 // one store, and the last note of an id wins.
 
-import type { Arena } from '../arena.js';
-import { grown, listLanes } from '../lanes.js';
-import { Limit } from '../layout.js';
-import { idAt } from '../page.js';
+import type { Arena } from '../../arena.js';
+import { grown, listLanes } from '../../lanes.js';
+import { Limit } from '../../layout.js';
+import { idAt } from '../../page.js';
 
 /** A full block fills one 4 KiB page. */
 export const BLOCK_IDS = 400;

@@ -1,10 +1,10 @@
 // The record that describes a saved world. Its key, its checksum and its `format` are the same in every version.
 
 import { Buffer } from 'node:buffer';
-import { fail } from '../errors.js';
-import type { FieldType, FullSchema } from '../schema.js';
-import { Bytes } from './bytes.js';
-import type { Records } from './records.js';
+import { fail } from '../../errors.js';
+import type { FieldType, FullSchema } from '../../schema.js';
+import { Bytes } from '../file/bytes.js';
+import type { Records } from '../file/records.js';
 
 const FORMAT = 1;
 export const HEAD_KEY = 'hinterland';

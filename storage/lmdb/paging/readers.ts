@@ -1,8 +1,8 @@
 // The walks and observers that know cluster addresses. What they know is not evicted, and a header that they know is
 // not reused: a loaded cluster has old stamps, so they would take its entities for the ones that they saw there.
 
-import type { ClusterHolder, Surroundings, Viewer } from '../pager.js';
-import type { Store } from '../store.js';
+import type { ClusterHolder, Surroundings, Viewer } from '../../pager.js';
+import type { Store } from '../../store.js';
 
 /** Walks need no clean-up, so past this many unfinished ones the oldest are told to let go. */
 const MAX_HOLDERS = 32;

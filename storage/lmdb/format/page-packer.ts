@@ -1,10 +1,10 @@
 // Builds one record of pages: the occupied lanes of some clusters, column by column. The kernels pack them into the
 // memory of batches, which is idle between calls, and stays in the cache. Strings and bytes are not copied until the end.
 
-import { type Column, Kind } from '../archetype.js';
-import { ColumnType, Lane, Region } from '../layout.js';
-import { entityCount, forEachLane, readNumber } from '../page.js';
-import type { Store } from '../store.js';
+import { type Column, Kind } from '../../archetype.js';
+import { ColumnType, Lane, Region } from '../../layout.js';
+import { entityCount, forEachLane, readNumber } from '../../page.js';
+import type { Store } from '../../store.js';
 import { ID_BYTES, type Layout } from './layouts.js';
 
 const STAGE = Region.batchColumns * 4;

@@ -1,16 +1,16 @@
 // Writes a region's clusters to its records, and tells the id book who has come there.
 
-import { HOME_REACH } from '../clusters.js';
-import { worldSide } from '../index-block.js';
-import { BlockColumn, Cluster, Flag } from '../layout.js';
-import { Place } from '../place.js';
-import type { Store } from '../store.js';
-import { firstIdOf } from './clusters-in-memory.js';
+import { HOME_REACH } from '../../clusters.js';
+import { worldSide } from '../../index-block.js';
+import { BlockColumn, Cluster, Flag } from '../../layout.js';
+import { Place } from '../../place.js';
+import type { Store } from '../../store.js';
+import { firstIdOf } from '../clusters-in-memory.js';
+import type { Records } from '../file/records.js';
+import type { Region } from '../region.js';
 import { type IdChanges, NOWHERE } from './id-changes.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PagePacker } from './page-packer.js';
-import type { Records } from './records.js';
-import type { Region } from './region.js';
 import { Entry, Role, Summary } from './summary.js';
 
 export class RegionWriter {

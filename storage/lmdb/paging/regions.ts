@@ -1,19 +1,19 @@
 // The regions that are in memory. A region that holds a saved table's cluster is always here, and one that is not here
 // is exactly what its records say. Only a clean region leaves, so eviction never writes.
 
-import type { Archetype } from '../archetype.js';
-import { blockAt } from '../index-block.js';
-import { Block, Cluster, Flag } from '../layout.js';
-import { originOf } from '../page.js';
-import type { Lull } from '../pager.js';
-import type { Store } from '../store.js';
-import type { Atlas } from './atlas.js';
+import type { Archetype } from '../../archetype.js';
+import { blockAt } from '../../index-block.js';
+import { Block, Cluster, Flag } from '../../layout.js';
+import { originOf } from '../../page.js';
+import type { Lull } from '../../pager.js';
+import type { Store } from '../../store.js';
+import type { Atlas } from '../format/atlas.js';
+import type { RegionLoader } from '../format/region-loader.js';
+import { Entry } from '../format/summary.js';
+import { PlaneMap } from '../plane-map.js';
+import { Region } from '../region.js';
 import { KeptStamps } from './kept-stamps.js';
-import { PlaneMap } from './plane-map.js';
 import { ReadyRegions } from './ready-regions.js';
-import { Region } from './region.js';
-import type { RegionLoader } from './region-loader.js';
-import { Entry } from './summary.js';
 
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;

@@ -1,11 +1,11 @@
 // The saved id directory: the region of each saved entity, in blocks of consecutive ids. Oversized entities are always
 // resident, so they are not in it.
 
-import { fail } from '../errors.js';
-import { Bytes } from './bytes.js';
+import { fail } from '../../errors.js';
+import { Bytes } from '../file/bytes.js';
+import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
 import { BLOCK_IDS, blockOf, IdChanges, NOWHERE, UNCHANGED } from './id-changes.js';
-import type { Records } from './records.js';
 
 export const ID_PREFIX = 'ids/';
 

@@ -1,10 +1,10 @@
 // Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
 
-import { isEmpty } from '../page.js';
-import type { Store } from '../store.js';
-import { bytesOf } from './clusters-in-memory.js';
+import { isEmpty } from '../../page.js';
+import type { Store } from '../../store.js';
+import { bytesOf } from '../clusters-in-memory.js';
+import { REGION_BYTES, type Region } from '../region.js';
 import type { Readers } from './readers.js';
-import { REGION_BYTES, type Region } from './region.js';
 import { RegionRange } from './region-range.js';
 import type { Regions } from './regions.js';
 

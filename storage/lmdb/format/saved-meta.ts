@@ -2,12 +2,12 @@
 
 import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { show } from '../checks.js';
-import { fail } from '../errors.js';
-import type { MetaShelf } from '../meta.js';
-import { Bytes } from './bytes.js';
+import { show } from '../../checks.js';
+import { fail } from '../../errors.js';
+import type { MetaShelf } from '../../meta.js';
+import { Bytes } from '../file/bytes.js';
+import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
-import type { Records } from './records.js';
 
 const META_PREFIX = 'meta/';
 /** lmdb's keys are short, so the rest of a longer key is replaced by a digest. */

@@ -1,24 +1,24 @@
 // The engine's `Pager`: answers its questions about what is not in the arena, and hears of what changes.
 
-import type { Archetype } from '../archetype.js';
-import { fail } from '../errors.js';
-import { childBit } from '../grid.js';
-import { clusterAt } from '../lanes.js';
-import { Cluster, Flag } from '../layout.js';
-import { type ClusterHolder, type Lull, Need, type Pager, type Surroundings, type Viewer } from '../pager.js';
-import type { Place } from '../place.js';
-import type { Store } from '../store.js';
-import type { Checkpoints } from './checkpoints.js';
-import { firstIdOf, isUnloaded, listClusters } from './clusters-in-memory.js';
+import type { Archetype } from '../../archetype.js';
+import { fail } from '../../errors.js';
+import { childBit } from '../../grid.js';
+import { clusterAt } from '../../lanes.js';
+import { Cluster, Flag } from '../../layout.js';
+import { type ClusterHolder, type Lull, Need, type Pager, type Surroundings, type Viewer } from '../../pager.js';
+import type { Place } from '../../place.js';
+import type { Store } from '../../store.js';
+import type { Checkpoints } from '../checkpoints.js';
+import { firstIdOf, isUnloaded, listClusters } from '../clusters-in-memory.js';
+import { NOWHERE } from '../format/id-changes.js';
+import { Entry } from '../format/summary.js';
+import { PlaneMap } from '../plane-map.js';
+import { Region } from '../region.js';
+import type { SavedWorld } from '../saved-world.js';
 import { Evictor } from './evictor.js';
-import { NOWHERE } from './id-changes.js';
 import { loadAhead } from './load-ahead.js';
-import { PlaneMap } from './plane-map.js';
 import { Readers } from './readers.js';
-import { Region } from './region.js';
 import type { Regions } from './regions.js';
-import type { SavedWorld } from './saved-world.js';
-import { Entry } from './summary.js';
 
 export class ColdCells implements Pager {
   readonly lull: Lull;
