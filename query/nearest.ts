@@ -47,8 +47,8 @@ export class PointMetric implements Metric {
     const { minX, minY, minZ, is3D } = this.origin;
     const { rows } = ranking;
     const stride = i32[cluster + Cluster.capacity];
-    const toUpper = isBox ? stride * axes : 0;
-    const toZ = is3D && axes === 3 ? stride * 2 : 0;
+    const toUpper = (isBox ? stride * axes : 0) | 0;
+    const toZ = (is3D && axes === 3 ? stride * 2 : 0) | 0;
     const toRadius = isBox || centers ? 0 : stride * axes;
     const sides = isF32 ? arena.f32 : f64;
     const xs = isF32 ? wordColumn(i32, cluster, geometryOffset) : doubleColumn(i32, cluster, geometryOffset);
@@ -57,10 +57,10 @@ export class PointMetric implements Metric {
     const baseZ = isF32 ? originOf(arena, cluster, 2) : 0;
     const ids = doubleColumn(i32, cluster, Lane.id);
     let { end } = ranking;
-    for (let first = 0, rest = low; first < Limit.lanes; first += 32, rest = high) {
+    for (let first = 0, rest = low | 0; first < Limit.lanes; first += 32, rest = high | 0) {
       for (; rest !== 0; rest &= (rest - 1) | 0, end += Ranked.numbers) {
         const lane = first + lowestBit(rest);
-        const at = xs + lane;
+        const at = (xs + lane) | 0;
         const x = gapAt(sides, at, toUpper, baseX, minX);
         const y = gapAt(sides, at + stride, toUpper, baseY, minY);
         const z = toZ === 0 ? 0 : gapAt(sides, at + toZ, toUpper, baseZ, minZ);
