@@ -34,7 +34,7 @@ export class Listing extends IdList {
       if (this.next === this.length && !this.source?.findMore(hint)) return false;
       if (store.pager !== undefined) walk.makeRoom();
       const id = this.ids[this.next++];
-      const location = store.findSurvivor(id, walk.aimedAt);
+      const location = this.source?.locate(id) || store.findSurvivor(id, walk.aimedAt);
       if (location === 0 || (excepted.length > 0 && excepted.includes(id))) continue;
       walk.cluster = clusterAt(location);
       walk.low = lowBit(laneAt(location));
@@ -51,7 +51,8 @@ export class Listing extends IdList {
     let count = 0;
     while (count < target.length && (this.next < this.length || this.source?.findMore(target.length - count))) {
       const end = Math.min(this.length, this.next + target.length - count);
-      for (let index = this.next; index < end; index++) target[count++] = this.ids[index];
+      const { ids } = this;
+      for (let index = this.next; index < end; index++) target[count++] = ids[index];
       this.next = end;
     }
     return count;

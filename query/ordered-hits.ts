@@ -90,6 +90,13 @@ export class OrderedHits implements Watcher {
     return true;
   }
 
+  /** The location of a first hit, which spares the directory's cache misses; or 0 if that is not at hand. */
+  locate(id: number): number {
+    const { store, search } = this;
+    const isInPlace = store.clock.now === this.aimedAt && store.pager === undefined;
+    return isInPlace && search.results.wanted === 1 ? search.locate(id) : 0;
+  }
+
   /** For one lane. Answers in `Scratch.lanes`, as the `match` kernel does for a region. */
   match(cluster: number, low: number, high: number): void {
     const { arena } = this.store;

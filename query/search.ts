@@ -5,8 +5,9 @@
 // All of that works on distances that are never too long. Only the metric's own decide a result.
 
 import { Global } from '../storage/globals.js';
-import { highBit, lowBit, nextLane } from '../storage/lanes.js';
+import { highBit, locationOf, lowBit, nextLane } from '../storage/lanes.js';
 import { Block, Limit, Probe, ProbeFlag, Scratch } from '../storage/layout.js';
+import { idAt } from '../storage/page.js';
 import type { Store } from '../storage/store.js';
 import { CellSearch } from './cell-search.js';
 import type { Filter } from './filter.js';
@@ -29,6 +30,10 @@ export class Search {
   private readonly store: Store;
   private readonly filter: Filter;
   private readonly cells: CellSearch;
+  /** The lanes that last tightened the bound. */
+  private bestCluster = 0;
+  private bestLow = 0;
+  private bestHigh = 0;
 
   constructor(store: Store, filter: Filter) {
     this.store = store;
@@ -39,11 +44,20 @@ export class Search {
   /** Fills `results`, which has been started. */
   run(metric: Metric): void {
     const { cells } = this;
+    this.bestLow = this.bestHigh = 0;
     this.load(metric);
     this.openBlock(metric, cells.first(metric));
     this.openBlock(metric, this.store.arena.i32[Global.oversizedRoot]);
     for (let root = cells.next(metric); root !== 0; root = cells.next(metric)) this.openBlock(metric, root);
     this.results.finish();
+  }
+
+  /** Where a result lies, if it is among those lanes, as a lone one nearly always is; else 0. Nothing may have moved. */
+  locate(id: number): number {
+    const { bestCluster, bestLow: low, bestHigh: high } = this;
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))
+      if (idAt(this.store.arena, bestCluster, lane) === id) return locationOf(bestCluster, lane);
+    return 0;
   }
 
   /** Hands the filter and the probe to the kernels. */
@@ -97,7 +111,11 @@ export class Search {
     metric.measureLanes(store, cluster, low, high, this.filter.centers, results);
     if (this.afterDistance >= 0) results.keepAfter(start, this.afterDistance, this.afterId);
     results.tighten();
+    if (results.bound === scratchF64[Probe.bound / 2]) return;
     scratchF64[Probe.bound / 2] = results.bound;
+    this.bestCluster = cluster;
+    this.bestLow = low;
+    this.bestHigh = high;
   }
 
   private dropExcluded(cluster: number): void {
