@@ -1,10 +1,9 @@
 // Reading, spawning and despawning one entity at a time.
 
 import { type Archetype, type Column, Kind } from './archetype.js';
-import { wear } from './edits.js';
 import { fail } from './errors.js';
 import { checkBody } from './geometry.js';
-import { clusterAt, highBit, laneAt, lowBit } from './lanes.js';
+import { clusterAt, laneAt } from './lanes.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
 import { outOfLine } from './out-of-line.js';
 import { forEachLane, readNumber } from './page.js';
@@ -47,7 +46,6 @@ export function spawn(store: Store, table: Archetype): number {
   checkBody(arena, table, row.numbers);
   pendingSpawns.add(table, nextId, entry);
   directory.retireId(nextId);
-  store.countEntities(table, 1);
   return nextId;
 }
 
@@ -75,26 +73,12 @@ const spawnNow = outOfLine((store: Store, table: Archetype): number => {
   pendingSpawns.add(table, id, entry);
   pendingSpawns.writeTo(location);
   directory.retireId(id);
-  store.countEntities(table, 1);
   if (row.id === undefined && !row.hasBlobs) pendingSpawns.open();
   return id;
 });
 
 export function despawn(store: Store, id: number): boolean {
-  store.trim();
-  store.beginWrite();
-  const location = store.directory.find(id);
-  if (location === 0) return false;
-  const cluster = clusterAt(location);
-  const lane = laneAt(location);
-  const table = store.tableOf(cluster);
-  if (table.blobs.length > 0) freeBlobs(store, table, cluster, lane);
-  store.directory.remove(id);
-  store.pager?.despawned(table, id);
-  store.countEntities(table, -1);
-  wear(store, cluster);
-  vacate(store, table, cluster, lowBit(lane), highBit(lane));
-  return true;
+  return store.pendingDespawns.despawn(id);
 }
 
 export function despawnAll(store: Store): void {

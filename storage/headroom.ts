@@ -8,7 +8,7 @@ import { Limit } from './layout.js';
 import { MapHeader } from './map-records.js';
 import type { Store } from './store.js';
 
-const MAX_WAITING = 64;
+export const MAX_WAITING = 64;
 const MIN_WAITING = 8;
 /** A larger world lets more writes wait, while they need no more than this share of it. */
 const HEADROOM_SHARE = 1 / 8;

@@ -1,8 +1,8 @@
 // A move waits on one cache miss after another, and is too long for the processor to start on the next meanwhile.
 // So moves are collected, and their memory is fetched all together before they are written in order.
 //
-// Only a move that cannot fail may wait. Nobody can tell that it did: whatever reads the clock, finds an id, lists
-// clusters or begins another write first calls `Clock.settleWrites`, and the layout ends up the same.
+// Only a move that cannot fail may wait. Nobody can tell that it did: whatever reads the clock, finds an id, counts
+// entities, lists clusters or begins another write first calls `Clock.settleWrites`, and the layout ends up the same.
 
 import type { Watcher } from './clock.js';
 import { claimIfAway, commitBody, noteMove, stageMove } from './edits.js';

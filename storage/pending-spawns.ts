@@ -1,5 +1,5 @@
 // Spawns that wait, so that their memory can be fetched together. The rules are those of pending-moves.ts.
-// A spawn that waits has its id and is counted, but takes its lane only when it is written.
+// A spawn that waits has its id, but takes its lane only when it is written.
 
 import type { Archetype } from './archetype.js';
 import type { Watcher } from './clock.js';
@@ -118,6 +118,7 @@ export class PendingSpawns implements Watcher {
     if (placed & Placed.grew) store.index.changed(cluster);
     store.clusters.addCategory(cluster, i32[record + SpawnRecord.category]);
     store.changes.touch(cluster);
+    store.countEntities(table, 1);
     store.repairQueue.earn(SPAWN_WORK);
     const { fields, fieldStampOffsets } = table;
     for (let index = 0; index < fields.length; index++) {

@@ -16,6 +16,7 @@ import { clusterAt, laneAt } from './lanes.js';
 import { Cluster, Flag, Lane } from './layout.js';
 import { wordColumn } from './page.js';
 import type { Need, Pager } from './pager.js';
+import { PendingDespawns } from './pending-despawns.js';
 import { PendingMoves } from './pending-moves.js';
 import { PendingSpawns } from './pending-spawns.js';
 import { RepairQueue } from './repair-queue.js';
@@ -38,6 +39,7 @@ export class Store {
   readonly changes: Stamps;
   readonly pendingMoves: PendingMoves;
   readonly pendingSpawns: PendingSpawns;
+  readonly pendingDespawns: PendingDespawns;
   readonly row = new Row();
   /** By ordinal. */
   readonly tables: Archetype[] = [];
@@ -68,13 +70,16 @@ export class Store {
     this.changes = new Stamps(arena, this.clock, Cluster.changes, Lane.changedAt);
     this.pendingMoves = new PendingMoves(this);
     this.pendingSpawns = new PendingSpawns(this);
+    this.pendingDespawns = new PendingDespawns(this);
   }
 
   get size(): number {
+    this.clock.settleWrites();
     return this.arena.i32[Global.entityCount];
   }
 
   sizeOf(table: Archetype): number {
+    this.clock.settleWrites();
     return this.arena.i32[table.record + TableRecord.entityCount];
   }
 
