@@ -90,6 +90,8 @@ export class Archetype {
   readonly laneBytes: number;
   /** Copying an object that has every key is faster than adding them one by one. */
   readonly blankEntity: Readonly<Record<string, number>>;
+  /** The column at each position of the last object of values. The next usually has its keys in the same order. */
+  readonly lastColumns: Column[] = [];
   /** The address of its `TableRecord`. */
   record!: number;
   gridPartitions!: KeyMap;
@@ -97,8 +99,6 @@ export class Archetype {
   /** A dropped table keeps its ordinal, with no entities. */
   isDropped = false;
   private readonly byName: Map<string, Column>;
-  /** The column that was last asked for at each position of a caller's object. */
-  private readonly byPosition: Column[] = [];
 
   constructor(name: string, schema: FullSchema, ordinal: number, record: number, arena: Arena, heap: Heap) {
     this.name = name;
@@ -153,13 +153,6 @@ export class Archetype {
 
   column(name: string): Column {
     return this.byName.get(name) ?? this.refuseUnknown(name);
-  }
-
-  /** `column`, which is quicker if the caller's objects have their keys in the same order each time. */
-  columnAt(position: number, name: string): Column {
-    const { byPosition } = this;
-    if (position >= byPosition.length || byPosition[position].name !== name) byPosition[position] = this.column(name);
-    return byPosition[position];
   }
 
   private refuseUnknown(name: string): never {

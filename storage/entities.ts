@@ -41,7 +41,7 @@ export function spawn(store: Store, table: Archetype): number {
   const { nextId } = directory;
   const mayWait = pendingSpawns.room > 0 && row.id === undefined && !row.hasBlobs;
   const entry = mayWait ? directory.entryOf(nextId) : 0;
-  if (entry === 0) return spawnNow(store, table);
+  if (entry === 0) return beginSpawns(store, table);
   row.completeBody(table);
   checkBody(arena, table, row.numbers);
   pendingSpawns.add(table, nextId, entry);
@@ -49,33 +49,36 @@ export function spawn(store: Store, table: Archetype): number {
   return nextId;
 }
 
-/** The spawn that takes a block of ids or a blob, or that is first in a row. Those that follow it may wait. */
-const spawnNow = outOfLine((store: Store, table: Archetype): number => {
-  const { arena, row, directory, pendingSpawns } = store;
+/** For a spawn that cannot just join those that wait: there are none, or it takes an id, a block of ids or a blob. */
+const beginSpawns = outOfLine((store: Store, table: Archetype): number => {
+  const { row, directory, pendingSpawns } = store;
   store.trim();
   store.beginWrite();
   row.completeBody(table);
-  checkBody(arena, table, row.numbers);
-  row.overlay(table, arena.body);
+  checkBody(store.arena, table, row.numbers);
   const id = row.id === undefined ? directory.offer(1) : directory.checkChosen(row.id);
   if (row.id !== undefined) checkUnused(store, id);
-
   const entry = directory.prepare(id);
+  if (row.id === undefined && !row.hasBlobs && pendingSpawns.open()) pendingSpawns.add(table, id, entry);
+  else spawnNow(store, table, id, entry);
+  directory.retireId(id);
+  return id;
+});
+
+function spawnNow(store: Store, table: Archetype, id: number, entry: number): void {
+  store.row.overlay(table, store.arena.body);
   let location = 0;
   try {
     location = claimLane(store, table, 0);
-    if (row.hasBlobs) storeBlobs(store, table);
+    if (store.row.hasBlobs) storeBlobs(store, table);
   } catch (error) {
     if (location !== 0) releaseClaim(store, table, location);
-    directory.remove(id);
+    store.directory.remove(id);
     throw error;
   }
-  pendingSpawns.add(table, id, entry);
-  pendingSpawns.writeTo(location);
-  directory.retireId(id);
-  if (row.id === undefined && !row.hasBlobs) pendingSpawns.open();
-  return id;
-});
+  store.pendingSpawns.add(table, id, entry);
+  store.pendingSpawns.writeTo(location);
+}
 
 export function despawn(store: Store, id: number): boolean {
   return store.pendingDespawns.despawn(id);

@@ -36,10 +36,11 @@ export class PendingSpawns implements Watcher {
     this.store = store;
   }
 
-  /** Makes `room`, if spawns may wait at all. The write must have begun. */
-  open(): void {
+  /** Makes `room`. False if spawns may not wait. The write must have begun. */
+  open(): boolean {
     this.room = secureHeadroom(this.store);
     if (this.room > 0) this.store.clock.lateWriter = this;
+    return this.room > 0;
   }
 
   /** Takes in `store.row`, with its body checked and its blobs stored. `entry` is the id's word in the directory. */
@@ -71,7 +72,7 @@ export class PendingSpawns implements Watcher {
     const { i32, kernels } = store.arena;
     const end = recordOf(this.count);
     this.close();
-    if (end > recordOf(0)) kernels.fetchSpawns(recordOf(0), end);
+    kernels.fetchSpawns(recordOf(0), end);
     for (let index = 0; recordOf(index) < end; ) {
       for (const stop = kernels.writeSpawns(recordOf(index), end, store.clock.stamp); recordOf(index) < stop; index++) {
         const record = recordOf(index);

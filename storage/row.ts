@@ -73,18 +73,12 @@ export class Row {
   }
 
   stage(table: Archetype, column: Column, value: unknown): void {
-    if (column.kind === Kind.geometry) {
-      this.numbers[column.index] = typeof value === 'number' ? value : refuse(table, column, value);
-      this.givenGeometry |= 1 << column.index;
-    } else this.stageField(table, column, value);
-  }
-
-  private stageField(table: Archetype, column: Column, value: unknown): void {
     if (column.kind >= Kind.string) {
       this.blobs[column.index] = checkBlob(table, column, value);
       this.hasBlobs = true;
     } else this.numbers[column.index] = checkNumber(table, column, value);
-    this.given[this.givenCount++] = column.index;
+    if (column.kind === Kind.geometry) this.givenGeometry |= 1 << column.index;
+    else this.given[this.givenCount++] = column.index;
   }
 
   /** An `undefined` value counts as left out. */
@@ -92,15 +86,25 @@ export class Row {
     if (typeof values !== 'object' || values === null)
       checkObject(values, `table '${table.name}': values`, 'INVALID_VALUE');
     this.clear();
+    const { numbers } = this;
+    const { lastColumns } = table;
     let position = 0;
+    let geometry = 0;
     for (const name in values) {
       const value = values[name];
-      if (name === 'id') this.id = value;
-      else {
-        const column = table.columnAt(position++, name);
-        if (value !== undefined) this.stage(table, column, value);
+      if (name === 'id') {
+        this.id = value;
+        continue;
       }
+      if (position === lastColumns.length || lastColumns[position].name !== name)
+        lastColumns[position] = table.column(name);
+      const column = lastColumns[position++];
+      if (typeof value === 'number' && column.kind === Kind.geometry) {
+        numbers[column.index] = value;
+        geometry |= 1 << column.index;
+      } else if (value !== undefined) this.stage(table, column, value);
     }
+    this.givenGeometry = geometry;
   }
 
   /** What `get` returned may be passed back to `set`, but an id cannot change. */
