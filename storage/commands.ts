@@ -61,7 +61,7 @@ export class CommandQueue {
     row.completeBody(table);
     checkBody(arena, table, row.numbers);
     const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
-    if (this.loadBody(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
+    if (this.tableOf(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
     this.retireId(id);
     const copy = copyValues(values);
     copy.id = id;
@@ -70,34 +70,28 @@ export class CommandQueue {
   }
 
   move(id: number, x: number, y: number, z: number | undefined): void {
-    const table = this.loadBody(id);
+    const table = this.tableOf(id);
     if (table === undefined) checkPoint('commands.move', x, y, z);
     else {
-      const { arena } = this.store;
-      checkTarget(table, x, y, z);
-      arena.kernels.centerBody(table.shape, x, y, z ?? Number.NaN);
-      checkBody(arena, table, arena.body);
+      if (!this.store.pendingMoves.isSafe(x, y, z)) this.checkMove(id, table, x, y, z);
       this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
     }
   }
 
   set(id: number, values: Values, expected?: Archetype): void {
-    const { arena, row } = this.store;
-    const table = this.loadBody(id);
+    const { row } = this.store;
+    const table = this.tableOf(id);
     if (table === undefined) return;
     if (expected !== undefined && table !== expected)
       fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
     row.stageAll(table, values);
     row.checkIdIs(id);
-    const isPartOfBox = table.isBox && row.givenGeometry !== 0 && row.givenGeometry !== (1 << table.geometryCount) - 1;
-    if (isPartOfBox) this.replayEdits(id, table);
-    row.overlay(table, arena.body);
-    checkBody(arena, table, arena.body);
+    if (row.givenGeometry !== 0) this.checkRowBody(id, table);
     this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copyValues(values) });
   }
 
   despawn(id: number): void {
-    if (this.loadBody(id) !== undefined) this.push({ op: 'despawn', id, aliveAt: this.aliveAt(id) });
+    if (this.tableOf(id) !== undefined) this.push({ op: 'despawn', id, aliveAt: this.aliveAt(id) });
   }
 
   /**
@@ -181,7 +175,7 @@ export class CommandQueue {
 
   /** A queued despawn says nothing of a later entity with the same id. */
   private fateOf(id: number): Command | undefined {
-    const fate = this.fates.get(id);
+    const fate = this.fates.size === 0 ? undefined : this.fates.get(id);
     return fate === undefined || fate.aliveAt === QUEUED_SPAWN || this.locate(fate) !== 0 ? fate : undefined;
   }
 
@@ -193,9 +187,15 @@ export class CommandQueue {
   private locate({ id, aliveAt }: Target): number {
     const { store } = this;
     // A snapshot can keep a command for longer than the stamps reach back.
-    return aliveAt === QUEUED_SPAWN
-      ? store.directory.find(id)
-      : store.findSurvivor(id, Math.max(aliveAt, store.clock.rebasedBy));
+    return this.mayBeReborn(aliveAt)
+      ? store.findSurvivor(id, Math.max(aliveAt, store.clock.rebasedBy))
+      : store.directory.find(id);
+  }
+
+  /** Whether another entity could have taken an id since then. */
+  private mayBeReborn(aliveAt: number): boolean {
+    const { directory, pager } = this.store;
+    return aliveAt !== QUEUED_SPAWN && (directory.chosenAt > aliveAt || pager !== undefined);
   }
 
   /** The commands for an entity whose spawn failed must not reach the one that took its id. */
@@ -209,21 +209,42 @@ export class CommandQueue {
     });
   }
 
-  /** The table that an id will have once the queue has run, with its body left in `arena.body`. Every command asks. */
-  private loadBody(id: number): Archetype | undefined {
+  /** The table that an id will have once the queue has run. Every command asks. */
+  private tableOf(id: number): Archetype | undefined {
     const { store } = this;
     store.pager?.beforeQueueing();
     const fate = this.fateOf(id);
-    if (fate?.op === 'spawn') {
-      const table = store.tables[fate.table];
-      for (const { name, index } of table.geometry) store.arena.body[index] = (fate.values[name] as number) ?? 0;
-      return table;
-    }
+    if (fate?.op === 'spawn') return store.tables[fate.table];
     const location = fate === undefined ? store.directory.find(id) : 0;
-    if (location === 0) return undefined;
-    const table = store.tableOf(clusterAt(location));
-    readBody(store.arena, table, clusterAt(location), laneAt(location), store.arena.body);
-    return table;
+    return location === 0 ? undefined : store.tableOf(clusterAt(location));
+  }
+
+  /** Leaves in `arena.body` the body of a live entity, or the one that it is to be spawned with. */
+  private loadBody(id: number, table: Archetype): void {
+    const { arena, directory } = this.store;
+    const fate = this.fateOf(id);
+    if (fate?.op === 'spawn') {
+      for (const { name, index } of table.geometry) arena.body[index] = (fate.values[name] as number) ?? 0;
+    } else {
+      const location = directory.find(id);
+      readBody(arena, table, clusterAt(location), laneAt(location), arena.body);
+    }
+  }
+
+  private checkMove(id: number, table: Archetype, x: number, y: number, z: number | undefined): void {
+    const { arena } = this.store;
+    checkTarget(table, x, y, z);
+    this.loadBody(id, table);
+    arena.kernels.centerBody(table.shape, x, y, z ?? Number.NaN);
+    checkBody(arena, table, arena.body);
+  }
+
+  private checkRowBody(id: number, table: Archetype): void {
+    const { arena, row } = this.store;
+    this.loadBody(id, table);
+    if (table.isBox && row.givenGeometry !== (1 << table.geometryCount) - 1) this.replayEdits(id, table);
+    row.overlay(table, arena.body);
+    checkBody(arena, table, arena.body);
   }
 
   /** Brings `arena.body` to where the queue will leave it: one side of a box is valid only against the other. */
@@ -246,7 +267,9 @@ export class CommandQueue {
   private apply(command: Command): void {
     const { store } = this;
     const { id } = command;
-    const location = this.locate(command);
+    // `locate` would write the moves that wait.
+    const joinsMoves = command.op === 'move' && store.pendingMoves.isOpen && !this.mayBeReborn(command.aliveAt);
+    const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : this.locate(command);
     if (command.op === 'spawn') {
       store.row.stageAll(store.tables[command.table], command.values);
       spawn(store, store.tables[command.table]);

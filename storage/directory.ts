@@ -36,6 +36,8 @@ function highKey(id: number): number {
 
 export class Directory {
   pager: Pager | undefined = undefined;
+  /** When a caller last chose an id, which is the only way for a dead one to live again in memory. */
+  chosenAt = 0;
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly clock: Clock;
@@ -77,7 +79,7 @@ export class Directory {
     return entry !== 0 ? this.arena.i32[entry] : this.pager !== undefined && isId(id) ? this.pager.locate(id) : 0;
   }
 
-  /** The address of the word for a resident entity's location, or 0. It stays valid while the entity lives. */
+  /** The address of the word for a resident entity's location, or 0. It knows nothing of writes that wait. */
   liveEntry(id: number): number {
     const entry = this.entryOf(id);
     return this.arena.i32[entry] === 0 ? 0 : entry;
@@ -94,7 +96,16 @@ export class Directory {
     return this.find(id) || fail('NO_SUCH_ENTITY', `there is no entity ${show(id)}`);
   }
 
+  /** `liveEntry` for a write that has begun. It loads a cold entity. */
+  requireEntry(id: number): number {
+    const entry = this.liveEntry(id);
+    if (entry !== 0) return entry;
+    this.require(id);
+    return this.liveEntry(id);
+  }
+
   checkChosen(id: unknown): number {
+    this.chosenAt = this.clock.now;
     const max = Math.max(MAX_CHOSEN_ID, this.nextId - 1);
     if (typeof id === 'number' && Number.isInteger(id) && id >= 1 && id <= max) return id;
     return fail('INVALID_ID', `an id is a whole number from 1 to 2^52, got ${show(id)}`);

@@ -9,9 +9,11 @@ import { MapHeader } from './map-records.js';
 import type { Store } from './store.js';
 
 export const MAX_WAITING = 64;
-const MIN_WAITING = 8;
+const MIN_WAITING = 16;
 /** A larger world lets more writes wait, while they need no more than this share of it. */
 const HEADROOM_SHARE = 1 / 8;
+/** A heap this small stays in the processor's cache. */
+const CACHED_WORDS = 2 ** 18;
 /** More than a map or a list takes for each of its entries while it grows. */
 const WORDS_PER_ENTRY = 32;
 /** A new cell with its pyramid, an index entry, a header, a branch of the filing tree and a block of ids. */
@@ -23,8 +25,13 @@ export function secureHeadroom({ arena, pager, widestLaneBytes }: Store): number
   const { i32 } = arena;
   const top = i32[Global.heapTop];
   const wordsEach = FILING_WORDS + (widestLaneBytes * Limit.lanes) / 4;
-  const count = Math.min(Math.max(Math.floor((top * HEADROOM_SHARE) / wordsEach), MIN_WAITING), MAX_WAITING);
+  const count = Math.min(Math.max(((top * HEADROOM_SHARE) / wordsEach) | 0, MIN_WAITING), MAX_WAITING);
   const keys = i32[Global.cellMap + MapHeader.count] + i32[Global.directoryMap + MapHeader.count];
   const growth = (keys + i32[Global.clusterCount]) * WORDS_PER_ENTRY + count * wordsEach;
   return arena.growTo(top + growth + indexRunHeadroom(top + growth) + OVERREAD_WORDS) ? count : 0;
+}
+
+/** Whether fetching the memory of some writes ahead of them is quicker than not. */
+export function isWorthFetching({ arena }: Store, count: number): boolean {
+  return count > 1 && arena.i32[Global.heapTop] > CACHED_WORDS;
 }

@@ -42,12 +42,7 @@ export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, z
 function findEntries({ arena, directory }: Store, ids: Numbers): Int32Array {
   const entries = new Int32Array(ids.length);
   const locations = new Int32Array(ids.length);
-  for (let row = 0; row < ids.length; row++) {
-    entries[row] = directory.liveEntry(ids[row]);
-    if (entries[row] !== 0) continue;
-    directory.require(ids[row]);
-    entries[row] = directory.liveEntry(ids[row]);
-  }
+  for (let row = 0; row < ids.length; row++) entries[row] = directory.requireEntry(ids[row]);
   const { i32 } = arena;
   for (let row = entries.length - 1; row >= 0; row--) {
     locations[row] = i32[entries[row]];

@@ -7,7 +7,7 @@
 import type { Watcher } from './clock.js';
 import { claimIfAway, commitBody, noteMove, stageMove } from './edits.js';
 import { checkTarget, MAX_CELLS } from './geometry.js';
-import { secureHeadroom } from './headroom.js';
+import { isWorthFetching, secureHeadroom } from './headroom.js';
 import { clusterAt, laneAt } from './lanes.js';
 import { Placed, Region } from './layout.js';
 import { outOfLine } from './out-of-line.js';
@@ -35,6 +35,11 @@ export class PendingMoves implements Watcher {
     this.safeDistance = store.arena.cellSize * SAFE_CELLS;
   }
 
+  /** While it is, only moves are waiting, so the directory knows who is alive. */
+  get isOpen(): boolean {
+    return this.end !== MoveRecords.first;
+  }
+
   /** Kept small and straight, so that V8 inlines all of it in the caller's loop and boxes no coordinate. */
   move(id: number, x: number, y: number, z: number | undefined): void {
     let entry = this.store.directory.liveEntry(id);
@@ -48,7 +53,8 @@ export class PendingMoves implements Watcher {
   settle(): void {
     const { store, next: end } = this;
     this.next = this.end = MoveRecords.first;
-    store.arena.kernels.fetchMoves(MoveRecords.first, end);
+    const count = (end - MoveRecords.first) / MoveRecord.words;
+    if (isWorthFetching(store, count)) store.arena.kernels.fetchMoves(MoveRecords.first, end);
     for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
       const { i32, f64 } = store.arena;
       const location = i32[i32[record + MoveRecord.entry]];
@@ -67,14 +73,17 @@ export class PendingMoves implements Watcher {
     const { store } = this;
     store.trim();
     store.beginWrite();
-    checkTarget(store.tableOf(clusterAt(store.directory.require(id))), x, y, z);
-    const count = this.isSafe(x, y, z) ? secureHeadroom(store) : 0;
+    const entry = store.directory.requireEntry(id);
+    const isSafe = this.isSafe(x, y, z);
+    if (!isSafe) checkTarget(store.tableOf(clusterAt(store.arena.i32[entry])), x, y, z);
+    const count = isSafe ? secureHeadroom(store) : 0;
     this.end = MoveRecords.first + count * MoveRecord.words;
     if (count > 0) store.clock.lateWriter = this;
-    return store.directory.liveEntry(id);
+    return entry;
   });
 
-  private isSafe(x: number, y: number, z: number | undefined): boolean {
+  /** Whether the target is sure to be valid for any entity. */
+  isSafe(x: number, y: number, z: number | undefined): boolean {
     if (typeof x !== 'number' || typeof y !== 'number' || !(z === undefined || typeof z === 'number')) return false;
     return Math.abs(x) + Math.abs(y) + Math.abs(z ?? 0) <= this.safeDistance;
   }

@@ -1,11 +1,11 @@
 // Spawns that wait, so that their memory can be fetched together. The rules are those of pending-moves.ts.
-// A spawn that waits has its id, but takes its lane only when it is written.
+// A spawn that waits has its id and is counted, but takes its lane only when it is written.
 
 import type { Archetype } from './archetype.js';
 import type { Watcher } from './clock.js';
 import { stampLane } from './edits.js';
 import { TableRecord } from './globals.js';
-import { secureHeadroom } from './headroom.js';
+import { isWorthFetching, secureHeadroom } from './headroom.js';
 import { clusterAt, grown, laneAt } from './lanes.js';
 import { Placed, Region } from './layout.js';
 import { claimLane } from './migration.js';
@@ -52,6 +52,7 @@ export class PendingSpawns implements Watcher {
     const body = (record + SpawnRecord.body) >> 1;
     this.tables[this.count++] = table;
     this.room--;
+    this.store.countEntities(table, 1);
     for (let index = 0; index < table.geometryCount; index++) f64[body + index] = numbers[index];
     f64[(record + SpawnRecord.id) >> 1] = id;
     i32[record + SpawnRecord.entry] = entry;
@@ -70,23 +71,27 @@ export class PendingSpawns implements Watcher {
   settle(): void {
     const { store, tables } = this;
     const { i32, kernels } = store.arena;
-    const end = recordOf(this.count);
+    const { count } = this;
+    const end = recordOf(count);
     this.close();
-    kernels.fetchSpawns(recordOf(0), end);
-    for (let index = 0; recordOf(index) < end; ) {
-      for (const stop = kernels.writeSpawns(recordOf(index), end, store.clock.stamp); recordOf(index) < stop; index++) {
-        const record = recordOf(index);
-        const placed = i32[record + SpawnRecord.placed];
-        if (placed !== Placed.away) this.finish(tables[index], record, placed);
-        else {
-          kernels.stageSpawn(record);
-          this.place(tables[index], record, claimLane(store, tables[index], 0));
-        }
+    kernels.findLeaves(recordOf(0), end);
+    if (isWorthFetching(store, count)) kernels.fetchSpawns(recordOf(0), end);
+    for (let index = 0; index < count; index++) {
+      // The kernel stops at a spawn that needs more than its fields written, and otherwise after the last.
+      const stop = kernels.writeSpawns(recordOf(index), end, store.clock.stamp);
+      for (; recordOf(index + 1) < stop; index++) this.writeFields(tables[index], recordOf(index));
+      const record = recordOf(index);
+      const placed = i32[record + SpawnRecord.placed];
+      if (placed !== Placed.away) this.finish(tables[index], record, placed);
+      else {
+        kernels.stageSpawn(record);
+        this.place(tables[index], record, claimLane(store, tables[index], 0));
       }
     }
   }
 
   private close(): void {
+    this.store.repairQueue.earn(this.count * SPAWN_WORK);
     this.room = this.count = this.recordedFields = this.writtenFields = 0;
   }
 
@@ -110,23 +115,27 @@ export class PendingSpawns implements Watcher {
     this.finish(table, record, arena.kernels.placeSpawn(record, location, clock.stamp));
   }
 
-  /** Does what the kernel leaves to do. */
+  /** Does all that the kernel may leave to do. */
   private finish(table: Archetype, record: number, placed: number): void {
     const { store } = this;
     const { i32 } = store.arena;
-    const location = i32[i32[record + SpawnRecord.entry]];
-    const cluster = clusterAt(location);
+    const cluster = clusterAt(i32[i32[record + SpawnRecord.entry]]);
     if (placed & Placed.grew) store.index.changed(cluster);
     store.clusters.addCategory(cluster, i32[record + SpawnRecord.category]);
     store.changes.touch(cluster);
-    store.countEntities(table, 1);
-    store.repairQueue.earn(SPAWN_WORK);
-    const { fields, fieldStampOffsets } = table;
+    this.writeFields(table, record);
+  }
+
+  private writeFields({ fields, fieldStampOffsets }: Archetype, record: number): void {
+    if (fields.length + fieldStampOffsets.length === 0) return;
+    const { store } = this;
+    const { i32 } = store.arena;
+    const location = i32[i32[record + SpawnRecord.entry]];
     for (let index = 0; index < fields.length; index++) {
-      writeNumber(store.arena, cluster, laneAt(location), fields[index], this.fields[this.writtenFields++]);
+      writeNumber(store.arena, clusterAt(location), laneAt(location), fields[index], this.fields[this.writtenFields++]);
     }
     for (let index = 0; index < fieldStampOffsets.length; index++) {
-      stampLane(store, cluster, laneAt(location), fieldStampOffsets[index]);
+      stampLane(store, clusterAt(location), laneAt(location), fieldStampOffsets[index]);
     }
   }
 }

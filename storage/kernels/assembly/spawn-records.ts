@@ -24,13 +24,16 @@ function touchFreeLane(cluster: usize): i32 {
   return load<u8>(first) + load<u8>(last) + load<u8>(block) + load<u8>(block + LINE_BYTES);
 }
 
-/** Finds each spawn's leaf, and brings in the lines that it would wait for, one link of the chain at a time. */
-export function fetchSpawns(start: i32, end: i32): void {
+export function findLeaves(start: i32, end: i32): void {
   for (let at = pointer(start); at < pointer(end); at += pointer(SpawnRecord.words)) {
     const partitions = pointer(get<i32>(at, SpawnRecord.partitions));
     const leaf = findLeaf(partitions, get<i32>(at, SpawnRecord.shape), at + pointer(SpawnRecord.body));
     put<i32>(at, SpawnRecord.leaf, leaf);
   }
+}
+
+/** Brings in the lines that the spawns would wait for, one link of the chain at a time. See prefetch.ts. */
+export function fetchSpawns(start: i32, end: i32): void {
   let touched = 0;
   for (let record = start; record < end; record += SpawnRecord.words) {
     touched += get<i32>(leafIn(record), Cluster.page) + get<i32>(leafIn(record), Cluster.indexSlot);
@@ -69,16 +72,26 @@ export function placeSpawn(recordAddress: i32, location: i32, stamp: i32): i32 {
   return placeBody(<i32>(cluster >> 2), lane) ? Placed.grew : 0;
 }
 
+/** Whether the cluster's summary of its categories holds this one too. */
+function coversCategory(cluster: usize, category: i32): bool {
+  const union = get<i32>(cluster, Cluster.categoryUnion);
+  return ((category & ~union) | (~category & get<i32>(cluster, Cluster.categoryIntersection))) === 0;
+}
+
 /**
- * Writes spawns in order, and leaves `Placed` bits in each. It stops after one whose box grew, or that is away, which
- * here means unwritten for want of a lane. Spawns destroy no cluster, so a leaf is right until it is retired.
+ * Writes spawns in order, and leaves `Placed` bits in each. It stops after one that widens its cluster's box or
+ * categories, or that is away, which here means unwritten for want of a lane. Returns where it stopped.
+ * Spawns destroy no cluster, so a leaf is right until it is retired.
  */
 export function writeSpawns(start: i32, end: i32, stamp: i32): i32 {
   for (let record = start; record < end; record += SpawnRecord.words) {
-    const location = takeLane(get<i32>(pointer(record), SpawnRecord.leaf));
+    const at = pointer(record);
+    const location = takeLane(get<i32>(at, SpawnRecord.leaf));
     const placed = location ? placeSpawn(record, location, stamp) : Placed.away;
-    put<i32>(pointer(record), SpawnRecord.placed, placed);
-    if (placed) return record + SpawnRecord.words;
+    put<i32>(at, SpawnRecord.placed, placed);
+    if (placed || !coversCategory(clusterAt(location), get<i32>(at, SpawnRecord.category))) {
+      return record + SpawnRecord.words;
+    }
   }
   return end;
 }

@@ -4,4 +4,4 @@ export { claimNearby } from './leaves';
 export { centerBody, stageMove } from './move';
 export { fetchMoves, findAway, writeMoves } from './move-records';
 export { carryLane, copyPage } from './page-copies';
-export { fetchSpawns, placeSpawn, stageSpawn, writeSpawns } from './spawn-records';
+export { fetchSpawns, findLeaves, placeSpawn, stageSpawn, writeSpawns } from './spawn-records';
