@@ -124,11 +124,6 @@ export class Directory {
     return block + (id & Ids.lastInBlock);
   }
 
-  /** `prepare`, given the word of the id before. */
-  prepareNext(id: number, previousWord: number): number {
-    return (id & Ids.lastInBlock) === 0 ? this.prepare(id) : previousWord + 1;
-  }
-
   /** For an id that is live or prepared. */
   set(id: number, location: number): void {
     this.arena.i32[this.blockOf(id) + (id & Ids.lastInBlock)] = location;

@@ -37,7 +37,7 @@ export function boxSide(cluster: usize, side: i32, axis: i32): usize {
 }
 
 /** Two low sides, negated, and two high ones, in cells: so that further out is always greater. */
-function paddedSides(low: v128, high: v128): v128 {
+export function paddedSides(low: v128, high: v128): v128 {
   const scale = f64x2.splat(cellsPerUnit);
   const below = f32x4.demote_f64x2_zero(f64x2.neg(f64x2.mul(low, scale)));
   const sides = v128.shuffle<i64>(below, f32x4.demote_f64x2_zero(f64x2.mul(high, scale)), 0, 2);
@@ -59,12 +59,6 @@ function widenAxes(cluster: usize, axis: i32, second: i32, sides: v128): bool {
   v128.store32_lane(maxes, wider, 2);
   v128.store32_lane(maxes + gap, wider, 3);
   return true;
-}
-
-/** Widens the cluster's box along an axis to an interval, given from the cell's origin. True if it grew. */
-export function widen(cluster: usize, axis: i32, interval: v128): bool {
-  const low = v128.shuffle<i64>(interval, interval, 0, 0);
-  return widenAxes(cluster, axis, axis, paddedSides(low, v128.shuffle<i64>(interval, interval, 1, 1)));
 }
 
 function addFlag(cluster: usize, flag: i32): void {

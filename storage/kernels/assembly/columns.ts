@@ -2,7 +2,7 @@
 
 import { Recent } from '../../layout';
 import { bitsOf } from './match';
-import { answer, column, firstLane, get, joinLanes, laneBit, laneEnd, occupancy, pointer, put } from './memory';
+import { answer, column, firstLane, get, joinLanes, laneEnd, occupancy, pointer, put } from './memory';
 
 function isAfter(stamps: usize, stamp: v128): v128 {
   return i32x4.gt_s(v128.load(stamps), stamp);
@@ -57,9 +57,9 @@ export function displaceStamp(cluster: i32, headerOffset: i32, laneOffset: i32, 
   displace(pointer(cluster), pointer(cluster + headerOffset), laneOffset, joinLanes(low, high), stamp);
 }
 
-/** `Stamps.markLane`, but the caller must touch the cluster. */
-export function markLane(cluster: usize, headerOffset: i32, laneOffset: i32, lane: i32, stamp: i32): void {
+/** `Stamps.mark`, but the caller must touch the cluster. */
+export function markLanes(cluster: usize, headerOffset: i32, laneOffset: i32, lanes: u64, stamp: i32): void {
   const recent = cluster + pointer(headerOffset);
-  if (get<i32>(recent, Recent.latestAt) !== stamp) displace(cluster, recent, laneOffset, laneBit(lane), stamp);
-  put<u64>(recent, Recent.lanesLow, get<u64>(recent, Recent.lanesLow) | laneBit(lane));
+  if (get<i32>(recent, Recent.latestAt) !== stamp) displace(cluster, recent, laneOffset, lanes, stamp);
+  put<u64>(recent, Recent.lanesLow, get<u64>(recent, Recent.lanesLow) | lanes);
 }

@@ -4,10 +4,10 @@ import { Cluster, Lane, Placed, Scratch } from '../../layout';
 import { SpawnRecord } from '../../write-records';
 import { geometryAt, geometryStride } from './axes';
 import { placeBody } from './body';
-import { markLane } from './columns';
+import { markLanes } from './columns';
 import { findLeaf, takeLane } from './leaves';
 import { clusterAt, laneAt } from './locations';
-import { blockOf, column, firstLane, get, occupancy, pointer, put, scratch } from './memory';
+import { blockOf, column, firstLane, get, laneBit, occupancy, pointer, put, scratch } from './memory';
 import { LINE_BYTES } from './prefetch';
 
 function leafIn(record: i32): usize {
@@ -66,8 +66,8 @@ export function placeSpawn(recordAddress: i32, location: i32, stamp: i32): i32 {
   store<i32>(word + <usize>Lane.resizedAt * capacity, stamp);
   store<f64>(page + <usize>Lane.id * capacity + <usize>lane * 8, get<f64>(record, SpawnRecord.id));
   store<i32>(pointer(get<i32>(record, SpawnRecord.entry)), location);
-  markLane(cluster, Cluster.arrivals, Lane.arrivedAt, lane, stamp);
-  markLane(cluster, Cluster.changes, Lane.changedAt, lane, stamp);
+  markLanes(cluster, Cluster.arrivals, Lane.arrivedAt, laneBit(lane), stamp);
+  markLanes(cluster, Cluster.changes, Lane.changedAt, laneBit(lane), stamp);
   stageSpawn(recordAddress);
   return placeBody(<i32>(cluster >> 2), lane) ? Placed.grew : 0;
 }
