@@ -66,10 +66,9 @@ const beginSpawns = outOfLine((store: Store, table: Archetype): number => {
 });
 
 function spawnNow(store: Store, table: Archetype, id: number, entry: number): void {
-  store.row.overlay(table, store.arena.body);
   let location = 0;
   try {
-    location = claimLane(store, table, 0);
+    location = claimLane(store, table, 0, store.row.numbers);
     if (store.row.hasBlobs) storeBlobs(store, table);
   } catch (error) {
     if (location !== 0) releaseClaim(store, table, location);

@@ -2,7 +2,6 @@
 // anything, which cannot.
 
 import type { Archetype } from './archetype.js';
-import { TableRecord } from './globals.js';
 import { clusterAt, highBit, laneAt, lowBit } from './lanes.js';
 import { Cluster, Lane } from './layout.js';
 import { entityCount, idAt, wordColumn } from './page.js';
@@ -16,17 +15,10 @@ export function isRoomy(count: number, capacity: number): boolean {
   return count * 4 <= capacity && capacity > 4;
 }
 
-/** Claims a lane where `arena.body` belongs, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
-export function claimLane(store: Store, table: Archetype, current: number): number {
-  const partitions = table.record + TableRecord.gridPartitions;
-  // A pager must be told of the place first.
-  const location = store.pager === undefined ? store.arena.kernels.claimNearby(partitions, table.shape, current) : 0;
-  return location !== 0 ? location : claimByFiling(store, table, current);
-}
-
-function claimByFiling(store: Store, table: Archetype, current: number): number {
+/** Claims a lane where a body belongs, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
+export function claimLane(store: Store, table: Archetype, current: number, body = store.arena.body): number {
   const { filing } = store;
-  filing.place.locateBody(table, store.arena.body);
+  filing.place.locateBody(table, body);
   store.pager?.beforeFiling(table, filing.place);
   const leaf = filing.findLeaf(table);
   return leaf !== 0 && leaf === current ? 0 : filing.claim(table, leaf);

@@ -4,10 +4,9 @@
 import type { Archetype } from './archetype.js';
 import type { Watcher } from './clock.js';
 import { stampLane } from './edits.js';
-import { TableRecord } from './globals.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
-import { clusterAt, grown, laneAt } from './lanes.js';
-import { Placed, Region } from './layout.js';
+import { clusterAt, grown, laneAt, nextLane } from './lanes.js';
+import { Cluster, Flag, Region } from './layout.js';
 import { claimLane } from './migration.js';
 import { writeNumber } from './page.js';
 import { DEFAULT_CATEGORY } from './row.js';
@@ -21,12 +20,21 @@ function recordOf(index: number): number {
   return (Region.batchColumns + Math.imul(index, SpawnRecord.words)) | 0;
 }
 
+/** Spawns destroy no cluster, so a leaf that was found for one stays right until it is retired. */
+function takesArrival(i32: Int32Array, leaf: number): boolean {
+  if (leaf === 0 || i32[leaf + Cluster.flags] & Flag.retired) return false;
+  const freeLane = nextLane(~i32[leaf + Cluster.occupancyLow], ~i32[leaf + Cluster.occupancyHigh], 0);
+  return freeLane < i32[leaf + Cluster.capacity];
+}
+
 export class PendingSpawns implements Watcher {
   /** How many more may join those that wait. */
   room = 0;
   private count = 0;
   private readonly store: Store;
   private readonly tables: Archetype[] = [];
+  /** A view of the body in each record that has been used. */
+  private readonly bodies: Float64Array[] = [];
   /** The values of each spawn's fields in turn, and how many have been recorded and written. */
   private fields = new Float64Array(0);
   private recordedFields = 0;
@@ -45,49 +53,64 @@ export class PendingSpawns implements Watcher {
 
   /** Takes in `store.row`, with its body checked and its blobs stored. `entry` is the id's word in the directory. */
   add(table: Archetype, id: number, entry: number): void {
-    const { arena, row } = this.store;
-    const { i32, f64 } = arena;
-    const { numbers } = row;
-    const record = recordOf(this.count);
-    const body = (record + SpawnRecord.body) >> 1;
-    this.tables[this.count++] = table;
-    this.room--;
-    this.store.countEntities(table, 1);
-    for (let index = 0; index < table.geometryCount; index++) f64[body + index] = numbers[index];
+    const { store, bodies } = this;
+    const { i32, f64 } = store.arena;
+    const { numbers, givenCount } = store.row;
+    const index = this.count++;
+    const record = recordOf(index);
+    if (index === bodies.length) bodies.push(f64.subarray(record / 2, (record + SpawnRecord.id) / 2));
+    const body = bodies[index];
+    for (let column = 0; column < table.geometryCount; column++) body[column] = numbers[column];
     f64[(record + SpawnRecord.id) >> 1] = id;
     i32[record + SpawnRecord.entry] = entry;
-    i32[record + SpawnRecord.partitions] = table.record + TableRecord.gridPartitions;
-    i32[record + SpawnRecord.shape] = table.shape;
     i32[record + SpawnRecord.category] = DEFAULT_CATEGORY;
-    if (table.fields.length + row.givenCount > 0) this.addValues(table, record);
+    if (table.fields.length + givenCount > 0) this.addValues(table, record);
+    this.tables[index] = table;
+    this.room--;
+    store.countEntities(table, 1);
   }
 
   /** Writes the only spawn that was added to a lane that has been claimed for it. */
   writeTo(location: number): void {
     this.close();
-    this.place(this.tables[0], recordOf(0), location);
+    this.store.arena.i32[recordOf(0) + SpawnRecord.location] = location;
+    this.write(0, 1);
   }
 
   settle(): void {
-    const { store, tables } = this;
-    const { i32, kernels } = store.arena;
     const { count } = this;
-    const end = recordOf(count);
     this.close();
-    kernels.findLeaves(recordOf(0), end);
-    if (isWorthFetching(store, count)) kernels.fetchSpawns(recordOf(0), end);
+    this.findLeaves(count);
+    if (isWorthFetching(this.store, count)) this.store.arena.kernels.fetchSpawns(recordOf(0), recordOf(count));
+    this.claimAndWrite(count);
+  }
+
+  private findLeaves(count: number): void {
+    const { store, tables, bodies } = this;
+    const { filing } = store;
     for (let index = 0; index < count; index++) {
-      // The kernel stops at a spawn that needs more than its fields written, and otherwise after the last.
-      const stop = kernels.writeSpawns(recordOf(index), end, store.clock.stamp);
-      for (; recordOf(index + 1) < stop; index++) this.writeFields(tables[index], recordOf(index));
+      filing.place.locateBody(tables[index], bodies[index]);
+      store.arena.i32[recordOf(index) + SpawnRecord.leaf] = filing.findLeaf(tables[index]);
+    }
+  }
+
+  private claimAndWrite(count: number): void {
+    const { store, tables, bodies } = this;
+    const { filing } = store;
+    const { i32 } = store.arena;
+    let written = 0;
+    for (let index = 0; index < count; index++) {
       const record = recordOf(index);
-      const placed = i32[record + SpawnRecord.placed];
-      if (placed !== Placed.away) this.finish(tables[index], record, placed);
+      const leaf = i32[record + SpawnRecord.leaf];
+      if (takesArrival(i32, leaf)) i32[record + SpawnRecord.location] = filing.claim(tables[index], leaf);
       else {
-        kernels.stageSpawn(record);
-        this.place(tables[index], record, claimLane(store, tables[index], 0));
+        // A leaf is split by its box, so those that came earlier must be in it.
+        this.write(written, index);
+        written = index;
+        i32[record + SpawnRecord.location] = claimLane(store, tables[index], 0, bodies[index]);
       }
     }
+    this.write(written, count);
   }
 
   private close(): void {
@@ -110,32 +133,31 @@ export class PendingSpawns implements Watcher {
     }
   }
 
-  private place(table: Archetype, record: number, location: number): void {
-    const { arena, clock } = this.store;
-    this.finish(table, record, arena.kernels.placeSpawn(record, location, clock.stamp));
+  /** Writes the spawns from `start` up to `end`, which have their lanes. */
+  private write(start: number, end: number): void {
+    const { store, tables } = this;
+    const { i32, kernels } = store.arena;
+    kernels.writeSpawns(recordOf(start), recordOf(end), store.clock.stamp);
+    for (let index = start; index < end; index++) {
+      const record = recordOf(index);
+      const location = i32[record + SpawnRecord.location];
+      const cluster = clusterAt(location);
+      if (i32[record + SpawnRecord.grew] !== 0) store.index.changed(cluster);
+      store.clusters.addCategory(cluster, i32[record + SpawnRecord.category]);
+      // Only a pager cares which cluster it was, and it gets its spawns one at a time.
+      if (index === start) store.changes.touch(cluster);
+      const table = tables[index];
+      if (table.fields.length + table.fieldStampOffsets.length > 0) this.writeFields(table, cluster, laneAt(location));
+    }
   }
 
-  /** Does all that the kernel may leave to do. */
-  private finish(table: Archetype, record: number, placed: number): void {
+  private writeFields({ fields, fieldStampOffsets }: Archetype, cluster: number, lane: number): void {
     const { store } = this;
-    const { i32 } = store.arena;
-    const cluster = clusterAt(i32[i32[record + SpawnRecord.entry]]);
-    if (placed & Placed.grew) store.index.changed(cluster);
-    store.clusters.addCategory(cluster, i32[record + SpawnRecord.category]);
-    store.changes.touch(cluster);
-    this.writeFields(table, record);
-  }
-
-  private writeFields({ fields, fieldStampOffsets }: Archetype, record: number): void {
-    if (fields.length + fieldStampOffsets.length === 0) return;
-    const { store } = this;
-    const { i32 } = store.arena;
-    const location = i32[i32[record + SpawnRecord.entry]];
     for (let index = 0; index < fields.length; index++) {
-      writeNumber(store.arena, clusterAt(location), laneAt(location), fields[index], this.fields[this.writtenFields++]);
+      writeNumber(store.arena, cluster, lane, fields[index], this.fields[this.writtenFields++]);
     }
     for (let index = 0; index < fieldStampOffsets.length; index++) {
-      stampLane(store, clusterAt(location), laneAt(location), fieldStampOffsets[index]);
+      stampLane(store, cluster, lane, fieldStampOffsets[index]);
     }
   }
 }

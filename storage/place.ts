@@ -9,10 +9,9 @@ import { centerOf, halfExtentOf, MAX_CELLS } from './geometry.js';
 import type { KeyMap } from './key-map.js';
 import { Cluster, Flag } from './layout.js';
 import { originOf } from './page.js';
-import { Spot } from './write-records.js';
 
 /** A spot divides its partition this finely along each axis. */
-export const SPOT_BITS: number = Spot.bits;
+export const SPOT_BITS = 16;
 export const SPOTS = 2 ** SPOT_BITS;
 export const MAX_HALF_EXTENT_CELLS = 0.5;
 const LEVEL_BITS = 5;
@@ -36,16 +35,11 @@ export class Place {
   }
 
   locateBody(table: Archetype, body: Float64Array): void {
-    const { cellsPerUnit } = this.arena;
     this.flags = 0;
-    this.key[2] = 0;
-    this.spot[2] = 0;
-    for (let axis = 0; axis < table.axes; axis++) {
-      const reach = halfExtentOf(table, body, axis) * cellsPerUnit;
-      let cells = centerOf(table, body, axis) * cellsPerUnit;
-      if (reach > MAX_HALF_EXTENT_CELLS) cells /= this.stretch(table, axis, reach);
-      this.setCoordinate(axis, cells);
-    }
+    this.locateAlong(table, body, 0);
+    this.locateAlong(table, body, 1);
+    if (table.axes === 3) this.locateAlong(table, body, 2);
+    else this.key[2] = this.spot[2] = 0;
   }
 
   /** The place of the cluster's origin, which leads back to its leaf. */
@@ -69,6 +63,13 @@ export class Place {
   /** The third word of the partition's key. Two size classes that collide merely share clusters. */
   get layerKey(): number {
     return this.key[2] ^ Math.imul(this.flags >> Flag.levelsShift, 0x2545f491);
+  }
+
+  private locateAlong(table: Archetype, body: Float64Array, axis: number): void {
+    const { cellsPerUnit } = this.arena;
+    const reach = halfExtentOf(table, body, axis) * cellsPerUnit;
+    const cells = centerOf(table, body, axis) * cellsPerUnit;
+    this.setCoordinate(axis, reach > MAX_HALF_EXTENT_CELLS ? cells / this.stretch(table, axis, reach) : cells);
   }
 
   /** Marks the body as oversized, and returns its partition's width along the axis. */

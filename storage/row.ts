@@ -127,7 +127,6 @@ export class Row {
     for (let rest = ~this.givenGeometry & ((1 << geometryCount) - 1); rest !== 0; rest &= rest - 1) {
       const column = columns[lowestBit(rest)];
       numbers[column.index] = column.axis < 0 ? 0 : refuseMissing(table, column);
-      this.givenGeometry |= 1 << column.index;
     }
   }
 }

@@ -11,12 +11,8 @@ export interface WriteKernels {
   writeMoves(start: number, end: number): number;
   lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
-  findLeaves(start: number, end: number): void;
   fetchSpawns(start: number, end: number): void;
-  stageSpawn(record: number): void;
-  placeSpawn(record: number, location: number, stamp: number): number;
-  writeSpawns(start: number, end: number, stamp: number): number;
-  claimNearby(partitions: number, shape: number, current: number): number;
+  writeSpawns(start: number, end: number, stamp: number): void;
   displaceStamp(
     cluster: number,
     headerOffset: number,

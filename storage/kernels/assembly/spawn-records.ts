@@ -1,11 +1,10 @@
 // Loops over the records of spawns. Their bounds are word addresses.
 
-import { Cluster, Lane, Placed, Scratch } from '../../layout';
+import { Cluster, Lane, Scratch } from '../../layout';
 import { SpawnRecord } from '../../write-records';
 import { geometryAt, geometryStride } from './axes';
 import { placeBody } from './body';
 import { markLanes } from './columns';
-import { findLeaf, takeLane } from './leaves';
 import { clusterAt, laneAt } from './locations';
 import { blockOf, column, firstLane, get, laneBit, occupancy, pointer, put, scratch } from './memory';
 import { LINE_BYTES } from './prefetch';
@@ -24,14 +23,6 @@ function touchFreeLane(cluster: usize): i32 {
   return load<u8>(first) + load<u8>(last) + load<u8>(block) + load<u8>(block + LINE_BYTES);
 }
 
-export function findLeaves(start: i32, end: i32): void {
-  for (let at = pointer(start); at < pointer(end); at += pointer(SpawnRecord.words)) {
-    const partitions = pointer(get<i32>(at, SpawnRecord.partitions));
-    const leaf = findLeaf(partitions, get<i32>(at, SpawnRecord.shape), at + pointer(SpawnRecord.body));
-    put<i32>(at, SpawnRecord.leaf, leaf);
-  }
-}
-
 /** Brings in the lines that the spawns would wait for, one link of the chain at a time. See prefetch.ts. */
 export function fetchSpawns(start: i32, end: i32): void {
   let touched = 0;
@@ -44,17 +35,17 @@ export function fetchSpawns(start: i32, end: i32): void {
   put<i32>(scratch, Scratch.touched, touched);
 }
 
-export function stageSpawn(recordAddress: i32): void {
-  const body = pointer(recordAddress + SpawnRecord.body);
+function stageSpawn(record: usize): void {
+  const body = record + pointer(SpawnRecord.body);
   const staged = scratch + pointer(Scratch.body);
   v128.store(staged, v128.load(body));
   v128.store(staged, v128.load(body, 16), 16);
   v128.store(staged, v128.load(body, 32), 32);
 }
 
-/** Writes all but the fields to a claimed lane, and enters it in the directory. `Placed.grew` or 0. */
-export function placeSpawn(recordAddress: i32, location: i32, stamp: i32): i32 {
-  const record = pointer(recordAddress);
+/** True if the cluster's box grew. */
+function writeSpawn(record: usize, stamp: i32): bool {
+  const location = get<i32>(record, SpawnRecord.location);
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   const page = column(cluster, 0);
@@ -68,30 +59,13 @@ export function placeSpawn(recordAddress: i32, location: i32, stamp: i32): i32 {
   store<i32>(pointer(get<i32>(record, SpawnRecord.entry)), location);
   markLanes(cluster, Cluster.arrivals, Lane.arrivedAt, laneBit(lane), stamp);
   markLanes(cluster, Cluster.changes, Lane.changedAt, laneBit(lane), stamp);
-  stageSpawn(recordAddress);
-  return placeBody(<i32>(cluster >> 2), lane) ? Placed.grew : 0;
+  stageSpawn(record);
+  return placeBody(<i32>(cluster >> 2), lane);
 }
 
-/** Whether the cluster's summary of its categories holds this one too. */
-function coversCategory(cluster: usize, category: i32): bool {
-  const union = get<i32>(cluster, Cluster.categoryUnion);
-  return ((category & ~union) | (~category & get<i32>(cluster, Cluster.categoryIntersection))) === 0;
-}
-
-/**
- * Writes spawns in order, and leaves `Placed` bits in each. It stops after one that widens its cluster's box or
- * categories, or that is away, which here means unwritten for want of a lane. Returns where it stopped.
- * Spawns destroy no cluster, so a leaf is right until it is retired.
- */
-export function writeSpawns(start: i32, end: i32, stamp: i32): i32 {
-  for (let record = start; record < end; record += SpawnRecord.words) {
-    const at = pointer(record);
-    const location = takeLane(get<i32>(at, SpawnRecord.leaf));
-    const placed = location ? placeSpawn(record, location, stamp) : Placed.away;
-    put<i32>(at, SpawnRecord.placed, placed);
-    if (placed || !coversCategory(clusterAt(location), get<i32>(at, SpawnRecord.category))) {
-      return record + SpawnRecord.words;
-    }
+/** Writes all but their fields to the spawns' lanes, and enters them in the directory. */
+export function writeSpawns(start: i32, end: i32, stamp: i32): void {
+  for (let record = pointer(start); record < pointer(end); record += pointer(SpawnRecord.words)) {
+    put<i32>(record, SpawnRecord.grew, <i32>inline.always(writeSpawn(record, stamp)));
   }
-  return end;
 }
