@@ -110,16 +110,17 @@ function keyAlongRay<IsBox, UsesZ>(cluster: usize, lanes: u64, margin: v128): vo
   for (let at: usize = 0; at < <usize>laneEnd(lanes) * 2; at += 16) {
     const x = centerAt<IsBox>(xs + at, toUpper);
     const y = centerAt<IsBox>(xs + stride + at, toUpper);
-    const z = isYes<UsesZ>() ? centerAt<IsBox>(xs + stride * 2 + at, toUpper) : x;
     const halfX = isYes<IsBox>() ? i16x8.sub(x, v128.load(xs + at)) : v128.load(xs + toUpper + at);
     const halfY = isYes<IsBox>() ? i16x8.sub(y, v128.load(xs + stride + at)) : halfX;
-    const halfZ = isYes<IsBox>() && isYes<UsesZ>() ? i16x8.sub(z, v128.load(xs + stride * 2 + at)) : halfX;
+    const aside = i16x8.abs(i16x8.sub_sat_s(dot<No>(x, y, y, left), along(origin, 1)));
+    let misses = i16x8.gt_s(aside, reachAlong<IsBox, No>(halfX, halfY, halfY, left, margin));
+    if (i16x8.all_true(misses)) continue;
 
+    const z = isYes<UsesZ>() ? centerAt<IsBox>(xs + stride * 2 + at, toUpper) : x;
+    const halfZ = isYes<IsBox>() && isYes<UsesZ>() ? i16x8.sub(z, v128.load(xs + stride * 2 + at)) : halfX;
     const distance = i16x8.sub_sat_s(dot<UsesZ>(x, y, z, ahead), along(origin, 0));
     const depth = reachAlong<IsBox, UsesZ>(halfX, halfY, halfZ, ahead, margin);
-    const aside = i16x8.abs(i16x8.sub_sat_s(dot<No>(x, y, z, left), along(origin, 1)));
-    const width = reachAlong<IsBox, No>(halfX, halfY, halfZ, left, margin);
-    let misses = v128.or(i16x8.lt_s(distance, i16x8.neg(depth)), i16x8.gt_s(aside, width));
+    misses = v128.or(misses, i16x8.lt_s(distance, i16x8.neg(depth)));
     if (isYes<UsesZ>()) {
       const above = i16x8.abs(i16x8.sub_sat_s(dot<Yes>(x, y, z, up), along(origin, 2)));
       misses = v128.or(misses, i16x8.gt_s(above, reachAlong<IsBox, Yes>(halfX, halfY, halfZ, up, margin)));
