@@ -63,8 +63,9 @@ export class Core {
     if (centers) this.shrinkTo(this);
   }
 
-  /** The box of an index entry. */
-  readEntry({ i32, f32, cellSize }: Arena, slot: number): void {
+  /** The box of a cluster's index entry. */
+  readCluster({ i32, f32, cellSize }: Arena, cluster: number): void {
+    const slot = i32[cluster + Cluster.indexSlot];
     const cell = blockAt(slot) + Block.cell;
     const stride = i32[blockAt(slot) + Block.capacity];
     const min = slotWord(i32, slot, BlockColumn.min);
@@ -76,12 +77,7 @@ export class Core {
     this.minZ = i32[cell + 2] * cellSize + f32[min + stride * 2] * cellSize;
     this.maxZ = i32[cell + 2] * cellSize + f32[max + stride * 2] * cellSize;
     this.radius = 0;
-    this.is3D = true;
-  }
-
-  readCluster(arena: Arena, cluster: number): void {
-    this.readEntry(arena, arena.i32[cluster + Cluster.indexSlot]);
-    this.is3D = (arena.i32[cluster + Cluster.flags] & Shape.is3D) !== 0;
+    this.is3D = (i32[cluster + Cluster.flags] & Shape.is3D) !== 0;
     if (!this.is3D) this.minZ = this.maxZ = 0;
   }
 

@@ -57,7 +57,8 @@ export class PointMetric implements Metric {
     const baseZ = isF32 ? originOf(arena, cluster, 2) : 0;
     const ids = doubleColumn(i32, cluster, Lane.id);
     let { end } = ranking;
-    for (let first = 0, rest = low | 0; first < Limit.lanes; first += 32, rest = high | 0) {
+    // Without each `| 0`, V8 takes a word with its top bit set through f64.
+    for (let first = 0, rest = low | 0; first < Limit.lanes; first += Limit.lanes / 2, rest = high | 0) {
       for (; rest !== 0; rest &= (rest - 1) | 0, end += Ranked.numbers) {
         const lane = first + lowestBit(rest);
         const at = (xs + lane) | 0;

@@ -52,7 +52,7 @@ export class Search {
     this.results.finish();
   }
 
-  /** Where a result lies, if it is among those lanes, as a lone one nearly always is; else 0. Nothing may have moved. */
+  /** A result's location if it set the bound, as a lone one nearly always has, and else 0. Nothing may have moved. */
   locate(id: number): number {
     const { bestCluster, bestLow: low, bestHigh: high } = this;
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))
