@@ -4,7 +4,7 @@
 import { Buffer } from 'node:buffer';
 import { fstatSync, readSync } from 'node:fs';
 import { fail } from '../../errors.js';
-import { type Extent, Page, readU64, rootOf, type Subtree, TreePage } from './tree-page.js';
+import { type Extent, Page, readU64, rootOf, type Subtree, TreePage, viewOf } from './tree-page.js';
 
 const MAGIC = 0xbeefc0de;
 /** As a root, which is 64 bits of ones. */
@@ -52,36 +52,43 @@ export class FilePages {
   private readonly descriptor: number;
   private readonly pageSize: number;
   private readonly commit: number;
+  private readonly leaf: TreePage;
+  private readonly header = new TreePage(Buffer.alloc(Page.body));
 
   constructor(file: string, descriptor: number) {
     this.file = file;
     this.descriptor = descriptor;
     this.pageSize = this.readPageSize();
+    this.leaf = new TreePage(Buffer.alloc(this.pageSize));
     const meta = this.readNewerMeta();
-    this.commit = readU64(meta, Meta.commit);
-    this.pageCount = readU64(meta, Meta.lastPage) + 1;
+    this.commit = readU64(viewOf(meta), Meta.commit);
+    this.pageCount = readU64(viewOf(meta), Meta.lastPage) + 1;
     this.checkSize(this.pageCount * this.pageSize);
     [this.mainTree, this.freeTree] = [Meta.mainTree, Meta.freeTree].map((tree) => {
-      const [page, height] = [readU64(meta, tree + Tree.root), meta.readUInt16LE(tree + Tree.depth)];
+      const [page, height] = [readU64(viewOf(meta), tree + Tree.root), meta.readUInt16LE(tree + Tree.depth)];
       this.check((page === NO_PAGE) === (height === 0), 0);
       return rootOf(page, height);
     });
   }
 
+  /** A leaf lasts until the next is read. */
   readTreePage({ page: number, height }: Subtree): TreePage {
-    const page = new TreePage(this.readPage(number, height > 1 ? PageKind.branch : PageKind.leaf, this.pageSize));
-    this.check(height > 1 ? page.isSoundBranch : page.isSoundLeaf, number);
+    const isLeaf = height === 1;
+    const page = isLeaf ? this.leaf : new TreePage(Buffer.alloc(this.pageSize));
+    this.readPage(number, isLeaf ? PageKind.leaf : PageKind.branch, page);
+    this.check(page.isSound(isLeaf), number);
     return page;
   }
 
   /** Only a write that frees a large value reads the header before it. */
   checkOverflow({ first, count }: Extent): void {
-    this.check(this.readPage(first, PageKind.overflow, Page.body).readUInt32LE(Page.overflowPages) === count, first);
+    this.readPage(first, PageKind.overflow, this.header);
+    this.check(this.header.view.getUint32(Page.overflowPages, true) === count, first);
   }
 
   /** A value of the free tree: a length, and then page numbers, zeros, and negated counts that come before a number. */
   *readFreeList(leaf: TreePage, index: number): Generator<Extent> {
-    const number = readU64(leaf.bytes, Page.number);
+    const number = readU64(leaf.view, Page.number);
     const overflow = leaf.overflowAt(index);
     const list = overflow
       ? this.read(overflow.first * this.pageSize + Page.body, leaf.sizeAt(index))
@@ -121,7 +128,7 @@ export class FilePages {
     // A writer may be changing one, so they are read until they stand still.
     let both = this.read(0, this.pageSize + Meta.bytes);
     for (let before: Buffer = Buffer.alloc(0); !both.equals(before); both = this.read(0, both.length)) before = both;
-    const commitOf = (meta: Buffer): number => readU64(meta, Meta.commit);
+    const commitOf = (meta: Buffer): number => readU64(viewOf(meta), Meta.commit);
     const [older, newer] = [both, both.subarray(this.pageSize)].sort((a, b) => commitOf(a) - commitOf(b));
     this.check(commitOf(newer) === 0 || commitOf(newer) === commitOf(older) + 1, 0);
     for (const meta of [older, newer]) {
@@ -132,11 +139,10 @@ export class FilePages {
     return newer;
   }
 
-  private readPage(number: number, kind: PageKind, length: number): Buffer {
-    const page = this.read(number * this.pageSize, length);
-    const isKind = page.readUInt16LE(Page.flags) === kind;
-    this.check(isKind && readU64(page, Page.number) === number && readU64(page, Page.commit) <= this.commit, number);
-    return page;
+  private readPage(number: number, kind: PageKind, { bytes, view }: TreePage): void {
+    const isWhole = readSync(this.descriptor, bytes, 0, bytes.length, number * this.pageSize) === bytes.length;
+    this.check(isWhole && view.getUint16(Page.flags, true) === kind, number);
+    this.check(readU64(view, Page.number) === number && readU64(view, Page.commit) <= this.commit, number);
   }
 
   private read(position: number, length: number): Buffer {

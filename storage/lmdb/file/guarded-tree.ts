@@ -9,7 +9,7 @@ import { TreeGuard } from './tree-guard.js';
 import { AFTER_EVERY_KEY } from './tree-page.js';
 
 /** All of a small world, in a few milliseconds, so that damage there is found before play begins. */
-const LEAVES_CHECKED_AT_OPEN = 128;
+const PAGES_CHECKED_AT_OPEN = 256;
 
 /** The published types leave out the options. */
 type Get = (key: Buffer, options: object) => Buffer | undefined;
@@ -33,7 +33,7 @@ export class GuardedTree {
       if (readOnly) tree.freeze();
       else tree.guard = tree.guardForWrites();
       const steps = tree.guard.checkAll();
-      for (let leaves = 0; leaves < LEAVES_CHECKED_AT_OPEN && !steps.next().done; leaves++);
+      for (let pages = 0; pages < PAGES_CHECKED_AT_OPEN && !steps.next().done; pages++);
       return tree;
     } catch (error) {
       await tree.close();
@@ -51,7 +51,7 @@ export class GuardedTree {
     this.guard = new TreeGuard(this.database.readPages());
   }
 
-  /** Checks every page anew, a leaf at each step. */
+  /** Checks every page anew, a page at each step. */
   *checkAll(): Generator<void> {
     const transaction = this.root.useReadTransaction();
     try {

@@ -9,6 +9,8 @@ import { AFTER_EVERY_KEY, type Extent, type Subtree, type TreePage } from './tre
 /** What is known of a page. From `readable` on, it holds for all below the page too. */
 const enum Trust {
   unseen,
+  /** lmdb bears with a page that is listed as free twice. */
+  free,
   /** One thing points to it, and no other may. */
   claimed,
   readable,
@@ -24,34 +26,34 @@ export class TreeGuard {
   /** By page number. */
   private readonly trust: Uint8Array;
   private readonly branches = new Map<number, TreePage>();
+  /** By key, the large values of writable leaves whose header has not been read. Each lies elsewhere on the disk. */
+  private readonly overflows = new Map<string, Extent>();
 
   constructor(pages: FilePages) {
     this.pages = pages;
     this.root = pages.mainTree;
     this.trust = new Uint8Array(pages.pageCount);
-    if (this.root.height > 0) this.claim([{ first: this.root.page, count: 1 }], 0);
+    if (this.root.height > 0) this.claim({ first: this.root.page, count: 1 }, 0);
   }
 
   /** Every commit takes pages from the free tree, so a writer starts with this, before any other check. */
   checkFreeTree(): void {
     const { pages } = this;
-    const free: Extent[] = [];
     const visit = (subtree: Subtree): void => {
       const page = pages.readTreePage(subtree);
       this.claimBelow(subtree, page);
-      for (const index of page.indexes) {
+      for (let index = 0; index < page.count; index++) {
         if (subtree.height > 1) visit(childOf(subtree, page, index));
         else {
-          this.checkOverflow(page, index);
-          for (const extent of pages.readFreeList(page, index)) free.push(extent);
+          const overflow = page.overflowAt(index);
+          if (overflow !== undefined) pages.checkOverflow(overflow);
+          for (const extent of pages.readFreeList(page, index)) this.claim(extent, subtree.page, Trust.free);
         }
       }
     };
     if (pages.freeTree.height === 0) return;
-    this.claim([{ first: pages.freeTree.page, count: 1 }], 0);
+    this.claim({ first: pages.freeTree.page, count: 1 }, 0);
     visit(pages.freeTree);
-    // lmdb bears with a free page that is listed twice.
-    this.claim(free, pages.freeTree.page);
   }
 
   beforeGet(key: string): void {
@@ -65,6 +67,7 @@ export class TreeGuard {
 
   beforePut(key: string): void {
     this.checkPath(key, Trust.writable);
+    this.checkOverflow(key);
   }
 
   /** Earlier removals may have merged any number of pages, but only checked ones. So the next unchecked will do. */
@@ -76,9 +79,12 @@ export class TreeGuard {
     }
   }
 
-  /** Checks the whole tree, a leaf at each step. */
-  checkAll(): Generator<void> {
-    return this.checkRange(this.root, '', AFTER_EVERY_KEY, Trust.writable);
+  /** Checks the whole tree, a page at each step. */
+  *checkAll(): Generator<void> {
+    for (const _ of this.checkRange(this.root, '', AFTER_EVERY_KEY, Trust.writable)) {
+      yield;
+      for (const key of this.overflows.keys()) yield this.checkOverflow(key);
+    }
   }
 
   private has({ page, height }: Subtree, trust: Trust): boolean {
@@ -159,33 +165,35 @@ export class TreeGuard {
     const belongs = (key: string): boolean => key >= start && key < end;
     this.pages.check(belongs(leaf.keyAt(0)) || belongs(leaf.keyAt(leaf.count - 1)), page);
     if (this.trust[page] === Trust.claimed) this.claimBelow(subtree, leaf);
-    this.trust[page] = Trust.readable;
-    if (trust === Trust.writable) for (const index of leaf.indexes) this.checkOverflow(leaf, index);
     this.trust[page] = trust;
+    for (let index = 0; index < leaf.count && trust === Trust.writable; index++) {
+      const overflow = leaf.overflowAt(index);
+      if (overflow !== undefined) this.overflows.set(leaf.keyAt(index), overflow);
+    }
   }
 
-  private checkOverflow(leaf: TreePage, index: number): void {
-    const overflow = leaf.overflowAt(index);
-    if (overflow !== undefined) this.pages.checkOverflow(overflow);
+  private checkOverflow(key: string): void {
+    const overflow = this.overflows.get(key);
+    if (overflow === undefined) return;
+    this.pages.checkOverflow(overflow);
+    this.overflows.delete(key);
   }
 
   private claimBelow({ page: owner, height }: Subtree, page: TreePage): void {
-    const extents = page.indexes
-      .map((index) => (height > 1 ? { first: page.childAt(index), count: 1 } : page.overflowAt(index)))
-      .filter((extent) => extent !== undefined);
-    this.pages.check(new Set(extents.map(({ first }) => first)).size === extents.length, owner);
-    this.claim(extents, owner);
+    for (let index = 0; index < page.count; index++) {
+      const extent = height > 1 ? { first: page.childAt(index), count: 1 } : page.overflowAt(index);
+      if (extent !== undefined) this.claim(extent, owner);
+    }
   }
 
-  /** All or none. lmdb would overwrite a page that is in two places, or free it twice. */
-  private claim(extents: readonly Extent[], owner: number): void {
+  /** lmdb would overwrite a page that is in two places, or free it twice. An owner that fails once fails again. */
+  private claim(extent: Extent, owner: number, as = Trust.claimed): void {
     const { pages, trust } = this;
-    for (const extent of extents) {
-      pages.checkExtent(extent, owner);
-      for (let page = extent.first; page < extent.first + extent.count; page++)
-        pages.check(trust[page] === Trust.unseen, owner);
+    pages.checkExtent(extent, owner);
+    for (let page = extent.first; page < extent.first + extent.count; page++) {
+      pages.check(trust[page] === Trust.unseen || (as === Trust.free && trust[page] === as), owner);
+      trust[page] = as;
     }
-    for (const { first, count } of extents) trust.fill(Trust.claimed, first, first + count);
   }
 }
 

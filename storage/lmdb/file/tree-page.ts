@@ -16,13 +16,12 @@ export const enum Page {
 }
 
 const enum Node {
-  /** A leaf's value size, or the 48 bits of a branch's child. */
+  /** A leaf's value size, or with the flags the 48 bits of a branch's child. */
   size = 0,
   flags = 4,
   keySize = 6,
   key = 8,
 }
-const CHILD_BYTES = 6;
 /** The flag of a node whose value lies in overflow pages. */
 const IS_LARGE = 1;
 
@@ -53,40 +52,56 @@ export function rootOf(page: number, height: number): Subtree {
   return { page, height, start: '', end: AFTER_EVERY_KEY };
 }
 
-export function readU64(bytes: Buffer, offset: number): number {
-  return bytes.readUInt32LE(offset) + bytes.readUInt32LE(offset + 4) * 2 ** 32;
+export function readU64(view: DataView, offset: number): number {
+  return view.getUint32(offset, true) + view.getUint32(offset + 4, true) * 2 ** 32;
+}
+
+export function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export class TreePage {
   readonly bytes: Buffer;
-  readonly count: number;
+  readonly view: DataView;
 
   constructor(bytes: Buffer) {
     this.bytes = bytes;
-    this.count = bytes.readUInt16LE(Page.lower) / 2;
+    this.view = viewOf(bytes);
   }
 
-  get isSoundBranch(): boolean {
-    return this.count > 1 && this.isFilledBy(() => 0);
+  get count(): number {
+    return this.view.getUint16(Page.lower, true) / 2;
   }
 
-  get isSoundLeaf(): boolean {
-    const valueBytes = (index: number): number => (this.flagsAt(index) === 0 ? this.sizeAt(index) : Overflow.bytes);
-    return this.isFilledBy(valueBytes) && this.indexes.every((index) => this.hasSoundValue(index));
-  }
-
-  get indexes(): number[] {
-    const indexes: number[] = [];
-    while (indexes.length < this.count) indexes.push(indexes.length);
-    return indexes;
+  /** Whether the nodes fill the end of the page, with no gap and no overlap, and large values fit their pages. */
+  isSound(isLeaf: boolean): boolean {
+    const { view, count } = this;
+    const { length } = this.bytes;
+    let node = Page.body + view.getUint16(Page.upper, true);
+    if (!(Number.isInteger(count) && count >= (isLeaf ? 1 : 2) && Page.body + count * 2 <= node && node <= length))
+      return false;
+    const offsets = new Uint16Array(count);
+    for (let index = 0; index < count; index++) offsets[index] = this.nodeAt(index) - Page.body;
+    for (const offset of offsets.sort()) {
+      if (Page.body + offset !== node || node + Node.key > length) return false;
+      const isInline = view.getUint16(node + Node.flags, true) === 0;
+      const valueBytes = isInline ? view.getUint32(node + Node.size, true) : Overflow.bytes;
+      node = this.valueIn(node) + (isLeaf ? valueBytes : 0);
+      node += node % 2;
+    }
+    if (node !== length) return false;
+    for (let index = 0; isLeaf && index < count; index++) if (!this.hasSoundValue(index)) return false;
+    return true;
   }
 
   keyAt(index: number): string {
-    return this.bytes.toString('latin1', this.nodeAt(index) + Node.key, this.valueAt(index));
+    const node = this.nodeAt(index);
+    return this.bytes.toString('latin1', node + Node.key, this.valueIn(node));
   }
 
   childAt(index: number): number {
-    return this.bytes.readUIntLE(this.nodeAt(index) + Node.size, CHILD_BYTES);
+    const node = this.nodeAt(index);
+    return this.view.getUint32(node + Node.size, true) + this.view.getUint16(node + Node.flags, true) * 2 ** 32;
   }
 
   /** The child of a branch in which a key belongs. The first child has no key. */
@@ -101,41 +116,29 @@ export class TreePage {
   }
 
   sizeAt(index: number): number {
-    return this.bytes.readUInt32LE(this.nodeAt(index) + Node.size);
+    return this.view.getUint32(this.nodeAt(index) + Node.size, true);
   }
 
   inlineValueAt(index: number): Buffer {
-    return this.bytes.subarray(this.valueAt(index), this.valueAt(index) + this.sizeAt(index));
+    const start = this.valueIn(this.nodeAt(index));
+    return this.bytes.subarray(start, start + this.sizeAt(index));
   }
 
   overflowAt(index: number): Extent | undefined {
     if (this.flagsAt(index) !== IS_LARGE) return undefined;
-    const field = (offset: Overflow): number => readU64(this.bytes, this.valueAt(index) + offset);
-    return { first: field(Overflow.firstPage), count: field(Overflow.pages) };
+    const value = this.valueIn(this.nodeAt(index));
+    return { first: readU64(this.view, value + Overflow.firstPage), count: readU64(this.view, value + Overflow.pages) };
   }
 
   /** `keyAt(index) > key`, without making the string. */
   private isAfter(index: number, key: string): boolean {
-    const start = this.nodeAt(index) + Node.key;
-    const length = this.valueAt(index) - start;
+    const node = this.nodeAt(index);
+    const length = this.view.getUint16(node + Node.keySize, true);
     for (let at = 0; at < length && at < key.length; at++) {
-      const difference = this.bytes[start + at] - key.charCodeAt(at);
+      const difference = this.bytes[node + Node.key + at] - key.charCodeAt(at);
       if (difference !== 0) return difference > 0;
     }
     return length > key.length;
-  }
-
-  /** Whether the nodes fill the end of the page, with no gap and no overlap. */
-  private isFilledBy(valueBytes: (index: number) => number): boolean {
-    const { bytes, count } = this;
-    let end = Page.body + bytes.readUInt16LE(Page.upper);
-    if (!(Number.isInteger(count) && count > 0 && Page.body + count * 2 <= end && end <= bytes.length)) return false;
-    for (const index of this.indexes.sort((a, b) => this.nodeAt(a) - this.nodeAt(b))) {
-      if (this.nodeAt(index) !== end || end + Node.key > bytes.length) return false;
-      end = this.valueAt(index) + valueBytes(index);
-      end += end % 2;
-    }
-    return end === bytes.length;
   }
 
   private hasSoundValue(index: number): boolean {
@@ -144,15 +147,14 @@ export class TreePage {
   }
 
   private nodeAt(index: number): number {
-    return Page.body + this.bytes.readUInt16LE(Page.body + index * 2);
+    return Page.body + this.view.getUint16(Page.body + index * 2, true);
   }
 
-  private valueAt(index: number): number {
-    const node = this.nodeAt(index);
-    return node + Node.key + this.bytes.readUInt16LE(node + Node.keySize);
+  private valueIn(node: number): number {
+    return node + Node.key + this.view.getUint16(node + Node.keySize, true);
   }
 
   private flagsAt(index: number): number {
-    return this.bytes.readUInt16LE(this.nodeAt(index) + Node.flags);
+    return this.view.getUint16(this.nodeAt(index) + Node.flags, true);
   }
 }
