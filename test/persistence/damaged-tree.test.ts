@@ -10,6 +10,7 @@ import { expectRejection, fileOf, flip, open, savedRow, temporaryDirectory } fro
 
 const KEYS = 3000;
 const PAGE_SIZE_AT = 48;
+const KEY_SIZE_AT = 6;
 const PAGE = { flags: 18, lower: 20, body: 24 };
 
 const keyOf = (n: number) => String(n).padStart(5, '0').padEnd(200, '.');
@@ -54,16 +55,21 @@ test('damage anywhere in the tree is an error or harmless, and never a crash or 
   const random = new Random(1);
   const starts = times(sound.length / pageSize, (page) => page * pageSize);
   const [branches, leaves, overflows] = [1, 2, 4].map((kind) => starts.filter((at) => sound[at + PAGE.flags] === kind));
+  // Commit numbers are the keys of the free tree, and its values list the free pages.
+  const freeLists = leaves.filter(
+    (page) => sound[page + PAGE.body + sound.readUInt16LE(page + PAGE.body) + KEY_SIZE_AT] === 8,
+  );
   const nodeOf = (page: number) => {
-    const index = random.integer(0, sound.readUInt16LE(page + PAGE.lower) / 2 - 1);
+    const index = random.integer(0, Math.max(sound.readUInt16LE(page + PAGE.lower) / 2 - 1, 0));
     return page + PAGE.body + sound.readUInt16LE(page + PAGE.body + index * 2);
   };
   let refusals = 0;
   for (let round = 0; round < Number(process.env.DAMAGE_ROUNDS ?? 40); round++) {
-    const pages = random.pick([branches, leaves, overflows]);
+    const pages = random.pick([branches, leaves, overflows, freeLists]);
     const page = random.pick(pages);
     const inNode = pages !== overflows && random.chance(0.5);
-    const offset = inNode ? nodeOf(page) + random.integer(0, 20) : page + random.integer(0, PAGE.body + 4);
+    const at = inNode ? nodeOf(page) + random.integer(0, 40) : page + random.integer(0, PAGE.body + 4);
+    const offset = Math.min(at, page + pageSize - 1);
     writeFileSync(file, sound.with(offset, sound[offset] ^ (1 << random.integer(0, 7))));
     const reads = random.chance(0.5);
     const visit = async () => {
@@ -94,6 +100,8 @@ test('a sound tree is never taken for damaged, however its unchecked parts are m
     const world = await open(path);
     const reader = await open(path, { readOnly: true });
     if (run % 2 === 0) await reader.close();
+    if (run % 3 === 0)
+      expect(world.meta.entries('01')).toHaveLength([...expected.keys()].filter((key) => key.startsWith('01')).length);
     for (let commit = 0; commit < 6; commit++) {
       const [first, removes] = [random.integer(0, KEYS), random.chance(0.4)];
       for (const n of times(random.pick([1, 5, 30, 200]), (index) => first + index)) {

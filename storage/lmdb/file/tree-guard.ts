@@ -57,7 +57,7 @@ export class TreeGuard {
   }
 
   beforeGet(key: string): void {
-    this.checkPath(key, Trust.readable);
+    this.checkPath(this.root, key, Trust.readable);
   }
 
   /** For a cursor, which reads one key past either end. */
@@ -66,7 +66,7 @@ export class TreeGuard {
   }
 
   beforePut(key: string): void {
-    this.checkPath(key, Trust.writable);
+    this.checkPath(this.root, key, Trust.writable);
     this.checkOverflow(key);
   }
 
@@ -91,15 +91,15 @@ export class TreeGuard {
     return height === 0 || this.trust[page] >= trust;
   }
 
-  private checkPath(key: string, trust: Trust, from = this.root): void {
-    for (let subtree = from; !this.has(subtree, trust); ) {
-      if (subtree.height === 1) this.checkLeaf(subtree, trust);
-      else {
-        const branch = this.openBranch(subtree);
-        const index = branch.indexOf(key);
-        if (this.trust[branch.childAt(index)] >= trust) return;
-        subtree = childOf(subtree, branch, index);
-      }
+  private checkPath(subtree: Subtree, key: string, trust: Trust): void {
+    if (this.has(subtree, trust)) return;
+    if (subtree.height === 1) this.checkLeaf(subtree, trust);
+    else {
+      const branch = this.openBranch(subtree);
+      const index = branch.indexOf(key);
+      if (this.trust[branch.childAt(index)] >= trust) return;
+      this.checkPath(childOf(subtree, branch, index), key, trust);
+      this.sumUp(subtree, branch, trust);
     }
   }
 
@@ -120,7 +120,7 @@ export class TreeGuard {
   private checkNearest(subtree: Subtree, key: string, step: number, height: number): boolean {
     if (subtree.height === height) {
       if (this.hasFirstLeaf(subtree.page)) return false;
-      this.checkPath('', Trust.writable, subtree);
+      this.checkPath(subtree, '', Trust.writable);
       return true;
     }
     if (this.has(subtree, Trust.writable)) return false;
@@ -138,10 +138,16 @@ export class TreeGuard {
     return branch ? this.hasFirstLeaf(branch.childAt(0)) : this.trust[page] === Trust.writable;
   }
 
-  private sumUp({ page }: Subtree, branch: TreePage, trust: Trust): void {
-    for (let index = 0; index < branch.count; index++) if (this.trust[branch.childAt(index)] < trust) return;
+  /** Trusts a branch as far as all its children. It is let go if it is never needed again, or can be read again. */
+  private sumUp({ page, height }: Subtree, branch: TreePage, trust: Trust): void {
+    let isUntouched = height === 2;
+    for (let index = 0; index < branch.count; index++) {
+      const childTrust = this.trust[branch.childAt(index)];
+      if (childTrust < trust) return;
+      isUntouched &&= childTrust < Trust.writable;
+    }
     this.trust[page] = trust;
-    if (trust === Trust.writable) this.branches.delete(page);
+    if (trust === Trust.writable || isUntouched) this.branches.delete(page);
   }
 
   private openBranch(subtree: Subtree): TreePage {
@@ -164,7 +170,7 @@ export class TreeGuard {
     const leaf = this.pages.readTreePage(subtree);
     const belongs = (key: string): boolean => key >= start && key < end;
     this.pages.check(belongs(leaf.keyAt(0)) || belongs(leaf.keyAt(leaf.count - 1)), page);
-    if (this.trust[page] === Trust.claimed) this.claimBelow(subtree, leaf);
+    this.claimBelow(subtree, leaf);
     this.trust[page] = trust;
     for (let index = 0; index < leaf.count && trust === Trust.writable; index++) {
       const overflow = leaf.overflowAt(index);
@@ -180,6 +186,7 @@ export class TreeGuard {
   }
 
   private claimBelow({ page: owner, height }: Subtree, page: TreePage): void {
+    if (this.trust[owner] > Trust.claimed) return;
     for (let index = 0; index < page.count; index++) {
       const extent = height > 1 ? { first: page.childAt(index), count: 1 } : page.overflowAt(index);
       if (extent !== undefined) this.claim(extent, owner);
