@@ -11,8 +11,9 @@ export const enum BatchEntry {
   suspectsHigh = 5,
   cluster = 6,
   firstRow = 7,
-  words = 8,
-  capacity = 104,
+  count = 8,
+  words = 10,
+  capacity = 80,
 }
 
 /** A column that the next kernel moves between pages and rows. */
@@ -33,7 +34,7 @@ export const enum BatchArea {
   columns = BatchEntry.capacity * BatchEntry.words,
   /** One f64 for each lane, where bystanders wait while a column is written over. */
   bystanders = columns + BatchColumn.capacity * BatchColumn.words,
-  rows = bystanders + 144,
+  rows = bystanders + 128,
 }
 
 /** A cluster may run up this much debt for moving entities inside its cell before it has to keep them. */

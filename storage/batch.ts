@@ -58,6 +58,7 @@ export class Batch {
       i32[entry + BatchEntry.lanesLow] = low;
       i32[entry + BatchEntry.lanesHigh] = high;
       i32[entry + BatchEntry.firstRow] = rowCount;
+      i32[entry + BatchEntry.count] = count;
       i32[entry + BatchEntry.suspectsLow] = i32[entry + BatchEntry.suspectsHigh] = 0;
       rowCount += count;
     }

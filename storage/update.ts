@@ -135,9 +135,12 @@ export class Update {
       if (changed) batch.list(column, rows, store.stampsParts ? column.stampOffset : 0);
     }
     batch.scatter(store.clock.stamp);
-    this.markChanges();
-    if (changedGeometry !== 0) this.leavers.move();
-    if (changedGeometry !== 0 || changedCategory) this.refit(changedGeometry, changedCategory);
+    if (changedGeometry !== 0) {
+      this.leavers.move();
+      store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
+    }
+    this.followUp(changedGeometry !== 0, changedCategory);
+    store.repairQueue.earn(batch.rowCount * UPDATE_WORK);
   }
 
   private checkRows({ column, rows }: LentColumn): void {
@@ -150,29 +153,20 @@ export class Update {
     for (let at = rows >> 1; at < end; at++) f64[at] = checkNumber(this.table, column, f64[at]);
   }
 
-  private markChanges(): void {
-    const { store, batch } = this;
-    const { i32 } = store.arena;
-    for (let index = 0; index < batch.entryCount; index++) {
-      const entry = batch.entry(index);
-      const low = i32[entry + BatchEntry.changedLow];
-      const high = i32[entry + BatchEntry.changedHigh];
-      if ((low | high) !== 0) store.changes.mark(i32[entry + BatchEntry.cluster], low, high);
-    }
-    store.repairQueue.earn(batch.rowCount * UPDATE_WORK);
-  }
-
-  private refit(changedGeometry: number, changedCategory: boolean): void {
-    const { store, batch } = this;
-    const { i32 } = store.arena;
-    for (let index = 0; index < batch.entryCount; index++) {
-      const entry = batch.entry(index);
+  /** Tells the pager and the index of the clusters that changed. One that emptied has done so already. */
+  private followUp(changedGeometry: boolean, changedCategory: boolean): void {
+    const { batch } = this;
+    const { arena, changes, clusters, index } = this.store;
+    const { i32 } = arena;
+    for (let position = 0; position < batch.entryCount; position++) {
+      const entry = batch.entry(position);
       const cluster = i32[entry + BatchEntry.cluster];
       if ((i32[entry + BatchEntry.changedLow] | i32[entry + BatchEntry.changedHigh]) === 0 || isEmpty(i32, cluster))
         continue;
-      if (changedGeometry !== 0) store.clusters.refit(cluster, changedGeometry);
-      if (changedCategory) store.clusters.recountCategories(cluster);
-      store.index.tightenInTurn(cluster);
+      changes.touch(cluster);
+      if (changedCategory) clusters.recountCategories(cluster);
+      else if (changedGeometry) index.changed(cluster);
+      if (changedGeometry || changedCategory) index.tightenInTurn(cluster);
     }
   }
 }

@@ -1,6 +1,7 @@
 /** The kernels of bulk writes, which `assembly/bulk.ts` lists. */
 export interface BulkKernels {
   refit(cluster: number, staleColumns: number): void;
+  refitChanged(entryCount: number, staleColumns: number): void;
   gather(entryCount: number, columnCount: number): void;
   scatter(entryCount: number, columnCount: number, stamp: number): void;
   scatterRows(rowCount: number, columnCount: number, locationRows: number, spareRows: number): void;

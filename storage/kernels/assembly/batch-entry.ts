@@ -21,6 +21,10 @@ export function lanesOf(entry: usize): u64 {
   return get<u64>(entry, BatchEntry.lanesLow);
 }
 
+export function countOf(entry: usize): i32 {
+  return get<i32>(entry, BatchEntry.count);
+}
+
 export function rowsOf(entry: usize, rows: i32): usize {
   return pointer(rows) + <usize>get<i32>(entry, BatchEntry.firstRow) * 8;
 }

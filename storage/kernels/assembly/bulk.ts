@@ -1,4 +1,4 @@
-export { refit } from './fit';
+export { refit, refitChanged } from './fit';
 export { gather } from './gather';
 export { locateRows } from './locate';
 export {

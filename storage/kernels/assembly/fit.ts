@@ -1,13 +1,15 @@
 // Makes a whole cluster's filter columns, and its box in the index, true to its geometry. One pass rounds eight lanes
 // at a time, and reads the box off the steps while they are in registers.
 
+import { BatchEntry } from '../../batch-layout';
 import { Block, BlockColumn, Cluster, Flag, Lane, Scratch, Shape } from '../../layout';
-import { boxSide, fitBody } from './body';
+import { loadWordAxes, originAlong, secondAxis, shapeOf, XY, Z } from './axes';
+import { clusterOf, entryAt } from './batch-entry';
+import { boxSide, fitBody, paddedSides } from './body';
 import {
   axisCount,
   blockOf,
   cellSize,
-  cellsPerUnit,
   column,
   firstLane,
   geometryColumn,
@@ -23,11 +25,8 @@ import {
 import { BODY_RANGE, quantizeNearby, stepsPerUnit } from './quantize';
 
 /** A centre and a radius each round by half a step. */
-const ROUNDING_STEPS: f32 = 1.01;
-const PADDING_CELLS: f32 = 2 ** -20;
-const PADDING_FRACTION: f32 = 2 ** -21;
+const ROUNDING_STEPS: f64 = 1.01;
 const VECTOR_LANES: i32 = 8;
-const SHAPE_BITS: i32 = Shape.box | Shape.is3D | Shape.f32;
 
 function relative(shape: i32, values: usize, lane: usize, origin: v128): v128 {
   if (shape & Shape.f32) return f64x2.promote_low_f32x4(v128.load64_zero(values + lane * 4));
@@ -74,7 +73,8 @@ function fold(first: v128, second: v128): v128 {
  * How many steps the bodies reach from the origin, as four i32: below it along two axes, and then above it. Rewrites
  * the filter of those axes first if it `isStale`.
  */
-function measureAxes(cluster: usize, shape: i32, a: i32, b: i32, isStale: bool): v128 {
+function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
+  const b = secondAxis(a);
   const isBox = (shape & Shape.box) !== 0;
   const hasRadii = (get<i32>(cluster, Cluster.flags) & Flag.hasRadii) !== 0;
   const capacity = <usize>get<i32>(cluster, Cluster.capacity);
@@ -130,28 +130,30 @@ function stepsAt(
   );
 }
 
-/** Sets the box along two axes, which may be the same. False if a body lies past the filter's range. */
-function fitAxes(cluster: usize, shape: i32, a: i32, b: i32, isStale: bool): bool {
-  const steps = inline.always(measureAxes(cluster, shape, a, b, isStale));
-  if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
+/** Sets the box along `XY` or `Z`. False if a body lies past the filter's range. */
+function fitAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
   const block = blockOf(cluster);
-  const cell = f64x2(<f64>get<i32>(block, Block.cell + a), <f64>get<i32>(block, Block.cell + b));
-  const inCell = f64x2.sub(f64x2(originOf(cluster, a), originOf(cluster, b)), f64x2.mul(cell, f64x2.splat(cellSize)));
-  const origin = f32x4.demote_f64x2_zero(f64x2.mul(inCell, f64x2.splat(cellsPerUnit)));
-  const reach = f32x4.div(
-    f32x4.add(f32x4.convert_i32x4_s(steps), f32x4.splat(ROUNDING_STEPS)),
-    f32x4.splat(get<f32>(cluster, Cluster.stepsPerCell)),
-  );
-  const tight = f32x4.add(reach, v128.shuffle<i64>(f32x4.neg(origin), origin, 0, 2));
-  const padding = f32x4.add(f32x4.mul(f32x4.abs(tight), f32x4.splat(PADDING_FRACTION)), f32x4.splat(PADDING_CELLS));
-  const sides = f32x4.add(tight, padding);
-  const mins = boxSide(cluster, BlockColumn.min, 0);
+  const cell = f64x2.convert_low_i32x4_s(loadWordAxes(block + pointer(Block.cell), axis));
+  const origin = f64x2.sub(originAlong(cluster, axis), f64x2.mul(cell, f64x2.splat(cellSize)));
+  const step = f64x2.splat(1 / stepsPerUnit(cluster));
+  const steps = inline.always(measureAxes(cluster, shape, axis, isStale));
+  if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
+  const low = f64x2.sub(origin, reachOf(steps, step));
+  const sides = paddedSides(low, f64x2.add(origin, reachOf(v128.shuffle<i64>(steps, steps, 1, 1), step)));
   const stride = pointer(get<i32>(block, Block.capacity));
-  v128.store32_lane(mins + <usize>a * stride, f32x4.neg(sides), 0);
-  v128.store32_lane(mins + <usize>b * stride, f32x4.neg(sides), 1);
-  v128.store32_lane(mins + <usize>(BlockColumn.max + a) * stride, sides, 2);
-  v128.store32_lane(mins + <usize>(BlockColumn.max + b) * stride, sides, 3);
+  const mins = boxSide(cluster, BlockColumn.min, axis);
+  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * stride;
+  const gap = <usize>(secondAxis(axis) - axis) * stride;
+  v128.store32_lane(mins, f32x4.neg(sides), 0);
+  v128.store32_lane(mins + gap, f32x4.neg(sides), 1);
+  v128.store32_lane(maxes, sides, 2);
+  v128.store32_lane(maxes + gap, sides, 3);
   return true;
+}
+
+/** How far the bodies may truly reach, given two counts of steps. */
+function reachOf(steps: v128, step: v128): v128 {
+  return f64x2.mul(f64x2.add(f64x2.convert_low_i32x4_s(steps), f64x2.splat(ROUNDING_STEPS)), step);
 }
 
 function fitToFilter(cluster: usize, shape: i32, staleColumns: i32): bool {
@@ -159,9 +161,9 @@ function fitToFilter(cluster: usize, shape: i32, staleColumns: i32): bool {
   const isStale = (staleColumns & ~radiusBit) !== 0;
   if (staleColumns & radiusBit) requantizeRadii(cluster, shape);
   // Constant arguments let the compiler drop every test of them.
-  if (shape === 0 && isStale) return inline.always(fitAxes(cluster, 0, 0, 1, true));
-  if (shape === Shape.box && isStale) return inline.always(fitAxes(cluster, Shape.box, 0, 1, true));
-  return fitAxes(cluster, shape, 0, 1, isStale) && (!(shape & Shape.is3D) || fitAxes(cluster, shape, 2, 2, isStale));
+  if (shape === 0 && isStale) return inline.always(fitAxes(cluster, 0, XY, true));
+  if (shape === Shape.box && isStale) return inline.always(fitAxes(cluster, Shape.box, XY, true));
+  return fitAxes(cluster, shape, XY, isStale) && (!(shape & Shape.is3D) || fitAxes(cluster, shape, Z, isStale));
 }
 
 function fitEachBody(cluster: usize, shape: i32): void {
@@ -182,8 +184,17 @@ function fitEachBody(cluster: usize, shape: i32): void {
 export function refit(clusterAddress: i32, staleColumns: i32): void {
   const cluster = pointer(clusterAddress);
   const flags = get<i32>(cluster, Cluster.flags) & ~Flag.exactOnly;
-  const shape = flags & SHAPE_BITS;
+  const shape = shapeOf(cluster);
   put<i32>(cluster, Cluster.flags, flags);
   // The steps of an oversized cluster are too coarse for a thin wall.
   if (flags & Flag.oversized || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
+}
+
+/** `refit` for each cluster that a batch has changed and not emptied, which also clears its wear. */
+export function refitChanged(entryCount: i32, staleColumns: i32): void {
+  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
+    if (!get<u64>(entry, BatchEntry.changedLow) || !occupancy(clusterOf(entry))) continue;
+    inline.always(refit(get<i32>(entry, BatchEntry.cluster), staleColumns));
+    put<i32>(clusterOf(entry), Cluster.wear, 0);
+  }
 }

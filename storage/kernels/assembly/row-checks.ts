@@ -2,7 +2,7 @@
 
 import { BatchEntry, Credit } from '../../batch-layout';
 import { Cluster, Flag, LAST_HOME_CELLS } from '../../layout';
-import { bitsOfEight, clusterOf, entryAt, firstLanes, halved, lanesOf, rowsOf } from './batch-entry';
+import { bitsOfEight, clusterOf, countOf, entryAt, firstLanes, halved, rowsOf } from './batch-entry';
 import { cellSize, cellsPerUnit, copyLine, get, laneBit, originOf, pointer, put } from './memory';
 
 function isNear(values: v128, home: v128, reach: v128): v128 {
@@ -41,7 +41,7 @@ function findSuspectsAs(
     const homeB = v128.shuffle<i64>(home, home, 1, 1);
     const reachA = v128.shuffle<i64>(reach, reach, 0, 0);
     const reachB = v128.shuffle<i64>(reach, reach, 1, 1);
-    const count = <i32>popcnt(lanesOf(entry));
+    const count = countOf(entry);
     let a = rowsOf(entry, rowsA);
     let b = rowsOf(entry, rowsB);
     let plain: u64 = 0;
@@ -84,7 +84,7 @@ export function findSuspectRadii(entryCount: i32, radiusRows: i32): void {
     const radii = rowsOf(entry, radiusRows);
     const limit = get<i32>(clusterOf(entry), Cluster.flags) & Flag.oversized ? -1 : cellSize / 2;
     let suspects = get<u64>(entry, BatchEntry.suspectsLow);
-    for (let row = 0; row < <i32>popcnt(get<u64>(entry, BatchEntry.lanesLow)); row++) {
+    for (let row = 0; row < countOf(entry); row++) {
       const radius = load<f64>(radii + <usize>row * 8);
       if (!(radius >= 0 && radius <= limit)) suspects |= laneBit(row);
     }

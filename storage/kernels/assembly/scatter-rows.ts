@@ -2,23 +2,19 @@
 // each loop is kept short enough for the processor to have a dozen of them under way.
 
 import { BatchColumn } from '../../batch-layout';
-import { Cluster, ColumnType, Limit } from '../../layout';
+import { Cluster, ColumnType } from '../../layout';
 import { columnAt, latticeOrigin } from './batch-entry';
+import { clusterAt, laneAt } from './locations';
 import { get, pointer } from './memory';
 import { encode } from './scatter';
 
-/** A location is its cluster's pointer plus its lane. */
-function laneOf(location: usize): usize {
-  return location % Limit.lanes;
-}
-
-/** Each row's target is its page's pointer plus its lane, and then the page's capacity. */
+/** A row's target is its page's pointer plus its lane, like a location, and then the page's capacity. */
 function findTargets(count: usize, locations: usize, targets: usize): void {
   for (let row: usize = 0; row < count; row++) {
-    const location = load<usize>(locations + row * 4);
-    const lane = laneOf(location);
-    const page = pointer(get<i32>(location - lane, Cluster.page));
-    store<u64>(targets + row * 8, <u64>(page + lane) | ((<u64>get<u32>(location - lane, Cluster.capacity)) << 32));
+    const location = load<i32>(locations + row * 4);
+    const page = pointer(get<i32>(clusterAt(location), Cluster.page));
+    const capacity = <u64>get<u32>(clusterAt(location), Cluster.capacity);
+    store<u64>(targets + row * 8, <u64>(page + <usize>laneAt(location)) | (capacity << 32));
   }
 }
 
@@ -27,9 +23,9 @@ function scatterAs<T, Bits>(count: usize, column: usize, locations: usize, targe
   const rows = pointer(get<i32>(column, BatchColumn.rows));
   for (let at: usize = 0; at < count * 8; at += 8) {
     const target = load<u64>(targets + at);
-    const lane = laneOf(<usize>target);
+    const lane = <usize>laneAt(<i32>target);
     const values = <usize>target - lane + offset * <usize>(target >> 32);
-    const origin = onLattice ? latticeOrigin(load<usize>(locations + at / 2) - lane, column) : 0;
+    const origin = onLattice ? latticeOrigin(clusterAt(load<i32>(locations + at / 2)), column) : 0;
     store<Bits>(values + lane * sizeof<Bits>(), encode<T, Bits>(rows + at, origin, onLattice));
   }
 }

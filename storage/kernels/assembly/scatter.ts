@@ -2,11 +2,12 @@
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../batch-layout';
 import { snapToLattice } from '../../lattice';
-import { Cluster, ColumnType, Region } from '../../layout';
+import { Cluster, ColumnType, Lane, Region } from '../../layout';
 import {
   bitsOfEight,
   clusterOf,
   columnAt,
+  countOf,
   entryAt,
   firstLanes,
   halved,
@@ -14,7 +15,7 @@ import {
   latticeOrigin,
   rowsOf,
 } from './batch-entry';
-import { fillColumn } from './columns';
+import { fillColumn, markLanes } from './columns';
 import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from './memory';
 
 const VECTOR_LANES: i32 = 8;
@@ -47,17 +48,16 @@ function writeLanes<T, Bits>(
   return changed;
 }
 
-function scatterByLane<T, Bits>(values: usize, rows: usize, lanes: u64, origin: f64, onLattice: bool): u64 {
-  const early = lanes & firstLanes(<i32>popcnt(lanes));
+function scatterByLane<T, Bits>(values: usize, rows: usize, lanes: u64, count: i32, origin: f64, onLattice: bool): u64 {
+  const early = lanes & firstLanes(count);
   const changed = writeLanes<T, Bits>(values, early, rows, early, origin, onLattice, true);
   return changed | writeLanes<T, Bits>(values, lanes ^ early, rows, ~lanes, origin, onLattice, true);
 }
 
 function narrowPair(rows: usize, origin: f64, onLattice: bool): v128 {
-  const pair = v128.load(rows);
-  if (!onLattice) return f32x4.demote_f64x2_zero(pair);
-  const steps = f64x2.floor(f64x2.add(f64x2.mul(pair, f64x2.splat(1 / latticeStep)), f64x2.splat(0.5)));
-  return f32x4.demote_f64x2_zero(f64x2.sub(f64x2.mul(steps, f64x2.splat(latticeStep)), f64x2.splat(origin)));
+  if (!onLattice) return f32x4.demote_f64x2_zero(v128.load(rows));
+  const pair = f64x2(snapToLattice(load<f64>(rows), latticeStep), snapToLattice(load<f64>(rows, 8), latticeStep));
+  return f32x4.demote_f64x2_zero(f64x2.sub(pair, f64x2.splat(origin)));
 }
 
 function replacePair(at: usize, pair: v128): v128 {
@@ -124,26 +124,27 @@ function scatterByVector<T, Bits>(
 function scatterNarrow(entry: usize, column: usize, values: usize, rows: usize, bystanders: u64): u64 {
   const type = get<i32>(column, BatchColumn.type);
   const lanes = lanesOf(entry);
+  const count = countOf(entry);
   if (type <= ColumnType.lattice) {
     const onLattice = type === ColumnType.lattice;
     const origin = latticeOrigin(clusterOf(entry), column);
     return get<i32>(clusterOf(entry), Cluster.capacity) >= VECTOR_LANES
-      ? scatterByVector<f32, u32>(values, rows, lanes, <i32>popcnt(lanes), bystanders, origin, onLattice, true)
-      : scatterByLane<f32, u32>(values, rows, lanes, origin, onLattice);
+      ? scatterByVector<f32, u32>(values, rows, lanes, count, bystanders, origin, onLattice, true)
+      : scatterByLane<f32, u32>(values, rows, lanes, count, origin, onLattice);
   }
-  if (type <= ColumnType.u32) return scatterByLane<i64, u32>(values, rows, lanes, 0, false);
-  if (type <= ColumnType.u16) return scatterByLane<i64, u16>(values, rows, lanes, 0, false);
-  return scatterByLane<i64, u8>(values, rows, lanes, 0, false);
+  if (type <= ColumnType.u32) return scatterByLane<i64, u32>(values, rows, lanes, count, 0, false);
+  if (type <= ColumnType.u16) return scatterByLane<i64, u16>(values, rows, lanes, count, 0, false);
+  return scatterByLane<i64, u8>(values, rows, lanes, count, 0, false);
 }
 
-/** Writes the listed columns, and sets each entry's changed lanes. Those get `stamp` in a column's stamp column. */
+/** Writes the listed columns, sets each entry's changed lanes, and stamps them. The caller must touch their clusters. */
 export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
     const page = pointer(get<i32>(cluster, Cluster.page));
     const capacity = get<i32>(cluster, Cluster.capacity);
     const lanes = lanesOf(entry);
-    const count = <i32>popcnt(lanes);
+    const count = countOf(entry);
     const bystanders = occupancy(cluster) & ~lanes & firstLanes((count + VECTOR_LANES - 1) & -VECTOR_LANES);
     const firstRow = rowsOf(entry, 0);
     let allChanges: u64 = 0;
@@ -157,7 +158,8 @@ export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
       let changed: u64;
       if (get<i32>(column, BatchColumn.type) !== ColumnType.f64)
         changed = scatterNarrow(entry, column, values, rows, bystanders);
-      else if (capacity < VECTOR_LANES) changed = inline.always(scatterByLane<f64, u64>(values, rows, lanes, 0, false));
+      else if (capacity < VECTOR_LANES)
+        changed = inline.always(scatterByLane<f64, u64>(values, rows, lanes, count, 0, false));
       else if (isSettled)
         changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, bystanders, 0, false, false));
       else changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, bystanders, 0, false, true));
@@ -166,5 +168,6 @@ export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
       allChanges |= changed;
     }
     put<u64>(entry, BatchEntry.changedLow, allChanges);
+    if (allChanges) inline.always(markLanes(cluster, Cluster.changes, Lane.changedAt, allChanges, stamp));
   }
 }
