@@ -154,3 +154,25 @@ test('a tick leaves a thinly filled part of a crowded cell alone', () => {
   world.tick();
   expect(world.stats()).toMatchObject({ repairedEntities: 0, pendingRepairs: 0 });
 });
+
+test('a table of the most fields is loaded whole, and updated through the most columns', () => {
+  const { world } = createFixture();
+  const types = ['f64', 'f32', 'i32', 'u16', 'i8'] as const;
+  const names = Array.from({ length: 240 }, (_, index) => `field${index}`);
+  const fields = Object.fromEntries(names.map((name, index) => [name, types[index % types.length]]));
+  const table = world.table('wide', { shape: 'circle', fields });
+  const rows = Array.from({ length: 700 }, (_, row) => row);
+  const given = (row: number, index: number) => (row * 7 + index) % 100;
+  const columns = Object.fromEntries(names.map((name, index) => [name, rows.map((row) => given(row, index))]));
+  const ids = table.spawnMany({ ...columns, x: rows.map((row) => (row * 13) % 40), y: rows.map((row) => row % 31) });
+
+  const lent = names.slice(0, 111);
+  table.update(lent, (batch) => {
+    for (const name of lent) for (let i = 0; i < batch.count; i++) batch[name][i]++;
+  });
+  for (const row of rows) {
+    const expected = names.map((_, index) => given(row, index) + (index < lent.length ? 1 : 0));
+    expect(names.map((name) => table.get(ids[row], name))).toEqual(expected);
+  }
+  world.validate();
+});
