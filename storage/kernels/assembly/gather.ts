@@ -2,12 +2,9 @@
 // loop runs as often as the one before it, which the processor can predict.
 
 import { BatchColumn, BatchEntry } from '../../batch-layout';
-import { Cluster, ColumnType, Scratch } from '../../layout';
+import { Cluster, ColumnType } from '../../layout';
 import { clusterOf, columnAt, countOf, entryAt, firstLanes, lanesOf, latticeOrigin, rowsOf } from './batch-entry';
-import { blockOf, copyLine, filterColumn, firstLane, get, pointer, put, scratch } from './memory';
-
-/** The filter column that a refit reads without having written it: a circle's radii. */
-const AFTER_XY: i32 = 2;
+import { copyLine, firstLane, get, pointer } from './memory';
 
 function widenPair(values: usize, rows: usize, origin: f64, onLattice: bool): void {
   const pair = f64x2.promote_low_f32x4(v128.load64_zero(values));
@@ -48,28 +45,8 @@ function gatherIntegers(type: i32, values: usize, rows: usize, lanes: u64, count
   else gatherAs<u8>(values, rows, lanes, count, 0, false);
 }
 
-/** Brings in the headers, and then the start of whatever an update reads beyond them. See prefetch.ts. */
-function fetchPages(entryCount: i32, columnCount: i32): void {
-  let touched = 0;
-  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
-    touched += get<i32>(clusterOf(entry), Cluster.page) + get<i32>(clusterOf(entry), Cluster.indexSlot);
-  }
-  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
-    const cluster = clusterOf(entry);
-    const page = pointer(get<i32>(cluster, Cluster.page));
-    const capacity = get<i32>(cluster, Cluster.capacity);
-    touched += load<u8>(blockOf(cluster)) + load<u8>(filterColumn(cluster, AFTER_XY));
-    for (let column = columnAt(0); column < columnAt(columnCount); column += pointer(BatchColumn.words)) {
-      const values = page + <usize>(get<i32>(column, BatchColumn.offset) * capacity);
-      touched += load<u8>(values) + load<u8>(values + <usize>capacity * 2);
-    }
-  }
-  put<i32>(scratch, Scratch.touched, touched);
-}
-
 /** Fills the rows of the listed columns. */
 export function gather(entryCount: i32, columnCount: i32): void {
-  fetchPages(entryCount, columnCount);
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
     const page = pointer(get<i32>(cluster, Cluster.page));
