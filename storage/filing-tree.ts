@@ -6,13 +6,22 @@
 
 import type { Archetype } from './archetype.js';
 import type { Arena } from './arena.js';
-import { Node } from './filing-node.js';
 import { Global } from './globals.js';
 import { type Heap, POOL_CHUNK_WORDS } from './heap.js';
 import { Cluster, Flag } from './layout.js';
 import { entityCount } from './page.js';
 import { Place, SPOT_BITS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
+
+/** A link is the word that holds a child: 0, a cluster, or a node's address plus `tag`. Link 0 is the root's. */
+export const enum Node {
+  axis = 0,
+  /** The bit of a spot that chooses the child. */
+  bit = 1,
+  children = 2,
+  words = 4,
+  tag = 1,
+}
 
 /** A subtree with this few entities becomes one leaf again; the gap to a full page keeps it from splitting at once. */
 const MERGE_COUNT = 44;
