@@ -11,7 +11,6 @@ export interface Kernels extends SearchKernels, BulkKernels, PackKernels, WriteK
   admit(testLanes: number): number;
   copyRunColumn(count: number): void;
   copyRunIds(first: number, count: number, room: number): number;
-  admitEntries(block: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
 }
 

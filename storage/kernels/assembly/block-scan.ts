@@ -142,8 +142,3 @@ export function scanBlock(block: usize, aimFlags: i32, radii: v128): u64 {
   const found = scanBoxes<No>(block, aimFlags, radii);
   return aimFlags & AimFlag.convex ? scanPlanes(block, <u32>found) : found;
 }
-
-/** One bit for each entry of a block that the aim and the filter admit. */
-export function admitEntries(block: i32): u32 {
-  return <u32>scanBlock(pointer(block), get<i32>(scratch, Scratch.aimFlags), squaredRadii());
-}

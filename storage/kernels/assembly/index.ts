@@ -1,5 +1,4 @@
 export { admit } from './admit';
-export { admitEntries } from './block-scan';
 export * from './bulk';
 export { copyRunColumn, copyRunIds } from './copy-lanes';
 export { match } from './match';
