@@ -1,5 +1,13 @@
 import { Region } from './layout.js';
-import { MapHeader } from './map-records.js';
+
+/** The header of a `KeyMap`. */
+export const enum MapHeader {
+  entries = 0,
+  /** 32 less the base-two logarithm of the capacity. */
+  shift = 1,
+  count = 2,
+  words = 3,
+}
 
 export const enum FreeLists {
   /** Each size below this many granules has a list of its own. */

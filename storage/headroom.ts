@@ -1,11 +1,10 @@
 // A write may wait only if it is sure to succeed later, so the memory that it could need is taken from the system now.
 
 import { INSERT_WORDS } from './cluster-index.js';
-import { Global } from './globals.js';
+import { Global, MapHeader } from './globals.js';
 import { TOP_LEVEL } from './grid.js';
 import { indexRunHeadroom, OVERREAD_WORDS, POOL_CHUNK_WORDS } from './heap.js';
 import { Limit } from './layout.js';
-import { MapHeader } from './map-records.js';
 import type { Store } from './store.js';
 
 export const MAX_WAITING = 64;

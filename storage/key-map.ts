@@ -2,16 +2,25 @@
 // Inserting never allocates: callers `reserve` first, while they can still fail cleanly.
 
 import type { Arena } from './arena.js';
+import { MapHeader } from './globals.js';
 import type { Heap } from './heap.js';
-import { Entry, MapHeader, Multiplier } from './map-records.js';
+
+const enum Entry {
+  a = 0,
+  b = 1,
+  c = 2,
+  value = 3,
+  words = 4,
+}
 
 const MAX_LOAD = 0.6;
 const MIN_LOAD = 1 / 16;
 const MIN_CAPACITY = 4;
 const KEPT_CAPACITY = 256;
 
+/** Irrational multipliers spread a block of neighbouring keys more evenly than a random hash would. */
 export function hashKey(a: number, b: number, c: number): number {
-  return (Math.imul(a, Multiplier.a) + Math.imul(b, Multiplier.b) + Math.imul(c, Multiplier.c)) | 0;
+  return (Math.imul(a, 0x9e3779b1) + Math.imul(b, 0x6a09e667) + Math.imul(c, 0xbb67ae85)) | 0;
 }
 
 export class KeyMap {
