@@ -16,8 +16,8 @@ export const enum Ranked {
 
 const SHORT_LENGTH = 16;
 const BINS_PER_ROW = 3;
-/** With this many rows to a bin the distances are far from even, and the bins are of no help. */
-const CROWDED_BIN = 48;
+/** Past this many rows to a bin, a comparison sort is faster than insertion. */
+const CROWDED_BIN = 200;
 /** When the bound has left this many wanted rows to a bin, the bins are laid out anew. */
 const COARSE_BIN = 3;
 /** At this many times the wanted length the bound has stopped helping, as it does among equal distances. */
