@@ -9,7 +9,7 @@ import { RegionRange } from './region-range.js';
 import type { Regions } from './regions.js';
 
 /** The rest of the budget goes on gaps in the heap, on maps as they double, and on garbage. */
-const SHARE_FOR_REGIONS = 3 / 4;
+const SHARE_FOR_REGIONS = 0.7;
 const SLACK = 1 / 8;
 const MIN_SHED_BYTES = 2 ** 15;
 /** A page that `openCluster` has lent stays until the next write, or until this many others have been lent. */

@@ -22,7 +22,7 @@ export class Regions {
   readonly grid = new PlaneMap<Region>();
   readonly oversized = new PlaneMap<Region>();
   readonly ready = new ReadyRegions();
-  /** It ends whenever the clean regions change. */
+  /** Whatever may give the evictor work ends it, as does closing. */
   readonly lull: Lull = { walk: undefined };
   readonly keptStamps: KeptStamps;
   dirty: Region[] = [];
