@@ -135,7 +135,8 @@ export class RayMetric implements Metric {
       enter = Math.max(enter, Math.min(low, high));
       exit = Math.min(exit, Math.max(low, high));
     }
-    this.distance = enter <= exit ? enter * this.length : Number.NaN;
+    // Times that overflow would compare as equal.
+    this.distance = enter <= exit && enter < Infinity ? enter * this.length : Number.NaN;
   }
 
   private enterBall(axes: number, reach: number): void {

@@ -47,6 +47,12 @@ describeKinds(({ setUp, shape }) => {
     for (const dy of [0, 1e-300, -1e-40, 1e-9]) expect([...query.ray(0, -5, 1, dy)], `dy = ${dy}`).toEqual([beyond]);
   });
 
+  test('a steep ray from too far to measure does not hit what it points past', () => {
+    const { query, add } = setUp();
+    add(0, 0);
+    expect([...query.ray3(1e200, 1e200, 0, -1, -0.15, 1e200)]).toEqual([]);
+  });
+
   test('large bodies that are matched by their centres pair only where those meet', () => {
     const { world, add } = setUp();
     const ids = times(300, (index) => add(index % 20, index / 64, 6));
