@@ -96,9 +96,10 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
   let rest = occupancy(cluster);
   do {
     const lowA = stepsAt(shape, values, filter, 0, capacity, originA, scale, isStale);
-    const lowB = stepsAt(shape, values, filter, toB, capacity, originB, scale, isStale);
+    const lowB = a === b ? lowA : stepsAt(shape, values, filter, toB, capacity, originB, scale, isStale);
     const highA = isBox ? stepsAt(shape, values, filter, toUpper, capacity, originA, scale, isStale) : lowA;
-    const highB = isBox ? stepsAt(shape, values, filter, toUpper + toB, capacity, originB, scale, isStale) : lowB;
+    let highB = isBox ? highA : lowB;
+    if (isBox && a !== b) highB = stepsAt(shape, values, filter, toUpper + toB, capacity, originB, scale, isStale);
     const radii = !isBox && hasRadii ? v128.load(filter + (toUpper - <usize>a * capacity) * 2) : i16x8.splat(0);
     const occupied = spread(rest, laneBits);
     belowA = i16x8.max_s(belowA, v128.bitselect(i16x8.sub_sat_s(radii, lowA), nothing, occupied));
@@ -163,6 +164,11 @@ function fitToFilter(cluster: usize, shape: i32, staleColumns: i32): bool {
   // Constant arguments let the compiler drop every test of them.
   if (shape === 0 && isStale) return inline.always(fitAxes(cluster, 0, XY, true));
   if (shape === Shape.box && isStale) return inline.always(fitAxes(cluster, Shape.box, XY, true));
+  if (shape === Shape.is3D && isStale) {
+    return (
+      inline.always(fitAxes(cluster, Shape.is3D, XY, true)) && inline.always(fitAxes(cluster, Shape.is3D, Z, true))
+    );
+  }
   return fitAxes(cluster, shape, XY, isStale) && (!(shape & Shape.is3D) || fitAxes(cluster, shape, Z, isStale));
 }
 
