@@ -140,7 +140,7 @@ function fitAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
   const steps = inline.always(measureAxes(cluster, shape, axis, isStale));
   if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
   const low = f64x2.sub(origin, reachOf(steps, step));
-  const sides = paddedSides(low, f64x2.add(origin, reachOf(v128.shuffle<i64>(steps, steps, 1, 1), step)));
+  const sides = paddedSides(low, f64x2.add(origin, reachOf(v128.shuffle<i64>(steps, steps, 1, 0), step)));
   const stride = pointer(get<i32>(block, Block.capacity));
   const mins = boxSide(cluster, BlockColumn.min, axis);
   const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * stride;

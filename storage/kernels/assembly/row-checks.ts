@@ -37,10 +37,10 @@ function findSuspectsAs(
       reach = f64x2.min(f64x2.splat(cellReach), f64x2.sub(f64x2.splat(LAST_HOME_CELLS), f64x2.abs(cell)));
     }
     reach = f64x2.mul(reach, f64x2.splat(cellSize));
-    const homeA = v128.shuffle<i64>(home, home, 0, 0);
-    const homeB = v128.shuffle<i64>(home, home, 1, 1);
-    const reachA = v128.shuffle<i64>(reach, reach, 0, 0);
-    const reachB = v128.shuffle<i64>(reach, reach, 1, 1);
+    const homeA = f64x2.splat(f64x2.extract_lane(home, 0));
+    const homeB = f64x2.splat(f64x2.extract_lane(home, 1));
+    const reachA = f64x2.splat(f64x2.extract_lane(reach, 0));
+    const reachB = f64x2.splat(f64x2.extract_lane(reach, 1));
     const count = countOf(entry);
     let a = rowsOf(entry, rowsA);
     let b = rowsOf(entry, rowsB);

@@ -71,7 +71,9 @@ function replaceFour<T>(values: usize, rows: usize, origin: f64, onLattice: bool
   if (sizeof<T>() === 8) {
     return halved(replacePair(values, v128.load(rows)), replacePair(values + 16, v128.load(rows, 16)));
   }
-  const four = v128.shuffle<i64>(narrowPair(rows, origin, onLattice), narrowPair(rows + 16, origin, onLattice), 0, 2);
+  // Turning one pair round and merging it is two instructions, where V8 would shuffle the two together lane by lane.
+  const upper = narrowPair(rows + 16, origin, onLattice);
+  const four = v128.or(narrowPair(rows, origin, onLattice), v128.shuffle<i64>(upper, upper, 1, 0));
   const same = i32x4.eq(four, v128.load(values));
   v128.store(values, four);
   return same;
