@@ -1,8 +1,7 @@
-// Writes that are checked now and applied later, in order. Each is plain data, so it can be copied or sent.
+// Writes that are checked now and applied later, in order.
 
 import type { Archetype } from './archetype.js';
-import { set } from './edits.js';
-import { despawn, spawn } from './entities.js';
+import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
 import { fail, isOutOfMemory } from './errors.js';
 import { checkBody, checkPoint, checkTarget } from './geometry.js';
 import { Global } from './globals.js';
@@ -11,21 +10,7 @@ import { readBody } from './page.js';
 import type { Values } from './row.js';
 import type { Store } from './store.js';
 
-interface Target {
-  readonly id: number;
-  /** When the command was queued, which tells its entity from a later one with the same id; or `QUEUED_SPAWN`. */
-  readonly aliveAt: number;
-}
-
-export type Command = Target &
-  (
-    | { readonly op: 'spawn' | 'set'; readonly table: number; readonly values: Values }
-    | { readonly op: 'move'; readonly x: number; readonly y: number; readonly z: number | undefined }
-    | { readonly op: 'despawn' }
-  );
-
-/** The entity is the one that a command in the queue spawns. */
-const QUEUED_SPAWN = -1;
+export type { Command };
 
 /** Later changes to the caller's object or bytes must not reach the queue. */
 function copyValues(values: Values): Record<string, unknown> {
@@ -102,7 +87,7 @@ export class CommandQueue {
     this.store.beginWrite();
     let done = 0;
     try {
-      for (; done < this.commands.length; done++) this.apply(this.commands[done]);
+      for (; done < this.commands.length; done++) apply(this.store, this.commands[done]);
     } catch (error) {
       if (!isOutOfMemory(error)) this.dropFollowers(done++);
       throw error;
@@ -176,26 +161,11 @@ export class CommandQueue {
   /** A queued despawn says nothing of a later entity with the same id. */
   private fateOf(id: number): Command | undefined {
     const fate = this.fates.size === 0 ? undefined : this.fates.get(id);
-    return fate === undefined || fate.aliveAt === QUEUED_SPAWN || this.locate(fate) !== 0 ? fate : undefined;
+    return fate === undefined || fate.aliveAt === QUEUED_SPAWN || locate(this.store, fate) !== 0 ? fate : undefined;
   }
 
   private aliveAt(id: number): number {
     return this.fateOf(id) === undefined ? this.store.clock.read() : QUEUED_SPAWN;
-  }
-
-  /** 0 if the entity has died. */
-  private locate({ id, aliveAt }: Target): number {
-    const { store } = this;
-    // A snapshot can keep a command for longer than the stamps reach back.
-    return this.mayBeReborn(aliveAt)
-      ? store.findSurvivor(id, Math.max(aliveAt, store.clock.rebasedBy))
-      : store.directory.find(id);
-  }
-
-  /** Whether another entity could have taken an id since then. */
-  private mayBeReborn(aliveAt: number): boolean {
-    const { directory, pager } = this.store;
-    return aliveAt !== QUEUED_SPAWN && (directory.chosenAt > aliveAt || pager !== undefined);
   }
 
   /** The commands for an entity whose spawn failed must not reach the one that took its id. */
@@ -256,29 +226,11 @@ export class CommandQueue {
       else if (!this.edits.get(command.id)?.push(command)) this.edits.set(command.id, [command]);
     }
     for (const edit of this.edits.get(id) ?? []) {
-      if (edit.aliveAt !== QUEUED_SPAWN && this.locate(edit) === 0) continue;
+      if (edit.aliveAt !== QUEUED_SPAWN && locate(this.store, edit) === 0) continue;
       if (edit.op === 'move') arena.kernels.centerBody(table.shape, edit.x, edit.y, edit.z ?? Number.NaN);
       if (edit.op !== 'set') continue;
       for (const { name, index } of table.geometry)
         arena.body[index] = (edit.values[name] as number) ?? arena.body[index];
-    }
-  }
-
-  private apply(command: Command): void {
-    const { store } = this;
-    const { id } = command;
-    // `locate` would write the moves that wait.
-    const joinsMoves = command.op === 'move' && store.pendingMoves.isOpen && !this.mayBeReborn(command.aliveAt);
-    const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : this.locate(command);
-    if (command.op === 'spawn') {
-      store.row.stageAll(store.tables[command.table], command.values);
-      spawn(store, store.tables[command.table]);
-    } else if (location === 0) return;
-    else if (command.op === 'despawn') despawn(store, id);
-    else if (command.op === 'move') store.pendingMoves.move(id, command.x, command.y, command.z);
-    else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
-      store.row.stageAll(store.tables[command.table], command.values);
-      set(store, store.tables[command.table], id, location);
     }
   }
 }
