@@ -18,7 +18,7 @@ const LEVEL_BITS = 5;
 const MAX_LEVEL = 30;
 
 /** The spot of a coordinate that is given in partition widths. */
-export function spotWithin(widths: number): number {
+function spotWithin(widths: number): number {
   return Math.floor(widths * SPOTS) & (SPOTS - 1);
 }
 

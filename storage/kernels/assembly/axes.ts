@@ -69,7 +69,7 @@ export function stageCore(shape: i32, axis: i32, low: v128, high: v128): void {
   stageCorner(stagedCorner(highColumn(shape, 0)), axis, high);
 }
 
-function valueBytes(shape: i32): usize {
+export function valueBytes(shape: i32): usize {
   return shape & Shape.f32 ? 4 : 8;
 }
 

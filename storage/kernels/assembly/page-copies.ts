@@ -1,6 +1,7 @@
 // Copies between pages of one table. Its fields follow the geometry, widest first, so four counts describe them.
 
-import { Cluster, Lane, Shape } from '../../layout';
+import { Cluster, Lane } from '../../layout';
+import { valueBytes } from './axes';
 import { placeBody } from './body';
 import { column, geometryCount, get, pointer } from './memory';
 
@@ -8,12 +9,8 @@ function geometryStart(shape: i32): i32 {
   return geometryCount(shape) > 4 ? Lane.box3Geometry : Lane.geometry;
 }
 
-function geometryBytes(shape: i32): i32 {
-  return shape & Shape.f32 ? 4 : 8;
-}
-
 function fieldsStart(shape: i32): i32 {
-  return geometryStart(shape) + ((geometryCount(shape) * geometryBytes(shape) + 7) & ~7);
+  return geometryStart(shape) + ((geometryCount(shape) * <i32>valueBytes(shape) + 7) & ~7);
 }
 
 /** Copies one lane of some neighbouring columns of one type, and returns the offset after them. */
@@ -90,7 +87,7 @@ export function copyPage(
   spread(cluster, page, capacity, Lane.category, 4, Lane.id / 4);
   spread(cluster, page, capacity, Lane.id, 8, 1);
   spread(cluster, page, capacity, Lane.filter, 2, geometryCount(shape));
-  spread(cluster, page, capacity, geometryStart(shape), geometryBytes(shape), geometryCount(shape));
+  spread(cluster, page, capacity, geometryStart(shape), <i32>valueBytes(shape), geometryCount(shape));
   let offset = spread(cluster, page, capacity, fieldsStart(shape), 8, doubles);
   offset = spread(cluster, page, capacity, offset, 4, words);
   offset = spread(cluster, page, capacity, offset, 2, halves);
