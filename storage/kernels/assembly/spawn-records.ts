@@ -2,35 +2,25 @@
 
 import { Cluster, Lane, Scratch } from '../../layout';
 import { SpawnRecord } from '../../write-records';
-import { geometryAt, geometryStride } from './axes';
 import { placeBody } from './body';
 import { markLanes } from './columns';
 import { clusterAt, laneAt } from './locations';
-import { blockOf, column, firstLane, get, laneBit, occupancy, pointer, put, scratch } from './memory';
+import { blockOf, column, get, laneBit, pointer, put, scratch } from './memory';
 import { LINE_BYTES } from './prefetch';
 
 function leafIn(record: i32): usize {
   return pointer(get<i32>(pointer(record), SpawnRecord.leaf));
 }
 
-/** The page is only written, which need not wait. But the processor does wait to translate its addresses. */
-function touchFreeLane(cluster: usize): i32 {
-  const shape = get<i32>(cluster, Cluster.flags);
-  const lane = min(firstLane(~occupancy(cluster)), get<i32>(cluster, Cluster.capacity) - 1);
-  const first = column(cluster, Lane.category) + <usize>lane * 4;
-  const last = geometryAt(cluster, shape, lane) + geometryStride(cluster, shape) * 2;
-  const block = blockOf(cluster);
-  return load<u8>(first) + load<u8>(last) + load<u8>(block) + load<u8>(block + LINE_BYTES);
-}
-
-/** Brings in the lines that the spawns would wait for, one link of the chain at a time. See prefetch.ts. */
+/** Brings in the headers and then the boxes, as prefetch.ts explains. A page is only written, which need not wait. */
 export function fetchSpawns(start: i32, end: i32): void {
   let touched = 0;
   for (let record = start; record < end; record += SpawnRecord.words) {
     touched += get<i32>(leafIn(record), Cluster.page) + get<i32>(leafIn(record), Cluster.indexSlot);
   }
   for (let record = start; record < end; record += SpawnRecord.words) {
-    if (leafIn(record)) touched += inline.always(touchFreeLane(leafIn(record)));
+    const block = leafIn(record) ? blockOf(leafIn(record)) : 0;
+    touched += load<u8>(block) + load<u8>(block + LINE_BYTES);
   }
   put<i32>(scratch, Scratch.touched, touched);
 }
