@@ -95,6 +95,8 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     // Bad planes must leave the present aim as it is, so they are read into a spare set.
     const parsed = this.sparePlanes ?? new PlaneSet();
     parsed.parse(planes);
+    // A write that waits may yet widen the world.
+    store.clock.settleWrites();
     parsed.bound(store.arena, aim.core);
     this.sparePlanes = aim.planes;
     aim.planes = parsed;
