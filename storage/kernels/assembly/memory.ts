@@ -76,9 +76,13 @@ export function geometryCount(flags: i32): i32 {
   return flags & Shape.box ? axisCount(flags) * 2 : axisCount(flags) + 1;
 }
 
+/** The lane offset of the first geometry column. */
+export function geometryStart(flags: i32): i32 {
+  return geometryCount(flags) > 4 ? Lane.box3Geometry : Lane.geometry;
+}
+
 export function geometryColumn(cluster: usize, flags: i32, index: i32): usize {
-  const start: i32 = geometryCount(flags) > 4 ? Lane.box3Geometry : Lane.geometry;
-  return column(cluster, start + index * (flags & Shape.f32 ? 4 : 8));
+  return column(cluster, geometryStart(flags) + index * (flags & Shape.f32 ? 4 : 8));
 }
 
 export function originOf(cluster: usize, axis: i32): f64 {

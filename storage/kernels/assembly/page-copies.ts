@@ -3,11 +3,7 @@
 import { Cluster, Lane } from '../../layout';
 import { valueBytes } from './axes';
 import { placeBody } from './body';
-import { column, geometryCount, get, pointer } from './memory';
-
-function geometryStart(shape: i32): i32 {
-  return geometryCount(shape) > 4 ? Lane.box3Geometry : Lane.geometry;
-}
+import { column, geometryCount, geometryStart, get, pointer } from './memory';
 
 function fieldsStart(shape: i32): i32 {
   return geometryStart(shape) + ((geometryCount(shape) * <i32>valueBytes(shape) + 7) & ~7);
