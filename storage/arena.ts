@@ -7,6 +7,8 @@ import { Region, Scratch } from './layout.js';
 export const MAX_BYTES = 2 ** 32;
 const MEMORY_PAGE_BYTES = 2 ** 16;
 export const MIN_BYTES = 3 * MEMORY_PAGE_BYTES;
+/** Memory costs nothing until it is touched, and this much spares a small world its first `grow`. */
+const INITIAL_BYTES = 6 * MEMORY_PAGE_BYTES;
 /** One `grow` can cost a millisecond, so each adds this share of the memory. */
 const GROWTH = 1 / 16;
 /** f32 geometry lies on a lattice of at most this many cells a step. */
@@ -86,7 +88,8 @@ export class Arena {
 
 function createMemory(maxBytes: number): WebAssembly.Memory {
   const maximum = Math.ceil(maxBytes / MEMORY_PAGE_BYTES);
-  return new WebAssembly.Memory({ initial: MIN_BYTES / MEMORY_PAGE_BYTES, maximum, shared: true });
+  const initial = Math.floor(Math.min(INITIAL_BYTES, maxBytes) / MEMORY_PAGE_BYTES);
+  return new WebAssembly.Memory({ initial, maximum, shared: true });
 }
 
 function powerOfTwoUpTo(value: number): number {
