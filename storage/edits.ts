@@ -13,18 +13,19 @@ import type { Store } from './store.js';
 /** Repair work that a write earns. */
 const WRITE_WORK = 1;
 
-/**
- * Leaves the checked body that an entity would have there in `arena.body`, and returns its `Placed` bits.
- * A z of NaN stays as it is.
- */
-export function stageMove(store: Store, location: number, x: number, y: number, z: number): number {
-  const { arena } = store;
+/** Leaves the body that an entity would have there in `arena.body`, and returns its `Placed` bits. A z of NaN stays. */
+export function stageMove({ arena }: Store, location: number, x: number, y: number, z: number): number {
   const { body } = arena;
   body[0] = x;
   body[1] = y;
   body[2] = z;
-  const placed = arena.kernels.stageMove(clusterAt(location), laneAt(location));
-  checkBody(arena, store.tableOf(clusterAt(location)), body);
+  return arena.kernels.stageMove(clusterAt(location), laneAt(location));
+}
+
+/** `stageMove`, which refuses a bad body. */
+export function stageCheckedMove(store: Store, location: number, x: number, y: number, z: number): number {
+  const placed = stageMove(store, location, x, y, z);
+  checkBody(store.arena, store.tableOf(clusterAt(location)), store.arena.body);
   return placed;
 }
 

@@ -2,7 +2,7 @@
 
 import { isList, show } from './checks.js';
 import { IN_HAND } from './directory.js';
-import { claimIfAway, commitBody, stageMove } from './edits.js';
+import { claimIfAway, commitBody, stageCheckedMove } from './edits.js';
 import { fail } from './errors.js';
 import { checkPoint, checkTarget, isPoint } from './geometry.js';
 import { clusterAt } from './lanes.js';
@@ -130,6 +130,6 @@ class Moves {
   }
 
   private stage(location: number, row: number): number {
-    return stageMove(this.store, location, this.xs[row], this.ys[row], this.zs?.[row] ?? Number.NaN);
+    return stageCheckedMove(this.store, location, this.xs[row], this.ys[row], this.zs?.[row] ?? Number.NaN);
   }
 }

@@ -5,7 +5,7 @@
 // entities, lists clusters or begins another write first calls `Clock.settleWrites`, and the layout ends up the same.
 
 import type { Watcher } from './clock.js';
-import { claimIfAway, commitBody, noteMove, stageMove } from './edits.js';
+import { claimIfAway, commitBody, noteMove, stageCheckedMove, stageMove } from './edits.js';
 import { checkTarget, MAX_CELLS } from './geometry.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
 import { clusterAt, laneAt } from './lanes.js';
@@ -75,7 +75,11 @@ export class PendingMoves implements Watcher {
     store.beginWrite();
     const entry = store.directory.requireEntry(id);
     const isSafe = this.isSafe(x, y, z);
-    if (!isSafe) checkTarget(store.tableOf(clusterAt(store.arena.i32[entry])), x, y, z);
+    if (!isSafe) {
+      const location = store.arena.i32[entry];
+      checkTarget(store.tableOf(clusterAt(location)), x, y, z);
+      stageCheckedMove(store, location, x, y, z ?? Number.NaN);
+    }
     const count = isSafe ? secureHeadroom(store) : 0;
     this.end = MoveRecords.first + count * MoveRecord.words;
     if (count > 0) store.clock.lateWriter = this;
