@@ -5,10 +5,8 @@ import { AimFlag, Block, BlockColumn, Cluster, Limit, Recent, Run, RunFlag, Scra
 import { containedInXY, scanBlock, squaredRadii } from './block-scan';
 import { countPair, matchLanes, tally } from './match';
 import { blockColumn, clusterIn, get, occupancy, pointer, put, RUN_BYTES, runAt, scratch } from './memory';
-import { LINE_BYTES, touchFilter } from './prefetch';
+import { isWorthTouching, LINE_BYTES, touchFilter } from './prefetch';
 
-/** The processor overlaps the cache misses of so few by itself. */
-const FEW_CLUSTERS: i32 = 2;
 /** Until the header says whether the cluster is 2D, this bit of a run means that the aim contains it but for z. */
 const CONTAINED_IN_XY: i32 = RunFlag.untested;
 
@@ -47,7 +45,7 @@ function listClusters(aimFlags: i32): usize {
   const full = runAt(Limit.scratchRuns - Limit.indexFanOut - 1);
   let pending = get<i32>(scratch, Scratch.pendingBlockCount);
   let run = runAt(0);
-  if (pending > 1) touchPending(pending);
+  if (pending > 1 && isWorthTouching(pending)) touchPending(pending);
   do {
     const block = pointer(get<i32>(scratch, Scratch.pendingBlocks + --pending));
     const found = scanBlock(block, aimFlags, radii);
@@ -131,9 +129,10 @@ export function admit(testLanes: bool): i32 {
   const end = listClusters(aimFlags);
   const count = <i32>((end - runAt(0)) / RUN_BYTES);
   if (count === 0) return 0;
-  if (!testLanes || count > FEW_CLUSTERS || aimFlags & (AimFlag.polls | AimFlag.is3D)) readHeaders(end, aimFlags);
+  const touches = isWorthTouching(count);
+  if (!testLanes || touches || aimFlags & (AimFlag.polls | AimFlag.is3D)) readHeaders(end, aimFlags);
   if (!testLanes) return count;
-  if (count > FEW_CLUSTERS) touchFilters(end);
+  if (touches) touchFilters(end);
   testClusters(end, aimFlags);
   return count;
 }

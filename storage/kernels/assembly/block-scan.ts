@@ -5,7 +5,7 @@ import { planeAt } from './exact';
 import { passesAnyAndAll } from './match';
 import { blockColumn, cellOrigin, cellSize, cellsPerUnit, get, joinLanes, pointer, scratch } from './memory';
 import { DEPTH_NOISE, unitNormal, unitOffset } from './planes';
-import { isYes, No, Yes } from './vectors';
+import { isYes, joinHalves, No, Yes } from './vectors';
 
 /** Far more than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -18;
@@ -30,7 +30,7 @@ function aimCorner(block: usize, corner: i32, axis: i32): v128 {
 /** The aim's low sides on two axes, and then its high sides. They are finite, so that no gap is NaN. */
 function aimSides(block: usize, axis: i32): v128 {
   const low = aimCorner(block, Scratch.aimMin, axis);
-  const sides = v128.shuffle<i64>(low, aimCorner(block, Scratch.aimMax, axis), 0, 2);
+  const sides = joinHalves(low, aimCorner(block, Scratch.aimMax, axis));
   return f32x4.pmin(f32x4.pmax(sides, f32x4.splat(-f32.MAX_VALUE)), f32x4.splat(f32.MAX_VALUE));
 }
 

@@ -23,6 +23,7 @@ import {
 } from './axes';
 import { axisCount, blockColumn, blockOf, cellSize, cellsPerUnit, column, get, pointer, put } from './memory';
 import { BODY_RANGE, quantize, stepsPerUnit } from './quantize';
+import { joinHalves } from './vectors';
 
 // A box is padded by more than any f32 rounding of it or of an aim, in cells and as a fraction.
 const PADDING_CELLS: f32 = 2 ** -20;
@@ -40,7 +41,7 @@ export function boxSide(cluster: usize, side: i32, axis: i32): usize {
 export function paddedSides(low: v128, high: v128): v128 {
   const scale = f64x2.splat(cellsPerUnit);
   const below = f32x4.demote_f64x2_zero(f64x2.neg(f64x2.mul(low, scale)));
-  const sides = v128.shuffle<i64>(below, f32x4.demote_f64x2_zero(f64x2.mul(high, scale)), 0, 2);
+  const sides = joinHalves(below, f32x4.demote_f64x2_zero(f64x2.mul(high, scale)));
   const padding = f32x4.add(f32x4.mul(f32x4.abs(sides), f32x4.splat(PADDING_FRACTION)), f32x4.splat(PADDING_CELLS));
   return f32x4.add(sides, padding);
 }

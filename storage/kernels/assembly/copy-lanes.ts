@@ -2,7 +2,7 @@
 
 import { ColumnType, Lane, Run, RunColumn, Scratch } from '../../layout';
 import { clusterIn, column, copyLine, get, originOf, pointer, put, RUN_BYTES, runAt, scratch } from './memory';
-import { touchColumns } from './prefetch';
+import { isWorthTouching, touchColumns } from './prefetch';
 
 /** About as many as fill `Scratch.ids`. */
 const PREFETCHED_RUNS: i32 = 24;
@@ -84,7 +84,7 @@ export function copyRunColumn(count: i32): void {
  * `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
  */
 export function copyRunIds(first: i32, count: i32, room: i32): i32 {
-  if (count - first > 1) touchIds(runAt(first), runAt(min(count, first + PREFETCHED_RUNS)));
+  if (count - first > 1 && isWorthTouching(count)) touchIds(runAt(first), runAt(min(count, first + PREFETCHED_RUNS)));
   const target = scratch + pointer(Scratch.ids);
   let copied = 0;
   let index = first;

@@ -7,7 +7,14 @@ import { column, get } from './memory';
 
 export const LINE_BYTES: usize = 64;
 
+/** 24 MiB, in WebAssembly's pages. */
+const LARGE_MEMORY: i32 = 384;
 const SMALL_PAGE_LANES: i32 = 8;
+
+/** The smaller the world, the likelier a line is to be in the cache, and the more of them it takes to gain. */
+export function isWorthTouching(count: i32): bool {
+  return memory.size() * count > LARGE_MEMORY;
+}
 
 /** Touches four bytes of each lane's share of a page, with no loop whose length could be mispredicted. */
 export function touchWords(cluster: usize, laneOffset: i32): i32 {

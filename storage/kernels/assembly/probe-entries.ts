@@ -6,7 +6,7 @@
 import { AimFlag, Block, BlockColumn, EntryQueue, IndexSlot, Probe, ProbeFlag, Scratch } from '../../layout';
 import { passesAnyAndAll } from './match';
 import { blockColumn, cellSize, cellsPerUnit, get, pointer, put, scratch } from './memory';
-import { isYes, No, Yes } from './vectors';
+import { isYes, joinHalves, No, Yes } from './vectors';
 
 /** More than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -20;
@@ -21,7 +21,7 @@ function probeOf(axis: i32, vector: v128): v128 {
 }
 
 function toF32(xy: v128, z: v128): v128 {
-  return v128.shuffle<i64>(f32x4.demote_f64x2_zero(xy), f32x4.demote_f64x2_zero(z), 0, 2);
+  return joinHalves(f32x4.demote_f64x2_zero(xy), f32x4.demote_f64x2_zero(z));
 }
 
 /** Two coordinates of the origin, in cells from the block's cell. */

@@ -17,6 +17,7 @@ import {
 } from './batch-entry';
 import { fillColumn, markLanes } from './columns';
 import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from './memory';
+import { joinHalves } from './vectors';
 
 const VECTOR_LANES: i32 = 8;
 
@@ -71,9 +72,7 @@ function replaceFour<T>(values: usize, rows: usize, origin: f64, onLattice: bool
   if (sizeof<T>() === 8) {
     return halved(replacePair(values, v128.load(rows)), replacePair(values + 16, v128.load(rows, 16)));
   }
-  // Turning one pair round and merging it is two instructions, where V8 would shuffle the two together lane by lane.
-  const upper = narrowPair(rows + 16, origin, onLattice);
-  const four = v128.or(narrowPair(rows, origin, onLattice), v128.shuffle<i64>(upper, upper, 1, 0));
+  const four = joinHalves(narrowPair(rows, origin, onLattice), narrowPair(rows + 16, origin, onLattice));
   const same = i32x4.eq(four, v128.load(values));
   v128.store(values, four);
   return same;

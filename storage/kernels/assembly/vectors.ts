@@ -22,3 +22,8 @@ export function signBits(first: v128, second: v128, third: v128, fourth: v128): 
   const nibbles = joinBytes(low, high, 2);
   return <u64>i64x2.extract_lane(joinBytes(nibbles, nibbles, 4), 0);
 }
+
+/** The low halves of two vectors whose high halves are zero. V8 would make a shuffle of this lane by lane. */
+export function joinHalves(low: v128, high: v128): v128 {
+  return v128.or(low, v128.shuffle<i64>(high, high, 1, 0));
+}
