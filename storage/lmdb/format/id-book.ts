@@ -54,11 +54,11 @@ export class IdBook {
 
   /** Rewrites each block that the noted changes alter. */
   save(): void {
-    for (const [block, start] of this.changes.starts) {
+    this.changes.forEachBlock((block, places) => {
       this.open(block);
-      if (!this.patch(start)) this.rebuild(start);
+      if (!this.patch(places)) this.rebuild(places);
       this.block = -1;
-    }
+    });
     this.forget();
   }
 
@@ -106,13 +106,13 @@ export class IdBook {
     return -1;
   }
 
-  /** Saves the changes from `start` on in the open block, unless they add or remove an entry. */
-  private patch(start: number): boolean {
+  /** Saves the places of its slots in the open block, unless they add or remove an entry. */
+  private patch(places: Int32Array): boolean {
     const { view } = this.bytes;
-    const { places, xs, ys } = this.changes;
+    const { xs, ys } = this.changes;
     let differs = false;
     for (let slot = 0; slot < BLOCK_IDS; slot++) {
-      const place = places[start + slot];
+      const place = places[slot];
       if (place === UNCHANGED) continue;
       const entry = this.entryOf(slot);
       if (entry < 0 && place === NOWHERE) continue;
@@ -126,14 +126,14 @@ export class IdBook {
   }
 
   /** A damaged block must not stop checkpoints, so it starts anew, marked as incomplete. */
-  private rebuild(start: number): void {
-    const { places, xs, ys } = this.changes;
+  private rebuild(places: Int32Array): void {
+    const { xs, ys } = this.changes;
     const old = this.bytes.view;
     const oldEnd = this.entryCount * Entry.bytes;
     const { view, u8 } = this.rebuilt;
     let end = 0;
     for (let slot = 0, entry = 0; slot < BLOCK_IDS; slot++) {
-      const place = places[start + slot];
+      const place = places[slot];
       const wasSaved = entry < oldEnd && old.getUint16(entry + Entry.slot, true) === slot;
       if (place > NOWHERE) end = writeEntry(view, end, slot, xs[place], ys[place]);
       else if (place === UNCHANGED && wasSaved)

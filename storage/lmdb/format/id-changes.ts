@@ -1,5 +1,5 @@
-// Where ids have gone since the last checkpoint, by block. A changed block has a word for each of its ids, so a note is
-// one store, and the last note of an id wins.
+// Where ids have gone since the last checkpoint, by block. The last note of an id wins. A busy block has a word for each
+// of its ids, so a note is one store. Its first notes are only listed, or ids that lie far apart would cost a block each.
 
 import type { Arena } from '../../arena.js';
 import { grown, listLanes } from '../../lanes.js';
@@ -13,23 +13,32 @@ export const UNCHANGED = 0;
 /** The place of an id that has no entry. */
 export const NOWHERE = 1;
 const FIRST_PLACE = 2;
+const LISTED_NOTES = 8;
 /** A power of two. */
 const RECENT_BLOCKS = 4096;
+
+interface ChangedBlock {
+  /** Its first notes in order, each as `word * BLOCK_IDS + slot`. */
+  readonly listed: number[];
+  /** Where its words start in `places`, or -1. */
+  start: number;
+}
 
 export function blockOf(id: number): number {
   return Math.floor(id / BLOCK_IDS);
 }
 
 export class IdChanges {
-  /** Where each changed block starts in `places`. */
-  readonly starts = new Map<number, number>();
-  places = new Int32Array(BLOCK_IDS);
   /** The coordinates of each place's region. */
   xs = new Int32Array(FIRST_PLACE);
   ys = new Int32Array(FIRST_PLACE);
   private placeCount = FIRST_PLACE;
+  private readonly blocks = new Map<number, ChangedBlock>();
+  private places = new Int32Array(BLOCK_IDS);
+  private used = 0;
+  private readonly quietBlock = new Int32Array(BLOCK_IDS);
   private readonly words = new Int32Array(Limit.lanes);
-  /** These spare most ids a look in `starts`. */
+  /** These spare most ids a look in `blocks`. */
   private readonly recentBlocks = new Float64Array(RECENT_BLOCKS).fill(-1);
   private readonly recentStarts = new Int32Array(RECENT_BLOCKS);
 
@@ -56,13 +65,24 @@ export class IdChanges {
     for (let row = 0; row < count; row++) places[words[row]] = place;
   }
 
+  /** Visits each changed block with the place of each of its slots. */
+  forEachBlock(visit: (block: number, places: Int32Array) => void): void {
+    const { places, quietBlock } = this;
+    for (const [block, { listed, start }] of this.blocks) {
+      const slots = start < 0 ? quietBlock.fill(UNCHANGED) : places.subarray(start, start + BLOCK_IDS);
+      for (const note of listed.toReversed()) slots[note % BLOCK_IDS] ||= places[Math.floor(note / BLOCK_IDS)];
+      visit(block, slots);
+    }
+  }
+
   /** The memory is kept for as long as checkpoints use a good part of it. */
   clear(): void {
-    const used = this.starts.size * BLOCK_IDS;
+    const { used } = this;
     if (used * 4 < this.places.length) this.places = new Int32Array(used * 2);
     else this.places.fill(UNCHANGED, 0, used);
     if (used > 0) this.recentBlocks.fill(-1);
-    this.starts.clear();
+    this.blocks.clear();
+    this.used = 0;
     this.placeCount = FIRST_PLACE;
   }
 
@@ -70,15 +90,28 @@ export class IdChanges {
   private wordOf(id: number): number {
     const block = blockOf(id);
     const recent = block & (RECENT_BLOCKS - 1);
-    if (this.recentBlocks[recent] !== block) this.recall(block, recent);
-    return this.recentStarts[recent] + ((id - block * BLOCK_IDS) | 0);
+    const slot = (id - block * BLOCK_IDS) | 0;
+    return this.recentBlocks[recent] === block ? this.recentStarts[recent] + slot : this.search(block, recent, slot);
   }
 
-  private recall(block: number, recent: number): void {
-    const start = this.starts.get(block) ?? this.starts.size * BLOCK_IDS;
-    if (start + BLOCK_IDS > this.places.length) this.places = grown(this.places, start + BLOCK_IDS);
-    this.starts.set(block, start);
+  private search(block: number, recent: number, slot: number): number {
+    const changed = this.blocks.get(block);
+    if (changed === undefined || changed.listed.length < LISTED_NOTES) {
+      const word = this.take(1);
+      if (changed === undefined) this.blocks.set(block, { listed: [word * BLOCK_IDS + slot], start: -1 });
+      else changed.listed.push(word * BLOCK_IDS + slot);
+      return word;
+    }
+    if (changed.start < 0) changed.start = this.take(BLOCK_IDS);
     this.recentBlocks[recent] = block;
-    this.recentStarts[recent] = start;
+    this.recentStarts[recent] = changed.start;
+    return changed.start + slot;
+  }
+
+  private take(words: number): number {
+    const start = this.used;
+    if (start + words > this.places.length) this.places = grown(this.places, start + words);
+    this.used += words;
+    return start;
   }
 }
