@@ -22,10 +22,6 @@ const FIRST_REACH_CELLS = 1;
 const GROWTH = 4;
 const WINDOW_NODES = 4;
 
-function has3Axes({ axes }: Archetype): boolean {
-  return axes === 3;
-}
-
 /** A rectangle of cells, both ends included. */
 class Window {
   minX = 0;
@@ -145,7 +141,7 @@ export class CellSearch {
     const { box, store, overhang } = this;
     const { i32, cellSize } = store.arena;
     // If z counts for every body, a cell ends at the world's floor and ceiling.
-    box.is3D = metric.origin.is3D && (this.filter.tables ?? store.tables).every(has3Axes);
+    box.is3D = metric.origin.is3D && !store.tables.some(this.isFlatAndWanted);
     box.minZ = (i32[Global.minCell + 2] - 1) * cellSize - overhang;
     box.maxZ = (i32[Global.maxCell + 2] + 2) * cellSize + overhang;
     box.radius = 0;
@@ -156,6 +152,8 @@ export class CellSearch {
       for (let x = minX >> shift; x <= maxX >> shift; x++) this.queue(metric, x, y, level);
     }
   }
+
+  private readonly isFlatAndWanted = (table: Archetype): boolean => table.axes === 2 && this.filter.hasTable(table);
 
   private queueChildren(metric: Metric, children: number): void {
     const { x, y, level } = this.frontier;

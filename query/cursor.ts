@@ -182,7 +182,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     if (updater === undefined) fail('WRITE_LOCKED', 'this cursor can only read');
     walk.sync();
     updater.updateRuns(
-      walk.filter.tables,
+      walk.filter.tables?.map((ordinal) => walk.store.tables[ordinal]),
       columns,
       callback,
       () => drains.toRuns(walk),

@@ -22,8 +22,8 @@ function checkMask(name: string, mask: number | undefined): number {
 
 /** Which entities a query is about, wherever it is aimed. */
 export class Filter {
-  /** Undefined for all tables, also those declared later. */
-  readonly tables: readonly Archetype[] | undefined;
+  /** By ordinal, which outlasts a change of schema. Undefined for all tables, also those declared later. */
+  readonly tables: readonly number[] | undefined;
   readonly centers: boolean;
   /** Whether cold cells are left out. */
   readonly resident: boolean;
@@ -43,15 +43,13 @@ export class Filter {
     resident = false,
   ) {
     this.resident = resident;
-    this.tables = tables;
+    this.tables = tables?.map(({ ordinal }) => ordinal);
     this.centers = centers;
     this.any = checkMask('any', any);
     this.all = checkMask('all', all);
     this.none = checkMask('none', none);
     this.tableBits = tables === undefined ? -1 : tables.reduce((bits, table) => bits | (1 << table.ordinal), 0);
-    this.ordinals = tables?.some(({ ordinal }) => ordinal >= TABLE_BITS)
-      ? new Set(tables.map(({ ordinal }) => ordinal))
-      : undefined;
+    this.ordinals = this.tables?.some((ordinal) => ordinal >= TABLE_BITS) ? new Set(this.tables) : undefined;
     const usesCategories = any !== undefined || this.all !== 0 || this.none !== 0;
     this.flags =
       (centers ? AimFlag.centers : 0) |
@@ -61,7 +59,7 @@ export class Filter {
 
   /** The same for two filters that pass the same entities by the same test. */
   get key(): string {
-    return `${this.flags} ${this.any} ${this.all} ${this.none} ${this.tables?.map(({ ordinal }) => ordinal).join(' ')}`;
+    return `${this.flags} ${this.any} ${this.all} ${this.none} ${this.tables?.join(' ')}`;
   }
 
   /** The index knows a table only by its ordinal modulo 32, so with more tables than that this has the last word. */
