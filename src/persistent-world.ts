@@ -7,7 +7,7 @@ import { verifyRecords } from '../storage/lmdb/format/verify.js';
 import { ColdCells } from '../storage/lmdb/paging/cold-cells.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
-import { checkSchema, type Schema } from '../storage/schema.js';
+import { checkPrecision, checkSchema, type Schema } from '../storage/schema.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
 import { type PersistentWorldStats, persistentStatsOf } from './persistent-stats.js';
 import { PersistentTables } from './persistent-tables.js';
@@ -83,7 +83,9 @@ export class PersistentWorld extends World {
     if (migrate !== undefined) checkFunction(migrate, 'migrate');
     const existing = this.catalog.find(name);
     if (existing !== undefined) {
-      this.catalog.change(existing, checkSchema(name, declared), migrate);
+      const changed = checkSchema(name, declared);
+      if (changed.precision !== existing.schema.precision) checkPrecision(name, changed, this.cellSize);
+      this.catalog.change(existing, changed, migrate);
       return existing;
     }
     const table = super.table<Schema>(name, declared);

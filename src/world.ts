@@ -6,7 +6,7 @@ import { fail } from '../storage/errors.js';
 import { hashWorld } from '../storage/hash.js';
 import { Meta } from '../storage/meta.js';
 import { moveMany } from '../storage/move-many.js';
-import { checkSchema, type Schema } from '../storage/schema.js';
+import { checkPrecision, checkSchema, type Schema } from '../storage/schema.js';
 import { Rollback, type Snapshot } from '../storage/snapshot.js';
 import { Store } from '../storage/store.js';
 import { Updater } from '../storage/updater.js';
@@ -55,6 +55,7 @@ export class World extends WorldReader {
     const declared = checkSchema(name, schema);
     const existing = this.findTable(name, declared);
     if (existing !== undefined) return existing;
+    checkPrecision(name, declared, this.cellSize);
     this.store.beginWrite();
     const table = new Table(this.store, this.store.addTable(name, declared), this.updater);
     this.faces.push(table);

@@ -56,6 +56,16 @@ const DEFAULT_POSITION_STEP = 0.01;
 /** Names that `get` or a batch would confuse with a field. */
 const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
 
+/** Beyond these cell sizes, a lattice step underflows an f32, or a body overflows one. */
+const MIN_F32_CELL_SIZE = 1e-38;
+const MAX_F32_CELL_SIZE = 1e37;
+
+export function checkPrecision(table: string, { precision }: FullSchema, cellSize: number): void {
+  if (precision === 'f64' || (cellSize >= MIN_F32_CELL_SIZE && cellSize <= MAX_F32_CELL_SIZE)) return;
+  const range = `from ${MIN_F32_CELL_SIZE} to ${MAX_F32_CELL_SIZE}`;
+  fail('INVALID_SCHEMA', `table '${table}': precision 'f32' needs a cellSize ${range}, got ${cellSize}; use 'f64'`);
+}
+
 /** A frozen copy with the defaults filled in. */
 export function checkSchema(table: string, schema: Schema): FullSchema {
   const refuse = (problem: string): never => fail('INVALID_SCHEMA', `table '${table}': ${problem}`);
