@@ -1,5 +1,5 @@
-import type { Arena } from '../storage/arena.js';
-import { AimFlag, Scratch } from '../storage/layout.js';
+import type { Arena } from '../storage/memory/arena.js';
+import { AimFlag, Scratch } from '../storage/scratch.js';
 import { Core } from './core.js';
 import type { Filter } from './filter.js';
 import type { PlaneSet } from './plane-set.js';

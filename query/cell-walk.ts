@@ -4,10 +4,10 @@
 // come. A large aim starts high up and descends only where there are cells. A small one needs no frame.
 
 import { Global } from '../storage/globals.js';
-import { TOP_LEVEL } from '../storage/grid.js';
 import { lowestBit } from '../storage/lanes.js';
-import { Scratch } from '../storage/layout.js';
 import type { Need } from '../storage/pager.js';
+import { Scratch } from '../storage/scratch.js';
+import { TOP_LEVEL } from '../storage/space/grid.js';
 import type { Store } from '../storage/store.js';
 import type { Core } from './core.js';
 

@@ -1,8 +1,8 @@
 import type { Archetype } from '../storage/archetype.js';
-import type { Arena } from '../storage/arena.js';
-import { blockAt, slotWord } from '../storage/index-block.js';
 import { Block, BlockColumn, Cluster, Shape } from '../storage/layout.js';
+import type { Arena } from '../storage/memory/arena.js';
 import { readBody } from '../storage/page.js';
+import { blockAt, slotWord } from '../storage/space/index-block.js';
 
 const readColumns = new Float64Array(6);
 

@@ -1,7 +1,7 @@
 import type { Archetype } from '../storage/archetype.js';
 import { isMask, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
-import { AimFlag, Scratch } from '../storage/layout.js';
+import { AimFlag, Scratch } from '../storage/scratch.js';
 
 /** Category masks. Each is unused when left out. */
 export interface CategoryMasks {

@@ -1,8 +1,8 @@
 // Ids in a reusable buffer.
 
-import type { Arena } from '../storage/arena.js';
 import { grown, lowestBit } from '../storage/lanes.js';
 import { Lane, Limit } from '../storage/layout.js';
+import type { Arena } from '../storage/memory/arena.js';
 import { doubleColumn } from '../storage/page.js';
 import { sortByKey } from './sort.js';
 
@@ -53,5 +53,3 @@ export class IdList {
     return array;
   }
 }
-
-export { sortByKey };

@@ -1,7 +1,8 @@
 // Copies the values of many clusters' lanes to an array, through the kernels and the scratch area.
 
-import type { Arena } from '../storage/arena.js';
-import { Limit, Run, Scratch } from '../storage/layout.js';
+import { Limit, Run } from '../storage/layout.js';
+import type { Arena } from '../storage/memory/arena.js';
+import { Scratch } from '../storage/scratch.js';
 
 /** `set` is far faster than a loop but needs a view of just the right length, so views come in blocks of this many bits. */
 const BLOCK_BITS = 4;

@@ -2,17 +2,19 @@
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
 
 import type { Archetype } from '../storage/archetype.js';
-import type { Arena } from '../storage/arena.js';
-import { childAt } from '../storage/index-block.js';
-import { countLanes, nextLane, Run, RunList } from '../storage/lanes.js';
-import { Cluster, Flag, Limit, Scratch } from '../storage/layout.js';
+import { countLanes, nextLane, RunList } from '../storage/lanes.js';
+import { Cluster, Flag, Limit, Run, RunFlag } from '../storage/layout.js';
+import type { Arena } from '../storage/memory/arena.js';
 import { idAt } from '../storage/page.js';
+import { Scratch } from '../storage/scratch.js';
+import { childAt } from '../storage/space/index-block.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
 import { Core } from './core.js';
 import type { Filter } from './filter.js';
-import { IdList, sortByKey } from './id-list.js';
-import { RunFlag, Scan } from './scan.js';
+import { IdList } from './id-list.js';
+import { Scan } from './scan.js';
+import { sortByKey } from './sort.js';
 
 /** Up to this many lanes are joined sooner than narrowed down. */
 const FEW_LANES = 3;

@@ -1,12 +1,13 @@
 // The planes of a convex aim, or of a ray's corridor. Inside is where normal . point + offset >= 0.
 
-import type { Arena } from '../storage/arena.js';
 import { isList, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { Global } from '../storage/globals.js';
 import { grown } from '../storage/lanes.js';
-import { Limit, Plane, Scratch } from '../storage/layout.js';
-import { MAX_HALF_EXTENT_CELLS } from '../storage/place.js';
+import { Limit } from '../storage/layout.js';
+import type { Arena } from '../storage/memory/arena.js';
+import { Plane, Scratch } from '../storage/scratch.js';
+import { MAX_HALF_EXTENT_CELLS } from '../storage/space/place.js';
 import type { Core } from './core.js';
 
 /** Four numbers a plane, `nx, ny, nz, d`, in one list; or a list of `[nx, ny, nz, d]` or `[nx, ny, d]`. */

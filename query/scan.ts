@@ -3,15 +3,14 @@
 
 import { Global } from '../storage/globals.js';
 import type { RunList } from '../storage/lanes.js';
-import { AimFlag, Run, RunFlag, Scratch } from '../storage/layout.js';
+import { Run, RunFlag } from '../storage/layout.js';
 import { Need } from '../storage/pager.js';
+import { AimFlag, Scratch } from '../storage/scratch.js';
 import type { Store } from '../storage/store.js';
 import type { Aim } from './aim.js';
 import { CellWalk } from './cell-walk.js';
 import { type Filter, TABLE_BITS } from './filter.js';
 import { LaneCopier } from './lane-copier.js';
-
-export { RunFlag };
 
 export class Scan {
   private readonly store: Store;

@@ -1,4 +1,4 @@
-import type { Poller } from '../query/poller.js';
+import type { Poller } from '../query/observers/poller.js';
 import { checkOptions } from '../storage/checks.js';
 import { Observer } from './observer.js';
 import type { FilterOptions } from './query-options.js';

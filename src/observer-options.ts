@@ -1,6 +1,6 @@
 import { Core } from '../query/core.js';
 import { Filter } from '../query/filter.js';
-import type { Range } from '../query/view.js';
+import type { Range } from '../query/observers/view.js';
 import { checkOptions, isList, isNumber, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 

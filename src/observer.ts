@@ -1,8 +1,8 @@
 import { isUint8Array } from 'node:util/types';
 import { Core } from '../query/core.js';
-import type { Delta } from '../query/delta.js';
-import type { Events, Poller } from '../query/poller.js';
-import { View } from '../query/view.js';
+import type { Delta } from '../query/observers/delta.js';
+import type { Events, Poller } from '../query/observers/poller.js';
+import { View } from '../query/observers/view.js';
 import { checkFunction, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt } from '../storage/lanes.js';

@@ -1,5 +1,4 @@
 import { checkFunction, checkObject, checkOptions, show } from '../storage/checks.js';
-import type { FieldValue } from '../storage/entities.js';
 import { fail, isOutOfMemory } from '../storage/errors.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
 import { SavedMeta } from '../storage/lmdb/format/saved-meta.js';
@@ -8,6 +7,7 @@ import { ColdCells } from '../storage/lmdb/paging/cold-cells.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkPrecision, checkSchema, type Schema } from '../storage/schema.js';
+import type { FieldValue } from '../storage/writes/entities.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
 import { type PersistentWorldStats, persistentStatsOf } from './persistent-stats.js';
 import { PersistentTables } from './persistent-tables.js';

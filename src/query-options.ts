@@ -1,10 +1,10 @@
-import { Cursor } from '../query/cursor.js';
+import { Cursor } from '../query/cursor/cursor.js';
 import { type CategoryMasks, Filter } from '../query/filter.js';
+import type { Updater } from '../storage/bulk/updater.js';
 import { checkOptions, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import type { Schema } from '../storage/schema.js';
 import type { Store } from '../storage/store.js';
-import type { Updater } from '../storage/updater.js';
 import type { ColumnsOfAny } from './schema-types.js';
 import { archetypesOf, type Table, type TableHandle } from './table.js';
 

@@ -1,7 +1,7 @@
 // The types that a schema implies.
 
-import type { FieldValue } from '../storage/entities.js';
 import type { FieldType, GEOMETRY_COLUMNS, Schema } from '../storage/schema.js';
+import type { FieldValue } from '../storage/writes/entities.js';
 
 type ValueOf<Type extends FieldType> = Type extends 'bool'
   ? boolean

@@ -2,13 +2,14 @@
 // thread has exited, whatever the callback does. Only then are the workers' commands queued, in the order of the jobs.
 
 import { checkFunction } from '../storage/checks.js';
-import type { Command, CommandQueue } from '../storage/commands.js';
 import { fail } from '../storage/errors.js';
 import { Global } from '../storage/globals.js';
-import { OVERREAD_WORDS } from '../storage/heap.js';
-import { Region, Scratch } from '../storage/layout.js';
-import { checkInMemory } from '../storage/snapshot.js';
+import { Region } from '../storage/layout.js';
+import { OVERREAD_WORDS } from '../storage/memory/heap.js';
+import { checkInMemory } from '../storage/rollback/snapshot.js';
+import { Scratch } from '../storage/scratch.js';
 import type { Store } from '../storage/store.js';
+import type { Command, CommandQueue } from '../storage/writes/commands.js';
 
 const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
 const BATCH_SCRATCH_AREAS = Math.floor(Region.batchColumnWords / Scratch.words);

@@ -1,5 +1,6 @@
 import { Global } from '../storage/globals.js';
-import { Cluster, Scratch } from '../storage/layout.js';
+import { Cluster } from '../storage/layout.js';
+import { Scratch } from '../storage/scratch.js';
 import type { Store } from '../storage/store.js';
 
 /** What `world.stats()` reports. */

@@ -1,17 +1,17 @@
-import type { NumericColumn, UpdateBatch } from '../query/cursor-types.js';
+import type { NumericColumn, UpdateBatch } from '../query/cursor/cursor-types.js';
 import { IdList } from '../query/id-list.js';
 import type { Archetype } from '../storage/archetype.js';
+import { spawnMany } from '../storage/bulk/spawn-many.js';
+import type { Updater } from '../storage/bulk/updater.js';
 import { show } from '../storage/checks.js';
-import { set } from '../storage/edits.js';
-import { readEntity, readField, spawn } from '../storage/entities.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt, laneAt } from '../storage/lanes.js';
 import { Cluster } from '../storage/layout.js';
-import type { Values } from '../storage/row.js';
 import type { FullSchema, Schema } from '../storage/schema.js';
-import { spawnMany } from '../storage/spawn-many.js';
 import type { Store } from '../storage/store.js';
-import type { Updater } from '../storage/updater.js';
+import { set } from '../storage/writes/edits.js';
+import { readEntity, readField, spawn } from '../storage/writes/entities.js';
+import type { Values } from '../storage/writes/row.js';
 import type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
 
 /** Any table, whatever its schema. */

@@ -1,7 +1,7 @@
-import { MAX_BYTES, MIN_BYTES } from '../storage/arena.js';
 import { checkOptions, show } from '../storage/checks.js';
 import { MAX_CHOSEN_ID } from '../storage/directory.js';
 import { fail } from '../storage/errors.js';
+import { MAX_BYTES, MIN_BYTES } from '../storage/memory/arena.js';
 
 /** The options of `new World`. */
 export interface WorldOptions {

@@ -1,9 +1,9 @@
-import { Poller } from '../query/poller.js';
+import { Poller } from '../query/observers/poller.js';
+import type { Updater } from '../storage/bulk/updater.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt } from '../storage/lanes.js';
 import { describeDifference, type FullSchema } from '../storage/schema.js';
 import type { Store } from '../storage/store.js';
-import type { Updater } from '../storage/updater.js';
 import { ChangeFeed } from './change-feed.js';
 import { Observer } from './observer.js';
 import type { ObserverOptions } from './observer-options.js';

@@ -1,13 +1,13 @@
 // A table as storage sees it: where each column lies in a page, and where its state lies in the arena.
 // Columns are sorted widest first, so that each is aligned at every page capacity.
 
-import type { Arena } from './arena.js';
 import { show } from './checks.js';
 import { fail } from './errors.js';
 import { TableRecord } from './globals.js';
-import type { Heap } from './heap.js';
-import { KeyMap } from './key-map.js';
 import { ColumnType, Lane, Shape } from './layout.js';
+import type { Arena } from './memory/arena.js';
+import type { Heap } from './memory/heap.js';
+import { KeyMap } from './memory/key-map.js';
 import { type FieldType, type FullSchema, GEOMETRY_COLUMNS } from './schema.js';
 
 export const enum Kind {

@@ -1,9 +1,9 @@
 // A shortcut past the directory's hash map, for ids below 2^31. A block can be in one slot only, which consecutive
 // blocks never share, so a lookup is one probe in a table a quarter of the map's size.
 
-import type { Arena } from './arena.js';
 import { Global } from './globals.js';
-import type { Heap } from './heap.js';
+import type { Arena } from './memory/arena.js';
+import type { Heap } from './memory/heap.js';
 
 /** The directory files ids in blocks. */
 export const enum Ids {

@@ -1,16 +1,16 @@
 // Finds an entity's location by its id. Ids are mostly consecutive, so they are filed in blocks of 32; a block is
 // freed with its last entity, which keeps memory flat however many ids have come and gone.
 
-import type { Arena } from './arena.js';
 import { show } from './checks.js';
 import type { Clock } from './clock.js';
 import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
 import { fail } from './errors.js';
 import { Global } from './globals.js';
-import type { Heap } from './heap.js';
-import { KeyMap } from './key-map.js';
-import { outOfLine } from './out-of-line.js';
+import type { Arena } from './memory/arena.js';
+import type { Heap } from './memory/heap.js';
+import { KeyMap } from './memory/key-map.js';
 import type { Pager } from './pager.js';
+import { outOfLine } from './writes/out-of-line.js';
 
 /** In the map and in the cache. */
 const MAP_BYTES_PER_BLOCK = 60;

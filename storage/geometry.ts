@@ -1,10 +1,10 @@
 // A body is its table's geometry columns in order: the centre and the radius, or the lower and then the upper corner.
 
 import type { Archetype } from './archetype.js';
-import type { Arena } from './arena.js';
 import { show } from './checks.js';
 import { fail } from './errors.js';
 import { snapToLattice } from './lattice.js';
+import type { Arena } from './memory/arena.js';
 
 export const MAX_CELLS = 2 ** 31;
 /** With its place in the cell, such a body still fits the 24 bits of an f32 on the lattice. */

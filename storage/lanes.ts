@@ -59,8 +59,6 @@ export function laneAt(location: number): number {
   return location & 63;
 }
 
-export { Run };
-
 export const NO_WORDS = new Int32Array(0);
 
 /** A growing list of clusters, each with a set of its lanes. */

@@ -1,9 +1,9 @@
 // Reading and writing single values in a cluster's page.
 
 import type { Archetype, Column } from './archetype.js';
-import type { Arena } from './arena.js';
 import { countLanes, nextLane } from './lanes.js';
 import { Cluster, ColumnType, Lane, Limit } from './layout.js';
+import type { Arena } from './memory/arena.js';
 
 /** Where a 32-bit column starts in `arena.i32`. */
 export function wordColumn(i32: Int32Array, cluster: number, offset: number): number {

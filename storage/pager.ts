@@ -1,5 +1,5 @@
 import type { Archetype } from './archetype.js';
-import type { Place } from './place.js';
+import type { Place } from './space/place.js';
 
 /** How much of a cold cell a read wants. */
 export const enum Need {

@@ -4,13 +4,14 @@
 // displaces it. So a reader that keeps up reads no stamp column, and a writer that rewrites every lane writes none.
 
 import type { Archetype } from './archetype.js';
-import type { Arena } from './arena.js';
 import { type Clock, REBASE_BY } from './clock.js';
 import { Global } from './globals.js';
 import { hasLane, highBit, lowBit } from './lanes.js';
-import { Cluster, Lane, Recent, Scratch } from './layout.js';
+import { Cluster, Lane, Recent } from './layout.js';
+import type { Arena } from './memory/arena.js';
 import { forEachLane, wordColumn } from './page.js';
 import type { Pager } from './pager.js';
+import { Scratch } from './scratch.js';
 
 export class Stamps {
   /** The answer of `findAfter`. */

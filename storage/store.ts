@@ -1,28 +1,28 @@
 // One world's storage: the arena and the structures in it, wired together.
 
 import { Archetype } from './archetype.js';
-import type { Arena } from './arena.js';
-import { Blobs } from './blobs.js';
 import { Clock } from './clock.js';
-import { ClusterIndex } from './cluster-index.js';
-import { Clusters } from './clusters.js';
 import { Directory } from './directory.js';
 import { fail } from './errors.js';
-import { Filing } from './filing.js';
 import { Global, TableRecord } from './globals.js';
-import { Grid } from './grid.js';
-import { Heap } from './heap.js';
 import { clusterAt, laneAt } from './lanes.js';
 import { Cluster, Flag, Lane } from './layout.js';
+import type { Arena } from './memory/arena.js';
+import { Blobs } from './memory/blobs.js';
+import { Heap } from './memory/heap.js';
 import { wordColumn } from './page.js';
 import type { Need, Pager } from './pager.js';
-import { PendingDespawns } from './pending-despawns.js';
-import { PendingMoves } from './pending-moves.js';
-import { PendingSpawns } from './pending-spawns.js';
-import { RepairQueue } from './repair-queue.js';
-import { Row } from './row.js';
 import type { FullSchema } from './schema.js';
+import { ClusterIndex } from './space/cluster-index.js';
+import { Clusters } from './space/clusters.js';
+import { Filing } from './space/filing.js';
+import { Grid } from './space/grid.js';
+import { RepairQueue } from './space/repair-queue.js';
 import { rebaseStamps, Stamps } from './stamps.js';
+import { PendingDespawns } from './writes/pending-despawns.js';
+import { PendingMoves } from './writes/pending-moves.js';
+import { PendingSpawns } from './writes/pending-spawns.js';
+import { Row } from './writes/row.js';
 
 export class Store {
   readonly arena: Arena;

@@ -4,11 +4,11 @@ import type { Archetype } from './archetype.js';
 import { fail } from './errors.js';
 import { centerOf, halfExtentOf } from './geometry.js';
 import { Global } from './globals.js';
-import { childBit, TOP_LEVEL } from './grid.js';
-import { childAt, slotOf, slotWord, worldSide } from './index-block.js';
 import { locationOf, nextLane } from './lanes.js';
 import { Block, BlockColumn, Cluster, Flag, Lane, Limit } from './layout.js';
 import { byteColumn, entityCount, forEachLane, idAt, originOf, readBody, readNumber } from './page.js';
+import { childBit, TOP_LEVEL } from './space/grid.js';
+import { childAt, slotOf, slotWord, worldSide } from './space/index-block.js';
 import type { Store } from './store.js';
 
 /** Half a step of rounding, and a little for f32. */

@@ -3,8 +3,8 @@
 // The cache and the packet share one buffer, since copying within a buffer needs no new view. The packet is written
 // after the cache's end, and the caller gets a copy. The arena is only read, so each thread can have its own encoder.
 
-import { type Delta, DeltaRow } from '../../query/delta.js';
-import type { Poller } from '../../query/poller.js';
+import { type Delta, DeltaRow } from '../../query/observers/delta.js';
+import type { Poller } from '../../query/observers/poller.js';
 import { countLanes, nextLane } from '../../storage/lanes.js';
 import { Limit } from '../../storage/layout.js';
 import type { Store } from '../../storage/store.js';

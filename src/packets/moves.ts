@@ -1,9 +1,9 @@
 // The fixed-size moves of one cluster, laid out by lane. Its loops take one word of lanes at a time.
 
 import type { Column } from '../../storage/archetype.js';
-import type { Arena } from '../../storage/arena.js';
 import { countLanes, lowestBit, nextLane } from '../../storage/lanes.js';
 import { Lane, Limit } from '../../storage/layout.js';
+import type { Arena } from '../../storage/memory/arena.js';
 import { doubleColumn, idAt, originOf, wordColumn } from '../../storage/page.js';
 import { ANCHOR_STEPS, BLOCK_IDS, coordinateOffset, MOVE_ID_OFFSET, moveBytes } from '../replica/format.js';
 import { MAX_STEPS, toSteps, type WireTable } from './wire-table.js';

@@ -2,9 +2,10 @@
 // keeps the fields outside `replicate` off the wire.
 
 import { type Archetype, type Column, Kind } from '../../storage/archetype.js';
-import { Cluster, Scratch } from '../../storage/layout.js';
+import { Cluster } from '../../storage/layout.js';
 import { idAt, readNumber } from '../../storage/page.js';
 import type { FieldType } from '../../storage/schema.js';
+import { Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Tag, UNROUNDED, WireType } from '../replica/format.js';
 import { toZigzag, type Writer } from './writer.js';

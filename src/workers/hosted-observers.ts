@@ -1,6 +1,6 @@
 // The worker's end of each `WorkerObserver`.
 
-import type { Events } from '../../query/poller.js';
+import type { Events } from '../../query/observers/poller.js';
 import { grown } from '../../storage/lanes.js';
 import { Observer } from '../observer.js';
 import { type Order, unpackOptions } from './orders.js';

@@ -2,9 +2,9 @@
 
 import type { MessagePort } from 'node:worker_threads';
 import type { Clock } from '../../storage/clock.js';
-import type { Command } from '../../storage/commands.js';
 import type { ErrorCode } from '../../storage/errors.js';
 import type { FullSchema } from '../../storage/schema.js';
+import type { Command } from '../../storage/writes/commands.js';
 import type { Order } from './orders.js';
 
 export interface Start {

@@ -2,9 +2,9 @@
 // area, so every view of the memory is then swapped for a stand-in that throws. The hot paths need no check of their own.
 
 import { Archetype } from '../../storage/archetype.js';
-import { Arena } from '../../storage/arena.js';
 import { Clock } from '../../storage/clock.js';
 import { fail } from '../../storage/errors.js';
+import { Arena } from '../../storage/memory/arena.js';
 import { Store } from '../../storage/store.js';
 import type { Start, WorldState } from './protocol.js';
 

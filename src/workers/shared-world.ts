@@ -1,9 +1,9 @@
+import { Updater } from '../../storage/bulk/updater.js';
 import { show } from '../../storage/checks.js';
-import { type Command, TicketQueue } from '../../storage/commands.js';
 import { fail } from '../../storage/errors.js';
-import { Scratch } from '../../storage/layout.js';
 import { checkSchema, type Schema } from '../../storage/schema.js';
-import { Updater } from '../../storage/updater.js';
+import { Scratch } from '../../storage/scratch.js';
+import { type Command, TicketQueue } from '../../storage/writes/commands.js';
 import { Commands } from '../commands.js';
 import { Encoder } from '../packets/encoder.js';
 import type { ReplicateOf } from '../schema-types.js';

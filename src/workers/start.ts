@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { checkOptions, show } from '../../storage/checks.js';
 import { fail } from '../../storage/errors.js';
-import { checkInMemory } from '../../storage/snapshot.js';
+import { checkInMemory } from '../../storage/rollback/snapshot.js';
 import { World } from '../world.js';
 import type { TaskSetup } from './shared-world.js';
 import { Thread } from './thread.js';

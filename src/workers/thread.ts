@@ -4,7 +4,7 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { show } from '../../storage/checks.js';
 import { fail, HinterlandError } from '../../storage/errors.js';
-import { Scratch } from '../../storage/layout.js';
+import { Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';

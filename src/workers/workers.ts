@@ -1,4 +1,4 @@
-import type { Events } from '../../query/poller.js';
+import type { Events } from '../../query/observers/poller.js';
 import { show } from '../../storage/checks.js';
 import { fail, HinterlandError } from '../../storage/errors.js';
 import type { ObserverOptions } from '../observer-options.js';

@@ -1,17 +1,84 @@
 import { Buffer } from 'node:buffer';
 import { kernelsBase64 } from './binary.js';
-import type { BulkKernels } from './bulk-kernels.js';
-import type { PackKernels } from './pack-kernels.js';
-import type { SearchKernels } from './search-kernels.js';
-import type { WriteKernels } from './write-kernels.js';
+
+type FourCounts = [doubles: number, words: number, halves: number, bytes: number];
 
 /** The SIMD inner loops. Each is documented where it is written, in `assembly/`. Booleans cross as 0 and 1. */
-export interface Kernels extends SearchKernels, BulkKernels, PackKernels, WriteKernels {
+export interface Kernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
+
+  // Regions
   admit(testLanes: number): number;
   copyRunColumn(count: number): void;
   copyRunIds(first: number, count: number, room: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
+
+  // Searches and pairs
+  firstChild(block: number): number;
+  nextChild(block: number): number;
+  pickLanes(cluster: number, wanted: number): number;
+  pickWaitingLanes(cluster: number): void;
+  join(
+    first: number,
+    firstLow: number,
+    firstHigh: number,
+    firstCenters: number,
+    second: number,
+    secondLow: number,
+    secondHigh: number,
+    secondCenters: number,
+    laterOnly: number,
+  ): void;
+
+  // Single writes
+  placeBody(cluster: number, lane: number): number;
+  compareBody(cluster: number, lane: number): number;
+  centerBody(shape: number, x: number, y: number, z: number): void;
+  stageMove(cluster: number, lane: number): number;
+  fetchMoves(start: number, end: number): void;
+  findAway(start: number, end: number): number;
+  writeMoves(start: number, end: number): number;
+  lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
+  fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
+  fetchSpawns(start: number, end: number): void;
+  writeSpawns(start: number, end: number, stamp: number): void;
+  displaceStamp(
+    cluster: number,
+    headerOffset: number,
+    laneOffset: number,
+    low: number,
+    high: number,
+    stamp: number,
+  ): void;
+  carryLane(from: number, fromLane: number, to: number, toLane: number, ...widthCounts: FourCounts): number;
+  copyPage(cluster: number, page: number, capacity: number, ...widthCounts: FourCounts): void;
+
+  // Bulk writes
+  refit(cluster: number, staleColumns: number): void;
+  refitChanged(entryCount: number, staleColumns: number): void;
+  gather(entryCount: number, columnCount: number): void;
+  scatter(entryCount: number, columnCount: number, stamp: number): void;
+  scatterRows(rowCount: number, columnCount: number, locationRows: number, spareRows: number): void;
+  locateRows(
+    count: number,
+    lowRows: number,
+    highRows: number,
+    radiusRows: number,
+    locatedRows: number,
+    maxReach: number,
+    maxCells: number,
+  ): void;
+  findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number, cellReach: number): void;
+  findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number, cellReach: number): void;
+  findSuspectRadii(entryCount: number, radiusRows: number): void;
+  copyRows(source: number, target: number, count: number): void;
+  rowsAreWithin(rows: number, count: number, low: number, high: number, whole: number): number;
+  rowsDiffer(first: number, second: number, count: number): number;
+
+  // Checkpoints
+  touchForPacking(cluster: number, geometryOffset: number, laneBytes: number): void;
+  packColumn(cluster: number, laneOffset: number, width: number, target: number): void;
+  packLattice(cluster: number, laneOffset: number, index: number, target: number): void;
 }
 
 let compiled: WebAssembly.Module | undefined;

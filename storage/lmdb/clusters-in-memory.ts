@@ -1,12 +1,12 @@
 // What the pager needs to know of clusters in the arena.
 
 import type { Archetype } from '../archetype.js';
-import type { Arena } from '../arena.js';
-import { pageWords } from '../clusters.js';
-import { childAt, slotOf } from '../index-block.js';
 import { nextLane } from '../lanes.js';
 import { Block, Cluster, Flag } from '../layout.js';
+import type { Arena } from '../memory/arena.js';
 import { forEachLane, idAt, readNumber } from '../page.js';
+import { pageWords } from '../space/clusters.js';
+import { childAt, slotOf } from '../space/index-block.js';
 import type { Store } from '../store.js';
 
 /** A header, an index entry, and a share of the cell's and the partition's map entries. */

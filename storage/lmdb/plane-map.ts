@@ -1,4 +1,4 @@
-import { hashKey } from '../key-map.js';
+import { hashKey } from '../memory/key-map.js';
 
 export interface Placed<Item> {
   readonly x: number;

@@ -1,13 +1,13 @@
 // Changing a table of a persistent world. The new schema and what it did to the entities share a checkpoint.
 
 import { Archetype } from '../archetype.js';
-import { Arena, MAX_BYTES } from '../arena.js';
 import { checkObject, checkSynchronous } from '../checks.js';
-import { despawn, type FieldValue, readEntity, spawn } from '../entities.js';
 import { locationOf } from '../lanes.js';
+import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { forEachLane, idAt } from '../page.js';
 import { describeDifference, type FieldType, type FullSchema } from '../schema.js';
 import { Store } from '../store.js';
+import { despawn, type FieldValue, readEntity, spawn } from '../writes/entities.js';
 import type { SavedWorld } from './saved-world.js';
 
 export type Migrate = (row: Record<string, FieldValue>) => object;

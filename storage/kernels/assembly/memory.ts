@@ -1,6 +1,7 @@
 // Reading the arena from a kernel. Pointers here count bytes; `pointer` converts TypeScript's word addresses.
 
-import { Block, Cluster, IndexSlot, Lane, Run, RunFlag, Scratch, Shape } from '../../layout';
+import { Block, Cluster, IndexSlot, Lane, Run, RunFlag, Shape } from '../../layout';
+import { Scratch } from '../../scratch';
 
 export let scratch: usize = 0;
 export let cellSize: f64 = 1;

@@ -27,3 +27,17 @@ export function signBits(first: v128, second: v128, third: v128, fourth: v128): 
 export function joinHalves(low: v128, high: v128): v128 {
   return v128.or(low, v128.shuffle<i64>(high, high, 1, 0));
 }
+
+/** One of four 32-bit lanes, in all of them. `lane` should be a constant. */
+export function spreadWord(vector: v128, lane: i32): v128 {
+  if (lane === 0) return v128.shuffle<i32>(vector, vector, 0, 0, 0, 0);
+  if (lane === 1) return v128.shuffle<i32>(vector, vector, 1, 1, 1, 1);
+  return lane === 2 ? v128.shuffle<i32>(vector, vector, 2, 2, 2, 2) : v128.shuffle<i32>(vector, vector, 3, 3, 3, 3);
+}
+
+/** One of three 32-bit lanes whose value fits 16 bits, as eight i16. `lane` should be a constant. */
+export function spreadSteps(vector: v128, lane: i32): v128 {
+  if (lane === 0) return v128.shuffle<i16>(vector, vector, 0, 0, 0, 0, 0, 0, 0, 0);
+  if (lane === 1) return v128.shuffle<i16>(vector, vector, 2, 2, 2, 2, 2, 2, 2, 2);
+  return v128.shuffle<i16>(vector, vector, 4, 4, 4, 4, 4, 4, 4, 4);
+}

@@ -2,8 +2,8 @@
 // search first gets there. Each record is vouched for by the one above it, so a lost one is never taken for empty land.
 
 import { fail, HinterlandError } from '../../errors.js';
-import { childBit, TOP_LEVEL } from '../../grid.js';
 import { lowestBit } from '../../lanes.js';
+import { childBit, TOP_LEVEL } from '../../space/grid.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import { type Placed, PlaneMap } from '../plane-map.js';

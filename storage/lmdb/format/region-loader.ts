@@ -3,11 +3,11 @@
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
 import type { Archetype } from '../../archetype.js';
-import { pageWords } from '../../clusters.js';
-import { Filing } from '../../filing.js';
-import { blockAt, slotWord } from '../../index-block.js';
 import { Block, BlockColumn, Cluster, Flag, Lane } from '../../layout.js';
 import { doubleColumn, entityCount, idAt } from '../../page.js';
+import { pageWords } from '../../space/clusters.js';
+import { Filing } from '../../space/filing.js';
+import { blockAt, slotWord } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
 import { forEachBlob, isUnloaded } from '../clusters-in-memory.js';
 import type { Records } from '../file/records.js';

@@ -1,9 +1,9 @@
 // Writes a region's clusters to its records, and tells the id book who has come there.
 
-import { HOME_REACH } from '../../clusters.js';
-import { worldSide } from '../../index-block.js';
 import { BlockColumn, Cluster, Flag } from '../../layout.js';
-import { Place } from '../../place.js';
+import { HOME_REACH } from '../../space/clusters.js';
+import { worldSide } from '../../space/index-block.js';
+import { Place } from '../../space/place.js';
 import type { Store } from '../../store.js';
 import { firstIdOf } from '../clusters-in-memory.js';
 import type { Records } from '../file/records.js';

@@ -1,8 +1,8 @@
 // A region's summary record: one entry for each cluster, which is all that an unopened walk needs.
 
 import { fail } from '../../errors.js';
-import { childBit } from '../../grid.js';
 import { countLanes } from '../../lanes.js';
+import { childBit } from '../../space/grid.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import { OVERSIZED_PREFIX, Region, SUMMARY_PREFIX } from '../region.js';

@@ -2,11 +2,11 @@
 
 import type { Archetype } from '../../archetype.js';
 import { fail } from '../../errors.js';
-import { childBit } from '../../grid.js';
 import { clusterAt } from '../../lanes.js';
 import { Cluster, Flag } from '../../layout.js';
 import { type ClusterHolder, type Lull, Need, type Pager, type Surroundings, type Viewer } from '../../pager.js';
-import type { Place } from '../../place.js';
+import { childBit } from '../../space/grid.js';
+import type { Place } from '../../space/place.js';
 import type { Store } from '../../store.js';
 import type { Checkpoints } from '../checkpoints.js';
 import { firstIdOf, isUnloaded, listClusters } from '../clusters-in-memory.js';

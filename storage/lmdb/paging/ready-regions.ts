@@ -1,7 +1,7 @@
 // Regions that a query may read straight from the grid: each is loaded whole or has nothing saved, and has been marked
 // as used since the last load. Every query asks this of each cell, so it is a table by position, which may forget.
 
-import { childBit } from '../../grid.js';
+import { childBit } from '../../space/grid.js';
 
 /** The table wraps around after this many slots on each axis. */
 const WIDTH_BITS = 6;

@@ -2,10 +2,10 @@
 // is exactly what its records say. Only a clean region leaves, so eviction never writes.
 
 import type { Archetype } from '../../archetype.js';
-import { blockAt } from '../../index-block.js';
 import { Block, Cluster, Flag } from '../../layout.js';
 import { originOf } from '../../page.js';
 import type { Lull } from '../../pager.js';
+import { blockAt } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
 import type { Atlas } from '../format/atlas.js';
 import type { RegionLoader } from '../format/region-loader.js';

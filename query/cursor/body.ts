@@ -1,0 +1,53 @@
+import type { Archetype } from '../../storage/archetype.js';
+import type { Arena } from '../../storage/memory/arena.js';
+import { readBody } from '../../storage/page.js';
+import { Core } from '../core.js';
+import type { Walk } from './walk.js';
+
+const core = new Core();
+const normal = new Float64Array(3);
+
+/** A copy of one entity's geometry, with what users can ask about it. In a 2D table everything about z is 0. */
+export class Body {
+  ordinal = 0;
+  private readonly columns = new Float64Array(6);
+  private axes = 2;
+  private isBox = false;
+
+  read(arena: Arena, table: Archetype, cluster: number, lane: number): void {
+    readBody(arena, table, cluster, lane, this.columns);
+    this.ordinal = table.ordinal;
+    this.axes = table.axes;
+    this.isBox = table.isBox;
+  }
+
+  center(axis: number): number {
+    const { columns, axes } = this;
+    return axis >= axes ? 0 : this.isBox ? (columns[axis] + columns[axes + axis]) / 2 : columns[axis];
+  }
+
+  min(axis: number): number {
+    const { columns, axes } = this;
+    return axis >= axes ? 0 : this.isBox ? columns[axis] : columns[axis] - columns[axes];
+  }
+
+  max(axis: number): number {
+    const { columns, axes } = this;
+    return axis >= axes ? 0 : this.isBox ? columns[axes + axis] : columns[axis] + columns[axes];
+  }
+
+  /** NaN under an aim that measures nothing. */
+  distance({ metric, filter }: Walk): number {
+    if (metric === undefined) return Number.NaN;
+    core.setColumns(this.columns, this.axes, this.isBox);
+    if (filter.centers) core.shrinkTo(core);
+    metric.measureBody(core);
+    return metric.distance;
+  }
+
+  normal(walk: Walk, axis: number): number {
+    if (Number.isNaN(this.distance(walk))) return Number.NaN;
+    walk.metric?.writeNormal(core, normal);
+    return normal[axis];
+  }
+}

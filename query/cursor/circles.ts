@@ -1,0 +1,123 @@
+// The union of many circles: each circle's runs are merged by cluster, so every entity comes once.
+
+import { isList, isNumber, show } from '../../storage/checks.js';
+import { fail } from '../../storage/errors.js';
+import { RunList } from '../../storage/lanes.js';
+import { Run, RunFlag } from '../../storage/layout.js';
+import { AimFlag, Scratch } from '../../storage/scratch.js';
+import type { Store } from '../../storage/store.js';
+import { Aim } from '../aim.js';
+import { ClusterMap } from '../cluster-map.js';
+import { offsetFrom } from '../core.js';
+import type { Filter } from '../filter.js';
+import { Scan } from '../scan.js';
+
+const enum Circle {
+  x = 0,
+  y = 1,
+  radius = 2,
+  values = 3,
+}
+
+export class Circles {
+  private readonly store: Store;
+  private readonly filter: Filter;
+  private readonly aim = new Aim();
+  private readonly scan: Scan;
+  private readonly admitted = new RunList();
+  private readonly merged = new ClusterMap();
+  private values = new Float64Array(0);
+  private length = 0;
+
+  constructor(store: Store, filter: Filter) {
+    this.store = store;
+    this.filter = filter;
+    this.scan = new Scan(store);
+    this.aim.kind = AimFlag.round;
+  }
+
+  /** Copies the circles, so the caller may reuse its arrays during the walk. */
+  parse(xs: ArrayLike<number>, ys: ArrayLike<number>, radii: number | ArrayLike<number>): void {
+    const radiusCount = typeof radii === 'number' ? xs?.length : radii?.length;
+    if (!isList(xs) || !isList(ys) || ys.length !== xs.length || radiusCount !== xs.length || Number.isNaN(radii)) {
+      fail(
+        'INVALID_QUERY',
+        `circles needs equally many xs, ys and radii, got ${show(xs)}, ${show(ys)}, ${show(radii)}`,
+      );
+    }
+    for (let index = 0; index < xs.length; index++) {
+      const radius = typeof radii === 'number' ? radii : radii[index];
+      if (!isNumber(xs[index]) || !isNumber(ys[index]) || !isNumber(radius)) {
+        fail('INVALID_QUERY', `circles: circle ${index} is ${show([xs[index], ys[index], radius])}`);
+      }
+    }
+    this.length = xs.length * Circle.values;
+    if (this.values.length < this.length) this.values = new Float64Array(this.length);
+    for (let index = 0; index < xs.length; index++) {
+      this.values[index * Circle.values + Circle.x] = xs[index];
+      this.values[index * Circle.values + Circle.y] = ys[index];
+      this.values[index * Circle.values + Circle.radius] = typeof radii === 'number' ? radii : radii[index];
+    }
+  }
+
+  collect(runs: RunList): void {
+    const { admitted, merged } = this;
+    const { kernels, scratchI32 } = this.store.arena;
+    merged.reset(0);
+    for (let circle = 0; circle < this.length; circle += Circle.values) {
+      this.aimAt(circle);
+      admitted.length = 0;
+      this.scan.collect(this.aim, this.filter, admitted, false);
+      for (let at = 0; at < admitted.length; at += Run.words) {
+        const cluster = admitted.words[at + Run.cluster] & ~RunFlag.all;
+        const contained = admitted.words[at + Run.cluster] & RunFlag.contained;
+        let run = merged.get(cluster);
+        if (run < 0) {
+          run = runs.length;
+          merged.add(cluster, run);
+          runs.push(cluster, 0, 0);
+        }
+        // Where players crowd, most lanes have matched already.
+        const low = admitted.words[at + Run.low] & ~runs.words[run + Run.low];
+        const high = admitted.words[at + Run.high] & ~runs.words[run + Run.high];
+        runs.words[run + Run.cluster] |= contained;
+        if ((low | high) === 0) continue;
+        kernels.match(cluster, low, high, contained);
+        runs.words[run + Run.low] |= scratchI32[Scratch.lanes];
+        runs.words[run + Run.high] |= scratchI32[Scratch.lanes + 1];
+      }
+    }
+  }
+
+  /** Answers in `Scratch.lanes`, as the `match` kernel does for one aim. */
+  match(cluster: number, low: number, high: number): void {
+    const { arena } = this.store;
+    this.aim.core.readCluster(arena, cluster);
+    const { minX, minY, maxX, maxY } = this.aim.core;
+    let hitsLow = 0;
+    let hitsHigh = 0;
+    for (let circle = 0; circle < this.length; circle += Circle.values) {
+      const x = offsetFrom(minX, maxX, this.values[circle + Circle.x]);
+      const y = offsetFrom(minY, maxY, this.values[circle + Circle.y]);
+      if (Math.max(Math.abs(x), Math.abs(y)) > this.values[circle + Circle.radius]) continue;
+      this.aimAt(circle);
+      this.aim.load(arena, this.filter);
+      arena.kernels.match(cluster, low, high, 0);
+      hitsLow |= arena.scratchI32[Scratch.lanes];
+      hitsHigh |= arena.scratchI32[Scratch.lanes + 1];
+    }
+    arena.scratchI32[Scratch.lanes] = hitsLow;
+    arena.scratchI32[Scratch.lanes + 1] = hitsHigh;
+  }
+
+  private aimAt(circle: number): void {
+    const { values } = this;
+    this.aim.core.setBall(
+      values[circle + Circle.x],
+      values[circle + Circle.y],
+      0,
+      values[circle + Circle.radius],
+      false,
+    );
+  }
+}

@@ -1,0 +1,160 @@
+// The bulk drains: loops that take a walk's lanes a cluster at a time.
+
+import { show } from '../../storage/checks.js';
+import { fail } from '../../storage/errors.js';
+import { countLanes, highBit, lowBit, nextLane, RunList } from '../../storage/lanes.js';
+import { Lane, Limit, Run } from '../../storage/layout.js';
+import { doubleColumn, idAt } from '../../storage/page.js';
+import { Core } from '../core.js';
+import { copyLanes, IdList } from '../id-list.js';
+import type { ColumnFiller } from './fill-columns.js';
+import { Mode, type Walk } from './walk.js';
+
+const EVERYTHING = 2 ** 30;
+/** Longer lists are not kept for the next call. */
+const KEPT_LENGTH = 2 ** 16;
+let sharedList = new IdList();
+const body = new Core();
+const taken = new RunList();
+
+export function checkBuffer(buffer: Float64Array, call: string): void {
+  if (!(buffer instanceof Float64Array)) fail('INVALID_QUERY', `${call} needs a Float64Array, got ${show(buffer)}`);
+}
+
+/** Takes up to `room` of the open cluster's lanes, and adds them to `taken`. Returns how many. */
+function take(walk: Walk, room: number): number {
+  const { cluster, low, high } = walk;
+  const open = countLanes(low, high);
+  if (open <= room) walk.low = walk.high = 0;
+  else for (let rest = room; rest > 0; rest--) walk.dropFirstLane();
+  taken.push(cluster, low ^ walk.low, high ^ walk.high);
+  return Math.min(open, room);
+}
+
+/** Moves as many of the open cluster's lanes as fit to `ids`, from `start` on, and returns where they end. */
+export function takeLanes(walk: Walk, ids: Float64Array, start: number): number {
+  const { i32, f64 } = walk.store.arena;
+  const { cluster, low, high } = walk;
+  taken.length = 0;
+  take(walk, ids.length - start);
+  return copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low ^ walk.low, high ^ walk.high, ids, start);
+}
+
+export function fill(walk: Walk, ids: Float64Array): number {
+  if (walk.mode === Mode.ordered || walk.byId === true) {
+    const copied = walk.listing.copyTo(walk, ids);
+    if (copied >= 0) return copied;
+  }
+  let count = 0;
+  while (count < ids.length) {
+    if (walk.canScanDirectly()) count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, count);
+    else if (walk.isOver || !walk.advance(ids.length - count)) break;
+    else count = takeLanes(walk, ids, count);
+  }
+  return count;
+}
+
+/** Takes runs in batches, and has the kernels copy each batch a column at a time. */
+export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFiller): number {
+  const { copier } = walk.scan;
+  let count = 0;
+  while (count < ids.length && walk.advance(ids.length - count)) {
+    const start = count;
+    const end = Math.min(ids.length, start + Limit.scratchIds);
+    taken.length = 0;
+    do count += take(walk, end - count);
+    while (count < end && taken.length < Limit.scratchRuns * Run.words && mayGoOn(walk) && walk.advance(end - count));
+    copier.copyRows(taken.words, taken.length, Run.words, Run.low, ids, start);
+    filler.write(taken, start, count);
+  }
+  return count;
+}
+
+/** A persistent world may evict the clusters that were taken whenever the walk looks for more. */
+function mayGoOn(walk: Walk): boolean {
+  return walk.store.pager === undefined || (walk.isPlain && walk.hasQueuedHits);
+}
+
+/** Takes the open cluster's lanes in ascending order of id. */
+export function takeLanesById(walk: Walk, ids: Float64Array): number {
+  const list = emptyList();
+  list.pushLanes(walk.store.arena, walk.cluster, walk.low, walk.high);
+  list.sort();
+  const count = Math.min(list.length, ids.length);
+  for (let index = 0; index < count; index++) ids[index] = list.ids[index];
+  const { low, high } = walk;
+  for (let lane = nextLane(low, high, 0); lane < Limit.lanes && count > 0; lane = nextLane(low, high, lane + 1)) {
+    if (idAt(walk.store.arena, walk.cluster, lane) > ids[count - 1]) continue;
+    walk.low &= ~lowBit(lane);
+    walk.high &= ~highBit(lane);
+  }
+  return count;
+}
+
+export function count(walk: Walk): number {
+  let total = 0;
+  while (walk.canScanDirectly()) total += walk.scan.stepCounting(walk.aim, walk.filter, walk.runs);
+  while (!walk.isOver && walk.advanceInAnyOrder(EVERYTHING)) {
+    total += countLanes(walk.low, walk.high);
+    walk.low = walk.high = 0;
+  }
+  return total;
+}
+
+export function toArray(walk: Walk): number[] {
+  const list = emptyList();
+  for (;;) {
+    list.reserve(list.length + Limit.scratchIds);
+    if (walk.canScanDirectly())
+      list.length = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, list.ids, list.length);
+    else if (walk.isOver || !walk.advanceInAnyOrder(EVERYTHING)) break;
+    else list.length = takeLanes(walk, list.ids, list.length);
+  }
+  if (walk.mode !== Mode.ordered) list.sort();
+  if (list.ids.length > KEPT_LENGTH) sharedList = new IdList();
+  return list.toArray();
+}
+
+export function toRuns(walk: Walk): RunList {
+  const runs = new RunList();
+  while (walk.advance(EVERYTHING)) {
+    runs.push(walk.cluster, walk.low, walk.high);
+    walk.low = walk.high = 0;
+  }
+  return runs;
+}
+
+/** The match whose centre is nearest that of `aim`. */
+export function closest(walk: Walk, aim: Core): number | undefined {
+  const { store } = walk;
+  const x = middleOf(aim.minX, aim.maxX);
+  const y = middleOf(aim.minY, aim.maxY);
+  const z = middleOf(aim.minZ, aim.maxZ);
+  let bestId = Infinity;
+  let bestSquared = Infinity;
+  while (walk.advanceInAnyOrder(EVERYTHING)) {
+    const { cluster, low, high } = walk;
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+      body.read(store.arena, store.tableOf(cluster), cluster, lane);
+      const squared =
+        (body.centerX - x) ** 2 + (body.centerY - y) ** 2 + (aim.is3D && body.is3D ? body.centerZ - z : 0) ** 2;
+      if (squared > bestSquared) continue;
+      const id = idAt(store.arena, cluster, lane);
+      if (squared < bestSquared || id < bestId) bestId = id;
+      bestSquared = squared;
+    }
+    walk.low = walk.high = 0;
+  }
+  return bestId === Infinity ? undefined : bestId;
+}
+
+/** An unbounded side has no middle, so the other side stands in, or else the world's origin. */
+function middleOf(min: number, max: number): number {
+  if (!Number.isFinite(min)) return Number.isFinite(max) ? max : 0;
+  return Number.isFinite(max) ? (min + max) / 2 : min;
+}
+
+function emptyList(): IdList {
+  sharedList.length = 0;
+  return sharedList;
+}

@@ -1,0 +1,215 @@
+import type { Archetype } from '../../storage/archetype.js';
+import { fail } from '../../storage/errors.js';
+import { clusterAt, laneAt } from '../../storage/lanes.js';
+import { Cluster } from '../../storage/layout.js';
+import { doubleColumn } from '../../storage/page.js';
+import { type FieldValue, readField } from '../../storage/writes/entities.js';
+import { NO_IDS } from '../id-list.js';
+import { Body } from './body.js';
+import { clusterIdOf } from './cluster-view.js';
+import { copyAhead, takeCopied } from './look-ahead.js';
+import type { Walk } from './walk.js';
+
+const IDS_AHEAD = 256;
+
+/**
+ * The entity that `moveNext` stopped at. One object serves every hit, so copy what you need before the next step.
+ * Its geometry stays as it was when it was yielded, whatever you write meanwhile.
+ */
+export class Hit<T = unknown, Row = Record<string, FieldValue>> {
+  /** The entity's id. */
+  readonly id: number = Number.NaN;
+  /** The ids that were copied ahead, the present one's index, and the last that may be taken. */
+  private ids = NO_IDS;
+  private index = 0;
+  private last = 0;
+  /** The step that the walk has caught up with, and its lane. */
+  private caughtUpIndex = 0;
+  private address = 0;
+  private lane = 0;
+  /** Where that cluster's x column starts in `arena.f64`, if it has one. */
+  private xs = 0;
+  private stride = 0;
+  private archetype: Archetype | undefined = undefined;
+  private readonly walk: Walk;
+  private readonly faces: readonly T[];
+  private readonly body = new Body();
+  /** The step whose geometry is in `body`. */
+  private loadedIndex = -1;
+  /** Whether the clock will settle it before a write, and so whether its page is still as it was yielded. */
+  private isWatching = false;
+
+  /** @internal */
+  constructor(walk: Walk, faces: readonly T[]) {
+    this.walk = walk;
+    this.faces = faces;
+  }
+
+  /** @internal The quick part of `moveNext`. Geometry is read only if it is asked for, or before a write. */
+  step(): boolean {
+    if (this.index >= this.last) return false;
+    (this as { id: number }).id = this.ids[++this.index];
+    return true;
+  }
+
+  /** @internal The rest of `moveNext`. */
+  refill(): boolean {
+    const { walk } = this;
+    walk.sync();
+    if (!walk.advance(1)) return false;
+    // Watching may settle the watchers that are there, so it comes before the loan.
+    if (!this.isWatching) walk.store.clock.watch(this);
+    this.isWatching = true;
+    if (this.ids === NO_IDS) this.ids = new Float64Array(IDS_AHEAD);
+    this.last = copyAhead(walk, this.ids) - 1;
+    this.index = this.caughtUpIndex = this.loadedIndex = -1;
+    this.archetype = undefined;
+    walk.borrower = this;
+    return this.step();
+  }
+
+  /** @internal */
+  giveBack(): void {
+    this.locate();
+    this.last = this.index;
+  }
+
+  /** @internal */
+  settle(): void {
+    this.isWatching = false;
+    this.walk.takeBack();
+    if (this.loadedIndex !== this.index) this.load();
+  }
+
+  /** The entity's lane in its cluster, from 0 to 63. */
+  get slot(): number {
+    this.locate();
+    return this.lane;
+  }
+
+  /** The entity's table. */
+  get table(): T {
+    return this.faces[this.loaded.ordinal];
+  }
+
+  /** The id of its cluster, which lasts until the next write or `tick()`. */
+  get cluster(): number {
+    const { store } = this.walk;
+    this.locate();
+    // The cluster may have been evicted since.
+    return clusterIdOf(store, store.pager === undefined ? this.address : clusterAt(store.directory.require(this.id)));
+  }
+
+  /** The x of its centre. */
+  get x(): number {
+    return this.center(0);
+  }
+
+  /** The y of its centre. */
+  get y(): number {
+    return this.center(1);
+  }
+
+  /** The z of its centre; 0 in a 2D table. */
+  get z(): number {
+    return this.loaded.center(2);
+  }
+
+  /** The lowest x of its body. */
+  get minX(): number {
+    return this.loaded.min(0);
+  }
+
+  /** The lowest y of its body. */
+  get minY(): number {
+    return this.loaded.min(1);
+  }
+
+  /** The lowest z of its body; 0 in a 2D table. */
+  get minZ(): number {
+    return this.loaded.min(2);
+  }
+
+  /** The highest x of its body. */
+  get maxX(): number {
+    return this.loaded.max(0);
+  }
+
+  /** The highest y of its body. */
+  get maxY(): number {
+    return this.loaded.max(1);
+  }
+
+  /** The highest z of its body; 0 in a 2D table. */
+  get maxZ(): number {
+    return this.loaded.max(2);
+  }
+
+  /** To its surface from a round aim's centre, or along a ray; 0 from inside. NaN under any other aim. */
+  get distance(): number {
+    return this.loaded.distance(this.walk);
+  }
+
+  /** The x of the unit vector out of the body, for the aims that have a `distance`. */
+  get normalX(): number {
+    return this.loaded.normal(this.walk, 0);
+  }
+
+  /** The y of that vector. */
+  get normalY(): number {
+    return this.loaded.normal(this.walk, 1);
+  }
+
+  /** The z of that vector. */
+  get normalZ(): number {
+    return this.loaded.normal(this.walk, 2);
+  }
+
+  /** The present value of a column. Throws if the entity has been despawned. */
+  get<K extends keyof Row & string>(field: K): Row[K] {
+    const { store } = this.walk;
+    this.locate();
+    if (this.isWatching === true) return readField(store, this.address, this.lane, this.open().column(field)) as Row[K];
+    const location = store.directory.require(this.id);
+    const column = store.tableOf(clusterAt(location)).column(field);
+    return readField(store, clusterAt(location), laneAt(location), column) as Row[K];
+  }
+
+  private center(axis: number): number {
+    this.locate();
+    if (this.isWatching === false || this.open().isBox === true || this.xs === 0) return this.loaded.center(axis);
+    return this.walk.store.arena.f64[this.xs + axis * this.stride + this.lane];
+  }
+
+  /** The table of the present cluster. Only while it is being watched, when nothing has been written. */
+  private open(): Archetype {
+    if (this.archetype !== undefined) return this.archetype;
+    const { store } = this.walk;
+    const table = store.tableOf(this.address);
+    this.xs = table.isF32 ? 0 : doubleColumn(store.arena.i32, this.address, table.geometryOffset);
+    this.stride = store.arena.i32[this.address + Cluster.capacity];
+    this.archetype = table;
+    return table;
+  }
+
+  private get loaded(): Body {
+    if (this.loadedIndex !== this.index) this.load();
+    return this.body;
+  }
+
+  private locate(): void {
+    if (this.caughtUpIndex === this.index) return;
+    this.lane = takeCopied(this.walk, this.index - this.caughtUpIndex);
+    if (this.address !== this.walk.cluster) this.archetype = undefined;
+    this.address = this.walk.cluster;
+    this.caughtUpIndex = this.index;
+  }
+
+  private load(): void {
+    this.locate();
+    if (this.address === 0) fail('INVALID_QUERY', 'there is no current hit until moveNext() returns true');
+    const { store } = this.walk;
+    this.body.read(store.arena, store.tableOf(this.address), this.address, this.lane);
+    this.loadedIndex = this.index;
+  }
+}

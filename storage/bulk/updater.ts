@@ -1,0 +1,110 @@
+// Runs `update` over a whole table or over a cursor's matches.
+
+import type { Archetype } from '../archetype.js';
+import { checkFunction, show } from '../checks.js';
+import { fail } from '../errors.js';
+import { RunList } from '../lanes.js';
+import { Cluster, Run } from '../layout.js';
+import type { Store } from '../store.js';
+import type { CommandQueue } from '../writes/commands.js';
+import { type LentBatch, Update } from './update.js';
+
+type Callback = (batch: never) => unknown;
+
+/** A game has a few dozen column lists at most; a program that makes up new ones must not fill memory with them. */
+const MAX_KEPT_UPDATES = 256;
+
+export class Updater {
+  private readonly store: Store;
+  private readonly commands: CommandQueue;
+  private readonly kept = new Map<string, Update>();
+  private readonly tableRuns = new RunList();
+
+  constructor(store: Store, commands: CommandQueue) {
+    this.store = store;
+    this.commands = commands;
+  }
+
+  updateTable(table: Archetype, names: readonly string[], callback: Callback): void {
+    const { store, tableRuns } = this;
+    this.begin([table], names, callback);
+    const startedAt = store.clock.read();
+    store.forEachPart(table, (clusters) => {
+      this.listUnvisited(clusters, startedAt);
+      store.withoutEviction(() => this.runInOrder(tableRuns.words, tableRuns.length, names, callback));
+    });
+  }
+
+  /**
+   * The runs are fixed before the first batch, and a batch moves only its own entities, so each entity is visited
+   * once. Unless the order matters, they are grouped by table to fill the batches.
+   */
+  updateRuns(
+    tables: readonly Archetype[] | undefined,
+    names: readonly string[],
+    callback: Callback,
+    takeRuns: () => RunList,
+    keepsOrder: boolean,
+  ): void {
+    this.begin(tables ?? [], names, callback);
+    this.store.withoutEviction(() => this.runGrouped(takeRuns(), names, callback, keepsOrder));
+  }
+
+  /** Entities that an earlier part sent to these clusters have had their visit. */
+  private listUnvisited(clusters: Int32Array, startedAt: number): void {
+    const { tableRuns } = this;
+    const { arrivals, arena, clock } = this.store;
+    const { i32 } = arena;
+    const isFirstPart = clock.now === startedAt;
+    tableRuns.length = 0;
+    for (let index = 0; index < clusters.length; index++) {
+      const cluster = clusters[index];
+      let low = i32[cluster + Cluster.occupancyLow];
+      let high = i32[cluster + Cluster.occupancyHigh];
+      if (!isFirstPart && arrivals.findAfter(cluster, clock.stampOf(startedAt))) {
+        low &= ~arrivals.low;
+        high &= ~arrivals.high;
+      }
+      if ((low | high) !== 0) tableRuns.push(cluster, low, high);
+    }
+  }
+
+  private runGrouped(runs: RunList, names: readonly string[], callback: Callback, keepsOrder: boolean): void {
+    const byTable = new Map<Archetype, RunList>();
+    for (let at = 0; at < runs.length; at += Run.words) {
+      const table = this.store.tableOf(runs.words[at + Run.cluster]);
+      if (!byTable.has(table)) byTable.set(table, new RunList());
+      byTable.get(table)?.push(runs.words[at + Run.cluster], runs.words[at + Run.low], runs.words[at + Run.high]);
+    }
+    for (const table of byTable.keys()) this.updateFor(table, names);
+    for (const { words, length } of keepsOrder ? [runs] : byTable.values())
+      this.runInOrder(words, length, names, callback);
+  }
+
+  private begin(tables: readonly Archetype[], names: readonly string[], callback: Callback): void {
+    this.store.beginWrite();
+    checkFunction(callback, 'update');
+    if (!Array.isArray(names)) fail('INVALID_VALUE', `update needs an array of column names, got ${show(names)}`);
+    for (const table of tables) this.updateFor(table, names);
+  }
+
+  private runInOrder(runs: Int32Array, length: number, names: readonly string[], callback: Callback): void {
+    const { store } = this;
+    for (let start = 0, end = 0; start < length; start = end) {
+      const table = store.tableOf(runs[start + Run.cluster]);
+      while (end < length && store.tableOf(runs[end + Run.cluster]) === table) end += Run.words;
+      this.updateFor(table, names).run(runs, start, end, callback as (batch: LentBatch) => unknown, this.commands);
+    }
+  }
+
+  private updateFor(table: Archetype, names: readonly string[]): Update {
+    const key = `${table.ordinal}\0${names.join('\0')}`;
+    let update = this.kept.get(key);
+    if (update?.table !== table) {
+      if (this.kept.size === MAX_KEPT_UPDATES) this.kept.clear();
+      update = new Update(this.store, table, names);
+      this.kept.set(key, update);
+    }
+    return update;
+  }
+}

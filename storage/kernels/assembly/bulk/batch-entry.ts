@@ -1,0 +1,50 @@
+// A cluster that gives n lanes to a batch fills n rows. Each of its lanes below n has the row of the same number, so
+// most of a column is a straight copy; its late lanes, from n up, take the rows of the holes, in order.
+
+import { BatchArea, BatchColumn, BatchEntry } from '../../../bulk/batch-layout';
+import { Region } from '../../../layout';
+import { get, originOf, pointer } from '../memory';
+
+export function entryAt(index: i32): usize {
+  return pointer(Region.batchEntries + index * BatchEntry.words);
+}
+
+export function columnAt(index: i32): usize {
+  return pointer(Region.batchEntries + BatchArea.columns + index * BatchColumn.words);
+}
+
+export function clusterOf(entry: usize): usize {
+  return pointer(get<i32>(entry, BatchEntry.cluster));
+}
+
+export function lanesOf(entry: usize): u64 {
+  return get<u64>(entry, BatchEntry.lanesLow);
+}
+
+export function countOf(entry: usize): i32 {
+  return get<i32>(entry, BatchEntry.count);
+}
+
+export function rowsOf(entry: usize, rows: i32): usize {
+  return pointer(rows) + <usize>get<i32>(entry, BatchEntry.firstRow) * 8;
+}
+
+export function firstLanes(count: i32): u64 {
+  return <u64>-1 >> <u64>(64 - count);
+}
+
+/** What a lattice column is measured from. */
+export function latticeOrigin(cluster: usize, column: usize): f64 {
+  const axis = get<i32>(column, BatchColumn.axis);
+  return axis < 0 ? 0 : originOf(cluster, axis);
+}
+
+/** One bit for each of eight 32-bit answers. */
+export function bitsOfEight(first: v128, second: v128): u64 {
+  return <u64>i16x8.bitmask(i16x8.narrow_i32x4_s(first, second));
+}
+
+/** Four 64-bit answers as 32-bit ones. */
+export function halved(first: v128, second: v128): v128 {
+  return v128.shuffle<i32>(first, second, 0, 2, 4, 6);
+}

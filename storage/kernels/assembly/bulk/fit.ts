@@ -1,0 +1,207 @@
+// Makes a whole cluster's filter columns, and its box in the index, true to its geometry. One pass rounds eight lanes
+// at a time, and reads the box off the steps while they are in registers.
+
+import { BatchEntry } from '../../../bulk/batch-layout';
+import { Block, BlockColumn, Cluster, Flag, Lane, Shape } from '../../../layout';
+import { Scratch } from '../../../scratch';
+import {
+  axisCount,
+  blockOf,
+  cellSize,
+  column,
+  firstLane,
+  geometryColumn,
+  geometryCount,
+  get,
+  loadGeometry,
+  occupancy,
+  originOf,
+  pointer,
+  put,
+  scratch,
+} from '../memory';
+import { BODY_RANGE, quantizeNearby, stepsPerUnit } from '../quantize';
+import { loadWordAxes, originAlong, secondAxis, shapeOf, XY, Z } from '../writes/axes';
+import { boxSide, fitBody, paddedSides } from '../writes/body';
+import { clusterOf, entryAt } from './batch-entry';
+
+/** A centre and a radius each round by half a step. */
+const ROUNDING_STEPS: f64 = 1.01;
+const VECTOR_LANES: i32 = 8;
+
+function relative(shape: i32, values: usize, lane: usize, origin: v128): v128 {
+  if (shape & Shape.f32) return f64x2.promote_low_f32x4(v128.load64_zero(values + lane * 4));
+  return f64x2.sub(v128.load(values + lane * 8), origin);
+}
+
+/** Rounds eight lanes of a geometry column into its filter column, or as many as a tiny page has. */
+function requantize(shape: i32, values: usize, filter: usize, capacity: usize, origin: v128, scale: v128): v128 {
+  const low = quantizeNearby(relative(shape, values, 0, origin), relative(shape, values, 2, origin), scale);
+  const high = quantizeNearby(relative(shape, values, 4, origin), relative(shape, values, 6, origin), scale);
+  const steps = i16x8.narrow_i32x4_s(low, high);
+  if (capacity >= <usize>VECTOR_LANES) v128.store(filter, steps);
+  else if (capacity > 1) v128.store64_lane(filter, steps, 0);
+  else v128.store16_lane(filter, steps, 0);
+  return steps;
+}
+
+/** Has all bits set for each of the first eight lanes that is in the set. */
+function spread(lanes: u64, laneBits: v128): v128 {
+  return i16x8.eq(v128.and(i16x8.splat(<i16>lanes), laneBits), laneBits);
+}
+
+function requantizeRadii(cluster: usize, shape: i32): void {
+  const capacity = <usize>get<i32>(cluster, Cluster.capacity);
+  const scale = f64x2.splat(stepsPerUnit(cluster));
+  let values = geometryColumn(cluster, shape, axisCount(shape));
+  let filter = column(cluster, Lane.filter + axisCount(shape) * 2);
+  let found = i16x8.splat(0);
+  for (let rest = occupancy(cluster); rest; rest >>= VECTOR_LANES, filter += VECTOR_LANES * 2) {
+    const steps = requantize(shape, values, filter, capacity, f64x2.splat(0), scale);
+    found = v128.or(found, v128.and(steps, spread(rest, i16x8(1, 2, 4, 8, 16, 32, 64, 128))));
+    values += VECTOR_LANES * (shape & Shape.f32 ? 4 : 8);
+  }
+  const flags = get<i32>(cluster, Cluster.flags) & ~Flag.hasRadii;
+  put<i32>(cluster, Cluster.flags, v128.any_true(found) ? flags | Flag.hasRadii : flags);
+}
+
+/** The greater of each two neighbouring pairs of steps: the first vector's, and then the second's. */
+function fold(first: v128, second: v128): v128 {
+  return i16x8.max_s(v128.shuffle<i32>(first, second, 0, 2, 4, 6), v128.shuffle<i32>(first, second, 1, 3, 5, 7));
+}
+
+/**
+ * How many steps the bodies reach from the origin, as four i32: below it along two axes, and then above it. Rewrites
+ * the filter of those axes first if it `isStale`.
+ */
+function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
+  const b = secondAxis(a);
+  const isBox = (shape & Shape.box) !== 0;
+  const hasRadii = (get<i32>(cluster, Cluster.flags) & Flag.hasRadii) !== 0;
+  const capacity = <usize>get<i32>(cluster, Cluster.capacity);
+  const valueBytes: usize = shape & Shape.f32 ? 4 : 8;
+  const scale = f64x2.splat(stepsPerUnit(cluster));
+  const originA = f64x2.splat(originOf(cluster, a));
+  const originB = f64x2.splat(originOf(cluster, b));
+  // In lanes: from the first axis's column to the second's, and from a lower corner's to an upper one's.
+  const toB = <usize>(b - a) * capacity;
+  const toUpper = <usize>axisCount(shape) * capacity;
+  const laneBits = i16x8(1, 2, 4, 8, 16, 32, 64, 128);
+  const nothing = i16x8.splat(i16.MIN_VALUE);
+  let belowA = nothing;
+  let belowB = nothing;
+  let aboveA = nothing;
+  let aboveB = nothing;
+  let values = geometryColumn(cluster, shape, a);
+  let filter = column(cluster, Lane.filter + a * 2);
+  let rest = occupancy(cluster);
+  do {
+    const lowA = stepsAt(shape, values, filter, 0, capacity, originA, scale, isStale);
+    const lowB = a === b ? lowA : stepsAt(shape, values, filter, toB, capacity, originB, scale, isStale);
+    const highA = isBox ? stepsAt(shape, values, filter, toUpper, capacity, originA, scale, isStale) : lowA;
+    let highB = isBox ? highA : lowB;
+    if (isBox && a !== b) highB = stepsAt(shape, values, filter, toUpper + toB, capacity, originB, scale, isStale);
+    const radii = !isBox && hasRadii ? v128.load(filter + (toUpper - <usize>a * capacity) * 2) : i16x8.splat(0);
+    const occupied = spread(rest, laneBits);
+    belowA = i16x8.max_s(belowA, v128.bitselect(i16x8.sub_sat_s(radii, lowA), nothing, occupied));
+    belowB = i16x8.max_s(belowB, v128.bitselect(i16x8.sub_sat_s(radii, lowB), nothing, occupied));
+    aboveA = i16x8.max_s(aboveA, v128.bitselect(i16x8.add_sat_s(radii, highA), nothing, occupied));
+    aboveB = i16x8.max_s(aboveB, v128.bitselect(i16x8.add_sat_s(radii, highB), nothing, occupied));
+    values += <usize>VECTOR_LANES * valueBytes;
+    filter += VECTOR_LANES * 2;
+    rest >>= VECTOR_LANES;
+  } while (rest);
+  const pairs = fold(fold(belowA, belowB), fold(aboveA, aboveB));
+  return i32x4.shr_s(i16x8.max_s(pairs, i32x4.shl(pairs, 16)), 16);
+}
+
+/** Eight lanes' steps, `skip` lanes on from `values` and `filter`. */
+function stepsAt(
+  shape: i32,
+  values: usize,
+  filter: usize,
+  skip: usize,
+  capacity: usize,
+  origin: v128,
+  scale: v128,
+  isStale: bool,
+): v128 {
+  if (!isStale) return v128.load(filter + skip * 2);
+  return inline.always(
+    requantize(shape, values + skip * (shape & Shape.f32 ? 4 : 8), filter + skip * 2, capacity, origin, scale),
+  );
+}
+
+/** Sets the box along `XY` or `Z`. False if a body lies past the filter's range. */
+function fitAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
+  const block = blockOf(cluster);
+  const cell = f64x2.convert_low_i32x4_s(loadWordAxes(block + pointer(Block.cell), axis));
+  const origin = f64x2.sub(originAlong(cluster, axis), f64x2.mul(cell, f64x2.splat(cellSize)));
+  const step = f64x2.splat(1 / stepsPerUnit(cluster));
+  const steps = inline.always(measureAxes(cluster, shape, axis, isStale));
+  if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
+  const low = f64x2.sub(origin, reachOf(steps, step));
+  const sides = paddedSides(low, f64x2.add(origin, reachOf(v128.shuffle<i64>(steps, steps, 1, 0), step)));
+  const stride = pointer(get<i32>(block, Block.capacity));
+  const mins = boxSide(cluster, BlockColumn.min, axis);
+  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * stride;
+  const gap = <usize>(secondAxis(axis) - axis) * stride;
+  v128.store32_lane(mins, f32x4.neg(sides), 0);
+  v128.store32_lane(mins + gap, f32x4.neg(sides), 1);
+  v128.store32_lane(maxes, sides, 2);
+  v128.store32_lane(maxes + gap, sides, 3);
+  return true;
+}
+
+/** How far the bodies may truly reach, given two counts of steps. */
+function reachOf(steps: v128, step: v128): v128 {
+  return f64x2.mul(f64x2.add(f64x2.convert_low_i32x4_s(steps), f64x2.splat(ROUNDING_STEPS)), step);
+}
+
+function fitToFilter(cluster: usize, shape: i32, staleColumns: i32): bool {
+  const radiusBit = shape & Shape.box ? 0 : 1 << axisCount(shape);
+  const isStale = (staleColumns & ~radiusBit) !== 0;
+  if (staleColumns & radiusBit) requantizeRadii(cluster, shape);
+  // Constant arguments let the compiler drop every test of them.
+  if (shape === 0 && isStale) return inline.always(fitAxes(cluster, 0, XY, true));
+  if (shape === Shape.box && isStale) return inline.always(fitAxes(cluster, Shape.box, XY, true));
+  if (shape === Shape.is3D && isStale) {
+    return (
+      inline.always(fitAxes(cluster, Shape.is3D, XY, true)) && inline.always(fitAxes(cluster, Shape.is3D, Z, true))
+    );
+  }
+  return fitAxes(cluster, shape, XY, isStale) && (!(shape & Shape.is3D) || fitAxes(cluster, shape, Z, isStale));
+}
+
+function fitEachBody(cluster: usize, shape: i32): void {
+  for (let axis = 0; axis < axisCount(shape); axis++) {
+    store<f32>(boxSide(cluster, BlockColumn.min, axis), Infinity);
+    store<f32>(boxSide(cluster, BlockColumn.max, axis), -Infinity);
+  }
+  for (let rest = occupancy(cluster); rest; rest &= rest - 1) {
+    const lane = firstLane(rest);
+    for (let index = 0; index < geometryCount(shape); index++) {
+      put<f64>(scratch, Scratch.body + index * 2, f64x2.extract_lane(loadGeometry(cluster, shape, index, lane), 0));
+    }
+    fitBody(cluster, shape, lane);
+  }
+}
+
+/** Makes the box tight. `staleColumns` has a bit for each geometry column whose filter must be rewritten. */
+export function refit(clusterAddress: i32, staleColumns: i32): void {
+  const cluster = pointer(clusterAddress);
+  const flags = get<i32>(cluster, Cluster.flags) & ~Flag.exactOnly;
+  const shape = shapeOf(cluster);
+  put<i32>(cluster, Cluster.flags, flags);
+  // The steps of an oversized cluster are too coarse for a thin wall.
+  if (flags & Flag.oversized || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
+}
+
+/** `refit` for each cluster that a batch has changed and not emptied, which also clears its wear. */
+export function refitChanged(entryCount: i32, staleColumns: i32): void {
+  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
+    if (!get<u64>(entry, BatchEntry.changedLow) || !occupancy(clusterOf(entry))) continue;
+    inline.always(refit(get<i32>(entry, BatchEntry.cluster), staleColumns));
+    put<i32>(clusterOf(entry), Cluster.wear, 0);
+  }
+}

@@ -1,0 +1,56 @@
+// Copies a column's occupied lanes out of a page with no gaps, as a checkpoint saves them.
+// `target` counts bytes, and up to a line beyond the last lane is overwritten.
+
+import { BlockColumn, Cluster, Lane } from '../../../layout';
+import { Scratch } from '../../../scratch';
+import {
+  blockColumn,
+  blockOf,
+  column,
+  columnOrigin,
+  copyLine,
+  firstLane,
+  get,
+  occupancy,
+  pointer,
+  put,
+  scratch,
+} from '../memory';
+import { LINE_BYTES } from '../prefetch';
+
+export function packColumn(cluster: i32, laneOffset: i32, width: usize, target: usize): void {
+  const values = column(pointer(cluster), laneOffset);
+  for (let rest = occupancy(pointer(cluster)); rest; ) {
+    // Adding the lowest bit carries through the first stretch of lanes.
+    const carried = rest + (rest & -rest);
+    const source = values + <usize>firstLane(rest) * width;
+    const bytes = <usize>(firstLane(carried) - firstLane(rest)) * width;
+    for (let at: usize = 0; at < bytes; at += LINE_BYTES) copyLine(source + at, target + at);
+    target += bytes;
+    rest &= carried;
+  }
+}
+
+/** Widens f32 geometry to f64 in world units. */
+export function packLattice(cluster: i32, laneOffset: i32, index: i32, target: usize): void {
+  const header = pointer(cluster);
+  const values = column(header, laneOffset);
+  const origin = columnOrigin(header, get<i32>(header, Cluster.flags), index);
+  for (let rest = occupancy(header); rest; rest &= rest - 1, target += 8)
+    store<f64>(target, <f64>load<f32>(values + <usize>firstLane(rest) * 4) + origin);
+}
+
+function touchLines(header: usize, fromOffset: i32, toOffset: i32): i32 {
+  let touched = 0;
+  const end = column(header, toOffset);
+  for (let at = column(header, fromOffset); at < end; at += LINE_BYTES) touched += load<u8>(at);
+  return touched;
+}
+
+/** Reads what a checkpoint will of a cluster: all but most stamps and the filter. The cache misses then overlap. */
+export function touchForPacking(cluster: i32, geometryOffset: i32, laneBytes: i32): void {
+  const header = pointer(cluster);
+  const box = load<u8>(blockColumn(blockOf(header), BlockColumn.max));
+  const fixed = touchLines(header, Lane.category, Lane.changedAt) + touchLines(header, Lane.id, Lane.filter);
+  put<i32>(scratch, Scratch.touched, box + fixed + touchLines(header, geometryOffset, laneBytes));
+}

@@ -1,0 +1,103 @@
+// Copies the ids and other values of matching lanes out of their pages, as f64.
+
+import { ColumnType, Lane, Run } from '../../../layout';
+import { RunColumn, Scratch } from '../../../scratch';
+import { clusterIn, column, copyLine, get, originOf, pointer, put, RUN_BYTES, runAt, scratch } from '../memory';
+import { isWorthTouching, touchColumns } from '../prefetch';
+
+/** About as many as fill `Scratch.ids`. */
+const PREFETCHED_RUNS: i32 = 24;
+/** From this many lanes with no gap, whole vectors are faster. */
+const LONG_STRETCH: i32 = 24;
+
+/** Whether there are four lanes or more, which then lie in several lines of the id column. */
+function areMany(lanes: u64): bool {
+  let rest = lanes & (lanes - 1);
+  rest &= rest - 1;
+  return (rest & (rest - 1)) !== 0 && lanes >> 16 !== 0;
+}
+
+function touchIds(first: usize, end: usize): void {
+  let touched = 0;
+  let run = first;
+  do {
+    if (areMany(get<u64>(run, Run.low))) touched += touchColumns(clusterIn(run), Lane.id);
+    run += RUN_BYTES;
+  } while (run < end);
+  put<i32>(scratch, Scratch.touched, touched);
+}
+
+/** Returns the other lanes. */
+function copyFirstLane<T>(values: usize, lanes: u64, target: usize): u64 {
+  store<f64>(target, <f64>load<T>(values + <usize>(ctz(lanes) & 63) * sizeof<T>()));
+  return lanes & (lanes - 1);
+}
+
+/** Both loops overshoot, into values that are written next or are spare. */
+function copyLanes<T>(values: usize, lanes: u64, start: usize): void {
+  const unbroken = <i32>ctz(~lanes);
+  let target = start;
+  let rest = lanes;
+  if (sizeof<T>() === 8 && unbroken >= LONG_STRETCH) {
+    for (let at: usize = 0; at < <usize>unbroken * 8; at += 64) copyLine(values + at, target + at);
+    target += <usize>unbroken * 8;
+    rest &= lanes + 1;
+  }
+  do {
+    rest = copyFirstLane<T>(values, copyFirstLane<T>(values, rest, target), target + 8);
+    rest = copyFirstLane<T>(values, copyFirstLane<T>(values, rest, target + 16), target + 24);
+    target += 32;
+  } while (rest);
+}
+
+function copyAs(type: i32, values: usize, lanes: u64, target: usize): void {
+  if (type === ColumnType.f64) copyLanes<f64>(values, lanes, target);
+  else if (type <= ColumnType.lattice) copyLanes<f32>(values, lanes, target);
+  else if (type === ColumnType.i32) copyLanes<i32>(values, lanes, target);
+  else if (type === ColumnType.u32) copyLanes<u32>(values, lanes, target);
+  else if (type === ColumnType.i16) copyLanes<i16>(values, lanes, target);
+  else if (type === ColumnType.u16) copyLanes<u16>(values, lanes, target);
+  else if (type === ColumnType.i8) copyLanes<i8>(values, lanes, target);
+  else copyLanes<u8>(values, lanes, target);
+}
+
+/** Copies a column of each of the first `count` runs to `Scratch.ids`, which must have room for them all. */
+export function copyRunColumn(count: i32): void {
+  let target = scratch + pointer(Scratch.ids);
+  for (let index = 0; index < count; index++) {
+    const cluster = clusterIn(runAt(index));
+    const lanes = get<u64>(runAt(index), Run.low);
+    const place = get<i32>(scratch, Scratch.runColumns + index);
+    const type = place & RunColumn.mask;
+    const axis = ((place >> RunColumn.axisShift) & RunColumn.mask) - 1;
+    const end = target + <usize>popcnt(lanes) * 8;
+    if (place !== RunColumn.none) copyAs(type, column(cluster, place >> RunColumn.offsetShift), lanes, target);
+    if (type === ColumnType.lattice && axis >= 0) {
+      const origin = f64x2.splat(originOf(cluster, axis));
+      for (let at = target; at < end; at += 16) v128.store(at, f64x2.add(v128.load(at), origin));
+    }
+    target = end;
+  }
+}
+
+/**
+ * Copies the ids of some of `Scratch.runs` to `Scratch.ids`, from the `first` on, for as long as whole runs fit in
+ * `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
+ */
+export function copyRunIds(first: i32, count: i32, room: i32): i32 {
+  if (count - first > 1 && isWorthTouching(count)) touchIds(runAt(first), runAt(min(count, first + PREFETCHED_RUNS)));
+  const target = scratch + pointer(Scratch.ids);
+  let copied = 0;
+  let index = first;
+  let run = runAt(first);
+  do {
+    const lanes = get<u64>(run, Run.low);
+    const size = <i32>popcnt(lanes);
+    if (copied + size > room) break;
+    copyLanes<f64>(column(clusterIn(run), Lane.id), lanes, target + <usize>copied * 8);
+    copied += size;
+    run += RUN_BYTES;
+  } while (++index < count);
+  put<i32>(scratch, Scratch.copiedUpTo, index);
+  return copied;
+}

@@ -1,0 +1,21 @@
+// What the scans of an index block share.
+
+import { Block, BlockColumn } from '../../../layout';
+import { Scratch } from '../../../scratch';
+import { blockColumn, cellSize, cellsPerUnit, get, scratch } from '../memory';
+import { passesAnyAndAll } from './match';
+
+/** Two coordinates of a point in the scratch area, from `axis` on, as f32 cells from the block's own. */
+export function pointInBlock(block: usize, point: i32, axis: i32): v128 {
+  const origin = f64x2.mul(f64x2.convert_low_i32x4_s(get<v128>(block, Block.cell + axis)), f64x2.splat(cellSize));
+  const relative = f64x2.sub(get<v128>(scratch, point + axis * 2), origin);
+  return f32x4.demote_f64x2_zero(f64x2.mul(relative, f64x2.splat(cellsPerUnit)));
+}
+
+/** All ones for each of four entries, `at` bytes into the columns, that the filter lets through. */
+export function passesFilter(block: usize, at: usize, usesCategories: bool): v128 {
+  const tables = v128.load(blockColumn(block, BlockColumn.tables) + at);
+  const passes = i32x4.ne(v128.and(tables, i32x4.splat(get<i32>(scratch, Scratch.tables))), i32x4.splat(0));
+  if (!usesCategories) return passes;
+  return v128.and(passes, passesAnyAndAll(v128.load(blockColumn(block, BlockColumn.categories) + at)));
+}

@@ -1,3 +1,0 @@
-export { join } from './join';
-export { firstChild, nextChild } from './probe-entries';
-export { pickLanes, pickWaitingLanes } from './probe-lanes';

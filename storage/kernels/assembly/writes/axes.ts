@@ -1,0 +1,114 @@
+// One body, two axes at a time: a vector holds x and y, or z twice. `axis` names the first of the two.
+// A body's core runs from a low corner to a high one, which for a round body are both its centre.
+
+import { Cluster, Shape } from '../../../layout';
+import { Scratch } from '../../../scratch';
+import { axisCount, geometryColumn, get, pointer, put, scratch } from '../memory';
+
+export const XY: i32 = 0;
+export const Z: i32 = 2;
+
+export function shapeOf(cluster: usize): i32 {
+  return get<i32>(cluster, Cluster.flags) & (Shape.box | Shape.is3D | Shape.f32);
+}
+
+export function secondAxis(axis: i32): i32 {
+  return axis === XY ? 1 : axis;
+}
+
+/** The geometry column of the high corner. */
+export function highColumn(shape: i32, axis: i32): i32 {
+  return shape & Shape.box ? axisCount(shape) + axis : axis;
+}
+
+/** Two 32-bit values that lie apart, in the low half of a vector. */
+export function loadWords(first: usize, second: usize): v128 {
+  return v128.load32_lane(second, v128.load32_zero(first), 1);
+}
+
+/** From a record that has an f64 for each axis. */
+export function loadAxes(values: usize, axis: i32): v128 {
+  return axis === XY ? v128.load(values) : v128.load64_splat(values, Z * 8);
+}
+
+/** From a record that has a 32-bit value for each axis, into the low half of a vector. */
+export function loadWordAxes(values: usize, axis: i32): v128 {
+  return axis === XY ? v128.load64_zero(values) : v128.load32_splat(values, Z * 4);
+}
+
+export function originAlong(cluster: usize, axis: i32): v128 {
+  return loadAxes(cluster + pointer(Cluster.origin), axis);
+}
+
+function stagedCorner(index: i32): usize {
+  return scratch + pointer(Scratch.body + index * 2);
+}
+
+export function stagedLow(axis: i32): v128 {
+  return loadAxes(stagedCorner(0), axis);
+}
+
+export function stagedHigh(shape: i32, axis: i32): v128 {
+  return loadAxes(stagedCorner(highColumn(shape, 0)), axis);
+}
+
+export function stagedRadius(shape: i32): f64 {
+  return shape & Shape.box ? 0 : get<f64>(scratch, Scratch.body + axisCount(shape) * 2);
+}
+
+export function stageRadius(shape: i32, radius: f64): void {
+  if (!(shape & Shape.box)) put<f64>(scratch, Scratch.body + axisCount(shape) * 2, radius);
+}
+
+function stageCorner(corner: usize, axis: i32, values: v128): void {
+  if (axis === XY) v128.store(corner, values);
+  else v128.store64_lane(corner, values, 0, Z * 8);
+}
+
+export function stageCore(shape: i32, axis: i32, low: v128, high: v128): void {
+  stageCorner(stagedCorner(0), axis, low);
+  stageCorner(stagedCorner(highColumn(shape, 0)), axis, high);
+}
+
+export function valueBytes(shape: i32): usize {
+  return shape & Shape.f32 ? 4 : 8;
+}
+
+/** Where a lane's first geometry value lies. The others follow, `geometryStride` apart. */
+export function geometryAt(cluster: usize, shape: i32, lane: i32): usize {
+  return geometryColumn(cluster, shape, 0) + <usize>lane * valueBytes(shape);
+}
+
+export function geometryStride(cluster: usize, shape: i32): usize {
+  return <usize>get<i32>(cluster, Cluster.capacity) * valueBytes(shape);
+}
+
+/** In world units. `at` is the first of the two values. */
+export function loadCorner(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize): v128 {
+  const second = axis === XY ? at + stride : at;
+  if (!(shape & Shape.f32)) return v128.load64_lane(second, v128.load64_zero(at), 1);
+  return f64x2.add(f64x2.promote_low_f32x4(loadWords(at, second)), originAlong(cluster, axis));
+}
+
+export function storeCorner(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize, values: v128): void {
+  if (shape & Shape.f32) {
+    const relative = f32x4.demote_f64x2_zero(f64x2.sub(values, originAlong(cluster, axis)));
+    v128.store32_lane(at, relative, 0);
+    if (axis === XY) v128.store32_lane(at + stride, relative, 1);
+  } else {
+    v128.store64_lane(at, values, 0);
+    if (axis === XY) v128.store64_lane(at + stride, values, 1);
+  }
+}
+
+export function loadRadius(shape: i32, geometry: usize, stride: usize): f64 {
+  if (shape & Shape.box) return 0;
+  const at = geometry + <usize>axisCount(shape) * stride;
+  return shape & Shape.f32 ? <f64>load<f32>(at) : load<f64>(at);
+}
+
+export function storeRadius(shape: i32, geometry: usize, stride: usize, radius: f64): void {
+  const at = geometry + <usize>axisCount(shape) * stride;
+  if (shape & Shape.f32) store<f32>(at, <f32>radius);
+  else store<f64>(at, radius);
+}

@@ -1,0 +1,191 @@
+// Writes one body to a lane, with its filter values and the cluster's box in the index. Unless it is passed in, the
+// body is the one that is staged in the scratch area.
+
+import { Block, BlockColumn, Cluster, Flag, IndexSlot, Lane, Shape } from '../../../layout';
+import { Placed } from '../../../scratch';
+import { axisCount, blockColumn, blockOf, cellSize, cellsPerUnit, column, get, pointer, put } from '../memory';
+import { BODY_RANGE, quantize, stepsPerUnit } from '../quantize';
+import { joinHalves } from '../vectors';
+import {
+  geometryAt,
+  geometryStride,
+  highColumn,
+  loadCorner,
+  loadRadius,
+  loadWordAxes,
+  loadWords,
+  originAlong,
+  secondAxis,
+  shapeOf,
+  stagedHigh,
+  stagedLow,
+  stagedRadius,
+  storeCorner,
+  storeRadius,
+  XY,
+  Z,
+} from './axes';
+
+// A box is padded by more than any f32 rounding of it or of an aim, in cells and as a fraction.
+const PADDING_CELLS: f32 = 2 ** -20;
+const PADDING_FRACTION: f32 = 2 ** -21;
+/** The f64 rounding of a vast radius, which is not small where the rim passes near the cell. */
+const RADIUS_NOISE: f64 = 2 ** -48;
+
+/** Where the cluster's entry lies in one column of its index block. */
+export function boxSide(cluster: usize, side: i32, axis: i32): usize {
+  const entry = get<i32>(cluster, Cluster.indexSlot) & IndexSlot.entryMask;
+  return blockColumn(blockOf(cluster), side + axis) + pointer(entry);
+}
+
+/** Two low sides, negated, and two high ones, in cells: so that further out is always greater. */
+export function paddedSides(low: v128, high: v128): v128 {
+  const scale = f64x2.splat(cellsPerUnit);
+  const below = f32x4.demote_f64x2_zero(f64x2.neg(f64x2.mul(low, scale)));
+  const sides = joinHalves(below, f32x4.demote_f64x2_zero(f64x2.mul(high, scale)));
+  const padding = f32x4.add(f32x4.mul(f32x4.abs(sides), f32x4.splat(PADDING_FRACTION)), f32x4.splat(PADDING_CELLS));
+  return f32x4.add(sides, padding);
+}
+
+/** Widens the cluster's box to `paddedSides` along two axes, which may be the same. True if it grew. */
+function widenAxes(cluster: usize, axis: i32, second: i32, sides: v128): bool {
+  const mins = boxSide(cluster, BlockColumn.min, axis);
+  const stride = pointer(get<i32>(blockOf(cluster), Block.capacity));
+  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * stride;
+  const gap = <usize>(second - axis) * stride;
+  const old = v128.shuffle<i64>(f32x4.neg(loadWords(mins, mins + gap)), loadWords(maxes, maxes + gap), 0, 2);
+  if (!v128.any_true(f32x4.gt(sides, old))) return false;
+  const wider = f32x4.max(sides, old);
+  v128.store32_lane(mins, f32x4.neg(wider), 0);
+  v128.store32_lane(mins + gap, f32x4.neg(wider), 1);
+  v128.store32_lane(maxes, wider, 2);
+  v128.store32_lane(maxes + gap, wider, 3);
+  return true;
+}
+
+function addFlag(cluster: usize, flag: i32): void {
+  put<i32>(cluster, Cluster.flags, get<i32>(cluster, Cluster.flags) | flag);
+}
+
+/** Fits the filter of a body's core, and the cluster's box. `Placed.grew` or 0. */
+export function fitAxes(cluster: usize, shape: i32, lane: i32, axis: i32, low: v128, high: v128, radius: f64): i32 {
+  const isBox = (shape & Shape.box) !== 0;
+  const cell = f64x2.convert_low_i32x4_s(loadWordAxes(blockOf(cluster) + pointer(Block.cell), axis));
+  const cellOrigin = f64x2.mul(cell, f64x2.splat(cellSize));
+  const rim = f64x2.splat(radius * (1 + RADIUS_NOISE));
+  const lowSide = isBox ? f64x2.sub(low, cellOrigin) : f64x2.sub(f64x2.sub(low, cellOrigin), rim);
+  const highSide = isBox ? f64x2.sub(high, cellOrigin) : f64x2.add(f64x2.sub(high, cellOrigin), rim);
+  const origin = originAlong(cluster, axis);
+  const scale = f64x2.splat(stepsPerUnit(cluster));
+  const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
+  const filter = column(cluster, Lane.filter) + <usize>lane * 2;
+  const grew = inline.always(widenAxes(cluster, axis, secondAxis(axis), paddedSides(lowSide, highSide)));
+
+  const steps = quantize(f64x2.sub(low, origin), isBox ? f64x2.sub(high, origin) : f64x2.splat(radius), scale);
+  v128.store16_lane(filter + <usize>axis * stride, steps, 0);
+  if (axis === XY) v128.store16_lane(filter + stride, steps, 2);
+  if (isBox) v128.store16_lane(filter + <usize>highColumn(shape, axis) * stride, steps, 4);
+  if (isBox && axis === XY) v128.store16_lane(filter + <usize>highColumn(shape, 1) * stride, steps, 6);
+  const reach = isBox ? i32x4.abs(steps) : i32x4.add(i32x4.abs(steps), v128.shuffle<i64>(steps, i32x4.splat(0), 1, 2));
+  if (v128.any_true(i32x4.gt_s(reach, i32x4.splat(BODY_RANGE)))) addFlag(cluster, Flag.exactOnly);
+  return grew ? Placed.grew : 0;
+}
+
+function fitRadius(cluster: usize, shape: i32, lane: i32, radius: f64): void {
+  const radii = f64x2.splat(radius);
+  const steps = i32x4.extract_lane(quantize(radii, radii, f64x2.splat(stepsPerUnit(cluster))), 0);
+  store<i16>(column(cluster, Lane.filter + axisCount(shape) * 2) + <usize>lane * 2, <i16>steps);
+  if (steps) addFlag(cluster, Flag.hasRadii);
+}
+
+/** Fits the filter and the box to the body. True if the box grew. */
+export function fitBody(cluster: usize, shape: i32, lane: i32): bool {
+  const radius = stagedRadius(shape);
+  let grew = inline.always(fitAxes(cluster, shape, lane, XY, stagedLow(XY), stagedHigh(shape, XY), radius));
+  if (shape & Shape.is3D) grew |= fitAxes(cluster, shape, lane, Z, stagedLow(Z), stagedHigh(shape, Z), radius);
+  if (!(shape & Shape.box)) fitRadius(cluster, shape, lane, radius);
+  return grew !== 0;
+}
+
+export function storeCore(
+  cluster: usize,
+  shape: i32,
+  axis: i32,
+  at: usize,
+  stride: usize,
+  low: v128,
+  high: v128,
+): void {
+  storeCorner(cluster, shape, axis, at + <usize>axis * stride, stride, low);
+  if (shape & Shape.box) storeCorner(cluster, shape, axis, at + <usize>highColumn(shape, axis) * stride, stride, high);
+}
+
+function placeAs(cluster: usize, shape: i32, lane: i32): bool {
+  const at = geometryAt(cluster, shape, lane);
+  const stride = geometryStride(cluster, shape);
+  inline.always(storeCore(cluster, shape, XY, at, stride, stagedLow(XY), stagedHigh(shape, XY)));
+  if (shape & Shape.is3D) storeCore(cluster, shape, Z, at, stride, stagedLow(Z), stagedHigh(shape, Z));
+  if (!(shape & Shape.box)) storeRadius(shape, at, stride, stagedRadius(shape));
+  return inline.always(fitBody(cluster, shape, lane));
+}
+
+/** True if the cluster's box grew. */
+export function placeBody(clusterAddress: i32, lane: i32): bool {
+  const cluster = pointer(clusterAddress);
+  const shape = shapeOf(cluster);
+  // A constant shape lets the compiler drop every test of it.
+  if (shape === 0) return inline.always(placeAs(cluster, 0, lane));
+  return shape === Shape.box ? inline.always(placeAs(cluster, Shape.box, lane)) : placeAs(cluster, shape, lane);
+}
+
+/** Bit for bit, so that 0 and -0 differ. */
+export function comparePosition(oldLow: v128, oldHigh: v128, low: v128, high: v128): i32 {
+  return v128.any_true(v128.or(v128.xor(oldLow, low), v128.xor(oldHigh, high))) ? Placed.moved : 0;
+}
+
+export function middleOf(low: v128, high: v128): v128 {
+  return f64x2.mul(f64x2.add(low, high), f64x2.splat(0.5));
+}
+
+/** False for NaN, and in an oversized cluster. */
+export function isHome(cluster: usize, axis: i32, center: v128): bool {
+  const distance = f64x2.abs(f64x2.sub(center, originAlong(cluster, axis)));
+  const reach = f64x2.promote_low_f32x4(loadWordAxes(cluster + pointer(Cluster.homeReach), axis));
+  return i32x4.all_true(f64x2.le(f64x2.mul(distance, f64x2.splat(cellsPerUnit)), reach));
+}
+
+/** `Placed.away` or 0. Written so that NaN, infinite and inverted bodies are all away. */
+function compareHome(cluster: usize, axis: i32, low: v128, high: v128, radius: f64): i32 {
+  const width = f64x2.add(f64x2.sub(high, low), f64x2.splat(radius * 2));
+  const fits = v128.and(f64x2.ge(width, f64x2.splat(0)), f64x2.le(width, f64x2.splat(cellSize)));
+  return i32x4.all_true(fits) && isHome(cluster, axis, middleOf(low, high)) ? 0 : Placed.away;
+}
+
+export function loadLow(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize): v128 {
+  return loadCorner(cluster, shape, axis, at + <usize>axis * stride, stride);
+}
+
+export function loadHigh(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize, low: v128): v128 {
+  if (!(shape & Shape.box)) return low;
+  return loadCorner(cluster, shape, axis, at + <usize>highColumn(shape, axis) * stride, stride);
+}
+
+function compareAxes(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize, radius: f64): i32 {
+  const oldLow = loadLow(cluster, shape, axis, at, stride);
+  const oldHigh = loadHigh(cluster, shape, axis, at, stride, oldLow);
+  const low = stagedLow(axis);
+  const high = stagedHigh(shape, axis);
+  return comparePosition(oldLow, oldHigh, low, high) | compareHome(cluster, axis, low, high, radius);
+}
+
+/** `Placed` bits: how the body differs from a lane's, and whether it is away from home. */
+export function compareBody(clusterAddress: i32, lane: i32): i32 {
+  const cluster = pointer(clusterAddress);
+  const shape = get<i32>(cluster, Cluster.flags);
+  const at = geometryAt(cluster, shape, lane);
+  const stride = geometryStride(cluster, shape);
+  const radius = stagedRadius(shape);
+  const resized = reinterpret<i64>(radius) !== reinterpret<i64>(loadRadius(shape, at, stride)) ? Placed.resized : 0;
+  const placed = resized | inline.always(compareAxes(cluster, shape, XY, at, stride, radius));
+  return shape & Shape.is3D ? placed | compareAxes(cluster, shape, Z, at, stride, radius) : placed;
+}

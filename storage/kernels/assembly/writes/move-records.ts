@@ -1,0 +1,87 @@
+// Loops over the records of moves. Their bounds are word addresses.
+
+import { Cluster, Shape } from '../../../layout';
+import { Placed, Scratch } from '../../../scratch';
+import { MoveRecord } from '../../../writes/write-records';
+import { blockOf, get, pointer, put, scratch } from '../memory';
+import { LINE_BYTES } from '../prefetch';
+import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
+import { isHome } from './body';
+import { clusterAt, laneAt } from './locations';
+import { moveAxes } from './move';
+
+function locationIn(record: i32): i32 {
+  return load<i32>(pointer(get<i32>(pointer(record), MoveRecord.entry)));
+}
+
+function targetIn(record: i32, axis: i32): v128 {
+  return loadAxes(pointer(record + MoveRecord.target), axis);
+}
+
+function touchBody(location: i32): i32 {
+  const cluster = clusterAt(location);
+  const shape = get<i32>(cluster, Cluster.flags);
+  const at = geometryAt(cluster, shape, laneAt(location));
+  const stride = geometryStride(cluster, shape);
+  const body = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
+  const block = blockOf(cluster);
+  return body + load<u8>(at + stride * (shape & Shape.box ? 3 : 0)) + load<u8>(block) + load<u8>(block + LINE_BYTES);
+}
+
+/** Brings in the lines that the moves would wait for, one link of the chain at a time. See prefetch.ts. */
+export function fetchMoves(start: i32, end: i32): void {
+  let touched = 0;
+  for (let record = start; record < end; record += MoveRecord.words) {
+    const cluster = clusterAt(locationIn(record));
+    touched += get<i32>(cluster, Cluster.page) + get<i32>(cluster, Cluster.indexSlot);
+  }
+  for (let record = start; record < end; record += MoveRecord.words) {
+    touched += inline.always(touchBody(locationIn(record)));
+  }
+  put<i32>(scratch, Scratch.touched, touched);
+}
+
+/** A body that stays at home stays valid, so its move needs no check. */
+function staysHome(cluster: usize, shape: i32, record: i32): bool {
+  if (!isHome(cluster, XY, targetIn(record, XY))) return false;
+  if (!(shape & Shape.is3D)) return true;
+  const z = targetIn(record, Z);
+  return v128.any_true(f64x2.ne(z, z)) || isHome(cluster, Z, z);
+}
+
+/** The first record whose entity leaves its home, or `end`. */
+export function findAway(start: i32, end: i32): i32 {
+  let record = start;
+  for (; record < end; record += MoveRecord.words) {
+    const cluster = clusterAt(locationIn(record));
+    if (!inline.always(staysHome(cluster, get<i32>(cluster, Cluster.flags), record))) break;
+  }
+  return record;
+}
+
+function writeMove(record: i32): i32 {
+  const location = locationIn(record);
+  const cluster = clusterAt(location);
+  const lane = laneAt(location);
+  const shape = shapeOf(cluster);
+  const target = targetIn(record, XY);
+  if (!inline.always(staysHome(cluster, shape, record))) return Placed.away;
+  // A constant shape lets the compiler drop every test of it.
+  if (shape === 0) return inline.always(moveAxes(cluster, 0, lane, XY, target));
+  if (shape === Shape.box) return inline.always(moveAxes(cluster, Shape.box, lane, XY, target));
+  const placed = moveAxes(cluster, shape, lane, XY, target);
+  return shape & Shape.is3D ? placed | moveAxes(cluster, shape, lane, Z, targetIn(record, Z)) : placed;
+}
+
+/**
+ * Writes moves in order, and leaves `Placed` bits in each. It stops after one that is away, and so unwritten, or
+ * whose box grew, since the caller must act on that first. Returns where it stopped.
+ */
+export function writeMoves(start: i32, end: i32): i32 {
+  for (let record = start; record < end; record += MoveRecord.words) {
+    const placed = inline.always(writeMove(record));
+    put<i32>(pointer(record), MoveRecord.placed, placed);
+    if (placed & (Placed.away | Placed.grew)) return record + MoveRecord.words;
+  }
+  return end;
+}

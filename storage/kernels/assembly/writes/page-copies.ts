@@ -1,0 +1,91 @@
+// Copies between pages of one table. Its fields follow the geometry, widest first, so four counts describe them.
+
+import { Cluster, Lane } from '../../../layout';
+import { column, geometryCount, geometryStart, get, pointer } from '../memory';
+import { valueBytes } from './axes';
+import { placeBody } from './body';
+
+function fieldsStart(shape: i32): i32 {
+  return geometryStart(shape) + ((geometryCount(shape) * <i32>valueBytes(shape) + 7) & ~7);
+}
+
+/** Copies one lane of some neighbouring columns of one type, and returns the offset after them. */
+function carry<T>(from: usize, fromLane: i32, to: usize, toLane: i32, offset: i32, count: i32): i32 {
+  if (count === 0) return offset;
+  const sourceStride = <usize>get<i32>(from, Cluster.capacity) * sizeof<T>();
+  const targetStride = <usize>get<i32>(to, Cluster.capacity) * sizeof<T>();
+  const source = column(from, offset) + <usize>fromLane * sizeof<T>();
+  const target = column(to, offset) + <usize>toLane * sizeof<T>();
+  for (let index: usize = 0; index < <usize>count; index++) {
+    store<T>(target + index * targetStride, load<T>(source + index * sourceStride));
+  }
+  return offset + count * <i32>sizeof<T>();
+}
+
+/**
+ * Copies an entity to another lane, with the staged body as its geometry, and without the two stamps that the header
+ * shares. True if the box of its new cluster grew.
+ */
+export function carryLane(
+  fromAddress: i32,
+  fromLane: i32,
+  toAddress: i32,
+  toLane: i32,
+  doubles: i32,
+  words: i32,
+  halves: i32,
+  bytes: i32,
+): bool {
+  const from = pointer(fromAddress);
+  const to = pointer(toAddress);
+  carry<u32>(from, fromLane, to, toLane, Lane.category, 1);
+  carry<u32>(from, fromLane, to, toLane, Lane.bornAt, (Lane.id - Lane.bornAt) / 4);
+  carry<u64>(from, fromLane, to, toLane, Lane.id, 1);
+  let offset = fieldsStart(get<i32>(from, Cluster.flags));
+  offset = carry<u64>(from, fromLane, to, toLane, offset, doubles);
+  offset = carry<u32>(from, fromLane, to, toLane, offset, words);
+  offset = carry<u16>(from, fromLane, to, toLane, offset, halves);
+  carry<u8>(from, fromLane, to, toLane, offset, bytes);
+  return placeBody(toAddress, toLane);
+}
+
+/**
+ * Copies some neighbouring columns of one width to a larger page, and returns the offset after them.
+ * `memory.copy` leaves WebAssembly, which costs more than the copy.
+ */
+function spread(cluster: usize, page: usize, capacity: i32, offset: i32, width: i32, count: i32): i32 {
+  const length = <usize>(get<i32>(cluster, Cluster.capacity) * width);
+  const end = offset + count * width;
+  for (let next = offset; next < end; next += width) {
+    const source = column(cluster, next);
+    const target = page + <usize>(next * capacity);
+    let at: usize = 0;
+    for (; at + 16 <= length; at += 16) v128.store(target + at, v128.load(source + at));
+    for (; at + 4 <= length; at += 4) store<u32>(target + at, load<u32>(source + at));
+    for (; at < length; at++) store<u8>(target + at, load<u8>(source + at));
+  }
+  return end;
+}
+
+/** Copies every column of a cluster to a larger page. */
+export function copyPage(
+  clusterAddress: i32,
+  pageAddress: i32,
+  capacity: i32,
+  doubles: i32,
+  words: i32,
+  halves: i32,
+  bytes: i32,
+): void {
+  const cluster = pointer(clusterAddress);
+  const page = pointer(pageAddress);
+  const shape = get<i32>(cluster, Cluster.flags);
+  spread(cluster, page, capacity, Lane.category, 4, Lane.id / 4);
+  spread(cluster, page, capacity, Lane.id, 8, 1);
+  spread(cluster, page, capacity, Lane.filter, 2, geometryCount(shape));
+  spread(cluster, page, capacity, geometryStart(shape), <i32>valueBytes(shape), geometryCount(shape));
+  let offset = spread(cluster, page, capacity, fieldsStart(shape), 8, doubles);
+  offset = spread(cluster, page, capacity, offset, 4, words);
+  offset = spread(cluster, page, capacity, offset, 2, halves);
+  spread(cluster, page, capacity, offset, 1, bytes);
+}

@@ -1,0 +1,99 @@
+// One shared WebAssembly memory that holds a whole world, with the views and kernels that read it.
+// Growing replaces the views, so code that allocates reads them from the arena again afterwards.
+
+import { instantiateKernels, type Kernels } from '../kernels/kernels.js';
+import { Region } from '../layout.js';
+import { Scratch } from '../scratch.js';
+
+export const MAX_BYTES = 2 ** 32;
+const MEMORY_PAGE_BYTES = 2 ** 16;
+export const MIN_BYTES = 3 * MEMORY_PAGE_BYTES;
+/** Memory costs nothing until it is touched, and this much spares a small world its first `grow`. */
+const INITIAL_BYTES = 6 * MEMORY_PAGE_BYTES;
+/** One `grow` can cost a millisecond, so each adds this share of the memory. */
+const GROWTH = 1 / 16;
+/** f32 geometry lies on a lattice of at most this many cells a step. */
+const LATTICE_CELLS = 2 ** -20;
+
+export class Arena {
+  readonly cellSize: number;
+  readonly cellsPerUnit: number;
+  readonly latticeStep: number;
+  readonly maxBytes: number;
+  /** @internal Its type is not in the libraries of a plain Node project. */
+  readonly memory: WebAssembly.Memory;
+  readonly kernels: Kernels;
+  /** This thread's scratch area. Views stay valid as the memory grows. */
+  scratchI32!: Int32Array;
+  scratchF64!: Float64Array;
+  /** The geometry columns of the body that is being written. */
+  body!: Float64Array;
+  i32!: Int32Array;
+  f32!: Float32Array;
+  f64!: Float64Array;
+  u16!: Uint16Array;
+  u8!: Uint8Array;
+
+  /** @internal A worker passes the owner's memory. */
+  constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes)) {
+    this.cellSize = cellSize;
+    this.cellsPerUnit = 1 / cellSize;
+    this.latticeStep = powerOfTwoUpTo(cellSize) * LATTICE_CELLS;
+    this.maxBytes = maxBytes;
+    this.memory = memory;
+    this.kernels = instantiateKernels(this.memory);
+    this.refreshViews();
+    this.useScratch(Region.scratch);
+  }
+
+  /** Each thread that reads the memory needs a scratch area of its own. */
+  useScratch(address: number): void {
+    const { buffer } = this.memory;
+    this.kernels.attach(address, this.cellSize, this.latticeStep);
+    this.scratchI32 = new Int32Array(buffer, address * 4, Scratch.words);
+    this.scratchF64 = new Float64Array(buffer, address * 4, Scratch.words / 2);
+    this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + 6);
+  }
+
+  /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */
+  growTo(words: number): boolean {
+    if (words * 4 > this.maxBytes) return false;
+    if (words <= this.i32.length) return true;
+    const bytes = Math.min(Math.max(words * 4, this.u8.length * (1 + GROWTH)), this.maxBytes);
+    try {
+      this.memory.grow(Math.ceil((bytes - this.u8.length) / MEMORY_PAGE_BYTES));
+    } catch {
+      return false;
+    }
+    this.refreshViews();
+    return true;
+  }
+
+  /** Takes in growth by another thread. */
+  catchUp(byteLength: number): void {
+    if (this.u8.length >= byteLength) return;
+    // V8 tells other threads of growth when it next interrupts them; growing by nothing asks at once.
+    this.memory.grow(0);
+    this.refreshViews();
+  }
+
+  private refreshViews(): void {
+    const { buffer } = this.memory;
+    this.i32 = new Int32Array(buffer);
+    this.f32 = new Float32Array(buffer);
+    this.f64 = new Float64Array(buffer);
+    this.u16 = new Uint16Array(buffer);
+    this.u8 = new Uint8Array(buffer);
+  }
+}
+
+function createMemory(maxBytes: number): WebAssembly.Memory {
+  const maximum = Math.ceil(maxBytes / MEMORY_PAGE_BYTES);
+  const initial = Math.floor(Math.min(INITIAL_BYTES, maxBytes) / MEMORY_PAGE_BYTES);
+  return new WebAssembly.Memory({ initial, maximum, shared: true });
+}
+
+function powerOfTwoUpTo(value: number): number {
+  const power = 2 ** Math.round(Math.log2(value));
+  return power > value ? power / 2 : power;
+}

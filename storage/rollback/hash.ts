@@ -1,0 +1,117 @@
+// A digest of what a world holds. Each entity and each meta entry is hashed alone and the hashes are added up, so
+// neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
+
+import { type Archetype, type Column, Kind } from '../archetype.js';
+import { nextLane } from '../lanes.js';
+import { Cluster, ColumnType, Lane, Limit } from '../layout.js';
+import type { Arena } from '../memory/arena.js';
+import type { Meta } from '../meta.js';
+import { doubleColumn, readNumber } from '../page.js';
+import type { Store } from '../store.js';
+import { HashLanes } from './hash-lanes.js';
+
+type Hash = readonly [low: number, high: number];
+
+interface Recipe {
+  /** Of the table's name and columns. */
+  readonly seed: Hash;
+  /** By name. */
+  readonly columns: readonly Column[];
+}
+
+const NO_BYTES = new Uint8Array(0);
+const lanes = new HashLanes();
+const occupied = new Int32Array(Limit.lanes);
+const recipes = new WeakMap<Archetype, Recipe>();
+/** By the serialized value, which never changes and belongs to one key. */
+const entryHashes = new WeakMap<Uint8Array, Hash>();
+
+export function hashWorld(store: Store, meta: Meta): string {
+  const sum = new Int32Array(2);
+  const add = ([low, high]: Hash): void => {
+    sum[0] += low;
+    sum[1] += high;
+  };
+  for (const table of store.tables) {
+    const recipe = recipeOf(table);
+    store.forEachPart(table, (clusters) => {
+      for (const cluster of clusters) addCluster(store, recipe, cluster, sum);
+    });
+  }
+  if (store.pager !== undefined) for (const entry of meta.entries()) add(hashOf(entry));
+  else {
+    for (const [key, bytes] of meta.freeze()) {
+      if (!entryHashes.has(bytes)) entryHashes.set(bytes, hashOf([key, meta.get(key)]));
+      add(entryHashes.get(bytes) as Hash);
+    }
+  }
+  const digest = hashOf([sum[0], sum[1], store.directory.nextId]);
+  return digest.map((word) => (word >>> 0).toString(16).padStart(8, '0')).join('');
+}
+
+function recipeOf(table: Archetype): Recipe {
+  let recipe = recipes.get(table);
+  if (recipe === undefined) {
+    const columns = table.columns.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    recipe = { columns, seed: hashOf([table.name, columns.map(({ name, fieldType }) => [name, fieldType])]) };
+    recipes.set(table, recipe);
+  }
+  return recipe;
+}
+
+function addCluster({ arena, blobs }: Store, { seed, columns }: Recipe, cluster: number, sum: Int32Array): void {
+  const low = arena.i32[cluster + Cluster.occupancyLow];
+  const high = arena.i32[cluster + Cluster.occupancyHigh];
+  let count = 0;
+  for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+    occupied[count++] = lane;
+  }
+  lanes.start(seed[0], seed[1]);
+  addDoubles(arena, cluster, Lane.id, count);
+  for (const column of columns) {
+    if (column.type === ColumnType.f64) addDoubles(arena, cluster, column.offset, count);
+    else {
+      const { numbers } = lanes;
+      for (let row = 0; row < count; row++) numbers[row] = readNumber(arena, cluster, occupied[row], column);
+      if (column.kind < Kind.string) lanes.addNumbers(count);
+      else
+        for (let row = 0; row < count; row++)
+          lanes.addBytes(row, numbers[row] === 0 ? NO_BYTES : blobs.view(numbers[row]));
+    }
+  }
+  for (let row = 0; row < count; row++) {
+    // One more step mixes the last value as well as the others.
+    lanes.addWords(row, 0, 0);
+    sum[0] += lanes.low[row];
+    sum[1] += lanes.high[row];
+  }
+}
+
+function addDoubles({ i32, f64 }: Arena, cluster: number, offset: number, count: number): void {
+  const values = doubleColumn(i32, cluster, offset);
+  const { numbers } = lanes;
+  for (let row = 0; row < count; row++) numbers[row] = f64[values + occupied[row]];
+  lanes.addNumbers(count);
+}
+
+function hashOf(data: unknown): Hash {
+  lanes.start(0, 0);
+  addData(data);
+  return [lanes.low[0], lanes.high[0]];
+}
+
+/** Serialized bytes will not do: they depend on how V8 happened to hold a number or a string. */
+function addData(data: unknown): void {
+  const kind = Array.isArray(data) ? 'array' : data instanceof Uint8Array ? 'bytes' : typeof data;
+  lanes.addText(0, kind);
+  if (typeof data === 'number') {
+    lanes.numbers[0] = data;
+    lanes.addNumbers(1);
+  } else if (typeof data !== 'object' || data === null) lanes.addText(0, String(data));
+  else if (data instanceof Uint8Array) lanes.addBytes(0, data);
+  else {
+    const items = Array.isArray(data) ? data : Object.entries(data).sort(([a], [b]) => (a < b ? -1 : 1));
+    lanes.addWords(0, items.length, 0);
+    for (const item of items) addData(item);
+  }
+}

@@ -1,0 +1,146 @@
+// Saves and restores a world by copying the part of its arena that is in use, with the little that lives outside it.
+//
+// The clock is never rewound. Restored stamps all lie in the past, so cursors go stale and observers compare by id.
+// Tables are never undeclared either: one that is younger than the snapshot comes back empty.
+
+import type { Archetype } from '../archetype.js';
+import { show } from '../checks.js';
+import { REBASE_BY } from '../clock.js';
+import { fail } from '../errors.js';
+import { Global, TableRecord } from '../globals.js';
+import { Region } from '../layout.js';
+import { OVERREAD_WORDS } from '../memory/heap.js';
+import type { Meta } from '../meta.js';
+import { Scratch } from '../scratch.js';
+import type { Upkeep } from '../space/upkeep.js';
+import type { Store } from '../store.js';
+import type { Command, CommandQueue } from '../writes/commands.js';
+
+/** A world's size wanders, so a snapshot that outgrows its buffer takes this much more than it needs. */
+const HEADROOM = 1.25;
+/** Stamps are below 2^31, so they are all 0 once they have been lowered this often. */
+const MAX_REBASES = 2 ** 31 / REBASE_BY;
+const NO_WORDS = new Int32Array(0);
+
+export function checkInMemory(store: Store, call: string): void {
+  if (store.pager !== undefined) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
+}
+
+/** A world at one moment. It can be restored any number of times, into the world that made it. */
+export class Snapshot {
+  /** @internal */
+  readonly store: Store;
+  /** @internal The copy, at the start of a buffer that may be longer. */
+  words: Int32Array = NO_WORDS;
+  /** @internal The part of the arena that it came from. */
+  source: Int32Array = NO_WORDS;
+  /** @internal The address of each table's record, by ordinal. */
+  readonly records: number[] = [];
+  /** @internal */
+  readonly commands: Command[] = [];
+  /** @internal */
+  meta: ReadonlyMap<string, Uint8Array> | undefined = undefined;
+  /** @internal */
+  rebasedBy = 0;
+  /** @internal What queries had tallied towards the next adaptive tick. */
+  candidates = 0;
+  /** @internal */
+  hits = 0;
+
+  /** @internal */
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  /** How many bytes of the world's memory it copied. */
+  get byteLength(): number {
+    return this.words.byteLength;
+  }
+}
+
+export class Rollback {
+  private readonly store: Store;
+  private readonly queue: CommandQueue;
+  private readonly meta: Meta;
+  private readonly upkeep: Upkeep;
+
+  constructor(store: Store, queue: CommandQueue, meta: Meta, upkeep: Upkeep) {
+    this.store = store;
+    this.queue = queue;
+    this.meta = meta;
+    this.upkeep = upkeep;
+  }
+
+  save(snapshot = new Snapshot(this.store)): Snapshot {
+    const { arena, clock, tables } = this.store;
+    this.check(snapshot, 'snapshot');
+    // An entity that is born from now on must not share a stamp with one in the snapshot.
+    clock.read();
+    this.copyArena(snapshot);
+    clock.mayRewind = true;
+    snapshot.rebasedBy = clock.rebasedBy;
+    for (let ordinal = 0; ordinal < tables.length; ordinal++) snapshot.records[ordinal] = tables[ordinal].record;
+    this.queue.copyTo(snapshot.commands);
+    snapshot.meta = this.meta.freeze();
+    snapshot.candidates = arena.scratchF64[Scratch.candidates / 2] - this.upkeep.candidatesBefore;
+    snapshot.hits = arena.scratchF64[Scratch.hits / 2] - this.upkeep.hitsBefore;
+    return snapshot;
+  }
+
+  restore(snapshot: Snapshot): void {
+    const { store } = this;
+    const { arena, clock, tables } = store;
+    this.check(snapshot, 'restore');
+    // Time advances even if nothing has read, so that the restore has a moment of its own.
+    clock.read();
+    store.beginWrite();
+    this.requireRoomForYoungerTables(snapshot);
+
+    clock.reshuffledAt = clock.restoredAt = clock.now;
+    arena.i32.set(snapshot.words, Region.globals);
+    for (let ordinal = 0; ordinal < tables.length; ordinal++) this.bind(tables[ordinal], snapshot);
+    const rebases = Math.min((clock.rebasedBy - snapshot.rebasedBy) / REBASE_BY, MAX_REBASES);
+    for (let done = 0; done < rebases; done++) store.rebase();
+    this.queue.replace(snapshot.commands);
+    if (snapshot.meta !== undefined) this.meta.thaw(snapshot.meta);
+    this.upkeep.candidatesBefore = arena.scratchF64[Scratch.candidates / 2] - snapshot.candidates;
+    this.upkeep.hitsBefore = arena.scratchF64[Scratch.hits / 2] - snapshot.hits;
+  }
+
+  private check(snapshot: Snapshot, call: string): void {
+    checkInMemory(this.store, call);
+    if (!(snapshot instanceof Snapshot)) fail('INVALID_SNAPSHOT', `${call} needs a snapshot, got ${show(snapshot)}`);
+    if (snapshot.store !== this.store) fail('INVALID_SNAPSHOT', `${call} was given a snapshot of another world`);
+  }
+
+  private copyArena(snapshot: Snapshot): void {
+    const { i32 } = this.store.arena;
+    const length = i32[Global.heapTop] - Region.globals;
+    if (length !== snapshot.words.length) {
+      const { buffer } = snapshot.words;
+      const fits = length * 4 <= buffer.byteLength;
+      const capacity = snapshot.words === NO_WORDS ? length : Math.ceil(length * HEADROOM);
+      snapshot.words = new Int32Array(fits ? buffer : new ArrayBuffer(capacity * 4), 0, length);
+      snapshot.source = i32.subarray(Region.globals, Region.globals + length);
+    }
+    snapshot.words.set(snapshot.source);
+  }
+
+  /** A record is as small as a block can be, so any free memory will do. */
+  private requireRoomForYoungerTables({ words, records }: Snapshot): void {
+    const { arena, tables } = this.store;
+    const younger = tables.length - records.length;
+    const missing = younger * TableRecord.words - words[Global.freeWords - Region.globals];
+    if (missing <= 0 || arena.growTo(Region.globals + words.length + missing + OVERREAD_WORDS)) return;
+    fail(
+      'OUT_OF_MEMORY',
+      `the snapshot and the ${younger} tables declared since need more than maxBytes, ${arena.maxBytes}`,
+    );
+  }
+
+  private bind(table: Archetype, { records }: Snapshot): void {
+    const { arena, heap } = this.store;
+    const record = table.ordinal < records.length ? records[table.ordinal] : heap.allocateZeroed(TableRecord.words);
+    if (record !== table.record) table.bind(record, arena, heap);
+  }
+}

@@ -1,0 +1,250 @@
+// The cluster index of each cell, and of the oversized tier: one block of boxes that the kernels scan, which becomes
+// a tree of such blocks when the cell is crowded. Every entry's box holds everything below it.
+//
+// Nothing here fails: callers have made sure of the memory.
+
+import { Global } from '../globals.js';
+import { Block, BlockColumn, Cluster, Flag, Limit, Shape } from '../layout.js';
+import type { Arena } from '../memory/arena.js';
+import type { Heap } from '../memory/heap.js';
+import type { Grid } from './grid.js';
+import {
+  absorb,
+  adopt,
+  blockAt,
+  blockWords,
+  childAt,
+  enclose,
+  entryAt,
+  moveEntry,
+  slotOf,
+  slotWord,
+} from './index-block.js';
+
+/** The most that one insertion allocates: a split on each level of the tallest tree that fits in the arena. */
+export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16);
+
+/** A cluster is refitted after this many single writes for each of its lanes. */
+export const WEAR_PER_LANE = 2;
+/** A cluster that overhangs more than hysteresis explains widens every query, so its next write has it refitted. */
+const NOTABLE_REACH_CLASS = 8;
+
+export class ClusterIndex {
+  private readonly arena: Arena;
+  private readonly heap: Heap;
+  private readonly grid: Grid;
+
+  constructor(arena: Arena, heap: Heap, grid: Grid) {
+    this.arena = arena;
+    this.heap = heap;
+    this.grid = grid;
+  }
+
+  /** Files a new cluster whose box starts as a point, which is given in cells and lies in `cell`. */
+  insert(cluster: number, cell: Int32Array, point: Float64Array): void {
+    const flags = this.arena.i32[cluster + Cluster.flags];
+    const oversized = (flags & Flag.oversized) !== 0;
+    let block = this.leafBlockFor(oversized, cell, point);
+    while (this.arena.i32[block + Block.count] === Limit.indexFanOut) {
+      this.split(block);
+      block = this.leafBlockFor(oversized, cell, point);
+    }
+    if (this.arena.i32[block + Block.count] === this.arena.i32[block + Block.capacity]) block = this.growRoot(block);
+
+    const slot = this.addEntry(block);
+    const { i32, f32 } = this.arena;
+    for (let axis = 0; axis < 3; axis++) {
+      const spansAll = axis === 2 && !(flags & Shape.is3D);
+      const coordinate = point[axis] - i32[blockAt(slot) + Block.cell + axis];
+      f32[slotWord(i32, slot, BlockColumn.min + axis)] = spansAll ? -Infinity : coordinate;
+      f32[slotWord(i32, slot, BlockColumn.max + axis)] = spansAll ? Infinity : coordinate;
+    }
+    i32[slotWord(i32, slot, BlockColumn.categories)] = 0;
+    i32[slotWord(i32, slot, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
+    adopt(i32, slot, cluster);
+    this.widenAncestors(slot);
+  }
+
+  remove(cluster: number): void {
+    const { i32 } = this.arena;
+    this.grid.reclassify(i32[cluster + Cluster.reachClass], 0);
+    for (let slot = i32[cluster + Cluster.indexSlot]; ; ) {
+      const block = blockAt(slot);
+      const last = slotOf(block, --i32[block + Block.count]);
+      if (slot !== last) moveEntry(i32, last, slot);
+      if (i32[block + Block.count] > 0) {
+        this.tightenFrom(block);
+        return;
+      }
+      slot = i32[block + Block.parentSlot];
+      if (slot === 0) this.replaceRoot(block, 0);
+      this.freeBlock(block);
+      if (slot === 0) return;
+    }
+  }
+
+  /** Follows up a change to the cluster's own entry. */
+  changed(cluster: number): void {
+    const { i32 } = this.arena;
+    const slot = i32[cluster + Cluster.indexSlot];
+    if (i32[blockAt(slot) + Block.parentSlot] !== 0) this.widenAncestors(slot);
+    if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, slot) >= NOTABLE_REACH_CLASS) {
+      i32[cluster + Cluster.wear] = Limit.lanes * WEAR_PER_LANE;
+    }
+  }
+
+  /** Returns the cluster's new reach class. */
+  private reclassify(cluster: number, slot: number): number {
+    const { i32, f32 } = this.arena;
+    const stride = i32[blockAt(slot) + Block.capacity];
+    const min = slotWord(i32, slot, BlockColumn.min);
+    const max = slotWord(i32, slot, BlockColumn.max);
+    const overhang = Math.max(-f32[min], -f32[min + stride], f32[max] - 1, f32[max + stride] - 1);
+    i32[cluster + Cluster.reachClass] = this.grid.reclassify(i32[cluster + Cluster.reachClass], overhang);
+    return i32[cluster + Cluster.reachClass];
+  }
+
+  /** Shrinks the boxes above a cluster. */
+  tighten(cluster: number): void {
+    this.tightenFrom(blockAt(this.arena.i32[cluster + Cluster.indexSlot]));
+  }
+
+  /** For a pass over many clusters: each block is shrunk once, by its first entry. */
+  tightenInTurn(cluster: number): void {
+    const { i32 } = this.arena;
+    for (let slot = i32[cluster + Cluster.indexSlot]; entryAt(slot) === 0; ) {
+      const block = blockAt(slot);
+      slot = i32[block + Block.parentSlot];
+      if (slot === 0) return;
+      enclose(this.arena, block);
+    }
+  }
+
+  private tightenFrom(start: number): void {
+    const { i32 } = this.arena;
+    for (let block = start; i32[block + Block.parentSlot] !== 0; block = blockAt(i32[block + Block.parentSlot])) {
+      enclose(this.arena, block);
+    }
+  }
+
+  private widenAncestors(start: number): void {
+    const { i32 } = this.arena;
+    for (let slot = start; ; ) {
+      const parent = i32[blockAt(slot) + Block.parentSlot];
+      if (parent === 0 || !absorb(this.arena, parent, slot)) return;
+      slot = parent;
+    }
+  }
+
+  private leafBlockFor(oversized: boolean, cell: Int32Array, point: Float64Array): number {
+    let block = oversized ? this.arena.i32[Global.oversizedRoot] : this.grid.nodeAt(cell[0], cell[1], 0);
+    if (block === 0) {
+      block = this.createBlock(1, 0, cell, 0);
+      if (oversized) this.arena.i32[Global.oversizedRoot] = block;
+      else this.grid.add(cell[0], cell[1], block);
+    }
+    while (this.arena.i32[block + Block.height] > 0) block = this.nearestChild(block, point);
+    return block;
+  }
+
+  /** The child whose box is nearest the point; among those that hold it, the one whose middle is. */
+  private nearestChild(block: number, point: Float64Array): number {
+    const { i32, f32 } = this.arena;
+    let best = slotOf(block, 0);
+    let bestCost = Infinity;
+    for (let slot = best; slot < slotOf(block, 0) + i32[block + Block.count]; slot++) {
+      let cost = 0;
+      for (let axis = 0; axis < 3; axis++) {
+        const coordinate = point[axis] - i32[block + Block.cell + axis];
+        const before = f32[slotWord(i32, slot, BlockColumn.min + axis)] - coordinate;
+        const beyond = coordinate - f32[slotWord(i32, slot, BlockColumn.max + axis)];
+        if (before > -Infinity) cost += Math.max(before, beyond, 0) + Math.abs(before - beyond) / 64;
+      }
+      if (cost < bestCost) {
+        best = slot;
+        bestCost = cost;
+      }
+    }
+    return childAt(i32, best);
+  }
+
+  private addEntry(block: number): number {
+    return slotOf(block, this.arena.i32[block + Block.count]++);
+  }
+
+  private growRoot(root: number): number {
+    const count = this.arena.i32[root + Block.count];
+    const larger = this.createBlock(count * 2, 0, this.arena.i32, root + Block.cell);
+    const { i32 } = this.arena;
+    for (let entry = 0; entry < count; entry++) moveEntry(i32, slotOf(root, entry), slotOf(larger, entry));
+    i32[larger + Block.count] = count;
+    this.replaceRoot(root, larger);
+    this.freeBlock(root);
+    return larger;
+  }
+
+  /** Moves half of a full block to a new one beside it. */
+  private split(block: number): void {
+    const height = this.arena.i32[block + Block.height];
+    const sibling = this.createBlock(Limit.indexFanOut, height, this.arena.i32, block + Block.cell);
+    if (this.arena.i32[block + Block.parentSlot] === 0) {
+      const root = this.createBlock(Limit.indexFanOut, height + 1, this.arena.i32, block + Block.cell);
+      this.replaceRoot(block, root);
+      adopt(this.arena.i32, this.addEntry(root), block);
+      enclose(this.arena, block);
+    }
+    const parent = blockAt(this.arena.i32[block + Block.parentSlot]);
+    if (this.arena.i32[parent + Block.count] === Limit.indexFanOut) this.split(parent);
+    const { i32 } = this.arena;
+    adopt(i32, this.addEntry(blockAt(i32[block + Block.parentSlot])), sibling);
+
+    const leaving = this.entriesAlongWidestAxis(block).slice(Limit.indexFanOut / 2);
+    for (const entry of leaving.sort((a, b) => b - a)) {
+      moveEntry(i32, slotOf(block, entry), this.addEntry(sibling));
+      const last = --i32[block + Block.count];
+      if (entry !== last) moveEntry(i32, slotOf(block, last), slotOf(block, entry));
+    }
+    this.tightenFrom(sibling);
+    this.tightenFrom(block);
+  }
+
+  private entriesAlongWidestAxis(block: number): number[] {
+    const { i32, f32 } = this.arena;
+    const entries = Array.from({ length: i32[block + Block.count] }, (_, entry) => entry);
+    const middleOf = (entry: number, axis: number): number => {
+      const slot = slotOf(block, entry);
+      const sum = f32[slotWord(i32, slot, BlockColumn.min + axis)] + f32[slotWord(i32, slot, BlockColumn.max + axis)];
+      // An infinite box says nothing of where its entry is.
+      return Number.isFinite(sum) ? sum : 0;
+    };
+    const middles = [0, 1, 2].map((axis) => entries.map((entry) => middleOf(entry, axis)));
+    const spread = (values: number[]): number => Math.max(...values) - Math.min(...values);
+    const widest = middles.reduce((best, values) => (spread(values) > spread(best) ? values : best));
+    return entries.sort((a, b) => widest[a] - widest[b]);
+  }
+
+  /** 0 removes the root. */
+  private replaceRoot(root: number, replacement: number): void {
+    const { i32 } = this.arena;
+    const x = i32[root + Block.cell];
+    const y = i32[root + Block.cell + 1];
+    if (i32[Global.oversizedRoot] === root) i32[Global.oversizedRoot] = replacement;
+    else if (replacement === 0) this.grid.remove(x, y);
+    else this.grid.replaceRoot(x, y, replacement);
+  }
+
+  private createBlock(capacity: number, height: number, cells: Int32Array, cellAt: number): number {
+    const block = this.heap.allocatePacked(blockWords(capacity));
+    const { i32 } = this.arena;
+    i32[block + Block.count] = 0;
+    i32[block + Block.capacity] = capacity;
+    i32[block + Block.parentSlot] = 0;
+    i32[block + Block.height] = height;
+    for (let axis = 0; axis < 3; axis++) i32[block + Block.cell + axis] = cells[cellAt + axis];
+    return block;
+  }
+
+  private freeBlock(block: number): void {
+    this.heap.free(block, blockWords(this.arena.i32[block + Block.capacity]));
+  }
+}

@@ -1,0 +1,224 @@
+// The life of a cluster: its header, its page and its entries in the index and in its table's list.
+// An entity keeps its cluster and lane when the page grows.
+
+import type { Archetype } from '../archetype.js';
+import type { Clock } from '../clock.js';
+import { Global, TableRecord } from '../globals.js';
+import { snapToLattice } from '../lattice.js';
+import { BlockColumn, Cluster, Flag, LAST_HOME_CELLS, Lane } from '../layout.js';
+import type { Arena } from '../memory/arena.js';
+import type { Heap } from '../memory/heap.js';
+import { forEachLane, wordColumn } from '../page.js';
+import type { Pager } from '../pager.js';
+import { type ClusterIndex, INSERT_WORDS } from './cluster-index.js';
+import type { Grid } from './grid.js';
+import { slotWord } from './index-block.js';
+import { type Place, SPOT_BITS, SPOTS } from './place.js';
+
+const PAGE_CAPACITIES = [1, 4, 8, 16, 32, 48, 64];
+/** How far past its home, as a share of the home's width, a centre may walk before it moves out. */
+const HYSTERESIS = 1 / 32;
+export const HOME_REACH = 0.5 + HYSTERESIS;
+/** The filter divides a cell, or this many homes if that is less, into this many steps. */
+const FILTER_HOMES = 8;
+const FILTER_STEPS = 2 ** 13;
+/** Covers a new chunk of headers. */
+const HEADER_WORDS = 512;
+const KEPT_HEADERS = 256;
+
+function capacityFor(count: number): number {
+  let index = 0;
+  while (index < PAGE_CAPACITIES.length - 1 && PAGE_CAPACITIES[index] < count) index++;
+  return PAGE_CAPACITIES[index];
+}
+
+export function pageWords(table: Archetype, capacity: number): number {
+  return Math.ceil((table.laneBytes * capacity) / 4);
+}
+
+export class Clusters {
+  pager: Pager | undefined = undefined;
+  private readonly arena: Arena;
+  private readonly heap: Heap;
+  private readonly clock: Clock;
+  private readonly grid: Grid;
+  private readonly index: ClusterIndex;
+  private readonly cell = new Int32Array(3);
+  private readonly point = new Float64Array(3);
+
+  constructor(arena: Arena, heap: Heap, clock: Clock, grid: Grid, index: ClusterIndex) {
+    this.arena = arena;
+    this.heap = heap;
+    this.clock = clock;
+    this.grid = grid;
+    this.index = index;
+  }
+
+  /** A copy of the table's list. */
+  list(table: Archetype): Int32Array {
+    this.clock.settleWrites();
+    const { i32 } = this.arena;
+    const list = i32[table.record + TableRecord.clusterList];
+    return i32.slice(list, list + i32[table.record + TableRecord.clusterCount]);
+  }
+
+  /**
+   * An empty cluster whose home is the part of `place`'s partition that holds its spot, halved `depths` times along
+   * each axis. Throws OUT_OF_MEMORY before it changes anything.
+   */
+  create(table: Archetype, place: Place, depths: Int32Array, expectedCount: number): number {
+    const capacity = capacityFor(expectedCount);
+    this.reserveListEntry(table);
+    this.grid.reserve();
+    this.heap.require(pageWords(table, capacity) + HEADER_WORDS + INSERT_WORDS);
+    const cluster = this.heap.takePooled(Global.freeHeaders, Cluster.words, Cluster.listPosition);
+    const page = this.heap.allocate(pageWords(table, capacity));
+
+    const { i32 } = this.arena;
+    // A header may still be in the upkeep queue from its last life.
+    const queued = i32[cluster + Cluster.flags] & Flag.queued;
+    if (i32[Global.spareHeaders] > 0) i32[Global.spareHeaders]--;
+    for (let word = 0; word < Cluster.words; word++) if (word !== Cluster.nextQueued) i32[cluster + word] = 0;
+    i32[cluster + Cluster.page] = page;
+    i32[cluster + Cluster.capacity] = capacity;
+    i32[cluster + Cluster.table] = table.ordinal;
+    i32[cluster + Cluster.flags] = table.shape | place.flags | queued;
+    i32[cluster + Cluster.categoryIntersection] = -1;
+    const position = i32[table.record + TableRecord.clusterCount]++;
+    i32[cluster + Cluster.listPosition] = position;
+    i32[i32[table.record + TableRecord.clusterList] + position] = cluster;
+    i32[Global.clusterCount]++;
+    if (place.flags !== 0) i32[Global.oversizedClusterCount]++;
+
+    this.setHome(table, cluster, place, depths);
+    this.index.insert(cluster, this.cell, this.point);
+    if (place.flags === 0) this.grid.include(2, place.key[2]);
+    return cluster;
+  }
+
+  /** The header keeps reading as an empty cluster. */
+  destroy(table: Archetype, cluster: number): void {
+    const { i32 } = this.arena;
+    this.index.remove(cluster);
+    const list = i32[table.record + TableRecord.clusterList];
+    const last = i32[list + --i32[table.record + TableRecord.clusterCount]];
+    i32[last + Cluster.listPosition] = i32[cluster + Cluster.listPosition];
+    i32[list + i32[last + Cluster.listPosition]] = last;
+    i32[Global.clusterCount]--;
+    if (i32[cluster + Cluster.flags] & Flag.oversized) i32[Global.oversizedClusterCount]--;
+    this.heap.free(i32[cluster + Cluster.page], pageWords(table, i32[cluster + Cluster.capacity]));
+    if (this.pager === undefined) this.recycle(cluster);
+    else this.pager.destroyed(cluster);
+  }
+
+  /** Lets a new cluster have the header of a destroyed one. */
+  recycle(cluster: number): void {
+    this.heap.returnPooled(Global.freeHeaders, cluster, Cluster.listPosition);
+    this.arena.i32[Global.spareHeaders]++;
+  }
+
+  /** Gives free headers back to the heap. Only a tick may, since it ends every walk that could still read one. */
+  releaseSpareHeaders(): void {
+    const { i32 } = this.arena;
+    if (i32[Global.spareHeaders] < KEPT_HEADERS) return;
+    let header = i32[Global.freeHeaders];
+    i32[Global.freeHeaders] = i32[Global.spareHeaders] = 0;
+    while (header !== 0) {
+      const next = i32[header + Cluster.listPosition];
+      if (i32[header + Cluster.flags] & Flag.queued)
+        this.heap.returnPooled(Global.freeHeaders, header, Cluster.listPosition);
+      else this.heap.free(header, Cluster.words);
+      header = next;
+    }
+  }
+
+  /** Makes the page hold at least `count` lanes. Throws OUT_OF_MEMORY before it changes anything. */
+  grow(table: Archetype, cluster: number, count: number): void {
+    const capacity = capacityFor(count);
+    const page = this.heap.allocate(pageWords(table, capacity));
+    const { i32, kernels } = this.arena;
+    const oldCapacity = i32[cluster + Cluster.capacity];
+    const { doubles, words, halves, bytes } = table.widthCounts;
+    kernels.copyPage(cluster, page, capacity, doubles, words, halves, bytes);
+    this.heap.free(i32[cluster + Cluster.page], pageWords(table, oldCapacity));
+    i32[cluster + Cluster.page] = page;
+    i32[cluster + Cluster.capacity] = capacity;
+  }
+
+  /** Stores `arena.body` in a lane. */
+  placeBody(cluster: number, lane: number): void {
+    if (this.arena.kernels.placeBody(cluster, lane) !== 0) this.index.changed(cluster);
+  }
+
+  /** Makes the box tight again. `staleColumns` has a bit for each geometry column that was written in bulk. */
+  refit(cluster: number, staleColumns: number): void {
+    this.arena.kernels.refit(cluster, staleColumns);
+    this.arena.i32[cluster + Cluster.wear] = 0;
+    this.index.changed(cluster);
+  }
+
+  addCategory(cluster: number, category: number): void {
+    const { i32 } = this.arena;
+    i32[cluster + Cluster.categoryIntersection] &= category;
+    const union = i32[cluster + Cluster.categoryUnion] | category;
+    if (union !== i32[cluster + Cluster.categoryUnion]) this.setCategoryUnion(cluster, union);
+  }
+
+  recountCategories(cluster: number): void {
+    const { i32 } = this.arena;
+    const categories = wordColumn(i32, cluster, Lane.category);
+    let union = 0;
+    let intersection = -1;
+    forEachLane(i32, cluster, (lane) => {
+      union |= i32[categories + lane];
+      intersection &= i32[categories + lane];
+    });
+    i32[cluster + Cluster.categoryIntersection] = intersection;
+    this.setCategoryUnion(cluster, union);
+  }
+
+  private setCategoryUnion(cluster: number, union: number): void {
+    const { i32 } = this.arena;
+    i32[cluster + Cluster.categoryUnion] = union;
+    i32[slotWord(i32, i32[cluster + Cluster.indexSlot], BlockColumn.categories)] = union;
+    this.index.changed(cluster);
+  }
+
+  /** Also leaves the spot's cell and position in `cell` and `point`. */
+  private setHome(table: Archetype, cluster: number, place: Place, depths: Int32Array): void {
+    const { f32, f64, cellSize, latticeStep } = this.arena;
+    let widestHome = 0;
+    let widestPartition = 1;
+    this.cell[2] = 0;
+    this.point[2] = 0;
+    for (let axis = 0; axis < table.axes; axis++) {
+      const partition = place.widthCells(axis);
+      const share = 1 / (1 << depths[axis]);
+      const middle = place.key[axis] + ((place.spot[axis] >> (SPOT_BITS - depths[axis])) + 0.5) * share;
+      const origin = middle * partition * cellSize;
+      f64[(cluster + Cluster.origin) / 2 + axis] = table.isF32 ? snapToLattice(origin, latticeStep) : origin;
+      const reach = Math.min(share * HOME_REACH, LAST_HOME_CELLS - Math.abs(middle));
+      f32[cluster + Cluster.homeReach + axis] = place.flags === 0 ? reach : -1;
+      widestHome = Math.max(widestHome, share * partition);
+      widestPartition = Math.max(widestPartition, partition);
+      this.point[axis] = (place.key[axis] + place.spot[axis] / SPOTS) * partition;
+      this.cell[axis] = Math.floor(this.point[axis]);
+    }
+    const filterCells =
+      place.flags === 0 ? Math.min(widestHome * FILTER_HOMES, 1) : Math.max(widestPartition, FILTER_HOMES);
+    f32[cluster + Cluster.stepsPerCell] = FILTER_STEPS / filterCells;
+  }
+
+  private reserveListEntry(table: Archetype): void {
+    const count = this.arena.i32[table.record + TableRecord.clusterCount];
+    if (count < this.arena.i32[table.record + TableRecord.listCapacity]) return;
+    const capacity = Math.max(count * 2, 16);
+    const list = this.heap.allocate(capacity);
+    const { i32 } = this.arena;
+    const oldList = i32[table.record + TableRecord.clusterList];
+    i32.copyWithin(list, oldList, oldList + count);
+    if (count > 0) this.heap.free(oldList, count);
+    i32[table.record + TableRecord.clusterList] = list;
+    i32[table.record + TableRecord.listCapacity] = capacity;
+  }
+}

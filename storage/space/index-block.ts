@@ -1,0 +1,78 @@
+// Reading and writing one block of a cluster index. A slot names one entry of one block.
+
+import { Block, BlockColumn, Cluster, IndexSlot } from '../layout.js';
+import type { Arena } from '../memory/arena.js';
+
+export function slotOf(block: number, entry: number): number {
+  return (block << IndexSlot.blockShift) | entry;
+}
+
+export function blockAt(slot: number): number {
+  return (slot & ~IndexSlot.entryMask) >> IndexSlot.blockShift;
+}
+
+export function entryAt(slot: number): number {
+  return slot & IndexSlot.entryMask;
+}
+
+export function blockWords(capacity: number): number {
+  return Block.columns + BlockColumn.count * capacity;
+}
+
+/** The address of one value of an entry. */
+export function slotWord(i32: Int32Array, slot: number, column: number): number {
+  const block = blockAt(slot);
+  return block + Block.columns + column * i32[block + Block.capacity] + entryAt(slot);
+}
+
+export function childAt(i32: Int32Array, slot: number): number {
+  return i32[slotWord(i32, slot, BlockColumn.child)];
+}
+
+/** One side of an entry's box, in world units. */
+export function worldSide(arena: Arena, slot: number, side: BlockColumn.min | BlockColumn.max, axis: number): number {
+  const { i32, cellSize } = arena;
+  return i32[blockAt(slot) + Block.cell + axis] * cellSize + arena.f32[slotWord(i32, slot, side + axis)] * cellSize;
+}
+
+/** Puts a child in an entry, and tells the child. */
+export function adopt(i32: Int32Array, slot: number, child: number): void {
+  i32[slotWord(i32, slot, BlockColumn.child)] = child;
+  i32[child + (i32[blockAt(slot) + Block.height] === 0 ? Cluster.indexSlot : Block.parentSlot)] = slot;
+}
+
+export function moveEntry(i32: Int32Array, from: number, to: number): void {
+  for (let column = 0; column < BlockColumn.child; column++)
+    i32[slotWord(i32, to, column)] = i32[slotWord(i32, from, column)];
+  adopt(i32, to, childAt(i32, from));
+}
+
+/** Widens the entry `outer` to hold the entry `inner`. True if it grew. */
+export function absorb(arena: Arena, outer: number, inner: number): boolean {
+  const { i32, f32 } = arena;
+  const outerStride = i32[blockAt(outer) + Block.capacity];
+  const innerStride = i32[blockAt(inner) + Block.capacity];
+  let to = slotWord(i32, outer, 0);
+  let from = slotWord(i32, inner, 0);
+  let grew = false;
+  for (let column = 0; column < BlockColumn.child; column++, to += outerStride, from += innerStride) {
+    if (column >= BlockColumn.categories) {
+      grew ||= (i32[from] & ~i32[to]) !== 0;
+      i32[to] |= i32[from];
+    } else if (column < BlockColumn.max ? f32[from] < f32[to] : f32[from] > f32[to]) {
+      f32[to] = f32[from];
+      grew = true;
+    }
+  }
+  return grew;
+}
+
+/** Makes the entry above a block exactly the union of the block's entries. */
+export function enclose(arena: Arena, block: number): void {
+  const { i32 } = arena;
+  const parent = i32[block + Block.parentSlot];
+  for (let column = 0; column < BlockColumn.child; column++) {
+    i32[slotWord(i32, parent, column)] = i32[slotWord(i32, slotOf(block, 0), column)];
+  }
+  for (let entry = 1; entry < i32[block + Block.count]; entry++) absorb(arena, parent, slotOf(block, entry));
+}

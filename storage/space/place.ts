@@ -1,0 +1,92 @@
+// Where a body belongs: a partition, which is one table's share of one cell, and a spot within it.
+//
+// A body that reaches more than half a cell from its centre is oversized. Its partition is a cell stretched along each
+// axis to suit its size, so that long walls are filed with parallel walls and giants with giants.
+
+import type { Archetype } from '../archetype.js';
+import { centerOf, halfExtentOf, MAX_CELLS } from '../geometry.js';
+import { Cluster, Flag } from '../layout.js';
+import type { Arena } from '../memory/arena.js';
+import type { KeyMap } from '../memory/key-map.js';
+import { originOf } from '../page.js';
+
+/** A spot divides its partition this finely along each axis. */
+export const SPOT_BITS = 16;
+export const SPOTS = 2 ** SPOT_BITS;
+export const MAX_HALF_EXTENT_CELLS = 0.5;
+const LEVEL_BITS = 5;
+const MAX_LEVEL = 30;
+
+/** The spot of a coordinate that is given in partition widths. */
+function spotWithin(widths: number): number {
+  return Math.floor(widths * SPOTS) & (SPOTS - 1);
+}
+
+export class Place {
+  /** The partition's coordinates, in its own widths. */
+  readonly key = new Int32Array(3);
+  readonly spot = new Int32Array(3);
+  /** 0, or `Flag.oversized` with the size class. */
+  flags = 0;
+  private readonly arena: Arena;
+
+  constructor(arena: Arena) {
+    this.arena = arena;
+  }
+
+  locateBody(table: Archetype, body: Float64Array): void {
+    this.flags = 0;
+    this.locateAlong(table, body, 0);
+    this.locateAlong(table, body, 1);
+    if (table.axes === 3) this.locateAlong(table, body, 2);
+    else this.key[2] = this.spot[2] = 0;
+  }
+
+  /** The place of the cluster's origin, which leads back to its leaf. */
+  locateCluster(cluster: number): void {
+    const { arena } = this;
+    this.flags = arena.i32[cluster + Cluster.flags] & (Flag.oversized | (-1 << Flag.levelsShift));
+    for (let axis = 0; axis < 3; axis++) {
+      this.setCoordinate(axis, (originOf(arena, cluster, axis) * arena.cellsPerUnit) / this.widthCells(axis));
+    }
+  }
+
+  /** The partition's width along an axis. */
+  widthCells(axis: number): number {
+    return 1 << ((this.flags >> (Flag.levelsShift + axis * LEVEL_BITS)) & (2 ** LEVEL_BITS - 1));
+  }
+
+  partitionsOf(table: Archetype): KeyMap {
+    return this.flags === 0 ? table.gridPartitions : table.oversizedPartitions;
+  }
+
+  /** The third word of the partition's key. Two size classes that collide merely share clusters. */
+  get layerKey(): number {
+    return this.key[2] ^ Math.imul(this.flags >> Flag.levelsShift, 0x2545f491);
+  }
+
+  private locateAlong(table: Archetype, body: Float64Array, axis: number): void {
+    const { cellsPerUnit } = this.arena;
+    const reach = halfExtentOf(table, body, axis) * cellsPerUnit;
+    const cells = centerOf(table, body, axis) * cellsPerUnit;
+    this.setCoordinate(axis, reach > MAX_HALF_EXTENT_CELLS ? cells / this.stretch(table, axis, reach) : cells);
+  }
+
+  /** Marks the body as oversized, and returns its partition's width along the axis. */
+  private stretch(table: Archetype, axis: number, reachCells: number): number {
+    this.flags |= Flag.oversized;
+    // f32 geometry must stay near its cluster's origin.
+    if (table.isF32) return 1;
+    const bits = 32 - Math.clz32(Math.min(reachCells, 2 ** MAX_LEVEL));
+    const level = Math.min((bits + 4) & ~1, MAX_LEVEL);
+    this.flags |= level << (Flag.levelsShift + axis * LEVEL_BITS);
+    return 1 << level;
+  }
+
+  private setCoordinate(axis: number, widths: number): void {
+    // Hysteresis, and the inclusive limit, let a centre lie just past the last cell.
+    const clamped = widths < -MAX_CELLS ? -MAX_CELLS : widths >= MAX_CELLS ? MAX_CELLS - 1 / SPOTS : widths;
+    this.key[axis] = Math.floor(clamped);
+    this.spot[axis] = spotWithin(clamped);
+  }
+}

@@ -1,0 +1,140 @@
+// What `tick()` does to the layout: empties retired clusters, merges sparse ones, brings strays home and tightens
+// boxes. Work is counted in entities, never in time, so the layout is the same on every machine.
+
+import type { Archetype } from '../archetype.js';
+import { isOutOfMemory } from '../errors.js';
+import { Global } from '../globals.js';
+import { nextLane } from '../lanes.js';
+import { Cluster, Flag, Limit } from '../layout.js';
+import { entityCount, isEmpty, readBody } from '../page.js';
+import { Placed, Scratch } from '../scratch.js';
+import type { Store } from '../store.js';
+import { claimLane, isRoomy, relocate, SPARSE_COUNT } from '../writes/migration.js';
+
+/** What a tick may do even when nothing was written. */
+const BASE_BUDGET = 1024;
+/** What each waiting cluster adds, so that a backlog of any size clears in a few dozen ticks. */
+const BACKLOG_WORK = 4;
+/** Looking at an entity costs this much of moving it. */
+const LOOK_COST = 1 / 8;
+/** Ends a tick under an infinite budget too, however the repairs beget each other. */
+const MAX_PASSES = 64;
+const USUAL_CANDIDATES_PER_HIT = 3;
+const MAX_URGENCY = 4;
+
+export class Upkeep {
+  private readonly store: Store;
+  private readonly setting: number | 'adaptive' | undefined;
+  /** The query tallies at the last adaptive tick. A restore sets them, so that the next tick does what it first did. */
+  candidatesBefore = 0;
+  hitsBefore = 0;
+
+  constructor(store: Store, setting: number | 'adaptive' | undefined) {
+    this.store = store;
+    this.setting = setting;
+  }
+
+  run(): void {
+    const { store, setting } = this;
+    const { f64 } = store.arena;
+    store.beginWrite();
+    store.clock.reshuffledAt = store.clock.now;
+    const earned = BASE_BUDGET + store.repairQueue.length * BACKLOG_WORK + f64[Global.earnedRepair / 2];
+    f64[Global.earnedRepair / 2] = 0;
+    repairWithin(store, setting === 'adaptive' ? earned * this.takeUrgency() : (setting ?? earned));
+    store.trim();
+    this.releaseMemory();
+  }
+
+  private releaseMemory(): void {
+    const { store } = this;
+    store.clusters.releaseSpareHeaders();
+    try {
+      store.grid.shrink();
+      store.directory.shrink();
+      for (const table of store.tables) {
+        table.gridPartitions.shrink();
+        table.oversizedPartitions.shrink();
+      }
+    } catch (error) {
+      if (!isOutOfMemory(error)) throw error;
+    }
+  }
+
+  /** How much worse than usual the queries since the last tick found the layout. */
+  private takeUrgency(): number {
+    const { scratchF64 } = this.store.arena;
+    const candidates = scratchF64[Scratch.candidates / 2] - this.candidatesBefore;
+    const hits = scratchF64[Scratch.hits / 2] - this.hitsBefore;
+    this.candidatesBefore += candidates;
+    this.hitsBefore += hits;
+    const urgency = candidates / Math.max(hits, 1) / USUAL_CANDIDATES_PER_HIT;
+    return Math.min(Math.max(urgency, 1 / MAX_URGENCY), MAX_URGENCY);
+  }
+}
+
+function repairWithin(store: Store, budget: number): void {
+  const { repairQueue } = store;
+  const postponed: number[] = [];
+  let left = budget;
+  for (let visits = (repairQueue.length + 1) * MAX_PASSES; left > 0 && repairQueue.length > 0 && visits > 0; visits--) {
+    const cluster = repairQueue.take();
+    const { i32 } = store.arena;
+    if (isEmpty(i32, cluster) || i32[cluster + Cluster.flags] & Flag.unloaded) continue;
+    const flags = i32[cluster + Cluster.flags];
+    i32[cluster + Cluster.flags] &= ~Flag.updatedThisTick;
+    // A cluster that is still being updated will send its strays home by itself.
+    if (flags & Flag.updatedThisTick && !(flags & Flag.retired)) {
+      postponed.push(cluster);
+      continue;
+    }
+    try {
+      left -= repair(store, store.tableOf(cluster), cluster, left);
+    } catch (error) {
+      // The layout is merely untidy, and can wait for memory.
+      if (!isOutOfMemory(error)) throw error;
+      postponed.push(cluster);
+      break;
+    }
+  }
+  for (const cluster of postponed) repairQueue.add(cluster);
+}
+
+/** Returns the work done. */
+function repair(store: Store, table: Archetype, cluster: number, budget: number): number {
+  const { arena, filing } = store;
+  const count = entityCount(arena.i32, cluster);
+  if (!(arena.i32[cluster + Cluster.flags] & Flag.retired) && count <= SPARSE_COUNT) {
+    const isTooLarge = isRoomy(count, arena.i32[cluster + Cluster.capacity]) && filing.hasGrown(table, cluster);
+    if (!filing.merge(table, cluster) && isTooLarge) filing.unlink(table, cluster);
+  }
+  const flags = arena.i32[cluster + Cluster.flags];
+  const empties = (flags & Flag.retired) !== 0 && (!(flags & Flag.overflow) || count <= SPARSE_COUNT);
+  const moved = empties || flags & Flag.hasStrays ? moveOut(store, table, cluster, empties, budget) : 0;
+  if (!isEmpty(arena.i32, cluster)) {
+    if (moved >= budget) store.repairQueue.add(cluster);
+    else arena.i32[cluster + Cluster.flags] &= ~Flag.hasStrays;
+    store.clusters.refit(cluster, 0);
+    store.clusters.recountCategories(cluster);
+    store.index.tighten(cluster);
+  }
+  return moved + count * LOOK_COST;
+}
+
+/** Files the cluster's entities again: all of them, or those away from home. Returns how many moved. */
+function moveOut(store: Store, table: Archetype, cluster: number, all: boolean, budget: number): number {
+  const { arena } = store;
+  const low = arena.i32[cluster + Cluster.occupancyLow];
+  const high = arena.i32[cluster + Cluster.occupancyHigh];
+  let moved = 0;
+  for (let lane = nextLane(low, high, 0); lane < Limit.lanes && moved < budget; lane = nextLane(low, high, lane + 1)) {
+    readBody(arena, table, cluster, lane, arena.body);
+    if (!all && !(arena.kernels.compareBody(cluster, lane) & Placed.away)) continue;
+    const destination = claimLane(store, table, cluster);
+    if (destination === 0) continue;
+    relocate(store, table, cluster, lane, destination);
+    arena.f64[Global.repairedEntities / 2]++;
+    moved++;
+  }
+  return moved;
+}

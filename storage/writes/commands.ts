@@ -1,0 +1,247 @@
+// Writes that are checked now and applied later, in order.
+
+import type { Archetype } from '../archetype.js';
+import { fail, isOutOfMemory } from '../errors.js';
+import { checkBody, checkPoint, checkTarget } from '../geometry.js';
+import { Global } from '../globals.js';
+import { clusterAt, laneAt } from '../lanes.js';
+import { readBody } from '../page.js';
+import type { Store } from '../store.js';
+import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
+import type { Values } from './row.js';
+
+export type { Command };
+
+/** Later changes to the caller's object or bytes must not reach the queue. */
+function copyValues(values: Values): Record<string, unknown> {
+  const copy: Record<string, unknown> = {};
+  for (const name in values) {
+    const value = values[name];
+    copy[name] = value instanceof Uint8Array ? new Uint8Array(value) : value;
+  }
+  return copy;
+}
+
+export class CommandQueue {
+  private readonly store: Store;
+  private commands: Command[] = [];
+  /** The last queued spawn or despawn of each id. */
+  private readonly fates = new Map<number, Command>();
+  /** Each id's moves and sets since its fate, among the first `indexedCount` commands. Made only when a box needs it. */
+  private readonly edits = new Map<number, Command[]>();
+  private indexedCount = 0;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  get length(): number {
+    return this.commands.length;
+  }
+
+  spawn(table: Archetype, values: Values): number {
+    if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
+    const { arena, row, directory } = this.store;
+    row.stageAll(table, values);
+    row.completeBody(table);
+    checkBody(arena, table, row.numbers);
+    const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
+    if (this.tableOf(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
+    this.retireId(id);
+    const copy = copyValues(values);
+    copy.id = id;
+    this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy });
+    return id;
+  }
+
+  move(id: number, x: number, y: number, z: number | undefined): void {
+    const table = this.tableOf(id);
+    if (table === undefined) checkPoint('commands.move', x, y, z);
+    else {
+      if (!this.store.pendingMoves.isSafe(x, y, z)) this.checkMove(id, table, x, y, z);
+      this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
+    }
+  }
+
+  set(id: number, values: Values, expected?: Archetype): void {
+    const { row } = this.store;
+    const table = this.tableOf(id);
+    if (table === undefined) return;
+    if (expected !== undefined && table !== expected)
+      fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
+    row.stageAll(table, values);
+    row.checkIdIs(id);
+    if (row.givenGeometry !== 0) this.checkRowBody(id, table);
+    this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copyValues(values) });
+  }
+
+  despawn(id: number): void {
+    if (this.tableOf(id) !== undefined) this.push({ op: 'despawn', id, aliveAt: this.aliveAt(id) });
+  }
+
+  /**
+   * A command that the world has since made invalid throws and is dropped; one that lacks memory throws and stays.
+   * Either way the commands after it stay queued.
+   */
+  flush(): void {
+    this.store.beginWrite();
+    let done = 0;
+    try {
+      for (; done < this.commands.length; done++) apply(this.store, this.commands[done]);
+    } catch (error) {
+      if (!isOutOfMemory(error)) this.dropFollowers(done++);
+      throw error;
+    } finally {
+      if (done > 0) this.replace(this.commands.slice(done));
+    }
+  }
+
+  /** Queues the commands of several `TicketQueue`s, all or none, and gives each ticket an id. */
+  adopt(lists: readonly (readonly Command[])[]): void {
+    const { length } = this;
+    const { nextId } = this.store.directory;
+    try {
+      for (const list of lists) {
+        const ids = new Map<number, number>();
+        for (const command of list) this.requeue(command, ids);
+      }
+    } catch (error) {
+      this.truncate(length);
+      this.store.arena.f64[Global.nextId / 2] = nextId;
+      throw error;
+    }
+  }
+
+  truncate(length: number): void {
+    if (length < this.commands.length) this.replace(this.commands.slice(0, length));
+  }
+
+  /** Commands never change, so the two lists can share them. */
+  copyTo(list: Command[]): void {
+    for (let index = 0; index < this.commands.length; index++) list[index] = this.commands[index];
+    list.length = this.commands.length;
+  }
+
+  replace(commands: readonly Command[]): void {
+    if (commands.length === 0 && this.commands.length === 0) return;
+    this.commands = [];
+    this.fates.clear();
+    this.edits.clear();
+    this.indexedCount = 0;
+    this.store.clock.commandsSince = Infinity;
+    for (const command of commands) this.push(command);
+  }
+
+  protected nextId(): number {
+    return this.store.directory.offer(1);
+  }
+
+  protected retireId(id: number): void {
+    this.store.directory.retireId(id);
+  }
+
+  /** The command is checked again, since one from another thread may have despawned its entity, or replaced it. */
+  private requeue(command: Command, idsByTicket: Map<number, number>): void {
+    const id = command.id > 0 ? command.id : idsByTicket.get(command.id);
+    if (command.op === 'spawn') {
+      idsByTicket.set(command.id, this.spawn(this.store.tables[command.table], { ...command.values, id }));
+    } else if (id === undefined || (command.aliveAt !== QUEUED_SPAWN && this.fateOf(id) !== undefined)) return;
+    else if (command.op === 'despawn') this.despawn(id);
+    else if (command.op === 'move') this.move(id, command.x, command.y, command.z);
+    else this.set(id, { ...command.values, id });
+  }
+
+  private push(command: Command): void {
+    const { clock } = this.store;
+    this.commands.push(command);
+    if (command.aliveAt !== QUEUED_SPAWN) clock.commandsSince = Math.min(clock.commandsSince, command.aliveAt);
+    if (command.op === 'spawn' || command.op === 'despawn') this.fates.set(command.id, command);
+  }
+
+  /** A queued despawn says nothing of a later entity with the same id. */
+  private fateOf(id: number): Command | undefined {
+    const fate = this.fates.size === 0 ? undefined : this.fates.get(id);
+    return fate === undefined || fate.aliveAt === QUEUED_SPAWN || locate(this.store, fate) !== 0 ? fate : undefined;
+  }
+
+  private aliveAt(id: number): number {
+    return this.fateOf(id) === undefined ? this.store.clock.read() : QUEUED_SPAWN;
+  }
+
+  /** The commands for an entity whose spawn failed must not reach the one that took its id. */
+  private dropFollowers(failedAt: number): void {
+    const { op, id } = this.commands[failedAt];
+    let isItsLife = op === 'spawn';
+    this.commands = this.commands.filter((command, index) => {
+      if (index <= failedAt || command.id !== id) return true;
+      isItsLife &&= command.op !== 'spawn' && command.aliveAt === QUEUED_SPAWN;
+      return !isItsLife;
+    });
+  }
+
+  /** The table that an id will have once the queue has run. Every command asks. */
+  private tableOf(id: number): Archetype | undefined {
+    const { store } = this;
+    store.pager?.beforeQueueing();
+    const fate = this.fateOf(id);
+    if (fate?.op === 'spawn') return store.tables[fate.table];
+    const location = fate === undefined ? store.directory.find(id) : 0;
+    return location === 0 ? undefined : store.tableOf(clusterAt(location));
+  }
+
+  /** Leaves in `arena.body` the body of a live entity, or the one that it is to be spawned with. */
+  private loadBody(id: number, table: Archetype): void {
+    const { arena, directory } = this.store;
+    const fate = this.fateOf(id);
+    if (fate?.op === 'spawn') {
+      for (const { name, index } of table.geometry) arena.body[index] = (fate.values[name] as number) ?? 0;
+    } else {
+      const location = directory.find(id);
+      readBody(arena, table, clusterAt(location), laneAt(location), arena.body);
+    }
+  }
+
+  private checkMove(id: number, table: Archetype, x: number, y: number, z: number | undefined): void {
+    const { arena } = this.store;
+    checkTarget(table, x, y, z);
+    this.loadBody(id, table);
+    arena.kernels.centerBody(table.shape, x, y, z ?? Number.NaN);
+    checkBody(arena, table, arena.body);
+  }
+
+  private checkRowBody(id: number, table: Archetype): void {
+    const { arena, row } = this.store;
+    this.loadBody(id, table);
+    if (table.isBox && row.givenGeometry !== (1 << table.geometryCount) - 1) this.replayEdits(id, table);
+    row.overlay(table, arena.body);
+    checkBody(arena, table, arena.body);
+  }
+
+  /** Brings `arena.body` to where the queue will leave it: one side of a box is valid only against the other. */
+  private replayEdits(id: number, table: Archetype): void {
+    const { arena } = this.store;
+    for (; this.indexedCount < this.commands.length; this.indexedCount++) {
+      const command = this.commands[this.indexedCount];
+      if (command.op === 'spawn' || command.op === 'despawn') this.edits.delete(command.id);
+      else if (!this.edits.get(command.id)?.push(command)) this.edits.set(command.id, [command]);
+    }
+    for (const edit of this.edits.get(id) ?? []) {
+      if (edit.aliveAt !== QUEUED_SPAWN && locate(this.store, edit) === 0) continue;
+      if (edit.op === 'move') arena.kernels.centerBody(table.shape, edit.x, edit.y, edit.z ?? Number.NaN);
+      if (edit.op !== 'set') continue;
+      for (const { name, index } of table.geometry)
+        arena.body[index] = (edit.values[name] as number) ?? arena.body[index];
+    }
+  }
+}
+
+/** A worker's queue. Ids from the counter would depend on timing, so a spawn gets a negative ticket instead. */
+export class TicketQueue extends CommandQueue {
+  private lastTicket = 0;
+
+  protected override nextId(): number {
+    return --this.lastTicket;
+  }
+
+  protected override retireId(): void {}
+}

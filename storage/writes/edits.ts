@@ -1,0 +1,115 @@
+// Changing one entity's values. A write checks and claims all that it needs before it writes anything.
+
+import { type Archetype, Kind } from '../archetype.js';
+import { checkBody } from '../geometry.js';
+import { clusterAt, laneAt } from '../lanes.js';
+import { Cluster, Lane } from '../layout.js';
+import { readBody, readNumber, wordColumn, writeNumber } from '../page.js';
+import { Placed } from '../scratch.js';
+import { WEAR_PER_LANE } from '../space/cluster-index.js';
+import type { Store } from '../store.js';
+import { claimLane, releaseClaim, relocate } from './migration.js';
+import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
+
+/** Repair work that a write earns. */
+const WRITE_WORK = 1;
+
+/** Leaves the body that an entity would have there in `arena.body`, and returns its `Placed` bits. A z of NaN stays. */
+export function stageMove({ arena }: Store, location: number, x: number, y: number, z: number): number {
+  const { body } = arena;
+  body[0] = x;
+  body[1] = y;
+  body[2] = z;
+  return arena.kernels.stageMove(clusterAt(location), laneAt(location));
+}
+
+/** `stageMove`, which refuses a bad body. */
+export function stageCheckedMove(store: Store, location: number, x: number, y: number, z: number): number {
+  const placed = stageMove(store, location, x, y, z);
+  checkBody(store.arena, store.tableOf(clusterAt(location)), store.arena.body);
+  return placed;
+}
+
+/** Writes `store.row` to the entity at a location. */
+export function set(store: Store, table: Archetype, id: number, location: number): void {
+  const { arena, row } = store;
+  store.beginWrite();
+  row.checkIdIs(id);
+  const cluster = clusterAt(location);
+  const lane = laneAt(location);
+  let placed = 0;
+  let destination = 0;
+  if (row.givenGeometry !== 0) {
+    readBody(arena, table, cluster, lane, arena.body);
+    row.overlay(table, arena.body);
+    checkBody(arena, table, arena.body);
+    placed = arena.kernels.compareBody(cluster, lane);
+    destination = claimIfAway(store, table, location, placed);
+  }
+  if (row.hasBlobs) {
+    try {
+      dropUnchangedBlobs(store, table, cluster, lane);
+      storeBlobs(store, table);
+    } catch (error) {
+      if (destination !== 0) releaseClaim(store, table, destination);
+      throw error;
+    }
+  }
+
+  for (let index = 0; index < row.givenCount; index++) {
+    const column = table.columns[row.given[index]];
+    const before = readNumber(arena, cluster, lane, column);
+    const after = row.numbers[column.index];
+    if (Object.is(before, after)) continue;
+    writeNumber(arena, cluster, lane, column, after);
+    store.changes.markLane(cluster, lane);
+    if (column.stampOffset !== 0) stampLane(store, cluster, lane, column.stampOffset);
+    if (column.kind >= Kind.string) store.blobs.free(before);
+    if (column.kind === Kind.category) {
+      store.clusters.addCategory(cluster, after);
+      wear(store, cluster);
+    }
+  }
+  commitBody(store, table, location, placed, destination);
+}
+
+/**
+ * Claims a lane for `arena.body` if it may not stay in its cluster, and otherwise returns 0. An entity whose body
+ * stays the same keeps its lane, wherever that is, or a walk could miss it. Throws OUT_OF_MEMORY.
+ */
+export function claimIfAway(store: Store, table: Archetype, location: number, placed: number): number {
+  return placed & Placed.away && placed & Placed.columns ? claimLane(store, table, clusterAt(location)) : 0;
+}
+
+/** Gives an entity the body in `arena.body`, in its own lane or in the one claimed for it. */
+export function commitBody(store: Store, table: Archetype, location: number, placed: number, claim: number): void {
+  if (!(placed & Placed.columns)) return;
+  const cluster = clusterAt(location);
+  const lane = laneAt(location);
+  noteMove(store, cluster, lane, placed);
+  if (claim !== 0) relocate(store, table, cluster, lane, claim);
+  else store.clusters.placeBody(cluster, lane);
+}
+
+export function noteMove(store: Store, cluster: number, lane: number, placed: number): void {
+  store.changes.markLane(cluster, lane);
+  wear(store, cluster);
+  if (store.stampsParts) stampParts(store, cluster, lane, placed);
+}
+
+function stampParts(store: Store, cluster: number, lane: number, placed: number): void {
+  if (placed & Placed.moved) stampLane(store, cluster, lane, Lane.movedAt);
+  if (placed & Placed.resized) stampLane(store, cluster, lane, Lane.resizedAt);
+}
+
+export function stampLane(store: Store, cluster: number, lane: number, offset: number): void {
+  const { i32 } = store.arena;
+  i32[wordColumn(i32, cluster, offset) + lane] = store.clock.stamp;
+}
+
+/** Single writes only ever widen a box, so enough of them queue it for a refit. */
+export function wear(store: Store, cluster: number): void {
+  const { i32 } = store.arena;
+  store.repairQueue.earn(WRITE_WORK);
+  if (++i32[cluster + Cluster.wear] > i32[cluster + Cluster.capacity] * WEAR_PER_LANE) store.repairQueue.add(cluster);
+}

@@ -1,0 +1,36 @@
+// A write may wait only if it is sure to succeed later, so the memory that it could need is taken from the system now.
+
+import { Global, MapHeader } from '../globals.js';
+import { Limit } from '../layout.js';
+import { indexRunHeadroom, OVERREAD_WORDS, POOL_CHUNK_WORDS } from '../memory/heap.js';
+import { INSERT_WORDS } from '../space/cluster-index.js';
+import { TOP_LEVEL } from '../space/grid.js';
+import type { Store } from '../store.js';
+
+export const MAX_WAITING = 64;
+const MIN_WAITING = 16;
+/** A larger world lets more writes wait, while they need no more than this share of it. */
+const HEADROOM_SHARE = 1 / 8;
+/** A heap this small stays in the processor's cache. */
+const CACHED_WORDS = 2 ** 18;
+/** More than a map or a list takes for each of its entries while it grows. */
+const WORDS_PER_ENTRY = 32;
+/** A new cell with its pyramid, an index entry, a header, a branch of the filing tree and a block of ids. */
+const FILING_WORDS = (TOP_LEVEL + 5) * WORDS_PER_ENTRY + INSERT_WORDS + 3 * POOL_CHUNK_WORDS;
+
+/** How many moves or spawns may wait from now on. None may if a pager could save or evict what they write. */
+export function secureHeadroom({ arena, pager, widestLaneBytes }: Store): number {
+  if (pager !== undefined) return 0;
+  const { i32 } = arena;
+  const top = i32[Global.heapTop];
+  const wordsEach = FILING_WORDS + (widestLaneBytes * Limit.lanes) / 4;
+  const count = Math.min(Math.max(((top * HEADROOM_SHARE) / wordsEach) | 0, MIN_WAITING), MAX_WAITING);
+  const keys = i32[Global.cellMap + MapHeader.count] + i32[Global.directoryMap + MapHeader.count];
+  const growth = (keys + i32[Global.clusterCount]) * WORDS_PER_ENTRY + count * wordsEach;
+  return arena.growTo(top + growth + indexRunHeadroom(top + growth) + OVERREAD_WORDS) ? count : 0;
+}
+
+/** Whether fetching the memory of some writes ahead of them is quicker than not. */
+export function isWorthFetching({ arena }: Store, count: number): boolean {
+  return count > 1 && arena.i32[Global.heapTop] > CACHED_WORDS;
+}

@@ -1,0 +1,119 @@
+// A move waits on one cache miss after another, and is too long for the processor to start on the next meanwhile.
+// So moves are collected, and their memory is fetched all together before they are written in order.
+//
+// Only a move that cannot fail may wait. Nobody can tell that it did: whatever reads the clock, finds an id, counts
+// entities, lists clusters or begins another write first calls `Clock.settleWrites`, and the layout ends up the same.
+
+import type { Watcher } from '../clock.js';
+import { checkTarget, MAX_CELLS } from '../geometry.js';
+import { clusterAt, laneAt } from '../lanes.js';
+import { Region } from '../layout.js';
+import { Placed } from '../scratch.js';
+import type { Store } from '../store.js';
+import { claimIfAway, commitBody, noteMove, stageCheckedMove, stageMove } from './edits.js';
+import { isWorthFetching, secureHeadroom } from './headroom.js';
+import { outOfLine } from './out-of-line.js';
+import { MoveRecord } from './write-records.js';
+
+/** Rounding can carry the centre of a vast box up to three times as far out as its target. */
+const SAFE_CELLS = MAX_CELLS / 4;
+
+/** No batch is open while moves wait, so they borrow its columns. */
+export const enum MoveRecords {
+  first = Region.batchColumns,
+}
+
+export class PendingMoves implements Watcher {
+  private readonly store: Store;
+  /** Any body is valid with its centre this near the origin. */
+  private readonly safeDistance: number;
+  /** Where the next record goes, and where those that may wait end. */
+  private next: number = MoveRecords.first;
+  private end: number = MoveRecords.first;
+
+  constructor(store: Store) {
+    this.store = store;
+    this.safeDistance = store.arena.cellSize * SAFE_CELLS;
+  }
+
+  /** While it is, only moves are waiting, so the directory knows who is alive. */
+  get isOpen(): boolean {
+    return this.end !== MoveRecords.first;
+  }
+
+  /** Kept small and straight, so that V8 inlines all of it in the caller's loop and boxes no coordinate. */
+  move(id: number, x: number, y: number, z: number | undefined): void {
+    let entry = this.store.directory.liveEntry(id);
+    if (!this.isSafe(x, y, z) || entry === 0 || this.next >= this.end) entry = this.begin(id, x, y, z) | 0;
+    const { next } = this;
+    writeMoveRecord(this.store, next, entry, x, y, z);
+    this.next = (next + MoveRecord.words) | 0;
+    if (next === this.end) this.settleNow();
+  }
+
+  settle(): void {
+    const { store, next: end } = this;
+    this.next = this.end = MoveRecords.first;
+    const count = (end - MoveRecords.first) / MoveRecord.words;
+    if (isWorthFetching(store, count)) store.arena.kernels.fetchMoves(MoveRecords.first, end);
+    for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
+      const { i32, f64 } = store.arena;
+      const location = i32[i32[record + MoveRecord.entry]];
+      const target = (record + MoveRecord.target) >> 1;
+      const table = store.tableOf(clusterAt(location));
+      const placed = stageMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
+      commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
+      record = writeAtHome(store, record + MoveRecord.words, end);
+    }
+  }
+
+  private readonly settleNow = outOfLine((): void => this.settle());
+
+  /** Checks a move that cannot just join the others, and returns its entry. It may wait if `end` is then past `next`. */
+  private readonly begin = outOfLine((id: number, x: number, y: number, z: number | undefined): number => {
+    const { store } = this;
+    store.trim();
+    store.beginWrite();
+    const entry = store.directory.requireEntry(id);
+    const isSafe = this.isSafe(x, y, z);
+    if (!isSafe) {
+      const location = store.arena.i32[entry];
+      checkTarget(store.tableOf(clusterAt(location)), x, y, z);
+      stageCheckedMove(store, location, x, y, z ?? Number.NaN);
+    }
+    const count = isSafe ? secureHeadroom(store) : 0;
+    this.end = MoveRecords.first + count * MoveRecord.words;
+    if (count > 0) store.clock.lateWriter = this;
+    return entry;
+  });
+
+  /** Whether the target is sure to be valid for any entity. */
+  isSafe(x: number, y: number, z: number | undefined): boolean {
+    if (typeof x !== 'number' || typeof y !== 'number' || !(z === undefined || typeof z === 'number')) return false;
+    return Math.abs(x) + Math.abs(y) + Math.abs(z ?? 0) <= this.safeDistance;
+  }
+}
+
+export function writeMoveRecord(store: Store, record: number, entry: number, x: number, y: number, z?: number): void {
+  const { i32, f64 } = store.arena;
+  const target = (record + MoveRecord.target) >> 1;
+  f64[target] = x;
+  f64[target + 1] = y;
+  f64[target + 2] = z ?? Number.NaN;
+  i32[(record + MoveRecord.entry) | 0] = entry;
+}
+
+/** Writes moves up to the first that leaves its home, and returns that one's record, or `end`. */
+export function writeAtHome(store: Store, start: number, end: number): number {
+  const { i32, kernels } = store.arena;
+  for (let record = start; record < end; ) {
+    for (const stop = kernels.writeMoves(record, end); record < stop; record += MoveRecord.words) {
+      const placed = i32[record + MoveRecord.placed];
+      if (placed === Placed.away) return record;
+      const location = i32[i32[record + MoveRecord.entry]];
+      if (placed !== 0) noteMove(store, clusterAt(location), laneAt(location), placed);
+      if (placed & Placed.grew) store.index.changed(clusterAt(location));
+    }
+  }
+  return end;
+}
