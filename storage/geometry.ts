@@ -20,15 +20,15 @@ export function halfExtentOf(table: Archetype, body: Float64Array, axis: number)
   return table.isBox ? (body[table.axes + axis] - body[axis]) / 2 : body[table.axes];
 }
 
-/** On the lattice, or rounding could make a body that was accepted too large to be moved. */
-function maxF32Reach({ cellSize, latticeStep }: Arena): number {
-  return Math.ceil((cellSize * MAX_F32_REACH_CELLS) / latticeStep) * latticeStep;
+/** A limit for f32 bodies lies on the lattice, or rounding could carry a body that was accepted past it. */
+function f32Limit({ cellSize, latticeStep }: Arena, cells: number): number {
+  return Math.ceil((cellSize * cells) / latticeStep) * latticeStep;
 }
 
 /** Refuses a bad body, and rounds a good one as its table will store it. */
 export function checkBody(arena: Arena, table: Archetype, body: Float64Array): void {
-  const maxCenter = arena.cellSize * MAX_CELLS;
-  const maxHalfExtent = table.isF32 ? maxF32Reach(arena) : Number.MAX_VALUE;
+  const maxCenter = table.isF32 ? f32Limit(arena, MAX_CELLS) : arena.cellSize * MAX_CELLS;
+  const maxHalfExtent = table.isF32 ? f32Limit(arena, MAX_F32_REACH_CELLS) : Number.MAX_VALUE;
   for (let axis = 0; axis < table.axes; axis++) {
     const halfExtent = halfExtentOf(table, body, axis);
     if (!(Math.abs(centerOf(table, body, axis)) <= maxCenter && halfExtent >= 0 && halfExtent <= maxHalfExtent)) {
