@@ -14,6 +14,16 @@ const SPARE_PAGES = 64;
 /** Covers pages that are a third full. */
 const MAX_OVERHEAD = 4;
 
+const OPTIONS = {
+  noSubdir: true,
+  // With the defaults of these two, a full disk is an unhandled rejection and `close` hangs.
+  overlappingSync: false,
+  eventTurnBatching: false,
+  // By default lmdb's thread starts on a large batch while it is still being queued. Queueing lets go of each buffer of
+  // instructions once its last write is done, though that thread has yet to follow the link at its end.
+  batchStartThreshold: Infinity,
+};
+
 export type Root = RootDatabase<Buffer, Buffer>;
 export type Lmdb = typeof import('lmdb');
 
@@ -53,9 +63,13 @@ export class Database {
     this.file = file;
     this.isReadOnly = readOnly;
     allocateLockFile(`${file}-lock`);
-    // With the defaults, a full disk is an unhandled rejection and `close` hangs.
-    const options = { noSubdir: true, overlappingSync: false, eventTurnBatching: false, readOnly };
-    this.root = lmdb.open<Buffer, Buffer>({ path: file, encoding: 'binary', keyEncoding: 'binary', ...options });
+    this.root = lmdb.open<Buffer, Buffer>({
+      path: file,
+      encoding: 'binary',
+      keyEncoding: 'binary',
+      readOnly,
+      ...OPTIONS,
+    });
     this.descriptor = openSync(file, readOnly ? 'r' : 'r+');
   }
 
