@@ -18,9 +18,9 @@ import { MoveRecord } from './write-records.js';
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
 const SAFE_CELLS = MAX_CELLS / 4;
 
-/** No batch is open while moves wait, so they borrow its columns. */
+/** No batch is open while writes wait, so they borrow its entries. Not its rows: a caller may have kept those. */
 export const enum MoveRecords {
-  first = Region.batchColumns,
+  first = Region.batchEntries,
 }
 
 export class PendingMoves implements Watcher {

@@ -17,7 +17,7 @@ import { SpawnRecord } from './write-records.js';
 const SPAWN_WORK = 3;
 
 function recordOf(index: number): number {
-  return (Region.batchColumns + Math.imul(index, SpawnRecord.words)) | 0;
+  return (Region.batchEntries + Math.imul(index, SpawnRecord.words)) | 0;
 }
 
 /** Spawns destroy no cluster, so a leaf that was found for one stays right until it is retired. */

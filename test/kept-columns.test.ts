@@ -1,0 +1,18 @@
+import { World } from 'hinterland';
+import { expect, test } from 'vitest';
+
+test.each(['spawn', 'move'])('writing to a column that update has taken back harms no later %s', (write) => {
+  const world = new World();
+  const table = world.table('unit', { shape: 'circle' });
+  // A larger world lets more writes wait.
+  table.spawnMany({ x: Array.from({ length: 300_000 }, (_, n) => n / 100), y: 0 });
+  const kept: Float64Array[] = [];
+  table.update(['x'], ({ id, x }) => void kept.push(id, x));
+
+  const ids = Array.from({ length: 63 }, (_, n) => (write === 'spawn' ? table.spawn({ x: 5, y: 7 }) : n + 1));
+  if (write === 'move') for (const id of ids) world.move(id, 5, 7);
+  for (const column of kept) column.fill(0);
+
+  expect(world.query().circle(5, 7, 1).toArray()).toEqual(ids);
+  world.validate();
+});
