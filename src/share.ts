@@ -12,7 +12,7 @@ import type { Store } from '../storage/store.js';
 import type { Command, CommandQueue } from '../storage/writes/commands.js';
 
 const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
-const BATCH_SCRATCH_AREAS = Math.floor(Region.batchColumnWords / Scratch.words);
+const WORKSPACE_SCRATCH_AREAS = Math.floor(Region.workspaceWords / Scratch.words);
 
 /** Settles once a worker has stopped reading. */
 type Job = Promise<{ readonly commands: readonly Command[] }>;
@@ -69,9 +69,9 @@ export class Sharing {
     const known = this.scratchByThread.get(thread);
     if (known !== undefined) return known;
     const index = this.scratchByThread.size;
-    const above = index - BATCH_SCRATCH_AREAS;
+    const above = index - WORKSPACE_SCRATCH_AREAS;
     const address =
-      above < 0 ? Region.batchColumns + index * Scratch.words : arena.i32[Global.heapTop] + above * Scratch.words;
+      above < 0 ? Region.workspace + index * Scratch.words : arena.i32[Global.heapTop] + above * Scratch.words;
     if (!arena.growTo(address + Scratch.words + OVERREAD_WORDS)) {
       fail('OUT_OF_MEMORY', `a world this near its maxBytes of ${arena.maxBytes} has room for only ${index} threads`);
     }

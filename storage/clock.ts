@@ -11,6 +11,11 @@ export interface Watcher {
   settle(): void;
 }
 
+/** Something that holds writes which have been accepted, and makes them when it is settled. */
+export interface LateWriter {
+  settle(): void;
+}
+
 export class Clock {
   now = 1;
   /** `now` as a page records it. */
@@ -25,8 +30,8 @@ export class Clock {
   commandsSince = Infinity;
   /** Whether anything has read since time last advanced. */
   seen = false;
-  /** Holds writes that have been accepted and not yet made. */
-  lateWriter: Watcher | undefined = undefined;
+
+  lateWriter: LateWriter | undefined = undefined;
   private readonly watchers: Watcher[] = [];
 
   /** How much the stamps have been lowered in all. */

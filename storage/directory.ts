@@ -17,7 +17,7 @@ const MAP_BYTES_PER_BLOCK = 60;
 /** A cache with this many slots for each block is made smaller, unless it is small already. */
 const SPARSE_SLOTS = 16;
 const KEPT_SLOTS = 256;
-/** Stands for a location while a write of many rows has the id in hand. No cluster lies at address 0. */
+/** Stands for a location while a write of many rows, or a despawn that waits, has the id in hand. No cluster lies at address 0. */
 export const IN_HAND = 1;
 /** The highest id that a caller may choose. The counter runs on from there, so it cannot run out. */
 export const MAX_CHOSEN_ID = 2 ** 52;

@@ -160,10 +160,9 @@ export const enum RunFlag {
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
 export const enum Region {
   scratch = 16,
-  batchEntries = 4096,
-  /** The f64 columns of a batch, each followed by an untouched copy. */
-  batchColumns = 5120,
-  batchColumnWords = 32768,
+  /** Used by one at a time: a batch, writes that wait, a checkpoint that is being packed, or the workers of `share`. */
+  workspace = 4096,
+  workspaceWords = 33792,
   globals = 37888,
   heap = 38272,
 }

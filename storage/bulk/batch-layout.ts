@@ -29,7 +29,7 @@ export const enum BatchColumn {
   capacity = 112,
 }
 
-/** How a batch divides the memory from `Region.batchEntries` to the end of `Region.batchColumns`. */
+/** How a batch divides `Region.workspace`. */
 export const enum BatchArea {
   columns = BatchEntry.capacity * BatchEntry.words,
   /** One f64 for each lane, where bystanders wait while a column is written over. */

@@ -11,8 +11,8 @@ import { BatchArea, BatchColumn, BatchEntry } from './batch-layout.js';
 const PREFERRED_ROWS = 512;
 /** The kernels copy whole vectors, up to this many rows past the last. */
 const SPARE_ROWS = 8;
-const FIRST_ROW = Region.batchEntries + BatchArea.rows;
-const ROW_WORDS = Region.batchColumns + Region.batchColumnWords - FIRST_ROW;
+const FIRST_ROW = Region.workspace + BatchArea.rows;
+const ROW_WORDS = Region.workspace + Region.workspaceWords - FIRST_ROW;
 export const MAX_BATCH_COLUMNS = Math.floor(ROW_WORDS / 2 / (Limit.lanes + SPARE_ROWS));
 
 export class Batch {
@@ -38,7 +38,7 @@ export class Batch {
   }
 
   entry(index: number): number {
-    return Region.batchEntries + index * BatchEntry.words;
+    return Region.workspace + index * BatchEntry.words;
   }
 
   /** Starts anew with as many runs as fit, and returns where it stopped. */
@@ -70,7 +70,7 @@ export class Batch {
   /** Adds a column to the next `gather` or `scatter`. Unless `stampOffset` is 0, its changes are stamped there. */
   list({ offset, type, axis }: ColumnPlace, rowsAddress: number, stampOffset = 0): void {
     const { i32 } = this.arena;
-    const column = Region.batchEntries + BatchArea.columns + this.listedCount++ * BatchColumn.words;
+    const column = Region.workspace + BatchArea.columns + this.listedCount++ * BatchColumn.words;
     i32[column + BatchColumn.offset] = offset;
     i32[column + BatchColumn.type] = type;
     i32[column + BatchColumn.axis] = axis;

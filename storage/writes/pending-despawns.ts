@@ -1,7 +1,7 @@
 // Despawns that wait, so that their headers can be fetched together. The rules are those of pending-moves.ts, except
 // that a despawn needs no memory.
 
-import type { Watcher } from '../clock.js';
+import type { LateWriter } from '../clock.js';
 import { IN_HAND } from '../directory.js';
 import { clusterAt, highBit, laneAt, lowBit } from '../lanes.js';
 import { Cluster } from '../layout.js';
@@ -13,7 +13,7 @@ import { vacate } from './migration.js';
 import { outOfLine } from './out-of-line.js';
 import { freeBlobs } from './row-blobs.js';
 
-export class PendingDespawns implements Watcher {
+export class PendingDespawns implements LateWriter {
   private readonly store: Store;
   private readonly ids = new Float64Array(MAX_WAITING);
   private readonly locations = new Int32Array(MAX_WAITING);

@@ -4,7 +4,7 @@
 // Only a move that cannot fail may wait. Nobody can tell that it did: whatever reads the clock, finds an id, counts
 // entities, lists clusters or begins another write first calls `Clock.settleWrites`, and the layout ends up the same.
 
-import type { Watcher } from '../clock.js';
+import type { LateWriter } from '../clock.js';
 import { checkTarget, MAX_CELLS } from '../geometry.js';
 import { clusterAt, laneAt } from '../lanes.js';
 import { Region } from '../layout.js';
@@ -18,12 +18,12 @@ import { MoveRecord } from './write-records.js';
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
 const SAFE_CELLS = MAX_CELLS / 4;
 
-/** No batch is open while writes wait, so they borrow its entries. Not its rows: a caller may have kept those. */
+/** Records that wait must end before `BatchArea.rows`, since a caller may have kept the rows that `update` lent. */
 export const enum MoveRecords {
-  first = Region.batchEntries,
+  first = Region.workspace,
 }
 
-export class PendingMoves implements Watcher {
+export class PendingMoves implements LateWriter {
   private readonly store: Store;
   /** Any body is valid with its centre this near the origin. */
   private readonly safeDistance: number;

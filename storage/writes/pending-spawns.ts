@@ -2,7 +2,7 @@
 // A spawn that waits has its id and is counted, but takes its lane only when it is written.
 
 import type { Archetype } from '../archetype.js';
-import type { Watcher } from '../clock.js';
+import type { LateWriter } from '../clock.js';
 import { clusterAt, grown, laneAt, nextLane } from '../lanes.js';
 import { Cluster, Flag, Region } from '../layout.js';
 import { writeNumber } from '../page.js';
@@ -17,7 +17,7 @@ import { SpawnRecord } from './write-records.js';
 const SPAWN_WORK = 3;
 
 function recordOf(index: number): number {
-  return (Region.batchEntries + Math.imul(index, SpawnRecord.words)) | 0;
+  return (Region.workspace + Math.imul(index, SpawnRecord.words)) | 0;
 }
 
 /** Spawns destroy no cluster, so a leaf that was found for one stays right until it is retired. */
@@ -27,7 +27,7 @@ function takesArrival(i32: Int32Array, leaf: number): boolean {
   return freeLane < i32[leaf + Cluster.capacity];
 }
 
-export class PendingSpawns implements Watcher {
+export class PendingSpawns implements LateWriter {
   /** How many more may join those that wait. */
   room = 0;
   private count = 0;

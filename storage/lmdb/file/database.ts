@@ -19,8 +19,8 @@ const OPTIONS = {
   // With the defaults of these two, a full disk is an unhandled rejection and `close` hangs.
   overlappingSync: false,
   eventTurnBatching: false,
-  // By default lmdb's thread starts on a large batch while it is still being queued. Queueing lets go of each buffer of
-  // instructions once its last write is done, though that thread has yet to follow the link at its end.
+  // By default lmdb's thread starts on a large batch while it is still being queued. It reads the queue with no memory
+  // barrier, so on arm64 it can see a write before that write's key, and then abort the process.
   batchStartThreshold: Infinity,
 };
 

@@ -7,7 +7,7 @@ import { entityCount, forEachLane, readNumber } from '../../page.js';
 import type { Store } from '../../store.js';
 import { ID_BYTES, type Layout } from './layouts.js';
 
-const STAGE = Region.batchColumns * 4;
+const STAGE = Region.workspace * 4;
 /** lmdb needs adjacent free pages for a value, which it seldom has for a large one. */
 const PART_BYTES = 2 ** 16;
 const CLUSTER_ALIGNMENT = 8;

@@ -6,11 +6,11 @@ import { Region } from '../../../layout';
 import { get, originOf, pointer } from '../memory';
 
 export function entryAt(index: i32): usize {
-  return pointer(Region.batchEntries + index * BatchEntry.words);
+  return pointer(Region.workspace + index * BatchEntry.words);
 }
 
 export function columnAt(index: i32): usize {
-  return pointer(Region.batchEntries + BatchArea.columns + index * BatchColumn.words);
+  return pointer(Region.workspace + BatchArea.columns + index * BatchColumn.words);
 }
 
 export function clusterOf(entry: usize): usize {

@@ -99,7 +99,7 @@ function scatterByVector<T, Bits>(
   onLattice: bool,
   compares: bool,
 ): u64 {
-  const shelter = pointer(Region.batchEntries + BatchArea.bystanders);
+  const shelter = pointer(Region.workspace + BatchArea.bystanders);
   copyLanes<Bits>(values, shelter, bystanders);
   const late = lanes & ~firstLanes(count);
   const lateChanges = compares
