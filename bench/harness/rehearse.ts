@@ -1,12 +1,16 @@
-import type { Side } from './race.js';
+import { elapsedMs, type Side } from './race.js';
 
 const RUNS = 24;
+const LEAST_MS = 40;
+const MOST_MS = 600;
 
 /**
- * Runs every side a fixed number of times. V8 compiles a function by how much it has run, and a race warms up by the
- * clock, which one peer's slow first run can use up.
+ * Runs each side often enough for V8 to have compiled it. A race warms its sides up together and by the clock, which a
+ * slow peer can use up. Only for sides whose runs are repeatable.
  */
 export function rehearse(sides: Side[]): Side[] {
-  for (let run = 0; run < RUNS; run++) for (const side of sides) side.run();
+  for (const side of sides) {
+    for (let run = 0, ms = 0; (run < RUNS || ms < LEAST_MS) && ms < MOST_MS; run++) ms += elapsedMs(() => side.run());
+  }
   return sides;
 }

@@ -39,8 +39,10 @@ export function insidePlanes(cluster: usize, lanes: u64): u64 {
   const margins = scratch + pointer(Scratch.planeMargins);
   const endByte = <usize>((laneEnd(lanes) + 15) & ~15) * 2;
   const is3D = (flags & Shape.is3D) !== 0;
-  const radii = filterColumn(cluster, axisCount(flags));
-  const keepRadius = i16x8.splat(flags & Shape.box || centers ? 0 : -1);
+  const hasRadii = (flags & Flag.hasRadii) !== 0 && !(flags & Shape.box) && !centers;
+  // Without radii it reads a column that it needs anyway, and masks that out.
+  const radii = filterColumn(cluster, hasRadii ? axisCount(flags) : 0);
+  const keepRadius = i16x8.splat(hasRadii ? -1 : 0);
   for (let at: usize = 0; at < endByte; at += 16) v128.store(margins + at, splatSteps(MAX_STEPS));
 
   let slack = DEPTH_SLACK;
