@@ -117,6 +117,8 @@ export class ClusterIndex {
       slot = i32[block + Block.parentSlot];
       if (slot === 0) return;
       enclose(this.arena, block);
+      // That may take in a box which has grown and is yet to be followed up, and would then seem to need nothing more.
+      this.widenAncestors(slot);
     }
   }
 
