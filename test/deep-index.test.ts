@@ -29,3 +29,43 @@ test.each([1, 2, 3])('an update that swells a few bodies of a vast crowd loses n
   expect(lost).toEqual([]);
   world.validate();
 });
+
+test('a vast crowd in one cell stays sound under every kind of write', () => {
+  const random = new Random(Number(process.env.SIM_SEED ?? 4));
+  const world = new World({ cellSize: 1000 });
+  const units = world.table('unit', { shape: 'circle' });
+  const coordinate = () => random.fraction() * 1000;
+  const coordinates = (length: number) => Float64Array.from({ length }, coordinate);
+  const ids = [...units.spawnMany({ x: coordinates(60_000), y: coordinates(60_000) })];
+  const anyRadius = () => (random.chance(0.01) ? random.fraction() * 300 : 0);
+  const someIds = () => Array.from({ length: 2000 }, () => random.pick(ids)).filter((id) => world.has(id));
+  const writes = [
+    () => {
+      for (const id of someIds()) world.move(id, coordinate(), coordinate());
+    },
+    () => {
+      for (let n = 0; n < 2000; n++) ids.push(units.spawn({ x: coordinate(), y: coordinate(), radius: anyRadius() }));
+    },
+    () => {
+      for (const id of someIds()) world.despawn(id);
+    },
+    () => {
+      const moved = someIds();
+      world.moveMany(moved, coordinates(moved.length), coordinates(moved.length));
+    },
+    () =>
+      units.update(['x', 'radius', 'category'], ({ count, x, radius, category }) => {
+        for (let row = 0; row < count; row += 7) {
+          x[row] = Math.abs(x[row] - 3);
+          radius[row] = anyRadius();
+          if (random.chance(0.01)) category[row] = 2 ** random.integer(0, 31);
+        }
+      }),
+    () => world.tick(),
+  ];
+  for (const write of [...writes, ...writes]) {
+    write();
+    world.validate();
+  }
+  expect(world.query().box(0, 0, 1000, 1000).count()).toBe(ids.filter((id) => world.has(id)).length);
+});

@@ -17,7 +17,7 @@ export function isWorthTouching(count: i32): bool {
 }
 
 /** Touches four bytes of each lane's share of a page, with no loop whose length could be mispredicted. */
-export function touchWords(cluster: usize, laneOffset: i32): i32 {
+function touchWords(cluster: usize, laneOffset: i32): i32 {
   const step = <usize>get<i32>(cluster, Cluster.capacity);
   const at = column(cluster, laneOffset);
   return load<u8>(at) + load<u8>(at + step) + load<u8>(at + step * 2) + load<u8>(at + step * 3);
