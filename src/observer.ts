@@ -34,8 +34,12 @@ export class Observer {
     this.configure(options);
   }
 
-  /** @internal Where it looks from. */
-  get position(): Pick<ObserverOptions, 'x' | 'y' | 'z'> {
+  /** @internal Whom it follows and from where, if that entity was alive when it last looked. */
+  get pursuit(): Pick<ObserverOptions, 'follow' | 'x' | 'y' | 'z'> {
+    return this.view.followedAt === 0 ? {} : { follow: this.follow, ...this.position };
+  }
+
+  private get position(): Pick<ObserverOptions, 'x' | 'y' | 'z'> {
     const { x, y, z, is3D } = this.view;
     return Number.isNaN(x) ? {} : { x, y, z: is3D ? z : undefined };
   }
@@ -103,7 +107,7 @@ export class Observer {
     const { box } = ranges[0];
     if (box !== undefined) view.lookFrom(box.centerX, box.centerY, box.centerZ, box.is3D);
     else view.lookFrom(options.x ?? 0, options.y ?? 0, options.z ?? 0, options.z !== undefined);
-    this.catchUpWithFollowed();
+    this.startFollowing();
   }
 
   /** The ids that it saw at its last poll, ascending. */
@@ -129,6 +133,11 @@ export class Observer {
   /** @internal A worker overrides it, for calls that the world's own thread has checked. */
   checkFollowed(id: number): void {
     this.poller.store.directory.require(id);
+  }
+
+  /** @internal A worker overrides it too, since it hears of a call later, with the position at the time. */
+  startFollowing(): void {
+    this.catchUpWithFollowed();
   }
 
   private look(reporter: Reporter): Delta {

@@ -10,9 +10,11 @@ import type { SharedWorld } from './shared-world.js';
 /** A job's buffer is this much longer than the last one needed to be. */
 const HEADROOM = 1.125;
 
-/** The owner checked the entity to follow when it gave the order, and it may have died since. */
+/** The owner checked and located the entity to follow when it gave the order. It may have moved or died since. */
 class HostedObserver extends Observer {
   override checkFollowed(): void {}
+
+  override startFollowing(): void {}
 }
 
 /** Gathers lists in a new buffer for each job, which the owner then keeps. */

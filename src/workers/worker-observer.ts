@@ -73,8 +73,7 @@ export class WorkerObserver {
   }
 
   private sendOptions(change: ObserverOptions): void {
-    // The entity to follow may be dead by the time that the worker hears of it.
-    const position = change.follow === undefined ? {} : this.twin.position;
-    this.thread.order([this.key, 'configure', { ...packOptions(change), ...position }]);
+    // The entity to follow may have moved or died by the time that the worker hears of it.
+    this.thread.order([this.key, 'configure', { ...packOptions(change), ...this.twin.pursuit }]);
   }
 }
