@@ -28,7 +28,9 @@ export class RayMetric implements Metric {
   setDirection(dx: number, dy: number, dz: number): void {
     // A power of two changes no digit, and keeps the squares in range.
     const largest = Math.max(Math.abs(dx), Math.abs(dy), Math.abs(dz));
-    const scale = largest > 2 ** 100 || largest < 2 ** -100 ? 2 ** Math.floor(Math.log2(largest) - 0.5) || largest : 1;
+    let scale = largest > 2 ** 100 || largest < 2 ** -100 ? 2 ** Math.floor(Math.log2(largest) - 0.5) || largest : 1;
+    // Along an axis a unit direction is exact too, and spares each distance a division and a product that would round.
+    if (+(dx !== 0) + +(dy !== 0) + +(dz !== 0) === 1) scale = largest;
     const { direction } = this;
     direction[0] = dx / scale;
     direction[1] = dy / scale;
