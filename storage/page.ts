@@ -39,6 +39,12 @@ export function isEmpty(i32: Int32Array, cluster: number): boolean {
   return (i32[cluster + Cluster.occupancyLow] | i32[cluster + Cluster.occupancyHigh]) === 0;
 }
 
+/** The lowest free lane, or -1 if the page is full. */
+export function freeLane(i32: Int32Array, cluster: number): number {
+  const lane = nextLane(~i32[cluster + Cluster.occupancyLow], ~i32[cluster + Cluster.occupancyHigh], 0);
+  return lane < i32[cluster + Cluster.capacity] ? lane : -1;
+}
+
 /** Visits the lanes that were occupied at the call. */
 export function forEachLane(i32: Int32Array, cluster: number, visit: (lane: number) => void): void {
   const low = i32[cluster + Cluster.occupancyLow];

@@ -1,11 +1,11 @@
 // Finds lanes for arriving entities, one or many at a time, and makes the filing tree grow as they need.
 
 import type { Archetype } from '../archetype.js';
-import { locationOf, lowestBit, nextLane, RunList } from '../lanes.js';
+import { locationOf, nextLane, RunList } from '../lanes.js';
 import { Block, BlockColumn, Cluster, Flag, Limit, Run } from '../layout.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
-import { entityCount } from '../page.js';
+import { entityCount, freeLane } from '../page.js';
 import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './arrivals.js';
 import type { Clusters } from './clusters.js';
 import { FilingTree, Node } from './filing-tree.js';
@@ -31,14 +31,10 @@ export class Filing extends FilingTree {
   /** Occupies a lane for `place` in its `leaf` or in what replaces it, and returns its location. Throws OUT_OF_MEMORY. */
   claim(table: Archetype, leaf: number): number {
     const { i32 } = this.arena;
-    if (leaf !== 0) {
-      const freeLow = ~i32[leaf + Cluster.occupancyLow];
-      const freeHigh = ~i32[leaf + Cluster.occupancyHigh];
-      const lane = freeLow !== 0 ? lowestBit(freeLow) : freeHigh !== 0 ? 32 + lowestBit(freeHigh) : Limit.lanes;
-      if (lane < i32[leaf + Cluster.capacity]) {
-        i32[leaf + Cluster.occupancyLow + (lane >> 5)] |= 1 << lane;
-        return locationOf(leaf, lane);
-      }
+    const lane = leaf === 0 ? -1 : freeLane(i32, leaf);
+    if (lane >= 0) {
+      i32[leaf + Cluster.occupancyLow + (lane >> 5)] |= 1 << lane;
+      return locationOf(leaf, lane);
     }
     const { oneArrival, oneRun } = this;
     const { spot } = this.place;

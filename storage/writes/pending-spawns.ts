@@ -3,9 +3,9 @@
 
 import type { Archetype } from '../archetype.js';
 import type { LateWriter } from '../clock.js';
-import { clusterAt, grown, laneAt, nextLane } from '../lanes.js';
+import { clusterAt, grown, laneAt } from '../lanes.js';
 import { Cluster, Flag, Region } from '../layout.js';
-import { writeNumber } from '../page.js';
+import { freeLane, writeNumber } from '../page.js';
 import type { Store } from '../store.js';
 import { stampLane } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
@@ -22,9 +22,7 @@ function recordOf(index: number): number {
 
 /** Spawns destroy no cluster, so a leaf that was found for one stays right until it is retired. */
 function takesArrival(i32: Int32Array, leaf: number): boolean {
-  if (leaf === 0 || i32[leaf + Cluster.flags] & Flag.retired) return false;
-  const freeLane = nextLane(~i32[leaf + Cluster.occupancyLow], ~i32[leaf + Cluster.occupancyHigh], 0);
-  return freeLane < i32[leaf + Cluster.capacity];
+  return leaf !== 0 && !(i32[leaf + Cluster.flags] & Flag.retired) && freeLane(i32, leaf) >= 0;
 }
 
 export class PendingSpawns implements LateWriter {
