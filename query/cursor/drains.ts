@@ -21,13 +21,11 @@ export function checkBuffer(buffer: Float64Array, call: string): void {
   if (!(buffer instanceof Float64Array)) fail('INVALID_QUERY', `${call} needs a Float64Array, got ${show(buffer)}`);
 }
 
-/** Takes up to `room` of the open cluster's lanes, and adds them to `taken`. Returns how many. */
+/** Takes up to `room` of the open cluster's lanes, and returns how many. */
 function take(walk: Walk, room: number): number {
-  const { cluster, low, high } = walk;
-  const open = countLanes(low, high);
+  const open = countLanes(walk.low, walk.high);
   if (open <= room) walk.low = walk.high = 0;
   else for (let rest = room; rest > 0; rest--) walk.dropFirstLane();
-  taken.push(cluster, low ^ walk.low, high ^ walk.high);
   return Math.min(open, room);
 }
 
@@ -35,7 +33,6 @@ function take(walk: Walk, room: number): number {
 export function takeLanes(walk: Walk, ids: Float64Array, start: number): number {
   const { i32, f64 } = walk.store.arena;
   const { cluster, low, high } = walk;
-  taken.length = 0;
   take(walk, ids.length - start);
   return copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low ^ walk.low, high ^ walk.high, ids, start);
 }
@@ -62,8 +59,11 @@ export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFil
     const start = count;
     const end = Math.min(ids.length, start + Limit.scratchIds);
     taken.length = 0;
-    do count += take(walk, end - count);
-    while (count < end && taken.length < Limit.scratchRuns * Run.words && mayGoOn(walk) && walk.advance(end - count));
+    do {
+      const { cluster, low, high } = walk;
+      count += take(walk, end - count);
+      taken.push(cluster, low ^ walk.low, high ^ walk.high);
+    } while (count < end && taken.length < Limit.scratchRuns * Run.words && mayGoOn(walk) && walk.advance(end - count));
     copier.copyRows(taken.words, taken.length, Run.words, Run.low, ids, start);
     filler.write(taken, start, count);
   }
