@@ -39,13 +39,15 @@ const ONE_LINE = { depth: 4, compact: true, breakLength: Infinity, maxArrayLengt
 export interface RunOptions {
   seed: number;
   steps: number;
+  /** In place of the one that the seed picks. */
+  scene?: Scene;
   createWorld?(options: { cellSize: number; repair?: number | 'adaptive' }): World | Promise<World>;
   /** Runs once, before the first step. */
   prepare?(simulation: Simulation): void | Promise<void>;
   extraOperations?: Operation[];
 }
 
-export const sceneOf = (seed: number): Scene => SCENES[seed % SCENES.length];
+export const sceneOf = (seed: number, scenes = SCENES): Scene => scenes[seed % scenes.length];
 
 /**
  * SIM_SEED replays one seed, SIM_RUNS and SIM_STEPS run more or longer, SIM_FIRST_SEED starts elsewhere.
@@ -60,10 +62,15 @@ export function plannedRuns(defaults: { runs: number; steps: number }): { seed: 
 
 /** An empty world beside its oracle, and a function that plays it for some steps: a spawn first, an audit last. */
 export async function startSimulation(options: Omit<RunOptions, 'steps'>) {
-  const { seed, createWorld = (settings) => new World(settings), extraOperations = [] } = options;
+  const {
+    seed,
+    scene = sceneOf(seed),
+    createWorld = (settings) => new World(settings),
+    extraOperations = [],
+  } = options;
   const { SIM_AUDIT, SIM_SKIP } = process.env;
   const operations = [...OPERATIONS, ...extraOperations].filter(({ name }) => !SIM_SKIP || !name.match(SIM_SKIP));
-  const scene = sceneOf(seed);
+
   const repair = REPAIR_BUDGETS[seed % REPAIR_BUDGETS.length];
   const simulation = new Simulation(seed, scene, await createWorld({ cellSize: scene.cellSize, repair }));
   await options.prepare?.(simulation);

@@ -39,5 +39,29 @@ export const SCENES: Scene[] = [
   { ...town, name: 'giants and walls', halfSpanCells: 40, population: 600, oversized: 0.3 },
 ];
 
+/** Only these fill an index three blocks deep, overflow the scratch area in one step, and outgrow the first memory. */
+export const LARGE_SCENES: Scene[] = [
+  {
+    ...town,
+    name: 'a battle in one cell',
+    origin: [8, 8, 8],
+    halfSpanCells: 0.55,
+    bodyCells: 0.002,
+    population: 50_000,
+    stacked: 0.02,
+    oversized: 0.0002,
+  },
+  { ...town, name: 'a continent', halfSpanCells: 40, population: 50_000, oversized: 0.02 },
+  {
+    ...town,
+    name: 'a city of tiles',
+    cellSize: 64,
+    halfSpanCells: 3,
+    bodyCells: 0.02,
+    population: 50_000,
+    tiled: true,
+  },
+];
+
 /** `undefined` is the default budget. */
 export const REPAIR_BUDGETS = [undefined, 0, 1, 17, 64, 100_000, 'adaptive'] as const;
