@@ -21,13 +21,18 @@ export interface Pace {
   rounds: number;
   /** How long the slowest side should run in each round. */
   roundMs: number;
+  /** The longest that warming up may take. */
   warmUpMs: number;
 }
 
-export const FULL_PACE: Pace = { rounds: 5, roundMs: 12, warmUpMs: 60 };
-export const QUICK_PACE: Pace = { rounds: 3, roundMs: 6, warmUpMs: 60 };
+export const FULL_PACE: Pace = { rounds: 5, roundMs: 12, warmUpMs: 700 };
+export const QUICK_PACE: Pace = { rounds: 3, roundMs: 6, warmUpMs: 200 };
 
 const MAX_RUNS_A_ROUND = 15;
+/** V8 has compiled a side once it has run this often, and for this long. */
+const WARM_RUNS = 24;
+const WARM_MS = 40;
+/** More would let a crowd that moves in each run drift far from the one that the peers were tuned to. */
 const MAX_WARM_UP_RUNS = 50;
 /** A side's turn begins with a cold cache, which would dominate a run this short; such runs come at least in threes. */
 const SHORT_RUN_MS = 20;
@@ -38,10 +43,6 @@ const TRIAL_RUNS = 3;
 const TRIAL_WARM_UP_MS = 20;
 /** A setting this much slower than the best is not tried again. */
 const HOPELESS = 1.25;
-
-/** In a process's first race every side is still being compiled, so all warm up this many times longer. */
-const FIRST_RACE_PATIENCE = 6;
-let isFirstRace = true;
 
 export function median(values: ArrayLike<number>): number {
   return Float64Array.from(values).sort()[values.length >> 1];
@@ -71,11 +72,14 @@ export function verify(sides: readonly Side[]): { results: number; runMs: number
 }
 
 /** Runs the sides until V8 has compiled them, and returns how long the slowest takes. */
-function warmUp(sides: readonly Side[], forMs: number, maxRuns = MAX_WARM_UP_RUNS): number {
-  const endMs = performance.now() + forMs;
+function warmUp(sides: readonly Side[], mostMs: number): number {
+  const endMs = performance.now() + mostMs;
+  let fastestTotalMs = 0;
   for (let run = 1; ; run++) {
-    const slowestMs = Math.max(...sides.map((side) => runOnceMs(side)));
-    if (run === maxRuns || performance.now() > endMs) return slowestMs;
+    const runMs = sides.map((side) => runOnceMs(side));
+    fastestTotalMs += Math.min(...runMs);
+    const isWarm = run >= WARM_RUNS && fastestTotalMs >= WARM_MS;
+    if (isWarm || run === MAX_WARM_UP_RUNS || performance.now() > endMs) return Math.max(...runMs);
   }
 }
 
@@ -99,10 +103,7 @@ async function medianRunNs(side: Side, runs: number): Promise<number> {
 
 /** Times the sides, each of whose runs does `operations` operations. `slowestMs`, if known, can save the warm-up. */
 export async function time(sides: readonly Side[], operations: number, pace: Pace, slowestMs = 0): Promise<Timing[]> {
-  const patience = isFirstRace ? FIRST_RACE_PATIENCE : 1;
-  isFirstRace = false;
-  const runMs =
-    slowestMs > 4 * LONG_RUN_MS ? slowestMs : warmUp(sides, pace.warmUpMs * patience, MAX_WARM_UP_RUNS * patience);
+  const runMs = slowestMs > pace.warmUpMs ? slowestMs : warmUp(sides, pace.warmUpMs);
   const runs = Math.min(Math.max(Math.ceil(pace.roundMs / runMs), runMs < SHORT_RUN_MS ? 3 : 1), MAX_RUNS_A_ROUND);
   const rounds = runMs > LONG_RUN_MS ? MIN_ROUNDS : pace.rounds;
   const samples = sides.map((): number[] => []);

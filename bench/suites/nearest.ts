@@ -1,7 +1,7 @@
 import type Flatbush from 'flatbush';
 import type { World } from 'hinterland';
 import { type Side, tune } from '../harness/race.js';
-import { rehearse } from '../harness/rehearse.js';
+
 import type { Bench, Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';
 import { flatbushVariants } from '../peers/flatbush.js';
@@ -47,7 +47,7 @@ export async function raceNearest(bench: Bench, world: World, points: Crowd, ind
         return total;
       },
     });
-    const [ours, theirs] = await bench.race(rehearse([nearest, tune(indexes.map(neighbors))]), count);
+    const [ours, theirs] = await bench.race([nearest, tune(indexes.map(neighbors))], count);
     bench.speedUp(`Nearest ${k}`, ours, theirs, { peer: 'flatbush', atLeast: 2 });
   }
 }

@@ -1,6 +1,6 @@
 import boxIntersect from 'box-intersect';
 import { fastest, type Side, verify } from '../harness/race.js';
-import { rehearse } from '../harness/rehearse.js';
+
 import { formatCount } from '../harness/rows.js';
 import type { Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';
@@ -62,7 +62,7 @@ export const suite: Suite = {
     const { results, runMs } = verify([...peers, pairs]);
     const bestMs = Math.min(...runMs.slice(0, peers.length));
     const contenders = peers.filter((_, i) => runMs[i] < Math.max(SLOW_MS, CLEARLY_BEHIND * bestMs));
-    const [ours, ...theirs] = await bench.time(rehearse([pairs, ...contenders]), 1, bestMs);
+    const [ours, ...theirs] = await bench.time([pairs, ...contenders], 1, bestMs);
     const goal = { peer: 'box-intersect or flatbush', atLeast: 4 };
     bench.speedUp('All pairs', ours, fastest(theirs), goal, `${formatCount(results)} pairs`);
   },

@@ -1,6 +1,6 @@
 import type { Cursor } from 'hinterland';
 import { fastest, type Side } from '../harness/race.js';
-import { rehearse } from '../harness/rehearse.js';
+
 import { type Bench, LARGE_WORLD, type Suite } from '../harness/suite.js';
 import { buildFlatbush } from '../peers/flatbush.js';
 import {
@@ -75,7 +75,7 @@ async function raceRays(bench: Bench, crowd: Crowd, isFlat: boolean): Promise<vo
   const rapier = await (isFlat ? rapierCaster2 : rapierCaster3)(crowd);
   const rays = makeRays(crowd, bvh, isFlat);
   const sides = [{ name: OURS, firstHit }, bvh, rapier].map((caster) => castAll(caster, rays));
-  const [ours, ...peers] = await bench.race(rehearse(sides), rays.length);
+  const [ours, ...peers] = await bench.race(sides, rays.length);
   rapier.free?.();
   const goal = { peer: 'bvh.js or Rapier', atLeast: 2 };
   bench.speedUp(`First hit of a ${isFlat ? '2D' : '3D'} ray`, ours, fastest(peers), goal, bench.found('hits a ray'));

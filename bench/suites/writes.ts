@@ -10,8 +10,6 @@ import { Walk } from '../workload/walk.js';
 import { BOX, boundsOf, loadBoxes } from '../workload/worlds.js';
 
 const MAX_BATCH = 4000;
-/** The harness warms up by runs, and those of a small world are too short for V8 to have compiled every side. */
-const WARM_UP_WRITES = 40_000;
 const NODE_SIZES = [9, 16];
 
 /** An index that writes the entities at the given indices of its walk. A respawned entity gets a new id. */
@@ -131,12 +129,6 @@ export const suite: Suite = {
     const stores = [worldStore(crowd), ...NODE_SIZES.map((nodeSize) => rbushStore(crowd, nodeSize))];
     for (const { write, ...goal } of WRITES) {
       const sides = stores.map((store) => writeSide(store, write, batchSize / crowd.size));
-      for (let done = 0; done < WARM_UP_WRITES; done += batchSize) {
-        for (const side of sides) {
-          side.prepare?.();
-          side.run();
-        }
-      }
       const [ours, ...peers] = await bench.race(sides, batchSize);
       bench.speedUp(`${write}, one by one`, ours, fastest(peers), goal);
     }
