@@ -3,7 +3,6 @@ import { Filter } from '../query/filter.js';
 import type { Range } from '../query/observers/view.js';
 import { checkOptions, isList, isNumber, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
-
 import type { Store } from '../storage/store.js';
 import type { FilterOptions } from './query-options.js';
 import { archetypesOf } from './table.js';
@@ -104,10 +103,32 @@ export function checkObserverOptions(store: Store, options: ObserverOptions): Ch
   for (const range of ranges) checkOptions(range, RANGE_NAMES, 'observer range');
   const main = box === undefined ? roundRange(store, options) : boxRange(store, options, box);
   return {
-    options: { ...options, ...(alwaysIds.length > 0 && { always: alwaysIds }) },
+    options: { ...copyOptions(options), always: alwaysIds },
     ranges: shared(store, [main, ...ranges.map((range) => roundRange(store, range))]),
     always: alwaysIds.length > 0 ? alwaysIds : undefined,
   };
+}
+
+/** @internal A copy of checked options, which later changes to the caller's box, tables and ranges do not reach. */
+export function copyOptions(options: ObserverOptions): ObserverOptions {
+  const { box, tables, ranges } = options;
+  return {
+    ...options,
+    ...(box && { box: copyBox(box) }),
+    ...(tables && { tables: [...tables] }),
+    ...(ranges && { ranges: ranges.map(copyRange) }),
+  };
+}
+
+function copyBox(box: TriggerBox | ArrayLike<number>): TriggerBox | number[] {
+  if (isList(box)) return Array.from(box) as number[];
+  const { minX, minY, minZ, maxX, maxY, maxZ } = box;
+  return { minX, minY, minZ, maxX, maxY, maxZ };
+}
+
+/** By name, since a spread would miss getters and inherited values. */
+function copyRange({ radius, leaveRadius, tables, any, all, none }: RangeOptions): RangeOptions {
+  return { radius, leaveRadius, tables: tables && [...tables], any, all, none };
 }
 
 /** Most observers of a game have the same ranges, and one copy of those stays in the processor's cache. */

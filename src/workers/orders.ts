@@ -1,7 +1,6 @@
 // Calls on an observer as plain data, which its worker replays before it next polls.
 
-import { isList } from '../../storage/checks.js';
-import type { ObserverOptions, RangeOptions, TriggerBox } from '../observer-options.js';
+import { copyOptions, type ObserverOptions } from '../observer-options.js';
 import type { FilterOptions } from '../query-options.js';
 import type { Table, TableHandle } from '../table.js';
 
@@ -46,22 +45,9 @@ function mapTables(options: ObserverOptions, map: (table: TableHandle) => TableH
   return { ...inFilter(options), ...(options.ranges && { ranges: options.ranges.map(inFilter) }) };
 }
 
-function copyBox(box: TriggerBox | ArrayLike<number>): TriggerBox | number[] {
-  if (isList(box)) return Array.from(box) as number[];
-  const { minX, minY, minZ, maxX, maxY, maxZ } = box;
-  return { minX, minY, minZ, maxX, maxY, maxZ };
-}
-
-/** By name, since a spread would miss getters and inherited values. */
-function copyRange({ radius, leaveRadius, tables, any, all, none }: RangeOptions): RangeOptions {
-  return { radius, leaveRadius, tables, any, all, none };
-}
-
-/** A copy of checked options that can be sent, and that later changes to the caller's objects do not reach. */
+/** A copy of checked options that can be sent. */
 export function packOptions(options: ObserverOptions): ObserverOptions {
-  const { box, ranges } = options;
-  const copy = { ...options, ...(box && { box: copyBox(box) }), ...(ranges && { ranges: ranges.map(copyRange) }) };
-  return mapTables(copy, ({ name, schema }) => ({ name, schema }));
+  return mapTables(copyOptions(options), ({ name, schema }) => ({ name, schema }));
 }
 
 export function unpackOptions(options: ObserverOptions, tableNamed: (name: string) => Table): ObserverOptions {

@@ -1,3 +1,4 @@
+import { World } from 'hinterland';
 import { expect, test } from 'vitest';
 import { eventsOf } from '../support/events.js';
 import { describeKinds } from '../support/fixture.js';
@@ -75,4 +76,30 @@ describeKinds(({ setUp }) => {
     }
     expect(eventsOf(observer)).toEqual({ entered: [arriver], left: [killed, leaver], changed: [wounded, tourist] });
   });
+});
+
+test('an observer keeps the options that it was given, whatever becomes of their objects', () => {
+  const world = new World();
+  const units = world.table('unit', { shape: 'circle' });
+  const [near, far] = units.spawnMany({ x: [1, 101], y: 1 });
+  const box = { minX: 0, minY: 0, maxX: 2, maxY: 2 };
+  const sides = Float64Array.of(0, 0, 2, 2);
+  const tables = [units];
+  const range = { radius: 5, tables };
+  const always = new Set<number>();
+  const observers = [
+    world.observe({ box }),
+    world.observe({ box: sides }),
+    world.observe({ x: 0, y: 0, radius: 5, tables }),
+    world.observe({ x: 0, y: 0, radius: 0, ranges: [range] }),
+    world.observe({ x: 0, y: 0, radius: 5, always }),
+  ];
+
+  box.maxX = sides[2] = range.radius = 200;
+  tables.length = 0;
+  always.add(far);
+  for (const observer of observers) {
+    observer.configure({ maxEnters: 9 });
+    expect(eventsOf(observer)).toEqual({ entered: [near] });
+  }
 });
