@@ -142,3 +142,12 @@ test.for([
     { account: '76561198012345679', round: 1e16, share: 0.12345678901234568, note: '":76561198012345679' },
   ]);
 });
+
+test('a radius that first appears far into JSON Lines is a radius', async () => {
+  const lines = `${'{"x":1,"y":2}\n'.repeat(20_000)}{"x":3,"y":4,"radius":5}`;
+  const { entities } = await importNew('a.jsonl', lines);
+  expect([entities.a[0], entities.a.at(-1)]).toEqual([
+    { id: 1, x: 1, y: 2, radius: 0, category: 1 },
+    { id: 20_001, x: 3, y: 4, radius: 5, category: 1 },
+  ]);
+});

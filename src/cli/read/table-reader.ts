@@ -40,7 +40,7 @@ const CHOSEN_IDS: Range = [1, 2 ** 52];
 const MAX_REMEMBERED_IDS = 1 << 20;
 
 export class TableReader {
-  private readonly geometry: Geometry;
+  private geometry: Geometry;
   private readonly columns = new Map<string, ColumnReader>();
   private readonly fields: Record<string, FieldType>;
   private readonly firstIds: number[] = [];
@@ -77,6 +77,7 @@ export class TableReader {
   }
 
   read(rows: Rows): Batch {
+    this.findLateRadius(rows.names);
     for (const name of rows.names) {
       if (!this.columns.has(name) && name !== TABLE_COLUMN && name !== SCHEMA_COLUMN) this.add(name, this.typeOf(name));
     }
@@ -141,6 +142,16 @@ export class TableReader {
 
   private add(name: string, type: ColumnType | undefined): void {
     this.columns.set(name, new ColumnReader(this.source, name, type, this.known.declared !== undefined));
+  }
+
+  /** Lines of JSON may differ in their keys, so the first radius may come far into the file. */
+  private findLateRadius(names: readonly string[]): void {
+    const { shape, columns } = this.geometry;
+    const isMissing = GEOMETRY_COLUMNS[shape].some((column) => !columns.has(column));
+    const name = isMissing ? findColumn(names, 'radius') : undefined;
+    if (name === undefined || this.columns.has(name)) return;
+    this.geometry = { shape, columns: new Map(columns).set('radius', name) };
+    this.add(name, 'f64');
   }
 
   private typeOf(name: string): FieldType | undefined {
