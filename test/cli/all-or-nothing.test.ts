@@ -108,3 +108,18 @@ test('an import that replaces the world issues no id that a crashed server had i
   await shell.succeed('import world npc.csv --memory 1');
   expect((await shell.read('world')).entities.npc[1]?.id).toBeGreaterThan(lostId);
 });
+
+test('an import in parts issues no id that the rows of another table bring', async () => {
+  const shell = new Shell();
+  const rows = Array.from({ length: 20_000 }, (_, row) => ({
+    $table: row % 2 === 0 ? 'old' : 'fresh',
+    id: row % 2 === 0 ? row + 1 : '',
+    x: 0,
+    y: row * 10,
+  }));
+  shell.write('a.csv', toCsv(rows));
+  await shell.succeed('import world a.csv --memory 1');
+  const { old, fresh } = (await shell.read('world')).entities;
+  expect(old).toMatchObject(rows.filter(({ id }) => id !== '').map(({ id, y }) => ({ id, y })));
+  expect(fresh).toHaveLength(10_000);
+});

@@ -12,7 +12,7 @@ import type { ReadOptions } from '../read/options.js';
 import { type FilePlan, readTables } from '../read/read-tables.js';
 import type { Source } from '../read/source.js';
 import { openSource } from '../read/sources.js';
-import type { TablePlan } from '../read/table-reader.js';
+import { MAX_CHOSEN_ID, type TablePlan } from '../read/table-reader.js';
 import { openWorld } from '../worlds.js';
 import { load } from './load.js';
 import { countParts, cutIntoParts, forEachBody } from './parts.js';
@@ -29,13 +29,19 @@ interface CheckedFile extends FilePlan {
   readonly source: Source;
   readonly rows: Spill;
   readonly sample: BodySample;
+  /** By table, the highest number in its column `id`. */
+  readonly highestIds: Map<string, number>;
 }
 
 /** With this many to a cell, as when coordinates are degrees, the usual cell size is of no use. */
 const OVERCROWDED = 16_384;
 
 async function check(source: Source, options: ImportOptions, rowsPath: string, world?: World): Promise<CheckedFile> {
-  const empty = (): { rows: Spill; sample: BodySample } => ({ rows: new Spill(rowsPath), sample: new BodySample() });
+  const empty = (): Pick<CheckedFile, 'rows' | 'sample' | 'highestIds'> => ({
+    rows: new Spill(rowsPath),
+    sample: new BodySample(),
+    highestIds: new Map(),
+  });
   let read = empty();
   const start = (): void => {
     read = empty();
@@ -43,6 +49,13 @@ async function check(source: Source, options: ImportOptions, rowsPath: string, w
   const add = (batch: Batch): void => {
     read.rows.add(batch);
     forEachBody(batch, (x, y, width) => read.sample.add(x, y, width));
+    const ids = batch.columns.get('id');
+    const highest = read.highestIds.get(batch.table) ?? 0;
+    if (ids instanceof Float64Array)
+      read.highestIds.set(
+        batch.table,
+        ids.reduce((a, b) => Math.max(a, b), highest),
+      );
   };
   const schemas = new Map(world?.tables.map(({ name, schema }) => [name, schema]));
   const plan = await withProgress('Reading', statSync(source.path).size, (onProgress) =>
@@ -56,6 +69,12 @@ function chooseCellSize({ sample }: CheckedFile): number {
   return sample.crowd(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
 }
 
+/** An early part must not be issued the ids that the rows of a later one bring. */
+function firstFreeId({ tables, highestIds }: CheckedFile): number {
+  const brought = tables.filter(({ columns }) => columns.has('id')).map(({ name }) => highestIds.get(name) ?? 0);
+  return Math.min(Math.max(0, ...brought) + 1, MAX_CHOSEN_ID);
+}
+
 /** The world is opened anew for each part, which lets go of its cells and of its mapping of the file. */
 async function loadInParts(path: string, cellSize: number, file: CheckedFile, partCount: number): Promise<void> {
   const { rows, sample, source, tables } = file;
@@ -65,7 +84,7 @@ async function loadInParts(path: string, cellSize: number, file: CheckedFile, pa
       : await withProgress('Sorting', rows.rows, (update) => cutIntoParts(rows, partCount, sample, cellSize, update));
   await withProgress('Writing', parts.length, async (update) => {
     for (const [done, part] of parts.entries()) {
-      const world = await openWorld(path, { cellSize });
+      const world = await openWorld(path, { cellSize, firstId: firstFreeId(file) });
       load(world, source, tables, [...part.take()]);
       await world.close();
       update(done + 1);

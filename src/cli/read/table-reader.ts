@@ -34,8 +34,9 @@ export interface KnownSchemas {
 }
 
 const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
-/** The ids that `spawn` lets its caller choose. */
-const CHOSEN_IDS: Range = [1, 2 ** 52];
+/** The highest id that `spawn` lets its caller choose. */
+export const MAX_CHOSEN_ID = 2 ** 52;
+const CHOSEN_IDS: Range = [1, MAX_CHOSEN_ID];
 /** Past this many rows, ids that repeat are found only when they are loaded. */
 const MAX_REMEMBERED_IDS = 1 << 20;
 
