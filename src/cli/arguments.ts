@@ -23,11 +23,16 @@ export const wholeNumber = (min: number, max: number): Parser<number> =>
     `a whole number from ${min} to ${max}`,
   );
 
-/** Reads `a=b,c=d`. */
-function pairs(example: string, isValid: (key: string, value: string) => boolean, allowed: string): Parser<object> {
-  return (text) => {
+/** Reads `a=b,c=d`. An option that is repeated adds to its earlier pairs. */
+function pairs(
+  example: string,
+  isValid: (key: string, value: string) => boolean,
+  allowed: string,
+): (text: string, earlier?: object) => object {
+  return (text, earlier) => {
     const entries = text.split(',').map((pair) => pair.split('=').map((part) => part.trim()));
-    if (entries.every((entry) => entry.length === 2 && isValid(entry[0], entry[1]))) return Object.fromEntries(entries);
+    if (entries.every((entry) => entry.length === 2 && isValid(entry[0], entry[1])))
+      return { ...earlier, ...Object.fromEntries(entries) };
     throw new InvalidArgumentError(`Write it as ${example}, with any of ${allowed}.`);
   };
 }

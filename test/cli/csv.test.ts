@@ -160,3 +160,10 @@ test('new ids come with a warning about the fields that refer to the old ones', 
   const { said } = await importNew('a.csv', 'id,x,y,owner\n7,1,2,7\n', '--new-ids --types owner=entity');
   expect(said).toContain("'owner' still holds the file's ids, which are now in 'source_id'");
 });
+
+test('--columns and --types may be repeated', async () => {
+  const options = '--columns x=east --columns y=north --types zip=string --types hp=u8';
+  const { schemas, entities } = await importNew('a.csv', 'east,north,zip,hp\n1,2,12345,3\n', options);
+  expect(schemas.a.fields).toEqual({ zip: 'string', hp: 'u8' });
+  expect(entities.a).toMatchObject([{ x: 1, y: 2, zip: '12345', hp: 3 }]);
+});
