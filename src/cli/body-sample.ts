@@ -9,11 +9,6 @@ const IDEAL_CROWD = 512;
 const SHARE_THAT_FITS = 0.95;
 const MAX_CELLS_FROM_ORIGIN = 2 ** 30;
 
-/** A number that orders cells row by row. Very distant cells may share one. */
-export function cellKey(x: number, y: number, cellSize: number): number {
-  return Math.floor(y / cellSize) * 2 ** 32 + Math.floor(x / cellSize);
-}
-
 export class BodySample {
   count = 0;
   private readonly x: number[] = [];
@@ -21,8 +16,10 @@ export class BodySample {
   private readonly widths: number[] = [];
   private readonly random = randomLcg(1);
   private furthest = 0;
+  private firstY = 0;
 
   add(x: number, y: number, width: number): void {
+    if (this.count === 0) this.firstY = y;
     this.furthest = Math.max(this.furthest, Math.abs(x), Math.abs(y));
     const slot = this.count < SAMPLE_SIZE ? this.count : Math.floor(this.random() * (this.count + 1));
     this.count++;
@@ -32,9 +29,17 @@ export class BodySample {
     this.widths[slot] = width;
   }
 
+  /**
+   * A number that orders cells row by row. Cells that are millions of rows out may share one, so rows count from the
+   * first body rather than from the origin.
+   */
+  cellKey(x: number, y: number, cellSize: number): number {
+    return (Math.floor(y / cellSize) - Math.floor(this.firstY / cellSize)) * 2 ** 32 + Math.floor(x / cellSize);
+  }
+
   /** The cell of each body in the sample, ascending. */
   cellKeys(cellSize: number): Float64Array {
-    return new Float64Array(this.x).map((x, at) => cellKey(x, this.y[at], cellSize)).sort();
+    return new Float64Array(this.x).map((x, at) => this.cellKey(x, this.y[at], cellSize)).sort();
   }
 
   /** How many bodies the cell of a typical body holds. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { World } from '../index.js';
 import { Bounds } from '../viewer/bounds.js';
 import type { Box } from '../viewer/page/protocol.js';
-import { BodySample, cellKey } from './body-sample.js';
+import { BodySample } from './body-sample.js';
 import { alignColumns, formatBytes, formatCount, type OutputOptions, report } from './output.js';
 import { readWorld } from './worlds.js';
 
@@ -12,7 +12,6 @@ const CLOSE_ENOUGH = 2;
 
 interface Survey {
   readonly sample: BodySample;
-  readonly cells: number;
   readonly clusters: number;
   readonly slots: number;
   readonly bounds: Box | null;
@@ -21,9 +20,8 @@ interface Survey {
 /** Reads every cluster, since `world.stats()` describes only those that are in memory. */
 function survey(world: World): Survey {
   const sample = new BodySample();
-  const cells = new Set<number>();
   const bounds = new Bounds();
-  let [clusters, slots, lastKey] = [0, 0, Number.NaN];
+  let [clusters, slots] = [0, 0];
   const cursor = world.query();
   const everywhere = (): unknown => cursor.box(-Infinity, -Infinity, Infinity, Infinity);
   for (everywhere(); cursor.moveNextClusterUnopened(); clusters++)
@@ -31,18 +29,17 @@ function survey(world: World): Survey {
   for (everywhere(); cursor.moveNext(); ) {
     const { x, y, minX, minY, maxX, maxY } = cursor.current;
     sample.add(x, y, Math.max(maxX - minX, maxY - minY));
-    const key = cellKey(x, y, world.cellSize);
-    if (key !== lastKey) cells.add(key);
-    lastKey = key;
     bounds.include(cursor.current);
   }
-  return { sample, cells: cells.size, clusters, slots, bounds: bounds.box };
+  return { sample, clusters, slots, bounds: bounds.box };
 }
 
 export function stats(path: string, options: OutputOptions): Promise<void> {
   return readWorld(path, (world) => {
     const { size, cellSize } = world;
-    const { sample, cells, clusters, slots, bounds } = survey(world);
+    const { cells: loadedCells, coldCells } = world.stats();
+    const cells = loadedCells + coldCells;
+    const { sample, clusters, slots, bounds } = survey(world);
     const tables = world.tables.map(({ name, size, schema }) => ({ name, entities: size, ...schema }));
     const clusterFill = size / Math.max(slots, 1);
     const diskBytes = readdirSync(path).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);

@@ -72,6 +72,15 @@ test('stats describes the whole world and suggests a cell size', async () => {
   expect(stats.diskBytes).toBeGreaterThan(10_000 * 16);
 });
 
+test('stats says the same of a world wherever it lies', async () => {
+  const shell = new Shell();
+  const x = Array.from({ length: 5000 }, (_, row) => row * 8);
+  for (const [name, y] of Object.entries({ near: 1, far: 2 ** 37 + 1 })) {
+    await shell.create(name, (world) => world.table('post', { shape: 'circle' }).spawnMany({ x, y }));
+    expect(await shell.json(`stats ${name}`)).toMatchObject({ cells: 157, suggestedCellSize: 4096 });
+  }
+});
+
 test('verify passes a sound world, and fails one with a changed byte', async () => {
   const shell = await shellWithWorld();
   expect(await shell.json('verify world')).toEqual({ ok: true, entities: 10_001, tables: 2 });

@@ -4,7 +4,7 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { World } from '../../index.js';
-import { type BodySample, cellKey } from '../body-sample.js';
+import type { BodySample } from '../body-sample.js';
 import { type Batch, joinBatches, type Values } from '../read/batch.js';
 import { Spill } from './spill.js';
 
@@ -99,7 +99,7 @@ export async function cutIntoParts(
   let done = 0;
   for (const batch of joinRuns(whole.take(), (BYTES_PER_CUT * whole.rows) / whole.bytes)) {
     const rowsByPart = parts.map((): number[] => []);
-    forEachBody(batch, (x, y, _, row) => rowsByPart[rank(starts, cellKey(x, y, regionSize))].push(row));
+    forEachBody(batch, (x, y, _, row) => rowsByPart[rank(starts, sample.cellKey(x, y, regionSize))].push(row));
     for (const [part, rows] of rowsByPart.entries()) if (rows.length > 0) parts[part].add(pickRows(batch, rows));
     done += batch.places.length;
     onProgress(done);
