@@ -9,7 +9,8 @@ export interface OutputOptions {
 
 export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US');
 export const formatBytes = (bytes: number): string => prettyBytes(bytes, { binary: true });
-export const formatMs = (ms: number): string => (ms < 1000 ? `${ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`);
+export const formatMs = (ms: number): string =>
+  Math.round(ms) < 1000 ? `${ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`;
 
 export function countOf(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
