@@ -1,9 +1,9 @@
 import { Core } from '../query/core.js';
 import { Filter } from '../query/filter.js';
 import type { Range } from '../query/observers/view.js';
-import { checkOptions, isList, isNumber, show } from '../storage/checks.js';
-import { fail } from '../storage/errors.js';
+import { checkOptions, isList, isNumber } from '../storage/checks.js';
 import type { Store } from '../storage/store.js';
+import { checkOption } from './option-checks.js';
 import type { FilterOptions } from './query-options.js';
 import { archetypesOf } from './table.js';
 
@@ -59,7 +59,7 @@ const MAX_SHARED = 64;
 const sharedRanges = new WeakMap<Store, Map<string, readonly Range[]>>();
 
 function check(isValid: boolean, name: string, expected: string, value: unknown): void {
-  if (!isValid) fail('INVALID_OPTION', `observer: ${name} must be ${expected}, got ${show(value)}`);
+  checkOption(`observer: ${name}`, value, isValid, expected);
 }
 
 function isId(value: unknown): boolean {

@@ -1,5 +1,6 @@
 import { checkOptions, show } from '../storage/checks.js';
 import { fail, type HinterlandError } from '../storage/errors.js';
+import { checkOption, checkSwitch } from './option-checks.js';
 import { WORLD_OPTION_NAMES, type WorldOptions } from './world-options.js';
 
 /** The options of `openWorld`. A saved world keeps its `cellSize`, and `firstId` only ever raises its counter. */
@@ -41,17 +42,20 @@ export function checkOpenOptions(options: OpenOptions): OpenSettings {
     create = true,
     ...world
   } = options;
-  const check = (name: keyof OpenOptions, isValid: boolean, expected: string): void => {
-    if (!isValid) fail('INVALID_OPTION', `${name} must be ${expected}, got ${show(options[name])}`);
-  };
-  check('memoryBudget', typeof memoryBudget === 'number' && memoryBudget >= 0, 'a number of bytes, 0 or more');
-  check(
+  checkOption(
+    'memoryBudget',
+    memoryBudget,
+    typeof memoryBudget === 'number' && memoryBudget >= 0,
+    'a number of bytes, 0 or more',
+  );
+  checkOption(
     'checkpointInterval',
+    checkpointInterval,
     typeof checkpointInterval === 'number' && checkpointInterval >= 0,
     'a number of milliseconds, 0 or more',
   );
-  check('onError', onError === undefined || typeof onError === 'function', 'a function');
-  check('readOnly', typeof readOnly === 'boolean', 'true or false');
-  check('create', typeof create === 'boolean', 'true or false');
+  checkOption('onError', onError, onError === undefined || typeof onError === 'function', 'a function');
+  checkSwitch('readOnly', readOnly);
+  checkSwitch('create', create);
   return { memoryBudget, checkpointInterval, onError, readOnly, create: create && !readOnly, world };
 }

@@ -32,7 +32,7 @@ export class PersistentTables {
   }
 
   find(name: string): Table | undefined {
-    return this.world.tables.find((table) => table.name === name);
+    return this.world.findTable(name);
   }
 
   /** Makes the tables those of the head, while the arena is empty. */

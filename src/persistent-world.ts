@@ -1,4 +1,4 @@
-import { checkFunction, checkObject, checkOptions, show } from '../storage/checks.js';
+import { checkFunction, checkObject, checkOptions } from '../storage/checks.js';
 import { fail, isOutOfMemory } from '../storage/errors.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
 import { SavedMeta } from '../storage/lmdb/format/saved-meta.js';
@@ -8,6 +8,7 @@ import { SavedWorld } from '../storage/lmdb/saved-world.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkPrecision, checkSchema, type Schema } from '../storage/schema.js';
 import type { FieldValue } from '../storage/writes/entities.js';
+import { checkSwitch } from './option-checks.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
 import { type PersistentWorldStats, persistentStatsOf } from './persistent-stats.js';
 import { PersistentTables } from './persistent-tables.js';
@@ -113,7 +114,7 @@ export class PersistentWorld extends World {
   async close(options: CloseOptions = {}): Promise<void> {
     checkOptions(options, ['save'], 'close');
     const { save = true } = options;
-    if (typeof save !== 'boolean') fail('INVALID_OPTION', `save must be true or false, got ${show(save)}`);
+    checkSwitch('save', save);
     if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
     await this.checkpoints.close(save);
   }

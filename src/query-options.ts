@@ -33,12 +33,7 @@ export type CursorOf<T extends TableHandle = TableHandle> = Cursor<
 >;
 
 /** @internal */
-export function createCursor(
-  store: Store,
-  faces: readonly Table[],
-  updater: Updater | undefined,
-  options: QueryOptions,
-): CursorOf {
+export function createCursor(store: Store, faces: readonly Table[], updater: Updater, options: QueryOptions): CursorOf {
   checkOptions(options, ['tables', 'any', 'all', 'none', 'match', 'order', 'resident'], 'query');
   for (const [name, allowed] of [
     ['match', ['body', 'center']],

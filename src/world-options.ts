@@ -1,7 +1,7 @@
-import { checkOptions, show } from '../storage/checks.js';
+import { checkOptions } from '../storage/checks.js';
 import { MAX_CHOSEN_ID } from '../storage/directory.js';
-import { fail } from '../storage/errors.js';
 import { MAX_BYTES, MIN_BYTES } from '../storage/memory/arena.js';
+import { checkOption } from './option-checks.js';
 
 /** The options of `new World`. */
 export interface WorldOptions {
@@ -28,16 +28,29 @@ export const WORLD_OPTION_NAMES = ['cellSize', 'maxBytes', 'firstId', 'repair'];
 export function checkWorldOptions(options: WorldOptions): Required<Omit<WorldOptions, 'repair'>> & WorldOptions {
   checkOptions(options, WORLD_OPTION_NAMES, 'World');
   const { cellSize = 256, maxBytes = MAX_BYTES, firstId = 1, repair } = options;
-  const check = (name: keyof WorldOptions, isValid: boolean, expected: string): void => {
-    if (!isValid) fail('INVALID_OPTION', `${name} must be ${expected}, got ${show(options[name])}`);
-  };
   const within = (value: unknown, min: number, max: number): boolean =>
     typeof value === 'number' && value >= min && value <= max;
-  check('cellSize', within(cellSize, 1 / CELL_SIZE_RANGE, CELL_SIZE_RANGE), 'a positive number from 1e-100 to 1e100');
-  check('maxBytes', within(maxBytes, MIN_BYTES, MAX_BYTES), `from ${MIN_BYTES} (192 KiB) to ${MAX_BYTES} (4 GiB)`);
-  check('firstId', Number.isInteger(firstId) && within(firstId, 1, MAX_CHOSEN_ID), 'a whole number from 1 to 2^52');
-  check(
+  checkOption(
+    'cellSize',
+    cellSize,
+    within(cellSize, 1 / CELL_SIZE_RANGE, CELL_SIZE_RANGE),
+    'a positive number from 1e-100 to 1e100',
+  );
+  checkOption(
+    'maxBytes',
+    maxBytes,
+    within(maxBytes, MIN_BYTES, MAX_BYTES),
+    `from ${MIN_BYTES} (192 KiB) to ${MAX_BYTES} (4 GiB)`,
+  );
+  checkOption(
+    'firstId',
+    firstId,
+    Number.isInteger(firstId) && within(firstId, 1, MAX_CHOSEN_ID),
+    'a whole number from 1 to 2^52',
+  );
+  checkOption(
     'repair',
+    repair,
     repair === undefined || repair === 'adaptive' || (within(repair, 0, Infinity) && Math.floor(repair) === repair),
     "a whole number, or 'adaptive'",
   );

@@ -73,7 +73,7 @@ export abstract class WorldReader {
   }
 
   /** @internal The table of that name, if there is one. Throws if it has another schema. */
-  findTable(name: string, declared: FullSchema | undefined): Table | undefined {
+  findTable(name: string, declared?: FullSchema): Table | undefined {
     const existing = this.tables.find((table) => table.name === name);
     const difference = existing && declared && describeDifference(existing.schema, declared);
     return difference ? fail('SCHEMA_MISMATCH', `table '${name}' already exists, and its ${difference}`) : existing;

@@ -55,11 +55,12 @@ async function reply(world: World, title: string, request: IncomingMessage, sign
 
 /** Serves a map of a world, which may be running. It only reads, a few milliseconds at a time. */
 export async function serveViewer(world: World, options: ViewerOptions = {}): Promise<Viewer> {
-  const { port = 0, title = 'Live world', ...others } = options;
   const check = (isValid: boolean, problem: string): void => {
     if (!isValid) throw new HinterlandError('INVALID_OPTION', `serveViewer: ${problem}`);
   };
   check(world instanceof World, 'the first argument must be a World');
+  check(typeof options === 'object' && options !== null, 'its options must be an object, as in { port: 8080 }');
+  const { port = 0, title = 'Live world', ...others } = options;
   check(Object.keys(others).length === 0, `unknown option '${Object.keys(others)[0]}'; expected port or title`);
   check(Number.isInteger(port) && port >= 0 && port <= 0xffff, `port must be from 0 to 65535, got ${port}`);
 

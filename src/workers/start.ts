@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { checkOptions, show } from '../../storage/checks.js';
 import { fail } from '../../storage/errors.js';
 import { checkInMemory } from '../../storage/rollback/snapshot.js';
+import { checkOption } from '../option-checks.js';
 import { World } from '../world.js';
 import type { TaskSetup } from './shared-world.js';
 import { Thread } from './thread.js';
@@ -33,9 +34,8 @@ export async function startWorkers<Setup extends TaskSetup = () => AnyTasks>(
   checkInMemory(world.store, 'startWorkers');
   checkOptions(options, ['threads', 'tasks'], 'startWorkers');
   const { threads: count = Math.min(availableParallelism(), MAX_THREADS) } = options;
-  if (!Number.isInteger(count) || count < 1 || count > MAX_THREADS) {
-    fail('INVALID_OPTION', `threads must be a whole number from 1 to ${MAX_THREADS}, got ${show(count)}`);
-  }
+  const isValid = Number.isInteger(count) && count >= 1 && count <= MAX_THREADS;
+  checkOption('threads', count, isValid, `a whole number from 1 to ${MAX_THREADS}`);
 
   const { memory, cellSize, maxBytes } = world.store.arena;
   const common = { memory, cellSize, maxBytes, threads: count, tasks: urlOf(options.tasks) };

@@ -106,9 +106,11 @@ test('it answers only reads that are addressed to loopback', async () => {
   expect(await statusOf('/api/probe?minX=wide')).toBe(400);
 });
 
-test('a port that is taken, and an unknown option, are refused', async () => {
+test('a port that is taken, and bad options, are refused', async () => {
   const world = new World();
   const port = Number(new URL((await serve(world)).url).port);
   await expect(serveViewer(world, { port })).rejects.toThrow(`cannot use port ${port}`);
-  await expect(serveViewer(world, { host: 'any' } as object)).rejects.toMatchObject({ code: 'INVALID_OPTION' });
+  for (const options of [{ host: 'any' }, null, 8080]) {
+    await expect(serveViewer(world, options as object)).rejects.toMatchObject({ code: 'INVALID_OPTION' });
+  }
 });
