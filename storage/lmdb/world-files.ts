@@ -11,7 +11,7 @@ import { storageFailure } from './file/failures.js';
 import { GuardedTree } from './file/guarded-tree.js';
 import { IdReservation, RESERVATION_FILE } from './file/id-reservation.js';
 import { Records } from './file/records.js';
-import { LOCK_FILE, lockForWriting } from './file/writer-lock.js';
+import { CAN_LOCK_DATA_FILE, LOCK_FILE, lockForWriting } from './file/writer-lock.js';
 import { encodeHead, HEAD_KEY, type Head, readHead } from './format/head.js';
 
 export const DATA_FILE = 'world.mdb';
@@ -55,10 +55,15 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
     const hadWriter = existsSync(file) && existsSync(join(directory, LOCK_FILE));
     if (!readOnly) {
       mkdirSync(directory, { recursive: true });
-      const lock = await lockForWriting(directory);
+      const lock = await lockForWriting(join(directory, LOCK_FILE), 'a+');
       undo.push(() => closeSync(lock));
       if (!existsSync(file) && headIfNew)
         await Database.create(lmdb, file, seal(HEAD_KEY, [encodeHead(headIfNew)], Buffer.alloc));
+      // Someone may take the lock file for stale and delete it, and two writers would overwrite each other's entities.
+      if (CAN_LOCK_DATA_FILE) {
+        const dataLock = await lockForWriting(file, 'r+');
+        undo.push(() => closeSync(dataLock));
+      }
     }
     const records = new Records(await GuardedTree.open(Database.open(lmdb, file, readOnly), readOnly));
     undo.push(() => records.close());

@@ -1,6 +1,7 @@
 import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { expectRejection, open, savedRow } from './support.js';
+import { expectRejection, open, runScript, savedRow } from './support.js';
 
 test('a world whose directory is moved saves there, and leaves alone the world that takes its path', async () => {
   const path = await savedRow();
@@ -24,4 +25,16 @@ test('a checkpoint fails once the file has been deleted, and the world stays rea
   world.despawn(1);
   await expectRejection(world.checkpoint(), 'STORAGE_FAILED', 'deleted or replaced');
   expect([world.has(1), world.has(20)]).toEqual([false, true]);
+});
+
+test.skipIf(process.platform === 'win32')('a second writer is refused even after writer.lock is deleted', async () => {
+  const path = await savedRow();
+  const first = await open(path);
+  rmSync(join(path, 'writer.lock'));
+  await expectRejection(open(path), 'WORLD_IN_USE', path);
+  expect(runScript(path, 'await openWorld(path);').stderr).toContain('WORLD_IN_USE');
+
+  first.despawn(1);
+  await first.close();
+  expect((await open(path)).size).toBe(19);
 });

@@ -1,19 +1,21 @@
-// What keeps a second writer out: a lock on a file, which dies with its process.
+// What keeps a second writer out: locks on files, which die with their process.
 
-import { closeSync, constants, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fail } from '../../errors.js';
 import { importOptional } from './failures.js';
 
 export const LOCK_FILE = 'writer.lock';
-const READ_WRITE_CREATE = constants.O_RDWR | constants.O_CREAT;
+/** On Windows a lock keeps everyone else from reading the file, lmdb included. */
+export const CAN_LOCK_DATA_FILE = process.platform !== 'win32';
 
-/** Returns the descriptor that holds the lock. */
-export async function lockForWriting(directory: string): Promise<number> {
+/** Returns the descriptor that holds the lock. `'a+'` creates a missing file, and `'r+'` does not. */
+export async function lockForWriting(file: string, flags: 'a+' | 'r+'): Promise<number> {
   const { tryLock } = await importOptional('fs-native-extensions', () => import('fs-native-extensions'));
-  const descriptor = openSync(join(directory, LOCK_FILE), READ_WRITE_CREATE);
+  const descriptor = openSync(file, flags);
   try {
-    if (!tryLock(descriptor)) fail('WORLD_IN_USE', `${directory} is already open for writing; use readOnly to read it`);
+    if (!tryLock(descriptor))
+      fail('WORLD_IN_USE', `${dirname(file)} is already open for writing; use readOnly to read it`);
     return descriptor;
   } catch (error) {
     closeSync(descriptor);
