@@ -9,8 +9,13 @@ export interface ExitListener {
 
 const listeners = new Set<ExitListener>();
 
+/** The program's own listeners may still write, so this waits for them and for the promises that they resolve. */
 function beforeExit(): void {
-  for (const listener of listeners) listener.beforeExit();
+  queueMicrotask(() =>
+    process.nextTick(() => {
+      for (const listener of listeners) listener.beforeExit();
+    }),
+  );
 }
 
 function onExit(): void {

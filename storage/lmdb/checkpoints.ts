@@ -105,6 +105,7 @@ export class Checkpoints implements ExitListener {
   }
 
   beforeExit(): void {
+    if (this.closing !== undefined) return;
     const commandError = this.finishWrites();
     if (!this.needsSaveAtExit) return;
     this.needsSaveAtExit = false;

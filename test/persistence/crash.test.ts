@@ -67,6 +67,19 @@ test('a natural exit saves everything, queued commands too, and skips no id', as
   expect(world.table('unit', UNIT).spawn({ x: 0, y: 0 })).toBe(3);
 });
 
+test.each([
+  ['world.despawn(1)', [2]],
+  ['world.commands.despawn(1)', [2]],
+  ['await null; await null; world.despawn(1)', [2]],
+  ['world.despawn(1); await world.close()', [2]],
+  ['world.despawn(1); await world.close({ save: false })', [1, 2]],
+])("a natural exit waits for the program's own beforeExit listener: %s", async (lastWords, survivors) => {
+  const path = await savedRow(2);
+  const script = `${OPEN} world.has(1); process.once('beforeExit', async () => { ${lastWords}; });`;
+  expect(runScript(path, script)).toMatchObject({ status: 0, stderr: '' });
+  expect(everything(await open(path))).toEqual(survivors);
+});
+
 test('process.exit() loses only what came after the last checkpoint', async () => {
   const path = await savedRow(2);
   runScript(path, `${OPEN} world.despawn(1); await world.checkpoint(); world.despawn(2); process.exit();`);
