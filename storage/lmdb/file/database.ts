@@ -20,7 +20,8 @@ const OPTIONS = {
   overlappingSync: false,
   eventTurnBatching: false,
   // By default lmdb's thread starts on a large batch while it is still being queued. It reads the queue with no memory
-  // barrier, so on arm64 it can see a write before that write's key, and then abort the process.
+  // barrier, so on arm64 it can see a write before that write's key, and then abort the process. The option is
+  // undocumented, so package.json pins lmdb: before raising that, see that its write.js still honours it.
   batchStartThreshold: Infinity,
 };
 
