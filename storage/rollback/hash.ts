@@ -2,7 +2,7 @@
 // neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
 
 import { type Archetype, type Column, Kind } from '../archetype.js';
-import { nextLane } from '../lanes.js';
+import { listLanes } from '../lanes.js';
 import { Cluster, ColumnType, Lane, Limit } from '../layout.js';
 import type { Arena } from '../memory/arena.js';
 import type { Meta } from '../meta.js';
@@ -62,10 +62,7 @@ function recipeOf(table: Archetype): Recipe {
 function addCluster({ arena, blobs }: Store, { seed, columns }: Recipe, cluster: number, sum: Int32Array): void {
   const low = arena.i32[cluster + Cluster.occupancyLow];
   const high = arena.i32[cluster + Cluster.occupancyHigh];
-  let count = 0;
-  for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-    occupied[count++] = lane;
-  }
+  const count = listLanes(low, high, occupied);
   lanes.start(seed[0], seed[1]);
   addDoubles(arena, cluster, Lane.id, count);
   for (const column of columns) {

@@ -8,6 +8,7 @@ import { show } from '../checks.js';
 import { REBASE_BY } from '../clock.js';
 import { fail } from '../errors.js';
 import { Global, TableRecord } from '../globals.js';
+import { NO_WORDS } from '../lanes.js';
 import { Region } from '../layout.js';
 import { OVERREAD_WORDS } from '../memory/heap.js';
 import type { Meta } from '../meta.js';
@@ -20,7 +21,6 @@ import type { Command, CommandQueue } from '../writes/commands.js';
 const HEADROOM = 1.25;
 /** Stamps are below 2^31, so they are all 0 once they have been lowered this often. */
 const MAX_REBASES = 2 ** 31 / REBASE_BY;
-const NO_WORDS = new Int32Array(0);
 
 export function checkInMemory(store: Store, call: string): void {
   if (store.pager !== undefined) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);

@@ -47,7 +47,7 @@ export class Readers {
 
   /** The earliest time at which a reader that may still read has last looked. */
   horizon(): number {
-    if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
+    this.forgetEndedWalks();
     let horizon = Math.min(this.store.clock.now, this.store.clock.commandsSince, this.releasedSince);
     for (const { activeSince } of this.holders) if (activeSince >= 0) horizon = Math.min(horizon, activeSince);
     for (const { polledAt } of this.viewers.keys()) horizon = Math.min(horizon, polledAt);
@@ -74,13 +74,18 @@ export class Readers {
     store.clock.read();
   }
 
+  /** A tick ends every walk, those that have let go too. */
+  private forgetEndedWalks(): void {
+    if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
+  }
+
   private thinOut(current: ClusterHolder): void {
     const { holders } = this;
     holders.delete(current);
     for (const holder of holders) if (holder.activeSince < 0) holders.delete(holder);
     for (const holder of holders) {
       if (holders.size <= MAX_HOLDERS) return;
-      if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
+      this.forgetEndedWalks();
       this.releasedSince = Math.min(this.releasedSince, holder.activeSince);
       holder.letGo();
       holders.delete(holder);
