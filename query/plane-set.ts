@@ -1,4 +1,4 @@
-// The planes of a convex aim, or of a ray's corridor. Inside is where normal . point + offset >= 0.
+// The planes of a convex aim. Inside is where normal . point + offset >= 0.
 
 import { isList, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
@@ -55,7 +55,7 @@ export class PlaneSet {
   }
 
   /** False if the normal has no usable length. */
-  add(nx: number, ny: number, nz: number, offset: number): boolean {
+  private add(nx: number, ny: number, nz: number, offset: number): boolean {
     const length = Math.sqrt(nx * nx + ny * ny + nz * nz);
     if (!(length > 1e-150 && length < 1e150)) return false;
     const at = this.count++ * STRIDE;

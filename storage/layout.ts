@@ -154,7 +154,9 @@ export const enum RunFlag {
   contained = 1,
   /** The run's lanes are the cluster's occupancy: the narrowphase has yet to see them. */
   untested = 2,
-  all = 3,
+  /** The aim contains the box but for z. Only until the header has said whether the cluster is 2D. */
+  containedInXY = 4,
+  all = 7,
 }
 
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */

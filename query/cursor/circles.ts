@@ -7,9 +7,9 @@ import { Run, RunFlag } from '../../storage/layout.js';
 import { AimFlag, Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Aim } from '../aim.js';
-import { ClusterMap } from '../cluster-map.js';
 import { offsetFrom } from '../core.js';
 import type { Filter } from '../filter.js';
+import { RunIndex } from '../run-index.js';
 import { Scan } from '../scan.js';
 
 const enum Circle {
@@ -25,13 +25,17 @@ export class Circles {
   private readonly aim = new Aim();
   private readonly scan: Scan;
   private readonly admitted = new RunList();
-  private readonly merged = new ClusterMap();
+  private readonly runs: RunList;
+  private readonly index: RunIndex;
   private values = new Float64Array(0);
   private length = 0;
 
-  constructor(store: Store, filter: Filter) {
+  /** `runs` is where `collect` leaves its answer. */
+  constructor(store: Store, filter: Filter, runs: RunList) {
     this.store = store;
     this.filter = filter;
+    this.runs = runs;
+    this.index = new RunIndex(runs);
     this.scan = new Scan(store);
     this.aim.kind = AimFlag.round;
   }
@@ -60,10 +64,10 @@ export class Circles {
     }
   }
 
-  collect(runs: RunList): void {
-    const { admitted, merged } = this;
+  collect(): void {
+    const { admitted, runs, index } = this;
     const { kernels, scratchI32 } = this.store.arena;
-    merged.reset(0);
+    index.rebuild();
     for (let circle = 0; circle < this.length; circle += Circle.values) {
       this.aimAt(circle);
       admitted.length = 0;
@@ -71,12 +75,7 @@ export class Circles {
       for (let at = 0; at < admitted.length; at += Run.words) {
         const cluster = admitted.words[at + Run.cluster] & ~RunFlag.all;
         const contained = admitted.words[at + Run.cluster] & RunFlag.contained;
-        let run = merged.get(cluster);
-        if (run < 0) {
-          run = runs.length;
-          merged.add(cluster, run);
-          runs.push(cluster, 0, 0);
-        }
+        const run = index.runOf(cluster);
         // Where players crowd, most lanes have matched already.
         const low = admitted.words[at + Run.low] & ~runs.words[run + Run.low];
         const high = admitted.words[at + Run.high] & ~runs.words[run + Run.high];

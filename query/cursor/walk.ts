@@ -7,7 +7,6 @@
 import { fail } from '../../storage/errors.js';
 import { RunList } from '../../storage/lanes.js';
 import { Run, RunFlag } from '../../storage/layout.js';
-
 import { type ClusterHolder, Need } from '../../storage/pager.js';
 import type { Store } from '../../storage/store.js';
 import { Aim } from '../aim.js';
@@ -67,11 +66,11 @@ export class Walk implements ClusterHolder {
   }
 
   startCircles(xs: ArrayLike<number>, ys: ArrayLike<number>, radii: number | ArrayLike<number>): void {
-    this.circlesAim ??= new Circles(this.store, this.filter);
+    this.circlesAim ??= new Circles(this.store, this.filter, this.runs);
     this.circlesAim.parse(xs, ys, radii);
     this.rewind(Mode.circles, undefined);
     this.scan.stop();
-    this.circlesAim.collect(this.runs);
+    this.circlesAim.collect();
   }
 
   startOrdered(metric: Metric, k: number, maxDistance: number): void {

@@ -5,7 +5,7 @@ import { Run, RunFlag } from '../../storage/layout.js';
 import { AimFlag, Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Aim } from '../aim.js';
-import { ClusterMap } from '../cluster-map.js';
+import { RunIndex } from '../run-index.js';
 import { Scan } from '../scan.js';
 import type { View } from './view.js';
 
@@ -19,7 +19,7 @@ export class Sight {
   private readonly scan: Scan;
   private readonly aim = new Aim();
   private readonly more = new RunList();
-  private readonly runOf = new ClusterMap();
+  private readonly index = new RunIndex(this.runs);
 
   constructor(store: Store) {
     this.store = store;
@@ -60,16 +60,15 @@ export class Sight {
   }
 
   private gatherMore(view: View): void {
-    const { runs, more, runOf, aim } = this;
-    runOf.reset(runs.length / Run.words);
-    for (let run = 0; run < runs.length; run += Run.words) runOf.add(runs.words[run + Run.cluster] & ~RunFlag.all, run);
+    const { runs, more, aim } = this;
+    this.index.rebuild();
     for (let index = 1; index < view.ranges.length; index++) {
       const range = view.ranges[index];
       more.length = 0;
       view.point(aim, range, range.leaveRadius);
       this.scan.collect(aim, range.filter, more, true);
       for (let at = 0; at < more.length; at += Run.words) {
-        const run = this.indexedRun(more.words[at + Run.cluster] & ~RunFlag.all);
+        const run = this.index.runOf(more.words[at + Run.cluster] & ~RunFlag.all);
         runs.words[run + Run.cluster] |= more.words[at + Run.cluster];
         runs.words[run + Run.low] |= more.words[at + Run.low];
         runs.words[run + Run.high] |= more.words[at + Run.high];
@@ -77,7 +76,7 @@ export class Sight {
     }
     for (const id of view.always ?? []) {
       const location = this.store.directory.find(id);
-      if (location !== 0) this.force(location, this.indexedRun(clusterAt(location)));
+      if (location !== 0) this.force(location, this.index.runOf(clusterAt(location)));
     }
   }
 
@@ -88,19 +87,12 @@ export class Sight {
     this.forced.push(run / Run.words, lowBit(lane), highBit(lane));
   }
 
+  /** `RunIndex.runOf` for the one lookup that most polls need, which is not worth an index. */
   private searchRun(cluster: number): number {
     const { words, length } = this.runs;
     for (let run = 0; run < length; run += Run.words)
       if ((words[run + Run.cluster] & ~RunFlag.all) === cluster) return run;
     this.runs.push(cluster, 0, 0);
     return length;
-  }
-
-  private indexedRun(cluster: number): number {
-    const known = this.runOf.get(cluster);
-    if (known >= 0) return known;
-    this.runOf.add(cluster, this.runs.length);
-    this.runs.push(cluster, 0, 0);
-    return this.runs.length - Run.words;
   }
 }

@@ -8,9 +8,6 @@ import { isWorthTouching, LINE_BYTES, touchFilter } from '../prefetch';
 import { containedInXY, scanBlock, squaredRadii } from './block-scan';
 import { countPair, matchLanes, tally } from './match';
 
-/** Until the header says whether the cluster is 2D, this bit of a run means that the aim contains it but for z. */
-const CONTAINED_IN_XY: i32 = RunFlag.untested;
-
 function touchPending(count: i32): void {
   let touched = 0;
   let index = 0;
@@ -60,7 +57,7 @@ function listClusters(aimFlags: i32): usize {
     do {
       const entry = ctz(rest) & 28;
       let clusters = v128.or(get<v128>(children, entry), flagsOf(<u32>(found >> 32) >> entry, RunFlag.contained));
-      if (aimFlags & AimFlag.is3D) clusters = v128.or(clusters, flagsOf(containedInXY >> entry, CONTAINED_IN_XY));
+      if (aimFlags & AimFlag.is3D) clusters = v128.or(clusters, flagsOf(containedInXY >> entry, RunFlag.containedInXY));
       run = addRuns(run, clusters, rest >> entry);
       rest &= ~((<u32>15) << entry);
     } while (rest);
@@ -78,8 +75,8 @@ function readHeaders(end: usize, aimFlags: i32): void {
   do {
     const cluster = clusterIn(run);
     let word = get<i32>(run, Run.cluster);
-    if (word & CONTAINED_IN_XY) {
-      word ^= CONTAINED_IN_XY;
+    if (word & RunFlag.containedInXY) {
+      word ^= RunFlag.containedInXY;
       if (!(get<i32>(cluster, Cluster.flags) & Shape.is3D)) word |= RunFlag.contained;
     }
     if (aimFlags & AimFlag.polls) {
