@@ -1,7 +1,15 @@
 // Random but valid inputs for a scene: places, bodies, values, filters and aims.
 import type { Aim, NearestAim, RayAim, RegionAim } from '../support/aims.js';
-import { boundsOf, centerOf, type Geometry, geometryAround, KINDS, type Vector } from '../support/bodies.js';
-import { type FieldType, randomValue, type Values } from '../support/fields.js';
+import {
+  boundsOf,
+  centerOf,
+  GEOMETRY_COLUMNS,
+  type Geometry,
+  geometryAround,
+  KINDS,
+  type Vector,
+} from '../support/bodies.js';
+import { type FieldType, isNumeric, randomValue, type Values } from '../support/fields.js';
 import { times } from '../support/lists.js';
 import type { Entity, Filter, Oracle, TableSpec } from '../support/oracle.js';
 import type { Random } from '../support/random.js';
@@ -16,6 +24,8 @@ const FIELD_SETS: Record<string, FieldType>[] = [
 const MASKS = [0, 1, 2, 3, 4, 6, 0x100, 1 << 31, 2 ** 31 + 1, 2 ** 32 - 1];
 const POSITION_STEPS = [0.01, 0.01, 1 / 64, 1, 1e-4, 1e-9];
 const F32_REACH_CELLS = 5.5;
+/** A world keeps a plan for each list of columns that it has updated. As in a game, they soon stop being new. */
+const COLUMN_LISTS_A_TABLE = 8;
 
 export class Generator {
   readonly tables: TableSpec[];
@@ -24,6 +34,7 @@ export class Generator {
   private readonly oracle: Oracle;
   private readonly busiestTable: TableSpec;
   private readonly stacks: Vector[];
+  private readonly columnLists: string[][][];
 
   constructor(random: Random, scene: Scene, oracle: Oracle) {
     this.random = random;
@@ -37,6 +48,7 @@ export class Generator {
     });
     this.busiestTable = random.pick(this.tables);
     this.stacks = times(3, () => this.near(scene.origin, scene.halfSpanCells));
+    this.columnLists = this.tables.map((table) => times(COLUMN_LISTS_A_TABLE, () => this.drawColumns(table)));
   }
 
   table(): TableSpec {
@@ -107,6 +119,11 @@ export class Generator {
     return { ...this.geometry(table), ...this.fields(table) };
   }
 
+  /** For `update`. It always has `hp`. */
+  columns(table: TableSpec): string[] {
+    return this.random.pick(this.columnLists[this.tables.indexOf(table)]);
+  }
+
   filter(): Filter {
     const filter: Filter = this.random.chance(0.3) ? { tables: this.random.subset(this.tables) } : {};
     for (const mask of this.random.subset(['any', 'all', 'none'] as const, 0.15))
@@ -175,6 +192,12 @@ export class Generator {
     if (this.random.chance(0.8)) return aim;
     const [nearestId] = 'center' in aim ? this.oracle.nearest({ kind: 'nearest', center: aim.center, k: 1 }) : [];
     return { ...aim, except: nearestId ?? this.entity()?.id };
+  }
+
+  private drawColumns({ shape, fields }: TableSpec): string[] {
+    const { random } = this;
+    const others = Object.keys(fields).filter((field) => field !== 'hp' && isNumeric(fields[field]));
+    return ['hp', ...(random.chance(0.8) ? GEOMETRY_COLUMNS[shape] : []), ...random.subset(['category', ...others])];
   }
 
   private sometimesRange(): number | undefined {

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { aimCursor } from '../../support/aims.js';
-import { GEOMETRY_COLUMNS, movedGeometry } from '../../support/bodies.js';
-import { isNumeric, isSameValue, randomValue, type Values } from '../../support/fields.js';
+import { movedGeometry } from '../../support/bodies.js';
+import { isSameValue, randomValue, type Values } from '../../support/fields.js';
 import { assertSameIds } from '../../support/lists.js';
-import type { Entity, TableSpec } from '../../support/oracle.js';
+import type { Entity } from '../../support/oracle.js';
 import { expectedIds } from '../hits.js';
 import type { Command, Operation, Simulation } from '../simulation.js';
 import { queueCommand } from './commands.js';
@@ -13,11 +13,6 @@ type Batch = { count: number } & Record<string, Float64Array>;
 type Updatable = { update(columns: string[], fn: (batch: Batch) => void): void };
 
 const BAD_HP = [-1, 0.5, 2 ** 16, NaN];
-
-function randomColumns({ random }: Simulation, { shape, fields }: TableSpec): string[] {
-  const others = Object.keys(fields).filter((field) => field !== 'hp' && isNumeric(fields[field]));
-  return ['hp', ...(random.chance(0.8) ? GEOMETRY_COLUMNS[shape] : []), ...random.subset(['category', ...others])];
-}
 
 function newValues({ random, generate }: Simulation, entity: Entity, columns: string[]): Values {
   const { table, body } = entity;
@@ -83,7 +78,7 @@ function checkUpdate(simulation: Simulation, target: Updatable, columns: string[
 function updateTable(simulation: Simulation): void {
   const table = simulation.generate.table();
   const ids = simulation.oracle.select({ tables: [table] }).map(({ id }) => id);
-  checkUpdate(simulation, simulation.table(table) as Updatable, randomColumns(simulation, table), ids);
+  checkUpdate(simulation, simulation.table(table) as Updatable, simulation.generate.columns(table), ids);
 }
 
 function updateMatches(simulation: Simulation): void {
@@ -91,7 +86,7 @@ function updateMatches(simulation: Simulation): void {
   const table = generate.table();
   const isOneTable = random.chance(0.7);
   const filter = simulation.note(isOneTable ? { ...generate.filter(), tables: [table] } : generate.filter());
-  const columns = isOneTable ? randomColumns(simulation, table) : ['hp', 'category'];
+  const columns = isOneTable ? generate.columns(table) : ['hp', 'category'];
   const aim = simulation.note(generate.aim());
   const ids = expectedIds(simulation, aim, filter);
   checkUpdate(simulation, aimCursor(simulation.query(filter), aim) as Updatable, columns, ids);
