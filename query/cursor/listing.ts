@@ -19,6 +19,10 @@ export class Listing extends IdList {
     return this.next >= 0 && this.next < this.length;
   }
 
+  isQueued(id: number): boolean {
+    return this.hasQueued && this.ids.subarray(this.next, this.length).includes(id);
+  }
+
   reset(needsSorting: boolean, source: OrderedHits | undefined): void {
     this.source?.stop();
     this.source = source;

@@ -39,7 +39,7 @@ export function retest(walk: Walk, low: number, high: number, contained: number)
 
 export function dropExcepted(walk: Walk): void {
   const { excepted } = walk;
-  for (let index = 0; index < excepted.length; index++) {
+  for (let index = 0; index < excepted.length && (walk.low | walk.high) !== 0; index++) {
     const location = walk.store.directory.find(excepted[index]);
     if (location === 0 || clusterAt(location) !== walk.cluster) continue;
     walk.low &= ~lowBit(laneAt(location));

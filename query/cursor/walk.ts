@@ -82,7 +82,9 @@ export class Walk implements ClusterHolder {
 
   except(id: number): void {
     this.sync();
+    const wasCounted = this.mode === Mode.ordered && this.listing.isQueued(id) && !this.excepted.includes(id);
     this.excepted.push(id);
+    if (wasCounted) this.orderedHits?.findOneMore();
     if (!(this.runFlags & RunFlag.untested)) dropExcepted(this);
   }
 

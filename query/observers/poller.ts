@@ -91,8 +91,9 @@ export class Poller {
     const { entered, changed } = loan;
     loan.left.length = 0;
     for (let index = 0; index < left.length; index++) loan.left.push(left.ids[index]);
-    entered.reserve((length / DeltaRow.words) * Limit.lanes);
-    changed.reserve((length / DeltaRow.words) * Limit.lanes);
+    const mostIds = Math.min((length / DeltaRow.words) * Limit.lanes, this.store.size);
+    entered.reserve(mostIds);
+    changed.reserve(mostIds);
     changed.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.changed, changed.ids, 0);
     entered.length = this.copier.copyRows(
       rows,

@@ -49,10 +49,14 @@ export class OrderedHits implements Watcher {
     this.isExhausted = k === 0 || maxDistance < 0;
     this.foundIds = undefined;
     this.search.afterDistance = -1;
-    if (k < this.store.size && !this.isWatching) {
-      this.store.clock.watch(this);
-      this.isWatching = true;
-    }
+    this.watchForWrites();
+  }
+
+  /** Makes up for a result that was counted towards k, and has since been left out. */
+  findOneMore(): void {
+    this.k++;
+    this.isExhausted = false;
+    this.watchForWrites();
   }
 
   stop(): void {
@@ -106,6 +110,12 @@ export class OrderedHits implements Watcher {
     metric.measureBody(body);
     const keep = metric.distance <= this.maxDistance ? -1 : 0;
     arena.kernels.match(cluster, low & keep, high & keep, 1);
+  }
+
+  private watchForWrites(): void {
+    if (this.k >= this.store.size || this.isWatching) return;
+    this.store.clock.watch(this);
+    this.isWatching = true;
   }
 
   private readonly excludes = (cluster: number, lane: number): boolean => {
