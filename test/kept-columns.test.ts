@@ -16,3 +16,13 @@ test.each(['spawn', 'move'])('writing to a column that update has taken back har
   expect(world.query().circle(5, 7, 1).toArray()).toEqual(ids);
   world.validate();
 });
+
+test('replacing a lent column throws, and the next update has the real one', () => {
+  const table = new World().table('unit', { shape: 'circle' });
+  const id = table.spawn({ x: 1, y: 0 });
+
+  expect(() => table.update(['x'], (batch) => void Object.assign(batch, { x: batch.x.slice() }))).toThrow(TypeError);
+  table.update(['x'], ({ x }) => void x.fill(5));
+
+  expect(table.get(id, 'x')).toBe(5);
+});

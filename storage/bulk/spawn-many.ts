@@ -23,9 +23,10 @@ const COLUMNS_A_PASS = 24;
 const USUAL_FILL = 0.7;
 
 export function spawnMany(store: Store, table: Archetype, values: Values): Float64Array {
+  // This runs the caller's getters, which may use the world.
+  const columns = checkSpawnColumns(table, values);
   store.trim();
   store.beginWrite();
-  const columns = checkSpawnColumns(table, values);
   const sorter = new PartitionSort(store, table, columns);
   const order = sorter.sort();
   const ids = new Float64Array(columns.count);

@@ -73,7 +73,10 @@ export class Update {
       return ids;
     };
     this.argument = Object.defineProperty({ count: 0 }, 'id', { get: getIds, enumerable: true });
-    for (const { column, rows } of this.lent) this.argument[column.name] = batch.view(rows);
+    // The argument is kept for the next run, so a callback must not be able to replace a column.
+    for (const { column, rows } of this.lent) {
+      Object.defineProperty(this.argument, column.name, { value: batch.view(rows), enumerable: true });
+    }
   }
 
   /** Visits the runs between two offsets, which all belong to this table. */

@@ -1,6 +1,7 @@
 // Writes that are checked now and applied later, in order.
 
 import type { Archetype } from '../archetype.js';
+import { checkObject } from '../checks.js';
 import { fail, isOutOfMemory } from '../errors.js';
 import { checkBody, checkPoint, checkTarget } from '../geometry.js';
 import { Global } from '../globals.js';
@@ -12,8 +13,9 @@ import type { Values } from './row.js';
 
 export type { Command };
 
-/** Later changes to the caller's object or bytes must not reach the queue. */
-function copyValues(values: Values): Record<string, unknown> {
+/** What is checked must be what is queued, whatever the caller's getters return or it later does to its bytes. */
+function copyValues(values: Values, what: string): Record<string, unknown> {
+  checkObject(values, what, 'INVALID_VALUE');
   const copy: Record<string, unknown> = {};
   for (const name in values) {
     const value = values[name];
@@ -40,15 +42,15 @@ export class CommandQueue {
   }
 
   spawn(table: Archetype, values: Values): number {
+    const copy = copyValues(values, 'commands.spawn: values');
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
     const { arena, row, directory } = this.store;
-    row.stageAll(table, values);
+    row.stageAll(table, copy);
     row.completeBody(table);
     checkBody(arena, table, row.numbers);
     const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
     if (this.tableOf(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
     this.retireId(id);
-    const copy = copyValues(values);
     copy.id = id;
     this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy });
     return id;
@@ -65,14 +67,15 @@ export class CommandQueue {
 
   set(id: number, values: Values, expected?: Archetype): void {
     const { row } = this.store;
+    const copy = copyValues(values, 'commands.set: values');
     const table = this.tableOf(id);
     if (table === undefined) return;
     if (expected !== undefined && table !== expected)
       fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
-    row.stageAll(table, values);
+    row.stageAll(table, copy);
     row.checkIdIs(id);
     if (row.givenGeometry !== 0) this.checkRowBody(id, table);
-    this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copyValues(values) });
+    this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copy });
   }
 
   despawn(id: number): void {

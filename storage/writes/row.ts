@@ -52,6 +52,13 @@ export function refuseMissing(table: Archetype, column: Column): never {
   return fail('INVALID_GEOMETRY', `table '${table.name}': ${column.name} is missing`);
 }
 
+function refuseNested(table: Archetype): never {
+  return fail(
+    'INVALID_VALUE',
+    `table '${table.name}': a getter among the values called spawn or set; call it beforehand`,
+  );
+}
+
 /** Some of one entity's values. A store has one row, which each write fills anew. */
 export class Row {
   /** By `Column.index`. A string or bytes holds its blob's address, once stored. */
@@ -64,8 +71,11 @@ export class Row {
   givenGeometry = 0;
   hasBlobs = false;
   id: unknown = undefined;
+  /** Counts the times that it has been filled. */
+  private turn = 0;
 
   clear(): void {
+    this.turn = (this.turn + 1) | 0;
     this.givenCount = 0;
     this.givenGeometry = 0;
     this.hasBlobs = false;
@@ -86,7 +96,7 @@ export class Row {
     if (typeof values !== 'object' || values === null)
       checkObject(values, `table '${table.name}': values`, 'INVALID_VALUE');
     this.clear();
-    const { numbers } = this;
+    const { numbers, turn } = this;
     const { lastColumns } = table;
     let position = 0;
     let geometry = 0;
@@ -105,6 +115,7 @@ export class Row {
       } else if (value !== undefined) this.stage(table, column, value);
     }
     this.givenGeometry = geometry;
+    if (this.turn !== turn) refuseNested(table);
   }
 
   /** What `get` returned may be passed back to `set`, but an id cannot change. */
