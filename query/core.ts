@@ -1,10 +1,10 @@
 import type { Archetype } from '../storage/archetype.js';
-import { Block, BlockColumn, Cluster, Shape } from '../storage/layout.js';
+import { Block, BlockColumn, Cluster, Limit, Shape } from '../storage/layout.js';
 import type { Arena } from '../storage/memory/arena.js';
 import { readBody } from '../storage/page.js';
 import { blockAt, slotWord } from '../storage/space/index-block.js';
 
-const readColumns = new Float64Array(6);
+const readColumns = new Float64Array(Limit.geometryColumns);
 
 /**
  * A box grown by a radius: the one form of every body and of every plain aim. A ball's box is its centre.

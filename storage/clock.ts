@@ -11,9 +11,9 @@ export interface Watcher {
   settle(): void;
 }
 
-/** Something that holds writes which have been accepted, and makes them when it is settled. */
+/** Something that holds writes which have been accepted, and makes them later. */
 export interface LateWriter {
-  settle(): void;
+  writeAll(): void;
 }
 
 export class Clock {
@@ -50,7 +50,7 @@ export class Clock {
     const writer = this.lateWriter;
     if (writer === undefined) return;
     this.lateWriter = undefined;
-    writer.settle();
+    writer.writeAll();
   }
 
   /** A past time as a stamp. One from before the oldest stamp is -1, which makes everything look new. */

@@ -72,6 +72,11 @@ export class Directory {
     if (id >= this.nextId) this.arena.f64[Global.nextId / 2] = id + 1;
   }
 
+  /** Takes back ids that nobody has been told. */
+  rewindTo(nextId: number): void {
+    this.arena.f64[Global.nextId / 2] = nextId;
+  }
+
   /** The entity's location, or 0 for anything that is not a live id. */
   find(id: number): number {
     this.clock.settleWrites();

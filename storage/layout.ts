@@ -9,6 +9,8 @@ export const enum Limit {
   indexFanOut = 32,
   planes = 64,
   fields = 240,
+  /** Those of a 3D box. */
+  geometryColumns = 6,
   /** How many runs and ids the scratch area holds. */
   scratchRuns = 170,
   scratchIds = 1024,

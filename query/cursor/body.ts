@@ -1,4 +1,5 @@
 import type { Archetype } from '../../storage/archetype.js';
+import { Limit } from '../../storage/layout.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import { readBody } from '../../storage/page.js';
 import { Core } from '../core.js';
@@ -10,7 +11,7 @@ const normal = new Float64Array(3);
 /** A copy of one entity's geometry, with what users can ask about it. In a 2D table everything about z is 0. */
 export class Body {
   ordinal = 0;
-  private readonly columns = new Float64Array(6);
+  private readonly columns = new Float64Array(Limit.geometryColumns);
   private axes = 2;
   private isBox = false;
 

@@ -15,7 +15,6 @@ import { BatchEntry, Credit } from './batch-layout.js';
 
 /** An update moves at most one entity in this many between clusters of a cell; a faster crowd swells its boxes instead. */
 const MOVE_COST = 8;
-const BODY_VALUES = 6;
 
 const enum Leaver {
   cluster = 0,
@@ -32,7 +31,7 @@ export class Leavers {
   private readonly lentGeometry: readonly number[];
   private readonly spareRows: number;
   private leavers = new Int32Array(64 * Leaver.words);
-  private bodies = new Float64Array(64 * BODY_VALUES);
+  private bodies = new Float64Array(64 * Limit.geometryColumns);
   private count = 0;
 
   constructor(store: Store, table: Archetype, batch: Batch, lentGeometry: readonly number[], spareRows: number) {
@@ -126,7 +125,8 @@ export class Leavers {
     this.leavers[count * Leaver.words + Leaver.cluster] = cluster;
     this.leavers[count * Leaver.words + Leaver.lane] = lane;
     this.leavers[count * Leaver.words + Leaver.destination] = destination;
-    for (let index = 0; index < lentGeometry.length; index++) this.bodies[count * BODY_VALUES + index] = body[index];
+    for (let index = 0; index < lentGeometry.length; index++)
+      this.bodies[count * Limit.geometryColumns + index] = body[index];
   }
 
   /** A cluster in debt gave up only those that left the cell; upkeep finds the others if no later update does. */
@@ -147,7 +147,8 @@ export class Leavers {
     const { body } = store.arena;
     for (let index = 0; index < this.count; index++) {
       const at = index * Leaver.words;
-      for (let value = 0; value < table.geometry.length; value++) body[value] = bodies[index * BODY_VALUES + value];
+      for (let value = 0; value < table.geometry.length; value++)
+        body[value] = bodies[index * Limit.geometryColumns + value];
       relocate(store, table, leavers[at + Leaver.cluster], leavers[at + Leaver.lane], leavers[at + Leaver.destination]);
     }
   }

@@ -81,6 +81,7 @@ export class Groups {
 }
 
 function hasKey(words: Int32Array, group: number, x: number, y: number, z: number, flags: number): boolean {
-  const inPlane = (words[group] ^ x) | (words[(group + 1) | 0] ^ y);
-  return (inPlane | (words[(group + 2) | 0] ^ z) | (words[(group + Group.flags) | 0] ^ flags)) === 0;
+  const key = (group + Group.key) | 0;
+  const inPlane = (words[key] ^ x) | (words[(key + 1) | 0] ^ y);
+  return (inPlane | (words[(key + 2) | 0] ^ z) | (words[(group + Group.flags) | 0] ^ flags)) === 0;
 }

@@ -98,16 +98,16 @@ export class PartitionSort {
     for (let row = start | 0, x = first; row < end; row++, x = (x + Located.words) | 0) {
       const y = (x + stride) | 0;
       const z = (y + stride) | 0;
-      const spotX = i32[x];
-      const spotY = i32[y];
-      const spotZ = i32[z];
+      const spotX = i32[x | Located.spot];
+      const spotY = i32[y | Located.spot];
+      const spotZ = i32[z | Located.spot];
       if ((spotX | spotY | spotZ) & Located.needsCare) {
         this.groupWithCare(row);
         continue;
       }
       const group = groups.add(i32[x | Located.cell], i32[y | Located.cell], i32[z | Located.cell], 0);
       const to = Math.imul(row, Arrival.words);
-      unsorted[to] = packSpot(spotX >>> Located.spotShift, spotY >>> Located.spotShift);
+      unsorted[to | Arrival.spotXY] = packSpot(spotX >>> Located.spotShift, spotY >>> Located.spotShift);
       unsorted[to | Arrival.row] = group;
       if (is3D) spotsZ[row] = spotZ >>> Located.spotShift;
     }
@@ -137,7 +137,7 @@ function distribute(unsorted: Int32Array, groups: Int32Array, arrivals: Int32Arr
     const end = (unsorted[from | Arrival.row] + Group.end) | 0;
     const to = groups[end];
     groups[end] = to + Arrival.words;
-    arrivals[to] = unsorted[from];
+    arrivals[to | Arrival.spotXY] = unsorted[from | Arrival.spotXY];
     arrivals[to | Arrival.row] = row;
   }
 }

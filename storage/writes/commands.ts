@@ -3,12 +3,13 @@
 import type { Archetype } from '../archetype.js';
 import { checkObject } from '../checks.js';
 import { fail, isOutOfMemory } from '../errors.js';
-import { checkBody, checkPoint, checkTarget } from '../geometry.js';
-import { Global } from '../globals.js';
-import { clusterAt, laneAt } from '../lanes.js';
-import { readBody } from '../page.js';
+import { checkBody, checkPoint } from '../geometry.js';
+
+import { clusterAt } from '../lanes.js';
+
 import type { Store } from '../store.js';
 import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
+import { QueuedBodies } from './queued-bodies.js';
 import type { Values } from './row.js';
 
 export type { Command };
@@ -29,9 +30,7 @@ export class CommandQueue {
   private commands: Command[] = [];
   /** The last queued spawn or despawn of each id. */
   private readonly fates = new Map<number, Command>();
-  /** Each id's moves and sets since its fate, among the first `indexedCount` commands. Made only when a box needs it. */
-  private readonly edits = new Map<number, Command[]>();
-  private indexedCount = 0;
+  private knownBodies: QueuedBodies | undefined = undefined;
 
   constructor(store: Store) {
     this.store = store;
@@ -60,7 +59,7 @@ export class CommandQueue {
     const table = this.tableOf(id);
     if (table === undefined) checkPoint('commands.move', x, y, z);
     else {
-      if (!this.store.pendingMoves.isSafe(x, y, z)) this.checkMove(id, table, x, y, z);
+      if (!this.store.pendingMoves.isSafe(x, y, z)) this.bodies.checkMove(id, this.fateOf(id), table, x, y, z);
       this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
     }
   }
@@ -74,7 +73,7 @@ export class CommandQueue {
       fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
     row.stageAll(table, copy);
     row.checkIdIs(id);
-    if (row.givenGeometry !== 0) this.checkRowBody(id, table);
+    if (row.givenGeometry !== 0) this.bodies.checkRow(id, this.fateOf(id), table);
     this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copy });
   }
 
@@ -110,7 +109,7 @@ export class CommandQueue {
       }
     } catch (error) {
       this.truncate(length);
-      this.store.arena.f64[Global.nextId / 2] = nextId;
+      this.store.directory.rewindTo(nextId);
       throw error;
     }
   }
@@ -129,8 +128,7 @@ export class CommandQueue {
     if (commands.length === 0 && this.commands.length === 0) return;
     this.commands = [];
     this.fates.clear();
-    this.edits.clear();
-    this.indexedCount = 0;
+    this.knownBodies = undefined;
     this.store.clock.commandsSince = Infinity;
     for (const command of commands) this.push(command);
   }
@@ -192,49 +190,9 @@ export class CommandQueue {
     return location === 0 ? undefined : store.tableOf(clusterAt(location));
   }
 
-  /** Leaves in `arena.body` the body of a live entity, or the one that it is to be spawned with. */
-  private loadBody(id: number, table: Archetype): void {
-    const { arena, directory } = this.store;
-    const fate = this.fateOf(id);
-    if (fate?.op === 'spawn') {
-      for (const { name, index } of table.geometry) arena.body[index] = (fate.values[name] as number) ?? 0;
-    } else {
-      const location = directory.find(id);
-      readBody(arena, table, clusterAt(location), laneAt(location), arena.body);
-    }
-  }
-
-  private checkMove(id: number, table: Archetype, x: number, y: number, z: number | undefined): void {
-    const { arena } = this.store;
-    checkTarget(table, x, y, z);
-    this.loadBody(id, table);
-    arena.kernels.centerBody(table.shape, x, y, z ?? Number.NaN);
-    checkBody(arena, table, arena.body);
-  }
-
-  private checkRowBody(id: number, table: Archetype): void {
-    const { arena, row } = this.store;
-    this.loadBody(id, table);
-    if (table.isBox && row.givenGeometry !== (1 << table.geometryCount) - 1) this.replayEdits(id, table);
-    row.overlay(table, arena.body);
-    checkBody(arena, table, arena.body);
-  }
-
-  /** Brings `arena.body` to where the queue will leave it: one side of a box is valid only against the other. */
-  private replayEdits(id: number, table: Archetype): void {
-    const { arena } = this.store;
-    for (; this.indexedCount < this.commands.length; this.indexedCount++) {
-      const command = this.commands[this.indexedCount];
-      if (command.op === 'spawn' || command.op === 'despawn') this.edits.delete(command.id);
-      else if (!this.edits.get(command.id)?.push(command)) this.edits.set(command.id, [command]);
-    }
-    for (const edit of this.edits.get(id) ?? []) {
-      if (edit.aliveAt !== QUEUED_SPAWN && locate(this.store, edit) === 0) continue;
-      if (edit.op === 'move') arena.kernels.centerBody(table.shape, edit.x, edit.y, edit.z ?? Number.NaN);
-      if (edit.op !== 'set') continue;
-      for (const { name, index } of table.geometry)
-        arena.body[index] = (edit.values[name] as number) ?? arena.body[index];
-    }
+  private get bodies(): QueuedBodies {
+    this.knownBodies ??= new QueuedBodies(this.store, this.commands);
+    return this.knownBodies;
   }
 }
 

@@ -40,7 +40,7 @@ export class PendingDespawns implements LateWriter {
     return true;
   }
 
-  settle(): void {
+  writeAll(): void {
     const { store, count, ids, locations } = this;
     const { i32, scratchI32 } = store.arena;
     this.count = this.capacity = 0;

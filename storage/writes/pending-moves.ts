@@ -48,10 +48,10 @@ export class PendingMoves implements LateWriter {
     const { next } = this;
     writeMoveRecord(this.store, next, entry, x, y, z);
     this.next = (next + MoveRecord.words) | 0;
-    if (next === this.end) this.settleNow();
+    if (next === this.end) this.writeAllNow();
   }
 
-  settle(): void {
+  writeAll(): void {
     const { store, next: end } = this;
     this.next = this.end = MoveRecords.first;
     const count = (end - MoveRecords.first) / MoveRecord.words;
@@ -67,7 +67,7 @@ export class PendingMoves implements LateWriter {
     }
   }
 
-  private readonly settleNow = outOfLine((): void => this.settle());
+  private readonly writeAllNow = outOfLine((): void => this.writeAll());
 
   /** Checks a move that cannot just join the others, and returns its entry. It may wait if `end` is then past `next`. */
   private readonly begin = outOfLine((id: number, x: number, y: number, z: number | undefined): number => {

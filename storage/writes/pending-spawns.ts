@@ -75,7 +75,7 @@ export class PendingSpawns implements LateWriter {
     this.write(0, 1);
   }
 
-  settle(): void {
+  writeAll(): void {
     const { count } = this;
     this.close();
     this.findLeaves(count);

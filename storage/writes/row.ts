@@ -11,7 +11,8 @@ import { type Blob, byteLengthOf, MAX_BLOB_BYTES } from '../memory/blobs.js';
 export type Values = Readonly<Record<string, unknown>>;
 
 export const DEFAULT_CATEGORY = 1;
-const MAX_COLUMNS = Limit.fields + 7;
+/** The category is a column too. */
+const MAX_COLUMNS = Limit.geometryColumns + 1 + Limit.fields;
 
 function refuse(table: Archetype, column: Column, value: unknown): never {
   if (column.kind === Kind.geometry) refuseCoordinate(table, column.name, value);

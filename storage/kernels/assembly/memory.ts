@@ -82,8 +82,12 @@ export function geometryStart(flags: i32): i32 {
   return geometryCount(flags) > 4 ? Lane.box3Geometry : Lane.geometry;
 }
 
+export function valueBytes(shape: i32): usize {
+  return shape & Shape.f32 ? 4 : 8;
+}
+
 export function geometryColumn(cluster: usize, flags: i32, index: i32): usize {
-  return column(cluster, geometryStart(flags) + index * (flags & Shape.f32 ? 4 : 8));
+  return column(cluster, geometryStart(flags) + index * <i32>valueBytes(flags));
 }
 
 export function originOf(cluster: usize, axis: i32): f64 {

@@ -13,8 +13,8 @@ export function stepsPerUnit(cluster: usize): f64 {
   return <f64>get<f32>(cluster, Cluster.stepsPerCell) * cellsPerUnit;
 }
 
-/** Adding this leaves a small f64, rounded to the nearest whole number, in the low 32 bits. */
-const ROUNDER: f64 = 1.5 * 2 ** 52;
+/** Adding this leaves a small f64, rounded to the nearest whole number, in its low 48 bits. */
+export const ROUNDER: f64 = 1.5 * 2 ** 52;
 export const MAX_STEPS: f64 = 32767;
 
 function round(low: v128, high: v128): v128 {

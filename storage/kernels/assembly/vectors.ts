@@ -8,6 +8,9 @@ export function isYes<T>(): bool {
   return sizeof<T>() === sizeof<Yes>();
 }
 
+/** As many i16 as a vector holds. */
+export const VECTOR_LANES: i32 = 8;
+
 /** Joins neighbouring bytes that hold `width` bits each, from two vectors into one. */
 function joinBytes(low: v128, high: v128, width: i32): v128 {
   const first = i16x8.add(low, i16x8.shr_u(low, 8 - width));
@@ -21,6 +24,12 @@ export function signBits(first: v128, second: v128, third: v128, fourth: v128): 
   const high = joinBytes(i8x16.shr_u(third, 7), i8x16.shr_u(fourth, 7), 1);
   const nibbles = joinBytes(low, high, 2);
   return <u64>i64x2.extract_lane(joinBytes(nibbles, nibbles, 4), 0);
+}
+
+/** Sixteen all-or-nothing i32 as sixteen bits. */
+export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u64 {
+  const low = i16x8.narrow_i32x4_s(first, second);
+  return <u64>i8x16.bitmask(i8x16.narrow_i16x8_s(low, i16x8.narrow_i32x4_s(third, fourth)));
 }
 
 /** The low halves of two vectors whose high halves are zero. V8 would make a shuffle of this lane by lane. */

@@ -19,15 +19,16 @@ import {
   pointer,
   put,
   scratch,
+  valueBytes,
 } from '../memory';
 import { BODY_RANGE, quantizeNearby, stepsPerUnit } from '../quantize';
+import { VECTOR_LANES } from '../vectors';
 import { loadWordAxes, originAlong, secondAxis, shapeOf, XY, Z } from '../writes/axes';
-import { boxSide, fitBody, paddedSides } from '../writes/body';
+import { boxSide, fitBody, paddedSides, storeSides } from '../writes/body';
 import { clusterOf, entryAt } from './batch-entry';
 
 /** A centre and a radius each round by half a step. */
 const ROUNDING_STEPS: f64 = 1.01;
-const VECTOR_LANES: i32 = 8;
 
 function relative(shape: i32, values: usize, lane: usize, origin: v128): v128 {
   if (shape & Shape.f32) return f64x2.promote_low_f32x4(v128.load64_zero(values + lane * 4));
@@ -59,7 +60,7 @@ function requantizeRadii(cluster: usize, shape: i32): void {
   for (let rest = occupancy(cluster); rest; rest >>= VECTOR_LANES, filter += VECTOR_LANES * 2) {
     const steps = requantize(shape, values, filter, capacity, f64x2.splat(0), scale);
     found = v128.or(found, v128.and(steps, spread(rest, i16x8(1, 2, 4, 8, 16, 32, 64, 128))));
-    values += VECTOR_LANES * (shape & Shape.f32 ? 4 : 8);
+    values += <usize>VECTOR_LANES * valueBytes(shape);
   }
   const flags = get<i32>(cluster, Cluster.flags) & ~Flag.hasRadii;
   put<i32>(cluster, Cluster.flags, v128.any_true(found) ? flags | Flag.hasRadii : flags);
@@ -79,7 +80,7 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
   const isBox = (shape & Shape.box) !== 0;
   const hasRadii = (get<i32>(cluster, Cluster.flags) & Flag.hasRadii) !== 0;
   const capacity = <usize>get<i32>(cluster, Cluster.capacity);
-  const valueBytes: usize = shape & Shape.f32 ? 4 : 8;
+
   const scale = f64x2.splat(stepsPerUnit(cluster));
   const originA = f64x2.splat(originOf(cluster, a));
   const originB = f64x2.splat(originOf(cluster, b));
@@ -107,7 +108,7 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
     belowB = i16x8.max_s(belowB, v128.bitselect(i16x8.sub_sat_s(radii, lowB), nothing, occupied));
     aboveA = i16x8.max_s(aboveA, v128.bitselect(i16x8.add_sat_s(radii, highA), nothing, occupied));
     aboveB = i16x8.max_s(aboveB, v128.bitselect(i16x8.add_sat_s(radii, highB), nothing, occupied));
-    values += <usize>VECTOR_LANES * valueBytes;
+    values += <usize>VECTOR_LANES * valueBytes(shape);
     filter += VECTOR_LANES * 2;
     rest >>= VECTOR_LANES;
   } while (rest);
@@ -128,12 +129,12 @@ function stepsAt(
 ): v128 {
   if (!isStale) return v128.load(filter + skip * 2);
   return inline.always(
-    requantize(shape, values + skip * (shape & Shape.f32 ? 4 : 8), filter + skip * 2, capacity, origin, scale),
+    requantize(shape, values + skip * valueBytes(shape), filter + skip * 2, capacity, origin, scale),
   );
 }
 
 /** Sets the box along `XY` or `Z`. False if a body lies past the filter's range. */
-function fitAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
+function tightenAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
   const block = blockOf(cluster);
   const cell = f64x2.convert_low_i32x4_s(loadWordAxes(block + pointer(Block.cell), axis));
   const origin = f64x2.sub(originAlong(cluster, axis), f64x2.mul(cell, f64x2.splat(cellSize)));
@@ -142,14 +143,7 @@ function fitAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
   if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
   const low = f64x2.sub(origin, reachOf(steps, step));
   const sides = paddedSides(low, f64x2.add(origin, reachOf(v128.shuffle<i64>(steps, steps, 1, 0), step)));
-  const stride = pointer(get<i32>(block, Block.capacity));
-  const mins = boxSide(cluster, BlockColumn.min, axis);
-  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * stride;
-  const gap = <usize>(secondAxis(axis) - axis) * stride;
-  v128.store32_lane(mins, f32x4.neg(sides), 0);
-  v128.store32_lane(mins + gap, f32x4.neg(sides), 1);
-  v128.store32_lane(maxes, sides, 2);
-  v128.store32_lane(maxes + gap, sides, 3);
+  storeSides(cluster, axis, sides);
   return true;
 }
 
@@ -163,14 +157,15 @@ function fitToFilter(cluster: usize, shape: i32, staleColumns: i32): bool {
   const isStale = (staleColumns & ~radiusBit) !== 0;
   if (staleColumns & radiusBit) requantizeRadii(cluster, shape);
   // Constant arguments let the compiler drop every test of them.
-  if (shape === 0 && isStale) return inline.always(fitAxes(cluster, 0, XY, true));
-  if (shape === Shape.box && isStale) return inline.always(fitAxes(cluster, Shape.box, XY, true));
+  if (shape === 0 && isStale) return inline.always(tightenAxes(cluster, 0, XY, true));
+  if (shape === Shape.box && isStale) return inline.always(tightenAxes(cluster, Shape.box, XY, true));
   if (shape === Shape.is3D && isStale) {
     return (
-      inline.always(fitAxes(cluster, Shape.is3D, XY, true)) && inline.always(fitAxes(cluster, Shape.is3D, Z, true))
+      inline.always(tightenAxes(cluster, Shape.is3D, XY, true)) &&
+      inline.always(tightenAxes(cluster, Shape.is3D, Z, true))
     );
   }
-  return fitAxes(cluster, shape, XY, isStale) && (!(shape & Shape.is3D) || fitAxes(cluster, shape, Z, isStale));
+  return tightenAxes(cluster, shape, XY, isStale) && (!(shape & Shape.is3D) || tightenAxes(cluster, shape, Z, isStale));
 }
 
 function fitEachBody(cluster: usize, shape: i32): void {

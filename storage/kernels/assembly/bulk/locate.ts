@@ -2,9 +2,7 @@
 
 import { Located } from '../../../bulk/batch-layout';
 import { cellsPerUnit, pointer } from '../memory';
-
-/** Adding this to a whole f64 leaves it, as a signed number, in the low 48 bits. */
-const TO_BITS: f64 = 1.5 * 2 ** 52;
+import { ROUNDER } from '../quantize';
 
 /**
  * Writes a `Located` for each row. `lowRows` and `highRows` are one column for a round body. A body is plain if it is
@@ -32,7 +30,7 @@ export function locateRows(
     const isSmall = v128.and(f64x2.ge(reach, f64x2.splat(0)), f64x2.lt(reach, f64x2.splat(maxReach)));
     const isPlain = v128.and(isSmall, f64x2.lt(f64x2.abs(cells), f64x2.splat(maxCells)));
     const spots = f64x2.floor(f64x2.mul(cells, f64x2.splat(<f64>(1 << Located.spotShift))));
-    const located = i64x2.shl(f64x2.add(spots, f64x2.splat(TO_BITS)), Located.spotShift);
+    const located = i64x2.shl(f64x2.add(spots, f64x2.splat(ROUNDER)), Located.spotShift);
     v128.store(pointer(locatedRows) + at, v128.or(located, v128.andnot(i64x2.splat(Located.needsCare), isPlain)));
   }
 }

@@ -4,7 +4,7 @@ import { BatchArea, BatchColumn, BatchEntry } from '../../../bulk/batch-layout';
 import { snapToLattice } from '../../../lattice';
 import { Cluster, ColumnType, Lane, Region } from '../../../layout';
 import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from '../memory';
-import { joinHalves } from '../vectors';
+import { joinHalves, VECTOR_LANES } from '../vectors';
 import { fillColumn, markLanes } from '../writes/columns';
 import {
   bitsOfEight,
@@ -18,8 +18,6 @@ import {
   latticeOrigin,
   rowsOf,
 } from './batch-entry';
-
-const VECTOR_LANES: i32 = 8;
 
 /** A row as the bits that a column of `T` stores. */
 export function encode<T, Bits>(row: usize, origin: f64, onLattice: bool): Bits {

@@ -3,6 +3,7 @@
 import { Cluster, Lane } from '../../../layout';
 import { AimFlag, Scratch } from '../../../scratch';
 import { answer, column, get, joinLanes, laneEnd, pointer, put, scratch } from '../memory';
+import { bitsOf } from '../vectors';
 import { overlap } from './overlap';
 import { insidePlanes } from './planes';
 
@@ -19,12 +20,6 @@ function passesAt(categories: usize): v128 {
   const values = v128.load(categories);
   const forbidden = v128.and(values, i32x4.splat(get<i32>(scratch, Scratch.none)));
   return v128.and(passesAnyAndAll(values), i32x4.eq(forbidden, i32x4.splat(0)));
-}
-
-/** Sixteen all-or-nothing i32 as sixteen bits. */
-export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u64 {
-  const low = i16x8.narrow_i32x4_s(first, second);
-  return <u64>i8x16.bitmask(i8x16.narrow_i16x8_s(low, i16x8.narrow_i32x4_s(third, fourth)));
 }
 
 function matchCategories(cluster: usize, lanes: u64): u64 {

@@ -3,7 +3,7 @@
 
 import { Cluster, Shape } from '../../../layout';
 import { Scratch } from '../../../scratch';
-import { axisCount, geometryColumn, get, pointer, put, scratch } from '../memory';
+import { axisCount, geometryColumn, get, pointer, put, scratch, valueBytes } from '../memory';
 
 export const XY: i32 = 0;
 export const Z: i32 = 2;
@@ -68,10 +68,6 @@ function stageCorner(corner: usize, axis: i32, values: v128): void {
 export function stageCore(shape: i32, axis: i32, low: v128, high: v128): void {
   stageCorner(stagedCorner(0), axis, low);
   stageCorner(stagedCorner(highColumn(shape, 0)), axis, high);
-}
-
-export function valueBytes(shape: i32): usize {
-  return shape & Shape.f32 ? 4 : 8;
 }
 
 /** Where a lane's first geometry value lies. The others follow, `geometryStride` apart. */

@@ -15,7 +15,6 @@ import {
   loadWordAxes,
   loadWords,
   originAlong,
-  secondAxis,
   shapeOf,
   stagedHigh,
   stagedLow,
@@ -47,19 +46,30 @@ export function paddedSides(low: v128, high: v128): v128 {
   return f32x4.add(sides, padding);
 }
 
-/** Widens the cluster's box to `paddedSides` along two axes, which may be the same. True if it grew. */
-function widenAxes(cluster: usize, axis: i32, second: i32, sides: v128): bool {
+/** From one of a cluster's sides in its index block to the same side along the next axis. */
+function sideStride(cluster: usize): usize {
+  return pointer(get<i32>(blockOf(cluster), Block.capacity));
+}
+
+/** Makes `paddedSides` the cluster's box along `XY` or `Z`. */
+export function storeSides(cluster: usize, axis: i32, sides: v128): void {
   const mins = boxSide(cluster, BlockColumn.min, axis);
-  const stride = pointer(get<i32>(blockOf(cluster), Block.capacity));
-  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * stride;
-  const gap = <usize>(second - axis) * stride;
+  const maxes = boxSide(cluster, BlockColumn.max, axis);
+  const gap = axis === XY ? sideStride(cluster) : 0;
+  v128.store32_lane(mins, f32x4.neg(sides), 0);
+  v128.store32_lane(mins + gap, f32x4.neg(sides), 1);
+  v128.store32_lane(maxes, sides, 2);
+  v128.store32_lane(maxes + gap, sides, 3);
+}
+
+/** Widens the cluster's box to hold `paddedSides`. True if it grew. */
+function widenAxes(cluster: usize, axis: i32, sides: v128): bool {
+  const mins = boxSide(cluster, BlockColumn.min, axis);
+  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * sideStride(cluster);
+  const gap = axis === XY ? sideStride(cluster) : 0;
   const old = v128.shuffle<i64>(f32x4.neg(loadWords(mins, mins + gap)), loadWords(maxes, maxes + gap), 0, 2);
   if (!v128.any_true(f32x4.gt(sides, old))) return false;
-  const wider = f32x4.max(sides, old);
-  v128.store32_lane(mins, f32x4.neg(wider), 0);
-  v128.store32_lane(mins + gap, f32x4.neg(wider), 1);
-  v128.store32_lane(maxes, wider, 2);
-  v128.store32_lane(maxes + gap, wider, 3);
+  storeSides(cluster, axis, f32x4.max(sides, old));
   return true;
 }
 
@@ -79,7 +89,7 @@ export function fitAxes(cluster: usize, shape: i32, lane: i32, axis: i32, low: v
   const scale = f64x2.splat(stepsPerUnit(cluster));
   const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
   const filter = column(cluster, Lane.filter) + <usize>lane * 2;
-  const grew = inline.always(widenAxes(cluster, axis, secondAxis(axis), paddedSides(lowSide, highSide)));
+  const grew = inline.always(widenAxes(cluster, axis, paddedSides(lowSide, highSide)));
 
   const steps = quantize(f64x2.sub(low, origin), isBox ? f64x2.sub(high, origin) : f64x2.splat(radius), scale);
   v128.store16_lane(filter + <usize>axis * stride, steps, 0);

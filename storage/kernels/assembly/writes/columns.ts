@@ -2,7 +2,7 @@
 
 import { Recent } from '../../../layout';
 import { answer, column, firstLane, get, joinLanes, laneEnd, occupancy, pointer, put } from '../memory';
-import { bitsOf } from '../reads/match';
+import { bitsOf } from '../vectors';
 
 function isAfter(stamps: usize, stamp: v128): v128 {
   return i32x4.gt_s(v128.load(stamps), stamp);

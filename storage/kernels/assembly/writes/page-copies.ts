@@ -1,8 +1,8 @@
 // Copies between pages of one table. Its fields follow the geometry, widest first, so four counts describe them.
 
 import { Cluster, Lane } from '../../../layout';
-import { column, geometryCount, geometryStart, get, pointer } from '../memory';
-import { valueBytes } from './axes';
+import { column, geometryCount, geometryStart, get, pointer, valueBytes } from '../memory';
+
 import { placeBody } from './body';
 
 function fieldsStart(shape: i32): i32 {
