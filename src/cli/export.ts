@@ -33,6 +33,15 @@ const ROWS_PER_CHUNK = 1000;
 const MAX_SORTED_ROWS = 1 << 20;
 /** Tells Excel that the file is UTF-8. */
 const BYTE_ORDER_MARK = '\uFEFF';
+/** What cutting a string in the middle of an emoji leaves. UTF-8 cannot hold it, and JSON can. */
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+function refuseText(row: Row, name: string): never {
+  throw new HinterlandError(
+    'UNSUPPORTED',
+    `${name} of entity ${row.id} has half of a character; export as .jsonl to keep it`,
+  );
+}
 
 function* rowsOf(world: World, table: Table): Generator<Row> {
   const cursor = world.query({ tables: [table] });
@@ -53,7 +62,9 @@ function delimitedWriter(tables: readonly Table[], delimiter: string, start: str
   const cellOf = (row: Row, name: string): string => {
     if (!Object.hasOwn(row, name)) return '';
     const isText = name !== SCHEMA_COLUMN && (typeof row[name] === 'string' || row[name] instanceof Uint8Array);
-    return isText ? guardText(toText(row[name])) : toText(row[name]);
+    const text = toText(row[name]);
+    if (LONE_SURROGATE.test(text)) refuseText(row, name);
+    return isText ? guardText(text) : text;
   };
   return {
     header:

@@ -80,6 +80,17 @@ test('an export still imports after its rows were sorted', async () => {
   expect(await shell.read('copy')).toEqual(await shell.read('world'));
 });
 
+test('text that was cut inside an emoji is refused as CSV, and kept as JSON Lines', async () => {
+  const shell = new Shell();
+  await shell.create('world', (world) =>
+    world.table('a', { shape: 'circle', fields: { name: 'string' } }).spawn({ x: 0, y: 0, name: 'a😀'.slice(0, 2) }),
+  );
+  expect(await shell.fail('export world all.csv')).toContain('name of entity 1');
+  await shell.succeed('export world all.jsonl');
+  await shell.succeed('import copy all.jsonl');
+  expect(await shell.read('copy')).toEqual(await shell.read('world'));
+});
+
 test('a file is replaced only with --force', async () => {
   const shell = await shellWithWorld();
   shell.write('out.jsonl', 'mine');
