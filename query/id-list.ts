@@ -1,6 +1,7 @@
 // Ids in a reusable buffer.
 
-import { grown, lowestBit } from '../storage/lanes.js';
+import { grown } from '../storage/arrays.js';
+import { lowestBit } from '../storage/lanes.js';
 import { Lane, Limit } from '../storage/layout.js';
 import type { Arena } from '../storage/memory/arena.js';
 import { doubleColumn } from '../storage/page.js';

@@ -1,9 +1,9 @@
 // The planes of a convex aim. Inside is where normal . point + offset >= 0.
 
+import { grown } from '../storage/arrays.js';
 import { isList, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { Global } from '../storage/globals.js';
-import { grown } from '../storage/lanes.js';
 import { Limit } from '../storage/layout.js';
 import type { Arena } from '../storage/memory/arena.js';
 import { Plane, Scratch } from '../storage/scratch.js';

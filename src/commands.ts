@@ -1,8 +1,8 @@
 import { fail } from '../storage/errors.js';
 import type { Schema } from '../storage/schema.js';
 import type { Store } from '../storage/store.js';
+import type { FieldValue } from '../storage/values.js';
 import type { CommandQueue } from '../storage/writes/commands.js';
-import type { FieldValue } from '../storage/writes/entities.js';
 import type { Values } from '../storage/writes/row.js';
 import type { Columns, Entity, SpawnValues } from './schema-types.js';
 import { archetypeOf, type Table, type TableHandle } from './table.js';

@@ -9,7 +9,7 @@ export { type ErrorCode, HinterlandError } from '../storage/errors.js';
 export type { Meta, PlainData } from '../storage/meta.js';
 export type { Snapshot } from '../storage/rollback/snapshot.js';
 export { type FieldType, GEOMETRY_COLUMNS, type Schema, type ShapeName } from '../storage/schema.js';
-export type { FieldValue } from '../storage/writes/entities.js';
+export type { FieldValue } from '../storage/values.js';
 export type { ChangeFeed, Changes } from './change-feed.js';
 export type { Commands } from './commands.js';
 export type { Observer } from './observer.js';

@@ -7,7 +7,7 @@ import { ColdCells } from '../storage/lmdb/paging/cold-cells.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkPrecision, checkSchema, type Schema } from '../storage/schema.js';
-import type { FieldValue } from '../storage/writes/entities.js';
+import type { FieldValue } from '../storage/values.js';
 import { checkSwitch } from './option-checks.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
 import { type PersistentWorldStats, persistentStatsOf } from './persistent-stats.js';

@@ -1,7 +1,7 @@
 // The types that a schema implies.
 
 import type { FieldType, GEOMETRY_COLUMNS, Schema } from '../storage/schema.js';
-import type { FieldValue } from '../storage/writes/entities.js';
+import type { FieldValue } from '../storage/values.js';
 
 type ValueOf<Type extends FieldType> = Type extends 'bool'
   ? boolean

@@ -9,8 +9,9 @@ import { clusterAt, laneAt } from '../storage/lanes.js';
 import { Cluster } from '../storage/layout.js';
 import type { FullSchema, Schema } from '../storage/schema.js';
 import type { Store } from '../storage/store.js';
+import { readEntity, readField } from '../storage/values.js';
 import { set } from '../storage/writes/edits.js';
-import { readEntity, readField, spawn } from '../storage/writes/entities.js';
+import { spawn } from '../storage/writes/entities.js';
 import type { Values } from '../storage/writes/row.js';
 import type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
 

@@ -85,6 +85,8 @@ export class Archetype {
   readonly widthCounts: WidthCounts;
   /** The stamp columns behind `Column.stampOffset`. */
   readonly stampOffsets: readonly number[];
+  /** Those, and the stamps of the entity as a whole. */
+  readonly allStampOffsets: readonly number[];
   /** Those of them that not every table has. */
   readonly fieldStampOffsets: readonly number[];
   readonly laneBytes: number;
@@ -136,6 +138,7 @@ export class Archetype {
 
     this.fieldStampOffsets = [...stamps.values()];
     this.stampOffsets = [Lane.movedAt, Lane.resizedAt, ...this.fieldStampOffsets];
+    this.allStampOffsets = [Lane.arrivedAt, Lane.changedAt, Lane.bornAt, ...this.stampOffsets];
     const countOf = (width: number): number => this.fields.filter(({ bytes }) => bytes === width).length;
     this.widthCounts = { doubles: countOf(8), words: countOf(4) + stamps.size, halves: countOf(2), bytes: countOf(1) };
   }

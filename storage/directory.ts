@@ -9,8 +9,8 @@ import { Global } from './globals.js';
 import type { Arena } from './memory/arena.js';
 import type { Heap } from './memory/heap.js';
 import { KeyMap } from './memory/key-map.js';
+import { outOfLine } from './out-of-line.js';
 import type { Pager } from './pager.js';
-import { outOfLine } from './writes/out-of-line.js';
 
 /** In the map and in the cache. */
 const MAP_BYTES_PER_BLOCK = 60;

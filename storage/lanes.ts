@@ -1,6 +1,7 @@
 // A set of a cluster's 64 lanes is two 32-bit words, low and high, because a bigint would allocate.
 // A location names one lane of one cluster in a single non-zero i32.
 
+import { grown, NO_WORDS } from './arrays.js';
 import { Limit, Run } from './layout.js';
 
 export function lowestBit(word: number): number {
@@ -59,8 +60,6 @@ export function laneAt(location: number): number {
   return location & 63;
 }
 
-export const NO_WORDS = new Int32Array(0);
-
 /** A growing list of clusters, each with a set of its lanes. */
 export class RunList {
   words = NO_WORDS;
@@ -75,11 +74,4 @@ export class RunList {
     this.words[at + Run.high] = high;
     this.length = at + Run.words;
   }
-}
-
-/** A longer copy, at least doubled so that growing one element at a time stays linear. */
-export function grown<T extends Int32Array | Float64Array | Uint8Array>(array: T, length: number): T {
-  const larger = new (array.constructor as new (length: number) => T)(Math.max(length, array.length * 2));
-  larger.set(array);
-  return larger;
 }

@@ -7,7 +7,7 @@ import type { Archetype } from './archetype.js';
 import { type Clock, REBASE_BY } from './clock.js';
 import { Global } from './globals.js';
 import { hasLane, highBit, lowBit } from './lanes.js';
-import { Cluster, Lane, Recent } from './layout.js';
+import { Cluster, Recent } from './layout.js';
 import type { Arena } from './memory/arena.js';
 import { forEachLane, wordColumn } from './page.js';
 import type { Pager } from './pager.js';
@@ -101,7 +101,7 @@ export function rebaseStamps(i32: Int32Array, table: Archetype, cluster: number)
     lower(recent + Recent.latestAt);
     lower(recent + Recent.olderAt);
   }
-  for (const offset of [Lane.arrivedAt, Lane.changedAt, Lane.bornAt, ...table.stampOffsets]) {
+  for (const offset of table.allStampOffsets) {
     forEachLane(i32, cluster, (lane) => lower(wordColumn(i32, cluster, offset) + lane));
   }
 }

@@ -4,7 +4,7 @@ import { fail } from '../../storage/errors.js';
 import { RunFlag } from '../../storage/layout.js';
 import { AimFlag, Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
-import type { FieldValue } from '../../storage/writes/entities.js';
+import type { FieldValue } from '../../storage/values.js';
 import type { Filter } from '../filter.js';
 import { forEachPair } from '../pairs.js';
 import { PlaneSet, type Planes } from '../plane-set.js';

@@ -7,7 +7,7 @@ import { countLanes, listLanes, type RunList } from '../../storage/lanes.js';
 import { Cluster, Limit, Run } from '../../storage/layout.js';
 import { idAt } from '../../storage/page.js';
 import { RunColumn, Scratch } from '../../storage/scratch.js';
-import { type FieldValue, readField } from '../../storage/writes/entities.js';
+import { type FieldValue, readField } from '../../storage/values.js';
 import { Ranking } from '../search/ranking.js';
 import { Body } from './body.js';
 import type { Walk } from './walk.js';

@@ -3,7 +3,7 @@ import { fail } from '../../storage/errors.js';
 import { clusterAt, laneAt } from '../../storage/lanes.js';
 import { Cluster } from '../../storage/layout.js';
 import { doubleColumn } from '../../storage/page.js';
-import { type FieldValue, readField } from '../../storage/writes/entities.js';
+import { type FieldValue, readField } from '../../storage/values.js';
 import { NO_IDS } from '../id-list.js';
 import { Body } from './body.js';
 import { clusterIdOf } from './cluster-view.js';

@@ -1,4 +1,4 @@
-import { grown } from '../../storage/lanes.js';
+import { grown } from '../../storage/arrays.js';
 import { IdList } from '../id-list.js';
 
 /** One cluster's part in a poll. Each set of lanes is a low word and then a high one. */

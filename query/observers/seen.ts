@@ -3,7 +3,8 @@
 // The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. Each
 // entry has a slot of ids with a little to spare, so that a poll rewrites only the clusters where something happened.
 
-import { countLanes, highBit, lowBit, NO_WORDS, nextLane, type RunList } from '../../storage/lanes.js';
+import { NO_WORDS } from '../../storage/arrays.js';
+import { countLanes, highBit, lowBit, nextLane, type RunList } from '../../storage/lanes.js';
 import { Lane, Limit, Run, RunFlag } from '../../storage/layout.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import { doubleColumn } from '../../storage/page.js';

@@ -1,4 +1,4 @@
-import { grown } from '../../storage/lanes.js';
+import { grown } from '../../storage/arrays.js';
 
 const enum Item {
   level = 0,

@@ -1,7 +1,7 @@
 // The worker's end of each `WorkerObserver`.
 
 import type { Events } from '../../query/observers/poller.js';
-import { grown } from '../../storage/lanes.js';
+import { grown } from '../../storage/arrays.js';
 import { Observer } from '../observer.js';
 import { type Order, unpackOptions } from './orders.js';
 import type { Packed } from './protocol.js';

@@ -2,8 +2,9 @@
 // a lane in its new cluster before the batch is written, so that moving it afterwards cannot fail.
 
 import type { Archetype } from '../archetype.js';
+import { grown } from '../arrays.js';
 import { checkBody } from '../geometry.js';
-import { grown, lowestBit, nextLane } from '../lanes.js';
+import { lowestBit, nextLane } from '../lanes.js';
 import { Cluster, Flag, Limit } from '../layout.js';
 import { entityCount, readBody } from '../page.js';
 import { Placed } from '../scratch.js';

@@ -1,6 +1,6 @@
 // Numbers the partitions that the rows of a bulk load fall in, in order of appearance, and counts their rows.
 
-import { grown } from '../lanes.js';
+import { grown } from '../arrays.js';
 import { hashKey } from '../memory/key-map.js';
 
 export const enum Group {

@@ -7,7 +7,8 @@ import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { forEachLane, idAt } from '../page.js';
 import { describeDifference, type FieldType, type FullSchema } from '../schema.js';
 import { Store } from '../store.js';
-import { despawn, type FieldValue, readEntity, spawn } from '../writes/entities.js';
+import { type FieldValue, readEntity } from '../values.js';
+import { despawn, spawn } from '../writes/entities.js';
 import type { SavedWorld } from './saved-world.js';
 
 export type Migrate = (row: Record<string, FieldValue>) => object;

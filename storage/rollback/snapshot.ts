@@ -4,18 +4,18 @@
 // Tables are never undeclared either: one that is younger than the snapshot comes back empty.
 
 import type { Archetype } from '../archetype.js';
+import { NO_WORDS } from '../arrays.js';
 import { show } from '../checks.js';
 import { REBASE_BY } from '../clock.js';
 import { fail } from '../errors.js';
 import { Global, TableRecord } from '../globals.js';
-import { NO_WORDS } from '../lanes.js';
 import { Region } from '../layout.js';
 import { OVERREAD_WORDS } from '../memory/heap.js';
 import type { Meta } from '../meta.js';
 import { Scratch } from '../scratch.js';
-import type { Upkeep } from '../space/upkeep.js';
 import type { Store } from '../store.js';
 import type { Command, CommandQueue } from '../writes/commands.js';
+import type { Upkeep } from '../writes/upkeep.js';
 
 /** A world's size wanders, so a snapshot that outgrows its buffer takes this much more than it needs. */
 const HEADROOM = 1.25;

@@ -1,35 +1,13 @@
-// Reading, spawning and despawning one entity at a time.
+// Spawning and despawning one entity at a time.
 
-import { type Archetype, type Column, Kind } from '../archetype.js';
+import type { Archetype } from '../archetype.js';
 import { fail } from '../errors.js';
 import { checkBody } from '../geometry.js';
-import { clusterAt, laneAt } from '../lanes.js';
-import { forEachLane, readNumber } from '../page.js';
+import { outOfLine } from '../out-of-line.js';
+import { forEachLane } from '../page.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
-import { outOfLine } from './out-of-line.js';
 import { freeBlobs, storeBlobs } from './row-blobs.js';
-
-/** What a column of any type reads as. */
-export type FieldValue = number | boolean | string | Uint8Array;
-
-export function readField(store: Store, cluster: number, lane: number, column: Column): FieldValue {
-  const value = readNumber(store.arena, cluster, lane, column);
-  if (column.kind < Kind.bool) return value;
-  if (column.kind === Kind.bool) return value !== 0;
-  return column.kind === Kind.string ? store.blobs.readString(value) : store.blobs.readBytes(value);
-}
-
-export function readEntity(store: Store, id: number, location: number): Record<string, FieldValue> {
-  const cluster = clusterAt(location);
-  const table = store.tableOf(cluster);
-  const entity: Record<string, FieldValue> = { ...table.blankEntity };
-  entity.id = id;
-  for (const column of table.columns) {
-    entity[column.name] = readField(store, cluster, laneAt(location), column);
-  }
-  return entity;
-}
 
 export function checkUnused(store: Store, id: number): void {
   if (store.directory.find(id) !== 0) fail('DUPLICATE_ID', `entity ${id} already exists`);

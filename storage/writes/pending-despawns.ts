@@ -5,12 +5,12 @@ import type { LateWriter } from '../clock.js';
 import { IN_HAND } from '../directory.js';
 import { clusterAt, highBit, laneAt, lowBit } from '../lanes.js';
 import { Cluster } from '../layout.js';
+import { outOfLine } from '../out-of-line.js';
 import { Scratch } from '../scratch.js';
 import type { Store } from '../store.js';
 import { wear } from './edits.js';
 import { MAX_WAITING } from './headroom.js';
 import { vacate } from './migration.js';
-import { outOfLine } from './out-of-line.js';
 import { freeBlobs } from './row-blobs.js';
 
 export class PendingDespawns implements LateWriter {

@@ -8,11 +8,11 @@ import type { LateWriter } from '../clock.js';
 import { checkTarget, MAX_CELLS } from '../geometry.js';
 import { clusterAt, laneAt } from '../lanes.js';
 import { Region } from '../layout.js';
+import { outOfLine } from '../out-of-line.js';
 import { Placed } from '../scratch.js';
 import type { Store } from '../store.js';
 import { claimIfAway, commitBody, noteMove, stageCheckedMove, stageMove } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
-import { outOfLine } from './out-of-line.js';
 import { MoveRecord } from './write-records.js';
 
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */

@@ -2,8 +2,9 @@
 // A spawn that waits has its id and is counted, but takes its lane only when it is written.
 
 import type { Archetype } from '../archetype.js';
+import { grown } from '../arrays.js';
 import type { LateWriter } from '../clock.js';
-import { clusterAt, grown, laneAt } from '../lanes.js';
+import { clusterAt, laneAt } from '../lanes.js';
 import { Cluster, Flag, Region } from '../layout.js';
 import { freeLane, writeNumber } from '../page.js';
 import type { Store } from '../store.js';

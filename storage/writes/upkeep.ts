@@ -9,7 +9,7 @@ import { Cluster, Flag, Limit } from '../layout.js';
 import { entityCount, isEmpty, readBody } from '../page.js';
 import { Placed, Scratch } from '../scratch.js';
 import type { Store } from '../store.js';
-import { claimLane, isRoomy, relocate, SPARSE_COUNT } from '../writes/migration.js';
+import { claimLane, isRoomy, relocate, SPARSE_COUNT } from './migration.js';
 
 /** What a tick may do even when nothing was written. */
 const BASE_BUDGET = 1024;

@@ -1,7 +1,6 @@
 // Stamps are not saved, and a loaded entity looks as old as can be. That is wrong only for a reader that last looked
 // before the entity was written, so while there is such a reader, an evicted region's stamps wait here.
 
-import type { Archetype } from '../../archetype.js';
 import { hasLane } from '../../lanes.js';
 import { Cluster, Lane, Recent } from '../../layout.js';
 import { wordColumn } from '../../page.js';
@@ -21,10 +20,6 @@ interface Kept extends Placed<Kept> {
 /** The header's share of a stamp column, or 0. */
 function recentOf(offset: number): number {
   return offset === Lane.arrivedAt ? Cluster.arrivals : offset === Lane.changedAt ? Cluster.changes : 0;
-}
-
-function stampOffsetsOf(table: Archetype): number[] {
-  return [Lane.arrivedAt, Lane.changedAt, Lane.bornAt, ...table.stampOffsets];
 }
 
 export class KeptStamps {
@@ -69,7 +64,7 @@ export class KeptStamps {
   /** Makes every entity of a cluster look as if it was spawned at that time. */
   renew(cluster: number, time: number): void {
     const { store } = this;
-    const stamps = stampOffsetsOf(store.tableOf(cluster)).map(() => ~Math.max(store.clock.stampOf(time), 0));
+    const stamps = store.tableOf(cluster).allStampOffsets.map(() => ~Math.max(store.clock.stampOf(time), 0));
     this.write(cluster, stamps, 0);
   }
 
@@ -86,7 +81,7 @@ export class KeptStamps {
     this.lanes.read(i32, cluster);
     const lanes = Array.from(this.lanes.lanes.subarray(0, this.lanes.count));
     const seen = this.store.clock.stampOf(this.horizon);
-    return stampOffsetsOf(this.store.tableOf(cluster)).flatMap((offset) => {
+    return this.store.tableOf(cluster).allStampOffsets.flatMap((offset) => {
       const recent = cluster + recentOf(offset);
       const stamps = lanes.map((lane) => {
         const isRecent =
@@ -104,7 +99,7 @@ export class KeptStamps {
     this.lanes.read(i32, cluster);
     const { lanes, count } = this.lanes;
     let at = 0;
-    for (const offset of stampOffsetsOf(this.store.tableOf(cluster))) {
+    for (const offset of this.store.tableOf(cluster).allStampOffsets) {
       if (at === stamps.length) return;
       const isShared = stamps[at] < 0;
       let newest = 0;
