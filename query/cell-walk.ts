@@ -18,6 +18,8 @@ const RADIUS_MARGIN = 1 + 2 ** -40;
 const CELLS_PER_STEP = 24;
 /** As a level: the whole window is one step's cells, and is still to come. */
 const SMALL_WINDOW = -1;
+/** Up to this many cells are looked up sooner than the pyramid could rule any out. */
+const SMALL_WINDOW_CELLS = 36;
 
 const enum Frame {
   x = 0,
@@ -64,12 +66,15 @@ export class CellWalk {
     this.maxX = maxX < worldMaxX ? maxX | 0 : worldMaxX;
     this.maxY = maxY < worldMaxY ? maxY | 0 : worldMaxY;
 
+    if ((this.maxX - this.minX + 1) * (this.maxY - this.minY + 1) <= SMALL_WINDOW_CELLS) {
+      this.level = SMALL_WINDOW;
+      return;
+    }
     let shift = 0;
     while ((this.maxX >> shift) - (this.minX >> shift) > 3 || (this.maxY >> shift) - (this.minY >> shift) > 3)
       shift += 2;
     this.topLevel = shift >> 1;
-    if (shift === 0) this.level = SMALL_WINDOW;
-    else this.enter(this.topLevel, this.minX >> shift, this.minY >> shift, 0xffff);
+    this.enter(this.topLevel, this.minX >> shift, this.minY >> shift, 0xffff);
   }
 
   stop(): void {
