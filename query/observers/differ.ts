@@ -15,7 +15,7 @@ import { Sight } from './sight.js';
 import type { Range, View } from './view.js';
 
 /** Up to this many, a list is searched faster than it is indexed. */
-const SHORT_LIST = 48;
+const SHORT_LIST = 256;
 
 const hasMargin = (range: Range): boolean => range.enterRadius !== range.leaveRadius;
 
