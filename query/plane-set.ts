@@ -5,9 +5,9 @@ import { isList, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { Global } from '../storage/globals.js';
 import { Limit } from '../storage/layout.js';
-import type { Arena } from '../storage/memory/arena.js';
+
 import { Plane, Scratch } from '../storage/scratch.js';
-import { MAX_HALF_EXTENT_CELLS } from '../storage/space/place.js';
+import type { Store } from '../storage/store.js';
 import type { Core } from './core.js';
 
 /** Four numbers a plane, `nx, ny, nz, d`, in one list; or a list of `[nx, ny, nz, d]` or `[nx, ny, d]`. */
@@ -76,17 +76,17 @@ export class PlaneSet {
   }
 
   /**
-   * Sets `bounds` around the centre of every body in the grid that can match: the world's rectangle, clipped by each
-   * plane after moving it out by the most that a body reaches. An inverted box if nothing is left.
+   * Sets `bounds` around the middle of each cell that can hold a match: the world's rectangle, clipped by each plane
+   * after moving it out by the most that a cell's bodies reach from its middle. An inverted box if there is none.
    */
-  bound({ i32, cellSize }: Arena, bounds: Core): void {
+  bound({ arena: { i32, cellSize }, grid }: Store, bounds: Core): void {
     const low = (axis: number): number => (i32[Global.minCell + axis] - 1) * cellSize;
     const high = (axis: number): number => (i32[Global.maxCell + axis] + 2) * cellSize;
     polygon[0] = polygon[6] = low(0);
     polygon[1] = polygon[3] = low(1);
     polygon[2] = polygon[4] = high(0);
     polygon[5] = polygon[7] = high(1);
-    const reach = (MAX_HALF_EXTENT_CELLS + CLIP_MARGIN_CELLS) * cellSize;
+    const reach = (0.5 + grid.reachCells + CLIP_MARGIN_CELLS) * cellSize;
     let length = 8;
     for (let at = 0; at < this.count * STRIDE; at += STRIDE) {
       const nx = this.values[at + Plane.normal / 2];
@@ -102,6 +102,10 @@ export class PlaneSet {
       bounds.minY = Math.min(bounds.minY, polygon[at + 1]);
       bounds.maxY = Math.max(bounds.maxY, polygon[at + 1]);
     }
+    bounds.minX = (Math.ceil(bounds.minX / cellSize - 0.5) + 0.5) * cellSize;
+    bounds.minY = (Math.ceil(bounds.minY / cellSize - 0.5) + 0.5) * cellSize;
+    bounds.maxX = (Math.floor(bounds.maxX / cellSize - 0.5) + 0.5) * cellSize;
+    bounds.maxY = (Math.floor(bounds.maxY / cellSize - 0.5) + 0.5) * cellSize;
   }
 }
 

@@ -98,7 +98,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     parsed.parse(planes);
     // A write that waits may yet widen the world.
     store.clock.settleWrites();
-    parsed.bound(store.arena, aim.core);
+    parsed.bound(store, aim.core);
     this.sparePlanes = aim.planes;
     aim.planes = parsed;
     return this.startRegion(AimFlag.convex);

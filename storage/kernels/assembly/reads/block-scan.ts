@@ -1,12 +1,12 @@
 // One block of a cluster index against the aim, four boxes a step. It errs only towards admitting.
 
 import { Block, BlockColumn } from '../../../layout';
-import { AimFlag, Scratch } from '../../../scratch';
+import { AimFlag, Plane, Scratch } from '../../../scratch';
 import { blockColumn, cellOrigin, cellsPerUnit, get, joinLanes, pointer, scratch } from '../memory';
 import { isYes, joinHalves, No, spreadWord, Yes } from '../vectors';
 import { passesFilter, pointInBlock } from './entries';
 import { planeAt } from './exact';
-import { DEPTH_NOISE, unitNormal, unitOffset } from './planes';
+import { depthOf, noiseOf, unitNormal } from './planes';
 
 /** Far more than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -18;
@@ -28,10 +28,6 @@ function aimSides(block: usize, axis: i32): v128 {
   return f32x4.pmin(f32x4.pmax(sides, f32x4.splat(-f32.MAX_VALUE)), f32x4.splat(f32.MAX_VALUE));
 }
 
-function entriesAt(block: usize, column: i32, entry: i32): v128 {
-  return v128.load(blockColumn(block, column) + pointer(entry));
-}
-
 /** Read as integers, f32 compare alike wherever one of them is positive, and that takes one instruction. */
 function squaredGap(first: v128, second: v128): v128 {
   const gap = i32x4.max_s(i32x4.max_s(first, second), i32x4.splat(0));
@@ -41,8 +37,7 @@ function squaredGap(first: v128, second: v128): v128 {
 /** `IsPlain` means a 2D aim that looks at no category. */
 function scanBoxes<IsPlain>(block: usize, aimFlags: i32, radii: v128): u64 {
   const is3D = !isYes<IsPlain>() && (aimFlags & AimFlag.is3D) !== 0;
-  const isConvex = !isYes<IsPlain>() && (aimFlags & AimFlag.convex) !== 0;
-  const outer = isConvex ? f32x4.splat(Infinity) : spreadWord(radii, 0);
+  const outer = spreadWord(radii, 0);
   const inner = spreadWord(radii, 1);
   const usesCategories = !isYes<IsPlain>() && (aimFlags & AimFlag.usesCategories) !== 0;
   const xy = aimSides(block, 0);
@@ -91,44 +86,50 @@ function scanBoxes<IsPlain>(block: usize, aimFlags: i32, radii: v128): u64 {
   return joinLanes(admitted & (<u32>-1 >> (32 - count)), contained);
 }
 
-/** Narrows the admitted entries to the planes. An infinite box gives NaN, which is admitted and not contained. */
-function scanPlanes(block: usize, entries: u32): u64 {
-  let admitted = entries;
-  let inside: u32 = <u32>-1;
-  for (let index = 0; index < get<i32>(scratch, Scratch.planeCount) && admitted; index++) {
-    const plane = planeAt(index);
-    let originDepth = unitOffset(plane);
-    let noise: f64 = 0;
-    for (let axis = 0; axis < 3; axis++) {
-      const along = unitNormal(plane, axis) * cellOrigin(block, axis);
-      originDepth += along;
-      noise += abs(along) * DEPTH_NOISE;
+/** How deep the corners of four boxes lie along one axis: the deepest, or else the shallowest. */
+function depthAlong(block: usize, axis: i32, at: usize, normal: f64, deepest: bool): v128 {
+  const side = normal > 0 === deepest ? BlockColumn.max : BlockColumn.min;
+  return f32x4.mul(v128.load(blockColumn(block, side + axis) + at), f32x4.splat(<f32>normal));
+}
+
+/** In cells, from a plane through the block's origin. */
+function cornerDepths(block: usize, at: usize, plane: usize, deepest: bool): v128 {
+  const x = depthAlong(block, 0, at, unitNormal(plane, 0), deepest);
+  const flat = f32x4.add(x, depthAlong(block, 1, at, unitNormal(plane, 1), deepest));
+  // A 2D cluster spans all z, which an upright plane must not turn into NaN.
+  return unitNormal(plane, 2) === 0 ? flat : f32x4.add(flat, depthAlong(block, 2, at, unitNormal(plane, 2), deepest));
+}
+
+/** `scanBoxes` for a convex aim. An infinite box gives NaN, which is admitted and not contained. */
+function scanPlanes(block: usize, aimFlags: i32): u64 {
+  const count = get<i32>(block, Block.count);
+  const originX = cellOrigin(block, 0);
+  const originY = cellOrigin(block, 1);
+  const originZ = cellOrigin(block, 2);
+  const end = planeAt(get<i32>(scratch, Scratch.planeCount));
+  let admitted: u32 = 0;
+  let contained: u32 = 0;
+  for (let entry = 0; entry < count; entry += 4) {
+    let passes = passesFilter(block, pointer(entry), (aimFlags & AimFlag.usesCategories) !== 0);
+    let isInside = i32x4.splat(-1);
+    for (let plane = planeAt(0); plane < end; plane += pointer(Plane.words)) {
+      const depth = depthOf(plane, originX, originY, originZ) * cellsPerUnit;
+      const slack = noiseOf(plane, originX, originY, originZ) * cellsPerUnit + abs(depth) * F32_SLACK;
+      const deepest = cornerDepths(block, pointer(entry), plane, true);
+      const shallowest = cornerDepths(block, pointer(entry), plane, false);
+      passes = v128.andnot(passes, f32x4.lt(deepest, f32x4.splat(<f32>(-depth - slack))));
+      isInside = v128.and(isInside, f32x4.gt(shallowest, f32x4.splat(<f32>(slack - depth))));
     }
-    const slack = (noise + abs(originDepth) * F32_SLACK) * cellsPerUnit;
-    for (let entry = 0; entry < get<i32>(block, Block.count); entry += 4) {
-      let deepest = f32x4.splat(<f32>(originDepth * cellsPerUnit + slack));
-      let shallowest = f32x4.splat(<f32>(originDepth * cellsPerUnit - slack));
-      for (let axis = 0; axis < 3; axis++) {
-        if (unitNormal(plane, axis) === 0) continue;
-        const normal = f32x4.splat(<f32>unitNormal(plane, axis));
-        const low = f32x4.mul(entriesAt(block, BlockColumn.min + axis, entry), normal);
-        const high = f32x4.mul(entriesAt(block, BlockColumn.max + axis, entry), normal);
-        deepest = f32x4.add(deepest, f32x4.max(low, high));
-        shallowest = f32x4.add(shallowest, f32x4.min(low, high));
-      }
-      admitted &= ~((<u32>i32x4.bitmask(f32x4.lt(deepest, f32x4.splat(0)))) << entry);
-      inside &= ~((<u32>(~i32x4.bitmask(f32x4.gt(shallowest, f32x4.splat(0))) & 15)) << entry);
-    }
+    const bits = <u32>i16x8.bitmask(i16x8.narrow_i32x4_s(passes, isInside));
+    admitted |= (bits & 15) << entry;
+    contained |= (bits >> 4) << entry;
   }
-  containedInXY = inside;
-  return joinLanes(admitted, inside);
+  return joinLanes(admitted & (<u32>-1 >> (32 - count)), contained);
 }
 
 /** A bit for each entry that the aim and the filter admit, and in the high word for each that the aim contains. */
 export function scanBlock(block: usize, aimFlags: i32, radii: v128): u64 {
-  if (!(aimFlags & (AimFlag.is3D | AimFlag.usesCategories | AimFlag.convex))) {
-    return scanBoxes<Yes>(block, aimFlags, radii);
-  }
-  const found = scanBoxes<No>(block, aimFlags, radii);
-  return aimFlags & AimFlag.convex ? scanPlanes(block, <u32>found) : found;
+  if (aimFlags & AimFlag.convex) return scanPlanes(block, aimFlags);
+  const isPlain = !(aimFlags & (AimFlag.is3D | AimFlag.usesCategories));
+  return isPlain ? scanBoxes<Yes>(block, aimFlags, radii) : scanBoxes<No>(block, aimFlags, radii);
 }

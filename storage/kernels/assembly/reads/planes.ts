@@ -4,19 +4,27 @@ import { Cluster, Flag, Shape } from '../../../layout';
 import { AimFlag, Plane, Scratch } from '../../../scratch';
 import { axisCount, filterColumn, get, laneEnd, originOf, pointer, scratch } from '../memory';
 import { BODY_RANGE, MAX_STEPS, quantize, stepsPerUnit } from '../quantize';
+import { signBits } from '../vectors';
 import { insidePlanesExactly, planeAt } from './exact';
 
 /** Steps that rounding the coordinates, the normal and the products can add up to. */
 const DEPTH_SLACK: f64 = 6;
 /** Relative error of a depth that is summed in f64, which counts far from the origin. */
-export const DEPTH_NOISE: f64 = 2 ** -50;
+const DEPTH_NOISE: f64 = 2 ** -50;
 
 export function unitNormal(plane: usize, axis: i32): f64 {
   return get<f64>(plane, Plane.normal + axis * 2) * get<f64>(plane, Plane.inverseLength);
 }
 
-export function unitOffset(plane: usize): f64 {
-  return get<f64>(plane, Plane.offset) * get<f64>(plane, Plane.inverseLength);
+/** How far inside a plane a point lies. */
+export function depthOf(plane: usize, x: f64, y: f64, z: f64): f64 {
+  const offset = get<f64>(plane, Plane.offset) * get<f64>(plane, Plane.inverseLength);
+  return unitNormal(plane, 0) * x + unitNormal(plane, 1) * y + unitNormal(plane, 2) * z + offset;
+}
+
+/** How far off `depthOf` may be. */
+export function noiseOf(plane: usize, x: f64, y: f64, z: f64): f64 {
+  return (abs(unitNormal(plane, 0) * x) + abs(unitNormal(plane, 1) * y) + abs(unitNormal(plane, 2) * z)) * DEPTH_NOISE;
 }
 
 function splatSteps(steps: f64): v128 {
@@ -43,16 +51,17 @@ export function insidePlanes(cluster: usize, lanes: u64): u64 {
   // Without radii it reads a column that it needs anyway, and masks that out.
   const radii = filterColumn(cluster, hasRadii ? axisCount(flags) : 0);
   const keepRadius = i16x8.splat(hasRadii ? -1 : 0);
-  for (let at: usize = 0; at < endByte; at += 16) v128.store(margins + at, splatSteps(MAX_STEPS));
+  resetMargins(margins);
+  resetMargins(margins + 64);
 
+  const originX = originOf(cluster, 0);
+  const originY = originOf(cluster, 1);
+  const originZ = originOf(cluster, 2);
   let slack = DEPTH_SLACK;
   for (let index = 0; index < get<i32>(scratch, Scratch.planeCount); index++) {
     const plane = planeAt(index);
-    const alongX = unitNormal(plane, 0) * originOf(cluster, 0);
-    const alongY = unitNormal(plane, 1) * originOf(cluster, 1);
-    const alongZ = unitNormal(plane, 2) * originOf(cluster, 2);
-    const originDepth = (alongX + alongY + alongZ + unitOffset(plane)) * scale;
-    const noise = (abs(alongX) + abs(alongY) + abs(alongZ)) * scale * DEPTH_NOISE;
+    const originDepth = depthOf(plane, originX, originY, originZ) * scale;
+    const noise = noiseOf(plane, originX, originY, originZ) * scale;
     if (noise > DEPTH_SLACK) return insidePlanesExactly(cluster, lanes);
     if (originDepth > <f64>BODY_RANGE * 2) continue;
     slack = max(slack, DEPTH_SLACK + ceil(noise));
@@ -76,18 +85,30 @@ export function insidePlanes(cluster: usize, lanes: u64): u64 {
     }
   }
 
-  const sure = lanesDeeperThan(margins, endByte, slack);
-  const ties = lanesDeeperThan(margins, endByte, -slack) & ~sure & lanes;
+  const sure = lanesDeeperThan(margins, slack);
+  const ties = lanesDeeperThan(margins, -slack) & ~sure & lanes;
   return (sure & lanes) | (ties ? insidePlanesExactly(cluster, ties) : 0);
 }
 
-function lanesDeeperThan(margins: usize, endByte: usize, steps: f64): u64 {
+/** For 32 lanes. */
+function resetMargins(margins: usize): void {
+  v128.store(margins, splatSteps(MAX_STEPS));
+  v128.store(margins, splatSteps(MAX_STEPS), 16);
+  v128.store(margins, splatSteps(MAX_STEPS), 32);
+  v128.store(margins, splatSteps(MAX_STEPS), 48);
+}
+
+/** A negative byte for each of 16 margins that is past the limit. */
+function deeperAt(margins: usize, limit: v128): v128 {
+  return i8x16.narrow_i16x8_s(i16x8.gt_s(v128.load(margins), limit), i16x8.gt_s(v128.load(margins, 16), limit));
+}
+
+function lanesDeeperThan(margins: usize, steps: f64): u64 {
   const limit = splatSteps(steps);
-  let lanes: u64 = 0;
-  for (let at: usize = 0; at < endByte; at += 32) {
-    const low = i16x8.gt_s(v128.load(margins + at), limit);
-    const high = i16x8.gt_s(v128.load(margins + at + 16), limit);
-    lanes |= (<u64>i8x16.bitmask(i8x16.narrow_i16x8_s(low, high))) << (<u64>(at >> 1));
-  }
-  return lanes;
+  return signBits(
+    deeperAt(margins, limit),
+    deeperAt(margins + 32, limit),
+    deeperAt(margins + 64, limit),
+    deeperAt(margins + 96, limit),
+  );
 }
