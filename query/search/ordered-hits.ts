@@ -79,6 +79,7 @@ export class OrderedHits implements Watcher {
     const wanted = Math.min(batch, missing, store.size + 1) | 0;
     const isPlain = this.excepted.length === 0 && store.clock.now === this.aimedAt;
     search.excludes = isPlain ? undefined : this.excludes;
+    search.skipped = found.length + this.excepted.length;
     results.start(wanted, this.maxDistance);
     search.run(this.metric);
 

@@ -28,6 +28,8 @@ export class Search {
   afterId = 0.5;
   /** Leaves out the entity in a lane. */
   excludes: ((cluster: number, lane: number) => boolean) | undefined = undefined;
+  /** How many of the nearest entities may turn out to be left out, or to rank too early. */
+  skipped = 0;
   private readonly store: Store;
   private readonly filter: Filter;
   private readonly cells: CellSearch;
@@ -93,7 +95,7 @@ export class Search {
     const { store, filter } = this;
     const { kernels } = store.arena;
     if (filter.tables !== undefined && !filter.hasTable(store.tableOf(cluster))) return;
-    const hasMore = kernels.pickLanes(cluster, this.results.wanted);
+    const hasMore = kernels.pickLanes(cluster, this.results.wanted + this.skipped);
     this.rankPicked(metric, cluster);
     if (!hasMore) return;
     kernels.pickWaitingLanes(cluster);
