@@ -186,7 +186,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
       walk.filter.tables?.map((ordinal) => walk.store.tables[ordinal]),
       columns,
       callback,
-      () => drains.toRuns(walk),
+      (runs) => drains.takeRuns(walk, runs),
       walk.mode === Mode.ordered || walk.byId,
     );
   }

@@ -115,13 +115,11 @@ export function toArray(walk: Walk): number[] {
   return list.toArray();
 }
 
-export function toRuns(walk: Walk): RunList {
-  const runs = new RunList();
+export function takeRuns(walk: Walk, runs: RunList): void {
   while (walk.advance(EVERYTHING)) {
     runs.push(walk.cluster, walk.low, walk.high);
     walk.low = walk.high = 0;
   }
-  return runs;
 }
 
 /** The match whose centre is nearest that of `aim`. */

@@ -18,7 +18,9 @@ export class Updater {
   private readonly store: Store;
   private readonly commands: CommandQueue;
   private readonly kept = new Map<string, Update>();
-  private readonly tableRuns = new RunList();
+  /** Updates cannot nest, so one list serves them all, and one for each table, by ordinal. */
+  private readonly runs = new RunList();
+  private readonly runsByTable: RunList[] = [];
 
   constructor(store: Store, commands: CommandQueue) {
     this.store = store;
@@ -26,12 +28,12 @@ export class Updater {
   }
 
   updateTable(table: Archetype, names: readonly string[], callback: Callback): void {
-    const { store, tableRuns } = this;
+    const { store } = this;
     this.begin([table], names, callback);
     const startedAt = store.clock.read();
     store.forEachPart(table, (clusters) => {
       this.listUnvisited(clusters, startedAt);
-      store.withoutEviction(() => this.runInOrder(tableRuns.words, tableRuns.length, names, callback));
+      store.withoutEviction(() => this.runInOrder(this.runs, names, callback));
     });
   }
 
@@ -43,20 +45,25 @@ export class Updater {
     tables: readonly Archetype[] | undefined,
     names: readonly string[],
     callback: Callback,
-    takeRuns: () => RunList,
+    takeRuns: (runs: RunList) => void,
     keepsOrder: boolean,
   ): void {
     this.begin(tables ?? [], names, callback);
-    this.store.withoutEviction(() => this.runGrouped(takeRuns(), names, callback, keepsOrder));
+    this.store.withoutEviction(() => {
+      this.runs.length = 0;
+      takeRuns(this.runs);
+      const groups = this.groupByTable(names);
+      for (const runs of keepsOrder ? [this.runs] : groups) this.runInOrder(runs, names, callback);
+    });
   }
 
   /** Entities that an earlier part sent to these clusters have had their visit. */
   private listUnvisited(clusters: Int32Array, startedAt: number): void {
-    const { tableRuns } = this;
+    const { runs } = this;
     const { arrivals, arena, clock } = this.store;
     const { i32 } = arena;
     const isFirstPart = clock.now === startedAt;
-    tableRuns.length = 0;
+    runs.length = 0;
     for (let index = 0; index < clusters.length; index++) {
       const cluster = clusters[index];
       let low = i32[cluster + Cluster.occupancyLow];
@@ -65,20 +72,27 @@ export class Updater {
         low &= ~arrivals.low;
         high &= ~arrivals.high;
       }
-      if ((low | high) !== 0) tableRuns.push(cluster, low, high);
+      if ((low | high) !== 0) runs.push(cluster, low, high);
     }
   }
 
-  private runGrouped(runs: RunList, names: readonly string[], callback: Callback, keepsOrder: boolean): void {
-    const byTable = new Map<Archetype, RunList>();
-    for (let at = 0; at < runs.length; at += Run.words) {
-      const table = this.store.tableOf(runs.words[at + Run.cluster]);
-      if (!byTable.has(table)) byTable.set(table, new RunList());
-      byTable.get(table)?.push(runs.words[at + Run.cluster], runs.words[at + Run.low], runs.words[at + Run.high]);
+  /** In order of appearance. It refuses a table that lacks a column, before any batch is written. */
+  private groupByTable(names: readonly string[]): RunList[] {
+    const { runsByTable, store } = this;
+    const { words, length } = this.runs;
+    const groups = new Set<RunList>();
+    for (let at = 0; at < length; at += Run.words) {
+      const table = store.tableOf(words[at + Run.cluster]);
+      runsByTable[table.ordinal] ??= new RunList();
+      const group = runsByTable[table.ordinal];
+      if (!groups.has(group)) {
+        this.updateFor(table, names);
+        group.length = 0;
+        groups.add(group);
+      }
+      group.push(words[at + Run.cluster], words[at + Run.low], words[at + Run.high]);
     }
-    for (const table of byTable.keys()) this.updateFor(table, names);
-    for (const { words, length } of keepsOrder ? [runs] : byTable.values())
-      this.runInOrder(words, length, names, callback);
+    return [...groups];
   }
 
   private begin(tables: readonly Archetype[], names: readonly string[], callback: Callback): void {
@@ -88,7 +102,7 @@ export class Updater {
     for (const table of tables) this.updateFor(table, names);
   }
 
-  private runInOrder(runs: Int32Array, length: number, names: readonly string[], callback: Callback): void {
+  private runInOrder({ words: runs, length }: RunList, names: readonly string[], callback: Callback): void {
     const { store } = this;
     for (let start = 0, end = 0; start < length; start = end) {
       const table = store.tableOf(runs[start + Run.cluster]);
