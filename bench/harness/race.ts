@@ -23,17 +23,18 @@ export interface Pace {
   roundMs: number;
   /** The longest that warming up may take. */
   warmUpMs: number;
+  /** Few, or a crowd that moves in each run would drift far from the one that the peers were tuned to. */
+  warmUpRuns: number;
 }
 
-export const FULL_PACE: Pace = { rounds: 5, roundMs: 12, warmUpMs: 700 };
-export const QUICK_PACE: Pace = { rounds: 3, roundMs: 6, warmUpMs: 200 };
+export const FULL_PACE: Pace = { rounds: 5, roundMs: 12, warmUpMs: 700, warmUpRuns: 50 };
+export const QUICK_PACE: Pace = { rounds: 3, roundMs: 6, warmUpMs: 200, warmUpRuns: 50 };
 
 const MAX_RUNS_A_ROUND = 15;
 /** V8 has compiled a side once it has run this often, and for this long. */
 const WARM_RUNS = 24;
 const WARM_MS = 40;
-/** More would let a crowd that moves in each run drift far from the one that the peers were tuned to. */
-const MAX_WARM_UP_RUNS = 50;
+
 /** A side's turn begins with a cold cache, which would dominate a run this short; such runs come at least in threes. */
 const SHORT_RUN_MS = 20;
 /** A run this long averages out noise by itself, and gets the fewest rounds. */
@@ -72,14 +73,14 @@ export function verify(sides: readonly Side[]): { results: number; runMs: number
 }
 
 /** Runs the sides until V8 has compiled them, and returns how long the slowest takes. */
-function warmUp(sides: readonly Side[], mostMs: number): number {
+function warmUp(sides: readonly Side[], mostMs: number, mostRuns: number): number {
   const endMs = performance.now() + mostMs;
   let fastestTotalMs = 0;
   for (let run = 1; ; run++) {
     const runMs = sides.map((side) => runOnceMs(side));
     fastestTotalMs += Math.min(...runMs);
     const isWarm = run >= WARM_RUNS && fastestTotalMs >= WARM_MS;
-    if (isWarm || run === MAX_WARM_UP_RUNS || performance.now() > endMs) return Math.max(...runMs);
+    if (isWarm || run === mostRuns || performance.now() > endMs) return Math.max(...runMs);
   }
 }
 
@@ -103,7 +104,7 @@ async function medianRunNs(side: Side, runs: number): Promise<number> {
 
 /** Times the sides, each of whose runs does `operations` operations. `slowestMs`, if known, can save the warm-up. */
 export async function time(sides: readonly Side[], operations: number, pace: Pace, slowestMs = 0): Promise<Timing[]> {
-  const runMs = slowestMs > pace.warmUpMs ? slowestMs : warmUp(sides, pace.warmUpMs);
+  const runMs = slowestMs > pace.warmUpMs ? slowestMs : warmUp(sides, pace.warmUpMs, pace.warmUpRuns);
   const runs = Math.min(Math.max(Math.ceil(pace.roundMs / runMs), runMs < SHORT_RUN_MS ? 3 : 1), MAX_RUNS_A_ROUND);
   const rounds = runMs > LONG_RUN_MS ? MIN_ROUNDS : pace.rounds;
   const samples = sides.map((): number[] => []);
@@ -123,7 +124,7 @@ export function fastest(timings: readonly Timing[]): Timing {
 /** Picks the best setting of a peer by a short trial. Each is prepared once, and its runs must be repeatable. */
 export function tune<S extends Side>(variants: readonly S[]): S {
   // The first setting would otherwise be the only one tried before V8 has compiled the peer.
-  warmUp(variants.slice(0, 1), TRIAL_WARM_UP_MS);
+  warmUp(variants.slice(0, 1), TRIAL_WARM_UP_MS, Infinity);
   let best = { variant: variants[0], ms: Infinity };
   for (const variant of variants) {
     variant.prepare?.();

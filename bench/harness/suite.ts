@@ -1,6 +1,6 @@
 import { type Crowd, makeCrowd, type WorldName } from '../workload/crowd.js';
 import type { Options } from './options.js';
-import { FULL_PACE, QUICK_PACE, type Side, type Timing, time, verify } from './race.js';
+import { FULL_PACE, type Pace, QUICK_PACE, type Side, type Timing, time, verify } from './race.js';
 import { formatCount, type Result, type Row } from './rows.js';
 
 export interface Suite {
@@ -26,6 +26,7 @@ export const LARGE_WORLD = 100_000;
 export class Bench {
   /** Added to the name of each row. */
   label = '';
+  readonly pace: Pace;
   /** The size of the last checked answer, for each operation. */
   private results = 0;
 
@@ -35,7 +36,9 @@ export class Bench {
     readonly size: number,
     readonly options: Options,
     private readonly publish: (row: Row) => void,
-  ) {}
+  ) {
+    this.pace = { ...(options.quick ? QUICK_PACE : FULL_PACE) };
+  }
 
   crowd(size = this.size): Crowd {
     return makeCrowd(this.world, size, this.options.data);
@@ -50,7 +53,7 @@ export class Bench {
 
   /** Times sides that have been checked, or that do different work. */
   time(sides: readonly Side[], operations = 1, slowestMs = 0): Promise<Timing[]> {
-    return time(sides, operations, this.options.quick ? QUICK_PACE : FULL_PACE, slowestMs);
+    return time(sides, operations, this.pace, slowestMs);
   }
 
   /** How many results an operation of the last race gave, in words. */

@@ -10,6 +10,8 @@ import { Walk } from '../workload/walk.js';
 import { BOX, boundsOf, loadBoxes } from '../workload/worlds.js';
 
 const MAX_BATCH = 4000;
+/** A small world's batches are so short that it takes this many writes for V8 to have compiled every side. */
+const WARM_UP_WRITES = 40_000;
 const NODE_SIZES = [9, 16];
 
 /** An index that writes the entities at the given indices of its walk. A respawned entity gets a new id. */
@@ -126,6 +128,7 @@ export const suite: Suite = {
   async run(bench) {
     const crowd = bench.crowd();
     const batchSize = Math.min(Math.round(crowd.size / 10), MAX_BATCH);
+    bench.pace.warmUpRuns = Math.max(bench.pace.warmUpRuns, Math.ceil(WARM_UP_WRITES / batchSize));
     const stores = [worldStore(crowd), ...NODE_SIZES.map((nodeSize) => rbushStore(crowd, nodeSize))];
     for (const { write, ...goal } of WRITES) {
       const sides = stores.map((store) => writeSide(store, write, batchSize / crowd.size));
