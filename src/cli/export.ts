@@ -63,8 +63,8 @@ function delimitedWriter(tables: readonly Table[], delimiter: string, start: str
     if (!Object.hasOwn(row, name)) return '';
     const isText = name !== SCHEMA_COLUMN && (typeof row[name] === 'string' || row[name] instanceof Uint8Array);
     const text = toText(row[name]);
-    if (LONE_SURROGATE.test(text)) refuseText(row, name);
-    return isText ? guardText(text) : text;
+    if (!isText) return text;
+    return LONE_SURROGATE.test(text) ? refuseText(row, name) : guardText(text);
   };
   return {
     header:
