@@ -5,7 +5,6 @@ import { isList, show } from '../storage/checks.js';
 import { fail } from '../storage/errors.js';
 import { Global } from '../storage/globals.js';
 import { Limit } from '../storage/layout.js';
-
 import { Plane, Scratch } from '../storage/scratch.js';
 import type { Store } from '../storage/store.js';
 import type { Core } from './core.js';

@@ -1,7 +1,6 @@
 import type Flatbush from 'flatbush';
 import type { World } from 'hinterland';
 import { type Side, tune } from '../harness/race.js';
-
 import type { Bench, Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';
 import { flatbushVariants } from '../peers/flatbush.js';

@@ -1,6 +1,5 @@
 import boxIntersect from 'box-intersect';
 import { fastest, type Side, verify } from '../harness/race.js';
-
 import { formatCount } from '../harness/rows.js';
 import type { Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';

@@ -1,6 +1,5 @@
 import type { Cursor } from 'hinterland';
 import { fastest, type Side } from '../harness/race.js';
-
 import { type Bench, LARGE_WORLD, type Suite } from '../harness/suite.js';
 import { buildFlatbush } from '../peers/flatbush.js';
 import {

@@ -2,7 +2,7 @@
 // Growing replaces the views, so code that allocates reads them from the arena again afterwards.
 
 import { instantiateKernels, type Kernels } from '../kernels/kernels.js';
-import { Region } from '../layout.js';
+import { Limit, Region } from '../layout.js';
 import { Scratch } from '../scratch.js';
 
 export const MAX_BYTES = 2 ** 32;
@@ -52,7 +52,7 @@ export class Arena {
     this.kernels.attach(address, this.cellSize, this.latticeStep);
     this.scratchI32 = new Int32Array(buffer, address * 4, Scratch.words);
     this.scratchF64 = new Float64Array(buffer, address * 4, Scratch.words / 2);
-    this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + 6);
+    this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + Limit.geometryColumns);
   }
 
   /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */

@@ -4,9 +4,7 @@ import type { Archetype } from '../archetype.js';
 import { checkObject } from '../checks.js';
 import { fail, isOutOfMemory } from '../errors.js';
 import { checkBody, checkPoint } from '../geometry.js';
-
 import { clusterAt } from '../lanes.js';
-
 import type { Store } from '../store.js';
 import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
 import { QueuedBodies } from './queued-bodies.js';

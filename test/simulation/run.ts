@@ -70,7 +70,6 @@ export async function startSimulation(options: Omit<RunOptions, 'steps'>) {
   } = options;
   const { SIM_AUDIT, SIM_SKIP } = process.env;
   const operations = [...OPERATIONS, ...extraOperations].filter(({ name }) => !SIM_SKIP || !name.match(SIM_SKIP));
-
   const repair = REPAIR_BUDGETS[seed % REPAIR_BUDGETS.length];
   const simulation = new Simulation(seed, scene, await createWorld({ cellSize: scene.cellSize, repair }));
   await options.prepare?.(simulation);

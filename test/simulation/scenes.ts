@@ -39,7 +39,7 @@ export const SCENES: Scene[] = [
   { ...town, name: 'giants and walls', halfSpanCells: 40, population: 600, oversized: 0.3 },
 ];
 
-/** Only these fill an index three blocks deep, overflow the scratch area in one step, and outgrow the first memory. */
+/** For the paths that small worlds never take, such as an index three blocks deep. */
 export const LARGE_SCENES: Scene[] = [
   {
     ...town,

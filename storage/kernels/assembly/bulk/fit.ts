@@ -80,7 +80,6 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
   const isBox = (shape & Shape.box) !== 0;
   const hasRadii = (get<i32>(cluster, Cluster.flags) & Flag.hasRadii) !== 0;
   const capacity = <usize>get<i32>(cluster, Cluster.capacity);
-
   const scale = f64x2.splat(stepsPerUnit(cluster));
   const originA = f64x2.splat(originOf(cluster, a));
   const originB = f64x2.splat(originOf(cluster, b));

@@ -2,7 +2,6 @@
 
 import { Cluster, Lane } from '../../../layout';
 import { column, geometryCount, geometryStart, get, pointer, valueBytes } from '../memory';
-
 import { placeBody } from './body';
 
 function fieldsStart(shape: i32): i32 {
