@@ -48,6 +48,11 @@ export class World extends WorldReader {
     this.rollback = new Rollback(this.store, this.queue, this.meta, this.upkeep);
   }
 
+  /** The id that the next spawn gets, unless it brings its own. No id from here up has ever been in use. */
+  get nextId(): number {
+    return this.store.directory.nextId;
+  }
+
   /** Declares a table, or returns the one of that name. A different schema throws. */
   table<const S extends Schema>(name: string, schema: S & ReplicateOf<S>): Table<S>;
   table(name: string, schema: Schema): Table {
