@@ -11,12 +11,16 @@ import { GuardedTree } from './file/guarded-tree.js';
 import { Records } from './file/records.js';
 import { readHead } from './format/head.js';
 import { verifyRecords } from './format/verify.js';
+import type { SavedWorld } from './saved-world.js';
 import { DATA_FILE, PARTIAL_SUFFIX } from './world-files.js';
 
 /** The game goes on meanwhile, so the check holds the thread for only about this long at a time. */
 const SLICE_MS = 2;
 
-export function backUp(source: Database, path: string): Promise<void> {
+/** Waits for `checkpoint`, which saves the writes that the backup must include. */
+export async function backUp(saved: SavedWorld, path: string, checkpoint: Promise<void>): Promise<void> {
+  await checkpoint;
+  const source = saved.records.tree.database;
   const directory = resolve(path);
   const file = join(directory, DATA_FILE);
   if (existsSync(file)) fail('INVALID_OPTION', `${directory} already holds a world; back up to a new directory`);

@@ -78,8 +78,7 @@ export class Checkpoints implements ExitListener {
 
   async backUp(path: string): Promise<void> {
     this.checkUsable();
-    const saved = this.isWriter ? this.enqueue() : Promise.resolve();
-    const backup = saved.then(() => backUp(this.files.records.tree.database, path));
+    const backup = backUp(this.saved, path, this.isWriter ? this.enqueue() : Promise.resolve());
     this.backups.add(backup);
     await backup.finally(() => this.backups.delete(backup));
   }
