@@ -1,7 +1,7 @@
 import { Core } from '../query/core.js';
 import { Filter } from '../query/filter.js';
 import type { Range } from '../query/observers/view.js';
-import { checkOptions, isList, isNumber } from '../storage/checks.js';
+import { checkOptions, isList, isMask, isNumber } from '../storage/checks.js';
 import type { Store } from '../storage/store.js';
 import { checkOption } from './option-checks.js';
 import type { FilterOptions } from './query-options.js';
@@ -37,11 +37,11 @@ export interface ObserverOptions extends Partial<RangeOptions> {
   readonly follow?: number;
   /** In place of a position and a radius. A list is read as the arguments of `box` or `box3`. */
   readonly box?: TriggerBox | ArrayLike<number>;
-  /** Further ranges, each with its own filter. */
+  /** Further ranges, each with its own filter. The observer's `none` holds for them too. */
   readonly ranges?: readonly RangeOptions[];
   /** Ids that are seen whatever their distance and the filter. */
   readonly always?: Iterable<number>;
-  /** The most that may enter at one poll, nearest first. The others come at later polls. */
+  /** The most that enter at one poll. The others wait, except `follow`, `always` and ids that were just visible. */
   readonly maxEnters?: number;
 }
 
@@ -72,10 +72,27 @@ export function checkPosition(x: unknown, y: unknown, z: unknown): void {
   check(false, 'its position', 'finite (or give follow or box)', z === undefined ? { x, y } : { x, y, z });
 }
 
-/** @internal A change drops the options that it rules out: a box for a radius, `follow` for a position. */
-export function mergeOptions(present: ObserverOptions, change: ObserverOptions): ObserverOptions {
-  checkOptions(change, OPTION_NAMES, 'observer');
+/** @internal A copy of the options that were given. It reads by name, since a spread would miss getters. */
+export function givenOptions(options: ObserverOptions): ObserverOptions {
+  checkOptions(options, OPTION_NAMES, 'observer');
+  const given: Record<string, unknown> = {};
+  for (const name of OPTION_NAMES) if (name in options) given[name] = options[name as keyof ObserverOptions];
+  return given;
+}
+
+/**
+ * @internal A change drops the options that it rules out: a box for a radius, `follow` for a position.
+ * A position alone centres `presentBox` there.
+ */
+export function mergeOptions(present: ObserverOptions, options: ObserverOptions, presentBox?: Core): ObserverOptions {
+  const change = givenOptions(options);
   const gives = (...names: (keyof ObserverOptions)[]): boolean => names.some((name) => change[name] !== undefined);
+  if (gives('x', 'y', 'z')) {
+    const { x, y, z } = change;
+    check(!gives('box'), 'its position', 'left out when there is a box', { x, y, z });
+    if (presentBox !== undefined && !gives('radius'))
+      return { ...present, box: centeredAt(presentBox, change), ...change };
+  }
   return {
     ...present,
     ...(gives('box') && { radius: undefined, leaveRadius: undefined, follow: undefined }),
@@ -83,6 +100,18 @@ export function mergeOptions(present: ObserverOptions, change: ObserverOptions):
     ...(gives('x', 'y') && { follow: undefined }),
     ...change,
   };
+}
+
+function centeredAt({ minX, minY, minZ, maxX, maxY, maxZ, is3D }: Core, { x, y, z }: ObserverOptions): number[] {
+  checkPosition(x === undefined ? 0 : x, y === undefined ? 0 : y, z);
+  const around = (center: number | undefined, min: number, max: number): number[] => {
+    if (center === undefined) return [min, max];
+    const isMovable = Number.isFinite(min) === Number.isFinite(max);
+    check(isMovable, 'a box that is moved', 'finite or infinite at both ends of an axis', [min, max]);
+    return [center - (max - min) / 2, center + (max - min) / 2];
+  };
+  const sides = [around(x, minX, maxX), around(y, minY, maxY), ...(is3D ? [around(z, minZ, maxZ)] : [])];
+  return [...sides.map(([min]) => min), ...sides.map(([, max]) => max)];
 }
 
 /** @internal */
@@ -104,7 +133,7 @@ export function checkObserverOptions(store: Store, options: ObserverOptions): Ch
   const main = box === undefined ? roundRange(store, options) : boxRange(store, options, box);
   return {
     options: { ...copyOptions(options), always: alwaysIds },
-    ranges: shared(store, [main, ...ranges.map((range) => roundRange(store, range))]),
+    ranges: shared(store, [main, ...ranges.map((range) => roundRange(store, excluding(range, options.none)))]),
     always: alwaysIds.length > 0 ? alwaysIds : undefined,
   };
 }
@@ -129,6 +158,12 @@ function copyBox(box: TriggerBox | ArrayLike<number>): TriggerBox | number[] {
 /** By name, since a spread would miss getters and inherited values. */
 function copyRange({ radius, leaveRadius, tables, any, all, none }: RangeOptions): RangeOptions {
   return { radius, leaveRadius, tables: tables && [...tables], any, all, none };
+}
+
+/** Adds the observer's own `none` to a range. A bad mask is left as it is, for the filter to refuse. */
+function excluding(range: RangeOptions, none = 0): RangeOptions {
+  const { none: own = 0 } = range;
+  return { ...copyRange(range), none: isMask(own) ? own | none : own };
 }
 
 /** Most observers of a game have the same ranges, and one copy of those stays in the processor's cache. */
@@ -168,6 +203,8 @@ function boxRange(store: Store, options: ObserverOptions, box: TriggerBox | Arra
     'minX, minY, maxX and maxY, or those with z',
     box,
   );
+  const needsCenter = options.ranges !== undefined && options.ranges.length > 0;
+  check(!needsCenter || sides.every(Number.isFinite), 'box', 'finite, since ranges start at its centre', box);
   const is3D = sides.length === 6;
   const [min, max] = [sides.slice(0, sides.length / 2), sides.slice(sides.length / 2)];
   const core = new Core();

@@ -20,8 +20,6 @@ export class Observer {
   private readonly poller: Poller;
   private readonly view = new View();
   private options: ObserverOptions = {};
-  private follow = 0;
-
   private isDisposed = false;
   /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
   private reporter: Reporter | undefined = undefined;
@@ -36,7 +34,7 @@ export class Observer {
 
   /** @internal Whom it follows and from where, if that entity was alive when it last looked. */
   get pursuit(): Pick<ObserverOptions, 'follow' | 'x' | 'y' | 'z'> {
-    return this.view.followedAt === 0 ? {} : { follow: this.follow, ...this.position };
+    return this.view.followedAt === 0 ? {} : { follow: this.view.follow, ...this.position };
   }
 
   private get position(): Pick<ObserverOptions, 'x' | 'y' | 'z'> {
@@ -80,9 +78,7 @@ export class Observer {
     this.checkAlive();
     checkPosition(x, y, z);
     const { view } = this;
-    const { box } = view.ranges[0];
-    if (box !== undefined) this.configure({ box: centeredAt(box, x, y, z) });
-    else if (this.follow !== 0) this.configure(z === undefined ? { x, y } : { x, y, z });
+    if (view.follow !== 0 || view.ranges[0].box !== undefined) this.configure(z === undefined ? { x, y } : { x, y, z });
     else view.lookFrom(x, y, z ?? view.z, view.is3D || z !== undefined);
   }
 
@@ -93,13 +89,13 @@ export class Observer {
     const { position } = this;
     const { options, ranges, always } = checkObserverOptions(
       store,
-      mergeOptions({ ...this.options, ...position }, change),
+      mergeOptions({ ...this.options, ...position }, change, this.view.ranges[0]?.box),
     );
     if (change.follow !== undefined) this.checkFollowed(change.follow);
 
     const { view } = this;
     this.options = options;
-    this.follow = options.follow ?? 0;
+    view.follow = options.follow ?? 0;
     view.ranges = ranges;
     view.always = always;
     view.isSettled = false;
@@ -119,7 +115,7 @@ export class Observer {
   /** Forgets what it saw, so that everything enters again. The next packet replaces a replica's whole view. */
   reset(): void {
     this.checkAlive();
-    this.view.forget();
+    this.view.reset();
     this.reporter = undefined;
   }
 
@@ -164,19 +160,12 @@ export class Observer {
 
   private catchUpWithFollowed(): void {
     const { store } = this.poller;
-    const location = this.follow === 0 ? 0 : store.directory.find(this.follow);
+    const location = this.view.follow === 0 ? 0 : store.directory.find(this.view.follow);
     this.view.followedAt = location;
     if (location === 0) return;
     followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
     this.view.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
   }
-}
-
-function centeredAt({ minX, minY, minZ, maxX, maxY, maxZ, is3D }: Core, x: number, y: number, z?: number): number[] {
-  const around = (center: number | undefined, min: number, max: number): number[] =>
-    center === undefined ? [min, max] : [center - (max - min) / 2, center + (max - min) / 2];
-  const sides = [around(x, minX, maxX), around(y, minY, maxY), ...(is3D ? [around(z, minZ, maxZ)] : [])];
-  return [...sides.map(([min]) => min), ...sides.map(([, max]) => max)];
 }
 
 function surroundingsOf({ x, y, ranges }: View): Surroundings {

@@ -1,5 +1,6 @@
 import { grown } from '../../storage/arrays.js';
 import { IdList } from '../id-list.js';
+import type { Backlog } from './enter-cap.js';
 
 /** One cluster's part in a poll. Each set of lanes is a low word and then a high one. */
 export const enum DeltaRow {
@@ -24,6 +25,8 @@ export class Delta {
   since = 0;
   /** Whether the world was restored since, so that its stamps say nothing of what the observer saw. */
   isAfterRestore = false;
+  /** The view's backlog as this poll found it. */
+  backlogBefore: Backlog | undefined = undefined;
 
   /** Makes it this many rows long, and returns them for the caller to fill. */
   resize(count: number): Int32Array {

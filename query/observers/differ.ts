@@ -8,8 +8,8 @@ import { idAt, wordColumn } from '../../storage/page.js';
 import { Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Births } from './births.js';
+import { capDelta } from './capped-delta.js';
 import { Delta, DeltaRow } from './delta.js';
-import { capEnters } from './enter-cap.js';
 import { Entry } from './seen.js';
 import { Sight } from './sight.js';
 import type { Range, View } from './view.js';
@@ -43,6 +43,8 @@ export class Differ {
     delta.length = delta.left.length = 0;
     delta.since = view.polledAt;
     delta.isAfterRestore = isAfterRestore;
+    delta.backlogBefore = view.backlog;
+    view.backlog = undefined;
     view.births?.beginPoll();
     view.version = (view.version + 1) | 0;
     // Loading and upgrading cold cells change what there is to see without a write.
@@ -116,7 +118,8 @@ export class Differ {
     if (delta.mayHaveEntered) {
       this.recogniseMovers();
       if (view.ranges.some(hasMargin)) this.holdBackFar(view);
-      if (view.maxEnters < Infinity && capEnters(store, view, delta)) view.isSettled = false;
+      if (view.maxEnters < Infinity) view.backlog = capDelta(store, view, delta);
+      if (view.backlog !== undefined) view.isSettled = false;
     }
     if (hasEvents) view.remember(store.arena, delta);
     if (store.clock.mayRewind && (hasEvents || view.births === undefined)) {

@@ -1,50 +1,62 @@
-import { clusterAt, highBit, laneAt, lowBit, nextLane } from '../../storage/lanes.js';
-import { Limit } from '../../storage/layout.js';
-import { idAt } from '../../storage/page.js';
-import type { Store } from '../../storage/store.js';
-import { Core, surfaceDistance } from '../core.js';
-import { Ranking } from '../search/ranking.js';
-import { type Delta, DeltaRow } from './delta.js';
-import type { View } from './view.js';
+// The rule behind `maxEnters`: which of the entities that are ready to enter a view do so at this poll.
+// It works on ids and distances alone.
 
-const center = new Core();
-const body = new Core();
+import { Ranking } from '../search/ranking.js';
+
+/** What the cap remembers between two polls. It is never changed, so undoing a poll only puts the old one back. */
+export interface Backlog {
+  /** The ids that were held back, longest waiting first. */
+  readonly queue: readonly number[];
+  /** The ids that were visible before a reset. The client may still show them. */
+  readonly seenBeforeReset: readonly number[];
+}
+
+export interface Entrants {
+  /** The distance of each entity that is ready to enter, by id. `capEnters` takes this map over. */
+  readonly distances: Map<number, number>;
+  /** The followed entity and `always`. They use up places, but are never held back. */
+  readonly pinned: Iterable<number>;
+  /** The ids that leave at this poll. One that also enters replaces itself, and needs no place. */
+  readonly left: Iterable<number>;
+}
+
+const NO_BACKLOG: Backlog = { queue: [], seenBeforeReset: [] };
 const ranking = new Ranking();
 
-/** Lets only the nearest `maxEnters` enter. True if that held any back. */
-export function capEnters(store: Store, view: View, delta: Delta): boolean {
-  const { arena } = store;
-  const { rows } = delta;
-  center.setBall(view.x, view.y, view.z, 0, view.is3D);
-  ranking.start(view.maxEnters, Infinity);
-  for (let row = 0; row < delta.length; row += DeltaRow.words) {
-    const cluster = rows[row + DeltaRow.cluster];
-    const low = rows[row + DeltaRow.entered];
-    const high = rows[row + DeltaRow.entered + 1];
-    ranking.reserve(Limit.lanes);
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      body.read(arena, store.tableOf(cluster), cluster, lane);
-      ranking.push(idAt(arena, cluster, lane), surfaceDistance(center, body));
-    }
-  }
-  if (ranking.length <= view.maxEnters) return false;
+export function backlogAfterReset(visible: readonly number[], backlog = NO_BACKLOG): Backlog {
+  return { queue: backlog.queue, seenBeforeReset: backlog.seenBeforeReset.concat(visible) };
+}
 
+/**
+ * Returns the new backlog, whose queue must not enter yet, or undefined if all may enter. Half of the places go to the
+ * front of the queue, so that every wait ends. The others go to the nearest, so that a close threat shows at once.
+ */
+export function capEnters(maxEnters: number, entrants: Entrants, backlog = NO_BACKLOG): Backlog | undefined {
+  const { distances: strangers, pinned, left } = entrants;
+  for (const id of left) strangers.delete(id);
+  for (const id of backlog.seenBeforeReset) strangers.delete(id);
+  let places = maxEnters;
+  for (const id of pinned) if (strangers.delete(id)) places--;
+
+  const waiting = backlog.queue.filter((id) => strangers.has(id));
+  // The queue moves even if new pinned entities use up every place at every poll.
+  places = Math.max(places, Math.min(maxEnters, waiting.length, 1));
+  if (strangers.size <= places) return undefined;
+
+  const front = waiting.slice(0, Math.ceil(places / 2));
+  for (const id of front) strangers.delete(id);
+  for (const id of nearest(strangers, places - front.length)) strangers.delete(id);
+
+  const stillWaiting = waiting.filter((id) => strangers.delete(id));
+  return { queue: stillWaiting.concat(nearest(strangers, strangers.size)), seenBeforeReset: [] };
+}
+
+/** Nearest first, and then by id. */
+function nearest(distances: ReadonlyMap<number, number>, count: number): number[] {
+  if (count === 0) return [];
+  ranking.start(count, Infinity);
+  ranking.reserve(distances.size);
+  for (const [id, distance] of distances) ranking.push(id, distance);
   ranking.finish();
-  const rowOf = new Map<number, number>();
-  for (let row = 0; row < delta.length; row += DeltaRow.words) {
-    rowOf.set(rows[row + DeltaRow.cluster], row);
-    for (let half = 0; half < 2; half++) {
-      rows[row + DeltaRow.visible + half] &= ~rows[row + DeltaRow.entered + half];
-      rows[row + DeltaRow.entered + half] = 0;
-    }
-  }
-  for (let index = 0; index < ranking.length; index++) {
-    const location = store.directory.find(ranking.idAt(index));
-    const row = rowOf.get(clusterAt(location)) as number;
-    for (const field of [DeltaRow.visible, DeltaRow.entered]) {
-      rows[row + field] |= lowBit(laneAt(location));
-      rows[row + field + 1] |= highBit(laneAt(location));
-    }
-  }
-  return true;
+  return Array.from({ length: ranking.length }, (_, index) => ranking.idAt(index));
 }

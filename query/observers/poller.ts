@@ -68,7 +68,7 @@ export class Poller {
   lend<Result>(view: View, delta: Delta, callback: (events: Events<Float64Array>) => Result): Result {
     const { entered, left, changed, events } = this.list(delta);
     const { version } = view;
-    const { since } = delta;
+    const { since, backlogBefore } = delta;
     events.entered = entered.view();
     events.left = left.view();
     events.changed = changed.view();
@@ -78,7 +78,7 @@ export class Poller {
       if (result !== undefined) checkSynchronous(result, 'poll');
       return result;
     } catch (error) {
-      if (view.version === version) view.takeBack(entered.view(), left.view(), since);
+      if (view.version === version) view.takeBack(entered.view(), left.view(), since, backlogBefore);
       throw error;
     } finally {
       this.depth--;

@@ -5,7 +5,7 @@ import { AimFlag } from '../../storage/scratch.js';
 import type { Aim } from '../aim.js';
 import type { Core } from '../core.js';
 import type { Filter } from '../filter.js';
-
+import { type Backlog, backlogAfterReset } from './enter-cap.js';
 import { Seen } from './seen.js';
 
 /** An entity enters within `enterRadius` of the view's position, and stays within `leaveRadius`. */
@@ -24,11 +24,14 @@ export class View extends Seen {
   y = Number.NaN;
   z = Number.NaN;
   is3D = false;
-  /** The location of the entity that it follows, or 0. It is seen whatever its distance or category. */
+  /** The id of the entity that it follows, or 0. That entity is seen whatever its distance or category. */
+  follow = 0;
+  /** The location of that entity, or 0 if it is dead. */
   followedAt = 0;
   /** Ids that are seen likewise. */
   always: readonly number[] | undefined = undefined;
   maxEnters = Infinity;
+  backlog: Backlog | undefined = undefined;
   /** Whether the last poll looked at just what the next will, so that only written entities can differ. */
   isSettled = false;
   polledAt = 0;
@@ -52,19 +55,28 @@ export class View extends Seen {
     else aim.core.setBox(box.minX, box.minY, box.minZ, box.maxX, box.maxY, box.maxZ, box.is3D);
   }
 
+  /** Makes everything enter again. `maxEnters` will not hold back what is visible now. */
+  reset(): void {
+    const backlog = backlogAfterReset(this.listIds(), this.backlog);
+    this.forget();
+    this.backlog = backlog;
+  }
+
   forget(): void {
+    this.backlog = undefined;
     this.version++;
     this.isSettled = false;
     this.keepOnly([]);
   }
 
   /** Goes back to before a poll. Which lanes it saw then is lost, so the next poll matches every entity by id. */
-  takeBack(entered: Float64Array, left: Float64Array, since: number): void {
+  takeBack(entered: Float64Array, left: Float64Array, since: number, backlog: Backlog | undefined): void {
     const newcomers = new Set(entered);
     const ids = [...this.listIds().filter((id) => !newcomers.has(id)), ...left];
     this.births?.takeBack(this, ids);
     this.keepOnly(ids);
     this.polledAt = since;
+    this.backlog = backlog;
     this.isSettled = false;
     this.knowsLanes = false;
   }

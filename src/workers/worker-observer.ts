@@ -1,16 +1,15 @@
-import { checkObject } from '../../storage/checks.js';
 import { fail } from '../../storage/errors.js';
 import type { Observer } from '../observer.js';
-import type { ObserverOptions } from '../observer-options.js';
+import { givenOptions, type ObserverOptions } from '../observer-options.js';
 import type { World } from '../world.js';
 import { packOptions } from './orders.js';
 import type { Thread } from './thread.js';
 
 /** `always` may be an iterator, which can be read only once. */
 function withListedIds(options: ObserverOptions): ObserverOptions {
-  checkObject(options, 'observer', 'INVALID_OPTION');
-  const { always } = options;
-  return typeof always?.[Symbol.iterator] === 'function' ? { ...options, always: [...always] } : options;
+  const given = givenOptions(options);
+  const { always } = given;
+  return typeof always?.[Symbol.iterator] === 'function' ? { ...given, always: [...always] } : given;
 }
 
 /** An observer that lives on a worker, and is read by `workers.poll` or `workers.encode`. Its calls work at any time. */

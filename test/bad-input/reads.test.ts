@@ -144,6 +144,7 @@ describe('observers', () => {
     [{ always: [1.5] }, 1.5],
     [{ ranges: [{ radius: -7 }] }, -7],
     [{ ranges: [{ radius: 7, raduis: 7 }] }, 'raduis'],
+    [{ ranges: [{ radius: 7, none: 0.5 }] }, 0.5],
     [{ leaveradius: 120 }, 'leaveradius'],
   ])('the options %o are refused, by observe and by configure', (bad, mention) => {
     const { world, ids } = populated();

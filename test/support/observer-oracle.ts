@@ -41,6 +41,9 @@ export class ObserverOracle {
   seen = new Map<number, Entity>();
   view: View;
   private readonly oracle: Oracle;
+  private seenBeforeReset = new Set<number>();
+  /** For how many polls `maxEnters` has held each id back. */
+  private waits = new Map<number, number>();
 
   constructor(oracle: Oracle, view: View) {
     this.oracle = oracle;
@@ -61,6 +64,12 @@ export class ObserverOracle {
     for (const entity of this.admit(arrivals, events.entered)) visible.set(entity.id, entity);
     assertSameEvents(events, difference(this.seen, visible));
     this.seen = visible;
+    this.seenBeforeReset.clear();
+  }
+
+  reset(): void {
+    for (const id of this.seen.keys()) this.seenBeforeReset.add(id);
+    this.seen.clear();
   }
 
   private center(): Vector {
@@ -86,27 +95,39 @@ export class ObserverOracle {
       return { filter: uniformFilter(range), matches: regionTest(aim) };
     });
     const always = this.alwaysSeen();
+    const ownNone = uniformFilter({ none: view.none });
     return (entity) =>
       always.some((id) => id === entity.id) ||
-      tests.some(({ filter, matches }) => passes(entity, filter) && matches(entity.body));
+      (passes(entity, ownNone) && tests.some(({ filter, matches }) => passes(entity, filter) && matches(entity.body)));
   }
 
-  /** Under `maxEnters`, equally near arrivals may come in any order, so the real choice is checked and adopted. */
+  /** `maxEnters` leaves some choice among equals, so the real choice is checked against its rules and adopted. */
   private admit(arrivals: Entity[], enteredIds: Iterable<number>): Entity[] {
     const { maxEnters = Infinity } = this.view;
-    if (arrivals.length <= maxEnters) return arrivals;
-    const entered = new Set(enteredIds);
-    const admitted = arrivals.filter(({ id }) => entered.has(id));
-    assert.equal(admitted.length, maxEnters, 'entered under maxEnters');
-    const [center, always] = [this.center(), this.alwaysSeen()];
-    const distances = (entities: Entity[]) =>
-      entities.filter((entity) => !always.includes(entity.id)).map(({ body }) => surfaceDistance(body, center));
-    const furthestAdmitted = Math.max(...distances(admitted));
-    const nearestDeferred = Math.min(...distances(arrivals.filter(({ id }) => !entered.has(id))));
-    assert.ok(
-      furthestAdmitted <= nearestDeferred,
-      `one at ${furthestAdmitted} entered before one at ${nearestDeferred}`,
-    );
-    return admitted;
+    const [entered, center, always] = [new Set(enteredIds), this.center(), this.alwaysSeen()];
+    const unseen = arrivals.filter(({ id }) => !this.seen.has(id) && !this.seenBeforeReset.has(id));
+    const strangers = unseen.filter(({ id }) => !always.includes(id));
+    const admitted = strangers.filter(({ id }) => entered.has(id));
+    const deferred = strangers.filter(({ id }) => !entered.has(id));
+    const waitOf = ({ id }: Entity) => this.waits.get(id) ?? 0;
+
+    const waiting = strangers.filter(waitOf).length;
+    const places = Math.max(maxEnters - (unseen.length - strangers.length), maxEnters > 0 && waiting > 0 ? 1 : 0);
+    assert.equal(admitted.length, Math.min(places, strangers.length), 'strangers that entered under maxEnters');
+    if (deferred.length > 0) {
+      const byWait = Math.min(Math.ceil(places / 2), waiting);
+      const longestWait = deferred.reduce((most, entity) => Math.max(most, waitOf(entity)), 0);
+      const least = deferred.reduce((near, { body }) => Math.min(near, surfaceDistance(body, center)), Infinity);
+      const oldest = admitted.filter((entity) => waitOf(entity) >= longestWait);
+      const further = admitted.filter(({ body }) => surfaceDistance(body, center) > least);
+      assert.ok(oldest.length >= byWait, 'half of the places go to those that waited longest');
+      assert.ok(further.length <= byWait, 'the other places go to the nearest');
+      assert.ok(
+        further.every((entity) => waitOf(entity) >= Math.max(longestWait, 1)),
+        'only a wait beats nearness',
+      );
+    }
+    this.waits = new Map(deferred.map((entity) => [entity.id, waitOf(entity) + 1]));
+    return arrivals.filter(({ id }) => !this.waits.has(id));
   }
 }

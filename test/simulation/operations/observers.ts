@@ -100,7 +100,7 @@ function poll(simulation: Simulation, watcher: Watcher): void {
 
 export function reset(_: Simulation, { observer, model }: Steerable): void {
   observer.reset();
-  model.seen.clear();
+  model.reset();
 }
 
 const onWatcher = (act: (simulation: Simulation, watcher: Watcher) => void) => (simulation: Simulation) => {
