@@ -28,7 +28,10 @@ export interface Lull {
 /** An observer's memory of its last poll. */
 export interface Viewer {
   readonly polledAt: number;
+  /** While it is true, the next poll tests only the clusters that were written since the last. */
+  isSettled: boolean;
   forEachCluster(visit: (cluster: number) => void): void;
+  listIds(): number[];
 }
 
 /** Where an observer looks, in world units. */

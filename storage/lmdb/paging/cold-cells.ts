@@ -17,6 +17,7 @@ import { Region } from '../region.js';
 import type { SavedWorld } from '../saved-world.js';
 import { Evictor } from './evictor.js';
 import { loadAhead } from './load-ahead.js';
+import { ObserverPins } from './observer-pins.js';
 import { Readers } from './readers.js';
 import type { Regions } from './regions.js';
 
@@ -36,7 +37,7 @@ export class ColdCells implements Pager {
     this.regions = saved.regions;
     this.lull = saved.regions.lull;
     this.checkpoints = checkpoints;
-    this.readers = new Readers(saved.store);
+    this.readers = new Readers(saved.store, new ObserverPins(saved.regions, () => this.evictor.reconsider()));
     this.evictor = new Evictor(saved.store, saved.regions, this.readers, memoryBudget);
   }
 
@@ -154,14 +155,13 @@ export class ColdCells implements Pager {
   }
 
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void {
-    const { viewers } = this.readers;
-    const before = viewers.get(viewer);
+    const { observers } = this.readers;
     if (surroundings === undefined) {
-      viewers.delete(viewer);
-      this.evictor.reconsider();
-    } else viewers.set(viewer, surroundings);
-    if (surroundings !== undefined && before !== undefined && this.regions.hasCold)
-      loadAhead(this.saved, before, surroundings);
+      observers.delete(viewer);
+      return;
+    }
+    const before = observers.update(viewer, surroundings);
+    if (before !== undefined && this.regions.hasCold) loadAhead(this.saved, before, surroundings);
   }
 
   beginSearch(): void {

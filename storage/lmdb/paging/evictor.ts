@@ -96,7 +96,7 @@ export class Evictor {
     if (this.cleanBytes > this.threshold) {
       store.clock.settleWatchers();
       const known = readers.knownClusters();
-      regions.keptStamps.setHorizon(readers.horizon());
+      regions.keptStamps.discardUnneeded(readers.walkHorizon(), readers.observers.viewers());
       for (const region of this.findEvictable(known).sort((a, b) => a.usedAt - b.usedAt)) {
         if (this.cleanBytes <= budget * (1 - SLACK)) break;
         if (region !== spared) regions.evict(region);
@@ -127,7 +127,7 @@ export class Evictor {
     const clean = regions.grid.values().filter((region) => !region.isDirty);
     const pinned = new Set<Region | undefined>(this.lent);
     for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
-    for (const surroundings of this.readers.viewers.values()) {
+    for (const surroundings of this.readers.observers.pinnedAreas()) {
       const range = new RegionRange(store, surroundings);
       if (range.size <= clean.length) range.forEach((x, y) => void pinned.add(regions.grid.get(x, y)));
       else for (const region of clean) if (range.includes(region)) pinned.add(region);

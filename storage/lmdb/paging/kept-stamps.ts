@@ -1,20 +1,33 @@
 // Stamps are not saved, and a loaded entity looks as old as can be. That is wrong only for a reader that last looked
 // before the entity was written, so while there is such a reader, an evicted region's stamps wait here.
+//
+// A walk may need the stamps of any entity, but only until the next tick. An observer may poll at any later time, but
+// needs only those of the entities that it saw, since any other enters its view whatever its stamps are.
 
 import { hasLane } from '../../lanes.js';
 import { Cluster, Lane, Recent } from '../../layout.js';
-import { wordColumn } from '../../page.js';
+import { idAt, wordColumn } from '../../page.js';
+import type { Viewer } from '../../pager.js';
 import type { Store } from '../../store.js';
 import { firstIdOf } from '../clusters-in-memory.js';
 import { LaneList } from '../lane-list.js';
 import { type Placed, PlaneMap } from '../plane-map.js';
 import type { Region } from '../region.js';
 
+/** The stamps of fewer entities than this are not worth comparing with what the observers saw. */
+const MIN_ENTITIES_TO_PRUNE = 4096;
+
+interface KeptCluster {
+  readonly ids: readonly number[];
+  /** For each column, either a stamp for each entity or one negated stamp less 1 for all. */
+  readonly stamps: readonly number[];
+}
+
 interface Kept extends Placed<Kept> {
   readonly writtenAt: number;
   readonly rebasedBy: number;
-  /** By a cluster's first id. For each column, either a stamp for each entity or one negated stamp less 1 for all. */
-  readonly byCluster: Map<number, number[]>;
+  /** By a cluster's first id. */
+  readonly byCluster: Map<number, KeptCluster>;
 }
 
 /** The header's share of a stamp column, or 0. */
@@ -26,7 +39,11 @@ export class KeptStamps {
   private readonly store: Store;
   private readonly regions = new PlaneMap<Kept>();
   private readonly lanes = new LaneList();
+  /** No reader last looked before this time. */
   private horizon = 0;
+  /** How many entities `keep` has taken since `prune` last ran. */
+  private entitiesAdded = 0;
+  private pruneAfter = MIN_ENTITIES_TO_PRUNE;
 
   constructor(store: Store) {
     this.store = store;
@@ -36,16 +53,19 @@ export class KeptStamps {
     return this.regions.get(x, y) !== undefined;
   }
 
-  /** No reader last looked before this time. */
-  setHorizon(horizon: number): void {
+  /** Call it before evicting. No walk or queued command looked before `walkHorizon`. */
+  discardUnneeded(walkHorizon: number, viewers: readonly Viewer[]): void {
+    const horizon = viewers.reduce((earliest, { polledAt }) => Math.min(earliest, polledAt), walkHorizon);
     const hasAdvanced = horizon > this.horizon;
     this.horizon = horizon;
     if (hasAdvanced) for (const kept of this.regions.values()) if (kept.writtenAt <= horizon) this.regions.delete(kept);
+    if (this.entitiesAdded > this.pruneAfter) this.prune(walkHorizon, viewers);
   }
 
   keep({ x, y, writtenAt }: Region, clusters: readonly number[]): void {
     if (writtenAt <= this.horizon || clusters.length === 0) return;
     const byCluster = new Map(clusters.map((cluster) => [this.idOf(cluster), this.read(cluster)]));
+    for (const { ids } of byCluster.values()) this.entitiesAdded += ids.length;
     this.regions.add({ x, y, writtenAt, rebasedBy: this.store.clock.rebasedBy, byCluster, sibling: undefined });
   }
 
@@ -56,7 +76,7 @@ export class KeptStamps {
     region.writtenAt = kept.writtenAt;
     const lowered = this.store.clock.rebasedBy - kept.rebasedBy;
     for (const cluster of clusters) {
-      const stamps = kept.byCluster.get(this.idOf(cluster));
+      const stamps = kept.byCluster.get(this.idOf(cluster))?.stamps;
       if (stamps !== undefined) this.write(cluster, stamps, lowered);
     }
   }
@@ -72,16 +92,43 @@ export class KeptStamps {
     this.regions.clear();
   }
 
+  /** Keeps only the clusters that some reader needs. It runs again once as many entities were added as it had to read. */
+  private prune(walkHorizon: number, viewers: readonly Viewer[]): void {
+    const regions = this.regions.values();
+    const newestWrite = regions.reduce((newest, { writtenAt }) => Math.max(newest, writtenAt), 0);
+    const earliestPollById = new Map<number, number>();
+    let entitiesRead = 0;
+    for (const viewer of viewers) {
+      if (viewer.polledAt >= newestWrite) continue;
+      for (const id of viewer.listIds()) {
+        earliestPollById.set(id, Math.min(earliestPollById.get(id) ?? Infinity, viewer.polledAt));
+        entitiesRead++;
+      }
+    }
+    let entitiesLeft = 0;
+    for (const kept of regions) {
+      const { writtenAt, byCluster } = kept;
+      const wasSeenBeforeWrite = (id: number): boolean => (earliestPollById.get(id) ?? Infinity) < writtenAt;
+      for (const [firstId, { ids }] of byCluster) {
+        if (writtenAt > walkHorizon || ids.some(wasSeenBeforeWrite)) entitiesLeft += ids.length;
+        else byCluster.delete(firstId);
+      }
+      if (byCluster.size === 0) this.regions.delete(kept);
+    }
+    this.entitiesAdded = 0;
+    this.pruneAfter = Math.max(entitiesRead, entitiesLeft, MIN_ENTITIES_TO_PRUNE);
+  }
+
   private idOf(cluster: number): number {
     return firstIdOf(this.store.arena, cluster);
   }
 
-  private read(cluster: number): number[] {
+  private read(cluster: number): KeptCluster {
     const { i32 } = this.store.arena;
     this.lanes.read(i32, cluster);
     const lanes = Array.from(this.lanes.lanes.subarray(0, this.lanes.count));
     const seen = this.store.clock.stampOf(this.horizon);
-    return this.store.tableOf(cluster).allStampOffsets.flatMap((offset) => {
+    const columns = this.store.tableOf(cluster).allStampOffsets.flatMap((offset) => {
       const recent = cluster + recentOf(offset);
       const stamps = lanes.map((lane) => {
         const isRecent =
@@ -91,6 +138,7 @@ export class KeptStamps {
       });
       return stamps.every((stamp) => stamp === stamps[0]) ? [~stamps[0]] : stamps;
     });
+    return { ids: lanes.map((lane) => idAt(this.store.arena, cluster, lane)), stamps: columns };
   }
 
   /** Columns that an upgrade has added since get the oldest stamp. */

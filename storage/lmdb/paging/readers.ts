@@ -1,16 +1,16 @@
 // The walks and observers that know cluster addresses. What they know is not evicted, and a header that they know is
 // not reused: a loaded cluster has old stamps, so they would take its entities for the ones that they saw there.
 
-import type { ClusterHolder, Surroundings, Viewer } from '../../pager.js';
+import type { ClusterHolder } from '../../pager.js';
 import type { Store } from '../../store.js';
+import type { ObserverPins } from './observer-pins.js';
 
 /** Walks need no clean-up, so past this many unfinished ones the oldest are told to let go. */
 const MAX_HOLDERS = 32;
 const MIN_WAITING_HEADERS = 256;
 
 export class Readers {
-  /** Each observer, with what it pins. */
-  readonly viewers = new Map<Viewer, Surroundings>();
+  readonly observers: ObserverPins;
   private readonly store: Store;
   private readonly holders = new Set<ClusterHolder>();
   private lastHolder: ClusterHolder | undefined = undefined;
@@ -19,8 +19,9 @@ export class Readers {
   private waitingHeaders: number[] = [];
   private waitingLimit = MIN_WAITING_HEADERS;
 
-  constructor(store: Store) {
+  constructor(store: Store, observers: ObserverPins) {
     this.store = store;
+    this.observers = observers;
   }
 
   get hasManyWaiting(): boolean {
@@ -45,12 +46,11 @@ export class Readers {
     for (const header of this.waitingHeaders.splice(before)) this.store.clusters.recycle(header);
   }
 
-  /** The earliest time at which a reader that may still read has last looked. */
-  horizon(): number {
+  /** The earliest time at which an unfinished walk or a queued command looked at the world. */
+  walkHorizon(): number {
     this.forgetEndedWalks();
     let horizon = Math.min(this.store.clock.now, this.store.clock.commandsSince, this.releasedSince);
     for (const { activeSince } of this.holders) if (activeSince >= 0) horizon = Math.min(horizon, activeSince);
-    for (const { polledAt } of this.viewers.keys()) horizon = Math.min(horizon, polledAt);
     return horizon;
   }
 
@@ -58,7 +58,7 @@ export class Readers {
     const known = new Set<number>();
     const add = (cluster: number): void => void known.add(cluster);
     for (const holder of this.holders) if (holder.activeSince >= 0) holder.forEachCluster(add);
-    for (const viewer of this.viewers.keys()) viewer.forEachCluster(add);
+    for (const viewer of this.observers.viewers()) viewer.forEachCluster(add);
     return known;
   }
 
@@ -68,7 +68,7 @@ export class Readers {
     this.waitingLimit = this.waitingHeaders.length + Math.max(known.size, MIN_WAITING_HEADERS);
     if (this.waitingHeaders.length === waitingHeaders.length) return;
     for (const header of waitingHeaders) if (!known.has(header)) store.clusters.recycle(header);
-    if (this.viewers.size === 0) return;
+    if (this.observers.size === 0) return;
     // Packets share what they encode by address, for as long as the clock stands still.
     store.advanceClock();
     store.clock.read();

@@ -33,6 +33,8 @@ export class Regions {
   cleanEntities = 0;
   /** Counts loads, and so orders regions by their last use. */
   loads = 0;
+  /** Counts the checkpoints that have saved some region. */
+  saves = 0;
   lastLoaded: Region | undefined = undefined;
   private readonly store: Store;
   private readonly atlas: Atlas;
@@ -132,6 +134,7 @@ export class Regions {
 
   /** For when the dirty regions have been written to their records, and weighed. */
   markAllClean(): void {
+    if (this.dirty.length > 0) this.saves++;
     for (const region of this.dirty) {
       region.isDirty = false;
       this.count(region, 1);
