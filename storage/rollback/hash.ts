@@ -5,8 +5,9 @@ import { type Archetype, type Column, Kind } from '../archetype.js';
 import { listLanes } from '../lanes.js';
 import { Cluster, ColumnType, Lane, Limit } from '../layout.js';
 import type { Arena } from '../memory/arena.js';
-import type { Meta } from '../meta.js';
+import { decodeMetaValue, type Meta, type MetaValues } from '../meta.js';
 import { doubleColumn, readNumber } from '../page.js';
+import { createSortedMap } from '../sorted-map.js';
 import type { Store } from '../store.js';
 import { HashLanes } from './hash-lanes.js';
 
@@ -19,34 +20,53 @@ interface Recipe {
   readonly columns: readonly Column[];
 }
 
+/** The sum for an in-memory world's `meta` at its last hash, so that the next reads only the entries that differ. */
+interface MetaSum {
+  readonly values: MetaValues;
+  readonly sum: Int32Array;
+}
+
 const NO_BYTES = new Uint8Array(0);
 const lanes = new HashLanes();
 const occupied = new Int32Array(Limit.lanes);
 const recipes = new WeakMap<Archetype, Recipe>();
-/** By the serialized value, which never changes and belongs to one key. */
-const entryHashes = new WeakMap<Uint8Array, Hash>();
+const metaSums = new WeakMap<Meta, MetaSum>();
 
 export function hashWorld(store: Store, meta: Meta): string {
-  const sum = new Int32Array(2);
-  const add = ([low, high]: Hash): void => {
-    sum[0] += low;
-    sum[1] += high;
-  };
+  const sum = store.pager === undefined ? sumMetaInMemory(meta) : sumSavedMeta(meta);
   for (const table of store.tables) {
     const recipe = recipeOf(table);
     store.forEachPart(table, (clusters) => {
       for (const cluster of clusters) addCluster(store, recipe, cluster, sum);
     });
   }
-  if (store.pager !== undefined) for (const entry of meta.entries()) add(hashOf(entry));
-  else {
-    for (const [key, bytes] of meta.freeze()) {
-      if (!entryHashes.has(bytes)) entryHashes.set(bytes, hashOf([key, meta.get(key)]));
-      add(entryHashes.get(bytes) as Hash);
-    }
-  }
   const digest = hashOf([sum[0], sum[1], store.directory.nextId]);
   return digest.map((word) => (word >>> 0).toString(16).padStart(8, '0')).join('');
+}
+
+function sumSavedMeta(meta: Meta): Int32Array {
+  const sum = new Int32Array(2);
+  for (const entry of meta.entries()) addHash(sum, hashOf(entry), 1);
+  return sum;
+}
+
+function sumMetaInMemory(meta: Meta): Int32Array {
+  const last = metaSums.get(meta) ?? { values: createSortedMap<Uint8Array>(), sum: new Int32Array(2) };
+  const values = meta.freeze();
+  const sum = last.sum.slice();
+  const add = (key: string, bytes: Uint8Array): void => addHash(sum, hashOf([key, decodeMetaValue(bytes)]), 1);
+  const subtract = (key: string, bytes: Uint8Array): void => addHash(sum, hashOf([key, decodeMetaValue(bytes)]), -1);
+  values.diffAgainst(last.values, add, subtract, (key, bytes, earlierBytes) => {
+    add(key, bytes);
+    subtract(key, earlierBytes);
+  });
+  metaSums.set(meta, { values, sum });
+  return sum.slice();
+}
+
+function addHash(sum: Int32Array, [low, high]: Hash, sign: 1 | -1): void {
+  sum[0] += sign * low;
+  sum[1] += sign * high;
 }
 
 function recipeOf(table: Archetype): Recipe {

@@ -11,7 +11,7 @@ import { fail } from '../errors.js';
 import { Global, TableRecord } from '../globals.js';
 import { Region } from '../layout.js';
 import { OVERREAD_WORDS } from '../memory/heap.js';
-import type { Meta } from '../meta.js';
+import type { Meta, MetaValues } from '../meta.js';
 import { Scratch } from '../scratch.js';
 import type { Store } from '../store.js';
 import type { Command, CommandQueue } from '../writes/commands.js';
@@ -39,7 +39,7 @@ export class Snapshot {
   /** @internal */
   readonly commands: Command[] = [];
   /** @internal */
-  meta: ReadonlyMap<string, Uint8Array> | undefined = undefined;
+  meta: MetaValues | undefined = undefined;
   /** @internal */
   rebasedBy = 0;
   /** @internal What queries had tallied towards the next adaptive tick. */

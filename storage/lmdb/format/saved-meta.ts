@@ -8,6 +8,7 @@ import type { MetaShelf } from '../../meta.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
+import { UnsavedKeys } from './unsaved-keys.js';
 
 const META_PREFIX = 'meta/';
 /** lmdb's keys are short, so the rest of a longer key is replaced by a digest. */
@@ -49,11 +50,13 @@ function fromJson(json: unknown): unknown {
 export class SavedMeta implements MetaShelf {
   private readonly records: Records;
   private readonly head: Head;
+  private readonly unsavedKeys: UnsavedKeys;
   private readonly bytes = new Bytes();
 
   constructor(records: Records, head: Head) {
     this.records = records;
     this.head = head;
+    this.unsavedKeys = new UnsavedKeys(records.pending, META_PREFIX);
   }
 
   get(key: string): unknown {
@@ -64,19 +67,23 @@ export class SavedMeta implements MetaShelf {
 
   set(key: string, value: unknown): void {
     const content = Buffer.from(JSON.stringify([key, toJson(value)]));
-    if (!this.has(key)) this.head.metaKeys++;
-    this.records.put(recordKeyOf(key), content);
+    const recordKey = recordKeyOf(key);
+    const isNew = !this.has(recordKey);
+    this.unsavedKeys.add(recordKey);
+    this.records.put(recordKey, content);
+    if (isNew) this.head.metaKeys++;
   }
 
   delete(key: string): boolean {
-    if (!this.has(key)) return false;
+    const recordKey = recordKeyOf(key);
+    if (!this.has(recordKey)) return false;
     this.head.metaKeys--;
-    this.records.remove(recordKeyOf(key));
+    this.records.remove(recordKey);
     return true;
   }
 
   *keys(prefix: string): Generator<string> {
-    for (const recordKey of this.records.keys(prefixOf(prefix))) {
+    for (const recordKey of this.recordKeys(prefixOf(prefix))) {
       if (this.records.read(recordKey, this.bytes) !== 'found') {
         const key = Buffer.from(recordKey.slice(META_PREFIX.length), 'latin1').toString('utf16le');
         fail('CORRUPT', `meta ${show(key)} is damaged`);
@@ -86,8 +93,15 @@ export class SavedMeta implements MetaShelf {
     }
   }
 
-  private has(key: string): boolean {
-    return this.records.read(recordKeyOf(key), this.bytes) !== 'absent';
+  /** `Records.keys`, without its pass over every write that waits for a commit. */
+  private *recordKeys(prefix: string): Generator<string> {
+    const { tree, pending } = this.records;
+    for (const recordKey of tree.keys(prefix)) if (pending.get(recordKey) === undefined) yield recordKey;
+    yield* this.unsavedKeys.withPrefix(prefix);
+  }
+
+  private has(recordKey: string): boolean {
+    return this.records.read(recordKey, this.bytes) !== 'absent';
   }
 
   private parse(): [key: string, value: unknown] {
