@@ -15,6 +15,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   interest: () => import('./suites/interest.js'),
   packets: () => import('./suites/packets.js'),
   rollback: () => import('./suites/rollback.js'),
+  meta: () => import('./suites/meta.js'),
   threads: () => import('./suites/threads.js'),
   crowds: () => import('./suites/crowds.js'),
   motion: () => import('./suites/motion.js'),
