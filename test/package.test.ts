@@ -14,7 +14,7 @@ const run = (cwd: string, command: string, ...args: string[]) => execFileSync(co
 
 beforeAll(() => {
   // `npm pack` always runs `prepare`, which would rebuild dist/ under the other tests, so pack a copy with no scripts.
-  // The copy has no dependencies either: the import below then proves that it needs none, and nothing is downloaded.
+  // The copy has no dependencies either: nothing is downloaded, and the import below proves that it needs only one.
   const { scripts, dependencies, optionalDependencies, peerDependencies, ...bare } = manifest;
   cpSync(join(checkout, 'dist'), join(staging, 'dist'), { recursive: true });
   writeFileSync(join(staging, 'package.json'), JSON.stringify(bare));
@@ -22,18 +22,24 @@ beforeAll(() => {
   mkdirSync(game);
   writeFileSync(join(game, 'package.json'), '{ "type": "module" }');
   run(game, 'npm', 'install', '--offline', '--no-audit', '--no-fund', join(staging, filename));
+  cpSync(join(checkout, 'node_modules', 'sorted-btree'), join(game, 'node_modules', 'sorted-btree'), {
+    recursive: true,
+  });
 }, 120_000);
 
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-test('the packed package answers a query outside the checkout, with no other package installed', () => {
+test('the packed package answers a query outside the checkout, with only sorted-btree installed beside it', () => {
   const program = `
     import { World } from 'hinterland';
     const world = new World();
     world.table('tree', { shape: 'circle' }).spawnMany({ x: [0, 3, 900], y: 4 });
     console.log(JSON.stringify(world.query().circle(0, 0, 5).toArray()));`;
   writeFileSync(join(game, 'main.js'), program);
-  expect(readdirSync(join(game, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual(['hinterland']);
+  expect(readdirSync(join(game, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual([
+    'hinterland',
+    'sorted-btree',
+  ]);
   expect(JSON.parse(run(game, process.execPath, 'main.js'))).toEqual([1, 2]);
 });
 
