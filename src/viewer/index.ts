@@ -1,5 +1,6 @@
 // `hinterland/viewer`: a read-only map of a world, served on loopback.
 
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage } from 'node:http';
@@ -18,7 +19,7 @@ export interface ViewerOptions {
 
 /** A running viewer, which keeps the program alive until it is closed. */
 export interface Viewer {
-  /** The address to open in a browser. */
+  /** The address to open in a browser. It holds a random secret, and anyone on the machine who has it can see the world. */
   readonly url: string;
   /** Stops serving, and drops the open connections. */
   close(): Promise<void>;
@@ -31,17 +32,38 @@ const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 const HEADERS = {
   'Content-Security-Policy': "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
   'Cross-Origin-Resource-Policy': 'same-origin',
+  'Referrer-Policy': 'no-referrer',
   'X-Content-Type-Options': 'nosniff',
   'Cache-Control': 'no-store',
   Allow: 'GET, HEAD',
 };
 const NOT_FOUND: Reply = [404, 'text/plain', 'There is no such page.'];
+const SECRET_BYTES = 16;
 
-async function reply(world: World, title: string, request: IncomingMessage, signal: AbortSignal): Promise<Reply> {
+interface Site {
+  readonly world: World;
+  readonly title: string;
+  /** Every path starts with this. Other users of the machine can reach the port, but cannot guess it. */
+  readonly secretPath: string;
+}
+
+function startsWithSecret(path: string, secretPath: string): boolean {
+  const given = Buffer.from(path).subarray(0, secretPath.length);
+  return given.length === secretPath.length && timingSafeEqual(given, Buffer.from(secretPath));
+}
+
+async function reply(
+  { world, title, secretPath }: Site,
+  request: IncomingMessage,
+  signal: AbortSignal,
+): Promise<Reply> {
   const { headers, method } = request;
   if (!LOOPBACK_HOST.test(headers.host ?? '')) return [403, 'text/plain', 'The viewer answers only at localhost.'];
   if (method !== 'GET' && method !== 'HEAD') return [405, 'text/plain', 'The viewer is read-only.'];
   const url = new URL(request.url ?? '/', 'http://localhost');
+  if (!startsWithSecret(url.pathname, secretPath))
+    return [403, 'text/plain', 'Open the whole address that the viewer gave, including its final slash.'];
+  url.pathname = url.pathname.slice(secretPath.length - 1);
   if (url.pathname === '/') return [200, 'text/html', HTML];
   if (url.pathname === '/style.css') return [200, 'text/css', STYLE];
   if (/^\/[a-z-]+\.js$/.test(url.pathname)) {
@@ -64,10 +86,11 @@ export async function serveViewer(world: World, options: ViewerOptions = {}): Pr
   check(Object.keys(others).length === 0, `unknown option '${Object.keys(others)[0]}'; expected port or title`);
   check(Number.isInteger(port) && port >= 0 && port <= 0xffff, `port must be from 0 to 65535, got ${port}`);
 
+  const site = { world, title, secretPath: `/${randomBytes(SECRET_BYTES).toString('hex')}/` };
   const server = createServer(async (request, response) => {
     const abandoned = new AbortController();
     response.on('close', () => abandoned.abort());
-    const [status, type, body] = await reply(world, title, request, abandoned.signal).catch(
+    const [status, type, body] = await reply(site, request, abandoned.signal).catch(
       (error): Reply => [error.code === 'INVALID_QUERY' ? 400 : 500, 'text/plain', String(error.message)],
     );
     response.writeHead(status, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` }).end(body);
@@ -76,7 +99,7 @@ export async function serveViewer(world: World, options: ViewerOptions = {}): Pr
     throw new HinterlandError('INVALID_OPTION', `the viewer cannot use port ${port}: ${cause.message}`, { cause });
   });
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${site.secretPath}`,
     close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
   };
 }

@@ -94,16 +94,34 @@ test('the program ticks in the middle of a large read, and the read changes noth
 test('it answers only reads that are addressed to loopback', async () => {
   const { url } = await serve(new World());
   const statusOf = async (path: string, options: object = {}) => {
-    const [response] = await once(request(url, { path, ...options }).end(), 'response');
+    const [response] = await once(
+      request(url, { path: new URL(url).pathname.slice(0, -1) + path, ...options }).end(),
+      'response',
+    );
     return response.resume().statusCode;
   };
-  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\/$/);
   expect(await statusOf('/api/world', { headers: { host: 'localhost:8000' } })).toBe(200);
   expect(await statusOf('/api/world', { headers: { host: 'localhost.example.test' } })).toBe(403);
   expect(await statusOf('/api/world', { headers: { 'sec-fetch-site': 'cross-site' } })).toBe(403);
   expect(await statusOf('/api/world', { method: 'POST' })).toBe(405);
-  expect(await statusOf('/../index.js')).toBe(404);
+  expect(await statusOf('/../index.js')).toBe(403);
+  expect(await statusOf('/index.js')).toBe(404);
   expect(await statusOf('/api/probe?minX=wide')).toBe(400);
+});
+
+test('it shows nothing to someone who knows only the port', async () => {
+  const world = new World();
+  world.table('account', { shape: 'circle', fields: { email: 'string' } }).spawn({ x: 0, y: 0, email: 'a@b.test' });
+  const [mine, other] = [await serve(world), await serve(world)];
+  const { origin, pathname } = new URL(mine.url);
+  expect(await mine.ask('entity', { id: 1 })).toMatchObject({ table: 'account' });
+  for (const start of ['/', new URL(other.url).pathname, `${pathname.slice(0, -2)}/`]) {
+    for (const path of ['', 'api/world', 'api/entity?id=1']) {
+      const response = await fetch(origin + start + path);
+      expect([response.status, await response.text()]).toEqual([403, expect.stringContaining('whole address')]);
+    }
+  }
 });
 
 test('a port that is taken, and bad options, are refused', async () => {
