@@ -1,18 +1,21 @@
-// Writes entities in a form that `import` reads back exactly. Each row names its table, and the first row of a table
-// also declares it.
+// Writes a world in a form that `import` reads back exactly. Each row names its table, and the first row of a table
+// also declares it. An empty table, and each entry of `meta`, is a row with no entity.
 
 import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
 import { type FieldValue, GEOMETRY_COLUMNS, HinterlandError, type Table, type World } from '../index.js';
+import { readEntities } from './entities.js';
 import { cleanUpOnExit } from './interruption.js';
+import { formatMetaEntry, type MetaEntry } from './meta-json.js';
 import { countOf, type OutputOptions, report } from './output.js';
 import { withProgress } from './progress.js';
+import { META_COLUMN } from './read/declarations.js';
 import { SCHEMA_COLUMN, TABLE_COLUMN } from './read/source.js';
 import { JSON_LINES_EXTENSIONS } from './read/sources.js';
 import { guardText } from './read/spreadsheet.js';
-import { toJson, toText } from './records.js';
+import { lengthOf, toJson, toText } from './records.js';
 import { readWorld, tablesOf } from './worlds.js';
 
 export interface ExportOptions extends OutputOptions {
@@ -23,14 +26,19 @@ export interface ExportOptions extends OutputOptions {
 
 type Row = Record<string, FieldValue>;
 
+interface Selection {
+  readonly tables: readonly Table[];
+  readonly meta: readonly MetaEntry[];
+}
+
 interface Writer {
   readonly header: string;
   write(rows: Row[]): string;
 }
 
 const ROWS_PER_CHUNK = 1000;
-/** A larger table goes out cell by cell, since following its ids would read the same cold cells again and again. */
-const MAX_SORTED_ROWS = 1 << 20;
+/** A chunk ends early once its text and bytes are this long, so that it fits in a string. */
+const MAX_CHUNK_LENGTH = 1 << 20;
 /** Tells Excel that the file is UTF-8. */
 const BYTE_ORDER_MARK = '\uFEFF';
 /** What cutting a string in the middle of an emoji leaves. UTF-8 cannot hold it, and JSON can. */
@@ -43,32 +51,41 @@ function refuseText(row: Row, name: string): never {
   );
 }
 
-function* rowsOf(world: World, table: Table): Generator<Row> {
-  const cursor = world.query({ tables: [table] });
-  const ids = table.size <= MAX_SORTED_ROWS ? table : cursor.box(-Infinity, -Infinity, Infinity, Infinity);
-  let declaration: Row | undefined = { [SCHEMA_COLUMN]: JSON.stringify({ ...table.schema, cellSize: world.cellSize }) };
-  for (const id of ids) {
-    yield Object.assign({ [TABLE_COLUMN]: table.name }, table.get(id), declaration);
+function* rowsOfTable(world: World, table: Table, settings: object): Generator<Row> {
+  const everywhere = world.query({ tables: [table] }).box(-Infinity, -Infinity, Infinity, Infinity);
+  let declaration: Row | undefined = { [SCHEMA_COLUMN]: JSON.stringify({ ...table.schema, ...settings }) };
+  for (const { values } of readEntities(everywhere, table.size)) {
+    yield Object.assign({ [TABLE_COLUMN]: table.name }, values, declaration);
     declaration = undefined;
   }
+  if (declaration !== undefined) yield { [TABLE_COLUMN]: table.name, ...declaration };
 }
 
-function delimitedWriter(tables: readonly Table[], delimiter: string, start: string): Writer {
+function* rowsOf(world: World, { tables, meta }: Selection): Generator<Row> {
+  const settings = { cellSize: world.cellSize, nextId: world.nextId };
+  for (const table of tables) yield* rowsOfTable(world, table, settings);
+  if (tables.length === 0) yield { [TABLE_COLUMN]: '', [SCHEMA_COLUMN]: JSON.stringify(settings) };
+  for (const entry of meta) yield { [TABLE_COLUMN]: '', [META_COLUMN]: formatMetaEntry(entry) };
+}
+
+function delimitedWriter({ tables, meta }: Selection, delimiter: string, start: string): Writer {
   const geometry = tables.flatMap(({ schema }) => GEOMETRY_COLUMNS[schema.shape]);
   const fields = tables.flatMap(({ schema }) => Object.keys(schema.fields));
-  const names = [...new Set([TABLE_COLUMN, 'id', ...geometry, 'category', ...fields, SCHEMA_COLUMN])];
+  const last = meta.length > 0 ? [SCHEMA_COLUMN, META_COLUMN] : [SCHEMA_COLUMN];
+  const names = [...new Set([TABLE_COLUMN, 'id', ...geometry, 'category', ...fields, ...last])];
   const lines = (rows: string[][]): string =>
     `${Papa.unparse(rows, { delimiter, newline: '\n', quotes: hasSeparator })}\n`;
   const cellOf = (row: Row, name: string): string => {
     if (!Object.hasOwn(row, name)) return '';
-    const isText = name !== SCHEMA_COLUMN && (typeof row[name] === 'string' || row[name] instanceof Uint8Array);
+    const isJson = name === SCHEMA_COLUMN || (name === META_COLUMN && row.id === undefined);
+    const isText = !isJson && (typeof row[name] === 'string' || row[name] instanceof Uint8Array);
     const text = toText(row[name]);
     if (!isText) return text;
     return LONE_SURROGATE.test(text) ? refuseText(row, name) : guardText(text);
   };
   return {
     header:
-      start + lines([names.map((name) => (name === TABLE_COLUMN || name === SCHEMA_COLUMN ? name : guardText(name)))]),
+      start + lines([names.map((name) => (name === TABLE_COLUMN || last.includes(name) ? name : guardText(name)))]),
     write: (rows) => lines(rows.map((row) => names.map((name) => cellOf(row, name)))),
   };
 }
@@ -78,26 +95,23 @@ function hasSeparator(cell: string): boolean {
   return /[,;\t]/.test(cell);
 }
 
-function* textOf(
-  world: World,
-  tables: Table[],
-  writer: Writer,
-  onProgress?: (rows: number) => void,
-): Generator<string> {
+function* textOf(rows: Iterable<Row>, writer: Writer, onProgress?: (rows: number) => void): Generator<string> {
   yield writer.header;
   const chunk: Row[] = [];
-  let done = 0;
-  for (const table of tables) {
-    for (const row of rowsOf(world, table)) {
-      if (chunk.push(row) === ROWS_PER_CHUNK) yield writer.write(chunk.splice(0));
-      if (++done % ROWS_PER_CHUNK === 0) onProgress?.(done);
-    }
+  let [done, length] = [0, 0];
+  for (const row of rows) {
+    done++;
+    length += lengthOf(row);
+    if (chunk.push(row) < ROWS_PER_CHUNK && length < MAX_CHUNK_LENGTH) continue;
+    length = 0;
+    yield writer.write(chunk.splice(0));
+    onProgress?.(done);
   }
   if (chunk.length > 0) yield writer.write(chunk);
 }
 
-function chooseWriter(tables: Table[], file: string | undefined, options: ExportOptions): Writer {
-  const clash = tables.find(({ schema }) => TABLE_COLUMN in schema.fields || SCHEMA_COLUMN in schema.fields);
+function chooseWriter(selection: Selection, file: string | undefined, options: ExportOptions): Writer {
+  const clash = selection.tables.find(({ schema }) => TABLE_COLUMN in schema.fields || SCHEMA_COLUMN in schema.fields);
   if (clash !== undefined) {
     throw new HinterlandError(
       'UNSUPPORTED',
@@ -110,7 +124,12 @@ function chooseWriter(tables: Table[], file: string | undefined, options: Export
   if (format === 'jsonl') return { header: '', write: (rows) => `${rows.map(toJson).join('\n')}\n` };
   if (/json|xls/.test(format))
     throw new HinterlandError('INVALID_OPTION', `name the file .csv, .tsv or .jsonl, not ${extension}`);
-  return delimitedWriter(tables, format === 'tsv' ? '\t' : ',', file === undefined ? '' : BYTE_ORDER_MARK);
+  return delimitedWriter(selection, format === 'tsv' ? '\t' : ',', file === undefined ? '' : BYTE_ORDER_MARK);
+}
+
+/** Nobody may read the export who could not read the world's directory, or the file that the export replaces. */
+function permissionsFor(file: string, worldPath: string): number {
+  return 0o600 | (0o066 & statSync(worldPath).mode & (statSync(file, { throwIfNoEntry: false })?.mode ?? 0o666));
 }
 
 export function exportWorld(path: string, target: string | undefined, options: ExportOptions): Promise<void> {
@@ -120,17 +139,22 @@ export function exportWorld(path: string, target: string | undefined, options: E
   }
   return readWorld(path, async (world) => {
     const tables = tablesOf(world, options.table);
-    const writer = chooseWriter(tables, file, options);
-    if (file === undefined) return pipeline(textOf(world, tables, writer), process.stdout, { end: false });
+    // Someone who asks for one table must not be handed the accounts that are kept in `meta`.
+    const meta = options.table === undefined ? world.meta.entries() : [];
+    const writer = chooseWriter({ tables, meta }, file, options);
+    const lines = rowsOf(world, { tables, meta });
+    if (file === undefined) return pipeline(textOf(lines, writer), process.stdout, { end: false });
 
     const rows = tables.reduce((sum, { size }) => sum + size, 0);
     const partial = `${file}.${process.pid}.partial`;
     const beginCommit = cleanUpOnExit(() => rmSync(partial, { force: true }), 'Nothing was written.');
     // Opened at once, or the file might appear after an early failure has cleaned up.
-    const output = createWriteStream(partial, { fd: openSync(partial, 'w') });
-    await withProgress('Writing', rows, (update) => pipeline(textOf(world, tables, writer, update), output));
+    const output = createWriteStream(partial, { fd: openSync(partial, 'w', permissionsFor(file, path)), flush: true });
+    await withProgress('Writing', rows + meta.length, (update) => pipeline(textOf(lines, writer, update), output));
     beginCommit();
     renameSync(partial, file);
-    report(options, { file, rows }, [`Exported ${countOf(rows, 'entity', 'entities')} to ${file}.`]);
+    const keys = meta.length > 0 ? ` and ${countOf(meta.length, 'meta key')}` : '';
+    const summary = `Exported ${countOf(rows, 'entity', 'entities')}${keys} to ${file}.`;
+    report(options, { file, rows, metaKeys: meta.length }, [summary]);
   });
 }

@@ -52,6 +52,10 @@ function addImport(program: Command): void {
     .option('--table <name>', "the table to add them to (default: the file's name)");
   withReadOptions(command)
     .option('--new-ids', 'give the rows new ids, and keep an id column as the field source_id')
+    .addOption(
+      new Option('--keep-ids', "keep the file's ids even if the world has issued them before").conflicts('newIds'),
+    )
+    .option('--skip-meta', 'leave out the meta of an exported file')
     .option(
       '--cell-size <size>',
       "a new world's cell size (default: 256, unless that is far too large)",
@@ -62,7 +66,7 @@ function addImport(program: Command): void {
 }
 
 function addExport(program: Command): void {
-  addWorldCommand(program, 'export', 'write the entities as CSV or JSON Lines, which import reads back')
+  addWorldCommand(program, 'export', 'write the tables and meta as CSV or JSON Lines, which import reads back')
     .argument('[file]', 'a .csv, .tsv or .jsonl file (default: standard output)')
     .addOption(tablesOption())
     .addOption(

@@ -1,4 +1,5 @@
-import type { Cursor, FieldValue, Table } from '../index.js';
+import type { Cursor } from '../index.js';
+import { type Found, readEntities } from './entities.js';
 import { alignColumns, countOf, type OutputOptions, print } from './output.js';
 import { toJson, toText } from './records.js';
 import { readWorld, tablesOf } from './worlds.js';
@@ -13,10 +14,10 @@ export interface QueryOptions extends OutputOptions {
 
 export type AimName = 'box' | 'circle' | 'nearest';
 
-interface Found {
-  readonly table: Table;
-  readonly values: Record<string, FieldValue>;
-  readonly distance: number | undefined;
+interface Hits {
+  readonly count: number;
+  /** No more than the limit. */
+  readonly listed: Iterable<Found>;
 }
 
 /** As many as a person would read. */
@@ -30,12 +31,18 @@ function aim(cursor: Cursor, name: AimName, numbers: number[], { k, maxDistance 
   return numbers.length === 2 ? cursor.nearest(a, b, k, maxDistance) : cursor.nearest3(a, b, c, k, maxDistance);
 }
 
-function* take(cursor: Cursor, limit: number, hasDistance: boolean): Generator<Found> {
+function* takeNearest(cursor: Cursor, limit: number): Generator<Found> {
   for (let taken = 0; taken < limit && cursor.moveNext(); taken++) {
-    const { id, table } = cursor.current;
-    const distance = hasDistance ? cursor.current.distance : undefined;
+    const { id, table, distance } = cursor.current;
     yield { table, distance, values: table.get(id) ?? {} };
   }
+}
+
+/** `rewind` aims a cursor at the region. With a limit, the hits that are listed are those with the lowest ids. */
+function findInRegion(rewind: () => Cursor, limit: number, hasDistance: boolean): Hits {
+  const ids = limit === Infinity ? undefined : rewind().toArray();
+  const count = ids?.length ?? rewind().count();
+  return { count, listed: readEntities(rewind(), Math.min(count, limit), { lastId: ids?.[limit - 1], hasDistance }) };
 }
 
 function toLines(found: readonly Found[]): string[] {
@@ -50,10 +57,10 @@ function toLines(found: readonly Found[]): string[] {
   return alignColumns([header, ...found.map((hit) => [...extras(hit), ...cellsOf(hit)])]);
 }
 
-async function printJson(count: number, found: Iterable<Found>): Promise<void> {
+async function printJson({ count, listed }: Hits): Promise<void> {
   await print(`{"count":${count},"hits":[`);
   let separator = '';
-  for (const { table, distance, values } of found) {
+  for (const { table, distance, values } of listed) {
     const head = JSON.stringify({ id: values.id, table: table.name, distance }).slice(0, -1);
     await print(`${separator}\n${head},"entity":${toJson(values)}}`);
     separator = ',';
@@ -63,14 +70,20 @@ async function printJson(count: number, found: Iterable<Found>): Promise<void> {
 
 export function query(path: string, name: AimName, numbers: number[], options: QueryOptions): Promise<void> {
   return readWorld(path, async (world) => {
-    const tables = tablesOf(world, options.table);
-    const count = aim(world.query({ tables }), name, numbers, options).count();
-    if (options.count) return print(`${options.json ? JSON.stringify({ count }) : count}\n`);
+    const cursor = world.query({ tables: tablesOf(world, options.table) });
+    const rewind = (): Cursor => aim(cursor, name, numbers, options);
+    if (options.count) {
+      const count = rewind().count();
+      return print(`${options.json ? JSON.stringify({ count }) : count}\n`);
+    }
 
     const limit = options.limit ?? (options.json ? Infinity : USUAL_LIMIT);
-    const hits = take(aim(world.query({ tables, order: 'id' }), name, numbers, options), limit, name !== 'box');
-    if (options.json) return printJson(count, hits);
-    const found = [...hits];
+    const { count, listed } =
+      name === 'nearest'
+        ? { count: rewind().count(), listed: takeNearest(rewind(), limit) }
+        : findInRegion(rewind, limit, name === 'circle');
+    if (options.json) return printJson({ count, listed });
+    const found = [...listed];
     const rest = found.length < count ? `, of which the first ${found.length} are shown; see --limit` : '';
     return print(`${[...(found.length > 0 ? toLines(found) : []), `${countOf(count, 'hit')}${rest}`].join('\n')}\n`);
   });

@@ -15,3 +15,13 @@ export function toJson(record: object): string {
   const entries = Object.entries(record).map(([name, value]) => [name, isPlain(value) ? value : toText(value)]);
   return JSON.stringify(Object.fromEntries(entries));
 }
+
+/** The total length of a record's text and bytes. */
+export function lengthOf(record: Record<string, FieldValue>): number {
+  let length = 0;
+  for (const name in record) {
+    const value = record[name];
+    if (typeof value === 'string' || value instanceof Uint8Array) length += value.length;
+  }
+  return length;
+}

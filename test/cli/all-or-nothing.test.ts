@@ -51,7 +51,7 @@ test.for([
   const shell = await shellWithWorld();
   const before = await shell.read('world');
   shell.write('npc.csv', toCsv(scatteredRows(30_000).map((row) => ({ id: row.hp + 1, ...row }))) + lastRow);
-  expect(await shell.fail(`import world npc.csv --memory ${memory}`)).toContain(message);
+  expect(await shell.fail(`import world npc.csv --keep-ids --memory ${memory}`)).toContain(message);
   expect(await shell.read('world')).toEqual(before);
   expect(leftovers(shell)).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import type { World } from 'hinterland';
 import { expect, test } from 'vitest';
@@ -96,6 +96,28 @@ test('a file is replaced only with --force', async () => {
   shell.write('out.jsonl', 'mine');
   expect(await shell.fail('export world out.jsonl')).toContain('--force');
   expect(readFileSync(shell.path('out.jsonl'), 'utf8')).toBe('mine');
-  expect(await shell.json('export world out.jsonl --force --table zones')).toEqual({ file: 'out.jsonl', rows: 1 });
+  expect(await shell.json('export world out.jsonl --force --table zones')).toEqual({
+    file: 'out.jsonl',
+    rows: 1,
+    metaKeys: 0,
+  });
   expect(JSON.parse(readFileSync(shell.path('out.jsonl'), 'utf8'))).toMatchObject({ $table: 'zones', id: 2 ** 40 });
+});
+
+test('an export is no easier to read than its world, or than the file that it replaces', async () => {
+  const shell = await shellWithWorld();
+  shell.write('old.csv', '');
+  chmodSync(shell.path('old.csv'), 0o600);
+  await shell.succeed('export world old.csv --force');
+  chmodSync(shell.path('world'), 0o700);
+  await shell.succeed('export world new.csv');
+  expect(['old.csv', 'new.csv'].map((name) => statSync(shell.path(name)).mode & 0o777)).toEqual([0o600, 0o600]);
+});
+
+test('rows ascend by id, wherever the entities are', async () => {
+  const shell = new Shell();
+  const x = Array.from({ length: 3000 }, (_, row) => (row * 7919) % 10_007);
+  await shell.create('world', (world) => world.table('a', { shape: 'circle' }).spawnMany({ x, y: x.toReversed() }), 16);
+  const rows: Record<string, string>[] = parse(await shell.succeed('export world'), { columns: true });
+  expect(rows.map((row) => [Number(row.id), Number(row.x)])).toEqual(x.map((value, row) => [row + 1, value]));
 });

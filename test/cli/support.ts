@@ -77,6 +77,7 @@ export class Shell {
       schemas,
       entities: entitiesOf(world),
       meta: [...world.meta.entries()],
+      nextId: world.nextId,
     };
     await world.close();
     return contents;

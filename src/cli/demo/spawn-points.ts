@@ -44,9 +44,11 @@ function layOutMaps(maps: Iterable<string | number>, x: Float64Array, y: Float64
 export async function readSpawnPoints(path: string, options: ReadOptions): Promise<SpawnPoints> {
   const batches: Batch[] = [];
   const sink = { start: () => batches.splice(0), add: (batch: Batch) => batches.push(batch) };
-  const { tables } = await readTables(await openSource(path, options), options, sink);
+  const plan = await readTables(await openSource(path, options), options, sink);
+  const tables = plan.tables.filter(({ rows }) => rows > 0);
+  if (tables.length !== 1 || !tables[0].columns.has('x'))
+    refuseFile(path, 'the demo needs one table of points, with x and y');
   const [{ columns, schema, rows }] = tables;
-  if (tables.length > 1 || !columns.has('x')) refuseFile(path, 'the demo needs one table of points, with x and y');
   if (schema.fields?.wander === 'string') refuseFile(path, `wander must hold numbers. ${tables[0].notes.join(' ')}`);
 
   const joined = joinBatches(batches).columns;

@@ -1,95 +1,86 @@
 // An import is all or nothing. The whole file is read and checked before the world is touched. Rows that fit in memory
 // then join an existing world in one checkpoint. Otherwise a copy is built aside, and takes the world's place when done.
 
-import { statSync } from 'node:fs';
 import { HinterlandError, World } from '../../index.js';
-import { BodySample } from '../body-sample.js';
 import { cleanUpOnExit, hearSignals } from '../interruption.js';
-import { countOf, formatMs, type OutputOptions, peakMemoryBytes, report } from '../output.js';
+import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../output.js';
 import { withProgress } from '../progress.js';
-import type { Batch } from '../read/batch.js';
-import type { ReadOptions } from '../read/options.js';
-import { type FilePlan, readTables } from '../read/read-tables.js';
-import type { Source } from '../read/source.js';
 import { openSource } from '../read/sources.js';
-import { MAX_CHOSEN_ID, type TablePlan } from '../read/table-reader.js';
+import type { TablePlan } from '../read/table-reader.js';
 import { openWorld } from '../worlds.js';
-import { load } from './load.js';
-import { countParts, cutIntoParts, forEachBody } from './parts.js';
-import { Spill } from './spill.js';
+import { type CheckedFile, type CheckOptions, check } from './check.js';
+import { type IdPlan, planIds, raiseNextId } from './ids.js';
+import { loadMeta, loadRows } from './load.js';
+import { countParts, cutIntoParts } from './parts.js';
 import { isVacant, Workspace } from './workspace.js';
 
-export interface ImportOptions extends ReadOptions, OutputOptions {
+export interface ImportOptions extends CheckOptions, OutputOptions {
   readonly cellSize?: number;
   /** In MiB. */
   readonly memory: number;
 }
 
-interface CheckedFile extends FilePlan {
-  readonly source: Source;
-  readonly rows: Spill;
-  readonly sample: BodySample;
-  /** By table, the highest number in its column `id`. */
-  readonly highestIds: Map<string, number>;
-}
-
 /** With this many to a cell, as when coordinates are degrees, the usual cell size is of no use. */
 const OVERCROWDED = 16_384;
-
-async function check(source: Source, options: ImportOptions, rowsPath: string, world?: World): Promise<CheckedFile> {
-  const empty = (): Pick<CheckedFile, 'rows' | 'sample' | 'highestIds'> => ({
-    rows: new Spill(rowsPath),
-    sample: new BodySample(),
-    highestIds: new Map(),
-  });
-  let read = empty();
-  const start = (): void => {
-    read = empty();
-  };
-  const add = (batch: Batch): void => {
-    read.rows.add(batch);
-    forEachBody(batch, (x, y, width) => read.sample.add(x, y, width));
-    const ids = batch.columns.get('id');
-    const highest = read.highestIds.get(batch.table) ?? 0;
-    if (ids instanceof Float64Array)
-      read.highestIds.set(
-        batch.table,
-        ids.reduce((a, b) => Math.max(a, b), highest),
-      );
-  };
-  const schemas = new Map(world?.tables.map(({ name, schema }) => [name, schema]));
-  const plan = await withProgress('Reading', statSync(source.path).size, (onProgress) =>
-    readTables(source, options, { start, add, onProgress }, schemas),
-  );
-  return { ...plan, ...read, source };
-}
 
 function chooseCellSize({ sample }: CheckedFile): number {
   const usual = new World().cellSize;
   return sample.crowd(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
 }
 
-/** An early part must not be issued the ids that the rows of a later one bring. */
-function firstFreeId({ tables, highestIds }: CheckedFile): number {
-  const brought = tables.filter(({ columns }) => columns.has('id')).map(({ name }) => highestIds.get(name) ?? 0);
-  return Math.min(Math.max(0, ...brought) + 1, MAX_CHOSEN_ID);
+/** Raises the counter and adds `meta`. Unsaved `meta` stays in memory, so it is saved in about `partCount` steps. */
+async function prepareStagedWorld(
+  path: string,
+  cellSize: number,
+  file: CheckedFile,
+  ids: IdPlan,
+  partCount: number,
+): Promise<void> {
+  const world = await openWorld(path, { cellSize });
+  raiseNextId(world, ids.nextId);
+  let unsaved = 0;
+  for (const entries of file.meta.take()) {
+    loadMeta(world, file.source, entries);
+    // Each batch comes from about the same length of the file.
+    if (++unsaved < file.meta.batchCount / partCount) continue;
+    unsaved = 0;
+    await world.checkpoint();
+  }
+  await world.close();
 }
 
 /** The world is opened anew for each part, which lets go of its cells and of its mapping of the file. */
-async function loadInParts(path: string, cellSize: number, file: CheckedFile, partCount: number): Promise<void> {
-  const { rows, sample, source, tables } = file;
+async function loadInParts(
+  path: string,
+  cellSize: number,
+  file: CheckedFile,
+  ids: IdPlan,
+  partCount: number,
+): Promise<void> {
+  const { rows, sample } = file;
   const parts =
-    partCount === 1
+    partCount === 1 || rows.rows === 0
       ? [rows]
       : await withProgress('Sorting', rows.rows, (update) => cutIntoParts(rows, partCount, sample, cellSize, update));
   await withProgress('Writing', parts.length, async (update) => {
     for (const [done, part] of parts.entries()) {
-      const world = await openWorld(path, { cellSize, firstId: firstFreeId(file) });
-      load(world, source, tables, [...part.take()]);
+      const world = await openWorld(path, {});
+      loadRows(world, file, ids, [...part.take()]);
       await world.close();
       update(done + 1);
     }
   });
+}
+
+function notesOn({ source, meta, tables, nextId }: CheckedFile, { renumbering }: IdPlan): string[] {
+  const notes = [...source.notes];
+  if (nextId === undefined && tables.some(({ isDeclared }) => isDeclared))
+    notes.push('This export was written by an earlier version, which left out meta, empty tables and the id counter.');
+  if (meta.rows > 0) notes.push(`Meta: ${countOf(meta.rows, 'key')}`);
+  if (renumbering !== undefined) notes.push("Entity fields that referred to the file's rows now hold their new ids.");
+  if (renumbering?.clearedCount)
+    notes.push(`References to entities that are not in the file became 0: ${formatCount(renumbering.clearedCount)}.`);
+  return notes;
 }
 
 function describeTable({ name, rows, schema, columns, notes }: TablePlan): string[] {
@@ -119,17 +110,21 @@ export async function importFile(path: string, filePath: string, options: Import
   const workspace = new Workspace(path);
   const beginCommit = cleanUpOnExit(() => workspace.remove(), 'Nothing was imported.');
 
-  const file = await check(source, options, workspace.rowsPath, existing);
+  const file = await check(source, options, workspace, existing);
+  const ids = planIds(file, existing?.nextId ?? 1, options);
   const cellSize = existing?.cellSize ?? options.cellSize ?? file.cellSize ?? chooseCellSize(file);
-  const partCount = countParts(file.rows, file.sample, existing, options.memory * 2 ** 20);
+  const partCount = countParts(file, existing, options.memory * 2 ** 20);
   if (existing !== undefined && partCount === 1) {
-    load(existing, source, file.tables, [...file.rows.take()]);
+    raiseNextId(existing, ids.nextId);
+    for (const entries of file.meta.take()) loadMeta(existing, source, entries);
+    loadRows(existing, file, ids, [...file.rows.take()]);
     await hearSignals();
     beginCommit();
     await existing.close();
   } else {
     await existing?.backup(workspace.stagedWorldPath);
-    await loadInParts(workspace.stagedWorldPath, cellSize, file, partCount);
+    await prepareStagedWorld(workspace.stagedWorldPath, cellSize, file, ids, partCount);
+    await loadInParts(workspace.stagedWorldPath, cellSize, file, ids, partCount);
     beginCommit();
     await existing?.close();
     if (isNew && !isVacant(path))
@@ -140,18 +135,20 @@ export async function importFile(path: string, filePath: string, options: Import
   const ms = performance.now() - start;
   const { rows } = file.rows;
   const tables = file.tables.map((table) => ({ ...table, columns: Object.fromEntries(table.columns) }));
+  const notes = notesOn(file, ids);
   const result = {
     format: source.description,
     rows,
     cellSize,
     tables,
-    notes: source.notes,
+    metaKeys: file.meta.rows,
+    notes,
     ms,
     peakProcessBytes: peakMemoryBytes(),
   };
   report(options, result, [
     `Read ${filePath} as ${source.description}.`,
-    ...source.notes,
+    ...notes,
     ...file.tables.flatMap(describeTable),
     `Imported ${countOf(rows, 'entity', 'entities')} into ${path} (${isNew ? 'new, ' : ''}cell size ${cellSize}) in ${formatMs(ms)}.`,
   ]);

@@ -1,7 +1,13 @@
+// Adds checked rows and `meta` to a world.
+
+import { isDeepStrictEqual } from 'node:util';
 import { type FieldValue, HinterlandError, type Table, type World } from '../../index.js';
+import type { MetaEntry } from '../meta-json.js';
 import { type Batch, joinBatches } from '../read/batch.js';
-import { refuseFile, type Source } from '../read/source.js';
+import { quote, refuseFile, type Source } from '../read/source.js';
 import type { TablePlan } from '../read/table-reader.js';
+import type { CheckedFile } from './check.js';
+import type { IdPlan } from './ids.js';
 
 type Columns = Record<string, ArrayLike<FieldValue>>;
 
@@ -30,20 +36,39 @@ function blame(source: Source, table: Table, columns: Columns, places: Float64Ar
   }
 }
 
-export function load(world: World, source: Source, plans: readonly TablePlan[], batches: readonly Batch[]): void {
-  // Rows that bring their ids go first, or the world might issue those ids to others.
-  for (const plan of plans.toSorted((a, b) => Number(b.columns.has('id')) - Number(a.columns.has('id')))) {
+/** Gives the next free ids to the rows whose id is 0. */
+function issueMissingIds(world: World, ids: Float64Array): Float64Array {
+  let { nextId } = world;
+  return ids.map((id) => id || nextId++);
+}
+
+/** The world's counter must have been raised to that of `ids`. */
+export function loadRows(world: World, file: CheckedFile, ids: IdPlan, batches: readonly Batch[]): void {
+  for (const plan of file.tables) {
     const own = batches.filter((batch) => batch.table === plan.name);
     const table: Table = world.table(plan.name, plan.schema);
     if (own.length === 0) continue;
     const batch = joinBatches(own);
-    const columns = columnsOf(plan, batch);
+    const columns: Columns = { ...columnsOf(plan, batch), ...ids.renumbering?.columnsOf(plan, batch) };
+    if (columns.id instanceof Float64Array) columns.id = issueMissingIds(world, columns.id);
     try {
       table.spawnMany(columns);
     } catch (error) {
       const isRowsFault = error instanceof HinterlandError && error.code !== 'OUT_OF_MEMORY';
-      if (isRowsFault) blame(source, table, columns, batch.places);
+      if (isRowsFault) blame(file.source, table, columns, batch.places);
       throw error;
+    }
+  }
+}
+
+/** Never replaces a value: nothing says which of the two is the newer. */
+export function loadMeta(world: World, source: Source, entries: readonly MetaEntry[]): void {
+  for (const [key, value] of entries) {
+    const stored = world.meta.get(key);
+    if (stored === undefined) world.meta.set(key, value);
+    else if (!isDeepStrictEqual(stored, value)) {
+      const advice = 'remove one of them, or pass --skip-meta';
+      refuseFile(source.path, `the meta key ${quote(key)} already has a different value; ${advice}`);
     }
   }
 }

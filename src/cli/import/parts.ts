@@ -6,18 +6,21 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { World } from '../../index.js';
 import type { BodySample } from '../body-sample.js';
 import { type Batch, joinBatches, type Values } from '../read/batch.js';
+import type { CheckedFile } from './check.js';
+import { rank } from './rank.js';
 import { Spill } from './spill.js';
 
 /** While a part loads, each of its bytes is held about this many times: read, joined, in pages, and being saved. */
 const COPIES = 4;
 const INDEX_BYTES_PER_ROW = 40;
+const BYTES_PER_META_KEY = 800;
 /** Cells are saved in squares this wide, which a strip should not cut through. */
 const CELLS_PER_REGION = 4;
 const USUAL_ENTITIES_PER_REGION = 4096;
 const USUAL_BYTES_PER_ENTITY = 160;
 /** The collector frees one part's arrays only a few parts later. */
 const PARTS_IN_MEMORY = 3;
-/** Batches are joined up to this size before they are cut, or each part would get them in crumbs. */
+/** Batches are joined up to this size before they are cut, or each part would get many tiny batches. */
 const BYTES_PER_CUT = 1 << 22;
 
 /** Calls `visit` with the centre and the width of each body. */
@@ -39,14 +42,14 @@ export function forEachBody(
 
 /** Stored entities count too, since a region that gains a row is held whole until it is saved. */
 export function countParts(
-  { bytes, rows }: Spill,
-  sample: BodySample,
+  { rows: { bytes, rows }, meta, sample }: CheckedFile,
   world: World | undefined,
   memoryBytes: number,
 ): number {
   const regions = world === undefined ? 0 : new Set(sample.cellKeys(world.cellSize * CELLS_PER_REGION)).size;
   const neighbours = Math.min(world?.size ?? 0, regions * USUAL_ENTITIES_PER_REGION);
-  const share = (bytes * COPIES + rows * INDEX_BYTES_PER_ROW + neighbours * USUAL_BYTES_PER_ENTITY) / memoryBytes;
+  const rowBytes = bytes * COPIES + rows * INDEX_BYTES_PER_ROW + neighbours * USUAL_BYTES_PER_ENTITY;
+  const share = (rowBytes + meta.bytes * COPIES + meta.rows * BYTES_PER_META_KEY) / memoryBytes;
   return share <= 1 ? 1 : Math.ceil(share * PARTS_IN_MEMORY);
 }
 
@@ -71,36 +74,26 @@ function* joinRuns(batches: Iterable<Batch>, rows: number): Generator<Batch> {
     if (run.length > 0 && (isFull || batch.table !== run[0].table)) yield joinBatches(run.splice(0));
     run.push(batch);
   }
-  yield joinBatches(run);
-}
-
-/** How many of the ascending `starts` are at most `key`. */
-function rank(starts: readonly number[], key: number): number {
-  let [low, high] = [0, starts.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (starts[middle] <= key) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  if (run.length > 0) yield joinBatches(run);
 }
 
 export async function cutIntoParts(
-  whole: Spill,
+  whole: Spill<Batch>,
   count: number,
   sample: BodySample,
   cellSize: number,
   onProgress: (rows: number) => void,
-): Promise<Spill[]> {
+): Promise<Spill<Batch>[]> {
   const regionSize = cellSize * CELLS_PER_REGION;
   const keys = sample.cellKeys(regionSize);
-  const parts = Array.from({ length: count }, (_, part) => new Spill(`${whole.path}-${part}`));
+  const parts = Array.from({ length: count }, (_, part) => new Spill<Batch>(`${whole.path}-${part}`));
   const starts = parts.slice(1).map((_, part) => keys[Math.floor(((part + 1) * keys.length) / count)]);
   let done = 0;
   for (const batch of joinRuns(whole.take(), (BYTES_PER_CUT * whole.rows) / whole.bytes)) {
     const rowsByPart = parts.map((): number[] => []);
     forEachBody(batch, (x, y, _, row) => rowsByPart[rank(starts, sample.cellKey(x, y, regionSize))].push(row));
-    for (const [part, rows] of rowsByPart.entries()) if (rows.length > 0) parts[part].add(pickRows(batch, rows));
+    for (const [part, rows] of rowsByPart.entries())
+      if (rows.length > 0) parts[part].add(pickRows(batch, rows), rows.length);
     done += batch.places.length;
     onProgress(done);
     await nextTurn();

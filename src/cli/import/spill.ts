@@ -2,10 +2,9 @@
 
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
-import type { Batch } from '../read/batch.js';
 
-/** Batches in a file of their own, which can be read once. */
-export class Spill {
+/** Batches in a file of their own. */
+export class Spill<Item> {
   rows = 0;
   bytes = 0;
   private readonly lengths: number[] = [];
@@ -14,15 +13,19 @@ export class Spill {
     rmSync(path, { force: true });
   }
 
-  add(batch: Batch): void {
+  get batchCount(): number {
+    return this.lengths.length;
+  }
+
+  add(batch: Item, rows: number): void {
     const bytes = serialize(batch);
     appendFileSync(this.path, bytes);
     this.lengths.push(bytes.length);
-    this.rows += batch.places.length;
+    this.rows += rows;
     this.bytes += bytes.length;
   }
 
-  *take(): Generator<Batch> {
+  *read(): Generator<Item> {
     const file = openSync(this.path, 'a+');
     let position = 0;
     for (const length of this.lengths) {
@@ -31,6 +34,11 @@ export class Spill {
       yield deserialize(bytes);
     }
     closeSync(file);
+  }
+
+  /** Reads the batches for the last time, and removes the file. */
+  *take(): Generator<Item> {
+    yield* this.read();
     rmSync(this.path);
   }
 }

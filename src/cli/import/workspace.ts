@@ -28,6 +28,7 @@ export function isVacant(path: string): boolean {
 
 export class Workspace {
   readonly rowsPath: string;
+  readonly metaPath: string;
   readonly stagedWorldPath: string;
   private readonly path: string;
   private readonly worldPath: string;
@@ -39,6 +40,7 @@ export class Workspace {
     this.created = mkdirSync(this.worldPath, { recursive: true });
     this.path = mkdtempSync(join(this.worldPath, PREFIX));
     this.rowsPath = join(this.path, 'rows');
+    this.metaPath = join(this.path, 'meta');
     this.stagedWorldPath = join(this.path, 'world');
   }
 

@@ -24,6 +24,8 @@ export interface TablePlan {
   readonly schema: Schema;
   /** From each column of the table, `id` and `category` included, to its name in the file. */
   readonly columns: ReadonlyMap<string, string>;
+  /** Whether the file declares the table, as an export does. */
+  readonly isDeclared: boolean;
   readonly notes: readonly string[];
 }
 
@@ -43,6 +45,8 @@ const MAX_REMEMBERED_IDS = 1 << 20;
 export class TableReader {
   private geometry: Geometry;
   private readonly columns = new Map<string, ColumnReader>();
+  /** The file's columns so far, including those that have no reader yet. */
+  private readonly names = new Set<string>();
   private readonly fields: Record<string, FieldType>;
   private readonly firstIds: number[] = [];
   private rows = 0;
@@ -79,6 +83,7 @@ export class TableReader {
 
   read(rows: Rows): Batch {
     this.findLateRadius(rows.names);
+    for (const name of rows.names) this.names.add(name);
     for (const name of rows.names) {
       if (!this.columns.has(name) && name !== TABLE_COLUMN && name !== SCHEMA_COLUMN) this.add(name, this.typeOf(name));
     }
@@ -113,13 +118,11 @@ export class TableReader {
         if (isNews) notes.push(`The column ${quote(name)} is empty, and was left out.`);
       } else if (this.isBuiltIn(column)) columns.set(name, name);
       else {
+        if (this.mustBeBuiltIn(name)) this.refuseBuiltIn(name);
         const field = this.fieldOf(name);
         fields[field] = type;
         columns.set(field, name);
         if (field === renamed(name)) notes.push(`The column ${quote(name)} became the field ${quote(field)}.`);
-        if (type === 'entity' && this.options.newIds) {
-          notes.push(`${quote(field)} still holds the file's ids, which are now in ${quote(renamed('id'))}.`);
-        }
         if (oddCell !== undefined) {
           notes.push(
             `${quote(field)} is text, since ${this.source.placeName} ${oddCell.place} has ${quote(oddCell.cell)}.`,
@@ -138,7 +141,7 @@ export class TableReader {
       refuseFile(this.source.path, `${types}; pass --types ${field}=${stored}, or name another table with --table`);
     }
     const schema = { ...this.known.declared, ...this.known.stored, shape, fields };
-    return { name: this.name, rows: this.rows, schema, columns, notes };
+    return { name: this.name, rows: this.rows, schema, columns, isDeclared: this.known.declared !== undefined, notes };
   }
 
   private add(name: string, type: ColumnType | undefined): void {
@@ -159,6 +162,7 @@ export class TableReader {
     const { types = {} } = this.options;
     const chosen = findColumn(Object.keys(types), name);
     if (chosen !== undefined) return types[chosen];
+    if (this.mustBeBuiltIn(name)) return undefined;
     const field = this.fieldOf(name);
     return Object.hasOwn(this.fields, field) ? this.fields[field] : undefined;
   }
@@ -167,19 +171,32 @@ export class TableReader {
   private fieldOf(name: string): string {
     const taken: readonly string[] = [...RESERVED_NAMES, '', ...GEOMETRY_COLUMNS[this.geometry.shape]];
     let free = name;
-    while (taken.includes(free) || (free !== name && this.columns.has(free))) free = renamed(free);
+    while (taken.includes(free) || (free !== name && this.names.has(free))) free = renamed(free);
     if (this.known.declared !== undefined || Object.hasOwn(this.fields, free)) return free;
     const isSame = (field: string): boolean => field.toLowerCase() === free.toLowerCase() && !this.columns.has(field);
     return Object.keys(this.fields).find(isSame) ?? free;
   }
 
+  /** In an exported table, a bad cell must not silently turn every id or category into a field. */
+  private mustBeBuiltIn(name: string): boolean {
+    return this.known.declared !== undefined && (name === 'category' || (name === 'id' && !this.options.newIds));
+  }
+
+  private refuseBuiltIn(name: string): never {
+    const expected =
+      name === 'id' ? 'a whole number from 1 to 2^52, or empty; see --new-ids' : 'a whole number from 0 to 2^32 - 1';
+    return refuseFile(this.source.path, `in the table ${quote(this.name)}, every ${name} must be ${expected}`);
+  }
+
   /** Whether a column named `id` or `category` holds what the world means by that. */
   private isBuiltIn(column: ColumnReader): boolean {
+    // A row that someone has added to an export may leave its id empty, and gets a new one.
+    if (column.name === 'id' && this.mustBeBuiltIn('id')) return column.fits(CHOSEN_IDS);
     if (column.filledCount < this.rows) return false;
     if (column.name === 'category') return column.fits(INTEGER_RANGES.u32);
     if (column.name !== 'id' || this.options.newIds || !column.fits(CHOSEN_IDS)) return false;
     const ids = new Float64Array(this.firstIds).sort();
-    return this.known.declared !== undefined || ids.every((id, index) => id !== ids[index - 1]);
+    return ids.every((id, index) => id !== ids[index - 1]);
   }
 
   private checkBodies({ columns, places }: Batch): void {

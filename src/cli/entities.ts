@@ -1,0 +1,52 @@
+// Reads many entities of a world on disk. They are read in the cursor's order and sorted afterwards, because reading
+// them by id would load the same cells again and again once the world is larger than its memory budget.
+
+import type { Cursor, FieldValue, Table } from '../index.js';
+import { lengthOf } from './records.js';
+
+export interface Found {
+  readonly table: Table;
+  readonly values: Record<string, FieldValue>;
+  readonly distance: number | undefined;
+}
+
+interface Wanted {
+  /** Entities with higher ids are skipped. */
+  readonly lastId?: number;
+  readonly hasDistance?: boolean;
+}
+
+/** More entities than this are not sorted. */
+const MAX_SORTED_ENTITIES = 1 << 20;
+/** Entities that take more memory than this are sorted in several runs. */
+const MAX_SORTED_BYTES = 2 ** 28;
+const BYTES_PER_VALUE = 16;
+
+function* inCursorOrder(cursor: Cursor, { lastId = Infinity, hasDistance }: Wanted): Generator<Found> {
+  while (cursor.moveNext()) {
+    const { id, table } = cursor.current;
+    const distance = hasDistance ? cursor.current.distance : undefined;
+    if (id <= lastId) yield { table, distance, values: table.get(id) ?? {} };
+  }
+}
+
+function* sortedById(entities: Iterable<Found>): Generator<Found> {
+  const run: Found[] = [];
+  const takeRun = (): Found[] => run.splice(0).sort((a, b) => Number(a.values.id) - Number(b.values.id));
+  let bytes = 0;
+  for (const entity of entities) {
+    run.push(entity);
+    bytes += Object.keys(entity.values).length * BYTES_PER_VALUE + lengthOf(entity.values);
+    if (bytes <= MAX_SORTED_BYTES) continue;
+    bytes = 0;
+    yield* takeRun();
+  }
+  yield* takeRun();
+}
+
+/** The `count` entities that are wanted of a cursor's region. They ascend by id unless they are too many. */
+export function readEntities(cursor: Cursor, count: number, wanted: Wanted = {}): Iterable<Found> {
+  if (count === 0) return [];
+  const entities = inCursorOrder(cursor, wanted);
+  return count <= MAX_SORTED_ENTITIES ? sortedById(entities) : entities;
+}
