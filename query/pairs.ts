@@ -1,5 +1,6 @@
 // Overlapping pairs. Each cluster's box finds its neighbours, and the kernel joins the lanes that reach into each.
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
+// When there are too many to list, dense-pairs.ts takes over.
 
 import type { Archetype } from '../storage/archetype.js';
 import { countLanes, nextLane, RunList } from '../storage/lanes.js';
@@ -11,6 +12,7 @@ import { childAt } from '../storage/space/index-block.js';
 import type { Store } from '../storage/store.js';
 import { Aim } from './aim.js';
 import { Core } from './core.js';
+import { forEachDensePair } from './dense-pairs.js';
 import type { Filter } from './filter.js';
 import { IdList } from './id-list.js';
 import { Scan } from './scan.js';
@@ -18,6 +20,9 @@ import { sortByKey } from './sort.js';
 
 /** Up to this many lanes are joined sooner than narrowed down. */
 const FEW_LANES = 3;
+/** The most pairs that are listed: this many, and some more for each entity in the world. */
+const LISTED_PAIRS = 2 ** 20;
+const LISTED_PAIRS_PER_ENTITY = 32;
 const body = new Core();
 
 function firstIdOf(arena: Arena, cluster: number): number {
@@ -35,24 +40,33 @@ class PairFinder {
   private readonly aim = new Aim();
   private readonly scan: Scan;
   private readonly neighbours = new RunList();
+  private readonly maxPairs: number;
 
   constructor(store: Store, own: Filter, other: Filter | undefined) {
     this.store = store;
     this.own = own;
     this.other = other;
     this.scan = new Scan(store);
+    this.maxPairs = LISTED_PAIRS + LISTED_PAIRS_PER_ENTITY * store.size;
   }
 
-  findAll(): void {
+  private get isFull(): boolean {
+    return this.firsts.length > this.maxPairs;
+  }
+
+  /** False if there are too many to list. */
+  findAll(): boolean {
     const { store, firsts, seconds } = this;
     const joinAll = (clusters: Int32Array): void => {
-      for (const cluster of clusters) this.joinNeighbours(cluster);
+      for (const cluster of clusters) if (!this.isFull) this.joinNeighbours(cluster);
     };
     const tables = store.tables.filter((table) => this.own.hasTable(table));
     if (this.own.resident || store.pager === undefined) joinAll(this.listLoaded(tables));
     else for (const table of tables) store.forEachPart(table, joinAll);
+    if (this.isFull) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
     sortByKey(firsts.ids, seconds.ids, firsts.length);
+    return true;
   }
 
   has(first: number, second: number): boolean {
@@ -94,7 +108,7 @@ class PairFinder {
     this.scan.collect(aim, this.other ?? own, neighbours, true);
 
     const isFew = countLanes(low, high) <= FEW_LANES;
-    for (let run = 0; run < neighbours.length; run += Run.words) {
+    for (let run = 0; run < neighbours.length && !this.isFull; run += Run.words) {
       const { words } = neighbours;
       const neighbour = words[run + Run.cluster] & ~RunFlag.all;
       if ((words[run + Run.low] | words[run + Run.high]) === 0 || this.hasMet(neighbour, cluster)) continue;
@@ -179,15 +193,19 @@ export function forEachPair(
 ): void {
   const foundAt = store.clock.read();
   const finder = new PairFinder(store, own, other);
-  finder.findAll();
+  const isAlive = (id: number): boolean => store.findSurvivor(id, foundAt) !== 0;
+  if (!finder.findAll()) {
+    forEachDensePair(store, own, other, (first, second) => {
+      if (store.clock.now === foundAt || (isAlive(first) && isAlive(second))) handler(first, second);
+    });
+    return;
+  }
   const { firsts, seconds } = finder;
   for (let index = 0; index < firsts.length; index++) {
     const first = firsts.ids[index];
     const second = seconds.ids[index];
     // Two entities that each pass both filters were found both ways round.
     if (first > second && finder.has(second, first)) continue;
-    const isWritten = store.clock.now !== foundAt;
-    if (isWritten && (store.findSurvivor(first, foundAt) === 0 || store.findSurvivor(second, foundAt) === 0)) continue;
-    handler(first, second);
+    if (store.clock.now === foundAt || (isAlive(first) && isAlive(second))) handler(first, second);
   }
 }
