@@ -10,6 +10,9 @@ export function refuse(problem: string): never {
   return fail('INVALID_PACKET', `cannot apply the packet: ${problem}`);
 }
 
+/** Code units that are joined at once. Adding them one by one would cost a 32-byte string node for each. */
+const STRING_CHUNK = 4096;
+
 const fromZigzag = (value: number): number => (value % 2 === 0 ? value / 2 : -(value + 1) / 2);
 
 export class Reader {
@@ -73,7 +76,11 @@ export class Reader {
 
   string(): string {
     let text = '';
-    for (let rest = this.unsigned(); rest > 0; rest--) text += String.fromCharCode(this.unsigned());
+    for (let rest = this.unsigned(); rest > 0; rest -= STRING_CHUNK) {
+      const units: number[] = [];
+      for (let count = Math.min(rest, STRING_CHUNK); count > 0; count--) units.push(this.unsigned());
+      text += String.fromCharCode(...units);
+    }
     return text;
   }
 

@@ -125,11 +125,20 @@ export class Replica<Entity = ReplicaEntity> {
     return events;
   }
 
+  /** No later packet repeats these events, so a callback that throws must not cost the others their turn. */
   private announce(events: Events): void {
     const { callbacks } = this;
+    const errors: unknown[] = [];
     for (const name of CALLBACKS) {
       if (callbacks[name] === undefined) continue;
-      for (const { values, table } of events[name]) callbacks[name](values as Entity, table.name);
+      for (const { values, table } of events[name]) {
+        try {
+          callbacks[name](values as Entity, table.name);
+        } catch (error) {
+          if (errors.length === 0) errors.push(error);
+        }
+      }
     }
+    if (errors.length > 0) throw errors[0];
   }
 }
