@@ -18,7 +18,8 @@ const followed = new Core();
 /** What one player, camera or trigger sees. It costs nothing between polls. `world.observe` makes it. */
 export class Observer {
   private readonly poller: Poller;
-  private readonly view = new View();
+  /** @internal */
+  readonly view = new View();
   private options: ObserverOptions = {};
   private isDisposed = false;
   /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */

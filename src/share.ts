@@ -22,7 +22,7 @@ export class Sharing {
   private readonly queue: CommandQueue;
   /** Undefined unless the callback of a share is running. */
   private jobs: Job[] | undefined = undefined;
-  private readonly remedies: (() => void)[] = [];
+  private readonly listeners: ((isRejected: boolean) => void)[] = [];
   private readonly scratchByThread = new Map<object, number>();
 
   constructor(store: Store, queue: CommandQueue) {
@@ -41,16 +41,15 @@ export class Sharing {
     store.clock.read();
     store.lockedBecause = LOCK_REASON;
     this.jobs = jobs;
+    let isRejected = true;
     try {
       const result = await this.runAndWait(callback, jobs);
       const answers = await Promise.all(jobs);
       this.queue.adopt(answers.map(({ commands }) => commands));
+      isRejected = false;
       return result;
-    } catch (error) {
-      for (const remedy of this.remedies) remedy();
-      throw error;
     } finally {
-      this.remedies.length = 0;
+      for (const listener of this.listeners.splice(0)) listener(isRejected);
       this.scratchByThread.clear();
       store.lockedBecause = undefined;
     }
@@ -86,8 +85,8 @@ export class Sharing {
     this.jobs?.push(job);
   }
 
-  onFailure(remedy: () => void): void {
-    this.remedies.push(remedy);
+  onEnd(listener: (isRejected: boolean) => void): void {
+    this.listeners.push(listener);
   }
 
   private async runAndWait<Result>(callback: () => Result, jobs: Job[]): Promise<Awaited<Result>> {

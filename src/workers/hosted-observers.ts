@@ -4,11 +4,14 @@ import type { Events } from '../../query/observers/poller.js';
 import { grown } from '../../storage/arrays.js';
 import { Observer } from '../observer.js';
 import { type Order, unpackOptions } from './orders.js';
-import type { Packed } from './protocol.js';
+import { PollLog } from './poll-log.js';
+import type { Packed, PollOutcome } from './protocol.js';
 import type { SharedWorld } from './shared-world.js';
 
 /** A job's buffer is this much longer than the last one needed to be. */
 const HEADROOM = 1.125;
+/** A buffer starts no longer than this, since one huge list says nothing about the thousands of the next job. */
+const MAX_FIRST_LENGTH = 2 ** 24;
 
 /** The owner checked and located the entity to follow when it gave the order. It may have moved or died since. */
 class HostedObserver extends Observer {
@@ -36,7 +39,7 @@ class Packer<List extends Uint8Array | Float64Array> {
   }
 
   start(listCount: number): void {
-    this.items = this.create(Math.ceil(listCount * this.lengthPerList * HEADROOM));
+    this.items = this.create(Math.min(Math.ceil(listCount * this.lengthPerList * HEADROOM), MAX_FIRST_LENGTH));
     this.ends = [];
     this.length = 0;
   }
@@ -58,11 +61,17 @@ class Packer<List extends Uint8Array | Float64Array> {
 export class HostedObservers {
   private readonly world: SharedWorld;
   private readonly byKey = new Map<number, Observer>();
+  private readonly log = new PollLog();
   private readonly ids = new Packer<Float64Array>((length) => new Float64Array(length));
   private readonly bytes = new Packer<Uint8Array>((length) => new Uint8Array(length));
 
   constructor(world: SharedWorld) {
     this.world = world;
+  }
+
+  endPolls(outcome: PollOutcome): void {
+    if (outcome === 'rejected') this.log.undo();
+    else if (outcome === 'resolved') this.log.clear();
   }
 
   obey(orders: readonly Order[]): void {
@@ -81,14 +90,19 @@ export class HostedObservers {
 
   /** Three lists for each observer: entered, left and changed. */
   poll(keys: Float64Array): Packed<Float64Array> {
-    const { ids } = this;
-    const add = ({ entered, left, changed }: Events<Float64Array>): void => {
-      ids.add(entered);
-      ids.add(left);
-      ids.add(changed);
+    const { ids, log } = this;
+    const add = (events: Events<Float64Array>): void => {
+      ids.add(events.entered);
+      ids.add(events.left);
+      ids.add(events.changed);
+      log.add(events);
     };
     ids.start(keys.length * 3);
-    for (let index = 0; index < keys.length; index++) (this.byKey.get(keys[index]) as Observer).poll(add);
+    for (let index = 0; index < keys.length; index++) {
+      const observer = this.byKey.get(keys[index]) as Observer;
+      log.begin(observer.view);
+      observer.poll(add);
+    }
     return ids.finish();
   }
 

@@ -37,9 +37,17 @@ export interface WorldState {
   readonly records: readonly number[];
 }
 
+/** What became of the share in which a worker last polled. It is pending while that share is still running. */
+export type PollOutcome = 'pending' | 'resolved' | 'rejected';
+
 export type Job =
   | { readonly kind: 'task'; readonly name: string; readonly args: readonly unknown[] }
-  | { readonly kind: 'poll' | 'encode'; readonly orders: readonly Order[]; readonly observers: Float64Array };
+  | {
+      readonly kind: 'poll' | 'encode';
+      readonly earlierPolls: PollOutcome;
+      readonly orders: readonly Order[];
+      readonly observers: Float64Array;
+    };
 
 export interface Request {
   readonly state: WorldState;

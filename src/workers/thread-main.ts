@@ -27,6 +27,7 @@ async function runTask(name: string, args: readonly unknown[]): Promise<unknown>
 
 function perform(job: Job): unknown {
   if (job.kind === 'task') return runTask(job.name, job.args);
+  observers.endPolls(job.earlierPolls);
   observers.obey(job.orders);
   return observers[job.kind](job.observers);
 }

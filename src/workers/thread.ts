@@ -7,7 +7,7 @@ import { fail, HinterlandError } from '../../storage/errors.js';
 import { Scratch } from '../../storage/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { type Order, OrderBook } from './orders.js';
-import type { Answer, Job, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
+import type { Answer, Job, PollOutcome, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
 
 /** Evaluated, because a worker that starts from a file fails if its process was given `--input-type`. */
 const ENTRY = `import(${JSON.stringify(new URL('./thread-main.js', import.meta.url).href)})`;
@@ -20,6 +20,8 @@ export class Thread {
   observerCount = 0;
   /** The address of its scratch area, for this share. */
   scratch = 0;
+  /** The worker hears of it with its next `poll` or `encode`. */
+  earlierPolls: PollOutcome = 'pending';
   private readonly store: Store;
   private readonly index: number;
   private readonly worker: Worker;
@@ -65,7 +67,9 @@ export class Thread {
   }
 
   readObservers(kind: 'poll' | 'encode', observers: Float64Array): Promise<Answer> {
-    return this.send({ kind, orders: this.orders.take(), observers });
+    const { earlierPolls } = this;
+    this.earlierPolls = 'pending';
+    return this.send({ kind, earlierPolls, orders: this.orders.take(), observers });
   }
 
   send(job: Job): Promise<Answer> {

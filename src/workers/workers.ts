@@ -58,9 +58,10 @@ export class Workers<Tasks = AnyTasks> {
     }));
   }
 
-  /** The same, as a packet for each observer. The packets of one thread are views of one buffer. */
+  /** The same, as a packet for each observer. Each is the whole of its own `ArrayBuffer`. */
   encode(observers: Iterable<WorkerObserver>): Promise<Uint8Array<ArrayBuffer>[]> {
-    return this.read('encode', observers, listAt<Uint8Array<ArrayBuffer>>);
+    // A copy, since sending the `buffer` of a view would give a client the packets of other players.
+    return this.read('encode', observers, (bytes: Packed<Uint8Array>, index) => listAt(bytes, index).slice());
   }
 
   /** Runs a task on every thread, with a copy of the arguments, and gives the results by thread. */
@@ -118,8 +119,11 @@ export class Workers<Tasks = AnyTasks> {
       for (let index = 0; index < positions.length; index++) reports[positions[index]] = unpack(packed, index);
     };
     for (const observer of observers) observer.reader = call;
-    // The packets of a rejected share may never be sent, and a replica refuses a gap.
-    if (call === 'encode') this.world.sharing.onFailure(() => observers.forEach(resetIfAlive));
+    // The results of a rejected share may never be used. So its polls are undone, and its packet streams start again.
+    this.world.sharing.onEnd((isRejected) => {
+      if (call === 'poll') for (const thread of this.all) thread.earlierPolls = isRejected ? 'rejected' : 'resolved';
+      else if (isRejected) observers.forEach(resetIfAlive);
+    });
     return leftToShare(Promise.all(this.all.map(readOn)).then(() => reports));
   }
 
