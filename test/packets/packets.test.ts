@@ -49,7 +49,10 @@ describe('a replica', () => {
     expect(() => replica.apply(client.observer.encode())).toThrow('no sprite');
     step();
     replica.apply(client.observer.encode());
-    expect([sizes, replica.ids()]).toEqual([[3, 3, 3], [1, 2, 3]]);
+    expect([sizes, replica.ids()]).toEqual([
+      [3, 3, 3],
+      [1, 2, 3],
+    ]);
   });
 
   test('takes an ArrayBuffer or a view at any offset, and keeps none of its memory', () => {
