@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { importNew, Shell } from './support.js';
 
@@ -27,6 +28,18 @@ test.for<[string, string | Uint8Array, string?]>([
   ['a title whose quote never closes', `"Spawns\n${CLEAN}`],
   ['a quoted title of two lines, padded with another separator', `"Spawns\nof the north";;\n${CLEAN}`],
   ['a separator at the end of each row', CLEAN.replaceAll('\n', ',\n')],
+  ['gzip around it', gzipSync(CLEAN)],
+  ['a title in brackets', `[draft] <north>\n${CLEAN}`],
+  [
+    'thousands separators and a named point',
+    CLEAN.replace('-1234.75,4000,1200', '"-1,234.75",4 000,"1,200"'),
+    '--decimal point',
+  ],
+  [
+    'thousands separators and a named comma',
+    separated(';').replaceAll('.', ',').replace('-1234,75;4000;1200', '-1.234,75;4.000;1.200'),
+    '--decimal comma',
+  ],
   ['a named encoding', Buffer.from(CLEAN, 'latin1'), '--encoding windows-1252'],
   ['named columns', withHeader('name,east,north,hp,speed,boss'), '--columns x=east,y=north'],
   ['y as the up axis', withHeader('name,x,z,hp,speed,boss'), '--up y'],
@@ -63,6 +76,72 @@ test('a column has one decimal mark, even if the coordinates do not show which',
 test.for(['\r\n', '\r'])('a cell of several lines is the same when lines end in %j', async (end) => {
   const { entities } = await importNew('a.csv', 'x,y,note\n1,2,"a\nb"\n'.replaceAll('\n', end));
   expect(entities.a).toMatchObject([{ note: 'a\nb' }]);
+});
+
+test.for([
+  ['\r', '\n'],
+  ['\r', '\r\n'],
+  ['\n', '\r'],
+  ['\r\n', '\r'],
+])('lines that end in %j may have %j inside a quoted cell', async ([end, inner]) => {
+  for (const lines of [
+    ['name,x,y', `"a${inner}b",1,2`, 'c,3,4', ''],
+    ['x,y,name', `1,2,"a${inner}b"`, '3,4,c'],
+  ]) {
+    const { entities } = await importNew('a.csv', lines.join(end));
+    expect(entities.a).toMatchObject([
+      { name: 'a\nb', x: 1, y: 2 },
+      { name: 'c', x: 3, y: 4 },
+    ]);
+  }
+});
+
+test.for<[string, string, object, string?]>([
+  ['--decimal point', 'x;y;gold\n1.530;20;1.500', { x: 1.53, gold: 1.5 }, '--decimal point'],
+  ['--decimal comma', 'x;y;gold\n1.530;20;1.500', { x: 1530, gold: 1500 }, '--decimal comma'],
+  ['--decimal point, for commas', 'x;y;gold\n1,530;20;1,500', { x: 1530, gold: 1500 }, '--decimal point'],
+  ['another coordinate', 'x;y;gold\n1,530;2,5;1,500', { x: 1.53, gold: 1.5 }],
+  [
+    'a coordinate far below',
+    `x\ty\tgold\n1.530\t2\t1.500\n${'1\t2\t3\n'.repeat(30_000)}1\t0.125\t3`,
+    { x: 1.53, gold: 1.5 },
+  ],
+  ['its own column', 'x;y;gold\n1;2;1,500\n1;2;0,25', { gold: 1.5 }],
+  ['text in its column', 'x;y;gold\n1;2;1.500\n1;2;many', { gold: '1.500' }],
+  ['--types', 'x;y;gold\n1;2;1.500', { gold: '1.500' }, '--types gold=string'],
+  ['commas between the cells', 'x,y,gold\n1.530,20,1.500', { x: 1.53, gold: 1.5 }],
+  ['an export', '$table\tx\ty\na\t1.125\t2', { x: 1.125 }],
+])('a number such as 1.530 is decided by %s', async ([, content, entity, options]) => {
+  expect((await importNew('a.csv', content, options)).entities.a[0]).toMatchObject(entity);
+});
+
+test('a header as wide as a spreadsheet is read', async () => {
+  const { entities } = await importNew('a.csv', `x,y${','.repeat(16_382)}\n1,2${','.repeat(16_382)}\n`, '--json');
+  expect(entities.a).toEqual([{ id: 1, x: 1, y: 2, radius: 0, category: 1 }]);
+});
+
+test('a row of an export may be longer than that of another file', async () => {
+  const { entities } = await importNew('a.csv', `$table,x,y,note\na,1,2,${'n'.repeat(33e6)}\n`);
+  expect(entities.a[0]?.note).toHaveLength(33e6);
+});
+
+const names = (count: number, prefix: string) => Array.from({ length: count }, (_, at) => prefix + at).join();
+
+test.for<[string, () => string, string]>([
+  ['100,000 columns', () => `x,y,${names(1e5, 'c')}\n1,2,${names(1e5, '')}\n`, 'line 1 has more than 16,384 columns'],
+  ['100,000 long names', () => `${names(1e5, 'a_long_name')},x,y\n`, 'line 1 has more than 16,384 columns'],
+  ['a name of 2 MB', () => `x,y,${'n'.repeat(2e6)}\n1,2,3\n`, 'no header ends within its first 1,000,000 characters'],
+  [
+    'an unquoted cell of 40 MB',
+    () => `x,y,a\n1,2,${'n'.repeat(40e6)}\n`,
+    'line 2: the row has more than 32,000,000 characters',
+  ],
+  ['an open quote above 40 MB', () => `x,y,a\n1,2,"n\n${'1,2,a\n'.repeat(7e6)}`, 'line 2: a quoted cell is not closed'],
+  ['a million digits and a letter', () => `x,y\n1,${'1'.repeat(1e6)}a\n`, 'is not a number'],
+])('a file with %s is refused for that reason', async ([, content, message]) => {
+  const shell = new Shell();
+  shell.write('a.csv', content());
+  expect(await shell.fail('import world a.csv')).toContain(message);
 });
 
 test('with y up, the vertical axis becomes z', async () => {
@@ -121,6 +200,29 @@ test.for<[string | Uint8Array, string, string?]>([
   ['x,y\n1,1e999\n', "line 2, column 'y': '1e999' is not finite"],
   ['x,y\n"1,234",2.5\n', "line 2, column 'x': '1,234' is not a number; remove any thousands separators"],
   ['x;y\n1,5;2\n1.234;2\n', "line 3, column 'x': '1.234' is not a number"],
+  [
+    'name;x;y;gold\na;1.530;20;1.500\n',
+    "line 2, column 'x': '1.530' is ambiguous; pass --decimal point for 1.53, or --decimal comma for 1530",
+  ],
+  [
+    'x;y\n1;2\n3;-1,530\n',
+    "line 3, column 'y': '-1,530' is ambiguous; pass --decimal point for -1530, or --decimal comma for -1.53",
+  ],
+  ['x;y;gold\n1;2;1.500\n', "column 'gold': '1.500' is ambiguous"],
+  ['x|y|gold\n1|2|1,500\n', "column 'gold': '1,500' is ambiguous"],
+  ['x\ty\tversion\n1.530\t2\t1.2\n', "column 'x': '1.530' is ambiguous"],
+  ['x,y\n"1,530",2\n', 'name the decimal mark with --decimal'],
+  ['x;y\n1.53;2\n', "'1.53' is not a number\n", '--decimal comma'],
+  [
+    'Spawns, north, v2, draft, old, new\nx,z,plane,id,name\nsee the wiki, page 2\n1,2,0,7,Rat,big,grey\n3,4,0\n',
+    'among the columns "x", "z", "plane", "id", "name"; if x and z',
+  ],
+  [
+    'east,north,name\n1,2,Rat,big,grey\na note, with, many, commas\n3,4,Bat\n',
+    'among the columns "east", "north", "name"; name them',
+  ],
+  ['Rat,1,2\nBat,3,4\n', 'it has no header'],
+  ['x y\n1 2\n', 'name its --delimiter'],
   ['x,y,radius\n1,2,-1\n', "line 2, column 'radius': -1 is not a radius"],
   ['minX,minY,maxX,maxY\n5,0,4,1\n', "line 2, column 'maxX': 4 is less than the minimum, 5"],
   ['x,y,hp\n1,2\n', "line 2, column 'hp': the row has 2 cells and the header has 3"],

@@ -1,8 +1,12 @@
-import { expect, test } from 'vitest';
+import { appendFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { importNew, Shell } from './support.js';
 
 const boxesOf = (entities: (Record<string, unknown> | undefined)[]) =>
   entities.map((entity) => [entity?.minX, entity?.minY, entity?.maxX, entity?.maxY]);
+
+const FEATURE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[1,2]},"properties":{"hp":3}}';
 
 const tiled = (objects: object[], map = {}) => JSON.stringify({ ...map, layers: [{ name: 'things', objects }] });
 
@@ -125,7 +129,23 @@ test.for([
   ['a.geojson', '{"type":"LineString","coordinates":[[1,2],[3]]}', 'feature 1 has no valid geometry'],
   ['a.tmj', tiled([{ id: 4, x: 1 }]), 'object 4 needs numbers for x and y'],
   ['a.tmj', tiled([]), 'it has no objects'],
-  ['a.tmx', '<map/>', 'export the map as JSON'],
+  ['a.tmj', tiled([{ id: 4, x: 1, y: 2, template: 'chest.tx' }]), 'turn on "Detach templates"'],
+  [
+    'a.tmj',
+    tiled([{ x: 1, y: 2, gid: 1 }], { tilesets: [{ firstgid: 1, source: 'a.tsx' }] }),
+    "its tileset 'a.tsx' is missing",
+  ],
+  ['a.json', '[]', 'it has no objects'],
+  ['a.json', '[{"x":1,"y":2},]', 'object 2 is not valid JSON'],
+  ['a.json', '[{"x":1,"y":2} {"x":1,"y":2}]', 'object 1 is not valid JSON'],
+  ['a.json', '[{"x":1,"y":2}}', 'is not valid JSON'],
+  ['a.json', '[{"x":1,"y":2}] and so on', 'is not valid JSON'],
+  ['a.json', '[{"x":1,"y":2}]\n[{"x":1,"y":2}]', 'more JSON follows its array'],
+  ['a.json', '[{"x":1,"y":2},{"x":1,"y":2}', 'it ends inside object 2'],
+  ['a.json', '{\n"x":1,"y":2}\n{\n"x":1,"y":2}', 'put each on one line'],
+  ['a.jsonl', '{\n"x":1,"y":2}', 'put each on one line'],
+  ['a.geojson', `{"features":[${FEATURE}]`, 'it is not valid JSON'],
+  ['a.geojsonl', `${FEATURE}\n\n{"x":1,"y":2}`, 'line 3 has no valid geometry'],
 ])('%s holding %s is refused', async ([name, content, message]) => {
   const shell = new Shell();
   shell.write(name, content);
@@ -150,4 +170,121 @@ test('a radius that first appears far into JSON Lines is a radius', async () => 
     { id: 1, x: 1, y: 2, radius: 0, category: 1 },
     { id: 20_001, x: 3, y: 4, radius: 5, category: 1 },
   ]);
+});
+
+test('--columns may name a radius that only a late object has', async () => {
+  const objects = `[${'{"x":1,"y":2},'.repeat(20_000)}{"x":3,"y":4,"size":5}]`;
+  const { entities } = await importNew('a.json', objects, '--columns radius=size');
+  expect(entities.a.at(-1)).toEqual({ id: 20_001, x: 3, y: 4, radius: 5, category: 1 });
+});
+
+test('nested keys that would get the same name both keep their values', async () => {
+  const { entities } = await importNew('a.jsonl', '{"x":1,"y":2,"a":{"b_c":3},"a_b":{"c":4}}');
+  expect(entities.a).toMatchObject([{ a_b_c: 3, a_b: '{"c":4}' }]);
+});
+
+test.for([
+  ['a.geojsonl', `${FEATURE}\n${FEATURE}\n`],
+  ['a.geojsons', `\x1e${FEATURE}\n\x1e${FEATURE}\n`],
+  ['a.ndjson', `${FEATURE}\r${FEATURE}\r`],
+  ['a.geojson', `${FEATURE}\r\n${FEATURE}`],
+  ['a.json', `[${FEATURE},${FEATURE}]`],
+  ['a.jsonl', `{"type":"FeatureCollection","features":[${FEATURE},${FEATURE}]}`],
+  [
+    'a.txt',
+    `{"bbox":[1,2,1,2],"meta":{"features":[1]},"features" :\n[${FEATURE},${FEATURE}],"type":"FeatureCollection"}`,
+  ],
+])('the features in %s are read as GeoJSON', async ([name, content]) => {
+  const box = { minX: 1, minY: 2, maxX: 1, maxY: 2, category: 1, hp: 3 };
+  expect((await importNew(name, content)).entities.a).toEqual([1, 2].map((id) => ({ id, ...box })));
+});
+
+test.for(['a.json', 'a.geojson'])('%s gives what JSON.parse does, wherever the chunks end', async (name) => {
+  const marks = ['"', '\\', '],[', '},{', '\\"', 'é😀', '"features":['];
+  const notes = Array.from({ length: 3000 }, (_, at) => marks[at % marks.length].repeat(at % 211));
+  const features = notes.map((note) => ({ ...JSON.parse(FEATURE), properties: { note } }));
+  const root =
+    name === 'a.json' ? notes.map((note) => ({ x: 1, y: 2, note })) : { type: 'FeatureCollection', features };
+  const { entities } = await importNew(name, JSON.stringify(root, null, 1));
+  expect(entities.a.map((entity) => entity?.note)).toEqual(notes);
+});
+
+test.for([
+  ['a.json', '[', '{"x":1,"y":2,"hp":3}', ']'],
+  ['a.geojson', '{"features":[', FEATURE, ']}'],
+])('%s may be larger than the heap', async ([name, start, item, end]) => {
+  const shell = new Shell();
+  shell.write(name, start + Array(20_000).fill(item.padEnd(3000)).join() + end);
+  vi.stubEnv('NODE_OPTIONS', '--max-old-space-size=48');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await shell.json(`import world ${name}`)).toMatchObject({ rows: 20_000 });
+});
+
+test.for([
+  ['a.tsx', '<?xml version="1.0"?>\n<tileset name="a > b" objectalignment="center">\n</tileset>', [80, 195, 120, 205]],
+  ['a.tsx', '<?xml version="1.0"?>\n<tileset name="a"/>', [100, 190, 140, 200]],
+  ['a.tsj', '{"type":"tileset","objectalignment":"topleft"}', [100, 200, 140, 210]],
+] as const)('the anchor of a tile object comes from the external tileset %s', async ([source, content, box]) => {
+  const shell = new Shell();
+  const tilesets = [
+    { firstgid: 1, source },
+    { firstgid: 9, source: 'unused.tsx' },
+  ];
+  shell.write('map.tmj', tiled([{ x: 100, y: 200, width: 40, height: 10, gid: 3 }], { tilesets }));
+  shell.write(source, content);
+  await shell.succeed('import world map.tmj');
+  expect(boxesOf((await shell.read('world')).entities.map)).toEqual([box]);
+});
+
+const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);
+const repeated = (count: number, text: (at: number) => string) => Array.from({ length: count }, (_, at) => text(at));
+const withOwnKeys = (value: string) => repeated(20_000, (at) => `{"x":1,"y":2,"k${at}":${value}}`);
+const lateZ = [...repeated(20_000, () => '{"x":1,"y":2}'), '{"x":1,"y":2,"z":3}'];
+
+test('JSON may nest 1,000 levels deep, and fill every field of a table', async () => {
+  const fields = repeated(239, (at) => `"k${at}":1`).join();
+  const { entities } = await importNew('a.jsonl', `{"id":5,"x":1,"y":2,"category":2,${fields},"deep":${nested(999)}}`);
+  expect(entities.a).toMatchObject([{ k238: 1, deep: nested(999) }]);
+});
+
+test.for([
+  ['a.jsonl', "line 20001 has the coordinate 'z', which the first ones lack", lateZ.join('\n')],
+  ['a.json', "object 20001 has the coordinate 'z', which the first ones lack", `[${lateZ}]`],
+  [
+    'a.jsonl',
+    "line 249, key 'k248': each distinct key is a field, and the table has more than 240",
+    withOwnKeys('1').join('\n'),
+  ],
+  ['a.json', 'the table has more than 240 fields', `[${withOwnKeys('1')}]`],
+  ['a.jsonl', 'more than 16,384 distinct keys', withOwnKeys('null').join('\n')],
+  [
+    'a.geojson',
+    'the table has more than 240 fields',
+    `{"features":[${repeated(300, (at) => FEATURE.replace('hp', `k${at}`))}]}`,
+  ],
+  [
+    'a.tmj',
+    'the table has more than 240 fields',
+    tiled(repeated(300, String).map((key) => ({ x: 1, y: 2, properties: { [key]: 1 } }))),
+  ],
+  ['a.jsonl', 'line 1 has more than 1,000 levels of nesting', `{"x":1,"y":2,"a":${nested(1000)}}`],
+  ['a.json', 'object 1 has more than 1,000 levels of nesting', nested(1e5)],
+  [
+    'a.geojson',
+    'feature 1 has more than 1,000 levels of nesting',
+    `{"features":[${FEATURE.replace('[1,2]', nested(1e5))}]}`,
+  ],
+  ['a.tmj', 'it has more than 1,000 levels of nesting', `${'{"layers":['.repeat(1e4)}${']}'.repeat(1e4)}`],
+])('%s is refused: %s', async ([name, message, content]) => {
+  const shell = new Shell();
+  shell.write(name, content);
+  expect(await shell.fail(`import world ${name}`)).toContain(message);
+});
+
+test('a line of 600 MB is refused at the limit', async () => {
+  const shell = new Shell();
+  shell.write('a.jsonl', gzipSync('{"x":1,"y":2}\n{"x":1,"y":2,"note":"'));
+  const tenMegabytes = gzipSync('n'.repeat(10e6));
+  for (let count = 0; count < 60; count++) appendFileSync(shell.path('a.jsonl'), tenMegabytes);
+  expect(await shell.fail('import world a.jsonl')).toContain('line 2 has more than 500,000,000 characters');
 });

@@ -3,10 +3,16 @@
 import type { FieldType } from '../../index.js';
 import type { Cell, DecimalMark } from './source.js';
 
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity'];
 /** Digits that a number would not give back: 007, +4930123, or a long serial number. */
 const CODE = /^(\+\d+|-?0\d+)$/;
+
+const GROUPED_NUMBERS = {
+  point: /^[-+−]?[1-9]\d{0,2}([,'’\s]\d{3}){1,6}(\.\d*)?$/,
+  comma: /^[-+−]?[1-9]\d{0,2}([.'’\s]\d{3}){1,6}(,\d*)?$/,
+};
+const THOUSANDS_SEPARATORS = { point: /[,'’\s]/g, comma: /[.'’\s]/g };
 
 export type Range = readonly [min: number, max: number];
 
@@ -38,6 +44,12 @@ export function toNumber(cell: Cell, decimalMark: DecimalMark): number | undefin
   if (NUMBER.test(cell)) return Number(cell);
   const text = (decimalMark === 'point' ? cell : cell.replace(',', '.')).replace('−', '-').trim();
   return NUMBER.test(text) || SPECIAL_NUMBERS.includes(text) ? Number(text) : undefined;
+}
+
+/** Takes the separators out of a number whose digits are grouped in threes. Any other cell is returned as it is. */
+export function withoutThousands(cell: Cell, decimalMark: DecimalMark): Cell {
+  if (typeof cell !== 'string' || decimalMark === 'either') return cell;
+  return GROUPED_NUMBERS[decimalMark].test(cell.trim()) ? cell.replace(THOUSANDS_SEPARATORS[decimalMark], '') : cell;
 }
 
 /** Whether reading these characters as `value` would lose something. */

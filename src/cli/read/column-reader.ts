@@ -2,7 +2,17 @@
 
 import type { FieldType } from '../../index.js';
 import type { Values } from './batch.js';
-import { INTEGER_RANGES, isCode, isEmpty, losesDigits, type Range, rangeOf, toFlag, toNumber } from './cells.js';
+import {
+  INTEGER_RANGES,
+  isCode,
+  isEmpty,
+  losesDigits,
+  type Range,
+  rangeOf,
+  toFlag,
+  toNumber,
+  withoutThousands,
+} from './cells.js';
 import { type Cell, type DecimalMark, quote, type Rows, refuseCell, type Source } from './source.js';
 import { unguardText } from './spreadsheet.js';
 
@@ -28,6 +38,8 @@ export class ColumnReader {
   private max = -Infinity;
   private isWhole = true;
   private decimalMark: DecimalMark;
+  /** Where the column was in the last chunk. Searching a wide header for every column of every chunk is slow. */
+  private index = 0;
 
   constructor(
     private readonly source: Source,
@@ -57,11 +69,11 @@ export class ColumnReader {
 
   /** Returns nothing for a chunk in which a column of no known type is empty. */
   read(rows: Rows): Values | undefined {
-    const index = rows.names.indexOf(this.name);
-    const { givenType } = this;
+    if (rows.names[this.index] !== this.name) this.index = rows.names.indexOf(this.name);
+    const { givenType, index } = this;
     if (givenType === 'string' || givenType === 'bytes') return this.readText(rows, index);
     if (givenType !== undefined) return this.readGiven(rows, index, givenType);
-    const first = rows.cells.find((row) => !isEmpty(row[index]))?.[index];
+    const first = index < 0 ? undefined : rows.cells.find((row) => !isEmpty(row[index]))?.[index];
     if (first === undefined) return undefined;
     this.kind ??= toFlag(first) === undefined ? 'number' : 'bool';
     return (this.kind === 'text' ? undefined : this.guess(rows, index)) ?? this.readText(rows, index);
@@ -88,7 +100,12 @@ export class ColumnReader {
     return values;
   }
 
-  private toLossless(cell: Cell): number | undefined {
+  private ungroup(cell: Cell): Cell {
+    return this.source.allowsThousands ? withoutThousands(cell, this.decimalMark) : cell;
+  }
+
+  private toLossless(written: Cell): number | undefined {
+    const cell = this.ungroup(written);
     const isString = typeof cell === 'string';
     if (isString && !this.source.isUntyped) return undefined;
     if (this.kind === 'bool') return toFlag(cell);
@@ -96,7 +113,7 @@ export class ColumnReader {
     return isString && value !== undefined && isCode(cell, value) ? undefined : value;
   }
 
-  /** If the file left the decimal mark open, the column's first settles it: the other one would group thousands. */
+  /** If the file left the decimal mark open, the column's first mark is the only one that it may use. */
   private numberOf(cell: Cell): number | undefined {
     const value = toNumber(cell, this.decimalMark);
     if (this.decimalMark === 'either' && value !== undefined && /[.,]/.test(String(cell))) {
@@ -117,7 +134,7 @@ export class ColumnReader {
     const isCoordinate = type === 'coordinate';
     const range = isCoordinate ? undefined : rangeOf(type);
     for (let row = 0; row < cells.length; row++) {
-      const cell = cells[row][index];
+      const cell = this.ungroup(cells[row][index]);
       const value = this.numberOf(cell) ?? (type === 'bool' ? toFlag(cell) : undefined);
       if (value === undefined) {
         if (!isCoordinate && isEmpty(cell)) continue;
@@ -147,8 +164,12 @@ export class ColumnReader {
   private explain(cell: Cell): string {
     if (isEmpty(cell)) return 'it is empty';
     if (this.givenType === 'bool') return `${quote(cell)} is neither true nor false`;
-    const hasMarks = /^\s*-?\d[\d.,\s]*\d\s*$/.test(String(cell));
-    const advice = hasMarks ? '; remove any thousands separators, or name the decimal mark with --decimal' : '';
+    const { isUntyped, allowsThousands } = this.source;
+    const readableAs = (['point', 'comma'] as const).filter(
+      (mark) => toNumber(withoutThousands(cell, mark), mark) !== undefined,
+    );
+    const wouldOptionHelp = isUntyped && !allowsThousands && readableAs.length > 0;
+    const advice = wouldOptionHelp ? '; remove any thousands separators, or name the decimal mark with --decimal' : '';
     return `${quote(cell)} is not a number${advice}`;
   }
 

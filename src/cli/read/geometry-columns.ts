@@ -15,10 +15,13 @@ const MAP_WORDS: Record<string, string[]> = {
   y: ['latitude', 'lat', 'northing'],
 };
 const Y_UP: Record<string, string> = { y: 'z', z: 'y', minY: 'minZ', minZ: 'minY', maxY: 'maxZ', maxZ: 'maxY' };
+/** A longer cell is no coordinate's name, and is not worth the time to simplify. */
+const MAX_NAME_LENGTH = 200;
 const SHAPES_BY_PREFERENCE = ['box3', 'box', 'sphere', 'circle'] as const;
 
 /** A name without its letter case, punctuation and unit: `Position X (m)` is `positionx`. */
 function plainName(name: string): string {
+  if (name.length > MAX_NAME_LENGTH) return name;
   return name.toLowerCase().replace(/\s*[([].*[)\]]\s*$|[^\p{L}\p{N}]/gu, '');
 }
 
@@ -33,6 +36,14 @@ function usualNames(column: string): string[] {
   return [column, ...POSITION_WORDS.flatMap((word) => [word + column, column + word]), ...(MAP_WORDS[column] ?? [])];
 }
 
+const COORDINATE_NAMES = new Set(
+  [...GEOMETRY_COLUMNS.sphere, ...GEOMETRY_COLUMNS.box3].flatMap(usualNames).map(plainName),
+);
+
+export function isCoordinateName(name: string): boolean {
+  return COORDINATE_NAMES.has(plainName(name));
+}
+
 /** Geometry whose columns have the shape's own names. */
 export function exactGeometry(shape: ShapeName): Geometry {
   return { shape, columns: new Map(GEOMETRY_COLUMNS[shape].map((column) => [column, column])) };
@@ -40,7 +51,8 @@ export function exactGeometry(shape: ShapeName): Geometry {
 
 export function findGeometry(names: readonly string[], options: ReadOptions): Geometry | undefined {
   const chosen = options.columns ?? {};
-  const unclaimed = names.filter((name) => !Object.values(chosen).some((own) => findColumn(names, own) === name));
+  const claimed = Object.values(chosen).map((own) => findColumn(names, own));
+  const unclaimed = names.filter((name) => isCoordinateName(name) && !claimed.includes(name));
   const find = (column: string): string | undefined => {
     if (column in chosen) return findColumn(names, chosen[column]);
     const candidates = usualNames((options.up === 'y' && Y_UP[column]) || column);

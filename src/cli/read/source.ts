@@ -1,5 +1,6 @@
 // What every file format is turned into: rows of cells under column names, each row with its place in the file.
 
+import { parse } from 'node:path';
 import { inspect } from 'node:util';
 import { HinterlandError, type ShapeName } from '../../index.js';
 
@@ -26,16 +27,17 @@ export interface Source {
   /** Whether every cell is a string, so that numbers and booleans are told by their spelling. */
   readonly isUntyped: boolean;
   readonly decimalMark: DecimalMark;
+  /** Whether numbers may have thousands separators, which they may once the user has named the decimal mark. */
+  readonly allowsThousands: boolean;
   /** Set when the format fixes the geometry, whose columns then have the shape's own names. */
   readonly shape?: ShapeName;
+  /** Complete once the chunks have been read. */
   readonly notes: readonly string[];
   chunks(onProgress?: (bytes: number) => void): AsyncIterable<Rows> | Iterable<Rows>;
 }
 
-/** A file that is read whole. */
-export interface Document extends Pick<Source, 'description' | 'placeName' | 'shape' | 'notes'> {
-  readonly rows: Rows;
-}
+/** How every JSON format spells its cells. */
+export const JSON_CELLS = { isUntyped: false, decimalMark: 'point', allowsThousands: false } as const;
 
 export type JsonObject = Record<string, unknown>;
 
@@ -43,20 +45,13 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Lays records out as rows. Their nested values become JSON text. */
-export function rowsOf(records: readonly JsonObject[], places: number[]): Rows {
-  const indices = new Map<string, number>();
-  const cells = records.map((record) => {
-    const row: Cell[] = [];
-    for (const name in record) {
-      if (!indices.has(name)) indices.set(name, indices.size);
-      const value = record[name];
-      row[indices.get(name) ?? 0] =
-        typeof value === 'object' && value !== null ? JSON.stringify(value) : (value as Cell);
-    }
-    return row;
-  });
-  return { names: [...indices.keys()], cells, places };
+export function withoutGzipExtension(path: string): string {
+  return path.replace(/\.gz$/i, '');
+}
+
+/** A file's name without its directory and extensions: `spawns` for `maps/spawns.csv.gz`. */
+export function stemOf(path: string): string {
+  return parse(withoutGzipExtension(path)).name;
 }
 
 /** The name under which a column is kept when its own is taken. */

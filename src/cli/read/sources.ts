@@ -3,45 +3,39 @@
 import { statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { openCsv } from './csv.js';
-import { readGeoJson } from './geojson.js';
-import { openJsonLines, recordRows } from './json-lines.js';
+import { openJson, openJsonLines } from './json.js';
 import type { ReadOptions } from './options.js';
-import { type Document, isObject, refuseFile, type Source } from './source.js';
-import { parseJson, readText } from './text.js';
-import { readTiled } from './tiled.js';
+import { refuseBinary, refuseOtherFormat } from './other-formats.js';
+import { refuseFile, type Source, withoutGzipExtension } from './source.js';
+import { readHead } from './text.js';
 
 export const JSON_LINES_EXTENSIONS = ['.jsonl', '.ndjson'];
-const DOCUMENT_EXTENSIONS = ['.json', '.geojson', '.tmj'];
-const MAX_DOCUMENT_BYTES = 500e6;
+const JSON_EXTENSIONS = ['.json', '.geojson', '.tmj'];
+/** An object or an array of objects. A CSV title such as `[draft]` does not match. */
+const JSON_START = /^[\s\p{Cc}]*(\[\s*)?\{\s*"/u;
 
-function readDocument(path: string, root: unknown, format: ReadOptions['format']): Document {
-  if (Array.isArray(root) && format === undefined) {
-    const places = root.map((_, index) => index + 1);
-    return { description: 'JSON', placeName: 'object', notes: [], rows: recordRows(path, 'object', root, places) };
-  }
-  if (isObject(root)) {
-    if (format !== 'geojson' && 'layers' in root) return readTiled(path, root);
-    const isGeoJson = ['features', 'geometry', 'geometries', 'coordinates'].some((key) => key in root);
-    if (format !== 'tiled' && isGeoJson) return readGeoJson(path, root);
-  }
-  return refuseFile(path, `it is not ${format ?? 'a Tiled map, GeoJSON or an array of objects'}; see --format`);
+async function openText(path: string, extension: string, options: ReadOptions): Promise<Source> {
+  const { format } = options;
+  const head = await readHead(path, options.encoding);
+  if (head === '') refuseFile(path, 'it is empty');
+  if (format === 'jsonl' || JSON_LINES_EXTENSIONS.includes(extension)) return openJsonLines(path, head, options);
+  const isJson =
+    format === undefined
+      ? JSON_EXTENSIONS.includes(extension) || JSON_START.test(head)
+      : format === 'tiled' || format === 'geojson';
+  return isJson ? openJson(path, head, options) : openCsv(path, head, options);
 }
 
 export async function openSource(path: string, options: ReadOptions): Promise<Source> {
   const file = statSync(path, { throwIfNoEntry: false }) ?? refuseFile(path, 'there is no such file');
-  if (!file.isFile()) refuseFile(path, 'it is not a regular file');
-  const { format } = options;
-  const extension = format === undefined ? extname(path).toLowerCase() : '';
-  if (extension === '.tmx') refuseFile(path, 'this is XML; in Tiled, export the map as JSON');
-  if (/^\.(xlsx?|ods)$/.test(extension)) refuseFile(path, 'this is a workbook; save the sheet as CSV');
-  if (format === 'jsonl' || JSON_LINES_EXTENSIONS.includes(extension)) return openJsonLines(path, options);
-  if (format !== 'tiled' && format !== 'geojson' && !DOCUMENT_EXTENSIONS.includes(extension)) {
-    return openCsv(path, options);
+  if (file.isDirectory()) refuseFile(path, 'it is a directory; name a file in it, or export it first if it is a world');
+  if (!file.isFile()) refuseFile(path, 'it is not a regular file; save the data to one first');
+  const extension = options.format === undefined ? extname(withoutGzipExtension(path)).toLowerCase() : '';
+  await refuseOtherFormat(path, extension, options.encoding);
+  try {
+    return await openText(path, extension, options);
+  } catch (error) {
+    if (options.encoding === undefined) await refuseBinary(path);
+    throw error;
   }
-
-  if (file.size > MAX_DOCUMENT_BYTES) refuseFile(path, 'JSON is read whole, up to 500 MB; use CSV or JSON Lines');
-  let text = '';
-  for await (const piece of readText(path, options.encoding)) text += piece;
-  const { rows, ...document } = readDocument(path, parseJson(text, path, 'it'), format);
-  return { ...document, path, isUntyped: false, decimalMark: 'point', chunks: () => [rows] };
 }

@@ -1,6 +1,8 @@
 // Tiled's JSON maps: a box around each object, in the map's pixels, where y runs down.
 
-import { addProperties, type Document, isObject, type JsonObject, refuseFile, rowsOf } from './source.js';
+import { RecordLayout } from './record-layout.js';
+import { addProperties, isObject, JSON_CELLS, type JsonObject, refuseFile, type Source } from './source.js';
+import { alignmentOf, type Tileset } from './tiled-tileset.js';
 
 interface Point {
   readonly x: number;
@@ -34,17 +36,21 @@ interface Layer {
 
 interface TiledMap extends Layer {
   readonly orientation?: string;
-  readonly tilesets?: { firstgid: number; objectalignment?: string; source?: string }[];
+  readonly tilesets?: Tileset[];
 }
 
 /** The top four bits of a `gid` flip the tile, which leaves its box as it is. */
 const TILE_ID_MASK = 0x0fffffff;
+const OBJECTS_PER_CHUNK = 1000;
+
+function tilesetOf({ gid }: TiledObject, map: TiledMap): Tileset | undefined {
+  return gid === undefined ? undefined : map.tilesets?.findLast(({ firstgid }) => firstgid <= (gid & TILE_ID_MASK));
+}
 
 /** Where the object's position lies in its box, as shares of its width and height. */
 function anchorOf(object: TiledObject, map: TiledMap): Point {
   if (object.gid === undefined) return { x: 0, y: 0 };
-  const tile = object.gid & TILE_ID_MASK;
-  const declared = map.tilesets?.findLast(({ firstgid }) => firstgid <= tile)?.objectalignment ?? 'unspecified';
+  const declared = tilesetOf(object, map)?.objectalignment ?? 'unspecified';
   const usual = map.orientation === 'isometric' ? 'bottom' : 'bottomleft';
   const alignment = declared === 'unspecified' ? usual : declared;
   const share = (low: string, high: string): number =>
@@ -89,7 +95,6 @@ function recordOf(object: TiledObject, map: TiledMap, layer: string, offset: Poi
     type: object.type || object.class,
     rotation: object.rotation,
     gid: object.gid,
-    template: object.template,
   };
   const { properties = [] } = object;
   const entries = Array.isArray(properties)
@@ -98,7 +103,7 @@ function recordOf(object: TiledObject, map: TiledMap, layer: string, offset: Poi
   return addProperties(record, entries);
 }
 
-export function readTiled(path: string, root: JsonObject): Document {
+export function openTiled(path: string, root: JsonObject): Source {
   const map: TiledMap = root;
   const records: JsonObject[] = [];
   const places: number[] = [];
@@ -110,6 +115,12 @@ export function readTiled(path: string, root: JsonObject): Document {
     const offset = { x: outer.x + (layer.offsetx ?? 0), y: outer.y + (layer.offsety ?? 0) };
     for (const object of listOf(layer.objects, 'objects')) {
       const place = object.id ?? records.length + 1;
+      if (object.template !== undefined) {
+        const problem = `object ${place} takes its size and properties from a template`;
+        refuseFile(path, `${problem}; in Tiled's preferences, turn on "Detach templates", and export the map again`);
+      }
+      const tileset = tilesetOf(object, map);
+      if (tileset !== undefined) tileset.objectalignment ??= alignmentOf(tileset, path);
       if (typeof object.x !== 'number' || typeof object.y !== 'number') {
         refuseFile(path, `object ${place} needs numbers for x and y`);
       }
@@ -118,15 +129,21 @@ export function readTiled(path: string, root: JsonObject): Document {
     }
     for (const inner of listOf(layer.layers, 'layers')) visit(inner, [...names, inner.name ?? ''], offset);
   };
-  const tilesets = listOf(map.tilesets, 'tilesets');
+  listOf(map.tilesets, 'tilesets');
   visit(map, [], { x: 0, y: 0 });
 
-  const notes: string[] = [];
-  if (records.some(({ template }) => template !== undefined)) {
-    notes.push('Templates were not read, so their objects may lack a size. Export the map with "Detach templates".');
-  }
-  if (records.some(({ gid }) => gid !== undefined) && tilesets.some(({ source }) => source !== undefined)) {
-    notes.push('External tilesets were taken to have the usual object alignment. If not, use "Embed tilesets".');
-  }
-  return { description: 'Tiled map', placeName: 'object', shape: 'box', notes, rows: rowsOf(records, places) };
+  return {
+    ...JSON_CELLS,
+    path,
+    description: 'Tiled map',
+    placeName: 'object',
+    shape: 'box',
+    notes: [],
+    *chunks() {
+      const layout = new RecordLayout(path, 'object');
+      for (let at = 0; at < records.length; at += OBJECTS_PER_CHUNK) {
+        yield layout.rowsOf(records.slice(at, at + OBJECTS_PER_CHUNK), places.slice(at, at + OBJECTS_PER_CHUNK));
+      }
+    },
+  };
 }
