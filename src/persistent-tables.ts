@@ -7,15 +7,16 @@ import type { Checkpoints } from '../storage/lmdb/checkpoints.js';
 import type { SavedWorld } from '../storage/lmdb/saved-world.js';
 import {
   applyMigration,
-  describeObstacle,
+  type Convert,
   despawnListed,
   draftMigration,
   listIds,
-  type Migrate,
   replaceTable,
   upgradeTable,
 } from '../storage/lmdb/schema-change.js';
+import { chooseMigration, listMaybeMigrated, type Migration, versionOf } from '../storage/lmdb/table-versions.js';
 import { checkSchema, describeDifference, type FullSchema } from '../storage/schema.js';
+import type { Store } from '../storage/store.js';
 import { Table } from './table.js';
 import type { World } from './world.js';
 
@@ -24,11 +25,13 @@ export class PersistentTables {
   private readonly world: World;
   private readonly saved: SavedWorld;
   private readonly checkpoints: Checkpoints;
+  private readonly mayBeMigrated: ReadonlySet<string>;
 
   constructor(world: World, saved: SavedWorld, checkpoints: Checkpoints) {
     this.world = world;
     this.saved = saved;
     this.checkpoints = checkpoints;
+    this.mayBeMigrated = listMaybeMigrated(saved.head);
   }
 
   find(name: string): Table | undefined {
@@ -53,27 +56,35 @@ export class PersistentTables {
   }
 
   /** For a table that has just been declared. */
-  register(table: Archetype): void {
+  register(table: Archetype, migration: Migration): void {
     this.saved.loader.coldCounts[table.ordinal] = 0;
+    this.saved.layouts.versions[table.ordinal] = versionOf(migration);
     if (table.schema.persist) this.saved.layouts.extend(table);
   }
 
-  change(face: Table, schema: FullSchema, migrate: Migrate | undefined): void {
+  change(face: Table, schema: FullSchema, migration: Migration): void {
     const { store } = this.world;
+    const { versions } = this.saved.layouts;
     const { name, archetype } = face;
-    if (describeDifference(face.schema, schema) === undefined) return;
-    const obstacle = describeObstacle(face.schema, schema);
-    if (obstacle !== undefined && migrate === undefined)
-      fail('SCHEMA_MISMATCH', `table '${name}' is saved, and its ${obstacle}; give a migrate function to convert it`);
-    // Queued commands were checked against the old schema.
-    this.world.commands.flush();
-    if (migrate === undefined && schema.persist)
-      this.irreversibly(name, () => upgradeTable(this.saved, archetype, schema));
-    else {
-      const draft = draftMigration(store, archetype, schema, migrate ?? ((row) => row));
-      this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
+    const version = versions[archetype.ordinal];
+    const saved = { name, schema: face.schema, version, mayBeMigrated: this.mayBeMigrated.has(name) };
+    const migrate = chooseMigration(saved, schema, migration);
+    const isChanged = migrate !== undefined || describeDifference(face.schema, schema) !== undefined;
+    if (isChanged) {
+      // Queued commands were checked against the old schema.
+      this.world.commands.flush();
+      if (migrate === undefined && schema.persist)
+        this.irreversibly(name, () => upgradeTable(this.saved, archetype, schema));
+      else {
+        const draft = this.draft(archetype, schema, (row) => (migrate ? migrate(row, version ?? 0) : row));
+        this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
+      }
+      face.become(store.tables[archetype.ordinal]);
     }
-    face.become(store.tables[archetype.ordinal]);
+    if (versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter) {
+      if (!isChanged) store.beginWrite();
+      versions[archetype.ordinal] = versionOf(migration);
+    }
   }
 
   drop(name: string): boolean {
@@ -90,6 +101,21 @@ export class PersistentTables {
       table.isDropped = true;
     });
     return true;
+  }
+
+  /** Spawns that `convert` queues must fit the new schema too. If anything throws, its commands are discarded. */
+  private draft(table: Archetype, schema: FullSchema, convert: Convert): Store {
+    const { store, queue } = this.world;
+    try {
+      const draft = draftMigration(store, table, schema, convert);
+      for (const command of queue.list)
+        if (command.op === 'spawn' && command.table === table.ordinal)
+          draft.row.stageAll(draft.tables[0], command.values);
+      return draft;
+    } catch (error) {
+      queue.truncate(0);
+      throw error;
+    }
   }
 
   /** Work that cannot be undone in memory. If it fails, the world can only be closed, and is saved as it was before. */

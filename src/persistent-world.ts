@@ -1,14 +1,15 @@
 import { checkFunction, checkObject, checkOptions } from '../storage/checks.js';
-import { fail, isOutOfMemory } from '../storage/errors.js';
+import { fail, HinterlandError, isOutOfMemory } from '../storage/errors.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
+import { readCommands } from '../storage/lmdb/format/saved-commands.js';
 import { SavedMeta } from '../storage/lmdb/format/saved-meta.js';
 import { verifyRecords } from '../storage/lmdb/format/verify.js';
 import { ColdCells } from '../storage/lmdb/paging/cold-cells.js';
 import { SavedWorld } from '../storage/lmdb/saved-world.js';
+import type { Migration } from '../storage/lmdb/table-versions.js';
 import type { WorldFiles } from '../storage/lmdb/world-files.js';
 import { checkPrecision, checkSchema, type Schema } from '../storage/schema.js';
-import type { FieldValue } from '../storage/values.js';
-import { checkSwitch } from './option-checks.js';
+import { checkOption, checkSwitch } from './option-checks.js';
 import { checkPath, type OpenSettings } from './persistent-options.js';
 import { type PersistentWorldStats, persistentStatsOf } from './persistent-stats.js';
 import { PersistentTables } from './persistent-tables.js';
@@ -16,11 +17,7 @@ import type { ReplicateOf } from './schema-types.js';
 import type { Table } from './table.js';
 import { World } from './world.js';
 
-/** Converts a saved table to a schema that differs from its own. */
-export interface Migration {
-  /** Gets each entity as `get` would return it, and returns its new values. It runs only if the schemas differ. */
-  migrate?(row: Record<string, FieldValue>): object;
-}
+export type { Migration };
 
 /** The options of `close`. */
 export interface CloseOptions {
@@ -41,9 +38,10 @@ export class PersistentWorld extends World {
     const { records, head, reservation } = files;
     super({ ...settings.world, cellSize: head.cellSize });
     this.isReadOnly = settings.readOnly;
-    this.saved = new SavedWorld(this.store, records, head);
+    this.saved = new SavedWorld(this.store, this.queue, records, head);
     this.checkpoints = new Checkpoints(this.saved, files, {
       intervalMs: settings.checkpointInterval,
+      maxUnsavedBytes: this.store.arena.maxBytes / 2,
       onError: settings.onError,
       finishWrites: () => this.flushEveryCommand(),
       afterCommit: () => this.trim(),
@@ -57,6 +55,7 @@ export class PersistentWorld extends World {
     this.catalog.takeFromHead();
     this.saved.open();
     if (reservation !== undefined) this.store.directory.retireId(reservation.end - 1);
+    this.applySavedCommands();
     this.checkpoints.start();
   }
 
@@ -67,7 +66,7 @@ export class PersistentWorld extends World {
 
   /**
    * Declares a table, or returns the saved one of that name. Added or widened fields upgrade it. Any other difference
-   * throws, unless `migrate` is given, in the schema or after it.
+   * throws, unless `migrate` is given. It and `version` go in the schema or after it.
    */
   override table<const S extends Schema>(
     name: string,
@@ -79,18 +78,20 @@ export class PersistentWorld extends World {
   override table(name: string, schema: Schema & Migration, options: Migration = {}): Table {
     this.checkpoints.checkOpen();
     checkObject(schema, `table '${name}'`, 'INVALID_SCHEMA');
-    checkOptions(options, ['migrate'], `table '${name}'`);
-    const { migrate = options.migrate, ...declared } = schema;
+    checkOptions(options, ['migrate', 'version'], `table '${name}'`);
+    const { migrate = options.migrate, version = options.version, ...declared } = schema;
+    const isVersion = version === undefined || (Number.isSafeInteger(version) && version >= 1);
+    checkOption(`table '${name}': version`, version, isVersion, 'a whole number, 1 or more');
     if (migrate !== undefined) checkFunction(migrate, 'migrate');
     const existing = this.catalog.find(name);
     if (existing !== undefined) {
       const changed = checkSchema(name, declared);
       if (changed.precision !== existing.schema.precision) checkPrecision(name, changed, this.cellSize);
-      this.catalog.change(existing, changed, migrate);
+      this.catalog.change(existing, changed, { migrate, version });
       return existing;
     }
     const table = super.table<Schema>(name, declared);
-    this.catalog.register(table.archetype);
+    this.catalog.register(table.archetype, { migrate, version });
     return table;
   }
 
@@ -99,7 +100,17 @@ export class PersistentWorld extends World {
     return this.catalog.drop(name);
   }
 
-  /** Resolves once everything that was written before the call is on disk, as one atomic step. */
+  /** As in any world. If the event loop has not turned for a whole `checkpointInterval`, it then saves a checkpoint. */
+  override tick(): void {
+    try {
+      super.tick();
+    } finally {
+      // Also when the tick was refused, since only a checkpoint that succeeds ends the refusal.
+      if (this.store.lockedBecause === undefined) this.checkpoints.afterTick();
+    }
+  }
+
+  /** Resolves once everything that was written or queued before the call is on disk, as one atomic step. */
   checkpoint(): Promise<void> {
     return this.checkpoints.request();
   }
@@ -123,7 +134,7 @@ export class PersistentWorld extends World {
   refresh(): void {
     this.checkpoints.checkOpen();
     try {
-      if (this.isReadOnly) this.saved.refresh(() => this.catalog.takeFromHead());
+      if (this.isReadOnly && this.saved.refresh(() => this.catalog.takeFromHead())) this.applySavedCommands();
     } catch (error) {
       this.checkpoints.abandon('refresh() failed; close the world and reopen it');
       throw error;
@@ -150,6 +161,18 @@ export class PersistentWorld extends World {
   private trim(): void {
     this.checkpoints.checkOpen();
     if (this.store.mayEvict) this.coldCells.evictor.trimThoroughly();
+  }
+
+  /** Commands that were still queued at the checkpoint take effect before anything can read the world. */
+  private applySavedCommands(): void {
+    const commands = readCommands(this.store, this.saved.records, this.saved.head);
+    if (commands.length === 0) return;
+    this.checkpoints.whileRecovering(() => {
+      this.queue.replace(commands);
+      const error = this.flushEveryCommand();
+      // Any other error is that of a command which `tick()` would have dropped too.
+      if (error instanceof HinterlandError && ['OUT_OF_MEMORY', 'CORRUPT'].includes(error.code)) throw error;
+    });
   }
 
   /** A command that fails must not keep the rest from being saved, so its error is returned. */

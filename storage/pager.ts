@@ -63,7 +63,7 @@ export interface Pager {
   checkOpen(): void;
   /** Throws if the world may not be written now. */
   beforeWrite(): void;
-  /** Throws if a command that is queued now could never be applied. */
+  /** A queued command is saved like a write, so this throws when `beforeWrite` would. */
   beforeQueueing(): void;
   /** The counter is about to issue every id below `end`. */
   beforeIssuing(end: number): void;

@@ -1,9 +1,11 @@
-// When a world is saved: on request, on a timer and at exit; one checkpoint at a time. A checkpoint is staged from a
-// promise callback, so never in the middle of a run of synchronous calls.
+// When a world is saved: on request, on a timer and at exit. These checkpoints run one at a time, and are staged from a
+// promise callback, so never in the middle of a run of synchronous calls. If the event loop is blocked they cannot run,
+// and `tick()` saves instead.
 
-import { fail, type HinterlandError, isOutOfMemory } from '../errors.js';
+import { fail, HinterlandError, isOutOfMemory } from '../errors.js';
 import { type ExitListener, listenForExit, stopListening } from './at-exit.js';
 import { backUp } from './backup.js';
+import { BlockedLoop } from './blocked-loop.js';
 import { storageFailure } from './file/failures.js';
 import type { SavedWorld } from './saved-world.js';
 import type { WorldFiles } from './world-files.js';
@@ -13,6 +15,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface CheckpointSettings {
   readonly intervalMs: number;
+  /** Writes are refused while a failed checkpoint has left more than this unsaved. */
+  readonly maxUnsavedBytes: number;
   readonly onError: ((error: HinterlandError) => void) | undefined;
   /** Applies what is still queued, before the last checkpoint, and returns what that threw. */
   finishWrites(): unknown;
@@ -35,12 +39,16 @@ export class Checkpoints implements ExitListener {
   private closing: Promise<void> | undefined = undefined;
   private closedBecause: string | undefined = undefined;
   private unreported: HinterlandError | undefined = undefined;
+  /** What every write throws, until a checkpoint succeeds. */
+  private refusal: HinterlandError | undefined = undefined;
   private needsSaveAtExit = false;
+  private readonly blockedLoop: BlockedLoop;
 
   constructor(saved: SavedWorld, files: WorldFiles, settings: CheckpointSettings) {
     this.saved = saved;
     this.files = files;
     this.settings = settings;
+    this.blockedLoop = new BlockedLoop(Math.max(settings.intervalMs, MIN_RETRY_MS));
   }
 
   /** For a world that has opened. */
@@ -57,18 +65,44 @@ export class Checkpoints implements ExitListener {
     this.checkWritable();
     const { unreported } = this;
     this.unreported = undefined;
+    if (this.refusal !== undefined) throw this.refusal;
     if (unreported !== undefined) throw unreported;
     this.isDue = this.needsSaveAtExit = true;
     this.schedule(this.settings.intervalMs);
   }
 
-  beforeQueueing(): void {
-    if (!this.isDue) this.checkWritable();
+  beforeIssuing(end: number): void {
+    this.beforeWrite();
+    this.files.reservation?.reserve(end);
   }
 
-  beforeIssuing(end: number): void {
-    this.beforeQueueing();
-    this.files.reservation?.reserve(end);
+  /** Saves on this thread if the event loop has been blocked for a whole interval. */
+  afterTick(): void {
+    const isRunning = this.isWriter && this.closedBecause === undefined && this.closing === undefined;
+    if (!isRunning || !this.blockedLoop.isOverdue()) return;
+    try {
+      this.stage();
+      this.saved.records.commitSync();
+    } catch (cause) {
+      const error = this.noteFailure(cause);
+      if (this.settings.onError === undefined) throw error;
+      this.settings.onError(error);
+      return;
+    } finally {
+      this.blockedLoop.restart();
+    }
+    this.noteSuccess();
+  }
+
+  /** Runs writes that only complete the checkpoint that was opened, so a read-only world allows them too. */
+  whileRecovering(work: () => void): void {
+    this.isDue = true;
+    try {
+      work();
+    } finally {
+      this.isDue = false;
+    }
+    if (this.isWriter) this.beforeWrite();
   }
 
   async request(): Promise<void> {
@@ -119,7 +153,7 @@ export class Checkpoints implements ExitListener {
     this.files.reservation?.settle(this.saved.store.directory.nextId);
   }
 
-  private get isWriter(): boolean {
+  get isWriter(): boolean {
     return this.files.reservation !== undefined;
   }
 
@@ -134,7 +168,7 @@ export class Checkpoints implements ExitListener {
   }
 
   private finishWrites(): unknown {
-    this.unreported = undefined;
+    this.unreported = this.refusal = undefined;
     return this.closedBecause === undefined ? this.settings.finishWrites() : undefined;
   }
 
@@ -157,22 +191,41 @@ export class Checkpoints implements ExitListener {
   private async run(): Promise<void> {
     const { saved, settings } = this;
     this.waiting = undefined;
-    this.isDue = false;
-    this.cancelTimer();
     try {
-      if (this.closedBecause === undefined) saved.stage();
+      this.stage();
       await saved.records.commit();
     } catch (cause) {
-      const error = storageFailure(`save ${this.files.directory}`, cause);
-      this.isDue = false;
-      this.schedule(Math.max(settings.intervalMs, MIN_RETRY_MS));
+      const error = this.noteFailure(cause);
       if (settings.onError === undefined) this.unreported = error;
       // If the handler throws, that is an uncaught exception and not this checkpoint's failure.
       else queueMicrotask(() => settings.onError?.(error));
       throw error;
     }
-    this.unreported = undefined;
-    if (this.closedBecause === undefined) settings.afterCommit();
+    this.noteSuccess();
+  }
+
+  private stage(): void {
+    this.isDue = false;
+    this.cancelTimer();
+    if (this.closedBecause === undefined) this.saved.stage();
+  }
+
+  private noteSuccess(): void {
+    this.unreported = this.refusal = undefined;
+    if (this.closedBecause === undefined) this.settings.afterCommit();
+  }
+
+  /** The limit is checked only here, between the game's runs of calls, so a refusal never cuts one in half. */
+  private noteFailure(cause: unknown): HinterlandError {
+    const { intervalMs, maxUnsavedBytes } = this.settings;
+    const error = storageFailure(`save ${this.files.directory}`, cause);
+    this.isDue = false;
+    this.schedule(Math.max(intervalMs, MIN_RETRY_MS));
+    if (this.saved.records.pending.bytes > maxUnsavedBytes) {
+      const message = `more than half of maxBytes is unsaved, so writes are refused until a checkpoint succeeds`;
+      this.refusal = new HinterlandError('STORAGE_FAILED', `${message}: ${error.message}`, { cause: error });
+    }
+    return error;
   }
 
   private async shutDown(saves: boolean): Promise<void> {

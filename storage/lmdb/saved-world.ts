@@ -5,6 +5,7 @@ import type { Buffer } from 'node:buffer';
 import { Global } from '../globals.js';
 import { countBits } from '../lanes.js';
 import type { Store } from '../store.js';
+import type { CommandQueue } from '../writes/commands.js';
 import type { Records } from './file/records.js';
 import { ATLAS_PREFIX, Atlas } from './format/atlas.js';
 import { encodeHead, HEAD_KEY, type Head, noTotals, readHead } from './format/head.js';
@@ -12,6 +13,7 @@ import { ID_PREFIX, IdBook } from './format/id-book.js';
 import { Layouts } from './format/layouts.js';
 import { RegionLoader } from './format/region-loader.js';
 import { RegionWriter } from './format/region-writer.js';
+import { stageCommands } from './format/saved-commands.js';
 import { listOversized, OVERHANG_STEPS } from './format/summary.js';
 import { Regions } from './paging/regions.js';
 import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
@@ -25,14 +27,16 @@ export class SavedWorld {
   readonly layouts: Layouts;
   readonly loader: RegionLoader;
   readonly regions: Regions;
+  private readonly queue: CommandQueue;
   private readonly writer: RegionWriter;
   private stagedAt = 0;
   private stagedHead: Buffer;
   /** The class under which the grid counts the reach of all saved regions. */
   private reachClass = 0;
 
-  constructor(store: Store, records: Records, head: Head) {
+  constructor(store: Store, queue: CommandQueue, records: Records, head: Head) {
     this.store = store;
+    this.queue = queue;
     this.records = records;
     this.head = head;
     this.stagedHead = encodeHead(head);
@@ -50,8 +54,9 @@ export class SavedWorld {
     this.atlas.forget();
     this.ids.forget();
     for (const table of store.tables.filter(({ isDropped }) => !isDropped)) {
-      const { size, layouts } = head.tables.find(({ name }) => name === table.name) as Head['tables'][number];
+      const { size, layouts, version } = head.tables.find(({ name }) => name === table.name) as Head['tables'][number];
       this.layouts.adopt(table, layouts);
+      this.layouts.versions[table.ordinal] = version;
       this.loader.coldCounts[table.ordinal] = size;
       store.countEntities(table, size);
     }
@@ -64,25 +69,28 @@ export class SavedWorld {
     this.stagedAt = store.clock.read();
   }
 
-  /** Moves a read-only world on to the latest commit. `declareTables` runs while the arena is empty. */
-  refresh(declareTables: () => void): void {
+  /** Moves a read-only world on to a newer commit, if there is one. `declareTables` runs while the arena is empty. */
+  refresh(declareTables: () => void): boolean {
     const { store, regions, records } = this;
     records.tree.freeze();
     const head = readHead(records);
-    if (head.checkpoint === this.head.checkpoint) return;
+    if (head.checkpoint === this.head.checkpoint) return false;
     store.clock.read();
     store.advanceClock();
     store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
     for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
     regions.clear();
-    Object.assign(this.head, head);
+    Object.assign(this.head, { commands: undefined }, head);
     declareTables();
     this.open();
+    return true;
   }
 
   /** If it throws, it can be run again. */
   stage(): void {
     const { store, regions, head, records } = this;
+    // This may load regions, so it comes first.
+    stageCommands(store, this.queue.list, records, head);
     // Reading makes the next write advance the clock, and so touch its cluster again.
     const now = store.clock.read();
     for (const region of regions.dirty) this.stageRegion(region);

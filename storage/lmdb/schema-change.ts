@@ -11,7 +11,7 @@ import { type FieldValue, readEntity } from '../values.js';
 import { despawn, spawn } from '../writes/entities.js';
 import type { SavedWorld } from './saved-world.js';
 
-export type Migrate = (row: Record<string, FieldValue>) => object;
+export type Convert = (row: Record<string, FieldValue>) => object;
 
 /** The types that hold every value of each. */
 const WIDER: Partial<Record<FieldType, readonly FieldType[]>> = {
@@ -83,7 +83,7 @@ export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
 }
 
 /** Runs `migrate` over a table into a store apart, which checks every row before the world is changed. */
-export function draftMigration(store: Store, table: Archetype, schema: FullSchema, migrate: Migrate): Store {
+export function draftMigration(store: Store, table: Archetype, schema: FullSchema, migrate: Convert): Store {
   const draft = new Store(new Arena(store.arena.cellSize, MAX_BYTES));
   const target = draft.addTable(table.name, schema);
   draft.directory.retireId(store.directory.nextId - 1);

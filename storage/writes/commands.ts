@@ -38,6 +38,10 @@ export class CommandQueue {
     return this.commands.length;
   }
 
+  get list(): readonly Command[] {
+    return this.commands;
+  }
+
   spawn(table: Archetype, values: Values): number {
     const copy = copyValues(values, 'commands.spawn: values');
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);

@@ -1,7 +1,7 @@
 // What turns a run of the simulation into a run on a persistent world.
 import assert from 'node:assert/strict';
 import type { OpenOptions, PersistentWorld } from 'hinterland/lmdb';
-import { flush } from './operations/commands.js';
+import { flush, queueCommands } from './operations/commands.js';
 import type { RunOptions } from './run.js';
 import type { Operation } from './simulation.js';
 
@@ -39,6 +39,17 @@ export function persistentRun(
         flush(simulation);
         await (simulation.world as PersistentWorld).close();
         simulation.attach(await reopen());
+      },
+    },
+    {
+      name: 'reopen a checkpoint that has queued commands',
+      weight: 3,
+      async run(simulation) {
+        queueCommands(simulation);
+        await (simulation.world as PersistentWorld).checkpoint();
+        await (simulation.world as PersistentWorld).close({ save: false });
+        simulation.attach(await reopen());
+        flush(simulation);
       },
     },
   ];

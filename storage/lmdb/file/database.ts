@@ -107,20 +107,19 @@ export class Database {
     return attempt(`read ${this.file}`, () => new FilePages(this.file, this.descriptor));
   }
 
-  /** One transaction, on another thread. Each key comes once, and the values stay as they are until it settles. */
-  async commit(writes: readonly Write[]): Promise<void> {
+  /**
+   * One transaction, on another thread. Each key comes once, and the values stay as they are until it settles.
+   * It writes nothing if `cancelKey` is in the file by the time it runs.
+   */
+  async commit(writes: readonly Write[], cancelKey?: Buffer): Promise<void> {
     const { root, file } = this;
     const usedBefore = this.usedBytes;
     try {
       // A reader that was killed would keep its checkpoint's pages from ever being reused.
       root.readerCheck();
       this.resize(usedBefore + this.mostGrowth(writes));
-      await root.batch(() => {
-        for (const { name, value } of writes) {
-          if (value === undefined) root.remove(name);
-          else root.put(name, value);
-        }
-      });
+      const write = (): void => this.write(writes);
+      await (cancelKey === undefined ? root.batch(write) : root.ifNoExists(cancelKey, write));
     } catch (error) {
       const cause = await (error as { commitError?: Promise<unknown> }).commitError?.catch((reason) => reason);
       throw storageFailure(`write to ${file} (is the disk full?)`, cause ?? error);
@@ -128,8 +127,25 @@ export class Database {
       root.resetReadTxn();
       this.resize(Math.max(usedBefore, this.usedBytes));
     }
-    if (fstatSync(this.descriptor).nlink === 0)
-      fail('STORAGE_FAILED', `${file} was deleted or replaced while its world was open, so nothing can be saved`);
+    this.checkLinked();
+  }
+
+  /** One transaction, on this thread. `isAlone` is false while a `commit` has not settled. */
+  commitSync(writes: readonly Write[], isAlone: boolean): void {
+    const { root, file } = this;
+    // The other thread may be writing at the end of the file, so the file must not be cut then.
+    const leastBytes = isAlone ? this.usedBytes : fstatSync(this.descriptor).size;
+    try {
+      attempt(`write to ${file} (is the disk full?)`, () => {
+        root.readerCheck();
+        this.resize(Math.max(leastBytes, this.usedBytes + this.mostGrowth(writes)));
+        root.transactionSync(() => this.write(writes));
+      });
+    } finally {
+      root.resetReadTxn();
+      if (isAlone) this.resize(Math.max(leastBytes, this.usedBytes));
+    }
+    this.checkLinked();
   }
 
   /** Copies the last commit. A compacted copy would crash on its first write. */
@@ -145,6 +161,18 @@ export class Database {
     shared.delete(this.identity);
     await this.root.close();
     closeSync(this.descriptor);
+  }
+
+  private write(writes: readonly Write[]): void {
+    for (const { name, value } of writes) {
+      if (value === undefined) this.root.remove(name);
+      else this.root.put(name, value);
+    }
+  }
+
+  private checkLinked(): void {
+    if (fstatSync(this.descriptor).nlink === 0)
+      fail('STORAGE_FAILED', `${this.file} was deleted or replaced while its world was open, so nothing can be saved`);
   }
 
   private get usedBytes(): number {

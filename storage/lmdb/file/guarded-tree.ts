@@ -88,17 +88,27 @@ export class GuardedTree {
     }
   }
 
-  commit(writes: readonly Write[]): Promise<void> {
-    for (const { key, value } of writes) {
-      if (value === undefined) this.guard.beforeRemove(key);
-      else this.guard.beforePut(key);
-    }
-    return this.database.commit(writes);
+  commit(writes: readonly Write[], cancelKey: string): Promise<void> {
+    this.guard.beforeGet(cancelKey);
+    this.guardWrites(writes);
+    return this.database.commit(writes, keyBytes(cancelKey));
+  }
+
+  commitSync(writes: readonly Write[], isAlone: boolean): void {
+    this.guardWrites(writes);
+    this.database.commitSync(writes, isAlone);
   }
 
   close(): Promise<void> {
     this.snapshot.transaction?.done();
     return this.database.close();
+  }
+
+  private guardWrites(writes: readonly Write[]): void {
+    for (const { key, value } of writes) {
+      if (value === undefined) this.guard.beforeRemove(key);
+      else this.guard.beforePut(key);
+    }
   }
 
   private guardForWrites(): TreeGuard {

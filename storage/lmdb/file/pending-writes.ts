@@ -1,13 +1,34 @@
 // Writes that are not on disk yet. A failed commit needs no undoing: its writes go on waiting, for the next one.
 
+import { Buffer } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
 import { keyBytes, seal } from './checksum.js';
 import type { Write } from './database.js';
+import type { GuardedTree } from './guarded-tree.js';
 import { Slabs } from './slabs.js';
+
+const CANCEL_PREFIX = 'hinterland/cancelled/';
+/** About what a write takes besides its value: its key, two buffer objects and an entry in a map. */
+const WRITE_OVERHEAD_BYTES = 512;
+
+function removalOf(key: string): Write {
+  return { key, name: keyBytes(key), value: undefined };
+}
+
+/** The buffer, or a copy of it if it shares its memory with others. */
+function unshared(buffer: Buffer): Buffer {
+  if (buffer.length === buffer.buffer.byteLength) return buffer;
+  const copy = Buffer.allocUnsafeSlow(buffer.length);
+  copy.set(buffer);
+  return copy;
+}
 
 export class PendingWrites {
   private waiting = new Map<string, Write>();
   /** Those of the commit that is under way. */
   private committing = new Map<string, Write>();
+  /** That commit writes nothing if it finds this key in the file. */
+  private cancelKey: string | undefined = undefined;
   private readonly slabs = new Slabs();
 
   get isEmpty(): boolean {
@@ -17,7 +38,7 @@ export class PendingWrites {
   get bytes(): number {
     let bytes = 0;
     for (const writes of [this.waiting, this.committing])
-      for (const { value } of writes.values()) bytes += value?.length ?? 0;
+      for (const { value } of writes.values()) bytes += WRITE_OVERHEAD_BYTES + (value?.length ?? 0);
     return bytes;
   }
 
@@ -37,7 +58,7 @@ export class PendingWrites {
   }
 
   remove(key: string): void {
-    this.waiting.set(key, { key, name: keyBytes(key), value: undefined });
+    this.waiting.set(key, removalOf(key));
   }
 
   /** If `work` throws, its writes are taken back. */
@@ -51,24 +72,54 @@ export class PendingWrites {
     }
   }
 
-  /** Hands every write so far to `save`. One commit runs at a time. */
-  async commit(save: (writes: readonly Write[]) => Promise<void>): Promise<void> {
+  /** Saves every write so far, on another thread. One such commit runs at a time. */
+  async commit(tree: GuardedTree): Promise<void> {
     const slabs = this.slabs.seal();
     this.committing = this.waiting;
     this.waiting = new Map();
+    this.cancelKey = CANCEL_PREFIX + randomUUID();
     try {
-      await save([...this.committing.values()]);
-      this.slabs.release(slabs);
+      await tree.commit([...this.committing.values()], this.cancelKey);
     } catch (error) {
+      // If none are left, `commitSync` has saved them.
+      if (this.committing.size === 0) return;
       this.waiting = new Map([...this.committing, ...this.waiting]);
+      this.moveOutOfSlabs();
       throw error;
     } finally {
       this.committing = new Map();
+      this.cancelKey = undefined;
+      this.slabs.release(slabs);
+    }
+  }
+
+  /**
+   * Saves every write so far before it returns, including those of a `commit` that has not settled. That commit may
+   * not have started yet, and would later overwrite newer values, so its cancel key is saved too.
+   */
+  commitSync(tree: GuardedTree): void {
+    const { cancelKey } = this;
+    const writes = new Map([...this.committing, ...this.waiting]);
+    for (const key of tree.keys(CANCEL_PREFIX)) writes.set(key, removalOf(key));
+    if (cancelKey !== undefined) writes.set(cancelKey, seal(cancelKey, [], Buffer.alloc));
+    try {
+      tree.commitSync([...writes.values()], cancelKey === undefined);
+      this.committing.clear();
+      this.waiting.clear();
+    } finally {
+      this.moveOutOfSlabs();
+      this.slabs.release(this.slabs.seal());
     }
   }
 
   clear(): void {
     this.waiting.clear();
     this.slabs.release([]);
+  }
+
+  /** After a failed commit. Otherwise each value that is not written again would keep a whole slab in memory. */
+  private moveOutOfSlabs(): void {
+    for (const { key, name, value } of this.waiting.values())
+      this.waiting.set(key, { key, name: unshared(name), value: value && unshared(value) });
   }
 }

@@ -64,7 +64,12 @@ export class Records {
 
   /** Saves every write so far, as one step. */
   async commit(): Promise<void> {
-    if (!this.pending.isEmpty) await this.pending.commit((writes) => this.tree.commit(writes));
+    if (!this.pending.isEmpty) await this.pending.commit(this.tree);
+  }
+
+  /** `commit`, without the event loop. */
+  commitSync(): void {
+    if (!this.pending.isEmpty) this.pending.commitSync(this.tree);
   }
 
   close(): Promise<void> {

@@ -18,6 +18,8 @@ export interface SavedLayout {
 export interface SavedTable {
   readonly name: string;
   readonly schema: FullSchema;
+  /** The highest `version` declared, or 0. Releases up to 0.2.1 did not record it. */
+  readonly version?: number;
   readonly size: number;
   /** The last is the present one. */
   readonly layouts: readonly SavedLayout[];
@@ -42,6 +44,8 @@ export interface Head extends Totals {
   nextLayout: number;
   tables: SavedTable[];
   metaKeys: number;
+  /** The records of queued commands, if there are any, and the checkpoint that they belong to. */
+  commands?: { readonly parts: number; readonly checkpoint: number };
   minCell: number[];
   maxCell: number[];
 }

@@ -49,6 +49,8 @@ function resolve(table: Archetype, { id, fields }: SavedLayout, outdatedAt: numb
 }
 
 export class Layouts {
+  /** Each table's `SavedTable.version`, by ordinal. */
+  readonly versions: (number | undefined)[] = [];
   private readonly head: Head;
   /** By ordinal. */
   private readonly histories: (readonly SavedLayout[] | undefined)[] = [];
@@ -90,7 +92,8 @@ export class Layouts {
   describe(store: Store): SavedTable[] {
     return store.tables.flatMap((table) => {
       const layouts = this.histories[table.ordinal];
-      return layouts ? [{ name: table.name, schema: table.schema, size: store.sizeOf(table), layouts }] : [];
+      const version = this.versions[table.ordinal];
+      return layouts ? [{ name: table.name, schema: table.schema, version, size: store.sizeOf(table), layouts }] : [];
     });
   }
 }

@@ -8,6 +8,7 @@ import { Region } from '../region.js';
 import { Atlas } from './atlas.js';
 import { type Head, readHead } from './head.js';
 import { IdBook } from './id-book.js';
+import { readCommandParts } from './saved-commands.js';
 import { SavedMeta } from './saved-meta.js';
 import { Entry, listOversized, readSound, Summary } from './summary.js';
 
@@ -92,6 +93,8 @@ export function* verifyRecords(records: Records, head: Head): Generator<void> {
   yield* new IdBook(records, head).visitAll((id, x, y) => inDirectory.add(id, x, y));
   checkCount('ids in its directory', inDirectory.count, census.ids.count);
   if (inDirectory.sum !== census.ids.sum) fail('CORRUPT', 'the saved id directory disagrees with the saved entities');
+
+  for (const _ of readCommandParts(records, head)) yield;
 
   let metaKeys = 0;
   for (const _ of new SavedMeta(records, head).keys('')) yield void metaKeys++;

@@ -93,7 +93,7 @@ export class ColdCells implements Pager {
   }
 
   beforeQueueing(): void {
-    this.checkpoints.beforeQueueing();
+    this.checkpoints.beforeWrite();
   }
 
   beforeIssuing(end: number): void {

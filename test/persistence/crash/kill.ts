@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { openWorld } from 'hinterland/lmdb';
 import { Random } from '../../support/random.js';
-import { counterAt, planOf } from './plan.js';
+import { counterAt, PURSE_ID, planOf } from './plan.js';
 
 const WRITER = fileURLToPath(new URL('writer.js', import.meta.url));
 /** A kill comes a few milliseconds after one of the writer's reports, so a busy machine gets as far as an idle one. */
@@ -63,7 +63,8 @@ export async function killRepeatedly(path: string, kills: number, seed: number) 
     while (step < found) replay(rows, ++step);
     world.validate();
     const token = world.meta.get<number>('token');
-    const expected = [...rows.keys(), ...(token ? [token] : [])].sort((a, b) => a - b);
+    assert.equal(world.tables[2]?.get(PURSE_ID, 'paid'), world.meta.get('bought'), `kill ${kill} split a trade`);
+    const expected = [...rows.keys(), ...(token ? [token, PURSE_ID] : [])].sort((a, b) => a - b);
     assert.deepEqual(world.query().box(-Infinity, -Infinity, Infinity, Infinity).toArray(), expected);
     for (const id of world.query({ tables: world.tables.slice(0, 1) }).box(-Infinity, -Infinity, Infinity, Infinity)) {
       const { counter, ...rest } = rows.get(id) as Row;

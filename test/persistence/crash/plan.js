@@ -7,6 +7,10 @@ const SPAN = CELL_SIZE * 24;
 const MIGRATION_STEPS = 53;
 const CLEAR_STEPS = 211;
 
+export const PURSE_ID = IDS + 1;
+export const PURSE = { shape: 'circle', fields: { paid: 'u32' } };
+
+export const versionAt = (step) => 1 + Math.floor(step / MIGRATION_STEPS);
 /** Every so often a migration renames this field. */
 export const counterAt = (step) => `counter${Math.floor(step / MIGRATION_STEPS) % 2}`;
 export const schemaAt = (step) => ({ shape: 'circle', fields: { [counterAt(step)]: 'u32', note: 'string' } });

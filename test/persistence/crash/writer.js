@@ -2,14 +2,14 @@
 import { writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { openWorld } from 'hinterland/lmdb';
-import { CELL_SIZE, counterAt, IDS, planOf, schemaAt } from './plan.js';
+import { CELL_SIZE, counterAt, PURSE, PURSE_ID, planOf, schemaAt, versionAt } from './plan.js';
 
 const report = (what, value) => writeSync(1, `${what} ${value}\n`);
 await import('lmdb');
 report('loaded', 0);
 const world = await openWorld(process.argv[2], {
   cellSize: CELL_SIZE,
-  firstId: IDS + 1,
+  firstId: PURSE_ID + 1,
   memoryBudget: 100_000,
   checkpointInterval: 3,
 });
@@ -17,7 +17,7 @@ report('opened', 0);
 
 for (let step = (world.meta.get('step') ?? 0) + 1; ; step++) {
   const migrate = (row) => ({ ...row, [counterAt(step)]: row[counterAt(step - 1)] });
-  const units = world.table('unit', schemaAt(step), { migrate });
+  const units = world.table('unit', schemaAt(step), { migrate, version: versionAt(step) });
   const { clears, writes, drift } = planOf(step);
   if (clears) world.clear();
   for (const { id, row } of writes) {
@@ -38,6 +38,12 @@ for (let step = (world.meta.get('step') ?? 0) + 1; ; step++) {
   world.meta.set('token', token);
   world.meta.set('step', step);
   world.tick();
+
+  // A trade whose price is still queued at every checkpoint.
+  const purses = world.table('purse', PURSE);
+  world.meta.set('bought', step);
+  if (world.has(PURSE_ID)) world.commands.set(PURSE_ID, 'paid', step);
+  else world.commands.spawn(purses, { id: PURSE_ID, x: 0, y: 0, paid: step });
 
   const checkpoint = () => world.checkpoint().then(() => report('saved', step));
   if (step % 3 === 0) checkpoint();

@@ -1,0 +1,179 @@
+// The commands that are queued when a checkpoint is made. They are saved as they are, and stay queued, so a checkpoint
+// never changes when the running game sees them take effect. Whoever opens the checkpoint applies them.
+
+import { Buffer } from 'node:buffer';
+import { type Archetype, type Column, Kind } from '../../archetype.js';
+import { fail } from '../../errors.js';
+import { clusterAt } from '../../lanes.js';
+import type { Store } from '../../store.js';
+import { type Command, locate, QUEUED_SPAWN } from '../../writes/command.js';
+import type { Values } from '../../writes/row.js';
+import { Bytes } from '../file/bytes.js';
+import type { Records } from '../file/records.js';
+import type { Head } from './head.js';
+
+const COMMANDS_PREFIX = 'commands/';
+/** A record ends with the command that takes it past this size. */
+const PART_BYTES = 2 ** 16;
+const WORD_BYTES = 8;
+const OPS = ['spawn', 'set', 'move', 'despawn'] as const;
+/** Added to the operation of a command whose entity comes from a queued spawn. */
+const FOLLOWS_SPAWN = OPS.length;
+const END_OF_VALUES = -1;
+
+/** Writes f64 words. A string or bytes is its length, then its content padded to whole words. */
+class PartWriter extends Bytes {
+  word(value: number): void {
+    const start = this.extend(WORD_BYTES);
+    this.f64[start / WORD_BYTES] = value;
+  }
+
+  blob(content: Uint8Array): void {
+    this.word(content.length);
+    const start = this.extend(Math.ceil(content.length / WORD_BYTES) * WORD_BYTES);
+    this.u8.fill(0, start + content.length, this.length).set(content, start);
+  }
+
+  command(command: Command, tables: readonly Archetype[]): void {
+    this.word(OPS.indexOf(command.op) + (command.aliveAt === QUEUED_SPAWN ? FOLLOWS_SPAWN : 0));
+    this.word(command.id);
+    if (command.op === 'move') {
+      this.word(command.x);
+      this.word(command.y);
+      this.word(command.z ?? Number.NaN);
+    } else if (command.op !== 'despawn') this.row(tables[command.table], command.values, tables);
+  }
+
+  private row(table: Archetype, values: Values, tables: readonly Archetype[]): void {
+    // Ordinals change when a world is reopened, so this is the table's position in the head.
+    let position = 0;
+    for (let ordinal = 0; ordinal < table.ordinal; ordinal++) if (isSaved(tables[ordinal])) position++;
+    this.word(position);
+    for (const name in values) {
+      const value = values[name];
+      if (name === 'id' || value === undefined) continue;
+      this.word(table.column(name).index);
+      if (typeof value === 'string') this.blob(Buffer.from(value, 'utf16le'));
+      else if (value instanceof Uint8Array) this.blob(value);
+      else this.word(Number(value));
+    }
+    this.word(END_OF_VALUES);
+  }
+}
+
+/** A table with its columns in the head's order, which after a `refresh()` may differ from their order in memory. */
+interface NumberedTable {
+  readonly ordinal: number;
+  readonly columns: readonly Column[];
+}
+
+class PartReader {
+  private readonly bytes: Bytes;
+  private index = 0;
+
+  constructor(bytes: Bytes) {
+    this.bytes = bytes;
+  }
+
+  get isDone(): boolean {
+    return this.index * WORD_BYTES >= this.bytes.length;
+  }
+
+  command(tables: readonly NumberedTable[], now: number): Command {
+    const [code, id] = [this.word(), this.word()];
+    const op = OPS[code % FOLLOWS_SPAWN];
+    const aliveAt = code >= FOLLOWS_SPAWN ? QUEUED_SPAWN : now;
+    if (op === 'despawn') return { op, id, aliveAt };
+    if (op === 'move') {
+      const [x, y, z] = [this.word(), this.word(), this.word()];
+      return { op, id, aliveAt, x, y, z: Number.isNaN(z) ? undefined : z };
+    }
+    const { ordinal, columns } = tables[this.word()];
+    const values: Record<string, unknown> = { id };
+    for (let index = this.word(); index !== END_OF_VALUES; index = this.word()) {
+      const { name, kind } = columns[index];
+      if (kind === Kind.string) values[name] = this.blob().toString('utf16le');
+      else if (kind === Kind.bytes) values[name] = new Uint8Array(this.blob());
+      else values[name] = this.word();
+    }
+    return { op, id, aliveAt, table: ordinal, values };
+  }
+
+  private word(): number {
+    return this.bytes.f64[this.index++];
+  }
+
+  private blob(): Buffer {
+    const length = this.word();
+    const start = this.index * WORD_BYTES;
+    this.index += Math.ceil(length / WORD_BYTES);
+    return this.bytes.u8.subarray(start, start + length);
+  }
+}
+
+function isSaved(table: Archetype): boolean {
+  return table.schema.persist && !table.isDropped;
+}
+
+/** Leaves out the commands whose entity has died, or belongs to a table that is not saved. */
+function* commandsToSave(store: Store, commands: readonly Command[]): Generator<Command> {
+  const spawnedIn = new Map<number, Archetype>();
+  for (const command of commands) {
+    if (command.op === 'spawn') spawnedIn.set(command.id, store.tables[command.table]);
+    let table = command.aliveAt === QUEUED_SPAWN ? spawnedIn.get(command.id) : undefined;
+    if (table === undefined) {
+      store.trim();
+      const location = locate(store, command);
+      if (location === 0) continue;
+      table = store.tableOf(clusterAt(location));
+    }
+    if (isSaved(table) && (command.op !== 'set' || command.table === table.ordinal)) yield command;
+  }
+}
+
+/** Replaces the saved commands, for the checkpoint that follows the one in `head`. */
+export function stageCommands(store: Store, commands: readonly Command[], records: Records, head: Head): void {
+  const part = new PartWriter();
+  let parts = 0;
+  const endPart = (): void => {
+    records.put(COMMANDS_PREFIX + parts++, part.content);
+    part.length = 0;
+  };
+  try {
+    for (const command of commandsToSave(store, commands)) {
+      part.command(command, store.tables);
+      if (part.length >= PART_BYTES) endPart();
+    }
+    if (part.length > 0) endPart();
+  } finally {
+    for (let old = parts; old < (head.commands?.parts ?? 0); old++) records.remove(COMMANDS_PREFIX + old);
+    head.commands = parts === 0 ? undefined : { parts, checkpoint: head.checkpoint + 1 };
+  }
+}
+
+/** Each part lasts until the next. */
+export function* readCommandParts(records: Records, { commands, checkpoint }: Head): Generator<Bytes> {
+  // Release 0.2.1 ignores these records, and they are out of date once it has saved a checkpoint of its own.
+  if (commands?.checkpoint !== checkpoint) return;
+  const bytes = new Bytes();
+  for (let part = 0; part < commands.parts; part++) {
+    const lookup = records.read(COMMANDS_PREFIX + part, bytes);
+    if (lookup !== 'found') fail('CORRUPT', `part ${part} of the queued commands is ${lookup}`);
+    yield bytes;
+  }
+}
+
+/** For a store whose tables are those of the head. */
+export function readCommands(store: Store, records: Records, head: Head): Command[] {
+  const tables = head.tables.map(({ name, schema }): NumberedTable => {
+    const table = store.tables.find((other) => isSaved(other) && other.name === name) as Archetype;
+    const fields = Object.keys(schema.fields).map((field) => table.column(field));
+    return { ordinal: table.ordinal, columns: [...table.geometry, table.category, ...fields] };
+  });
+  const commands: Command[] = [];
+  for (const part of readCommandParts(records, head)) {
+    const reader = new PartReader(part);
+    while (!reader.isDone) commands.push(reader.command(tables, store.clock.read()));
+  }
+  return commands;
+}

@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import { expectError, expectRefusal, untyped } from '../support/refusals.js';
+import { editHead } from './edit-head.js';
+import { open, savedRow, temporaryDirectory, UNIT } from './support.js';
+
+const ORC = { shape: 'sphere', fields: { health: 'f32' } } as const;
+const RICH_ORC = { shape: 'sphere', fields: { health: 'f32', gold: 'u32' } } as const;
+const migrate = (row) => ({ ...row, z: 0, health: Number(row.hp) / 2 });
+const double = (row) => ({ ...row, health: row.health * 2 });
+
+/** Entity 4 has a health of 1.5. */
+async function migratedRow(version?: number) {
+  const path = await savedRow();
+  const world = await open(path);
+  world.table('unit', ORC, { migrate, version });
+  await world.close();
+  return path;
+}
+
+/** Leaves the world as 0.2.1 would have saved it. */
+const forgetVersions = (path: string) =>
+  editHead(path, (head) => {
+    for (const table of head.tables) table.version = undefined;
+  });
+
+test.each([undefined, 1, 5])('a migrate with version %s does not run again when replicate changes', async (version) => {
+  const world = await open(await migratedRow(version));
+  const units = world.table('unit', { ...ORC, replicate: ['health'] }, { migrate, version });
+  expect([units.get(4, 'health'), units.schema.replicate]).toEqual([1.5, ['health']]);
+});
+
+test('a second migrate needs a version, and runs only if that is higher', async () => {
+  const world = await open(await migratedRow());
+  expectRefusal(world, () => world.table('unit', RICH_ORC, { migrate }), 'SCHEMA_MISMATCH', 'version: 2');
+  expectRefusal(world, () => world.table('unit', UNIT, { migrate, version: 1 }), 'SCHEMA_MISMATCH', 'version: 2');
+  expect(world.table('unit', RICH_ORC, { migrate, version: 1 }).get(4, 'health')).toBe(1.5);
+  for (let run = 0; run < 2; run++)
+    expect(world.table('unit', { ...RICH_ORC, migrate: double, version: 2 }).get(4, 'health')).toBe(3);
+});
+
+test('migrate is told the saved version', async () => {
+  const world = await open(await migratedRow(2));
+  const units = world.table('unit', ORC, { version: 7, migrate: (row, saved) => ({ ...row, health: saved }) });
+  expect(units.get(4, 'health')).toBe(2);
+});
+
+test('older code cannot change a newer table, and a tool with no version can use it', async () => {
+  const world = await open(await migratedRow(2));
+  for (const older of [{ version: 1 }, { version: 1, migrate }, { migrate }, {}])
+    expectRefusal(world, () => world.table('unit', RICH_ORC, older), 'SCHEMA_MISMATCH', 'version 2');
+  expectRefusal(world, () => world.table('unit', ORC, { version: 1 }), 'SCHEMA_MISMATCH', 'older');
+  expect(world.table('unit', ORC).size).toBe(20);
+});
+
+test('a table that is created with a migrate in place never runs it, and a drop forgets the version', async () => {
+  const world = await open(await migratedRow(3));
+  world.dropTable('unit');
+  const id = world.table('unit', ORC, { migrate }).spawn({ x: 0, y: 0, z: 0, health: 4 });
+  expectRefusal(world, () => world.table('unit', RICH_ORC, { migrate }), 'SCHEMA_MISMATCH');
+  expect(world.table('unit', ORC, { migrate: double, version: 2 }).get(id, 'health')).toBe(8);
+});
+
+test('a table with no version takes that of a matching declaration, and saves it', async () => {
+  const path = temporaryDirectory();
+  const imported = await open(path);
+  imported.table('unit', ORC).spawn({ x: 0, y: 0, z: 0, health: 4 });
+  await imported.checkpoint();
+  imported.table('unit', ORC, { migrate, version: 3 });
+  await imported.close();
+  expect((await open(path)).table('unit', RICH_ORC, { migrate, version: 3 }).get(1, 'health')).toBe(4);
+});
+
+test('a migration that fails keeps the old version, and queues nothing', async () => {
+  const world = await open(await migratedRow());
+  const units = world.table('unit', ORC);
+  const spawning = ({ x, y }) => (world.commands.spawn(units, { x, y, z: 0, health: 1 }) ? { x, y } : {});
+  expectError(() => world.table('unit', UNIT, { migrate: untyped(spawning), version: 2 }), 'UNKNOWN_FIELD');
+  expect(world.commands.size).toBe(0);
+  expect(world.table('unit', ORC, { migrate: double, version: 2 }).get(4, 'health')).toBe(3);
+});
+
+test('a reader follows the version through refresh, and never migrates', async () => {
+  const path = await migratedRow();
+  const writer = await open(path);
+  const reader = await open(path, { readOnly: true });
+  const second = { migrate: double, version: 2 };
+  expectError(() => reader.table('unit', ORC, second), 'READ_ONLY');
+  writer.table('unit', ORC, second);
+  await writer.checkpoint();
+  reader.refresh();
+  expect(reader.table('unit', ORC, second).get(4, 'health')).toBe(3);
+  expectError(() => reader.table('unit', ORC, { version: 1 }), 'SCHEMA_MISMATCH');
+});
+
+test('a table that 0.2.1 migrated is not migrated again', async () => {
+  const path = await migratedRow();
+  await forgetVersions(path);
+  const world = await open(path);
+  for (const schema of [RICH_ORC, { ...ORC, precision: 'f32' }] as const)
+    for (const version of [undefined, 1])
+      expectRefusal(world, () => world.table('unit', schema, { migrate, version }), 'SCHEMA_MISMATCH', 'version: 2');
+  expect(world.table('unit', { ...ORC, replicate: ['health'] }, { migrate }).get(4, 'health')).toBe(1.5);
+  expect(world.table('unit', RICH_ORC, { migrate: double, version: 2 }).get(4, 'health')).toBe(3);
+});
+
+test('a table that 0.2.1 never migrated takes a first migrate with no version', async () => {
+  const path = await savedRow();
+  await forgetVersions(path);
+  expect((await open(path)).table('unit', ORC, { migrate }).get(4, 'health')).toBe(1.5);
+});
+
+test.each([0, 1.5, '2', Number.NaN, null])('a version of %s is refused', async (version) => {
+  const world = await open(temporaryDirectory());
+  expectRefusal(world, () => world.table('unit', UNIT, { version: untyped(version) }), 'INVALID_OPTION', 'version');
+});
