@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { expect, test } from 'vitest';
 import { contentsOf, expectError } from '../support/refusals.js';
 import { editHead } from './edit-head.js';
@@ -72,7 +73,7 @@ test('readers and backups see what a flush would give, for every kind of command
         .tables.flatMap(({ rows }) => rows)
         .sort((a, b) => a.id - b.id);
     for (const other of [reader, await open(`${copy}${round}`)]) {
-      expect(rowsOf(other)).toEqual(rowsOf(world));
+      assert.deepEqual(rowsOf(other), rowsOf(world));
       other.validate();
     }
   }
