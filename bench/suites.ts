@@ -20,6 +20,8 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   crowds: () => import('./suites/crowds.js'),
   motion: () => import('./suites/motion.js'),
   cliffs: () => import('./suites/cliffs.js'),
+  rare: () => import('./suites/rare.js'),
+  bytes: () => import('./suites/bytes.js'),
   memory: () => import('./suites/memory.js'),
   checkpoints: () => import('./suites/checkpoints.js'),
   saving: () => import('./suites/saving.js'),
@@ -29,6 +31,21 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   import: () => import('./suites/import.js'),
   calls: () => import('./suites/calls.js'),
 };
+
+/** The suites that `--floors` runs, unless others are named. */
+export const WITH_FLOORS: readonly string[] = [
+  'interest',
+  'circles',
+  'boxes',
+  'boxes3',
+  'nearest',
+  'rays',
+  'pairs',
+  'ticks',
+  'writes',
+  'load',
+  'bytes',
+];
 
 /** Suites that run only when named. */
 export const OPT_IN: readonly string[] = ['cold', 'huge', 'import', 'calls'];

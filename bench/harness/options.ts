@@ -1,14 +1,18 @@
 import { accessSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { OPT_IN, SUITES } from '../suites.js';
+import { OPT_IN, SUITES, WITH_FLOORS } from '../suites.js';
 import { WORLD_NAMES, type WorldName } from '../workload/crowd.js';
+import { STATES, type State } from '../workload/states.js';
 
 export interface Options {
   suites: string[];
   sizes: number[];
   worlds: WorldName[];
+  states: State[];
   data?: string;
+  from: string[];
+  floors: boolean;
   json?: string;
   quick: boolean;
   report: boolean;
@@ -21,10 +25,13 @@ Suites: ${Object.keys(SUITES).join(', ')} (only when named: ${OPT_IN.join(', ')}
 
   --size LIST   entities, such as 1k,100k,1M (the default)
   --world LIST  ${WORLD_NAMES.join(', ')} (default: all that are available)
+  --state LIST  ${STATES.join(', ')} (default: fresh)
   --data FILE   a CSV of map,x,y,z, which is the real world
+  --floors      only the query and tick cases that have a floor, and only the final table
   --quick       short timings, by default on the uniform world at 100k
-  --json FILE   also write the rows there
-  --report      rewrite the table in docs/performance.md, and docs/performance.svg`;
+  --json FILE   add the rows to that file, replacing older rows of the same case
+  --from FILE   start from the rows in that file, and run only suites that are named; may be repeated
+  --report      rewrite the figures in README.md and docs/performance.md, and the chart`;
 
 const SUFFIXES: Record<string, number> = { '': 1, k: 1e3, m: 1e6 };
 const MIN_SIZE = 1000;
@@ -43,7 +50,7 @@ function oneOf<T extends string>(kind: string, known: readonly T[], text: string
 }
 
 /** npm runs scripts in the package's root; paths are meant from where the command was typed. */
-const fromCaller = (path?: string): string | undefined => path && resolve(process.env.INIT_CWD ?? '.', path);
+const fromCaller = (path: string): string => resolve(process.env.INIT_CWD ?? '.', path);
 
 export function parseOptions(args: string[]): Options {
   const { values, positionals } = parseArgs({
@@ -52,6 +59,9 @@ export function parseOptions(args: string[]): Options {
     options: {
       size: { type: 'string' },
       world: { type: 'string' },
+      state: { type: 'string', default: 'fresh' },
+      from: { type: 'string', multiple: true, default: [] },
+      floors: { type: 'boolean' },
       data: { type: 'string' },
       json: { type: 'string' },
       quick: { type: 'boolean' },
@@ -59,9 +69,10 @@ export function parseOptions(args: string[]): Options {
       help: { type: 'boolean' },
     },
   });
-  const { quick = false, report = false, help = false } = values;
-  const data = fromCaller(values.data);
-  if (data) accessSync(data);
+  const { floors = false, quick = false, report = false, help = false } = values;
+  const [data, json] = [values.data, values.json].map((path) => path && fromCaller(path));
+  const from = values.from.map(fromCaller);
+  for (const path of data ? [data, ...from] : from) accessSync(path);
 
   const available = WORLD_NAMES.filter((name) => name !== 'real' || data);
   const worlds =
@@ -70,7 +81,9 @@ export function parseOptions(args: string[]): Options {
 
   const names = Object.keys(SUITES);
   const named = positionals.map((text) => oneOf('suite', names, text));
-  const suites = named.length > 0 ? named : names.filter((name) => !OPT_IN.includes(name));
+  const usual = floors ? [...WITH_FLOORS] : names.filter((name) => !OPT_IN.includes(name));
+  const suites = named.length > 0 || from.length > 0 ? named : usual;
+  const states = values.state.split(',').map((text) => oneOf('state', STATES, text));
   const sizes = (values.size ?? (quick ? '100k' : '1k,100k,1M')).split(',').map(parseSize);
-  return { suites, sizes, worlds, data, json: fromCaller(values.json), quick, report, help };
+  return { suites, sizes, worlds, states, data, json, from, floors, quick, report, help };
 }

@@ -1,5 +1,5 @@
-// Times rival ways of doing one piece of work. Sides take turns in rounds, so that a noisy moment hits all of them,
-// and every side runs equally often, so that sides which move their entities stay in step.
+// Times different implementations (sides) of one piece of work. Sides take turns in rounds, so that noise affects all
+// of them, and every side runs equally often, so that sides which move their entities keep the same positions.
 import { do_not_optimize, measure } from 'mitata';
 import { Tally } from './tally.js';
 
@@ -23,17 +23,20 @@ export interface Pace {
   roundMs: number;
   /** The longest that warming up may take. */
   warmUpMs: number;
-  /** Few, or a crowd that moves in each run would drift far from the one that the peers were tuned to. */
-  warmUpRuns: number;
 }
 
-export const FULL_PACE: Pace = { rounds: 5, roundMs: 12, warmUpMs: 700, warmUpRuns: 50 };
-export const QUICK_PACE: Pace = { rounds: 3, roundMs: 6, warmUpMs: 200, warmUpRuns: 50 };
+export const FULL_PACE: Pace = { rounds: 5, roundMs: 12, warmUpMs: 700 };
+export const QUICK_PACE: Pace = { rounds: 3, roundMs: 6, warmUpMs: 200 };
 
-const MAX_RUNS_A_ROUND = 15;
+const MAX_RUNS_PER_ROUND = 15;
 /** V8 has compiled a side once it has run this often, and for this long. */
 const WARM_RUNS = 24;
 const WARM_MS = 40;
+/**
+ * Warming up stops early after this many whole ticks, or else a moving crowd would drift far from the one that the peers
+ * were tuned to. A batch of small operations may go on until it has also made this many.
+ */
+const MAX_WARM_UP = { runs: 50, operations: 40_000 };
 
 /** A side's turn begins with a cold cache, which would dominate a run this short; such runs come at least in threes. */
 const SHORT_RUN_MS = 20;
@@ -43,7 +46,7 @@ const MIN_ROUNDS = 3;
 const TRIAL_RUNS = 3;
 const TRIAL_WARM_UP_MS = 20;
 /** A setting this much slower than the best is not tried again. */
-const HOPELESS = 1.25;
+const CLEARLY_SLOWER = 1.25;
 
 export function median(values: ArrayLike<number>): number {
   return Float64Array.from(values).sort()[values.length >> 1];
@@ -85,7 +88,7 @@ function warmUp(sides: readonly Side[], mostMs: number, mostRuns: number): numbe
 }
 
 async function medianRunNs(side: Side, runs: number): Promise<number> {
-  // mitata opens with an untimed call. The sides are warm already and a run can take seconds, so that call is idle.
+  // mitata opens with an untimed call. The sides are warm already and a run can take seconds, so that call does nothing.
   let calls = 0;
   const turn = {
     0: (): boolean => {
@@ -104,8 +107,9 @@ async function medianRunNs(side: Side, runs: number): Promise<number> {
 
 /** Times the sides, each of whose runs does `operations` operations. `slowestMs`, if known, can save the warm-up. */
 export async function time(sides: readonly Side[], operations: number, pace: Pace, slowestMs = 0): Promise<Timing[]> {
-  const runMs = slowestMs > pace.warmUpMs ? slowestMs : warmUp(sides, pace.warmUpMs, pace.warmUpRuns);
-  const runs = Math.min(Math.max(Math.ceil(pace.roundMs / runMs), runMs < SHORT_RUN_MS ? 3 : 1), MAX_RUNS_A_ROUND);
+  const mostRuns = Math.max(MAX_WARM_UP.runs, operations > 1 ? Math.ceil(MAX_WARM_UP.operations / operations) : 0);
+  const runMs = slowestMs > pace.warmUpMs ? slowestMs : warmUp(sides, pace.warmUpMs, mostRuns);
+  const runs = Math.min(Math.max(Math.ceil(pace.roundMs / runMs), runMs < SHORT_RUN_MS ? 3 : 1), MAX_RUNS_PER_ROUND);
   const rounds = runMs > LONG_RUN_MS ? MIN_ROUNDS : pace.rounds;
   const samples = sides.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
@@ -131,7 +135,7 @@ export function tune<S extends Side>(variants: readonly S[]): S {
     for (let run = 0; run < TRIAL_RUNS; run++) {
       const ms = elapsedMs(() => variant.run());
       if (ms < best.ms) best = { variant, ms };
-      if (ms > LONG_RUN_MS && ms > HOPELESS * best.ms) break;
+      if (ms > LONG_RUN_MS && ms > CLEARLY_SLOWER * best.ms) break;
     }
   }
   return best.variant;

@@ -1,70 +1,80 @@
+import { CASES, type CaseId } from '../cases.js';
 import type { WorldName } from '../workload/crowd.js';
-import type { Timing } from './race.js';
+import type { State } from '../workload/states.js';
 
-export type Target = { atLeast: number } | { atMost: number };
-export type Unit = 'times' | 'bytes' | 'ns';
+export type Unit = 'times' | 'bytes' | 'ns' | 'count';
 
-/** One measurement, and the target that it is held to, if any. */
-export interface Result {
-  section: 'speed' | 'cliffs' | 'memory';
-  work: string;
+/** One measurement. A ratio's two times always come from the same run. */
+export interface Row {
+  id: CaseId;
+  /** Tells the rows of one case apart, such as "150 in view". May be empty. */
+  variant: string;
   value: number;
-  unit: Unit;
-  target?: Target;
-  /** The peer or baseline of the target; `theirs` names the setting that was timed. */
-  against?: string;
-  ours?: Timing;
-  theirs?: Timing;
-  note?: string;
-}
-
-export interface Row extends Result {
-  suite: string;
-  world: WorldName;
+  details: string;
+  /** Absent if the suite has one fixed world. */
+  world?: WorldName;
   size: number;
+  state: State;
+  /** The version and the machine. */
+  setup: string;
 }
 
-export function isMissed({ value, target }: Result): boolean {
-  if (!target) return false;
-  return !('atLeast' in target ? value >= target.atLeast : value <= target.atMost);
+/** Floors and goals apply from this size. */
+export const LARGE_WORLD = 100_000;
+
+export const isLarge = ({ world, size }: Row): boolean => !world || size >= LARGE_WORLD;
+
+/** The row's floor or limit, if it has one. */
+export function boundOf(row: Row): number | undefined {
+  const { peer, floor, limit, handWritten } = CASES[row.id];
+  if (!isLarge(row)) return peer && !handWritten ? 1 : undefined;
+  return typeof floor === 'function' ? floor(row) : (floor ?? limit);
 }
 
-const round = (value: number): string => String(Number(value.toPrecision(3)));
+export function misses(id: CaseId, value: number, target: number | undefined): boolean {
+  return target !== undefined && !(CASES[id].peer ? value >= target : value <= target);
+}
 
-function scaled(value: number, step: number, suffixes: readonly string[]): string {
+export const isMissed = (row: Row): boolean => misses(row.id, row.value, boundOf(row));
+
+export const distinct = <T>(values: T[]): T[] => [...new Set(values)];
+
+/** Groups keep the order of their first rows. */
+export const groupBy = (rows: Row[], keyOf: (row: Row) => unknown): Row[][] =>
+  distinct(rows.map(keyOf)).map((key) => rows.filter((row) => keyOf(row) === key));
+
+/** The rows of each of these cases that has any, in the cases' order. */
+export const byCase = (rows: Row[], cases: object = CASES): Row[][] =>
+  Object.keys(cases)
+    .map((id) => rows.filter((row) => row.id === id))
+    .filter((group) => group.length > 0);
+
+export const geometricMean = (rows: Row[]): number =>
+  Math.exp(rows.reduce((sum, { value }) => sum + Math.log(value), 0) / rows.length);
+
+const SCALES: Record<Unit, { step: number; suffixes: string[] }> = {
+  times: { step: 1, suffixes: ['×'] },
+  bytes: { step: 1024, suffixes: [' B', ' KiB', ' MiB', ' GiB'] },
+  ns: { step: 1000, suffixes: [' ns', ' µs', ' ms', ' s'] },
+  count: { step: 1000, suffixes: ['', 'k', 'M'] },
+};
+
+export function formatValue(value: number, unit: Unit = 'times', digits = 3): string {
+  const { step, suffixes } = SCALES[unit];
   let power = 0;
   while (power < suffixes.length - 1 && Math.abs(value) >= step ** (power + 1)) power++;
-  return round(value / step ** power) + suffixes[power];
+  return Number((value / step ** power).toPrecision(digits)) + suffixes[power];
 }
 
-export const formatCount = (count: number): string => scaled(count, 1000, ['', 'k', 'M']);
+export const formatCount = (count: number): string => formatValue(count, 'count');
+export const formatHits = (hits: number): string => `${formatCount(hits)} ${hits === 1 ? 'hit' : 'hits'}`;
 
-export function formatValue(value: number, unit: Unit): string {
-  if (unit === 'bytes') return scaled(value, 1024, [' B', ' KiB', ' MiB', ' GiB']);
-  if (unit === 'ns') return scaled(value, 1000, [' ns', ' µs', ' ms', ' s']);
-  return `${round(value)}×`;
-}
-
-export function formatTarget({ target, unit }: Result): string {
-  if (!target) return '';
-  return 'atLeast' in target ? `≥ ${formatValue(target.atLeast, unit)}` : `≤ ${formatValue(target.atMost, unit)}`;
-}
-
-export const formatTiming = ({ name, ns }: Timing): string => `${name} ${formatValue(ns, 'ns')}`;
-
-export function detailsOf(row: Row): string {
-  const timings = [row.ours, row.theirs].flatMap((timing) => (timing ? formatTiming(timing) : []));
-  return [...timings, ...(row.note ? [row.note] : [])].join(' | ');
-}
-
-export function formatRow(row: Row): string {
-  const verdict = isMissed(row) ? 'MISSED' : 'met';
-
-  return [
-    `  ${row.work}`.padEnd(52),
-    formatValue(row.value, row.unit).padStart(9),
-    formatTarget(row).padEnd(9),
-    (row.target ? verdict : '').padEnd(6),
-    detailsOf(row),
-  ].join(' ');
+/** The lowest and highest value of some rows of one case. A unit that both share is written once. */
+export function formatRange(rows: Row[], digits?: number): string {
+  if (rows.length === 0) return '–';
+  const values = rows.map(({ value }) => value);
+  const ends = [Math.min(...values), Math.max(...values)];
+  return distinct(ends.map((value) => formatValue(value, CASES[rows[0].id].unit, digits)))
+    .join('–')
+    .replace(/([^\d.]+)–([\d.]+\1)$/, '–$2');
 }

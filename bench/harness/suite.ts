@@ -1,81 +1,74 @@
+import { CASES, type CaseId } from '../cases.js';
+import { drifted } from '../workload/aging.js';
 import { type Crowd, makeCrowd, type WorldName } from '../workload/crowd.js';
+import { Loader, type State } from '../workload/states.js';
 import type { Options } from './options.js';
-import { FULL_PACE, type Pace, QUICK_PACE, type Side, type Timing, time, verify } from './race.js';
-import { formatCount, type Result, type Row } from './rows.js';
+import { FULL_PACE, QUICK_PACE, type Side, type Timing, time, verify } from './race.js';
+import { formatCount, formatValue, type Row } from './rows.js';
 
 export interface Suite {
-  /** Called once for each world and size. */
+  /** Called once for each world, size and state. */
   run(bench: Bench): Promise<void>;
   minSize?: number;
-  /** Runs this one case, whatever worlds and sizes were asked for. */
-  only?: { world: WorldName; size: number };
+  /** Runs once, on the uniform world at this size, whatever worlds and sizes were asked for. */
+  fixedSize?: number;
+  /** It makes its worlds with `bench.loader`, so it can run in every state. Other suites run only as `fresh`. */
+  anyState?: boolean;
 }
 
-/** A peer's timing, and how many times faster hinterland should be. */
-export interface Goal {
-  peer: string;
-  atLeast: number;
-  /** Small worlds are held only to libraries. */
-  handWritten?: boolean;
-}
+export type Measurement = Pick<Row, 'id' | 'variant' | 'value' | 'details'>;
 
-/** Below this size the target is to be no slower than any library. */
-export const LARGE_WORLD = 100_000;
+export const formatTiming = ({ name, ns }: Timing): string => `${name} ${formatValue(ns, 'ns')}`;
 
-/** What a suite is given: one world at one size, and the means to time work and report on it. */
+/** What a suite is given: one world at one size and in one state, and the means to time work and report on it. */
 export class Bench {
-  /** Added to the name of each row. */
-  label = '';
-  readonly pace: Pace;
-  /** The size of the last checked answer, for each operation. */
-  private results = 0;
+  readonly loader: Loader;
+  /** How many results an operation of the last race gave. */
+  private resultsEach = 0;
 
   constructor(
-    private readonly suite: string,
     readonly world: WorldName,
     readonly size: number,
+    state: State,
     readonly options: Options,
-    private readonly publish: (row: Row) => void,
+    private readonly publish: (measurement: Measurement) => void,
   ) {
-    this.pace = { ...(options.quick ? QUICK_PACE : FULL_PACE) };
+    this.loader = new Loader(state);
   }
 
+  /** The entities, where they are when timing starts. */
   crowd(size = this.size): Crowd {
-    return makeCrowd(this.world, size, this.options.data);
+    const crowd = makeCrowd(this.world, size, this.options.data);
+    return this.loader.isAged ? drifted(crowd) : crowd;
+  }
+
+  /** False for a case that `--floors` leaves out. */
+  wants(id: CaseId): boolean {
+    return !this.options.floors || (CASES[id].floor ?? CASES[id].limit) !== undefined;
   }
 
   /** Checks that the sides agree, then times them. Each run of a side does `operations` operations. */
-  race(sides: readonly Side[], operations = 1): Promise<Timing[]> {
+  async race(sides: readonly Side[], operations = 1): Promise<Timing[]> {
     const { results, runMs } = verify(sides);
-    this.results = results / operations;
-    return this.time(sides, operations, Math.max(...runMs));
+    const timings = await this.time(sides, operations, Math.max(...runMs));
+    this.resultsEach = results / operations;
+    return timings;
   }
 
   /** Times sides that have been checked, or that do different work. */
   time(sides: readonly Side[], operations = 1, slowestMs = 0): Promise<Timing[]> {
-    return time(sides, operations, this.pace, slowestMs);
+    this.resultsEach = 0;
+    return time(sides, operations, this.options.quick ? QUICK_PACE : FULL_PACE, slowestMs);
   }
 
-  /** How many results an operation of the last race gave, in words. */
-  found(what: string): string {
-    return `${formatCount(this.results)} ${what}`;
+  /** Reports how many times faster `ours` is than a peer or, in a case with no peer, how many times slower. */
+  compare(id: CaseId, ours: Timing, theirs: Timing, variant = ''): void {
+    const results = this.resultsEach > 0 ? [`${formatCount(this.resultsEach)} results`] : [];
+    const details = [formatTiming(ours), formatTiming(theirs), ...results].join(', ');
+    this.report(id, CASES[id].peer ? theirs.ns / ours.ns : ours.ns / theirs.ns, variant, details);
   }
 
-  /** Reports how many times faster than a peer hinterland is. */
-  speedUp(work: string, ours: Timing, theirs: Timing, goal: Goal, note?: string): void {
-    const smallTarget = goal.handWritten ? undefined : { atLeast: 1 };
-    const target = this.size >= LARGE_WORLD ? { atLeast: goal.atLeast } : smallTarget;
-    const value = theirs.ns / ours.ns;
-    this.report({ section: 'speed', work, value, unit: 'times', target, against: goal.peer, ours, theirs, note });
-  }
-
-  /** Reports how many times slower a hard case is than its baseline. */
-  slowDown(work: string, ours: Timing, theirs: Timing, atMost: number): void {
-    const target = this.size >= LARGE_WORLD ? { atMost } : undefined;
-    this.report({ section: 'cliffs', work, value: ours.ns / theirs.ns, unit: 'times', target, ours, theirs });
-  }
-
-  report(result: Result): void {
-    this.publish({ ...result, work: result.work + this.label, suite: this.suite, world: this.world, size: this.size });
+  report(id: CaseId, value: number, variant = '', details = ''): void {
+    if (this.wants(id)) this.publish({ id, variant, value, details });
   }
 }

@@ -7,7 +7,7 @@ function scramble(value: number): number {
 /** The entity at index i of a crowd has this id. Peers answer with indices, and hinterland with ids. */
 export const idOf = (index: number): number => index + 1;
 
-/** A count and an order-free checksum of an answer. `key` says which question an id answers. */
+/** A count and an order-independent checksum of an answer. `key` identifies the query that found an id. */
 export class Tally {
   count = 0;
   /** Undefined for a side that only counts. */

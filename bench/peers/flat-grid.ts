@@ -1,6 +1,6 @@
-// The index that a skilled person writes by hand: points in typed arrays, counting-sorted into a dense grid.
+// A fast hand-written index: points in typed arrays, counting-sorted into a dense grid.
 // Cells of one row lie next to each other, so a query scans one unbroken run a row, cut to the circle's chord.
-// Points that leave the bounds it was made with are filed in the edge cells.
+// Points that leave the bounds it was made with go in the edge cells.
 //
 // The arrays are constants of the module, as in a game with one grid: V8 then compiles their addresses into the
 // loops, which nearly doubles the speed. So all grids share them, and only the one rebuilt last may be queried.
@@ -9,7 +9,7 @@ import { type Points, rangeOf } from '../workload/crowd.js';
 /** Row heights to try, as multiples of the query radius. */
 const ROW_HEIGHTS = [0.25, 0.5, 1, 2, 4];
 /** Narrow cells trim a run more closely and cost a query nothing, but a rebuild has more of them to sum. */
-const CELLS_A_SQUARE = [1, 4];
+const CELLS_PER_SQUARE = [1, 4];
 const MAX_CELLS = 2 ** 25;
 export const MAX_POINTS = 2 ** 24;
 
@@ -34,8 +34,8 @@ export class FlatGrid {
   private readonly minX: number;
   private readonly minY: number;
   private readonly rowHeight: number;
-  private readonly columnsAMetre: number;
-  private readonly rowsAMetre: number;
+  private readonly columnsPerMetre: number;
+  private readonly rowsPerMetre: number;
   private readonly columns: number;
   private readonly rows: number;
 
@@ -46,8 +46,8 @@ export class FlatGrid {
     this.minX = xs.min;
     this.minY = ys.min;
     this.rowHeight = rowHeight;
-    this.columnsAMetre = 1 / columnWidth;
-    this.rowsAMetre = 1 / rowHeight;
+    this.columnsPerMetre = 1 / columnWidth;
+    this.rowsPerMetre = 1 / rowHeight;
     this.columns = (((xs.max - xs.min) / columnWidth) | 0) + 1;
     this.rows = (((ys.max - ys.min) / rowHeight) | 0) + 1;
   }
@@ -58,7 +58,7 @@ export class FlatGrid {
     const area = (xs.max - xs.min) * (ys.max - ys.min);
     const unit = Math.max(radius, Math.sqrt(area / MAX_CELLS));
     return ROW_HEIGHTS.flatMap((height) =>
-      CELLS_A_SQUARE.map((cells) => ({ rowHeight: height * unit, columnWidth: (height * unit) / cells })),
+      CELLS_PER_SQUARE.map((cells) => ({ rowHeight: height * unit, columnWidth: (height * unit) / cells })),
     ).filter(({ rowHeight, columnWidth }) => area / (rowHeight * columnWidth) <= MAX_CELLS);
   }
 
@@ -106,10 +106,10 @@ export class FlatGrid {
   }
 
   private columnOf(x: number): number {
-    return Math.min(Math.max(((x - this.minX) * this.columnsAMetre) | 0, 0), this.columns - 1);
+    return Math.min(Math.max(((x - this.minX) * this.columnsPerMetre) | 0, 0), this.columns - 1);
   }
 
   private rowOf(y: number): number {
-    return Math.min(Math.max(((y - this.minY) * this.rowsAMetre) | 0, 0), this.rows - 1);
+    return Math.min(Math.max(((y - this.minY) * this.rowsPerMetre) | 0, 0), this.rows - 1);
   }
 }

@@ -13,30 +13,30 @@ const ENTITY_BYTES = 8;
 const bytes = new Uint8Array(HEADER_BYTES + MAX_POINTS * ENTITY_BYTES);
 const view = new DataView(bytes.buffer);
 
-function writeEntities(start: number, list: Int32Array, count: number, crowd: Crowd, eye: number, scale: number) {
+function writeEntities(start: number, list: Int32Array, count: number, crowd: Crowd, own: number, scale: number) {
   const { x, y } = crowd;
-  const eyeX = x[eye];
-  const eyeY = y[eye];
+  const ownX = x[own];
+  const ownY = y[own];
   let at = start;
   for (let n = 0; n < count; n++, at += ENTITY_BYTES) {
     const i = list[n];
     view.setUint32(at, i, true);
-    view.setInt16(at + 4, (x[i] - eyeX) * scale, true);
-    view.setInt16(at + 6, (y[i] - eyeY) * scale, true);
+    view.setInt16(at + 4, (x[i] - ownX) * scale, true);
+    view.setInt16(at + 6, (y[i] - ownY) * scale, true);
   }
   return at;
 }
 
-/** `eye` is the index of the observer's own entity. */
-export function writePacket(difference: ViewDifference, crowd: Crowd, eye: number, radius: number): Uint8Array {
+/** `own` is the index of the observer's own entity. */
+export function writePacket(difference: ViewDifference, crowd: Crowd, own: number, radius: number): Uint8Array {
   const { entered, enteredCount, changed, changedCount, left, leftCount } = difference;
   const scale = (2 ** 15 - 1) / radius;
   view.setUint16(0, enteredCount, true);
   view.setUint16(2, changedCount, true);
-  view.setFloat64(4, crowd.x[eye], true);
-  view.setFloat64(12, crowd.y[eye], true);
-  let at = writeEntities(HEADER_BYTES, entered, enteredCount, crowd, eye, scale);
-  at = writeEntities(at, changed, changedCount, crowd, eye, scale);
+  view.setFloat64(4, crowd.x[own], true);
+  view.setFloat64(12, crowd.y[own], true);
+  let at = writeEntities(HEADER_BYTES, entered, enteredCount, crowd, own, scale);
+  at = writeEntities(at, changed, changedCount, crowd, own, scale);
   for (let n = 0; n < leftCount; n++, at += ID_BYTES) view.setUint32(at, left[n], true);
   return bytes.slice(0, at);
 }

@@ -1,12 +1,12 @@
 import type { Cursor } from 'hinterland';
 import { type BBox, RBush3D } from 'rbush-3d';
 import type { Side } from '../harness/race.js';
-import { formatCount } from '../harness/rows.js';
+import { formatHits } from '../harness/rows.js';
 import type { Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';
 import { hitsThatFit, type Probes, probesFor } from '../workload/probes.js';
 import { hitBuffer, OURS } from '../workload/queries.js';
-import { boundsOf, loadBoxes3 } from '../workload/worlds.js';
+import { boundsOf } from '../workload/worlds.js';
 
 const HITS = [10, 100, 1000];
 const NODE_SIZE = 32;
@@ -44,11 +44,11 @@ function treeSearch(tree: RBush3D, { count, x, y, z, reach }: Probes): Side {
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const crowd = bench.crowd();
-    const bounds = boundsOf(crowd);
-    const cursor = loadBoxes3(bounds).query();
-    const { minX, minY, minZ, maxX, maxY, maxZ } = bounds;
+    const cursor = (await bench.loader.boxes3(crowd)).query();
+    const { minX, minY, minZ, maxX, maxY, maxZ } = boundsOf(crowd);
     const items = Array.from(minX, (_, i) => ({
       minX: minX[i],
       minY: minY[i],
@@ -65,8 +65,7 @@ export const suite: Suite = {
     for (const hits of hitsThatFit(HITS, crowd.size)) {
       const probes = probesFor(crowd, hits, (x, y, reach, z) => tree.search(cube(x, y, z, reach)).length);
       const [ours, theirs] = await bench.race([box3Fill(cursor, probes), treeSearch(tree, probes)], probes.count);
-      const goal = { peer: 'rbush-3d', atLeast: 5 };
-      bench.speedUp(`3D box fill, about ${formatCount(hits)}`, ours, theirs, goal, bench.found('hits'));
+      bench.compare('box3', ours, theirs, formatHits(hits));
     }
   },
 };

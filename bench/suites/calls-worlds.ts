@@ -1,4 +1,4 @@
-// Worlds that nothing was tuned to, all played with the default cell size.
+// Worlds that the engine was not tuned for. All use the default cell size.
 import { Random } from '../workload/random.js';
 
 type Body = [x: number, y: number, z: number, radius: number];

@@ -1,4 +1,4 @@
-// The absolute time of each public call, as one table with a column for each world: a cliff shows along a row.
+// The time of each public call, in a table with a column for each world, so that an unusually slow world stands out.
 import { World } from 'hinterland';
 import { openWorld } from 'hinterland/lmdb';
 import { do_not_optimize } from 'mitata';
@@ -128,7 +128,7 @@ function printLine(name: string, cells: string[]): void {
 }
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: Math.max(...SIZES) },
+  fixedSize: Math.max(...SIZES),
   async run() {
     // Thrown away, or the first world would pay for compiling each call.
     await measure(SIZES[0], [SETTINGS.space]);

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { performance } from 'node:perf_hooks';
 import { open, type RootDatabase } from 'lmdb';
 import { collectGarbage } from '../harness/heap.js';
-import { median } from '../harness/race.js';
+import { median, type Timing } from '../harness/race.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';
 import type { Crowd } from '../workload/crowd.js';
@@ -13,10 +13,9 @@ import { OURS } from '../workload/queries.js';
 import { inTemporaryDirectory, openWalkers, spawnCrowd } from '../workload/saved-worlds.js';
 import { updateAll, Walk } from '../workload/walk.js';
 
-const PEER = 'lmdb, a record per entity';
 const ROUNDS = 5;
 /** A second at the usual rate, which is the default interval. */
-const TICKS_A_ROUND = 20;
+const TICKS_PER_ROUND = 20;
 /** In bytes: what hinterland saves of a walker. */
 const RECORD = { x: 0, y: 8, radius: 16, vx: 24, vy: 28, category: 32, bytes: 36 };
 
@@ -49,18 +48,18 @@ function saveRecords(database: RootDatabase, { size, x, y, radius, vx, vy }: Cro
   });
 }
 
-function report(bench: Bench, work: string, ours: Cost[], theirs: Cost[]): void {
-  for (const [part, words, atLeast] of [
-    ['total', 'in total', 10],
-    ['mainThread', 'main thread', 20],
+function report(bench: Bench, id: 'checkpoint' | 'firstCheckpoint', ours: Cost[], theirs: Cost[]): void {
+  for (const [part, variant] of [
+    ['total', 'in total'],
+    ['mainThread', 'on the main thread'],
   ] as const) {
-    const timing = (name: string, costs: Cost[]) => ({ name, ns: median(costs.map((cost) => cost[part])) });
-    bench.speedUp(`${work}, ${words}`, timing(OURS, ours), timing(PEER, theirs), { peer: PEER, atLeast });
+    const timing = (name: string, costs: Cost[]): Timing => ({ name, ns: median(costs.map((cost) => cost[part])) });
+    bench.compare(id, timing(OURS, ours), timing('lmdb', theirs), variant);
   }
 }
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 1e6 },
+  fixedSize: 1e6,
   run: (bench) =>
     inTemporaryDirectory(async (directory) => {
       const walk = new Walk(bench.crowd());
@@ -77,7 +76,7 @@ export const suite: Suite = {
       spawnCrowd(game, walk.crowd);
       const [ours, theirs]: Cost[][] = [[], []];
       for (let round = 0; round <= ROUNDS; round++) {
-        for (let tick = 0; tick < TICKS_A_ROUND && round > 0; tick++) {
+        for (let tick = 0; tick < TICKS_PER_ROUND && round > 0; tick++) {
           walk.stepAll();
           updateAll(game);
           game.world.tick();
@@ -92,7 +91,7 @@ export const suite: Suite = {
       for (let id = 1; id <= world.size; id += 97)
         assert.equal(walkers.get(id, 'x'), database.get(id).readDoubleLE(RECORD.x));
       await Promise.all([world.close(), database.close()]);
-      report(bench, 'Checkpoint after all moved', ours.slice(1), theirs.slice(1));
-      report(bench, 'First checkpoint after a load', ours.slice(0, 1), theirs.slice(0, 1));
+      report(bench, 'checkpoint', ours.slice(1), theirs.slice(1));
+      report(bench, 'firstCheckpoint', ours.slice(0, 1), theirs.slice(0, 1));
     }),
 };

@@ -1,12 +1,11 @@
-import type { World } from 'hinterland';
 import KDBush from 'kdbush';
 import { type Side, tune } from '../harness/race.js';
-import type { Bench, Suite } from '../harness/suite.js';
+import { formatHits } from '../harness/rows.js';
+import type { Suite } from '../harness/suite.js';
 import { gridWithin, tunedGrid } from '../peers/grid-queries.js';
 import { asPoints, type Crowd } from '../workload/crowd.js';
 import { hitsThatFit, type Probes, probesFor } from '../workload/probes.js';
 import { circleFill } from '../workload/queries.js';
-import { loadWalkers } from '../workload/worlds.js';
 
 const HITS = [20, 150, 600];
 const NODE_SIZES = [16, 64];
@@ -30,27 +29,20 @@ function kdbushWithin(index: KDBush, { count, x, y, reach }: Probes, out: Int32A
   };
 }
 
-export async function raceCircles(bench: Bench, world: World, points: Crowd): Promise<void> {
-  const cursor = world.query();
-  const indexes = NODE_SIZES.map((nodeSize) => buildKdbush(points, nodeSize));
-  const out = new Int32Array(points.size);
-  for (const hits of hitsThatFit(HITS, points.size)) {
-    const probes = probesFor(points, hits, (x, y, reach) => indexes[0].withinInto(x, y, reach, out));
-    const sides = [
-      circleFill(cursor, probes),
-      tune(indexes.map((index) => kdbushWithin(index, probes, out))),
-      gridWithin(tunedGrid(points, probes, 'static'), probes),
-    ];
-    const [ours, kdbush, grid] = await bench.race(sides, probes.count);
-    const work = `Circle fill, about ${hits}`;
-    bench.speedUp(work, ours, kdbush, { peer: 'kdbush', atLeast: 3 }, bench.found('hits'));
-    bench.speedUp(work, ours, grid, { peer: 'flat grid', atLeast: hits === HITS[0] ? 0.5 : 1, handWritten: true });
-  }
-}
-
 export const suite: Suite = {
-  run(bench) {
+  anyState: true,
+  async run(bench) {
     const points = asPoints(bench.crowd());
-    return raceCircles(bench, loadWalkers(points).world, points);
+    const cursor = (await bench.loader.walkers(points)).world.query();
+    const indexes = NODE_SIZES.map((nodeSize) => buildKdbush(points, nodeSize));
+    const out = new Int32Array(points.size);
+    for (const hits of hitsThatFit(HITS, points.size)) {
+      const probes = probesFor(points, hits, (x, y, reach) => indexes[0].withinInto(x, y, reach, out));
+      const sides = [circleFill(cursor, probes), tune(indexes.map((index) => kdbushWithin(index, probes, out)))];
+      if (bench.wants('circleGrid')) sides.push(gridWithin(tunedGrid(points, probes, 'static'), probes));
+      const [ours, kdbush, grid] = await bench.race(sides, probes.count);
+      bench.compare('circle', ours, kdbush, formatHits(hits));
+      if (grid) bench.compare('circleGrid', ours, grid, formatHits(hits));
+    }
   },
 };

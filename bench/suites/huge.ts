@@ -10,10 +10,10 @@ import { CELL_SIZE, VIEW_RADIUS } from '../workload/settings.js';
 import { updateAll } from '../workload/walk.js';
 import { WALKER } from '../workload/worlds.js';
 
-const GOAL_BYTES = 2.25 * 2 ** 30;
+const WORLD_BYTES = 2.25 * 2 ** 30;
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 1e6 },
+  fixedSize: 1e6,
   async run(bench) {
     const district = bench.crowd();
     const { size, y, radius, vx, vy } = district;
@@ -23,12 +23,12 @@ export const suite: Suite = {
     let lastX = district.x;
     let loadMs = 0;
     let districts = 0;
-    for (; world.stats().usedBytes < GOAL_BYTES; districts++) {
+    for (; world.stats().usedBytes < WORLD_BYTES; districts++) {
       lastX = district.x.map((x) => x + districts * spacing);
       loadMs += elapsedMs(() => walkers.spawnMany({ x: lastX, y, radius, vx, vy }));
     }
     const note = `${formatCount(world.size)} entities in ${formatValue(world.stats().usedBytes, 'bytes')}`;
-    bench.report({ section: 'speed', work: 'Past 2 GiB: load', value: loadMs * 1e6, unit: 'ns', note });
+    bench.report('huge', loadMs * 1e6, 'loading', note);
 
     // The last district lies at the highest addresses, and must answer as it does in a world of its own.
     const alone = new World({ firstId: (districts - 1) * size + 1 });
@@ -36,13 +36,13 @@ export const suite: Suite = {
     const probes = placeProbes({ ...district, x: lastX }, 4096, VIEW_RADIUS);
     const sides = [circleFill(world.query(), probes, 'past 2 GiB'), circleFill(alone.query(), probes, 'alone')];
     const [high, low] = await bench.race(sides, probes.count);
-    bench.slowDown('Past 2 GiB: queries', high, low, 2);
+    bench.compare('hugeQueries', high, low);
 
     const tickMs = elapsedMs(() => {
       updateAll({ world, walkers });
       world.tick();
     });
     world.validate();
-    bench.report({ section: 'speed', work: 'Past 2 GiB: all move, then tick', value: tickMs * 1e6, unit: 'ns', note });
+    bench.report('huge', tickMs * 1e6, 'a tick in which all move', note);
   },
 };

@@ -1,18 +1,17 @@
 // `hinterland import` as a user runs it, on a CSV whose rows are scattered in no order, which is the hardest case.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { randomLcg } from 'd3-random';
 import { elapsedMs } from '../harness/race.js';
 import { formatCount, formatValue } from '../harness/rows.js';
 import type { Suite } from '../harness/suite.js';
+import { inTemporaryDirectory } from '../workload/saved-worlds.js';
 
 const COMMAND = fileURLToPath(new URL('cli/main.js', import.meta.resolve('hinterland')));
 const AREA_PER_ROW = 280;
 const ROWS_PER_WRITE = 100_000;
-const TARGET_NS_PER_ROW = 3000;
 
 function writeCsv(path: string, rows: number): void {
   const random = randomLcg(1);
@@ -30,26 +29,21 @@ function run(...args: string[]): Record<string, number> {
 }
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 1e6 },
+  fixedSize: 1e6,
   async run(bench) {
     for (const rows of bench.options.quick ? [1e6] : [1e6, 1e7]) {
-      const directory = mkdtempSync(join(tmpdir(), 'hinterland-import-'));
-      const [world, csv] = [join(directory, 'world'), join(directory, 'rows.csv')];
-      try {
+      await inTemporaryDirectory(async (directory) => {
+        const [world, csv] = [join(directory, 'world'), join(directory, 'rows.csv')];
         writeCsv(csv, rows);
         let peakBytes = 0;
         const ms = elapsedMs(() => {
           peakBytes = run('import', world, csv).peakProcessBytes;
         });
         if (run('verify', world).entities !== rows) throw new Error('The import lost rows.');
-        const work = `Import ${formatCount(rows)} rows`;
-        const note = `${formatValue(statSync(csv).size, 'bytes')} of CSV`;
-        const target = { atMost: rows * TARGET_NS_PER_ROW };
-        bench.report({ section: 'speed', work, value: ms * 1e6, unit: 'ns', target, note });
-        bench.report({ section: 'memory', work: `${work}: peak of the process`, value: peakBytes, unit: 'bytes' });
-      } finally {
-        rmSync(directory, { recursive: true });
-      }
+        const variant = `${formatCount(rows)} rows`;
+        bench.report('importTime', ms * 1e6, variant, `${formatValue(statSync(csv).size, 'bytes')} of CSV`);
+        bench.report('importBytes', peakBytes, variant);
+      });
     }
   },
 };

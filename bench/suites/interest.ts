@@ -1,6 +1,6 @@
-// The interest tick: move, do upkeep, then poll every observer and read every id that it reports.
+// The interest tick: move, call `tick()`, then poll every observer and read every id that it reports.
 import type { Side } from '../harness/race.js';
-import type { Bench, Suite } from '../harness/suite.js';
+import type { Suite } from '../harness/suite.js';
 import type { Tally } from '../harness/tally.js';
 import { tunedGrid } from '../peers/grid-queries.js';
 import { GridViews, SetViews, type Views } from '../peers/views.js';
@@ -9,16 +9,16 @@ import { hitsThatFit } from '../workload/probes.js';
 import { OURS } from '../workload/queries.js';
 import { makeScene, observeScene, type Scene, viewpoints } from '../workload/scene.js';
 import { moveSome, updateAll, Walk } from '../workload/walk.js';
-import { loadWalkers } from '../workload/worlds.js';
+import type { WalkerWorld } from '../workload/worlds.js';
 
 const IN_VIEW = [150, 600];
 const FEW_MOVE = [
-  { share: 0.1, atLeast: 2.5 },
-  { share: 0.01, atLeast: 5 },
-];
+  { id: 'interestTenth', share: 0.1 },
+  { id: 'interestHundredth', share: 0.01 },
+] as const;
 
-/** Makes the side for ticks in which this share of the entities moves. Its sides all advance one game. */
-type Contender = (share: number) => Side;
+/** Makes the side for ticks in which this share of the entities moves. The sides that it makes share one world. */
+type Ticks = (share: number) => Side;
 
 /** The tally's key for one list of one observer. */
 const keyOf = (observer: number, list: 'entered' | 'left' | 'changed'): number =>
@@ -37,14 +37,13 @@ function readIndices(indices: Int32Array, count: number): number {
   return bits;
 }
 
-export function observing(scene: Scene): Contender {
-  const game = loadWalkers(scene.crowd);
+export function worldTicks(game: WalkerWorld, scene: Scene): Ticks {
   const observers = observeScene(game, scene);
   const walk = new Walk(scene.crowd);
   for (const observer of observers) observer.poll(() => {});
   return (share) => ({
     name: OURS,
-    // `walk` is what the game knows of the positions, which it needs only for moving by id.
+    // `walk` holds the positions for moving by id, so it must follow the ticks in which all move.
     prepare: () => share === 1 && walk.stepAll(),
     run(tally?: Tally) {
       if (share === 1) updateAll(game);
@@ -64,7 +63,7 @@ export function observing(scene: Scene): Contender {
   });
 }
 
-function byHand(views: Views): Contender {
+function peerTicks(views: Views): Ticks {
   views.tick(0, () => {});
   return (share) => ({
     name: views.name,
@@ -81,26 +80,26 @@ function byHand(views: Views): Contender {
   });
 }
 
-export const onGrid = (scene: Scene): Contender =>
-  byHand(new GridViews(scene, tunedGrid(scene.crowd, viewpoints(scene), 'rebuilt')));
-
-async function raceInterest(bench: Bench, scene: Scene, work: string): Promise<void> {
-  const [world, grid] = [observing(scene), onGrid(scene)];
-  const gridGoal = { peer: 'flat grid', atLeast: 2, handWritten: true };
-  const [ours, stamps, sets] = await bench.race([world(1), grid(1), byHand(new SetViews(scene))(1)]);
-  bench.speedUp(work, ours, sets, { peer: sets.name, atLeast: 10 }, bench.found('events'));
-  bench.speedUp(work, ours, stamps, gridGoal);
-  for (const { share, atLeast } of FEW_MOVE) {
-    const [few, theirs] = await bench.race([world(share), grid(share)]);
-    bench.speedUp(`${work}, ${share * 100}% move`, few, theirs, { ...gridGoal, atLeast }, bench.found('events'));
-  }
-}
+export const gridTicks = (scene: Scene): Ticks =>
+  peerTicks(new GridViews(scene, tunedGrid(scene.crowd, viewpoints(scene), 'rebuilt')));
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const points = asPoints(bench.crowd());
     for (const inView of hitsThatFit(IN_VIEW, points.size)) {
-      await raceInterest(bench, makeScene(points, inView), `Interest tick, ${inView} in view`);
+      const scene = makeScene(points, inView);
+      const variant = `${inView} in view`;
+      const [world, grid] = [worldTicks(await bench.loader.walkers(scene.crowd), scene), gridTicks(scene)];
+      const sides = [world(1), grid(1)];
+      if (bench.wants('interestSets')) sides.push(peerTicks(new SetViews(scene))(1));
+      const [byUpdate, onGrid, withSets] = await bench.race(sides);
+      bench.compare('interest', byUpdate, onGrid, variant);
+      if (withSets) bench.compare('interestSets', byUpdate, withSets, variant);
+      for (const { id, share } of FEW_MOVE) {
+        const [ours, theirs] = await bench.race([world(share), grid(share)]);
+        bench.compare(id, ours, theirs, variant);
+      }
     }
   },
 };

@@ -5,11 +5,11 @@ import { buildFlatbush, flatbushSearch } from '../peers/flatbush.js';
 import type { Crowd } from '../workload/crowd.js';
 import { spotChecks } from '../workload/probes.js';
 import { boxFill, OURS } from '../workload/queries.js';
-import { BOX, boundsOf, loadBoxes } from '../workload/worlds.js';
+import { BOX, boundsOf } from '../workload/worlds.js';
 
 /** Each run fills a new world, so it pays for growing the memory. */
 export function spawnManySide(crowd: Crowd, name = OURS): Side {
-  const bounds = boundsOf(crowd);
+  const { minX, minY, maxX, maxY } = boundsOf(crowd);
   let world: World;
   return {
     name,
@@ -18,7 +18,7 @@ export function spawnManySide(crowd: Crowd, name = OURS): Side {
       world.table('box', BOX);
     },
     run(tally) {
-      loadBoxes(bounds, world);
+      world.table('box', BOX).spawnMany({ minX, minY, maxX, maxY });
       if (tally) boxFill(world.query(), spotChecks(crowd)).run(tally);
     },
   };
@@ -35,6 +35,6 @@ export const suite: Suite = {
       },
     };
     const [ours, theirs] = await bench.race([spawnManySide(crowd), peer]);
-    bench.speedUp('spawnMany', ours, theirs, { peer: 'flatbush build', atLeast: 2 });
+    bench.compare('load', ours, theirs);
   },
 };

@@ -4,7 +4,7 @@ import { heldBytes } from '../harness/heap.js';
 import { median, type Side, verify } from '../harness/race.js';
 import { formatCount, formatValue } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
-import { asPoints, type Crowd } from '../workload/crowd.js';
+import { asPoints } from '../workload/crowd.js';
 import { placeProbes } from '../workload/probes.js';
 import { boxCount, boxFill, boxMoveNext, circleFill } from '../workload/queries.js';
 import { Random } from '../workload/random.js';
@@ -13,47 +13,17 @@ import { CELL_SIZE, VIEW_RADIUS } from '../workload/settings.js';
 import { moveSome, updateAll, Walk } from '../workload/walk.js';
 import { loadWalkers } from '../workload/worlds.js';
 
-const KIB = 1024;
 const ROOMS = 1000;
 const SMALL_WORLD = 10_000;
-// What counts as none, or flat, given that V8 keeps compiling and a heap reading is itself an allocation.
-const NO_GROWTH_BYTES_A_TICK = 64;
-const NO_BYTES_A_HIT = 0.1;
-const FLAT = 1.05;
-
-function reportBytes(bench: Bench, work: string, value: number, atMost: number, note?: string): void {
-  bench.report({ section: 'memory', work, value, unit: 'bytes', target: { atMost }, note });
-}
 
 async function emptyWorlds(bench: Bench): Promise<void> {
   const before = await heldBytes();
   const rooms = Array.from({ length: ROOMS }, () => new World());
   const after = await heldBytes();
-  reportBytes(bench, 'An empty world, resident', (after.resident - before.resident) / rooms.length, 256 * KIB);
+  bench.report('worldBytes', (after.resident - before.resident) / rooms.length);
 }
 
-/** The larger of what the process gained and what the world says that it uses, so that neither can flatter. */
-async function bytesAnEntity(bench: Bench, work: string, { size, x, y, radius }: Crowd, atMost: number): Promise<void> {
-  const before = await heldBytes();
-  const world = new World();
-  world.table('body', { shape: 'circle' }).spawnMany({ x, y, radius });
-  world.tick();
-  const after = await heldBytes();
-  const { usedBytes, reservedBytes } = world.stats();
-  const bytes = { used: usedBytes + after.js - before.js, resident: after.resident - before.resident };
-  const parts = Object.entries({ ...bytes, reserved: reservedBytes });
-  const note = parts.map(([name, total]) => `${name} ${formatValue(total / size, 'bytes')}`).join(' | ');
-  reportBytes(bench, work, Math.max(bytes.used, bytes.resident) / size, atMost, note);
-}
-
-function oneACell(crowd: Crowd): Crowd {
-  const cellsARow = Math.ceil(Math.sqrt(crowd.size));
-  const x = crowd.x.map((_, i) => ((i % cellsARow) + 0.5) * CELL_SIZE);
-  const y = crowd.y.map((_, i) => (Math.floor(i / cellsARow) + 0.5) * CELL_SIZE);
-  return { ...crowd, x, y };
-}
-
-async function bytesAnObserver(bench: Bench): Promise<void> {
+async function bytesPerObserver(bench: Bench): Promise<void> {
   const scene = makeScene(asPoints(bench.crowd(100_000)), 600);
   const game = loadWalkers(scene.crowd);
   const bytesAfterTicks = async (pollAll: () => void): Promise<number> => {
@@ -69,7 +39,7 @@ async function bytesAnObserver(bench: Bench): Promise<void> {
   const after = await bytesAfterTicks(() => {
     for (const observer of observers) observer.poll(() => {});
   });
-  reportBytes(bench, 'An observer with 600 in view', (after - before) / observers.length, 8 * KIB);
+  bench.report('observerBytes', (after - before) / observers.length);
 }
 
 async function steadyTicks(bench: Bench): Promise<void> {
@@ -90,10 +60,10 @@ async function steadyTicks(bench: Bench): Promise<void> {
   };
   const before = await bytesAfterTicks();
   const growth = Math.max((await bytesAfterTicks()) - before, 0);
-  reportBytes(bench, 'JS heap growth in a steady tick', growth / ticks, NO_GROWTH_BYTES_A_TICK);
+  bench.report('heapGrowth', growth / ticks);
 }
 
-/** The median passes over the runs before V8 has compiled the side, and those in which it collects. */
+/** The median ignores the runs before V8 has compiled the side, and those in which it collects. */
 function allocatedBytes(side: Side): number {
   const samples = Array.from({ length: 101 }, () => {
     const before = getHeapStatistics().used_heap_size;
@@ -103,19 +73,19 @@ function allocatedBytes(side: Side): number {
   return median(samples.filter((bytes) => bytes >= 0));
 }
 
-function allocationAHit(bench: Bench): void {
+function allocationPerHit(bench: Bench): void {
   const crowd = bench.crowd(SMALL_WORLD);
   const cursor = loadWalkers(crowd).world.query();
   const queries = 50;
-  for (const [drain, makeSide] of Object.entries({ fill: boxFill, count: boxCount, moveNext: boxMoveNext })) {
+  for (const [method, makeSide] of Object.entries({ fill: boxFill, count: boxCount, moveNext: boxMoveNext })) {
     // The difference between wide and narrow queries leaves out what a query allocates however much it finds.
     const [wide, narrow] = [2 * CELL_SIZE, VIEW_RADIUS].map((reach) => {
       const side = makeSide(cursor, placeProbes(crowd, queries, reach));
       return { hits: verify([side]).results, bytes: allocatedBytes(side) };
     });
-    const bytesAHit = Math.max(wide.bytes - narrow.bytes, 0) / (wide.hits - narrow.hits);
+    const bytesPerHit = Math.max(wide.bytes - narrow.bytes, 0) / (wide.hits - narrow.hits);
     const note = `${formatValue(narrow.bytes / queries, 'bytes')} a query`;
-    reportBytes(bench, `Allocation for each hit of ${drain}`, bytesAHit, NO_BYTES_A_HIT, note);
+    bench.report('hitBytes', bytesPerHit, method, note);
   }
 }
 
@@ -128,10 +98,10 @@ async function churn(bench: Bench): Promise<void> {
   const random = new Random(spawns);
   const replace = (count: number): void => {
     for (let n = 0; n < count; n++) {
-      const victim = random.below(alive.length);
+      const slot = random.below(alive.length);
       const place = random.below(x.length);
-      world.despawn(alive[victim]);
-      alive[victim] = bodies.spawn({ x: x[place], y: y[place] });
+      world.despawn(alive[slot]);
+      alive[slot] = bodies.spawn({ x: x[place], y: y[place] });
       if (n % SMALL_WORLD === 0) world.tick();
     }
   };
@@ -141,25 +111,17 @@ async function churn(bench: Bench): Promise<void> {
   };
   const early = await bytesAfter(0.1 * spawns);
   const late = await bytesAfter(0.9 * spawns);
-  bench.report({
-    section: 'memory',
-    work: `${formatCount(spawns)} spawns and despawns: the end against a tenth in`,
-    value: late / early,
-    unit: 'times',
-    target: { atMost: FLAT },
-    note: `${formatValue(early, 'bytes')}, then ${formatValue(late, 'bytes')}, of world and JS heap`,
-  });
+  const details = `${formatValue(late, 'bytes')} of world and JS heap after ${formatCount(spawns)} spawns`;
+  bench.report('churnGrowth', late / early, '', details);
 }
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 1e6 },
+  fixedSize: SMALL_WORLD,
   async run(bench) {
-    await bytesAnEntity(bench, 'A 2D circle, about 100 a cell', bench.crowd(), 100);
-    await bytesAnEntity(bench, 'A 2D circle, one a cell', oneACell(bench.crowd()), 400);
     await emptyWorlds(bench);
     await steadyTicks(bench);
-    allocationAHit(bench);
+    allocationPerHit(bench);
     await churn(bench);
-    await bytesAnObserver(bench);
+    await bytesPerObserver(bench);
   },
 };

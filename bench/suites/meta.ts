@@ -4,7 +4,7 @@ import type { Suite } from '../harness/suite.js';
 import { OURS } from '../workload/queries.js';
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 100_000 },
+  fixedSize: 100_000,
   async run(bench) {
     const world = new World();
     for (let account = 0; account < bench.size; account++) world.meta.set(`account/${account}/gold`, account);
@@ -15,14 +15,14 @@ export const suite: Suite = {
       return call();
     };
     const calls: Record<string, () => unknown> = {
-      'One meta key set, then snapshot': afterOneChange(() => world.snapshot(snapshot)),
-      'One meta key set, then restore': afterOneChange(() => world.restore(snapshot)),
-      'One meta key set, then hash': afterOneChange(() => world.hash()),
-      'Meta entries, one match': () => world.meta.entries('account/7/'),
+      'one `set` and `snapshot`': afterOneChange(() => world.snapshot(snapshot)),
+      'one `set` and `restore`': afterOneChange(() => world.restore(snapshot)),
+      'one `set` and `hash`': afterOneChange(() => world.hash()),
+      '`entries` with one match': () => world.meta.entries('account/7/'),
     };
-    for (const [work, run] of Object.entries(calls)) {
+    for (const [variant, run] of Object.entries(calls)) {
       const [timing] = await bench.time([{ name: OURS, run }]);
-      bench.report({ section: 'speed', work, value: timing.ns, unit: 'ns' });
+      bench.report('meta', timing.ns, variant);
     }
   },
 };

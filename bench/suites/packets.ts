@@ -1,4 +1,4 @@
-// The interest tick with packets: move, do upkeep, then make a packet for every observer, which the caller owns.
+// The interest tick with packets: move, call `tick()`, then make a packet for every observer, which the caller owns.
 import { Replica } from 'hinterland/replica';
 import type { Side } from '../harness/race.js';
 import type { Bench, Suite } from '../harness/suite.js';
@@ -14,8 +14,7 @@ import { updateAll } from '../workload/walk.js';
 import { loadWalkers } from '../workload/worlds.js';
 
 const IN_VIEW = [150, 600];
-const KEYS_AN_OBSERVER = 3;
-const MOST_BYTES_A_MOVE = 12;
+const KEYS_PER_OBSERVER = 3;
 
 /** Tallies what a replica reports for a packet, as `tallyPacket` does, and returns how many entities moved. */
 function tallyReplica(first: Uint8Array, packet: Uint8Array, tally: Tally, firstKey: number): number {
@@ -35,7 +34,7 @@ function tallyReplica(first: Uint8Array, packet: Uint8Array, tally: Tally, first
   return moves;
 }
 
-/** Only its first run can be tallied. `sent` is of that run. */
+/** Only its first run can be tallied. `sent` describes that run. */
 function encoding(scene: Scene): Side & { sent: { bytes: number; moves: number } } {
   const game = loadWalkers(scene.crowd);
   const observers = observeScene(game, scene);
@@ -51,7 +50,7 @@ function encoding(scene: Scene): Side & { sent: { bytes: number; moves: number }
       for (let observer = 0; observer < observers.length; observer++) {
         const packet = observers[observer].encode();
         bytes += packet.length;
-        if (tally) sent.moves += tallyReplica(firstPackets[observer], packet, tally, observer * KEYS_AN_OBSERVER);
+        if (tally) sent.moves += tallyReplica(firstPackets[observer], packet, tally, observer * KEYS_PER_OBSERVER);
       }
       if (tally) sent.bytes = bytes;
       return bytes;
@@ -69,7 +68,7 @@ function writingByHand(scene: Scene): Side {
       views.tick(1, (observer, difference) => {
         const packet = writePacket(difference, views.walk.crowd, scene.followed[observer], scene.radius);
         bytes += packet.length;
-        if (tally) tallyPacket(packet, tally, observer * KEYS_AN_OBSERVER);
+        if (tally) tallyPacket(packet, tally, observer * KEYS_PER_OBSERVER);
       });
       return bytes;
     },
@@ -79,16 +78,8 @@ function writingByHand(scene: Scene): Side {
 async function racePackets(bench: Bench, scene: Scene, inView: string): Promise<void> {
   const world = encoding(scene);
   const [ours, theirs] = await bench.race([world, writingByHand(scene)]);
-  const goal = { peer: 'flat grid + DataView', atLeast: 3, handWritten: true };
-  bench.speedUp(`Interest tick with packets, ${inView}`, ours, theirs, goal, bench.found('events'));
-  bench.report({
-    section: 'memory',
-    work: `Packet bytes a moved 2D entity, ${inView}`,
-    value: world.sent.bytes / world.sent.moves,
-    unit: 'bytes',
-    target: { atMost: MOST_BYTES_A_MOVE },
-    note: 'headers, enters and leaves included',
-  });
+  bench.compare('packets', ours, theirs, inView);
+  bench.report('packetBytes', world.sent.bytes / world.sent.moves, inView, 'headers, enters and leaves included');
 }
 
 export const suite: Suite = {

@@ -1,12 +1,11 @@
 import boxIntersect from 'box-intersect';
 import { fastest, type Side, verify } from '../harness/race.js';
-import { formatCount } from '../harness/rows.js';
 import type { Suite } from '../harness/suite.js';
 import { idOf } from '../harness/tally.js';
 import { buildFlatbush } from '../peers/flatbush.js';
 import type { Crowd } from '../workload/crowd.js';
 import { OURS } from '../workload/queries.js';
-import { type Bounds, boundsOf, loadBoxes } from '../workload/worlds.js';
+import { type Bounds, boundsOf } from '../workload/worlds.js';
 
 const NODE_SIZES = [8, 16];
 /** A peer that takes this long and is clearly behind another is checked but not timed again. */
@@ -51,18 +50,17 @@ function boxIntersectPairs({ minX, minY, maxX, maxY }: Bounds): Side {
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const crowd = bench.crowd();
-    const bounds = boundsOf(crowd);
-    const cursor = loadBoxes(bounds).query();
+    const cursor = (await bench.loader.boxes(crowd)).query();
     const pairs = pairSide(OURS, 0, (visit) => cursor.pairs(visit));
-    const peers = [boxIntersectPairs(bounds), ...NODE_SIZES.map((nodeSize) => flatbushPairs(crowd, nodeSize))];
+    const peers = [boxIntersectPairs(boundsOf(crowd)), ...NODE_SIZES.map((nodeSize) => flatbushPairs(crowd, nodeSize))];
 
-    const { results, runMs } = verify([...peers, pairs]);
+    const { runMs } = verify([...peers, pairs]);
     const bestMs = Math.min(...runMs.slice(0, peers.length));
-    const contenders = peers.filter((_, i) => runMs[i] < Math.max(SLOW_MS, CLEARLY_BEHIND * bestMs));
-    const [ours, ...theirs] = await bench.time([pairs, ...contenders], 1, bestMs);
-    const goal = { peer: 'box-intersect or flatbush', atLeast: 4 };
-    bench.speedUp('All pairs', ours, fastest(theirs), goal, `${formatCount(results)} pairs`);
+    const fastPeers = peers.filter((_, i) => runMs[i] < Math.max(SLOW_MS, CLEARLY_BEHIND * bestMs));
+    const [ours, ...theirs] = await bench.time([pairs, ...fastPeers], 1, bestMs);
+    bench.compare('pairs', ours, fastest(theirs));
   },
 };

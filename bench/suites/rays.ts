@@ -1,6 +1,7 @@
 import type { Cursor } from 'hinterland';
 import { fastest, type Side } from '../harness/race.js';
-import { type Bench, LARGE_WORLD, type Suite } from '../harness/suite.js';
+import { LARGE_WORLD } from '../harness/rows.js';
+import type { Bench, Suite } from '../harness/suite.js';
 import { buildFlatbush } from '../peers/flatbush.js';
 import {
   BvhCaster,
@@ -15,10 +16,9 @@ import { placeProbes } from '../workload/probes.js';
 import { OURS } from '../workload/queries.js';
 import { Random } from '../workload/random.js';
 import { RAY_RANGE } from '../workload/settings.js';
-import { boundsOf, loadBoxes, loadBoxes3 } from '../workload/worlds.js';
 
 const RAYS = 2048;
-/** An aimed ray goes for this one of the entities nearest its origin. */
+/** An aimed ray points at the 20th nearest entity to its origin. */
 const TARGET_RANK = 20;
 /** Rapier works in f32 and the peers break ties freely, so a first hit must lead by this much to be checked. */
 const CLEAR_LEAD = 0.01;
@@ -66,7 +66,7 @@ function castAll(caster: RayCaster, rays: Ray[]): Side {
 const firstOf = (cursor: Cursor): number => (cursor.moveNext() ? cursor.current.id : 0);
 
 async function raceRays(bench: Bench, crowd: Crowd, isFlat: boolean): Promise<void> {
-  const cursor = (isFlat ? loadBoxes : loadBoxes3)(boundsOf(crowd)).query();
+  const cursor = (await bench.loader[isFlat ? 'boxes' : 'boxes3'](crowd)).query();
   const firstHit: RayCaster['firstHit'] = isFlat
     ? ({ x, y, dx, dy }) => firstOf(cursor.ray(x, y, dx, dy, RAY_RANGE))
     : ({ x, y, z, dx, dy, dz }) => firstOf(cursor.ray3(x, y, z, dx, dy, dz, RAY_RANGE));
@@ -76,15 +76,15 @@ async function raceRays(bench: Bench, crowd: Crowd, isFlat: boolean): Promise<vo
   const sides = [{ name: OURS, firstHit }, bvh, rapier].map((caster) => castAll(caster, rays));
   const [ours, ...peers] = await bench.race(sides, rays.length);
   rapier.free?.();
-  const goal = { peer: 'bvh.js or Rapier', atLeast: 2 };
-  bench.speedUp(`First hit of a ${isFlat ? '2D' : '3D'} ray`, ours, fastest(peers), goal, bench.found('hits a ray'));
+  bench.compare('ray', ours, fastest(peers), isFlat ? '2D' : '3D');
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const crowd = snapCrowd(bench.crowd());
     await raceRays(bench, { ...crowd, z: new Float64Array(crowd.size) }, true);
-    // Building the peers takes most of this suite's time, so the largest worlds are built only once.
+    // Building the peers takes most of this suite's time, so larger worlds are timed only in 2D.
     if (crowd.size <= LARGE_WORLD) await raceRays(bench, crowd, false);
   },
 };

@@ -7,13 +7,11 @@ import { asPoints } from '../workload/crowd.js';
 import { inCircles, type Probes, probesFor } from '../workload/probes.js';
 import { hitBuffer, OURS } from '../workload/queries.js';
 import { Random } from '../workload/random.js';
-import { loadWalkers } from '../workload/worlds.js';
 
 const BY_HAND = 'box + filter';
-const GOAL = { peer: BY_HAND, atLeast: 1, handWritten: true };
 const HITS_IN_RANGE = { cone: 600, player: 150 };
-const ENTITIES_A_PLAYER = 200;
-const NUMBERS_A_PLANE = 4;
+const ENTITIES_PER_PLAYER = 200;
+const NUMBERS_PER_PLANE = 4;
 
 const centres = { x: new Float64Array(hitBuffer.length), y: new Float64Array(hitBuffer.length) };
 
@@ -45,8 +43,8 @@ function makeCones({ count, x, y, reach }: Probes): Cone[] {
 /** Keeps, in place, the hits on the inner side of the three planes. */
 function keepInside(planes: number[], hits: number): number {
   const [ax, ay, , ad] = planes;
-  const [bx, by, , bd] = planes.slice(NUMBERS_A_PLANE);
-  const [cx, cy, , cd] = planes.slice(2 * NUMBERS_A_PLANE);
+  const [bx, by, , bd] = planes.slice(NUMBERS_PER_PLANE);
+  const [cx, cy, , cd] = planes.slice(2 * NUMBERS_PER_PLANE);
   const { x, y } = centres;
   let kept = 0;
   for (let i = 0; i < hits; i++) {
@@ -100,9 +98,10 @@ function unionSides(cursor: Cursor, { count, x, y, reach }: Probes, entities: nu
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const points = asPoints(bench.crowd());
-    const cursor = loadWalkers(points).world.query();
+    const cursor = (await bench.loader.walkers(points)).world.query();
     const countHits = inCircles(buildFlatbush(points));
 
     const cones = makeCones(probesFor(points, HITS_IN_RANGE.cone, countHits));
@@ -113,10 +112,10 @@ export const suite: Suite = {
       ),
     ];
     const [convex, filtered] = await bench.race(coneSides, cones.length);
-    bench.speedUp('convex, a view cone', convex, filtered, GOAL, bench.found('hits'));
+    bench.compare('convex', convex, filtered);
 
-    const players = probesFor(points, HITS_IN_RANGE.player, countHits, Math.ceil(points.size / ENTITIES_A_PLAYER));
+    const players = probesFor(points, HITS_IN_RANGE.player, countHits, Math.ceil(points.size / ENTITIES_PER_PLAYER));
     const [circles, merged] = await bench.race(unionSides(cursor, players, points.size));
-    bench.speedUp('circles, around every player', circles, merged, GOAL, bench.found('hits'));
+    bench.compare('circles', circles, merged);
   },
 };

@@ -5,7 +5,7 @@ import { buildFlatbush, flatbushSearch } from '../peers/flatbush.js';
 import { asPoints } from '../workload/crowd.js';
 import { spotChecks } from '../workload/probes.js';
 import { boxFill, OURS } from '../workload/queries.js';
-import { AGEING_TICKS } from '../workload/settings.js';
+import { AGING } from '../workload/settings.js';
 import { updateAll, Walk } from '../workload/walk.js';
 import { loadWalkers, type WalkerWorld } from '../workload/worlds.js';
 
@@ -18,7 +18,7 @@ function tick(game: WalkerWorld): void {
 }
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 10_000 },
+  fixedSize: 10_000,
   async run(bench) {
     const start = asPoints(bench.crowd());
     const [game, walk] = [loadWalkers(start), new Walk(start)];
@@ -43,27 +43,20 @@ export const suite: Suite = {
       },
     };
 
-    for (const label of ['', ', after motion']) {
-      for (let done = 0; label !== '' && done < AGEING_TICKS; done++) {
+    for (const [variant, ticks] of [
+      ['fresh', 0],
+      ['after motion', AGING.ticks],
+    ] as const) {
+      for (let done = 0; done < ticks; done++) {
         walk.stepAll();
         tick(game);
       }
-      bench.label = label;
       const [ours, theirs] = await bench.race([rollBack, rebuild]);
-      bench.report({
-        section: 'speed',
-        work: 'Snapshot + restore',
-        value: theirs.ns / ours.ns,
-        unit: 'times',
-        target: { atLeast: 3 },
-        against: 'flatbush rebuild',
-        ours,
-        theirs,
-        note: `${Math.round(ring[0].byteLength / bench.size)} B an entity`,
-      });
+      bench.compare('rollback', ours, theirs, variant);
+      bench.report('snapshotBytes', ring[0].byteLength / bench.size, variant);
     }
 
     const [hashing] = await bench.time([{ name: OURS, run: () => world.hash() }]);
-    bench.report({ section: 'speed', work: 'Hash', value: hashing.ns, unit: 'ns' });
+    bench.report('hash', hashing.ns);
   },
 };

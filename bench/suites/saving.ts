@@ -1,7 +1,7 @@
 // What default checkpoints do to a running game, and to its file.
 import { performance } from 'node:perf_hooks';
 import { setTimeout } from 'node:timers/promises';
-import { elapsedMs } from '../harness/race.js';
+import { elapsedMs, median } from '../harness/race.js';
 import { formatCount, formatValue } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import { Random } from '../workload/random.js';
@@ -13,7 +13,6 @@ import { loadWalkers, type WalkerWorld } from '../workload/worlds.js';
 const WARM_UP_TICKS = 30;
 const TICKS = 120;
 const CHURN_CHECKPOINTS = 200;
-const FLAT = 1.1;
 
 /** Ticks in real time, and returns how long the main thread was busy in each period, ascending, in nanoseconds. */
 async function busyTimes(game: WalkerWorld): Promise<Float64Array> {
@@ -38,15 +37,13 @@ async function slowestTicks(bench: Bench, size: number, directory: string): Prom
   await game.world.checkpoint();
   const saved = await busyTimes(game);
   await game.world.close();
-  const at = (times: Float64Array, share: number): number => times[Math.floor(times.length * share)];
-  const show = (times: Float64Array, share: number): string => formatValue(at(times, share), 'ns');
-  bench.report({
-    section: 'cliffs',
-    work: `p99 tick with checkpoints, ${formatCount(size)} movers`,
-    value: at(saved, 0.99),
-    unit: 'ns',
-    note: `median ${show(saved, 0.5)}; in memory, p99 ${show(inMemory, 0.99)} and median ${show(inMemory, 0.5)}`,
-  });
+  for (const [id, times] of [
+    ['savedTick', saved],
+    ['unsavedTick', inMemory],
+  ] as const) {
+    bench.report(id, median(times), `${formatCount(size)} movers, median`);
+    bench.report(id, times[Math.floor(times.length * 0.99)], `${formatCount(size)} movers, p99`);
+  }
 }
 
 /** Each checkpoint follows a tick in which everything moves, and a twentieth of the entities are replaced. */
@@ -70,18 +67,12 @@ async function churn(bench: Bench, directory: string): Promise<void> {
   }
   await game.world.close();
   const quarters = [1, 2, 3, 4].map((quarter) => sizes[(quarter * sizes.length) / 4 - 1]);
-  bench.report({
-    section: 'memory',
-    work: `The file after ${sizes.length} checkpoints of churn, against halfway`,
-    value: quarters[3] / quarters[1],
-    unit: 'times',
-    target: { atMost: FLAT },
-    note: `by quarters: ${quarters.map((bytes) => formatValue(bytes, 'bytes')).join(', ')}`,
-  });
+  const details = `by quarters: ${quarters.map((bytes) => formatValue(bytes, 'bytes')).join(', ')}`;
+  bench.report('fileGrowth', quarters[3] / quarters[1], '', details);
 }
 
 export const suite: Suite = {
-  only: { world: 'uniform', size: 1e6 },
+  fixedSize: 1e6,
   async run(bench) {
     for (const size of [1e5, 1e6]) await inTemporaryDirectory((directory) => slowestTicks(bench, size, directory));
     await inTemporaryDirectory((directory) => churn(bench, directory));

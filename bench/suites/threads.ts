@@ -1,18 +1,16 @@
 // Polling and encoding on two workers, against the world's own thread doing it all. The time of `share`, with its
 // messages, counts; moving the entities, which only the world's own thread can do, does not.
 import assert from 'node:assert/strict';
-import { availableParallelism } from 'node:os';
 import { startWorkers } from 'hinterland/workers';
 import { median, type Timing } from '../harness/race.js';
-import type { Result } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import { idOf, type Tally } from '../harness/tally.js';
 import { asPoints } from '../workload/crowd.js';
+import type setUp from '../workload/poll-tasks.js';
+import { makePoller } from '../workload/poll-tasks.js';
 import { hitsThatFit } from '../workload/probes.js';
 import { makeScene, observeScene, type Scene } from '../workload/scene.js';
 import { updateAll } from '../workload/walk.js';
-import type setUp from '../workload/watchers.js';
-import { watch } from '../workload/watchers.js';
 import { loadWalkers } from '../workload/worlds.js';
 
 const IN_VIEW = [150, 600];
@@ -24,13 +22,8 @@ const MIN_TIMED_TICKS = 5;
 
 type Work = () => unknown;
 
-/** Times both sides on every tick, and lets them take turns to go first, when the cache holds what was just moved. */
-async function raceTicks(
-  bench: Bench,
-  observers: number,
-  step: Work,
-  sides: [Work, Work],
-): Promise<Omit<Result, 'work'>> {
+/** Times both sides on every tick, alternating which goes first, since that one finds the moved entities in the cache. */
+async function raceTicks(bench: Bench, observers: number, step: Work, sides: [Work, Work]): Promise<[Timing, Timing]> {
   const samples: number[][] = [[], []];
   const ticks = Math.max(TIMED_POLLS[bench.options.quick ? 'quick' : 'full'] / observers, MIN_TIMED_TICKS);
   for (let tick = -Math.ceil(WARM_UP_POLLS / observers); tick < ticks; tick++) {
@@ -41,11 +34,10 @@ async function raceTicks(
       if (tick >= 0) samples[side].push((performance.now() - startMs) * 1e6);
     }
   }
-  const [ours, theirs] = [`${THREADS} workers`, 'one thread'].map(
-    (name, i): Timing => ({ name, ns: median(samples[i]) }),
-  );
-  const note = `${observers} observers, ${availableParallelism()} cores`;
-  return { section: 'speed', value: theirs.ns / ours.ns, unit: 'times', against: theirs.name, ours, theirs, note };
+  return [
+    { name: `${THREADS} workers`, ns: median(samples[0]) },
+    { name: 'one thread', ns: median(samples[1]) },
+  ];
 }
 
 async function raceThreads(bench: Bench, scene: Scene, inView: string): Promise<void> {
@@ -53,16 +45,16 @@ async function raceThreads(bench: Bench, scene: Scene, inView: string): Promise<
   const { world } = game;
   const { radius } = scene;
   const followed = Array.from(scene.followed, idOf);
-  const tasks = new URL('../workload/watchers.js', import.meta.url);
+  const tasks = new URL('../workload/poll-tasks.js', import.meta.url);
   const workers = await startWorkers<typeof setUp>(world, { threads: THREADS, tasks });
   const step = (): void => {
     updateAll(game);
     world.tick();
   };
 
-  const pollHere = watch(world, followed, radius);
+  const pollHere = makePoller(world, followed, radius);
   const pollThere = (tallies: boolean) => world.share(() => workers.run('poll', tallies));
-  await world.share(() => workers.run('watch', followed, radius));
+  await world.share(() => workers.run('observe', followed, radius));
   const polling = await raceTicks(bench, followed.length, step, [() => pollThere(false), () => pollHere(false)]);
   step();
   const sum = (tallies: Tally[]): number[] => [
@@ -70,7 +62,7 @@ async function raceThreads(bench: Bench, scene: Scene, inView: string): Promise<
     tallies.reduce((checksum, tally) => (checksum + (tally.checksum ?? 0)) >>> 0, 0),
   ];
   assert.deepEqual(sum((await pollThere(true)) as Tally[]), sum([pollHere(true) as Tally]), 'The polls differ');
-  bench.report({ ...polling, work: `Polling on two threads, ${inView}`, target: { atLeast: 1.7 } });
+  bench.compare('threadPolls', ...polling, inView);
 
   const [local, remote] = [observeScene(game, scene), followed.map((follow) => workers.observe({ follow, radius }))];
   const encodeHere = (): Uint8Array[] => local.map((observer) => observer.encode());
@@ -79,7 +71,7 @@ async function raceThreads(bench: Bench, scene: Scene, inView: string): Promise<
   step();
   const lengths = (packets: Uint8Array[]): number[] => packets.map(({ length }) => length);
   assert.deepEqual(lengths(await encodeThere()), lengths(encodeHere()), 'The packets differ');
-  bench.report({ ...encoding, work: `Packets on two threads, ${inView}` });
+  bench.compare('threadPackets', ...encoding, inView);
   await workers.close();
 }
 

@@ -5,11 +5,11 @@ import type { Crowd } from '../workload/crowd.js';
 import { spotChecks } from '../workload/probes.js';
 import { boxFill, OURS } from '../workload/queries.js';
 import { moveSome, updateAll, Walk } from '../workload/walk.js';
-import { loadWalkers, type WalkerWorld } from '../workload/worlds.js';
+import type { WalkerWorld } from '../workload/worlds.js';
 
 const FEW = 0.01;
 
-/** A tick of a game: `move`, then upkeep. Its answer is where the centres are. */
+/** Calls `move` and then `tick()`. It is checked by querying the entities' centres. */
 export function tickSide(game: WalkerWorld, start: Crowd, move: (game: WalkerWorld) => void, name = OURS): Side {
   return {
     name,
@@ -42,20 +42,21 @@ function rebuildSide(start: Crowd, move: (walk: Walk) => void): Side {
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const crowd = bench.crowd();
-    const peer = 'flatbush rebuild';
     const [all, allRebuilt] = await bench.race([
-      tickSide(loadWalkers(crowd), crowd, updateAll),
+      tickSide(await bench.loader.walkers(crowd), crowd, updateAll),
       rebuildSide(crowd, (walk) => walk.stepAll()),
     ]);
-    bench.speedUp('All move by update, then tick', all, allRebuilt, { peer, atLeast: crowd.size >= 1e6 ? 10 : 5 });
+    bench.compare('tick', all, allRebuilt);
+    if (!bench.wants('tickHundredth')) return;
 
     const ourWalk = new Walk(crowd);
     const [few, fewRebuilt] = await bench.race([
-      tickSide(loadWalkers(crowd), crowd, (game) => moveSome(game, ourWalk, FEW)),
+      tickSide(await bench.loader.walkers(crowd), crowd, (game) => moveSome(game, ourWalk, FEW)),
       rebuildSide(crowd, (walk) => walk.stepSome(FEW)),
     ]);
-    bench.speedUp('1% move by id, then tick', few, fewRebuilt, { peer, atLeast: 30 });
+    bench.compare('tickHundredth', few, fewRebuilt);
   },
 };

@@ -1,4 +1,5 @@
 // Single writes into a full world. Each run writes a different batch of entities, picked at random.
+import type { World } from 'hinterland';
 import RBush, { type BBox } from 'rbush';
 import { fastest, type Side } from '../harness/race.js';
 import type { Suite } from '../harness/suite.js';
@@ -7,15 +8,13 @@ import type { Crowd } from '../workload/crowd.js';
 import { spotChecks } from '../workload/probes.js';
 import { boxFill, OURS } from '../workload/queries.js';
 import { Walk } from '../workload/walk.js';
-import { BOX, boundsOf, loadBoxes } from '../workload/worlds.js';
+import { BOX } from '../workload/worlds.js';
 
 const MAX_BATCH = 4000;
-/** A small world's batches are so short that it takes this many writes for V8 to have compiled every side. */
-const WARM_UP_WRITES = 40_000;
 const NODE_SIZES = [9, 16];
 
 /** An index that writes the entities at the given indices of its walk. A respawned entity gets a new id. */
-interface Store {
+interface Writer {
   name: string;
   walk: Walk;
   spawn(batch: Int32Array): void;
@@ -25,13 +24,12 @@ interface Store {
   spotCheck(tally: Tally): void;
 }
 
-function worldStore(start: Crowd): Store {
+function worldWriter(world: World, start: Crowd): Writer {
   const walk = new Walk(start);
   const { x, y, radius } = walk.crowd;
-  const world = loadBoxes(boundsOf(start));
   const boxes = world.table('box', BOX);
   const ids = x.map((_, i) => idOf(i));
-  // The last few spawns or moves are written by the next read, which therefore belongs in the timing.
+  // A world may defer writes until the next read, so one read is timed with them.
   const finish = (): boolean => world.has(ids[0]);
   return {
     name: OURS,
@@ -62,7 +60,7 @@ function square(x: number, y: number, half: number, id = 0): Item {
   return { minX: x - half, minY: y - half, maxX: x + half, maxY: y + half, id };
 }
 
-function rbushStore(start: Crowd, nodeSize: number): Store {
+function rbushWriter(start: Crowd, nodeSize: number): Writer {
   const walk = new Walk(start);
   const { x, y, radius } = walk.crowd;
   const items = Array.from(x, (_, i) => square(x[i], y[i], radius[i], idOf(i)));
@@ -100,40 +98,39 @@ function rbushStore(start: Crowd, nodeSize: number): Store {
   };
 }
 
-const WRITES = [
-  { write: 'move', peer: 'rbush remove + insert', atLeast: 25 },
-  { write: 'spawn', peer: 'rbush insert', atLeast: 8 },
-  // Last, because its final batch stays despawned.
-  { write: 'despawn', peer: 'rbush remove', atLeast: 10 },
-] as const;
+/** `despawn` is last, because its final batch stays despawned. */
+const WRITES = ['move', 'spawn', 'despawn'] as const;
 
-function writeSide(store: Store, write: 'spawn' | 'move' | 'despawn', share: number): Side {
+function writeSide(writer: Writer, write: 'spawn' | 'move' | 'despawn', share: number): Side {
   let batch: Int32Array = new Int32Array(0);
   return {
-    name: store.name,
+    name: writer.name,
     prepare() {
-      if (write === 'despawn') store.spawn(batch);
-      batch = store.walk.stepSome(share);
-      if (write === 'spawn') store.despawn(batch);
-      store.betweenBatches?.();
+      if (write === 'despawn') writer.spawn(batch);
+      batch = writer.walk.stepSome(share);
+      if (write === 'spawn') writer.despawn(batch);
+      writer.betweenBatches?.();
     },
     run(tally) {
-      store[write](batch);
-      if (tally) store.spotCheck(tally);
+      writer[write](batch);
+      if (tally) writer.spotCheck(tally);
     },
   };
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const crowd = bench.crowd();
     const batchSize = Math.min(Math.round(crowd.size / 10), MAX_BATCH);
-    bench.pace.warmUpRuns = Math.max(bench.pace.warmUpRuns, Math.ceil(WARM_UP_WRITES / batchSize));
-    const stores = [worldStore(crowd), ...NODE_SIZES.map((nodeSize) => rbushStore(crowd, nodeSize))];
-    for (const { write, ...goal } of WRITES) {
-      const sides = stores.map((store) => writeSide(store, write, batchSize / crowd.size));
+    const writers = [
+      worldWriter(await bench.loader.boxes(crowd), crowd),
+      ...NODE_SIZES.map((nodeSize) => rbushWriter(crowd, nodeSize)),
+    ];
+    for (const write of WRITES) {
+      const sides = writers.map((writer) => writeSide(writer, write, batchSize / crowd.size));
       const [ours, ...peers] = await bench.race(sides, batchSize);
-      bench.speedUp(`${write}, one by one`, ours, fastest(peers), goal);
+      bench.compare(write, ours, fastest(peers));
     }
   },
 };

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { Random, type Range } from './random.js';
-import { BODY_RADIUS, CELL_SIZE, ENTITIES_A_CELL, HEIGHT, MAP_SPACING, SPEED, TOWNS } from './settings.js';
+import { BODY_RADIUS, CAMPS, CELL_SIZE, ENTITIES_PER_CELL, HEIGHT, MAP_SPACING, SPEED, TOWNS } from './settings.js';
 
-export const WORLD_NAMES = ['uniform', 'clumped', 'real'] as const;
+export const WORLD_NAMES = ['uniform', 'clumped', 'sparse', 'real'] as const;
 export type WorldName = (typeof WORLD_NAMES)[number];
 
 export interface Points {
@@ -20,8 +20,7 @@ export interface Crowd extends Points {
   vy: Float32Array;
 }
 
-const AREA_AN_ENTITY = CELL_SIZE ** 2 / ENTITIES_A_CELL;
-const widthFor = (size: number): number => Math.sqrt(size * AREA_AN_ENTITY);
+const AREA_PER_ENTITY = CELL_SIZE ** 2 / ENTITIES_PER_CELL;
 
 /** Entities spread evenly over a square. */
 export function scatter(size: number, width: number, random = new Random(size)): Crowd {
@@ -40,19 +39,33 @@ export function scatter(size: number, width: number, random = new Random(size)):
   return { size, x, y, z, radius, vx, vy };
 }
 
-function gatherInTowns({ size, x, y }: Crowd, random: Random): void {
-  const townsfolk = random.order(size).subarray(0, Math.floor(size * TOWNS.share));
-  for (let housed = 0; housed < townsfolk.length; ) {
-    const residents = townsfolk.subarray(housed, housed + Math.round(random.logWithin(TOWNS.population)));
-    const townRadius = Math.sqrt((residents.length * AREA_AN_ENTITY) / random.logWithin(TOWNS.density) / Math.PI);
-    const [centreX, centreY] = [x[residents[0]], y[residents[0]]];
-    for (const i of residents) {
-      const distance = townRadius * Math.sqrt(random.next());
-      const bearing = random.angle();
-      x[i] = centreX + distance * Math.cos(bearing);
-      y[i] = centreY + distance * Math.sin(bearing);
-    }
-    housed += residents.length;
+/** Moves these entities into a disc around the first of them. */
+function gather({ x, y }: Crowd, members: Int32Array, radius: number, random: Random): void {
+  const [centreX, centreY] = [x[members[0]], y[members[0]]];
+  for (const i of members) {
+    const distance = radius * Math.sqrt(random.next());
+    const bearing = random.angle();
+    x[i] = centreX + distance * Math.cos(bearing);
+    y[i] = centreY + distance * Math.sin(bearing);
+  }
+}
+
+function gatherInTowns(crowd: Crowd, random: Random): void {
+  let rest = random.order(crowd.size).subarray(0, Math.floor(crowd.size * TOWNS.share));
+  while (rest.length > 0) {
+    const members = rest.subarray(0, Math.round(random.logWithin(TOWNS.population)));
+    const area = (members.length * AREA_PER_ENTITY) / random.logWithin(TOWNS.density);
+    gather(crowd, members, Math.sqrt(area / Math.PI), random);
+    rest = rest.subarray(members.length);
+  }
+}
+
+function gatherInCamps(crowd: Crowd, random: Random): void {
+  let rest = random.order(crowd.size);
+  while (rest.length > 0) {
+    const members = rest.subarray(0, Math.round(random.within(CAMPS.population)));
+    gather(crowd, members, random.within(CAMPS.radius), random);
+    rest = rest.subarray(members.length);
   }
 }
 
@@ -69,11 +82,11 @@ function readSpawns(path: string): Spawn[] {
 
 function placeOnMaps({ size, x, y, z }: Crowd, spawns: Spawn[]): void {
   const maps = new Map([...new Set(spawns.map(({ map }) => map))].map((map, index) => [map, index]));
-  const tilesARow = Math.ceil(Math.sqrt(maps.size * Math.ceil(size / spawns.length)));
+  const tilesPerRow = Math.ceil(Math.sqrt(maps.size * Math.ceil(size / spawns.length)));
   for (const [row, spawn] of spawns.entries()) {
     for (let i = row, tile = maps.get(spawn.map) ?? 0; i < size; i += spawns.length, tile += maps.size) {
-      x[i] = Number(spawn.x) + (tile % tilesARow) * MAP_SPACING;
-      y[i] = Number(spawn.y) + Math.floor(tile / tilesARow) * MAP_SPACING;
+      x[i] = Number(spawn.x) + (tile % tilesPerRow) * MAP_SPACING;
+      y[i] = Number(spawn.y) + Math.floor(tile / tilesPerRow) * MAP_SPACING;
       z[i] = Number(spawn.z);
     }
   }
@@ -81,7 +94,9 @@ function placeOnMaps({ size, x, y, z }: Crowd, spawns: Spawn[]): void {
 
 export function makeCrowd(world: WorldName, size: number, dataPath = ''): Crowd {
   const random = new Random(size);
-  const crowd = scatter(size, widthFor(size), random);
+  const areaEach = world === 'sparse' ? CELL_SIZE ** 2 / CAMPS.entitiesPerCell : AREA_PER_ENTITY;
+  const crowd = scatter(size, Math.sqrt(size * areaEach), random);
+  if (world === 'sparse') gatherInCamps(crowd, random);
   if (world === 'clumped') gatherInTowns(crowd, random);
   if (world === 'real') placeOnMaps(crowd, readSpawns(dataPath));
   return crowd;

@@ -5,14 +5,16 @@ import { join } from 'node:path';
 import { type OpenOptions, openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import type { Crowd } from './crowd.js';
 import { CELL_SIZE } from './settings.js';
-import { WALKER, type WalkerWorld } from './worlds.js';
+import { WALKER, type WalkerWorld, walkerColumns } from './worlds.js';
 
 export interface SavedWalkers extends WalkerWorld {
   world: PersistentWorld;
 }
 
+export const makeTemporaryDirectory = (): string => mkdtempSync(join(tmpdir(), 'hinterland-bench-'));
+
 export async function inTemporaryDirectory(work: (directory: string) => Promise<void>): Promise<void> {
-  const directory = mkdtempSync(join(tmpdir(), 'hinterland-bench-'));
+  const directory = makeTemporaryDirectory();
   try {
     await work(directory);
   } finally {
@@ -25,8 +27,8 @@ export async function openWalkers(directory: string, options: OpenOptions = {}):
   return { world, walkers: world.table('walker', WALKER) };
 }
 
-export function spawnCrowd({ walkers }: WalkerWorld, { x, y, radius, vx, vy }: Crowd): void {
-  walkers.spawnMany({ x, y, radius, vx, vy });
+export function spawnCrowd({ walkers }: WalkerWorld, crowd: Crowd): void {
+  walkers.spawnMany(walkerColumns(crowd));
 }
 
 export const fileBytes = (directory: string): number => statSync(join(directory, 'world.mdb')).size;

@@ -4,7 +4,7 @@ import { buildFlatbush } from '../peers/flatbush.js';
 import type { Crowd } from './crowd.js';
 import { inCircles, type Probes, reachFor } from './probes.js';
 import { Random } from './random.js';
-import { ENTITIES_AN_OBSERVER, VIEW_RADIUS } from './settings.js';
+import { ENTITIES_PER_OBSERVER, VIEW_RADIUS } from './settings.js';
 import type { WalkerWorld } from './worlds.js';
 
 /** Observers that each follow one entity of a crowd of points. */
@@ -21,10 +21,10 @@ export function viewpoints({ crowd, followed, radius }: Scene): Probes {
   return { count: followed.length, x: pick(crowd.x), y: pick(crowd.y), z: pick(crowd.z), reach: radius };
 }
 
-/** Observers who see `inView` entities on average. Every side visits neighbours in turn, which suits the cache. */
-export function makeScene(points: Crowd, inView: number): Scene {
+/** Observers that see `inView` entities on average. They are in spatial order, which suits every side's cache. */
+export function makeScene(points: Crowd, inView: number, observers = points.size / ENTITIES_PER_OBSERVER): Scene {
   const index = buildFlatbush(points);
-  const picked = new Set(new Random(inView).order(points.size).subarray(0, points.size / ENTITIES_AN_OBSERVER));
+  const picked = new Set(new Random(inView).order(points.size).subarray(0, observers));
   const followed = Int32Array.from(index.search(-Infinity, -Infinity, Infinity, Infinity, (i) => picked.has(i)));
   const radius = reachFor(viewpoints({ crowd: points, followed, radius: 0 }), inView, inCircles(index));
   const toScale = (speed: number): number => (speed * radius) / VIEW_RADIUS;

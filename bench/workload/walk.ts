@@ -8,7 +8,7 @@ import type { WalkerWorld } from './worlds.js';
 export class Walk {
   readonly crowd: Crowd;
   private readonly order: Int32Array;
-  private turn = 0;
+  private next = 0;
 
   constructor(start: Crowd) {
     this.crowd = { ...start, x: start.x.slice(), y: start.y.slice() };
@@ -27,9 +27,9 @@ export class Walk {
   stepSome(share: number): Int32Array {
     const { size, x, y, vx, vy } = this.crowd;
     const count = Math.round(size * share);
-    if (this.turn + count > size) this.turn = 0;
-    const movers = this.order.subarray(this.turn, this.turn + count);
-    this.turn += count;
+    if (this.next + count > size) this.next = 0;
+    const movers = this.order.subarray(this.next, this.next + count);
+    this.next += count;
     for (let n = 0; n < count; n++) {
       const i = movers[n];
       x[i] += vx[i] * TICK_SECONDS;

@@ -20,20 +20,17 @@ export function boundsOf({ x, y, z, radius }: Crowd): Bounds3 {
   return { minX: low(x), minY: low(y), minZ: low(z), maxX: high(x), maxY: high(y), maxZ: high(z) };
 }
 
-export function loadWalkers({ x, y, radius, vx, vy }: Crowd, cellSize = CELL_SIZE): WalkerWorld {
+export const walkerColumns = ({ x, y, radius, vx, vy }: Crowd): Pick<Crowd, 'x' | 'y' | 'radius' | 'vx' | 'vy'> => ({
+  x,
+  y,
+  radius,
+  vx,
+  vy,
+});
+
+export function loadWalkers(crowd: Crowd, cellSize = CELL_SIZE): WalkerWorld {
   const world = new World({ cellSize });
   const walkers = world.table('walker', WALKER);
-  walkers.spawnMany({ x, y, radius, vx, vy });
+  walkers.spawnMany(walkerColumns(crowd));
   return { world, walkers };
-}
-
-export function loadBoxes({ minX, minY, maxX, maxY }: Bounds, world = new World()): World {
-  world.table('box', BOX).spawnMany({ minX, minY, maxX, maxY });
-  return world;
-}
-
-export function loadBoxes3(bounds: Bounds3): World {
-  const world = new World();
-  world.table('box3', { shape: 'box3' }).spawnMany(bounds);
-  return world;
 }

@@ -5,9 +5,9 @@ import { boundsOf } from '../workload/worlds.js';
 
 const ENTITIES = 1000;
 const TICKS = 40;
-const QUERIES_A_TICK = 25;
+const QUERIES_PER_TICK = 25;
 
-/** Plays a small game with every shape and precision, so that nothing is fast only while V8 has seen one type. */
+/** Uses every shape and precision once, so that V8 does not specialise the engine for a suite's only table. */
 export function warmEngine(): void {
   const crowd = makeCrowd('clumped', ENTITIES);
   const { x, y, z, radius, vx } = crowd;
@@ -28,7 +28,7 @@ export function warmEngine(): void {
   const ids = new Float64Array(world.size);
 
   for (let tick = 0; tick < TICKS; tick++) {
-    for (let i = tick * QUERIES_A_TICK; i < (tick + 1) * QUERIES_A_TICK; i++) {
+    for (let i = tick * QUERIES_PER_TICK; i < (tick + 1) * QUERIES_PER_TICK; i++) {
       const { walkers, birds, walls } = tables[i % tables.length];
       const cursor = cursors[tick % cursors.length];
       cursor.box(minX[i], minY[i], maxX[i] + 20, maxY[i] + 20).fill(ids);

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Random } from './random.js';
 import { openWalkers } from './saved-worlds.js';
 
-export interface ColdVisit {
+export interface ColdReads {
   openNs: number;
   scanNs: number;
   getNs: number;
@@ -12,9 +12,9 @@ export interface ColdVisit {
 }
 
 const GETS = 20_000;
-const GETS_A_SAMPLE = 500;
+const GETS_PER_SAMPLE = 500;
 
-/** Resident memory would count the pages of the mapped file, which the system takes back at will. */
+/** Resident memory would count the pages of the mapped file, which the system can drop at any time. */
 function anonymousBytes(): number {
   return Number(/RssAnon:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) * 1024;
 }
@@ -49,8 +49,8 @@ const scanNs = lapNs();
 const random = new Random(1);
 for (let count = 0; count < GETS; count++) {
   if (walkers.get(1 + random.below(world.size)) === undefined) throw new Error('An entity is missing.');
-  if (count % GETS_A_SAMPLE === 0) sample();
+  if (count % GETS_PER_SAMPLE === 0) sample();
 }
-const visit: ColdVisit = { openNs, scanNs, getNs: lapNs() / GETS, scanned, peakBytes };
+const reads: ColdReads = { openNs, scanNs, getNs: lapNs() / GETS, scanned, peakBytes };
 await world.close();
-console.log(JSON.stringify(visit));
+console.log(JSON.stringify(reads));

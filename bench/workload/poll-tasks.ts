@@ -9,8 +9,12 @@ const xorOf = (ids: Float64Array): number => {
   return bits;
 };
 
-/** Returns a function that polls some observers and reads every id. Asked to, it also tallies them. */
-export function watch(world: WorldReader, followed: number[], radius: number): (tallies: boolean) => Tally | number {
+/** Returns a function that polls some observers and reads every id. Given true, it also tallies them. */
+export function makePoller(
+  world: WorldReader,
+  followed: number[],
+  radius: number,
+): (tallies: boolean) => Tally | number {
   const observers = followed.map((follow) => world.observe({ follow, radius }));
   return (tallies) => {
     const tally = tallies ? new Tally() : undefined;
@@ -26,11 +30,11 @@ export function watch(world: WorldReader, followed: number[], radius: number): (
 }
 
 export default function setUp(world: SharedWorld) {
-  let poll: ReturnType<typeof watch>;
+  let poll: ReturnType<typeof makePoller>;
   return {
-    watch(followed: number[], radius: number): void {
+    observe(followed: number[], radius: number): void {
       const edge = (thread: number): number => Math.floor((followed.length * thread) / world.threads);
-      poll = watch(world, followed.slice(edge(world.thread), edge(world.thread + 1)), radius);
+      poll = makePoller(world, followed.slice(edge(world.thread), edge(world.thread + 1)), radius);
     },
     poll: (tallies: boolean) => poll(tallies),
   };
