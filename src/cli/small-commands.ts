@@ -1,7 +1,8 @@
 // `verify`, `backup` and `view`.
 
 import { basename, resolve } from 'node:path';
-import { serveViewer } from '../viewer/index.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startServer } from '../viewer/server.js';
 import { countOf, type OutputOptions, report } from './output.js';
 import { openWorld, readWorld } from './worlds.js';
 
@@ -25,8 +26,17 @@ export function backup(path: string, destination: string, options: OutputOptions
 
 /** Runs until it is interrupted, and follows the checkpoints of a live server. */
 export async function view(path: string, options: OutputOptions & { readonly port?: number }): Promise<void> {
-  const world = await openWorld(path, { readOnly: true });
-  const { url } = await serveViewer(world, { port: options.port, title: basename(resolve(path)) });
-  setInterval(() => world.refresh(), REFRESH_MS);
+  let world = await openWorld(path, { readOnly: true });
+  const { url } = await startServer(() => world, basename(resolve(path)), options.port ?? 0);
   report(options, { url }, [`The map of ${path} is at ${url}`, 'Press Ctrl-C to stop.']);
+  for (;;) {
+    await sleep(REFRESH_MS);
+    try {
+      world.refresh();
+    } catch {
+      // `import` and `compact` replace the world's file. If the cause is something else, opening reports it.
+      await world.close();
+      world = await openWorld(path, { readOnly: true });
+    }
+  }
 }

@@ -1,13 +1,9 @@
 // `hinterland/viewer`: a read-only map of a world, served on loopback.
 
-import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { HinterlandError, World } from '../index.js';
-import { answer } from './api.js';
-import { HTML, STYLE } from './markup.js';
+import { startServer, type Viewer } from './server.js';
+
+export type { Viewer };
 
 /** The options of `serveViewer`. */
 export interface ViewerOptions {
@@ -15,64 +11,6 @@ export interface ViewerOptions {
   readonly port?: number;
   /** What the page calls the world. */
   readonly title?: string;
-}
-
-/** A running viewer, which keeps the program alive until it is closed. */
-export interface Viewer {
-  /** The address to open in a browser. It holds a random secret, and anyone on the machine who has it can see the world. */
-  readonly url: string;
-  /** Stops serving, and drops the open connections. */
-  close(): Promise<void>;
-}
-
-type Reply = readonly [status: number, type: string, body: string];
-
-/** A web page can point its own host name at 127.0.0.1, but the browser then sends that name. */
-const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
-const HEADERS = {
-  'Content-Security-Policy': "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-  'Cross-Origin-Resource-Policy': 'same-origin',
-  'Referrer-Policy': 'no-referrer',
-  'X-Content-Type-Options': 'nosniff',
-  'Cache-Control': 'no-store',
-  Allow: 'GET, HEAD',
-};
-const NOT_FOUND: Reply = [404, 'text/plain', 'There is no such page.'];
-const SECRET_BYTES = 16;
-
-interface Site {
-  readonly world: World;
-  readonly title: string;
-  /** Every path starts with this. Other users of the machine can reach the port, but cannot guess it. */
-  readonly secretPath: string;
-}
-
-function startsWithSecret(path: string, secretPath: string): boolean {
-  const given = Buffer.from(path).subarray(0, secretPath.length);
-  return given.length === secretPath.length && timingSafeEqual(given, Buffer.from(secretPath));
-}
-
-async function reply(
-  { world, title, secretPath }: Site,
-  request: IncomingMessage,
-  signal: AbortSignal,
-): Promise<Reply> {
-  const { headers, method } = request;
-  if (!LOOPBACK_HOST.test(headers.host ?? '')) return [403, 'text/plain', 'The viewer answers only at localhost.'];
-  if (method !== 'GET' && method !== 'HEAD') return [405, 'text/plain', 'The viewer is read-only.'];
-  const url = new URL(request.url ?? '/', 'http://localhost');
-  if (!startsWithSecret(url.pathname, secretPath))
-    return [403, 'text/plain', 'Open the whole address that the viewer gave, including its final slash.'];
-  url.pathname = url.pathname.slice(secretPath.length - 1);
-  if (url.pathname === '/') return [200, 'text/html', HTML];
-  if (url.pathname === '/style.css') return [200, 'text/css', STYLE];
-  if (/^\/[a-z-]+\.js$/.test(url.pathname)) {
-    const script = await readFile(new URL(`./page${url.pathname}`, import.meta.url), 'utf8').catch(() => undefined);
-    return script === undefined ? NOT_FOUND : [200, 'text/javascript', script];
-  }
-  if (String(headers['sec-fetch-site']).endsWith('-site')) return [403, 'text/plain', 'Other sites may not ask.'];
-  const result = await answer(world, title, url, signal);
-  return result === undefined ? NOT_FOUND : [200, 'application/json', JSON.stringify(result)];
 }
 
 /** Serves a map of a world, which may be running. It only reads, a few milliseconds at a time. */
@@ -86,20 +24,5 @@ export async function serveViewer(world: World, options: ViewerOptions = {}): Pr
   check(Object.keys(others).length === 0, `unknown option '${Object.keys(others)[0]}'; expected port or title`);
   check(Number.isInteger(port) && port >= 0 && port <= 0xffff, `port must be from 0 to 65535, got ${port}`);
 
-  const site = { world, title, secretPath: `/${randomBytes(SECRET_BYTES).toString('hex')}/` };
-  const server = createServer(async (request, response) => {
-    const abandoned = new AbortController();
-    response.on('close', () => abandoned.abort());
-    const [status, type, body] = await reply(site, request, abandoned.signal).catch(
-      (error): Reply => [error.code === 'INVALID_QUERY' ? 400 : 500, 'text/plain', String(error.message)],
-    );
-    response.writeHead(status, { ...HEADERS, 'Content-Type': `${type}; charset=utf-8` }).end(body);
-  });
-  await once(server.listen(port, '127.0.0.1'), 'listening').catch((cause: Error) => {
-    throw new HinterlandError('INVALID_OPTION', `the viewer cannot use port ${port}: ${cause.message}`, { cause });
-  });
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${site.secretPath}`,
-    close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
-  };
+  return startServer(() => world, title, port);
 }

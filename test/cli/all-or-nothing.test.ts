@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
 import { openWorld } from 'hinterland/lmdb';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Random } from '../support/random.js';
 import { Shell } from './support.js';
 
@@ -122,4 +123,45 @@ test('an import in parts issues no id that the rows of another table bring', asy
   const { old, fresh } = (await shell.read('world')).entities;
   expect(old).toMatchObject(rows.filter(({ id }) => id !== '').map(({ id, y }) => ({ id, y })));
   expect(fresh).toHaveLength(10_000);
+});
+
+test.for(['world', 'new'])('no server can open the directory %s while its file is being replaced', async (name) => {
+  const shell = await shellWithWorld();
+  shell.write('npc.csv', toCsv(scatteredRows(10_000)));
+  const server = `
+    const { openWorld } = await import('hinterland/lmdb');
+    console.log(await openWorld(process.argv[1]).then(() => 'opened', (error) => error.code));`;
+  // Starts a server just before the import moves a file out of its workspace.
+  shell.write(
+    'race.mjs',
+    `import { execFileSync } from 'node:child_process';
+    import fs from 'node:fs';
+    import { syncBuiltinESMExports } from 'node:module';
+    const { renameSync } = fs;
+    const args = ${JSON.stringify(['--input-type=module', '-e', server, shell.path(name)])};
+    const options = { cwd: ${JSON.stringify(import.meta.dirname)}, env: { ...process.env, NODE_OPTIONS: '' } };
+    fs.renameSync = (from, to) => {
+      if (from.includes('.import-') && !to.includes('.import-'))
+        fs.appendFileSync('outcomes', execFileSync(process.execPath, args, options));
+      renameSync(from, to);
+    };
+    syncBuiltinESMExports();`,
+  );
+  vi.stubEnv('NODE_OPTIONS', `--import=${pathToFileURL(shell.path('race.mjs'))}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await shell.succeed(`import ${name} npc.csv --memory 1`);
+  expect(readFileSync(shell.path('outcomes'), 'utf8')).toBe('WORLD_IN_USE\n');
+  const { entities, nextId } = await shell.read(name);
+  expect(entities.npc).toHaveLength(name === 'new' ? 10_000 : 10_001);
+  await shell.create(name, (world) => expect(world.tables[0].spawn({ x: 0, y: 0 })).toBe(nextId));
+});
+
+test("an import that replaces the world keeps its file's permissions, and removes what a killed one left", async () => {
+  const shell = await shellWithWorld();
+  chmodSync(shell.path('world/world.mdb'), 0o600);
+  mkdirSync(shell.path('world/.import-killed'));
+  shell.write('npc.csv', toCsv(scatteredRows(10_000)));
+  await shell.succeed('import world npc.csv --memory 1');
+  expect(statSync(shell.path('world/world.mdb')).mode & 0o777).toBe(0o600);
+  expect(leftovers(shell)).toEqual([]);
 });

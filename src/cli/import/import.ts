@@ -2,6 +2,7 @@
 // then join an existing world in one checkpoint. Otherwise a copy is built aside, and takes the world's place when done.
 
 import { HinterlandError, World } from '../../index.js';
+import type { PersistentWorld } from '../../lmdb.js';
 import { cleanUpOnExit, hearSignals } from '../interruption.js';
 import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -12,7 +13,7 @@ import { type CheckedFile, type CheckOptions, check } from './check.js';
 import { type IdPlan, planIds, raiseNextId } from './ids.js';
 import { loadMeta, loadRows } from './load.js';
 import { countParts, cutIntoParts } from './parts.js';
-import { isVacant, Workspace } from './workspace.js';
+import { isVacant, removeLeftovers, Workspace } from './workspace.js';
 
 export interface ImportOptions extends CheckOptions, OutputOptions {
   readonly cellSize?: number;
@@ -72,6 +73,13 @@ async function loadInParts(
   });
 }
 
+/** Takes the writer's lock by creating an empty world, unless another program has made one during the import. */
+async function claimVacantPath(path: string, cellSize: number): Promise<PersistentWorld> {
+  const world = isVacant(path) ? await openWorld(path, { cellSize }) : undefined;
+  if (world?.nextId === 1 && world.tables.length === 0 && world.meta.entries().length === 0) return world;
+  throw new HinterlandError('WORLD_IN_USE', `another program has written to ${path} meanwhile`);
+}
+
 function notesOn({ source, meta, tables, nextId }: CheckedFile, { renumbering }: IdPlan): string[] {
   const notes = [...source.notes];
   if (nextId === undefined && tables.some(({ isDeclared }) => isDeclared))
@@ -107,6 +115,7 @@ export async function importFile(path: string, filePath: string, options: Import
   const source = await openSource(filePath, options);
   // Holding it open keeps other writers out from the start.
   const existing = isNew ? undefined : await openWorld(path, { create: false, cellSize: options.cellSize });
+  if (existing !== undefined) removeLeftovers(path);
   const workspace = new Workspace(path);
   const beginCommit = cleanUpOnExit(() => workspace.remove(), 'Nothing was imported.');
 
@@ -126,10 +135,7 @@ export async function importFile(path: string, filePath: string, options: Import
     await prepareStagedWorld(workspace.stagedWorldPath, cellSize, file, ids, partCount);
     await loadInParts(workspace.stagedWorldPath, cellSize, file, ids, partCount);
     beginCommit();
-    await existing?.close();
-    if (isNew && !isVacant(path))
-      throw new HinterlandError('WORLD_IN_USE', `another program has written to ${path} meanwhile`);
-    workspace.replaceWorld();
+    await workspace.replaceWorld(existing ?? (await claimVacantPath(path, cellSize)));
   }
 
   const ms = performance.now() - start;

@@ -2,6 +2,8 @@
 // All of a world's data is in one file, so moving that file into place is one atomic step.
 
 import {
+  chmodSync,
+  chownSync,
   closeSync,
   fsyncSync,
   mkdirSync,
@@ -15,8 +17,25 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { HinterlandError } from '../../index.js';
+import type { PersistentWorld } from '../../lmdb.js';
 
 const PREFIX = '.import-';
+/** These two are described in docs/disk-format.md. */
+const DATA_FILE = 'world.mdb';
+const READER_TABLE = 'world.mdb-lock';
+const IS_WINDOWS = process.platform === 'win32';
+
+function flush(path: string): void {
+  const descriptor = openSync(path, 'r');
+  fsyncSync(descriptor);
+  closeSync(descriptor);
+}
+
+/** For the holder of the writer's lock. An import that was killed may have left a whole copy of the world. */
+export function removeLeftovers(path: string): void {
+  for (const name of readdirSync(path))
+    if (name.startsWith(PREFIX)) rmSync(join(path, name), { recursive: true, force: true });
+}
 
 /** Whether there is nothing at this path but, at most, a directory with the leftovers of imports that were killed. */
 export function isVacant(path: string): boolean {
@@ -44,16 +63,23 @@ export class Workspace {
     this.stagedWorldPath = join(this.path, 'world');
   }
 
-  /** Both worlds must be closed. The small lock files go first, since they must never outlive the data they guard. */
-  replaceWorld(): void {
-    const sizeOf = (name: string): number => statSync(join(this.stagedWorldPath, name)).size;
-    for (const name of readdirSync(this.stagedWorldPath).sort((a, b) => sizeOf(a) - sizeOf(b))) {
-      renameSync(join(this.stagedWorldPath, name), join(this.worldPath, name));
-    }
-    if (process.platform === 'win32') return;
-    const directory = openSync(this.worldPath, 'r');
-    fsyncSync(directory);
-    closeSync(directory);
+  /**
+   * Puts the staged world, which must be closed, in place of `writer`, and closes that. `writer` keeps its lock until
+   * the rename is done, because a server that opened the old file in between would lose its writes.
+   */
+  async replaceWorld(writer: PersistentWorld): Promise<void> {
+    const [staged, target] = [this.stagedWorldPath, this.worldPath].map((directory) => join(directory, DATA_FILE));
+    // The server must still be able to write the file after root has imported, and a private file must stay private.
+    const { uid, gid, mode } = statSync(target);
+    chownSync(staged, uid, gid);
+    chmodSync(staged, mode);
+    // Windows does not replace a file that any process has open, which also protects a server that gets in first.
+    if (IS_WINDOWS) await writer.close({ save: false });
+    // The table of readers counts the commits of the old file.
+    rmSync(join(this.worldPath, READER_TABLE), { force: true });
+    renameSync(staged, target);
+    if (!IS_WINDOWS) flush(this.worldPath);
+    await writer.close({ save: false });
   }
 
   /** Removes the workspace, and the directories that were made for a world that never came. */
