@@ -122,7 +122,7 @@ function chooseWriter(selection: Selection, file: string | undefined, options: E
   const isJson = JSON_LINES_EXTENSIONS.includes(extension) || (file === undefined && options.json);
   const format = options.format ?? (isJson ? 'jsonl' : extension.slice(1));
   if (format === 'jsonl') return { header: '', write: (rows) => `${rows.map(toJson).join('\n')}\n` };
-  if (/json|xls/.test(format))
+  if (/json|xls|^gz$|^zip$/.test(format))
     throw new HinterlandError('INVALID_OPTION', `name the file .csv, .tsv or .jsonl, not ${extension}`);
   return delimitedWriter(selection, format === 'tsv' ? '\t' : ',', file === undefined ? '' : BYTE_ORDER_MARK);
 }

@@ -22,11 +22,15 @@ function survey(world: World): Survey {
   const sample = new BodySample();
   const bounds = new Bounds();
   let [clusters, slots] = [0, 0];
-  const cursor = world.query();
-  const everywhere = (): unknown => cursor.box(-Infinity, -Infinity, Infinity, Infinity);
-  for (everywhere(); cursor.moveNextClusterUnopened(); clusters++)
-    slots += cursor.openCluster(cursor.cluster.id).capacity;
-  for (everywhere(); cursor.moveNext(); ) {
+  const cursor = world.query().box(-Infinity, -Infinity, Infinity, Infinity);
+  let lastCluster: number | undefined;
+  while (cursor.moveNext()) {
+    const { cluster } = cursor.current;
+    if (cluster !== lastCluster) {
+      lastCluster = cluster;
+      clusters++;
+      slots += cursor.openCluster(cluster).capacity;
+    }
     const { x, y, minX, minY, maxX, maxY } = cursor.current;
     sample.add(x, y, Math.max(maxX - minX, maxY - minY));
     bounds.include(cursor.current);
