@@ -87,6 +87,12 @@ export class PersistentTables {
     }
   }
 
+  versionOf(name: string): number | undefined {
+    const table = this.find(name);
+    if (table === undefined) return undefined;
+    return this.saved.layouts.versions[table.archetype.ordinal] ?? (this.mayBeMigrated.has(name) ? 1 : 0);
+  }
+
   drop(name: string): boolean {
     const { store } = this.world;
     if (typeof name !== 'string') fail('INVALID_SCHEMA', `dropTable needs a table's name, got ${show(name)}`);

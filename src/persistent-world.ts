@@ -95,6 +95,15 @@ export class PersistentWorld extends World {
     return table;
   }
 
+  /**
+   * The highest `version` that a table was declared with: 0 if none, and 1 if 0.2.1 may have migrated it.
+   * `undefined` if there is no table of that name.
+   */
+  versionOf(name: string): number | undefined {
+    this.checkpoints.checkOpen();
+    return this.catalog.versionOf(name);
+  }
+
   /** Deletes a table and its entities. False if there is none of that name. */
   dropTable(name: string): boolean {
     return this.catalog.drop(name);

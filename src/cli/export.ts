@@ -6,6 +6,7 @@ import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
 import { type FieldValue, GEOMETRY_COLUMNS, HinterlandError, type Table, type World } from '../index.js';
+import type { PersistentWorld } from '../lmdb.js';
 import { readEntities } from './entities.js';
 import { cleanUpOnExit } from './interruption.js';
 import { formatMetaEntry, type MetaEntry } from './meta-json.js';
@@ -61,9 +62,9 @@ function* rowsOfTable(world: World, table: Table, settings: object): Generator<R
   if (declaration !== undefined) yield { [TABLE_COLUMN]: table.name, ...declaration };
 }
 
-function* rowsOf(world: World, { tables, meta }: Selection): Generator<Row> {
+function* rowsOf(world: PersistentWorld, { tables, meta }: Selection): Generator<Row> {
   const settings = { cellSize: world.cellSize, nextId: world.nextId };
-  for (const table of tables) yield* rowsOfTable(world, table, settings);
+  for (const table of tables) yield* rowsOfTable(world, table, { version: world.versionOf(table.name), ...settings });
   if (tables.length === 0) yield { [TABLE_COLUMN]: '', [SCHEMA_COLUMN]: JSON.stringify(settings) };
   for (const entry of meta) yield { [TABLE_COLUMN]: '', [META_COLUMN]: formatMetaEntry(entry) };
 }

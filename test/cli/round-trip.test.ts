@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
-import type { World } from 'hinterland';
+import type { PersistentWorld } from 'hinterland/lmdb';
 import { expect, test } from 'vitest';
 import { Shell } from './support.js';
 
@@ -17,10 +17,10 @@ const META: [string, unknown][] = [
   ['tags', [{ $bigint: '1' }, { $$bytes: 1, $: 2 }, JSON.parse('{"__proto__":{"a":1}}')]],
 ];
 
-function fill(world: World, treeCount: number) {
-  world.table('first', { shape: 'box', fields: { a: 'u8' }, replicate: ['a'], positionStep: 0.5 });
+function fill(world: PersistentWorld, treeCount: number) {
+  world.table('first', { shape: 'box', fields: { a: 'u8' }, replicate: ['a'], positionStep: 0.5, version: 7 });
   const fields = { source_id: 'i32', source_category: 'u8', $meta: 'string', friend: 'entity' } as const;
-  const players = world.table('player', { shape: 'sphere', fields });
+  const players = world.table('player', { shape: 'sphere', fields, version: 2 });
   world.table(' ', { shape: 'circle', precision: 'f32' });
   const x = Array.from({ length: treeCount }, (_, row) => (row * 7919) % 10_007);
   world.table('tree', { shape: 'circle' }).spawnMany({ x, y: x.toReversed() });
@@ -47,6 +47,7 @@ test.for(FORMATS.flatMap((format) => [[format, 3, 256] as const, [format, 12_000
     const [before, after] = [await shell.read('world'), await shell.read('copy')];
     expect(after).toStrictEqual({ ...before, cellSize: 32 });
     expect(after.nextId).toBe(treeCount + 3);
+    expect(after.versions).toEqual({ first: 7, player: 2, ' ': 0, tree: 0 });
     expect(Object.keys(after.schemas)).toEqual(['first', 'player', ' ', 'tree']);
   },
 );
@@ -60,7 +61,14 @@ test.for(['csv', 'jsonl'])('a world with no tables keeps its cell size and count
   );
   await shell.succeed(`export world all.${format}`);
   await shell.succeed(`import copy all.${format}`);
-  expect(await shell.read('copy')).toEqual({ cellSize: 8, nextId: 2 ** 52 + 1, schemas: {}, entities: {}, meta: [] });
+  expect(await shell.read('copy')).toEqual({
+    cellSize: 8,
+    nextId: 2 ** 52 + 1,
+    schemas: {},
+    versions: {},
+    entities: {},
+    meta: [],
+  });
 });
 
 test('ids above 2^52 are refused rather than changed', async () => {
@@ -128,5 +136,30 @@ test.for(['csv', 'jsonl'])('a %s export written by 0.2.1 imports', async (format
     { id: 4, x: 1.5, y: 3, name: '=1+1', $meta: '{"key":"a","value":1}', friend: 9 },
     { id: 9, x: 2, y: 3, name: 'Bo', $meta: '', friend: 0 },
   ];
-  expect(await shell.read('world')).toMatchObject({ cellSize: 32, nextId: 10, entities: { npc }, meta: [] });
+  expect(await shell.read('world')).toMatchObject({
+    cellSize: 32,
+    nextId: 10,
+    entities: { npc },
+    versions: { npc: 1 },
+    meta: [],
+  });
+});
+
+test('a migration does not run again after a round trip, and rows of another version are refused', async () => {
+  const shell = new Shell();
+  const schema = { shape: 'circle', fields: { gold: 'u32' } } as const;
+  const migrate = (row: Record<string, unknown>) => ({ ...row, gold: Number(row.gold) * 100 });
+  await shell.create('world', (world) => world.table('a', schema, { version: 2 }).spawn({ x: 0, y: 0, gold: 5 }));
+  await shell.succeed('export world before.csv');
+  await shell.create('world', (world) => world.table('a', schema, { version: 3, migrate }));
+  await shell.succeed('export world after.csv');
+  await shell.succeed('import copy after.csv');
+  await shell.create('copy', (world) =>
+    expect(world.table('a', schema, { version: 3, migrate }).get(1, 'gold')).toBe(500),
+  );
+  expect(await shell.fail('import copy before.csv --new-ids')).toContain('is at version 3, and the file has 2');
+
+  shell.write('a.csv', 'x,y,name\n1,2,new\n');
+  await shell.succeed('import copy a.csv');
+  expect(await shell.read('copy')).toMatchObject({ versions: { a: 3 }, entities: { a: [{}, { name: 'new' }] } });
 });

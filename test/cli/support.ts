@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { World } from 'hinterland';
-import { openWorld } from 'hinterland/lmdb';
+import { openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import { expect, onTestFinished } from 'vitest';
 
 const COMMAND = join(import.meta.dirname, '../../dist/src/cli/main.js');
@@ -61,7 +61,7 @@ export class Shell {
     return stderr;
   }
 
-  async create(name: string, fill: (world: World) => unknown, cellSize?: number) {
+  async create(name: string, fill: (world: PersistentWorld) => unknown, cellSize?: number) {
     const world = await openWorld(this.path(name), { cellSize });
     fill(world);
     await world.close();
@@ -75,6 +75,7 @@ export class Shell {
     const contents = {
       cellSize: world.cellSize,
       schemas,
+      versions: Object.fromEntries(world.tables.map(({ name }) => [name, world.versionOf(name)])),
       entities: entitiesOf(world),
       meta: [...world.meta.entries()],
       nextId: world.nextId,

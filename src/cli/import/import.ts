@@ -10,6 +10,7 @@ import { openSource } from '../read/sources.js';
 import type { TablePlan } from '../read/table-reader.js';
 import { openWorld } from '../worlds.js';
 import { type CheckedFile, type CheckOptions, check } from './check.js';
+import { checkVersions } from './declare.js';
 import { type IdPlan, planIds, raiseNextId } from './ids.js';
 import { loadMeta, loadRows } from './load.js';
 import { countParts, cutIntoParts } from './parts.js';
@@ -120,6 +121,7 @@ export async function importFile(path: string, filePath: string, options: Import
   const beginCommit = cleanUpOnExit(() => workspace.remove(), 'Nothing was imported.');
 
   const file = await check(source, options, workspace, existing);
+  if (existing !== undefined) checkVersions(existing, file);
   const ids = planIds(file, existing?.nextId ?? 1, options);
   const cellSize = existing?.cellSize ?? options.cellSize ?? file.cellSize ?? chooseCellSize(file);
   const partCount = countParts(file, existing, options.memory * 2 ** 20);

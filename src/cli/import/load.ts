@@ -2,11 +2,13 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { type FieldValue, HinterlandError, type Table, type World } from '../../index.js';
+import type { PersistentWorld } from '../../lmdb.js';
 import type { MetaEntry } from '../meta-json.js';
 import { type Batch, joinBatches } from '../read/batch.js';
 import { quote, refuseFile, type Source } from '../read/source.js';
 import type { TablePlan } from '../read/table-reader.js';
 import type { CheckedFile } from './check.js';
+import { declareTable } from './declare.js';
 import type { IdPlan } from './ids.js';
 
 type Columns = Record<string, ArrayLike<FieldValue>>;
@@ -43,10 +45,10 @@ function issueMissingIds(world: World, ids: Float64Array): Float64Array {
 }
 
 /** The world's counter must have been raised to that of `ids`. */
-export function loadRows(world: World, file: CheckedFile, ids: IdPlan, batches: readonly Batch[]): void {
+export function loadRows(world: PersistentWorld, file: CheckedFile, ids: IdPlan, batches: readonly Batch[]): void {
   for (const plan of file.tables) {
     const own = batches.filter((batch) => batch.table === plan.name);
-    const table: Table = world.table(plan.name, plan.schema);
+    const table = declareTable(world, file, plan);
     if (own.length === 0) continue;
     const batch = joinBatches(own);
     const columns: Columns = { ...columnsOf(plan, batch), ...ids.renumbering?.columnsOf(plan, batch) };

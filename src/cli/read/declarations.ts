@@ -48,6 +48,8 @@ export function readMeta(source: Source, { names, cells, places }: Rows): MetaEn
 export class Declarations {
   /** In the order of the file. */
   readonly schemas = new Map<string, Schema>();
+  /** By table, the `version` of its migrations. Exports of 0.2.1 have none. */
+  readonly versions = new Map<string, number>();
   /** Those of the world that the file was exported from. Exports of 0.2.1 have no `nextId`. */
   cellSize: number | undefined;
   nextId: number | undefined;
@@ -82,7 +84,7 @@ export class Declarations {
   }
 
   private declare(table: string, text: string): void {
-    const { cellSize, nextId, ...schema } = JSON.parse(text);
+    const { cellSize, nextId, version, ...schema } = JSON.parse(text);
     this.checker ??= new World({ cellSize });
     this.cellSize ??= cellSize;
     if (nextId !== undefined) {
@@ -92,6 +94,10 @@ export class Declarations {
     // A world with no tables declares only its settings.
     if (Object.keys(schema).length === 0) return;
     if (schema.persist === false) throw new Error('a table with persist: false would not be saved');
+    if (version !== undefined) {
+      if (!Number.isSafeInteger(version) || version < 0) throw new Error('version must be a whole number from 0 up');
+      this.versions.set(table, version);
+    }
     this.schemas.set(table, this.checker.table(table, schema as Schema).schema);
   }
 }

@@ -1,13 +1,12 @@
 // Reads a whole file as batches of checked rows, one table at a time, in memory that does not grow with the file.
 
-import { parse } from 'node:path';
 import type { Schema } from '../../index.js';
 import type { MetaEntry } from '../meta-json.js';
 import type { Batch } from './batch.js';
 import { Declarations, findRowsWithoutEntity, readMeta, tableNameOf } from './declarations.js';
 import { findColumn } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
-import { quote, type Rows, refuseFile, type Source, TABLE_COLUMN } from './source.js';
+import { quote, type Rows, refuseFile, type Source, stemOf, TABLE_COLUMN } from './source.js';
 import { type TablePlan, TableReader } from './table-reader.js';
 
 export interface BatchSink {
@@ -20,6 +19,8 @@ export interface BatchSink {
 
 export interface FilePlan {
   readonly tables: TablePlan[];
+  /** By the name that a table gets, the version that the file declares for it. */
+  readonly versions: ReadonlyMap<string, number>;
   /** Those of the world that the file was exported from. */
   readonly cellSize?: number;
   readonly nextId?: number;
@@ -48,7 +49,7 @@ export async function readTables(
   storedSchemas: ReadonlyMap<string, Schema> = new Map(),
 ): Promise<FilePlan> {
   const readers = new Map<string, TableReader>();
-  const defaultTable = parse(source.path).name;
+  const defaultTable = stemOf(source.path);
   const declarations = new Declarations(source, defaultTable);
   const addReader = (table: string, names: readonly string[], declared: Schema | undefined): TableReader => {
     if (options.table !== undefined && readers.size > 0)
@@ -86,5 +87,6 @@ export async function readTables(
   const names = tables.flatMap(({ columns }) => [...columns.values()]);
   const unknown = Object.keys(options.types ?? {}).find((name) => findColumn(names, name) === undefined);
   if (unknown !== undefined) refuseFile(source.path, `--types names ${quote(unknown)}, and there is no such column`);
-  return { tables, cellSize, nextId };
+  const versions = new Map([...declarations.versions].map(([table, version]) => [options.table ?? table, version]));
+  return { tables, versions, cellSize, nextId };
 }
