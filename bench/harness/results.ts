@@ -1,6 +1,7 @@
 // Rows saved as JSON, so that several partial runs can make one report.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { arch, cpus, totalmem, type } from 'node:os';
+import { CASES } from '../cases.js';
 import { formatValue, type Row } from './rows.js';
 
 export function describeSetup(quick: boolean): string {
@@ -9,7 +10,9 @@ export function describeSetup(quick: boolean): string {
   return `hinterland ${version} on ${machine}, Node ${process.versions.node}${quick ? ', with --quick' : ''}`;
 }
 
-export const readRows = (path: string): Row[] => JSON.parse(readFileSync(path, 'utf8'));
+/** Leaves out the rows of cases that no longer exist. */
+export const readRows = (path: string): Row[] =>
+  JSON.parse(readFileSync(path, 'utf8')).filter(({ id }: Row) => id in CASES);
 
 /** Where one thing was measured twice, the later row replaces the earlier. */
 export function latestRows(rows: Row[]): Row[] {
