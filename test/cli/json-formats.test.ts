@@ -18,8 +18,8 @@ test('JSON Lines may nest a position and differ in their keys, and their strings
   ]);
 });
 
-test('a JSON array of objects is read as rows', async () => {
-  expect((await importNew('a.json', '[{"x":1,"y":2,"ok":true}]')).entities.a).toMatchObject([{ x: 1, y: 2, ok: true }]);
+test.for(['a.json', 'a.jsonl'])('a JSON array of objects in %s is read as rows', async (name) => {
+  expect((await importNew(name, '[{"x":1,"y":2,"ok":true}]')).entities.a).toMatchObject([{ x: 1, y: 2, ok: true }]);
 });
 
 test("a Tiled object's box follows its anchor, its outline and its rotation", async () => {
@@ -123,7 +123,6 @@ test.for([
   ['a.jsonl', '{"x":1,"y":2}\n{"x":1,', 'line 2 is not valid JSON'],
   ['a.jsonl', '{"x":1,"y":2}\n{"x":1,"y":null}', "line 2, column 'y': it is empty"],
   ['a.jsonl', '[1,2]', 'line 1 is not a JSON object'],
-  ['a.jsonl', '[\n{"x":1,"y":2}\n]', 'it is one JSON array'],
   ['a.json', '{"hello":1}', 'it is not a Tiled map, GeoJSON or an array of objects'],
   ['a.geojson', '{"type":"Point","coordinates":["1",null]}', 'feature 1 has no valid geometry'],
   ['a.geojson', '{"type":"LineString","coordinates":[[1,2],[3]]}', 'feature 1 has no valid geometry'],
@@ -136,7 +135,7 @@ test.for([
     "its tileset 'a.tsx' is missing",
   ],
   ['a.json', '[]', 'it has no objects'],
-  ['a.json', '[{"x":1,"y":2},]', 'object 2 is not valid JSON'],
+  ['a.json', '[{"x":1,"y":2},]', 'an extra comma after 1 object'],
   ['a.json', '[{"x":1,"y":2} {"x":1,"y":2}]', 'object 1 is not valid JSON'],
   ['a.json', '[{"x":1,"y":2}}', 'is not valid JSON'],
   ['a.json', '[{"x":1,"y":2}] and so on', 'is not valid JSON'],
@@ -144,7 +143,7 @@ test.for([
   ['a.json', '[{"x":1,"y":2},{"x":1,"y":2}', 'it ends inside object 2'],
   ['a.json', '{\n"x":1,"y":2}\n{\n"x":1,"y":2}', 'put each on one line'],
   ['a.jsonl', '{\n"x":1,"y":2}', 'put each on one line'],
-  ['a.geojson', `{"features":[${FEATURE}]`, 'it is not valid JSON'],
+  ['a.geojson', `{"features":[${FEATURE}]`, 'the text around its features is not valid JSON'],
   ['a.geojsonl', `${FEATURE}\n\n{"x":1,"y":2}`, 'line 3 has no valid geometry'],
 ])('%s holding %s is refused', async ([name, content, message]) => {
   const shell = new Shell();

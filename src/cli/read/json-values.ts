@@ -1,5 +1,6 @@
 // Streams the values of a JSON file: its lines, or the items of its main array. Only a chunk is in memory at a time.
 
+import { countOf } from '../output.js';
 import { JsonScanner, parseJson } from './json-text.js';
 import { exceeds, MAX_TEXT_LENGTH } from './limits.js';
 import { refuseFile } from './source.js';
@@ -81,10 +82,14 @@ class ItemSplitter {
         const isLast = scanner.depth < this.itemDepth;
         if (!isLast && (scanner.depth > this.itemDepth || piece[at] !== ',')) continue;
         this.append(piece.slice(start, at));
-        const isEmptyArray = isLast && this.itemCount === 0 && this.item.trim() === '';
-        if (!isEmptyArray) {
+        if (this.item.trim() !== '') {
           items.push(this.item);
           this.itemCount++;
+        } else if (!isLast || this.itemCount > 0) {
+          refuseFile(
+            this.path,
+            `it is not valid JSON: there is an extra comma after ${countOf(this.itemCount, this.itemName)}`,
+          );
         }
         this.item = '';
         start = isLast ? at : at + 1;
@@ -131,14 +136,14 @@ class ItemSplitter {
 export async function readOutline(
   path: string,
   encoding: string | undefined,
-): Promise<{ outline: string; hasSecondRoot: boolean }> {
+): Promise<Pick<ItemSplitter, 'outline' | 'hasSecondRoot' | 'itemCount'>> {
   const splitter = new ItemSplitter(path, 'feature');
   for await (const piece of readText(path, encoding)) {
     splitter.split(piece);
     if (splitter.hasSecondRoot) break;
   }
   splitter.checkEnd();
-  return { outline: splitter.outline, hasSecondRoot: splitter.hasSecondRoot };
+  return splitter;
 }
 
 export function jsonItems(path: string, encoding: string | undefined, itemName: string): JsonValues {
@@ -152,6 +157,6 @@ export function jsonItems(path: string, encoding: string | undefined, itemName: 
       yield { values, places: items.map((_, index) => first + index) };
     }
     splitter.checkEnd();
-    parseJson(splitter.outline, path, 'what surrounds its array');
+    parseJson(splitter.outline, path, 'the text around its array');
   };
 }

@@ -28,8 +28,12 @@ async function openList(
   return hasFeatures ? openGeoJson(path, placeName, read) : openRecords(path, placeName, read, options);
 }
 
+function openArray(path: string, options: ReadOptions): Promise<Source> {
+  return openList(path, 'object', jsonItems(path, options.encoding, 'object'), options);
+}
+
 export function openJsonLines(path: string, head: string, options: ReadOptions): Promise<Source> {
-  if (/^\s*\[\s*\{/.test(head)) refuseFile(path, 'it is one JSON array; name it .json');
+  if (/^\s*\[\s*\{/.test(head)) return openArray(path, options);
   if (/^\s*\{ *[\r\n]/.test(head)) refuseFile(path, NOT_ONE_PER_LINE);
   return openList(path, 'line', jsonLines(path, options.encoding), options);
 }
@@ -37,16 +41,15 @@ export function openJsonLines(path: string, head: string, options: ReadOptions):
 export async function openJson(path: string, head: string, options: ReadOptions): Promise<Source> {
   const { encoding, format } = options;
   const start = head.trimStart()[0];
-  if (start === '[' && format !== 'tiled')
-    return openList(path, 'object', jsonItems(path, encoding, 'object'), options);
+  if (start === '[' && format !== 'tiled') return openArray(path, options);
   if (start === '\x1e') return openJsonLines(path, head, options);
 
-  const { outline, hasSecondRoot } = await readOutline(path, encoding);
+  const { outline, hasSecondRoot, itemCount } = await readOutline(path, encoding);
   if (hasSecondRoot) {
     parseJson(outline, path, 'its first value');
     return /[\r\n]/.test(outline.trim()) ? refuseFile(path, NOT_ONE_PER_LINE) : openJsonLines(path, head, options);
   }
-  const root = parseJson(outline, path, 'it');
+  const root = parseJson(outline, path, itemCount > 0 ? 'the text around its features' : 'it');
   if (!isObject(root))
     return refuseFile(path, `it is not ${format === 'tiled' ? 'a Tiled map' : 'a JSON object or array'}`);
   if (format !== 'geojson' && 'layers' in root) return openTiled(path, root);

@@ -5,6 +5,7 @@ import { isObject, type JsonObject, quote, refuseFile } from './source.js';
 import { markedEncoding, readBytes } from './text.js';
 
 const CONVERT = 'convert it to CSV, JSON or GeoJSON';
+const MARKUP = `this is XML or HTML; ${CONVERT}`;
 const WORKBOOK = 'this is a workbook; save the sheet as CSV';
 const TILED_WORLD = 'this is a Tiled world, which only lists maps; export each map as JSON, and import those';
 const TILED_PART = 'this is a Tiled tileset or template; export a map that uses it as JSON, and import that';
@@ -12,6 +13,7 @@ const SAMPLE_BYTES = 1024;
 
 const EXTENSIONS: [RegExp, string][] = [
   [/^\.(xls[xmb]?|ods|numbers)$/, WORKBOOK],
+  [/^\.(xml|html?)$/, MARKUP],
   [/^\.tmx$/, 'this is a Tiled map in XML; in Tiled, export the map as JSON'],
   [/^\.(tsx|tx)$/, TILED_PART],
   [/^\.(shp|gpkg|km[lz]|gpx|osm|pbf|fgb)$/, 'this map format is not read; convert it to GeoJSON, as with ogr2ogr'],
@@ -28,7 +30,7 @@ const SIGNATURES: [RegExp, string][] = [
   [/^(BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd)/, 'this is compressed with bzip2, xz or zstd; unpack it first'],
   [/^SQLite format 3\0/, 'this is an SQLite database; export the table as CSV'],
   [/^PAR1\x15/, `this is a Parquet file; ${CONVERT}`],
-  [/^(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|!--|[\w:]+(\s+[\w:]+=|>\s*<|\/>))/i, `this is XML or HTML; ${CONVERT}`],
+  [/^(\xef\xbb\xbf)?\s*<(\?xml|!DOCTYPE|!--|[\w:]+(\s+[\w:]+=|>\s*<|\/>))/i, MARKUP],
 ];
 
 /** Latin letters in UTF-16 have a zero in every other byte. */
@@ -36,7 +38,7 @@ const UNMARKED_UTF16: [RegExp, string][] = [
   [/^([\t-~]\0){4}/, 'utf-16le'],
   [/^(\0[\t-~]){4}/, 'utf-16be'],
 ];
-const CONTROL_BYTE = /[\0-\x08\x0e-\x1a]/;
+const CONTROL_BYTE = /[\0-\x08\x0e-\x19]/;
 
 const lookUp = (table: [RegExp, string][], text: string): string | undefined =>
   table.find(([pattern]) => pattern.test(text))?.[1];
