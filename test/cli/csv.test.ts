@@ -258,9 +258,9 @@ test('an entity field holds any id that a world can issue', async () => {
   expect(entities.a).toMatchObject([{ owner: Number.MAX_SAFE_INTEGER }]);
 });
 
-test('new ids come with a warning about the fields that refer to the old ones', async () => {
-  const { said } = await importNew('a.csv', 'id,x,y,owner\n7,1,2,7\n', '--new-ids --types owner=entity');
-  expect(said).toContain("'owner' still holds the file's ids, which are now in 'source_id'");
+test('with new ids, an entity field follows the row that it refers to', async () => {
+  const { entities } = await importNew('a.csv', 'id,x,y,owner\n7,1,2,7\n', '--new-ids --types owner=entity');
+  expect(entities.a).toMatchObject([{ id: 1, source_id: 7, owner: 1 }]);
 });
 
 test('--columns and --types may be repeated', async () => {

@@ -12,7 +12,7 @@ test.for([
   ['a.jsonl.gz', '{"name":"Rat","x":1,"y":2}\n'],
   ['a.json.GZ', '[{"name":"Rat","x":1,"y":2}]'],
 ])('%s is unpacked as it is read', async ([name, content]) => {
-  const { entities } = await importNew(name, gzipSync(content), '--table a');
+  const { entities } = await importNew(name, gzipSync(content));
   expect(entities.a).toMatchObject([{ name: 'Rat', x: 1, y: 2 }]);
 });
 
