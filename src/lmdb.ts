@@ -1,3 +1,4 @@
+export { type Compaction, compactWorld } from './compact-world.js';
 export { openWorld } from './persistent-open.js';
 export type { OpenOptions } from './persistent-options.js';
 export type { PersistentWorldStats } from './persistent-stats.js';

@@ -112,6 +112,9 @@ function addInspection(program: Command): void {
     .action(async (world, destination, options) =>
       (await import('./small-commands.js')).backup(world, destination, options),
     );
+  addWorldCommand(program, 'compact', 'shrink a world that has no writer to the size of its data').action(
+    async (world, options) => (await import('./compact.js')).compact(world, options),
+  );
   addWorldCommand(program, 'view', 'serve a read-only map of the world on loopback')
     .option('--port <port>', 'the port (default: any that is free)', wholeNumber(0, 65535))
     .action(async (world, options) => (await import('./small-commands.js')).view(world, options));

@@ -6,10 +6,13 @@ import { endianness } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fail } from '../errors.js';
 import { seal } from './file/checksum.js';
-import { Database, importLmdb } from './file/database.js';
+import { Database } from './file/database.js';
+import { writeAtomically } from './file/durable.js';
+import { importLmdb, type Lmdb } from './file/environment.js';
 import { storageFailure } from './file/failures.js';
 import { GuardedTree } from './file/guarded-tree.js';
 import { IdReservation, RESERVATION_FILE } from './file/id-reservation.js';
+import { readerTableOf } from './file/reader-table.js';
 import { Records } from './file/records.js';
 import { CAN_LOCK_DATA_FILE, LOCK_FILE, lockForWriting } from './file/writer-lock.js';
 import { encodeHead, HEAD_KEY, type Head, readHead } from './format/head.js';
@@ -17,6 +20,10 @@ import { encodeHead, HEAD_KEY, type Head, readHead } from './format/head.js';
 export const DATA_FILE = 'world.mdb';
 /** Marks a backup that has not finished. */
 export const PARTIAL_SUFFIX = '.partial';
+/** Marks a new or compacted world that has not finished. */
+export const DRAFT_SUFFIX = '.new';
+/** Before the umask. It is lmdb's default. */
+const NEW_FILE_MODE = 0o664;
 
 export interface WorldFiles {
   readonly directory: string;
@@ -28,15 +35,39 @@ export interface WorldFiles {
 }
 
 /** A directory that has lost its world is never taken for a new one. */
-function checkPresence(directory: string, mayCreate: boolean): void {
+export function checkPresence(directory: string, mayCreate: boolean): void {
   const file = join(directory, DATA_FILE);
   if (statSync(directory, { throwIfNoEntry: false })?.isDirectory() === false)
     fail('NOT_A_WORLD', `${directory} is a file, and a world is a directory`);
   if (statSync(file, { throwIfNoEntry: false }) !== undefined) return;
-  const traces = [join(directory, RESERVATION_FILE), `${file}-lock`, file + PARTIAL_SUFFIX];
+  const traces = [join(directory, RESERVATION_FILE), readerTableOf(file), file + PARTIAL_SUFFIX];
   if (traces.some((trace) => existsSync(trace)))
     fail('WORLD_NOT_FOUND', `${file} is missing; restore it, or remove ${directory} to start anew`);
   if (!mayCreate) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);
+}
+
+/** The file appears with its head or not at all, so one without a head is never taken for new. */
+function createDataFile(lmdb: Lmdb, file: string, head: Head): Promise<void> {
+  const first = seal(HEAD_KEY, [encodeHead(head)], Buffer.alloc);
+  return writeAtomically(file, file + DRAFT_SUFFIX, (draft) =>
+    Database.create(lmdb, draft, NEW_FILE_MODE, (database) => database.commit([first])),
+  );
+}
+
+/** Keeps other writers out until the returned function is called. `create` runs if there is no data file yet. */
+export async function lockWorld(directory: string, create?: () => Promise<void>): Promise<() => void> {
+  const file = join(directory, DATA_FILE);
+  const locks = [await lockForWriting(join(directory, LOCK_FILE), 'a+')];
+  const unlock = (): void => locks.forEach(closeSync);
+  try {
+    if (!existsSync(file)) await create?.();
+    // Someone may take the lock file for stale and delete it, and two writers would overwrite each other's entities.
+    if (CAN_LOCK_DATA_FILE) locks.push(await lockForWriting(file, 'r+'));
+    return unlock;
+  } catch (error) {
+    unlock();
+    throw error;
+  }
 }
 
 /** Without `headIfNew`, the world must exist. */
@@ -55,17 +86,9 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
     const hadWriter = existsSync(file) && existsSync(join(directory, LOCK_FILE));
     if (!readOnly) {
       mkdirSync(directory, { recursive: true });
-      const lock = await lockForWriting(join(directory, LOCK_FILE), 'a+');
-      undo.push(() => closeSync(lock));
-      if (!existsSync(file) && headIfNew)
-        await Database.create(lmdb, file, seal(HEAD_KEY, [encodeHead(headIfNew)], Buffer.alloc));
-      // Someone may take the lock file for stale and delete it, and two writers would overwrite each other's entities.
-      if (CAN_LOCK_DATA_FILE) {
-        const dataLock = await lockForWriting(file, 'r+');
-        undo.push(() => closeSync(dataLock));
-      }
+      undo.push(await lockWorld(directory, headIfNew && (() => createDataFile(lmdb, file, headIfNew))));
     }
-    const records = new Records(await GuardedTree.open(Database.open(lmdb, file, readOnly), readOnly));
+    const records = new Records(await GuardedTree.open(lmdb, file, readOnly));
     undo.push(() => records.close());
     const head = readHead(records);
     const reservation = readOnly ? undefined : new IdReservation(directory, head.nextId, hadWriter);

@@ -5,7 +5,7 @@ import { openWorld } from 'hinterland/lmdb';
 import { expect, test, vi } from 'vitest';
 import { Shell } from './support.js';
 
-const COMMANDS = ['import', 'export', 'query', 'stats', 'verify', 'backup', 'view', 'demo'];
+const COMMANDS = ['import', 'export', 'query', 'stats', 'verify', 'backup', 'compact', 'view', 'demo'];
 
 /** A lattice of 100 by 100 trees, one unit apart, around the origin; and a bird. */
 function fill(world: World) {
@@ -121,6 +121,17 @@ test('the commands that read work beside a live server, and view follows its che
   }
 });
 
+test('compact shrinks a world, and keeps what is in it', async () => {
+  const shell = await shellWithWorld();
+  const world = await openWorld(shell.path('world'));
+  world.dropTable('tree');
+  await world.close();
+  const before = await shell.read('world');
+  const { bytesBefore, bytesAfter } = await shell.json('compact world');
+  expect(bytesAfter).toBeLessThan(bytesBefore / 4);
+  expect(await shell.read('world')).toEqual(before);
+});
+
 test('a reader that closes the pipe early causes no error', async () => {
   const child = (await shellWithWorld()).start('export world');
   await once(child.stdout, 'data');
@@ -134,6 +145,7 @@ test.for([
   'stats none',
   'verify none',
   'backup none copy',
+  'compact none',
   'view none',
   'import none a.csv',
 ])('%s fails in one line, and creates nothing', async (line) => {

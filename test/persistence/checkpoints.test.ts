@@ -156,7 +156,6 @@ test('a read-only world refuses every write', async () => {
   ];
   for (const write of writes) expectError(write, 'READ_ONLY');
   await expectRejection(world.checkpoint(), 'READ_ONLY');
-  await expectRejection(open(path), 'WORLD_IN_USE', 'writer first');
 });
 
 test.each([false, true])(

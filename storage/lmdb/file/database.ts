@@ -1,32 +1,18 @@
 // The lmdb file of a world. lmdb trusts its file and crashes the process on a bad one, so its start is checked first.
 
-import { Buffer } from 'node:buffer';
-import { closeSync, existsSync, fstatSync, ftruncateSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import type { RootDatabase } from 'lmdb';
+import type { Buffer } from 'node:buffer';
+import { closeSync, type Stats as FileStats, fstatSync, ftruncateSync, openSync } from 'node:fs';
+import type { Transaction } from 'lmdb';
 import { fail } from '../../errors.js';
-import { flush, writeAtomically } from './durable.js';
-import { attempt, importOptional, storageFailure } from './failures.js';
+import { type Handle, type Lmdb, openForReading, openForWriting, openHandle } from './environment.js';
+import { attempt, storageFailure } from './failures.js';
 import { FilePages } from './file-pages.js';
+import { beginRead, checkTableForWriter, type Root } from './reader-table.js';
 
-const LOCK_FILE_BYTES = 2 ** 14;
 /** Covers the list of free pages that a commit writes. */
 const SPARE_PAGES = 64;
 /** Covers pages that are a third full. */
 const MAX_OVERHEAD = 4;
-
-const OPTIONS = {
-  noSubdir: true,
-  // With the defaults of these two, a full disk is an unhandled rejection and `close` hangs.
-  overlappingSync: false,
-  eventTurnBatching: false,
-  // By default lmdb's thread starts on a large batch while it is still being queued. It reads the queue with no memory
-  // barrier, so on arm64 it can see a write before that write's key, and then abort the process. The option is
-  // undocumented, so package.json pins lmdb: before raising that, see that its write.js still honours it.
-  batchStartThreshold: Infinity,
-};
-
-export type Root = RootDatabase<Buffer, Buffer>;
-export type Lmdb = typeof import('lmdb');
 
 export interface Write {
   /** A string of bytes, and the same as a buffer. */
@@ -44,62 +30,67 @@ interface Stats {
   readonly treeLeafPageCount: number;
 }
 
-export function importLmdb(): Promise<Lmdb> {
-  return importOptional('lmdb', () => import('lmdb'));
-}
-
-/** lmdb allows one handle on a file in a process, so worlds share it. By device and inode. */
-const shared = new Map<string, Database>();
-
 export class Database {
   readonly root: Root;
   readonly file: string;
-  private readonly isReadOnly: boolean;
+  readonly isReadOnly: boolean;
+  /**
+   * The writer's view of its last commit, as options for lmdb's reads. It is begun anew after each commit, since
+   * lmdb's own transaction keeps one slot for good, and fails for good if the table of readers is ever reset.
+   */
+  readonly lastCommit: { transaction: Transaction | undefined } = { transaction: undefined };
+  private readonly handle: Handle;
   /** The path may come to name another file, so this holds on to its own. */
   private readonly descriptor: number;
-  private identity = '';
-  private users = 1;
 
-  private constructor(lmdb: Lmdb, file: string, readOnly: boolean) {
+  private constructor(file: string, descriptor: number, handle: Handle, readOnly: boolean) {
     this.file = file;
     this.isReadOnly = readOnly;
-    allocateLockFile(`${file}-lock`);
-    this.root = lmdb.open<Buffer, Buffer>({
-      path: file,
-      encoding: 'binary',
-      keyEncoding: 'binary',
-      readOnly,
-      ...OPTIONS,
-    });
-    this.descriptor = openSync(file, readOnly ? 'r' : 'r+');
+    this.descriptor = descriptor;
+    this.handle = handle;
+    this.root = handle.root;
+    if (!readOnly) this.viewLastCommit();
   }
 
-  /** The file appears with its first record or not at all, so one without that record is never taken for new. */
-  static async create(lmdb: Lmdb, file: string, first: Write): Promise<void> {
-    await writeAtomically(file, `${file}.new`, async (draft) => {
-      const database = new Database(lmdb, draft, false);
-      try {
-        await database.commit([first]);
-      } finally {
-        await database.close();
-      }
-    });
-  }
-
-  static open(lmdb: Lmdb, file: string, readOnly: boolean): Database {
-    const { dev, ino } = statSync(file, { bigint: true });
-    const known = shared.get(`${dev}/${ino}`);
-    if (known !== undefined) {
-      if (known.isReadOnly && !readOnly)
-        fail('WORLD_IN_USE', `${file} is open read-only in this process; open the writer first`);
-      known.users++;
-      return known;
+  /** Makes a file that nobody else knows of yet, with at most the permissions `mode`, and has `fill` write to it. */
+  static async create(lmdb: Lmdb, file: string, mode: number, fill: (draft: Database) => Promise<void>): Promise<void> {
+    const draft = await Database.using(file, openSync(file, 'wx+', mode), false, () => openHandle(lmdb, file, false));
+    try {
+      await fill(draft);
+    } finally {
+      await draft.close();
     }
-    checkMetaPages(file);
-    const database = new Database(lmdb, file, readOnly);
-    database.identity = `${dev}/${ino}`;
-    shared.set(database.identity, database);
-    return database;
+  }
+
+  static open(lmdb: Lmdb, file: string, readOnly: boolean): Promise<Database> {
+    const descriptor = openSync(file, readOnly ? 'r' : 'r+');
+    return Database.using(file, descriptor, readOnly, () => {
+      const { commit } = new FilePages(file, descriptor);
+      return readOnly ? openForReading(lmdb, file) : openForWriting(lmdb, file, commit);
+    });
+  }
+
+  /** Takes over the descriptor, and closes it on failure. */
+  private static async using(
+    file: string,
+    descriptor: number,
+    readOnly: boolean,
+    open: () => Handle | Promise<Handle>,
+  ): Promise<Database> {
+    try {
+      return new Database(file, descriptor, await open(), readOnly);
+    } catch (error) {
+      closeSync(descriptor);
+      throw error;
+    }
+  }
+
+  get fileStats(): FileStats {
+    return fstatSync(this.descriptor);
+  }
+
+  get isDeleted(): boolean {
+    return this.fileStats.nlink === 0;
   }
 
   /** The pages of the last commit. A writer may reuse them, unless a read transaction that is no newer is held. */
@@ -113,6 +104,7 @@ export class Database {
    */
   async commit(writes: readonly Write[], cancelKey?: Buffer): Promise<void> {
     const { root, file } = this;
+    checkTableForWriter(root, file);
     const usedBefore = this.usedBytes;
     try {
       // A reader that was killed would keep its checkpoint's pages from ever being reused.
@@ -124,7 +116,7 @@ export class Database {
       const cause = await (error as { commitError?: Promise<unknown> }).commitError?.catch((reason) => reason);
       throw storageFailure(`write to ${file} (is the disk full?)`, cause ?? error);
     } finally {
-      root.resetReadTxn();
+      this.viewLastCommit();
       this.resize(Math.max(usedBefore, this.usedBytes));
     }
     this.checkLinked();
@@ -133,6 +125,7 @@ export class Database {
   /** One transaction, on this thread. `isAlone` is false while a `commit` has not settled. */
   commitSync(writes: readonly Write[], isAlone: boolean): void {
     const { root, file } = this;
+    checkTableForWriter(root, file);
     // The other thread may be writing at the end of the file, so the file must not be cut then.
     const leastBytes = isAlone ? this.usedBytes : fstatSync(this.descriptor).size;
     try {
@@ -142,25 +135,25 @@ export class Database {
         root.transactionSync(() => this.write(writes));
       });
     } finally {
-      root.resetReadTxn();
+      this.viewLastCommit();
       if (isAlone) this.resize(Math.max(leastBytes, this.usedBytes));
     }
     this.checkLinked();
   }
 
-  /** Copies the last commit. A compacted copy would crash on its first write. */
-  async copyTo(file: string): Promise<void> {
-    // lmdb would read past the end of a file that has been cut short.
-    this.readPages();
-    await this.root.backup(file, false);
-    flush(file);
+  async close(): Promise<void> {
+    this.lastCommit.transaction?.done();
+    await this.handle.close();
+    closeSync(this.descriptor);
   }
 
-  async close(): Promise<void> {
-    if (--this.users > 0) return;
-    shared.delete(this.identity);
-    await this.root.close();
-    closeSync(this.descriptor);
+  private viewLastCommit(): void {
+    const { root, lastCommit } = this;
+    // After this, `done()` frees the slot even if `getStats` has used the transaction.
+    root.resetReadTxn();
+    lastCommit.transaction?.done();
+    lastCommit.transaction = undefined;
+    lastCommit.transaction = beginRead(root);
   }
 
   private write(writes: readonly Write[]): void {
@@ -171,7 +164,7 @@ export class Database {
   }
 
   private checkLinked(): void {
-    if (fstatSync(this.descriptor).nlink === 0)
+    if (this.isDeleted)
       fail('STORAGE_FAILED', `${this.file} was deleted or replaced while its world was open, so nothing can be saved`);
   }
 
@@ -198,26 +191,5 @@ export class Database {
     } catch {
       // Whether there is room is for the commit to say.
     }
-  }
-}
-
-function checkMetaPages(file: string): void {
-  const descriptor = openSync(file, 'r');
-  try {
-    new FilePages(file, descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-/** lmdb maps this file, and on a full disk a hole in it is a SIGBUS. */
-function allocateLockFile(file: string): void {
-  try {
-    writeFileSync(file, Buffer.alloc(LOCK_FILE_BYTES), { flag: 'ax' });
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'EEXIST' || code === 'EROFS') return;
-    if (existsSync(file)) rmSync(file);
-    throw error;
   }
 }

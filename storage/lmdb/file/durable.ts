@@ -4,6 +4,7 @@ import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSyn
 import { dirname } from 'node:path';
 import { fail } from '../../errors.js';
 import { attempt, storageFailure } from './failures.js';
+import { readerTableOf } from './reader-table.js';
 
 export function flush(path: string): void {
   const isDirectory = statSync(path).isDirectory();
@@ -28,7 +29,7 @@ export async function writeAtomically(
   if (drafts.has(draft)) fail('WORLD_IN_USE', `${file} is being written already`);
   drafts.add(draft);
   const removeDraft = (): void => {
-    for (const path of [draft, `${draft}-lock`]) if (existsSync(path)) rmSync(path);
+    for (const path of [draft, readerTableOf(draft)]) if (existsSync(path)) rmSync(path);
   };
   try {
     removeDraft();

@@ -8,12 +8,30 @@ export function storageFailure(doing: string, cause: unknown): HinterlandError {
   return new HinterlandError('STORAGE_FAILED', `could not ${doing}: ${reason}`, { cause });
 }
 
+/** Node's codes are names, and lmdb's are numbers. */
+export function codeOf(error: unknown): unknown {
+  return (error as { code?: unknown }).code;
+}
+
+export function isPermissionError(error: unknown): boolean {
+  return ['EACCES', 'EPERM', 'EROFS'].includes(codeOf(error) as string);
+}
+
 export function attempt<Result>(doing: string, work: () => Result): Result {
   try {
     return work();
   } catch (cause) {
     throw storageFailure(doing, cause);
   }
+}
+
+/** MDB_PAGE_NOTFOUND, MDB_CORRUPTED and MDB_CURSOR_FULL, which only damaged pages cause. */
+const DAMAGE_CODES: readonly unknown[] = [-30797, -30796, -30787];
+
+/** CORRUPT only for damaged bytes. Any other failure may pass, and must not be remembered as damage. */
+export function readFailure(file: string, cause: unknown): HinterlandError {
+  if (!DAMAGE_CODES.includes(codeOf(cause))) return storageFailure(`read ${file}`, cause);
+  return new HinterlandError('CORRUPT', `the tree of ${file} is damaged: ${(cause as Error).message}`, { cause });
 }
 
 export async function importOptional<Module>(name: string, load: () => Promise<Module>): Promise<Module> {

@@ -41,17 +41,19 @@ const INTEGER_KEYS = 8;
 
 /** The size of a page number, and of a key of the free tree. */
 const WORD_BYTES = 8;
+const commitBytes = Buffer.alloc(WORD_BYTES);
+const commitView = viewOf(commitBytes);
 
 /** The pages of the commit that is the newest when this is made. What it returns is sound; all else throws. */
 export class FilePages {
   readonly pageCount: number;
+  readonly commit: number;
   readonly mainTree: Subtree;
   /** Its values list the pages that are free. */
   readonly freeTree: Subtree;
   private readonly file: string;
   private readonly descriptor: number;
   private readonly pageSize: number;
-  private readonly commit: number;
   private readonly leaf: TreePage;
   private readonly header = new TreePage(Buffer.alloc(Page.body));
 
@@ -69,6 +71,18 @@ export class FilePages {
       this.check((page === NO_PAGE) === (height === 0), 0);
       return rootOf(page, height);
     });
+  }
+
+  /** Whether the file has a later commit by now. The next one is written to the other meta page. */
+  get isOutdated(): boolean {
+    readSync(
+      this.descriptor,
+      commitBytes,
+      0,
+      WORD_BYTES,
+      ((this.commit + 1) % META_PAGES) * this.pageSize + Meta.commit,
+    );
+    return readU64(commitView, 0) > this.commit;
   }
 
   /** A leaf lasts until the next is read. */

@@ -1,10 +1,14 @@
 // One world's way into its lmdb file. Every call passes the guard first, and a reader keeps to one commit.
 
 import { Buffer } from 'node:buffer';
-import type { Transaction } from 'lmdb';
 import { fail } from '../../errors.js';
 import { isSound, keyBytes } from './checksum.js';
-import type { Database, Root, Write } from './database.js';
+import { Database, type Write } from './database.js';
+import type { Lmdb } from './environment.js';
+import { readFailure } from './failures.js';
+import type { FilePages } from './file-pages.js';
+import { checkReaderLimit, type Root } from './reader-table.js';
+import { Snapshot } from './snapshot.js';
 import { TreeGuard } from './tree-guard.js';
 import { AFTER_EVERY_KEY } from './tree-page.js';
 
@@ -14,11 +18,15 @@ const PAGES_CHECKED_AT_OPEN = 256;
 /** The published types leave out the options. */
 type Get = (key: Buffer, options: object) => Buffer | undefined;
 
+export type CommitFailureListener = (error: unknown, writes: readonly Write[]) => void;
+
 export class GuardedTree {
   readonly database: Database;
+  /** The memory of the writes' values is reused once the listeners have returned. */
+  readonly commitFailureListeners = new Set<CommitFailureListener>();
   private readonly root: Root;
   /** A reader's commit. */
-  private readonly snapshot: { transaction: Transaction | undefined } = { transaction: undefined };
+  private snapshot: Snapshot | undefined = undefined;
   private guard!: TreeGuard;
 
   private constructor(database: Database) {
@@ -26,14 +34,17 @@ export class GuardedTree {
     this.root = database.root;
   }
 
-  /** Takes over the database, and closes it on failure. */
-  static async open(database: Database, readOnly: boolean): Promise<GuardedTree> {
-    const tree = new GuardedTree(database);
+  static async open(lmdb: Lmdb, file: string, readOnly: boolean): Promise<GuardedTree> {
+    const tree = new GuardedTree(await Database.open(lmdb, file, readOnly));
     try {
-      if (readOnly) tree.freeze();
-      else tree.guard = tree.guardForWrites();
-      const steps = tree.guard.checkAll();
-      for (let pages = 0; pages < PAGES_CHECKED_AT_OPEN && !steps.next().done; pages++);
+      if (readOnly) {
+        tree.freeze();
+        checkReaderLimit(tree.root, file);
+      } else tree.guard = guardForWrites(tree.database.readPages());
+      tree.read(() => {
+        const steps = tree.guard.checkAll();
+        for (let pages = 0; pages < PAGES_CHECKED_AT_OPEN && !steps.next().done; pages++);
+      });
       return tree;
     } catch (error) {
       await tree.close();
@@ -43,28 +54,31 @@ export class GuardedTree {
 
   /** From now on, reads see the latest commit and no later one. */
   freeze(): void {
-    const { root, snapshot } = this;
-    snapshot.transaction?.done();
-    root.resetReadTxn();
-    snapshot.transaction = root.useReadTransaction();
-    // These may be of a later commit. But then its writer has checked the pages in which the two differ.
-    this.guard = new TreeGuard(this.database.readPages());
+    const { database } = this;
+    if (database.isDeleted)
+      fail('STORAGE_FAILED', `${database.file} was deleted or replaced while its world was open; open the world again`);
+    const snapshot = new Snapshot(database);
+    this.snapshot?.close();
+    this.snapshot = snapshot;
+    this.guard = new TreeGuard(snapshot.pages);
   }
 
   /** Checks every page anew, a page at each step. */
   *checkAll(): Generator<void> {
-    const transaction = this.root.useReadTransaction();
+    const snapshot = new Snapshot(this.database);
     try {
-      yield* this.guardForWrites().checkAll();
+      yield* snapshot.iterate(() => guardForWrites(snapshot.pages).checkAll());
     } finally {
-      transaction.done();
+      snapshot.close();
     }
   }
 
   /** The value lasts until the next call. */
   get(key: string, name: Buffer): Buffer | undefined {
-    this.guard.beforeGet(key);
-    const value = (this.root.getBinaryFast as Get)(name, this.snapshot);
+    const value = this.read(() => {
+      this.guard.beforeGet(key);
+      return (this.root.getBinaryFast as Get)(name, this.options);
+    });
     // lmdb reuses the buffer, whose `length` is not its true one.
     return value && Buffer.from(value.buffer, value.byteOffset, value.length);
   }
@@ -72,26 +86,40 @@ export class GuardedTree {
   /** A search that a damaged key leads astray ends beside that key, so an absence counts only between sound records. */
   isSurelyAbsent(key: string): boolean {
     const start = keyBytes(key);
-    this.guard.beforeListing(key, key);
-    return [1, -1].every((side) => {
-      const [next] = this.listing(this.root.getRange({ start, reverse: side < 0, limit: 1, ...this.snapshot }));
-      return next === undefined || (next.key.compare(start) === side && isSound(next.key, next.value));
+    return this.read(() => {
+      this.guard.beforeListing(key, key);
+      return [1, -1].every((side) => {
+        const [next] = this.root.getRange({ start, reverse: side < 0, limit: 1, ...this.options });
+        return next === undefined || (next.key.compare(start) === side && isSound(next.key, next.value));
+      });
     });
   }
 
   *keys(prefix: string): Generator<string> {
-    this.guard.beforeListing(prefix, prefix + AFTER_EVERY_KEY);
-    for (const name of this.listing(this.root.getKeys({ start: keyBytes(prefix), ...this.snapshot }))) {
-      const key = name.toString('latin1');
-      if (!key.startsWith(prefix)) return;
-      yield key;
+    const list = (): Iterable<Buffer> => {
+      this.guard.beforeListing(prefix, prefix + AFTER_EVERY_KEY);
+      return this.root.getKeys({ start: keyBytes(prefix), ...this.options });
+    };
+    try {
+      for (const name of this.snapshot?.iterate(list) ?? list()) {
+        const key = name.toString('latin1');
+        if (!key.startsWith(prefix)) return;
+        yield key;
+      }
+    } catch (cause) {
+      throw readFailure(this.database.file, cause);
     }
   }
 
-  commit(writes: readonly Write[], cancelKey: string): Promise<void> {
+  async commit(writes: readonly Write[], cancelKey: string): Promise<void> {
     this.guard.beforeGet(cancelKey);
     this.guardWrites(writes);
-    return this.database.commit(writes, keyBytes(cancelKey));
+    try {
+      await this.database.commit(writes, keyBytes(cancelKey));
+    } catch (error) {
+      for (const listener of this.commitFailureListeners) listener(error, writes);
+      throw error;
+    }
   }
 
   commitSync(writes: readonly Write[], isAlone: boolean): void {
@@ -100,7 +128,7 @@ export class GuardedTree {
   }
 
   close(): Promise<void> {
-    this.snapshot.transaction?.done();
+    this.snapshot?.close();
     return this.database.close();
   }
 
@@ -111,17 +139,21 @@ export class GuardedTree {
     }
   }
 
-  private guardForWrites(): TreeGuard {
-    const guard = new TreeGuard(this.database.readPages());
-    guard.checkFreeTree();
-    return guard;
+  private get options(): object {
+    return this.snapshot?.options ?? this.database.lastCommit;
   }
 
-  private *listing<Entry>(range: Iterable<Entry>): Generator<Entry> {
+  private read<Result>(work: () => Result): Result {
     try {
-      yield* range;
-    } catch (error) {
-      fail('CORRUPT', `the keys in ${this.database.file} cannot be listed: ${(error as Error).message}`);
+      return this.snapshot === undefined ? work() : this.snapshot.read(work);
+    } catch (cause) {
+      throw readFailure(this.database.file, cause);
     }
   }
+}
+
+function guardForWrites(pages: FilePages): TreeGuard {
+  const guard = new TreeGuard(pages);
+  guard.checkFreeTree();
+  return guard;
 }

@@ -4,6 +4,7 @@ import type { Buffer } from 'node:buffer';
 import { fail } from '../../errors.js';
 import type { Bytes } from './bytes.js';
 import { CHECKSUM_BYTES, isSound, keyBytes } from './checksum.js';
+import { codeOf } from './failures.js';
 import type { GuardedTree } from './guarded-tree.js';
 import { PendingWrites } from './pending-writes.js';
 
@@ -28,7 +29,8 @@ export class Records {
     let value: Buffer | undefined;
     try {
       value = write === undefined ? tree.get(key, name) : write.value;
-    } catch {
+    } catch (error) {
+      if (codeOf(error) !== 'CORRUPT') throw error;
       return 'damaged';
     }
     if (value === undefined) return 'absent';
