@@ -30,18 +30,23 @@ function* inCursorOrder(cursor: Cursor, { lastId = Infinity, hasDistance }: Want
   }
 }
 
+/** Sorts positions by a typed array of ids, which is much faster than comparing the objects. */
+function* inIdOrder(run: readonly Found[]): Generator<Found> {
+  const ids = new Float64Array(run.map(({ values }) => Number(values.id)));
+  for (const at of Array.from(ids.keys()).sort((a, b) => ids[a] - ids[b])) yield run[at];
+}
+
 function* sortedById(entities: Iterable<Found>): Generator<Found> {
   const run: Found[] = [];
-  const takeRun = (): Found[] => run.splice(0).sort((a, b) => Number(a.values.id) - Number(b.values.id));
   let bytes = 0;
   for (const entity of entities) {
     run.push(entity);
     bytes += Object.keys(entity.values).length * BYTES_PER_VALUE + lengthOf(entity.values);
     if (bytes <= MAX_SORTED_BYTES) continue;
     bytes = 0;
-    yield* takeRun();
+    yield* inIdOrder(run.splice(0));
   }
-  yield* takeRun();
+  yield* inIdOrder(run);
 }
 
 /** The `count` entities that are wanted of a cursor's region. They ascend by id unless they are too many. */

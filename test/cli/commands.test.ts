@@ -132,6 +132,16 @@ test('compact shrinks a world, and keeps what is in it', async () => {
   expect(await shell.read('world')).toEqual(before);
 });
 
+test('view keeps its address and follows a world whose file an import replaces', async () => {
+  const shell = await shellWithWorld();
+  const { url } = JSON.parse(await once(shell.start('view world --json').stdout, 'data').then(String));
+  shell.write('rock.csv', ['x,y', ...Array.from({ length: 12_000 }, (_, row) => `${row},0`)].join('\n'));
+  await shell.succeed('import world rock.csv --memory 1');
+  const showsRocks = async () => (await (await fetch(`${url}api/world`)).text()).includes('"size":12000');
+  await vi.waitUntil(showsRocks, { timeout: 30_000, interval: 200 });
+  expect(await (await fetch(`${url}api/entity?id=22001`)).json()).toMatchObject({ table: 'rock' });
+});
+
 test('a reader that closes the pipe early causes no error', async () => {
   const child = (await shellWithWorld()).start('export world');
   await once(child.stdout, 'data');
