@@ -18,6 +18,7 @@ export class LaneCopier {
 
   private constructor(arena: Arena) {
     this.arena = arena;
+    arena.onRelease.add(() => this.views.fill(undefined));
   }
 
   static of(arena: Arena): LaneCopier {

@@ -40,7 +40,7 @@ export class PersistentTables {
 
   /** Makes the tables those of the head, while the arena is empty. */
   takeFromHead(): void {
-    const { store, faces, updater } = this.world;
+    const { store, faces } = this.world;
     const { tables } = this.saved.head;
     for (const { name, archetype } of this.world.tables) {
       store.countEntities(archetype, -store.sizeOf(archetype));
@@ -49,7 +49,7 @@ export class PersistentTables {
     for (const { name, schema } of tables) {
       const stored = checkSchema(name, schema);
       const face = this.find(name);
-      if (face === undefined) faces.push(new Table(store, store.addTable(name, stored), updater));
+      if (face === undefined) faces.push(new Table(this.world, store.addTable(name, stored)));
       else if (describeDifference(face.schema, stored) !== undefined)
         face.become(replaceTable(store, face.archetype, stored));
     }
@@ -122,6 +122,12 @@ export class PersistentTables {
       queue.truncate(0);
       throw error;
     }
+  }
+
+  clear(table: Archetype): void {
+    this.world.store.beginWrite();
+    const ids = listIds(this.world.store, table);
+    this.irreversibly(table.name, () => despawnListed(this.saved, ids));
   }
 
   /** Work that cannot be undone in memory. If it fails, the world can only be closed, and is saved as it was before. */

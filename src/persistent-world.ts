@@ -1,3 +1,4 @@
+import type { Archetype } from '../storage/archetype.js';
 import { checkFunction, checkObject, checkOptions } from '../storage/checks.js';
 import { fail, HinterlandError, isOutOfMemory } from '../storage/errors.js';
 import { Checkpoints } from '../storage/lmdb/checkpoints.js';
@@ -153,6 +154,11 @@ export class PersistentWorld extends World {
   override clear(): void {
     this.store.beginWrite();
     this.saved.clear(() => super.clear());
+  }
+
+  /** @internal */
+  override clearTable(table: Archetype): void {
+    this.catalog.clear(table);
   }
 
   override stats(): PersistentWorldStats {

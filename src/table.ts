@@ -28,6 +28,13 @@ export interface TableHandle<S extends Schema = Schema> {
 type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
 type Shared<Rows> = Pick<Rows, keyof Rows>;
 
+/** @internal What a table needs of its world. */
+export interface TableOwner {
+  readonly store: Store;
+  readonly updater: Updater;
+  clearTable(table: Archetype): void;
+}
+
 /** The entities of one archetype. `world.table` makes it. */
 export class Table<S extends Schema = Schema> implements Iterable<number> {
   /** As it was declared. */
@@ -38,15 +45,15 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   readonly archetype: Archetype;
   /** @internal */
   readonly store: Store;
-  private readonly updater: Updater;
+  private readonly world: TableOwner;
 
   /** @internal */
-  constructor(store: Store, archetype: Archetype, updater: Updater) {
+  constructor(world: TableOwner, archetype: Archetype) {
     this.name = archetype.name;
     this.schema = archetype.schema as S & FullSchema;
     this.archetype = archetype;
-    this.store = store;
-    this.updater = updater;
+    this.store = world.store;
+    this.world = world;
   }
 
   /** @internal For a persistent world, whose tables may change their schema. */
@@ -122,7 +129,12 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     columns: readonly Column[],
     callback: (batch: UpdateBatch<Column>) => void,
   ): void {
-    this.updater.updateTable(this.archetype, columns, callback);
+    this.world.updater.updateTable(this.archetype, columns, callback);
+  }
+
+  /** Despawns all of its entities. Queued commands stay queued, so a queued spawn still happens. */
+  clear(): void {
+    this.world.clearTable(this.archetype);
   }
 
   /** The ids, ascending. An entity that is despawned meanwhile is skipped, and one that is spawned is not added. */

@@ -1,9 +1,11 @@
 import { Poller } from '../query/observers/poller.js';
+import type { Archetype } from '../storage/archetype.js';
 import type { Updater } from '../storage/bulk/updater.js';
 import { fail } from '../storage/errors.js';
 import { clusterAt } from '../storage/lanes.js';
 import { describeDifference, type FullSchema } from '../storage/schema.js';
 import type { Store } from '../storage/store.js';
+import { despawnTable } from '../storage/writes/entities.js';
 import { ChangeFeed } from './change-feed.js';
 import { Observer } from './observer.js';
 import type { ObserverOptions } from './observer-options.js';
@@ -70,6 +72,11 @@ export abstract class WorldReader {
   /** A feed of what is spawned, changed and despawned anywhere in the world. */
   changes(options: FilterOptions = {}): ChangeFeed {
     return new ChangeFeed(this.poller, options);
+  }
+
+  /** @internal What `Table.clear` does. */
+  clearTable(table: Archetype): void {
+    despawnTable(this.store, table);
   }
 
   /** @internal The table of that name, if there is one. Throws if it has another schema. */

@@ -34,6 +34,7 @@ export class World extends WorldReader {
   readonly sharing: Sharing;
   private readonly upkeep: Upkeep;
   private readonly rollback: Rollback;
+  private isDisposed = false;
 
   constructor(options: WorldOptions = {}) {
     const { cellSize, maxBytes, firstId, repair } = checkWorldOptions(options);
@@ -62,7 +63,7 @@ export class World extends WorldReader {
     if (existing !== undefined) return existing;
     checkPrecision(name, declared, this.cellSize);
     this.store.beginWrite();
-    const table = new Table(this.store, this.store.addTable(name, declared), this.updater);
+    const table = new Table(this, this.store.addTable(name, declared));
     this.faces.push(table);
     return table;
   }
@@ -121,6 +122,16 @@ export class World extends WorldReader {
    */
   share<Result>(callback: () => Result): Promise<Awaited<Result>> {
     return this.sharing.share(callback);
+  }
+
+  /** Ends an in-memory world, stops its workers and gives up its memory. Any later use throws CLOSED. */
+  dispose(): void {
+    if (this.isDisposed) return;
+    if (this.store.pager !== undefined) fail('UNSUPPORTED', 'dispose() is for in-memory worlds; await close() instead');
+    const refuse = (): never => fail('CLOSED', 'this world has been disposed of');
+    this.store.dispose(refuse);
+    this.queue.truncate(0);
+    this.isDisposed = true;
   }
 
   /** Counts, memory, and how many candidates queries read for each hit. */

@@ -117,6 +117,17 @@ export class Store {
     this.advanceClock();
   }
 
+  /** Ends an in-memory world: whatever reads or writes it from now on calls `refuse`. */
+  dispose(refuse: () => never): void {
+    const { clock } = this;
+    this.beginWrite();
+    // Ending every walk makes a half-drained cursor read the arena again, and not its own copy of the hits.
+    clock.read();
+    this.advanceClock();
+    this.beginWrite = clock.read = refuse;
+    this.arena.release(refuse);
+  }
+
   /** Makes what happens next later than every read so far. */
   advanceClock(): void {
     if (this.clock.seen && this.clock.advance()) this.rebase();

@@ -15,8 +15,6 @@ function refuse(): never {
   return fail('NOT_SHARED', 'a worker can use the world only while one of its tasks is running, inside world.share()');
 }
 
-const STAND_IN = new Proxy({}, { get: refuse, set: refuse });
-
 class SharedClock extends Clock {
   override read(): number {
     return this.now === CLOSED ? refuse() : this.now;
@@ -53,8 +51,6 @@ export class SharedStore extends Store {
     clock.settleWatchers();
     clock.now = CLOSED;
     clock.reshuffledAt = 0;
-    const views = Object.entries(arena).filter(([, value]) => ArrayBuffer.isView(value) || value === arena.kernels);
-    this.withheld = Object.fromEntries(views);
-    for (const [name] of views) Reflect.set(arena, name, STAND_IN);
+    this.withheld = arena.withhold(refuse);
   }
 }

@@ -59,7 +59,7 @@ export class SharedWorld extends WorldReader {
     const { store, faces, queue } = this;
     try {
       store.open(state);
-      for (const table of store.tables.slice(faces.length)) faces.push(new Table(store, table, this.updater));
+      for (const table of store.tables.slice(faces.length)) faces.push(new Table(this, table));
       const result = await work();
       const { scratchF64 } = store.arena;
       const commands: Command[] = [];

@@ -35,6 +35,7 @@ export class Workers<Tasks = AnyTasks> {
   constructor(world: World, threads: readonly Thread[]) {
     this.world = world;
     this.all = threads;
+    world.store.arena.onRelease.add(this.stop);
   }
 
   /** How many threads there are. */
@@ -88,9 +89,14 @@ export class Workers<Tasks = AnyTasks> {
 
   /** Stops the threads, even in the middle of a task, whose share then rejects. */
   async close(): Promise<void> {
-    for (const thread of this.all) thread.stop(new HinterlandError('CLOSED', 'these workers have been closed'));
+    this.stop();
     await Promise.all(this.all.map(({ exited }) => exited));
   }
+
+  private readonly stop = (): void => {
+    this.world.store.arena.onRelease.delete(this.stop);
+    for (const thread of this.all) thread.stop(new HinterlandError('CLOSED', 'these workers have been closed'));
+  };
 
   private begin(call: string): void {
     const { sharing } = this.world;

@@ -25,6 +25,7 @@ export class Updater {
   constructor(store: Store, commands: CommandQueue) {
     this.store = store;
     this.commands = commands;
+    store.arena.onRelease.add(() => this.kept.clear());
   }
 
   updateTable(table: Archetype, names: readonly string[], callback: Callback): void {

@@ -4,12 +4,10 @@
 import { instantiateKernels, type Kernels } from '../kernels/kernels.js';
 import { Limit, Region } from '../layout.js';
 import { Scratch } from '../scratch.js';
+import { createMemory, MEMORY_PAGE_BYTES, promptCollection } from './system-memory.js';
 
 export const MAX_BYTES = 2 ** 32;
-const MEMORY_PAGE_BYTES = 2 ** 16;
 export const MIN_BYTES = 3 * MEMORY_PAGE_BYTES;
-/** Memory costs nothing until it is touched, and this much spares a small world its first `grow`. */
-const INITIAL_BYTES = 6 * MEMORY_PAGE_BYTES;
 /** One `grow` can cost a millisecond, so each adds this share of the memory. */
 const GROWTH = 1 / 16;
 /** f32 geometry lies on a lattice of at most this many cells a step. */
@@ -33,6 +31,8 @@ export class Arena {
   f64!: Float64Array;
   u16!: Uint16Array;
   u8!: Uint8Array;
+  /** Called by `release`, so that whoever keeps a view of the memory drops it. */
+  readonly onRelease = new Set<() => void>();
 
   /** @internal A worker passes the owner's memory. */
   constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes)) {
@@ -77,6 +77,28 @@ export class Arena {
     this.refreshViews();
   }
 
+  /**
+   * Replaces the memory, its views and the kernels with an object that calls `refuse` at any use, so that the hot
+   * paths need no check of their own. Returns what it took away, which `Object.assign` can put back.
+   */
+  withhold(refuse: () => never): Partial<Arena> {
+    const standIn = new Proxy({}, { get: refuse, set: refuse });
+    const parts = Object.entries(this).filter(
+      ([, part]) => ArrayBuffer.isView(part) || part === this.kernels || part === this.memory,
+    );
+    for (const [name] of parts) Reflect.set(this, name, standIn);
+    return Object.fromEntries(parts);
+  }
+
+  /** Gives up the memory for good. */
+  release(refuse: () => never): void {
+    const { length } = this.u8;
+    for (const dropViews of this.onRelease) dropViews();
+    this.onRelease.clear();
+    this.withhold(refuse);
+    promptCollection(length);
+  }
+
   private refreshViews(): void {
     const { buffer } = this.memory;
     this.i32 = new Int32Array(buffer);
@@ -85,12 +107,6 @@ export class Arena {
     this.u16 = new Uint16Array(buffer);
     this.u8 = new Uint8Array(buffer);
   }
-}
-
-function createMemory(maxBytes: number): WebAssembly.Memory {
-  const maximum = Math.ceil(maxBytes / MEMORY_PAGE_BYTES);
-  const initial = Math.floor(Math.min(INITIAL_BYTES, maxBytes) / MEMORY_PAGE_BYTES);
-  return new WebAssembly.Memory({ initial, maximum, shared: true });
 }
 
 function powerOfTwoUpTo(value: number): number {

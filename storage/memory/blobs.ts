@@ -30,6 +30,9 @@ export class Blobs {
   constructor(arena: Arena, heap: Heap) {
     this.arena = arena;
     this.heap = heap;
+    arena.onRelease.add(() => {
+      this.buffer = Buffer.alloc(0);
+    });
   }
 
   /** Throws OUT_OF_MEMORY. */

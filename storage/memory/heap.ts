@@ -6,6 +6,7 @@ import { FreeLists, Global } from '../globals.js';
 import { lowestBit } from '../lanes.js';
 import { Region } from '../layout.js';
 import type { Arena } from './arena.js';
+import { SYSTEM_REFUSAL } from './system-memory.js';
 
 const GRANULE_WORDS = 16;
 /** How many blocks of a shared list are tried while the heap can still grow. */
@@ -113,7 +114,9 @@ export class Heap {
     if (this.hasRoom(granules)) return;
     const { maxBytes } = this.arena;
     const inUse = this.usedBytes + Region.globals * 4;
-    fail('OUT_OF_MEMORY', `the write needs ${words * 4} more bytes, with ${inUse} in use and maxBytes at ${maxBytes}`);
+    const isPastLimit = (this.arena.i32[Global.heapTop] + granules * GRANULE_WORDS + OVERREAD_WORDS) * 4 > maxBytes;
+    const cause = isPastLimit ? `maxBytes at ${maxBytes}` : SYSTEM_REFUSAL;
+    fail('OUT_OF_MEMORY', `the write needs ${words * 4} more bytes, with ${inUse} in use and ${cause}`);
   }
 
   /** A record from the pool at `head`, whose free records are linked through `linkOffset`. New ones are zeroed. */

@@ -4,7 +4,7 @@ import type { Archetype } from '../archetype.js';
 import { fail } from '../errors.js';
 import { checkBody } from '../geometry.js';
 import { outOfLine } from '../out-of-line.js';
-import { forEachLane } from '../page.js';
+import { forEachLane, idAt } from '../page.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
 import { freeBlobs, storeBlobs } from './row-blobs.js';
@@ -59,6 +59,17 @@ function spawnNow(store: Store, table: Archetype, id: number, entry: number): vo
 
 export function despawn(store: Store, id: number): boolean {
   return store.pendingDespawns.despawn(id);
+}
+
+/** For a table that has no cold entities. */
+export function despawnTable(store: Store, table: Archetype): void {
+  const { arena } = store;
+  store.beginWrite();
+  const ids: number[] = [];
+  for (const cluster of store.clusters.list(table)) {
+    forEachLane(arena.i32, cluster, (lane) => ids.push(idAt(arena, cluster, lane)));
+  }
+  for (const id of ids) despawn(store, id);
 }
 
 export function despawnAll(store: Store): void {

@@ -41,6 +41,7 @@ export class PendingSpawns implements LateWriter {
 
   constructor(store: Store) {
     this.store = store;
+    store.arena.onRelease.add(() => this.bodies.splice(0));
   }
 
   /** Makes `room`. False if spawns may not wait. The write must have begun. */
