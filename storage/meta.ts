@@ -62,6 +62,10 @@ export class Meta {
   /** @internal */
   constructor(store: Store) {
     this.store = store;
+    store.arena.onRelease.add((refuse) => {
+      this.values = createSortedMap();
+      this.shelf = { get: refuse, set: refuse, delete: refuse, keys: refuse };
+    });
   }
 
   /** A copy of the value, or `undefined`. */

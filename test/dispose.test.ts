@@ -9,7 +9,10 @@ const CLOSED = expect.objectContaining({ code: 'CLOSED' });
 function runProgram(source: string, shellPrefix = ''): string {
   const command = `${shellPrefix}exec "$0" --input-type=module --eval "$1"`;
   const program = `import { World } from 'hinterland'; ${source}`;
-  const { stdout, stderr } = spawnSync('sh', ['-c', command, process.execPath, program], { encoding: 'utf8', timeout: 60_000 });
+  const { stdout, stderr } = spawnSync('sh', ['-c', command, process.execPath, program], {
+    encoding: 'utf8',
+    timeout: 60_000,
+  });
   return stdout.trim() || stderr;
 }
 
@@ -108,15 +111,17 @@ test('worlds that are disposed of in turn give their memory back, even if the pr
   expect(Number(peakMiB), peakMiB).toBeLessThan(300);
 });
 
+// Node 22 refuses the world at once. Node 20 reserves fewer addresses, so the world fails to grow.
 test.skipIf(process.platform !== 'linux')('a limit on addresses is named as the cause', () => {
   const message = runProgram(
-    `const kept = [];
-    try {
-      for (;;) kept.push(new World());
+    `try {
+      const crates = new World().table('crate', { shape: 'circle', fields: { content: 'bytes' } });
+      const content = new Uint8Array(2 ** 26);
+      for (let count = 0; count < 40; count++) crates.spawn({ x: 0, y: 0, content });
     } catch (error) {
       console.log(error.code, error.message);
     }`,
-    'ulimit -v 8000000; ',
+    'ulimit -v 2000000; ',
   );
   expect(message).toMatch(/^OUT_OF_MEMORY .*ulimit -v/);
 });

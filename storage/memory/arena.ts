@@ -32,7 +32,7 @@ export class Arena {
   u16!: Uint16Array;
   u8!: Uint8Array;
   /** Called by `release`, so that whoever keeps a view of the memory drops it. */
-  readonly onRelease = new Set<() => void>();
+  readonly onRelease = new Set<(refuse: () => never) => void>();
 
   /** @internal A worker passes the owner's memory. */
   constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes)) {
@@ -93,7 +93,7 @@ export class Arena {
   /** Gives up the memory for good. */
   release(refuse: () => never): void {
     const { length } = this.u8;
-    for (const dropViews of this.onRelease) dropViews();
+    for (const dropViews of this.onRelease) dropViews(refuse);
     this.onRelease.clear();
     this.withhold(refuse);
     promptCollection(length);

@@ -32,8 +32,6 @@ export class Snapshot {
   readonly store: Store;
   /** @internal The copy, at the start of a buffer that may be longer. */
   words: Int32Array = NO_WORDS;
-  /** @internal The part of the arena that it came from. */
-  source: Int32Array = NO_WORDS;
   /** @internal The address of each table's record, by ordinal. */
   readonly records: number[] = [];
   /** @internal */
@@ -121,9 +119,8 @@ export class Rollback {
       const fits = length * 4 <= buffer.byteLength;
       const capacity = snapshot.words === NO_WORDS ? length : Math.ceil(length * HEADROOM);
       snapshot.words = new Int32Array(fits ? buffer : new ArrayBuffer(capacity * 4), 0, length);
-      snapshot.source = i32.subarray(Region.globals, Region.globals + length);
     }
-    snapshot.words.set(snapshot.source);
+    snapshot.words.set(i32.subarray(Region.globals, Region.globals + length));
   }
 
   /** A record is as small as a block can be, so any free memory will do. */
