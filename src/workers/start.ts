@@ -32,6 +32,7 @@ export async function startWorkers<Setup extends TaskSetup = () => AnyTasks>(
 ): Promise<Workers<Awaited<ReturnType<Setup>>>> {
   if (!(world instanceof World)) fail('INVALID_OPTION', `startWorkers needs a World, got ${show(world)}`);
   checkInMemory(world.store, 'startWorkers');
+  world.store.clock.read();
   checkOptions(options, ['threads', 'tasks'], 'startWorkers');
   const { threads: count = Math.min(availableParallelism(), MAX_THREADS) } = options;
   const isValid = Number.isInteger(count) && count >= 1 && count <= MAX_THREADS;
