@@ -1,4 +1,4 @@
-import type { Archetype } from './archetype.js';
+import type { Archetype } from './schema/archetype.js';
 import type { Place } from './space/place.js';
 
 /** How much of a cold cell a read wants. */
@@ -29,7 +29,7 @@ export interface Lull {
 export interface Viewer {
   readonly polledAt: number;
   /** While it is true, the next poll tests only the clusters that were written since the last. */
-  isSettled: boolean;
+  isUnchanged: boolean;
   forEachCluster(visit: (cluster: number) => void): void;
   listIds(): number[];
 }

@@ -1,24 +1,24 @@
 // One world's storage: the arena and the structures in it, wired together.
 
-import { Archetype } from './archetype.js';
-import { Clock } from './clock.js';
-import { Directory } from './directory.js';
-import { fail } from './errors.js';
-import { Global, TableRecord } from './globals.js';
-import { clusterAt, laneAt } from './lanes.js';
-import { Cluster, Flag, Lane } from './layout.js';
+import { fail } from './base/errors.js';
+import { Clock } from './entities/clock.js';
+import { Directory } from './entities/directory.js';
+import { clusterAt, laneAt } from './layout/lanes.js';
+import { wordColumn } from './entities/page.js';
+import { rebaseStamps, Stamps } from './entities/stamps.js';
+import { Cluster, Flag, Lane } from './layout/clusters.js';
+import { Global, TableRecord } from './layout/globals.js';
 import type { Arena } from './memory/arena.js';
 import { Blobs } from './memory/blobs.js';
 import { Heap } from './memory/heap.js';
-import { wordColumn } from './page.js';
 import type { Need, Pager } from './pager.js';
-import type { FullSchema } from './schema.js';
+import { Archetype } from './schema/archetype.js';
+import type { FullSchema } from './schema/schema.js';
 import { ClusterIndex } from './space/cluster-index.js';
 import { Clusters } from './space/clusters.js';
 import { Filing } from './space/filing.js';
 import { Grid } from './space/grid.js';
 import { RepairQueue } from './space/repair-queue.js';
-import { rebaseStamps, Stamps } from './stamps.js';
 import { PendingDespawns } from './writes/pending-despawns.js';
 import { PendingMoves } from './writes/pending-moves.js';
 import { PendingSpawns } from './writes/pending-spawns.js';
@@ -74,12 +74,12 @@ export class Store {
   }
 
   get size(): number {
-    this.clock.settleWrites();
+    this.clock.flushWrites();
     return this.arena.i32[Global.entityCount];
   }
 
   sizeOf(table: Archetype): number {
-    this.clock.settleWrites();
+    this.clock.flushWrites();
     return this.arena.i32[table.record + TableRecord.entityCount];
   }
 
@@ -111,7 +111,7 @@ export class Store {
 
   /** Every write starts here, before it touches a page. */
   beginWrite(): void {
-    this.clock.settleWrites();
+    this.clock.flushWrites();
     if (this.lockedBecause !== undefined) fail('WRITE_LOCKED', this.lockedBecause);
     this.pager?.beforeWrite();
     this.advanceClock();

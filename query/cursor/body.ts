@@ -1,11 +1,11 @@
-import type { Archetype } from '../../storage/archetype.js';
-import { Limit } from '../../storage/layout.js';
+import { readBody } from '../../storage/entities/page.js';
+import { Limit } from '../../storage/layout/clusters.js';
 import type { Arena } from '../../storage/memory/arena.js';
-import { readBody } from '../../storage/page.js';
-import { Core } from '../core.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Walk } from './walk.js';
 
-const core = new Core();
+const box = new RoundedBox();
 const normal = new Float64Array(3);
 
 /** A copy of one entity's geometry, with what users can ask about it. In a 2D table everything about z is 0. */
@@ -40,15 +40,15 @@ export class Body {
   /** NaN under an aim that measures nothing. */
   distance({ metric, filter }: Walk): number {
     if (metric === undefined) return Number.NaN;
-    core.setColumns(this.columns, this.axes, this.isBox);
-    if (filter.centers) core.shrinkTo(core);
-    metric.measureBody(core);
+    box.setColumns(this.columns, this.axes, this.isBox);
+    if (filter.centers) box.shrinkTo(box);
+    metric.measureBody(box);
     return metric.distance;
   }
 
   normal(walk: Walk, axis: number): number {
     if (Number.isNaN(this.distance(walk))) return Number.NaN;
-    walk.metric?.writeNormal(core, normal);
+    walk.metric?.writeNormal(box, normal);
     return normal[axis];
   }
 }

@@ -1,16 +1,16 @@
 // The union of many circles: each circle's runs are merged by cluster, so every entity comes once.
 
-import { isList, isNumber, show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
-import { RunList } from '../../storage/lanes.js';
-import { Run, RunFlag } from '../../storage/layout.js';
-import { AimFlag, Scratch } from '../../storage/scratch.js';
+import { isList, isNumber, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { RunList } from '../../storage/layout/lanes.js';
+import { Run, RunFlag } from '../../storage/layout/clusters.js';
+import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
-import { Aim } from '../aim.js';
-import { offsetFrom } from '../core.js';
-import type { Filter } from '../filter.js';
-import { RunIndex } from '../run-index.js';
-import { Scan } from '../scan.js';
+import { RunIndex } from '../scan/run-index.js';
+import { Scan } from '../scan/scan.js';
+import { Aim } from '../shapes/aim.js';
+import type { Filter } from '../shapes/filter.js';
+import { offsetFrom } from '../shapes/rounded-box.js';
 
 const enum Circle {
   x = 0,
@@ -91,8 +91,8 @@ export class Circles {
   /** Answers in `Scratch.lanes`, as the `match` kernel does for one aim. */
   match(cluster: number, low: number, high: number): void {
     const { arena } = this.store;
-    this.aim.core.readCluster(arena, cluster);
-    const { minX, minY, maxX, maxY } = this.aim.core;
+    this.aim.box.readCluster(arena, cluster);
+    const { minX, minY, maxX, maxY } = this.aim.box;
     let hitsLow = 0;
     let hitsHigh = 0;
     for (let circle = 0; circle < this.length; circle += Circle.values) {
@@ -111,7 +111,7 @@ export class Circles {
 
   private aimAt(circle: number): void {
     const { values } = this;
-    this.aim.core.setBall(
+    this.aim.box.setBall(
       values[circle + Circle.x],
       values[circle + Circle.y],
       0,

@@ -1,15 +1,15 @@
 // Clusters as users see them.
 
-import { type Column, Kind } from '../../storage/archetype.js';
-import { show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
-import { TableRecord } from '../../storage/globals.js';
-import { countLanes } from '../../storage/lanes.js';
-import { Cluster, ColumnType, Lane } from '../../storage/layout.js';
-import { byteColumn, originOf } from '../../storage/page.js';
-import type { FieldType } from '../../storage/schema.js';
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { countLanes } from '../../storage/layout/lanes.js';
+import { byteColumn, originOf } from '../../storage/entities/page.js';
+import { Cluster, ColumnType, Lane } from '../../storage/layout/clusters.js';
+import { TableRecord } from '../../storage/layout/globals.js';
+import { type Column, Kind } from '../../storage/schema/archetype.js';
+import type { FieldType } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
-import { Core } from '../core.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 
 /**
  * How many numbers `fillClusters` writes for a cluster: its id, the low and the high 32 bits of its occupancy, and
@@ -49,7 +49,7 @@ export class ClusterView<T = unknown> {
   contained = false;
   private low = 0;
   private high = 0;
-  private readonly box = new Core();
+  private readonly box = new RoundedBox();
 
   /** One bit for each slot that holds an entity. */
   get occupancy(): bigint {
@@ -57,12 +57,12 @@ export class ClusterView<T = unknown> {
   }
 
   /** @internal */
-  read(store: Store, cluster: number, faces: readonly T[], contained: boolean): void {
+  read(store: Store, cluster: number, publicTables: readonly T[], contained: boolean): void {
     const { arena } = store;
     const { box } = this;
     box.readCluster(arena, cluster);
     this.id = clusterIdOf(store, cluster);
-    this.table = faces[arena.i32[cluster + Cluster.table]];
+    this.table = publicTables[arena.i32[cluster + Cluster.table]];
     this.low = arena.i32[cluster + Cluster.occupancyLow];
     this.high = arena.i32[cluster + Cluster.occupancyHigh];
     this.count = countLanes(this.low, this.high);
@@ -143,8 +143,8 @@ function findCluster(store: Store, id: number): number {
 }
 
 /** @internal */
-export function openPage<T>(store: Store, id: number, faces: readonly T[]): ClusterPage<T> {
-  store.clock.settleWrites();
+export function openPage<T>(store: Store, id: number, publicTables: readonly T[]): ClusterPage<T> {
+  store.clock.flushWrites();
   const cluster = findCluster(store, id);
   const { arena } = store;
   const { i32 } = arena;
@@ -165,7 +165,7 @@ export function openPage<T>(store: Store, id: number, faces: readonly T[]): Clus
   for (const column of table.columns) if (column.kind < Kind.string) columns[column.name] = view(column);
   return {
     id,
-    table: faces[table.ordinal],
+    table: publicTables[table.ordinal],
     occupancy: toOccupancy(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]),
     capacity,
     buffer,

@@ -1,15 +1,15 @@
-import type { Updater } from '../../storage/bulk/updater.js';
-import { checkFunction, isNumber, show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
-import { RunFlag } from '../../storage/layout.js';
-import { AimFlag, Scratch } from '../../storage/scratch.js';
+import { checkFunction, isNumber, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import type { FieldValue } from '../../storage/entities/values.js';
+import { RunFlag } from '../../storage/layout/clusters.js';
+import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
-import type { FieldValue } from '../../storage/values.js';
-import type { Filter } from '../filter.js';
-import { forEachPair } from '../pairs.js';
-import { PlaneSet, type Planes } from '../plane-set.js';
+import type { Updater } from '../../storage/writes/bulk/updater.js';
 import { PointMetric } from '../search/nearest.js';
+import { forEachPair } from '../search/pairs.js';
 import { RayMetric } from '../search/ray.js';
+import type { Filter } from '../shapes/filter.js';
+import { PlaneSet, type Planes } from '../shapes/plane-set.js';
 import { CLUSTER_STRIDE, type ClusterPage, ClusterView, openPage } from './cluster-view.js';
 import type { FillColumns, NumericColumn, UpdateBatch } from './cursor-types.js';
 import * as drains from './drains.js';
@@ -35,19 +35,19 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
   /** The cluster that `moveNextCluster` or `moveNextClusterUnopened` stepped to. */
   readonly cluster = new ClusterView<T>();
   private readonly walk: Walk;
-  private readonly faces: readonly T[];
+  private readonly publicTables: readonly T[];
   private readonly updater: Updater | undefined;
   private readonly pointMetric: PointMetric;
   private rayMetric: RayMetric | undefined = undefined;
   private sparePlanes: PlaneSet | undefined = undefined;
   private filler: ColumnFiller | undefined = undefined;
 
-  /** @internal `faces` holds the public object of each table, by ordinal. */
-  constructor(store: Store, filter: Filter, byId: boolean, faces: readonly T[], updater: Updater | undefined) {
+  /** @internal `publicTables` holds the public object of each table, by ordinal. */
+  constructor(store: Store, filter: Filter, byId: boolean, publicTables: readonly T[], updater: Updater | undefined) {
     this.walk = new Walk(store, filter, byId);
-    this.faces = faces;
+    this.publicTables = publicTables;
     this.updater = updater;
-    this.current = new Hit(this.walk, faces);
+    this.current = new Hit(this.walk, publicTables);
     this.pointMetric = new PointMetric(this.walk.aim);
   }
 
@@ -56,7 +56,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     if (!(isNumber(minX) && isNumber(minY) && isNumber(maxX) && isNumber(maxY))) {
       refuseAim('box', 'four numbers', minX, minY, maxX, maxY);
     }
-    this.walk.aim.core.setBox(minX, minY, 0, maxX, maxY, 0, false);
+    this.walk.aim.box.setBox(minX, minY, 0, maxX, maxY, 0, false);
     return this.startRegion(0);
   }
 
@@ -65,14 +65,14 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     if (!(isNumber(minX) && isNumber(minY) && isNumber(minZ) && isNumber(maxX) && isNumber(maxY) && isNumber(maxZ))) {
       refuseAim('box3', 'six numbers', minX, minY, minZ, maxX, maxY, maxZ);
     }
-    this.walk.aim.core.setBox(minX, minY, minZ, maxX, maxY, maxZ, true);
+    this.walk.aim.box.setBox(minX, minY, minZ, maxX, maxY, maxZ, true);
     return this.startRegion(0);
   }
 
   /** Aims at the bodies that overlap a circle. */
   circle(x: number, y: number, radius: number): this {
     if (!(isNumber(x) && isNumber(y) && isNumber(radius))) refuseAim('circle', 'three numbers', x, y, radius);
-    this.walk.aim.core.setBall(x, y, 0, radius, false);
+    this.walk.aim.box.setBall(x, y, 0, radius, false);
     return this.startRegion(AimFlag.round);
   }
 
@@ -80,7 +80,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
   sphere(x: number, y: number, z: number, radius: number): this {
     if (!(isNumber(x) && isNumber(y) && isNumber(z) && isNumber(radius)))
       refuseAim('sphere', 'four numbers', x, y, z, radius);
-    this.walk.aim.core.setBall(x, y, z, radius, true);
+    this.walk.aim.box.setBall(x, y, z, radius, true);
     return this.startRegion(AimFlag.round);
   }
 
@@ -97,8 +97,8 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     const parsed = this.sparePlanes ?? new PlaneSet();
     parsed.parse(planes);
     // A write that waits may yet widen the world.
-    store.clock.settleWrites();
-    parsed.bound(store, aim.core);
+    store.clock.flushWrites();
+    parsed.bound(store, aim.box);
     this.sparePlanes = aim.planes;
     aim.planes = parsed;
     return this.startRegion(AimFlag.convex);
@@ -171,7 +171,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     if (walk.mode === Mode.circles || (walk.mode === Mode.region && walk.aim.kind === AimFlag.convex)) {
       fail('INVALID_QUERY', 'closest() needs an aim with one centre, which circles and convex lack');
     }
-    return drains.closest(walk, walk.metric?.origin ?? walk.aim.core);
+    return drains.closest(walk, walk.metric?.origin ?? walk.aim.box);
   }
 
   /** `Table.update` over the remaining matches. Each of their tables must have the columns. */
@@ -234,7 +234,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     const { walk } = this;
     walk.sync();
     if (!walk.stepCluster()) return false;
-    this.cluster.read(walk.store, walk.cluster, this.faces, (walk.runFlags & RunFlag.contained) !== 0);
+    this.cluster.read(walk.store, walk.cluster, this.publicTables, (walk.runFlags & RunFlag.contained) !== 0);
     return true;
   }
 
@@ -250,7 +250,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
 
   /** A view of a cluster's page, for reading. */
   openCluster(id: number): ClusterPage<T> {
-    return openPage(this.walk.store, id, this.faces);
+    return openPage(this.walk.store, id, this.publicTables);
   }
 
   /** Adds the entities that you read from an opened page to the candidates in `stats()`. */
@@ -273,7 +273,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
       const needs = 'a finite position, a whole k from 0 up or Infinity, and a maxDistance that is a number';
       refuseAim(is3D ? 'nearest3' : 'nearest', needs, x, y, ...(is3D ? [z] : []), k, maxDistance);
     }
-    this.walk.aim.core.setBall(x, y, z, 0, is3D);
+    this.walk.aim.box.setBall(x, y, z, 0, is3D);
     this.walk.startOrdered(this.pointMetric, k, maxDistance);
     return this;
   }

@@ -1,12 +1,12 @@
 // The bulk drains: loops that take a walk's lanes a cluster at a time.
 
-import { show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
-import { countLanes, highBit, lowBit, nextLane, RunList } from '../../storage/lanes.js';
-import { Lane, Limit, Run } from '../../storage/layout.js';
-import { doubleColumn, idAt } from '../../storage/page.js';
-import { Core } from '../core.js';
-import { copyLanes, IdList } from '../id-list.js';
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { countLanes, highBit, lowBit, nextLane, RunList } from '../../storage/layout/lanes.js';
+import { doubleColumn, idAt } from '../../storage/entities/page.js';
+import { Lane, Limit, Run } from '../../storage/layout/clusters.js';
+import { copyLanes, IdList } from '../results/id-list.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import type { ColumnFiller } from './fill-columns.js';
 import { Mode, type Walk } from './walk.js';
 
@@ -14,7 +14,7 @@ const EVERYTHING = 2 ** 30;
 /** Longer lists are not kept for the next call. */
 const KEPT_LENGTH = 2 ** 16;
 let sharedList = new IdList();
-const body = new Core();
+const body = new RoundedBox();
 const taken = new RunList();
 
 export function checkBuffer(buffer: Float64Array, call: string): void {
@@ -123,7 +123,7 @@ export function takeRuns(walk: Walk, runs: RunList): void {
 }
 
 /** The match whose centre is nearest that of `aim`. */
-export function closest(walk: Walk, aim: Core): number | undefined {
+export function closest(walk: Walk, aim: RoundedBox): number | undefined {
   const { store } = walk;
   const x = middleOf(aim.minX, aim.maxX);
   const y = middleOf(aim.minY, aim.maxY);

@@ -1,13 +1,13 @@
 // The `columns` of `fill`: a table's own columns, or what a `Hit` works out from them.
 
-import { type Archetype, type Column, Kind } from '../../storage/archetype.js';
-import { checkObject, isList, show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
-import { countLanes, listLanes, type RunList } from '../../storage/lanes.js';
-import { Cluster, Limit, Run } from '../../storage/layout.js';
-import { idAt } from '../../storage/page.js';
-import { RunColumn, Scratch } from '../../storage/scratch.js';
-import { type FieldValue, readField } from '../../storage/values.js';
+import { checkObject, isList, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { countLanes, listLanes, type RunList } from '../../storage/layout/lanes.js';
+import { idAt } from '../../storage/entities/page.js';
+import { type FieldValue, readField } from '../../storage/entities/values.js';
+import { Cluster, Limit, Run } from '../../storage/layout/clusters.js';
+import { RunColumn, Scratch } from '../../storage/layout/scratch.js';
+import { type Archetype, type Column, Kind } from '../../storage/schema/archetype.js';
 import { Ranking } from '../search/ranking.js';
 import { Body } from './body.js';
 import type { Walk } from './walk.js';

@@ -1,10 +1,10 @@
-import type { Archetype } from '../../storage/archetype.js';
-import { fail } from '../../storage/errors.js';
-import { clusterAt, laneAt } from '../../storage/lanes.js';
-import { Cluster } from '../../storage/layout.js';
-import { doubleColumn } from '../../storage/page.js';
-import { type FieldValue, readField } from '../../storage/values.js';
-import { NO_IDS } from '../id-list.js';
+import { fail } from '../../storage/base/errors.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
+import { doubleColumn } from '../../storage/entities/page.js';
+import { type FieldValue, readField } from '../../storage/entities/values.js';
+import { Cluster } from '../../storage/layout/clusters.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import { NO_IDS } from '../results/id-list.js';
 import { Body } from './body.js';
 import { clusterIdOf } from './cluster-view.js';
 import { copyAhead, takeCopied } from './look-ahead.js';
@@ -32,7 +32,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   private stride = 0;
   private archetype: Archetype | undefined = undefined;
   private readonly walk: Walk;
-  private readonly faces: readonly T[];
+  private readonly publicTables: readonly T[];
   private readonly body = new Body();
   /** The step whose geometry is in `body`. */
   private loadedIndex = -1;
@@ -40,9 +40,9 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   private isWatching = false;
 
   /** @internal */
-  constructor(walk: Walk, faces: readonly T[]) {
+  constructor(walk: Walk, publicTables: readonly T[]) {
     this.walk = walk;
-    this.faces = faces;
+    this.publicTables = publicTables;
   }
 
   /** @internal The quick part of `moveNext`. Geometry is read only if it is asked for, or before a write. */
@@ -89,7 +89,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
 
   /** The entity's table. */
   get table(): T {
-    return this.faces[this.loaded.ordinal];
+    return this.publicTables[this.loaded.ordinal];
   }
 
   /** The id of its cluster, which lasts until the next write or `tick()`. */

@@ -1,8 +1,8 @@
 // The part of a walk that reads from a list of ids, one lane at a time: the results of `nearest` and `ray`, a region
 // in order of id, or hits whose clusters a persistent world has asked the walk to let go of.
 
-import { clusterAt, highBit, laneAt, lowBit } from '../../storage/lanes.js';
-import { IdList } from '../id-list.js';
+import { clusterAt, highBit, laneAt, lowBit } from '../../storage/layout/lanes.js';
+import { IdList } from '../results/id-list.js';
 import type { OrderedHits } from '../search/ordered-hits.js';
 import { retestChanged } from './recheck.js';
 import type { Walk } from './walk.js';

@@ -1,10 +1,10 @@
 // `moveNext` copies ids ahead of the walk, so that a step is an index and a comparison. The walk falls behind
 // meanwhile, and catches up only when a lane is asked for, or at the next drain or write.
 
-import { countLanes, nextLane } from '../../storage/lanes.js';
-import { Lane, Limit, Run, RunFlag } from '../../storage/layout.js';
-import { doubleColumn } from '../../storage/page.js';
-import { copyLanes } from '../id-list.js';
+import { countLanes, nextLane } from '../../storage/layout/lanes.js';
+import { doubleColumn } from '../../storage/entities/page.js';
+import { Lane, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { copyLanes } from '../results/id-list.js';
 import type { Walk } from './walk.js';
 
 const RUNS_AHEAD = 16;

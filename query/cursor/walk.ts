@@ -4,16 +4,16 @@
 // `Listing` of ids. After a write, what is queued is checked again as it is opened: lanes that were vacated or
 // filled since the aim are dropped, and lanes that changed are tested anew.
 
-import { fail } from '../../storage/errors.js';
-import { RunList } from '../../storage/lanes.js';
-import { Run, RunFlag } from '../../storage/layout.js';
+import { fail } from '../../storage/base/errors.js';
+import { RunList } from '../../storage/layout/lanes.js';
+import { Run, RunFlag } from '../../storage/layout/clusters.js';
 import { type ClusterHolder, Need } from '../../storage/pager.js';
 import type { Store } from '../../storage/store.js';
-import { Aim } from '../aim.js';
-import type { Filter } from '../filter.js';
-import { Scan } from '../scan.js';
+import { Scan } from '../scan/scan.js';
 import type { Metric } from '../search/metric.js';
 import { OrderedHits } from '../search/ordered-hits.js';
+import { Aim } from '../shapes/aim.js';
+import type { Filter } from '../shapes/filter.js';
 import { Circles } from './circles.js';
 import { Listing } from './listing.js';
 import { dropExcepted, dropStrangers, retest, review } from './recheck.js';

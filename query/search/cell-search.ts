@@ -4,13 +4,13 @@
 // best first from the pyramid level at which it is a few nodes wide. So empty space costs a window for each factor of
 // four. It holds coordinates, never addresses, so a persistent world may evict between any two cells.
 
-import type { Archetype } from '../../storage/archetype.js';
-import { Global } from '../../storage/globals.js';
-import { lowestBit } from '../../storage/lanes.js';
+import { lowestBit } from '../../storage/layout/lanes.js';
+import { Global } from '../../storage/layout/globals.js';
 import { Need } from '../../storage/pager.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
 import type { Store } from '../../storage/store.js';
-import { Core } from '../core.js';
-import type { Filter } from '../filter.js';
+import type { Filter } from '../shapes/filter.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import { Frontier } from './frontier.js';
 import type { Metric } from './metric.js';
 import type { Ranking } from './ranking.js';
@@ -49,7 +49,7 @@ export class CellSearch {
   private readonly filter: Filter;
   private readonly ranking: Ranking;
   private readonly frontier = new Frontier();
-  private readonly box = new Core();
+  private readonly box = new RoundedBox();
   private window = new Window();
   /** The window before, all of which has been searched. */
   private searched = new Window();

@@ -1,4 +1,4 @@
-import { grown } from '../../storage/arrays.js';
+import { grown } from '../../storage/base/arrays.js';
 
 const enum Item {
   level = 0,

@@ -1,30 +1,30 @@
-import { nextLane } from '../../storage/lanes.js';
-import { Limit } from '../../storage/layout.js';
-import { idAt } from '../../storage/page.js';
+import { nextLane } from '../../storage/layout/lanes.js';
+import { idAt } from '../../storage/entities/page.js';
+import { Limit } from '../../storage/layout/clusters.js';
 import type { Store } from '../../storage/store.js';
-import { Core } from '../core.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Ranking } from './ranking.js';
 
 /** How far things are for an ordered aim. Results come back in `distance`, since returning an f64 would allocate. */
 export interface Metric {
   /** Where the search starts. Its radius is a swept ball's. */
-  readonly origin: Core;
+  readonly origin: RoundedBox;
   /** A box that holds every offset from the origin that one unit of distance leads to. */
-  readonly spread: Core;
+  readonly spread: RoundedBox;
   /** NaN for a miss. */
   distance: number;
-  measureBody(body: Core): void;
+  measureBody(body: RoundedBox): void;
   /** Adds the ids and distances of those of some lanes that it does not miss to a ranking that has room, in order. */
   measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void;
   /** `measureBody`, but for rounding, of a box that has been widened by the origin's radius and a margin. */
-  measureBox(box: Core): void;
+  measureBox(box: RoundedBox): void;
   /** Writes the unit vector out of a body that `measureBody` has just measured. */
-  writeNormal(body: Core, normal: Float64Array): void;
+  writeNormal(body: RoundedBox, normal: Float64Array): void;
   /** Writes the parts of the `Probe` that are its own, and returns its `ProbeFlag`. */
   load(scratch: Float64Array): number;
 }
 
-const body = new Core();
+const body = new RoundedBox();
 
 /** `Metric.measureLanes` for any metric and shape. */
 export function measureEach(

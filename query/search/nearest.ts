@@ -1,13 +1,13 @@
-import { lowestBit } from '../../storage/lanes.js';
-import { Cluster, Lane, Limit } from '../../storage/layout.js';
-import { doubleColumn, originOf, wordColumn } from '../../storage/page.js';
+import { lowestBit } from '../../storage/layout/lanes.js';
+import { doubleColumn, originOf, wordColumn } from '../../storage/entities/page.js';
+import { Cluster, Lane, Limit } from '../../storage/layout/clusters.js';
 import type { Store } from '../../storage/store.js';
-import type { Aim } from '../aim.js';
-import { Core, distanceAcross, offsetFrom, outwardNormal, surfaceDistance } from '../core.js';
+import type { Aim } from '../shapes/aim.js';
+import { distanceAcross, offsetFrom, outwardNormal, RoundedBox, surfaceDistance } from '../shapes/rounded-box.js';
 import { type Metric, measureEach } from './metric.js';
 import { Ranked, type Ranking } from './ranking.js';
 
-const everyWay = new Core();
+const everyWay = new RoundedBox();
 everyWay.setBox(-1, -1, -1, 1, 1, 1, true);
 
 /** From a body, whose sides are stored less `base`, to a coordinate. A ball has no upper side. */
@@ -24,15 +24,15 @@ function gapAt(
 
 /** Distance from the centre of a round aim to a body's surface. */
 export class PointMetric implements Metric {
-  readonly origin: Core;
+  readonly origin: RoundedBox;
   readonly spread = everyWay;
   distance = 0.5;
 
   constructor(aim: Aim) {
-    this.origin = aim.core;
+    this.origin = aim.box;
   }
 
-  measureBody(body: Core): void {
+  measureBody(body: RoundedBox): void {
     this.distance = surfaceDistance(this.origin, body);
   }
 
@@ -74,11 +74,11 @@ export class PointMetric implements Metric {
     ranking.end = end;
   }
 
-  measureBox(box: Core): void {
+  measureBox(box: RoundedBox): void {
     this.measureBody(box);
   }
 
-  writeNormal(body: Core, normal: Float64Array): void {
+  writeNormal(body: RoundedBox, normal: Float64Array): void {
     const { minX, minY, minZ, is3D } = this.origin;
     outwardNormal(body, minX, minY, minZ, is3D && body.is3D, normal);
   }

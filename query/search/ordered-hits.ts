@@ -1,12 +1,12 @@
 // The results of `nearest` or `ray`, searched for in growing batches as a walk asks for them.
 
-import type { Watcher } from '../../storage/clock.js';
-import { hasLane, nextLane } from '../../storage/lanes.js';
-import { idAt } from '../../storage/page.js';
+import type { Watcher } from '../../storage/entities/clock.js';
+import { hasLane, nextLane } from '../../storage/layout/lanes.js';
+import { idAt } from '../../storage/entities/page.js';
 import type { Store } from '../../storage/store.js';
-import { Core } from '../core.js';
-import type { Filter } from '../filter.js';
-import type { IdList } from '../id-list.js';
+import type { IdList } from '../results/id-list.js';
+import type { Filter } from '../shapes/filter.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Metric } from './metric.js';
 import { Ranked } from './ranking.js';
 import { Search } from './search.js';
@@ -21,7 +21,7 @@ export class OrderedHits implements Watcher {
   private readonly store: Store;
   private readonly filter: Filter;
   private readonly search: Search;
-  private readonly body = new Core();
+  private readonly body = new RoundedBox();
   /** Every result so far, which the walk reads. */
   private readonly found: IdList;
   private readonly excepted: number[];

@@ -5,7 +5,7 @@
 // anything, and at the end nearly sorts it in one pass. The bins are of equal width in squared distance, which in a
 // plane spreads entities evenly.
 
-import { grown } from '../../storage/arrays.js';
+import { grown } from '../../storage/base/arrays.js';
 
 /** Rows share one array, since V8 checks each array anew in every turn of a loop. */
 export const enum Ranked {

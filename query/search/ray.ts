@@ -1,15 +1,15 @@
 // Distance along a ray, which may sweep a ball. The direction keeps the caller's proportions and is not normalised,
 // so that whole-number rays graze whole-number corners exactly.
 
-import { Probe, ProbeFlag } from '../../storage/scratch.js';
+import { Probe, ProbeFlag } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
-import { Core, normalize, offsetFrom, outwardNormal } from '../core.js';
+import { normalize, offsetFrom, outwardNormal, RoundedBox } from '../shapes/rounded-box.js';
 import { type Metric, measureEach } from './metric.js';
 import type { Ranking } from './ranking.js';
 
 export class RayMetric implements Metric {
-  readonly origin = new Core();
-  readonly spread = new Core();
+  readonly origin = new RoundedBox();
+  readonly spread = new RoundedBox();
   distance = 0.5;
   private readonly direction = new Float64Array(3);
   private length = 0.5;
@@ -17,7 +17,7 @@ export class RayMetric implements Metric {
   private paceX = 0.5;
   private paceY = 0.5;
   private paceZ = 0.5;
-  private readonly body = new Core();
+  private readonly body = new RoundedBox();
   /** The core being measured, relative to the origin: its lower corner, then its upper one. */
   private readonly corners = new Float64Array(6);
   private readonly offset = new Float64Array(3);
@@ -38,7 +38,7 @@ export class RayMetric implements Metric {
     this.length = Math.sqrt(direction[0] * direction[0] + direction[1] * direction[1] + direction[2] * direction[2]);
   }
 
-  measureBody(body: Core): void {
+  measureBody(body: RoundedBox): void {
     const axes = this.relate(body);
     const reach = body.radius + this.origin.radius;
     if (reach === 0) this.enterBox(axes);
@@ -51,7 +51,7 @@ export class RayMetric implements Metric {
   }
 
   /** A side that the ray runs exactly along makes NaN, and so a miss, which the box's margin allows. */
-  measureBox(box: Core): void {
+  measureBox(box: RoundedBox): void {
     const { origin, paceX, paceY, paceZ } = this;
     const usesZ = box.is3D;
     const lowX = (box.minX - origin.minX) * paceX;
@@ -65,7 +65,7 @@ export class RayMetric implements Metric {
     this.distance = enter <= exit ? enter : Number.NaN;
   }
 
-  writeNormal(body: Core, normal: Float64Array): void {
+  writeNormal(body: RoundedBox, normal: Float64Array): void {
     const { origin, direction } = this;
     const usesZ = origin.is3D && body.is3D;
     if (this.distance > 0 && body.radius + origin.radius === 0) {
@@ -109,7 +109,7 @@ export class RayMetric implements Metric {
   }
 
   /** Fills `corners`, and returns how many axes count. */
-  private relate(core: Core): number {
+  private relate(core: RoundedBox): number {
     const { corners, origin } = this;
     corners[0] = core.minX - origin.minX;
     corners[1] = core.minY - origin.minY;

@@ -4,13 +4,13 @@
 // Cells, the entries of a block and the lanes of a cluster each come nearest first, and stop at the ranking's bound.
 // All of that works on distances that are never too long. Only the metric's own decide a result.
 
-import { Global } from '../../storage/globals.js';
-import { highBit, locationOf, lowBit, nextLane } from '../../storage/lanes.js';
-import { Block, Limit } from '../../storage/layout.js';
-import { idAt } from '../../storage/page.js';
-import { Probe, ProbeFlag, Scratch } from '../../storage/scratch.js';
+import { highBit, locationOf, lowBit, nextLane } from '../../storage/layout/lanes.js';
+import { idAt } from '../../storage/entities/page.js';
+import { Block, Limit } from '../../storage/layout/clusters.js';
+import { Global } from '../../storage/layout/globals.js';
+import { Probe, ProbeFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
-import type { Filter } from '../filter.js';
+import type { Filter } from '../shapes/filter.js';
 import { CellSearch } from './cell-search.js';
 import type { Metric } from './metric.js';
 import { Ranking } from './ranking.js';

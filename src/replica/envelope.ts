@@ -1,7 +1,7 @@
 // Checks that a packet is intact and comes in its turn, before anything reads its records.
 
-import { checksum } from './checksum.js';
-import { CHECKSUM_BYTES, Header, MAGIC, VERSION, WORD_BYTES } from './format.js';
+import { checksum } from '../../query/interest/wire/checksum.js';
+import { CHECKSUM_BYTES, Header, MAGIC, VERSION, WORD_BYTES } from '../../query/interest/wire/format.js';
 import { Reader, refuse } from './reader.js';
 
 /** What the next packet must follow. */

@@ -9,7 +9,7 @@ import {
   moveBytes,
   Tag,
   WireType,
-} from './format.js';
+} from '../../query/interest/wire/format.js';
 import { type Reader, type ReplicaValue, refuse } from './reader.js';
 
 export type Values = { id: number } & Record<string, ReplicaValue>;

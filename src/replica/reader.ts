@@ -1,7 +1,7 @@
 // Reads a packet's values, and refuses to read past its end.
 
-import { fail } from '../../storage/errors.js';
-import { UNROUNDED, VARINT_BASE, WireType } from './format.js';
+import { UNROUNDED, VARINT_BASE, WireType } from '../../query/interest/wire/format.js';
+import { fail } from '../../storage/base/errors.js';
 
 /** What a replicated column reads as. */
 export type ReplicaValue = number | boolean | string | Uint8Array;

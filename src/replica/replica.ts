@@ -1,4 +1,4 @@
-import { fail } from '../../storage/errors.js';
+import { fail } from '../../storage/base/errors.js';
 import { openPacket, type Receipt } from './envelope.js';
 import { type Context, type Mirror, Patch, type RemoteTable } from './patch.js';
 import { type ReplicaValue, refuse } from './reader.js';

@@ -1,8 +1,8 @@
 // The worker's end of each `WorkerObserver`.
 
-import type { Events } from '../../query/observers/poller.js';
-import { grown } from '../../storage/arrays.js';
-import { Observer } from '../observer.js';
+import type { Events } from '../../query/interest/poller.js';
+import { grown } from '../../storage/base/arrays.js';
+import { Observer } from '../observers/observer.js';
 import { type Order, unpackOptions } from './orders.js';
 import { PollLog } from './poll-log.js';
 import type { Packed, PollOutcome } from './protocol.js';

@@ -1,8 +1,8 @@
 // Calls on an observer as plain data, which its worker replays before it next polls.
 
-import { copyOptions, type ObserverOptions } from '../observer-options.js';
-import type { FilterOptions } from '../query-options.js';
-import type { Table, TableHandle } from '../table.js';
+import { copyOptions, type ObserverOptions } from '../observers/observer-options.js';
+import type { FilterOptions } from '../tables/query-options.js';
+import type { Table, TableHandle } from '../tables/table.js';
 
 /** The first item is the observer's key. The first order for a key configures it. */
 export type Order =

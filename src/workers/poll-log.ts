@@ -1,9 +1,9 @@
 // The polls that a worker made in one share, kept so that they can be undone if that share is rejected.
 
-import { IdList } from '../../query/id-list.js';
-import type { Backlog } from '../../query/observers/enter-cap.js';
-import type { Events } from '../../query/observers/poller.js';
-import type { View } from '../../query/observers/view.js';
+import type { Backlog } from '../../query/interest/enter-cap.js';
+import type { Events } from '../../query/interest/poller.js';
+import type { View } from '../../query/interest/view.js';
+import { IdList } from '../../query/results/id-list.js';
 
 /** A view as it was before a poll, and where that poll's ids start in the log. */
 interface LoggedPoll {

@@ -1,10 +1,10 @@
 // The messages between a world's thread and a worker. Each request gets one reply, in order.
 
 import type { MessagePort } from 'node:worker_threads';
-import type { Clock } from '../../storage/clock.js';
-import type { ErrorCode } from '../../storage/errors.js';
-import type { FullSchema } from '../../storage/schema.js';
-import type { Command } from '../../storage/writes/commands.js';
+import type { ErrorCode } from '../../storage/base/errors.js';
+import type { Clock } from '../../storage/entities/clock.js';
+import type { FullSchema } from '../../storage/schema/schema.js';
+import type { Command } from '../../storage/writes/commands/commands.js';
 import type { Order } from './orders.js';
 
 export interface Start {

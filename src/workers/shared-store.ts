@@ -1,10 +1,10 @@
 // A worker's `Store`, on the owner's memory. Between jobs the owner may be writing, even to this thread's scratch
 // area, so every view of the memory is then swapped for a stand-in that throws. The hot paths need no check of their own.
 
-import { Archetype } from '../../storage/archetype.js';
-import { Clock } from '../../storage/clock.js';
-import { fail } from '../../storage/errors.js';
+import { fail } from '../../storage/base/errors.js';
+import { Clock } from '../../storage/entities/clock.js';
 import { Arena } from '../../storage/memory/arena.js';
+import { Archetype } from '../../storage/schema/archetype.js';
 import { Store } from '../../storage/store.js';
 import type { Start, WorldState } from './protocol.js';
 
@@ -48,7 +48,7 @@ export class SharedStore extends Store {
 
   close(): void {
     const { arena, clock } = this;
-    clock.settleWatchers();
+    clock.notifyWatchers();
     clock.now = CLOSED;
     clock.reshuffledAt = 0;
     this.withheld = arena.withhold(refuse);

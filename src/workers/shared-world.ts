@@ -1,14 +1,14 @@
-import { Updater } from '../../storage/bulk/updater.js';
-import { show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
-import { checkSchema, type Schema } from '../../storage/schema.js';
-import { Scratch } from '../../storage/scratch.js';
-import { type Command, TicketQueue } from '../../storage/writes/commands.js';
-import { Commands } from '../commands.js';
-import { Encoder } from '../packets/encoder.js';
-import type { ReplicateOf } from '../schema-types.js';
-import { Table } from '../table.js';
-import { WorldReader } from '../world-reader.js';
+import { Encoder } from '../../query/interest/packets/encoder.js';
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { Scratch } from '../../storage/layout/scratch.js';
+import { checkSchema, type Schema } from '../../storage/schema/schema.js';
+import { Updater } from '../../storage/writes/bulk/updater.js';
+import { type Command, TicketQueue } from '../../storage/writes/commands/commands.js';
+import type { ReplicateOf } from '../tables/schema-types.js';
+import { Table } from '../tables/table.js';
+import { Commands } from '../world/commands.js';
+import { WorldReader } from '../world/world-reader.js';
 import type { Answer, Start, WorldState } from './protocol.js';
 import { SharedStore } from './shared-store.js';
 
@@ -56,10 +56,10 @@ export class SharedWorld extends WorldReader {
 
   /** @internal */
   async whileOpen(state: WorldState, work: () => unknown): Promise<Answer> {
-    const { store, faces, queue } = this;
+    const { store, publicTables, queue } = this;
     try {
       store.open(state);
-      for (const table of store.tables.slice(faces.length)) faces.push(new Table(this, table));
+      for (const table of store.tables.slice(publicTables.length)) publicTables.push(new Table(this, table));
       const result = await work();
       const { scratchF64 } = store.arena;
       const commands: Command[] = [];

@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { pathToFileURL } from 'node:url';
-import { checkOptions, show } from '../../storage/checks.js';
-import { fail } from '../../storage/errors.js';
+import { checkOptions, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { checkOption } from '../../storage/base/option-checks.js';
 import { checkInMemory } from '../../storage/rollback/snapshot.js';
-import { checkOption } from '../option-checks.js';
-import { World } from '../world.js';
+import { World } from '../world/world.js';
 import type { TaskSetup } from './shared-world.js';
 import { Thread } from './thread.js';
 import { type AnyTasks, Workers } from './workers.js';

@@ -1,8 +1,8 @@
 // What a worker runs. It takes one request at a time, and can read the world only from then until it replies.
 
 import { workerData } from 'node:worker_threads';
-import { show } from '../../storage/checks.js';
-import { fail, HinterlandError } from '../../storage/errors.js';
+import { show } from '../../storage/base/checks.js';
+import { fail, HinterlandError } from '../../storage/base/errors.js';
 import { HostedObservers } from './hosted-observers.js';
 import type { Answer, Failure, Job, Packed, Reply, Request, WorkerData } from './protocol.js';
 import { SharedWorld, type TaskSetup } from './shared-world.js';

@@ -2,9 +2,9 @@
 // settled request is proof that the worker no longer reads for it.
 
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
-import { show } from '../../storage/checks.js';
-import { fail, HinterlandError } from '../../storage/errors.js';
-import { Scratch } from '../../storage/scratch.js';
+import { show } from '../../storage/base/checks.js';
+import { fail, HinterlandError } from '../../storage/base/errors.js';
+import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, PollOutcome, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';

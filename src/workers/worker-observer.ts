@@ -1,7 +1,7 @@
-import { fail } from '../../storage/errors.js';
-import type { Observer } from '../observer.js';
-import { givenOptions, type ObserverOptions } from '../observer-options.js';
-import type { World } from '../world.js';
+import { fail } from '../../storage/base/errors.js';
+import type { Observer } from '../observers/observer.js';
+import { givenOptions, type ObserverOptions } from '../observers/observer-options.js';
+import type { World } from '../world/world.js';
 import { packOptions } from './orders.js';
 import type { Thread } from './thread.js';
 

@@ -1,8 +1,8 @@
-import type { Events } from '../../query/observers/poller.js';
-import { show } from '../../storage/checks.js';
-import { fail, HinterlandError } from '../../storage/errors.js';
-import type { ObserverOptions } from '../observer-options.js';
-import type { World } from '../world.js';
+import type { Events } from '../../query/interest/poller.js';
+import { show } from '../../storage/base/checks.js';
+import { fail, HinterlandError } from '../../storage/base/errors.js';
+import type { ObserverOptions } from '../observers/observer-options.js';
+import type { World } from '../world/world.js';
 import type { Answer, Packed } from './protocol.js';
 import type { Thread } from './thread.js';
 import { WorkerObserver } from './worker-observer.js';

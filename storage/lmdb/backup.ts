@@ -3,7 +3,7 @@
 import { Buffer } from 'node:buffer';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fail } from '../errors.js';
+import { fail } from '../base/errors.js';
 import { copyWorld } from './copy.js';
 import type { Write } from './file/database.js';
 import { writeAtomically } from './file/durable.js';

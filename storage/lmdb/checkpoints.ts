@@ -2,7 +2,7 @@
 // promise callback, so never in the middle of a run of synchronous calls. If the event loop is blocked they cannot run,
 // and `tick()` saves instead.
 
-import { fail, HinterlandError, isOutOfMemory } from '../errors.js';
+import { fail, HinterlandError, isOutOfMemory } from '../base/errors.js';
 import { type ExitListener, listenForExit, stopListening } from './at-exit.js';
 import { backUp } from './backup.js';
 import { BlockedLoop } from './blocked-loop.js';

@@ -3,7 +3,7 @@
 
 import { Buffer } from 'node:buffer';
 import { setImmediate } from 'node:timers/promises';
-import { HinterlandError } from '../errors.js';
+import { HinterlandError } from '../base/errors.js';
 import { Database, type Write } from './file/database.js';
 import { importLmdb, type Lmdb } from './file/environment.js';
 import { codeOf, readFailure } from './file/failures.js';

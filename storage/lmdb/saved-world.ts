@@ -2,21 +2,21 @@
 // world as it is, so any commit that follows a `stage` with no write between is a checkpoint.
 
 import type { Buffer } from 'node:buffer';
-import { Global } from '../globals.js';
-import { countBits } from '../lanes.js';
+import { countBits } from '../layout/lanes.js';
+import { Global } from '../layout/globals.js';
 import type { Store } from '../store.js';
-import type { CommandQueue } from '../writes/commands.js';
+import type { CommandQueue } from '../writes/commands/commands.js';
 import type { Records } from './file/records.js';
 import { ATLAS_PREFIX, Atlas } from './format/atlas.js';
 import { encodeHead, HEAD_KEY, type Head, noTotals, readHead } from './format/head.js';
 import { ID_PREFIX, IdBook } from './format/id-book.js';
 import { Layouts } from './format/layouts.js';
+import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './format/region.js';
 import { RegionLoader } from './format/region-loader.js';
 import { RegionWriter } from './format/region-writer.js';
 import { stageCommands } from './format/saved-commands.js';
 import { listOversized, OVERHANG_STEPS } from './format/summary.js';
 import { Regions } from './paging/regions.js';
-import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './region.js';
 
 export class SavedWorld {
   readonly store: Store;

@@ -1,14 +1,14 @@
 // Changing a table of a persistent world. The new schema and what it did to the entities share a checkpoint.
 
-import { Archetype } from '../archetype.js';
-import { checkObject, checkSynchronous } from '../checks.js';
-import { locationOf } from '../lanes.js';
+import { checkObject, checkSynchronous } from '../base/checks.js';
+import { locationOf } from '../layout/lanes.js';
+import { forEachLane, idAt } from '../entities/page.js';
+import { type FieldValue, readEntity } from '../entities/values.js';
 import { Arena, MAX_BYTES } from '../memory/arena.js';
-import { forEachLane, idAt } from '../page.js';
-import { describeDifference, type FieldType, type FullSchema } from '../schema.js';
+import { Archetype } from '../schema/archetype.js';
+import { describeDifference, type FieldType, type FullSchema } from '../schema/schema.js';
 import { Store } from '../store.js';
-import { type FieldValue, readEntity } from '../values.js';
-import { despawn, spawn } from '../writes/entities.js';
+import { despawn, spawn } from '../writes/spawns.js';
 import type { SavedWorld } from './saved-world.js';
 
 export type Convert = (row: Record<string, FieldValue>) => object;

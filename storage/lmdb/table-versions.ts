@@ -1,8 +1,8 @@
 // Decides whether a declaration's `migrate` runs. A table remembers its version, so that no migration runs twice.
 
-import { fail } from '../errors.js';
-import { describeDifference, type FullSchema } from '../schema.js';
-import type { FieldValue } from '../values.js';
+import { fail } from '../base/errors.js';
+import type { FieldValue } from '../entities/values.js';
+import { describeDifference, type FullSchema } from '../schema/schema.js';
 import type { Head } from './format/head.js';
 import { describeObstacle } from './schema-change.js';
 

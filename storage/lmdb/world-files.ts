@@ -4,7 +4,7 @@ import { Buffer } from 'node:buffer';
 import { closeSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { join, resolve } from 'node:path';
-import { fail } from '../errors.js';
+import { fail } from '../base/errors.js';
 import { seal } from './file/checksum.js';
 import { Database } from './file/database.js';
 import { writeAtomically } from './file/durable.js';

@@ -2,8 +2,8 @@
 // Growing replaces the views, so code that allocates reads them from the arena again afterwards.
 
 import { instantiateKernels, type Kernels } from '../kernels/kernels.js';
-import { Limit, Region } from '../layout.js';
-import { Scratch } from '../scratch.js';
+import { Limit, Section } from '../layout/clusters.js';
+import { Scratch } from '../layout/scratch.js';
 import { createMemory, MEMORY_PAGE_BYTES, promptCollection } from './system-memory.js';
 
 export const MAX_BYTES = 2 ** 32;
@@ -43,7 +43,7 @@ export class Arena {
     this.memory = memory;
     this.kernels = instantiateKernels(this.memory);
     this.refreshViews();
-    this.useScratch(Region.scratch);
+    this.useScratch(Section.scratch);
   }
 
   /** Each thread that reads the memory needs a scratch area of its own. */

@@ -1,10 +1,10 @@
 // Hands out the arena in 64-byte granules. Blocks carry no header, so `free` is told their size.
 // Free blocks wait in a list for their size; neighbours are merged only when the heap would otherwise grow.
 
-import { fail } from '../errors.js';
-import { FreeLists, Global } from '../globals.js';
-import { lowestBit } from '../lanes.js';
-import { Region } from '../layout.js';
+import { fail } from '../base/errors.js';
+import { lowestBit } from '../layout/lanes.js';
+import { Section } from '../layout/clusters.js';
+import { FreeLists, Global } from '../layout/globals.js';
 import type { Arena } from './arena.js';
 import { SYSTEM_REFUSAL } from './system-memory.js';
 
@@ -48,13 +48,13 @@ export class Heap {
 
   constructor(arena: Arena) {
     this.arena = arena;
-    arena.i32[Global.heapTop] ||= Region.heap;
+    arena.i32[Global.heapTop] ||= Section.heap;
   }
 
   get usedBytes(): number {
     const { i32 } = this.arena;
     const spareWords = i32[Global.freeWords] + i32[Global.indexRunEnd] - i32[Global.indexRunStart];
-    return (i32[Global.heapTop] - spareWords - Region.globals) * 4;
+    return (i32[Global.heapTop] - spareWords - Section.globals) * 4;
   }
 
   /** The block's contents are arbitrary. Throws OUT_OF_MEMORY. */
@@ -113,7 +113,7 @@ export class Heap {
     if (this.arena.i32[Global.freedSinceSweep] > 0) this.sweep();
     if (this.hasRoom(granules)) return;
     const { maxBytes } = this.arena;
-    const inUse = this.usedBytes + Region.globals * 4;
+    const inUse = this.usedBytes + Section.globals * 4;
     const isPastLimit = (this.arena.i32[Global.heapTop] + granules * GRANULE_WORDS + OVERREAD_WORDS) * 4 > maxBytes;
     const cause = isPastLimit ? `maxBytes at ${maxBytes}` : SYSTEM_REFUSAL;
     fail('OUT_OF_MEMORY', `the write needs ${words * 4} more bytes, with ${inUse} in use and ${cause}`);
@@ -142,7 +142,7 @@ export class Heap {
   /** Checks that the free blocks lie inside the heap, apart from each other, and add up. */
   validate(): void {
     const { i32 } = this.arena;
-    let end: number = Region.heap;
+    let end: number = Section.heap;
     let words = 0;
     for (const block of this.freeBlocks()) {
       if (block < end) fail('CORRUPT', `free blocks overlap at word ${block}`);

@@ -1,7 +1,7 @@
 // A hash map in the arena from three i32 to one non-zero i32, with linear probing.
 // Inserting never allocates: callers `reserve` first, while they can still fail cleanly.
 
-import { MapHeader } from '../globals.js';
+import { MapHeader } from '../layout/globals.js';
 import type { Arena } from './arena.js';
 import type { Heap } from './heap.js';
 

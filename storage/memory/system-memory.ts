@@ -1,6 +1,6 @@
 // Takes a world's memory from the system, and gives it back.
 
-import { HinterlandError } from '../errors.js';
+import { HinterlandError } from '../base/errors.js';
 
 export const MEMORY_PAGE_BYTES = 2 ** 16;
 /** Memory costs nothing until it is touched, and this much spares a small world its first `grow`. */

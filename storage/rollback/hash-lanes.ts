@@ -2,7 +2,7 @@
 // Each step is a permutation of the state: two inputs that differ in one value never hash alike.
 
 import { Buffer } from 'node:buffer';
-import { Limit } from '../layout.js';
+import { Limit } from '../layout/clusters.js';
 
 /** Every NaN hashes as this one, whose payload differs between processors. */
 const NAN_HIGH = 0x7ff80000;

@@ -1,13 +1,13 @@
 // A digest of what a world holds. Each entity and each meta entry is hashed alone and the hashes are added up, so
 // neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
 
-import { type Archetype, type Column, Kind } from '../archetype.js';
-import { listLanes } from '../lanes.js';
-import { Cluster, ColumnType, Lane, Limit } from '../layout.js';
+import { listLanes } from '../layout/lanes.js';
+import { doubleColumn, readNumber } from '../entities/page.js';
+import { Cluster, ColumnType, Lane, Limit } from '../layout/clusters.js';
 import type { Arena } from '../memory/arena.js';
-import { decodeMetaValue, type Meta, type MetaValues } from '../meta.js';
-import { doubleColumn, readNumber } from '../page.js';
-import { createSortedMap } from '../sorted-map.js';
+import { decodeMetaValue, type Meta, type MetaValues } from '../meta/meta.js';
+import { createSortedMap } from '../meta/sorted-map.js';
+import { type Archetype, type Column, Kind } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 import { HashLanes } from './hash-lanes.js';
 

@@ -3,18 +3,18 @@
 // The clock is never rewound. Restored stamps all lie in the past, so cursors go stale and observers compare by id.
 // Tables are never undeclared either: one that is younger than the snapshot comes back empty.
 
-import type { Archetype } from '../archetype.js';
-import { NO_WORDS } from '../arrays.js';
-import { show } from '../checks.js';
-import { REBASE_BY } from '../clock.js';
-import { fail } from '../errors.js';
-import { Global, TableRecord } from '../globals.js';
-import { Region } from '../layout.js';
+import { NO_WORDS } from '../base/arrays.js';
+import { show } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { REBASE_BY } from '../entities/clock.js';
+import { Section } from '../layout/clusters.js';
+import { Global, TableRecord } from '../layout/globals.js';
+import { Scratch } from '../layout/scratch.js';
 import { OVERREAD_WORDS } from '../memory/heap.js';
-import type { Meta, MetaValues } from '../meta.js';
-import { Scratch } from '../scratch.js';
+import type { Meta, MetaValues } from '../meta/meta.js';
+import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
-import type { Command, CommandQueue } from '../writes/commands.js';
+import type { Command, CommandQueue } from '../writes/commands/commands.js';
 import type { Upkeep } from '../writes/upkeep.js';
 
 /** A world's size wanders, so a snapshot that outgrows its buffer takes this much more than it needs. */
@@ -95,7 +95,7 @@ export class Rollback {
     this.requireRoomForYoungerTables(snapshot);
 
     clock.reshuffledAt = clock.restoredAt = clock.now;
-    arena.i32.set(snapshot.words, Region.globals);
+    arena.i32.set(snapshot.words, Section.globals);
     for (let ordinal = 0; ordinal < tables.length; ordinal++) this.bind(tables[ordinal], snapshot);
     const rebases = Math.min((clock.rebasedBy - snapshot.rebasedBy) / REBASE_BY, MAX_REBASES);
     for (let done = 0; done < rebases; done++) store.rebase();
@@ -113,22 +113,22 @@ export class Rollback {
 
   private copyArena(snapshot: Snapshot): void {
     const { i32 } = this.store.arena;
-    const length = i32[Global.heapTop] - Region.globals;
+    const length = i32[Global.heapTop] - Section.globals;
     if (length !== snapshot.words.length) {
       const { buffer } = snapshot.words;
       const fits = length * 4 <= buffer.byteLength;
       const capacity = snapshot.words === NO_WORDS ? length : Math.ceil(length * HEADROOM);
       snapshot.words = new Int32Array(fits ? buffer : new ArrayBuffer(capacity * 4), 0, length);
     }
-    snapshot.words.set(i32.subarray(Region.globals, Region.globals + length));
+    snapshot.words.set(i32.subarray(Section.globals, Section.globals + length));
   }
 
   /** A record is as small as a block can be, so any free memory will do. */
   private requireRoomForYoungerTables({ words, records }: Snapshot): void {
     const { arena, tables } = this.store;
     const younger = tables.length - records.length;
-    const missing = younger * TableRecord.words - words[Global.freeWords - Region.globals];
-    if (missing <= 0 || arena.growTo(Region.globals + words.length + missing + OVERREAD_WORDS)) return;
+    const missing = younger * TableRecord.words - words[Global.freeWords - Section.globals];
+    if (missing <= 0 || arena.growTo(Section.globals + words.length + missing + OVERREAD_WORDS)) return;
     fail(
       'OUT_OF_MEMORY',
       `the snapshot and the ${younger} tables declared since need more than maxBytes, ${arena.maxBytes}`,

@@ -3,8 +3,8 @@
 //
 // Nothing here fails: callers have made sure of the memory.
 
-import { Global } from '../globals.js';
-import { Block, BlockColumn, Cluster, Flag, Limit, Shape } from '../layout.js';
+import { Block, BlockColumn, Cluster, Flag, Limit, Shape } from '../layout/clusters.js';
+import { Global } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import type { Grid } from './grid.js';

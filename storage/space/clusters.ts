@@ -1,15 +1,15 @@
 // The life of a cluster: its header, its page and its entries in the index and in its table's list.
 // An entity keeps its cluster and lane when the page grows.
 
-import type { Archetype } from '../archetype.js';
-import type { Clock } from '../clock.js';
-import { Global, TableRecord } from '../globals.js';
-import { snapToLattice } from '../lattice.js';
-import { BlockColumn, Cluster, Flag, LAST_HOME_CELLS, Lane } from '../layout.js';
+import type { Clock } from '../entities/clock.js';
+import { forEachLane, wordColumn } from '../entities/page.js';
+import { BlockColumn, Cluster, Flag, LAST_HOME_CELLS, Lane } from '../layout/clusters.js';
+import { Global, TableRecord } from '../layout/globals.js';
+import { snapToLattice } from '../layout/lattice.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
-import { forEachLane, wordColumn } from '../page.js';
 import type { Pager } from '../pager.js';
+import type { Archetype } from '../schema/archetype.js';
 import { type ClusterIndex, INSERT_WORDS } from './cluster-index.js';
 import type { Grid } from './grid.js';
 import { slotWord } from './index-block.js';
@@ -56,7 +56,7 @@ export class Clusters {
 
   /** A copy of the table's list. */
   list(table: Archetype): Int32Array {
-    this.clock.settleWrites();
+    this.clock.flushWrites();
     const { i32 } = this.arena;
     const list = i32[table.record + TableRecord.clusterList];
     return i32.slice(list, list + i32[table.record + TableRecord.clusterCount]);

@@ -4,12 +4,12 @@
 // Between ticks no entity may lose its lane. So a full leaf is not divided: it is retired, with its entities in place,
 // and upkeep files them into the two halves that replace it.
 
-import type { Archetype } from '../archetype.js';
-import { Global } from '../globals.js';
-import { Cluster, Flag } from '../layout.js';
+import { entityCount } from '../entities/page.js';
+import { Cluster, Flag } from '../layout/clusters.js';
+import { Global } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 import { type Heap, POOL_CHUNK_WORDS } from '../memory/heap.js';
-import { entityCount } from '../page.js';
+import type { Archetype } from '../schema/archetype.js';
 import { Place, SPOT_BITS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
 

@@ -1,11 +1,11 @@
 // Finds lanes for arriving entities, one or many at a time, and makes the filing tree grow as they need.
 
-import type { Archetype } from '../archetype.js';
-import { locationOf, nextLane, RunList } from '../lanes.js';
-import { Block, BlockColumn, Cluster, Flag, Limit, Run } from '../layout.js';
+import { locationOf, nextLane, RunList } from '../layout/lanes.js';
+import { entityCount, freeLane } from '../entities/page.js';
+import { Block, BlockColumn, Cluster, Flag, Limit, Run } from '../layout/clusters.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
-import { entityCount, freeLane } from '../page.js';
+import type { Archetype } from '../schema/archetype.js';
 import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './arrivals.js';
 import type { Clusters } from './clusters.js';
 import { FilingTree, Node } from './filing-tree.js';

@@ -3,7 +3,7 @@
 // A cell is a column, so 2D and 3D aims walk the same grid. Above the cells stands a pyramid, in which a node of level
 // n has one bit for each of its 4 x 4 children of level n - 1. It lets a search skip empty space.
 
-import { Global } from '../globals.js';
+import { Global } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';

@@ -1,6 +1,6 @@
 // Reading and writing one block of a cluster index. A slot names one entry of one block.
 
-import { Block, BlockColumn, Cluster, IndexSlot } from '../layout.js';
+import { Block, BlockColumn, Cluster, IndexSlot } from '../layout/clusters.js';
 import type { Arena } from '../memory/arena.js';
 
 export function slotOf(block: number, entry: number): number {

@@ -3,12 +3,12 @@
 // A body that reaches more than half a cell from its centre is oversized. Its partition is a cell stretched along each
 // axis to suit its size, so that long walls are filed with parallel walls and giants with giants.
 
-import type { Archetype } from '../archetype.js';
-import { centerOf, halfExtentOf, MAX_CELLS } from '../geometry.js';
-import { Cluster, Flag } from '../layout.js';
+import { originOf } from '../entities/page.js';
+import { Cluster, Flag } from '../layout/clusters.js';
 import type { Arena } from '../memory/arena.js';
 import type { KeyMap } from '../memory/key-map.js';
-import { originOf } from '../page.js';
+import type { Archetype } from '../schema/archetype.js';
+import { centerOf, halfExtentOf, MAX_CELLS } from '../schema/geometry.js';
 
 /** A spot divides its partition this finely along each axis. */
 export const SPOT_BITS = 16;

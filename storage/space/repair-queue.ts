@@ -1,7 +1,7 @@
 // Clusters that wait for upkeep, oldest first. The links lie in the headers, so joining it cannot fail.
 
-import { Global } from '../globals.js';
-import { Cluster, Flag } from '../layout.js';
+import { Cluster, Flag } from '../layout/clusters.js';
+import { Global } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 
 export class RepairQueue {

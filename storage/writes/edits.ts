@@ -1,11 +1,11 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
-import { type Archetype, Kind } from '../archetype.js';
-import { checkBody } from '../geometry.js';
-import { clusterAt, laneAt } from '../lanes.js';
-import { Cluster, Lane } from '../layout.js';
-import { readBody, readNumber, wordColumn, writeNumber } from '../page.js';
-import { Placed } from '../scratch.js';
+import { clusterAt, laneAt } from '../layout/lanes.js';
+import { readBody, readNumber, wordColumn, writeNumber } from '../entities/page.js';
+import { Cluster, Lane } from '../layout/clusters.js';
+import { Placed } from '../layout/scratch.js';
+import { type Archetype, Kind } from '../schema/archetype.js';
+import { checkBody } from '../schema/geometry.js';
 import { WEAR_PER_LANE } from '../space/cluster-index.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';

@@ -1,7 +1,7 @@
 // A write may wait only if it is sure to succeed later, so the memory that it could need is taken from the system now.
 
-import { Global, MapHeader } from '../globals.js';
-import { Limit } from '../layout.js';
+import { Limit } from '../layout/clusters.js';
+import { Global, MapHeader } from '../layout/globals.js';
 import { indexRunHeadroom, OVERREAD_WORDS, POOL_CHUNK_WORDS } from '../memory/heap.js';
 import { INSERT_WORDS } from '../space/cluster-index.js';
 import { TOP_LEVEL } from '../space/grid.js';

@@ -1,10 +1,10 @@
 // Entities entering and leaving lanes. A write first claims what it needs, which may fail, and only then moves
 // anything, which cannot.
 
-import type { Archetype } from '../archetype.js';
-import { clusterAt, highBit, laneAt, lowBit } from '../lanes.js';
-import { Cluster, Lane } from '../layout.js';
-import { entityCount, idAt, wordColumn } from '../page.js';
+import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
+import { entityCount, idAt, wordColumn } from '../entities/page.js';
+import { Cluster, Lane } from '../layout/clusters.js';
+import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 
 /** A cluster this empty may be merged with its neighbours. */

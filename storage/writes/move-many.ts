@@ -1,15 +1,15 @@
 // Moves many entities as one write: all of them, or none. Where an id is listed twice, its last position counts.
 
-import { isList, show } from '../checks.js';
-import { IN_HAND } from '../directory.js';
-import { fail } from '../errors.js';
-import { checkPoint, checkTarget, isPoint } from '../geometry.js';
-import { clusterAt } from '../lanes.js';
+import { isList, show } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { IN_HAND } from '../entities/directory.js';
+import { clusterAt } from '../layout/lanes.js';
+import { MoveRecord } from '../layout/write-records.js';
+import { checkPoint, checkTarget, isPoint } from '../schema/geometry.js';
 import type { Store } from '../store.js';
 import { claimIfAway, commitBody, stageCheckedMove } from './edits.js';
 import { releaseClaim } from './migration.js';
 import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
-import { MoveRecord } from './write-records.js';
 
 type Numbers = ArrayLike<number>;
 

@@ -1,19 +1,19 @@
 // Despawns that wait, so that their headers can be fetched together. The rules are those of pending-moves.ts, except
 // that a despawn needs no memory.
 
-import type { LateWriter } from '../clock.js';
-import { IN_HAND } from '../directory.js';
-import { clusterAt, highBit, laneAt, lowBit } from '../lanes.js';
-import { Cluster } from '../layout.js';
-import { outOfLine } from '../out-of-line.js';
-import { Scratch } from '../scratch.js';
+import { outOfLine } from '../base/out-of-line.js';
+import type { DeferredWrites } from '../entities/clock.js';
+import { IN_HAND } from '../entities/directory.js';
+import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
+import { Cluster } from '../layout/clusters.js';
+import { Scratch } from '../layout/scratch.js';
 import type { Store } from '../store.js';
 import { wear } from './edits.js';
 import { MAX_WAITING } from './headroom.js';
 import { vacate } from './migration.js';
 import { freeBlobs } from './row-blobs.js';
 
-export class PendingDespawns implements LateWriter {
+export class PendingDespawns implements DeferredWrites {
   private readonly store: Store;
   private readonly ids = new Float64Array(MAX_WAITING);
   private readonly locations = new Int32Array(MAX_WAITING);
@@ -62,7 +62,7 @@ export class PendingDespawns implements LateWriter {
     remove(store, id, location);
     if (store.pager === undefined) {
       this.capacity = MAX_WAITING;
-      store.clock.lateWriter = this;
+      store.clock.deferredWrites = this;
     }
     return true;
   });

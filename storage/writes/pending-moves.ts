@@ -2,28 +2,28 @@
 // So moves are collected, and their memory is fetched all together before they are written in order.
 //
 // Only a move that cannot fail may wait. Nobody can tell that it did: whatever reads the clock, finds an id, counts
-// entities, lists clusters or begins another write first calls `Clock.settleWrites`, and the layout ends up the same.
+// entities, lists clusters or begins another write first calls `Clock.flushWrites`, and the layout ends up the same.
 
-import type { LateWriter } from '../clock.js';
-import { checkTarget, MAX_CELLS } from '../geometry.js';
-import { clusterAt, laneAt } from '../lanes.js';
-import { Region } from '../layout.js';
-import { outOfLine } from '../out-of-line.js';
-import { Placed } from '../scratch.js';
+import { outOfLine } from '../base/out-of-line.js';
+import type { DeferredWrites } from '../entities/clock.js';
+import { clusterAt, laneAt } from '../layout/lanes.js';
+import { Section } from '../layout/clusters.js';
+import { Placed } from '../layout/scratch.js';
+import { MoveRecord } from '../layout/write-records.js';
+import { checkTarget, MAX_CELLS } from '../schema/geometry.js';
 import type { Store } from '../store.js';
 import { claimIfAway, commitBody, noteMove, stageCheckedMove, stageMove } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
-import { MoveRecord } from './write-records.js';
 
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
 const SAFE_CELLS = MAX_CELLS / 4;
 
 /** Records that wait must end before `BatchArea.rows`, since a caller may have kept the rows that `update` lent. */
 export const enum MoveRecords {
-  first = Region.workspace,
+  first = Section.workspace,
 }
 
-export class PendingMoves implements LateWriter {
+export class PendingMoves implements DeferredWrites {
   private readonly store: Store;
   /** Any body is valid with its centre this near the origin. */
   private readonly safeDistance: number;
@@ -83,7 +83,7 @@ export class PendingMoves implements LateWriter {
     }
     const count = isSafe ? secureHeadroom(store) : 0;
     this.end = MoveRecords.first + count * MoveRecord.words;
-    if (count > 0) store.clock.lateWriter = this;
+    if (count > 0) store.clock.deferredWrites = this;
     return entry;
   });
 

@@ -1,24 +1,24 @@
 // Spawns that wait, so that their memory can be fetched together. The rules are those of pending-moves.ts.
 // A spawn that waits has its id and is counted, but takes its lane only when it is written.
 
-import type { Archetype } from '../archetype.js';
-import { grown } from '../arrays.js';
-import type { LateWriter } from '../clock.js';
-import { clusterAt, laneAt } from '../lanes.js';
-import { Cluster, Flag, Region } from '../layout.js';
-import { freeLane, writeNumber } from '../page.js';
+import { grown } from '../base/arrays.js';
+import type { DeferredWrites } from '../entities/clock.js';
+import { clusterAt, laneAt } from '../layout/lanes.js';
+import { freeLane, writeNumber } from '../entities/page.js';
+import { Cluster, Flag, Section } from '../layout/clusters.js';
+import { SpawnRecord } from '../layout/write-records.js';
+import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 import { stampLane } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
 import { claimLane } from './migration.js';
 import { DEFAULT_CATEGORY } from './row.js';
-import { SpawnRecord } from './write-records.js';
 
 /** Repair work that a spawn earns: it may have to be filed twice more before its cell settles. */
 const SPAWN_WORK = 3;
 
 function recordOf(index: number): number {
-  return (Region.workspace + Math.imul(index, SpawnRecord.words)) | 0;
+  return (Section.workspace + Math.imul(index, SpawnRecord.words)) | 0;
 }
 
 /** Spawns destroy no cluster, so a leaf that was found for one stays right until it is retired. */
@@ -26,7 +26,7 @@ function takesArrival(i32: Int32Array, leaf: number): boolean {
   return leaf !== 0 && !(i32[leaf + Cluster.flags] & Flag.retired) && freeLane(i32, leaf) >= 0;
 }
 
-export class PendingSpawns implements LateWriter {
+export class PendingSpawns implements DeferredWrites {
   /** How many more may join those that wait. */
   room = 0;
   private count = 0;
@@ -47,7 +47,7 @@ export class PendingSpawns implements LateWriter {
   /** Makes `room`. False if spawns may not wait. The write must have begun. */
   open(): boolean {
     this.room = secureHeadroom(this.store);
-    if (this.room > 0) this.store.clock.lateWriter = this;
+    if (this.room > 0) this.store.clock.deferredWrites = this;
     return this.room > 0;
   }
 

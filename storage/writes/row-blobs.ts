@@ -1,7 +1,7 @@
 // The strings and bytes of one entity, on their way into and out of the heap.
 
-import { type Archetype, Kind } from '../archetype.js';
-import { readNumber } from '../page.js';
+import { readNumber } from '../entities/page.js';
+import { type Archetype, Kind } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 
 export function dropUnchangedBlobs(store: Store, table: Archetype, cluster: number, lane: number): void {

@@ -1,12 +1,12 @@
 // Users' values, checked and staged before anything is written.
 
-import { type Archetype, type Column, Kind } from '../archetype.js';
-import { checkObject, isMask, show } from '../checks.js';
-import { fail } from '../errors.js';
-import { refuseCoordinate } from '../geometry.js';
-import { lowestBit } from '../lanes.js';
-import { ColumnType, Limit } from '../layout.js';
+import { checkObject, isMask, show } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { lowestBit } from '../layout/lanes.js';
+import { ColumnType, Limit } from '../layout/clusters.js';
 import { type Blob, byteLengthOf, MAX_BLOB_BYTES } from '../memory/blobs.js';
+import { type Archetype, type Column, Kind } from '../schema/archetype.js';
+import { refuseCoordinate } from '../schema/geometry.js';
 
 export type Values = Readonly<Record<string, unknown>>;
 

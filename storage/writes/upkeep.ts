@@ -1,13 +1,13 @@
 // What `tick()` does to the layout: empties retired clusters, merges sparse ones, brings strays home and tightens
 // boxes. Work is counted in entities, never in time, so the layout is the same on every machine.
 
-import type { Archetype } from '../archetype.js';
-import { isOutOfMemory } from '../errors.js';
-import { Global } from '../globals.js';
-import { nextLane } from '../lanes.js';
-import { Cluster, Flag, Limit } from '../layout.js';
-import { entityCount, isEmpty, readBody } from '../page.js';
-import { Placed, Scratch } from '../scratch.js';
+import { isOutOfMemory } from '../base/errors.js';
+import { nextLane } from '../layout/lanes.js';
+import { entityCount, isEmpty, readBody } from '../entities/page.js';
+import { Cluster, Flag, Limit } from '../layout/clusters.js';
+import { Global } from '../layout/globals.js';
+import { Placed, Scratch } from '../layout/scratch.js';
+import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 import { claimLane, isRoomy, relocate, SPARSE_COUNT } from './migration.js';
 

@@ -5,7 +5,7 @@ const reference = read('docs/reference.md');
 const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, capture]) => capture);
 
 test('the reference has a row for every error code, and for no other', () => {
-  const [union] = captures(read('dist/storage/errors.d.ts'), /type ErrorCode =([^;]+);/g);
+  const [union] = captures(read('dist/storage/base/errors.d.ts'), /type ErrorCode =([^;]+);/g);
   const [section] = captures(reference, /^## Errors$(.+?)^## /gms);
   expect(captures(section, /^\| `([A-Z_]+)` \|/gm).sort()).toEqual(captures(union, /([A-Z_]+)/g).sort());
 });

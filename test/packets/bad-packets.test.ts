@@ -1,6 +1,6 @@
 import { HinterlandError, Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
-import { checksum } from '../../src/replica/checksum.js';
+import { checksum } from '../../query/interest/wire/checksum.js';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
 import { errorFrom, expectError, untyped } from '../support/refusals.js';

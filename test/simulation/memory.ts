@@ -6,7 +6,7 @@
 import assert from 'node:assert/strict';
 import type { World } from 'hinterland';
 import type { PersistentWorld } from 'hinterland/lmdb';
-import { Cluster } from '../../storage/layout.js';
+import { Cluster } from '../../storage/layout/clusters.js';
 import { geometryAround } from '../support/bodies.js';
 import { times } from '../support/lists.js';
 import type { TableSpec } from '../support/oracle.js';

@@ -12,7 +12,7 @@ export {
 } from './bulk/row-checks';
 export { scatter } from './bulk/scatter';
 export { scatterRows } from './bulk/scatter-rows';
-export { attach } from './memory';
+export { attach } from './common/memory';
 export { admit } from './reads/admit';
 export { copyRunColumn, copyRunIds } from './reads/copy-lanes';
 export { join } from './reads/join';

@@ -3,7 +3,7 @@
 import type { Buffer } from 'node:buffer';
 import { closeSync, type Stats as FileStats, fstatSync, ftruncateSync, openSync } from 'node:fs';
 import type { Transaction } from 'lmdb';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { type Handle, type Lmdb, openForReading, openForWriting, openHandle } from './environment.js';
 import { attempt, storageFailure } from './failures.js';
 import { FilePages } from './file-pages.js';

@@ -2,7 +2,7 @@
 
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { attempt, storageFailure } from './failures.js';
 import { readerTableOf } from './reader-table.js';
 

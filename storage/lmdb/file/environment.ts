@@ -7,7 +7,7 @@ import { Buffer } from 'node:buffer';
 import { accessSync, constants as fileConstants, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { NativeEnvironment } from 'lmdb';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { codeOf, importOptional, isPermissionError } from './failures.js';
 import {
   createReaderTable,

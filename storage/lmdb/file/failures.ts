@@ -1,6 +1,6 @@
 // Turns what the file system and lmdb throw into errors with a code.
 
-import { HinterlandError } from '../../errors.js';
+import { HinterlandError } from '../../base/errors.js';
 
 export function storageFailure(doing: string, cause: unknown): HinterlandError {
   if (cause instanceof HinterlandError) return cause;

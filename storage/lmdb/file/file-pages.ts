@@ -3,7 +3,7 @@
 
 import { Buffer } from 'node:buffer';
 import { fstatSync, readSync } from 'node:fs';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { type Extent, Page, readU64, rootOf, type Subtree, TreePage, viewOf } from './tree-page.js';
 
 const MAGIC = 0xbeefc0de;

@@ -1,7 +1,7 @@
 // One world's way into its lmdb file. Every call passes the guard first, and a reader keeps to one commit.
 
 import { Buffer } from 'node:buffer';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { isSound, keyBytes } from './checksum.js';
 import { Database, type Write } from './database.js';
 import type { Lmdb } from './environment.js';

@@ -6,7 +6,7 @@
 import { Buffer } from 'node:buffer';
 import { rmSync, writeFileSync } from 'node:fs';
 import type { RootDatabase, Transaction } from 'lmdb';
-import { fail, HinterlandError } from '../../errors.js';
+import { fail, HinterlandError } from '../../base/errors.js';
 import { codeOf, isPermissionError } from './failures.js';
 
 /** Room for 251 slots. */

@@ -1,7 +1,7 @@
 // A world's records by key, each with a checksum. Reads see the writes that wait for a commit, and behind them the file.
 
 import type { Buffer } from 'node:buffer';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import type { Bytes } from './bytes.js';
 import { CHECKSUM_BYTES, isSound, keyBytes } from './checksum.js';
 import { codeOf } from './failures.js';

@@ -4,7 +4,7 @@
 // may not write the table, or if the table has been deleted or reset. lmdb reports none of that, so each read is checked.
 
 import type { Transaction } from 'lmdb';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import type { Database } from './database.js';
 import { readFailure } from './failures.js';
 import type { FilePages } from './file-pages.js';

@@ -2,7 +2,7 @@
 
 import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { importOptional } from './failures.js';
 
 export const LOCK_FILE = 'writer.lock';

@@ -1,14 +1,14 @@
 // Which cells are saved: the grid's pyramid, on disk. A record holds the child bits of 4 x 4 nodes, and is read when a
 // search first gets there. Each record is vouched for by the one above it, so a lost one is never taken for empty land.
 
-import { fail, HinterlandError } from '../../errors.js';
-import { lowestBit } from '../../lanes.js';
+import { fail, HinterlandError } from '../../base/errors.js';
+import { lowestBit } from '../../layout/lanes.js';
 import { childBit, TOP_LEVEL } from '../../space/grid.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
-import { type Placed, PlaneMap } from '../plane-map.js';
-import { describeCells } from '../region.js';
 import type { Totals } from './head.js';
+import { type Placed, PlaneMap } from './plane-map.js';
+import { describeCells } from './region.js';
 
 export const ATLAS_PREFIX = 'atlas/';
 const SHEET_NODES = 16;

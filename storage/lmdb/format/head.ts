@@ -1,8 +1,8 @@
 // The record that describes a saved world. Its key, its checksum and its `format` are the same in every version.
 
 import { Buffer } from 'node:buffer';
-import { fail } from '../../errors.js';
-import type { FieldType, FullSchema } from '../../schema.js';
+import { fail } from '../../base/errors.js';
+import type { FieldType, FullSchema } from '../../schema/schema.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 

@@ -1,7 +1,7 @@
 // The saved id directory: the region of each saved entity, in blocks of consecutive ids. Oversized entities are always
 // resident, so they are not in it.
 
-import { fail } from '../../errors.js';
+import { fail } from '../../base/errors.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';

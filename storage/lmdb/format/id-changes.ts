@@ -1,11 +1,11 @@
 // Where ids have gone since the last checkpoint, by block. The last note of an id wins. A busy block has a word for each
 // of its ids, so a note is one store. Its first notes are only listed, or ids that lie far apart would cost a block each.
 
-import { grown } from '../../arrays.js';
-import { listLanes } from '../../lanes.js';
-import { Limit } from '../../layout.js';
+import { grown } from '../../base/arrays.js';
+import { listLanes } from '../../layout/lanes.js';
+import { idAt } from '../../entities/page.js';
+import { Limit } from '../../layout/clusters.js';
 import type { Arena } from '../../memory/arena.js';
-import { idAt } from '../../page.js';
 
 /** A full block fills one 4 KiB page. */
 export const BLOCK_IDS = 400;

@@ -1,8 +1,8 @@
 // How each table's columns lie on disk. A table gets a new layout when it is upgraded, and keeps its old ones for the
 // clusters that have not been written since.
 
-import type { Archetype, Column } from '../../archetype.js';
-import type { FieldType } from '../../schema.js';
+import type { Archetype, Column } from '../../schema/archetype.js';
+import type { FieldType } from '../../schema/schema.js';
 import type { Store } from '../../store.js';
 import type { Head, SavedLayout, SavedTable } from './head.js';
 

@@ -1,13 +1,13 @@
 // Builds one record of pages: the occupied lanes of some clusters, column by column. The kernels pack them into the
 // memory of batches, which is idle between calls, and stays in the cache. Strings and bytes are not copied until the end.
 
-import { type Column, Kind } from '../../archetype.js';
-import { ColumnType, Lane, Region } from '../../layout.js';
-import { entityCount, forEachLane, readNumber } from '../../page.js';
+import { entityCount, forEachLane, readNumber } from '../../entities/page.js';
+import { ColumnType, Lane, Section } from '../../layout/clusters.js';
+import { type Column, Kind } from '../../schema/archetype.js';
 import type { Store } from '../../store.js';
 import { ID_BYTES, type Layout } from './layouts.js';
 
-const STAGE = Region.workspace * 4;
+const STAGE = Section.workspace * 4;
 /** lmdb needs adjacent free pages for a value, which it seldom has for a large one. */
 const PART_BYTES = 2 ** 16;
 const CLUSTER_ALIGNMENT = 8;

@@ -1,16 +1,16 @@
 // Copies a cluster's entities from a record of pages back to the lanes that they had, and into the directory.
 
-import { type Archetype, Kind } from '../../archetype.js';
-import { fail } from '../../errors.js';
-import { locationOf } from '../../lanes.js';
-import { ColumnType, Lane } from '../../layout.js';
-import { byteColumn, doubleColumn, originOf, wordColumn, writeNumber } from '../../page.js';
-import type { FieldType } from '../../schema.js';
+import { fail } from '../../base/errors.js';
+import { locationOf } from '../../layout/lanes.js';
+import { byteColumn, doubleColumn, originOf, wordColumn, writeNumber } from '../../entities/page.js';
+import { ColumnType, Lane } from '../../layout/clusters.js';
+import { type Archetype, Kind } from '../../schema/archetype.js';
+import type { FieldType } from '../../schema/schema.js';
 import type { Store } from '../../store.js';
 import { Bytes } from '../file/bytes.js';
-import { LaneList } from '../lane-list.js';
-import type { Region } from '../region.js';
+import { LaneList } from './lane-list.js';
 import { ID_BYTES, type Layout, type SavedColumn } from './layouts.js';
+import type { Region } from './region.js';
 
 /** For the types that a field may have had before it was widened. */
 const READERS: Partial<Record<FieldType, (view: DataView, at: number) => number>> = {

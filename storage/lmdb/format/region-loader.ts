@@ -2,19 +2,19 @@
 //
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
-import type { Archetype } from '../../archetype.js';
-import { Block, BlockColumn, Cluster, Flag, Lane } from '../../layout.js';
-import { doubleColumn, entityCount, idAt } from '../../page.js';
+import { doubleColumn, entityCount, idAt } from '../../entities/page.js';
+import { Block, BlockColumn, Cluster, Flag, Lane } from '../../layout/clusters.js';
+import type { Archetype } from '../../schema/archetype.js';
 import { pageWords } from '../../space/clusters.js';
 import { Filing } from '../../space/filing.js';
 import { blockAt, slotWord } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
-import { forEachBlob, isUnloaded } from '../clusters-in-memory.js';
 import type { Records } from '../file/records.js';
-import { LaneList } from '../lane-list.js';
-import type { Region } from '../region.js';
+import { forEachBlob, isUnloaded } from './clusters-in-memory.js';
+import { LaneList } from './lane-list.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PageUnpacker } from './page-unpacker.js';
+import type { Region } from './region.js';
 import { Entry, Role, readSound, Summary } from './summary.js';
 
 /** Outweighs the rounding of a box from world units to f32 cells. */

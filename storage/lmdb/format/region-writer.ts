@@ -1,16 +1,16 @@
 // Writes a region's clusters to its records, and tells the id book who has come there.
 
-import { BlockColumn, Cluster, Flag } from '../../layout.js';
+import { BlockColumn, Cluster, Flag } from '../../layout/clusters.js';
 import { HOME_REACH } from '../../space/clusters.js';
 import { worldSide } from '../../space/index-block.js';
 import { Place } from '../../space/place.js';
 import type { Store } from '../../store.js';
-import { firstIdOf } from '../clusters-in-memory.js';
 import type { Records } from '../file/records.js';
-import type { Region } from '../region.js';
+import { firstIdOf } from './clusters-in-memory.js';
 import { type IdChanges, NOWHERE } from './id-changes.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PagePacker } from './page-packer.js';
+import type { Region } from './region.js';
 import { Entry, Role, Summary } from './summary.js';
 
 export class RegionWriter {

@@ -2,11 +2,11 @@
 // never changes when the running game sees them take effect. Whoever opens the checkpoint applies them.
 
 import { Buffer } from 'node:buffer';
-import { type Archetype, type Column, Kind } from '../../archetype.js';
-import { fail } from '../../errors.js';
-import { clusterAt } from '../../lanes.js';
+import { fail } from '../../base/errors.js';
+import { clusterAt } from '../../layout/lanes.js';
+import { type Archetype, type Column, Kind } from '../../schema/archetype.js';
 import type { Store } from '../../store.js';
-import { type Command, locate, QUEUED_SPAWN } from '../../writes/command.js';
+import { type Command, locate, QUEUED_SPAWN } from '../../writes/commands/command.js';
 import type { Values } from '../../writes/row.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';

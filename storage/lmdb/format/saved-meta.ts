@@ -2,9 +2,9 @@
 
 import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { show } from '../../checks.js';
-import { fail } from '../../errors.js';
-import type { MetaShelf } from '../../meta.js';
+import { show } from '../../base/checks.js';
+import { fail } from '../../base/errors.js';
+import type { MetaShelf } from '../../meta/meta.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';

@@ -1,12 +1,12 @@
 // A region's summary record: one entry for each cluster, which is all that an unopened walk needs.
 
-import { fail } from '../../errors.js';
-import { countLanes } from '../../lanes.js';
+import { fail } from '../../base/errors.js';
+import { countLanes } from '../../layout/lanes.js';
 import { childBit } from '../../space/grid.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
-import { OVERSIZED_PREFIX, Region, SUMMARY_PREFIX } from '../region.js';
 import type { Head } from './head.js';
+import { OVERSIZED_PREFIX, Region, SUMMARY_PREFIX } from './region.js';
 
 /** In bytes. */
 export const enum Entry {

@@ -1,7 +1,7 @@
 // Finds by prefix the keys of records that wait for a commit, without reading through all of them for each search.
 // The index is built by the first search, so a world that never searches pays nothing for it.
 
-import { createSortedMap, keysWithPrefix, type SortedMap } from '../../sorted-map.js';
+import { createSortedMap, keysWithPrefix, type SortedMap } from '../../meta/sorted-map.js';
 import type { PendingWrites } from '../file/pending-writes.js';
 
 const MIN_SIZE_LIMIT = 1024;

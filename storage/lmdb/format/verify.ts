@@ -1,13 +1,13 @@
 // Checks a world's records against their checksums and against each other, one at a time and without loading any.
 
-import { fail } from '../../errors.js';
-import { countBits } from '../../lanes.js';
+import { fail } from '../../base/errors.js';
+import { countBits } from '../../layout/lanes.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
-import { Region } from '../region.js';
 import { Atlas } from './atlas.js';
 import { type Head, readHead } from './head.js';
 import { IdBook } from './id-book.js';
+import { Region } from './region.js';
 import { readCommandParts } from './saved-commands.js';
 import { SavedMeta } from './saved-meta.js';
 import { Entry, listOversized, readSound, Summary } from './summary.js';

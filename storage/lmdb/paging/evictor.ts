@@ -1,9 +1,9 @@
 // Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
 
-import { isEmpty } from '../../page.js';
+import { isEmpty } from '../../entities/page.js';
 import type { Store } from '../../store.js';
-import { bytesOf } from '../clusters-in-memory.js';
-import { REGION_BYTES, type Region } from '../region.js';
+import { bytesOf } from '../format/clusters-in-memory.js';
+import { REGION_BYTES, type Region } from '../format/region.js';
 import type { Readers } from './readers.js';
 import { RegionRange } from './region-range.js';
 import type { Regions } from './regions.js';
@@ -94,7 +94,7 @@ export class Evictor {
   private check(spared: Region | undefined): void {
     const { store, regions, readers, budget } = this;
     if (this.cleanBytes > this.threshold) {
-      store.clock.settleWatchers();
+      store.clock.notifyWatchers();
       const known = readers.knownClusters();
       regions.keptStamps.discardUnneeded(readers.walkHorizon(), readers.observers.viewers());
       for (const region of this.findEvictable(known).sort((a, b) => a.usedAt - b.usedAt)) {

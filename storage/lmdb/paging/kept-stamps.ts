@@ -4,15 +4,15 @@
 // A walk may need the stamps of any entity, but only until the next tick. An observer may poll at any later time, but
 // needs only those of the entities that it saw, since any other enters its view whatever its stamps are.
 
-import { hasLane } from '../../lanes.js';
-import { Cluster, Lane, Recent } from '../../layout.js';
-import { idAt, wordColumn } from '../../page.js';
+import { hasLane } from '../../layout/lanes.js';
+import { idAt, wordColumn } from '../../entities/page.js';
+import { Cluster, Lane, Recent } from '../../layout/clusters.js';
 import type { Viewer } from '../../pager.js';
 import type { Store } from '../../store.js';
-import { firstIdOf } from '../clusters-in-memory.js';
-import { LaneList } from '../lane-list.js';
-import { type Placed, PlaneMap } from '../plane-map.js';
-import type { Region } from '../region.js';
+import { firstIdOf } from '../format/clusters-in-memory.js';
+import { LaneList } from '../format/lane-list.js';
+import { type Placed, PlaneMap } from '../format/plane-map.js';
+import type { Region } from '../format/region.js';
 
 /** The stamps of fewer entities than this are not worth comparing with what the observers saw. */
 const MIN_ENTITIES_TO_PRUNE = 4096;

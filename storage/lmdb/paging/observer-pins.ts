@@ -42,7 +42,7 @@ export class ObserverPins {
     }
     const before = pin.surroundings;
     // Entities that came into view meanwhile may have been evicted, and they are loaded with old stamps.
-    if (this.isIdle(pin)) viewer.isSettled = false;
+    if (this.isIdle(pin)) viewer.isUnchanged = false;
     pin.surroundings = surroundings;
     pin.savesAtPoll = this.regions.saves;
     return before;

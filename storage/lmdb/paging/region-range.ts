@@ -1,6 +1,6 @@
 import type { Surroundings } from '../../pager.js';
 import type { Store } from '../../store.js';
-import type { Region } from '../region.js';
+import type { Region } from '../format/region.js';
 
 /** Cells are i32, so no region lies further out. */
 const LAST_REGION = 2 ** 29;

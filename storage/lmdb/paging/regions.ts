@@ -1,17 +1,17 @@
 // The regions that are in memory. A region that holds a saved table's cluster is always here, and one that is not here
 // is exactly what its records say. Only a clean region leaves, so eviction never writes.
 
-import type { Archetype } from '../../archetype.js';
-import { Block, Cluster, Flag } from '../../layout.js';
-import { originOf } from '../../page.js';
+import { originOf } from '../../entities/page.js';
+import { Block, Cluster, Flag } from '../../layout/clusters.js';
 import type { Lull } from '../../pager.js';
+import type { Archetype } from '../../schema/archetype.js';
 import { blockAt } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
 import type { Atlas } from '../format/atlas.js';
+import { PlaneMap } from '../format/plane-map.js';
+import { Region } from '../format/region.js';
 import type { RegionLoader } from '../format/region-loader.js';
 import { Entry } from '../format/summary.js';
-import { PlaneMap } from '../plane-map.js';
-import { Region } from '../region.js';
 import { KeptStamps } from './kept-stamps.js';
 import { ReadyRegions } from './ready-regions.js';
 

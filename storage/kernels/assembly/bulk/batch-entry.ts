@@ -1,16 +1,16 @@
 // A cluster that gives n lanes to a batch fills n rows. Each of its lanes below n has the row of the same number, so
 // most of a column is a straight copy; its late lanes, from n up, take the rows of the holes, in order.
 
-import { BatchArea, BatchColumn, BatchEntry } from '../../../bulk/batch-layout';
-import { Region } from '../../../layout';
-import { get, originOf, pointer } from '../memory';
+import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
+import { Section } from '../../../layout/clusters';
+import { get, originOf, pointer } from '../common/memory';
 
 export function entryAt(index: i32): usize {
-  return pointer(Region.workspace + index * BatchEntry.words);
+  return pointer(Section.workspace + index * BatchEntry.words);
 }
 
 export function columnAt(index: i32): usize {
-  return pointer(Region.workspace + BatchArea.columns + index * BatchColumn.words);
+  return pointer(Section.workspace + BatchArea.columns + index * BatchColumn.words);
 }
 
 export function clusterOf(entry: usize): usize {

@@ -1,9 +1,9 @@
 // Makes a whole cluster's filter columns, and its box in the index, true to its geometry. One pass rounds eight lanes
 // at a time, and reads the box off the steps while they are in registers.
 
-import { BatchEntry } from '../../../bulk/batch-layout';
-import { Block, BlockColumn, Cluster, Flag, Lane, Shape } from '../../../layout';
-import { Scratch } from '../../../scratch';
+import { BatchEntry } from '../../../layout/batch';
+import { Block, BlockColumn, Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
+import { Scratch } from '../../../layout/scratch';
 import {
   axisCount,
   blockOf,
@@ -20,9 +20,9 @@ import {
   put,
   scratch,
   valueBytes,
-} from '../memory';
-import { BODY_RANGE, quantizeNearby, stepsPerUnit } from '../quantize';
-import { VECTOR_LANES } from '../vectors';
+} from '../common/memory';
+import { BODY_RANGE, quantize, quantizeNearby, stepsPerUnit } from '../common/quantize';
+import { VECTOR_LANES } from '../common/vectors';
 import { loadWordAxes, originAlong, secondAxis, shapeOf, XY, Z } from '../writes/axes';
 import { boxSide, fitBody, paddedSides, storeSides } from '../writes/body';
 import { clusterOf, entryAt } from './batch-entry';

@@ -1,9 +1,9 @@
 // Copies columns from pages to the dense f64 rows of a batch. It finishes a cluster before the next, so that each
 // loop runs as often as the one before it, which the processor can predict.
 
-import { BatchColumn, BatchEntry } from '../../../bulk/batch-layout';
-import { Cluster, ColumnType } from '../../../layout';
-import { copyLine, firstLane, get, pointer } from '../memory';
+import { BatchColumn, BatchEntry } from '../../../layout/batch';
+import { Cluster, ColumnType } from '../../../layout/clusters';
+import { copyLine, firstLane, get, pointer } from '../common/memory';
 import { clusterOf, columnAt, countOf, entryAt, firstLanes, lanesOf, latticeOrigin, rowsOf } from './batch-entry';
 
 function widenPair(values: usize, rows: usize, origin: f64, onLattice: bool): void {

@@ -1,8 +1,8 @@
 // Finds the cells and spots of the rows of a bulk load, one axis at a time.
 
-import { Located } from '../../../bulk/batch-layout';
-import { cellsPerUnit, pointer } from '../memory';
-import { ROUNDER } from '../quantize';
+import { Located } from '../../../layout/batch';
+import { cellsPerUnit, pointer } from '../common/memory';
+import { quantize, ROUNDER } from '../common/quantize';
 
 /**
  * Writes a `Located` for each row. `lowRows` and `highRows` are one column for a round body. A body is plain if it is

@@ -1,8 +1,8 @@
 // Copies a column's occupied lanes out of a page with no gaps, as a checkpoint saves them.
 // `target` counts bytes, and up to a line beyond the last lane is overwritten.
 
-import { BlockColumn, Cluster, Lane } from '../../../layout';
-import { Scratch } from '../../../scratch';
+import { BlockColumn, Cluster, Lane } from '../../../layout/clusters';
+import { Scratch } from '../../../layout/scratch';
 import {
   blockColumn,
   blockOf,
@@ -15,8 +15,8 @@ import {
   pointer,
   put,
   scratch,
-} from '../memory';
-import { LINE_BYTES } from '../prefetch';
+} from '../common/memory';
+import { LINE_BYTES } from '../common/prefetch';
 
 export function packColumn(cluster: i32, laneOffset: i32, width: usize, target: usize): void {
   const values = column(pointer(cluster), laneOffset);

@@ -1,8 +1,8 @@
 // Looks through the rows of a batch for what changed, and for what needs a closer look.
 
-import { BatchEntry, Credit } from '../../../bulk/batch-layout';
-import { Cluster, Flag, LAST_HOME_CELLS } from '../../../layout';
-import { cellSize, cellsPerUnit, copyLine, get, laneBit, originOf, pointer, put } from '../memory';
+import { BatchEntry, Credit } from '../../../layout/batch';
+import { Cluster, Flag, LAST_HOME_CELLS } from '../../../layout/clusters';
+import { cellSize, cellsPerUnit, copyLine, get, laneBit, originOf, pointer, put } from '../common/memory';
 import { bitsOfEight, clusterOf, countOf, entryAt, firstLanes, halved, rowsOf } from './batch-entry';
 
 function isNear(values: v128, home: v128, reach: v128): v128 {

@@ -1,12 +1,12 @@
 // Writes each row of a bulk load to a lane of its own, anywhere in the world. Nearly every write misses the cache, so
 // each loop is kept short enough for the processor to have a dozen of them under way.
 
-import { BatchColumn } from '../../../bulk/batch-layout';
-import { Cluster, ColumnType } from '../../../layout';
-import { get, pointer } from '../memory';
+import { BatchColumn } from '../../../layout/batch';
+import { Cluster, ColumnType } from '../../../layout/clusters';
+import { get, pointer } from '../common/memory';
 import { clusterAt, laneAt } from '../writes/locations';
 import { columnAt, latticeOrigin } from './batch-entry';
-import { encode } from './scatter';
+import { encode, scatter } from './scatter';
 
 /** A row's target is its page's pointer plus its lane, like a location, and then the page's capacity. */
 function findTargets(count: usize, locations: usize, targets: usize): void {

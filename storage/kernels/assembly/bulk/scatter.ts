@@ -1,10 +1,10 @@
 // Writes the checked rows of a batch to the pages, a cluster at a time, and finds the lanes that this changes.
 
-import { BatchArea, BatchColumn, BatchEntry } from '../../../bulk/batch-layout';
-import { snapToLattice } from '../../../lattice';
-import { Cluster, ColumnType, Lane, Region } from '../../../layout';
-import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from '../memory';
-import { joinHalves, VECTOR_LANES } from '../vectors';
+import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
+import { Cluster, ColumnType, Lane, Section } from '../../../layout/clusters';
+import { snapToLattice } from '../../../layout/lattice';
+import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from '../common/memory';
+import { joinHalves, VECTOR_LANES } from '../common/vectors';
 import { fillColumn, markLanes } from '../writes/columns';
 import {
   bitsOfEight,
@@ -84,7 +84,7 @@ function copyLanes<Bits>(from: usize, to: usize, lanes: u64): void {
 }
 
 /**
- * Writes floats eight lanes at a time. That leaves rubbish in vacant lanes, and runs over late ones and `bystanders`,
+ * Writes floats eight lanes at a time. That leaves rubbish in vacant lanes, and runs over late ones and `otherLanes`,
  * which are put right afterwards. Unless it `compares`, it takes every lane to have changed.
  */
 function scatterByVector<T, Bits>(
@@ -92,13 +92,13 @@ function scatterByVector<T, Bits>(
   rows: usize,
   lanes: u64,
   count: i32,
-  bystanders: u64,
+  otherLanes: u64,
   origin: f64,
   onLattice: bool,
   compares: bool,
 ): u64 {
-  const shelter = pointer(Region.workspace + BatchArea.bystanders);
-  copyLanes<Bits>(values, shelter, bystanders);
+  const shelter = pointer(Section.workspace + BatchArea.otherLanes);
+  copyLanes<Bits>(values, shelter, otherLanes);
   const late = lanes & ~firstLanes(count);
   const lateChanges = compares
     ? inline.always(writeLanes<T, Bits>(values, late, rows, ~lanes, origin, onLattice, false))
@@ -116,11 +116,11 @@ function scatterByVector<T, Bits>(
     lane += VECTOR_LANES;
   } while (lane < <usize>count);
   inline.always(writeLanes<T, Bits>(values, late, rows, ~lanes, origin, onLattice, true));
-  copyLanes<Bits>(shelter, values, bystanders);
+  copyLanes<Bits>(shelter, values, otherLanes);
   return compares ? ((lanes ^ late) & ~same) | lateChanges : lanes;
 }
 
-function scatterNarrow(entry: usize, column: usize, values: usize, rows: usize, bystanders: u64): u64 {
+function scatterNarrow(entry: usize, column: usize, values: usize, rows: usize, otherLanes: u64): u64 {
   const type = get<i32>(column, BatchColumn.type);
   const lanes = lanesOf(entry);
   const count = countOf(entry);
@@ -128,7 +128,7 @@ function scatterNarrow(entry: usize, column: usize, values: usize, rows: usize, 
     const onLattice = type === ColumnType.lattice;
     const origin = latticeOrigin(clusterOf(entry), column);
     return get<i32>(clusterOf(entry), Cluster.capacity) >= VECTOR_LANES
-      ? scatterByVector<f32, u32>(values, rows, lanes, count, bystanders, origin, onLattice, true)
+      ? scatterByVector<f32, u32>(values, rows, lanes, count, otherLanes, origin, onLattice, true)
       : scatterByLane<f32, u32>(values, rows, lanes, count, origin, onLattice);
   }
   if (type <= ColumnType.u32) return scatterByLane<i64, u32>(values, rows, lanes, count, 0, false);
@@ -144,7 +144,7 @@ export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
     const capacity = get<i32>(cluster, Cluster.capacity);
     const lanes = lanesOf(entry);
     const count = countOf(entry);
-    const bystanders = occupancy(cluster) & ~lanes & firstLanes((count + VECTOR_LANES - 1) & -VECTOR_LANES);
+    const otherLanes = occupancy(cluster) & ~lanes & firstLanes((count + VECTOR_LANES - 1) & -VECTOR_LANES);
     const firstRow = rowsOf(entry, 0);
     let allChanges: u64 = 0;
     // Once every lane has changed, a column that shares this stamp column has nothing to add.
@@ -156,12 +156,12 @@ export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
       const isSettled = stampOffset === settledOffset;
       let changed: u64;
       if (get<i32>(column, BatchColumn.type) !== ColumnType.f64)
-        changed = scatterNarrow(entry, column, values, rows, bystanders);
+        changed = scatterNarrow(entry, column, values, rows, otherLanes);
       else if (capacity < VECTOR_LANES)
         changed = inline.always(scatterByLane<f64, u64>(values, rows, lanes, count, 0, false));
       else if (isSettled)
-        changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, bystanders, 0, false, false));
-      else changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, bystanders, 0, false, true));
+        changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, otherLanes, 0, false, false));
+      else changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, otherLanes, 0, false, true));
       if (stampOffset && !isSettled) fillColumn(cluster, stampOffset, changed, stamp);
       if (changed === lanes) settledOffset = stampOffset;
       allChanges |= changed;

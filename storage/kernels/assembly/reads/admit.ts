@@ -1,12 +1,12 @@
 // From index blocks to the clusters that an aim admits, and their matching lanes. Each stage is a pass of its own over
 // all the clusters, so that their cache misses overlap.
 
-import { Block, BlockColumn, Cluster, Limit, Recent, Run, RunFlag, Shape } from '../../../layout';
-import { AimFlag, Scratch } from '../../../scratch';
-import { blockColumn, clusterIn, get, occupancy, pointer, put, RUN_BYTES, runAt, scratch } from '../memory';
-import { isWorthTouching, LINE_BYTES, touchFilter } from '../prefetch';
+import { Block, BlockColumn, Cluster, Limit, Recent, Run, RunFlag, Shape } from '../../../layout/clusters';
+import { AimFlag, Scratch } from '../../../layout/scratch';
+import { blockColumn, clusterIn, get, occupancy, pointer, put, RUN_BYTES, runAt, scratch } from '../common/memory';
+import { isWorthTouching, LINE_BYTES, touchFilter } from '../common/prefetch';
 import { containedInXY, scanBlock, squaredRadii } from './block-scan';
-import { countPair, matchLanes, tally } from './match';
+import { countPair, match, matchLanes, tally } from './match';
 
 function touchPending(count: i32): void {
   let touched = 0;

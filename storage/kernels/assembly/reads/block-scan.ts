@@ -1,9 +1,9 @@
 // One block of a cluster index against the aim, four boxes a step. It errs only towards admitting.
 
-import { Block, BlockColumn } from '../../../layout';
-import { AimFlag, Plane, Scratch } from '../../../scratch';
-import { blockColumn, cellOrigin, cellsPerUnit, get, joinLanes, pointer, scratch } from '../memory';
-import { isYes, joinHalves, No, spreadWord, Yes } from '../vectors';
+import { Block, BlockColumn } from '../../../layout/clusters';
+import { AimFlag, Plane, Scratch } from '../../../layout/scratch';
+import { blockColumn, cellOrigin, cellsPerUnit, get, joinLanes, pointer, scratch } from '../common/memory';
+import { isYes, joinHalves, No, spreadWord, Yes } from '../common/vectors';
 import { passesFilter, pointInBlock } from './entries';
 import { planeAt } from './exact';
 import { depthOf, noiseOf, unitNormal } from './planes';

@@ -1,9 +1,9 @@
 // Copies the ids and other values of matching lanes out of their pages, as f64.
 
-import { ColumnType, Lane, Run } from '../../../layout';
-import { RunColumn, Scratch } from '../../../scratch';
-import { clusterIn, column, copyLine, get, originOf, pointer, put, RUN_BYTES, runAt, scratch } from '../memory';
-import { isWorthTouching, touchColumns } from '../prefetch';
+import { ColumnType, Lane, Run } from '../../../layout/clusters';
+import { RunColumn, Scratch } from '../../../layout/scratch';
+import { clusterIn, column, copyLine, get, originOf, pointer, put, RUN_BYTES, runAt, scratch } from '../common/memory';
+import { isWorthTouching, touchColumns } from '../common/prefetch';
 
 /** About as many as fill `Scratch.ids`. */
 const PREFETCHED_RUNS: i32 = 24;

@@ -1,9 +1,9 @@
 // What the scans of an index block share.
 
-import { Block, BlockColumn } from '../../../layout';
-import { Scratch } from '../../../scratch';
-import { blockColumn, cellSize, cellsPerUnit, get, scratch } from '../memory';
-import { passesAnyAndAll } from './match';
+import { Block, BlockColumn } from '../../../layout/clusters';
+import { Scratch } from '../../../layout/scratch';
+import { blockColumn, cellSize, cellsPerUnit, get, scratch } from '../common/memory';
+import { match, passesAnyAndAll } from './match';
 
 /** Two coordinates of a point in the scratch area, from `axis` on, as f32 cells from the block's own. */
 export function pointInBlock(block: usize, point: i32, axis: i32): v128 {

@@ -1,8 +1,8 @@
 // The f64 tests that define a match. They settle the filter's ties, and whole clusters that it cannot cover.
 
-import { Cluster, Shape } from '../../../layout';
-import { AimFlag, Plane, Scratch } from '../../../scratch';
-import { axisCount, firstLane, get, loadGeometry, pointer, scratch } from '../memory';
+import { Cluster, Shape } from '../../../layout/clusters';
+import { AimFlag, Plane, Scratch } from '../../../layout/scratch';
+import { axisCount, firstLane, get, loadGeometry, pointer, scratch } from '../common/memory';
 
 /** One side of two bodies' cores: the centre of a round body, or of any body under `match: 'center'`. */
 export function coreSide(cluster: usize, flags: i32, axis: i32, lane: i32, upper: bool, centers: bool): v128 {

@@ -1,8 +1,8 @@
 // Cluster against cluster: each body of one becomes the aim for the other.
 
-import { Cluster, Shape } from '../../../layout';
-import { AimFlag, Scratch } from '../../../scratch';
-import { answer, axisCount, firstLane, get, joinLanes, laneBit, pointer, put, scratch } from '../memory';
+import { Cluster, Shape } from '../../../layout/clusters';
+import { AimFlag, Scratch } from '../../../layout/scratch';
+import { answer, axisCount, firstLane, get, joinLanes, laneBit, pointer, put, scratch } from '../common/memory';
 import { bodyRadius, coreSide } from './exact';
 import { overlap } from './overlap';
 

@@ -1,9 +1,9 @@
 // One cluster against the aim and the category filter in the scratch area.
 
-import { Cluster, Lane } from '../../../layout';
-import { AimFlag, Scratch } from '../../../scratch';
-import { answer, column, get, joinLanes, laneEnd, pointer, put, scratch } from '../memory';
-import { bitsOf } from '../vectors';
+import { Cluster, Lane } from '../../../layout/clusters';
+import { AimFlag, Scratch } from '../../../layout/scratch';
+import { answer, column, get, joinLanes, laneEnd, pointer, put, scratch } from '../common/memory';
+import { bitsOf } from '../common/vectors';
 import { overlap } from './overlap';
 import { insidePlanes } from './planes';
 

@@ -3,11 +3,11 @@
 //
 // A cluster is tested without a loop, so that the processor can start on the next one before this one is done.
 
-import { Cluster, Flag, Shape } from '../../../layout';
-import { AimFlag, Scratch } from '../../../scratch';
-import { axisCount, filterColumn, get, scratch } from '../memory';
-import { quantizePair, RADIUS_RANGE, stepsPerUnit } from '../quantize';
-import { isYes, joinHalves, No, signBits, spreadSteps, Yes } from '../vectors';
+import { Cluster, Flag, Shape } from '../../../layout/clusters';
+import { AimFlag, Scratch } from '../../../layout/scratch';
+import { axisCount, filterColumn, get, scratch } from '../common/memory';
+import { quantize, quantizePair, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
+import { isYes, joinHalves, No, signBits, spreadSteps, Yes } from '../common/vectors';
 import { overlapExactly } from './exact';
 
 /** As type arguments, these say what the bodies are. Under `match: 'center'` balls are points. */

@@ -1,10 +1,10 @@
 // The narrowphase for convex aims: each lane's least depth inside any plane, in filter steps.
 
-import { Cluster, Flag, Shape } from '../../../layout';
-import { AimFlag, Plane, Scratch } from '../../../scratch';
-import { axisCount, filterColumn, get, laneEnd, originOf, pointer, scratch } from '../memory';
-import { BODY_RANGE, MAX_STEPS, quantize, stepsPerUnit } from '../quantize';
-import { signBits } from '../vectors';
+import { Cluster, Flag, Shape } from '../../../layout/clusters';
+import { AimFlag, Plane, Scratch } from '../../../layout/scratch';
+import { axisCount, filterColumn, get, laneEnd, originOf, pointer, scratch } from '../common/memory';
+import { BODY_RANGE, MAX_STEPS, quantize, stepsPerUnit } from '../common/quantize';
+import { signBits } from '../common/vectors';
 import { insidePlanesExactly, planeAt } from './exact';
 
 /** Steps that rounding the coordinates, the normal and the products can add up to. */

@@ -3,10 +3,10 @@
 // An entry's key is an f32 that is at most the distance in cells to anything in its box, with the entry's number in
 // the lowest bits. Such keys differ, and order as integers do.
 
-import { Block, BlockColumn, IndexSlot } from '../../../layout';
-import { AimFlag, EntryQueue, Probe, ProbeFlag, Scratch } from '../../../scratch';
-import { blockColumn, cellsPerUnit, get, pointer, put, scratch } from '../memory';
-import { isYes, joinHalves, No, spreadWord, Yes } from '../vectors';
+import { Block, BlockColumn, IndexSlot } from '../../../layout/clusters';
+import { AimFlag, EntryQueue, Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
+import { blockColumn, cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
+import { isYes, joinHalves, No, spreadWord, Yes } from '../common/vectors';
 import { passesFilter, pointInBlock } from './entries';
 
 /** More than f32 arithmetic can be off by, as a fraction. */

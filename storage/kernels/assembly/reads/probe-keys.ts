@@ -1,10 +1,10 @@
 // Gives each lane of a cluster a key for `nearest` or `ray`: at most its distance, in filter steps.
 
-import { Cluster, Flag, Shape } from '../../../layout';
-import { Probe, ProbeFlag } from '../../../scratch';
-import { axisCount, filterColumn, get, laneEnd, pointer, scratch } from '../memory';
-import { quantize, quantizeNearby, RADIUS_RANGE, stepsPerUnit } from '../quantize';
-import { isYes, No, spreadSteps, Yes } from '../vectors';
+import { Cluster, Flag, Shape } from '../../../layout/clusters';
+import { Probe, ProbeFlag } from '../../../layout/scratch';
+import { axisCount, filterColumn, get, laneEnd, pointer, scratch } from '../common/memory';
+import { quantize, quantizeNearby, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
+import { isYes, No, spreadSteps, Yes } from '../common/vectors';
 
 /** The key of a lane that is sure to be missed. */
 export const MISS: i16 = 32767;

@@ -1,12 +1,12 @@
 // Picks the lanes of a cluster that `nearest` or `ray` must measure, by their keys alone. The few least keys are picked
 // first: measuring those usually gives a bound that rules out the rest.
 
-import { Cluster } from '../../../layout';
-import { Probe, ProbeFlag, Scratch } from '../../../scratch';
-import { answer, get, occupancy, pointer, put, scratch } from '../memory';
-import { stepsPerUnit } from '../quantize';
-import { signBits } from '../vectors';
-import { countPair, matchLanes, tally } from './match';
+import { Cluster } from '../../../layout/clusters';
+import { Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
+import { answer, get, occupancy, pointer, put, scratch } from '../common/memory';
+import { quantize, stepsPerUnit } from '../common/quantize';
+import { signBits } from '../common/vectors';
+import { countPair, match, matchLanes, tally } from './match';
 import { keyLanes, keysAt, MISS } from './probe-keys';
 
 /** So few lanes are measured sooner than keyed. */

@@ -1,9 +1,9 @@
 // One body, two axes at a time: a vector holds x and y, or z twice. `axis` names the first of the two.
 // A body's core runs from a low corner to a high one, which for a round body are both its centre.
 
-import { Cluster, Shape } from '../../../layout';
-import { Scratch } from '../../../scratch';
-import { axisCount, geometryColumn, get, pointer, put, scratch, valueBytes } from '../memory';
+import { Cluster, Shape } from '../../../layout/clusters';
+import { Scratch } from '../../../layout/scratch';
+import { axisCount, geometryColumn, get, pointer, put, scratch, valueBytes } from '../common/memory';
 
 export const XY: i32 = 0;
 export const Z: i32 = 2;

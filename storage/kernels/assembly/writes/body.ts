@@ -1,11 +1,11 @@
 // Writes one body to a lane, with its filter values and the cluster's box in the index. Unless it is passed in, the
 // body is the one that is staged in the scratch area.
 
-import { Block, BlockColumn, Cluster, Flag, IndexSlot, Lane, Shape } from '../../../layout';
-import { Placed } from '../../../scratch';
-import { axisCount, blockColumn, blockOf, cellSize, cellsPerUnit, column, get, pointer, put } from '../memory';
-import { BODY_RANGE, quantize, stepsPerUnit } from '../quantize';
-import { joinHalves } from '../vectors';
+import { Block, BlockColumn, Cluster, Flag, IndexSlot, Lane, Shape } from '../../../layout/clusters';
+import { Placed } from '../../../layout/scratch';
+import { axisCount, blockColumn, blockOf, cellSize, cellsPerUnit, column, get, pointer, put, scratch } from '../common/memory';
+import { BODY_RANGE, quantize, stepsPerUnit } from '../common/quantize';
+import { joinHalves } from '../common/vectors';
 import {
   geometryAt,
   geometryStride,

@@ -1,8 +1,8 @@
 // Whole-column loops over one page.
 
-import { Recent } from '../../../layout';
-import { answer, column, firstLane, get, joinLanes, laneEnd, occupancy, pointer, put } from '../memory';
-import { bitsOf } from '../vectors';
+import { Recent } from '../../../layout/clusters';
+import { answer, column, firstLane, get, joinLanes, laneEnd, occupancy, pointer, put } from '../common/memory';
+import { bitsOf } from '../common/vectors';
 
 function isAfter(stamps: usize, stamp: v128): v128 {
   return i32x4.gt_s(v128.load(stamps), stamp);

@@ -1,10 +1,10 @@
 // Loops over the records of moves. Their bounds are word addresses.
 
-import { Cluster, Shape } from '../../../layout';
-import { Placed, Scratch } from '../../../scratch';
-import { MoveRecord } from '../../../writes/write-records';
-import { blockOf, get, pointer, put, scratch } from '../memory';
-import { LINE_BYTES } from '../prefetch';
+import { Cluster, Shape } from '../../../layout/clusters';
+import { Placed, Scratch } from '../../../layout/scratch';
+import { MoveRecord } from '../../../layout/write-records';
+import { blockOf, get, pointer, put, scratch } from '../common/memory';
+import { LINE_BYTES } from '../common/prefetch';
 import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
 import { isHome } from './body';
 import { clusterAt, laneAt } from './locations';

@@ -1,9 +1,9 @@
 // Puts a body's centre at a target, in which NaN stands for a z that stays.
 
-import { snapToLattice } from '../../../lattice';
-import { Cluster, Shape } from '../../../layout';
-import { Placed } from '../../../scratch';
-import { get, latticeStep, pointer } from '../memory';
+import { Cluster, Shape } from '../../../layout/clusters';
+import { snapToLattice } from '../../../layout/lattice';
+import { Placed } from '../../../layout/scratch';
+import { get, latticeStep, pointer, scratch } from '../common/memory';
 import { geometryAt, geometryStride, loadRadius, stageCore, stagedHigh, stagedLow, stageRadius, XY, Z } from './axes';
 import { compareBody, comparePosition, fitAxes, loadHigh, loadLow, middleOf, storeCore } from './body';
 

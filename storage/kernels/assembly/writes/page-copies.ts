@@ -1,7 +1,7 @@
 // Copies between pages of one table. Its fields follow the geometry, widest first, so four counts describe them.
 
-import { Cluster, Lane } from '../../../layout';
-import { column, geometryCount, geometryStart, get, pointer, valueBytes } from '../memory';
+import { Cluster, Lane } from '../../../layout/clusters';
+import { column, geometryCount, geometryStart, get, pointer, valueBytes } from '../common/memory';
 import { placeBody } from './body';
 
 function fieldsStart(shape: i32): i32 {

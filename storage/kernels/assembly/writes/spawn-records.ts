@@ -1,10 +1,10 @@
 // Loops over the records of spawns. Their bounds are word addresses.
 
-import { Cluster, Lane } from '../../../layout';
-import { Scratch } from '../../../scratch';
-import { SpawnRecord } from '../../../writes/write-records';
-import { blockOf, column, get, laneBit, pointer, put, scratch } from '../memory';
-import { LINE_BYTES } from '../prefetch';
+import { Cluster, Lane } from '../../../layout/clusters';
+import { Scratch } from '../../../layout/scratch';
+import { SpawnRecord } from '../../../layout/write-records';
+import { blockOf, column, get, laneBit, pointer, put, scratch } from '../common/memory';
+import { LINE_BYTES } from '../common/prefetch';
 import { placeBody } from './body';
 import { markLanes } from './columns';
 import { clusterAt, laneAt } from './locations';

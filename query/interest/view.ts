@@ -1,0 +1,83 @@
+// What one observer looks at. Everything that a poll reads of it lies in this object and the two arrays of `Seen`,
+// since with thousands of observers each further object is a cache miss.
+
+import { AimFlag } from '../../storage/layout/scratch.js';
+import type { Aim } from '../shapes/aim.js';
+import type { Filter } from '../shapes/filter.js';
+import type { RoundedBox } from '../shapes/rounded-box.js';
+import { type Backlog, backlogAfterReset } from './enter-cap.js';
+import { Seen } from './seen.js';
+
+/** An entity enters within `enterRadius` of the view's position, and stays within `leaveRadius`. */
+export interface Range {
+  readonly enterRadius: number;
+  readonly leaveRadius: number;
+  /** A trigger volume, in place of the position and the radii. */
+  readonly box: RoundedBox | undefined;
+  readonly filter: Filter;
+}
+
+export class View extends Seen {
+  /** Observers that are set up alike share theirs. */
+  ranges: readonly Range[] = [];
+  x = Number.NaN;
+  y = Number.NaN;
+  z = Number.NaN;
+  is3D = false;
+  /** The id of the entity that it follows, or 0. That entity is seen whatever its distance or category. */
+  follow = 0;
+  /** The location of that entity, or 0 if it is dead. */
+  followedAt = 0;
+  /** Ids that are seen likewise. */
+  always: readonly number[] | undefined = undefined;
+  maxEnters = Infinity;
+  backlog: Backlog | undefined = undefined;
+  /** Whether the last poll looked at just what the next will, so that only written entities can differ. */
+  isUnchanged = false;
+  polledAt = 0;
+  /** Counts polls and resets, so that a poll is taken back only while it is the latest. */
+  version = 0;
+  knowsLanes = true;
+
+  lookFrom(x: number, y: number, z: number, is3D: boolean): void {
+    if (x === this.x && y === this.y && z === this.z && is3D === this.is3D) return;
+    this.x = x;
+    this.y = y;
+    this.z = z;
+    this.is3D = is3D;
+    this.isUnchanged = false;
+  }
+
+  /** Points an aim at one of its ranges, with one of that range's radii. */
+  point(aim: Aim, { box }: Range, radius: number): void {
+    aim.kind = box === undefined ? AimFlag.round : 0;
+    if (box === undefined) aim.box.setBall(this.x, this.y, this.z, radius, this.is3D);
+    else aim.box.setBox(box.minX, box.minY, box.minZ, box.maxX, box.maxY, box.maxZ, box.is3D);
+  }
+
+  /** Makes everything enter again. `maxEnters` will not hold back what is visible now. */
+  reset(): void {
+    const backlog = backlogAfterReset(this.listIds(), this.backlog);
+    this.forget();
+    this.backlog = backlog;
+  }
+
+  forget(): void {
+    this.backlog = undefined;
+    this.version++;
+    this.isUnchanged = false;
+    this.keepOnly([]);
+  }
+
+  /** Goes back to before a poll. Which lanes it saw then is lost, so the next poll matches every entity by id. */
+  takeBack(entered: Float64Array, left: Float64Array, since: number, backlog: Backlog | undefined): void {
+    const newcomers = new Set(entered);
+    const ids = [...this.listIds().filter((id) => !newcomers.has(id)), ...left];
+    this.births?.takeBack(this, ids);
+    this.keepOnly(ids);
+    this.polledAt = since;
+    this.backlog = backlog;
+    this.isUnchanged = false;
+    this.knowsLanes = false;
+  }
+}

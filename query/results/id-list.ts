@@ -1,0 +1,56 @@
+// Ids in a reusable buffer.
+
+import { grown } from '../../storage/base/arrays.js';
+import { lowestBit } from '../../storage/layout/lanes.js';
+import { doubleColumn } from '../../storage/entities/page.js';
+import { Lane, Limit } from '../../storage/layout/clusters.js';
+import type { Arena } from '../../storage/memory/arena.js';
+import { sortByKey } from './sort.js';
+
+/** Copies some lanes of an f64 column, in order, and returns where they end in `target`. */
+export function copyLanes(
+  f64: Float64Array,
+  column: number,
+  low: number,
+  high: number,
+  target: Float64Array,
+  start: number,
+): number {
+  let at = start;
+  for (let rest = low; rest !== 0; rest &= (rest - 1) | 0) target[at++] = f64[column + lowestBit(rest)];
+  for (let rest = high; rest !== 0; rest &= (rest - 1) | 0) target[at++] = f64[column + 32 + lowestBit(rest)];
+  return at;
+}
+
+/** A typed array is dear to make, so a list has none of its own until it is used. */
+export const NO_IDS = new Float64Array(0);
+
+export class IdList {
+  ids = NO_IDS;
+  length = 0;
+
+  push(id: number): void {
+    if (this.length === this.ids.length) this.ids = grown(this.ids, Limit.lanes);
+    this.ids[this.length++] = id;
+  }
+
+  pushLanes({ i32, f64 }: Arena, cluster: number, low: number, high: number): void {
+    this.reserve(this.length + Limit.lanes);
+    this.length = copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low, high, this.ids, this.length);
+  }
+
+  reserve(length: number): void {
+    if (length > this.ids.length) this.ids = grown(this.ids, length);
+  }
+
+  sort(): void {
+    sortByKey(this.ids, undefined, this.length);
+  }
+
+  toArray(): number[] {
+    const { ids, length } = this;
+    const array: number[] = new Array(length);
+    for (let index = 0; index < length; index++) array[index] = ids[index];
+    return array;
+  }
+}

@@ -1,0 +1,36 @@
+import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
+import type { Arena } from '../../storage/memory/arena.js';
+import type { Filter } from './filter.js';
+import type { PlaneSet } from './plane-set.js';
+import { RoundedBox } from './rounded-box.js';
+
+/** A region in the form that the kernels test. */
+export class Aim {
+  /** For a convex aim, a box around all that it can match in the grid. */
+  readonly box = new RoundedBox();
+  /** `AimFlag.round`, `AimFlag.convex` or 0. */
+  kind = 0;
+  /** `AimFlag.polls` or 0. */
+  hint = 0;
+  planes: PlaneSet | undefined = undefined;
+
+  get isEmpty(): boolean {
+    const { box } = this;
+    return box.minX > box.maxX || box.minY > box.maxY || box.minZ > box.maxZ || box.radius < 0;
+  }
+
+  /** Hands the aim to the kernels. Cursors nest and share the scratch area, so each burst of work starts here. */
+  load({ scratchF64, scratchI32 }: Arena, filter: Filter): void {
+    const { box } = this;
+    scratchF64[Scratch.aimMin / 2] = box.minX;
+    scratchF64[Scratch.aimMin / 2 + 1] = box.minY;
+    scratchF64[Scratch.aimMin / 2 + 2] = box.minZ;
+    scratchF64[Scratch.aimMax / 2] = box.maxX;
+    scratchF64[Scratch.aimMax / 2 + 1] = box.maxY;
+    scratchF64[Scratch.aimMax / 2 + 2] = box.maxZ;
+    scratchF64[Scratch.aimRadius / 2] = box.radius;
+    scratchI32[Scratch.aimFlags] = this.kind | this.hint | filter.flags | (box.is3D === true ? AimFlag.is3D : 0);
+    filter.load(scratchI32);
+    if (this.kind === AimFlag.convex) this.planes?.load(scratchF64, scratchI32);
+  }
+}

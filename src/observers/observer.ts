@@ -1,0 +1,181 @@
+import { isUint8Array } from 'node:util/types';
+import type { Delta } from '../../query/interest/delta.js';
+import { Encoder } from '../../query/interest/packets/encoder.js';
+import type { Stream } from '../../query/interest/packets/stream.js';
+import type { Events, Poller } from '../../query/interest/poller.js';
+import { View } from '../../query/interest/view.js';
+import { RoundedBox } from '../../query/shapes/rounded-box.js';
+import { checkFunction, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
+import type { Surroundings } from '../../storage/pager.js';
+import { checkObserverOptions, checkPosition, mergeOptions, type ObserverOptions } from './observer-options.js';
+
+type Reporter = 'poll' | 'encode';
+
+const followed = new RoundedBox();
+
+/** What one player, camera or trigger sees. It costs nothing between polls. `world.observe` makes it. */
+export class Observer {
+  private readonly poller: Poller;
+  /** @internal */
+  readonly view = new View();
+  private options: ObserverOptions = {};
+  private isDisposed = false;
+  /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
+  private reporter: Reporter | undefined = undefined;
+  private encoder: Encoder | undefined = undefined;
+  private stream: Stream | undefined = undefined;
+
+  /** @internal */
+  constructor(poller: Poller, options: ObserverOptions) {
+    this.poller = poller;
+    this.configure(options);
+  }
+
+  /** @internal Whom it follows and from where, if that entity was alive when it last looked. */
+  get pursuit(): Pick<ObserverOptions, 'follow' | 'x' | 'y' | 'z'> {
+    return this.view.followedAt === 0 ? {} : { follow: this.view.follow, ...this.position };
+  }
+
+  private get position(): Pick<ObserverOptions, 'x' | 'y' | 'z'> {
+    const { x, y, z, is3D } = this.view;
+    return Number.isNaN(x) ? {} : { x, y, z: is3D ? z : undefined };
+  }
+
+  /** What entered, left and changed since this observer's last poll, as arrays that the caller owns. */
+  poll(): Events;
+  /** The same with no copy: the arrays are lent for that call. The callback may write, and may poll other observers. */
+  poll<Result>(callback: (events: Events<Float64Array>) => Result): Result;
+  poll(callback?: (events: Events<Float64Array>) => unknown): unknown {
+    if (callback === undefined) return this.poller.copy(this.look('poll'));
+    checkFunction(callback, 'poll');
+    return this.poller.lend(this.view, this.look('poll'), callback);
+  }
+
+  /** A poll as one numbered packet for a `Replica`, which must get every one, in order. The caller owns it. */
+  encode(): Uint8Array<ArrayBuffer>;
+  /** The same without a new buffer: returns the front of `target` if the packet fits there, and a new array if not. */
+  encode(target: Uint8Array): Uint8Array;
+  encode(target?: Uint8Array): Uint8Array {
+    if (target !== undefined && !isUint8Array(target)) {
+      fail('INVALID_OPTION', `encode takes a Uint8Array to write into, or nothing; got ${show(target)}`);
+    }
+    this.encoder ??= Encoder.of(this.poller);
+    this.stream ??= this.encoder.openStream();
+    const isWhole = this.reporter === undefined;
+    const delta = this.look('encode');
+    try {
+      return this.encoder.encode(this.stream, delta, isWhole, target);
+    } catch (error) {
+      // The view has moved on, and the replica has not.
+      this.reset();
+      throw error;
+    }
+  }
+
+  /** Looks from there, and follows no longer. An omitted z stays as it was; a box is centred there. */
+  moveTo(x: number, y: number, z?: number): void {
+    this.checkAlive();
+    checkPosition(x, y, z);
+    const { view } = this;
+    if (view.follow !== 0 || view.ranges[0].box !== undefined) this.configure(z === undefined ? { x, y } : { x, y, z });
+    else view.lookFrom(x, y, z ?? view.z, view.is3D || z !== undefined);
+  }
+
+  /** Changes some options and keeps the others; `undefined` takes one away. The next poll reports the difference. */
+  configure(change: ObserverOptions): void {
+    this.checkAlive();
+    const { store } = this.poller;
+    const { position } = this;
+    const { options, ranges, always } = checkObserverOptions(
+      store,
+      mergeOptions({ ...this.options, ...position }, change, this.view.ranges[0]?.box),
+    );
+    if (change.follow !== undefined) this.checkFollowed(change.follow);
+
+    const { view } = this;
+    this.options = options;
+    view.follow = options.follow ?? 0;
+    view.ranges = ranges;
+    view.always = always;
+    view.isUnchanged = false;
+    view.maxEnters = options.maxEnters ?? Infinity;
+    const { box } = ranges[0];
+    if (box !== undefined) view.lookFrom(box.centerX, box.centerY, box.centerZ, box.is3D);
+    else view.lookFrom(options.x ?? 0, options.y ?? 0, options.z ?? 0, options.z !== undefined);
+    this.startFollowing();
+  }
+
+  /** The ids that it saw at its last poll, ascending. */
+  visible(): number[] {
+    this.checkAlive();
+    return Array.from(Float64Array.from(this.view.listIds()).sort());
+  }
+
+  /** Forgets what it saw, so that everything enters again. The next packet replaces a replica's whole view. */
+  reset(): void {
+    this.checkAlive();
+    this.view.reset();
+    this.reporter = undefined;
+  }
+
+  /** Lets go of what it holds. Any later call but this one throws. */
+  dispose(): void {
+    this.isDisposed = true;
+    this.view.forget();
+    this.poller.store.pager?.watch(this.view, undefined);
+  }
+
+  /** @internal A worker overrides it, for calls that the world's own thread has checked. */
+  checkFollowed(id: number): void {
+    this.poller.store.directory.require(id);
+  }
+
+  /** @internal A worker overrides it too, since it hears of a call later, with the position at the time. */
+  startFollowing(): void {
+    this.catchUpWithFollowed();
+  }
+
+  private look(reporter: Reporter): Delta {
+    this.checkAlive();
+    if (this.reporter !== reporter && this.reporter !== undefined) {
+      fail('OBSERVER_STATE', `this observer has been read with ${this.reporter}(); reset() it before ${reporter}()`);
+    }
+    const { store, differ } = this.poller;
+    this.catchUpWithFollowed();
+    if (store.pager !== undefined) {
+      store.pager.watch(this.view, surroundingsOf(this.view));
+      store.trim();
+      // Eviction may have moved the entity that it follows.
+      this.catchUpWithFollowed();
+    }
+    const delta = differ.poll(this.view);
+    this.reporter = reporter;
+    return delta;
+  }
+
+  private checkAlive(): void {
+    if (this.isDisposed) fail('OBSERVER_STATE', 'this observer has been disposed');
+  }
+
+  private catchUpWithFollowed(): void {
+    const { store } = this.poller;
+    const location = this.view.follow === 0 ? 0 : store.directory.find(this.view.follow);
+    this.view.followedAt = location;
+    if (location === 0) return;
+    followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
+    this.view.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
+  }
+}
+
+function surroundingsOf({ x, y, ranges }: View): Surroundings {
+  const surroundings = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+  for (const { box, leaveRadius } of ranges) {
+    surroundings.minX = Math.min(surroundings.minX, box?.minX ?? x - leaveRadius);
+    surroundings.minY = Math.min(surroundings.minY, box?.minY ?? y - leaveRadius);
+    surroundings.maxX = Math.max(surroundings.maxX, box?.maxX ?? x + leaveRadius);
+    surroundings.maxY = Math.max(surroundings.maxY, box?.maxY ?? y + leaveRadius);
+  }
+  return surroundings;
+}

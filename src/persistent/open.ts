@@ -1,0 +1,26 @@
+import { fail } from '../../storage/base/errors.js';
+import { newHead } from '../../storage/lmdb/format/head.js';
+import { openFiles } from '../../storage/lmdb/world-files.js';
+import { checkWorldOptions } from '../world/world-options.js';
+import { checkOpenOptions, checkPath, type OpenOptions } from './options.js';
+import { PersistentWorld } from './persistent-world.js';
+
+/** Opens the world that is saved in a directory, or creates it. */
+export async function openWorld(path: string, options: OpenOptions = {}): Promise<PersistentWorld> {
+  checkPath(path, 'openWorld');
+  const settings = checkOpenOptions(options);
+  const { cellSize, firstId } = checkWorldOptions(settings.world);
+  const files = await openFiles(path, settings.readOnly, settings.create ? newHead(cellSize, firstId) : undefined);
+  let world: PersistentWorld | undefined;
+  try {
+    if (options.cellSize !== undefined && cellSize !== files.head.cellSize)
+      fail('INVALID_OPTION', `${files.directory} was created with cellSize ${files.head.cellSize}, not ${cellSize}`);
+    world = new PersistentWorld(files, settings);
+    // The skip is saved at once, so that a second loss does not skip to the same ids.
+    if (files.reservation?.wasLost) await world.checkpoint();
+    return world;
+  } catch (error) {
+    await (world?.close({ save: false }) ?? files.close());
+    throw error;
+  }
+}

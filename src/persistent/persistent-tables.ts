@@ -1,0 +1,153 @@
+// Declaring, upgrading and dropping the tables of a persistent world. A `Table` object outlasts changes to its schema.
+
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import type { Checkpoints } from '../../storage/lmdb/checkpoints.js';
+import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
+import {
+  applyMigration,
+  type Convert,
+  despawnListed,
+  draftMigration,
+  listIds,
+  replaceTable,
+  upgradeTable,
+} from '../../storage/lmdb/schema-change.js';
+import { chooseMigration, listMaybeMigrated, type Migration, versionOf } from '../../storage/lmdb/table-versions.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import { checkSchema, describeDifference, type FullSchema } from '../../storage/schema/schema.js';
+import type { Store } from '../../storage/store.js';
+import { Table } from '../tables/table.js';
+import type { World } from '../world/world.js';
+
+/** @internal */
+export class PersistentTables {
+  private readonly world: World;
+  private readonly saved: SavedWorld;
+  private readonly checkpoints: Checkpoints;
+  private readonly mayBeMigrated: ReadonlySet<string>;
+
+  constructor(world: World, saved: SavedWorld, checkpoints: Checkpoints) {
+    this.world = world;
+    this.saved = saved;
+    this.checkpoints = checkpoints;
+    this.mayBeMigrated = listMaybeMigrated(saved.head);
+  }
+
+  find(name: string): Table | undefined {
+    return this.world.findTable(name);
+  }
+
+  /** Makes the tables those of the head, while the arena is empty. */
+  takeFromHead(): void {
+    const { store, publicTables } = this.world;
+    const { tables } = this.saved.head;
+    for (const { name, archetype } of this.world.tables) {
+      store.countEntities(archetype, -store.sizeOf(archetype));
+      archetype.isDropped = !tables.some((table) => table.name === name);
+    }
+    for (const { name, schema } of tables) {
+      const stored = checkSchema(name, schema);
+      const publicTable = this.find(name);
+      if (publicTable === undefined) publicTables.push(new Table(this.world, store.addTable(name, stored)));
+      else if (describeDifference(publicTable.schema, stored) !== undefined)
+        publicTable.become(replaceTable(store, publicTable.archetype, stored));
+    }
+  }
+
+  /** For a table that has just been declared. */
+  register(table: Archetype, migration: Migration): void {
+    this.saved.loader.coldCounts[table.ordinal] = 0;
+    this.saved.layouts.versions[table.ordinal] = versionOf(migration);
+    if (table.schema.persist) this.saved.layouts.extend(table);
+  }
+
+  change(publicTable: Table, schema: FullSchema, migration: Migration): void {
+    const { store } = this.world;
+    const { versions } = this.saved.layouts;
+    const { name, archetype } = publicTable;
+    const version = versions[archetype.ordinal];
+    const saved = { name, schema: publicTable.schema, version, mayBeMigrated: this.mayBeMigrated.has(name) };
+    const migrate = chooseMigration(saved, schema, migration);
+    const isChanged = migrate !== undefined || describeDifference(publicTable.schema, schema) !== undefined;
+    if (isChanged) {
+      // Queued commands were checked against the old schema.
+      this.world.commands.flush();
+      if (migrate === undefined && schema.persist)
+        this.irreversibly(name, () => upgradeTable(this.saved, archetype, schema));
+      else {
+        const draft = this.draft(archetype, schema, (row) => (migrate ? migrate(row, version ?? 0) : row));
+        this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
+      }
+      publicTable.become(store.tables[archetype.ordinal]);
+    }
+    if (versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter) {
+      if (!isChanged) store.beginWrite();
+      versions[archetype.ordinal] = versionOf(migration);
+    }
+  }
+
+  versionOf(name: string): number | undefined {
+    const table = this.find(name);
+    if (table === undefined) return undefined;
+    return this.saved.layouts.versions[table.archetype.ordinal] ?? (this.mayBeMigrated.has(name) ? 1 : 0);
+  }
+
+  drop(name: string): boolean {
+    const { store } = this.world;
+    if (typeof name !== 'string') fail('INVALID_SCHEMA', `dropTable needs a table's name, got ${show(name)}`);
+    store.beginWrite();
+    const table = this.find(name)?.archetype;
+    if (table === undefined) return false;
+    this.world.commands.flush();
+    const ids = listIds(store, table);
+    this.irreversibly(name, () => {
+      despawnListed(this.saved, ids);
+      this.saved.layouts.drop(table);
+      table.isDropped = true;
+    });
+    return true;
+  }
+
+  /** Spawns that `convert` queues must fit the new schema too. If anything throws, its commands are discarded. */
+  private draft(table: Archetype, schema: FullSchema, convert: Convert): Store {
+    const { store, queue } = this.world;
+    try {
+      const draft = draftMigration(store, table, schema, convert);
+      for (const command of queue.list)
+        if (command.op === 'spawn' && command.table === table.ordinal)
+          draft.row.stageAll(draft.tables[0], command.values);
+      return draft;
+    } catch (error) {
+      queue.truncate(0);
+      throw error;
+    }
+  }
+
+  clear(table: Archetype): void {
+    this.world.store.beginWrite();
+    const ids = listIds(this.world.store, table);
+    this.irreversibly(table.name, () => despawnListed(this.saved, ids));
+  }
+
+  /** Work that cannot be undone in memory. If it fails, the world can only be closed, and is saved as it was before. */
+  private irreversibly(name: string, work: () => void): void {
+    const { saved } = this;
+    const { store } = saved;
+    store.beginWrite();
+    saved.stage();
+    store.advanceClock();
+    store.clock.reshuffledAt = store.clock.now;
+    try {
+      saved.records.pending.allOrNothing(() => {
+        work();
+        saved.stage();
+      });
+    } catch (error) {
+      this.checkpoints.abandon(
+        `changing table '${name}' failed; close the world, which saves all that came before, and reopen it`,
+      );
+      throw error;
+    }
+  }
+}

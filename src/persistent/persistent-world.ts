@@ -1,0 +1,208 @@
+import { checkFunction, checkObject, checkOptions } from '../../storage/base/checks.js';
+import { fail, HinterlandError, isOutOfMemory } from '../../storage/base/errors.js';
+import { checkOption, checkSwitch } from '../../storage/base/option-checks.js';
+import { Checkpoints } from '../../storage/lmdb/checkpoints.js';
+import { ColdCells } from '../../storage/lmdb/cold-cells.js';
+import { readCommands } from '../../storage/lmdb/format/saved-commands.js';
+import { SavedMeta } from '../../storage/lmdb/format/saved-meta.js';
+import { verifyRecords } from '../../storage/lmdb/format/verify.js';
+import { SavedWorld } from '../../storage/lmdb/saved-world.js';
+import type { Migration } from '../../storage/lmdb/table-versions.js';
+import type { WorldFiles } from '../../storage/lmdb/world-files.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
+import type { ReplicateOf } from '../tables/schema-types.js';
+import type { Table } from '../tables/table.js';
+import { World } from '../world/world.js';
+import { checkPath, type OpenSettings } from './options.js';
+import { PersistentTables } from './persistent-tables.js';
+import { type PersistentWorldStats, persistentStatsOf } from './stats.js';
+
+export type { Migration };
+
+/** The options of `close`. */
+export interface CloseOptions {
+  /** `false` discards every write since the last checkpoint. */
+  readonly save?: boolean;
+}
+
+/** A `World` that is saved in a directory, and may be larger than memory. `openWorld` makes it. */
+export class PersistentWorld extends World {
+  private readonly saved: SavedWorld;
+  private readonly checkpoints: Checkpoints;
+  private readonly coldCells: ColdCells;
+  private readonly catalog: PersistentTables;
+  private readonly isReadOnly: boolean;
+
+  /** @internal */
+  constructor(files: WorldFiles, settings: OpenSettings) {
+    const { records, head, reservation } = files;
+    super({ ...settings.world, cellSize: head.cellSize });
+    this.isReadOnly = settings.readOnly;
+    this.saved = new SavedWorld(this.store, this.queue, records, head);
+    this.checkpoints = new Checkpoints(this.saved, files, {
+      intervalMs: settings.checkpointInterval,
+      maxUnsavedBytes: this.store.arena.maxBytes / 2,
+      onError: settings.onError,
+      finishWrites: () => this.flushEveryCommand(),
+      afterCommit: () => this.trim(),
+    });
+    // Saved cells must not fill the arena, or reads and writes would be refused where eviction could make room.
+    const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
+    this.coldCells = new ColdCells(this.saved, this.checkpoints, budget);
+    this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
+    this.meta.shelf = new SavedMeta(records, head);
+    this.store.attach(this.coldCells);
+    this.catalog.takeFromHead();
+    this.saved.open();
+    if (reservation !== undefined) this.store.directory.retireId(reservation.end - 1);
+    this.applySavedCommands();
+    this.checkpoints.start();
+  }
+
+  override get size(): number {
+    this.checkpoints.checkOpen();
+    return super.size;
+  }
+
+  /**
+   * Declares a table, or returns the saved one of that name. Added or widened fields upgrade it. Any other difference
+   * throws, unless `migrate` is given. It and `version` go in the schema or after it.
+   */
+  override table<const S extends Schema>(
+    name: string,
+    schema: S & ReplicateOf<S> & Migration,
+    options?: Migration,
+  ): Table<S>;
+  /** As in any world. */
+  override table<const S extends Schema>(name: string, schema: S & ReplicateOf<S>): Table<S>;
+  override table(name: string, schema: Schema & Migration, options: Migration = {}): Table {
+    this.checkpoints.checkOpen();
+    checkObject(schema, `table '${name}'`, 'INVALID_SCHEMA');
+    checkOptions(options, ['migrate', 'version'], `table '${name}'`);
+    const { migrate = options.migrate, version = options.version, ...declared } = schema;
+    const isVersion = version === undefined || (Number.isSafeInteger(version) && version >= 1);
+    checkOption(`table '${name}': version`, version, isVersion, 'a whole number, 1 or more');
+    if (migrate !== undefined) checkFunction(migrate, 'migrate');
+    const existing = this.catalog.find(name);
+    if (existing !== undefined) {
+      const changed = checkSchema(name, declared);
+      if (changed.precision !== existing.schema.precision) checkPrecision(name, changed, this.cellSize);
+      this.catalog.change(existing, changed, { migrate, version });
+      return existing;
+    }
+    const table = super.table<Schema>(name, declared);
+    this.catalog.register(table.archetype, { migrate, version });
+    return table;
+  }
+
+  /**
+   * The highest `version` that a table was declared with: 0 if none, and 1 if 0.2.1 may have migrated it.
+   * `undefined` if there is no table of that name.
+   */
+  versionOf(name: string): number | undefined {
+    this.checkpoints.checkOpen();
+    return this.catalog.versionOf(name);
+  }
+
+  /** Deletes a table and its entities. False if there is none of that name. */
+  dropTable(name: string): boolean {
+    return this.catalog.drop(name);
+  }
+
+  /** As in any world. If the event loop has not turned for a whole `checkpointInterval`, it then saves a checkpoint. */
+  override tick(): void {
+    try {
+      super.tick();
+    } finally {
+      // Also when the tick was refused, since only a checkpoint that succeeds ends the refusal.
+      if (this.store.lockedBecause === undefined) this.checkpoints.afterTick();
+    }
+  }
+
+  /** Resolves once everything that was written or queued before the call is on disk, as one atomic step. */
+  checkpoint(): Promise<void> {
+    return this.checkpoints.request();
+  }
+
+  /** Makes a checkpoint and copies it to a directory, which `openWorld` can then open. Writing may go on meanwhile. */
+  async backup(path: string): Promise<void> {
+    checkPath(path, 'backup');
+    await this.checkpoints.backUp(path);
+  }
+
+  /** Applies the queued commands, saves everything and lets go of the files. If saving fails, the world stays open. */
+  async close(options: CloseOptions = {}): Promise<void> {
+    checkOptions(options, ['save'], 'close');
+    const { save = true } = options;
+    checkSwitch('save', save);
+    if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
+    await this.checkpoints.close(save);
+  }
+
+  /** Moves a read-only world on to the latest checkpoint. Cursors must be aimed again, and observers see the difference. */
+  refresh(): void {
+    this.checkpoints.checkOpen();
+    try {
+      if (this.isReadOnly && this.saved.refresh(() => this.catalog.takeFromHead())) this.applySavedCommands();
+    } catch (error) {
+      this.checkpoints.abandon('refresh() failed; close the world and reopen it');
+      throw error;
+    }
+  }
+
+  override clear(): void {
+    this.store.beginWrite();
+    this.saved.clear(() => super.clear());
+  }
+
+  /** @internal */
+  override clearTable(table: Archetype): void {
+    this.catalog.clear(table);
+  }
+
+  override stats(): PersistentWorldStats {
+    this.trim();
+    return { ...persistentStatsOf(this.saved, this.coldCells.evictor), tables: this.tables.length };
+  }
+
+  /** Checks the memory, and every saved record against its checksum and the id directory. It loads no cell. */
+  override validate(): void {
+    this.checkpoints.checkOpen();
+    super.validate();
+    for (const _ of verifyRecords(this.saved.records, this.saved.head));
+  }
+
+  private trim(): void {
+    this.checkpoints.checkOpen();
+    if (this.store.mayEvict) this.coldCells.evictor.trimThoroughly();
+  }
+
+  /** Commands that were still queued at the checkpoint take effect before anything can read the world. */
+  private applySavedCommands(): void {
+    const commands = readCommands(this.store, this.saved.records, this.saved.head);
+    if (commands.length === 0) return;
+    this.checkpoints.whileRecovering(() => {
+      this.queue.replace(commands);
+      const error = this.flushEveryCommand();
+      // Any other error is that of a command which `tick()` would have dropped too.
+      if (error instanceof HinterlandError && ['OUT_OF_MEMORY', 'CORRUPT'].includes(error.code)) throw error;
+    });
+  }
+
+  /** A command that fails must not keep the rest from being saved, so its error is returned. */
+  private flushEveryCommand(): unknown {
+    let firstError: unknown;
+    for (let before = Infinity; this.queue.length > 0 && this.queue.length < before; ) {
+      before = this.queue.length;
+      try {
+        this.queue.flush();
+      } catch (error) {
+        // A command that lacks memory stays queued, and that matters more than one that was dropped.
+        if (isOutOfMemory(error)) return error;
+        firstError ??= error;
+      }
+    }
+    return firstError;
+  }
+}

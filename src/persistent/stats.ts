@@ -1,0 +1,30 @@
+import { countBits } from '../../storage/layout/lanes.js';
+import type { Evictor } from '../../storage/lmdb/paging/evictor.js';
+import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
+import { statsOf, type WorldStats } from '../world/stats.js';
+
+/** What `stats()` reports for a persistent world. Counts of cells and clusters, and their fill, are of those in memory. */
+export interface PersistentWorldStats extends WorldStats {
+  /** About how much memory the cells that are loaded take, with the writes that wait for a checkpoint. */
+  readonly residentBytes: number;
+  /** The part of that which cannot be evicted now. */
+  readonly pinnedBytes: number;
+  /** Cells whose saved entities are only on disk. */
+  readonly coldCells: number;
+}
+
+/** @internal */
+export function persistentStatsOf(saved: SavedWorld, evictor: Evictor): PersistentWorldStats {
+  const { store, regions, head, records, loader } = saved;
+  const stats = statsOf(store);
+  const { residentBytes, evictableBytes } = evictor.measure();
+  const heldBytes = residentBytes + records.pending.bytes;
+  const loaded = regions.grid.values().filter(({ isLoaded }) => isLoaded);
+  return {
+    ...stats,
+    clusterFill: (stats.clusterFill * (store.size - loader.coldEntities)) / Math.max(store.size, 1),
+    residentBytes: heldBytes,
+    pinnedBytes: heldBytes - evictableBytes,
+    coldCells: loaded.reduce((count, { cells }) => count - countBits(cells), head.cells),
+  };
+}

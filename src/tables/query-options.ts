@@ -1,0 +1,53 @@
+import { Cursor } from '../../query/cursor/cursor.js';
+import { type CategoryMasks, Filter } from '../../query/shapes/filter.js';
+import { checkOptions, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import type { Schema } from '../../storage/schema/schema.js';
+import type { Store } from '../../storage/store.js';
+import type { Updater } from '../../storage/writes/bulk/updater.js';
+import type { ColumnsOfAny } from './schema-types.js';
+import { archetypesOf, type Table, type TableHandle } from './table.js';
+
+/** Which entities a query or an observer is about. */
+export interface FilterOptions<T extends TableHandle = TableHandle> extends CategoryMasks {
+  /** All tables by default, also those declared later. */
+  readonly tables?: readonly T[];
+}
+
+/** The options of `world.query`. */
+export interface QueryOptions<T extends TableHandle = TableHandle> extends FilterOptions<T> {
+  /** `'center'` tests centres instead of bodies. */
+  readonly match?: 'body' | 'center';
+  /** `'id'` makes every drain of a region ascending. */
+  readonly order?: 'any' | 'id';
+  /** In a persistent world, keeps to the cells that are in memory. */
+  readonly resident?: boolean;
+}
+
+type SchemaOf<T> = T extends Table<infer S> ? S : Schema;
+
+/** A cursor over the tables `T`, which knows their columns. */
+export type CursorOf<T extends TableHandle = TableHandle> = Cursor<
+  TableHandle extends T ? Table : T,
+  ColumnsOfAny<SchemaOf<T>>
+>;
+
+/** @internal */
+export function createCursor(
+  store: Store,
+  publicTables: readonly Table[],
+  updater: Updater,
+  options: QueryOptions,
+): CursorOf {
+  checkOptions(options, ['tables', 'any', 'all', 'none', 'match', 'order', 'resident'], 'query');
+  for (const [name, allowed] of [
+    ['match', ['body', 'center']],
+    ['order', ['any', 'id']],
+    ['resident', [false, true]],
+  ] as const) {
+    if (options[name] === undefined || (allowed as readonly unknown[]).includes(options[name])) continue;
+    fail('INVALID_OPTION', `query: ${name} must be ${allowed.map(show).join(' or ')}, got ${show(options[name])}`);
+  }
+  const filter = new Filter(archetypesOf(store, options.tables), options, options.match === 'center', options.resident);
+  return new Cursor(store, filter, options.order === 'id', publicTables, updater);
+}

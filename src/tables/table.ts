@@ -1,0 +1,175 @@
+import type { NumericColumn, UpdateBatch } from '../../query/cursor/cursor-types.js';
+import { IdList } from '../../query/results/id-list.js';
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
+import { readEntity, readField } from '../../storage/entities/values.js';
+import { Cluster } from '../../storage/layout/clusters.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import type { FullSchema, Schema } from '../../storage/schema/schema.js';
+import type { Store } from '../../storage/store.js';
+import { spawnMany } from '../../storage/writes/bulk/spawn-many.js';
+import type { Updater } from '../../storage/writes/bulk/updater.js';
+import { set } from '../../storage/writes/edits.js';
+import type { Values } from '../../storage/writes/row.js';
+import { spawn } from '../../storage/writes/spawns.js';
+import type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
+
+/** Any table, whatever its schema. */
+export interface TableHandle<S extends Schema = Schema> {
+  readonly name: string;
+  readonly schema: S;
+}
+
+/**
+ * The entity of a table. A method that takes it from `this`, rather than from its class, can be called on a union of
+ * tables, and then knows the columns that they share.
+ */
+type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
+type Shared<Rows> = Pick<Rows, keyof Rows>;
+
+/** @internal What a table needs of its world. */
+export interface TableOwner {
+  readonly store: Store;
+  readonly updater: Updater;
+  clearTable(table: Archetype): void;
+}
+
+/** The entities of one archetype. `world.table` makes it. */
+export class Table<S extends Schema = Schema> implements Iterable<number> {
+  /** As it was declared. */
+  readonly name: string;
+  /** As it was declared, with the defaults filled in. */
+  readonly schema: S & FullSchema;
+  /** @internal */
+  readonly archetype: Archetype;
+  /** @internal */
+  readonly store: Store;
+  private readonly world: TableOwner;
+
+  /** @internal */
+  constructor(world: TableOwner, archetype: Archetype) {
+    this.name = archetype.name;
+    this.schema = archetype.schema as S & FullSchema;
+    this.archetype = archetype;
+    this.store = world.store;
+    this.world = world;
+  }
+
+  /** @internal For a persistent world, whose tables may change their schema. */
+  become(archetype: Archetype): void {
+    Object.assign(this, { archetype, schema: archetype.schema });
+  }
+
+  /** How many entities it has. */
+  get size(): number {
+    this.store.pager?.checkOpen();
+    return this.store.sizeOf(this.archetype);
+  }
+
+  /** Adds an entity and returns its id. */
+  spawn(values: SpawnValues<S>): number {
+    this.store.row.stageAll(this.archetype, values as Values);
+    return spawn(this.store, this.archetype);
+  }
+
+  /** Adds many entities, all or none, and returns their ids. Each column is a list, or one value for all. */
+  spawnMany(columns: SpawnColumns<S>): Float64Array {
+    return spawnMany(this.store, this.archetype, columns as Values);
+  }
+
+  /** A copy of an entity, or `undefined` if this table has none with that id. */
+  get(id: number): Entity<S> | undefined;
+  /** One value of an entity, or `undefined` if this table has none with that id. */
+  get<K extends keyof Entity<S> & string>(id: number, field: K): Entity<S>[K] | undefined;
+  /** The same, on one of several tables. */
+  get<Self, K extends keyof EntityOf<Self>>(this: Self & Table, id: number, field: K): EntityOf<Self>[K] | undefined;
+  get(id: number, field?: string): unknown {
+    const location = this.find(id);
+    if (field === undefined) return location === 0 ? undefined : readEntity(this.store, id, location);
+    if (field === 'id') return location === 0 ? undefined : id;
+    const column = this.archetype.column(field);
+    return location === 0 ? undefined : readField(this.store, clusterAt(location), laneAt(location), column);
+  }
+
+  /** Writes some of an entity's values, geometry and `category` included. */
+  set(id: number, values: Partial<Entity<S>>): void;
+  /** Writes one value. */
+  set<K extends keyof Columns<S> & string>(id: number, field: K, value: Columns<S>[K]): void;
+  /** The same, on one of several tables. */
+  set<Self, K extends Exclude<keyof EntityOf<Self>, 'id'>>(
+    this: Self & Table,
+    id: number,
+    field: K,
+    value: EntityOf<Self>[K],
+  ): void;
+  /** The same, for some of the values that they share. */
+  set<Self>(this: Self & Table, id: number, values: Partial<Shared<EntityOf<Self>>>): void;
+  set(id: number, fieldOrValues: unknown, value?: unknown): void {
+    const { store, archetype } = this;
+    if (typeof fieldOrValues === 'string') {
+      store.row.clear();
+      store.row.stage(archetype, archetype.column(fieldOrValues), value);
+    } else store.row.stageAll(archetype, fieldOrValues as Values);
+    set(
+      store,
+      archetype,
+      id,
+      this.find(id) || fail('NO_SUCH_ENTITY', `table '${this.name}' has no entity ${show(id)}`),
+    );
+  }
+
+  /**
+   * The bulk write. Lends `callback` the columns as `Float64Array`s, batch by batch, visiting each entity once; then
+   * finds what changed, checks it and updates the index. The callback may read, query and queue `commands`.
+   * A bad value or a throw discards that batch, with its commands, and leaves the earlier ones applied.
+   */
+  update<Self, const Column extends NumericColumn<EntityOf<Self>>>(
+    this: Self & Table,
+    columns: readonly Column[],
+    callback: (batch: UpdateBatch<Column>) => void,
+  ): void {
+    this.world.updater.updateTable(this.archetype, columns, callback);
+  }
+
+  /** Despawns all of its entities. Queued commands stay queued, so a queued spawn still happens. */
+  clear(): void {
+    this.world.clearTable(this.archetype);
+  }
+
+  /** The ids, ascending. An entity that is despawned meanwhile is skipped, and one that is spawned is not added. */
+  *[Symbol.iterator](): IterableIterator<number> {
+    const { store } = this;
+    const list = new IdList();
+    const listedAt = store.clock.read();
+    store.forEachPart(this.archetype, (clusters) => {
+      const { i32 } = store.arena;
+      for (const cluster of clusters)
+        list.pushLanes(store.arena, cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
+    });
+    list.sort();
+    for (let index = 0; index < list.length; index++) {
+      const id = list.ids[index];
+      if (store.clock.now === listedAt || (this.find(id) !== 0 && store.findSurvivor(id, listedAt) !== 0)) yield id;
+    }
+  }
+
+  private find(id: number): number {
+    this.store.trim();
+    const location = this.store.directory.find(id);
+    return location !== 0 && this.store.tableOf(clusterAt(location)) === this.archetype ? location : 0;
+  }
+}
+
+/** @internal */
+export function archetypeOf(store: Store, table: TableHandle, what: string): Archetype {
+  if (table instanceof Table && table.store === store) return table.archetype;
+  return fail('INVALID_OPTION', `${what} needs a table of this world, got ${show(table?.name ?? table)}`);
+}
+
+/** @internal */
+export function archetypesOf(store: Store, tables: readonly TableHandle[] | undefined): Archetype[] | undefined {
+  if (tables === undefined) return undefined;
+  if (!Array.isArray(tables)) fail('INVALID_OPTION', `tables must be an array of tables, got ${show(tables)}`);
+  return tables.map((table) => archetypeOf(store, table, 'the tables option'));
+}

@@ -1,0 +1,100 @@
+// What `world.share` does. The world stays locked until every job that was sent to a worker has been answered or its
+// thread has exited, whatever the callback does. Only then are the workers' commands queued, in the order of the jobs.
+
+import { checkFunction } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { Section } from '../../storage/layout/clusters.js';
+import { Global } from '../../storage/layout/globals.js';
+import { Scratch } from '../../storage/layout/scratch.js';
+import { OVERREAD_WORDS } from '../../storage/memory/heap.js';
+import { checkInMemory } from '../../storage/rollback/snapshot.js';
+import type { Store } from '../../storage/store.js';
+import type { Command, CommandQueue } from '../../storage/writes/commands/commands.js';
+
+const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
+const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.words);
+
+/** Settles once a worker has stopped reading. */
+type Job = Promise<{ readonly commands: readonly Command[] }>;
+
+export class Sharing {
+  private readonly store: Store;
+  private readonly queue: CommandQueue;
+  /** Undefined unless the callback of a share is running. */
+  private jobs: Job[] | undefined = undefined;
+  private readonly listeners: ((isRejected: boolean) => void)[] = [];
+  private readonly scratchByThread = new Map<object, number>();
+
+  constructor(store: Store, queue: CommandQueue) {
+    this.store = store;
+    this.queue = queue;
+  }
+
+  async share<Result>(callback: () => Result): Promise<Awaited<Result>> {
+    const { store } = this;
+    checkInMemory(store, 'share');
+    checkFunction(callback, 'share');
+    if (store.lockedBecause !== undefined) fail('WRITE_LOCKED', store.lockedBecause);
+
+    const jobs: Job[] = [];
+    // The workers read at this time, so the next write must come later.
+    store.clock.read();
+    store.lockedBecause = LOCK_REASON;
+    this.jobs = jobs;
+    let isRejected = true;
+    try {
+      const result = await this.runAndWait(callback, jobs);
+      const answers = await Promise.all(jobs);
+      this.queue.adopt(answers.map(({ commands }) => commands));
+      isRejected = false;
+      return result;
+    } finally {
+      for (const listener of this.listeners.splice(0)) listener(isRejected);
+      this.scratchByThread.clear();
+      store.lockedBecause = undefined;
+    }
+  }
+
+  checkOpen(call: string): void {
+    if (this.jobs === undefined) fail('NOT_SHARED', `${call} works only inside the callback of world.share()`);
+  }
+
+  /**
+   * Nothing updates or allocates during a share, so threads borrow the batch columns, and then the memory above the
+   * heap. That leaves the layout, and snapshots, as they would be with no workers.
+   */
+  scratchFor(thread: object): number {
+    const { arena } = this.store;
+    const known = this.scratchByThread.get(thread);
+    if (known !== undefined) return known;
+    const index = this.scratchByThread.size;
+    const above = index - WORKSPACE_SCRATCH_AREAS;
+    const address =
+      above < 0 ? Section.workspace + index * Scratch.words : arena.i32[Global.heapTop] + above * Scratch.words;
+    if (!arena.growTo(address + Scratch.words + OVERREAD_WORDS)) {
+      fail('OUT_OF_MEMORY', `a world this near its maxBytes of ${arena.maxBytes} has room for only ${index} threads`);
+    }
+    this.scratchByThread.set(thread, address);
+    return address;
+  }
+
+  /** Keeps the world locked until the job settles. */
+  add(job: Job): void {
+    // The share reports the failure, possibly much later.
+    job.catch(() => {});
+    this.jobs?.push(job);
+  }
+
+  onEnd(listener: (isRejected: boolean) => void): void {
+    this.listeners.push(listener);
+  }
+
+  private async runAndWait<Result>(callback: () => Result, jobs: Job[]): Promise<Awaited<Result>> {
+    try {
+      return await callback();
+    } finally {
+      this.jobs = undefined;
+      await Promise.allSettled(jobs);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { Cluster } from '../../storage/layout/clusters.js';
+import { Global } from '../../storage/layout/globals.js';
+import { Scratch } from '../../storage/layout/scratch.js';
+import type { Store } from '../../storage/store.js';
+
+/** What `world.stats()` reports. */
+export interface WorldStats {
+  readonly entities: number;
+  readonly tables: number;
+  /** Cells that hold an entity. */
+  readonly cells: number;
+  /** Groups of up to 64 neighbouring entities of one table. */
+  readonly clusters: number;
+  /** Clusters of bodies that reach more than half a cell from their centre. */
+  readonly oversizedClusters: number;
+  /** The share of page slots that hold an entity. */
+  readonly clusterFill: number;
+  /** How far queries look past their aim, in cells, because bodies overhang their cell. */
+  readonly reachCells: number;
+  /** Memory that holds the world. */
+  readonly usedBytes: number;
+  /** Memory that the world has taken, which `maxBytes` limits. */
+  readonly reservedBytes: number;
+  /** Entities in the clusters that queries have opened so far. */
+  readonly candidates: number;
+  /** Those of them that matched. */
+  readonly hits: number;
+  /** How many entities queries have read for each that matched; lower is a tidier layout. */
+  readonly candidatesPerHit: number;
+  /** Entities that ticks have moved so far, to tidy the layout. */
+  readonly repairedEntities: number;
+  /** Clusters that wait for a tick's upkeep. */
+  readonly pendingRepairs: number;
+}
+
+/** @internal */
+export function statsOf(store: Store): WorldStats {
+  const { i32, f64, u8, scratchF64 } = store.arena;
+  let clusters = 0;
+  let slots = 0;
+  for (const table of store.tables) {
+    for (const cluster of store.clusters.list(table)) {
+      clusters++;
+      slots += i32[cluster + Cluster.capacity];
+    }
+  }
+  const candidates = scratchF64[Scratch.candidates / 2];
+  const hits = scratchF64[Scratch.hits / 2];
+  return {
+    entities: store.size,
+    tables: store.tables.length,
+    cells: i32[Global.cellCount],
+    clusters,
+    oversizedClusters: i32[Global.oversizedClusterCount],
+    clusterFill: slots === 0 ? 0 : i32[Global.entityCount] / slots,
+    reachCells: store.grid.reachCells,
+    usedBytes: store.heap.usedBytes,
+    reservedBytes: u8.length,
+    candidates,
+    hits,
+    candidatesPerHit: candidates / Math.max(hits, 1),
+    repairedEntities: f64[Global.repairedEntities / 2],
+    pendingRepairs: store.repairQueue.length,
+  };
+}

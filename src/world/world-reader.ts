@@ -1,0 +1,88 @@
+import { Poller } from '../../query/interest/poller.js';
+import { fail } from '../../storage/base/errors.js';
+import { clusterAt } from '../../storage/layout/lanes.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import { describeDifference, type FullSchema } from '../../storage/schema/schema.js';
+import type { Store } from '../../storage/store.js';
+import type { Updater } from '../../storage/writes/bulk/updater.js';
+import { despawnTable } from '../../storage/writes/spawns.js';
+import { ChangeFeed } from '../observers/change-feed.js';
+import { Observer } from '../observers/observer.js';
+import type { ObserverOptions } from '../observers/observer-options.js';
+import { type CursorOf, createCursor, type FilterOptions, type QueryOptions } from '../tables/query-options.js';
+import type { Table, TableHandle } from '../tables/table.js';
+
+/** The calls that only read a world. They are the same on its own thread and on a worker. */
+export abstract class WorldReader {
+  /** The width of a grid cell. */
+  readonly cellSize: number;
+  /** @internal */
+  readonly store: Store;
+  /** @internal */
+  abstract readonly updater: Updater;
+  /** @internal By ordinal. */
+  readonly publicTables: Table[] = [];
+  private ownPoller: Poller | undefined = undefined;
+
+  /** @internal */
+  constructor(store: Store) {
+    this.cellSize = store.arena.cellSize;
+    this.store = store;
+  }
+
+  /** How many entities there are. */
+  get size(): number {
+    return this.store.size;
+  }
+
+  /** The tables, in the order in which they were declared. */
+  get tables(): Table[] {
+    return this.publicTables.filter((table) => !table.archetype.isDropped);
+  }
+
+  /** @internal */
+  get poller(): Poller {
+    this.ownPoller ??= new Poller(this.store);
+    return this.ownPoller;
+  }
+
+  /** Whether an entity is alive. */
+  has(id: number): boolean {
+    return this.tableOf(id) !== undefined;
+  }
+
+  /** An entity's table, or `undefined`. */
+  tableOf(id: number): Table | undefined {
+    this.store.trim();
+    const location = this.store.directory.find(id);
+    return location === 0 ? undefined : this.publicTables[this.store.tableOf(clusterAt(location)).ordinal];
+  }
+
+  /** A cursor: make it once, and aim it many times. */
+  query<T extends TableHandle = TableHandle>(options?: QueryOptions<T>): CursorOf<T>;
+  query(options: QueryOptions = {}): CursorOf {
+    return createCursor(this.store, this.publicTables, this.updater, options);
+  }
+
+  /** An observer, which reports what enters, leaves and changes in its view. */
+  observe(options: ObserverOptions): Observer {
+    return new Observer(this.poller, options);
+  }
+
+  /** A feed of what is spawned, changed and despawned anywhere in the world. */
+  changes(options: FilterOptions = {}): ChangeFeed {
+    return new ChangeFeed(this.poller, options);
+  }
+
+  /** @internal What `Table.clear` does. */
+  clearTable(table: Archetype): void {
+    despawnTable(this.store, table);
+  }
+
+  /** @internal The table of that name, if there is one. Throws if it has another schema. */
+  findTable(name: string, declared?: FullSchema): Table | undefined {
+    const existing = this.tables.find((table) => table.name === name);
+    const difference = existing && declared && describeDifference(existing.schema, declared);
+    return difference ? fail('SCHEMA_MISMATCH', `table '${name}' already exists, and its ${difference}`) : existing;
+  }
+}

@@ -1,0 +1,146 @@
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { Arena } from '../../storage/memory/arena.js';
+import { Meta } from '../../storage/meta/meta.js';
+import { hashWorld } from '../../storage/rollback/hash.js';
+import { Rollback, type Snapshot } from '../../storage/rollback/snapshot.js';
+import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
+import { Store } from '../../storage/store.js';
+import { validateStore } from '../../storage/validation/validate.js';
+import { Updater } from '../../storage/writes/bulk/updater.js';
+import { CommandQueue } from '../../storage/writes/commands/commands.js';
+import { moveMany } from '../../storage/writes/move-many.js';
+import { despawn, despawnAll } from '../../storage/writes/spawns.js';
+import { Upkeep } from '../../storage/writes/upkeep.js';
+import type { ReplicateOf } from '../tables/schema-types.js';
+import { Table } from '../tables/table.js';
+import { Commands } from './commands.js';
+import { Sharing } from './share.js';
+import { statsOf, type WorldStats } from './stats.js';
+import { checkWorldOptions, type WorldOptions } from './world-options.js';
+import { WorldReader } from './world-reader.js';
+
+/** A spatial database in memory. It has no bounds to declare, and every call is synchronous. */
+export class World extends WorldReader {
+  /** Writes to apply later, which is the way to write from inside `update`. */
+  readonly commands: Commands;
+  /** Plain data by string key, kept with the entities. */
+  readonly meta: Meta;
+  /** @internal */
+  readonly queue: CommandQueue;
+  /** @internal */
+  readonly updater: Updater;
+  /** @internal */
+  readonly sharing: Sharing;
+  private readonly upkeep: Upkeep;
+  private readonly rollback: Rollback;
+  private isDisposed = false;
+
+  constructor(options: WorldOptions = {}) {
+    const { cellSize, maxBytes, firstId, repair } = checkWorldOptions(options);
+    super(new Store(new Arena(cellSize, maxBytes)));
+    this.store.directory.retireId(firstId - 1);
+    this.queue = new CommandQueue(this.store);
+    this.commands = new Commands(this.store, this.queue);
+    this.meta = new Meta(this.store);
+    this.updater = new Updater(this.store, this.queue);
+    this.sharing = new Sharing(this.store, this.queue);
+    this.upkeep = new Upkeep(this.store, repair);
+    this.rollback = new Rollback(this.store, this.queue, this.meta, this.upkeep);
+  }
+
+  /** The id that the next spawn gets, unless it brings its own. No id from here up has ever been in use. */
+  get nextId(): number {
+    return this.store.directory.nextId;
+  }
+
+  /** Declares a table, or returns the one of that name. A different schema throws. */
+  table<const S extends Schema>(name: string, schema: S & ReplicateOf<S>): Table<S>;
+  table(name: string, schema: Schema): Table {
+    if (typeof name !== 'string' || name === '') fail('INVALID_SCHEMA', `a table needs a name, got ${show(name)}`);
+    const declared = checkSchema(name, schema);
+    const existing = this.findTable(name, declared);
+    if (existing !== undefined) return existing;
+    checkPrecision(name, declared, this.cellSize);
+    this.store.beginWrite();
+    const table = new Table(this, this.store.addTable(name, declared));
+    this.publicTables.push(table);
+    return table;
+  }
+
+  /** Puts an entity's centre there. A box keeps its size, and an omitted z stays as it was. */
+  move(id: number, x: number, y: number, z?: number): void {
+    this.store.pendingMoves.move(id, x, y, z);
+  }
+
+  /** `move` for many entities: all of them, or none. */
+  moveMany(ids: ArrayLike<number>, xs: ArrayLike<number>, ys: ArrayLike<number>, zs?: ArrayLike<number>): void {
+    moveMany(this.store, ids, xs, ys, zs);
+  }
+
+  /** Removes an entity. False if there is none with that id. */
+  despawn(id: number): boolean {
+    return despawn(this.store, id);
+  }
+
+  /** Removes every entity and queued command. Tables, `meta`, memory and the id counter stay. */
+  clear(): void {
+    despawnAll(this.store);
+    this.queue.truncate(0);
+  }
+
+  /** Flushes the commands, then tidies the layout within a budget. Answers are right without it, only slower. */
+  tick(): void {
+    this.queue.flush();
+    this.upkeep.run();
+  }
+
+  /**
+   * Saves the entities, their layout, `meta`, the id counter and the queued commands.
+   * Given an old snapshot, it overwrites and returns that one, which spares the allocation.
+   */
+  snapshot(reuse?: Snapshot): Snapshot {
+    return this.rollback.save(reuse);
+  }
+
+  /**
+   * Goes back to a snapshot, after which the same calls give the same ids and results as they did the first time.
+   * Observers are not rewound: their next poll is the difference from what they last saw.
+   */
+  restore(snapshot: Snapshot): void {
+    this.rollback.restore(snapshot);
+  }
+
+  /** 16 hexadecimal digits that sum up the entities, `meta` and the id counter, whatever the layout: a desync check. */
+  hash(): string {
+    return hashWorld(this.store, this.meta);
+  }
+
+  /**
+   * Lets the threads of `hinterland/workers` read the world while `callback` runs. Writes throw until the promise
+   * settles, which is only when every worker has finished; their commands are then queued. If any failed, none are.
+   */
+  share<Result>(callback: () => Result): Promise<Awaited<Result>> {
+    return this.sharing.share(callback);
+  }
+
+  /** Ends an in-memory world, stops its workers and gives up its memory. Any later use throws CLOSED. */
+  dispose(): void {
+    if (this.isDisposed) return;
+    if (this.store.pager !== undefined) fail('UNSUPPORTED', 'dispose() is for in-memory worlds; await close() instead');
+    const refuse = (): never => fail('CLOSED', 'this world has been disposed of');
+    this.store.dispose(refuse);
+    this.queue.truncate(0);
+    this.isDisposed = true;
+  }
+
+  /** Counts, memory, and how many candidates queries read for each hit. */
+  stats(): WorldStats {
+    return statsOf(this.store);
+  }
+
+  /** Checks every invariant of the storage, and throws CORRUPT if one is broken. It reads the whole world. */
+  validate(): void {
+    validateStore(this.store);
+  }
+}

@@ -1,0 +1,186 @@
+// Finds an entity's location by its id. Ids are mostly consecutive, so they are filed in blocks of 32; a block is
+// freed with its last entity, which keeps memory flat however many ids have come and gone.
+
+import { show } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { outOfLine } from '../base/out-of-line.js';
+import { Global } from '../layout/globals.js';
+import type { Arena } from '../memory/arena.js';
+import type { Heap } from '../memory/heap.js';
+import { KeyMap } from '../memory/key-map.js';
+import type { Pager } from '../pager.js';
+import type { Clock } from './clock.js';
+import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
+
+/** In the map and in the cache. */
+const MAP_BYTES_PER_BLOCK = 60;
+/** A cache with this many slots for each block is made smaller, unless it is small already. */
+const SPARSE_SLOTS = 16;
+const KEPT_SLOTS = 256;
+/** Stands for a location while a write of many rows, or a despawn that waits, has the id in hand. No cluster lies at address 0. */
+export const IN_HAND = 1;
+/** The highest id that a caller may choose. The counter runs on from there, so it cannot run out. */
+export const MAX_CHOSEN_ID = 2 ** 52;
+
+function isId(id: number): boolean {
+  return Number.isSafeInteger(id) && id >= 1;
+}
+
+function lowKey(id: number): number {
+  return (id / Ids.inBlock) | 0;
+}
+
+function highKey(id: number): number {
+  return (id / (Ids.inBlock * 2 ** 32)) | 0;
+}
+
+export class Directory {
+  pager: Pager | undefined = undefined;
+  /** When a caller last chose an id, which is the only way for a dead one to live again in memory. */
+  chosenAt = 0;
+  private readonly arena: Arena;
+  private readonly heap: Heap;
+  private readonly clock: Clock;
+  private readonly blocks: KeyMap;
+  private readonly cache: DirectoryCache;
+
+  constructor(arena: Arena, heap: Heap, clock: Clock) {
+    this.arena = arena;
+    this.heap = heap;
+    this.clock = clock;
+    this.blocks = new KeyMap(arena, heap, Global.directoryMap);
+    this.cache = new DirectoryCache(arena, heap);
+  }
+
+  get nextId(): number {
+    return this.arena.f64[Global.nextId / 2];
+  }
+
+  /** About what it takes up, with the entries of its map. */
+  get bytes(): number {
+    return this.blocks.size * (Ids.inBlock * 4 + MAP_BYTES_PER_BLOCK);
+  }
+
+  /** The first of `count` ids that are about to be issued. The counter moves only with `retireId`. */
+  offer(count: number): number {
+    this.pager?.beforeIssuing(this.nextId + count);
+    return this.nextId;
+  }
+
+  /** Makes sure that the counter never issues `id`. */
+  retireId(id: number): void {
+    if (id >= this.nextId) this.arena.f64[Global.nextId / 2] = id + 1;
+  }
+
+  /** Takes back ids that nobody has been told. */
+  rewindTo(nextId: number): void {
+    this.arena.f64[Global.nextId / 2] = nextId;
+  }
+
+  /** The entity's location, or 0 for anything that is not a live id. */
+  find(id: number): number {
+    this.clock.flushWrites();
+    const entry = this.liveEntry(id);
+    return entry !== 0 ? this.arena.i32[entry] : this.pager !== undefined && isId(id) ? this.pager.locate(id) : 0;
+  }
+
+  /** The address of the word for a resident entity's location, or 0. It knows nothing of writes that wait. */
+  liveEntry(id: number): number {
+    const entry = this.entryOf(id);
+    return this.arena.i32[entry] === 0 ? 0 : entry;
+  }
+
+  /** The address of the word for an id's location, or 0 if its block does not exist. Word 0 is always 0. */
+  entryOf(id: number): number {
+    const block = this.blockOf(id);
+    return block === 0 ? 0 : (block + (id & Ids.lastInBlock)) | 0;
+  }
+
+  /** Like `find`, for a write. */
+  require(id: number): number {
+    return this.find(id) || fail('NO_SUCH_ENTITY', `there is no entity ${show(id)}`);
+  }
+
+  /** `liveEntry` for a write that has begun. It loads a cold entity. */
+  requireEntry(id: number): number {
+    const entry = this.liveEntry(id);
+    if (entry !== 0) return entry;
+    this.require(id);
+    return this.liveEntry(id);
+  }
+
+  checkChosen(id: unknown): number {
+    this.chosenAt = this.clock.now;
+    const max = Math.max(MAX_CHOSEN_ID, this.nextId - 1);
+    if (typeof id === 'number' && Number.isInteger(id) && id >= 1 && id <= max) return id;
+    return fail('INVALID_ID', `an id is a whole number from 1 to 2^52, got ${show(id)}`);
+  }
+
+  /** The address of the word for this id's location, allocating it if need be. Throws OUT_OF_MEMORY. */
+  prepare(id: number): number {
+    let block = this.blockOf(id);
+    if (block === 0) {
+      this.blocks.reserve(1);
+      if (this.blocks.size >= this.cache.slots) this.renewCache(this.blocks.size + 1);
+      block = this.heap.allocateZeroed(Ids.inBlock);
+      this.blocks.set(lowKey(id), highKey(id), 0, block);
+      this.cache.add(id, block);
+    }
+    return block + (id & Ids.lastInBlock);
+  }
+
+  /** For an id that is live or prepared. */
+  set(id: number, location: number): void {
+    this.arena.i32[this.blockOf(id) + (id & Ids.lastInBlock)] = location;
+  }
+
+  /** Also undoes `prepare`. */
+  remove(id: number): void {
+    const { i32 } = this.arena;
+    const block = this.blockOf(id);
+    if (block === 0) return;
+    const index = id & Ids.lastInBlock;
+    i32[block + index] = 0;
+    for (let step = 1; step < Ids.inBlock; step++) if (i32[block + ((index + step) & Ids.lastInBlock)] !== 0) return;
+    this.cache.remove(id);
+    this.blocks.delete(lowKey(id), highKey(id), 0);
+    this.heap.free(block, Ids.inBlock);
+  }
+
+  shrink(): void {
+    this.blocks.shrink();
+    if (this.cache.slots > Math.max(this.blocks.size * SPARSE_SLOTS, KEPT_SLOTS)) this.renewCache(this.blocks.size * 2);
+  }
+
+  clear(): void {
+    this.blocks.forEach((_low, _high, _unused, block) => {
+      this.heap.free(block, Ids.inBlock);
+    });
+    this.blocks.release();
+    this.cache.release();
+  }
+
+  /** Counts by scanning, for `validate`. */
+  countIds(): number {
+    let count = 0;
+    this.blocks.forEach((_low, _high, _unused, block) => {
+      for (let index = 0; index < Ids.inBlock; index++) if (this.arena.i32[block + index] !== 0) count++;
+    });
+    return count;
+  }
+
+  private blockOf(id: number): number {
+    return cachedBlock(this.arena.i32, id) || this.searchMap(id) | 0;
+  }
+
+  private readonly searchMap = outOfLine((id: number): number =>
+    isId(id) ? this.blocks.get(lowKey(id), highKey(id), 0) : 0,
+  );
+
+  private renewCache(blockCount: number): void {
+    this.cache.renew(blockCount);
+    this.blocks.forEach((low, high, _unused, block) => {
+      if (high === 0) this.cache.add((low >>> 0) * Ids.inBlock, block);
+    });
+  }
+}

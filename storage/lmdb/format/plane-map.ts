@@ -1,0 +1,64 @@
+import { hashKey } from '../../memory/key-map.js';
+
+export interface Placed<Item> {
+  readonly x: number;
+  readonly y: number;
+  /** The next item with the same hash. */
+  sibling: Item | undefined;
+}
+
+/** Small enough for V8 to keep unboxed. */
+function bucketOf(x: number, y: number): number {
+  return hashKey(x, y, 0) >> 2;
+}
+
+/** Objects by their two i32 coordinates. Looking one up allocates nothing. */
+export class PlaneMap<Item extends Placed<Item>> {
+  size = 0;
+  private readonly buckets = new Map<number, Item>();
+  private last: Item | undefined = undefined;
+
+  get(x: number, y: number): Item | undefined {
+    let item = this.last;
+    if (item !== undefined && item.x === x && item.y === y) return item;
+    item = this.buckets.get(bucketOf(x, y));
+    while (item !== undefined && (item.x !== x || item.y !== y)) item = item.sibling;
+    if (item !== undefined) this.last = item;
+    return item;
+  }
+
+  /** Its place must be free. */
+  add(item: Item): Item {
+    item.sibling = this.buckets.get(bucketOf(item.x, item.y));
+    this.buckets.set(bucketOf(item.x, item.y), item);
+    this.size++;
+    return item;
+  }
+
+  /** It must be present. */
+  delete(item: Item): void {
+    const bucket = bucketOf(item.x, item.y);
+    let before = this.buckets.get(bucket) as Item;
+    if (before !== item) {
+      while (before.sibling !== item) before = before.sibling as Item;
+      before.sibling = item.sibling;
+    } else if (item.sibling === undefined) this.buckets.delete(bucket);
+    else this.buckets.set(bucket, item.sibling);
+    this.last = undefined;
+    this.size--;
+  }
+
+  clear(): void {
+    this.buckets.clear();
+    this.last = undefined;
+    this.size = 0;
+  }
+
+  values(): Item[] {
+    const items: Item[] = [];
+    for (const first of this.buckets.values()) {
+      for (let item: Item | undefined = first; item !== undefined; item = item.sibling) items.push(item);
+    }
+    return items;
+  }
+}

@@ -1,0 +1,89 @@
+// A region is 4 x 4 cells: the unit of saving, loading and eviction. A cluster belongs to the region of the cell whose
+// index holds it, wherever its entities have strayed. Oversized clusters have regions of their own, which stay resident.
+
+import { entityCount } from '../../entities/page.js';
+import type { Store } from '../../store.js';
+import { bytesOf, listClusters } from './clusters-in-memory.js';
+import type { Placed } from './plane-map.js';
+
+export const SUMMARY_PREFIX = 'summary/';
+export const PAGES_PREFIX = 'pages/';
+export const OVERSIZED_PREFIX = 'oversized/';
+/** The object itself and its entry in a map. */
+export const REGION_BYTES = 256;
+
+export class Region implements Placed<Region> {
+  readonly x: number;
+  readonly y: number;
+  sibling: Region | undefined = undefined;
+  /** Only an oversized region has this, since no cell lists its clusters. */
+  readonly members: Set<number> | undefined;
+  /** While only its summary is loaded: its clusters, in the summary's order. */
+  unloaded: number[] | undefined = undefined;
+  isDirty = false;
+  /** As last saved: a bit for each cell, the number of page records, and the overhang in 64ths of a cell. */
+  cells = 0;
+  parts = 0;
+  overhang = 0;
+  /** What it counts for against the budget, as last loaded or saved. */
+  bytes = 0;
+  entities = 0;
+  /** In loads so far: when its pages came with no summary before them, and when it was last used. */
+  cameAt = 0;
+  usedAt = 0;
+  /** The clock's time at its last write in this process. */
+  writtenAt = 0;
+
+  constructor(x: number, y: number, isOversized = false) {
+    this.x = x;
+    this.y = y;
+    this.members = isOversized ? new Set() : undefined;
+  }
+
+  get isOversized(): boolean {
+    return this.members !== undefined;
+  }
+
+  /** Whether its pages are in memory too. */
+  get isLoaded(): boolean {
+    return this.unloaded === undefined;
+  }
+
+  get summaryKey(): string {
+    return SUMMARY_PREFIX + this.name;
+  }
+
+  partKey(part: number): string {
+    return `${PAGES_PREFIX}${this.name}/${part}`;
+  }
+
+  describe(): string {
+    return this.isOversized ? `the oversized bodies of group ${this.x},${this.y}` : describeCells(this.x, this.y, 1);
+  }
+
+  /** Its clusters, but for those of tables that are never saved. */
+  clusters(store: Store): number[] {
+    if (this.members !== undefined) return [...this.members];
+    const clusters: number[] = [];
+    for (let cell = 0; cell < 16; cell++) {
+      const root = store.grid.nodeAt(this.x * 4 + (cell & 3), this.y * 4 + (cell >> 2), 0);
+      if (root !== 0) listClusters(store.arena.i32, root, clusters);
+    }
+    return clusters.filter((cluster) => store.tableOf(cluster).schema.persist);
+  }
+
+  weigh(store: Store, clusters: readonly number[]): void {
+    this.bytes = REGION_BYTES + bytesOf(store, clusters);
+    this.entities = 0;
+    if (this.isLoaded) for (const cluster of clusters) this.entities += entityCount(store.arena.i32, cluster);
+  }
+
+  private get name(): string {
+    return `${this.isOversized ? OVERSIZED_PREFIX : ''}${this.x},${this.y}`;
+  }
+}
+
+export function describeCells(x: number, y: number, level: number): string {
+  const width = 4 ** level;
+  return `cells (${x * width}, ${y * width}) to (${(x + 1) * width - 1}, ${(y + 1) * width - 1})`;
+}

@@ -1,0 +1,31 @@
+import { HinterlandError } from '../base/errors.js';
+import type { Surroundings } from '../pager.js';
+import type { SavedWorld } from './saved-world.js';
+import { RegionRange } from './paging/region-range.js';
+
+/** An observer's surroundings are loaded as they will be this many polls on, up to a region's width away. */
+const POLLS_AHEAD = 16;
+const MAX_REGIONS_AHEAD = 64;
+
+/** Loads what a moving observer is about to see: at most one region, so that the cost is spread over its polls. */
+export function loadAhead({ store, regions, atlas }: SavedWorld, before: Surroundings, now: Surroundings): void {
+  const limit = store.arena.cellSize * 4;
+  const lead = (step: number): number => Math.min(Math.max(step * POLLS_AHEAD, -limit), limit);
+  const dx = lead(now.minX - before.minX);
+  const dy = lead(now.minY - before.minY);
+  if (dx === 0 && dy === 0) return;
+  const ahead = { minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
+  const range = new RegionRange(store, ahead);
+  if (range.size > MAX_REGIONS_AHEAD) return;
+  const { loads } = regions;
+  try {
+    range.forEach((x, y) => {
+      const region = regions.grid.get(x, y);
+      if (region !== undefined) region.usedAt = regions.loads;
+      else if (regions.loads === loads && atlas.nodeAt(x, y, 1) !== 0) regions.require(x, y);
+    });
+  } catch (error) {
+    // The poll that needs the region will report it.
+    if (!(error instanceof HinterlandError)) throw error;
+  }
+}

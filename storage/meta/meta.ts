@@ -1,0 +1,114 @@
+// Plain data by string key. Values are kept serialized, so nothing that a caller holds can change them.
+
+import { Deserializer, Serializer } from 'node:v8';
+import { show } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import type { Store } from '../store.js';
+import { copyPlainData } from './plain-data.js';
+import { createSortedMap, keysWithPrefix, type SortedMap } from './sorted-map.js';
+
+/** What `meta` holds. */
+export type PlainData =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Uint8Array
+  | readonly PlainData[]
+  | { readonly [key: string]: PlainData | undefined };
+
+/** @internal Where a persistent world keeps its `meta`. It is given plain values, and returns copies. */
+export interface MetaShelf {
+  get(key: string): unknown;
+  set(key: string, value: unknown): void;
+  delete(key: string): boolean;
+  /** Those that start with `prefix`, in any order. */
+  keys(prefix: string): Iterable<string>;
+}
+
+/** @internal The `meta` of an in-memory world, serialized. A value's bytes are replaced and never changed. */
+export type MetaValues = SortedMap<Uint8Array>;
+
+/** Only `set` checks it, so that a longer key in a saved world can still be read and deleted. */
+const MAX_KEY_LENGTH = 2 ** 16;
+
+function checkKey(key: string): void {
+  if (typeof key !== 'string') fail('INVALID_VALUE', `a meta key must be a string, got ${show(key)}`);
+}
+
+// Unlike `v8.serialize` and `v8.deserialize`, the plain classes never return views of the stored bytes.
+function encodeMetaValue(value: unknown): Uint8Array {
+  const serializer = new Serializer();
+  serializer.writeHeader();
+  serializer.writeValue(value);
+  return serializer.releaseBuffer();
+}
+
+/** @internal */
+export function decodeMetaValue(bytes: Uint8Array): unknown {
+  const deserializer = new Deserializer(bytes);
+  deserializer.readHeader();
+  return deserializer.readValue();
+}
+
+/** For what has no place in the world: accounts, logged-out characters, which regions were generated. */
+export class Meta {
+  /** @internal Takes the place of `values`. */
+  shelf: MetaShelf | undefined = undefined;
+  private readonly store: Store;
+  private values: MetaValues = createSortedMap();
+
+  /** @internal */
+  constructor(store: Store) {
+    this.store = store;
+    store.arena.onRelease.add((refuse) => {
+      this.values = createSortedMap();
+      this.shelf = { get: refuse, set: refuse, delete: refuse, keys: refuse };
+    });
+  }
+
+  /** A copy of the value, or `undefined`. */
+  get<Value = PlainData>(key: string): Value | undefined {
+    checkKey(key);
+    if (this.shelf !== undefined) return this.shelf.get(key) as Value | undefined;
+    const bytes = this.values.get(key);
+    return bytes === undefined ? undefined : (decodeMetaValue(bytes) as Value);
+  }
+
+  /** Stores a copy of a plain value: null, booleans, numbers, strings, bytes, and arrays and objects of those. */
+  set(key: string, value: unknown): void {
+    this.store.beginWrite();
+    checkKey(key);
+    if (key.length > MAX_KEY_LENGTH) {
+      fail('INVALID_VALUE', `a meta key may have at most ${MAX_KEY_LENGTH} characters, got ${show(key)}`);
+    }
+    const plain = copyPlainData(key, value);
+    if (this.shelf !== undefined) this.shelf.set(key, plain);
+    else this.values.set(key, encodeMetaValue(plain));
+  }
+
+  /** False if there was no such key. */
+  delete(key: string): boolean {
+    this.store.beginWrite();
+    checkKey(key);
+    return (this.shelf ?? this.values).delete(key);
+  }
+
+  /** The keys that start with `prefix`, ascending, with their values. */
+  entries<Value = PlainData>(prefix = ''): [string, Value][] {
+    checkKey(prefix);
+    const keys = this.shelf === undefined ? keysWithPrefix(this.values, prefix) : [...this.shelf.keys(prefix)].sort();
+    return keys.map((key) => [key, this.get(key) as Value]);
+  }
+
+  /** @internal The values of an in-memory world as they are now, in constant time. Later writes do not change them. */
+  freeze(): MetaValues {
+    return this.values.clone();
+  }
+
+  /** @internal Goes back to what `freeze` returned, in constant time and any number of times. */
+  thaw(frozen: MetaValues): void {
+    this.values = frozen.clone();
+  }
+}

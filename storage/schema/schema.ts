@@ -1,0 +1,129 @@
+// What a user declares about a table, and the checks on it.
+
+import { checkObject, checkOptions, show } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { Limit } from '../layout/clusters.js';
+
+/** The names of each shape's geometry columns, in order. */
+export const GEOMETRY_COLUMNS = {
+  circle: ['x', 'y', 'radius'],
+  sphere: ['x', 'y', 'z', 'radius'],
+  box: ['minX', 'minY', 'maxX', 'maxY'],
+  box3: ['minX', 'minY', 'minZ', 'maxX', 'maxY', 'maxZ'],
+} as const;
+
+const FIELD_TYPES = [
+  'i8',
+  'u8',
+  'i16',
+  'u16',
+  'i32',
+  'u32',
+  'f32',
+  'f64',
+  'bool',
+  'entity',
+  'string',
+  'bytes',
+] as const;
+
+/** The kind of body that every entity of a table has. */
+export type ShapeName = keyof typeof GEOMETRY_COLUMNS;
+/** The type of a field. `entity` holds an id or 0. */
+export type FieldType = (typeof FIELD_TYPES)[number];
+
+/** What `world.table` declares. */
+export interface Schema {
+  /** The kind of body, which decides the geometry columns. */
+  readonly shape: ShapeName;
+  /** `'f64'` (the default) returns exactly what was stored; `'f32'` rounds geometry to a lattice, in half the bytes. */
+  readonly precision?: 'f64' | 'f32';
+  /** The name and type of each value that an entity holds besides its geometry and `category`. */
+  readonly fields?: Readonly<Record<string, FieldType>>;
+  /** The fields that packets carry besides geometry. None by default. */
+  readonly replicate?: readonly string[];
+  /** Packets round geometry to the nearest multiple of this. 0.01 by default. */
+  readonly positionStep?: number;
+  /** `false` keeps the table out of a persistent world's checkpoints. */
+  readonly persist?: boolean;
+}
+
+export type FullSchema = Required<Schema>;
+
+const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'persist'];
+const DEFAULT_POSITION_STEP = 0.01;
+
+/** Names that `get` or a batch would confuse with a field. */
+const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
+
+/** Beyond these cell sizes, a lattice step underflows an f32, or a body overflows one. */
+const MIN_F32_CELL_SIZE = 1e-38;
+const MAX_F32_CELL_SIZE = 1e37;
+
+export function checkPrecision(table: string, { precision }: FullSchema, cellSize: number): void {
+  if (precision === 'f64' || (cellSize >= MIN_F32_CELL_SIZE && cellSize <= MAX_F32_CELL_SIZE)) return;
+  const range = `from ${MIN_F32_CELL_SIZE} to ${MAX_F32_CELL_SIZE}`;
+  fail('INVALID_SCHEMA', `table '${table}': precision 'f32' needs a cellSize ${range}, got ${cellSize}; use 'f64'`);
+}
+
+/** A frozen copy with the defaults filled in. */
+export function checkSchema(table: string, schema: Schema): FullSchema {
+  const refuse = (problem: string): never => fail('INVALID_SCHEMA', `table '${table}': ${problem}`);
+  checkOptions(schema, OPTIONS, `table '${table}'`, 'INVALID_SCHEMA');
+  const {
+    shape,
+    precision = 'f64',
+    fields = {},
+    replicate = [],
+    positionStep = DEFAULT_POSITION_STEP,
+    persist = true,
+  } = schema;
+  if (!Object.hasOwn(GEOMETRY_COLUMNS, shape)) {
+    refuse(`shape must be one of ${Object.keys(GEOMETRY_COLUMNS).join(', ')}, got ${show(shape)}`);
+  }
+  if (precision !== 'f64' && precision !== 'f32') refuse(`precision must be 'f64' or 'f32', got ${show(precision)}`);
+  if (typeof persist !== 'boolean') refuse(`persist must be true or false, got ${show(persist)}`);
+  if (!(Number.isFinite(positionStep) && positionStep > 0)) {
+    refuse(`positionStep must be a positive, finite number, got ${show(positionStep)}`);
+  }
+
+  checkObject(fields, `table '${table}': fields`, 'INVALID_SCHEMA');
+  const taken: readonly string[] = [...RESERVED_NAMES, ...GEOMETRY_COLUMNS[shape]];
+  const entries = Object.entries(fields);
+  if (entries.length > Limit.fields) refuse(`${entries.length} fields are more than the limit of ${Limit.fields}`);
+  for (const [name, type] of entries) {
+    if (name === '' || taken.includes(name)) refuse(`'${name}' cannot be the name of a field`);
+    if (!FIELD_TYPES.includes(type)) refuse(`field '${name}' has type ${show(type)}; use ${FIELD_TYPES.join(', ')}`);
+  }
+
+  if (!Array.isArray(replicate)) refuse(`replicate must be an array of field names, got ${show(replicate)}`);
+  for (const name of replicate) {
+    if (name !== 'category' && !Object.hasOwn(fields, name)) refuse(`replicate lists ${show(name)}, which is no field`);
+  }
+  return Object.freeze({
+    shape,
+    precision,
+    fields: Object.freeze({ ...fields }),
+    replicate: Object.freeze([...new Set(replicate)]),
+    positionStep,
+    persist,
+  });
+}
+
+/** The first way in which two schemas differ, in words; the order of fields does not count. */
+export function describeDifference(existing: FullSchema, declared: FullSchema): string | undefined {
+  const differ = (what: string, before: unknown, after: unknown): string | undefined =>
+    show(before) === show(after) ? undefined : `${what} is ${show(before)}, not ${show(after)}`;
+  const typeOf = (schema: FullSchema, name: string): string =>
+    Object.hasOwn(schema.fields, name) ? schema.fields[name] : 'absent';
+  const names = [...new Set([...Object.keys(existing.fields), ...Object.keys(declared.fields)])];
+  return [
+    ...(['shape', 'precision', 'positionStep', 'persist'] as const).map((option) =>
+      differ(option, existing[option], declared[option]),
+    ),
+    ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
+    ...[...names, 'category'].map((name) =>
+      differ(`replication of '${name}'`, existing.replicate.includes(name), declared.replicate.includes(name)),
+    ),
+  ].find((difference) => difference !== undefined);
+}

@@ -1,0 +1,154 @@
+// One check for each structure of a store. Slow on purpose: everything is recomputed from the entities.
+
+import { fail } from '../base/errors.js';
+import { locationOf, nextLane } from '../layout/lanes.js';
+import { byteColumn, entityCount, forEachLane, idAt, originOf, readBody, readNumber } from '../entities/page.js';
+import { Block, BlockColumn, Cluster, Flag, Lane, Limit } from '../layout/clusters.js';
+import { Global } from '../layout/globals.js';
+import type { Archetype } from '../schema/archetype.js';
+import { centerOf, halfExtentOf } from '../schema/geometry.js';
+import { childBit, TOP_LEVEL } from '../space/grid.js';
+import { childAt, slotOf, slotWord, worldSide } from '../space/index-block.js';
+import type { Store } from '../store.js';
+
+/** Half a step of rounding, and a little for f32. */
+const MAX_FILTER_ERROR = 0.51;
+
+function check(holds: boolean, problem: string, subject: number): void {
+  if (!holds) fail('CORRUPT', `${problem} (${subject})`);
+}
+
+export function validateStore(store: Store): void {
+  store.clock.flushWrites();
+  store.heap.validate();
+  const indexed = new Set<number>();
+  validateGrid(store, indexed);
+  let entities = 0;
+  let resident = 0;
+  let clusters = 0;
+  for (const table of store.tables) {
+    let size = 0;
+    store.clusters.list(table).forEach((cluster, position) => {
+      check(
+        store.arena.i32[cluster + Cluster.listPosition] === position,
+        'a cluster is misplaced in its list',
+        cluster,
+      );
+      check(indexed.has(cluster), 'a cluster is not in the index', cluster);
+      validateCluster(store, table, cluster);
+      if (!(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) size += entityCount(store.arena.i32, cluster);
+      clusters++;
+    });
+    const cold = store.pager?.coldCount(table) ?? 0;
+    check(size + cold === store.sizeOf(table), `table '${table.name}' miscounts its entities`, size);
+    entities += size + cold;
+    resident += size;
+  }
+  check(clusters === indexed.size, 'the index holds clusters that no table lists', indexed.size);
+  check(clusters === store.arena.i32[Global.clusterCount], 'the world miscounts its clusters', clusters);
+  check(entities === store.size, 'the world miscounts its entities', entities);
+  check(resident === store.directory.countIds(), 'the directory holds dead ids', resident);
+}
+
+function validateGrid(store: Store, indexed: Set<number>): void {
+  const { grid } = store;
+  const { i32 } = store.arena;
+  let cells = 0;
+  grid.forEachNode((x, y, level, value) => {
+    const isLinked = level === TOP_LEVEL || (grid.nodeAt(x >> 2, y >> 2, level + 1) & childBit(x, y)) !== 0;
+    check(isLinked, 'a grid node is missing from its parent', level);
+    if (level === 0) {
+      cells++;
+      check(i32[value + Block.cell] === x && i32[value + Block.cell + 1] === y, 'a cell is filed wrongly', value);
+      validateBlock(store, value, 0, indexed);
+    }
+    for (let bit = 0; level > 0 && bit < 16; bit++) {
+      const child = grid.nodeAt(x * 4 + (bit & 3), y * 4 + (bit >> 2), level - 1);
+      check((child !== 0) === ((value & (1 << bit)) !== 0), 'a grid node disagrees with its children', level);
+    }
+  });
+  check(cells === i32[Global.cellCount], 'the grid miscounts its cells', cells);
+  if (i32[Global.oversizedRoot] !== 0) validateBlock(store, i32[Global.oversizedRoot], 0, indexed);
+}
+
+function validateBlock(store: Store, block: number, parent: number, indexed: Set<number>): void {
+  const { i32, f32 } = store.arena;
+  check(i32[block + Block.parentSlot] === parent && i32[block + Block.count] > 0, 'an index block is astray', block);
+  for (let entry = 0; entry < i32[block + Block.count]; entry++) {
+    const slot = slotOf(block, entry);
+    for (let column = 0; parent !== 0 && column < BlockColumn.child; column++) {
+      const inner = slotWord(i32, slot, column);
+      const outer = slotWord(i32, parent, column);
+      const sideHolds = column < BlockColumn.max ? f32[outer] <= f32[inner] : f32[outer] >= f32[inner];
+      const holds = column < BlockColumn.categories ? sideHolds : (i32[inner] & ~i32[outer]) === 0;
+      check(holds, 'an index entry does not hold its children', block);
+    }
+    const child = childAt(i32, slot);
+    if (i32[block + Block.height] > 0) validateBlock(store, child, slot, indexed);
+    else {
+      check(i32[child + Cluster.indexSlot] === slot, 'a cluster has lost its index entry', child);
+      indexed.add(child);
+    }
+  }
+}
+
+function validateCluster(store: Store, table: Archetype, cluster: number): void {
+  const { i32, f32 } = store.arena;
+  const flags = i32[cluster + Cluster.flags];
+  const slot = i32[cluster + Cluster.indexSlot];
+  const beyond = nextLane(
+    i32[cluster + Cluster.occupancyLow],
+    i32[cluster + Cluster.occupancyHigh],
+    i32[cluster + Cluster.capacity],
+  );
+  const fitsPage = beyond === Limit.lanes || (flags & Flag.unloaded) !== 0;
+  check(entityCount(i32, cluster) > 0 && fitsPage, 'a cluster is empty or overfull', cluster);
+  check(store.tableOf(cluster) === table, 'a cluster is listed by the wrong table', cluster);
+  check(
+    i32[slotWord(i32, slot, BlockColumn.categories)] === i32[cluster + Cluster.categoryUnion],
+    'the index has stale categories',
+    cluster,
+  );
+  store.filing.place.locateCluster(cluster);
+  check((store.filing.findLeaf(table) === cluster) === !(flags & Flag.retired), 'a cluster is misfiled', cluster);
+  for (let axis = 0; axis < 2 && !(flags & Flag.oversized); axis++) {
+    const overhang = Math.max(
+      -f32[slotWord(i32, slot, BlockColumn.min + axis)],
+      f32[slotWord(i32, slot, BlockColumn.max + axis)] - 1,
+    );
+    check(overhang <= store.grid.reachCells, 'a cluster reaches further than queries look', cluster);
+  }
+  if (!(flags & Flag.unloaded)) forEachLane(i32, cluster, (lane) => validateEntity(store, table, cluster, lane));
+}
+
+function validateEntity(store: Store, table: Archetype, cluster: number, lane: number): void {
+  const { arena } = store;
+  const { i32, body } = arena;
+  const id = idAt(arena, cluster, lane);
+  check(store.directory.find(id) === locationOf(cluster, lane), 'the directory has lost an entity', id);
+  check(id < store.directory.nextId, 'the id counter is behind an entity', id);
+  const category = readNumber(arena, cluster, lane, table.category);
+  const summaryErrors =
+    (category & ~i32[cluster + Cluster.categoryUnion]) | (~category & i32[cluster + Cluster.categoryIntersection]);
+  check(summaryErrors === 0, "an entity's category is missing from its cluster's", id);
+
+  readBody(arena, table, cluster, lane, body);
+  const slot = i32[cluster + Cluster.indexSlot];
+  for (let axis = 0; axis < table.axes; axis++) {
+    const half = table.isBox ? 0 : halfExtentOf(table, body, axis);
+    const min = table.isBox ? body[axis] : centerOf(table, body, axis) - half;
+    const max = table.isBox ? body[table.axes + axis] : centerOf(table, body, axis) + half;
+    const isInside =
+      worldSide(arena, slot, BlockColumn.min, axis) <= min && max <= worldSide(arena, slot, BlockColumn.max, axis);
+    check(isInside && min <= max, "an entity lies outside its cluster's box", id);
+  }
+  if (i32[cluster + Cluster.flags] & Flag.exactOnly) return;
+  const scale = arena.f32[cluster + Cluster.stepsPerCell] * arena.cellsPerUnit;
+  for (const { index, axis } of table.geometry) {
+    const stored = (arena.u16[byteColumn(i32, cluster, Lane.filter + index * 2) / 2 + lane] << 16) >> 16;
+    const steps = (body[index] - (axis < 0 ? 0 : originOf(arena, cluster, axis))) * scale;
+    check(Math.abs(stored - steps) <= MAX_FILTER_ERROR, "an entity's filter is stale", id);
+    const isHidden = axis < 0 && stored !== 0 && !(i32[cluster + Cluster.flags] & Flag.hasRadii);
+    check(!isHidden, 'a cluster of points holds a radius', id);
+  }
+}

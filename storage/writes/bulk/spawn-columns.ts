@@ -1,0 +1,64 @@
+// Checks the argument of `spawnMany`, and turns each of its columns into one plain form.
+
+import { checkObject, isList, show } from '../../base/checks.js';
+import { fail } from '../../base/errors.js';
+import type { Blob } from '../../memory/blobs.js';
+import { type Archetype, type Column, Kind } from '../../schema/archetype.js';
+import { checkBlob, checkNumber, DEFAULT_CATEGORY, refuseMissing, type Values } from '../row.js';
+
+export interface SpawnColumns {
+  readonly count: number;
+  readonly ids: ArrayLike<unknown> | undefined;
+  /** By `Column.index`: a value for each row, or a single one for all. Strings and bytes are in `blobs`. */
+  readonly numbers: Float64Array[];
+  readonly blobs: Map<Column, ArrayLike<Blob>>;
+}
+
+export function checkSpawnColumns(table: Archetype, values: Values): SpawnColumns {
+  checkObject(values, `table '${table.name}': the columns of spawnMany`, 'INVALID_VALUE');
+  const lists = new Map<string, ArrayLike<unknown>>();
+  let count: number | undefined;
+  for (const [name, value] of Object.entries(values)) {
+    const isBytes = name !== 'id' && table.column(name).kind === Kind.bytes;
+    if (value === undefined) continue;
+    const isOneForAll = !isList(value) || (isBytes && value instanceof Uint8Array);
+    lists.set(name, isOneForAll ? [value] : value);
+    if (isOneForAll) continue;
+    count ??= value.length;
+    if (value.length !== count) {
+      fail(
+        'INVALID_VALUE',
+        `table '${table.name}': column ${name} has ${value.length} values where others have ${count}`,
+      );
+    }
+  }
+  count ??= 1;
+  const ids = lists.get('id');
+  if (ids !== undefined && ids.length !== count)
+    fail('DUPLICATE_ID', `${count} entities cannot share id ${show(ids[0])}`);
+
+  const blobs = new Map<Column, ArrayLike<Blob>>();
+  const numbers = table.columns.map((column) => {
+    const list = lists.get(column.name);
+    if (list === undefined && column.axis >= 0) refuseMissing(table, column);
+    if (list === undefined) return Float64Array.of(column.kind === Kind.category ? DEFAULT_CATEGORY : 0);
+    if (column.kind < Kind.string) return toNumbers(table, column, list);
+    blobs.set(
+      column,
+      Array.from(list, (value) => checkBlob(table, column, value)),
+    );
+    return new Float64Array(count);
+  });
+  return { count, ids, numbers, blobs };
+}
+
+function toNumbers(table: Archetype, column: Column, list: ArrayLike<unknown>): Float64Array {
+  const takesAnyNumber = column.kind === Kind.geometry || column.fieldType === 'f64';
+  if (takesAnyNumber && list instanceof Float64Array) return list;
+  if (column.kind === Kind.geometry || column.kind === Kind.float) {
+    if (list instanceof Float32Array) return new Float64Array(list);
+  }
+  const numbers = new Float64Array(list.length);
+  for (let row = 0; row < numbers.length; row++) numbers[row] = checkNumber(table, column, list[row]);
+  return numbers;
+}

@@ -1,0 +1,177 @@
+// The bulk load: sorts rows by partition, claims lanes for all of them, and only then fills the pages.
+// If anything is refused, every claim is given back.
+
+import { IN_HAND } from '../../entities/directory.js';
+import { Ids } from '../../entities/directory-cache.js';
+import { locationOf, lowestBit, RunList } from '../../layout/lanes.js';
+import { Lane, Run } from '../../layout/clusters.js';
+import { Global } from '../../layout/globals.js';
+import { type Archetype, ID_COLUMN } from '../../schema/archetype.js';
+import { Arrival } from '../../space/arrivals.js';
+import type { Store } from '../../store.js';
+import { vacate } from '../migration.js';
+import type { Values } from '../row.js';
+import { checkUnused } from '../spawns.js';
+import { Batch } from './batch.js';
+import { Group } from './partition-groups.js';
+import { PartitionSort } from './partition-sort.js';
+import { checkSpawnColumns, type SpawnColumns } from './spawn-columns.js';
+
+/** More would make the batches short. */
+const COLUMNS_A_PASS = 24;
+/** About how much of a load's memory is lanes in use. */
+const USUAL_FILL = 0.7;
+
+export function spawnMany(store: Store, table: Archetype, values: Values): Float64Array {
+  // This runs the caller's getters, which may use the world.
+  const columns = checkSpawnColumns(table, values);
+  store.trim();
+  store.beginWrite();
+  const sorter = new PartitionSort(store, table, columns);
+  const order = sorter.sort();
+  const ids = new Float64Array(columns.count);
+  const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
+  const locations = sorter.unsorted.subarray(ids.length);
+  const runs = new RunList();
+  try {
+    growAtOnce(store, table, ids.length);
+    if (columns.ids === undefined) claimNewIds(store, ids, entries);
+    else claimChosenIds(store, columns.ids, ids, entries);
+    claimLanes(store, table, sorter, order, runs);
+    for (const [{ index }, blobs] of columns.blobs) {
+      for (let row = 0; row < ids.length; row++)
+        columns.numbers[index][row] = store.blobs.store(blobs[row % blobs.length]);
+    }
+  } catch (error) {
+    for (const { index } of columns.blobs.keys()) for (const blob of columns.numbers[index]) store.blobs.free(blob);
+    for (let at = 0; at < runs.length; at += Run.words) {
+      vacate(store, table, runs.words[at + Run.cluster], runs.words[at + Run.low], runs.words[at + Run.high]);
+    }
+    for (let row = 0; row < ids.length && entries[row] !== 0; row++) store.directory.remove(ids[row]);
+    throw error;
+  }
+  listLocations(runs, sorter.arrivals.words, locations);
+  fillPages(store, table, columns, ids, locations);
+  for (let at = 0; at < runs.length; at += Run.words)
+    finishRun(store, table, runs.words, at, columns.numbers[table.category.index]);
+  enterLocations(store.arena.i32, entries, locations);
+  store.directory.retireId(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
+  store.countEntities(table, ids.length);
+  store.repairQueue.earn(ids.length);
+  return ids;
+}
+
+function highest(ids: Float64Array): number {
+  let max = 0;
+  for (let row = 0; row < ids.length; row++) if (ids[row] > max) max = ids[row];
+  return max;
+}
+
+/** Each growth of a shared memory costs time for every such memory in the thread, so a load asks for all at once. */
+function growAtOnce({ arena }: Store, table: Archetype, count: number): void {
+  const { i32 } = arena;
+  const words = Math.ceil((count * table.laneBytes) / USUAL_FILL / 4);
+  arena.growTo(i32[Global.heapTop] - i32[Global.freeWords] + words);
+}
+
+/** Fills `ids`, and `entries` with the directory word of each. */
+function claimNewIds({ arena, directory }: Store, ids: Float64Array, entries: Int32Array): void {
+  const firstId = directory.offer(ids.length);
+  for (let row = 0; row < ids.length; ) {
+    let entry = directory.prepare(firstId + row);
+    // One id in hand keeps its whole block.
+    arena.i32[entry] = IN_HAND;
+    const end = Math.min(row + Ids.inBlock - ((firstId + row) & Ids.lastInBlock), ids.length) | 0;
+    for (; row < end; row++) {
+      ids[row] = firstId + row;
+      entries[row] = entry++;
+    }
+  }
+}
+
+/** Likewise. Each is marked, so that a second row cannot take it. */
+function claimChosenIds(store: Store, chosen: ArrayLike<unknown>, ids: Float64Array, entries: Int32Array): void {
+  const { arena, directory } = store;
+  for (let row = 0; row < ids.length; row++) {
+    ids[row] = directory.checkChosen(chosen[row]);
+    checkUnused(store, ids[row]);
+    entries[row] = directory.prepare(ids[row]);
+    arena.i32[entries[row]] = IN_HAND;
+  }
+}
+
+function claimLanes(store: Store, table: Archetype, sorter: PartitionSort, order: number[], runs: RunList): void {
+  const { filing } = store;
+  const groups = sorter.groups.words;
+  let start = 0;
+  for (const group of order) {
+    for (let axis = 0; axis < 3; axis++) filing.place.key[axis] = groups[group + Group.key + axis];
+    filing.place.flags = groups[group + Group.flags];
+    store.pager?.beforeFiling(table, filing.place);
+    filing.claimMany(table, sorter.arrivals, start, groups[group + Group.end], runs);
+    start = groups[group + Group.end];
+  }
+}
+
+/** Gives the arrivals the claimed lanes, in order, and writes down each row's. */
+function listLocations({ words, length }: RunList, arrivals: Int32Array, locations: Int32Array): void {
+  let arrival: number = Arrival.row;
+  for (let at = 0; at < length; at += Run.words) {
+    for (let half = 0; half < 2; half++) {
+      const first = locationOf(words[at + Run.cluster], half * 32);
+      for (let rest = words[at + Run.low + half]; rest !== 0; rest &= (rest - 1) | 0) {
+        locations[arrivals[arrival]] = first | lowestBit(rest);
+        arrival = (arrival + Arrival.words) | 0;
+      }
+    }
+  }
+}
+
+/** Goes through the rows in the caller's order: scattered writes wait less for memory than scattered reads would. */
+function fillPages(
+  store: Store,
+  table: Archetype,
+  { numbers }: SpawnColumns,
+  ids: Float64Array,
+  locations: Int32Array,
+): void {
+  const sources = [
+    { column: ID_COLUMN, values: ids },
+    ...table.columns
+      .map((column) => ({ column, values: numbers[column.index] }))
+      .filter(({ column, values }) => column !== table.category || values.length > 1),
+  ];
+  while (sources.length > 0) {
+    const pass = sources.splice(0, COLUMNS_A_PASS);
+    const batch = new Batch(store.arena, pass.length + 2);
+    for (let start = 0; start < ids.length; start += batch.maxRows) {
+      const end = Math.min(start + batch.maxRows, ids.length);
+      for (let position = 0; position < pass.length; position++) {
+        batch.load(batch.rowsAddress(position), pass[position].values, start, end);
+        batch.list(pass[position].column, batch.rowsAddress(position));
+      }
+      batch.scatterTo(locations.subarray(start, end));
+    }
+  }
+}
+
+function finishRun(store: Store, table: Archetype, runs: Int32Array, at: number, categories: Float64Array): void {
+  const { kernels } = store.arena;
+  const cluster = runs[at + Run.cluster];
+  const low = runs[at + Run.low];
+  const high = runs[at + Run.high];
+  kernels.fillLanes(cluster, Lane.bornAt, low, high, store.clock.stamp);
+  for (const offset of table.stampOffsets) kernels.fillLanes(cluster, offset, low, high, store.clock.stamp);
+  store.arrivals.mark(cluster, low, high);
+  store.changes.mark(cluster, low, high);
+  store.clusters.refit(cluster, (1 << table.geometryCount) - 1);
+  if (categories.length > 1) store.clusters.recountCategories(cluster);
+  else {
+    kernels.fillLanes(cluster, Lane.category, low, high, categories[0] | 0);
+    store.clusters.addCategory(cluster, categories[0]);
+  }
+}
+
+function enterLocations(i32: Int32Array, entries: Int32Array, locations: Int32Array): void {
+  for (let row = 0; row < entries.length; row++) i32[entries[row]] = locations[row];
+}

@@ -1,0 +1,175 @@
+// The bulk write: lends columns to a callback, batch by batch, and then finds out what changed.
+// A batch is checked, and lanes are claimed for the entities that leave home, before any of it is written.
+
+import { checkSynchronous } from '../../base/checks.js';
+import { fail } from '../../base/errors.js';
+import { isEmpty } from '../../entities/page.js';
+import { BatchEntry } from '../../layout/batch.js';
+import { ColumnType } from '../../layout/clusters.js';
+import { type Archetype, type Column, ID_COLUMN, Kind } from '../../schema/archetype.js';
+import type { Store } from '../../store.js';
+import type { CommandQueue } from '../commands/commands.js';
+import { checkNumber } from '../row.js';
+import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
+import { Leavers } from './leavers.js';
+
+export type LentBatch = { count: number } & Record<string, Float64Array | number>;
+
+/** Each column has a copy, and `id` and the other corners of a box need room too. */
+const MAX_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
+/** Repair work that an updated entity earns. */
+const UPDATE_WORK = 1 / 128;
+const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
+const MAX_F32 = 3.4e38;
+
+interface LentColumn {
+  readonly column: Column;
+  readonly rows: number;
+  readonly untouchedRows: number;
+  /** A column that one batch of a run has changed is taken to change in the others, which spares it the comparison. */
+  changed: boolean;
+}
+
+function checkUpdateColumns(table: Archetype, names: readonly string[]): Column[] {
+  const columns = [...new Set(names)].filter((name) => name !== 'id').map((name) => table.column(name));
+  const blob = columns.find(({ kind }) => kind >= Kind.string);
+  if (blob)
+    fail('INVALID_VALUE', `table '${table.name}': update lends only numbers, and ${blob.name} is ${blob.fieldType}`);
+  if (columns.length > MAX_COLUMNS) fail('INVALID_VALUE', `update lends at most ${MAX_COLUMNS} columns at once`);
+  return columns;
+}
+
+/** Updates one table through one list of columns. It can be kept and run again. */
+export class Update {
+  private readonly store: Store;
+  readonly table: Archetype;
+  private readonly batch: Batch;
+  private readonly lent: LentColumn[];
+  private readonly idRows: number;
+  private hasIds = false;
+  private readonly argument: LentBatch;
+  private readonly leavers: Leavers;
+
+  constructor(store: Store, table: Archetype, names: readonly string[]) {
+    const columns = checkUpdateColumns(table, names);
+    const batch = new Batch(store.arena, columns.length * 2 + 2);
+    this.store = store;
+    this.table = table;
+    this.batch = batch;
+    this.idRows = batch.rowsAddress(0);
+    this.lent = columns.map((column, position) => ({
+      column,
+      rows: batch.rowsAddress(position * 2 + 2),
+      untouchedRows: batch.rowsAddress(position * 2 + 3),
+      changed: false,
+    }));
+    const lentGeometry = table.geometry.map((column) => this.lent.find((lent) => lent.column === column)?.rows ?? 0);
+    this.leavers = new Leavers(store, table, batch, lentGeometry, batch.rowsAddress(1));
+    const ids = batch.view(this.idRows);
+    // Most callbacks never look at the ids, so they are fetched on demand.
+    const getIds = (): Float64Array => {
+      if (!this.hasIds && store.lockedBecause === LOCK_REASON) batch.gatherOne(ID_COLUMN, this.idRows);
+      this.hasIds = true;
+      return ids;
+    };
+    this.argument = Object.defineProperty({ count: 0 }, 'id', { get: getIds, enumerable: true });
+    // The argument is kept for the next run, so a callback must not be able to replace a column.
+    for (const { column, rows } of this.lent) {
+      Object.defineProperty(this.argument, column.name, { value: batch.view(rows), enumerable: true });
+    }
+  }
+
+  /** Visits the runs between two offsets, which all belong to this table. */
+  run(
+    runs: Int32Array,
+    start: number,
+    end: number,
+    callback: (batch: LentBatch) => unknown,
+    commands: CommandQueue,
+  ): void {
+    const { store, batch, argument } = this;
+    for (const lent of this.lent) lent.changed = false;
+    for (let at = start; at < end; ) {
+      at = batch.take(runs, at, end);
+      this.lend();
+      const queued = commands.length;
+      try {
+        store.lockedBecause = LOCK_REASON;
+        argument.count = batch.rowCount;
+        try {
+          checkSynchronous(callback(argument), 'update');
+        } finally {
+          store.lockedBecause = undefined;
+        }
+        store.beginWrite();
+        this.apply();
+      } catch (error) {
+        commands.truncate(queued);
+        throw error;
+      }
+    }
+  }
+
+  private lend(): void {
+    const { batch } = this;
+    this.hasIds = false;
+    for (const { column, rows } of this.lent) batch.list(column, rows);
+    batch.gather();
+    for (const { rows, untouchedRows, changed } of this.lent) {
+      if (!changed) this.store.arena.kernels.copyRows(rows, untouchedRows, batch.rowCount);
+    }
+  }
+
+  private apply(): void {
+    const { store, batch } = this;
+    let changedGeometry = 0;
+    let changedCategory = false;
+    for (const lent of this.lent) {
+      const { column } = lent;
+      lent.changed ||= store.arena.kernels.rowsDiffer(lent.rows, lent.untouchedRows, batch.rowCount) !== 0;
+      if (!lent.changed) continue;
+      if (column.kind === Kind.geometry) changedGeometry |= 1 << column.index;
+      else if (column.kind !== Kind.float || column.type !== ColumnType.f64) this.checkRows(lent);
+      changedCategory ||= column.kind === Kind.category;
+    }
+    if (changedGeometry !== 0) this.leavers.claim(changedGeometry);
+
+    for (const { column, rows, changed } of this.lent) {
+      if (changed) batch.list(column, rows, store.stampsParts ? column.stampOffset : 0);
+    }
+    batch.scatter(store.clock.stamp);
+    if (changedGeometry !== 0) {
+      this.leavers.move();
+      store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
+    }
+    this.followUp(changedGeometry !== 0, changedCategory);
+    store.repairQueue.earn(batch.rowCount * UPDATE_WORK);
+  }
+
+  private checkRows({ column, rows }: LentColumn): void {
+    const { f64, kernels } = this.store.arena;
+    const isFloat = column.kind === Kind.float;
+    const min = isFloat ? -MAX_F32 : column.kind === Kind.category ? 0 : column.min;
+    if (kernels.rowsAreWithin(rows, this.batch.rowCount, min, isFloat ? MAX_F32 : column.max, isFloat ? 0 : 1)) return;
+    // Some value is wrong, or is right but unusual, such as NaN in a float or a signed category.
+    const end = (rows >> 1) + this.batch.rowCount;
+    for (let at = rows >> 1; at < end; at++) f64[at] = checkNumber(this.table, column, f64[at]);
+  }
+
+  /** Tells the pager and the index of the clusters that changed. One that emptied has done so already. */
+  private followUp(changedGeometry: boolean, changedCategory: boolean): void {
+    const { batch } = this;
+    const { arena, changes, clusters, index } = this.store;
+    const { i32 } = arena;
+    for (let position = 0; position < batch.entryCount; position++) {
+      const entry = batch.entry(position);
+      const cluster = i32[entry + BatchEntry.cluster];
+      if ((i32[entry + BatchEntry.changedLow] | i32[entry + BatchEntry.changedHigh]) === 0 || isEmpty(i32, cluster))
+        continue;
+      changes.touch(cluster);
+      if (changedCategory) clusters.recountCategories(cluster);
+      else if (changedGeometry) index.changed(cluster);
+      if (changedGeometry || changedCategory) index.tightenInTurn(cluster);
+    }
+  }
+}

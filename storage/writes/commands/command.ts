@@ -1,0 +1,53 @@
+// One queued write. It is plain data, so it can be copied or sent.
+
+import { clusterAt } from '../../layout/lanes.js';
+import type { Store } from '../../store.js';
+import { set } from '../edits.js';
+import type { Values } from '../row.js';
+import { despawn, spawn } from '../spawns.js';
+
+interface Target {
+  readonly id: number;
+  /** When the command was queued, which tells its entity from a later one with the same id; or `QUEUED_SPAWN`. */
+  readonly aliveAt: number;
+}
+
+export type Command = Target &
+  (
+    | { readonly op: 'spawn' | 'set'; readonly table: number; readonly values: Values }
+    | { readonly op: 'move'; readonly x: number; readonly y: number; readonly z: number | undefined }
+    | { readonly op: 'despawn' }
+  );
+
+/** The entity is the one that a command in the queue spawns. */
+export const QUEUED_SPAWN = -1;
+
+/** 0 if the entity has died. */
+export function locate(store: Store, { id, aliveAt }: Target): number {
+  // A snapshot can keep a command for longer than the stamps reach back.
+  return mayBeReborn(store, aliveAt)
+    ? store.findSurvivor(id, Math.max(aliveAt, store.clock.rebasedBy))
+    : store.directory.find(id);
+}
+
+/** Whether another entity could have taken an id since then. */
+function mayBeReborn({ directory, pager }: Store, aliveAt: number): boolean {
+  return aliveAt !== QUEUED_SPAWN && (directory.chosenAt > aliveAt || pager !== undefined);
+}
+
+export function apply(store: Store, command: Command): void {
+  const { id } = command;
+  // `locate` would write the moves that wait.
+  const joinsMoves = command.op === 'move' && store.pendingMoves.isOpen && !mayBeReborn(store, command.aliveAt);
+  const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : locate(store, command);
+  if (command.op === 'spawn') {
+    store.row.stageAll(store.tables[command.table], command.values);
+    spawn(store, store.tables[command.table]);
+  } else if (location === 0) return;
+  else if (command.op === 'despawn') despawn(store, id);
+  else if (command.op === 'move') store.pendingMoves.move(id, command.x, command.y, command.z);
+  else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
+    store.row.stageAll(store.tables[command.table], command.values);
+    set(store, store.tables[command.table], id, location);
+  }
+}

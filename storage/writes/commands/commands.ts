@@ -1,0 +1,214 @@
+// Writes that are checked now and applied later, in order.
+
+import { checkObject } from '../../base/checks.js';
+import { fail, isOutOfMemory } from '../../base/errors.js';
+import { clusterAt } from '../../layout/lanes.js';
+import type { Archetype } from '../../schema/archetype.js';
+import { checkBody, checkPoint } from '../../schema/geometry.js';
+import type { Store } from '../../store.js';
+import type { Values } from '../row.js';
+import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
+import { QueuedBodies } from './queued-bodies.js';
+
+export type { Command };
+
+/** What is checked must be what is queued, whatever the caller's getters return or it later does to its bytes. */
+function copyValues(values: Values, what: string): Record<string, unknown> {
+  checkObject(values, what, 'INVALID_VALUE');
+  const copy: Record<string, unknown> = {};
+  for (const name in values) {
+    const value = values[name];
+    copy[name] = value instanceof Uint8Array ? new Uint8Array(value) : value;
+  }
+  return copy;
+}
+
+export class CommandQueue {
+  private readonly store: Store;
+  private commands: Command[] = [];
+  /** The last queued spawn or despawn of each id. */
+  private readonly lifecycleCommands = new Map<number, Command>();
+  private knownBodies: QueuedBodies | undefined = undefined;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  get length(): number {
+    return this.commands.length;
+  }
+
+  get list(): readonly Command[] {
+    return this.commands;
+  }
+
+  spawn(table: Archetype, values: Values): number {
+    const copy = copyValues(values, 'commands.spawn: values');
+    if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
+    const { arena, row, directory } = this.store;
+    row.stageAll(table, copy);
+    row.completeBody(table);
+    checkBody(arena, table, row.numbers);
+    const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
+    if (this.tableOf(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
+    this.retireId(id);
+    copy.id = id;
+    this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy });
+    return id;
+  }
+
+  move(id: number, x: number, y: number, z: number | undefined): void {
+    const table = this.tableOf(id);
+    if (table === undefined) checkPoint('commands.move', x, y, z);
+    else {
+      if (!this.store.pendingMoves.isSafe(x, y, z))
+        this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
+      this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
+    }
+  }
+
+  set(id: number, values: Values, expected?: Archetype): void {
+    const { row } = this.store;
+    const copy = copyValues(values, 'commands.set: values');
+    const table = this.tableOf(id);
+    if (table === undefined) return;
+    if (expected !== undefined && table !== expected)
+      fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
+    row.stageAll(table, copy);
+    row.checkIdIs(id);
+    if (row.givenGeometry !== 0) this.bodies.checkRow(id, this.lastSpawnOrDespawn(id), table);
+    this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copy });
+  }
+
+  despawn(id: number): void {
+    if (this.tableOf(id) !== undefined) this.push({ op: 'despawn', id, aliveAt: this.aliveAt(id) });
+  }
+
+  /**
+   * A command that the world has since made invalid throws and is dropped; one that lacks memory throws and stays.
+   * Either way the commands after it stay queued.
+   */
+  flush(): void {
+    this.store.beginWrite();
+    let done = 0;
+    try {
+      for (; done < this.commands.length; done++) apply(this.store, this.commands[done]);
+    } catch (error) {
+      if (!isOutOfMemory(error)) this.dropFollowers(done++);
+      throw error;
+    } finally {
+      if (done > 0) this.replace(this.commands.slice(done));
+    }
+  }
+
+  /** Queues the commands of several `TicketQueue`s, all or none, and gives each ticket an id. */
+  adopt(lists: readonly (readonly Command[])[]): void {
+    const { length } = this;
+    const { nextId } = this.store.directory;
+    try {
+      for (const list of lists) {
+        const ids = new Map<number, number>();
+        for (const command of list) this.requeue(command, ids);
+      }
+    } catch (error) {
+      this.truncate(length);
+      this.store.directory.rewindTo(nextId);
+      throw error;
+    }
+  }
+
+  truncate(length: number): void {
+    if (length < this.commands.length) this.replace(this.commands.slice(0, length));
+  }
+
+  /** Commands never change, so the two lists can share them. */
+  copyTo(list: Command[]): void {
+    for (let index = 0; index < this.commands.length; index++) list[index] = this.commands[index];
+    list.length = this.commands.length;
+  }
+
+  replace(commands: readonly Command[]): void {
+    if (commands.length === 0 && this.commands.length === 0) return;
+    this.commands = [];
+    this.lifecycleCommands.clear();
+    this.knownBodies = undefined;
+    this.store.clock.commandsSince = Infinity;
+    for (const command of commands) this.push(command);
+  }
+
+  protected nextId(): number {
+    return this.store.directory.offer(1);
+  }
+
+  protected retireId(id: number): void {
+    this.store.directory.retireId(id);
+  }
+
+  /** The command is checked again, since one from another thread may have despawned its entity, or replaced it. */
+  private requeue(command: Command, idsByTicket: Map<number, number>): void {
+    const id = command.id > 0 ? command.id : idsByTicket.get(command.id);
+    if (command.op === 'spawn') {
+      idsByTicket.set(command.id, this.spawn(this.store.tables[command.table], { ...command.values, id }));
+    } else if (id === undefined || (command.aliveAt !== QUEUED_SPAWN && this.lastSpawnOrDespawn(id) !== undefined))
+      return;
+    else if (command.op === 'despawn') this.despawn(id);
+    else if (command.op === 'move') this.move(id, command.x, command.y, command.z);
+    else this.set(id, { ...command.values, id });
+  }
+
+  private push(command: Command): void {
+    const { clock } = this.store;
+    this.commands.push(command);
+    if (command.aliveAt !== QUEUED_SPAWN) clock.commandsSince = Math.min(clock.commandsSince, command.aliveAt);
+    if (command.op === 'spawn' || command.op === 'despawn') this.lifecycleCommands.set(command.id, command);
+  }
+
+  /** A queued despawn says nothing of a later entity with the same id. */
+  private lastSpawnOrDespawn(id: number): Command | undefined {
+    const lifecycle = this.lifecycleCommands.size === 0 ? undefined : this.lifecycleCommands.get(id);
+    return lifecycle === undefined || lifecycle.aliveAt === QUEUED_SPAWN || locate(this.store, lifecycle) !== 0
+      ? lifecycle
+      : undefined;
+  }
+
+  private aliveAt(id: number): number {
+    return this.lastSpawnOrDespawn(id) === undefined ? this.store.clock.read() : QUEUED_SPAWN;
+  }
+
+  /** The commands for an entity whose spawn failed must not reach the one that took its id. */
+  private dropFollowers(failedAt: number): void {
+    const { op, id } = this.commands[failedAt];
+    let isItsLife = op === 'spawn';
+    this.commands = this.commands.filter((command, index) => {
+      if (index <= failedAt || command.id !== id) return true;
+      isItsLife &&= command.op !== 'spawn' && command.aliveAt === QUEUED_SPAWN;
+      return !isItsLife;
+    });
+  }
+
+  /** The table that an id will have once the queue has run. Every command asks. */
+  private tableOf(id: number): Archetype | undefined {
+    const { store } = this;
+    store.pager?.beforeQueueing();
+    const lifecycle = this.lastSpawnOrDespawn(id);
+    if (lifecycle?.op === 'spawn') return store.tables[lifecycle.table];
+    const location = lifecycle === undefined ? store.directory.find(id) : 0;
+    return location === 0 ? undefined : store.tableOf(clusterAt(location));
+  }
+
+  private get bodies(): QueuedBodies {
+    this.knownBodies ??= new QueuedBodies(this.store, this.commands);
+    return this.knownBodies;
+  }
+}
+
+/** A worker's queue. Ids from the counter would depend on timing, so a spawn gets a negative ticket instead. */
+export class TicketQueue extends CommandQueue {
+  private lastTicket = 0;
+
+  protected override nextId(): number {
+    return --this.lastTicket;
+  }
+
+  protected override retireId(): void {}
+}
