@@ -2,8 +2,8 @@
 // Exit codes: 0 for success, 1 for a failure and 2 for a wrong command line.
 
 import { CommanderError } from 'commander';
-import { printable } from './output.js';
 import { createProgram } from './program.js';
+import { printable } from './terminal/output.js';
 
 /** Exits at once, so that a world that is still open saves nothing of the work that failed. */
 function exitWith(error: unknown): never {

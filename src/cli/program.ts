@@ -73,7 +73,7 @@ function addExport(program: Command): void {
       new Option('--format <format>', 'the format (default: by the extension)').choices(['csv', 'tsv', 'jsonl']),
     )
     .option('--force', 'replace the file if it exists')
-    .action(async (world, file, options) => (await import('./export.js')).exportWorld(world, file, options));
+    .action(async (world, file, options) => (await import('./commands/export.js')).exportWorld(world, file, options));
 }
 
 function addQuery(program: Command): void {
@@ -96,28 +96,28 @@ function addQuery(program: Command): void {
       if (aim !== 'nearest' && (options.k ?? options.maxDistance) !== undefined) {
         command.error('error: -k and --max-distance go only with nearest');
       }
-      await (await import('./query.js')).query(world, aim, numbers, options);
+      await (await import('./commands/query.js')).query(world, aim, numbers, options);
     });
 }
 
 function addInspection(program: Command): void {
   addWorldCommand(program, 'stats', 'describe the tables, cells and clusters, and suggest a cell size').action(
-    async (world, options) => (await import('./stats.js')).stats(world, options),
+    async (world, options) => (await import('./commands/stats.js')).stats(world, options),
   );
   addWorldCommand(program, 'verify', 'check every checksum and invariant; exits with 1 on damage').action(
-    async (world, options) => (await import('./small-commands.js')).verify(world, options),
+    async (world, options) => (await import('./commands/small-commands.js')).verify(world, options),
   );
   addWorldCommand(program, 'backup', 'copy the last checkpoint, also while a server is writing')
     .argument('<destination>', 'a new directory')
     .action(async (world, destination, options) =>
-      (await import('./small-commands.js')).backup(world, destination, options),
+      (await import('./commands/small-commands.js')).backup(world, destination, options),
     );
   addWorldCommand(program, 'compact', 'shrink a world that has no writer to the size of its data').action(
-    async (world, options) => (await import('./compact.js')).compact(world, options),
+    async (world, options) => (await import('./commands/compact.js')).compact(world, options),
   );
   addWorldCommand(program, 'view', 'serve a read-only map of the world on loopback')
     .option('--port <port>', 'the port (default: any that is free)', wholeNumber(0, 65535))
-    .action(async (world, options) => (await import('./small-commands.js')).view(world, options));
+    .action(async (world, options) => (await import('./commands/small-commands.js')).view(world, options));
 }
 
 function addDemo(program: Command): void {

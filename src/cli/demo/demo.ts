@@ -1,4 +1,5 @@
 import { randomLcg } from 'd3-random';
+import type { ReadOptions } from '../read/options.js';
 import {
   alignColumns,
   countOf,
@@ -8,8 +9,7 @@ import {
   type OutputOptions,
   peakMemoryBytes,
   report,
-} from '../output.js';
-import type { ReadOptions } from '../read/options.js';
+} from '../terminal/output.js';
 import { Game, VIEW_RADIUS } from './game.js';
 import { generateSpawnPoints, readSpawnPoints } from './spawn-points.js';
 

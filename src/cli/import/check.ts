@@ -2,13 +2,13 @@
 
 import { statSync } from 'node:fs';
 import type { World } from '../../index.js';
-import { BodySample } from '../body-sample.js';
-import type { MetaEntry } from '../meta-json.js';
-import { withProgress } from '../progress.js';
+import type { MetaEntry } from '../json/meta-json.js';
 import type { Batch } from '../read/batch.js';
 import type { ReadOptions } from '../read/options.js';
 import { type FilePlan, readTables } from '../read/read-tables.js';
 import type { Source } from '../read/source.js';
+import { withProgress } from '../terminal/progress.js';
+import { BodySample } from '../world/body-sample.js';
 import { forEachBody } from './parts.js';
 import { Spill } from './spill.js';
 import type { Workspace } from './workspace.js';

@@ -3,12 +3,12 @@
 
 import { HinterlandError, World } from '../../index.js';
 import type { PersistentWorld } from '../../lmdb.js';
-import { cleanUpOnExit, hearSignals } from '../interruption.js';
-import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../output.js';
-import { withProgress } from '../progress.js';
 import { openSource } from '../read/sources.js';
 import type { TablePlan } from '../read/table-reader.js';
-import { openWorld } from '../worlds.js';
+import { cleanUpOnExit, hearSignals } from '../terminal/interruption.js';
+import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
+import { openWorld } from '../world/worlds.js';
 import { type CheckedFile, type CheckOptions, check } from './check.js';
 import { checkVersions } from './declare.js';
 import { type IdPlan, planIds, raiseNextId } from './ids.js';

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type FieldValue, HinterlandError, type Table, type World } from '../../index.js';
 import type { PersistentWorld } from '../../lmdb.js';
-import type { MetaEntry } from '../meta-json.js';
+import type { MetaEntry } from '../json/meta-json.js';
 import { type Batch, joinBatches } from '../read/batch.js';
 import { quote, refuseFile, type Source } from '../read/source.js';
 import type { TablePlan } from '../read/table-reader.js';

@@ -4,8 +4,8 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { World } from '../../index.js';
-import type { BodySample } from '../body-sample.js';
 import { type Batch, joinBatches, type Values } from '../read/batch.js';
+import type { BodySample } from '../world/body-sample.js';
 import type { CheckedFile } from './check.js';
 import { rank } from './rank.js';
 import { Spill } from './spill.js';

@@ -1,7 +1,7 @@
 // Finds a CSV file's delimiter, line end and header in its first lines.
 
 import Papa from 'papaparse';
-import { formatCount } from '../output.js';
+import { formatCount } from '../terminal/output.js';
 import { toNumber } from './cells.js';
 import { explainNoGeometry, findGeometry, isCoordinateName } from './geometry-columns.js';
 import { exceeds, HEAD_LENGTH, MAX_COLUMNS } from './limits.js';

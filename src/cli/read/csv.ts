@@ -1,7 +1,7 @@
 // CSV and TSV, streamed.
 
 import Papa from 'papaparse';
-import { countOf } from '../output.js';
+import { countOf } from '../terminal/output.js';
 import { type Dialect, findDialect, isBlank } from './csv-dialect.js';
 import { AmbiguousNumbers, findDecimalMark } from './decimal-mark.js';
 import { exceeds, MAX_ROW_LENGTH, MAX_TEXT_LENGTH } from './limits.js';

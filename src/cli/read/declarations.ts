@@ -1,7 +1,7 @@
 // What an exported file holds besides entities: the schemas of its tables, its world's settings, and `meta`.
 
 import { type Schema, World } from '../../index.js';
-import { type MetaEntry, parseMetaEntry } from '../meta-json.js';
+import { type MetaEntry, parseMetaEntry } from '../json/meta-json.js';
 import { isEmpty } from './cells.js';
 import { type Cell, type Rows, refuseCell, SCHEMA_COLUMN, type Source, TABLE_COLUMN } from './source.js';
 import { unguardText } from './spreadsheet.js';

@@ -1,6 +1,6 @@
 // Streams the values of a JSON file: its lines, or the items of its main array. Only a chunk is in memory at a time.
 
-import { countOf } from '../output.js';
+import { countOf } from '../terminal/output.js';
 import { JsonScanner, parseJson } from './json-text.js';
 import { exceeds, MAX_TEXT_LENGTH } from './limits.js';
 import { refuseFile } from './source.js';

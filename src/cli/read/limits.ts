@@ -1,6 +1,6 @@
 // What a file may hold. docs/import-formats.md lists the same numbers.
 
-import { formatCount } from '../output.js';
+import { formatCount } from '../terminal/output.js';
 
 /** As many as a spreadsheet has. Empty columns count, and so do those of all the tables in an export. */
 export const MAX_COLUMNS = 16_384;

@@ -1,7 +1,7 @@
 // Reads a whole file as batches of checked rows, one table at a time, in memory that does not grow with the file.
 
 import type { Schema } from '../../index.js';
-import type { MetaEntry } from '../meta-json.js';
+import type { MetaEntry } from '../json/meta-json.js';
 import type { Batch } from './batch.js';
 import { Declarations, findRowsWithoutEntity, readMeta, tableNameOf } from './declarations.js';
 import { findColumn } from './geometry-columns.js';

@@ -1,8 +1,8 @@
-import type { Cursor } from '../index.js';
-import { type Found, readEntities } from './entities.js';
-import { alignColumns, countOf, type OutputOptions, print } from './output.js';
-import { toJson, toText } from './records.js';
-import { readWorld, tablesOf } from './worlds.js';
+import type { Cursor } from '../../index.js';
+import { toJson, toText } from '../json/records.js';
+import { alignColumns, countOf, type OutputOptions, print } from '../terminal/output.js';
+import { type Found, readEntities } from '../world/entities.js';
+import { readWorld, tablesOf } from '../world/worlds.js';
 
 export interface QueryOptions extends OutputOptions {
   readonly table?: string[];

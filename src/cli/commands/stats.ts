@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { World } from '../index.js';
-import { Bounds } from '../viewer/bounds.js';
-import type { Box } from '../viewer/page/protocol.js';
-import { BodySample } from './body-sample.js';
-import { alignColumns, formatBytes, formatCount, type OutputOptions, report } from './output.js';
-import { readWorld } from './worlds.js';
+import type { World } from '../../index.js';
+import { Bounds } from '../../viewer/bounds.js';
+import type { Box } from '../../viewer/page/protocol.js';
+import { alignColumns, formatBytes, formatCount, type OutputOptions, report } from '../terminal/output.js';
+import { BodySample } from '../world/body-sample.js';
+import { readWorld } from '../world/worlds.js';
 
 /** Within this factor of the suggestion, a cell size makes little difference. */
 const CLOSE_ENOUGH = 2;

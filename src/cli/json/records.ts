@@ -1,6 +1,6 @@
 // Entities as the values of a file.
 
-import type { FieldValue } from '../index.js';
+import type { FieldValue } from '../../index.js';
 
 export function toText(value: FieldValue): string {
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');

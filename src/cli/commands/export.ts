@@ -5,19 +5,19 @@ import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync }
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
-import { type FieldValue, GEOMETRY_COLUMNS, HinterlandError, type Table, type World } from '../index.js';
-import type { PersistentWorld } from '../lmdb.js';
-import { readEntities } from './entities.js';
-import { cleanUpOnExit } from './interruption.js';
-import { formatMetaEntry, type MetaEntry } from './meta-json.js';
-import { countOf, type OutputOptions, report } from './output.js';
-import { withProgress } from './progress.js';
-import { META_COLUMN } from './read/declarations.js';
-import { SCHEMA_COLUMN, TABLE_COLUMN } from './read/source.js';
-import { JSON_LINES_EXTENSIONS } from './read/sources.js';
-import { guardText } from './read/spreadsheet.js';
-import { lengthOf, toJson, toText } from './records.js';
-import { readWorld, tablesOf } from './worlds.js';
+import { type FieldValue, GEOMETRY_COLUMNS, HinterlandError, type Table, type World } from '../../index.js';
+import type { PersistentWorld } from '../../lmdb.js';
+import { formatMetaEntry, type MetaEntry } from '../json/meta-json.js';
+import { lengthOf, toJson, toText } from '../json/records.js';
+import { META_COLUMN } from '../read/declarations.js';
+import { SCHEMA_COLUMN, TABLE_COLUMN } from '../read/source.js';
+import { JSON_LINES_EXTENSIONS } from '../read/sources.js';
+import { guardText } from '../read/spreadsheet.js';
+import { cleanUpOnExit } from '../terminal/interruption.js';
+import { countOf, type OutputOptions, report } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
+import { readEntities } from '../world/entities.js';
+import { readWorld, tablesOf } from '../world/worlds.js';
 
 export interface ExportOptions extends OutputOptions {
   readonly format?: 'csv' | 'tsv' | 'jsonl';

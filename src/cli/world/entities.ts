@@ -1,8 +1,8 @@
 // Reads many entities of a world on disk. They are read in the cursor's order and sorted afterwards, because reading
 // them by id would load the same cells again and again once the world is larger than its memory budget.
 
-import type { Cursor, FieldValue, Table } from '../index.js';
-import { lengthOf } from './records.js';
+import type { Cursor, FieldValue, Table } from '../../index.js';
+import { lengthOf } from '../json/records.js';
 
 export interface Found {
   readonly table: Table;

@@ -1,12 +1,12 @@
 // Opens worlds on disk. Persistence is an optional dependency, so it is loaded only here, and only when needed.
 
-import { HinterlandError, type Table, type World } from '../index.js';
-import type { OpenOptions, PersistentWorld } from '../lmdb.js';
-import { quote } from './read/source.js';
+import { HinterlandError, type Table, type World } from '../../index.js';
+import type { OpenOptions, PersistentWorld } from '../../lmdb.js';
+import { quote } from '../read/source.js';
 
 /** It saves only when it is told to, so work that fails leaves no trace. */
 export async function openWorld(path: string, options: OpenOptions): Promise<PersistentWorld> {
-  return (await import('../lmdb.js')).openWorld(path, { checkpointInterval: Infinity, ...options });
+  return (await import('../../lmdb.js')).openWorld(path, { checkpointInterval: Infinity, ...options });
 }
 
 /** Reading sees one checkpoint, and so works beside a live server. */

@@ -2,9 +2,9 @@
 
 import { basename, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startServer } from '../viewer/server.js';
-import { countOf, type OutputOptions, report } from './output.js';
-import { openWorld, readWorld } from './worlds.js';
+import { startServer } from '../../viewer/server.js';
+import { countOf, type OutputOptions, report } from '../terminal/output.js';
+import { openWorld, readWorld } from '../world/worlds.js';
 
 const REFRESH_MS = 1000;
 
