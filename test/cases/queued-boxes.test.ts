@@ -40,3 +40,21 @@ test('commands for an earlier box with the same id do not count', () => {
   world.tick();
   expect(table.get(id)).toMatchObject({ minX: 0, maxX: 3 });
 });
+
+test('a direct write between queued commands counts', () => {
+  const { world, commands, table, id } = setUp();
+  for (let maxX = 100; maxX >= 4; maxX--) commands.set(id, 'maxX', maxX);
+  table.set(id, { minY: 50, maxY: 60 });
+  expect(() => commands.set(id, 'maxY', 10)).toThrow(expect.objectContaining({ code: 'INVALID_GEOMETRY' }));
+  commands.set(id, { minX: 3.5, minY: 55 });
+  world.tick();
+  expect(table.get(id)).toMatchObject({ minX: 3.5, maxX: 4, minY: 55, maxY: 60 });
+});
+
+test('commands that were checked for an identical earlier box with the same id do not count', () => {
+  const { world, commands, table, unit, id } = setUp();
+  for (let maxX = 1; maxX <= 100; maxX++) commands.set(id, 'maxX', maxX);
+  world.despawn(id);
+  table.spawn({ ...unit, id });
+  expect(() => commands.set(id, 'minX', 50)).toThrow(expect.objectContaining({ code: 'INVALID_GEOMETRY' }));
+});

@@ -8,7 +8,7 @@ import { despawn, spawn } from '../spawns.js';
 
 interface Target {
   readonly id: number;
-  /** When the command was queued, which tells its entity from a later one with the same id; or `QUEUED_SPAWN`. */
+  /** The time when it was queued, so that it cannot reach a later entity with the same id; or `QUEUED_SPAWN`. */
   readonly aliveAt: number;
 }
 
@@ -22,23 +22,23 @@ export type Command = Target &
 /** The entity is the one that a command in the queue spawns. */
 export const QUEUED_SPAWN = -1;
 
-/** 0 if the entity has died. */
+/** The location of a command's entity, or 0 if it has died. */
 export function locate(store: Store, { id, aliveAt }: Target): number {
-  // A snapshot can keep a command for longer than the stamps reach back.
-  return mayBeReborn(store, aliveAt)
+  // A command restored from a snapshot can be older than the oldest stamp.
+  return mayIdBeReused(store, aliveAt)
     ? store.findSurvivor(id, Math.max(aliveAt, store.clock.rebasedBy))
     : store.directory.find(id);
 }
 
 /** Whether another entity could have taken an id since then. */
-function mayBeReborn({ directory, pager }: Store, aliveAt: number): boolean {
+function mayIdBeReused({ directory, pager }: Store, aliveAt: number): boolean {
   return aliveAt !== QUEUED_SPAWN && (directory.chosenAt > aliveAt || pager !== undefined);
 }
 
 export function apply(store: Store, command: Command): void {
   const { id } = command;
-  // `locate` would write the moves that wait.
-  const joinsMoves = command.op === 'move' && store.pendingMoves.isOpen && !mayBeReborn(store, command.aliveAt);
+  // Avoids `locate`, which would flush the pending moves.
+  const joinsMoves = command.op === 'move' && store.pendingMoves.isOpen && !mayIdBeReused(store, command.aliveAt);
   const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : locate(store, command);
   if (command.op === 'spawn') {
     store.row.stageAll(store.tables[command.table], command.values);

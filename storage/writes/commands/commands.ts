@@ -12,7 +12,7 @@ import { QueuedBodies } from './queued-bodies.js';
 
 export type { Command };
 
-/** What is checked must be what is queued, whatever the caller's getters return or it later does to its bytes. */
+/** Copies values before they are checked, so that getters and later changes to bytes cannot alter a command. */
 function copyValues(values: Values, what: string): Record<string, unknown> {
   checkObject(values, what, 'INVALID_VALUE');
   const copy: Record<string, unknown> = {};
@@ -85,7 +85,7 @@ export class CommandQueue {
   }
 
   /**
-   * A command that the world has since made invalid throws and is dropped; one that lacks memory throws and stays.
+   * A command that has become invalid throws and is dropped; one that runs out of memory throws and stays queued.
    * Either way the commands after it stay queued.
    */
   flush(): void {
@@ -94,7 +94,7 @@ export class CommandQueue {
     try {
       for (; done < this.commands.length; done++) apply(this.store, this.commands[done]);
     } catch (error) {
-      if (!isOutOfMemory(error)) this.dropFollowers(done++);
+      if (!isOutOfMemory(error)) this.dropDependents(done++);
       throw error;
     } finally {
       if (done > 0) this.replace(this.commands.slice(done));
@@ -163,7 +163,7 @@ export class CommandQueue {
     if (command.op === 'spawn' || command.op === 'despawn') this.lifecycleCommands.set(command.id, command);
   }
 
-  /** A queued despawn says nothing of a later entity with the same id. */
+  /** Ignores a despawn that was queued for an earlier entity with the same id. */
   private lastSpawnOrDespawn(id: number): Command | undefined {
     const lifecycle = this.lifecycleCommands.size === 0 ? undefined : this.lifecycleCommands.get(id);
     return lifecycle === undefined || lifecycle.aliveAt === QUEUED_SPAWN || locate(this.store, lifecycle) !== 0
@@ -175,18 +175,18 @@ export class CommandQueue {
     return this.lastSpawnOrDespawn(id) === undefined ? this.store.clock.read() : QUEUED_SPAWN;
   }
 
-  /** The commands for an entity whose spawn failed must not reach the one that took its id. */
-  private dropFollowers(failedAt: number): void {
+  /** After a failed spawn, drops the commands for its entity, so that they cannot reach another with that id. */
+  private dropDependents(failedAt: number): void {
     const { op, id } = this.commands[failedAt];
-    let isItsLife = op === 'spawn';
+    let isDependent = op === 'spawn';
     this.commands = this.commands.filter((command, index) => {
       if (index <= failedAt || command.id !== id) return true;
-      isItsLife &&= command.op !== 'spawn' && command.aliveAt === QUEUED_SPAWN;
-      return !isItsLife;
+      isDependent &&= command.op !== 'spawn' && command.aliveAt === QUEUED_SPAWN;
+      return !isDependent;
     });
   }
 
-  /** The table that an id will have once the queue has run. Every command asks. */
+  /** The table that an id will have once the queue has run. */
   private tableOf(id: number): Archetype | undefined {
     const { store } = this;
     store.pager?.beforeQueueing();
