@@ -51,7 +51,7 @@ export class PersistentTables {
       const publicTable = this.find(name);
       if (publicTable === undefined) publicTables.push(new Table(this.world, store.addTable(name, stored)));
       else if (describeDifference(publicTable.schema, stored) !== undefined)
-        publicTable.become(replaceTable(store, publicTable.archetype, stored));
+        publicTable.setArchetype(replaceTable(store, publicTable.archetype, stored));
     }
   }
 
@@ -79,7 +79,7 @@ export class PersistentTables {
         const draft = this.draft(archetype, schema, (row) => (migrate ? migrate(row, version ?? 0) : row));
         this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
       }
-      publicTable.become(store.tables[archetype.ordinal]);
+      publicTable.setArchetype(store.tables[archetype.ordinal]);
     }
     if (versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter) {
       if (!isChanged) store.beginWrite();

@@ -18,9 +18,9 @@ export interface FilterOptions<T extends TableHandle = TableHandle> extends Cate
 export interface QueryOptions<T extends TableHandle = TableHandle> extends FilterOptions<T> {
   /** `'center'` tests centres instead of bodies. */
   readonly match?: 'body' | 'center';
-  /** `'id'` makes every drain of a region ascending. */
+  /** `'id'` returns the hits of a region query in ascending order of id. */
   readonly order?: 'any' | 'id';
-  /** In a persistent world, keeps to the cells that are in memory. */
+  /** In a persistent world, searches only the cells that are in memory. */
   readonly resident?: boolean;
 }
 

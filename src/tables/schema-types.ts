@@ -49,6 +49,6 @@ type ValueInAny<Row, K> = Row extends unknown ? (K extends keyof Row ? Row[K] : 
 export type ColumnsOfAny<S extends Schema> = Merged<S extends unknown ? Columns<S> : never>;
 type Merged<Row> = { [K in KeysOfAny<Row>]: ValueInAny<Row, K> };
 
-/** Holds `replicate` to the names of fields. */
+/** Restricts `replicate` to the names of fields. */
 export type ReplicateOf<S extends Schema> =
   IsUnknown<S> extends true ? unknown : { readonly replicate?: readonly (keyof Fields<S> | 'category')[] };

@@ -2,9 +2,9 @@ import type { NumericColumn, UpdateBatch } from '../../query/cursor/cursor-types
 import { IdList } from '../../query/results/id-list.js';
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import { readEntity, readField } from '../../storage/entities/values.js';
 import { Cluster } from '../../storage/layout/clusters.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { FullSchema, Schema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
@@ -22,8 +22,8 @@ export interface TableHandle<S extends Schema = Schema> {
 }
 
 /**
- * The entity of a table. A method that takes it from `this`, rather than from its class, can be called on a union of
- * tables, and then knows the columns that they share.
+ * The entity type of a table. Methods that infer it from `this` can be called on a union of tables, and accept the
+ * columns that those tables share.
  */
 type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
 type Shared<Rows> = Pick<Rows, keyof Rows>;
@@ -56,8 +56,8 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     this.world = world;
   }
 
-  /** @internal For a persistent world, whose tables may change their schema. */
-  become(archetype: Archetype): void {
+  /** @internal Switches to the table's new schema after a migration. */
+  setArchetype(archetype: Archetype): void {
     Object.assign(this, { archetype, schema: archetype.schema });
   }
 
@@ -120,9 +120,9 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   }
 
   /**
-   * The bulk write. Lends `callback` the columns as `Float64Array`s, batch by batch, visiting each entity once; then
-   * finds what changed, checks it and updates the index. The callback may read, query and queue `commands`.
-   * A bad value or a throw discards that batch, with its commands, and leaves the earlier ones applied.
+   * The bulk write. Passes `callback` the columns as `Float64Array`s, batch by batch, visiting each entity once; then
+   * finds what changed, checks it and updates the index. The callback may read, query and queue `commands`. A bad value
+   * or a throw discards that batch, with its commands, and leaves the earlier ones applied.
    */
   update<Self, const Column extends NumericColumn<EntityOf<Self>>>(
     this: Self & Table,

@@ -8,19 +8,19 @@ import { PollLog } from './poll-log.js';
 import type { Packed, PollOutcome } from './protocol.js';
 import type { SharedWorld } from './shared-world.js';
 
-/** A job's buffer is this much longer than the last one needed to be. */
+/** A job's buffer is sized from the previous job's lists, times this factor. */
 const HEADROOM = 1.125;
-/** A buffer starts no longer than this, since one huge list says nothing about the thousands of the next job. */
+/** Caps that estimate, because a job with one huge list may be followed by a job with thousands of lists. */
 const MAX_FIRST_LENGTH = 2 ** 24;
 
-/** The owner checked and located the entity to follow when it gave the order. It may have moved or died since. */
+/** Skips checking and locating the followed entity. The main thread did both, and it may have moved or died since. */
 class HostedObserver extends Observer {
   override checkFollowed(): void {}
 
   override startFollowing(): void {}
 }
 
-/** Gathers lists in a new buffer for each job, which the owner then keeps. */
+/** Concatenates a job's lists in a new buffer, which is transferred to the main thread. */
 class Packer<List extends Uint8Array | Float64Array> {
   private readonly create: (length: number) => List;
   private items: List;

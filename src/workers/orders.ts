@@ -4,16 +4,16 @@ import { copyOptions, type ObserverOptions } from '../observers/observer-options
 import type { FilterOptions } from '../tables/query-options.js';
 import type { Table, TableHandle } from '../tables/table.js';
 
-/** The first item is the observer's key. The first order for a key configures it. */
+/** The first item is the observer's key. The first call for a key is always `configure`. */
 export type Order =
   | readonly [key: number, call: 'configure', change: ObserverOptions]
   | readonly [key: number, call: 'moveTo', x: number, y: number, z: number | undefined]
   | readonly [key: number, call: 'reset' | 'dispose'];
 
-/** The orders that wait for a thread's next poll. Those that a later one makes pointless are dropped. */
+/** The calls to send with a thread's next poll. A call that a later one overrides is dropped. */
 export class OrderBook {
   private readonly byKey = new Map<number, Order[]>();
-  /** The observers that the worker has heard of. */
+  /** The keys of the observers that exist on the worker. */
   private readonly hosted = new Set<number>();
 
   add(order: Order): void {

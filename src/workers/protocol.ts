@@ -19,7 +19,7 @@ export interface Start {
 
 export interface WorkerData {
   readonly start: Start;
-  /** Carries the requests and replies. Any module on the worker can post to `parentPort`, so that will not do. */
+  /** Carries the requests and replies. `parentPort` is not used, because any module on the worker can post to it. */
   readonly port: MessagePort;
 }
 
@@ -31,13 +31,13 @@ export interface WorldState {
   readonly byteLength: number;
   /** The address of its own scratch area. */
   readonly scratch: number;
-  /** The tables that it has not been told of yet. */
+  /** The tables declared since its last request. */
   readonly newTables: readonly { readonly name: string; readonly schema: FullSchema }[];
   /** The address of each table's record, which a restore may change. */
   readonly records: readonly number[];
 }
 
-/** What became of the share in which a worker last polled. It is pending while that share is still running. */
+/** The result of the share in which a worker last polled, or `'pending'` if that share is still running. */
 export type PollOutcome = 'pending' | 'resolved' | 'rejected';
 
 export type Job =
@@ -63,14 +63,14 @@ export interface Packed<List> {
 export interface Answer {
   readonly result: unknown;
   readonly commands: readonly Command[];
-  /** Its queries' share of `stats()`. */
+  /** What its queries add to `stats()`. */
   readonly candidates: number;
   readonly hits: number;
 }
 
 export interface Failure {
   readonly error: Error;
-  /** Of a `HinterlandError`, which is cloned as a plain one. */
+  /** Set for a `HinterlandError`, because cloning an error drops its code. */
   readonly code: ErrorCode | undefined;
 }
 

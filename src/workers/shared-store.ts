@@ -1,5 +1,5 @@
-// A worker's `Store`, on the owner's memory. Between jobs the owner may be writing, even to this thread's scratch
-// area, so every view of the memory is then swapped for a stand-in that throws. The hot paths need no check of their own.
+// A worker's `Store`, on the main thread's memory. Between jobs the main thread may be writing, even to this thread's
+// scratch area, so every view of the memory is then replaced by one that throws. Hot paths therefore need no check.
 
 import { fail } from '../../storage/base/errors.js';
 import { Clock } from '../../storage/entities/clock.js';
@@ -8,7 +8,9 @@ import { Archetype } from '../../storage/schema/archetype.js';
 import { Store } from '../../storage/store.js';
 import type { Start, WorldState } from './protocol.js';
 
-/** No cursor or observer has ever looked at this time, so each of them asks the clock before it goes on. */
+/**
+ * The time between jobs. It matches no time that a cursor or observer has cached, so they call `read`, which throws.
+ */
 const CLOSED = -2;
 
 function refuse(): never {
@@ -22,7 +24,7 @@ class SharedClock extends Clock {
 }
 
 export class SharedStore extends Store {
-  /** The arena's views and kernels, while it has the stand-in. */
+  /** The arena's real views and kernels, kept here between jobs. */
   private withheld: Partial<Arena> = {};
 
   constructor({ cellSize, maxBytes, memory }: Start) {
@@ -37,7 +39,7 @@ export class SharedStore extends Store {
     Object.assign(this.clock, time);
     arena.catchUp(byteLength);
     arena.useScratch(scratch);
-    // The owner uses this memory between shares.
+    // The main thread uses this memory between shares.
     arena.scratchI32.fill(0);
     for (const { name, schema } of newTables) {
       tables.push(new Archetype(name, schema, tables.length, records[tables.length], arena, heap));

@@ -24,8 +24,8 @@ export class SharedWorld extends WorldReader {
   /** How many workers there are. */
   readonly threads: number;
   /**
-   * These join the owner's queue when the share ends. A spawn with no `id` returns a negative ticket in place of one,
-   * which later commands of the same task may use.
+   * These join the main thread's queue when the share ends. A spawn with no `id` returns a negative ticket in place of
+   * one, which later commands of the same task may use.
    */
   readonly commands: Commands;
   /** @internal */
@@ -45,7 +45,7 @@ export class SharedWorld extends WorldReader {
     Encoder.of(this.poller).streamCount = (start.thread + 1) * SERIALS_A_THREAD;
   }
 
-  /** A table that the owner has declared. A schema, which must match, gives it its types. */
+  /** A table that the main thread has declared. Pass its schema, which must match, to get a typed table. */
   table<const S extends Schema = Schema>(name: string, schema?: S & ReplicateOf<S>): Table<S>;
   table(name: string, schema?: Schema): Table {
     const table = this.findTable(name, schema && checkSchema(name, schema));

@@ -1,4 +1,4 @@
-// What a worker runs. It takes one request at a time, and can read the world only from then until it replies.
+// A worker's entry point. It handles one request at a time, and can read the world only while it does.
 
 import { workerData } from 'node:worker_threads';
 import { show } from '../../storage/base/checks.js';

@@ -1,5 +1,5 @@
-// The owner's end of one worker. A request settles only when the worker has replied or its thread has exited, so a
-// settled request is proof that the worker no longer reads for it.
+// The main thread's end of one worker. A request's promise settles only when the worker has replied or exited, so by
+// then the worker has stopped reading the world.
 
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { show } from '../../storage/base/checks.js';
@@ -20,7 +20,7 @@ export class Thread {
   observerCount = 0;
   /** The address of its scratch area, for this share. */
   scratch = 0;
-  /** The worker hears of it with its next `poll` or `encode`. */
+  /** Sent to the worker with its next `poll` or `encode`. */
   earlierPolls: PollOutcome = 'pending';
   private readonly store: Store;
   private readonly index: number;
@@ -29,8 +29,8 @@ export class Thread {
   private readonly waiting: { resolve(answer: Answer): void; reject(error: Error): void }[] = [];
   private readonly orders = new OrderBook();
   private knownTables = 0;
-  /** Why it takes no more requests, once that is so. */
-  private end: HinterlandError | undefined = undefined;
+  /** Set once the worker has failed or been stopped. Later requests reject with it. */
+  private stopReason: HinterlandError | undefined = undefined;
 
   constructor(store: Store, start: Start) {
     this.store = store;
@@ -47,23 +47,23 @@ export class Thread {
     this.port.on('messageerror', (error) => this.stop(this.failure('sent a reply that cannot be read', error)));
     this.port.unref();
     this.worker.on('error', (error) => {
-      this.end ??= this.failure('died', error);
+      this.stopReason ??= this.failure('died', error);
     });
     this.exited = new Promise((resolve) => {
       this.worker.on('exit', (code) => {
-        this.end ??= new HinterlandError('WORKER_FAILED', `worker ${this.index} exited with code ${code}`);
-        for (const { reject } of this.waiting.splice(0)) reject(this.end);
+        this.stopReason ??= new HinterlandError('WORKER_FAILED', `worker ${this.index} exited with code ${code}`);
+        for (const { reject } of this.waiting.splice(0)) reject(this.stopReason);
         resolve();
       });
     });
   }
 
   checkAlive(): void {
-    if (this.end !== undefined) throw this.end;
+    if (this.stopReason !== undefined) throw this.stopReason;
   }
 
   order(order: Order): void {
-    if (this.end === undefined) this.orders.add(order);
+    if (this.stopReason === undefined) this.orders.add(order);
   }
 
   readObservers(kind: 'poll' | 'encode', observers: Float64Array): Promise<Answer> {
@@ -73,7 +73,7 @@ export class Thread {
   }
 
   send(job: Job): Promise<Answer> {
-    if (this.end !== undefined) return Promise.reject(this.end);
+    if (this.stopReason !== undefined) return Promise.reject(this.stopReason);
     try {
       this.port.postMessage({ state: this.describeWorld(), job } satisfies Request);
     } catch (error) {
@@ -84,7 +84,7 @@ export class Thread {
   }
 
   stop(reason: HinterlandError): void {
-    this.end ??= reason;
+    this.stopReason ??= reason;
     this.worker.ref();
     this.worker.terminate();
   }
@@ -108,8 +108,8 @@ export class Thread {
   }
 
   private receive({ outcome, stampsParts }: Reply): void {
-    // After a lost reply, the others no longer line up with their requests. The exit settles them all.
-    if (this.end !== undefined) return;
+    // After a lost reply, the others no longer line up with their requests. They are all rejected on exit.
+    if (this.stopReason !== undefined) return;
     const request = this.waiting.shift();
     if (this.waiting.length === 0) this.worker.unref();
     this.store.stampsParts ||= stampsParts;

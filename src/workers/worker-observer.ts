@@ -22,7 +22,9 @@ export class WorkerObserver {
   reader: 'poll' | 'encode' | undefined = undefined;
   /** @internal */
   isDisposed = false;
-  /** Never polled. It takes each call first, so that a bad one throws here and now, and cannot fail on the worker. */
+  /**
+   * A local copy that is never polled. Each call goes to it first, so a bad call throws at once and not on the worker.
+   */
   private readonly twin: Observer;
 
   /** @internal */
@@ -72,7 +74,7 @@ export class WorkerObserver {
   }
 
   private sendOptions(change: ObserverOptions): void {
-    // The entity to follow may have moved or died by the time that the worker hears of it.
+    // The entity to follow may have moved or died before the worker gets this call, so its position is sent too.
     this.thread.order([this.key, 'configure', { ...packOptions(change), ...this.twin.pursuit }]);
   }
 }

@@ -11,8 +11,8 @@ export type AnyTasks = Record<string, (...args: unknown[]) => unknown>;
 type ArgumentsOf<Task> = Task extends (...args: infer Arguments) => unknown ? Arguments : never;
 type ResultOf<Task> = Task extends (...args: never) => infer Result ? Awaited<Result> : never;
 
-/** The share reports a failure too, so a caller who leaves a promise to it must not bring the process down. */
-function leftToShare<Result>(promise: Promise<Result>): Promise<Result> {
+/** Prevents an unhandled rejection if the caller ignores the promise. `share` reports the same failure. */
+function markHandled<Result>(promise: Promise<Result>): Promise<Result> {
   promise.catch(() => {});
   return promise;
 }
@@ -71,7 +71,7 @@ export class Workers<Tasks = AnyTasks> {
     ...args: ArgumentsOf<Tasks[Name]>
   ): Promise<ResultOf<Tasks[Name]>[]> {
     this.begin('run');
-    return leftToShare(Promise.all(this.all.map((_, thread) => this.runOn(thread, name, ...args))));
+    return markHandled(Promise.all(this.all.map((_, thread) => this.runOn(thread, name, ...args))));
   }
 
   /** Runs a task on one thread. */
@@ -106,7 +106,7 @@ export class Workers<Tasks = AnyTasks> {
 
   private resultOf<Result>(job: Promise<Answer>): Promise<Result> {
     this.world.sharing.add(job);
-    return leftToShare(job.then(({ result }) => result as Result));
+    return markHandled(job.then(({ result }) => result as Result));
   }
 
   private read<List, Report>(
@@ -130,7 +130,7 @@ export class Workers<Tasks = AnyTasks> {
       if (call === 'poll') for (const thread of this.all) thread.earlierPolls = isRejected ? 'rejected' : 'resolved';
       else if (isRejected) observers.forEach(resetIfAlive);
     });
-    return leftToShare(Promise.all(this.all.map(readOn)).then(() => reports));
+    return markHandled(Promise.all(this.all.map(readOn)).then(() => reports));
   }
 
   private checkObservers(call: 'poll' | 'encode', given: Iterable<WorkerObserver>): WorkerObserver[] {

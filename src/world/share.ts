@@ -14,7 +14,7 @@ import type { Command, CommandQueue } from '../../storage/writes/commands/comman
 const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
 const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.words);
 
-/** Settles once a worker has stopped reading. */
+/** A request to a worker. Once the promise is settled, the worker has stopped reading. */
 type Job = Promise<{ readonly commands: readonly Command[] }>;
 
 export class Sharing {
@@ -60,8 +60,8 @@ export class Sharing {
   }
 
   /**
-   * Nothing updates or allocates during a share, so threads borrow the batch columns, and then the memory above the
-   * heap. That leaves the layout, and snapshots, as they would be with no workers.
+   * The address of a thread's scratch area. Nothing is updated or allocated during a share, so the areas lie in the
+   * workspace and then above the heap. Allocating them would make the layout and snapshots depend on the workers.
    */
   scratchFor(thread: object): number {
     const { arena } = this.store;
@@ -80,7 +80,7 @@ export class Sharing {
 
   /** Keeps the world locked until the job settles. */
   add(job: Job): void {
-    // The share reports the failure, possibly much later.
+    // Prevents an unhandled rejection. `share` reports the failure later.
     job.catch(() => {});
     this.jobs?.push(job);
   }

@@ -15,7 +15,7 @@ export interface WorldStats {
   readonly oversizedClusters: number;
   /** The share of page slots that hold an entity. */
   readonly clusterFill: number;
-  /** How far queries look past their aim, in cells, because bodies overhang their cell. */
+  /** How far queries search beyond their shape, in cells, because bodies overhang their cell. */
   readonly reachCells: number;
   /** Memory that holds the world. */
   readonly usedBytes: number;

@@ -58,7 +58,7 @@ export abstract class WorldReader {
     return location === 0 ? undefined : this.publicTables[this.store.tableOf(clusterAt(location)).ordinal];
   }
 
-  /** A cursor: make it once, and aim it many times. */
+  /** Creates a cursor, which can be reused for any number of queries. */
   query<T extends TableHandle = TableHandle>(options?: QueryOptions<T>): CursorOf<T>;
   query(options: QueryOptions = {}): CursorOf {
     return createCursor(this.store, this.publicTables, this.updater, options);

@@ -68,7 +68,7 @@ export class World extends WorldReader {
     return table;
   }
 
-  /** Puts an entity's centre there. A box keeps its size, and an omitted z stays as it was. */
+  /** Moves an entity's centre to a position. A box keeps its size, and an omitted z stays as it was. */
   move(id: number, x: number, y: number, z?: number): void {
     this.store.pendingMoves.move(id, x, y, z);
   }
@@ -89,15 +89,15 @@ export class World extends WorldReader {
     this.queue.truncate(0);
   }
 
-  /** Flushes the commands, then tidies the layout within a budget. Answers are right without it, only slower. */
+  /** Flushes the commands, then tidies the layout within a budget. Without it, queries stay correct but slow down. */
   tick(): void {
     this.queue.flush();
     this.upkeep.run();
   }
 
   /**
-   * Saves the entities, their layout, `meta`, the id counter and the queued commands.
-   * Given an old snapshot, it overwrites and returns that one, which spares the allocation.
+   * Saves the entities, their layout, `meta`, the id counter and the queued commands. Given an old snapshot, it
+   * overwrites and returns that one, which avoids an allocation.
    */
   snapshot(reuse?: Snapshot): Snapshot {
     return this.rollback.save(reuse);
@@ -111,7 +111,7 @@ export class World extends WorldReader {
     this.rollback.restore(snapshot);
   }
 
-  /** 16 hexadecimal digits that sum up the entities, `meta` and the id counter, whatever the layout: a desync check. */
+  /** A desync check: 16 hexadecimal digits that hash the entities, `meta` and the id counter, but not the layout. */
   hash(): string {
     return hashWorld(this.store, this.meta);
   }
