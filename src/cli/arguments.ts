@@ -49,11 +49,7 @@ function encodingName(label: string): string {
 export function withReadOptions(command: Command): Command {
   const geometry: string[] = [...new Set(Object.values(GEOMETRY_COLUMNS).flat())];
   const columns = pairs('x=east,y=north', (column) => geometry.includes(column), geometry.join(', '));
-  const types = pairs(
-    'hp=u16,zip=string',
-    (_, type) => FIELD_TYPES.some((own) => own === type),
-    FIELD_TYPES.join(', '),
-  );
+  const types = pairs('hp=u16,zip=string', (_, type) => FIELD_TYPES.includes(type), FIELD_TYPES.join(', '));
   return command
     .option('--columns <pairs>', 'the geometry columns, such as x=east,y=north,radius=size', columns)
     .addOption(new Option('--up <axis>', "the file's vertical axis; y swaps y and z").choices(['y', 'z']))

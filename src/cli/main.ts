@@ -10,9 +10,9 @@ function exitWith(error: unknown): never {
   const isUsage = error instanceof CommanderError;
   if (isUsage && error.exitCode === 0) process.exit(0);
   const { message, code } = error as NodeJS.ErrnoException;
-  // The reader of a pipe has had enough, as `head` does.
+  // The reader has closed the pipe, as `head` does.
   if (code === 'EPIPE') process.exit(0);
-  // Commander has printed its own.
+  // Commander prints usage errors itself.
   if (!isUsage) console.error(process.env.HINTERLAND_DEBUG ? error : `error: ${printable(String(message ?? error))}`);
   if (process.argv.includes('--json')) console.log(JSON.stringify({ error: { code, message } }));
   process.exit(isUsage ? 2 : 1);

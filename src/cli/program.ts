@@ -14,7 +14,7 @@ const AIMS = {
 
 const OPTION = /^-(?![\d.]|Infinity)/;
 
-/** Commander knows `-5` for a number, but takes `-Infinity` and `-1,-1,5,5` for unknown options. */
+/** Commander accepts `-5` as a number, but takes `-Infinity` and `-1,-1,5,5` for unknown options. */
 class Subcommand extends Command {
   override parseOptions(args: string[]): ParseOptionsResult {
     const { operands, unknown } = super.parseOptions(args);
@@ -40,7 +40,7 @@ function addWorldCommand(program: Command, name: string, description: string): C
   return program.command(name).description(description).argument('<world>', "the world's directory");
 }
 
-/** `npm start` runs in the package's root, and a path is meant from where it was typed. */
+/** `npm start` runs in the package's root, so a path is resolved against the directory where it was typed. */
 function fromCaller(path: string): string {
   const { npm_lifecycle_event: script, npm_package_name: name, INIT_CWD: directory } = process.env;
   return script === 'start' && name === 'hinterland' && directory !== undefined ? resolve(directory, path) : path;
@@ -105,19 +105,19 @@ function addInspection(program: Command): void {
     async (world, options) => (await import('./commands/stats.js')).stats(world, options),
   );
   addWorldCommand(program, 'verify', 'check every checksum and invariant; exits with 1 on damage').action(
-    async (world, options) => (await import('./commands/small-commands.js')).verify(world, options),
+    async (world, options) => (await import('./commands/maintenance.js')).verify(world, options),
   );
   addWorldCommand(program, 'backup', 'copy the last checkpoint, also while a server is writing')
     .argument('<destination>', 'a new directory')
     .action(async (world, destination, options) =>
-      (await import('./commands/small-commands.js')).backup(world, destination, options),
+      (await import('./commands/maintenance.js')).backup(world, destination, options),
     );
   addWorldCommand(program, 'compact', 'shrink a world that has no writer to the size of its data').action(
-    async (world, options) => (await import('./commands/compact.js')).compact(world, options),
+    async (world, options) => (await import('./commands/maintenance.js')).compact(world, options),
   );
   addWorldCommand(program, 'view', 'serve a read-only map of the world on loopback')
     .option('--port <port>', 'the port (default: any that is free)', wholeNumber(0, 65535))
-    .action(async (world, options) => (await import('./commands/small-commands.js')).view(world, options));
+    .action(async (world, options) => (await import('./commands/view.js')).view(world, options));
 }
 
 function addDemo(program: Command): void {

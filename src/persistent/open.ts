@@ -16,7 +16,7 @@ export async function openWorld(path: string, options: OpenOptions = {}): Promis
     if (options.cellSize !== undefined && cellSize !== files.head.cellSize)
       fail('INVALID_OPTION', `${files.directory} was created with cellSize ${files.head.cellSize}, not ${cellSize}`);
     world = new PersistentWorld(files, settings);
-    // The skip is saved at once, so that a second loss does not skip to the same ids.
+    // The id counter has jumped ahead. Saving that now keeps a second loss of the file from reissuing the same ids.
     if (files.reservation?.wasLost) await world.checkpoint();
     return world;
   } catch (error) {

@@ -9,9 +9,9 @@ export interface OpenOptions extends WorldOptions {
   readonly memoryBudget?: number;
   /** A checkpoint starts within this many milliseconds of a write; 1,000 by default. `Infinity` turns that off. */
   readonly checkpointInterval?: number;
-  /** Hears of each failed checkpoint. Without it, the next write or `tick()` throws the error. */
+  /** Called for each failed checkpoint. Without it, the next write or `tick()` throws the error. */
   readonly onError?: (error: HinterlandError) => void;
-  /** Opens beside a live writer, and sees one checkpoint until `refresh()`. */
+  /** Opens for reading, even while a writer has it open. It shows one checkpoint until `refresh()`. */
   readonly readOnly?: boolean;
   /** `false` throws WORLD_NOT_FOUND rather than create a world. */
   readonly create?: boolean;

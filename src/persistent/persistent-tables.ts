@@ -1,4 +1,4 @@
-// Declaring, upgrading and dropping the tables of a persistent world. A `Table` object outlasts changes to its schema.
+// Declaring, upgrading and dropping the tables of a persistent world. A `Table` object survives schema changes.
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
@@ -38,8 +38,8 @@ export class PersistentTables {
     return this.world.findTable(name);
   }
 
-  /** Makes the tables those of the head, while the arena is empty. */
-  takeFromHead(): void {
+  /** Adds, changes and drops tables to match the saved head record. The arena must be empty. */
+  syncWithHead(): void {
     const { store, publicTables } = this.world;
     const { tables } = this.saved.head;
     for (const { name, archetype } of this.world.tables) {
@@ -130,7 +130,10 @@ export class PersistentTables {
     this.irreversibly(table.name, () => despawnListed(this.saved, ids));
   }
 
-  /** Work that cannot be undone in memory. If it fails, the world can only be closed, and is saved as it was before. */
+  /**
+   * Runs work that cannot be undone in memory. If it fails, the world can only be closed, which saves its earlier
+   * state.
+   */
   private irreversibly(name: string, work: () => void): void {
     const { saved } = this;
     const { store } = saved;

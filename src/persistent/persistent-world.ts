@@ -51,9 +51,9 @@ export class PersistentWorld extends World {
     const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
     this.coldCells = new ColdCells(this.saved, this.checkpoints, budget);
     this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
-    this.meta.shelf = new SavedMeta(records, head);
+    this.meta.storage = new SavedMeta(records, head);
     this.store.attach(this.coldCells);
-    this.catalog.takeFromHead();
+    this.catalog.syncWithHead();
     this.saved.open();
     if (reservation !== undefined) this.store.directory.retireId(reservation.end - 1);
     this.applySavedCommands();
@@ -67,7 +67,7 @@ export class PersistentWorld extends World {
 
   /**
    * Declares a table, or returns the saved one of that name. Added or widened fields upgrade it. Any other difference
-   * throws, unless `migrate` is given. It and `version` go in the schema or after it.
+   * throws, unless `migrate` is given. `migrate` and `version` go in the schema or in `options`.
    */
   override table<const S extends Schema>(
     name: string,
@@ -110,12 +110,12 @@ export class PersistentWorld extends World {
     return this.catalog.drop(name);
   }
 
-  /** As in any world. If the event loop has not turned for a whole `checkpointInterval`, it then saves a checkpoint. */
+  /** `World.tick`. It also saves a checkpoint if the event loop has been blocked for a whole `checkpointInterval`. */
   override tick(): void {
     try {
       super.tick();
     } finally {
-      // Also when the tick was refused, since only a checkpoint that succeeds ends the refusal.
+      // Runs even if the tick threw, because writes that are refused resume only after a successful checkpoint.
       if (this.store.lockedBecause === undefined) this.checkpoints.afterTick();
     }
   }
@@ -131,7 +131,7 @@ export class PersistentWorld extends World {
     await this.checkpoints.backUp(path);
   }
 
-  /** Applies the queued commands, saves everything and lets go of the files. If saving fails, the world stays open. */
+  /** Applies the queued commands, saves everything and closes the files. If saving fails, the world stays open. */
   async close(options: CloseOptions = {}): Promise<void> {
     checkOptions(options, ['save'], 'close');
     const { save = true } = options;
@@ -144,7 +144,7 @@ export class PersistentWorld extends World {
   refresh(): void {
     this.checkpoints.checkOpen();
     try {
-      if (this.isReadOnly && this.saved.refresh(() => this.catalog.takeFromHead())) this.applySavedCommands();
+      if (this.isReadOnly && this.saved.refresh(() => this.catalog.syncWithHead())) this.applySavedCommands();
     } catch (error) {
       this.checkpoints.abandon('refresh() failed; close the world and reopen it');
       throw error;
@@ -185,12 +185,12 @@ export class PersistentWorld extends World {
     this.checkpoints.whileRecovering(() => {
       this.queue.replace(commands);
       const error = this.flushEveryCommand();
-      // Any other error is that of a command which `tick()` would have dropped too.
+      // Other errors come from commands that `tick()` would also have dropped.
       if (error instanceof HinterlandError && ['OUT_OF_MEMORY', 'CORRUPT'].includes(error.code)) throw error;
     });
   }
 
-  /** A command that fails must not keep the rest from being saved, so its error is returned. */
+  /** Flushes past failing commands, so that the rest can be saved. Returns the first error. */
   private flushEveryCommand(): unknown {
     let firstError: unknown;
     for (let before = Infinity; this.queue.length > 0 && this.queue.length < before; ) {
@@ -198,7 +198,7 @@ export class PersistentWorld extends World {
       try {
         this.queue.flush();
       } catch (error) {
-        // A command that lacks memory stays queued, and that matters more than one that was dropped.
+        // This error takes priority, because its command stays queued and blocks the rest.
         if (isOutOfMemory(error)) return error;
         firstError ??= error;
       }

@@ -3,9 +3,9 @@ import type { Evictor } from '../../storage/lmdb/paging/evictor.js';
 import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import { statsOf, type WorldStats } from '../world/stats.js';
 
-/** What `stats()` reports for a persistent world. Counts of cells and clusters, and their fill, are of those in memory. */
+/** What `stats()` reports for a persistent world. The cell and cluster figures cover only what is in memory. */
 export interface PersistentWorldStats extends WorldStats {
-  /** About how much memory the cells that are loaded take, with the writes that wait for a checkpoint. */
+  /** The approximate memory of the loaded cells and the unsaved writes. */
   readonly residentBytes: number;
   /** The part of that which cannot be evicted now. */
   readonly pinnedBytes: number;

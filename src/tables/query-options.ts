@@ -1,7 +1,7 @@
 import { Cursor } from '../../query/cursor/cursor.js';
 import { type CategoryMasks, Filter } from '../../query/shapes/filter.js';
 import { checkOptions, show } from '../../storage/base/checks.js';
-import { fail } from '../../storage/base/errors.js';
+import { checkOption } from '../../storage/base/option-checks.js';
 import type { Schema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
@@ -45,8 +45,8 @@ export function createCursor(
     ['order', ['any', 'id']],
     ['resident', [false, true]],
   ] as const) {
-    if (options[name] === undefined || (allowed as readonly unknown[]).includes(options[name])) continue;
-    fail('INVALID_OPTION', `query: ${name} must be ${allowed.map(show).join(' or ')}, got ${show(options[name])}`);
+    const isValid = [undefined, ...allowed].includes(options[name]);
+    checkOption(`query: ${name}`, options[name], isValid, allowed.map(show).join(' or '));
   }
   const filter = new Filter(archetypesOf(store, options.tables), options, options.match === 'center', options.resident);
   return new Cursor(store, filter, options.order === 'id', publicTables, updater);

@@ -1,4 +1,4 @@
-// What the page asks of a world. Nothing here writes to it.
+// Computes the answers to the page's requests. Nothing here writes to the world.
 
 import type { Cursor, FieldValue, Table, World } from '../index.js';
 import { Bounds } from './bounds.js';
@@ -12,7 +12,7 @@ const MAX_CLUSTERS = 3000;
 /** Past this many entities a picture is made from the clusters' boxes alone, and cold pages stay on disk. */
 const MAX_COUNTED_BODIES = 1_500_000;
 const MAX_SHOWN_LENGTH = 2000;
-/** A click chooses among this many entities, and its distance from one counts this many times as much as their size. */
+/** A click picks, among the nearest `MAX_PICKED` entities, the lowest size plus `MISS_WEIGHT` times distance. */
 const MAX_PICKED = 64;
 const MISS_WEIGHT = 4;
 const EVERYWHERE: Box = { minX: -Infinity, minY: -Infinity, maxX: Infinity, maxY: Infinity };

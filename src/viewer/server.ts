@@ -1,4 +1,4 @@
-// The viewer's HTTP server, and who may ask it.
+// The viewer's HTTP server, with its access checks.
 
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';

@@ -1,7 +1,7 @@
-// Reads any amount of a live world without holding up its program.
-// A cursor does not outlive a tick, so a box is cut into pieces, each small enough to read in one go, and the event
-// loop runs between them. A cluster or a body belongs to the one piece that holds the point of the box nearest to its
-// centre, so in a world that stands still each is visited exactly once.
+// Reads any amount of a live world without blocking the game. A cursor does not outlive a tick, so a box is cut into
+// pieces, each small enough to read in one go, and the event loop runs between them. A cluster or a body belongs to the
+// one piece that holds the point of the box nearest to its centre, so in a world that stands still each is visited
+// exactly once.
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ClusterView, Cursor, Table } from '../index.js';

@@ -1,4 +1,4 @@
-/** A typed array is dear to make, so lists start with this one. */
+/** Lists start with this shared array, because allocating a typed array is slow. */
 export const NO_WORDS = new Int32Array(0);
 
 /** A longer copy, at least doubled so that growing one element at a time stays linear. */

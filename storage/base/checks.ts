@@ -14,7 +14,7 @@ export function checkObject(value: unknown, what: string, code: ErrorCode): asse
   }
 }
 
-/** A misspelt option would otherwise be a silent default. */
+/** Refuses unknown options, so that a misspelt one does not silently take its default. */
 export function checkOptions(
   options: unknown,
   known: readonly string[],
@@ -31,7 +31,7 @@ export function checkFunction(value: unknown, call: string): void {
   if (typeof value !== 'function') fail('INVALID_VALUE', `${call} needs a function, got ${show(value)}`);
 }
 
-/** What a callback was lent is gone by the time that a promise settles. */
+/** Refuses an async callback, because its arguments are reused as soon as it returns. */
 export function checkSynchronous(result: unknown, call: string): void {
   if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') return;
   fail('ASYNC_CALLBACK', `the callback of ${call} returned a promise; it must finish before it returns`);

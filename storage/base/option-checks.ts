@@ -1,7 +1,6 @@
 import { show } from './checks.js';
 import { fail } from './errors.js';
 
-/** Refuses an option's value, in words that are the same for every call. */
 export function checkOption(name: string, value: unknown, isValid: boolean, expected: string): void {
   if (!isValid) fail('INVALID_OPTION', `${name} must be ${expected}, got ${show(value)}`);
 }

@@ -1,7 +1,7 @@
 // Tells every open writer when the process is ending. They share one pair of listeners.
 
 export interface ExitListener {
-  /** The event loop has run dry, so there is still time for a commit. */
+  /** The event loop is empty, so there is still time for a commit. */
   beforeExit(): void;
   /** Only synchronous work is possible. */
   onExit(): void;

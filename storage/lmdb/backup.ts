@@ -45,7 +45,8 @@ async function awaitCheckpoint(tree: GuardedTree, checkpoint: Promise<void>): Pr
 export async function backUp(saved: SavedWorld, path: string, checkpoint: Promise<void>): Promise<void> {
   const { tree } = saved.records;
   const failed = await awaitCheckpoint(tree, checkpoint);
-  // A later commit has saved those writes. None can come after this test, since the copy begins before the next await.
+  // If the pages are outdated, a later commit has saved those writes. With no `await` before the copy starts, no commit
+  // can come between this check and the copy.
   const unsaved = failed === undefined || failed.pages.isOutdated ? [] : failed.writes;
   const directory = resolve(path);
   const file = join(directory, DATA_FILE);

@@ -1,6 +1,6 @@
-// When a world is saved: on request, on a timer and at exit. These checkpoints run one at a time, and are staged from a
-// promise callback, so never in the middle of a run of synchronous calls. If the event loop is blocked they cannot run,
-// and `tick()` saves instead.
+// When a world is saved: on request, on a timer and at exit. Checkpoints run one at a time. They are staged from a
+// promise callback, so never in the middle of the game's synchronous calls. While the event loop is blocked they cannot
+// run, and `tick()` saves instead.
 
 import { fail, HinterlandError, isOutOfMemory } from '../base/errors.js';
 import { type ExitListener, listenForExit, stopListening } from './at-exit.js';
@@ -29,10 +29,10 @@ export class Checkpoints implements ExitListener {
   private readonly saved: SavedWorld;
   private readonly files: WorldFiles;
   private readonly settings: CheckpointSettings;
-  /** Whether a checkpoint is due, which also means that a write needs no further check. */
+  /** Whether a checkpoint is scheduled. If so, `beforeWrite` has nothing to do. */
   private isDue = false;
   private timer: NodeJS.Timeout | undefined = undefined;
-  /** Settles when every checkpoint and backup so far has. */
+  /** Resolves when every checkpoint requested so far has finished. */
   private idle: Promise<void> = Promise.resolve();
   private waiting: Promise<void> | undefined = undefined;
   private readonly backups = new Set<Promise<void>>();
@@ -51,7 +51,7 @@ export class Checkpoints implements ExitListener {
     this.blockedLoop = new BlockedLoop(Math.max(settings.intervalMs, MIN_RETRY_MS));
   }
 
-  /** For a world that has opened. */
+  /** Call it once the world has opened. */
   start(): void {
     if (this.isWriter) listenForExit(this);
   }
@@ -94,7 +94,9 @@ export class Checkpoints implements ExitListener {
     this.noteSuccess();
   }
 
-  /** Runs writes that only complete the checkpoint that was opened, so a read-only world allows them too. */
+  /**
+   * Runs the commands that were saved with the opened checkpoint. These writes are allowed even in a read-only world.
+   */
   whileRecovering(work: () => void): void {
     this.isDue = true;
     try {
@@ -130,7 +132,7 @@ export class Checkpoints implements ExitListener {
     await this.closing;
   }
 
-  /** For when the world in memory is no longer sound. What has been staged is still saved, and nothing else. */
+  /** Makes every later call throw CLOSED. Only the writes that are already staged can still be saved. */
   abandon(reason: string): void {
     this.closedBecause = reason;
     this.saved.regions.lull.walk = undefined;
@@ -150,7 +152,7 @@ export class Checkpoints implements ExitListener {
   }
 
   onExit(): void {
-    this.files.reservation?.settle(this.saved.store.directory.nextId);
+    this.files.reservation?.releaseUnused(this.saved.store.directory.nextId);
   }
 
   get isWriter(): boolean {
@@ -215,7 +217,10 @@ export class Checkpoints implements ExitListener {
     if (this.closedBecause === undefined) this.settings.afterCommit();
   }
 
-  /** The limit is checked only here, between the game's runs of calls, so a refusal never cuts one in half. */
+  /**
+   * `maxUnsavedBytes` is checked only here, so writes never start to fail in the middle of the game's synchronous
+   * calls.
+   */
   private noteFailure(cause: unknown): HinterlandError {
     const { intervalMs, maxUnsavedBytes } = this.settings;
     const error = storageFailure(`save ${this.files.directory}`, cause);
@@ -235,7 +240,7 @@ export class Checkpoints implements ExitListener {
       this.closing = undefined;
       throw error;
     }
-    // Checkpoints that were asked for go ahead; lmdb crashes if it is closed during a backup.
+    // Waits for requested checkpoints and backups. lmdb crashes if it is closed during a backup.
     this.cancelTimer();
     await Promise.allSettled([this.idle, ...this.backups]);
     this.cancelTimer();

@@ -3,7 +3,7 @@
 import { chmodSync, chownSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { copyWorld } from './copy.js';
-import { flush, writeAtomically } from './file/durable.js';
+import { fsyncPath, writeAtomically } from './file/durable.js';
 import { importLmdb } from './file/environment.js';
 import { storageFailure } from './file/failures.js';
 import { GuardedTree } from './file/guarded-tree.js';
@@ -31,7 +31,7 @@ async function writeCompactCopy(file: string, draft: string): Promise<void> {
   const { uid, gid, mode } = statSync(file);
   chownSync(draft, uid, gid);
   chmodSync(draft, mode);
-  flush(draft);
+  fsyncPath(draft);
   // The table counts the commits of the old file, and readers that are still open keep it from being reset.
   removeReaderTable(file);
 }

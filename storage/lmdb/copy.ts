@@ -8,8 +8,8 @@ import { Database, type Write } from './file/database.js';
 import { importLmdb, type Lmdb } from './file/environment.js';
 import { codeOf, readFailure } from './file/failures.js';
 import { GuardedTree } from './file/guarded-tree.js';
+import { ReadTransaction } from './file/read-transaction.js';
 import { Records } from './file/records.js';
-import { Snapshot } from './file/snapshot.js';
 import { TreeGuard } from './file/tree-guard.js';
 import { readHead } from './format/head.js';
 import { verifyRecords } from './format/verify.js';
@@ -32,12 +32,16 @@ async function inSlices<Item>(items: Iterable<Item>, visit?: (item: Item) => Pro
   }
 }
 
-/** The records of the snapshot as they would be after the writes `unsaved`. Undefined for a step that only checks. */
-function* listRecords(source: Database, snapshot: Snapshot, unsaved: readonly Write[]): Generator<Write | undefined> {
+/** The records of the transaction as they would be after the writes `unsaved`. Undefined for a step that only checks. */
+function* listRecords(
+  source: Database,
+  transaction: ReadTransaction,
+  unsaved: readonly Write[],
+): Generator<Write | undefined> {
   const changed = new Set(unsaved.map(({ key }) => key));
   try {
-    for (const _ of snapshot.iterate(() => new TreeGuard(snapshot.pages).checkAll())) yield undefined;
-    for (const { key: name, value } of snapshot.iterate(() => source.root.getRange({ ...snapshot.options }))) {
+    for (const _ of transaction.iterate(() => new TreeGuard(transaction.pages).checkAll())) yield undefined;
+    for (const { key: name, value } of transaction.iterate(() => source.root.getRange({ ...transaction.options }))) {
       const key = name.toString('latin1');
       yield changed.has(key) ? undefined : { key, name: Buffer.from(name), value };
     }
@@ -74,8 +78,8 @@ async function verify(lmdb: Lmdb, file: string): Promise<void> {
 }
 
 /**
- * Copies the commit that is the latest at the call, with the writes `unsaved` on top. `outcome` starts the message
- * if the world is damaged. Whoever may not read the source may not read the copy.
+ * Copies the commit that is the latest at the call, with the writes `unsaved` on top. `outcome` starts the message if
+ * the world is damaged. The copy is no more widely readable than the source.
  */
 export async function copyWorld(
   source: Database,
@@ -84,14 +88,14 @@ export async function copyWorld(
   unsaved: readonly Write[] = [],
 ): Promise<void> {
   try {
-    const snapshot = new Snapshot(source);
+    const transaction = new ReadTransaction(source);
     let lmdb: Lmdb;
     try {
       lmdb = await importLmdb();
       const mode = source.fileStats.mode | OWNER_READ_WRITE;
-      await Database.create(lmdb, file, mode, (target) => fill(target, listRecords(source, snapshot, unsaved)));
+      await Database.create(lmdb, file, mode, (target) => fill(target, listRecords(source, transaction, unsaved)));
     } finally {
-      snapshot.close();
+      transaction.close();
     }
     await verify(lmdb, file);
   } catch (cause) {

@@ -5,7 +5,7 @@ import { closeSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fail } from '../base/errors.js';
-import { seal } from './file/checksum.js';
+import { encodeWrite } from './file/checksum.js';
 import { Database } from './file/database.js';
 import { writeAtomically } from './file/durable.js';
 import { importLmdb, type Lmdb } from './file/environment.js';
@@ -34,7 +34,7 @@ export interface WorldFiles {
   close(): Promise<void>;
 }
 
-/** A directory that has lost its world is never taken for a new one. */
+/** Throws if the data file is missing, unless it may be created and the directory shows no sign of an earlier world. */
 export function checkPresence(directory: string, mayCreate: boolean): void {
   const file = join(directory, DATA_FILE);
   if (statSync(directory, { throwIfNoEntry: false })?.isDirectory() === false)
@@ -46,9 +46,9 @@ export function checkPresence(directory: string, mayCreate: boolean): void {
   if (!mayCreate) fail('WORLD_NOT_FOUND', `there is no world in ${directory}`);
 }
 
-/** The file appears with its head or not at all, so one without a head is never taken for new. */
+/** The file is created atomically with its head record, so a file with no head is never mistaken for a new world. */
 function createDataFile(lmdb: Lmdb, file: string, head: Head): Promise<void> {
-  const first = seal(HEAD_KEY, [encodeHead(head)], Buffer.alloc);
+  const first = encodeWrite(HEAD_KEY, [encodeHead(head)], Buffer.alloc);
   return writeAtomically(file, file + DRAFT_SUFFIX, (draft) =>
     Database.create(lmdb, draft, NEW_FILE_MODE, (database) => database.commit([first])),
   );
@@ -61,7 +61,8 @@ export async function lockWorld(directory: string, create?: () => Promise<void>)
   const unlock = (): void => locks.forEach(closeSync);
   try {
     if (!existsSync(file)) await create?.();
-    // Someone may take the lock file for stale and delete it, and two writers would overwrite each other's entities.
+    // Locks the data file too, in case someone deletes the lock file. Two writers would overwrite each other's
+    // entities.
     if (CAN_LOCK_DATA_FILE) locks.push(await lockForWriting(file, 'r+'));
     return unlock;
   } catch (error) {

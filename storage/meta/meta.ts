@@ -19,11 +19,11 @@ export type PlainData =
   | { readonly [key: string]: PlainData | undefined };
 
 /** @internal Where a persistent world keeps its `meta`. It is given plain values, and returns copies. */
-export interface MetaShelf {
+export interface MetaStorage {
   get(key: string): unknown;
   set(key: string, value: unknown): void;
   delete(key: string): boolean;
-  /** Those that start with `prefix`, in any order. */
+  /** The keys that start with `prefix`, in any order. */
   keys(prefix: string): Iterable<string>;
 }
 
@@ -52,10 +52,10 @@ export function decodeMetaValue(bytes: Uint8Array): unknown {
   return deserializer.readValue();
 }
 
-/** For what has no place in the world: accounts, logged-out characters, which regions were generated. */
+/** For data that has no position: accounts, logged-out characters, which regions were generated. */
 export class Meta {
-  /** @internal Takes the place of `values`. */
-  shelf: MetaShelf | undefined = undefined;
+  /** @internal If set, it is used instead of `values`. */
+  storage: MetaStorage | undefined = undefined;
   private readonly store: Store;
   private values: MetaValues = createSortedMap();
 
@@ -64,14 +64,14 @@ export class Meta {
     this.store = store;
     store.arena.onRelease.add((refuse) => {
       this.values = createSortedMap();
-      this.shelf = { get: refuse, set: refuse, delete: refuse, keys: refuse };
+      this.storage = { get: refuse, set: refuse, delete: refuse, keys: refuse };
     });
   }
 
   /** A copy of the value, or `undefined`. */
   get<Value = PlainData>(key: string): Value | undefined {
     checkKey(key);
-    if (this.shelf !== undefined) return this.shelf.get(key) as Value | undefined;
+    if (this.storage !== undefined) return this.storage.get(key) as Value | undefined;
     const bytes = this.values.get(key);
     return bytes === undefined ? undefined : (decodeMetaValue(bytes) as Value);
   }
@@ -84,7 +84,7 @@ export class Meta {
       fail('INVALID_VALUE', `a meta key may have at most ${MAX_KEY_LENGTH} characters, got ${show(key)}`);
     }
     const plain = copyPlainData(key, value);
-    if (this.shelf !== undefined) this.shelf.set(key, plain);
+    if (this.storage !== undefined) this.storage.set(key, plain);
     else this.values.set(key, encodeMetaValue(plain));
   }
 
@@ -92,23 +92,24 @@ export class Meta {
   delete(key: string): boolean {
     this.store.beginWrite();
     checkKey(key);
-    return (this.shelf ?? this.values).delete(key);
+    return (this.storage ?? this.values).delete(key);
   }
 
   /** The keys that start with `prefix`, ascending, with their values. */
   entries<Value = PlainData>(prefix = ''): [string, Value][] {
     checkKey(prefix);
-    const keys = this.shelf === undefined ? keysWithPrefix(this.values, prefix) : [...this.shelf.keys(prefix)].sort();
+    const keys =
+      this.storage === undefined ? keysWithPrefix(this.values, prefix) : [...this.storage.keys(prefix)].sort();
     return keys.map((key) => [key, this.get(key) as Value]);
   }
 
   /** @internal The values of an in-memory world as they are now, in constant time. Later writes do not change them. */
-  freeze(): MetaValues {
+  snapshot(): MetaValues {
     return this.values.clone();
   }
 
-  /** @internal Goes back to what `freeze` returned, in constant time and any number of times. */
-  thaw(frozen: MetaValues): void {
-    this.values = frozen.clone();
+  /** @internal Goes back to what `snapshot` returned, in constant time and any number of times. */
+  restore(saved: MetaValues): void {
+    this.values = saved.clone();
   }
 }

@@ -59,7 +59,7 @@ class Copier {
     return copy;
   }
 
-  /** Serializing a view would take its whole buffer along. */
+  /** Serializing a view would include its whole buffer. */
   private copyBytes(bytes: Uint8Array): Uint8Array {
     this.addSize(bytes.length);
     return new Uint8Array(bytes);
@@ -118,8 +118,8 @@ class Copier {
 }
 
 /**
- * A tree that shares nothing with `value` or within itself. A few arrays that each hold the next one twice stand for a
- * huge tree, so the first pass copies a large part only once, and repeats are written out after the size is known.
+ * A deep copy that shares nothing with `value` or within itself. A few arrays that each hold the next one twice expand
+ * to a huge tree, so the first pass copies each large part once and checks the size, and a second expands the repeats.
  */
 export function copyPlainData(key: string, value: unknown): unknown {
   const copier = new Copier(key, true);

@@ -1,9 +1,9 @@
 // A digest of what a world holds. Each entity and each meta entry is hashed alone and the hashes are added up, so
 // neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
 
-import { listLanes } from '../layout/lanes.js';
 import { doubleColumn, readNumber } from '../entities/page.js';
 import { Cluster, ColumnType, Lane, Limit } from '../layout/clusters.js';
+import { listLanes } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
 import { decodeMetaValue, type Meta, type MetaValues } from '../meta/meta.js';
 import { createSortedMap } from '../meta/sorted-map.js';
@@ -13,10 +13,10 @@ import { HashLanes } from './hash-lanes.js';
 
 type Hash = readonly [low: number, high: number];
 
-interface Recipe {
-  /** Of the table's name and columns. */
+interface TablePlan {
+  /** The hash of the table's name and columns. */
   readonly seed: Hash;
-  /** By name. */
+  /** Sorted by name. */
   readonly columns: readonly Column[];
 }
 
@@ -29,15 +29,15 @@ interface MetaSum {
 const NO_BYTES = new Uint8Array(0);
 const lanes = new HashLanes();
 const occupied = new Int32Array(Limit.lanes);
-const recipes = new WeakMap<Archetype, Recipe>();
+const plans = new WeakMap<Archetype, TablePlan>();
 const metaSums = new WeakMap<Meta, MetaSum>();
 
 export function hashWorld(store: Store, meta: Meta): string {
   const sum = store.pager === undefined ? sumMetaInMemory(meta) : sumSavedMeta(meta);
   for (const table of store.tables) {
-    const recipe = recipeOf(table);
+    const plan = planOf(table);
     store.forEachPart(table, (clusters) => {
-      for (const cluster of clusters) addCluster(store, recipe, cluster, sum);
+      for (const cluster of clusters) addCluster(store, plan, cluster, sum);
     });
   }
   const digest = hashOf([sum[0], sum[1], store.directory.nextId]);
@@ -52,7 +52,7 @@ function sumSavedMeta(meta: Meta): Int32Array {
 
 function sumMetaInMemory(meta: Meta): Int32Array {
   const last = metaSums.get(meta) ?? { values: createSortedMap<Uint8Array>(), sum: new Int32Array(2) };
-  const values = meta.freeze();
+  const values = meta.snapshot();
   const sum = last.sum.slice();
   const add = (key: string, bytes: Uint8Array): void => addHash(sum, hashOf([key, decodeMetaValue(bytes)]), 1);
   const subtract = (key: string, bytes: Uint8Array): void => addHash(sum, hashOf([key, decodeMetaValue(bytes)]), -1);
@@ -69,17 +69,17 @@ function addHash(sum: Int32Array, [low, high]: Hash, sign: 1 | -1): void {
   sum[1] += sign * high;
 }
 
-function recipeOf(table: Archetype): Recipe {
-  let recipe = recipes.get(table);
-  if (recipe === undefined) {
+function planOf(table: Archetype): TablePlan {
+  let plan = plans.get(table);
+  if (plan === undefined) {
     const columns = table.columns.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-    recipe = { columns, seed: hashOf([table.name, columns.map(({ name, fieldType }) => [name, fieldType])]) };
-    recipes.set(table, recipe);
+    plan = { columns, seed: hashOf([table.name, columns.map(({ name, fieldType }) => [name, fieldType])]) };
+    plans.set(table, plan);
   }
-  return recipe;
+  return plan;
 }
 
-function addCluster({ arena, blobs }: Store, { seed, columns }: Recipe, cluster: number, sum: Int32Array): void {
+function addCluster({ arena, blobs }: Store, { seed, columns }: TablePlan, cluster: number, sum: Int32Array): void {
   const low = arena.i32[cluster + Cluster.occupancyLow];
   const high = arena.i32[cluster + Cluster.occupancyHigh];
   const count = listLanes(low, high, occupied);
@@ -97,7 +97,7 @@ function addCluster({ arena, blobs }: Store, { seed, columns }: Recipe, cluster:
     }
   }
   for (let row = 0; row < count; row++) {
-    // One more step mixes the last value as well as the others.
+    // An extra step mixes the last value as thoroughly as the others.
     lanes.addWords(row, 0, 0);
     sum[0] += lanes.low[row];
     sum[1] += lanes.high[row];
@@ -117,7 +117,7 @@ function hashOf(data: unknown): Hash {
   return [lanes.low[0], lanes.high[0]];
 }
 
-/** Serialized bytes will not do: they depend on how V8 happened to hold a number or a string. */
+/** Hashes the structure, because serialized bytes depend on how V8 happens to store a number or a string. */
 function addData(data: unknown): void {
   const kind = Array.isArray(data) ? 'array' : data instanceof Uint8Array ? 'bytes' : typeof data;
   lanes.addText(0, kind);

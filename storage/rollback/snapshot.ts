@@ -1,7 +1,7 @@
-// Saves and restores a world by copying the part of its arena that is in use, with the little that lives outside it.
+// Saves and restores a world by copying the part of its arena that is in use, and the few values outside it.
 //
 // The clock is never rewound. Restored stamps all lie in the past, so cursors go stale and observers compare by id.
-// Tables are never undeclared either: one that is younger than the snapshot comes back empty.
+// A table that was declared after the snapshot stays declared, and becomes empty.
 
 import { NO_WORDS } from '../base/arrays.js';
 import { show } from '../base/checks.js';
@@ -17,7 +17,7 @@ import type { Store } from '../store.js';
 import type { Command, CommandQueue } from '../writes/commands/commands.js';
 import type { Upkeep } from '../writes/upkeep.js';
 
-/** A world's size wanders, so a snapshot that outgrows its buffer takes this much more than it needs. */
+/** A world's size fluctuates, so a reused snapshot that outgrows its buffer allocates this much more than it needs. */
 const HEADROOM = 1.25;
 /** Stamps are below 2^31, so they are all 0 once they have been lowered this often. */
 const MAX_REBASES = 2 ** 31 / REBASE_BY;
@@ -40,7 +40,7 @@ export class Snapshot {
   meta: MetaValues | undefined = undefined;
   /** @internal */
   rebasedBy = 0;
-  /** @internal What queries had tallied towards the next adaptive tick. */
+  /** @internal The query counters since the last tick, which adaptive repair uses. */
   candidates = 0;
   /** @internal */
   hits = 0;
@@ -72,14 +72,14 @@ export class Rollback {
   save(snapshot = new Snapshot(this.store)): Snapshot {
     const { arena, clock, tables } = this.store;
     this.check(snapshot, 'snapshot');
-    // An entity that is born from now on must not share a stamp with one in the snapshot.
+    // An entity that is spawned from now on must not share a stamp with one in the snapshot.
     clock.read();
     this.copyArena(snapshot);
     clock.mayRewind = true;
     snapshot.rebasedBy = clock.rebasedBy;
     for (let ordinal = 0; ordinal < tables.length; ordinal++) snapshot.records[ordinal] = tables[ordinal].record;
     this.queue.copyTo(snapshot.commands);
-    snapshot.meta = this.meta.freeze();
+    snapshot.meta = this.meta.snapshot();
     snapshot.candidates = arena.scratchF64[Scratch.candidates / 2] - this.upkeep.candidatesBefore;
     snapshot.hits = arena.scratchF64[Scratch.hits / 2] - this.upkeep.hitsBefore;
     return snapshot;
@@ -89,10 +89,10 @@ export class Rollback {
     const { store } = this;
     const { arena, clock, tables } = store;
     this.check(snapshot, 'restore');
-    // Time advances even if nothing has read, so that the restore has a moment of its own.
+    // Time advances even if nothing has read, so that the restore gets its own time stamp.
     clock.read();
     store.beginWrite();
-    this.requireRoomForYoungerTables(snapshot);
+    this.requireRoomForNewTables(snapshot);
 
     clock.reshuffledAt = clock.restoredAt = clock.now;
     arena.i32.set(snapshot.words, Section.globals);
@@ -100,7 +100,7 @@ export class Rollback {
     const rebases = Math.min((clock.rebasedBy - snapshot.rebasedBy) / REBASE_BY, MAX_REBASES);
     for (let done = 0; done < rebases; done++) store.rebase();
     this.queue.replace(snapshot.commands);
-    if (snapshot.meta !== undefined) this.meta.thaw(snapshot.meta);
+    if (snapshot.meta !== undefined) this.meta.restore(snapshot.meta);
     this.upkeep.candidatesBefore = arena.scratchF64[Scratch.candidates / 2] - snapshot.candidates;
     this.upkeep.hitsBefore = arena.scratchF64[Scratch.hits / 2] - snapshot.hits;
   }
@@ -123,15 +123,15 @@ export class Rollback {
     snapshot.words.set(i32.subarray(Section.globals, Section.globals + length));
   }
 
-  /** A record is as small as a block can be, so any free memory will do. */
-  private requireRoomForYoungerTables({ words, records }: Snapshot): void {
+  /** A table's record is the smallest size of heap block, so every free block can hold one. */
+  private requireRoomForNewTables({ words, records }: Snapshot): void {
     const { arena, tables } = this.store;
-    const younger = tables.length - records.length;
-    const missing = younger * TableRecord.words - words[Global.freeWords - Section.globals];
+    const newTables = tables.length - records.length;
+    const missing = newTables * TableRecord.words - words[Global.freeWords - Section.globals];
     if (missing <= 0 || arena.growTo(Section.globals + words.length + missing + OVERREAD_WORDS)) return;
     fail(
       'OUT_OF_MEMORY',
-      `the snapshot and the ${younger} tables declared since need more than maxBytes, ${arena.maxBytes}`,
+      `the snapshot and the ${newTables} tables declared since need more than maxBytes, ${arena.maxBytes}`,
     );
   }
 

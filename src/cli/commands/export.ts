@@ -12,7 +12,7 @@ import { lengthOf, toJson, toText } from '../json/records.js';
 import { META_COLUMN } from '../read/declarations.js';
 import { SCHEMA_COLUMN, TABLE_COLUMN } from '../read/source.js';
 import { JSON_LINES_EXTENSIONS } from '../read/sources.js';
-import { guardText } from '../read/spreadsheet.js';
+import { escapeForSpreadsheet } from '../read/spreadsheet.js';
 import { cleanUpOnExit } from '../terminal/interruption.js';
 import { countOf, type OutputOptions, report } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
@@ -42,7 +42,7 @@ const ROWS_PER_CHUNK = 1000;
 const MAX_CHUNK_LENGTH = 1 << 20;
 /** Tells Excel that the file is UTF-8. */
 const BYTE_ORDER_MARK = '\uFEFF';
-/** What cutting a string in the middle of an emoji leaves. UTF-8 cannot hold it, and JSON can. */
+/** Half of a surrogate pair, as in a string cut in the middle of an emoji. JSON can hold it, but UTF-8 cannot. */
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 function refuseText(row: Row, name: string): never {
@@ -82,11 +82,12 @@ function delimitedWriter({ tables, meta }: Selection, delimiter: string, start: 
     const isText = !isJson && (typeof row[name] === 'string' || row[name] instanceof Uint8Array);
     const text = toText(row[name]);
     if (!isText) return text;
-    return LONE_SURROGATE.test(text) ? refuseText(row, name) : guardText(text);
+    return LONE_SURROGATE.test(text) ? refuseText(row, name) : escapeForSpreadsheet(text);
   };
   return {
     header:
-      start + lines([names.map((name) => (name === TABLE_COLUMN || last.includes(name) ? name : guardText(name)))]),
+      start +
+      lines([names.map((name) => (name === TABLE_COLUMN || last.includes(name) ? name : escapeForSpreadsheet(name)))]),
     write: (rows) => lines(rows.map((row) => names.map((name) => cellOf(row, name)))),
   };
 }
@@ -128,7 +129,7 @@ function chooseWriter(selection: Selection, file: string | undefined, options: E
   return delimitedWriter(selection, format === 'tsv' ? '\t' : ',', file === undefined ? '' : BYTE_ORDER_MARK);
 }
 
-/** Nobody may read the export who could not read the world's directory, or the file that the export replaces. */
+/** The export is no more widely readable than the world's directory, or than the file that it replaces. */
 function permissionsFor(file: string, worldPath: string): number {
   return 0o600 | (0o066 & statSync(worldPath).mode & (statSync(file, { throwIfNoEntry: false })?.mode ?? 0o666));
 }
@@ -140,7 +141,7 @@ export function exportWorld(path: string, target: string | undefined, options: E
   }
   return readWorld(path, async (world) => {
     const tables = tablesOf(world, options.table);
-    // Someone who asks for one table must not be handed the accounts that are kept in `meta`.
+    // `--table` leaves out `meta`, which often holds accounts.
     const meta = options.table === undefined ? world.meta.entries() : [];
     const writer = chooseWriter({ tables, meta }, file, options);
     const lines = rowsOf(world, { tables, meta });

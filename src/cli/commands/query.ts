@@ -20,10 +20,9 @@ interface Hits {
   readonly listed: Iterable<Found>;
 }
 
-/** As many as a person would read. */
-const USUAL_LIMIT = 100;
+const DEFAULT_LIMIT = 100;
 
-/** One number more for each corner or centre makes the aim 3D. */
+/** The query is 3D if each corner or centre has three numbers. */
 function aim(cursor: Cursor, name: AimName, numbers: number[], { k, maxDistance }: QueryOptions): Cursor {
   const [a, b, c, d, e, f] = numbers;
   if (name === 'box') return numbers.length === 4 ? cursor.box(a, b, c, d) : cursor.box3(a, b, c, d, e, f);
@@ -38,11 +37,11 @@ function* takeNearest(cursor: Cursor, limit: number): Generator<Found> {
   }
 }
 
-/** `rewind` aims a cursor at the region. With a limit, the hits that are listed are those with the lowest ids. */
-function findInRegion(rewind: () => Cursor, limit: number, hasDistance: boolean): Hits {
-  const ids = limit === Infinity ? undefined : rewind().toArray();
-  const count = ids?.length ?? rewind().count();
-  return { count, listed: readEntities(rewind(), Math.min(count, limit), { lastId: ids?.[limit - 1], hasDistance }) };
+/** `restart` aims a cursor at the region. With a limit, the hits that are listed are those with the lowest ids. */
+function findInRegion(restart: () => Cursor, limit: number, hasDistance: boolean): Hits {
+  const ids = limit === Infinity ? undefined : restart().toArray();
+  const count = ids?.length ?? restart().count();
+  return { count, listed: readEntities(restart(), Math.min(count, limit), { lastId: ids?.[limit - 1], hasDistance }) };
 }
 
 function toLines(found: readonly Found[]): string[] {
@@ -71,17 +70,17 @@ async function printJson({ count, listed }: Hits): Promise<void> {
 export function query(path: string, name: AimName, numbers: number[], options: QueryOptions): Promise<void> {
   return readWorld(path, async (world) => {
     const cursor = world.query({ tables: tablesOf(world, options.table) });
-    const rewind = (): Cursor => aim(cursor, name, numbers, options);
+    const restart = (): Cursor => aim(cursor, name, numbers, options);
     if (options.count) {
-      const count = rewind().count();
+      const count = restart().count();
       return print(`${options.json ? JSON.stringify({ count }) : count}\n`);
     }
 
-    const limit = options.limit ?? (options.json ? Infinity : USUAL_LIMIT);
+    const limit = options.limit ?? (options.json ? Infinity : DEFAULT_LIMIT);
     const { count, listed } =
       name === 'nearest'
-        ? { count: rewind().count(), listed: takeNearest(rewind(), limit) }
-        : findInRegion(rewind, limit, name === 'circle');
+        ? { count: restart().count(), listed: takeNearest(restart(), limit) }
+        : findInRegion(restart, limit, name === 'circle');
     if (options.json) return printJson({ count, listed });
     const found = [...listed];
     const rest = found.length < count ? `, of which the first ${found.length} are shown; see --limit` : '';

@@ -81,7 +81,7 @@ export function stats(path: string, options: OutputOptions): Promise<void> {
         ['bounds', bounds ? `${bounds.minX}, ${bounds.minY} to ${bounds.maxX}, ${bounds.maxY}` : 'none'],
         [
           'cells',
-          `${formatCount(cells)}; a typical entity's holds ${formatCount(Math.min(sample.crowd(cellSize), size))}`,
+          `${formatCount(cells)}; a typical entity's holds ${formatCount(Math.min(sample.bodiesPerCell(cellSize), size))}`,
         ],
         ['clusters', `${formatCount(clusters)}, ${Math.round(clusterFill * 100)}% full`],
         ['on disk', formatBytes(diskBytes)],

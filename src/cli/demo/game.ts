@@ -35,9 +35,9 @@ function roam(
 
 export class Game {
   readonly world = new World();
-  /** How many entities the players see, all told. */
+  /** The total number of entities in the players' views. */
   inView = 0;
-  /** Enters, leaves and changes that the players have heard of. */
+  /** Enters, leaves and changes reported so far. */
   events = 0;
   private readonly npcs: Roamers = this.world.table('npc', ROAMER);
   private readonly players: Roamers = this.world.table('player', ROAMER);
@@ -74,10 +74,14 @@ export class Game {
   }
 
   look(): void {
-    for (const observer of this.observers) observer.poll(this.hear);
+    for (const observer of this.observers) observer.poll(this.countEvents);
   }
 
-  private readonly hear = ({ entered, left, changed }: Record<'entered' | 'left' | 'changed', Float64Array>): void => {
+  private readonly countEvents = ({
+    entered,
+    left,
+    changed,
+  }: Record<'entered' | 'left' | 'changed', Float64Array>): void => {
     this.inView += entered.length - left.length;
     this.events += entered.length + left.length + changed.length;
   };

@@ -16,14 +16,14 @@ export interface SpawnPoints {
 
 /** About a hundred NPCs in each player's view. */
 const AREA_PER_NPC = 280;
-const USUAL_WANDER = 20;
+const DEFAULT_WANDER = 20;
 const MAP_SPACING = 4096;
 
 export function generateSpawnPoints(count: number, random: () => number): SpawnPoints {
   const side = Math.sqrt(count * AREA_PER_NPC);
   const scatter = (): Float64Array => new Float64Array(count).map(() => random() * side);
   const description = `generated, ${(side / 1000).toFixed(1)} km across`;
-  return { x: scatter(), y: scatter(), wander: new Float64Array(count).fill(USUAL_WANDER), description };
+  return { x: scatter(), y: scatter(), wander: new Float64Array(count).fill(DEFAULT_WANDER), description };
 }
 
 /** Each map has coordinates of its own, so they are moved apart, into a square. Returns how many there are. */
@@ -55,7 +55,7 @@ export async function readSpawnPoints(path: string, options: ReadOptions): Promi
   const [x, y, wanders, mapNames] = ['x', 'y', 'wander', 'map'].map(
     (column) => joined.get(columns.get(column) ?? column) as Float64Array,
   );
-  const wander = wanders ?? new Float64Array(rows).fill(USUAL_WANDER);
+  const wander = wanders ?? new Float64Array(rows).fill(DEFAULT_WANDER);
   const maps = mapNames === undefined ? 1 : layOutMaps(mapNames, x, y);
   return { x, y, wander, description: maps > 1 ? `${path}, ${maps} maps side by side` : path };
 }

@@ -1,4 +1,5 @@
-// The first stage of an import: the whole file is read, checked and set aside, and the world is not touched.
+// The first stage of an import: the whole file is read, checked and written to temporary files. The world is not
+// touched.
 
 import { statSync } from 'node:fs';
 import type { World } from '../../index.js';
@@ -11,7 +12,7 @@ import { withProgress } from '../terminal/progress.js';
 import { BodySample } from '../world/body-sample.js';
 import { forEachBody } from './parts.js';
 import { Spill } from './spill.js';
-import type { Workspace } from './workspace.js';
+import type { StagingDirectory } from './staging.js';
 
 export interface CheckOptions extends ReadOptions {
   readonly keepIds?: boolean;
@@ -54,12 +55,12 @@ function widenIdRange(ranges: Map<string, IdRange>, { table, columns, places }: 
 export async function check(
   source: Source,
   options: CheckOptions,
-  workspace: Workspace,
+  staging: StagingDirectory,
   world: World | undefined,
 ): Promise<CheckedFile> {
   const empty = (): Contents => ({
-    rows: new Spill(workspace.rowsPath),
-    meta: new Spill(workspace.metaPath),
+    rows: new Spill(staging.rowsPath),
+    meta: new Spill(staging.metaPath),
     sample: new BodySample(),
     idRanges: new Map(),
   });

@@ -25,7 +25,7 @@ function refuseIssuedIds({ source, tables, idRanges }: CheckedFile, worldNextId:
   }
 }
 
-/** Nothing says which numbers in `meta` are ids, so they can be neither checked nor changed. */
+/** Ids in `meta` look like any other numbers, so they can be neither checked nor renumbered. */
 function refuseIdsInMeta({ source, meta }: CheckedFile, worldNextId: number, options: CheckOptions): void {
   if (meta.rows === 0) return;
   if (options.newIds) refuseFile(source.path, 'its meta may hold ids, which --new-ids cannot change; add --skip-meta');

@@ -1,11 +1,11 @@
 // An import is all or nothing. The whole file is read and checked before the world is touched. Rows that fit in memory
-// then join an existing world in one checkpoint. Otherwise a copy is built aside, and takes the world's place when done.
+// then join an existing world in one checkpoint. Otherwise they go into a copy, which then replaces the world.
 
 import { HinterlandError, World } from '../../index.js';
 import type { PersistentWorld } from '../../lmdb.js';
 import { openSource } from '../read/sources.js';
 import type { TablePlan } from '../read/table-reader.js';
-import { cleanUpOnExit, hearSignals } from '../terminal/interruption.js';
+import { cleanUpOnExit, handlePendingSignals } from '../terminal/interruption.js';
 import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { openWorld } from '../world/worlds.js';
@@ -14,7 +14,7 @@ import { checkVersions } from './declare.js';
 import { type IdPlan, planIds, raiseNextId } from './ids.js';
 import { loadMeta, loadRows } from './load.js';
 import { countParts, cutIntoParts } from './parts.js';
-import { isVacant, removeLeftovers, Workspace } from './workspace.js';
+import { isVacant, removeLeftovers, StagingDirectory } from './staging.js';
 
 export interface ImportOptions extends CheckOptions, OutputOptions {
   readonly cellSize?: number;
@@ -22,12 +22,12 @@ export interface ImportOptions extends CheckOptions, OutputOptions {
   readonly memory: number;
 }
 
-/** With this many to a cell, as when coordinates are degrees, the usual cell size is of no use. */
+/** With more entities to a cell than this, as when coordinates are degrees, the default cell size is too large. */
 const OVERCROWDED = 16_384;
 
 function chooseCellSize({ sample }: CheckedFile): number {
   const usual = new World().cellSize;
-  return sample.crowd(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
+  return sample.bodiesPerCell(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
 }
 
 /** Raises the counter and adds `meta`. Unsaved `meta` stays in memory, so it is saved in about `partCount` steps. */
@@ -51,7 +51,7 @@ async function prepareStagedWorld(
   await world.close();
 }
 
-/** The world is opened anew for each part, which lets go of its cells and of its mapping of the file. */
+/** The world is reopened for each part, to free its cells and its memory map of the file. */
 async function loadInParts(
   path: string,
   cellSize: number,
@@ -117,10 +117,10 @@ export async function importFile(path: string, filePath: string, options: Import
   // Holding it open keeps other writers out from the start.
   const existing = isNew ? undefined : await openWorld(path, { create: false, cellSize: options.cellSize });
   if (existing !== undefined) removeLeftovers(path);
-  const workspace = new Workspace(path);
-  const beginCommit = cleanUpOnExit(() => workspace.remove(), 'Nothing was imported.');
+  const staging = new StagingDirectory(path);
+  const beginCommit = cleanUpOnExit(() => staging.remove(), 'Nothing was imported.');
 
-  const file = await check(source, options, workspace, existing);
+  const file = await check(source, options, staging, existing);
   if (existing !== undefined) checkVersions(existing, file);
   const ids = planIds(file, existing?.nextId ?? 1, options);
   const cellSize = existing?.cellSize ?? options.cellSize ?? file.cellSize ?? chooseCellSize(file);
@@ -129,15 +129,15 @@ export async function importFile(path: string, filePath: string, options: Import
     raiseNextId(existing, ids.nextId);
     for (const entries of file.meta.take()) loadMeta(existing, source, entries);
     loadRows(existing, file, ids, [...file.rows.take()]);
-    await hearSignals();
+    await handlePendingSignals();
     beginCommit();
     await existing.close();
   } else {
-    await existing?.backup(workspace.stagedWorldPath);
-    await prepareStagedWorld(workspace.stagedWorldPath, cellSize, file, ids, partCount);
-    await loadInParts(workspace.stagedWorldPath, cellSize, file, ids, partCount);
+    await existing?.backup(staging.stagedWorldPath);
+    await prepareStagedWorld(staging.stagedWorldPath, cellSize, file, ids, partCount);
+    await loadInParts(staging.stagedWorldPath, cellSize, file, ids, partCount);
     beginCommit();
-    await workspace.replaceWorld(existing ?? (await claimVacantPath(path, cellSize)));
+    await staging.replaceWorld(existing ?? (await claimVacantPath(path, cellSize)));
   }
 
   const ms = performance.now() - start;

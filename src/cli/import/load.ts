@@ -25,7 +25,7 @@ function columnsOf({ columns, schema }: TablePlan, batch: Batch): Columns {
 }
 
 /** Spawns the rows one by one, to learn which of them the world refuses. The world is abandoned afterwards. */
-function blame(source: Source, table: Table, columns: Columns, places: Float64Array): void {
+function refuseBadRow(source: Source, table: Table, columns: Columns, places: Float64Array): void {
   for (const [row, place] of places.entries()) {
     try {
       table.spawn(Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[row]])));
@@ -57,13 +57,13 @@ export function loadRows(world: PersistentWorld, file: CheckedFile, ids: IdPlan,
       table.spawnMany(columns);
     } catch (error) {
       const isRowsFault = error instanceof HinterlandError && error.code !== 'OUT_OF_MEMORY';
-      if (isRowsFault) blame(file.source, table, columns, batch.places);
+      if (isRowsFault) refuseBadRow(file.source, table, columns, batch.places);
       throw error;
     }
   }
 }
 
-/** Never replaces a value: nothing says which of the two is the newer. */
+/** Never replaces a value, because it cannot tell which of the two is newer. */
 export function loadMeta(world: World, source: Source, entries: readonly MetaEntry[]): void {
   for (const [key, value] of entries) {
     const stored = world.meta.get(key);

@@ -16,8 +16,8 @@ const INDEX_BYTES_PER_ROW = 40;
 const BYTES_PER_META_KEY = 800;
 /** Cells are saved in squares this wide, which a strip should not cut through. */
 const CELLS_PER_REGION = 4;
-const USUAL_ENTITIES_PER_REGION = 4096;
-const USUAL_BYTES_PER_ENTITY = 160;
+const TYPICAL_ENTITIES_PER_REGION = 4096;
+const TYPICAL_BYTES_PER_ENTITY = 160;
 /** The collector frees one part's arrays only a few parts later. */
 const PARTS_IN_MEMORY = 3;
 /** Batches are joined up to this size before they are cut, or each part would get many tiny batches. */
@@ -47,8 +47,8 @@ export function countParts(
   memoryBytes: number,
 ): number {
   const regions = world === undefined ? 0 : new Set(sample.cellKeys(world.cellSize * CELLS_PER_REGION)).size;
-  const neighbours = Math.min(world?.size ?? 0, regions * USUAL_ENTITIES_PER_REGION);
-  const rowBytes = bytes * COPIES + rows * INDEX_BYTES_PER_ROW + neighbours * USUAL_BYTES_PER_ENTITY;
+  const neighbours = Math.min(world?.size ?? 0, regions * TYPICAL_ENTITIES_PER_REGION);
+  const rowBytes = bytes * COPIES + rows * INDEX_BYTES_PER_ROW + neighbours * TYPICAL_BYTES_PER_ENTITY;
   const share = (rowBytes + meta.bytes * COPIES + meta.rows * BYTES_PER_META_KEY) / memoryBytes;
   return share <= 1 ? 1 : Math.ceil(share * PARTS_IN_MEMORY);
 }

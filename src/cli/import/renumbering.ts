@@ -57,7 +57,7 @@ export class Renumbering {
   columnsOf(table: TablePlan, batch: Batch): Record<string, Values> {
     const changed = referencesOf(table).flatMap(([field, name]): [string, Values][] => {
       const ids = batch.columns.get(name) as Float64Array | undefined;
-      return ids ? [[field, ids.map((id, row) => this.follow(id, table, name, batch.places[row]))]] : [];
+      return ids ? [[field, ids.map((id, row) => this.mapReference(id, table, name, batch.places[row]))]] : [];
     });
     if (getsNewIds(table)) changed.push(['id', idsOf(batch).map((id) => this.newIdOf(id) ?? 0)]);
     return Object.fromEntries(changed);
@@ -70,7 +70,7 @@ export class Renumbering {
     return this.replacedIds[last - 1] === id ? 0 : this.firstId + last;
   }
 
-  private follow(id: number, table: TablePlan, column: string, place: number): number {
+  private mapReference(id: number, table: TablePlan, column: string, place: number): number {
     if (id === 0) return 0;
     const newId = this.newIdOf(id);
     const isKept = this.keptIds[rank(this.keptIds, id) - 1] === id;

@@ -1,4 +1,4 @@
-// Entities as the values of a file.
+// Converts entities to text and JSON.
 
 import type { FieldValue } from '../../index.js';
 
@@ -7,7 +7,7 @@ export function toText(value: FieldValue): string {
   return Object.is(value, -0) ? '-0' : String(value);
 }
 
-/** What JSON has no spelling for becomes a string: bytes, NaN, the infinities and -0. */
+/** Values that JSON cannot hold become strings: bytes, NaN, the infinities and -0. */
 export function toJson(record: object): string {
   const isPlain = (value: unknown): boolean =>
     typeof value === 'number' ? Number.isFinite(value) && !Object.is(value, -0) : !(value instanceof Uint8Array);

@@ -1,11 +1,11 @@
-// What one cell means.
+// Parses single cells as numbers and booleans.
 
 import type { FieldType } from '../../index.js';
 import type { Cell, DecimalMark } from './source.js';
 
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity'];
-/** Digits that a number would not give back: 007, +4930123, or a long serial number. */
+/** Digits that would change if read as a number, such as 007 or +4930123. */
 const CODE = /^(\+\d+|-?0\d+)$/;
 
 const GROUPED_NUMBERS = {
@@ -28,10 +28,19 @@ export const INTEGER_RANGES = {
   bool: [0, 1],
 } as const;
 
-export const FIELD_TYPES = [...Object.keys(INTEGER_RANGES), 'f32', 'f64', 'string', 'bytes'] as FieldType[];
+/** The compiler checks that this lists every field type. */
+const RANGES: Record<FieldType, Range | undefined> = {
+  ...INTEGER_RANGES,
+  f32: undefined,
+  f64: undefined,
+  string: undefined,
+  bytes: undefined,
+};
+
+export const FIELD_TYPES = Object.keys(RANGES);
 
 export function rangeOf(type: FieldType): Range | undefined {
-  return (INTEGER_RANGES as Partial<Record<FieldType, Range>>)[type];
+  return RANGES[type];
 }
 
 export function isEmpty(cell: Cell): boolean {

@@ -1,4 +1,4 @@
-// Reads one column, chunk by chunk. Unless its type is given, it learns the type that loses none of its cells.
+// Reads one column, chunk by chunk. Unless its type is given, it infers a type that holds every cell exactly.
 
 import type { FieldType } from '../../index.js';
 import type { Values } from './batch.js';
@@ -14,23 +14,23 @@ import {
   withoutThousands,
 } from './cells.js';
 import { type Cell, type DecimalMark, quote, type Rows, refuseCell, type Source } from './source.js';
-import { unguardText } from './spreadsheet.js';
+import { unescapeFromSpreadsheet } from './spreadsheet.js';
 
-/** A coordinate must be there, and finite. */
+/** A `coordinate` is a number that must be present and finite. */
 export type ColumnType = FieldType | 'coordinate';
 
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
-/** The file's kind of line end must not show in a cell of several lines. */
-function tidy(cell: string): string {
+/** Trims a cell and normalizes its line ends. */
+function normalize(cell: string): string {
   const text = cell.trim();
   return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 
 export class ColumnReader {
   filledCount = 0;
-  /** The cell that made text of a column that also has numbers. */
-  oddCell: { place: number; cell: Cell } | undefined;
+  /** The first cell that is not a number, in a column that also has numbers. */
+  firstTextCell: { place: number; cell: Cell } | undefined;
   /** Whether earlier chunks were read as something else, and so must be read again. */
   isStale = false;
   private kind: 'number' | 'bool' | 'text' | undefined;
@@ -61,7 +61,7 @@ export class ColumnReader {
     return this.kind === 'number' && this.isWhole && this.min >= min && this.max <= max;
   }
 
-  /** Keeps what was learnt, for another pass over the file. */
+  /** Starts another pass over the file, keeping the inferred type. */
   rewind(): void {
     this.filledCount = 0;
     this.isStale = false;
@@ -86,11 +86,11 @@ export class ColumnReader {
       const cell = cells[row][index];
       const value = this.toLossless(cell);
       if (value !== undefined) {
-        values[row] = this.note(value);
+        values[row] = this.track(value);
         filledCount++;
       } else if (!isEmpty(cell)) {
         const hasNumbers = this.filledCount + filledCount > 0 || cells.some((other) => this.toLossless(other[index]));
-        if (hasNumbers) this.oddCell = { place: places[row], cell };
+        if (hasNumbers) this.firstTextCell = { place: places[row], cell };
         this.isStale = this.filledCount > 0;
         this.kind = 'text';
         return undefined;
@@ -113,7 +113,7 @@ export class ColumnReader {
     return isString && value !== undefined && isCode(cell, value) ? undefined : value;
   }
 
-  /** If the file left the decimal mark open, the column's first mark is the only one that it may use. */
+  /** If the file's decimal mark is unknown, the first one in this column decides it for the column. */
   private numberOf(cell: Cell): number | undefined {
     const value = toNumber(cell, this.decimalMark);
     if (this.decimalMark === 'either' && value !== undefined && /[.,]/.test(String(cell))) {
@@ -122,7 +122,7 @@ export class ColumnReader {
     return value;
   }
 
-  private note(value: number): number {
+  private track(value: number): number {
     if (value < this.min) this.min = value;
     if (value > this.max) this.max = value;
     if (!Number.isInteger(value)) this.isWhole = false;
@@ -154,7 +154,7 @@ export class ColumnReader {
   private readText({ cells, places }: Rows, index: number): string[] {
     return cells.map((row, at) => {
       const cell = String(row[index] ?? '');
-      const text = !this.source.isUntyped ? cell : this.isExported ? unguardText(cell) : tidy(cell);
+      const text = !this.source.isUntyped ? cell : this.isExported ? unescapeFromSpreadsheet(cell) : normalize(cell);
       if (this.givenType === 'bytes' && !BASE64.test(text)) this.refuse(places[at], `${quote(text)} is not base64`);
       if (text !== '') this.filledCount++;
       return text;

@@ -7,7 +7,7 @@ import { explainNoGeometry, findGeometry, isCoordinateName } from './geometry-co
 import { exceeds, HEAD_LENGTH, MAX_COLUMNS } from './limits.js';
 import type { ReadOptions } from './options.js';
 import { quote, refuseFile, TABLE_COLUMN } from './source.js';
-import { unguardText } from './spreadsheet.js';
+import { unescapeFromSpreadsheet } from './spreadsheet.js';
 
 /** The last two let a quoted cell follow a space. */
 const DELIMITERS = [',', ';', '\t', '|', ', ', '; '];
@@ -28,7 +28,7 @@ export interface Dialect {
   readonly coordinates: readonly number[];
   /** The lines above the header. They are prose, whose quotes need not pair up. */
   readonly title: readonly string[];
-  /** Those of the first rows that are as wide as the header. The dialect with the most is chosen. */
+  /** The first rows, if they are as wide as the header. The dialect with the most is chosen. */
   readonly sample: readonly string[][];
 }
 
@@ -36,7 +36,7 @@ export const isBlank = (cell: string): boolean => cell.trim() === '';
 
 /** `HP` and `Name` become `hp` and `name`; `maxHp` stays. An exported file's names are exact. */
 function namesOf(header: string[]): string[] {
-  if (header.includes(TABLE_COLUMN)) return header.map((name) => unguardText(name.replace(/\r$/, '')));
+  if (header.includes(TABLE_COLUMN)) return header.map((name) => unescapeFromSpreadsheet(name.replace(/\r$/, '')));
   return header
     .map((cell) => cell.trim())
     .map((name, index) => (/^\p{Lu}/u.test(name) ? name.toLowerCase() : name || `column${index + 1}`));

@@ -62,7 +62,7 @@ class RowSplitter {
     return rows;
   }
 
-  /** A spreadsheet's row of totals would pass for an entity far from the others. */
+  /** A spreadsheet's row of totals would be imported as an entity far from the others. */
   private checkTotals({ names, cells, places }: Rows, isLast: boolean): void {
     if (cells.length > 0) this.lastRow = { label: String(cells[cells.length - 1][0]), line: places[cells.length - 1] };
     const { label, line } = this.lastRow;

@@ -37,7 +37,7 @@ interface ColumnMarks {
   readonly ambiguous: Map<Mark, { place: number; cell: string }>;
 }
 
-/** Follows a file whose mark is `either`, and refuses it if a number could still be read both ways at its end. */
+/** Tracks a file whose decimal mark is unknown. At the end, it refuses the file if a number is still ambiguous. */
 export class AmbiguousNumbers {
   private readonly columns: ColumnMarks[];
 

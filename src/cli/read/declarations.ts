@@ -4,7 +4,7 @@ import { type Schema, World } from '../../index.js';
 import { type MetaEntry, parseMetaEntry } from '../json/meta-json.js';
 import { isEmpty } from './cells.js';
 import { type Cell, type Rows, refuseCell, SCHEMA_COLUMN, type Source, TABLE_COLUMN } from './source.js';
-import { unguardText } from './spreadsheet.js';
+import { unescapeFromSpreadsheet } from './spreadsheet.js';
 
 /** In a row with no entity, one entry of `meta`. In other rows it is a column like any other. */
 export const META_COLUMN = '$meta';
@@ -13,7 +13,7 @@ const DESCRIBING_COLUMNS = [TABLE_COLUMN, SCHEMA_COLUMN, META_COLUMN];
 /** The name in a cell of `$table`, which may be empty. */
 export function tableNameOf(source: Source, cell: Cell): string {
   const name = String(cell ?? '');
-  return source.isUntyped ? unguardText(name) : name;
+  return source.isUntyped ? unescapeFromSpreadsheet(name) : name;
 }
 
 /** Returns a test for the rows that only declare something, or only hold an entry of `meta`. */
@@ -50,7 +50,7 @@ export class Declarations {
   readonly schemas = new Map<string, Schema>();
   /** By table, the `version` of its migrations. Exports of 0.2.1 have none. */
   readonly versions = new Map<string, number>();
-  /** Those of the world that the file was exported from. Exports of 0.2.1 have no `nextId`. */
+  /** The settings of the exported world. Exports of 0.2.1 have no `nextId`. */
   cellSize: number | undefined;
   nextId: number | undefined;
   /** Checks the schemas, and fills in their defaults. */

@@ -2,7 +2,7 @@ import type { FieldType } from '../../index.js';
 
 export const FORMATS = ['csv', 'tsv', 'jsonl', 'tiled', 'geojson'] as const;
 
-/** What the user may say about a file. Everything else is detected. */
+/** The options that say how to read a file. Everything else is detected. */
 export interface ReadOptions {
   readonly format?: (typeof FORMATS)[number];
   readonly encoding?: string;

@@ -19,9 +19,9 @@ export interface BatchSink {
 
 export interface FilePlan {
   readonly tables: TablePlan[];
-  /** By the name that a table gets, the version that the file declares for it. */
+  /** The version that the file declares for each table, by the table's name in the world. */
   readonly versions: ReadonlyMap<string, number>;
-  /** Those of the world that the file was exported from. */
+  /** The settings of the exported world. */
   readonly cellSize?: number;
   readonly nextId?: number;
 }

@@ -2,8 +2,8 @@ import { exceeds, MAX_COLUMNS, MAX_FIELDS, MAX_FILLED_COLUMNS } from './limits.j
 import { type Cell, type JsonObject, quote, type Rows, refuseFile, TABLE_COLUMN } from './source.js';
 
 /**
- * Lays out the records of one file as rows. Each distinct key is a column of every row, so it refuses too many keys at
- * the record that brings them, before any work is spent on those columns.
+ * Lays out the records of one file as rows. Each distinct key is a column of every row, so the limits on keys are
+ * checked at each record, before the rows grow too wide.
  */
 export class RecordLayout {
   private readonly keys = new Set<string>();

@@ -24,7 +24,7 @@ export interface Source {
   /** The format in words, with whatever was detected about it. */
   readonly description: string;
   readonly placeName: 'line' | 'feature' | 'object';
-  /** Whether every cell is a string, so that numbers and booleans are told by their spelling. */
+  /** Whether every cell is a string, so that numbers and booleans are recognized by their spelling. */
   readonly isUntyped: boolean;
   readonly decimalMark: DecimalMark;
   /** Whether numbers may have thousands separators, which they may once the user has named the decimal mark. */

@@ -1,4 +1,4 @@
-// Reads the rows of one table into columns, and at the end says which table they make.
+// Reads the rows of one table into columns, and infers the table's schema.
 
 import { type FieldType, GEOMETRY_COLUMNS, type Schema } from '../../index.js';
 import type { Batch } from './batch.js';
@@ -17,7 +17,7 @@ import {
   TABLE_COLUMN,
 } from './source.js';
 
-/** Which table the batches make. */
+/** The table that a file's batches go into. */
 export interface TablePlan {
   readonly name: string;
   readonly rows: number;
@@ -111,11 +111,11 @@ export class TableReader {
     const fields = { ...this.fields };
     const notes: string[] = [];
     for (const column of this.columns.values()) {
-      const { name, filledCount, oddCell, type } = column;
+      const { name, filledCount, firstTextCell, type } = column;
       if (geometryNames.includes(name)) continue;
       if (filledCount === 0 && column.givenType === undefined) {
-        const isNews = this.known.declared === undefined && this.source.shape === undefined;
-        if (isNews) notes.push(`The column ${quote(name)} is empty, and was left out.`);
+        const isUnexpected = this.known.declared === undefined && this.source.shape === undefined;
+        if (isUnexpected) notes.push(`The column ${quote(name)} is empty, and was left out.`);
       } else if (this.isBuiltIn(column)) columns.set(name, name);
       else {
         if (this.mustBeBuiltIn(name)) this.refuseBuiltIn(name);
@@ -123,9 +123,9 @@ export class TableReader {
         fields[field] = type;
         columns.set(field, name);
         if (field === renamed(name)) notes.push(`The column ${quote(name)} became the field ${quote(field)}.`);
-        if (oddCell !== undefined) {
+        if (firstTextCell !== undefined) {
           notes.push(
-            `${quote(field)} is text, since ${this.source.placeName} ${oddCell.place} has ${quote(oddCell.cell)}.`,
+            `${quote(field)} is text, since ${this.source.placeName} ${firstTextCell.place} has ${quote(firstTextCell.cell)}.`,
           );
         }
         if (filledCount < this.rows && type !== 'string' && type !== 'bytes') {
@@ -188,7 +188,7 @@ export class TableReader {
     return refuseFile(this.source.path, `in the table ${quote(this.name)}, every ${name} must be ${expected}`);
   }
 
-  /** Whether a column named `id` or `category` holds what the world means by that. */
+  /** Whether a column named `id` or `category` holds valid ids or categories. If not, it becomes a field. */
   private isBuiltIn(column: ColumnReader): boolean {
     // A row that someone has added to an export may leave its id empty, and gets a new one.
     if (column.name === 'id' && this.mustBeBuiltIn('id')) return column.fits(CHOSEN_IDS);

@@ -58,26 +58,26 @@ function anchorOf(object: TiledObject, map: TiledMap): Point {
   return { x: share('left', 'right'), y: share('top', 'bottom') };
 }
 
-/** Exact at right angles, where `Math.sin` and `Math.cos` leave a trace. */
-function turnOf(degrees: number): { cos: number; sin: number } {
+/** Exact at right angles, where `Math.sin` and `Math.cos` have a rounding error. */
+function rotationOf(degrees: number): { cos: number; sin: number } {
   const radians = (degrees * Math.PI) / 180;
-  const settle = (value: number): number => (degrees % 90 === 0 ? Math.round(value) : value);
-  return { cos: settle(Math.cos(radians)), sin: settle(Math.sin(radians)) };
+  const snap = (value: number): number => (degrees % 90 === 0 ? Math.round(value) : value);
+  return { cos: snap(Math.cos(radians)), sin: snap(Math.sin(radians)) };
 }
 
 /** Points, relative to the object's position, whose box is the object's. */
 function outlineOf(object: TiledObject, map: TiledMap): Point[] {
   const { width = 0, height = 0, rotation = 0 } = object;
-  const { cos, sin } = turnOf(rotation);
-  const turn = ({ x, y }: Point): Point => ({ x: x * cos - y * sin, y: x * sin + y * cos });
+  const { cos, sin } = rotationOf(rotation);
+  const rotate = ({ x, y }: Point): Point => ({ x: x * cos - y * sin, y: x * sin + y * cos });
   if (object.ellipse) {
-    const centre = turn({ x: width / 2, y: height / 2 });
+    const centre = rotate({ x: width / 2, y: height / 2 });
     const reach = { x: Math.hypot(width * cos, height * sin) / 2, y: Math.hypot(width * sin, height * cos) / 2 };
     return [-1, 1].map((side) => ({ x: centre.x + side * reach.x, y: centre.y + side * reach.y }));
   }
   const anchor = anchorOf(object, map);
   const corners = [0, 1].flatMap((u) => [0, 1].map((v) => ({ x: (u - anchor.x) * width, y: (v - anchor.y) * height })));
-  return (object.polygon ?? object.polyline ?? corners).map(turn);
+  return (object.polygon ?? object.polyline ?? corners).map(rotate);
 }
 
 function recordOf(object: TiledObject, map: TiledMap, layer: string, offset: Point): JsonObject {

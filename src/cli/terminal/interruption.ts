@@ -6,13 +6,13 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Returns the call that marks the point of no return, after which a signal lets the work finish. */
-export function cleanUpOnExit(cleanUp: () => void, reassurance: string): () => void {
+export function cleanUpOnExit(cleanUp: () => void, outcome: string): () => void {
   let isCommitting = false;
   process.on('exit', cleanUp);
   for (const signal of SIGNALS) {
     process.on(signal, () => {
       if (isCommitting) return;
-      console.error(`${process.stderr.isTTY ? '\n' : ''}Interrupted. ${reassurance}`);
+      console.error(`${process.stderr.isTTY ? '\n' : ''}Interrupted. ${outcome}`);
       process.exit(128 + constants.signals[signal]);
     });
   }
@@ -21,8 +21,8 @@ export function cleanUpOnExit(cleanUp: () => void, reassurance: string): () => v
   };
 }
 
-/** A signal that came during synchronous work is heard in the poll phase, which only the second turn is sure to follow. */
-export async function hearSignals(): Promise<void> {
+/** Handles signals that arrived during synchronous work. It takes two turns to be sure of passing the poll phase. */
+export async function handlePendingSignals(): Promise<void> {
   await nextTurn();
   await nextTurn();
 }

@@ -16,12 +16,12 @@ export function countOf(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }
 
-/** Stored text must not steer the terminal, so its control characters are spelt out. */
+/** Escapes control characters, so that stored text cannot send commands to the terminal. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
-/** Lines whose cells stand in columns. */
+/** Pads cells so that their columns line up. */
 export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   const safe = rows.map((row) => row.map(printable));
   const widths: number[] = [];

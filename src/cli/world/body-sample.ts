@@ -1,11 +1,11 @@
-// A fixed number of bodies drawn evenly from any number, and what they say about the size of cells.
+// A reservoir sample of bodies, from which a cell size is suggested.
 
 import { randomLcg } from 'd3-random';
 
 const SAMPLE_SIZE = 1 << 15;
 /** A few full clusters. Fewer leave pages part empty, and many more make each cell's index slow to search. */
-const IDEAL_CROWD = 512;
-/** Bodies that reach further than half a cell are filed apart, which should be rare. */
+const IDEAL_BODIES_PER_CELL = 512;
+/** Bodies that reach further than half a cell go in a separate index, and should be rare. */
 const SHARE_THAT_FITS = 0.95;
 const MAX_CELLS_FROM_ORIGIN = 2 ** 30;
 
@@ -43,25 +43,29 @@ export class BodySample {
   }
 
   /** How many bodies the cell of a typical body holds. */
-  crowd(cellSize: number): number {
+  bodiesPerCell(cellSize: number): number {
     const keys = this.cellKeys(cellSize);
-    const mates: number[] = [];
+    const neighbourCounts: number[] = [];
     for (let start = 0, end = 1; start < keys.length; end++) {
-      if (keys[end] !== keys[start]) for (const size = end - start; start < end; start++) mates.push(size - 1);
+      if (keys[end] !== keys[start])
+        for (const size = end - start; start < end; start++) neighbourCounts.push(size - 1);
     }
-    const median = new Float64Array(mates).sort()[mates.length >> 1] ?? 0;
+    const median = new Float64Array(neighbourCounts).sort()[neighbourCounts.length >> 1] ?? 0;
     return 1 + (median * (this.count - 1)) / Math.max(keys.length - 1, 1);
   }
 
-  /** The largest power of two whose cells are not crowded, but that the bodies fit. With few bodies any size will do. */
+  /**
+   * The largest power of two whose cells are not crowded, but no smaller than most bodies. With few bodies it keeps the
+   * present size.
+   */
   suggestCellSize(present: number): number {
-    if (this.count <= IDEAL_CROWD || this.furthest === 0) return present;
+    if (this.count <= IDEAL_BODIES_PER_CELL || this.furthest === 0) return present;
     const width = new Float64Array(this.widths).sort()[Math.floor(this.widths.length * SHARE_THAT_FITS)];
     const least = Math.max(width, this.furthest / MAX_CELLS_FROM_ORIGIN);
-    // Bodies on one spot crowd a cell of any size, so they are no reason to go on.
-    const goal = Math.max(IDEAL_CROWD, 2 * this.crowd(least));
+    // Bodies at one position share a cell of any size, so they must not drive the size down.
+    const goal = Math.max(IDEAL_BODIES_PER_CELL, 2 * this.bodiesPerCell(least));
     let cellSize = 2 ** Math.ceil(Math.log2(Math.max(this.furthest, least)));
-    while (cellSize / 2 >= least && this.crowd(cellSize) > goal) cellSize /= 2;
+    while (cellSize / 2 >= least && this.bodiesPerCell(cellSize) > goal) cellSize /= 2;
     return cellSize;
   }
 }

@@ -49,7 +49,7 @@ function* sortedById(entities: Iterable<Found>): Generator<Found> {
   yield* inIdOrder(run);
 }
 
-/** The `count` entities that are wanted of a cursor's region. They ascend by id unless they are too many. */
+/** Reads a cursor's hits. `count` is how many are expected. They are sorted by id unless there are too many. */
 export function readEntities(cursor: Cursor, count: number, wanted: Wanted = {}): Iterable<Found> {
   if (count === 0) return [];
   const entities = inCursorOrder(cursor, wanted);

@@ -4,7 +4,7 @@ import { HinterlandError, type Table, type World } from '../../index.js';
 import type { OpenOptions, PersistentWorld } from '../../lmdb.js';
 import { quote } from '../read/source.js';
 
-/** It saves only when it is told to, so work that fails leaves no trace. */
+/** Automatic checkpoints are off, so work that fails is not saved. */
 export async function openWorld(path: string, options: OpenOptions): Promise<PersistentWorld> {
   return (await import('../../lmdb.js')).openWorld(path, { checkpointInterval: Infinity, ...options });
 }

@@ -1,4 +1,4 @@
-// The map. It redraws what it has at once, and keeps one round of requests under way for what it should have.
+// The map. It redraws at once from the data that it has, and fetches new data with one round of requests at a time.
 
 import { Camera, type Point } from './camera.js';
 import { watchGestures } from './gestures.js';
@@ -10,8 +10,8 @@ import type { Box, EntityDetails, Frame, Probe, Summary } from './protocol.js';
 const PIXELS_PER_BIN = 2;
 const PICK_PIXELS = 8;
 const MIN_REFRESH_MS = 250;
-/** Following changes rests this many times as long as it works, so that an open tab costs the server little. */
-const REST_PER_WORK = 10;
+/** The pause between refreshes is this many times as long as a refresh, so that an open tab costs the server little. */
+const PAUSE_FACTOR = 10;
 
 const canvas = byId<HTMLCanvasElement>('map');
 const camera = new Camera();
@@ -30,7 +30,7 @@ let isLoading = false;
 let isOutdated = false;
 let timer = 0;
 
-async function ask<T>(path: string, parameters: object = {}): Promise<T> {
+async function request<T>(path: string, parameters: object = {}): Promise<T> {
   const query = new URLSearchParams([
     ...Object.entries(parameters),
     ...[...tables.hidden].map((name) => ['hide', name]),
@@ -53,7 +53,7 @@ function repaint(): void {
 
 async function loadFrame(): Promise<void> {
   const box = camera.view;
-  const frame = await ask<Frame>('frame', {
+  const frame = await request<Frame>('frame', {
     ...box,
     width: camera.width / PIXELS_PER_BIN,
     height: camera.height / PIXELS_PER_BIN,
@@ -67,7 +67,7 @@ async function loadFrame(): Promise<void> {
 
 async function loadProbe(): Promise<void> {
   const box = probedBox;
-  const probe = box && (await ask<Probe>('probe', box));
+  const probe = box && (await request<Probe>('probe', box));
   if (box !== probedBox) return;
   if (probe) showProbe(probe);
   else showList('probe', []);
@@ -76,18 +76,18 @@ async function loadProbe(): Promise<void> {
 }
 
 async function loadSelection(): Promise<void> {
-  const asked = selection;
-  const entity = asked && (await ask<EntityDetails | null>('entity', asked));
-  if (asked !== selection) return;
+  const requested = selection;
+  const entity = requested && (await request<EntityDetails | null>('entity', requested));
+  if (requested !== selection) return;
   selection = entity ? { id: entity.id } : undefined;
   scene.selected = entity?.box;
   showList('entity', entity ? [['table', entity.table], ...entity.values] : []);
 }
 
 async function load(): Promise<void> {
-  scene.summary = await ask<Summary>('world');
+  scene.summary = await request<Summary>('world');
   tables.show(scene.summary);
-  const bounds = needsFit && (await ask<Box | null>('bounds'));
+  const bounds = needsFit && (await request<Box | null>('bounds'));
   if (bounds && needsFit) {
     camera.fit(bounds, scene.summary.cellSize / 1024);
     needsFit = false;
@@ -108,13 +108,13 @@ async function refresh(): Promise<void> {
     showError((await load().catch((error: Error) => error.message)) ?? undefined);
   }
   isLoading = false;
-  timer = setTimeout(settle, MIN_REFRESH_MS, (performance.now() - start) * REST_PER_WORK);
+  timer = setTimeout(onIdle, MIN_REFRESH_MS, (performance.now() - start) * PAUSE_FACTOR);
 }
 
-/** Once the map is at rest, notes the view in the address, and follows the world's changes. */
-function settle(restMs: number): void {
+/** Saves the view in the address, and schedules the next refresh. */
+function onIdle(pauseMs: number): void {
   if (!needsFit && location.hash !== camera.toFragment()) history.replaceState(null, '', camera.toFragment());
-  if (byId<HTMLInputElement>('follow').checked && !document.hidden) timer = setTimeout(refresh, restMs);
+  if (byId<HTMLInputElement>('follow').checked && !document.hidden) timer = setTimeout(refresh, pauseMs);
 }
 
 function update(): void {

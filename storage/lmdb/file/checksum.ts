@@ -19,7 +19,7 @@ function checksumOf(name: Buffer, value: Buffer): number {
 }
 
 /** Joins the chunks into one value, with its checksum. */
-export function seal(key: string, chunks: readonly Uint8Array[], allocate: (length: number) => Buffer): Write {
+export function encodeWrite(key: string, chunks: readonly Uint8Array[], allocate: (length: number) => Buffer): Write {
   const name = keyBytes(key);
   const value = allocate(chunks.reduce((length, chunk) => length + chunk.length, CHECKSUM_BYTES));
   let end = 0;
@@ -31,7 +31,7 @@ export function seal(key: string, chunks: readonly Uint8Array[], allocate: (leng
   return { key, name, value };
 }
 
-export function isSound(name: Buffer, value: Buffer): boolean {
+export function hasValidChecksum(name: Buffer, value: Buffer): boolean {
   const end = value.length - CHECKSUM_BYTES;
   return end >= 0 && checksumOf(name, value) === value.readUInt32LE(end);
 }

@@ -15,10 +15,10 @@ const SPARE_PAGES = 64;
 const MAX_OVERHEAD = 4;
 
 export interface Write {
-  /** A string of bytes, and the same as a buffer. */
+  /** The key as a Latin-1 string. `name` is the same key as bytes. */
   readonly key: string;
   readonly name: Buffer;
-  /** With none, the key is removed. */
+  /** Undefined removes the key. */
   readonly value: Buffer | undefined;
 }
 
@@ -35,12 +35,12 @@ export class Database {
   readonly file: string;
   readonly isReadOnly: boolean;
   /**
-   * The writer's view of its last commit, as options for lmdb's reads. It is begun anew after each commit, since
-   * lmdb's own transaction keeps one slot for good, and fails for good if the table of readers is ever reset.
+   * The writer's read transaction on its last commit, as options for lmdb's reads. It is renewed after each commit.
+   * lmdb's default transaction never changes its slot, and so fails permanently if the table of readers is reset.
    */
   readonly lastCommit: { transaction: Transaction | undefined } = { transaction: undefined };
   private readonly handle: Handle;
-  /** The path may come to name another file, so this holds on to its own. */
+  /** Kept open, because the file at the path may be replaced. */
   private readonly descriptor: number;
 
   private constructor(file: string, descriptor: number, handle: Handle, readOnly: boolean) {
@@ -49,10 +49,10 @@ export class Database {
     this.descriptor = descriptor;
     this.handle = handle;
     this.root = handle.root;
-    if (!readOnly) this.viewLastCommit();
+    if (!readOnly) this.renewReadTransaction();
   }
 
-  /** Makes a file that nobody else knows of yet, with at most the permissions `mode`, and has `fill` write to it. */
+  /** Creates a new file with at most the permissions `mode`, and calls `fill` to write to it. */
   static async create(lmdb: Lmdb, file: string, mode: number, fill: (draft: Database) => Promise<void>): Promise<void> {
     const draft = await Database.using(file, openSync(file, 'wx+', mode), false, () => openHandle(lmdb, file, false));
     try {
@@ -99,8 +99,8 @@ export class Database {
   }
 
   /**
-   * One transaction, on another thread. Each key comes once, and the values stay as they are until it settles.
-   * It writes nothing if `cancelKey` is in the file by the time it runs.
+   * One transaction, on another thread. Keys must be distinct, and the values must not change until it has finished. It
+   * writes nothing if `cancelKey` is in the file by the time it runs.
    */
   async commit(writes: readonly Write[], cancelKey?: Buffer): Promise<void> {
     const { root, file } = this;
@@ -109,34 +109,34 @@ export class Database {
     try {
       // A reader that was killed would keep its checkpoint's pages from ever being reused.
       root.readerCheck();
-      this.resize(usedBefore + this.mostGrowth(writes));
+      this.resize(usedBefore + this.maxGrowth(writes));
       const write = (): void => this.write(writes);
       await (cancelKey === undefined ? root.batch(write) : root.ifNoExists(cancelKey, write));
     } catch (error) {
       const cause = await (error as { commitError?: Promise<unknown> }).commitError?.catch((reason) => reason);
       throw storageFailure(`write to ${file} (is the disk full?)`, cause ?? error);
     } finally {
-      this.viewLastCommit();
+      this.renewReadTransaction();
       this.resize(Math.max(usedBefore, this.usedBytes));
     }
     this.checkLinked();
   }
 
-  /** One transaction, on this thread. `isAlone` is false while a `commit` has not settled. */
+  /** One transaction, on this thread. `isAlone` is false while a `commit` is under way. */
   commitSync(writes: readonly Write[], isAlone: boolean): void {
     const { root, file } = this;
     checkTableForWriter(root, file);
     // The other thread may be writing at the end of the file, so the file must not be cut then.
-    const leastBytes = isAlone ? this.usedBytes : fstatSync(this.descriptor).size;
+    const minBytes = isAlone ? this.usedBytes : fstatSync(this.descriptor).size;
     try {
       attempt(`write to ${file} (is the disk full?)`, () => {
         root.readerCheck();
-        this.resize(Math.max(leastBytes, this.usedBytes + this.mostGrowth(writes)));
+        this.resize(Math.max(minBytes, this.usedBytes + this.maxGrowth(writes)));
         root.transactionSync(() => this.write(writes));
       });
     } finally {
-      this.viewLastCommit();
-      if (isAlone) this.resize(Math.max(leastBytes, this.usedBytes));
+      this.renewReadTransaction();
+      if (isAlone) this.resize(Math.max(minBytes, this.usedBytes));
     }
     this.checkLinked();
   }
@@ -147,7 +147,7 @@ export class Database {
     closeSync(this.descriptor);
   }
 
-  private viewLastCommit(): void {
+  private renewReadTransaction(): void {
     const { root, lastCommit } = this;
     // After this, `done()` frees the slot even if `getStats` has used the transaction.
     root.resetReadTxn();
@@ -174,10 +174,10 @@ export class Database {
   }
 
   /**
-   * lmdb never writes a page that it takes and frees in one commit, which can leave a sound file looking truncated.
-   * So the file is given a hole of more than the commit can take beforehand, and is cut to size afterwards.
+   * An upper bound on how much a commit grows the file. lmdb never writes a page that it allocates and frees in one
+   * commit, which can make a valid file look truncated. So the file is extended before the commit, and trimmed after.
    */
-  private mostGrowth(writes: readonly Write[]): number {
+  private maxGrowth(writes: readonly Write[]): number {
     const { pageSize, treeDepth, treeBranchPageCount, treeLeafPageCount } = this.root.getStats() as Stats;
     const copiedPages = Math.min(writes.length * treeDepth * 2, treeBranchPageCount + treeLeafPageCount);
     const bytes = writes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
@@ -189,7 +189,7 @@ export class Database {
     try {
       if (fstatSync(descriptor).size !== bytes) ftruncateSync(descriptor, bytes);
     } catch {
-      // Whether there is room is for the commit to say.
+      // If the disk is full, the commit reports it.
     }
   }
 }

@@ -1,4 +1,4 @@
-// Writes that a crash leaves whole or absent.
+// File writes that are either complete or absent after a crash.
 
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -6,7 +6,7 @@ import { fail } from '../../base/errors.js';
 import { attempt, storageFailure } from './failures.js';
 import { readerTableOf } from './reader-table.js';
 
-export function flush(path: string): void {
+export function fsyncPath(path: string): void {
   const isDirectory = statSync(path).isDirectory();
   // Windows cannot flush a directory.
   if (isDirectory && process.platform === 'win32') return;
@@ -20,7 +20,7 @@ export function flush(path: string): void {
 
 const drafts = new Set<string>();
 
-/** Has an lmdb file written under the name `draft`, and then renames it. */
+/** Calls `write` to create an lmdb file at the path `draft`, and then renames it to `file`. */
 export async function writeAtomically(
   file: string,
   draft: string,
@@ -35,7 +35,7 @@ export async function writeAtomically(
     removeDraft();
     await write(draft);
     renameSync(draft, file);
-    flush(dirname(file));
+    fsyncPath(dirname(file));
   } catch (cause) {
     throw storageFailure(`write ${file}`, cause);
   } finally {

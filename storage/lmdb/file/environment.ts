@@ -1,4 +1,4 @@
-// Opens an lmdb file for a reader or for the writer. Where the two conflict, the reader gives way.
+// Opens an lmdb file for a reader or for the writer. If the two conflict, the writer wins.
 //
 // lmdb keeps one native environment for each file in a process, shared by all threads. The first to open the file
 // decides whether that environment can write.
@@ -122,7 +122,7 @@ export function openForReading(lmdb: Lmdb, file: string): Handle {
   return { root, close: async () => {} };
 }
 
-/** Undefined if the table of readers is of no use to this writer. */
+/** Undefined if this writer cannot use the existing table of readers. */
 async function openWriter(lmdb: Lmdb, file: string, commit: number): Promise<Handle | undefined> {
   createReaderTable(file);
   if (!mayWrite(readerTableOf(file))) return undefined;

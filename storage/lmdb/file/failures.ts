@@ -28,7 +28,7 @@ export function attempt<Result>(doing: string, work: () => Result): Result {
 /** MDB_PAGE_NOTFOUND, MDB_CORRUPTED and MDB_CURSOR_FULL, which only damaged pages cause. */
 const DAMAGE_CODES: readonly unknown[] = [-30797, -30796, -30787];
 
-/** CORRUPT only for damaged bytes. Any other failure may pass, and must not be remembered as damage. */
+/** CORRUPT only for damaged bytes. Other failures may be temporary, and must not be recorded as damage. */
 export function readFailure(file: string, cause: unknown): HinterlandError {
   if (!DAMAGE_CODES.includes(codeOf(cause))) return storageFailure(`read ${file}`, cause);
   return new HinterlandError('CORRUPT', `the tree of ${file} is damaged: ${(cause as Error).message}`, { cause });

@@ -16,7 +16,7 @@ const enum PageKind {
   overflow = 4,
 }
 
-/** Commits take turns to write the first pages. */
+/** The first two pages describe the last two commits. Each commit overwrites the older one. */
 const META_PAGES = 2;
 
 /** In bytes, here and below. */
@@ -44,7 +44,7 @@ const WORD_BYTES = 8;
 const commitBytes = Buffer.alloc(WORD_BYTES);
 const commitView = viewOf(commitBytes);
 
-/** The pages of the commit that is the newest when this is made. What it returns is sound; all else throws. */
+/** The pages of the commit that is the newest when this is made. It throws rather than return a damaged page. */
 export class FilePages {
   readonly pageCount: number;
   readonly commit: number;
@@ -85,16 +85,16 @@ export class FilePages {
     return readU64(commitView, 0) > this.commit;
   }
 
-  /** A leaf lasts until the next is read. */
+  /** A returned leaf is valid until the next leaf is read. */
   readTreePage({ page: number, height }: Subtree): TreePage {
     const isLeaf = height === 1;
     const page = isLeaf ? this.leaf : new TreePage(Buffer.alloc(this.pageSize));
     this.readPage(number, isLeaf ? PageKind.leaf : PageKind.branch, page);
-    this.check(page.isSound(isLeaf), number);
+    this.check(page.isValid(isLeaf), number);
     return page;
   }
 
-  /** Only a write that frees a large value reads the header before it. */
+  /** Checks the header of a large value's pages. lmdb reads it only when it frees the value. */
   checkOverflow({ first, count }: Extent): void {
     this.readPage(first, PageKind.overflow, this.header);
     this.check(this.header.view.getUint32(Page.overflowPages, true) === count, first);
@@ -139,7 +139,7 @@ export class FilePages {
   }
 
   private readNewerMeta(): Buffer {
-    // A writer may be changing one, so they are read until they stand still.
+    // A writer may be changing one, so they are read until two reads agree.
     let both = this.read(0, this.pageSize + Meta.bytes);
     for (let before: Buffer = Buffer.alloc(0); !both.equals(before); both = this.read(0, both.length)) before = both;
     const commitOf = (meta: Buffer): number => readU64(viewOf(meta), Meta.commit);

@@ -1,18 +1,19 @@
-// One world's way into its lmdb file. Every call passes the guard first, and a reader keeps to one commit.
+// A world's access to its lmdb file. Each call first has `TreeGuard` check the pages that it needs. A reader stays on
+// one commit.
 
 import { Buffer } from 'node:buffer';
 import { fail } from '../../base/errors.js';
-import { isSound, keyBytes } from './checksum.js';
+import { hasValidChecksum, keyBytes } from './checksum.js';
 import { Database, type Write } from './database.js';
 import type { Lmdb } from './environment.js';
 import { readFailure } from './failures.js';
 import type { FilePages } from './file-pages.js';
+import { ReadTransaction } from './read-transaction.js';
 import { checkReaderLimit, type Root } from './reader-table.js';
-import { Snapshot } from './snapshot.js';
 import { TreeGuard } from './tree-guard.js';
 import { AFTER_EVERY_KEY } from './tree-page.js';
 
-/** All of a small world, in a few milliseconds, so that damage there is found before play begins. */
+/** Takes a few milliseconds and covers all of a small world, so that damage there is found before play begins. */
 const PAGES_CHECKED_AT_OPEN = 256;
 
 /** The published types leave out the options. */
@@ -26,7 +27,7 @@ export class GuardedTree {
   readonly commitFailureListeners = new Set<CommitFailureListener>();
   private readonly root: Root;
   /** A reader's commit. */
-  private snapshot: Snapshot | undefined = undefined;
+  private transaction: ReadTransaction | undefined = undefined;
   private guard!: TreeGuard;
 
   private constructor(database: Database) {
@@ -57,23 +58,23 @@ export class GuardedTree {
     const { database } = this;
     if (database.isDeleted)
       fail('STORAGE_FAILED', `${database.file} was deleted or replaced while its world was open; open the world again`);
-    const snapshot = new Snapshot(database);
-    this.snapshot?.close();
-    this.snapshot = snapshot;
-    this.guard = new TreeGuard(snapshot.pages);
+    const transaction = new ReadTransaction(database);
+    this.transaction?.close();
+    this.transaction = transaction;
+    this.guard = new TreeGuard(transaction.pages);
   }
 
   /** Checks every page anew, a page at each step. */
   *checkAll(): Generator<void> {
-    const snapshot = new Snapshot(this.database);
+    const transaction = new ReadTransaction(this.database);
     try {
-      yield* snapshot.iterate(() => guardForWrites(snapshot.pages).checkAll());
+      yield* transaction.iterate(() => guardForWrites(transaction.pages).checkAll());
     } finally {
-      snapshot.close();
+      transaction.close();
     }
   }
 
-  /** The value lasts until the next call. */
+  /** The value is valid until the next call. */
   get(key: string, name: Buffer): Buffer | undefined {
     const value = this.read(() => {
       this.guard.beforeGet(key);
@@ -83,14 +84,17 @@ export class GuardedTree {
     return value && Buffer.from(value.buffer, value.byteOffset, value.length);
   }
 
-  /** A search that a damaged key leads astray ends beside that key, so an absence counts only between sound records. */
+  /**
+   * A damaged key can make a search miss. Such a search ends next to that key, so both neighbours' checksums are
+   * checked.
+   */
   isSurelyAbsent(key: string): boolean {
     const start = keyBytes(key);
     return this.read(() => {
       this.guard.beforeListing(key, key);
       return [1, -1].every((side) => {
         const [next] = this.root.getRange({ start, reverse: side < 0, limit: 1, ...this.options });
-        return next === undefined || (next.key.compare(start) === side && isSound(next.key, next.value));
+        return next === undefined || (next.key.compare(start) === side && hasValidChecksum(next.key, next.value));
       });
     });
   }
@@ -101,7 +105,7 @@ export class GuardedTree {
       return this.root.getKeys({ start: keyBytes(prefix), ...this.options });
     };
     try {
-      for (const name of this.snapshot?.iterate(list) ?? list()) {
+      for (const name of this.transaction?.iterate(list) ?? list()) {
         const key = name.toString('latin1');
         if (!key.startsWith(prefix)) return;
         yield key;
@@ -128,7 +132,7 @@ export class GuardedTree {
   }
 
   close(): Promise<void> {
-    this.snapshot?.close();
+    this.transaction?.close();
     return this.database.close();
   }
 
@@ -140,12 +144,12 @@ export class GuardedTree {
   }
 
   private get options(): object {
-    return this.snapshot?.options ?? this.database.lastCommit;
+    return this.transaction?.options ?? this.database.lastCommit;
   }
 
   private read<Result>(work: () => Result): Result {
     try {
-      return this.snapshot === undefined ? work() : this.snapshot.read(work);
+      return this.transaction === undefined ? work() : this.transaction.read(work);
     } catch (cause) {
       throw readFailure(this.database.file, cause);
     }

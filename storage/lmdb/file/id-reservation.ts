@@ -1,5 +1,5 @@
-// Ids are issued synchronously and checkpoints come later, so the end of the ids that may have been issued is kept in
-// a file of its own, far enough ahead that it is seldom written.
+// Keeps ids from being issued twice after a crash. Ids are issued before a checkpoint saves them, so a separate file
+// holds an upper bound on the issued ids. The bound is raised in large steps, so the file is seldom written.
 
 import { Buffer } from 'node:buffer';
 import {
@@ -15,7 +15,7 @@ import {
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { CHECKSUM_BYTES } from './checksum.js';
-import { flush } from './durable.js';
+import { fsyncPath } from './durable.js';
 import { attempt } from './failures.js';
 
 export const RESERVATION_FILE = 'reserved-ids';
@@ -52,10 +52,10 @@ export class IdReservation {
     this.wasLost = reserved === undefined && (hadWriter || existsSync(this.file));
     this.end = Math.max(reserved ?? 0, savedNextId + (this.wasLost ? MAX_STEP : 0));
     if (reserved === undefined) {
-      // It appears whole, so a short one is known to be damaged.
+      // The file is created atomically, so a short one always means damage.
       writeFileSync(`${this.file}.new`, encode(this.end), { flush: true });
       renameSync(`${this.file}.new`, this.file);
-      flush(directory);
+      fsyncPath(directory);
     }
     this.descriptor = openSync(this.file, 'r+');
   }
@@ -67,7 +67,7 @@ export class IdReservation {
   }
 
   /** Gives back the ids that were not issued. */
-  settle(nextId: number): void {
+  releaseUnused(nextId: number): void {
     try {
       if (nextId < this.end) this.write(nextId);
     } catch {

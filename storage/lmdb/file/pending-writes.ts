@@ -1,8 +1,8 @@
-// Writes that are not on disk yet. A failed commit needs no undoing: its writes go on waiting, for the next one.
+// Writes that are not on disk yet. The writes of a failed commit stay pending, and the next commit retries them.
 
 import { Buffer } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import { keyBytes, seal } from './checksum.js';
+import { encodeWrite, keyBytes } from './checksum.js';
 import type { Write } from './database.js';
 import type { GuardedTree } from './guarded-tree.js';
 import { Slabs } from './slabs.js';
@@ -54,14 +54,14 @@ export class PendingWrites {
 
   /** Copies the chunks, which make one value. */
   put(key: string, chunks: readonly Uint8Array[]): void {
-    this.waiting.set(key, seal(key, chunks, this.slabs.allocate));
+    this.waiting.set(key, encodeWrite(key, chunks, this.slabs.allocate));
   }
 
   remove(key: string): void {
     this.waiting.set(key, removalOf(key));
   }
 
-  /** If `work` throws, its writes are taken back. */
+  /** If `work` throws, its writes are discarded. */
   allOrNothing(work: () => void): void {
     const before = new Map(this.waiting);
     try {
@@ -74,7 +74,7 @@ export class PendingWrites {
 
   /** Saves every write so far, on another thread. One such commit runs at a time. */
   async commit(tree: GuardedTree): Promise<void> {
-    const slabs = this.slabs.seal();
+    const slabs = this.slabs.takeUsed();
     this.committing = this.waiting;
     this.waiting = new Map();
     this.cancelKey = CANCEL_PREFIX + randomUUID();
@@ -94,21 +94,21 @@ export class PendingWrites {
   }
 
   /**
-   * Saves every write so far before it returns, including those of a `commit` that has not settled. That commit may
-   * not have started yet, and would later overwrite newer values, so its cancel key is saved too.
+   * Saves every write so far before it returns, including those of a `commit` that is under way. That commit may not
+   * have started yet, and would later overwrite newer values, so its cancel key is saved too.
    */
   commitSync(tree: GuardedTree): void {
     const { cancelKey } = this;
     const writes = new Map([...this.committing, ...this.waiting]);
     for (const key of tree.keys(CANCEL_PREFIX)) writes.set(key, removalOf(key));
-    if (cancelKey !== undefined) writes.set(cancelKey, seal(cancelKey, [], Buffer.alloc));
+    if (cancelKey !== undefined) writes.set(cancelKey, encodeWrite(cancelKey, [], Buffer.alloc));
     try {
       tree.commitSync([...writes.values()], cancelKey === undefined);
       this.committing.clear();
       this.waiting.clear();
     } finally {
       this.moveOutOfSlabs();
-      this.slabs.release(this.slabs.seal());
+      this.slabs.release(this.slabs.takeUsed());
     }
   }
 

@@ -31,7 +31,7 @@ export function createReaderTable(file: string): void {
   }
 }
 
-/** Readers that still use the old table notice, in `Snapshot`, before they could read a reused page. */
+/** Readers that still use the old table notice, in `ReadTransaction`, before they could read a reused page. */
 export function removeReaderTable(file: string): void {
   rmSync(readerTableOf(file), { force: true });
 }

@@ -1,9 +1,9 @@
-// A world's records by key, each with a checksum. Reads see the writes that wait for a commit, and behind them the file.
+// A world's records by key, each with a checksum. Reads look in the pending writes first, and then in the file.
 
 import type { Buffer } from 'node:buffer';
 import { fail } from '../../base/errors.js';
 import type { Bytes } from './bytes.js';
-import { CHECKSUM_BYTES, isSound, keyBytes } from './checksum.js';
+import { CHECKSUM_BYTES, hasValidChecksum, keyBytes } from './checksum.js';
 import { codeOf } from './failures.js';
 import type { GuardedTree } from './guarded-tree.js';
 import { PendingWrites } from './pending-writes.js';
@@ -34,7 +34,7 @@ export class Records {
       return 'damaged';
     }
     if (value === undefined) return 'absent';
-    if (!isSound(name, value)) return 'damaged';
+    if (!hasValidChecksum(name, value)) return 'damaged';
     into.length = 0;
     into.extend(value.length);
     into.u8.set(value);
@@ -42,7 +42,7 @@ export class Records {
     return 'found';
   }
 
-  /** `read`, for a key that nothing else vouches for. */
+  /** `read` for a key that may rightly be absent. It makes sure that an absence is not caused by damage. */
   search(key: string, into: Bytes): Lookup {
     const lookup = this.read(key, into);
     const isInDoubt = lookup === 'absent' && this.pending.get(key) === undefined && !this.tree.isSurelyAbsent(key);

@@ -1,12 +1,12 @@
 // Memory for values that wait for a commit. Fresh buffers for each checkpoint would cost page faults and a full garbage
-// collection, so they are cut from slabs that the next checkpoint reuses. They are let go once checkpoints pause.
+// collection, so they are cut from slabs that the next checkpoint reuses. Idle slabs are freed after a while.
 
 import { Buffer } from 'node:buffer';
 
 const SLAB_BYTES = 2 ** 20;
 /** A smaller value could keep a whole slab alive for little. */
-const MIN_SHARE_BYTES = 1024;
-const MAX_SHARE_BYTES = SLAB_BYTES / 8;
+const MIN_VALUE_BYTES = 1024;
+const MAX_VALUE_BYTES = SLAB_BYTES / 8;
 /** A copy from shared memory goes byte by byte unless both ends are aligned. */
 const ALIGNMENT = 8;
 
@@ -23,7 +23,7 @@ export class Slabs {
   private offset = 0;
 
   readonly allocate = (length: number): Buffer => {
-    if (length < MIN_SHARE_BYTES || length > MAX_SHARE_BYTES) return Buffer.allocUnsafe(length);
+    if (length < MIN_VALUE_BYTES || length > MAX_VALUE_BYTES) return Buffer.allocUnsafe(length);
     if (this.current === undefined || this.offset + length > SLAB_BYTES) {
       this.current = this.free.pop() ?? new ArrayBuffer(SLAB_BYTES);
       this.used.push(new WeakRef(this.current));
@@ -35,7 +35,7 @@ export class Slabs {
   };
 
   /** The slabs of everything allocated since the last call, for `release` once none of it is needed. */
-  seal(): Slab[] {
+  takeUsed(): Slab[] {
     const { used } = this;
     this.used = [];
     this.current = undefined;

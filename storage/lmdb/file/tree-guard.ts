@@ -1,17 +1,17 @@
-// Checks each page of lmdb's tree just before lmdb first comes to it, so that opening need not read them all.
+// Checks each page of lmdb's tree just before lmdb first uses it, so that opening need not read them all.
 //
 // A guard knows the tree of one commit. A page that has not been checked has not been touched by lmdb either, so it
-// still holds the same keys in every later commit of this writer. What lmdb writes, it makes from checked pages.
+// still holds the same keys in every later commit of this writer. The pages that lmdb writes derive from checked ones.
 
 import type { FilePages } from './file-pages.js';
 import { AFTER_EVERY_KEY, type Extent, type Subtree, type TreePage } from './tree-page.js';
 
-/** What is known of a page. From `readable` on, it holds for all below the page too. */
+/** What is known of a page. `readable` and `writable` apply to its whole subtree. */
 const enum Trust {
   unseen,
-  /** lmdb bears with a page that is listed as free twice. */
+  /** lmdb tolerates a page that is listed as free twice. */
   free,
-  /** One thing points to it, and no other may. */
+  /** It has one reference. A second would mean damage. */
   claimed,
   readable,
   writable,
@@ -70,7 +70,9 @@ export class TreeGuard {
     this.checkOverflow(key);
   }
 
-  /** Earlier removals may have merged any number of pages, but only checked ones. So the next unchecked will do. */
+  /**
+   * Earlier removals may have merged any number of pages, but only checked ones. So it checks the nearest unchecked.
+   */
   beforeRemove(key: string): void {
     this.beforePut(key);
     for (let height = 1; height < this.root.height; height++) {
@@ -99,7 +101,7 @@ export class TreeGuard {
       const index = branch.indexOf(key);
       if (this.trust[branch.childAt(index)] >= trust) return;
       this.checkPath(childOf(subtree, branch, index), key, trust);
-      this.sumUp(subtree, branch, trust);
+      this.updateBranchTrust(subtree, branch, trust);
     }
   }
 
@@ -110,12 +112,12 @@ export class TreeGuard {
     const end = Math.min(branch.indexOf(last) + 1, branch.count - 1);
     for (let index = Math.max(branch.indexOf(first) - 1, 0); index <= end; index++)
       yield* this.checkRange(childOf(subtree, branch, index), first, last, trust);
-    this.sumUp(subtree, branch, trust);
+    this.updateBranchTrust(subtree, branch, trust);
   }
 
   /**
-   * Checks the first page of some height, from a key on in one direction, that is not fit for writing. A branch is fit
-   * with its first leaf, from which lmdb takes a key for it. False if there is no such page.
+   * Starting at a key and moving by `step`, checks the first page of that height that is not yet writable. A branch
+   * counts as writable once its first leaf is, since lmdb takes the branch's key from there. False if there is none.
    */
   private checkNearest(subtree: Subtree, key: string, step: number, height: number): boolean {
     if (subtree.height === height) {
@@ -129,7 +131,7 @@ export class TreeGuard {
       const isDone = this.trust[branch.childAt(index)] === Trust.writable;
       if (!isDone && this.checkNearest(childOf(subtree, branch, index), key, step, height)) return true;
     }
-    this.sumUp(subtree, branch, Trust.writable);
+    this.updateBranchTrust(subtree, branch, Trust.writable);
     return false;
   }
 
@@ -138,8 +140,11 @@ export class TreeGuard {
     return branch ? this.hasFirstLeaf(branch.childAt(0)) : this.trust[page] === Trust.writable;
   }
 
-  /** Trusts a branch as far as all its children. It is let go if it is never needed again, or can be read again. */
-  private sumUp({ page, height }: Subtree, branch: TreePage, trust: Trust): void {
+  /**
+   * Gives a branch this trust if all its children have it. Its cached copy is dropped if it is not needed again, or can
+   * be read again.
+   */
+  private updateBranchTrust({ page, height }: Subtree, branch: TreePage, trust: Trust): void {
     let isUntouched = height === 2;
     for (let index = 0; index < branch.count; index++) {
       const childTrust = this.trust[branch.childAt(index)];
@@ -193,7 +198,9 @@ export class TreeGuard {
     }
   }
 
-  /** lmdb would overwrite a page that is in two places, or free it twice. An owner that fails once fails again. */
+  /**
+   * lmdb would overwrite a page that is in two places, or free it twice. A failed claim fails again if it is repeated.
+   */
   private claim(extent: Extent, owner: number, as = Trust.claimed): void {
     const { pages, trust } = this;
     pages.checkExtent(extent, owner);

@@ -40,7 +40,7 @@ export interface Extent {
   readonly count: number;
 }
 
-/** A page with all below it, which holds the keys from `start` to before `end`. A leaf has height 1, no page 0. */
+/** A subtree that holds the keys from `start` to before `end`. A leaf has height 1, and an empty tree has height 0. */
 export interface Subtree {
   readonly page: number;
   readonly height: number;
@@ -74,7 +74,7 @@ export class TreePage {
   }
 
   /** Whether the nodes fill the end of the page, with no gap and no overlap, and large values fit their pages. */
-  isSound(isLeaf: boolean): boolean {
+  isValid(isLeaf: boolean): boolean {
     const { view, count } = this;
     const { length } = this.bytes;
     let node = Page.body + view.getUint16(Page.upper, true);
@@ -90,7 +90,7 @@ export class TreePage {
       node += node % 2;
     }
     if (node !== length) return false;
-    for (let index = 0; isLeaf && index < count; index++) if (!this.hasSoundValue(index)) return false;
+    for (let index = 0; isLeaf && index < count; index++) if (!this.hasValidValue(index)) return false;
     return true;
   }
 
@@ -141,7 +141,7 @@ export class TreePage {
     return length > key.length;
   }
 
-  private hasSoundValue(index: number): boolean {
+  private hasValidValue(index: number): boolean {
     const overflow = this.overflowAt(index);
     return overflow ? Page.body + this.sizeAt(index) <= overflow.count * this.bytes.length : this.flagsAt(index) === 0;
   }

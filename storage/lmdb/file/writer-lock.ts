@@ -1,4 +1,4 @@
-// What keeps a second writer out: locks on files, which die with their process.
+// File locks keep a second writer out. The system releases them when their process ends.
 
 import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';

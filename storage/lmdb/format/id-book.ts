@@ -24,7 +24,7 @@ function refuse(block: number): never {
 }
 
 export class IdBook {
-  /** The answer of `find`. */
+  /** The region that `find` last found. */
   x = 0;
   y = 0;
   readonly changes = new IdChanges();
@@ -52,7 +52,7 @@ export class IdBook {
     return true;
   }
 
-  /** Rewrites each block that the noted changes alter. */
+  /** Rewrites the blocks that `changes` affects. */
   save(): void {
     this.changes.forEachBlock((block, places) => {
       this.open(block);
@@ -67,7 +67,7 @@ export class IdBook {
     this.changes.clear();
   }
 
-  /** A block at each step. */
+  /** Yields after each block. */
   *visitAll(visit: (id: number, x: number, y: number) => void): Generator<void> {
     for (const key of this.records.keys(ID_PREFIX)) {
       const block = Number(key.slice(ID_PREFIX.length));
@@ -94,7 +94,7 @@ export class IdBook {
   /** Where a slot's entry lies in the open block, or -1. */
   private entryOf(slot: number): number {
     const { view } = this.bytes;
-    // It lies before its slot by at most the number of vacant slots.
+    // An entry's index is below its slot by at most the number of vacant slots.
     let start = Math.max(slot - (BLOCK_IDS - this.entryCount), 0);
     for (let end = Math.min(slot + 1, this.entryCount); start < end; ) {
       const middle = (start + end) >> 1;
@@ -106,7 +106,7 @@ export class IdBook {
     return -1;
   }
 
-  /** Saves the places of its slots in the open block, unless they add or remove an entry. */
+  /** Updates the open block's entries in place. False if an entry would have to be added or removed. */
   private patch(places: Int32Array): boolean {
     const { view } = this.bytes;
     const { xs, ys } = this.changes;

@@ -1,25 +1,26 @@
-// Where ids have gone since the last checkpoint, by block. The last note of an id wins. A busy block has a word for each
-// of its ids, so a note is one store. Its first notes are only listed, or ids that lie far apart would cost a block each.
+// Records the new region of each id since the last checkpoint, as a "place": an index into `xs` and `ys`. The last
+// change of an id wins. A block's first few changes are kept in a list, so that scattered ids do not cost an array
+// each. After that, the block gets an array with a word for each id, and a change is one store.
 
 import { grown } from '../../base/arrays.js';
-import { listLanes } from '../../layout/lanes.js';
 import { idAt } from '../../entities/page.js';
 import { Limit } from '../../layout/clusters.js';
+import { listLanes } from '../../layout/lanes.js';
 import type { Arena } from '../../memory/arena.js';
 
 /** A full block fills one 4 KiB page. */
 export const BLOCK_IDS = 400;
-/** In the place of an id that has had no note. */
+/** The place of an id that has not changed. */
 export const UNCHANGED = 0;
 /** The place of an id that has no entry. */
 export const NOWHERE = 1;
 const FIRST_PLACE = 2;
-const LISTED_NOTES = 8;
+const MAX_LISTED_CHANGES = 8;
 /** A power of two. */
 const RECENT_BLOCKS = 4096;
 
 interface ChangedBlock {
-  /** Its first notes in order, each as `word * BLOCK_IDS + slot`. */
+  /** Its first changes in order, each as `word * BLOCK_IDS + slot`. */
   readonly listed: number[];
   /** Where its words start in `places`, or -1. */
   start: number;
@@ -37,13 +38,13 @@ export class IdChanges {
   private readonly blocks = new Map<number, ChangedBlock>();
   private places = new Int32Array(BLOCK_IDS);
   private used = 0;
-  private readonly quietBlock = new Int32Array(BLOCK_IDS);
+  private readonly sparseBlock = new Int32Array(BLOCK_IDS);
   private readonly words = new Int32Array(Limit.lanes);
-  /** These spare most ids a look in `blocks`. */
+  /** A direct-mapped cache in front of `blocks`. */
   private readonly recentBlocks = new Float64Array(RECENT_BLOCKS).fill(-1);
   private readonly recentStarts = new Int32Array(RECENT_BLOCKS);
 
-  /** Names a region, until `clear`. */
+  /** Returns a new place for a region. It is valid until `clear`. */
   addPlace(x: number, y: number): number {
     const place = this.placeCount++;
     if (place === this.xs.length) [this.xs, this.ys] = [grown(this.xs, place), grown(this.ys, place)];
@@ -68,9 +69,9 @@ export class IdChanges {
 
   /** Visits each changed block with the place of each of its slots. */
   forEachBlock(visit: (block: number, places: Int32Array) => void): void {
-    const { places, quietBlock } = this;
+    const { places, sparseBlock } = this;
     for (const [block, { listed, start }] of this.blocks) {
-      const slots = start < 0 ? quietBlock.fill(UNCHANGED) : places.subarray(start, start + BLOCK_IDS);
+      const slots = start < 0 ? sparseBlock.fill(UNCHANGED) : places.subarray(start, start + BLOCK_IDS);
       for (const note of listed.toReversed()) slots[note % BLOCK_IDS] ||= places[Math.floor(note / BLOCK_IDS)];
       visit(block, slots);
     }
@@ -87,7 +88,7 @@ export class IdChanges {
     this.placeCount = FIRST_PLACE;
   }
 
-  /** Where an id lies in `places`, which this may replace. */
+  /** The index of an id's word in `places`. It may reallocate `places`. */
   private wordOf(id: number): number {
     const block = blockOf(id);
     const recent = block & (RECENT_BLOCKS - 1);
@@ -97,7 +98,7 @@ export class IdChanges {
 
   private search(block: number, recent: number, slot: number): number {
     const changed = this.blocks.get(block);
-    if (changed === undefined || changed.listed.length < LISTED_NOTES) {
+    if (changed === undefined || changed.listed.length < MAX_LISTED_CHANGES) {
       const word = this.take(1);
       if (changed === undefined) this.blocks.set(block, { listed: [word * BLOCK_IDS + slot], start: -1 });
       else changed.listed.push(word * BLOCK_IDS + slot);

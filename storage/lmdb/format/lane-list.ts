@@ -1,5 +1,5 @@
-import { listLanes } from '../../layout/lanes.js';
 import { Cluster, Limit } from '../../layout/clusters.js';
+import { listLanes } from '../../layout/lanes.js';
 
 /** A cluster's occupied lanes, in the order of its saved rows. */
 export class LaneList {

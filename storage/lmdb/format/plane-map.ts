@@ -27,7 +27,7 @@ export class PlaneMap<Item extends Placed<Item>> {
     return item;
   }
 
-  /** Its place must be free. */
+  /** No item may have its coordinates yet. */
   add(item: Item): Item {
     item.sibling = this.buckets.get(bucketOf(item.x, item.y));
     this.buckets.set(bucketOf(item.x, item.y), item);

@@ -151,7 +151,7 @@ export function stageCommands(store: Store, commands: readonly Command[], record
   }
 }
 
-/** Each part lasts until the next. */
+/** Each part is valid until the next is read. */
 export function* readCommandParts(records: Records, { commands, checkpoint }: Head): Generator<Bytes> {
   // Release 0.2.1 ignores these records, and they are out of date once it has saved a checkpoint of its own.
   if (commands?.checkpoint !== checkpoint) return;
@@ -163,7 +163,7 @@ export function* readCommandParts(records: Records, { commands, checkpoint }: He
   }
 }
 
-/** For a store whose tables are those of the head. */
+/** The store's tables must match the head's. */
 export function readCommands(store: Store, records: Records, head: Head): Command[] {
   const tables = head.tables.map(({ name, schema }): NumberedTable => {
     const table = store.tables.find((other) => isSaved(other) && other.name === name) as Archetype;

@@ -4,7 +4,7 @@ import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { show } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
-import type { MetaShelf } from '../../meta/meta.js';
+import type { MetaStorage } from '../../meta/meta.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
@@ -27,7 +27,7 @@ function mapValues(object: object, convert: (value: unknown) => unknown): object
   return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, convert(value)]));
 }
 
-/** What JSON lacks becomes an array that starts with its type; so do arrays themselves. */
+/** A value that JSON cannot hold becomes `[type, content]`. Arrays are tagged likewise, to avoid ambiguity. */
 function toJson(value: unknown): unknown {
   if (value === undefined) return ['undefined'];
   if (typeof value === 'bigint') return ['bigint', String(value)];
@@ -47,7 +47,7 @@ function fromJson(json: unknown): unknown {
   return type === 'bytes' ? new Uint8Array(Buffer.from(content, 'base64')) : undefined;
 }
 
-export class SavedMeta implements MetaShelf {
+export class SavedMeta implements MetaStorage {
   private readonly records: Records;
   private readonly head: Head;
   private readonly unsavedKeys: UnsavedKeys;

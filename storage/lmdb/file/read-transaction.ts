@@ -1,7 +1,8 @@
 // One commit, held for reading while a writer goes on.
 //
-// The writer spares the commit's pages only if it sees this reader in the table of readers. It does not if the reader
-// may not write the table, or if the table has been deleted or reset. lmdb reports none of that, so each read is checked.
+// The writer preserves the commit's pages only if it sees this reader in the table of readers. It does not if the
+// reader may not write the table, or if the table has been deleted or reset. lmdb reports none of that, so each read is
+// checked.
 
 import type { Transaction } from 'lmdb';
 import { fail } from '../../base/errors.js';
@@ -10,7 +11,7 @@ import { readFailure } from './failures.js';
 import type { FilePages } from './file-pages.js';
 import { beginRead, hasReaderTable, listOwnCommits, readerTableOf } from './reader-table.js';
 
-export class Snapshot {
+export class ReadTransaction {
   /** For lmdb's reads. */
   readonly options: { readonly transaction: Transaction };
   /** These may be of a later commit. But then its writer has checked the pages in which the two differ. */
@@ -18,7 +19,7 @@ export class Snapshot {
   private readonly database: Database;
   /** The transaction's commit is from this one to that of `pages`. */
   private readonly earliestCommit: number;
-  /** The file's latest commit when the snapshot was last found to be safe. */
+  /** The file's latest commit when this transaction was last found to be safe. */
   private checked: FilePages;
 
   constructor(database: Database) {
@@ -86,7 +87,7 @@ export class Snapshot {
     const latest = this.database.readPages();
     const commits = listOwnCommits(root);
     const hasSlot = commits.some((commit) => commit >= this.earliestCommit && commit <= this.pages.commit);
-    // The table may be one commit behind. That is safe, since lmdb always spares the last two commits.
+    // The table may be one commit behind. That is safe, since lmdb always preserves the last two commits.
     if (!hasSlot || Math.max(...commits) < latest.commit - 1)
       fail(
         'STORAGE_FAILED',

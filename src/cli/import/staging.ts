@@ -25,19 +25,19 @@ const DATA_FILE = 'world.mdb';
 const READER_TABLE = 'world.mdb-lock';
 const IS_WINDOWS = process.platform === 'win32';
 
-function flush(path: string): void {
+function fsyncPath(path: string): void {
   const descriptor = openSync(path, 'r');
   fsyncSync(descriptor);
   closeSync(descriptor);
 }
 
-/** For the holder of the writer's lock. An import that was killed may have left a whole copy of the world. */
+/** Call it only with the writer's lock. An import that was killed may have left a whole copy of the world. */
 export function removeLeftovers(path: string): void {
   for (const name of readdirSync(path))
     if (name.startsWith(PREFIX)) rmSync(join(path, name), { recursive: true, force: true });
 }
 
-/** Whether there is nothing at this path but, at most, a directory with the leftovers of imports that were killed. */
+/** Whether the path is missing, or is a directory that holds only the leftovers of killed imports. */
 export function isVacant(path: string): boolean {
   const found = statSync(path, { throwIfNoEntry: false });
   if (found?.isFile())
@@ -45,7 +45,7 @@ export function isVacant(path: string): boolean {
   return found === undefined || readdirSync(path).every((name) => name.startsWith(PREFIX));
 }
 
-export class Workspace {
+export class StagingDirectory {
   readonly rowsPath: string;
   readonly metaPath: string;
   readonly stagedWorldPath: string;
@@ -78,11 +78,11 @@ export class Workspace {
     // The table of readers counts the commits of the old file.
     rmSync(join(this.worldPath, READER_TABLE), { force: true });
     renameSync(staged, target);
-    if (!IS_WINDOWS) flush(this.worldPath);
+    if (!IS_WINDOWS) fsyncPath(this.worldPath);
     await writer.close({ save: false });
   }
 
-  /** Removes the workspace, and the directories that were made for a world that never came. */
+  /** Removes this directory, and any that were created for the world and are still empty. */
   remove(): void {
     rmSync(this.path, { recursive: true, force: true });
     for (let path = this.worldPath; this.created !== undefined && path.startsWith(this.created); path = dirname(path)) {

@@ -1,28 +1,10 @@
-// `verify`, `backup` and `view`.
-
 import { basename, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startServer } from '../../viewer/server.js';
-import { countOf, type OutputOptions, report } from '../terminal/output.js';
-import { openWorld, readWorld } from '../world/worlds.js';
+import { type OutputOptions, report } from '../terminal/output.js';
+import { openWorld } from '../world/worlds.js';
 
 const REFRESH_MS = 1000;
-
-export function verify(path: string, options: OutputOptions): Promise<void> {
-  return readWorld(path, (world) => {
-    world.validate();
-    const { size: entities, tables } = world;
-    const contents = `${countOf(entities, 'entity', 'entities')} in ${countOf(tables.length, 'table')}`;
-    report(options, { ok: true, entities, tables: tables.length }, [`${path} is sound: ${contents}.`]);
-  });
-}
-
-export function backup(path: string, destination: string, options: OutputOptions): Promise<void> {
-  return readWorld(path, async (world) => {
-    await world.backup(destination);
-    report(options, { destination }, [`Copied ${path} to ${destination}.`]);
-  });
-}
 
 /** Runs until it is interrupted, and follows the checkpoints of a live server. */
 export async function view(path: string, options: OutputOptions & { readonly port?: number }): Promise<void> {
