@@ -1,6 +1,6 @@
 // Shrinks a closed world: its records are copied to a new file, which then replaces the old one in a single rename.
 
-import { chmodSync, chownSync, realpathSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, existsSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { copyWorld } from './copy.js';
 import { fsyncPath, writeAtomically } from './file/durable.js';
@@ -9,6 +9,7 @@ import { storageFailure } from './file/failures.js';
 import { GuardedTree } from './file/guarded-tree.js';
 import { removeReaderTable } from './file/reader-table.js';
 import { Records } from './file/records.js';
+import { LOCK_FILE } from './file/writer-lock.js';
 import { readHead } from './format/head.js';
 import { checkPresence, DATA_FILE, DRAFT_SUFFIX, lockWorld } from './world-files.js';
 
@@ -39,6 +40,8 @@ async function writeCompactCopy(file: string, draft: string): Promise<void> {
 export async function compact(path: string): Promise<Compaction> {
   const directory = resolve(path);
   const file = join(directory, DATA_FILE);
+  const lockFile = join(directory, LOCK_FILE);
+  const hadWriter = existsSync(lockFile);
   let unlock: (() => void) | undefined;
   try {
     checkPresence(directory, false);
@@ -51,6 +54,8 @@ export async function compact(path: string): Promise<Compaction> {
   } catch (cause) {
     throw storageFailure(`compact ${directory}`, cause);
   } finally {
+    // A backup has neither this file nor reserved ids. With only this file, its id counter would skip ahead.
+    if (unlock !== undefined && !hadWriter) rmSync(lockFile, { force: true });
     unlock?.();
   }
 }

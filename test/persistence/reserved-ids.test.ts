@@ -1,5 +1,6 @@
 import { rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { compactWorld } from 'hinterland/lmdb';
 import { expect, test } from 'vitest';
 import { open, savedRow, temporaryDirectory, UNIT } from './support.js';
 
@@ -30,4 +31,11 @@ test('a backup has no reservation, and skips no id even if it was read first', a
   await (await open(await savedRow())).backup(path);
   await (await open(path, { readOnly: true })).close();
   expect((await open(path)).table('unit', UNIT).spawn({ x: 0, y: 0 })).toBe(21);
+});
+
+test('a backup skips no id after it has been compacted', async () => {
+  const path = temporaryDirectory();
+  await (await open(await savedRow())).backup(path);
+  await compactWorld(path);
+  expect((await open(path)).nextId).toBe(21);
 });
