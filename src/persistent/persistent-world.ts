@@ -8,7 +8,7 @@ import { SavedMeta } from '../../storage/lmdb/format/saved-meta.js';
 import { verifyRecords } from '../../storage/lmdb/format/verify.js';
 import { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import type { Migration } from '../../storage/lmdb/table-versions.js';
-import type { WorldFiles } from '../../storage/lmdb/world-files.js';
+import { findUnissuedId, type WorldFiles } from '../../storage/lmdb/world-files.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
@@ -33,12 +33,14 @@ export class PersistentWorld extends World {
   private readonly coldCells: ColdCells;
   private readonly catalog: PersistentTables;
   private readonly isReadOnly: boolean;
+  private readonly directory: string;
 
   /** @internal */
   constructor(files: WorldFiles, settings: OpenSettings) {
     const { records, head, reservation } = files;
     super({ ...settings.world, cellSize: head.cellSize });
     this.isReadOnly = settings.readOnly;
+    this.directory = files.directory;
     this.saved = new SavedWorld(this.store, this.queue, records, head);
     this.checkpoints = new Checkpoints(this.saved, files, {
       intervalMs: settings.checkpointInterval,
@@ -63,6 +65,12 @@ export class PersistentWorld extends World {
   override get size(): number {
     this.checkpoints.checkOpen();
     return super.size;
+  }
+
+  /** In a read-only world, it is also past the ids that the writer may have issued since the checkpoint. */
+  override get nextId(): number {
+    this.checkpoints.checkOpen();
+    return this.isReadOnly ? findUnissuedId(this.directory, super.nextId) : super.nextId;
   }
 
   /**

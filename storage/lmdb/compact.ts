@@ -1,6 +1,6 @@
 // Shrinks a closed world: its records are copied to a new file, which then replaces the old one in a single rename.
 
-import { chmodSync, chownSync, existsSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { copyWorld } from './copy.js';
 import { fsyncPath, writeAtomically } from './file/durable.js';
@@ -11,7 +11,7 @@ import { removeReaderTable } from './file/reader-table.js';
 import { Records } from './file/records.js';
 import { LOCK_FILE } from './file/writer-lock.js';
 import { readHead } from './format/head.js';
-import { checkPresence, DATA_FILE, DRAFT_SUFFIX, lockWorld } from './world-files.js';
+import { checkPresence, DATA_FILE, DRAFT_SUFFIX, hasHadWriter, lockWorld } from './world-files.js';
 
 /** The size of a world's file, before and after `compactWorld`. */
 export interface Compaction {
@@ -40,8 +40,7 @@ async function writeCompactCopy(file: string, draft: string): Promise<void> {
 export async function compact(path: string): Promise<Compaction> {
   const directory = resolve(path);
   const file = join(directory, DATA_FILE);
-  const lockFile = join(directory, LOCK_FILE);
-  const hadWriter = existsSync(lockFile);
+  const hadWriter = hasHadWriter(directory);
   let unlock: (() => void) | undefined;
   try {
     checkPresence(directory, false);
@@ -55,7 +54,7 @@ export async function compact(path: string): Promise<Compaction> {
     throw storageFailure(`compact ${directory}`, cause);
   } finally {
     // A backup has neither this file nor reserved ids. With only this file, its id counter would skip ahead.
-    if (unlock !== undefined && !hadWriter) rmSync(lockFile, { force: true });
+    if (unlock !== undefined && !hadWriter) rmSync(join(directory, LOCK_FILE), { force: true });
     unlock?.();
   }
 }

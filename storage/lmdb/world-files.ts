@@ -11,7 +11,7 @@ import { writeAtomically } from './file/durable.js';
 import { importLmdb, type Lmdb } from './file/environment.js';
 import { storageFailure } from './file/failures.js';
 import { GuardedTree } from './file/guarded-tree.js';
-import { IdReservation, RESERVATION_FILE } from './file/id-reservation.js';
+import { IdReservation, RESERVATION_FILE, readReservation } from './file/id-reservation.js';
 import { readerTableOf } from './file/reader-table.js';
 import { Records } from './file/records.js';
 import { CAN_LOCK_DATA_FILE, LOCK_FILE, lockForWriting } from './file/writer-lock.js';
@@ -32,6 +32,16 @@ export interface WorldFiles {
   /** Undefined in a read-only world. */
   readonly reservation: IdReservation | undefined;
   close(): Promise<void>;
+}
+
+/** A backup has had no writer, and needs no reservation. */
+export function hasHadWriter(directory: string): boolean {
+  return existsSync(join(directory, DATA_FILE)) && existsSync(join(directory, LOCK_FILE));
+}
+
+/** For a reader. The writer may have issued ids after the checkpoint, and then crashed or gone on. */
+export function findUnissuedId(directory: string, savedNextId: number): number {
+  return readReservation(directory, savedNextId, hasHadWriter(directory)).end;
 }
 
 /** Throws if the data file is missing, unless it may be created and the directory shows no sign of an earlier world. */
@@ -83,8 +93,7 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
   };
   try {
     checkPresence(directory, headIfNew !== undefined);
-    // A backup has had no writer, and needs no reservation.
-    const hadWriter = existsSync(file) && existsSync(join(directory, LOCK_FILE));
+    const hadWriter = hasHadWriter(directory);
     if (!readOnly) {
       mkdirSync(directory, { recursive: true });
       undo.push(await lockWorld(directory, headIfNew && (() => createDataFile(lmdb, file, headIfNew))));

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
-import type { PersistentWorld } from 'hinterland/lmdb';
+import { openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import { expect, test } from 'vitest';
 import { Shell } from './support.js';
 
@@ -51,6 +51,19 @@ test.for(FORMATS.flatMap((format) => [[format, 3, 256] as const, [format, 12_000
     expect(Object.keys(after.schemas)).toEqual(['first', 'player', ' ', 'tree']);
   },
 );
+
+test('an id that was issued after the last checkpoint is not issued again after a round trip', async () => {
+  const shell = await shellWithWorld();
+  const crashed = await openWorld(shell.path('world'), { checkpointInterval: Infinity });
+  const lost = crashed.table('tree', { shape: 'circle' }).spawn({ x: 0, y: 0 });
+  await shell.succeed('export world live.csv');
+  await crashed.close({ save: false });
+  await shell.succeed('export world stopped.csv');
+  for (const name of ['live', 'stopped']) {
+    await shell.succeed(`import ${name} ${name}.csv`);
+    expect((await shell.read(name)).nextId).toBeGreaterThan(lost);
+  }
+});
 
 test.for(['csv', 'jsonl'])('a world with no tables keeps its cell size and counter through %s', async (format) => {
   const shell = new Shell();

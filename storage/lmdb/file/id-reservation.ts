@@ -37,6 +37,19 @@ function decode(bytes: Buffer): number | undefined {
     : undefined;
 }
 
+/** The first id that is sure never to have been issued, and whether the file is sound, lost or not yet needed. */
+export function readReservation(
+  directory: string,
+  savedNextId: number,
+  hadWriter: boolean,
+): { end: number; state: 'sound' | 'lost' | 'absent' } {
+  const file = join(directory, RESERVATION_FILE);
+  const exists = existsSync(file);
+  const reserved = exists ? decode(attempt(`read ${file}`, () => readFileSync(file))) : undefined;
+  if (reserved !== undefined) return { end: Math.max(reserved, savedNextId), state: 'sound' };
+  return hadWriter || exists ? { end: savedNextId + MAX_STEP, state: 'lost' } : { end: savedNextId, state: 'absent' };
+}
+
 export class IdReservation {
   /** No id from here on has ever been issued. */
   end: number;
@@ -48,10 +61,10 @@ export class IdReservation {
 
   constructor(directory: string, savedNextId: number, hadWriter: boolean) {
     this.file = join(directory, RESERVATION_FILE);
-    const reserved = existsSync(this.file) ? decode(readFileSync(this.file)) : undefined;
-    this.wasLost = reserved === undefined && (hadWriter || existsSync(this.file));
-    this.end = Math.max(reserved ?? 0, savedNextId + (this.wasLost ? MAX_STEP : 0));
-    if (reserved === undefined) {
+    const { end, state } = readReservation(directory, savedNextId, hadWriter);
+    this.end = end;
+    this.wasLost = state === 'lost';
+    if (state !== 'sound') {
       // The file is created atomically, so a short one always means damage.
       writeFileSync(`${this.file}.new`, encode(this.end), { flush: true });
       renameSync(`${this.file}.new`, this.file);
