@@ -37,6 +37,7 @@ export abstract class WorldReader {
 
   /** The tables, in the order in which they were declared. */
   get tables(): Table[] {
+    this.checkOpen();
     return this.publicTables.filter((table) => !table.archetype.isDropped);
   }
 
@@ -61,18 +62,24 @@ export abstract class WorldReader {
   /** Creates a cursor, which can be reused for any number of queries. */
   query<T extends TableHandle = TableHandle>(options?: QueryOptions<T>): CursorOf<T>;
   query(options: QueryOptions = {}): CursorOf {
+    this.checkOpen();
     return createCursor(this.store, this.publicTables, this.updater, options);
   }
 
   /** An observer, which reports what enters, leaves and changes in its view. */
   observe(options: ObserverOptions): Observer {
+    this.checkOpen();
     return new Observer(this.poller, options);
   }
 
   /** A feed of what is spawned, changed and despawned anywhere in the world. */
   changes(options: FilterOptions = {}): ChangeFeed {
+    this.checkOpen();
     return new ChangeFeed(this.poller, options);
   }
+
+  /** @internal For the calls that do not touch the world's memory, and so would not notice that it is gone. */
+  protected checkOpen(): void {}
 
   /** @internal What `Table.clear` does. */
   clearTable(table: Archetype): void {

@@ -20,6 +20,10 @@ import { statsOf, type WorldStats } from './stats.js';
 import { checkWorldOptions, type WorldOptions } from './world-options.js';
 import { WorldReader } from './world-reader.js';
 
+function refuseDisposed(): never {
+  return fail('CLOSED', 'this world has been disposed of');
+}
+
 /** A spatial database in memory. It has no bounds to declare, and every call is synchronous. */
 export class World extends WorldReader {
   /** Writes to apply later, which is the way to write from inside `update`. */
@@ -128,10 +132,14 @@ export class World extends WorldReader {
   dispose(): void {
     if (this.isDisposed) return;
     if (this.store.pager !== undefined) fail('UNSUPPORTED', 'dispose() is for in-memory worlds; await close() instead');
-    const refuse = (): never => fail('CLOSED', 'this world has been disposed of');
-    this.store.dispose(refuse);
+    this.store.dispose(refuseDisposed);
     this.queue.truncate(0);
     this.isDisposed = true;
+  }
+
+  /** @internal */
+  protected override checkOpen(): void {
+    if (this.isDisposed) refuseDisposed();
   }
 
   /** Counts, memory, and how many candidates queries read for each hit. */
