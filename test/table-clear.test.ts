@@ -39,3 +39,27 @@ test('table.clear reaches cold entities, and is saved', async () => {
   expect(third.query().circle(0, 0, Infinity).toArray()).toEqual([town]);
   third.validate();
 });
+
+test.each(['in memory', 'resident', 'cold'])(
+  'a cursor goes on after table.clear of a table that is %s',
+  async (state) => {
+    const path = temporaryDirectory();
+    const world = state === 'in memory' ? new World() : await open(path);
+    const { rats, towns, town } = fill(world);
+    const others = towns.spawnMany({ x: [FAR, 20 * FAR], y: 0 });
+    if (state === 'cold' && 'checkpoint' in world) {
+      await world.checkpoint();
+      expect(world.stats().coldCells).toBeGreaterThan(0);
+    }
+    const cursor = world.query().circle(0, 0, Infinity);
+    cursor.moveNext();
+    const first = cursor.current.id;
+
+    rats.clear();
+    expect(cursor.toArray()).toEqual([town, ...others].filter((id) => id !== first));
+    world.validate();
+    if (!('checkpoint' in world)) return;
+    await world.close();
+    expect((await open(path)).size).toBe(3);
+  },
+);

@@ -17,6 +17,7 @@ import { chooseMigration, listMaybeMigrated, type Migration, versionOf } from '.
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkSchema, describeDifference, type FullSchema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
+import { despawnTable } from '../../storage/writes/spawns.js';
 import { Table } from '../tables/table.js';
 import type { World } from '../world/world.js';
 
@@ -125,22 +126,34 @@ export class PersistentTables {
   }
 
   clear(table: Archetype): void {
-    this.world.store.beginWrite();
-    const ids = listIds(this.world.store, table);
-    this.irreversibly(table.name, () => despawnListed(this.saved, ids));
+    const { store } = this.world;
+    store.beginWrite();
+    // With nothing to load, no despawn can fail. That spares a table of bullets the cost of staging the whole world.
+    if (store.pager?.coldCount(table) === 0) store.withoutEviction(() => despawnTable(store, table));
+    else {
+      const ids = listIds(store, table);
+      this.allOrClose(table.name, () => despawnListed(this.saved, ids));
+    }
+  }
+
+  /** A change of schema, which also ends every open walk. */
+  private irreversibly(name: string, work: () => void): void {
+    const { store } = this.saved;
+    this.allOrClose(name, () => {
+      store.advanceClock();
+      store.clock.reshuffledAt = store.clock.now;
+      work();
+    });
   }
 
   /**
    * Runs work that cannot be undone in memory. If it fails, the world can only be closed, which saves its earlier
    * state.
    */
-  private irreversibly(name: string, work: () => void): void {
+  private allOrClose(name: string, work: () => void): void {
     const { saved } = this;
-    const { store } = saved;
-    store.beginWrite();
+    saved.store.beginWrite();
     saved.stage();
-    store.advanceClock();
-    store.clock.reshuffledAt = store.clock.now;
     try {
       saved.records.pending.allOrNothing(() => {
         work();
