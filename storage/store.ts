@@ -78,6 +78,15 @@ export class Store {
     return this.arena.i32[Global.entityCount];
   }
 
+  /** How many times `tick()` has run. It lives in the arena, so snapshots and workers have it too. */
+  get ticks(): number {
+    return this.arena.f64[Global.ticks / 2];
+  }
+
+  countTick(): void {
+    this.arena.f64[Global.ticks / 2]++;
+  }
+
   sizeOf(table: Archetype): number {
     this.clock.flushWrites();
     return this.arena.i32[table.record + TableRecord.entityCount];

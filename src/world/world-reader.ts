@@ -35,6 +35,11 @@ export abstract class WorldReader {
     return this.store.size;
   }
 
+  /** How many times `tick()` has run since the world was made or opened. `restore` takes it back. */
+  get ticks(): number {
+    return this.store.ticks;
+  }
+
   /** The tables, in the order in which they were declared. */
   get tables(): Table[] {
     this.checkOpen();

@@ -97,6 +97,7 @@ export class World extends WorldReader {
   tick(): void {
     this.queue.flush();
     this.upkeep.run();
+    this.store.countTick();
   }
 
   /**

@@ -26,7 +26,9 @@ export const enum Global {
   repairedEntities = earnedRepair + 2,
   /** f64: when a lane was last filled, changed or vacated. */
   writtenAt = repairedEntities + 2,
-  entityCount = writtenAt + 2,
+  /** f64: how many times `tick()` has run. */
+  ticks = writtenAt + 2,
+  entityCount = ticks + 2,
   cellCount,
   clusterCount,
   oversizedClusterCount,

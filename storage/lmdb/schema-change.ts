@@ -1,9 +1,9 @@
 // Changing a table of a persistent world. The new schema and what it did to the entities share a checkpoint.
 
 import { checkObject, checkSynchronous } from '../base/checks.js';
-import { locationOf } from '../layout/lanes.js';
 import { forEachLane, idAt } from '../entities/page.js';
 import { type FieldValue, readEntity } from '../entities/values.js';
+import { locationOf } from '../layout/lanes.js';
 import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { Archetype } from '../schema/archetype.js';
 import { describeDifference, type FieldType, type FullSchema } from '../schema/schema.js';
@@ -27,7 +27,7 @@ const WIDER: Partial<Record<FieldType, readonly FieldType[]>> = {
 /** A long change is staged after this many entities, so that their regions can be evicted. */
 const ENTITIES_PER_STAGE = 2 ** 16;
 
-/** The first difference that is more than an added field, a widened field or a change to `replicate`. */
+/** The first difference that is more than an added field, a widened field or a change to `replicate` or `history`. */
 export function describeObstacle(before: FullSchema, after: FullSchema): string | undefined {
   const fields = Object.entries(before.fields).map(([name, type]) => [
     name,
@@ -37,6 +37,7 @@ export function describeObstacle(before: FullSchema, after: FullSchema): string 
     ...before,
     fields: { ...after.fields, ...Object.fromEntries(fields) },
     replicate: after.replicate,
+    history: after.history,
   };
   return describeDifference(upgraded, after);
 }

@@ -44,14 +44,17 @@ export interface Schema {
   readonly replicate?: readonly string[];
   /** Packets round geometry to the nearest multiple of this. 0.01 by default. */
   readonly positionStep?: number;
+  /** How many ticks back `cursor.at` can see this table's geometry. It is kept in memory only. 0 by default. */
+  readonly history?: number;
   /** `false` keeps the table out of a persistent world's checkpoints. */
   readonly persist?: boolean;
 }
 
 export type FullSchema = Required<Schema>;
 
-const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'persist'];
+const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'history', 'persist'];
 const DEFAULT_POSITION_STEP = 0.01;
+const MAX_HISTORY = 1024;
 
 /** Names that `get` or a batch would confuse with a field. */
 const RESERVED_NAMES = ['id', 'category', 'count', '__proto__'];
@@ -76,6 +79,7 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
     fields = {},
     replicate = [],
     positionStep = DEFAULT_POSITION_STEP,
+    history = 0,
     persist = true,
   } = schema;
   if (!Object.hasOwn(GEOMETRY_COLUMNS, shape)) {
@@ -85,6 +89,9 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
   if (typeof persist !== 'boolean') refuse(`persist must be true or false, got ${show(persist)}`);
   if (!(Number.isFinite(positionStep) && positionStep > 0)) {
     refuse(`positionStep must be a positive, finite number, got ${show(positionStep)}`);
+  }
+  if (!(Number.isInteger(history) && history >= 0 && history <= MAX_HISTORY)) {
+    refuse(`history must be a whole number of ticks from 0 to ${MAX_HISTORY}, got ${show(history)}`);
   }
 
   checkObject(fields, `table '${table}': fields`, 'INVALID_SCHEMA');
@@ -106,6 +113,7 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
     fields: Object.freeze({ ...fields }),
     replicate: Object.freeze([...new Set(replicate)]),
     positionStep,
+    history,
     persist,
   });
 }
@@ -118,7 +126,7 @@ export function describeDifference(existing: FullSchema, declared: FullSchema): 
     Object.hasOwn(schema.fields, name) ? schema.fields[name] : 'absent';
   const names = [...new Set([...Object.keys(existing.fields), ...Object.keys(declared.fields)])];
   return [
-    ...(['shape', 'precision', 'positionStep', 'persist'] as const).map((option) =>
+    ...(['shape', 'precision', 'positionStep', 'history', 'persist'] as const).map((option) =>
       differ(option, existing[option], declared[option]),
     ),
     ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
