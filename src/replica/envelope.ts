@@ -1,18 +1,19 @@
-// Checks that a packet is intact and comes in its turn, before anything reads its records.
+// Checks that a packet is intact and comes in its turn, before anything reads its sections.
 
 import { checksum } from '../../query/interest/wire/checksum.js';
-import { CHECKSUM_BYTES, Header, MAGIC, VERSION, WORD_BYTES } from '../../query/interest/wire/format.js';
+import { CHECKSUM_BYTES, Header, MAGIC, Order, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../../query/interest/wire/format.js';
 import { Reader, refuse } from './reader.js';
 
 /** What the next packet must follow. */
 export interface Receipt {
   readonly number: number;
   readonly checksum: number;
+  readonly tick: number;
 }
 
 export interface Envelope extends Receipt {
   readonly isWhole: boolean;
-  readonly records: Reader;
+  readonly sections: Reader;
 }
 
 function viewOf(packet: ArrayBufferView | ArrayBuffer): DataView {
@@ -32,9 +33,13 @@ export function openPacket(packet: ArrayBufferView | ArrayBuffer, last: Receipt 
   const view = viewOf(packet);
   if (view.getUint16(Header.magic, true) !== MAGIC) refuse('it was not made by encode()');
   const version = view.getUint8(Header.version);
-  if (version !== VERSION) refuse(`it has format version ${version}, and this replica reads version ${VERSION}`);
+  if (version !== VERSION) {
+    const remedy = 'give the server and the client the same release of hinterland';
+    refuse(`it has format version ${version}, and this replica reads version ${VERSION}; ${remedy}`);
+  }
 
-  const isWhole = view.getUint8(Header.isWhole) !== 0;
+  const flags = view.getUint8(Header.flags);
+  const isWhole = (flags & 1) !== 0;
   const number = view.getUint32(Header.number, true);
   const seed = isWhole ? 0 : checkTurn(number, last).checksum;
   const end = view.byteLength - CHECKSUM_BYTES;
@@ -42,7 +47,9 @@ export function openPacket(packet: ArrayBufferView | ArrayBuffer, last: Receipt 
   if (checksum(view, 0, end, seed) !== expected) {
     refuse('its checksum is wrong, so it is truncated, corrupt or from another observer');
   }
-  return { isWhole, number, checksum: expected, records: new Reader(view, Header.bytes, end) };
+  const sections = new Reader(view, Header.bytes, end);
+  const tick = flags >> 1 === TICK_FOLLOWS ? sections.unsigned(Order.coordinate) : (last?.tick ?? 0) + (flags >> 1);
+  return { isWhole, number, checksum: expected, tick, sections };
 }
 
 function checkTurn(number: number, last: Receipt | undefined): Receipt {

@@ -1,163 +1,229 @@
-// Decodes a packet's records into what they would do to a replica. It changes nothing, so any record may be refused.
+// Decodes a packet's sections into what they would do to a replica. It changes nothing, so any section may be refused.
 
-import {
-  ANCHOR_STEPS,
-  BLOCK_IDS,
-  coordinateOffset,
-  MOVE_ID_OFFSET,
-  MoveRun,
-  moveBytes,
-  Tag,
-  WireType,
-} from '../../query/interest/wire/format.js';
-import { type Reader, type ReplicaValue, refuse } from './reader.js';
+import { MOTION_BITS, Motion, Order, SECTION_BITS, Section } from '../../query/interest/wire/format.js';
+import { advance, extrapolate, PAIR, predict } from '../../query/interest/wire/prediction.js';
+import type { ReplicaValue } from './entity-types.js';
+import { readData } from './event-data.js';
+import { Mirror } from './mirror.js';
+import { type Reader, refuse } from './reader.js';
+import { type RemoteColumn, type RemoteTable, readColumns, readTable, readValue } from './remote-table.js';
 
-export type Values = { id: number } & Record<string, ReplicaValue>;
+/** Why an entity left a replica. */
+export type LeaveReason = 'despawned' | 'unseen';
 
-export interface RemoteTable {
-  readonly ordinal: number;
-  readonly name: string;
-  readonly stepsPerUnit: number;
-  readonly axes: number;
-  /** How many of the first columns a move writes. */
-  readonly coordinates: number;
-  readonly columns: readonly { readonly name: string; readonly type: WireType }[];
-}
-
-export interface Mirror {
+/** A table's entities, in the order in which packets count them. */
+export interface RemoteRoster {
   readonly table: RemoteTable;
-  readonly values: Values;
+  readonly privateColumns: readonly RemoteColumn[];
+  readonly mirrors: Mirror[];
 }
 
-/** What earlier packets said, which later ones rely on. Tables and anchors are by ordinal. */
+/** What earlier packets said, which later ones rely on. */
 export interface Context {
   readonly mirrors: ReadonlyMap<number, Mirror>;
-  readonly tables: ReadonlyMap<number, RemoteTable>;
-  readonly anchors: ReadonlyMap<number, readonly number[]>;
-  readonly idBlock: number;
+  /** By the table's number. */
+  readonly rosters: ReadonlyMap<number, RemoteRoster>;
 }
 
+/** What `Patch.numbers` holds for each changed entity. */
+export const enum Staged {
+  motion = 0,
+  /** For how many ticks before the last packet the change was held back. */
+  delay = 1,
+  /** Where its other fields end in `Patch.fields`. */
+  fieldsEnd = 2,
+  /** 0 if it only moved. */
+  hasFields = 3,
+  pairs = 4,
+}
+
+export interface PrivateUpdate {
+  readonly mirror: Mirror;
+  readonly columns: readonly RemoteColumn[];
+  /** `undefined` for one that stays as it is. */
+  readonly values: readonly (ReplicaValue | undefined)[];
+}
+
+/** Shared by all patches, since one is applied before any callback can start another. */
+let numbers = new Float64Array(1024);
+
 export class Patch {
-  readonly tables: Map<number, RemoteTable>;
-  readonly anchors: Map<number, readonly number[]>;
-  idBlock: number;
+  readonly rosters: Map<number, RemoteRoster>;
   source: number | undefined = undefined;
-  readonly left = new Set<number>();
-  /** Entities with all their values, whether they enter or replace one. */
-  readonly whole = new Map<number, Mirror>();
+  readonly left = new Map<number, LeaveReason>();
+  readonly entered = new Map<number, { readonly mirror: Mirror; readonly ordinal: number }>();
   readonly changed: Mirror[] = [];
-  /** Three lists of one length: which object gets which value under which name. */
-  private readonly targets: Values[] = [];
-  private readonly names: string[] = [];
-  private readonly values: ReplicaValue[] = [];
+  /** The new values of fields that are not stepped. */
+  readonly fields: { readonly name: string; readonly value: ReplicaValue }[] = [];
+  readonly privateUpdates: PrivateUpdate[] = [];
+  readonly events: { readonly name: string; readonly data: unknown }[] = [];
+  lostEvents = 0;
+  private numbersEnd = 0;
   private readonly mirrors: Context['mirrors'];
   private readonly reader: Reader;
+  private readonly time: number;
+  /** Stands for this patch in `Mirror.readBy`, without keeping it alive. */
+  private readonly token = {};
+  /** Of the list in hand: the index after its last item, and its last absolute coordinate on each axis. */
+  private next = 0;
+  private anchor = [0, 0, 0];
 
-  constructor(reader: Reader, { mirrors, tables, anchors, idBlock }: Context) {
+  constructor(reader: Reader, { mirrors, rosters }: Context, time: number) {
     this.reader = reader;
     this.mirrors = mirrors;
-    this.tables = new Map(tables);
-    this.anchors = new Map(anchors);
-    this.idBlock = idBlock;
-    while (!reader.isDone) this.readRecord(reader.u8());
+    this.rosters = new Map(rosters);
+    this.time = time;
+    while (reader.bitsLeft >= SECTION_BITS) this.readSection(reader.bits(SECTION_BITS));
   }
 
-  /** Gives the `changed` entities their new values. */
-  writeChanges(): void {
-    const { targets, names, values } = this;
-    for (let index = 0; index < targets.length; index++) targets[index][names[index]] = values[index];
+  /** A record for each of `changed`, end to end. */
+  get numbers(): Float64Array {
+    return numbers;
   }
 
-  private readRecord(tag: number): void {
-    if (tag & Tag.moves) this.readMoves((tag & MoveRun.countMask) + 1, (tag & MoveRun.wide) !== 0);
-    else if (tag === Tag.change) this.readChange();
-    else if (tag === Tag.enter || tag === Tag.replace) this.readWhole(tag === Tag.replace);
-    else if (tag === Tag.leave) this.left.add(this.mirror(this.reader.unsigned()).values.id);
-    else if (tag === Tag.anchor) this.readAnchor();
-    else if (tag === Tag.idBlock) this.idBlock = this.reader.unsigned();
-    else if (tag === Tag.table) this.readTable();
-    else if (tag === Tag.source) this.source = this.reader.i32();
-    else if (tag !== Tag.padding) refuse(`it has a record of unknown type ${tag}`);
-  }
-
-  private readTable(): void {
+  private readSection(section: Section): void {
     const { reader } = this;
-    const [ordinal, name, step] = [reader.unsigned(), reader.string(), reader.f64()];
-    const [axes, coordinates, columnCount] = [reader.u8(), reader.u8(), reader.u8()];
-    const columns = Array.from({ length: columnCount }, () => ({ name: reader.string(), type: reader.u8() }));
-    const isSound =
-      step > 0 &&
-      (axes === 2 || axes === 3) &&
-      (coordinates === axes || coordinates === axes * 2) &&
-      coordinates <= columnCount &&
-      columns.every((column) => column.type <= WireType.bytes && column.name !== 'id' && column.name !== '__proto__');
-    if (!isSound) refuse(`its description of table ${ordinal} makes no sense`);
-    this.tables.set(ordinal, { ordinal, name, stepsPerUnit: 1 / step, axes, coordinates, columns });
-    this.anchors.delete(ordinal);
+    if (section === Section.end) {
+      if (reader.bitsLeft >= 32) refuse('it goes on after its end');
+    } else if (section === Section.source) this.source = reader.i32();
+    else if (section === Section.privateValues) this.readPrivateValues();
+    else if (section === Section.event) this.readEvent();
+    else if (section === Section.lostEvents) this.lostEvents += reader.unsigned(Order.value);
+    else if (section > Section.lostEvents) refuse(`it has a section of unknown type ${section}`);
+    else this.readTableSection(section, reader.unsigned(Order.small));
   }
 
-  private readWhole(isReplacement: boolean): void {
-    const { reader } = this;
-    const id = reader.unsigned();
-    const table = this.table(reader.unsigned());
-    if (isReplacement) this.mirror(id);
-    else if (this.mirrors.has(id) && !this.left.has(id)) refuse(`entity ${id} enters, but is in view already`);
-    const values: Values = { id };
-    for (const { name, type } of table.columns) values[name] = reader.value(type, table.stepsPerUnit);
-    this.whole.set(id, { table, values });
+  private readTableSection(section: Section, ordinal: number): void {
+    const { reader, rosters } = this;
+    const roster = rosters.get(ordinal);
+    this.next = 0;
+    this.anchor = [0, 0, 0];
+    if (section === Section.table) {
+      if (roster !== undefined && roster.mirrors.length > 0) refuse(`it describes table ${ordinal}, which is in use`);
+      rosters.set(ordinal, { table: readTable(reader), privateColumns: [], mirrors: [] });
+    } else if (roster === undefined) refuse(`it speaks of table ${ordinal}, which was never described`);
+    else if (section === Section.privateColumns) rosters.set(ordinal, { ...roster, privateColumns: readColumns(reader) });
+    else if (section === Section.leaves) rosters.set(ordinal, { ...roster, mirrors: this.readLeaves(roster) });
+    else if (section === Section.enters) this.readEnters(roster.table, ordinal);
+    else {
+      for (let mirror = this.nextItem(roster); mirror !== undefined; mirror = this.nextItem(roster)) {
+        this.readChange(mirror, section === Section.delayedChanges ? reader.unsigned(Order.small) : 0);
+      }
+    }
   }
 
-  private readChange(): void {
+  /** `undefined` at the end of the list. */
+  private nextItem({ mirrors }: RemoteRoster): Mirror | undefined {
+    let index = this.next;
+    if (!this.reader.flag()) {
+      const skipped = this.reader.unsigned(Order.small);
+      if (skipped === 0) return undefined;
+      index += skipped;
+    }
+    if (index >= mirrors.length) index -= mirrors.length;
+    if (index >= mirrors.length) refuse('it speaks of an entity that is not in view');
+    this.next = index + 1;
+    return mirrors[index];
+  }
+
+  /** Returns those that stay. */
+  private readLeaves(roster: RemoteRoster): Mirror[] {
+    for (let mirror = this.nextItem(roster); mirror !== undefined; mirror = this.nextItem(roster)) {
+      this.left.set(mirror.values.id, this.reader.flag() ? 'despawned' : 'unseen');
+    }
+    return roster.mirrors.filter(({ values }) => !this.left.has(values.id));
+  }
+
+  private readEnters(table: RemoteTable, ordinal: number): void {
     const { reader } = this;
-    const mirror = this.mirror(reader.unsigned());
-    const { columns, stepsPerUnit } = mirror.table;
-    let mask = 0;
-    for (let index = 0; index < columns.length; index++) {
-      mask = index % 8 === 0 ? reader.u8() : mask >> 1;
-      if (mask & 1) this.stage(mirror, columns[index].name, reader.value(columns[index].type, stepsPerUnit));
+    for (let id = 0; reader.flag(); ) {
+      id += (reader.flag() ? -1 : 1) * reader.unsigned(Order.id);
+      if (!(Number.isSafeInteger(id) && id > 0)) refuse(`${id} is no id`);
+      if (this.find(id) !== undefined) refuse(`entity ${id} enters, but is in view already`);
+      const mirror = new Mirror(table, id);
+      table.columns.forEach((column, index) => {
+        const isStepped = index < table.steppedCount;
+        if (isStepped) advance(mirror.pairs, index * PAIR, this.readAbsolute(table, index), reader.unrounded, false);
+        mirror.values[column.name] = isStepped ? mirror.valueOfPair(index) : readValue(reader, column);
+      });
+      mirror.correctedAt = this.time;
+      this.entered.set(id, { mirror, ordinal });
+    }
+    if (!reader.flag()) refuse('a list of enters has no end');
+  }
+
+  private readAbsolute({ coordinateCount, axes }: RemoteTable, column: number): number {
+    if (column >= coordinateCount) return this.reader.steps(0, Order.value);
+    const steps = this.reader.steps(this.anchor[column % axes], Order.coordinate);
+    this.anchor[column % axes] = steps || 0;
+    return steps;
+  }
+
+  private readChange(mirror: Mirror, delay: number): void {
+    const { reader, time } = this;
+    const { table, pairs, correctedAt, span } = mirror;
+    const { columns, coordinateCount, steppedCount, drifts } = table;
+    if (mirror.readBy === this.token) refuse(`it changes entity ${mirror.values.id} twice`);
+    mirror.readBy = this.token;
+    const record = this.stage(mirror);
+    const staged = numbers;
+    const isOnlyMove = reader.flag();
+    const isAbsolute = !isOnlyMove && reader.flag();
+    const motion: Motion = isOnlyMove ? Motion.move : reader.bits(MOTION_BITS);
+    const keepsMoving = !isAbsolute && motion === Motion.move && !(drifts && time === correctedAt);
+    for (let column = 0, at = record + Staged.pairs; column < steppedCount; column++, at += PAIR) {
+      const isCoordinate = column < coordinateCount;
+      staged[at] = pairs[column * PAIR];
+      staged[at + 1] = pairs[column * PAIR + 1];
+      if (isCoordinate ? motion !== Motion.none : !isOnlyMove && reader.flag()) {
+        const base = drifts && isCoordinate ? extrapolate(staged, at, time - correctedAt, span) : predict(staged, at);
+        const steps = isAbsolute ? this.readAbsolute(table, column) : reader.steps(base, Order.small);
+        advance(staged, at, steps, reader.unrounded, isCoordinate ? keepsMoving : !isAbsolute);
+      } else if (!(drifts && isCoordinate)) advance(staged, at, staged[at], staged[at + 1], false);
+    }
+    for (let column = steppedCount; column < columns.length && !isOnlyMove; column++) {
+      if (reader.flag()) this.fields.push({ name: columns[column].name, value: readValue(reader, columns[column]) });
+    }
+    staged[record + Staged.motion] = motion;
+    staged[record + Staged.hasFields] = isOnlyMove ? 0 : 1;
+    staged[record + Staged.delay] = delay;
+    staged[record + Staged.fieldsEnd] = this.fields.length;
+  }
+
+  /** Returns where the entity's record starts. */
+  private stage(mirror: Mirror): number {
+    const record = this.numbersEnd;
+    this.numbersEnd += Staged.pairs + mirror.pairs.length;
+    if (this.numbersEnd > numbers.length) {
+      const larger = new Float64Array(this.numbersEnd * 2);
+      larger.set(numbers);
+      numbers = larger;
     }
     this.changed.push(mirror);
+    return record;
   }
 
-  private readAnchor(): void {
+  private readPrivateValues(): void {
     const { reader } = this;
-    this.anchors.set(this.table(reader.unsigned()).ordinal, [reader.signed(), reader.signed(), reader.signed()]);
+    const id = reader.unsigned(Order.id);
+    const count = reader.unsigned(Order.small);
+    const mirror = this.find(id) ?? refuse(`it speaks of entity ${id}, which is not in view`);
+    const described = [...this.rosters.values()].find(({ table }) => table === mirror.table)?.privateColumns ?? [];
+    if (count > described.length) refuse(`it gives entity ${id} fields that were never described`);
+    const columns = described.slice(0, count);
+    const values = columns.map((column) => (reader.flag() ? readValue(reader, column) : undefined));
+    this.privateUpdates.push({ mirror, columns, values });
   }
 
-  private readMoves(count: number, isWide: boolean): void {
+  private readEvent(): void {
     const { reader } = this;
-    const { view } = reader;
-    const shift = [reader.i8(), reader.i8(), reader.i8()];
-    const nextMover = (): Mirror => this.mirror(this.idBlock * BLOCK_IDS + reader.peekI32(MOVE_ID_OFFSET));
-    const { table } = nextMover();
-    const { ordinal, columns, axes, coordinates, stepsPerUnit } = table;
-    const anchor = shift.map((distance, axis) => (this.anchors.get(ordinal)?.[axis] ?? 0) + distance);
-    this.anchors.set(ordinal, anchor);
-    for (let move = 0; move < count; move++) {
-      const mirror = nextMover();
-      if (mirror.table !== table) refuse('a run of moves spans two tables');
-      const start = reader.skip(moveBytes(coordinates, isWide));
-      for (let index = 0; index < coordinates; index++) {
-        const at = start + coordinateOffset(index, isWide);
-        const steps =
-          anchor[index % axes] * ANCHOR_STEPS + (isWide ? view.getInt32(at, true) : view.getInt16(at, true));
-        this.stage(mirror, columns[index].name, steps / stepsPerUnit);
-      }
-      this.changed.push(mirror);
-    }
+    reader.align();
+    this.events.push({ name: reader.string(), data: readData(reader) });
+    reader.align();
   }
 
-  private stage({ values }: Mirror, name: string, value: ReplicaValue): void {
-    this.targets.push(values);
-    this.names.push(name);
-    this.values.push(value);
-  }
-
-  private mirror(id: number): Mirror {
-    return this.mirrors.get(id) ?? refuse(`it speaks of entity ${id}, which is not in view`);
-  }
-
-  private table(ordinal: number): RemoteTable {
-    return this.tables.get(ordinal) ?? refuse(`it speaks of table ${ordinal}, which was never described`);
+  /** An entity that is in view, as far as the packet has been read. */
+  private find(id: number): Mirror | undefined {
+    return this.entered.get(id)?.mirror ?? (this.left.has(id) ? undefined : this.mirrors.get(id));
   }
 }

@@ -27,7 +27,7 @@ const WIDER: Partial<Record<FieldType, readonly FieldType[]>> = {
 /** A long change is staged after this many entities, so that their regions can be evicted. */
 const ENTITIES_PER_STAGE = 2 ** 16;
 
-/** The first difference that is more than an added field, a widened field or a change to `replicate` or `history`. */
+/** The first difference that is more than an added or widened field, or a new `replicate`, `tolerance` or `history`. */
 export function describeObstacle(before: FullSchema, after: FullSchema): string | undefined {
   const fields = Object.entries(before.fields).map(([name, type]) => [
     name,
@@ -37,6 +37,7 @@ export function describeObstacle(before: FullSchema, after: FullSchema): string 
     ...before,
     fields: { ...after.fields, ...Object.fromEntries(fields) },
     replicate: after.replicate,
+    tolerance: after.tolerance,
     history: after.history,
   };
   return describeDifference(upgraded, after);

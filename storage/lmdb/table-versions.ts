@@ -49,8 +49,8 @@ export function chooseMigration(table: ExistingTable, schema: FullSchema, migrat
   const [saved, declared] = [table.version ?? 0, versionOf(migration)];
   const difference = describeDifference(table.schema, schema);
   const obstacle = describeObstacle(table.schema, schema);
-  const { replicate, history } = schema;
-  const hasSameRows = describeDifference({ ...table.schema, replicate, history }, schema) === undefined;
+  const { replicate, tolerance, history } = schema;
+  const hasSameRows = describeDifference({ ...table.schema, replicate, tolerance, history }, schema) === undefined;
   const isUnversioned = migration.version === undefined;
 
   if (!isUnversioned && declared < saved)

@@ -8,6 +8,8 @@ import type { Heap } from './heap.js';
 export type Blob = string | Uint8Array;
 
 export const MAX_BLOB_BYTES = 2 ** 28;
+/** Up to here, comparing in a loop is faster than making a string or a view to compare with. */
+const SHORT_LENGTH = 64;
 
 const enum BlobRecord {
   byteLength = 0,
@@ -64,7 +66,15 @@ export class Blobs {
 
   equals(blob: number, value: Blob): boolean {
     if (blob === 0) return value.length === 0;
-    return typeof value === 'string' ? this.readString(blob) === value : this.view(blob).equals(value);
+    const { i32, u16, u8 } = this.arena;
+    if (i32[blob + BlobRecord.byteLength] !== byteLengthOf(value)) return false;
+    const isString = typeof value === 'string';
+    if (value.length > SHORT_LENGTH) return isString ? this.readString(blob) === value : this.view(blob).equals(value);
+    const data = blob + BlobRecord.data;
+    for (let at = 0; at < value.length; at++) {
+      if (isString ? u16[data * 2 + at] !== value.charCodeAt(at) : u8[data * 4 + at] !== value[at]) return false;
+    }
+    return true;
   }
 
   /** The stored bytes themselves, for a blob that is not empty. */

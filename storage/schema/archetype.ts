@@ -8,6 +8,7 @@ import { TableRecord } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
+import { replicatedFields } from './replication.js';
 import { type FieldType, type FullSchema, GEOMETRY_COLUMNS } from './schema.js';
 
 export const enum Kind {
@@ -198,7 +199,7 @@ function packFields(
   const stamps = new Map<string, number>();
   const parts = [
     ...Object.entries(schema.fields).map(([name, type]) => ({ name, into: offsets, bytes: ENCODINGS[type].bytes })),
-    ...schema.replicate.map((name) => ({ name, into: stamps, bytes: STAMP_BYTES })),
+    ...replicatedFields(schema.replicate).map(({ name }) => ({ name, into: stamps, bytes: STAMP_BYTES })),
   ];
   let end = start;
   for (const { name, into, bytes } of parts.sort((a, b) => b.bytes - a.bytes)) {

@@ -3,6 +3,7 @@
 import { checkObject, checkOptions, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { Limit } from '../layout/clusters.js';
+import { checkReplicate, type Replicate, replicationOf } from './replication.js';
 
 /** The names of each shape's geometry columns, in order. */
 export const GEOMETRY_COLUMNS = {
@@ -40,10 +41,12 @@ export interface Schema {
   readonly precision?: 'f64' | 'f32';
   /** The name and type of each value that an entity holds besides its geometry and `category`. */
   readonly fields?: Readonly<Record<string, FieldType>>;
-  /** The fields that packets carry besides geometry. None by default. */
-  readonly replicate?: readonly string[];
+  /** The fields that packets carry besides geometry: a list for everyone, or an audience for each. None by default. */
+  readonly replicate?: Replicate;
   /** Packets round geometry to the nearest multiple of this. 0.01 by default. */
   readonly positionStep?: number;
+  /** How far a replica's position may be off on each axis. Above 0, steady motion sends nothing. 0 by default. */
+  readonly tolerance?: number;
   /** How many ticks back `cursor.at` can see this table's geometry. It is kept in memory only. 0 by default. */
   readonly history?: number;
   /** `false` keeps the table out of a persistent world's checkpoints. */
@@ -52,7 +55,7 @@ export interface Schema {
 
 export type FullSchema = Required<Schema>;
 
-const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'history', 'persist'];
+const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'tolerance', 'history', 'persist'];
 const DEFAULT_POSITION_STEP = 0.01;
 const MAX_HISTORY = 1024;
 
@@ -79,6 +82,7 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
     fields = {},
     replicate = [],
     positionStep = DEFAULT_POSITION_STEP,
+    tolerance = 0,
     history = 0,
     persist = true,
   } = schema;
@@ -89,6 +93,9 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
   if (typeof persist !== 'boolean') refuse(`persist must be true or false, got ${show(persist)}`);
   if (!(Number.isFinite(positionStep) && positionStep > 0)) {
     refuse(`positionStep must be a positive, finite number, got ${show(positionStep)}`);
+  }
+  if (!(Number.isFinite(tolerance) && tolerance >= 0)) {
+    refuse(`tolerance must be a finite number, 0 or more, got ${show(tolerance)}`);
   }
   if (!(Number.isInteger(history) && history >= 0 && history <= MAX_HISTORY)) {
     refuse(`history must be a whole number of ticks from 0 to ${MAX_HISTORY}, got ${show(history)}`);
@@ -103,16 +110,13 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
     if (!FIELD_TYPES.includes(type)) refuse(`field '${name}' has type ${show(type)}; use ${FIELD_TYPES.join(', ')}`);
   }
 
-  if (!Array.isArray(replicate)) refuse(`replicate must be an array of field names, got ${show(replicate)}`);
-  for (const name of replicate) {
-    if (name !== 'category' && !Object.hasOwn(fields, name)) refuse(`replicate lists ${show(name)}, which is no field`);
-  }
   return Object.freeze({
     shape,
     precision,
     fields: Object.freeze({ ...fields }),
-    replicate: Object.freeze([...new Set(replicate)]),
+    replicate: checkReplicate(table, replicate, fields),
     positionStep,
+    tolerance,
     history,
     persist,
   });
@@ -126,12 +130,12 @@ export function describeDifference(existing: FullSchema, declared: FullSchema): 
     Object.hasOwn(schema.fields, name) ? schema.fields[name] : 'absent';
   const names = [...new Set([...Object.keys(existing.fields), ...Object.keys(declared.fields)])];
   return [
-    ...(['shape', 'precision', 'positionStep', 'history', 'persist'] as const).map((option) =>
+    ...(['shape', 'precision', 'positionStep', 'tolerance', 'history', 'persist'] as const).map((option) =>
       differ(option, existing[option], declared[option]),
     ),
     ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
     ...[...names, 'category'].map((name) =>
-      differ(`replication of '${name}'`, existing.replicate.includes(name), declared.replicate.includes(name)),
+      differ(`replication of '${name}'`, replicationOf(existing.replicate, name), replicationOf(declared.replicate, name)),
     ),
   ].find((difference) => difference !== undefined);
 }

@@ -1,115 +1,122 @@
-// What one observer's replica knows besides its entities, and the records that keep it so.
+// What one observer's replica has been sent, and the rules for what it is sent next.
 
-import type { Archetype } from '../../../storage/schema/archetype.js';
+import type { Audience } from '../../../storage/schema/replication.js';
 import { checksum } from '../wire/checksum.js';
-import { Header, MAGIC, MoveRun, Tag, VERSION, WORD_BYTES } from '../wire/format.js';
-import type { Moves } from './moves.js';
-import type { WireTable } from './wire-table.js';
-import type { Writer } from './writer.js';
+import { Header, MAGIC, Order, SECTION_BITS, Section, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../wire/format.js';
+import { ticksBetween } from '../wire/prediction.js';
+import type { BitWriter } from './bit-writer.js';
+import type { Mailbox } from './mailbox.js';
+import type { PrivateValues } from './private-values.js';
+import { Roster } from './roster.js';
+import type { Tracks } from './tracks.js';
 
-/** A run of moves can shift its anchor by a signed byte on each axis. */
-const MAX_SHIFT = 127;
-
-/** A table that the replica has been told of, with the anchor of its last move. */
-class KnownTable {
-  readonly table: WireTable;
-  anchorX = 0;
-  anchorY = 0;
-  anchorZ = 0;
-
-  constructor(table: WireTable) {
-    this.table = table;
-  }
+/** Changes to entities further than `beyond` are sent at most every `every` ticks. */
+export interface Rate {
+  /** The distance to an entity's body, from the observer or its nearest eye. */
+  readonly beyond: number;
+  /** A whole number of ticks. */
+  readonly every: number;
 }
 
+/** The options of an observer that only packets heed. */
+export interface Delivery {
+  /** The ids in `owns` and `group` that are not hidden. */
+  readonly audiences: ReadonlyMap<number, Audience>;
+  /** Slowest first. */
+  readonly rates: readonly Rate[];
+  readonly maxBytes: number;
+}
+
+export const PLAIN_DELIVERY: Delivery = { audiences: new Map(), rates: [], maxBytes: Infinity };
+
+const NUMBER_MASK = 2 ** 31 - 1;
+
 export class Stream {
-  /** Of the next packet. */
-  private number = 0;
+  delivery = PLAIN_DELIVERY;
+  mailbox: Mailbox | undefined = undefined;
+  rosters: Roster[] = [];
+  readonly privateValues = new Map<number, PrivateValues>();
+  /** Ticks since the last whole packet, which never go back, and how many of them lie after the previous packet. */
+  time = 0;
+  elapsed = 0;
+  /** How many packets in a row had no room for any entity that waits, or any event. */
+  entitiesBlocked = 0;
+  eventsBlocked = 0;
+  private packetCount = 0;
+  private tick = 0;
   /** The last packet's checksum seeds the next one's, so that it fits nowhere else. */
   private seed = 0;
   private readonly serial: number;
   /** Tells its packets from another observer's, on any server, and yet is the same in a replay. */
   private source: number | undefined = undefined;
-  private idBlock = 0;
-  /** By ordinal. */
-  private tables: (KnownTable | undefined)[] = [];
 
   /** `serial` counts the streams of one encoder. */
   constructor(serial: number) {
     this.serial = serial;
   }
 
-  beginPacket(out: Writer, isWhole: boolean): void {
-    const start = out.claim(Header.bytes);
-    out.view.setUint16(start + Header.magic, MAGIC, true);
-    out.view.setUint8(start + Header.version, VERSION);
-    out.view.setUint8(start + Header.isWhole, isWhole ? 1 : 0);
-    out.view.setUint32(start + Header.number, this.number++, true);
+  /** Of the packet in hand. It wraps before it turns negative. */
+  get number(): number {
+    return this.packetCount & NUMBER_MASK;
+  }
+
+  get isPaced(): boolean {
+    return this.delivery.rates.length > 0 || this.delivery.maxBytes < Infinity;
+  }
+
+  /** How many packets have left out what was first due in packet number `heldSince`. */
+  packetsSince(heldSince: number): number {
+    return (this.number - heldSince) & NUMBER_MASK;
+  }
+
+  rosterOf(tracks: Tracks): Roster {
+    const { rosters } = this;
+    for (let at = 0; at < rosters.length; at++) if (rosters[at].tracks === tracks) return rosters[at];
+    // In the order of the tables, so that a packet does not depend on which cluster was found first.
+    const roster = new Roster(tracks);
+    this.rosters = [...rosters, roster].sort((a, b) => a.ordinal - b.ordinal);
+    return roster;
+  }
+
+  /** The ids that the replica holds or is about to. */
+  idsInView(): Set<number> {
+    const ids = new Set<number>();
+    for (const roster of this.rosters) roster.forEachSlot((slot) => ids.add(roster.tracks.idOf(slot)));
+    return ids;
+  }
+
+  /** Lets go of every entity, as the replica does on a whole packet. */
+  forget(): void {
+    for (const roster of this.rosters.splice(0)) roster.release();
+    this.privateValues.clear();
+  }
+
+  beginPacket(out: BitWriter, isWhole: boolean, tick: number): void {
+    const isNext = !isWhole && tick >= this.tick && tick - this.tick < TICK_FOLLOWS;
+    out.reserve(Header.bytes);
+    const { view, length: start } = out;
+    view.setUint16(start + Header.magic, MAGIC, true);
+    view.setUint8(start + Header.version, VERSION);
+    view.setUint8(start + Header.flags, (isWhole ? 1 : 0) | ((isNext ? tick - this.tick : TICK_FOLLOWS) << 1));
+    view.setUint32(start + Header.number, this.packetCount, true);
+    out.length += Header.bytes;
+    if (!isNext) out.unsigned(tick, Order.coordinate);
+    this.elapsed = isWhole ? 0 : ticksBetween(this.tick, tick);
+    this.time = isWhole ? 0 : this.time + this.elapsed;
+    this.tick = tick;
     if (!isWhole) return;
-    this.tables = [];
-    this.seed = this.idBlock = 0;
+    this.seed = 0;
     if (this.source === undefined) return;
-    out.u8(Tag.source);
+    out.bits(Section.source, SECTION_BITS);
     out.i32(this.source);
   }
 
-  endPacket(out: Writer, start: number): void {
-    while ((out.length - start) % WORD_BYTES !== 0) out.u8(Tag.padding);
+  endPacket(out: BitWriter, start: number): void {
+    out.align();
+    out.bits(0, ((start - out.length) & (WORD_BYTES - 1)) * 8);
     this.seed = checksum(out.view, start, out.length, this.seed);
     this.source ??= this.seed ^ this.serial;
+    this.packetCount++;
     out.i32(this.seed);
   }
-
-  /** Forgets each table whose schema has changed since the replica heard of it. True if there was one. */
-  forgetOutdated(current: readonly Archetype[]): boolean {
-    const { tables } = this;
-    let wasOutdated = false;
-    for (let ordinal = 0; ordinal < tables.length; ordinal++) {
-      const known = tables[ordinal];
-      if (known === undefined || known.table.archetype === current[ordinal]) continue;
-      tables[ordinal] = undefined;
-      wasOutdated = true;
-    }
-    return wasOutdated;
-  }
-
-  /** A replica hears of a table when it first sees one of its entities. */
-  introduce(out: Writer, table: WireTable): KnownTable {
-    const { ordinal } = table.archetype;
-    const known = this.tables[ordinal];
-    if (known !== undefined) return known;
-    table.writeDescription(out);
-    this.tables[ordinal] = new KnownTable(table);
-    return this.tables[ordinal];
-  }
-
-  beginMoves(
-    out: Writer,
-    table: WireTable,
-    { anchorX, anchorY, anchorZ, idBlock, isWide }: Moves,
-    count: number,
-  ): void {
-    if (idBlock !== this.idBlock) {
-      this.idBlock = idBlock;
-      out.u8(Tag.idBlock);
-      out.unsigned(idBlock);
-    }
-    const known = this.introduce(out, table);
-    const x = anchorX - known.anchorX;
-    const y = anchorY - known.anchorY;
-    const z = anchorZ - known.anchorZ;
-    known.anchorX = anchorX;
-    known.anchorY = anchorY;
-    known.anchorZ = anchorZ;
-    const isNear = Math.abs(x) + Math.abs(y) + Math.abs(z) <= MAX_SHIFT;
-    if (!isNear) writeAnchor(out, known);
-    const shift = isNear ? ((x & 0xff) << 8) | ((y & 0xff) << 16) | (z << 24) : 0;
-    out.i32(Tag.moves | (isWide ? MoveRun.wide : 0) | (count - 1) | shift);
-  }
-}
-
-function writeAnchor(out: Writer, { table, anchorX, anchorY, anchorZ }: KnownTable): void {
-  out.u8(Tag.anchor);
-  out.unsigned(table.archetype.ordinal);
-  for (const anchor of [anchorX, anchorY, anchorZ]) out.signed(anchor);
 }

@@ -1,57 +1,61 @@
 // The wire format, declared once for the encoder and the replica. docs/packets.md describes it.
 
 export const MAGIC = 0x4c48;
-export const VERSION = 1;
+export const VERSION = 2;
 
-/** Byte offsets. Records follow the header, and the checksum ends the packet. */
+/** Byte offsets. A stream of bits follows the header, and the checksum ends the packet. */
 export const enum Header {
   magic = 0,
   version = 2,
-  /** 1 if the packet replaces the whole view. */
-  isWhole = 3,
+  /** Bit 0 is set if the packet replaces the whole view. The others hold the ticks since the previous packet. */
+  flags = 3,
   number = 4,
   bytes = 8,
 }
 
+/** In place of the ticks since the previous packet: the tick itself comes first after the header. */
+export const TICK_FOLLOWS = 127;
+
 export const WORD_BYTES = 4;
 export const CHECKSUM_BYTES = 4;
 
-/** The first byte of a record. */
-export const enum Tag {
-  padding = 0,
+export const SECTION_BITS = 4;
+
+/** What the next part of a packet holds. The numbers from 11 to 15 are free. */
+export const enum Section {
+  end = 0,
   /** Names the observer in a packet that follows a reset, so that a stale one can be refused. */
   source = 1,
   table = 2,
-  enter = 3,
-  leave = 4,
-  change = 5,
-  /** All the values of an entity that is already in view. */
-  replace = 6,
-  anchor = 7,
-  idBlock = 8,
-  /** This bit marks a run of moves, and the lower ones are `MoveRun` bits. */
-  moves = 128,
+  leaves = 3,
+  enters = 4,
+  changes = 5,
+  /** Changes that each say how long they were held back. */
+  delayedChanges = 6,
+  privateColumns = 7,
+  privateValues = 8,
+  event = 9,
+  lostEvents = 10,
 }
 
-export const enum MoveRun {
-  /** One less than the number of moves. */
-  countMask = 63,
-  /** Coordinates take 32 bits, not 16. */
-  wide = 64,
+export const MOTION_BITS = 2;
+
+/** How a change gives the coordinates. */
+export const enum Motion {
+  none = 0,
+  /** As errors of the prediction. */
+  move = 1,
+  /** The same, and the entity is at rest there. */
+  stop = 2,
+  /** The same, and the entity did not travel there. */
+  teleport = 3,
 }
 
-/** A move's coordinates count from its table's anchor, which lies on a multiple of this many position steps. */
-export const ANCHOR_STEPS = 4096;
-
-/**
- * A move's id counts from the start of a block of this many ids, and is its second word, between the coordinates.
- * That keeps its first eight bytes from being a NaN, so the encoder can copy them as one f64.
- */
-export const BLOCK_IDS = 2 ** 30;
-export const MOVE_ID_OFFSET = 4;
+export const WIRE_TYPE_BITS = 3;
 
 export const enum WireType {
-  geometry,
+  /** A number that is sent as a count of steps. */
+  stepped,
   unsigned,
   signed,
   f32,
@@ -61,19 +65,36 @@ export const enum WireType {
   bytes,
 }
 
-/** A varint has this many bits in each byte, lowest first. A byte of `VARINT_BASE` or more has another after it. */
-export const VARINT_BITS = 7;
-export const VARINT_BASE = 2 ** VARINT_BITS;
-/** Stands for geometry too large to count in steps, which follows as an f64. */
-export const UNROUNDED = 0;
-
-/** Where a coordinate lies in a move. */
-export function coordinateOffset(index: number, isWide: boolean): number {
-  const offset = index * (isWide ? 4 : 2);
-  return offset < MOVE_ID_OFFSET ? offset : offset + WORD_BYTES;
+/** The order of the Exp-Golomb code for each kind of integer: how many low bits are written plainly. */
+export const enum Order {
+  small = 0,
+  value = 4,
+  id = 6,
+  coordinate = 12,
 }
 
-/** A move is a whole number of words. */
-export function moveBytes(coordinates: number, isWide: boolean): number {
-  return (1 + (isWide ? coordinates : (coordinates + 1) >> 1)) * WORD_BYTES;
+/** This many zeros, which start no integer, stand for a number that cannot be counted in steps. Its f64 follows. */
+export const UNROUNDED_ZEROS = 56;
+
+/** A string's code unit has this many bits in each byte. A byte of `UNIT_BASE` or more has another after it. */
+export const UNIT_BITS = 7;
+export const UNIT_BASE = 2 ** UNIT_BITS;
+
+export const DATA_TAG_BITS = 4;
+
+/** What each value in an event's data starts with. */
+export const enum DataTag {
+  undefined,
+  null,
+  false,
+  true,
+  integer,
+  number,
+  bigint,
+  string,
+  bytes,
+  array,
+  object,
 }
+
+export const MAX_DATA_DEPTH = 100;

@@ -1,0 +1,128 @@
+// Fills a packet that has no room for all that is due.
+//
+// The observer's own entities go first, and then events, up to half of what is left. The other entities take turns:
+// the nearest one, then the one that has waited longest. So a close fight stays sharp, and every wait ends.
+
+import FlatQueue from 'flatqueue';
+import type { View } from '../view.js';
+import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
+import type { Agenda } from './agenda.js';
+import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
+import type { Stream } from './stream.js';
+
+/** After this many packets with no room for them, other entities or events go before the observer's own for once. */
+const MOST_BLOCKED_PACKETS = 2;
+/** They then get up to this share of the packet. */
+const BLOCKED_SHARE = 0.25;
+/** Among the observer's own entities, the followed one counts as having waited this many packets more. */
+const FOLLOWED_HEAD_START = 100;
+
+/** How many bits a packet may have before its checksum, with room left to end a list. */
+export function bitsWithin(maxBytes: number): number {
+  return (Math.floor(maxBytes / WORD_BYTES) * WORD_BYTES - CHECKSUM_BYTES) * 8 - END_OF_LIST_BITS;
+}
+
+export class Budget {
+  /** The items that are in the packet, in order, and how many events are. */
+  readonly written: number[] = [];
+  eventCount = 0;
+  private readonly agenda: Agenda;
+  private readonly writer: SectionWriter;
+  private readonly own = new FlatQueue<number>();
+  private readonly nearest = new FlatQueue<number>();
+  private readonly longestWaiting = new FlatQueue<number>();
+  private stream!: Stream;
+  /** The writer's position at the packet's start, and the last that is within the budget. */
+  private start = 0;
+  private limit = 0;
+  private otherCount = 0;
+
+  constructor(agenda: Agenda, writer: SectionWriter) {
+    this.agenda = agenda;
+    this.writer = writer;
+  }
+
+  fill(stream: Stream, view: View, start: number): void {
+    const { out } = this.writer;
+    this.stream = stream;
+    this.start = start;
+    this.limit = start + bitsWithin(stream.delivery.maxBytes);
+    this.written.length = this.eventCount = this.otherCount = 0;
+    this.rank(view);
+    const hasOthers = this.nearest.length > 0;
+    const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
+    if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
+      if (stream.eventsBlocked > stream.entitiesBlocked) this.writeEvents(blockedLimit);
+      else this.writeOthers(blockedLimit);
+    }
+    this.writeOwn();
+    this.writeEvents((out.position + this.limit) / 2);
+    this.writeOthers(this.limit);
+    this.writeEvents(this.limit);
+    stream.entitiesBlocked = hasOthers && this.otherCount === 0 ? stream.entitiesBlocked + 1 : 0;
+    stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
+  }
+
+  private rank(view: View): void {
+    const { agenda, own, nearest, longestWaiting } = this;
+    for (const queue of [own, nearest, longestWaiting]) queue.clear();
+    const always = view.always && new Set(view.always);
+    for (let item = 0; item < agenda.length; item++) {
+      const id = agenda.idOf(item);
+      const wait = agenda.waitOf(item);
+      if (id === 0 || id === view.follow || always?.has(id)) {
+        own.push(item, id !== 0 && id === view.follow ? -wait - FOLLOWED_HEAD_START : -wait);
+        continue;
+      }
+      const distance = agenda.distanceOf(item, view);
+      nearest.push(item, distance);
+      longestWaiting.push(item, -wait - 1 / (2 + distance));
+    }
+  }
+
+  private writeOwn(): void {
+    const { own } = this;
+    while (own.length > 0 && this.tryItem(own.pop() as number));
+  }
+
+  /** Tries one at least, and goes on until the packet reaches `target`. */
+  private writeOthers(target: number): void {
+    const { agenda, nearest, longestWaiting } = this;
+    do {
+      const queue = this.otherCount % 2 === 0 ? longestWaiting : nearest;
+      while (queue.length > 0 && agenda.isWritten(queue.peek() as number)) queue.pop();
+      if (queue.length === 0 || !this.tryItem(queue.peek() as number)) return;
+      this.otherCount++;
+    } while (this.writer.out.position < target);
+  }
+
+  private writeEvents(target: number): void {
+    const { mailbox } = this.stream;
+    do {
+      if (mailbox === undefined || this.eventCount === mailbox.size) return;
+      const { bytes } = mailbox.at(this.eventCount);
+      if (!this.fits(() => this.writer.event(bytes))) return;
+      this.eventCount++;
+    } while (this.writer.out.position < target);
+  }
+
+  private tryItem(item: number): boolean {
+    const fits = this.fits(() => this.agenda.write(item));
+    if (fits) this.written.push(item);
+    else this.agenda.unwrite(item);
+    return fits;
+  }
+
+  /** Keeps what `write` writes if it fits, or if it is the packet's one item that would fit in no packet. */
+  private fits(write: () => void): boolean {
+    const { writer, limit } = this;
+    const before = writer.out.position;
+    if (before > limit) return false;
+    writer.mark();
+    write();
+    const { position } = writer.out;
+    if (position <= limit || this.start + Header.bytes * 8 + position - before > limit) return true;
+    writer.rewind();
+    return false;
+  }
+}

@@ -1,0 +1,109 @@
+// One entity's change, and its bits. The caller says what differs and where the new values lie.
+
+import type { Blob } from '../../../storage/memory/blobs.js';
+import { MOTION_BITS, Motion, Order, WireType } from '../wire/format.js';
+import { PAIR, predict } from '../wire/prediction.js';
+import type { BitWriter } from './bit-writer.js';
+import { type WireTable, writeValue } from './wire-table.js';
+
+const NO_BLOBS: readonly Blob[] = [];
+
+export function isSamePair(first: Float64Array, firstAt: number, second: Float64Array, secondAt: number): boolean {
+  if (first[firstAt] === second[secondAt]) return true;
+  return (
+    Number.isNaN(first[firstAt]) && Number.isNaN(second[secondAt]) && Object.is(first[firstAt + 1], second[secondAt + 1])
+  );
+}
+
+export class Change {
+  motion = Motion.none;
+  /** 1 for each column after the coordinates that is to be sent. */
+  readonly differs: Uint8Array;
+  private fieldCount = 0;
+  /** The new values, laid out as a track's pairs and the numbers after them. */
+  private values: Float64Array = new Float64Array(0);
+  private start = 0;
+  private blobs = NO_BLOBS;
+
+  constructor(columnCount: number) {
+    this.differs = new Uint8Array(columnCount);
+  }
+
+  get isEmpty(): boolean {
+    return this.motion === Motion.none && this.fieldCount === 0;
+  }
+
+  /** After this, `mark` must be called for every column after the coordinates. */
+  clear(): void {
+    this.motion = Motion.none;
+    this.fieldCount = 0;
+  }
+
+  mark(column: number, differs: boolean): void {
+    this.differs[column] = differs ? 1 : 0;
+    if (differs) this.fieldCount++;
+  }
+
+  take(values: Float64Array, start: number, blobs = NO_BLOBS): void {
+    this.values = values;
+    this.start = start;
+    this.blobs = blobs;
+  }
+
+  hasBlob({ columns }: WireTable): boolean {
+    return this.blobs !== NO_BLOBS && columns.some(({ type }, at) => type >= WireType.string && this.differs[at] !== 0);
+  }
+
+  /** For a replica that has the pairs in `known`. If `expected` is given, it predicts those coordinates. */
+  writeRelative(out: BitWriter, table: WireTable, known: Float64Array, knownAt: number, expected?: Float64Array): void {
+    const { values, start } = this;
+    const isOnlyMove = this.motion === Motion.move && this.fieldCount === 0;
+    if (isOnlyMove) out.bits(1, 1);
+    else out.bits(this.motion << 2, 2 + MOTION_BITS);
+    for (let column = 0; column < table.coordinateCount && this.motion !== Motion.none; column++) {
+      const at = start + column * PAIR;
+      const base = expected === undefined ? predict(known, knownAt + column * PAIR) : expected[column];
+      out.steps(values[at], values[at + 1], base, Order.small);
+    }
+    if (isOnlyMove) return;
+    for (let column = table.coordinateCount; column < table.columns.length; column++) {
+      out.bits(this.differs[column], 1);
+      if (this.differs[column] === 0) continue;
+      const at = start + column * PAIR;
+      if (column >= table.steppedCount) this.writeField(out, table, column);
+      else out.steps(values[at], values[at + 1], predict(known, knownAt + column * PAIR), Order.small);
+    }
+  }
+
+  /** For a replica whose pairs the encoder no longer has. */
+  writeAbsolute(out: BitWriter, table: WireTable, anchor: Float64Array): void {
+    out.bits(0b10 | (this.motion << 2), 2 + MOTION_BITS);
+    if (this.motion !== Motion.none) this.writeCoordinates(out, table, anchor);
+    for (let column = table.coordinateCount; column < table.columns.length; column++) {
+      out.bits(this.differs[column], 1);
+      if (this.differs[column] !== 0) this.writeField(out, table, column);
+    }
+  }
+
+  /** For an entity that enters. It says nothing of how the entity moved while it was out of view. */
+  writeWhole(out: BitWriter, table: WireTable, anchor: Float64Array): void {
+    this.writeCoordinates(out, table, anchor);
+    for (let column = table.coordinateCount; column < table.columns.length; column++) this.writeField(out, table, column);
+  }
+
+  /** Each coordinate counts from the last one on its axis, which `anchor` holds. */
+  private writeCoordinates(out: BitWriter, { coordinateCount, archetype }: WireTable, anchor: Float64Array): void {
+    for (let column = 0, at = this.start; column < coordinateCount; column++, at += PAIR) {
+      const axis = column % archetype.axes;
+      out.steps(this.values[at], this.values[at + 1], anchor[axis], Order.coordinate);
+      anchor[axis] = this.values[at] || 0;
+    }
+  }
+
+  private writeField(out: BitWriter, { columns, steppedCount }: WireTable, column: number): void {
+    const { values, start } = this;
+    if (column < steppedCount) out.steps(values[start + column * PAIR], values[start + column * PAIR + 1], 0, Order.value);
+    else if (columns[column].type >= WireType.string) writeValue(out, columns[column], this.blobs[column]);
+    else writeValue(out, columns[column], values[start + steppedCount + column]);
+  }
+}

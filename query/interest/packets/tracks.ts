@@ -1,0 +1,299 @@
+// The encoder's own copy of the entities that observers see in one table. It lies outside the arena.
+//
+// Comparing a page with this copy tells what changed. Each change raises the entity's version and is coded once, and
+// every replica that has the version before gets those same bits. A code depends on nothing but its own entity.
+
+import { grown } from '../../../storage/base/arrays.js';
+import { doubleColumn, idAt, readNumber } from '../../../storage/entities/page.js';
+import { ColumnType, Lane } from '../../../storage/layout/clusters.js';
+import { lowestBit } from '../../../storage/layout/lanes.js';
+import type { Blob } from '../../../storage/memory/blobs.js';
+import type { Store } from '../../../storage/store.js';
+import { Motion, WireType } from '../wire/format.js';
+import { advance, MAX_STEPS, PAIR, toSteps } from '../wire/prediction.js';
+import { BitWriter, CHUNK_BITS } from './bit-writer.js';
+import { Change, isSamePair } from './change.js';
+import { Slab } from './slab.js';
+import type { WireTable } from './wire-table.js';
+
+/** An entity's record in `values`. The pairs of the stepped columns are followed by a number for each other column. */
+export const enum Track {
+  /** 0 in a free slot. */
+  id = 0,
+  /** The version in which a coordinate last changed. */
+  movedIn = 1,
+  pairs = 2,
+}
+
+/** What observers read of every entity for every packet, kept apart so that it stays in the cache. */
+export const enum Head {
+  version = 0,
+  /** The last change: short bits above their length, or the negated length of a long code, or 0 if it is longer still. */
+  code = 1,
+  words = 2,
+}
+
+/** What follows a baseline's pairs in a table with a tolerance. */
+export const enum Drift {
+  /** When the coordinates were last sent, and how many ticks after the time before. */
+  correctedAt = 0,
+  span = 1,
+  length = 2,
+}
+
+export const enum Code {
+  lengthBits = 5,
+  lengthMask = 31,
+  /** One bit of a chunk is left for saying that no entity was skipped. */
+  shortBits = 23,
+  longChunks = 4,
+}
+
+/** Versions are even. */
+export const VERSION_STEP = 2;
+
+const MAX_SHORT_ERROR = 2 ** 10;
+const scratch = new BitWriter();
+
+/** One chunk of the `length` bits in `scratch`. */
+function chunkOf(chunk: number, length: number): number {
+  const first = chunk * CHUNK_BITS;
+  return scratch.view.getInt32(first >> 3, true) & ((1 << Math.min(length - first, CHUNK_BITS)) - 1);
+}
+
+export class Tracks {
+  /** Replaced when an upgrade leaves the table the same to a replica. */
+  table: WireTable;
+  /** In a table with a tolerance, a coordinate's pair holds the unrounded value in place of its last change. */
+  readonly values: Slab;
+  /** The pairs of the replicas that do not have a track's own. */
+  readonly baselines: Slab;
+  heads = new Int32Array(0);
+  longCodes = new Int32Array(0);
+  /** For each column after the coordinates, the version in which it last changed. */
+  changedIn = new Int32Array(0);
+  /** For a pass that looks for some entities in a list of slots. All are 0 between passes. */
+  marks = new Uint8Array(0);
+  readonly fieldCount: number;
+  /** For whoever is working out a change in this table. */
+  readonly change: Change;
+  readonly slotById = new Map<number, number>();
+  /** By slot, and then by column. */
+  private readonly blobs: Blob[][] = [];
+  /** How many rosters hold each slot. */
+  private holders = new Int32Array(0);
+  private readonly store: Store;
+  /** The values of the lane in hand, laid out as a record. */
+  private readonly now: Float64Array;
+  /** Where each f64 column of the cluster in hand starts, or -1 for a narrower one. */
+  private readonly starts: Int32Array;
+
+  constructor(store: Store, table: WireTable) {
+    const { columns, steppedCount, coordinateCount } = table;
+    this.store = store;
+    this.table = table;
+    this.values = new Slab(Track.pairs + steppedCount + columns.length);
+    this.baselines = new Slab(steppedCount * PAIR + (table.tolerance > 0 ? Drift.length : 0));
+    this.fieldCount = columns.length - coordinateCount;
+    this.change = new Change(columns.length);
+    this.now = new Float64Array(this.values.stride);
+    this.starts = new Int32Array(columns.length);
+  }
+
+  idOf(slot: number): number {
+    return this.values.numbers[slot * this.values.stride + Track.id];
+  }
+
+  blobsOf(slot: number): readonly Blob[] | undefined {
+    return slot < this.blobs.length ? this.blobs[slot] : undefined;
+  }
+
+  /** Returns the slot of a lane's entity, which is up to date and is kept until `release`. */
+  acquire(cluster: number, lane: number): number {
+    const id = idAt(this.store.arena, cluster, lane);
+    const slot = this.slotById.get(id) ?? this.add(id);
+    this.holders[slot]++;
+    this.findColumns(cluster);
+    this.update(slot, cluster, lane, this.holders[slot] === 1);
+    return slot;
+  }
+
+  release(slot: number): void {
+    if (--this.holders[slot] > 0) return;
+    this.slotById.delete(this.idOf(slot));
+    this.values.numbers[slot * this.values.stride + Track.id] = 0;
+    if (slot < this.blobs.length) this.blobs[slot].length = 0;
+    this.values.free(slot);
+  }
+
+  /** Brings some lanes up to date. `slots` remembers, from `firstSlot` on, which slot each lane had last time. */
+  refresh(cluster: number, low: number, high: number, slots: Int32Array, firstSlot: number): void {
+    const { i32, f64 } = this.store.arena;
+    const { numbers, stride, size } = this.values;
+    const ids = doubleColumn(i32, cluster, Lane.id);
+    const isExact = this.table.tolerance === 0;
+    this.findColumns(cluster);
+    for (let firstLane = 0, rest = low; firstLane <= 32; firstLane += 32, rest = high) {
+      for (; rest !== 0; rest &= (rest - 1) | 0) {
+        const lane = firstLane + lowestBit(rest);
+        let slot = slots[firstSlot + lane];
+        if (slot >= size || numbers[slot * stride + Track.id] !== f64[ids + lane]) {
+          slot = slots[firstSlot + lane] = this.slotById.get(f64[ids + lane]) as number;
+        }
+        const isDone = isExact && this.hasStillFields(slot, cluster, lane) && this.tryShortMove(slot, cluster, lane);
+        if (!isDone) this.update(slot, cluster, lane, false);
+      }
+    }
+  }
+
+  private add(id: number): number {
+    const slot = this.values.allocate();
+    if (slot === this.holders.length) {
+      this.holders = grown(this.holders, 16);
+      const { length } = this.holders;
+      this.marks = grown(this.marks, length);
+      this.heads = grown(this.heads, length * Head.words);
+      this.longCodes = grown(this.longCodes, length * Code.longChunks);
+      this.changedIn = grown(this.changedIn, length * this.fieldCount);
+    }
+    if (slot === this.blobs.length && this.table.columns.some(({ type }) => type >= WireType.string)) this.blobs.push([]);
+    this.values.numbers[slot * this.values.stride + Track.id] = id;
+    this.slotById.set(id, slot);
+    return slot;
+  }
+
+  private findColumns(cluster: number): void {
+    const { columns } = this.table;
+    for (let column = 0; column < columns.length; column++) {
+      const { type, offset } = columns[column].source;
+      this.starts[column] = type === ColumnType.f64 ? doubleColumn(this.store.arena.i32, cluster, offset) : -1;
+    }
+  }
+
+  private read(column: number, cluster: number, lane: number): number {
+    const { arena } = this.store;
+    const start = this.starts[column];
+    return start >= 0 ? arena.f64[start + lane] : readNumber(arena, cluster, lane, this.table.columns[column].source);
+  }
+
+  /** Whether nothing but the coordinates differs, and no stepped field changed in the last version. */
+  private hasStillFields(slot: number, cluster: number, lane: number): boolean {
+    const { columns, coordinateCount, steppedCount } = this.table;
+    const { numbers, stride } = this.values;
+    let at = slot * stride + Track.pairs + coordinateCount * PAIR;
+    for (let column = coordinateCount; column < steppedCount; column++, at += PAIR) {
+      const steps = Math.floor(this.read(column, cluster, lane) * columns[column].stepsPerUnit + 0.5);
+      if (steps !== numbers[at] || numbers[at + 1] !== 0) return false;
+    }
+    for (let column = steppedCount; column < columns.length; column++, at++) {
+      if (!this.isSameField(slot, column, at, this.read(column, cluster, lane))) return false;
+    }
+    return true;
+  }
+
+  private isSameField(slot: number, column: number, at: number, value: number): boolean {
+    if (this.table.columns[column].type < WireType.string) return Object.is(value, this.values.numbers[at]);
+    return this.store.blobs.equals(value, this.blobs[slot][column]);
+  }
+
+  /** The usual change, without `Change.write`. False, with nothing done, if the code would not be short. */
+  private tryShortMove(slot: number, cluster: number, lane: number): boolean {
+    const { now, heads } = this;
+    const { columns, coordinateCount } = this.table;
+    const { stepsPerUnit } = columns[0];
+    const { numbers, stride } = this.values;
+    const pairs = slot * stride + Track.pairs;
+    let code = 1;
+    let length = 1;
+    let distance = 0;
+    for (let column = 0, at = pairs; column < coordinateCount; column++, at += PAIR) {
+      const steps = Math.floor(this.read(column, cluster, lane) * stepsPerUnit + 0.5);
+      const moved = steps - numbers[at];
+      const error = moved - numbers[at + 1];
+      if (!(Math.abs(error) < MAX_SHORT_ERROR && Math.abs(steps) <= MAX_STEPS)) return false;
+      const zigzagPlusOne = ((error << 1) ^ (error >> 31)) + 1;
+      const width = 31 - Math.clz32(zigzagPlusOne);
+      code |= (((zigzagPlusOne ^ (1 << width)) << 1) | 1) << (width + length);
+      length += 2 * width + 1;
+      distance += Math.abs(moved);
+      now[column] = moved;
+    }
+    if (distance === 0) return true;
+    if (length > Code.shortBits) return false;
+    for (let column = 0, at = pairs; column < coordinateCount; column++, at += PAIR) {
+      numbers[at] += now[column];
+      numbers[at + 1] = now[column];
+    }
+    const version = (heads[slot * Head.words + Head.version] + VERSION_STEP) | 0;
+    numbers[slot * stride + Track.movedIn] = heads[slot * Head.words + Head.version] = version;
+    heads[slot * Head.words + Head.code] = (code << Code.lengthBits) | length;
+    return true;
+  }
+
+  private update(slot: number, cluster: number, lane: number, isNew: boolean): void {
+    if (!this.compare(slot, cluster, lane, isNew)) return;
+    const { change, now, heads, table } = this;
+    const { columns, coordinateCount, steppedCount, tolerance } = table;
+    const { numbers, stride } = this.values;
+    const record = slot * stride;
+    const version = (heads[slot * Head.words + Head.version] + VERSION_STEP) | 0;
+    heads[slot * Head.words + Head.version] = version;
+    heads[slot * Head.words + Head.code] = isNew || tolerance > 0 ? 0 : this.encodeChange(slot);
+    if (change.motion !== Motion.none) numbers[record + Track.movedIn] = version;
+    for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
+      if (column >= coordinateCount && change.differs[column] !== 0) {
+        this.changedIn[slot * this.fieldCount + column - coordinateCount] = version;
+      }
+      if (column < steppedCount) advance(numbers, record + at, now[at], now[at + 1], !isNew);
+      else numbers[record + at] = now[at];
+      if (column < coordinateCount && tolerance > 0) numbers[record + at + 1] = now[at + 1];
+      at += column < steppedCount ? PAIR : 1;
+    }
+  }
+
+  /** Reads a lane into `now` and `blobs`, and says in `change` what differs. False if nothing does. */
+  private compare(slot: number, cluster: number, lane: number, isNew: boolean): boolean {
+    const { change, now, store } = this;
+    const { columns, coordinateCount, steppedCount, tolerance } = this.table;
+    const { numbers, stride } = this.values;
+    const record = slot * stride;
+    change.clear();
+    for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
+      const { type, stepsPerUnit } = columns[column];
+      const value = this.read(column, cluster, lane);
+      let isSame = !isNew;
+      if (column < steppedCount) {
+        now[at] = toSteps(value, stepsPerUnit);
+        now[at + 1] = value;
+        const isUnrounded = column < coordinateCount && tolerance > 0;
+        isSame &&= isUnrounded ? value === numbers[record + at + 1] : isSamePair(now, at, numbers, record + at);
+        at += PAIR;
+      } else {
+        now[at] = value;
+        isSame &&= this.isSameField(slot, column, record + at++, value);
+      }
+      if (column >= coordinateCount) change.mark(column, !isSame);
+      else if (!isSame) change.motion = Motion.move;
+      if (isSame || type < WireType.string) continue;
+      this.blobs[slot][column] = type === WireType.string ? store.blobs.readString(value) : store.blobs.readBytes(value);
+    }
+    return !change.isEmpty;
+  }
+
+  /** Returns the `Head.code` that takes the slot's record to `now`. */
+  private encodeChange(slot: number): number {
+    const { change, values } = this;
+    change.take(this.now, Track.pairs, this.blobsOf(slot));
+    // A string or bytes can be of any length, and bytes start at a byte boundary of the packet.
+    if (change.hasBlob(this.table)) return 0;
+    scratch.clear();
+    change.writeRelative(scratch, this.table, values.numbers, slot * values.stride + Track.pairs);
+    const length = scratch.position;
+    if (length > Code.longChunks * CHUNK_BITS) return 0;
+    if (length <= Code.shortBits) return (chunkOf(0, length) << Code.lengthBits) | length;
+    for (let chunk = 0; chunk * CHUNK_BITS < length; chunk++) {
+      this.longCodes[slot * Code.longChunks + chunk] = chunkOf(chunk, length);
+    }
+    return -length;
+  }
+}
