@@ -21,3 +21,6 @@ export type { WorldStats } from './world/stats.js';
 export { World } from './world/world.js';
 export type { WorldOptions } from './world/world-options.js';
 export type { WorldReader } from './world/world-reader.js';
+export type { Rate } from '../query/interest/packets/stream.js';
+export type { Audience } from '../storage/schema/replication.js';
+export type { EmitTarget } from './observers/event-router.js';

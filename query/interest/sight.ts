@@ -36,8 +36,8 @@ export class Sight {
     store.arena.scratchI32[Scratch.writtenSince] = isStill ? store.clock.stampOf(view.polledAt) : BEFORE_ALL_STAMPS;
     view.point(aim, ranges[0], ranges[0].leaveRadius);
     this.scan.collect(aim, ranges[0].filter, runs, true);
-    if (followedAt !== 0) this.force(followedAt, this.searchRun(clusterAt(followedAt)));
-    if (ranges.length > 1 || view.always !== undefined) this.gatherMore(view);
+    if (followedAt !== 0 && !view.hidden?.has(view.follow)) this.force(followedAt, this.searchRun(clusterAt(followedAt)));
+    if (ranges.length > 1 || view.always !== undefined || view.hidden !== undefined || view.eyePoints.length > 0) this.gatherMore(view);
   }
 
   /** Answers in `Scratch.lanes` with those of some lanes that are not near enough to enter. */
@@ -49,11 +49,13 @@ export class Sight {
     for (let index = 0; index < view.ranges.length && (low | high) !== 0; index++) {
       const range = view.ranges[index];
       if (!range.filter.hasTable(store.tableOf(cluster))) continue;
-      view.point(aim, range, range.enterRadius);
+      for (const from of [view, ...view.eyePoints]) {
+      view.point(aim, range, range.enterRadius, from);
       aim.load(store.arena, range.filter);
       kernels.match(cluster, low, high, 0);
       low &= ~scratchI32[Scratch.lanes];
       high &= ~scratchI32[Scratch.lanes + 1];
+      }
     }
     scratchI32[Scratch.lanes] = low;
     scratchI32[Scratch.lanes + 1] = high;
@@ -62,10 +64,11 @@ export class Sight {
   private gatherMore(view: View): void {
     const { runs, more, aim } = this;
     this.index.rebuild();
-    for (let index = 1; index < view.ranges.length; index++) {
+    for (const from of [view, ...view.eyePoints])
+    for (let index = from === view ? 1 : 0; index < view.ranges.length; index++) {
       const range = view.ranges[index];
       more.length = 0;
-      view.point(aim, range, range.leaveRadius);
+      view.point(aim, range, range.leaveRadius, from);
       this.scan.collect(aim, range.filter, more, true);
       for (let at = 0; at < more.length; at += Run.words) {
         const run = this.index.runOf(more.words[at + Run.cluster] & ~RunFlag.all);
@@ -77,6 +80,13 @@ export class Sight {
     for (const id of view.always ?? []) {
       const location = this.store.directory.find(id);
       if (location !== 0) this.force(location, this.index.runOf(clusterAt(location)));
+    }
+    for (const id of view.hidden ?? []) {
+      const location = this.store.directory.find(id);
+      if (location === 0) continue;
+      const run = this.index.runOf(clusterAt(location));
+      runs.words[run + Run.low] &= ~lowBit(laneAt(location));
+      runs.words[run + Run.high] &= ~highBit(laneAt(location));
     }
   }
 

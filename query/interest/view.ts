@@ -17,6 +17,15 @@ export interface Range {
   readonly filter: Filter;
 }
 
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+  readonly is3D: boolean;
+}
+
+const NONE: readonly never[] = [];
+
 export class View extends Seen {
   /** Observers that are set up alike share theirs. */
   ranges: readonly Range[] = [];
@@ -30,6 +39,13 @@ export class View extends Seen {
   followedAt = 0;
   /** Ids that are seen likewise. */
   always: readonly number[] | undefined = undefined;
+  /** The same ids. */
+  alwaysSet: ReadonlySet<number> | undefined = undefined;
+  /** Ids that are never seen, not even the followed one. None of them is in `always`. */
+  hidden: ReadonlySet<number> | undefined = undefined;
+  /** Further entities to look from, and where the living ones were at the last poll. */
+  eyes: readonly number[] = NONE;
+  eyePoints: readonly Point[] = NONE;
   maxEnters = Infinity;
   backlog: Backlog | undefined = undefined;
   /** Whether the last poll looked at just what the next will, so that only written entities can differ. */
@@ -49,9 +65,9 @@ export class View extends Seen {
   }
 
   /** Points an aim at one of its ranges, with one of that range's radii. */
-  point(aim: Aim, { box }: Range, radius: number): void {
+  point(aim: Aim, { box }: Range, radius: number, from: Point = this): void {
     aim.kind = box === undefined ? AimFlag.round : 0;
-    if (box === undefined) aim.box.setBall(this.x, this.y, this.z, radius, this.is3D);
+    if (box === undefined) aim.box.setBall(from.x, from.y, from.z, radius, from.is3D);
     else aim.box.setBox(box.minX, box.minY, box.minZ, box.maxX, box.maxY, box.maxZ, box.is3D);
   }
 

@@ -68,6 +68,12 @@ export class Filter {
     return this.tables === undefined || (ordinal < TABLE_BITS && (this.tableBits & (1 << ordinal)) !== 0);
   }
 
+  /** The kernels' test of a category, for one entity. */
+  hasCategory(category: number): boolean {
+    const hasAny = (this.flags & AimFlag.usesAny) === 0 || (category & this.any) !== 0;
+    return hasAny && (category & this.all) === this.all && (category & this.none) === 0;
+  }
+
   load(scratch: Int32Array): void {
     scratch[Scratch.tables] = this.tableBits;
     if (this.flags === 0) return;

@@ -1,3 +1,5 @@
+import { type Delivery, PLAIN_DELIVERY, type Rate } from '../../query/interest/packets/stream.js';
+import type { Audience } from '../../storage/schema/replication.js';
 import type { Range } from '../../query/interest/view.js';
 import { Filter } from '../../query/shapes/filter.js';
 import { RoundedBox } from '../../query/shapes/rounded-box.js';
@@ -43,17 +45,43 @@ export interface ObserverOptions extends Partial<RangeOptions> {
   readonly always?: Iterable<number>;
   /** The most that enter at one poll. The others wait, except `follow`, `always` and ids that were just visible. */
   readonly maxEnters?: number;
+  /** Ids that are seen as `always` is, and whose `'owner'` and `'group'` fields its packets carry. */
+  readonly owns?: Iterable<number>;
+  /** Ids that are seen as `always` is, and whose `'group'` fields its packets carry. */
+  readonly group?: Iterable<number>;
+  /** Ids that are never seen, whatever the other options say. */
+  readonly hide?: Iterable<number>;
+  /** Further entities to look from, with the same ranges. A dead one sees nothing. */
+  readonly eyes?: Iterable<number>;
+  /** Packets carry the changes of far entities less often. */
+  readonly rates?: readonly Rate[];
+  /** No packet is larger, unless one entity or event alone is. What does not fit waits its turn. */
+  readonly maxBytes?: number;
 }
 
 /** @internal */
 export interface CheckedOptions {
   readonly options: ObserverOptions;
   readonly ranges: readonly Range[];
-  readonly always: readonly number[] | undefined;
+  /** `always`, `owns` and `group`, less what is hidden. */
+  readonly always: ReadonlySet<number> | undefined;
+  readonly hidden: ReadonlySet<number> | undefined;
+  readonly eyes: readonly number[];
+  readonly delivery: Delivery;
 }
 
 const RANGE_NAMES = ['radius', 'leaveRadius', 'tables', 'any', 'all', 'none'];
-const OPTION_NAMES = [...RANGE_NAMES, 'x', 'y', 'z', 'follow', 'box', 'ranges', 'always', 'maxEnters'];
+/** @internal The options that take any iterable of ids. */
+export const ID_LIST_NAMES = ['always', 'owns', 'group', 'hide', 'eyes'] as const;
+const OPTION_NAMES = [...RANGE_NAMES, ...ID_LIST_NAMES, 'x', 'y', 'z', 'follow', 'box', 'ranges', 'maxEnters', 'rates', 'maxBytes'];
+
+type IdLists = Record<(typeof ID_LIST_NAMES)[number], readonly number[]>;
+
+const NO_IDS: readonly number[] = [];
+/** The header, the checksum and the start of a packet always fit in this. */
+const LEAST_MAX_BYTES = 32;
+/** A stream counts ticks in 32 bits. */
+const MOST_TICKS = 2 ** 30;
 
 const MAX_SHARED = 64;
 const sharedRanges = new WeakMap<Store, Map<string, readonly Range[]>>();
@@ -120,7 +148,7 @@ function centeredAt({ minX, minY, minZ, maxX, maxY, maxZ, is3D }: RoundedBox, { 
 
 /** @internal */
 export function checkObserverOptions(store: Store, options: ObserverOptions): CheckedOptions {
-  const { box, follow, maxEnters = Infinity, ranges = [], always = [] } = options;
+  const { box, follow, maxEnters = Infinity, ranges = [] } = options;
   check(
     maxEnters === Infinity || (Number.isInteger(maxEnters) && maxEnters >= 0),
     'maxEnters',
@@ -129,27 +157,64 @@ export function checkObserverOptions(store: Store, options: ObserverOptions): Ch
   );
   check(follow === undefined || isId(follow), 'follow', 'an id', follow);
   check(Array.isArray(ranges), 'ranges', 'an array', ranges);
-  check(typeof always?.[Symbol.iterator] === 'function', 'always', 'a list of ids', always);
-  const alwaysIds = [...always];
-  check(alwaysIds.every(isId), 'always', 'a list of ids', always);
+  const lists = Object.fromEntries(ID_LIST_NAMES.map((name) => [name, checkIds(name, options[name])])) as IdLists;
+  check(box === undefined || lists.eyes.length === 0, 'eyes', 'left out when there is a box', options.eyes);
+  const hidden = new Set(lists.hide);
+  const always = new Set([...lists.always, ...lists.owns, ...lists.group].filter((id) => !hidden.has(id)));
+  const delivery = checkDelivery(options, lists, hidden);
   if (box === undefined && follow === undefined) checkPosition(options.x, options.y, options.z);
   for (const range of ranges) checkOptions(range, RANGE_NAMES, 'observer range');
   const main = box === undefined ? roundRange(store, options) : boxRange(store, options, box);
   return {
-    options: { ...copyOptions(options), always: alwaysIds },
+    options: { ...copyOptions(options), ...lists },
     ranges: shared(store, [main, ...ranges.map((range) => roundRange(store, excluding(range, options.none)))]),
-    always: alwaysIds.length > 0 ? alwaysIds : undefined,
+    always: always.size > 0 ? always : undefined,
+    hidden: hidden.size > 0 ? hidden : undefined,
+    eyes: lists.eyes.length > 0 ? [...new Set(lists.eyes)] : NO_IDS,
+    delivery,
   };
+}
+
+function checkIds(name: string, ids: Iterable<number> = NO_IDS): readonly number[] {
+  check(typeof ids === 'object' && typeof ids?.[Symbol.iterator] === 'function', name, 'a list of ids', ids);
+  const list = [...ids];
+  check(list.every(isId), name, 'a list of ids', ids);
+  return list.length > 0 ? list : NO_IDS;
+}
+
+function checkDelivery(options: ObserverOptions, { owns, group }: IdLists, hidden: ReadonlySet<number>): Delivery {
+  const { rates = [], maxBytes = Infinity } = options;
+  const isSize = maxBytes === Infinity || (Number.isInteger(maxBytes) && maxBytes >= LEAST_MAX_BYTES);
+  check(isSize, 'maxBytes', `a whole number, ${LEAST_MAX_BYTES} or more`, maxBytes);
+  check(Array.isArray(rates), 'rates', 'an array', rates);
+  for (const rate of rates) {
+    checkOptions(rate, ['beyond', 'every'], 'observer rate');
+    const { beyond, every } = rate;
+    check(isNumber(beyond) && beyond >= 0, "a rate's beyond", '0 or more', beyond);
+    const isTicks = Number.isInteger(every) && every >= 1 && every <= MOST_TICKS;
+    check(isTicks, "a rate's every", 'a whole number of ticks, 1 or more', every);
+  }
+  if (rates.length + owns.length + group.length === 0 && maxBytes === Infinity) return PLAIN_DELIVERY;
+  const audiences = new Map<number, Audience>();
+  for (const id of group) audiences.set(id, 'group');
+  for (const id of owns) audiences.set(id, 'owner');
+  for (const id of hidden) audiences.delete(id);
+  return { audiences, rates: rates.map(copyRate).sort((a, b) => b.every - a.every), maxBytes };
+}
+
+function copyRate({ beyond, every }: Rate): Rate {
+  return { beyond, every };
 }
 
 /** @internal A copy of checked options, which later changes to the caller's box, tables and ranges do not reach. */
 export function copyOptions(options: ObserverOptions): ObserverOptions {
-  const { box, tables, ranges } = options;
+  const { box, tables, ranges, rates } = options;
   return {
     ...options,
     ...(box && { box: copyBox(box) }),
     ...(tables && { tables: [...tables] }),
     ...(ranges && { ranges: ranges.map(copyRange) }),
+    ...(rates && { rates: rates.map(copyRate) }),
   };
 }
 

@@ -1,7 +1,7 @@
 import { isUint8Array } from 'node:util/types';
 import type { Delta } from '../../query/interest/delta.js';
 import { Encoder } from '../../query/interest/packets/encoder.js';
-import type { Stream } from '../../query/interest/packets/stream.js';
+import { type Delivery, PLAIN_DELIVERY, type Stream } from '../../query/interest/packets/stream.js';
 import type { Events, Poller } from '../../query/interest/poller.js';
 import { View } from '../../query/interest/view.js';
 import { RoundedBox } from '../../query/shapes/rounded-box.js';
@@ -9,6 +9,8 @@ import { checkFunction, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Surroundings } from '../../storage/pager.js';
+import type { EventRouter } from './event-router.js';
+import { findViewpoints, Listener } from './listener.js';
 import { checkObserverOptions, checkPosition, mergeOptions, type ObserverOptions } from './observer-options.js';
 
 type Reporter = 'poll' | 'encode';
@@ -26,11 +28,18 @@ export class Observer {
   private reporter: Reporter | undefined = undefined;
   private encoder: Encoder | undefined = undefined;
   private stream: Stream | undefined = undefined;
-
+  private delivery: Delivery = PLAIN_DELIVERY;
   /** @internal */
-  constructor(poller: Poller, options: ObserverOptions) {
+  readonly listener = new Listener(this.view);
+  private router: EventRouter | undefined = undefined;
+  private registration: WeakRef<Listener> | undefined = undefined;
+
+  /** @internal Without a router, it gets only the events that are put in its mailbox. */
+  constructor(poller: Poller, options: ObserverOptions, router?: EventRouter) {
     this.poller = poller;
     this.configure(options);
+    this.router = router;
+    this.registration = router?.add(this.listener);
   }
 
   /** @internal Whom it follows and from where, if that entity was alive when it last looked. */
@@ -61,23 +70,41 @@ export class Observer {
     if (target !== undefined && !isUint8Array(target)) {
       fail('INVALID_OPTION', `encode takes a Uint8Array to write into, or nothing; got ${show(target)}`);
     }
+    this.checkReadableBy('encode');
+    this.router?.route();
+    const { out } = this.appendPacket();
+    try {
+      return out.copy(target);
+    } finally {
+      out.clear();
+    }
+  }
+
+  /** @internal Leaves the packet at the end of the encoder's buffer. */
+  appendPacket(): Encoder {
     this.encoder ??= Encoder.of(this.poller);
-    this.stream ??= this.encoder.openStream();
+    this.stream ??= this.encoder.openStream(this.view);
+    const { encoder, stream } = this;
     const isWhole = this.reporter === undefined;
     const delta = this.look('encode');
+    stream.delivery = this.delivery;
+    stream.mailbox = this.listener.mailbox;
     try {
-      return this.encoder.encode(this.stream, delta, isWhole, target);
+      encoder.encode(stream, this.view, delta, isWhole);
     } catch (error) {
       // The view has moved on, and the replica has not.
+      encoder.out.clear();
       this.reset();
       throw error;
     }
+    return encoder;
   }
 
   /** Looks from there, and follows no longer. An omitted z stays as it was; a box is centred there. */
   moveTo(x: number, y: number, z?: number): void {
     this.checkAlive();
     checkPosition(x, y, z);
+    this.router?.routeTo(this.listener);
     const { view } = this;
     if (view.follow !== 0 || view.ranges[0].box !== undefined) this.configure(z === undefined ? { x, y } : { x, y, z });
     else view.lookFrom(x, y, z ?? view.z, view.is3D || z !== undefined);
@@ -88,17 +115,22 @@ export class Observer {
     this.checkAlive();
     const { store } = this.poller;
     const { position } = this;
-    const { options, ranges, always } = checkObserverOptions(
+    const { options, ranges, always, hidden, eyes, delivery } = checkObserverOptions(
       store,
       mergeOptions({ ...this.options, ...position }, change, this.view.ranges[0]?.box),
     );
     if (change.follow !== undefined) this.checkFollowed(change.follow);
+    this.router?.routeTo(this.listener);
 
     const { view } = this;
     this.options = options;
     view.follow = options.follow ?? 0;
     view.ranges = ranges;
-    view.always = always;
+    view.always = always && [...always];
+    view.alwaysSet = always;
+    view.hidden = hidden;
+    view.eyes = eyes;
+    this.delivery = delivery;
     view.isUnchanged = false;
     view.maxEnters = options.maxEnters ?? Infinity;
     const { box } = ranges[0];
@@ -117,6 +149,8 @@ export class Observer {
   reset(): void {
     this.checkAlive();
     this.view.reset();
+    this.router?.routeTo(this.listener);
+    this.listener.isListening = true;
     this.reporter = undefined;
   }
 
@@ -124,6 +158,8 @@ export class Observer {
   dispose(): void {
     this.isDisposed = true;
     this.view.forget();
+    this.stopPackets();
+    if (this.registration !== undefined) this.router?.remove(this.registration);
     this.poller.store.pager?.watch(this.view, undefined);
   }
 
@@ -137,11 +173,28 @@ export class Observer {
     this.catchUpWithFollowed();
   }
 
-  private look(reporter: Reporter): Delta {
+  /** @internal `undefined` if it belongs to another world. */
+  listenerFor(router: EventRouter): Listener | undefined {
+    this.checkAlive();
+    return router === this.router ? this.listener : undefined;
+  }
+
+  /** @internal */
+  checkReadableBy(reporter: Reporter): void {
     this.checkAlive();
     if (this.reporter !== reporter && this.reporter !== undefined) {
       fail('OBSERVER_STATE', `this observer has been read with ${this.reporter}(); reset() it before ${reporter}()`);
     }
+  }
+
+  private stopPackets(): void {
+    this.listener.stop();
+    this.stream?.forget();
+  }
+
+  private look(reporter: Reporter): Delta {
+    this.checkReadableBy(reporter);
+    if (this.reporter === undefined && reporter === 'poll') this.stopPackets();
     const { store, differ } = this.poller;
     this.catchUpWithFollowed();
     if (store.pager !== undefined) {
@@ -150,6 +203,7 @@ export class Observer {
       // Eviction may have moved the entity that it follows.
       this.catchUpWithFollowed();
     }
+    if (this.view.eyes.length + this.view.eyePoints.length > 0) this.catchUpWithEyes();
     const delta = differ.poll(this.view);
     this.reporter = reporter;
     return delta;
@@ -157,6 +211,13 @@ export class Observer {
 
   private checkAlive(): void {
     if (this.isDisposed) fail('OBSERVER_STATE', 'this observer has been disposed');
+  }
+
+  private catchUpWithEyes(): void {
+    const { view } = this;
+    const points = findViewpoints(this.poller.store, view).slice(1);
+    view.eyePoints = points.map(({ minX, minY, minZ, is3D }) => ({ x: minX, y: minY, z: minZ, is3D }));
+    view.isUnchanged = false;
   }
 
   private catchUpWithFollowed(): void {

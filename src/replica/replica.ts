@@ -137,7 +137,7 @@ export class Replica<Tables = ReplicaEntity> {
 
   /** No later packet repeats these calls, so a callback that throws must not cost the others their turn. */
   private announce({ left, entered, changed, details }: Commit, { events, lostEvents }: Patch): void {
-    const callbacks = this.callbacks as ReplicaCallbacks<Mirror['values']>;
+    const callbacks = this.callbacks as unknown as ReplicaCallbacks<Mirror['values']>;
     const errors: unknown[] = [];
     function callEach<Item>(items: readonly Item[], call: (item: Item, index: number) => void): void {
       for (let index = 0; index < items.length; index++) {

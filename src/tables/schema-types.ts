@@ -51,4 +51,8 @@ type Merged<Row> = { [K in KeysOfAny<Row>]: ValueInAny<Row, K> };
 
 /** Restricts `replicate` to the names of fields. */
 export type ReplicateOf<S extends Schema> =
-  IsUnknown<S> extends true ? unknown : { readonly replicate?: readonly (keyof Fields<S> | 'category')[] };
+  IsUnknown<S> extends true
+    ? unknown
+    : S['replicate'] extends readonly unknown[] | undefined
+      ? { readonly replicate?: readonly (keyof Fields<S> | 'category')[] }
+      : { readonly replicate?: Record<Exclude<keyof S['replicate'], keyof Fields<S> | 'category'>, never> };

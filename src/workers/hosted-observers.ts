@@ -1,5 +1,6 @@
 // The worker's end of each `WorkerObserver`.
 
+import type { Mailbox } from '../../query/interest/packets/mailbox.js';
 import type { Events } from '../../query/interest/poller.js';
 import { grown } from '../../storage/base/arrays.js';
 import { Observer } from '../observers/observer.js';
@@ -62,6 +63,8 @@ export class HostedObservers {
   private readonly world: SharedWorld;
   private readonly byKey = new Map<number, Observer>();
   private readonly log = new PollLog();
+  /** Those whose events have gone into the packets of a share that may yet be rejected. */
+  private readonly mailboxes = new Set<Mailbox>();
   private readonly ids = new Packer<Float64Array>((length) => new Float64Array(length));
   private readonly bytes = new Packer<Uint8Array>((length) => new Uint8Array(length));
 
@@ -70,8 +73,11 @@ export class HostedObservers {
   }
 
   endPolls(outcome: PollOutcome): void {
+    if (outcome === 'pending') return;
     if (outcome === 'rejected') this.log.undo();
-    else if (outcome === 'resolved') this.log.clear();
+    else this.log.clear();
+    for (const mailbox of this.mailboxes) mailbox.endLog(outcome === 'rejected');
+    this.mailboxes.clear();
   }
 
   obey(orders: readonly Order[]): void {
@@ -84,7 +90,11 @@ export class HostedObservers {
         if (observer === undefined) byKey.set(order[0], new HostedObserver(world.poller, options));
         else observer.configure(options);
       } else if (order[1] === 'reset') observer?.reset();
-      else byKey.delete(order[0]);
+      else if (order[1] === 'mail') observer?.listener.openMailbox().addMail(order[2]);
+      else {
+        observer?.dispose();
+        byKey.delete(order[0]);
+      }
     }
   }
 
@@ -109,8 +119,13 @@ export class HostedObservers {
   encode(keys: Float64Array): Packed<Uint8Array> {
     const { bytes } = this;
     bytes.start(keys.length);
-    for (let index = 0; index < keys.length; index++)
-      bytes.add((this.byKey.get(keys[index]) as Observer).encode(bytes.rest));
+    for (let index = 0; index < keys.length; index++) {
+      const observer = this.byKey.get(keys[index]) as Observer;
+      const { mailbox } = observer.listener;
+      if (mailbox !== undefined) this.mailboxes.add(mailbox);
+      mailbox?.startLog();
+      bytes.add(observer.encode(bytes.rest));
+    }
     return bytes.finish();
   }
 }

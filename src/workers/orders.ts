@@ -1,5 +1,6 @@
 // Calls on an observer as plain data, which its worker replays before it next polls.
 
+import type { Mail } from '../../query/interest/packets/mailbox.js';
 import { copyOptions, type ObserverOptions } from '../observers/observer-options.js';
 import type { FilterOptions } from '../tables/query-options.js';
 import type { Table, TableHandle } from '../tables/table.js';
@@ -8,6 +9,7 @@ import type { Table, TableHandle } from '../tables/table.js';
 export type Order =
   | readonly [key: number, call: 'configure', change: ObserverOptions]
   | readonly [key: number, call: 'moveTo', x: number, y: number, z: number | undefined]
+  | readonly [key: number, call: 'mail', mail: Mail]
   | readonly [key: number, call: 'reset' | 'dispose'];
 
 /** The calls to send with a thread's next poll. A call that a later one overrides is dropped. */

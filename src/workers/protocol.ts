@@ -37,7 +37,7 @@ export interface WorldState {
   readonly records: readonly number[];
 }
 
-/** The result of the share in which a worker last polled, or `'pending'` if that share is still running. */
+/** The result of the share in which a worker last polled or encoded, or `'pending'` if that share is still running. */
 export type PollOutcome = 'pending' | 'resolved' | 'rejected';
 
 export type Job =
@@ -76,6 +76,4 @@ export interface Failure {
 
 export interface Reply {
   readonly outcome: Answer | Failure;
-  /** Whether it has encoded a packet, after which writes must keep the stamps that packets need. */
-  readonly stampsParts: boolean;
 }

@@ -107,12 +107,11 @@ export class Thread {
     return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
 
-  private receive({ outcome, stampsParts }: Reply): void {
+  private receive({ outcome }: Reply): void {
     // After a lost reply, the others no longer line up with their requests. They are all rejected on exit.
     if (this.stopReason !== undefined) return;
     const request = this.waiting.shift();
     if (this.waiting.length === 0) this.worker.unref();
-    this.store.stampsParts ||= stampsParts;
     if ('error' in outcome) {
       const { error, code } = outcome;
       const cause =

@@ -1,15 +1,20 @@
 import { fail } from '../../storage/base/errors.js';
 import type { Observer } from '../observers/observer.js';
-import { givenOptions, type ObserverOptions } from '../observers/observer-options.js';
+import type { EventRouter } from '../observers/event-router.js';
+import type { Listener } from '../observers/listener.js';
+import { givenOptions, ID_LIST_NAMES, type ObserverOptions } from '../observers/observer-options.js';
 import type { World } from '../world/world.js';
 import { packOptions } from './orders.js';
 import type { Thread } from './thread.js';
 
-/** `always` may be an iterator, which can be read only once. */
+/** A list of ids may be an iterator, which can be read only once. */
 function withListedIds(options: ObserverOptions): ObserverOptions {
-  const given = givenOptions(options);
-  const { always } = given;
-  return typeof always?.[Symbol.iterator] === 'function' ? { ...given, always: [...always] } : given;
+  const given = { ...givenOptions(options) };
+  for (const name of ID_LIST_NAMES) {
+    const ids = given[name];
+    if (typeof ids === 'object' && typeof ids?.[Symbol.iterator] === 'function') given[name] = [...ids];
+  }
+  return given;
 }
 
 /** An observer that lives on a worker, and is read by `workers.poll` or `workers.encode`. Its calls work at any time. */
@@ -71,6 +76,21 @@ export class WorkerObserver {
     if (this.isDisposed) fail('OBSERVER_STATE', `workers.${call} was given an observer that has been disposed`);
     if (this.reader === undefined || this.reader === call) return;
     fail('OBSERVER_STATE', `workers.${call} was given an observer that ${this.reader} has read; reset() it first`);
+  }
+
+  /** @internal Events are routed on the main thread, to the twin. */
+  listenerFor(router: EventRouter): Listener | undefined {
+    return this.twin.listenerFor(router);
+  }
+
+  /** @internal Call it just before the worker reads the observer. */
+  prepareFor(call: 'poll' | 'encode'): void {
+    const { listener } = this.twin;
+    this.reader = call;
+    // If the followed entity dies, events are judged from where the worker last looked.
+    this.twin.startFollowing();
+    if (call === 'poll') listener.stop();
+    else if (listener.mailbox?.isEmpty === false) this.thread.order([this.key, 'mail', listener.mailbox.takeMail()]);
   }
 
   private sendOptions(change: ObserverOptions): void {

@@ -124,11 +124,12 @@ export class Workers<Tasks = AnyTasks> {
       const packed = await this.resultOf<Packed<List>>(thread.readObservers(call, keys));
       for (let index = 0; index < positions.length; index++) reports[positions[index]] = unpack(packed, index);
     };
-    for (const observer of observers) observer.reader = call;
+    this.world.router.route();
+    for (const observer of observers) observer.prepareFor(call);
     // The results of a rejected share may never be used. So its polls are undone, and its packet streams start again.
     this.world.sharing.onEnd((isRejected) => {
-      if (call === 'poll') for (const thread of this.all) thread.earlierPolls = isRejected ? 'rejected' : 'resolved';
-      else if (isRejected) observers.forEach(resetIfAlive);
+      for (const thread of this.all) thread.earlierPolls = isRejected ? 'rejected' : 'resolved';
+      if (isRejected && call === 'encode') observers.forEach(resetIfAlive);
     });
     return markHandled(Promise.all(this.all.map(readOn)).then(() => reports));
   }

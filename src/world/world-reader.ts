@@ -7,6 +7,8 @@ import type { Store } from '../../storage/store.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
 import { despawnTable } from '../../storage/writes/spawns.js';
 import { ChangeFeed } from '../observers/change-feed.js';
+import { encodeAll } from '../observers/encode-all.js';
+import { EventRouter } from '../observers/event-router.js';
 import { Observer } from '../observers/observer.js';
 import type { ObserverOptions } from '../observers/observer-options.js';
 import { type CursorOf, createCursor, type FilterOptions, type QueryOptions } from '../tables/query-options.js';
@@ -22,12 +24,15 @@ export abstract class WorldReader {
   abstract readonly updater: Updater;
   /** @internal By ordinal. */
   readonly publicTables: Table[] = [];
+  /** @internal */
+  readonly router: EventRouter;
   private ownPoller: Poller | undefined = undefined;
 
   /** @internal */
   constructor(store: Store) {
     this.cellSize = store.arena.cellSize;
     this.store = store;
+    this.router = new EventRouter(store);
   }
 
   /** How many entities there are. */
@@ -74,7 +79,13 @@ export abstract class WorldReader {
   /** An observer, which reports what enters, leaves and changes in its view. */
   observe(options: ObserverOptions): Observer {
     this.checkOpen();
-    return new Observer(this.poller, options);
+    return new Observer(this.poller, options, this.router);
+  }
+
+  /** The packets of these observers, in order, as views of one new buffer. Send a view, never its `buffer`. */
+  encode(observers: Iterable<Observer>): Uint8Array<ArrayBuffer>[] {
+    this.checkOpen();
+    return encodeAll(this.poller, this.router, observers);
   }
 
   /** A feed of what is spawned, changed and despawned anywhere in the world. */

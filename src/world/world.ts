@@ -12,6 +12,7 @@ import { CommandQueue } from '../../storage/writes/commands/commands.js';
 import { moveMany } from '../../storage/writes/move-many.js';
 import { despawn, despawnAll } from '../../storage/writes/spawns.js';
 import { Upkeep } from '../../storage/writes/upkeep.js';
+import type { EmitTarget } from '../observers/event-router.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
 import { Table } from '../tables/table.js';
 import { Commands } from './commands.js';
@@ -87,6 +88,12 @@ export class World extends WorldReader {
     return despawn(this.store, id);
   }
 
+  /** Sends an event with plain data in the next packets of the observers that `target` names. */
+  emit(target: EmitTarget, name: string, data?: unknown): void {
+    this.checkOpen();
+    this.router.emit(target, name, data);
+  }
+
   /** Removes every entity and queued command. Tables, `meta`, memory and the id counter stay. */
   clear(): void {
     despawnAll(this.store);
@@ -96,6 +103,7 @@ export class World extends WorldReader {
   /** Flushes the commands, then tidies the layout within a budget. Without it, queries stay correct but slow down. */
   tick(): void {
     this.queue.flush();
+    this.router.route();
     this.upkeep.run();
     this.store.countTick();
   }

@@ -83,7 +83,7 @@ export class Meta {
     if (key.length > MAX_KEY_LENGTH) {
       fail('INVALID_VALUE', `a meta key may have at most ${MAX_KEY_LENGTH} characters, got ${show(key)}`);
     }
-    const plain = copyPlainData(key, value);
+    const plain = copyPlainData(`meta ${show(key)}`, value);
     if (this.storage !== undefined) this.storage.set(key, plain);
     else this.values.set(key, encodeMetaValue(plain));
   }

@@ -1,4 +1,4 @@
-// Checks and copies a value for `meta`. It refuses what would not come back as it went in, or could not be saved.
+// Checks and copies a value for `meta` or an event. It refuses what would not come back as it went in, or could not be saved.
 
 import { show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
@@ -23,14 +23,14 @@ interface Part {
 class Copier {
   /** Whether the copy holds some part twice. */
   hasSharedParts = false;
-  private readonly key: string;
+  private readonly what: string;
   private readonly mayShare: boolean;
   private readonly ancestors: object[] = [];
   private largeParts: Map<object, Part> | undefined = undefined;
   private size = 0;
 
-  constructor(key: string, mayShare: boolean) {
-    this.key = key;
+  constructor(what: string, mayShare: boolean) {
+    this.what = what;
     this.mayShare = mayShare;
   }
 
@@ -108,12 +108,12 @@ class Copier {
     if (this.size <= MAX_SIZE) return;
     this.refuse(
       `the value is larger than ${MAX_SIZE / 2 ** 20} MiB, counting 1 for each byte or character and ${ITEM_SIZE} for ` +
-        'each item of an array or object, every time that it appears; split it over several keys',
+        'each item of an array or object, every time that it appears; split it up',
     );
   }
 
   private refuse(problem: string): never {
-    return fail('INVALID_VALUE', `meta ${show(this.key)}: ${problem}`);
+    return fail('INVALID_VALUE', `${this.what}: ${problem}`);
   }
 }
 
@@ -121,8 +121,8 @@ class Copier {
  * A deep copy that shares nothing with `value` or within itself. A few arrays that each hold the next one twice expand
  * to a huge tree, so the first pass copies each large part once and checks the size, and a second expands the repeats.
  */
-export function copyPlainData(key: string, value: unknown): unknown {
-  const copier = new Copier(key, true);
+export function copyPlainData(what: string, value: unknown): unknown {
+  const copier = new Copier(what, true);
   const copy = copier.copy(value);
-  return copier.hasSharedParts ? new Copier(key, false).copy(copy) : copy;
+  return copier.hasSharedParts ? new Copier(what, false).copy(copy) : copy;
 }

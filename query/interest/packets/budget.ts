@@ -66,11 +66,10 @@ export class Budget {
   private rank(view: View): void {
     const { agenda, own, nearest, longestWaiting } = this;
     for (const queue of [own, nearest, longestWaiting]) queue.clear();
-    const always = view.always && new Set(view.always);
     for (let item = 0; item < agenda.length; item++) {
       const id = agenda.idOf(item);
       const wait = agenda.waitOf(item);
-      if (id === 0 || id === view.follow || always?.has(id)) {
+      if (id === 0 || id === view.follow || view.alwaysSet?.has(id)) {
         own.push(item, id !== 0 && id === view.follow ? -wait - FOLLOWED_HEAD_START : -wait);
         continue;
       }

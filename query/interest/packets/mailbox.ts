@@ -32,8 +32,8 @@ export class Mailbox {
   lostCount = 0;
   /** Whether any letter may have a condition. */
   hasConditions = false;
-  /** If set, it gets what is delivered, so that this can be undone. */
-  delivered: Mail[] | undefined = undefined;
+  /** Between `startLog` and `endLog`, what has gone into packets. */
+  private delivered: Mail[] | undefined = undefined;
   private letters: Letter[] = [];
   /** The letters before this one are gone. */
   private first = 0;
@@ -82,9 +82,16 @@ export class Mailbox {
     this.lostCount = 0;
   }
 
-  /** Puts back at the front what was delivered. */
-  putBack(delivered: readonly Mail[]): void {
-    for (const mail of [...delivered, this.takeMail()]) this.addMail(mail);
+  /** For packets that may never reach the caller. */
+  startLog(): void {
+    this.delivered ??= [];
+  }
+
+  /** If those packets are lost, their events go back to the front. */
+  endLog(areLost: boolean): void {
+    const { delivered = [] } = this;
+    this.delivered = undefined;
+    if (areLost) for (const mail of [...delivered, this.takeMail()]) this.addMail(mail);
   }
 
   /** Decides every condition, from the ids in view at the last packet and at the next. */

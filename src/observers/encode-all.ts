@@ -1,0 +1,39 @@
+import { Encoder } from '../../query/interest/packets/encoder.js';
+import type { Poller } from '../../query/interest/poller.js';
+import { show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import type { EventRouter } from './event-router.js';
+import { Observer } from './observer.js';
+
+function refuse(value: unknown): never {
+  return fail('INVALID_VALUE', `world.encode needs a list of observers that this world made, got ${show(value)}`);
+}
+
+/** @internal What `world.encode` does. */
+export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<Observer>): Uint8Array<ArrayBuffer>[] {
+  const observers = typeof given?.[Symbol.iterator] === 'function' ? [...given] : refuse(given);
+  for (const observer of observers) {
+    if (!(observer instanceof Observer) || observer.listenerFor(router) === undefined) refuse(observer);
+    observer.checkReadableBy('encode');
+  }
+  router.route();
+  const { out } = Encoder.of(poller);
+  const mailboxes = new Set(observers.flatMap(({ listener }) => listener.mailbox ?? []));
+  for (const mailbox of mailboxes) mailbox.startLog();
+  const ends: number[] = [];
+  let isFailed = true;
+  try {
+    for (const observer of observers) {
+      observer.appendPacket();
+      ends.push(out.length);
+    }
+    const { buffer } = out.copy() as Uint8Array<ArrayBuffer>;
+    isFailed = false;
+    return ends.map((end, at) => new Uint8Array(buffer, at === 0 ? 0 : ends[at - 1], end - (at === 0 ? 0 : ends[at - 1])));
+  } finally {
+    out.clear();
+    for (const mailbox of mailboxes) mailbox.endLog(isFailed);
+    // The caller never gets the packets that were made.
+    if (isFailed) for (const observer of observers.slice(0, ends.length)) observer.reset();
+  }
+}

@@ -1,0 +1,127 @@
+// What `world.emit` does. An event's source is recorded at once. The events of a tick are then routed together, when
+// it ends or when a packet is encoded, so that who gets one does not depend on how late a client is sent its packet.
+
+import { encodeEvent } from '../../query/interest/packets/event-data.js';
+import { MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
+import { RoundedBox } from '../../query/shapes/rounded-box.js';
+import { checkObject, checkOptions, isNumber, show } from '../../storage/base/checks.js';
+import { fail } from '../../storage/base/errors.js';
+import { checkOption } from '../../storage/base/option-checks.js';
+import { readNumber } from '../../storage/entities/page.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
+import { copyPlainData } from '../../storage/meta/plain-data.js';
+import { isPoint } from '../../storage/schema/geometry.js';
+import type { Store } from '../../storage/store.js';
+import { EventIndex } from './event-index.js';
+import { type Emitted, findViewpoints, type Listener } from './listener.js';
+
+/** An `Observer` or a `WorkerObserver`. */
+export interface EventRecipient {
+  reset(): void;
+  dispose(): void;
+  /** @internal Throws if it has been disposed. */
+  listenerFor?(router: EventRouter): Listener | undefined;
+}
+
+/** Who gets an event: all who see an entity, all who stand within a radius, or one observer. */
+export type EmitTarget =
+  | { readonly from: number }
+  | { readonly x: number; readonly y: number; readonly z?: number; readonly radius: number }
+  | { readonly to: EventRecipient };
+
+/** @internal */
+export class EventRouter {
+  private readonly store: Store;
+  /** Weak, since a program may drop an observer without disposing of it. */
+  private readonly listeners = new Set<WeakRef<Listener>>();
+  private readonly dropped = new FinalizationRegistry<WeakRef<Listener>>((held) => this.listeners.delete(held));
+  /** The events that have not been routed, their size, and the number of the first. */
+  private batch: Emitted[] = [];
+  private batchBytes = 0;
+  private firstEvent = 0;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  /** Returns what `remove` takes. */
+  add(listener: Listener): WeakRef<Listener> {
+    const held = new WeakRef(listener);
+    listener.nextEvent = this.firstEvent + this.batch.length;
+    this.listeners.add(held);
+    this.dropped.register(listener, held);
+    return held;
+  }
+
+  remove(held: WeakRef<Listener>): void {
+    this.listeners.delete(held);
+  }
+
+  emit(target: EmitTarget, name: string, data: unknown): void {
+    if (typeof name !== 'string') fail('INVALID_VALUE', `emit needs a string as the event's name, got ${show(name)}`);
+    const bytes = encodeEvent(name, data === undefined ? data : copyPlainData(`event ${show(name)}`, data));
+    const event = this.describe(target, bytes);
+    if (this.batch.length >= MAX_WAITING_EVENTS || this.batchBytes >= MAX_WAITING_BYTES) this.route();
+    this.batch.push(event);
+    this.batchBytes += bytes.length;
+  }
+
+  /** Offers the batch to every observer. */
+  route(): void {
+    const { batch, firstEvent } = this;
+    if (batch.length === 0) return;
+    const index = new EventIndex(batch);
+    const end = firstEvent + batch.length;
+    for (const held of this.listeners) {
+      const listener = held.deref();
+      if (listener === undefined || !listener.isListening || listener.nextEvent === end) continue;
+      const viewpoints = findViewpoints(this.store, listener.view);
+      for (const at of index.candidatesFor(listener, viewpoints)) {
+        if (firstEvent + at >= listener.nextEvent) listener.offer(batch[at], viewpoints);
+      }
+      listener.nextEvent = end;
+    }
+    this.batch = [];
+    this.batchBytes = 0;
+    this.firstEvent = end;
+  }
+
+  /** Offers the batch to one observer, before its options change. */
+  routeTo(listener: Listener): void {
+    const { batch, firstEvent } = this;
+    const start = Math.max(listener.nextEvent - firstEvent, 0);
+    if (start === batch.length) return;
+    if (listener.isListening) {
+      const viewpoints = findViewpoints(this.store, listener.view);
+      for (let at = start; at < batch.length; at++) listener.offer(batch[at], viewpoints);
+    }
+    listener.nextEvent = firstEvent + batch.length;
+  }
+
+  private describe(target: EmitTarget, bytes: Uint8Array): Emitted {
+    const { store } = this;
+    checkObject(target, "emit's target", 'INVALID_OPTION');
+    const body = new RoundedBox();
+    if ('to' in target) {
+      checkOptions(target, ['to'], "emit's target");
+      const listener = target.to?.listenerFor?.(this);
+      checkOption('emit: to', target.to, listener !== undefined, 'an observer of this world');
+      return { kind: 'to', bytes, listener: listener as Listener };
+    }
+    if ('from' in target) {
+      checkOptions(target, ['from'], "emit's target");
+      const id = target.from;
+      const location = store.directory.require(id);
+      const [cluster, lane] = [clusterAt(location), laneAt(location)];
+      const table = store.tableOf(cluster);
+      body.read(store.arena, table, cluster, lane);
+      return { kind: 'from', bytes, body, id, table, category: readNumber(store.arena, cluster, lane, table.category) };
+    }
+    checkOptions(target, ['x', 'y', 'z', 'radius'], "emit's target");
+    const { x, y, z, radius } = target;
+    const isCircle = isPoint(x, y, z) && isNumber(radius) && radius >= 0;
+    checkOption("emit's target", target, isCircle, '{ from }, { to }, or a finite position with a radius of 0 or more');
+    body.setBall(x, y, z ?? 0, radius, z !== undefined);
+    return { kind: 'around', bytes, body };
+  }
+}

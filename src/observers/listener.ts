@@ -1,0 +1,105 @@
+// Decides whether an event is for one observer, by the same rules as its view.
+
+import { Condition, Mailbox } from '../../query/interest/packets/mailbox.js';
+import type { View } from '../../query/interest/view.js';
+import { distanceAcross, RoundedBox } from '../../query/shapes/rounded-box.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
+import type { Store } from '../../storage/store.js';
+
+/** An event, with what was true of its source when it was emitted. */
+export type Emitted = { readonly bytes: Uint8Array } & (
+  | { readonly kind: 'to'; readonly listener: Listener }
+  | { readonly kind: 'around'; readonly body: RoundedBox }
+  | {
+      readonly kind: 'from';
+      readonly body: RoundedBox;
+      readonly id: number;
+      readonly table: Archetype;
+      readonly category: number;
+    }
+);
+
+/** From the box of `core` to the surface of `body`. */
+function distanceBetween(core: RoundedBox, body: RoundedBox): number {
+  const x = Math.max(core.minX - body.maxX, body.minX - core.maxX, 0);
+  const y = Math.max(core.minY - body.maxY, body.minY - core.maxY, 0);
+  const z = core.is3D && body.is3D ? Math.max(core.minZ - body.maxZ, body.minZ - core.maxZ, 0) : 0;
+  return distanceAcross(x, y, z, body.radius);
+}
+
+const pointPool: RoundedBox[] = [];
+
+/** Where an observer stands now, and then each of its living eyes. The points are valid until the next call. */
+export function findViewpoints(store: Store, view: View): RoundedBox[] {
+  const points: RoundedBox[] = [];
+  for (let eye = -1; eye < view.eyes.length; eye++) {
+    const id = eye < 0 ? view.follow : view.eyes[eye];
+    const location = id === 0 ? 0 : store.directory.find(id);
+    if (location === 0 && eye >= 0) continue;
+    pointPool[points.length] ??= new RoundedBox();
+    const point = pointPool[points.length];
+    points.push(point);
+    if (location === 0) point.setBall(view.x, view.y, view.z, 0, view.is3D);
+    else {
+      point.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
+      point.setBall(point.centerX, point.centerY, point.centerZ, 0, point.is3D);
+    }
+  }
+  return points;
+}
+
+export class Listener {
+  readonly view: View;
+  /** Made for the first event. */
+  mailbox: Mailbox | undefined = undefined;
+  /** The number of the first event that it has not been offered. */
+  nextEvent = 0;
+  /** False for an observer that is read with `poll`, or has been disposed. */
+  isListening = true;
+
+  constructor(view: View) {
+    this.view = view;
+  }
+
+  openMailbox(): Mailbox {
+    this.mailbox ??= new Mailbox();
+    return this.mailbox;
+  }
+
+  stop(): void {
+    this.isListening = false;
+    this.mailbox = undefined;
+  }
+
+  /** Puts the event in the mailbox if it is for this observer. */
+  offer(event: Emitted, viewpoints: readonly RoundedBox[]): void {
+    const { bytes } = event;
+    if (event.kind === 'from') {
+      const condition = this.conditionToSee(event, viewpoints);
+      if (condition !== undefined) this.openMailbox().add({ bytes, source: event.id, condition });
+    } else if (event.kind === 'to' ? event.listener === this : distanceBetween(viewpoints[0], event.body) === 0) {
+      this.openMailbox().add({ bytes, source: 0, condition: Condition.none });
+    }
+  }
+
+  /** `undefined` if the observer does not see the source. */
+  private conditionToSee(
+    { id, body, table, category }: Emitted & { kind: 'from' },
+    viewpoints: readonly RoundedBox[],
+  ): Condition | undefined {
+    const { hidden, follow, alwaysSet, ranges, maxEnters } = this.view;
+    if (hidden?.has(id)) return undefined;
+    if (id === follow || alwaysSet?.has(id)) return Condition.none;
+    let condition: Condition | undefined;
+    for (const { filter, box, enterRadius, leaveRadius } of ranges) {
+      if (!filter.hasTable(table) || !filter.hasCategory(category)) continue;
+      for (const point of viewpoints) {
+        const distance = distanceBetween(box ?? point, body);
+        if (distance <= enterRadius) return maxEnters === Infinity ? Condition.none : Condition.isLetIn;
+        if (distance <= leaveRadius) condition = Condition.wasInView;
+      }
+    }
+    return condition;
+  }
+}
