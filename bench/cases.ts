@@ -36,6 +36,7 @@ const asInLastRelease =
 
 const GRID = { peer: 'a hand-written grid', handWritten: true };
 const FILTER = { peer: 'a box query and a filter', handWritten: true };
+const STATE_VIEW = { peer: "flatbush with Colyseus's `StateView`" };
 const THREAD = { peer: 'one thread', handWritten: true, goal: 1.7 };
 
 /** Against a peer, on every world and size. */
@@ -44,7 +45,8 @@ export const SPEED = {
   interestTenth: { work: 'Interest tick, 10% move', ...GRID, floor: 1, goal: 2.5 },
   interestHundredth: { work: 'Interest tick, 1% move', ...GRID, floor: 1.5, goal: 5, headline: true },
   interestSets: { work: 'Interest tick, all move by `update`', peer: 'flatbush with `Set`s', headline: true },
-  packets: { work: 'Interest tick with packets', ...GRID },
+  packets: { work: 'Interest tick with packets', ...GRID, floor: 1, goal: 3 },
+  packetsStateView: { work: 'Interest tick with packets', ...STATE_VIEW, floor: 90, goal: 200 },
   circle: { work: 'Circle, 20 to 600 hits', peer: 'kdbush', floor: 2, goal: 3, headline: true },
   circleGrid: { work: 'Circle, 20 to 600 hits', ...GRID },
   box: { work: 'Box, 10 to 10k hits', peer: 'flatbush', floor: 2, goal: 3, headline: true },
@@ -103,6 +105,8 @@ export const CLIFFS = {
   tenTimesQueries: { work: 'Queries with ten times the entities', limit: 2 },
   tenTimesWrites: { work: 'Ticks and loads with ten times the entities', limit: 15 },
   resident: { work: 'Queries on loaded cells of a persistent world', limit: 1.1 },
+  pacedPackets: { work: 'Packets with `rates`, `maxBytes` and audiences, against without', limit: 2, goal: 1.2 },
+  writeBetweenPackets: { work: 'Packets with a write after each, against without', limit: 1.5 },
   hugeQueries: { work: 'Queries past 2 GiB', limit: 2 },
 } satisfies Record<string, Case>;
 
@@ -112,7 +116,19 @@ export const FIGURES = {
   square: { work: 'Interest tick: 2,000 players in one square', unit: 'ns' },
   denseBytes: { work: 'A 2D circle, at 100 to a cell', unit: 'bytes', limit: 86.2, goal: 64, headline: true },
   loneBytes: { work: 'A 2D circle, alone in its cell', unit: 'bytes', limit: 379, goal: 100 },
-  packetBytes: { work: 'A 2D move in a packet', unit: 'bytes', limit: 12, headline: true },
+  packetBytes: { work: 'A 2D move in a packet', unit: 'bytes', limit: 2.2, goal: 1.2, headline: true },
+  pathBytes: { work: 'A move along a 2D path', unit: 'bytes', limit: 2.2, goal: 1.2 },
+  pathBytes3: { work: 'A move along a 3D path', unit: 'bytes', limit: 3.5, goal: 2.2 },
+  waypointsWithin: { work: 'A move between waypoints, within 5 cm', unit: 'bytes', limit: 0.6, goal: 0.3 },
+  traceWithin: { work: 'A move along a 2D trace, within 5 cm', unit: 'bytes', limit: 1, goal: 0.5 },
+  traceWithin3: { work: 'A move along a 3D trace, within 5 cm', unit: 'bytes' },
+  siegeBytes: { work: 'A second of packets: 500 players in one view', unit: 'bytes', limit: 50e3, goal: 30e3 },
+  siegeNearAge: { work: 'Under `maxBytes: 750`, most ticks that the nearest 20 lag', unit: 'count', limit: 0 },
+  siegeAge: { work: 'Under `maxBytes: 750`, most ticks that anyone lags', unit: 'count', limit: 20 },
+  siegeBudget: { work: 'A tick of those 500 players under `maxBytes: 750`', unit: 'ns' },
+  siegeStateView: { work: 'A tick of those 500 players', ...STATE_VIEW, floor: 19, goal: 50 },
+  siegeDecode: { work: '`Replica.apply` of their packets', peer: "Colyseus's decoder", goal: 5 },
+  teamEyes: { work: 'A packet from 200 `eyes`', unit: 'ns' },
   observerBytes: { work: 'An observer with 600 in view', unit: 'bytes', limit: 8 * KIB },
   worldBytes: { work: 'An empty world', unit: 'bytes', limit: 256 * KIB },
   rollback: { work: '`snapshot` and `restore` of 10k entities', peer: 'rebuilding flatbush' },

@@ -14,6 +14,8 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   regions: () => import('./suites/regions.js'),
   interest: () => import('./suites/interest.js'),
   packets: () => import('./suites/packets.js'),
+  paths: () => import('./suites/paths.js'),
+  siege: () => import('./suites/siege.js'),
   rollback: () => import('./suites/rollback.js'),
   meta: () => import('./suites/meta.js'),
   threads: () => import('./suites/threads.js'),
@@ -35,6 +37,9 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
 /** The suites that `--floors` runs, unless others are named. */
 export const WITH_FLOORS: readonly string[] = [
   'interest',
+  'packets',
+  'paths',
+  'siege',
   'circles',
   'boxes',
   'boxes3',

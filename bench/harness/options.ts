@@ -11,6 +11,7 @@ export interface Options {
   worlds: WorldName[];
   states: State[];
   data?: string;
+  traces: string[];
   from: string[];
   floors: boolean;
   json?: string;
@@ -27,6 +28,7 @@ Suites: ${Object.keys(SUITES).join(', ')} (only when named: ${OPT_IN.join(', ')}
   --world LIST  ${WORLD_NAMES.join(', ')} (default: all that are available)
   --state LIST  ${STATES.join(', ')} (default: fresh)
   --data FILE   a CSV of map,x,y,z, which is the real world
+  --trace FILE  a CSV of tick,id,x,y and maybe z, at 20 Hz, for the paths suite; may be repeated
   --floors      only the query and tick cases that have a floor, and only the final table
   --quick       short timings, by default on the uniform world at 100k
   --json FILE   add the rows to that file, replacing older rows of the same case
@@ -63,6 +65,7 @@ export function parseOptions(args: string[]): Options {
       from: { type: 'string', multiple: true, default: [] },
       floors: { type: 'boolean' },
       data: { type: 'string' },
+      trace: { type: 'string', multiple: true, default: [] },
       json: { type: 'string' },
       quick: { type: 'boolean' },
       report: { type: 'boolean' },
@@ -72,7 +75,8 @@ export function parseOptions(args: string[]): Options {
   const { floors = false, quick = false, report = false, help = false } = values;
   const [data, json] = [values.data, values.json].map((path) => path && fromCaller(path));
   const from = values.from.map(fromCaller);
-  for (const path of data ? [data, ...from] : from) accessSync(path);
+  const traces = values.trace.map(fromCaller);
+  for (const path of [...(data ? [data] : []), ...from, ...traces]) accessSync(path);
 
   const available = WORLD_NAMES.filter((name) => name !== 'real' || data);
   const worlds =
@@ -85,5 +89,5 @@ export function parseOptions(args: string[]): Options {
   const suites = named.length > 0 || from.length > 0 ? named : usual;
   const states = values.state.split(',').map((text) => oneOf('state', STATES, text));
   const sizes = (values.size ?? (quick ? '100k' : '1k,100k,1M')).split(',').map(parseSize);
-  return { suites, sizes, worlds, states, data, json, from, floors, quick, report, help };
+  return { suites, sizes, worlds, states, data, traces, json, from, floors, quick, report, help };
 }

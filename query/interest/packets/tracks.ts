@@ -270,7 +270,8 @@ export class Tracks {
         at += PAIR;
       } else {
         now[at] = value;
-        isSame &&= this.isSameField(slot, column, record + at++, value);
+        isSame &&= this.isSameField(slot, column, record + at, value);
+        at++;
       }
       if (column >= coordinateCount) change.mark(column, !isSame);
       else if (!isSame) change.motion = Motion.move;
