@@ -14,6 +14,8 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   regions: () => import('./suites/regions.js'),
   interest: () => import('./suites/interest.js'),
   packets: () => import('./suites/packets.js'),
+  pacing: () => import('./suites/pacing.js'),
+  'state-view': () => import('./suites/state-view.js'),
   paths: () => import('./suites/paths.js'),
   siege: () => import('./suites/siege.js'),
   rollback: () => import('./suites/rollback.js'),
@@ -38,6 +40,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
 export const WITH_FLOORS: readonly string[] = [
   'interest',
   'packets',
+  'pacing',
   'paths',
   'siege',
   'circles',
@@ -53,4 +56,4 @@ export const WITH_FLOORS: readonly string[] = [
 ];
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['cold', 'huge', 'import', 'calls'];
+export const OPT_IN: readonly string[] = ['cold', 'huge', 'import', 'calls', 'state-view'];

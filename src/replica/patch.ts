@@ -168,8 +168,9 @@ export class Patch {
     const record = this.stage(mirror);
     const staged = numbers;
     const isOnlyMove = reader.flag();
-    const isAbsolute = !isOnlyMove && reader.flag();
-    const motion: Motion = isOnlyMove ? Motion.move : reader.bits(MOTION_BITS);
+    const isMove = isOnlyMove || reader.flag();
+    const isAbsolute = !isMove && reader.flag();
+    const motion: Motion = isMove ? Motion.move : reader.bits(MOTION_BITS);
     const keepsMoving = !isAbsolute && motion === Motion.move && !(drifts && time === correctedAt);
     for (let column = 0, at = record + Staged.pairs; column < steppedCount; column++, at += PAIR) {
       const isCoordinate = column < coordinateCount;

@@ -21,14 +21,15 @@ export class BitWriter {
   pendingBits = 0;
   bytes = new Uint8Array(FIRST_BYTES);
   view = new DataView(this.bytes.buffer);
+  words = new Int32Array(this.bytes.buffer);
 
   /** In bits. */
   get position(): number {
     return this.length * 8 + this.pendingBits;
   }
 
-  /** Takes back everything from an earlier position on. */
-  rewind(position: number): void {
+  /** Goes back to an earlier position, or on to the end of what the caller has put in `words`. */
+  seek(position: number): void {
     this.length = Math.floor(position / 8) | 0;
     this.pendingBits = position & 7;
     this.pending = this.bytes[this.length] & ((1 << this.pendingBits) - 1);
@@ -151,7 +152,8 @@ export class BitWriter {
     this.wide(rest, zeros + order);
   }
 
-  private wide(value: number, count: number): void {
+  /** `bits` for any count. */
+  wide(value: number, count: number): void {
     for (let rest = value, left = count; left > 0; rest = Math.floor(rest / CHUNK), left -= CHUNK_BITS) {
       this.bits(rest & (CHUNK - 1), Math.min(left, CHUNK_BITS));
     }
@@ -162,5 +164,6 @@ export class BitWriter {
     bytes.set(this.bytes.subarray(0, this.length + 1));
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer);
+    this.words = new Int32Array(bytes.buffer);
   }
 }

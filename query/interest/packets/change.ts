@@ -6,6 +6,12 @@ import { PAIR, predict } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
 import { type WireTable, writeValue } from './wire-table.js';
 
+/** A change starts with one of these: 1 bit, 2 bits, or 3 bits and a `Motion`. */
+export const ONLY_MOVED = 0b1;
+const MOVED_WITH_FIELDS = 0b10;
+const RELATIVE = 0b000;
+const ABSOLUTE = 0b100;
+
 const NO_BLOBS: readonly Blob[] = [];
 
 export function isSamePair(first: Float64Array, firstAt: number, second: Float64Array, secondAt: number): boolean {
@@ -58,8 +64,9 @@ export class Change {
   writeRelative(out: BitWriter, table: WireTable, known: Float64Array, knownAt: number, expected?: Float64Array): void {
     const { values, start } = this;
     const isOnlyMove = this.motion === Motion.move && this.fieldCount === 0;
-    if (isOnlyMove) out.bits(1, 1);
-    else out.bits(this.motion << 2, 2 + MOTION_BITS);
+    if (isOnlyMove) out.bits(ONLY_MOVED, 1);
+    else if (this.motion === Motion.move) out.bits(MOVED_WITH_FIELDS, 2);
+    else out.bits(RELATIVE | (this.motion << 3), 3 + MOTION_BITS);
     for (let column = 0; column < table.coordinateCount && this.motion !== Motion.none; column++) {
       const at = start + column * PAIR;
       const base = expected === undefined ? predict(known, knownAt + column * PAIR) : expected[column];
@@ -77,7 +84,7 @@ export class Change {
 
   /** For a replica whose pairs the encoder no longer has. */
   writeAbsolute(out: BitWriter, table: WireTable, anchor: Float64Array): void {
-    out.bits(0b10 | (this.motion << 2), 2 + MOTION_BITS);
+    out.bits(ABSOLUTE | (this.motion << 3), 3 + MOTION_BITS);
     if (this.motion !== Motion.none) this.writeCoordinates(out, table, anchor);
     for (let column = table.coordinateCount; column < table.columns.length; column++) {
       out.bits(this.differs[column], 1);

@@ -56,7 +56,7 @@ export class SectionWriter {
 
   /** Takes back what was written since `mark`. */
   rewind(): void {
-    this.out.rewind(this.markedPosition);
+    this.out.seek(this.markedPosition);
     this.isInList = this.wasInList;
     this.roster = undefined;
     for (const { roster, columnsBefore } of this.describedSinceMark.splice(0).reverse()) {
@@ -112,7 +112,7 @@ export class SectionWriter {
     const behind = (tracks.heads[slot * Head.words + Head.version] - entries[entry + Entry.version]) | 0;
     if (behind === VERSION_STEP && code !== 0) {
       this.beginChange(roster, index);
-      if (code > 0) out.bits(code >> Code.lengthBits, code & Code.lengthMask);
+      if (code > 0) out.wide(code ^ (1 << (31 - Math.clz32(code))), 31 - Math.clz32(code));
       for (let at = slot * Code.longChunks, rest = -code; rest > 0; rest -= CHUNK_BITS) {
         out.bits(tracks.longCodes[at++], Math.min(rest, CHUNK_BITS));
       }
@@ -183,46 +183,43 @@ export class SectionWriter {
     const { out } = this;
     const { heads, longCodes } = tracks;
     out.reserve((length - from) * MOST_SHARED_BYTES);
-    const { view } = out;
-    let { length: at, pending, pendingBits } = out;
+    const { words } = out;
+    let at = out.length >> 2;
+    let used = ((out.length & 3) << 3) | out.pendingBits;
+    let word = words[at] & (((1 << used) - 1) | 0);
     let next = this.next | 0;
-    let index = from;
-    for (let entry = from * Entry.words; index < length; index++, entry += Entry.words) {
+    let index = from | 0;
+    for (let entry = (from * Entry.words) | 0; index < length; index++, entry = (entry + Entry.words) | 0) {
       const slot = entries[entry + Entry.slot];
-      const version = heads[slot * Head.words + Head.version];
-      const behind = (version - entries[entry + Entry.version]) | 0;
-      if (behind <= 0) continue;
-      const code = heads[slot * Head.words + Head.code];
-      if (behind !== VERSION_STEP || code === 0 || index !== next) break;
-      entries[entry + Entry.version] = version;
-      next++;
-      pending |= 1 << pendingBits++;
-      let chunk = code >> Code.lengthBits;
-      let count = code & Code.lengthMask;
-      if (code < 0) {
-        // Only whole chunks are written here, and the last part below. A chunk fills the word, so flush first.
-        view.setInt32(at, pending, true);
-        at += pendingBits >> 3;
-        pending >>= pendingBits & ~7;
-        pendingBits &= 7;
-        let chunkAt = slot * Code.longChunks;
-        for (count = -code; count > CHUNK_BITS; count -= CHUNK_BITS, at += CHUNK_BITS >> 3) {
-          pending |= longCodes[chunkAt++] << pendingBits;
-          view.setInt32(at, pending, true);
-          pending >>= CHUNK_BITS;
-        }
-        chunk = longCodes[chunkAt];
+      const head = (slot * Head.words) | 0;
+      const version = heads[head + Head.version];
+      const code = heads[(head + Head.code) | 0];
+      const behind = (version - entries[(entry + Entry.version) | 0]) | 0;
+      if (behind !== VERSION_STEP || code === 0 || index !== next) {
+        if (behind <= 0) continue;
+        break;
       }
-      pending |= chunk << pendingBits;
-      pendingBits += count;
-      view.setInt32(at, pending, true);
-      at += pendingBits >> 3;
-      pending >>= pendingBits & ~7;
-      pendingBits &= 7;
+      entries[(entry + Entry.version) | 0] = version;
+      next = (next + 1) | 0;
+      // The first part is the bit that says that nothing was skipped, with the code if that is short.
+      let count = code > 0 ? 32 - Math.clz32(code) : 1;
+      let bits = code > 0 ? ((code << 1) ^ (1 << count)) | 1 : 1;
+      for (let rest = -code | 0, chunk = (slot * Code.longChunks) | 0; ; rest = (rest - CHUNK_BITS) | 0) {
+        word |= bits << used;
+        words[at] = word;
+        const total = (used + count) | 0;
+        // With no branch: once the word is full, go on with the bits that did not fit.
+        const isFull = -(total >> 5) | 0;
+        word = (word & ~isFull) | ((bits >> 1) >> (31 - used));
+        at = (at - isFull) | 0;
+        used = total & 31;
+        if (rest <= 0) break;
+        count = Math.min(rest, CHUNK_BITS);
+        bits = longCodes[chunk++];
+      }
     }
-    out.length = at;
-    out.pending = pending;
-    out.pendingBits = pendingBits;
+    words[at] = word;
+    out.seek(at * 32 + used);
     this.next = next;
     return index;
   }

@@ -2,7 +2,7 @@
 
 import { grown } from '../../../storage/base/arrays.js';
 import { idAt } from '../../../storage/entities/page.js';
-import { Limit } from '../../../storage/layout/clusters.js';
+import { Cluster, Limit } from '../../../storage/layout/clusters.js';
 import { nextLane } from '../../../storage/layout/lanes.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
@@ -40,19 +40,22 @@ export class TrackBook {
     return tracks;
   }
 
-  /** Brings the tracks of some lanes up to date, unless another observer has. Each lane must have one. */
+  /** Brings the tracks of some lanes up to date, unless another observer has. */
   refresh(tracks: Tracks, cluster: number, low: number, high: number): void {
     const known = this.recordOf.get(cluster);
     const record = known >= 0 ? known : this.add(cluster);
+    const { freshLanes } = this;
+    const wasLow = freshLanes[record * 2];
+    const wasHigh = freshLanes[record * 2 + 1];
     if (this.freshAt[record] !== this.store.clock.now) this.dropWritten(record, cluster);
     if (this.store.pager !== undefined) this.dropReplaced(tracks, record, cluster, low, high);
-    const { freshLanes } = this;
-    const staleLow = low & ~freshLanes[record * 2];
-    const staleHigh = high & ~freshLanes[record * 2 + 1];
+    // Other observers are likely to ask for the lanes that they asked for before, and one pass costs less than several.
+    const { i32 } = this.store.arena;
+    const staleLow = (low | (wasLow & i32[cluster + Cluster.occupancyLow])) & ~freshLanes[record * 2];
+    const staleHigh = (high | (wasHigh & i32[cluster + Cluster.occupancyHigh])) & ~freshLanes[record * 2 + 1];
     if ((staleLow | staleHigh) === 0) return;
-    tracks.refresh(cluster, staleLow, staleHigh, this.slots, record * Limit.lanes);
-    freshLanes[record * 2] |= low;
-    freshLanes[record * 2 + 1] |= high;
+    freshLanes[record * 2] |= tracks.refresh(cluster, staleLow, 0, this.slots, record * Limit.lanes);
+    freshLanes[record * 2 + 1] |= tracks.refresh(cluster, staleHigh, 32, this.slots, record * Limit.lanes);
   }
 
   private dropWritten(record: number, cluster: number): void {

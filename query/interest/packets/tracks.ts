@@ -12,7 +12,7 @@ import type { Store } from '../../../storage/store.js';
 import { Motion, WireType } from '../wire/format.js';
 import { advance, MAX_STEPS, PAIR, toSteps } from '../wire/prediction.js';
 import { BitWriter, CHUNK_BITS } from './bit-writer.js';
-import { Change, isSamePair } from './change.js';
+import { Change, isSamePair, ONLY_MOVED } from './change.js';
 import { Slab } from './slab.js';
 import type { WireTable } from './wire-table.js';
 
@@ -28,7 +28,7 @@ export const enum Track {
 /** What observers read of every entity for every packet, kept apart so that it stays in the cache. */
 export const enum Head {
   version = 0,
-  /** The last change: short bits above their length, or the negated length of a long code, or 0 if it is longer still. */
+  /** The last change: a short code under a marker bit, the negated length of a long one, or 0 if it is longer still. */
   code = 1,
   words = 2,
 }
@@ -42,10 +42,8 @@ export const enum Drift {
 }
 
 export const enum Code {
-  lengthBits = 5,
-  lengthMask = 31,
-  /** One bit of a chunk is left for saying that no entity was skipped. */
-  shortBits = 23,
+  /** With its marker bit, a short code is still a positive i32. */
+  shortBits = 30,
   longChunks = 4,
 }
 
@@ -54,6 +52,15 @@ export const VERSION_STEP = 2;
 
 const MAX_SHORT_ERROR = 2 ** 10;
 const scratch = new BitWriter();
+
+/** Puts the code of a small error before `code`. 0 if that is 0, or if a short code would have no bit to spare. */
+function prependError(code: number, error: number): number {
+  const zigzagPlusOne = (((error << 1) ^ (error >> 31)) + 1) | 0;
+  const width = 31 - Math.clz32(zigzagPlusOne);
+  const length = 2 * width + 1;
+  if (code === 0 || Math.clz32(code) - length < 32 - Code.shortBits) return 0;
+  return (code << length) | ((((zigzagPlusOne ^ (1 << width)) << 1) | 1) << width);
+}
 
 /** One chunk of the `length` bits in `scratch`. */
 function chunkOf(chunk: number, length: number): number {
@@ -126,24 +133,31 @@ export class Tracks {
     this.values.free(slot);
   }
 
-  /** Brings some lanes up to date. `slots` remembers, from `firstSlot` on, which slot each lane had last time. */
-  refresh(cluster: number, low: number, high: number, slots: Int32Array, firstSlot: number): void {
-    const { i32, f64 } = this.store.arena;
-    const { numbers, stride, size } = this.values;
-    const ids = doubleColumn(i32, cluster, Lane.id);
-    const isExact = this.table.tolerance === 0;
+  /**
+   * Brings one word of lanes up to date, and returns those that have a track.
+   * `slots` remembers, from `firstSlot` on, which slot each lane had last time.
+   */
+  refresh(cluster: number, lanes: number, firstLane: number, slots: Int32Array, firstSlot: number): number {
+    if (lanes === 0) return 0;
+    const { archetype, tolerance } = this.table;
+    const isSimple = tolerance === 0 && !archetype.isBox && !archetype.isF32;
     this.findColumns(cluster);
-    for (let firstLane = 0, rest = low; firstLane <= 32; firstLane += 32, rest = high) {
-      for (; rest !== 0; rest &= (rest - 1) | 0) {
-        const lane = firstLane + lowestBit(rest);
-        let slot = slots[firstSlot + lane];
-        if (slot >= size || numbers[slot * stride + Track.id] !== f64[ids + lane]) {
-          slot = slots[firstSlot + lane] = this.slotById.get(f64[ids + lane]) as number;
-        }
-        const isDone = isExact && this.hasStillFields(slot, cluster, lane) && this.tryShortMove(slot, cluster, lane);
-        if (!isDone) this.update(slot, cluster, lane, false);
-      }
+    let tracked = lanes;
+    const others = isSimple ? this.moveBalls(cluster, lanes, firstLane, slots, firstSlot) : lanes;
+    for (let rest = others; rest !== 0; rest &= (rest - 1) | 0) {
+      const lane = firstLane + lowestBit(rest);
+      const slot = this.findSlot(idAt(this.store.arena, cluster, lane), slots, firstSlot + lane);
+      if (slot === undefined) tracked ^= rest & -rest;
+      else this.update(slot, cluster, lane, false);
     }
+    return tracked;
+  }
+
+  private findSlot(id: number, slots: Int32Array, at: number): number | undefined {
+    if (slots[at] < this.values.size && this.idOf(slots[at]) === id) return slots[at];
+    const slot = this.slotById.get(id);
+    if (slot !== undefined) slots[at] = slot;
+    return slot;
   }
 
   private add(id: number): number {
@@ -176,13 +190,13 @@ export class Tracks {
     return start >= 0 ? arena.f64[start + lane] : readNumber(arena, cluster, lane, this.table.columns[column].source);
   }
 
-  /** Whether nothing but the coordinates differs, and no stepped field changed in the last version. */
+  /** Whether the fields are as they were, and no stepped one changed in the last version. */
   private hasStillFields(slot: number, cluster: number, lane: number): boolean {
-    const { columns, coordinateCount, steppedCount } = this.table;
+    const { columns, steppedCount, archetype } = this.table;
     const { numbers, stride } = this.values;
-    let at = slot * stride + Track.pairs + coordinateCount * PAIR;
-    for (let column = coordinateCount; column < steppedCount; column++, at += PAIR) {
-      const steps = Math.floor(this.read(column, cluster, lane) * columns[column].stepsPerUnit + 0.5);
+    let at = slot * stride + Track.pairs + archetype.geometryCount * PAIR;
+    for (let column = archetype.geometryCount; column < steppedCount; column++, at += PAIR) {
+      const steps = toSteps(this.read(column, cluster, lane), columns[column].stepsPerUnit);
       if (steps !== numbers[at] || numbers[at + 1] !== 0) return false;
     }
     for (let column = steppedCount; column < columns.length; column++, at++) {
@@ -196,38 +210,68 @@ export class Tracks {
     return this.store.blobs.equals(value, this.blobs[slot][column]);
   }
 
-  /** The usual change, without `Change.write`. False, with nothing done, if the code would not be short. */
-  private tryShortMove(slot: number, cluster: number, lane: number): boolean {
-    const { now, heads } = this;
+  /**
+   * `update` for the usual case, several times faster: an f64 circle or sphere that only moved, with a short code.
+   * It takes one word of lanes, and returns those that are another case.
+   */
+  private moveBalls(cluster: number, lanes: number, firstLane: number, slots: Int32Array, firstSlot: number): number {
+    const { heads, starts } = this;
+    const { i32, f64 } = this.store.arena;
+    const { numbers, stride, size } = this.values;
     const { columns, coordinateCount } = this.table;
     const { stepsPerUnit } = columns[0];
-    const { numbers, stride } = this.values;
-    const pairs = slot * stride + Track.pairs;
-    let code = 1;
-    let length = 1;
-    let distance = 0;
-    for (let column = 0, at = pairs; column < coordinateCount; column++, at += PAIR) {
-      const steps = Math.floor(this.read(column, cluster, lane) * stepsPerUnit + 0.5);
-      const moved = steps - numbers[at];
-      const error = moved - numbers[at + 1];
-      if (!(Math.abs(error) < MAX_SHORT_ERROR && Math.abs(steps) <= MAX_STEPS)) return false;
-      const zigzagPlusOne = ((error << 1) ^ (error >> 31)) + 1;
-      const width = 31 - Math.clz32(zigzagPlusOne);
-      code |= (((zigzagPlusOne ^ (1 << width)) << 1) | 1) << (width + length);
-      length += 2 * width + 1;
-      distance += Math.abs(moved);
-      now[column] = moved;
+    const is3D = coordinateCount === 3;
+    const hasFields = columns.length > coordinateCount + 1;
+    const ids = doubleColumn(i32, cluster, Lane.id) | 0;
+    const xs = starts[0];
+    const ys = starts[1];
+    const zs = starts[2];
+    const radii = starts[coordinateCount];
+    let others = 0;
+    for (let rest = lanes | 0; rest !== 0; rest &= (rest - 1) | 0) {
+      const bit = rest & -rest;
+      const lane = (firstLane + 31 - Math.clz32(bit)) | 0;
+      const slot = slots[(firstSlot + lane) | 0];
+      const record = Math.imul(slot, stride);
+      const at = (record + Track.pairs) | 0;
+      const radiusAt = (at + coordinateCount * PAIR) | 0;
+      others |= bit;
+      if (slot >= size || numbers[record + Track.id] !== f64[(ids + lane) | 0]) continue;
+      const radius = Math.floor(f64[(radii + lane) | 0] * stepsPerUnit + 0.5);
+      if (radius !== numbers[radiusAt] || numbers[(radiusAt + 1) | 0] !== 0) continue;
+      if (hasFields && !this.hasStillFields(slot, cluster, lane)) continue;
+
+      const x = Math.floor(f64[(xs + lane) | 0] * stepsPerUnit + 0.5);
+      const y = Math.floor(f64[(ys + lane) | 0] * stepsPerUnit + 0.5);
+      const z = is3D ? Math.floor(f64[(zs + lane) | 0] * stepsPerUnit + 0.5) : 0;
+      const movedX = x - numbers[at];
+      const movedY = y - numbers[(at + 2) | 0];
+      const movedZ = is3D ? z - numbers[(at + 4) | 0] : 0;
+      const errorX = movedX - numbers[(at + 1) | 0];
+      const errorY = movedY - numbers[(at + 3) | 0];
+      const errorZ = is3D ? movedZ - numbers[(at + 5) | 0] : 0;
+      const isSmall = Math.abs(errorX) + Math.abs(errorY) + Math.abs(errorZ) < MAX_SHORT_ERROR;
+      if (!(isSmall && Math.abs(x) + Math.abs(y) + Math.abs(z) <= MAX_STEPS)) continue;
+      // The code is built from its end, under the marker bit.
+      const code = prependError(prependError(is3D ? prependError(1, errorZ | 0) : 1, errorY | 0), errorX | 0);
+      if (code === 0) continue;
+      others ^= bit;
+      if (Math.abs(movedX) + Math.abs(movedY) + Math.abs(movedZ) === 0) continue;
+
+      numbers[at] = x;
+      numbers[(at + 1) | 0] = movedX;
+      numbers[(at + 2) | 0] = y;
+      numbers[(at + 3) | 0] = movedY;
+      if (is3D) {
+        numbers[(at + 4) | 0] = z;
+        numbers[(at + 5) | 0] = movedZ;
+      }
+      const head = (slot * Head.words) | 0;
+      const version = (heads[head + Head.version] + VERSION_STEP) | 0;
+      numbers[(record + Track.movedIn) | 0] = heads[head + Head.version] = version;
+      heads[(head + Head.code) | 0] = (code << 1) | ONLY_MOVED;
     }
-    if (distance === 0) return true;
-    if (length > Code.shortBits) return false;
-    for (let column = 0, at = pairs; column < coordinateCount; column++, at += PAIR) {
-      numbers[at] += now[column];
-      numbers[at + 1] = now[column];
-    }
-    const version = (heads[slot * Head.words + Head.version] + VERSION_STEP) | 0;
-    numbers[slot * stride + Track.movedIn] = heads[slot * Head.words + Head.version] = version;
-    heads[slot * Head.words + Head.code] = (code << Code.lengthBits) | length;
-    return true;
+    return others;
   }
 
   private update(slot: number, cluster: number, lane: number, isNew: boolean): void {
@@ -291,7 +335,7 @@ export class Tracks {
     change.writeRelative(scratch, this.table, values.numbers, slot * values.stride + Track.pairs);
     const length = scratch.position;
     if (length > Code.longChunks * CHUNK_BITS) return 0;
-    if (length <= Code.shortBits) return (chunkOf(0, length) << Code.lengthBits) | length;
+    if (length <= Code.shortBits) return (1 << length) | chunkOf(0, length) | (length > CHUNK_BITS ? chunkOf(1, length) << CHUNK_BITS : 0);
     for (let chunk = 0; chunk * CHUNK_BITS < length; chunk++) {
       this.longCodes[slot * Code.longChunks + chunk] = chunkOf(chunk, length);
     }
