@@ -1,4 +1,5 @@
 import { Encoder } from '../../query/interest/packets/encoder.js';
+import type { Mailbox } from '../../query/interest/packets/mailbox.js';
 import type { Poller } from '../../query/interest/poller.js';
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
@@ -12,14 +13,15 @@ function refuse(value: unknown): never {
 /** @internal What `world.encode` does. */
 export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<Observer>): Uint8Array<ArrayBuffer>[] {
   const observers = typeof given?.[Symbol.iterator] === 'function' ? [...given] : refuse(given);
-  for (const observer of observers) {
-    if (!(observer instanceof Observer) || observer.listenerFor(router) === undefined) refuse(observer);
-    observer.checkReadableBy('encode');
-  }
   router.route();
-  const { out } = Encoder.of(poller);
-  const mailboxes = new Set(observers.flatMap(({ listener }) => listener.mailbox ?? []));
+  const mailboxes: Mailbox[] = [];
+  for (const observer of observers) {
+    const { mailbox } = (observer instanceof Observer && observer.listenerFor(router)) || refuse(observer);
+    observer.checkReadableBy('encode');
+    if (mailbox?.isEmpty === false) mailboxes.push(mailbox);
+  }
   for (const mailbox of mailboxes) mailbox.startLog();
+  const { out } = Encoder.of(poller);
   const ends: number[] = [];
   let isFailed = true;
   try {

@@ -1,6 +1,6 @@
 // One entity of a replica: the object that the user sees, and what decoding its next change needs.
 
-import { extrapolate, fromSteps, PAIR } from '../../query/interest/wire/prediction.js';
+import { extrapolate, fromSteps, Pair } from '../../query/interest/wire/prediction.js';
 import type { ReplicaValue } from './entity-types.js';
 import type { RemoteColumn, RemoteTable } from './remote-table.js';
 import { type Position, Trail } from './trail.js';
@@ -48,13 +48,13 @@ export class Mirror {
   constructor(table: RemoteTable, id: number) {
     this.table = table;
     this.values = { id };
-    this.pairs = new Float64Array(table.steppedCount * PAIR);
+    this.pairs = new Float64Array(table.steppedCount * Pair.length);
   }
 
   /** The value that a stepped column's pair stands for. */
   valueOfPair(column: number): number {
-    const steps = this.pairs[column * PAIR];
-    return Number.isNaN(steps) ? this.pairs[column * PAIR + 1] : fromSteps(steps, this.table.columns[column].step);
+    const steps = this.pairs[column * Pair.length];
+    return Number.isNaN(steps) ? this.pairs[column * Pair.length + 1] : fromSteps(steps, this.table.columns[column].step);
   }
 
   /** `undefined` removes a private field. */
@@ -71,7 +71,7 @@ export class Mirror {
   hasDrifted(time: number): boolean {
     const { columns, coordinateCount } = this.table;
     for (let column = 0; column < coordinateCount; column++) {
-      const isMoving = this.pairs[column * PAIR + 1] !== 0;
+      const isMoving = this.pairs[column * Pair.length + 1] !== 0;
       if (isMoving && this.coordinateAt(column, time) !== this.values[columns[column].name]) return true;
     }
     return false;
@@ -111,7 +111,7 @@ export class Mirror {
 
   private coordinateAt(column: number, time: number): number {
     const { pairs, table } = this;
-    if (!table.drifts || Number.isNaN(pairs[column * PAIR])) return this.valueOfPair(column);
-    return fromSteps(extrapolate(pairs, column * PAIR, time - this.correctedAt, this.span), table.columns[column].step);
+    if (!table.drifts || Number.isNaN(pairs[column * Pair.length])) return this.valueOfPair(column);
+    return fromSteps(extrapolate(pairs, column * Pair.length, time - this.correctedAt, this.span), table.columns[column].step);
   }
 }

@@ -1,7 +1,7 @@
 // Decodes a packet's sections into what they would do to a replica. It changes nothing, so any section may be refused.
 
 import { MOTION_BITS, Motion, Order, SECTION_BITS, Section } from '../../query/interest/wire/format.js';
-import { advance, extrapolate, PAIR, predict } from '../../query/interest/wire/prediction.js';
+import { advance, extrapolate, Pair, predict } from '../../query/interest/wire/prediction.js';
 import type { ReplicaValue } from './entity-types.js';
 import { readData } from './event-data.js';
 import { Mirror } from './mirror.js';
@@ -143,7 +143,7 @@ export class Patch {
       const mirror = new Mirror(table, id);
       table.columns.forEach((column, index) => {
         const isStepped = index < table.steppedCount;
-        if (isStepped) advance(mirror.pairs, index * PAIR, this.readAbsolute(table, index), reader.unrounded, false);
+        if (isStepped) advance(mirror.pairs, index * Pair.length, this.readAbsolute(table, index), reader.unrounded, false);
         mirror.values[column.name] = isStepped ? mirror.valueOfPair(index) : readValue(reader, column);
       });
       mirror.correctedAt = this.time;
@@ -172,10 +172,10 @@ export class Patch {
     const isAbsolute = !isMove && reader.flag();
     const motion: Motion = isMove ? Motion.move : reader.bits(MOTION_BITS);
     const keepsMoving = !isAbsolute && motion === Motion.move && !(drifts && time === correctedAt);
-    for (let column = 0, at = record + Staged.pairs; column < steppedCount; column++, at += PAIR) {
+    for (let column = 0, at = record + Staged.pairs; column < steppedCount; column++, at += Pair.length) {
       const isCoordinate = column < coordinateCount;
-      staged[at] = pairs[column * PAIR];
-      staged[at + 1] = pairs[column * PAIR + 1];
+      staged[at] = pairs[column * Pair.length];
+      staged[at + 1] = pairs[column * Pair.length + 1];
       if (isCoordinate ? motion !== Motion.none : !isOnlyMove && reader.flag()) {
         const base = drifts && isCoordinate ? extrapolate(staged, at, time - correctedAt, span) : predict(staged, at);
         const steps = isAbsolute ? this.readAbsolute(table, column) : reader.steps(base, Order.small);

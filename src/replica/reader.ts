@@ -1,7 +1,7 @@
 // Reads a packet's bits, and refuses to read past its end.
 
 import { Order, UNIT_BASE, UNIT_BITS, UNROUNDED_ZEROS } from '../../query/interest/wire/format.js';
-import { MAX_STEPS } from '../../query/interest/wire/prediction.js';
+import { Pair } from '../../query/interest/wire/prediction.js';
 import { fail } from '../../storage/base/errors.js';
 
 export function refuse(problem: string): never {
@@ -72,7 +72,7 @@ export class Reader {
       code = this.afterZeros(zeros, order);
     }
     const steps = base + fromZigzag(code);
-    return Math.abs(steps) <= MAX_STEPS ? steps : refuse('it holds a number of steps that is too large');
+    return Math.abs(steps) <= Pair.maxSteps ? steps : refuse('it holds a number of steps that is too large');
   }
 
   i32(): number {

@@ -3,13 +3,11 @@
 import { grown } from '../../../storage/base/arrays.js';
 import type { View } from '../view.js';
 import { Motion } from '../wire/format.js';
-import { findDrift, hasNewFields, noteUnchanged } from './catch-up.js';
 import { distanceTo } from './distance.js';
 import type { PrivateValues } from './private-values.js';
-import { Entry, NOT_HELD, type Roster, Timing } from './roster.js';
+import { type Roster, Timing } from './roster.js';
 import type { SectionWriter, Sent } from './section-writer.js';
 import type { Stream } from './stream.js';
-import { Head } from './tracks.js';
 
 const enum Item {
   kind = 0,
@@ -48,37 +46,15 @@ export class Agenda {
     if (this.privateValues.length > 0) this.privateValues.length = 0;
   }
 
-  /** Adds the entries of one roster that have changed and that `rates` does not hold back. */
-  addChanges(rosterIndex: number, view: View): void {
-    const { time, elapsed, rosters, delivery } = this.stream;
-    const { rates } = delivery;
-    const roster = rosters[rosterIndex];
-    const { entries, timings, tracks, length } = roster;
-    const { heads } = tracks;
-    const drifts = tracks.table.tolerance > 0;
-    const longestWait = rates.length > 0 ? rates[0].every : 0;
-    roster.mayDiffer = drifts;
-    for (let index = 0, entry = 0; index < length; index++, entry += Entry.words) {
-      const slot = entries[entry + Entry.slot];
-      const isBehind = ((heads[slot * Head.words + Head.version] - entries[entry + Entry.version]) | 0) > 0;
-      if (drifts ? !this.needsCorrection(roster, index, isBehind, time, elapsed) : !isBehind) continue;
-      const waited = timings === undefined ? longestWait : time - timings[index * Timing.words + Timing.sentAt];
-      if (waited < longestWait) {
-        // The rates that it has not waited for come first. It is held if it lies beyond any of them.
-        let nearest = Infinity;
-        for (let at = 0; at < rates.length && waited < rates[at].every; at++) nearest = Math.min(nearest, rates[at].beyond);
-        if (distanceTo(view, tracks, slot) > nearest) {
-          this.hold(roster, index);
-          continue;
-        }
-      }
-      this.add(Kind.change, rosterIndex, index);
-    }
+  addChange(rosterIndex: number, index: number): void {
+    this.add(Kind.change, rosterIndex, index);
   }
 
   addEnters(rosterIndex: number): void {
-    const { newcomers } = this.stream.rosters[rosterIndex];
-    for (let index = 0; index < newcomers.length; index++) this.add(Kind.enter, rosterIndex, index);
+    const roster = this.stream.rosters[rosterIndex];
+    // In the order of the ids, a packet says nothing of how the world is laid out.
+    if (roster.newcomers.length > 1) roster.newcomers = roster.newcomers.toSorted((a, b) => a.id - b.id);
+    for (let index = 0; index < roster.newcomers.length; index++) this.add(Kind.enter, rosterIndex, index);
   }
 
   /** Those of a newcomer are left out, since they go with its enter. */
@@ -108,10 +84,9 @@ export class Agenda {
     const kind = this.kindOf(item);
     const index = this.items[item * Item.words + Item.index];
     if (kind === Kind.privateValues) return stream.packetsSince(this.privateValues[index].heldSince);
-    const { newcomers, timings } = this.rosterOf(item);
-    if (kind === Kind.enter) return stream.packetsSince(newcomers[index].heldSince);
-    const heldSince = timings?.[index * Timing.words + Timing.heldSince] ?? NOT_HELD;
-    return heldSince === NOT_HELD ? 0 : stream.packetsSince(heldSince);
+    const roster = this.rosterOf(item);
+    if (kind === Kind.enter) return stream.packetsSince(roster.newcomers[index].heldSince);
+    return roster.isHeld(index) ? stream.packetsSince(roster.timings[index * Timing.length + Timing.heldSince]) : 0;
   }
 
   isWritten(item: number): boolean {
@@ -134,7 +109,7 @@ export class Agenda {
 
   /** Records what the replica will have. Newcomers join their roster in the order of `written`. */
   commit(written: readonly number[] | undefined): void {
-    const { items, writer, length } = this;
+    const { items, writer, length, stream } = this;
     for (let at = 0, count = written?.length ?? length; at < count; at++) {
       const item = written === undefined ? at : written[at];
       const kind = this.kindOf(item);
@@ -146,29 +121,11 @@ export class Agenda {
     }
     for (let item = 0; written !== undefined && item < length; item++) {
       if (this.kindOf(item) !== Kind.change || this.isWritten(item)) continue;
-      this.hold(this.rosterOf(item), items[item * Item.words + Item.index]);
+      this.rosterOf(item).hold(items[item * Item.words + Item.index], stream.number, stream.time - stream.elapsed);
     }
     for (const roster of this.stream.rosters) {
-      if (roster.newcomers.length > 0) roster.newcomers = roster.newcomers.filter(({ isSent }) => !isSent);
+      if (roster.newcomers.length > 0) roster.keepNewcomers(({ isSent }) => !isSent);
     }
-  }
-
-  /** For a table with a tolerance. An entry that needs nothing counts as up to date. */
-  private needsCorrection(roster: Roster, index: number, isBehind: boolean, time: number, elapsed: number): boolean {
-    const entry = index * Entry.words;
-    if (findDrift(roster, entry, time, elapsed) !== Motion.none || (isBehind && hasNewFields(roster, entry))) return true;
-    noteUnchanged(roster, entry);
-    if (roster.timings !== undefined) roster.timings[index * Timing.words + Timing.heldSince] = NOT_HELD;
-    return false;
-  }
-
-  private hold(roster: Roster, index: number): void {
-    const { timings } = roster;
-    const { stream } = this;
-    roster.mayDiffer = true;
-    if (timings === undefined || timings[index * Timing.words + Timing.heldSince] !== NOT_HELD) return;
-    timings[index * Timing.words + Timing.heldSince] = stream.number;
-    timings[index * Timing.words + Timing.correctAt] = stream.time - stream.elapsed;
   }
 
   private add(kind: Kind, rosterIndex: number, index: number): void {
@@ -190,8 +147,8 @@ export class Agenda {
   }
 
   private slotOf(item: number): number {
-    const { entries, newcomers } = this.rosterOf(item);
+    const roster = this.rosterOf(item);
     const index = this.items[item * Item.words + Item.index];
-    return this.kindOf(item) === Kind.enter ? newcomers[index].slot : entries[index * Entry.words + Entry.slot];
+    return this.kindOf(item) === Kind.enter ? roster.newcomers[index].slot : roster.slotOf(index);
   }
 }

@@ -2,9 +2,12 @@
 
 import { Order, UNIT_BASE, UNIT_BITS, UNROUNDED_ZEROS } from '../wire/format.js';
 
-/** The most bits that one `bits` call takes. With the 7 that may be pending, they fit an i32. */
-export const CHUNK_BITS = 24;
-const CHUNK = 2 ** CHUNK_BITS;
+/** The most that one `bits` call takes. With the 7 bits that may be pending, it fits an i32. */
+export const enum Chunk {
+  bits = 24,
+  values = 2 ** 24,
+}
+
 const FIRST_BYTES = 2 ** 10;
 /** A larger buffer that is mostly unused is let go, so that one huge packet leaves nothing behind. */
 const KEPT_BYTES = 2 ** 20;
@@ -46,7 +49,7 @@ export class BitWriter {
     if (this.length + bytes + SLACK_BYTES > this.bytes.length) this.resize(this.length + bytes + SLACK_BYTES);
   }
 
-  /** `value` must fit in `count` bits, which are `CHUNK_BITS` at most. */
+  /** `value` must fit in `count` bits, which are `Chunk.bits` at most. */
   bits(value: number, count: number): void {
     this.reserve(0);
     const word = this.pending | (value << this.pendingBits);
@@ -67,7 +70,7 @@ export class BitWriter {
       const shifted = (value | 0) + (1 << order);
       const width = 31 - Math.clz32(shifted);
       const zeros = width - order;
-      if (zeros + width < CHUNK_BITS) {
+      if (zeros + width < Chunk.bits) {
         this.bits((((shifted ^ (1 << width)) << 1) | 1) << zeros, zeros + width + 1);
         return;
       }
@@ -154,8 +157,8 @@ export class BitWriter {
 
   /** `bits` for any count. */
   wide(value: number, count: number): void {
-    for (let rest = value, left = count; left > 0; rest = Math.floor(rest / CHUNK), left -= CHUNK_BITS) {
-      this.bits(rest & (CHUNK - 1), Math.min(left, CHUNK_BITS));
+    for (let rest = value, left = count; left > 0; rest = Math.floor(rest / Chunk.values), left -= Chunk.bits) {
+      this.bits(rest & (Chunk.values - 1), Math.min(left, Chunk.bits));
     }
   }
 

@@ -2,15 +2,17 @@
 
 import type { Blob } from '../../../storage/memory/blobs.js';
 import { MOTION_BITS, Motion, Order, WireType } from '../wire/format.js';
-import { PAIR, predict } from '../wire/prediction.js';
+import { Pair, predict } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
 import { type WireTable, writeValue } from './wire-table.js';
 
 /** A change starts with one of these: 1 bit, 2 bits, or 3 bits and a `Motion`. */
-export const ONLY_MOVED = 0b1;
-const MOVED_WITH_FIELDS = 0b10;
-const RELATIVE = 0b000;
-const ABSOLUTE = 0b100;
+export const enum Start {
+  onlyMoved = 0b1,
+  movedWithFields = 0b10,
+  relative = 0b000,
+  absolute = 0b100,
+}
 
 const NO_BLOBS: readonly Blob[] = [];
 
@@ -64,27 +66,27 @@ export class Change {
   writeRelative(out: BitWriter, table: WireTable, known: Float64Array, knownAt: number, expected?: Float64Array): void {
     const { values, start } = this;
     const isOnlyMove = this.motion === Motion.move && this.fieldCount === 0;
-    if (isOnlyMove) out.bits(ONLY_MOVED, 1);
-    else if (this.motion === Motion.move) out.bits(MOVED_WITH_FIELDS, 2);
-    else out.bits(RELATIVE | (this.motion << 3), 3 + MOTION_BITS);
+    if (isOnlyMove) out.bits(Start.onlyMoved, 1);
+    else if (this.motion === Motion.move) out.bits(Start.movedWithFields, 2);
+    else out.bits(Start.relative | (this.motion << 3), 3 + MOTION_BITS);
     for (let column = 0; column < table.coordinateCount && this.motion !== Motion.none; column++) {
-      const at = start + column * PAIR;
-      const base = expected === undefined ? predict(known, knownAt + column * PAIR) : expected[column];
+      const at = start + column * Pair.length;
+      const base = expected === undefined ? predict(known, knownAt + column * Pair.length) : expected[column];
       out.steps(values[at], values[at + 1], base, Order.small);
     }
     if (isOnlyMove) return;
     for (let column = table.coordinateCount; column < table.columns.length; column++) {
       out.bits(this.differs[column], 1);
       if (this.differs[column] === 0) continue;
-      const at = start + column * PAIR;
+      const at = start + column * Pair.length;
       if (column >= table.steppedCount) this.writeField(out, table, column);
-      else out.steps(values[at], values[at + 1], predict(known, knownAt + column * PAIR), Order.small);
+      else out.steps(values[at], values[at + 1], predict(known, knownAt + column * Pair.length), Order.small);
     }
   }
 
   /** For a replica whose pairs the encoder no longer has. */
   writeAbsolute(out: BitWriter, table: WireTable, anchor: Float64Array): void {
-    out.bits(ABSOLUTE | (this.motion << 3), 3 + MOTION_BITS);
+    out.bits(Start.absolute | (this.motion << 3), 3 + MOTION_BITS);
     if (this.motion !== Motion.none) this.writeCoordinates(out, table, anchor);
     for (let column = table.coordinateCount; column < table.columns.length; column++) {
       out.bits(this.differs[column], 1);
@@ -100,7 +102,7 @@ export class Change {
 
   /** Each coordinate counts from the last one on its axis, which `anchor` holds. */
   private writeCoordinates(out: BitWriter, { coordinateCount, archetype }: WireTable, anchor: Float64Array): void {
-    for (let column = 0, at = this.start; column < coordinateCount; column++, at += PAIR) {
+    for (let column = 0, at = this.start; column < coordinateCount; column++, at += Pair.length) {
       const axis = column % archetype.axes;
       out.steps(this.values[at], this.values[at + 1], anchor[axis], Order.coordinate);
       anchor[axis] = this.values[at] || 0;
@@ -109,7 +111,7 @@ export class Change {
 
   private writeField(out: BitWriter, { columns, steppedCount }: WireTable, column: number): void {
     const { values, start } = this;
-    if (column < steppedCount) out.steps(values[start + column * PAIR], values[start + column * PAIR + 1], 0, Order.value);
+    if (column < steppedCount) out.steps(values[start + column * Pair.length], values[start + column * Pair.length + 1], 0, Order.value);
     else if (columns[column].type >= WireType.string) writeValue(out, columns[column], this.blobs[column]);
     else writeValue(out, columns[column], values[start + steppedCount + column]);
   }

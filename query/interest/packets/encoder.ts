@@ -10,6 +10,8 @@ import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
+import type { Mailbox } from './mailbox.js';
+import { PacedMoves } from './paced-moves.js';
 import { comparePrivateValues } from './private-values.js';
 import type { Roster } from './roster.js';
 import { SectionWriter } from './section-writer.js';
@@ -25,15 +27,20 @@ export class Encoder {
   streamCount = 0;
   private readonly store: Store;
   private readonly book: TrackBook;
-  private readonly writer = new SectionWriter(this.out);
-  private readonly agenda = new Agenda(this.writer);
-  private readonly budget = new Budget(this.agenda, this.writer);
+  private readonly writer: SectionWriter;
+  private readonly moves: PacedMoves;
+  private readonly agenda: Agenda;
+  private readonly budget: Budget;
   /** Frees the tracks of an observer that was dropped without `dispose()`. */
   private readonly dropped = new FinalizationRegistry<Stream>((stream) => stream.forget());
 
   private constructor(store: Store) {
     this.store = store;
     this.book = new TrackBook(store);
+    this.writer = new SectionWriter(this.out, store.clock);
+    this.moves = new PacedMoves(store.clock);
+    this.agenda = new Agenda(this.writer);
+    this.budget = new Budget(this.agenda, this.writer);
   }
 
   /** The one that a poller's observers share. */
@@ -55,11 +62,12 @@ export class Encoder {
     const { mailbox } = stream;
     const idsBefore = mailbox?.hasConditions ? stream.idsInView() : undefined;
     if (isWhole) stream.forget();
+    this.book.catchUpWithClock();
     if (delta.left.length > 0) this.dismiss(stream, view, delta.left.ids, delta.left.length, delta.since);
     if (delta.isAfterRestore || this.hasOutdatedRoster(stream)) this.reenterMisfiled(stream, view, delta);
     this.readRows(stream, delta);
     if (idsBefore !== undefined) mailbox?.decide(idsBefore, stream.idsInView());
-    if (stream.delivery.audiences.size + stream.privateValues.size > 0) comparePrivateValues(store, this.book, stream);
+    if (stream.delivery.audiences.size > 0 || stream.hasPrivateValues) comparePrivateValues(store, this.book, stream);
 
     const start = out.length;
     stream.beginPacket(out, isWhole, store.ticks);
@@ -72,7 +80,7 @@ export class Encoder {
   private dismiss(stream: Stream, view: View, ids: ArrayLike<number>, count: number, since: number): void {
     const wasDespawned = (id: number): boolean => !view.hidden?.has(id) && this.store.findSurvivor(id, since) === 0;
     for (const roster of stream.rosters) roster.dismiss(ids, count, wasDespawned);
-    for (let at = 0; at < count && stream.privateValues.size > 0; at++) stream.privateValues.delete(ids[at]);
+    for (let at = 0; at < count && stream.hasPrivateValues; at++) stream.privateValues.delete(ids[at]);
   }
 
   private isOutdated({ tracks, ordinal }: Roster): boolean {
@@ -128,67 +136,68 @@ export class Encoder {
       const { tracks } = roster;
       if ((changedLow | changedHigh) !== 0) {
         book.refresh(tracks, cluster, changedLow, changedHigh);
-        roster.mayDiffer = true;
+        roster.isTouched = true;
       }
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-        const slot = tracks.acquire(cluster, lane);
-        roster.newcomers.push({ id: tracks.idOf(slot), slot, heldSince: stream.number, isSent: false });
+        roster.addNewcomer(tracks.acquire(cluster, lane), stream.number);
       }
     }
   }
 
   /** `start` is the packet's, in bits. */
   private writeSections(stream: Stream, view: View, start: number): void {
-    const { writer, agenda, budget } = this;
+    const { writer, moves, agenda } = this;
     const { rosters, mailbox, isPaced } = stream;
-    const limit = start + bitsWithin(stream.delivery.maxBytes);
+    const limit = isPaced ? start + bitsWithin(stream.delivery.maxBytes) : Infinity;
     if (mailbox !== undefined && mailbox.lostCount > 0) {
       writer.lostEvents(mailbox.lostCount);
       mailbox.noteDelivered(0);
     }
-    for (const roster of rosters) {
-      if (roster.leaverCount > 0) writer.leaves(roster, limit);
+    for (let at = 0; at < rosters.length; at++) {
+      if (rosters[at].leavers.length > 0) writer.leaves(rosters[at], limit);
       // Nothing may overtake a leave, since the same id may be about to enter.
-      if (roster.leaverCount > 0) return;
+      if (rosters[at].leavers.length > 0) return;
     }
 
+    moves.begin(stream);
     agenda.begin(stream);
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
-      roster.keepTimings(isPaced);
-      if (isPaced || roster.tracks.table.tolerance > 0) {
-        if (roster.mayDiffer) agenda.addChanges(at, view);
-      } else if (roster.mayDiffer) {
-        writer.allChanges(roster);
-        roster.mayDiffer = false;
-      }
-      // In the order of the ids, a packet says nothing of how the world is laid out.
-      if (roster.newcomers.length > 1) roster.newcomers.sort((a, b) => a.id - b.id);
+      roster.setPaced(isPaced);
+      if (roster.isTouched && !roster.isPaced && roster.tracks.table.tolerance === 0) writer.allChanges(roster);
+      moves.find(at, view, agenda);
       agenda.addEnters(at);
     }
-    if (stream.privateValues.size > 0) agenda.addPrivateValues();
-    const eventCount = mailbox?.size ?? 0;
-    if (agenda.length + eventCount === 0) return;
-
-    const fitsAll = this.writeAll(stream, limit);
-    if (!fitsAll) budget.fill(stream, view, start);
-    else stream.entitiesBlocked = stream.eventsBlocked = 0;
-    agenda.commit(fitsAll ? undefined : budget.written);
-    if (eventCount > 0) mailbox?.noteDelivered(fitsAll ? eventCount : budget.eventCount);
+    if (stream.hasPrivateValues) agenda.addPrivateValues();
+    if (!moves.isEmpty || agenda.length > 0 || mailbox?.isEmpty === false) this.writeDue(stream, view, start, limit);
+    for (let at = 0; at < rosters.length; at++) {
+      rosters[at].syncedAt = this.store.clock.now;
+      rosters[at].isTouched = false;
+    }
   }
 
-  /** Writes all that is due, or nothing if that would pass the limit. */
-  private writeAll({ mailbox }: Stream, limit: number): boolean {
-    const { writer, agenda, out } = this;
+  /** Writes all that is due if that stays within the limit, and otherwise what the budget picks. */
+  private writeDue(stream: Stream, view: View, start: number, limit: number): void {
+    const { writer, moves, agenda, budget, out } = this;
+    const { mailbox } = stream;
     writer.mark();
+    moves.write(writer, limit);
     let item = 0;
-    for (; item < agenda.length && out.position <= limit; item++) agenda.write(item);
-    for (let at = 0; mailbox !== undefined && at < mailbox.size && out.position <= limit; at++) {
-      writer.event(mailbox.at(at).bytes);
+    let eventCount = 0;
+    while (item < agenda.length && out.position <= limit) agenda.write(item++);
+    while (eventCount < (mailbox?.size ?? 0) && out.position <= limit) writer.event((mailbox as Mailbox).at(eventCount++).bytes);
+    if (out.position <= limit) {
+      stream.entitiesBlocked = stream.eventsBlocked = 0;
+      moves.commit();
+      agenda.commit(undefined);
+    } else {
+      writer.rewind();
+      while (item > 0) agenda.unwrite(--item);
+      moves.handOver(agenda);
+      budget.fill(stream, view, start);
+      agenda.commit(budget.written);
+      eventCount = budget.eventCount;
     }
-    if (out.position <= limit) return true;
-    writer.rewind();
-    while (item > 0) agenda.unwrite(--item);
-    return false;
+    if (eventCount > 0) mailbox?.noteDelivered(eventCount);
   }
 }

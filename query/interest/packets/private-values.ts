@@ -85,4 +85,5 @@ export function comparePrivateValues(store: Store, book: TrackBook, stream: Stre
     if (count > 0 && !privateValues.has(id)) privateValues.set(id, new PrivateValues(id, tracks));
     privateValues.get(id)?.compare(store, location, count, number);
   }
+  stream.hasPrivateValues = privateValues.size > 0;
 }

@@ -1,32 +1,32 @@
-// The entities of one table that one replica holds, in the order in which they entered. Packets name them by position.
+// The entities of one table that one replica holds, in the order in which they entered. Packets name them by index.
 
 import { NO_WORDS } from '../../../storage/base/arrays.js';
+import type { Clock } from '../../../storage/entities/clock.js';
 import type { Tracks } from './tracks.js';
 
-export const enum Entry {
-  slot = 0,
-  /** The track's version that the replica has, plus 1 if it has a baseline. In a leaver, 1 if it was despawned. */
-  version = 1,
-  /** A slot of `Tracks.baselines`, or `NO_BASELINE` or `LEAVING`. */
-  baseline = 2,
-  words = 3,
+/** What `Roster.baselines` holds in place of a slot. */
+export const enum Mark {
+  noBaseline = -1,
+  unseen = -2,
+  despawned = -3,
 }
-
-export const NO_BASELINE = -1;
-export const LEAVING = -2;
 
 /** What `rates` and `maxBytes` need to know of an entry. Times are the stream's. */
 export const enum Timing {
   sentAt = 0,
-  /** The number of the first packet that left out its change, or `NOT_HELD`. */
+  /** The number of the first packet that left out its change, or `Timing.notHeld`. */
   heldSince = 1,
-  /** While it is held, the time of the packet before that one. */
+  /** While it is held: the time of the packet before that one, and the low 32 bits of the clock's time then. */
   correctAt = 2,
-  words = 3,
+  syncedAt = 3,
+  length = 4,
+  notHeld = -1,
 }
 
-export const NOT_HELD = -1;
 const LONG_AGO = -(2 ** 30);
+const NONE: readonly never[] = [];
+/** Up to this many leavers, searching for each is faster than marking them all. */
+const FEW_LEAVERS = 4;
 
 /** An entity that is in view, and has not been sent yet. */
 export interface Newcomer {
@@ -39,16 +39,22 @@ export interface Newcomer {
 
 export class Roster {
   readonly tracks: Tracks;
-
+  /** Twice each entity's slot, plus 1 if it has a baseline. This is all that most packets read. */
   entries = NO_WORDS;
-  /** In entries. */
+  /** For each entry, a slot of `Tracks.baselines` or a `Mark`. */
+  baselines = NO_WORDS;
   length = 0;
-  /** Only while the observer has `rates` or `maxBytes`. */
-  timings: Int32Array | undefined = undefined;
-  newcomers: Newcomer[] = [];
-  leaverCount = 0;
-  /** False only if the replica has the latest of every entry. */
-  mayDiffer = false;
+  /** The clock's time at the last packet. The replica has every change up to then, except in entries that are held. */
+  syncedAt = 0;
+  /** Whether an entry may have changed since then. */
+  isTouched = false;
+  hasHeld = false;
+  /** Whether it has `timings`, which is while the observer has `rates` or `maxBytes`. */
+  isPaced = false;
+  timings = NO_WORDS;
+  newcomers: readonly Newcomer[] = NONE;
+  /** The indices of the entries that have left the view, ascending. */
+  leavers: readonly number[] = NONE;
   /** How many private columns the replica has been told of, or -1 before it is told of the table. */
   describedColumns = -1;
 
@@ -60,102 +66,160 @@ export class Roster {
     return this.tracks.table.archetype.ordinal;
   }
 
-  keepTimings(isWanted: boolean): void {
-    if (isWanted === (this.timings !== undefined)) return;
-    this.timings = isWanted ? new Int32Array((this.entries.length / Entry.words) * Timing.words) : undefined;
+  slotOf(index: number): number {
+    return this.entries[index] >> 1;
+  }
+
+  isHeld(index: number): boolean {
+    return this.isPaced && this.timings[index * Timing.length + Timing.heldSince] !== Timing.notHeld;
+  }
+
+  /** The stamp up to which the replica has an entry's changes. */
+  knownStamp(index: number, clock: Clock): number {
+    const { syncedAt, timings } = this;
+    return clock.stampOf(syncedAt - (this.isHeld(index) ? (syncedAt - timings[index * Timing.length + Timing.syncedAt]) >>> 0 : 0));
+  }
+
+  /** It stays paced until what is held has been sent. */
+  setPaced(isPaced: boolean): void {
+    if (isPaced === this.isPaced || this.hasHeld) return;
+    this.isPaced = isPaced;
+    this.timings = isPaced ? new Int32Array(this.entries.length * Timing.length) : NO_WORDS;
     for (let index = 0; index < this.length; index++) this.noteSent(index, LONG_AGO);
   }
 
   noteSent(index: number, time: number): void {
-    if (this.timings === undefined) return;
-    this.timings[index * Timing.words + Timing.sentAt] = time;
-    this.timings[index * Timing.words + Timing.heldSince] = NOT_HELD;
+    if (!this.isPaced) return;
+    this.timings[index * Timing.length + Timing.sentAt] = time;
+    this.timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
+  }
+
+  /** Leaves an entry's change out of packet number `packet`. The packet before was at `timeBefore`. */
+  hold(index: number, packet: number, timeBefore: number): void {
+    const { timings } = this;
+    const at = index * Timing.length;
+    this.hasHeld = true;
+    if (timings[at + Timing.heldSince] !== Timing.notHeld) return;
+    timings[at + Timing.heldSince] = packet;
+    timings[at + Timing.correctAt] = timeBefore;
+    timings[at + Timing.syncedAt] = this.syncedAt;
+  }
+
+  addNewcomer(slot: number, packet: number): void {
+    const newcomers = this.newcomers === NONE ? [] : (this.newcomers as Newcomer[]);
+    newcomers.push({ id: this.tracks.idOf(slot), slot, heldSince: packet, isSent: false });
+    this.newcomers = newcomers;
+  }
+
+  keepNewcomers(stays: (newcomer: Newcomer) => boolean): void {
+    this.newcomers = this.newcomers.some(stays) ? this.newcomers.filter(stays) : NONE;
   }
 
   /** Adds an entry for a newcomer that has been sent, and returns its index. */
   admit(newcomer: Newcomer): number {
     const index = this.length++;
-    if (this.length * Entry.words > this.entries.length) {
-      const capacity = this.length + Math.max(this.length >> 2, this.newcomers.length) + 8;
-      this.entries = resized(this.entries, capacity * Entry.words);
-      this.timings &&= resized(this.timings, capacity * Timing.words);
-    }
-    this.entries[index * Entry.words + Entry.slot] = newcomer.slot;
-    this.entries[index * Entry.words + Entry.baseline] = NO_BASELINE;
+    if (index === this.entries.length) this.grow();
+    this.entries[index] = newcomer.slot << 1;
+    this.baselines[index] = Mark.noBaseline;
     newcomer.isSent = true;
     return index;
   }
 
+  addBaseline(index: number): void {
+    this.baselines[index] = this.tracks.baselines.allocate();
+    this.entries[index] |= 1;
+  }
+
+  freeBaseline(index: number): void {
+    if (this.baselines[index] >= 0) this.tracks.baselines.free(this.baselines[index]);
+    this.baselines[index] = Mark.noBaseline;
+    this.entries[index] &= ~1;
+  }
+
   /** Visits the slot of each entity that is in view. */
   forEachSlot(visit: (slot: number) => void): void {
-    for (let entry = 0; entry < this.length * Entry.words; entry += Entry.words) {
-      if (this.entries[entry + Entry.baseline] !== LEAVING) visit(this.entries[entry + Entry.slot]);
+    for (let index = 0; index < this.length; index++) {
+      if (this.baselines[index] >= Mark.noBaseline) visit(this.slotOf(index));
     }
     for (const { slot } of this.newcomers) visit(slot);
   }
 
   /** Drops the newcomers with these ids, and makes leavers of the entries. */
   dismiss(ids: ArrayLike<number>, count: number, wasDespawned: (id: number) => boolean): void {
-    const { tracks, entries } = this;
-    const { marks, slotById } = tracks;
+    const { tracks } = this;
     const slots: number[] = [];
     for (let at = 0; at < count; at++) {
-      const slot = slotById.get(ids[at]);
+      const slot = tracks.slotById.get(ids[at]);
       if (slot !== undefined) slots.push(slot);
     }
     if (slots.length === 0) return;
-    for (const slot of slots) marks[slot] = 1;
-    const leavers: number[] = [];
-    for (let entry = 0, end = this.length * Entry.words; entry < end; entry += Entry.words) {
-      if (marks[entries[entry + Entry.slot]] !== 0 && entries[entry + Entry.baseline] !== LEAVING) leavers.push(entry);
-    }
-    if (this.newcomers.length > 0) {
-      for (const { slot } of this.newcomers) if (marks[slot] !== 0) tracks.release(slot);
-      this.newcomers = this.newcomers.filter(({ slot }) => marks[slot] === 0);
-    }
-    for (const slot of slots) marks[slot] = 0;
-    for (const entry of leavers) {
-      entries[entry + Entry.version] = wasDespawned(tracks.idOf(entries[entry + Entry.slot])) ? 1 : 0;
-      this.freeBaseline(entry);
-      entries[entry + Entry.baseline] = LEAVING;
-      this.leaverCount++;
-    }
+    const leavers = this.findEntries(slots).filter((index) => this.baselines[index] >= Mark.noBaseline);
+    // This can throw, when it reads a damaged file, so it comes before anything changes.
+    const marks = leavers.map((index) => (wasDespawned(tracks.idOf(this.slotOf(index))) ? Mark.despawned : Mark.unseen));
+    leavers.forEach((index, at) => {
+      this.freeBaseline(index);
+      this.baselines[index] = marks[at];
+    });
+    this.leavers = this.leavers.length === 0 ? leavers : [...this.leavers, ...leavers].sort((a, b) => a - b);
+    if (this.newcomers.length === 0) return;
+    const gone = new Set(slots);
+    for (const { slot } of this.newcomers) if (gone.has(slot)) tracks.release(slot);
+    this.keepNewcomers(({ slot }) => !gone.has(slot));
   }
 
-  /** Removes the leavers at these indices, which ascend. */
-  remove(indices: readonly number[]): void {
-    const { entries, timings } = this;
-    for (let removed = 0; removed < indices.length; removed++) {
-      const index = indices[removed];
-      const end = removed + 1 < indices.length ? indices[removed + 1] : this.length;
-      this.tracks.release(entries[index * Entry.words + Entry.slot]);
-      entries.copyWithin((index - removed) * Entry.words, (index + 1) * Entry.words, end * Entry.words);
-      timings?.copyWithin((index - removed) * Timing.words, (index + 1) * Timing.words, end * Timing.words);
+  /** Removes the entries of the first leavers. */
+  removeLeavers(count: number): void {
+    const { entries, baselines, timings, leavers } = this;
+    for (let removed = 0; removed < count; removed++) {
+      const index = leavers[removed];
+      const end = removed + 1 < count ? leavers[removed + 1] : this.length;
+      this.tracks.release(this.slotOf(index));
+      entries.copyWithin(index - removed, index + 1, end);
+      baselines.copyWithin(index - removed, index + 1, end);
+      if (this.isPaced) timings.copyWithin((index - removed) * Timing.length, (index + 1) * Timing.length, end * Timing.length);
     }
-    this.length -= indices.length;
-    this.leaverCount -= indices.length;
-  }
-
-  /** `entry` is in words. */
-  freeBaseline(entry: number): void {
-    const baseline = this.entries[entry + Entry.baseline];
-    if (baseline >= 0) this.tracks.baselines.free(baseline);
-    this.entries[entry + Entry.baseline] = NO_BASELINE;
+    this.length -= count;
+    this.leavers = count === leavers.length ? NONE : leavers.slice(count).map((index) => index - count);
   }
 
   /** Gives back all that it holds. It must not be used again. */
   release(): void {
-    for (let entry = 0; entry < this.length * Entry.words; entry += Entry.words) {
-      this.freeBaseline(entry);
-      this.tracks.release(this.entries[entry + Entry.slot]);
+    for (let index = 0; index < this.length; index++) {
+      this.freeBaseline(index);
+      this.tracks.release(this.slotOf(index));
     }
     for (const { slot, isSent } of this.newcomers) if (!isSent) this.tracks.release(slot);
   }
-}
 
-/** Thousands of observers each have a roster, so it grows by less than double. */
-function resized(words: Int32Array, length: number): Int32Array<ArrayBuffer> {
-  const larger = new Int32Array(length);
-  larger.set(words);
-  return larger;
+  /** The indices of the entries that have these slots, ascending. */
+  private findEntries(slots: readonly number[]): number[] {
+    const { entries, length } = this;
+    const { marks } = this.tracks;
+    const indices: number[] = [];
+    if (slots.length <= FEW_LEAVERS) {
+      for (const slot of slots) {
+        let index = 0;
+        while (index < length && entries[index] >> 1 !== slot) index++;
+        if (index < length) indices.push(index);
+      }
+      return indices.length > 1 ? indices.sort((a, b) => a - b) : indices;
+    }
+    for (const slot of slots) marks[slot] = 1;
+    for (let index = 0; index < length; index++) if (marks[entries[index] >> 1] !== 0) indices.push(index);
+    for (const slot of slots) marks[slot] = 0;
+    return indices;
+  }
+
+  /** Thousands of observers each have a roster, so it grows by less than double. */
+  private grow(): void {
+    const { entries, baselines, timings } = this;
+    const capacity = this.length + Math.max(this.length >> 2, this.newcomers.length) + 8;
+    this.entries = new Int32Array(capacity);
+    this.entries.set(entries);
+    this.baselines = new Int32Array(capacity);
+    this.baselines.set(baselines);
+    if (!this.isPaced) return;
+    this.timings = new Int32Array(capacity * Timing.length);
+    this.timings.set(timings);
+  }
 }

@@ -1,12 +1,14 @@
 // Writes the sections of one packet. Items of one kind and table that follow each other share a section.
 
+import type { Clock } from '../../../storage/entities/clock.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
-import { type BitWriter, CHUNK_BITS } from './bit-writer.js';
-import { findChange, noteChange, noteUnchanged, writeChange } from './catch-up.js';
+import { type BitWriter, Chunk } from './bit-writer.js';
+import { findChange, noteChange, writeChange } from './catch-up.js';
 import type { PrivateValues } from './private-values.js';
-import { Entry, LEAVING, type Newcomer, NOT_HELD, type Roster, Timing } from './roster.js';
+import { Mark, type Newcomer, type Roster, Timing } from './roster.js';
+import { Code, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
-import { Code, Head, Track, VERSION_STEP } from './tracks.js';
+import { Head, Track } from './tracks.js';
 import { writeColumns } from './wire-table.js';
 
 /** A zero bit and a skip of 0, which no item has. */
@@ -23,6 +25,7 @@ export const enum Sent {
 
 export class SectionWriter {
   readonly out: BitWriter;
+  private readonly clock: Clock;
   private stream!: Stream;
   private isInList = false;
   /** The list that the next item may join. */
@@ -37,7 +40,8 @@ export class SectionWriter {
   private wasInList = false;
   private readonly describedSinceMark: { roster: Roster; columnsBefore: number }[] = [];
 
-  constructor(out: BitWriter) {
+  constructor(out: BitWriter, clock: Clock) {
+    this.clock = clock;
     this.out = out;
   }
 
@@ -72,62 +76,69 @@ export class SectionWriter {
 
   /** Writes and removes a roster's leavers, as long as the packet stays within `limit` bits. */
   leaves(roster: Roster, limit: number): void {
-    const { entries } = roster;
-    const indices: number[] = [];
-    for (let index = 0; indices.length < roster.leaverCount; index++) {
-      if (entries[index * Entry.words + Entry.baseline] !== LEAVING) continue;
+    let count = 0;
+    for (const index of roster.leavers) {
       this.mark();
       this.beginItem(Section.leaves, roster, index);
-      this.out.bits(entries[index * Entry.words + Entry.version], 1);
+      this.out.flag(roster.baselines[index] === Mark.despawned);
       if (this.out.position > limit) {
         this.rewind();
         break;
       }
-      indices.push(index);
+      count++;
     }
     this.endList();
-    roster.remove(indices);
+    roster.removeLeavers(count);
   }
 
   /** Writes and commits every change in a table with no tolerance, for an observer with no rates or budget. */
   allChanges(roster: Roster): void {
     const { entries, length } = roster;
     const { heads } = roster.tracks;
+    const synced = this.clock.stampOf(roster.syncedAt);
     for (let index = 0; index < length; index++) {
-      const entry = index * Entry.words;
-      const version = heads[entries[entry + Entry.slot] * Head.words + Head.version];
-      if (((version - entries[entry + Entry.version]) | 0) <= 0) continue;
+      if (heads[(entries[index] >> 1) * Head.words + Head.changedAt] <= synced) continue;
       this.commitChange(roster, index, this.change(roster, index));
-      if (this.roster === roster) index = this.copySharedCodes(roster, index + 1) - 1;
+      if (this.roster === roster) index = this.copySharedCodes(roster, index + 1, synced) - 1;
     }
   }
 
   /** Writes an entry's change, and leaves the roster as it is until `commitChange`. */
   change(roster: Roster, index: number): Motion | Sent {
     const { out, stream } = this;
-    const { entries, tracks } = roster;
-    const entry = index * Entry.words;
-    const slot = entries[entry + Entry.slot];
+    const { tracks, timings } = roster;
+    const slot = roster.slotOf(index);
     const code = tracks.heads[slot * Head.words + Head.code];
-    const behind = (tracks.heads[slot * Head.words + Head.version] - entries[entry + Entry.version]) | 0;
-    if (behind === VERSION_STEP && code !== 0) {
-      this.beginChange(roster, index);
-      if (code > 0) out.wide(code ^ (1 << (31 - Math.clz32(code))), 31 - Math.clz32(code));
-      for (let at = slot * Code.longChunks, rest = -code; rest > 0; rest -= CHUNK_BITS) {
-        out.bits(tracks.longCodes[at++], Math.min(rest, CHUNK_BITS));
+    const stamp = roster.knownStamp(index, this.clock);
+    const isHeld = roster.isHeld(index);
+    const delay = isHeld ? stream.time - stream.elapsed - timings[index * Timing.length + Timing.correctAt] : 0;
+    const isInStep = (roster.entries[index] & 1) === 0 && tracks.heads[slot * Head.words + Head.changedBefore] <= stamp;
+    if (isInStep && code !== 0) {
+      this.shortChange(roster, index, delay, Math.max(code, 1));
+      for (let at = slot * Code.longChunks, rest = -code; rest > 0; rest -= Chunk.bits) {
+        out.bits(tracks.longCodes[at++], Math.min(rest, Chunk.bits));
       }
       return Sent.sharedCode;
     }
-    findChange(roster, entry, stream.time, stream.elapsed);
+    findChange(roster, index, stamp, stream.time, stream.elapsed);
     if (tracks.change.isEmpty) return Sent.nothing;
-    this.beginChange(roster, index);
-    writeChange(out, roster, entry, this.anchor);
+    this.shortChange(roster, index, delay, 1);
+    writeChange(out, roster, index, this.anchor);
     return tracks.change.motion;
   }
 
+  /** Begins a change, with a short code that is all of it, or with 1, which is a code of no bits. */
+  shortChange(roster: Roster, index: number, delay: number, code: number): void {
+    const { out } = this;
+    const length = lengthOf(code);
+    this.beginItem(roster.isPaced ? Section.delayedChanges : Section.changes, roster, index);
+    if (roster.isPaced) out.unsigned(delay, Order.small);
+    if (length <= Chunk.bits) out.bits(code ^ (1 << length), length);
+    else out.wide(code ^ (1 << length), length);
+  }
+
   commitChange(roster: Roster, index: number, sent: Motion | Sent): void {
-    if (sent === Sent.nothing || sent === Sent.sharedCode) noteUnchanged(roster, index * Entry.words);
-    else noteChange(roster, index * Entry.words, sent, this.stream.time);
+    if (sent !== Sent.nothing && sent !== Sent.sharedCode) noteChange(roster, index, sent, this.stream.time);
     roster.noteSent(index, this.stream.time);
   }
 
@@ -145,13 +156,13 @@ export class SectionWriter {
     this.lastId = id;
     change.take(values.numbers, slot * values.stride + Track.pairs, roster.tracks.blobsOf(slot));
     change.writeWhole(out, table, this.anchor);
-    const secrets = this.stream.privateValues.get(id);
+    const secrets = this.stream.hasPrivateValues ? this.stream.privateValues.get(id) : undefined;
     if (secrets?.isDue) this.privateValues(secrets);
   }
 
   commitEnter(roster: Roster, newcomer: Newcomer): void {
     this.commitChange(roster, roster.admit(newcomer), Motion.stop);
-    const secrets = this.stream.privateValues.get(newcomer.id);
+    const secrets = this.stream.hasPrivateValues ? this.stream.privateValues.get(newcomer.id) : undefined;
     if (secrets !== undefined) secrets.sent = secrets.due;
   }
 
@@ -179,7 +190,7 @@ export class SectionWriter {
   }
 
   /** The usual case. It goes on with the open list, and returns the index of the first entry that needs more. */
-  private copySharedCodes({ entries, length, tracks }: Roster, from: number): number {
+  private copySharedCodes({ entries, length, tracks }: Roster, from: number, synced: number): number {
     const { out } = this;
     const { heads, longCodes } = tracks;
     out.reserve((length - from) * MOST_SHARED_BYTES);
@@ -189,48 +200,37 @@ export class SectionWriter {
     let word = words[at] & (((1 << used) - 1) | 0);
     let next = this.next | 0;
     let index = from | 0;
-    for (let entry = (from * Entry.words) | 0; index < length; index++, entry = (entry + Entry.words) | 0) {
-      const slot = entries[entry + Entry.slot];
-      const head = (slot * Head.words) | 0;
-      const version = heads[head + Head.version];
+    for (; index < length; index++) {
+      const entry = entries[index];
+      const head = (entry >> 1) * Head.words;
+      if (heads[head + Head.changedAt] <= synced) continue;
       const code = heads[(head + Head.code) | 0];
-      const behind = (version - entries[(entry + Entry.version) | 0]) | 0;
-      if (behind !== VERSION_STEP || code === 0 || index !== next) {
-        if (behind <= 0) continue;
-        break;
-      }
-      entries[(entry + Entry.version) | 0] = version;
+      if ((entry & 1) !== 0 || code === 0 || index !== next || heads[(head + Head.changedBefore) | 0] > synced) break;
       next = (next + 1) | 0;
-      // The first part is the bit that says that nothing was skipped, with the code if that is short.
-      let count = code > 0 ? 32 - Math.clz32(code) : 1;
-      let bits = code > 0 ? ((code << 1) ^ (1 << count)) | 1 : 1;
-      for (let rest = -code | 0, chunk = (slot * Code.longChunks) | 0; ; rest = (rest - CHUNK_BITS) | 0) {
-        word |= bits << used;
-        words[at] = word;
-        const total = (used + count) | 0;
-        // With no branch: once the word is full, go on with the bits that did not fit.
-        const isFull = -(total >> 5) | 0;
-        word = (word & ~isFull) | ((bits >> 1) >> (31 - used));
-        at = (at - isFull) | 0;
+      // First comes the bit that says that nothing was skipped, with the code if that is short.
+      const count = code > 0 ? 32 - Math.clz32(code) : 1;
+      const bits = code > 0 ? ((code << 1) ^ (1 << count)) | 1 : 1;
+      word |= bits << used;
+      words[at] = word;
+      used = (used + count) | 0;
+      // With no branch: once the word is full, go on with the bits that did not fit.
+      word = (word & ((used >> 5) - 1)) | ((bits >> 1) >> (31 + count - used));
+      at = (at + (used >> 5)) | 0;
+      used &= 31;
+      if (code > 0) continue;
+      for (let rest = -code | 0, chunk = (entry >> 1) * Code.longChunks; rest > 0; rest = (rest - Chunk.bits) | 0) {
+        const part = longCodes[chunk++];
+        words[at] = word |= part << used;
+        const total = (used + Math.min(rest, Chunk.bits)) | 0;
+        if (total >= 32) word = part >> (32 - used);
+        at = (at + (total >> 5)) | 0;
         used = total & 31;
-        if (rest <= 0) break;
-        count = Math.min(rest, CHUNK_BITS);
-        bits = longCodes[chunk++];
       }
     }
     words[at] = word;
     out.seek(at * 32 + used);
     this.next = next;
     return index;
-  }
-
-  private beginChange(roster: Roster, index: number): void {
-    const { timings } = roster;
-    this.beginItem(timings === undefined ? Section.changes : Section.delayedChanges, roster, index);
-    if (timings === undefined) return;
-    const { time, elapsed } = this.stream;
-    const isHeld = timings[index * Timing.words + Timing.heldSince] !== NOT_HELD;
-    this.out.unsigned(isHeld ? time - elapsed - timings[index * Timing.words + Timing.correctAt] : 0, Order.small);
   }
 
   /** Names an entry by how many lie between it and the last, going round the end of the roster. */

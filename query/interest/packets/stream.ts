@@ -36,6 +36,8 @@ export class Stream {
   mailbox: Mailbox | undefined = undefined;
   rosters: Roster[] = [];
   readonly privateValues = new Map<number, PrivateValues>();
+  /** False only if that is empty. Reading it spares most packets a cache miss. */
+  hasPrivateValues = false;
   /** Ticks since the last whole packet, which never go back, and how many of them lie after the previous packet. */
   time = 0;
   elapsed = 0;

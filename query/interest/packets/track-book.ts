@@ -17,6 +17,7 @@ export class TrackBook {
   private readonly store: Store;
   private readonly byOrdinal: (Tracks | undefined)[] = [];
   private readonly recordOf = new ClusterMap();
+  private rebasedBy = 0;
   private recordCount = 0;
   private mostRecords = SPARE_RECORDS;
   /** By record: the lanes that were up to date, as a low and a high word; the time of that; and each lane's slot. */
@@ -38,6 +39,13 @@ export class TrackBook {
     tracks.table = table;
     this.byOrdinal[archetype.ordinal] = tracks;
     return tracks;
+  }
+
+  /** Call it before each packet. */
+  catchUpWithClock(): void {
+    if (this.rebasedBy === this.store.clock.rebasedBy) return;
+    this.rebasedBy = this.store.clock.rebasedBy;
+    for (const tracks of this.byOrdinal) tracks?.catchUpWithClock();
   }
 
   /** Brings the tracks of some lanes up to date, unless another observer has. */

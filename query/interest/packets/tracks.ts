@@ -1,7 +1,7 @@
 // The encoder's own copy of the entities that observers see in one table. It lies outside the arena.
 //
-// Comparing a page with this copy tells what changed. Each change raises the entity's version and is coded once, and
-// every replica that has the version before gets those same bits. A code depends on nothing but its own entity.
+// Comparing a page with this copy tells what changed. A change is stamped with the clock and coded once, and every
+// replica that has the change before it gets those same bits. A code depends on nothing but its own entity.
 
 import { grown } from '../../../storage/base/arrays.js';
 import { doubleColumn, idAt, readNumber } from '../../../storage/entities/page.js';
@@ -10,9 +10,10 @@ import { lowestBit } from '../../../storage/layout/lanes.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Store } from '../../../storage/store.js';
 import { Motion, WireType } from '../wire/format.js';
-import { advance, MAX_STEPS, PAIR, toSteps } from '../wire/prediction.js';
-import { BitWriter, CHUNK_BITS } from './bit-writer.js';
-import { Change, isSamePair, ONLY_MOVED } from './change.js';
+import { advance, Pair, toSteps } from '../wire/prediction.js';
+import { BitWriter, Chunk } from './bit-writer.js';
+import { Change, isSamePair } from './change.js';
+import { codeOfMove, Code } from './short-code.js';
 import { Slab } from './slab.js';
 import type { WireTable } from './wire-table.js';
 
@@ -20,17 +21,21 @@ import type { WireTable } from './wire-table.js';
 export const enum Track {
   /** 0 in a free slot. */
   id = 0,
-  /** The version in which a coordinate last changed. */
-  movedIn = 1,
+  /** When a coordinate last changed. */
+  movedAt = 1,
   pairs = 2,
 }
 
 /** What observers read of every entity for every packet, kept apart so that it stays in the cache. */
 export const enum Head {
-  version = 0,
-  /** The last change: a short code under a marker bit, the negated length of a long one, or 0 if it is longer still. */
-  code = 1,
-  words = 2,
+  /** The stamps of the last change and of the one before. */
+  changedAt = 0,
+  changedBefore = 1,
+  /** The last change: a short code, the negated length of a long one, or 0 if it is longer still. */
+  code = 2,
+  /** When a column after the coordinates last changed. */
+  fieldsChangedAt = 3,
+  words = 4,
 }
 
 /** What follows a baseline's pairs in a table with a tolerance. */
@@ -41,31 +46,12 @@ export const enum Drift {
   length = 2,
 }
 
-export const enum Code {
-  /** With its marker bit, a short code is still a positive i32. */
-  shortBits = 30,
-  longChunks = 4,
-}
-
-/** Versions are even. */
-export const VERSION_STEP = 2;
-
-const MAX_SHORT_ERROR = 2 ** 10;
 const scratch = new BitWriter();
-
-/** Puts the code of a small error before `code`. 0 if that is 0, or if a short code would have no bit to spare. */
-function prependError(code: number, error: number): number {
-  const zigzagPlusOne = (((error << 1) ^ (error >> 31)) + 1) | 0;
-  const width = 31 - Math.clz32(zigzagPlusOne);
-  const length = 2 * width + 1;
-  if (code === 0 || Math.clz32(code) - length < 32 - Code.shortBits) return 0;
-  return (code << length) | ((((zigzagPlusOne ^ (1 << width)) << 1) | 1) << width);
-}
 
 /** One chunk of the `length` bits in `scratch`. */
 function chunkOf(chunk: number, length: number): number {
-  const first = chunk * CHUNK_BITS;
-  return scratch.view.getInt32(first >> 3, true) & ((1 << Math.min(length - first, CHUNK_BITS)) - 1);
+  const first = chunk * Chunk.bits;
+  return scratch.view.getInt32(first >> 3, true) & ((1 << Math.min(length - first, Chunk.bits)) - 1);
 }
 
 export class Tracks {
@@ -77,8 +63,8 @@ export class Tracks {
   readonly baselines: Slab;
   heads = new Int32Array(0);
   longCodes = new Int32Array(0);
-  /** For each column after the coordinates, the version in which it last changed. */
-  changedIn = new Int32Array(0);
+  /** For each column after the coordinates, when it last changed. */
+  fieldStamps = new Int32Array(0);
   /** For a pass that looks for some entities in a list of slots. All are 0 between passes. */
   marks = new Uint8Array(0);
   readonly fieldCount: number;
@@ -90,6 +76,7 @@ export class Tracks {
   /** How many rosters hold each slot. */
   private holders = new Int32Array(0);
   private readonly store: Store;
+  private rebasedBy: number;
   /** The values of the lane in hand, laid out as a record. */
   private readonly now: Float64Array;
   /** Where each f64 column of the cluster in hand starts, or -1 for a narrower one. */
@@ -98,9 +85,10 @@ export class Tracks {
   constructor(store: Store, table: WireTable) {
     const { columns, steppedCount, coordinateCount } = table;
     this.store = store;
+    this.rebasedBy = store.clock.rebasedBy;
     this.table = table;
     this.values = new Slab(Track.pairs + steppedCount + columns.length);
-    this.baselines = new Slab(steppedCount * PAIR + (table.tolerance > 0 ? Drift.length : 0));
+    this.baselines = new Slab(steppedCount * Pair.length + (table.tolerance > 0 ? Drift.length : 0));
     this.fieldCount = columns.length - coordinateCount;
     this.change = new Change(columns.length);
     this.now = new Float64Array(this.values.stride);
@@ -113,6 +101,18 @@ export class Tracks {
 
   blobsOf(slot: number): readonly Blob[] | undefined {
     return slot < this.blobs.length ? this.blobs[slot] : undefined;
+  }
+
+  /** Lowers its stamps as far as the clock has lowered those in the pages. */
+  catchUpWithClock(): void {
+    const by = this.store.clock.rebasedBy - this.rebasedBy;
+    if (by === 0) return;
+    this.rebasedBy += by;
+    const lower = (stamp: number): number => Math.max(stamp - by, 0);
+    const { numbers, stride, size } = this.values;
+    this.heads = this.heads.map((word, at) => (at % Head.words === Head.code ? word : lower(word)));
+    this.fieldStamps = this.fieldStamps.map(lower);
+    for (let at: number = Track.movedAt; at < size * stride; at += stride) numbers[at] = lower(numbers[at]);
   }
 
   /** Returns the slot of a lane's entity, which is up to date and is kept until `release`. */
@@ -142,22 +142,22 @@ export class Tracks {
     const { archetype, tolerance } = this.table;
     const isSimple = tolerance === 0 && !archetype.isBox && !archetype.isF32;
     this.findColumns(cluster);
-    let tracked = lanes;
     const others = isSimple ? this.moveBalls(cluster, lanes, firstLane, slots, firstSlot) : lanes;
+    let tracked = lanes;
     for (let rest = others; rest !== 0; rest &= (rest - 1) | 0) {
       const lane = firstLane + lowestBit(rest);
-      const slot = this.findSlot(idAt(this.store.arena, cluster, lane), slots, firstSlot + lane);
-      if (slot === undefined) tracked ^= rest & -rest;
-      else this.update(slot, cluster, lane, false);
+      const id = idAt(this.store.arena, cluster, lane);
+      const isKnown = slots[firstSlot + lane] < this.values.size && this.idOf(slots[firstSlot + lane]) === id;
+      const slot = isKnown ? slots[firstSlot + lane] : this.slotById.get(id);
+      if (slot === undefined) {
+        tracked ^= rest & -rest;
+        continue;
+      }
+      slots[firstSlot + lane] = slot;
+      const isMoved = isSimple && !isKnown && this.moveBalls(cluster, rest & -rest, firstLane, slots, firstSlot) === 0;
+      if (!isMoved) this.update(slot, cluster, lane, false);
     }
     return tracked;
-  }
-
-  private findSlot(id: number, slots: Int32Array, at: number): number | undefined {
-    if (slots[at] < this.values.size && this.idOf(slots[at]) === id) return slots[at];
-    const slot = this.slotById.get(id);
-    if (slot !== undefined) slots[at] = slot;
-    return slot;
   }
 
   private add(id: number): number {
@@ -168,7 +168,7 @@ export class Tracks {
       this.marks = grown(this.marks, length);
       this.heads = grown(this.heads, length * Head.words);
       this.longCodes = grown(this.longCodes, length * Code.longChunks);
-      this.changedIn = grown(this.changedIn, length * this.fieldCount);
+      this.fieldStamps = grown(this.fieldStamps, length * this.fieldCount);
     }
     if (slot === this.blobs.length && this.table.columns.some(({ type }) => type >= WireType.string)) this.blobs.push([]);
     this.values.numbers[slot * this.values.stride + Track.id] = id;
@@ -190,12 +190,12 @@ export class Tracks {
     return start >= 0 ? arena.f64[start + lane] : readNumber(arena, cluster, lane, this.table.columns[column].source);
   }
 
-  /** Whether the fields are as they were, and no stepped one changed in the last version. */
+  /** Whether the fields are as they were, and no stepped one was part of the last change. */
   private hasStillFields(slot: number, cluster: number, lane: number): boolean {
     const { columns, steppedCount, archetype } = this.table;
     const { numbers, stride } = this.values;
-    let at = slot * stride + Track.pairs + archetype.geometryCount * PAIR;
-    for (let column = archetype.geometryCount; column < steppedCount; column++, at += PAIR) {
+    let at = slot * stride + Track.pairs + archetype.geometryCount * Pair.length;
+    for (let column = archetype.geometryCount; column < steppedCount; column++, at += Pair.length) {
       const steps = toSteps(this.read(column, cluster, lane), columns[column].stepsPerUnit);
       if (steps !== numbers[at] || numbers[at + 1] !== 0) return false;
     }
@@ -220,6 +220,7 @@ export class Tracks {
     const { numbers, stride, size } = this.values;
     const { columns, coordinateCount } = this.table;
     const { stepsPerUnit } = columns[0];
+    const { stamp } = this.store.clock;
     const is3D = coordinateCount === 3;
     const hasFields = columns.length > coordinateCount + 1;
     const ids = doubleColumn(i32, cluster, Lane.id) | 0;
@@ -234,7 +235,7 @@ export class Tracks {
       const slot = slots[(firstSlot + lane) | 0];
       const record = Math.imul(slot, stride);
       const at = (record + Track.pairs) | 0;
-      const radiusAt = (at + coordinateCount * PAIR) | 0;
+      const radiusAt = (at + coordinateCount * Pair.length) | 0;
       others |= bit;
       if (slot >= size || numbers[record + Track.id] !== f64[(ids + lane) | 0]) continue;
       const radius = Math.floor(f64[(radii + lane) | 0] * stepsPerUnit + 0.5);
@@ -250,11 +251,8 @@ export class Tracks {
       const errorX = movedX - numbers[(at + 1) | 0];
       const errorY = movedY - numbers[(at + 3) | 0];
       const errorZ = is3D ? movedZ - numbers[(at + 5) | 0] : 0;
-      const isSmall = Math.abs(errorX) + Math.abs(errorY) + Math.abs(errorZ) < MAX_SHORT_ERROR;
-      if (!(isSmall && Math.abs(x) + Math.abs(y) + Math.abs(z) <= MAX_STEPS)) continue;
-      // The code is built from its end, under the marker bit.
-      const code = prependError(prependError(is3D ? prependError(1, errorZ | 0) : 1, errorY | 0), errorX | 0);
-      if (code === 0) continue;
+      const code = codeOfMove(errorX, errorY, errorZ, is3D);
+      if (code === 0 || Math.abs(x) + Math.abs(y) + Math.abs(z) > Pair.maxSteps) continue;
       others ^= bit;
       if (Math.abs(movedX) + Math.abs(movedY) + Math.abs(movedZ) === 0) continue;
 
@@ -267,9 +265,9 @@ export class Tracks {
         numbers[(at + 5) | 0] = movedZ;
       }
       const head = (slot * Head.words) | 0;
-      const version = (heads[head + Head.version] + VERSION_STEP) | 0;
-      numbers[(record + Track.movedIn) | 0] = heads[head + Head.version] = version;
-      heads[(head + Head.code) | 0] = (code << 1) | ONLY_MOVED;
+      heads[(head + Head.changedBefore) | 0] = heads[head + Head.changedAt];
+      numbers[(record + Track.movedAt) | 0] = heads[head + Head.changedAt] = stamp;
+      heads[(head + Head.code) | 0] = code;
     }
     return others;
   }
@@ -280,18 +278,21 @@ export class Tracks {
     const { columns, coordinateCount, steppedCount, tolerance } = table;
     const { numbers, stride } = this.values;
     const record = slot * stride;
-    const version = (heads[slot * Head.words + Head.version] + VERSION_STEP) | 0;
-    heads[slot * Head.words + Head.version] = version;
-    heads[slot * Head.words + Head.code] = isNew || tolerance > 0 ? 0 : this.encodeChange(slot);
-    if (change.motion !== Motion.none) numbers[record + Track.movedIn] = version;
+    const head = slot * Head.words;
+    const { stamp } = this.store.clock;
+    heads[head + Head.changedBefore] = heads[head + Head.changedAt];
+    heads[head + Head.changedAt] = stamp;
+    heads[head + Head.code] = isNew || tolerance > 0 ? 0 : this.encodeChange(slot);
+    if (change.motion !== Motion.none) numbers[record + Track.movedAt] = stamp;
+    if (isNew) heads[head + Head.fieldsChangedAt] = stamp;
     for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
       if (column >= coordinateCount && change.differs[column] !== 0) {
-        this.changedIn[slot * this.fieldCount + column - coordinateCount] = version;
+        this.fieldStamps[slot * this.fieldCount + column - coordinateCount] = heads[head + Head.fieldsChangedAt] = stamp;
       }
       if (column < steppedCount) advance(numbers, record + at, now[at], now[at + 1], !isNew);
       else numbers[record + at] = now[at];
       if (column < coordinateCount && tolerance > 0) numbers[record + at + 1] = now[at + 1];
-      at += column < steppedCount ? PAIR : 1;
+      at += column < steppedCount ? Pair.length : 1;
     }
   }
 
@@ -311,7 +312,7 @@ export class Tracks {
         now[at + 1] = value;
         const isUnrounded = column < coordinateCount && tolerance > 0;
         isSame &&= isUnrounded ? value === numbers[record + at + 1] : isSamePair(now, at, numbers, record + at);
-        at += PAIR;
+        at += Pair.length;
       } else {
         now[at] = value;
         isSame &&= this.isSameField(slot, column, record + at, value);
@@ -334,9 +335,9 @@ export class Tracks {
     scratch.clear();
     change.writeRelative(scratch, this.table, values.numbers, slot * values.stride + Track.pairs);
     const length = scratch.position;
-    if (length > Code.longChunks * CHUNK_BITS) return 0;
-    if (length <= Code.shortBits) return (1 << length) | chunkOf(0, length) | (length > CHUNK_BITS ? chunkOf(1, length) << CHUNK_BITS : 0);
-    for (let chunk = 0; chunk * CHUNK_BITS < length; chunk++) {
+    if (length > Code.longChunks * Chunk.bits) return 0;
+    if (length <= Code.shortBits) return (1 << length) | chunkOf(0, length) | (length > Chunk.bits ? chunkOf(1, length) << Chunk.bits : 0);
+    for (let chunk = 0; chunk * Chunk.bits < length; chunk++) {
       this.longCodes[slot * Code.longChunks + chunk] = chunkOf(chunk, length);
     }
     return -length;
