@@ -2,32 +2,36 @@
 
 import { fail } from './base/errors.js';
 import { Clock } from './entities/clock.js';
+import { Commits } from './entities/commits.js';
 import { Directory } from './entities/directory.js';
-import { clusterAt, laneAt } from './layout/lanes.js';
+import { IdCounter } from './entities/ids.js';
 import { wordColumn } from './entities/page.js';
+import { Row } from './entities/row.js';
 import { rebaseStamps, Stamps } from './entities/stamps.js';
 import { Cluster, Flag, Lane } from './layout/clusters.js';
 import { Global, TableRecord } from './layout/globals.js';
+import { clusterAt, laneAt } from './layout/lanes.js';
 import type { Arena } from './memory/arena.js';
 import { Blobs } from './memory/blobs.js';
 import { Heap } from './memory/heap.js';
-import type { Need, Pager } from './pager.js';
+import { Workspace } from './memory/workspace.js';
 import { Archetype } from './schema/archetype.js';
 import type { FullSchema } from './schema/schema.js';
+import { CellSizing } from './space/cell-sizing.js';
 import { ClusterIndex } from './space/cluster-index.js';
 import { Clusters } from './space/clusters.js';
+import type { ColdLand } from './space/cold-land.js';
+import type { Eviction } from './space/eviction.js';
 import { Filing } from './space/filing.js';
 import { Grid } from './space/grid.js';
 import { RepairQueue } from './space/repair-queue.js';
-import { PendingDespawns } from './writes/pending-despawns.js';
-import { PendingMoves } from './writes/pending-moves.js';
-import { PendingSpawns } from './writes/pending-spawns.js';
-import { Row } from './writes/row.js';
 
 export class Store {
   readonly arena: Arena;
   readonly heap: Heap;
   readonly clock: Clock;
+  readonly commits: Commits;
+  readonly ids: IdCounter;
   readonly directory: Directory;
   readonly blobs: Blobs;
   readonly grid: Grid;
@@ -35,22 +39,20 @@ export class Store {
   readonly clusters: Clusters;
   readonly repairQueue: RepairQueue;
   readonly filing: Filing;
+  readonly cellSizing: CellSizing;
   readonly arrivals: Stamps;
   readonly changes: Stamps;
-  readonly pendingMoves: PendingMoves;
-  readonly pendingSpawns: PendingSpawns;
-  readonly pendingDespawns: PendingDespawns;
+  readonly workspace = new Workspace();
   readonly row = new Row();
   /** By ordinal. */
   readonly tables: Archetype[] = [];
-  /** The most that any table's `laneBytes` is. */
+  /** The most bytes that a lane of any table takes. */
   widestLaneBytes = 0;
   /** Why writes are refused at the moment, if they are. */
   lockedBecause: string | undefined = undefined;
-  /** Whether bulk writes keep the stamps that packets need. The first packet turns this on. */
-  stampsParts = false;
-  /** Set by `attach`, in a persistent world. */
-  pager: Pager | undefined = undefined;
+  /** A persistent world has both of these. */
+  coldLand: ColdLand | undefined = undefined;
+  eviction: Eviction | undefined = undefined;
   /** Above 0, a call holds addresses that eviction would spoil. */
   private evictionHolds = 0;
 
@@ -59,6 +61,8 @@ export class Store {
     this.clock = clock;
     this.arena = arena;
     this.heap = heap;
+    this.commits = new Commits(arena, clock);
+    this.ids = new IdCounter(arena, clock);
     this.directory = new Directory(arena, heap, clock);
     this.blobs = new Blobs(arena, heap);
     this.grid = new Grid(arena, heap);
@@ -66,11 +70,13 @@ export class Store {
     this.clusters = new Clusters(arena, heap, clock, this.grid, this.index);
     this.repairQueue = new RepairQueue(arena);
     this.filing = new Filing(arena, heap, this.clusters, this.repairQueue);
-    this.arrivals = new Stamps(arena, this.clock, Cluster.arrivals, Lane.arrivedAt);
-    this.changes = new Stamps(arena, this.clock, Cluster.changes, Lane.changedAt);
-    this.pendingMoves = new PendingMoves(this);
-    this.pendingSpawns = new PendingSpawns(this);
-    this.pendingDespawns = new PendingDespawns(this);
+    this.cellSizing = new CellSizing(arena, this.grid, this.filing, this.repairQueue, this.tables);
+    this.arrivals = new Stamps(arena, clock, this.commits, Cluster.arrivals, Lane.arrivedAt);
+    this.changes = new Stamps(arena, clock, this.commits, Cluster.changes, Lane.changedAt);
+  }
+
+  get isPersistent(): boolean {
+    return this.coldLand !== undefined;
   }
 
   get size(): number {
@@ -96,7 +102,7 @@ export class Store {
     const record = this.heap.allocateZeroed(TableRecord.words);
     const table = new Archetype(name, schema, this.tables.length, record, this.arena, this.heap);
     this.tables.push(table);
-    this.widestLaneBytes = Math.max(this.widestLaneBytes, table.laneBytes);
+    this.widestLaneBytes = Math.max(this.widestLaneBytes, table.laneBytes + table.hotLaneBytes);
     return table;
   }
 
@@ -122,7 +128,7 @@ export class Store {
   beginWrite(): void {
     this.clock.flushWrites();
     if (this.lockedBecause !== undefined) fail('WRITE_LOCKED', this.lockedBecause);
-    this.pager?.beforeWrite();
+    this.commits.beforeWrite();
     this.advanceClock();
   }
 
@@ -142,27 +148,21 @@ export class Store {
     if (this.clock.seen && this.clock.advance()) this.rebase();
   }
 
-  attach(pager: Pager): void {
-    this.pager = this.directory.pager = this.clusters.pager = this.arrivals.pager = this.changes.pager = pager;
-    this.grid.keepsBounds = true;
-  }
-
-  /** `Grid.nodeAt` for a read, which reaches cold cells too. */
-  nodeAt(x: number, y: number, level: number, need: Need): number {
-    const { pager } = this;
-    if (pager === undefined || pager.isInGrid(x, y, level)) return this.grid.nodeAt(x, y, level);
-    return pager.nodeAt(x, y, level, need);
+  makePersistent(coldLand: ColdLand, eviction: Eviction): void {
+    this.coldLand = coldLand;
+    this.eviction = this.clusters.eviction = eviction;
+    this.grid.makePersistent();
   }
 
   /** For a cluster that a walk may have found without its page. */
   openPage(cluster: number): void {
-    if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.pager?.loadPage(cluster);
+    if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.coldLand?.loadPage(cluster);
   }
 
   /** Visits all of a table's clusters; in a persistent world, a part at a time. */
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
-    if (this.pager === undefined) visit(this.clusters.list(table));
-    else this.pager.forEachPart(table, visit);
+    if (this.coldLand === undefined) visit(this.clusters.list(table));
+    else this.coldLand.forEachPart(table, visit);
   }
 
   get mayEvict(): boolean {
@@ -171,7 +171,7 @@ export class Store {
 
   /** A moment at which a persistent world may evict. */
   trim(): void {
-    if (this.pager !== undefined && this.mayEvict) this.pager.trim();
+    if (this.eviction !== undefined && this.mayEvict) this.eviction.trim();
   }
 
   withoutEviction(work: () => void): void {
@@ -193,7 +193,7 @@ export class Store {
   rebase(): void {
     for (const table of this.tables) {
       for (const cluster of this.clusters.list(table)) {
-        if (!(this.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) rebaseStamps(this.arena.i32, table, cluster);
+        if (!(this.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) rebaseStamps(this.arena.i32, cluster);
       }
     }
   }

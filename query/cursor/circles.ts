@@ -2,8 +2,8 @@
 
 import { isList, isNumber, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { RunList } from '../../storage/layout/lanes.js';
 import { Run, RunFlag } from '../../storage/layout/clusters.js';
+import { RunList } from '../../storage/layout/lanes.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { RunIndex } from '../scan/run-index.js';

@@ -2,12 +2,13 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { countLanes } from '../../storage/layout/lanes.js';
-import { byteColumn, originOf } from '../../storage/entities/page.js';
-import { Cluster, ColumnType, Lane } from '../../storage/layout/clusters.js';
+import { byteColumn, firstIdOf, idColumn, originOf } from '../../storage/entities/page.js';
+import { Cluster } from '../../storage/layout/clusters.js';
 import { TableRecord } from '../../storage/layout/globals.js';
-import { type Column, Kind } from '../../storage/schema/archetype.js';
-import type { FieldType } from '../../storage/schema/schema.js';
+import { countLanes } from '../../storage/layout/lanes.js';
+import type { Column } from '../../storage/schema/archetype.js';
+import type { FieldType } from '../../storage/schema/field-types.js';
+import { COLUMN_ARRAYS, Kind } from '../../storage/schema/field-types.js';
 import type { Store } from '../../storage/store.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 
@@ -20,9 +21,9 @@ export const CLUSTER_STRIDE = 9;
 /** Headers are 16-word aligned. */
 const ID_SHIFT = 4;
 
-/** @internal */
-export function clusterIdOf({ pager }: Store, cluster: number): number {
-  return pager === undefined ? cluster >> ID_SHIFT : pager.idOf(cluster);
+/** @internal In a persistent world the id must outlast eviction, as an address does not. */
+export function clusterIdOf({ arena, isPersistent }: Store, cluster: number): number {
+  return isPersistent ? firstIdOf(arena, cluster) : cluster >> ID_SHIFT;
 }
 
 function toOccupancy(low: number, high: number): bigint {
@@ -119,21 +120,9 @@ export interface ClusterPage<T = unknown> {
   readonly columns: Readonly<Record<string, PageColumn>>;
 }
 
-const VIEWS: Record<ColumnType, new (buffer: ArrayBufferLike, offset: number, length: number) => ArrayLike<number>> = {
-  [ColumnType.f64]: Float64Array,
-  [ColumnType.f32]: Float32Array,
-  [ColumnType.lattice]: Float32Array,
-  [ColumnType.i32]: Int32Array,
-  [ColumnType.u32]: Uint32Array,
-  [ColumnType.i16]: Int16Array,
-  [ColumnType.u16]: Uint16Array,
-  [ColumnType.i8]: Int8Array,
-  [ColumnType.u8]: Uint8Array,
-};
-
 /** A header is live if its table's list points back at it. */
 function findCluster(store: Store, id: number): number {
-  const cluster = Number.isInteger(id) ? (store.pager?.open(id) ?? id * 2 ** ID_SHIFT) : 0;
+  const cluster = Number.isInteger(id) ? (store.eviction?.open(id) ?? id * 2 ** ID_SHIFT) : 0;
   const { i32 } = store.arena;
   const record = store.tableOf(cluster)?.record ?? 0;
   const position = i32[cluster + Cluster.listPosition];
@@ -158,7 +147,7 @@ export function openPage<T>(store: Store, id: number, publicTables: readonly T[]
       type: column.fieldType,
       offset,
       stride: column.bytes,
-      values: new VIEWS[column.type](buffer, offset, capacity),
+      values: new COLUMN_ARRAYS[column.type](buffer, offset, capacity),
     };
   };
   const columns: Record<string, PageColumn> = {};
@@ -169,7 +158,7 @@ export function openPage<T>(store: Store, id: number, publicTables: readonly T[]
     occupancy: toOccupancy(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]),
     capacity,
     buffer,
-    ids: new Float64Array(buffer, byteColumn(i32, cluster, Lane.id), capacity),
+    ids: new Float64Array(buffer, idColumn(i32, cluster) * 8, capacity),
     origin: { x: origin(0), y: origin(1), z: origin(2) },
     columns,
   };

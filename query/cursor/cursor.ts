@@ -161,7 +161,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
   /** The remaining ids: ascending for a region, by distance for `nearest` and `ray`. */
   toArray(): number[] {
     this.walk.sync();
-    return drains.toArray(this.walk);
+    return drains.listRemaining(this.walk);
   }
 
   /** The id of the remaining match whose centre is nearest the aim's, the lowest on a tie. */

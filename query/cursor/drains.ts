@@ -2,10 +2,11 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
+import { idAt, idColumn } from '../../storage/entities/page.js';
+import { Limit, Run } from '../../storage/layout/clusters.js';
 import { countLanes, highBit, lowBit, nextLane, RunList } from '../../storage/layout/lanes.js';
-import { doubleColumn, idAt } from '../../storage/entities/page.js';
-import { Lane, Limit, Run } from '../../storage/layout/clusters.js';
-import { copyLanes, IdList } from '../results/id-list.js';
+import { copyRecords } from '../results/copy-ids.js';
+import { copyLanes, IdList, toArray } from '../results/id-list.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 import type { ColumnFiller } from './fill-columns.js';
 import { Mode, type Walk } from './walk.js';
@@ -34,7 +35,7 @@ export function takeLanes(walk: Walk, ids: Float64Array, start: number): number 
   const { i32, f64 } = walk.store.arena;
   const { cluster, low, high } = walk;
   take(walk, ids.length - start);
-  return copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low ^ walk.low, high ^ walk.high, ids, start);
+  return copyLanes(f64, idColumn(i32, cluster), low ^ walk.low, high ^ walk.high, ids, start);
 }
 
 export function fill(walk: Walk, ids: Float64Array): number {
@@ -53,7 +54,6 @@ export function fill(walk: Walk, ids: Float64Array): number {
 
 /** Takes runs in batches, and has the kernels copy each batch a column at a time. */
 export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFiller): number {
-  const { copier } = walk.scan;
   let count = 0;
   while (count < ids.length && walk.advance(ids.length - count)) {
     const start = count;
@@ -64,7 +64,7 @@ export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFil
       count += take(walk, end - count);
       taken.push(cluster, low ^ walk.low, high ^ walk.high);
     } while (count < end && taken.length < Limit.scratchRuns * Run.words && mayGoOn(walk) && walk.advance(end - count));
-    copier.copyRows(taken.words, taken.length, Run.words, Run.low, ids, start);
+    copyRecords(walk.store.arena, taken.words, taken.length, Run.words, Run.low, ids, start);
     filler.write(taken, start, count);
   }
   return count;
@@ -72,7 +72,7 @@ export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFil
 
 /** A persistent world may evict the clusters that were taken whenever the walk looks for more. */
 function mayGoOn(walk: Walk): boolean {
-  return walk.store.pager === undefined || (walk.isPlain && walk.hasQueuedHits);
+  return !walk.store.isPersistent || (walk.isPlain && walk.hasQueuedHits);
 }
 
 /** Takes the open cluster's lanes in ascending order of id. */
@@ -101,7 +101,7 @@ export function count(walk: Walk): number {
   return total;
 }
 
-export function toArray(walk: Walk): number[] {
+export function listRemaining(walk: Walk): number[] {
   const list = emptyList();
   for (;;) {
     list.reserve(list.length + Limit.scratchIds);
@@ -112,7 +112,7 @@ export function toArray(walk: Walk): number[] {
   }
   if (walk.mode !== Mode.ordered) list.sort();
   if (list.ids.length > KEPT_LENGTH) sharedList = new IdList();
-  return list.toArray();
+  return toArray(list.ids, list.length);
 }
 
 export function takeRuns(walk: Walk, runs: RunList): void {

@@ -2,12 +2,14 @@
 
 import { checkObject, isList, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { countLanes, listLanes, type RunList } from '../../storage/layout/lanes.js';
 import { idAt } from '../../storage/entities/page.js';
 import { type FieldValue, readField } from '../../storage/entities/values.js';
 import { Cluster, Limit, Run } from '../../storage/layout/clusters.js';
+import { countLanes, listLanes, type RunList } from '../../storage/layout/lanes.js';
 import { RunColumn, Scratch } from '../../storage/layout/scratch.js';
-import { type Archetype, type Column, Kind } from '../../storage/schema/archetype.js';
+import type { Archetype, Column } from '../../storage/schema/archetype.js';
+import { Kind } from '../../storage/schema/field-types.js';
+import { deliver } from '../results/copy-ids.js';
 import { Ranking } from '../search/ranking.js';
 import { Body } from './body.js';
 import type { Walk } from './walk.js';
@@ -103,7 +105,7 @@ export class ColumnFiller {
     }
   }
 
-  /** Writes the values of some runs, which are queued in the copier too, from `start` to `end`. */
+  /** Writes the values of some runs, which are in the scratch area's rows too, from `start` to `end`. */
   write(runs: RunList, start: number, end: number): void {
     const { arena } = this.walk.store;
     const { i32, scratchI32 } = arena;
@@ -119,7 +121,7 @@ export class ColumnFiller {
         if (place === RunColumn.none) isWhole = false;
       }
       arena.kernels.copyRunColumn(count);
-      if (source.f64Target !== undefined) this.walk.scan.copier.deliver(end - start, source.f64Target, start);
+      if (source.f64Target !== undefined) deliver(arena, end - start, source.f64Target, start);
       else for (let at = start; at < end; at++) target[at] = arena.scratchF64[Scratch.ids / 2 + at - start];
       if (!isWhole) this.writeOthers(source, runs, start);
     }

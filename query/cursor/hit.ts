@@ -1,16 +1,13 @@
 import { fail } from '../../storage/base/errors.js';
-import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
-import { doubleColumn } from '../../storage/entities/page.js';
+import { doubleColumn, idColumn } from '../../storage/entities/page.js';
 import { type FieldValue, readField } from '../../storage/entities/values.js';
-import { Cluster } from '../../storage/layout/clusters.js';
+import { Cluster, Lane } from '../../storage/layout/clusters.js';
+import { clusterAt, laneAt, lowestBit } from '../../storage/layout/lanes.js';
+import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
-import { NO_IDS } from '../results/id-list.js';
 import { Body } from './body.js';
 import { clusterIdOf } from './cluster-view.js';
-import { copyAhead, takeCopied } from './look-ahead.js';
 import type { Walk } from './walk.js';
-
-const IDS_AHEAD = 256;
 
 /**
  * The entity that `moveNext` stopped at. One object serves every hit, so copy what you need before the next step.
@@ -19,36 +16,39 @@ const IDS_AHEAD = 256;
 export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The entity's id. */
   readonly id: number = Number.NaN;
-  /** The ids that were copied ahead, the present one's index, and the last that may be taken. */
-  private ids = NO_IDS;
-  private index = 0;
-  private last = 0;
-  /** The step that the walk has caught up with, and its lane. */
-  private caughtUpIndex = 0;
   private address = 0;
+  /** Where that cluster's ids start in `arena.f64`. */
+  private ids = 0;
   private lane = 0;
   /** Where that cluster's x column starts in `arena.f64`, if it has one. */
   private xs = 0;
   private stride = 0;
   private archetype: Archetype | undefined = undefined;
   private readonly walk: Walk;
+  private readonly arena: Arena;
   private readonly publicTables: readonly T[];
   private readonly body = new Body();
-  /** The step whose geometry is in `body`. */
-  private loadedIndex = -1;
-  /** Whether the clock will settle it before a write, and so whether its page is still as it was yielded. */
+  /** The lane of that cluster whose geometry is in `body`, or -1. */
+  private loadedLane = -1;
+  /** Whether the clock will notify it before a write, and so whether its page is still as it was yielded. */
   private isWatching = false;
 
   /** @internal */
   constructor(walk: Walk, publicTables: readonly T[]) {
     this.walk = walk;
+    this.arena = walk.store.arena;
     this.publicTables = publicTables;
   }
 
   /** @internal The quick part of `moveNext`. Geometry is read only if it is asked for, or before a write. */
   step(): boolean {
-    if (this.index >= this.last) return false;
-    (this as { id: number }).id = this.ids[++this.index];
+    const { walk } = this;
+    const { low, high } = walk;
+    if ((low | high) === 0 || walk.isStepping === false) return false;
+    const lane = low !== 0 ? lowestBit(low) : 32 + lowestBit(high);
+    walk.dropFirstLane();
+    this.lane = lane;
+    (this as { id: number }).id = this.arena.f64[(this.ids + lane) | 0];
     return true;
   }
 
@@ -57,33 +57,23 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
     const { walk } = this;
     walk.sync();
     if (!walk.advance(1)) return false;
-    // Watching may settle the watchers that are there, so it comes before the loan.
-    if (!this.isWatching) walk.store.clock.watch(this);
-    this.isWatching = true;
-    if (this.ids === NO_IDS) this.ids = new Float64Array(IDS_AHEAD);
-    this.last = copyAhead(walk, this.ids) - 1;
-    this.index = this.caughtUpIndex = this.loadedIndex = -1;
+    if (this.isWatching === false) walk.store.clock.watch(this);
+    this.isWatching = walk.isStepping = true;
+    this.address = walk.cluster;
+    this.ids = idColumn(this.arena.i32, walk.cluster);
+    this.loadedLane = -1;
     this.archetype = undefined;
-    walk.borrower = this;
     return this.step();
   }
 
   /** @internal */
-  giveBack(): void {
-    this.locate();
-    this.last = this.index;
-  }
-
-  /** @internal */
-  settle(): void {
-    this.isWatching = false;
-    this.walk.takeBack();
-    if (this.loadedIndex !== this.index) this.load();
+  beforeChange(): void {
+    this.isWatching = this.walk.isStepping = false;
+    if (this.loadedLane !== this.lane) this.load();
   }
 
   /** The entity's lane in its cluster, from 0 to 63. */
   get slot(): number {
-    this.locate();
     return this.lane;
   }
 
@@ -95,9 +85,8 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The id of its cluster, which lasts until the next write or `tick()`. */
   get cluster(): number {
     const { store } = this.walk;
-    this.locate();
     // The cluster may have been evicted since.
-    return clusterIdOf(store, store.pager === undefined ? this.address : clusterAt(store.directory.require(this.id)));
+    return clusterIdOf(store, !store.isPersistent ? this.address : clusterAt(store.directory.require(this.id)));
   }
 
   /** The x of its centre. */
@@ -168,7 +157,6 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The present value of a column. Throws if the entity has been despawned. */
   get<K extends keyof Row & string>(field: K): Row[K] {
     const { store } = this.walk;
-    this.locate();
     if (this.isWatching === true) return readField(store, this.address, this.lane, this.open().column(field)) as Row[K];
     const location = store.directory.require(this.id);
     const column = store.tableOf(clusterAt(location)).column(field);
@@ -176,7 +164,6 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   }
 
   private center(axis: number): number {
-    this.locate();
     if (this.isWatching === false || this.open().isBox === true || this.xs === 0) return this.loaded.center(axis);
     return this.walk.store.arena.f64[this.xs + axis * this.stride + this.lane];
   }
@@ -186,30 +173,21 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
     if (this.archetype !== undefined) return this.archetype;
     const { store } = this.walk;
     const table = store.tableOf(this.address);
-    this.xs = table.isF32 ? 0 : doubleColumn(store.arena.i32, this.address, table.geometryOffset);
+    this.xs = table.isF32 ? 0 : doubleColumn(store.arena.i32, this.address, Lane.geometry);
     this.stride = store.arena.i32[this.address + Cluster.capacity];
     this.archetype = table;
     return table;
   }
 
   private get loaded(): Body {
-    if (this.loadedIndex !== this.index) this.load();
+    if (this.loadedLane !== this.lane) this.load();
     return this.body;
   }
 
-  private locate(): void {
-    if (this.caughtUpIndex === this.index) return;
-    this.lane = takeCopied(this.walk, this.index - this.caughtUpIndex);
-    if (this.address !== this.walk.cluster) this.archetype = undefined;
-    this.address = this.walk.cluster;
-    this.caughtUpIndex = this.index;
-  }
-
   private load(): void {
-    this.locate();
     if (this.address === 0) fail('INVALID_QUERY', 'there is no current hit until moveNext() returns true');
     const { store } = this.walk;
     this.body.read(store.arena, store.tableOf(this.address), this.address, this.lane);
-    this.loadedIndex = this.index;
+    this.loadedLane = this.lane;
   }
 }

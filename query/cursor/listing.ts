@@ -36,7 +36,7 @@ export class Listing extends IdList {
     const { store, excepted } = walk;
     while ((walk.low | walk.high) === 0) {
       if (this.next === this.length && !this.source?.findMore(hint)) return false;
-      if (store.pager !== undefined) walk.makeRoom();
+      if (store.isPersistent) walk.makeRoom();
       const id = this.ids[this.next++];
       const location = this.source?.locate(id) || store.findSurvivor(id, walk.aimedAt);
       if (location === 0 || (excepted.length > 0 && excepted.includes(id))) continue;

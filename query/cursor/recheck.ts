@@ -1,7 +1,7 @@
 // Brings the lanes of a walk's open cluster up to date with the writes since its aim.
 
-import { clusterAt, highBit, laneAt, lowBit } from '../../storage/layout/lanes.js';
 import { Cluster } from '../../storage/layout/clusters.js';
+import { clusterAt, highBit, laneAt, lowBit } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Walk } from './walk.js';
 

@@ -5,9 +5,9 @@
 // filled since the aim are dropped, and lanes that changed are tested anew.
 
 import { fail } from '../../storage/base/errors.js';
-import { RunList } from '../../storage/layout/lanes.js';
 import { Run, RunFlag } from '../../storage/layout/clusters.js';
-import { type ClusterHolder, Need } from '../../storage/pager.js';
+import { RunList } from '../../storage/layout/lanes.js';
+import type { ClusterHolder } from '../../storage/space/eviction.js';
 import type { Store } from '../../storage/store.js';
 import { Scan } from '../scan/scan.js';
 import type { Metric } from '../search/metric.js';
@@ -39,8 +39,8 @@ export class Walk implements ClusterHolder {
   high = 0;
   /** `RunFlag` bits of the open cluster. */
   runFlags = 0;
-  /** Set while `moveNext` is ahead of the walk. */
-  borrower: { giveBack(): void } | undefined = undefined;
+  /** Whether `moveNext` may take the next open lane with no further check. Any other drain, or a write, clears it. */
+  isStepping = false;
   readonly byId: boolean;
   readonly scan: Scan;
   readonly runs = new RunList();
@@ -90,16 +90,8 @@ export class Walk implements ClusterHolder {
 
   /** Every drain starts here. */
   sync(): void {
-    this.takeBack();
+    this.isStepping = false;
     if (this.store.clock.now !== this.checkedAt) this.catchUp();
-  }
-
-  /** Catches up with `moveNext`, and takes back the ids that it has not used. */
-  takeBack(): void {
-    const { borrower } = this;
-    if (borrower === undefined) return;
-    this.borrower = undefined;
-    borrower.giveBack();
   }
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
@@ -203,7 +195,6 @@ export class Walk implements ClusterHolder {
   }
 
   get activeSince(): number {
-    this.takeBack();
     const { hasQueued, source } = this.listing;
     const hasMore = hasQueued || !this.isDrained || !this.scan.isDone || source?.isExhausted === false;
     return hasMore && this.store.clock.reshuffledAt <= this.aimedAt ? this.aimedAt : -1;
@@ -223,19 +214,18 @@ export class Walk implements ClusterHolder {
 
   private emptyQueue(): void {
     this.runs.length = this.nextRun = this.cluster = 0;
-    const { pager } = this.store;
-    if (pager !== undefined && pager.lull.walk !== this) this.makeRoom();
+    if (this.store.eviction !== undefined) this.makeRoom();
   }
 
   /** Lets a persistent world evict. */
   makeRoom(): void {
     this.cluster = 0;
     this.store.trim();
-    this.store.pager?.hold(this);
+    this.store.eviction?.hold(this);
   }
 
   private rewind(mode: Mode, metric: Metric | undefined): void {
-    this.takeBack();
+    this.isStepping = false;
     if (mode === Mode.ordered) this.listing.reset(false, this.orderedHits);
     else this.listing.reset(this.byId, undefined);
     this.mode = mode;
@@ -276,7 +266,7 @@ export class Walk implements ClusterHolder {
       }
       this.listing.next = -1;
       this.emptyQueue();
-      this.scan.step(this.aim, this.filter, runs, testLanes, testLanes ? Need.pages : Need.summaries);
+      this.scan.step(this.aim, this.filter, runs, testLanes);
     }
     this.openQueued();
     return true;

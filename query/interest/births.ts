@@ -3,9 +3,9 @@
 // Without restores, an entity born before the last poll is the one that the poll saw. A restore breaks that: it can
 // bring back an id's earlier life, or one from another line of play. So once a world has a snapshot, views record births.
 
-import { nextLane } from '../../storage/layout/lanes.js';
 import { wordColumn } from '../../storage/entities/page.js';
 import { Lane, Limit } from '../../storage/layout/clusters.js';
+import { nextLane } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
 import { Entry, type Seen } from './seen.js';
 

@@ -1,11 +1,11 @@
 // Applies `maxEnters` to a delta: turns its entered lanes into ids and distances, and clears those that must wait.
 
-import { countLanes, highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import { idAt } from '../../storage/entities/page.js';
-import { Limit } from '../../storage/layout/clusters.js';
+import { Limit, ScanRow } from '../../storage/layout/clusters.js';
+import { countLanes, highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
 import { RoundedBox, surfaceDistance } from '../shapes/rounded-box.js';
-import { type Delta, DeltaRow } from './delta.js';
+import type { Delta } from './delta.js';
 import { type Backlog, capEnters } from './enter-cap.js';
 import type { View } from './view.js';
 
@@ -34,7 +34,7 @@ export function capDelta(store: Store, view: View, delta: Delta): Backlog | unde
   const heldBack = new Set(backlog.queue);
   forEachEntered(delta, (cluster, lane, row) => {
     if (!heldBack.has(idAt(arena, cluster, lane))) return;
-    for (const field of [DeltaRow.visible, DeltaRow.entered]) {
+    for (const field of [ScanRow.visible, ScanRow.entered]) {
       rows[row + field] &= ~lowBit(lane);
       rows[row + field + 1] &= ~highBit(lane);
     }
@@ -44,16 +44,16 @@ export function capDelta(store: Store, view: View, delta: Delta): Backlog | unde
 
 function countEntered({ rows, length }: Delta): number {
   let count = 0;
-  for (let row = 0; row < length; row += DeltaRow.words)
-    count += countLanes(rows[row + DeltaRow.entered], rows[row + DeltaRow.entered + 1]);
+  for (let row = 0; row < length; row += ScanRow.words)
+    count += countLanes(rows[row + ScanRow.entered], rows[row + ScanRow.entered + 1]);
   return count;
 }
 
 function forEachEntered({ rows, length }: Delta, visit: (cluster: number, lane: number, row: number) => void): void {
-  for (let row = 0; row < length; row += DeltaRow.words) {
-    const low = rows[row + DeltaRow.entered];
-    const high = rows[row + DeltaRow.entered + 1];
+  for (let row = 0; row < length; row += ScanRow.words) {
+    const low = rows[row + ScanRow.entered];
+    const high = rows[row + ScanRow.entered + 1];
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))
-      visit(rows[row + DeltaRow.cluster], lane, row);
+      visit(rows[row + ScanRow.cluster], lane, row);
   }
 }

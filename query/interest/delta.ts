@@ -1,21 +1,12 @@
-import { grown } from '../../storage/base/arrays.js';
+import { grown, NO_WORDS } from '../../storage/base/arrays.js';
+import { ScanRow } from '../../storage/layout/clusters.js';
 import { IdList } from '../results/id-list.js';
 import type { Backlog } from './enter-cap.js';
 
-/** One cluster's part in a poll. Each set of lanes is a low word and then a high one. */
-export const enum DeltaRow {
-  cluster = 0,
-  visible = 1,
-  entered = 3,
-  changed = 5,
-  /** Lanes that were filled since the last poll, whose entity may have been visible in another. */
-  arrived = 7,
-  words = 9,
-}
-
-/** The outcome of a poll, by cluster. It is valid until the next poll or write. */
+/** The outcome of a poll, by cluster. It is valid until the next query, poll or write. */
 export class Delta {
-  rows = new Int32Array(32 * DeltaRow.words);
+  /** `ScanRow`s: those that the scan left in the scratch area, or else a list of its own. */
+  rows: Int32Array = NO_WORDS;
   /** In words. */
   length = 0;
   /** If not, no row has an entered lane. */
@@ -27,11 +18,13 @@ export class Delta {
   isAfterRestore = false;
   /** The view's backlog as this poll found it. */
   backlogBefore: Backlog | undefined = undefined;
+  private ownRows = NO_WORDS;
 
   /** Makes it this many rows long, and returns them for the caller to fill. */
   resize(count: number): Int32Array {
-    this.length = count * DeltaRow.words;
-    if (this.length > this.rows.length) this.rows = grown(this.rows, this.length);
+    this.length = count * ScanRow.words;
+    if (this.length > this.ownRows.length) this.ownRows = grown(this.ownRows, this.length);
+    this.rows = this.ownRows;
     return this.rows;
   }
 }

@@ -1,15 +1,14 @@
 // Works out a poll by cluster. A lane that was visible, is in range, and has not been refilled holds an entity that
 // stayed; all else is mask arithmetic. Only entities that changed lane are matched by id, so that it is not an event.
 
-import { highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import { idAt, wordColumn } from '../../storage/entities/page.js';
-import { Lane, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
-import { Global } from '../../storage/layout/globals.js';
+import { Lane, Limit, Run, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
+import { highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Births } from './births.js';
 import { capDelta } from './capped-delta.js';
-import { Delta, DeltaRow } from './delta.js';
+import { Delta } from './delta.js';
 import { Entry } from './seen.js';
 import { Sight } from './sight.js';
 import type { Range, View } from './view.js';
@@ -48,61 +47,45 @@ export class Differ {
     view.births?.beginPoll();
     view.version = (view.version + 1) | 0;
     // Loading and upgrading cold cells change what there is to see without a write.
-    if (!isStill || store.pager !== undefined || store.arena.f64[Global.writtenAt / 2] > view.polledAt) {
+    if (!isStill || store.isPersistent || store.commits.lastWriteAt > view.polledAt) {
       this.seenBirths = isAfterRestore ? view.births?.byId(store, view) : undefined;
-      this.sight.gather(view, isStill);
-      view.alignWith(this.sight.runs, delta.left);
-      delta.mayHaveEntered = this.compare(view);
+      this.sight.gather(view, isStill, delta);
+      const trustsLanes = view.knowsLanes === true && !isAfterRestore;
+      const isSame = trustsLanes && view.seesTheSame(delta);
+      if (!isSame) view.alignWith(delta);
+      delta.mayHaveEntered = !isSame && this.compare(view, trustsLanes);
       view.knowsLanes = view.isUnchanged = true;
-      if (delta.mayHaveEntered || delta.left.length > 0 || clock.mayRewind === true) this.settle(view);
+      if (delta.mayHaveEntered || delta.left.length > 0 || clock.mayRewind === true) this.resolveEvents(view);
     }
     view.polledAt = now;
     return delta;
   }
 
   /** Fills in who stayed and who left, and leaves all others in range under `entered`. True if there are any such. */
-  private compare(view: View): boolean {
+  private compare(view: View, trustsLanes: boolean): boolean {
     const { delta } = this;
-    const { arrivals, changes, clock } = this.store;
-    const { words, length } = this.sight.runs;
-    const rows = delta.resize(length / Run.words);
+    const { rows, length } = delta;
     const { entries } = view;
-    const since = clock.stampOf(view.polledAt);
     const allChanged = delta.isAfterRestore ? -1 : 0;
-    const allArrived = view.knowsLanes ? allChanged : -1;
+    const allArrived = trustsLanes ? 0 : -1;
     let newcomers = 0;
-    for (let run = 0, entry = 0, row = 0; run < length; run += Run.words, entry += Entry.words, row += DeltaRow.words) {
-      const cluster = entries[entry + Entry.cluster];
+    for (let entry = 0, row = 0; row < length; entry += Entry.words, row += ScanRow.words) {
       const seenLow = entries[entry + Entry.low];
       const seenHigh = entries[entry + Entry.high];
-      let low = words[run + Run.low];
-      let high = words[run + Run.high];
-      let arrivedLow = 0;
-      let arrivedHigh = 0;
-      let changedLow = 0;
-      let changedHigh = 0;
-      if (words[run + Run.cluster] & RunFlag.untested) {
-        low &= seenLow;
-        high &= seenHigh;
-      } else {
-        arrivals.findAfter(cluster, since);
-        arrivedLow = arrivals.low | allArrived;
-        arrivedHigh = arrivals.high | allArrived;
-        changes.findAfter(cluster, since);
-        changedLow = changes.low | allChanged;
-        changedHigh = changes.high | allChanged;
-      }
+      const isUntested = (rows[row + ScanRow.flags] & RunFlag.untested) !== 0;
+      const low = rows[row + ScanRow.visible] & (isUntested ? seenLow : -1);
+      const high = rows[row + ScanRow.visible + 1] & (isUntested ? seenHigh : -1);
+      const arrivedLow = (rows[row + ScanRow.entered] | allArrived) & low;
+      const arrivedHigh = (rows[row + ScanRow.entered + 1] | allArrived) & high;
       const stayedLow = seenLow & low & ~arrivedLow;
       const stayedHigh = seenHigh & high & ~arrivedHigh;
-      rows[row + DeltaRow.cluster] = cluster;
-      rows[row + DeltaRow.visible] = low;
-      rows[row + DeltaRow.visible + 1] = high;
-      rows[row + DeltaRow.entered] = low ^ stayedLow;
-      rows[row + DeltaRow.entered + 1] = high ^ stayedHigh;
-      rows[row + DeltaRow.changed] = changedLow & low;
-      rows[row + DeltaRow.changed + 1] = changedHigh & high;
-      rows[row + DeltaRow.arrived] = arrivedLow;
-      rows[row + DeltaRow.arrived + 1] = arrivedHigh;
+      rows[row + ScanRow.flags] = (arrivedLow | arrivedHigh) !== 0 ? RunFlag.refilled : 0;
+      rows[row + ScanRow.visible] = low;
+      rows[row + ScanRow.visible + 1] = high;
+      rows[row + ScanRow.entered] = low ^ stayedLow;
+      rows[row + ScanRow.entered + 1] = high ^ stayedHigh;
+      rows[row + ScanRow.changed] |= allChanged & low;
+      rows[row + ScanRow.changed + 1] |= allChanged & high;
       newcomers |= (low ^ stayedLow) | (high ^ stayedHigh);
       if (((seenLow ^ stayedLow) | (seenHigh ^ stayedHigh)) !== 0) {
         view.addLeavers(entries, entry, seenLow ^ stayedLow, seenHigh ^ stayedHigh, delta.left);
@@ -112,7 +95,7 @@ export class Differ {
   }
 
   /** Of the entities in a lane that was not visible, some only changed lane, and some may not enter yet. */
-  private settle(view: View): void {
+  private resolveEvents(view: View): void {
     const { store, delta } = this;
     const hasEvents = delta.mayHaveEntered || delta.left.length > 0;
     if (delta.mayHaveEntered) {
@@ -131,22 +114,24 @@ export class Differ {
   /** Takes those that only changed lane off `entered` and `left`, and the true newcomers off `changed`. */
   private recogniseMovers(): void {
     const { rows, length, left } = this.delta;
-    for (let row = 0; row < length; row += DeltaRow.words) {
-      let low = rows[row + DeltaRow.entered];
-      let high = rows[row + DeltaRow.entered + 1];
+    for (let row = 0; row < length; row += ScanRow.words) {
+      let low = rows[row + ScanRow.entered];
+      let high = rows[row + ScanRow.entered + 1];
       if ((low | high) === 0) continue;
-      const arrivedLow = low & rows[row + DeltaRow.arrived];
-      const arrivedHigh = high & rows[row + DeltaRow.arrived + 1];
-      let lane = left.length === 0 ? Limit.lanes : nextLane(arrivedLow, arrivedHigh, 0);
-      for (; lane < Limit.lanes; lane = nextLane(arrivedLow, arrivedHigh, lane + 1)) {
-        if (!this.cancelLeave(rows[row + DeltaRow.cluster], lane)) continue;
+      const mayHaveMoved = left.length > 0 && rows[row + ScanRow.flags] & RunFlag.refilled;
+      for (
+        let lane = nextLane(low, high, 0);
+        mayHaveMoved && lane < Limit.lanes;
+        lane = nextLane(low, high, lane + 1)
+      ) {
+        if (!this.cancelLeave(rows[row + ScanRow.cluster], lane)) continue;
         low &= ~lowBit(lane);
         high &= ~highBit(lane);
       }
-      rows[row + DeltaRow.entered] = low;
-      rows[row + DeltaRow.entered + 1] = high;
-      rows[row + DeltaRow.changed] &= ~low;
-      rows[row + DeltaRow.changed + 1] &= ~high;
+      rows[row + ScanRow.entered] = low;
+      rows[row + ScanRow.entered + 1] = high;
+      rows[row + ScanRow.changed] &= ~low;
+      rows[row + ScanRow.changed + 1] &= ~high;
     }
     this.leftPositions = undefined;
   }
@@ -155,23 +140,23 @@ export class Differ {
   private holdBackFar(view: View): void {
     const { rows, length } = this.delta;
     const { scratchI32 } = this.store.arena;
-    for (let row = 0; row < length; row += DeltaRow.words) {
-      const low = rows[row + DeltaRow.entered];
-      const high = rows[row + DeltaRow.entered + 1];
+    for (let row = 0; row < length; row += ScanRow.words) {
+      const low = rows[row + ScanRow.entered];
+      const high = rows[row + ScanRow.entered + 1];
       if ((low | high) === 0) continue;
-      this.sight.findFar(view, rows[row + DeltaRow.cluster], low, high);
+      this.sight.findFar(view, rows[row + ScanRow.cluster], low, high);
       for (let half = 0; half < 2; half++) {
-        rows[row + DeltaRow.entered + half] &= ~scratchI32[Scratch.lanes + half];
-        rows[row + DeltaRow.visible + half] &= ~scratchI32[Scratch.lanes + half];
+        rows[row + ScanRow.entered + half] &= ~scratchI32[Scratch.lanes + half];
+        rows[row + ScanRow.visible + half] &= ~scratchI32[Scratch.lanes + half];
       }
     }
     const { forced } = this.sight;
     for (let at = 0; at < forced.length; at += Run.words) {
-      const row = forced.words[at + Run.cluster] * DeltaRow.words;
+      const row = forced.words[at + Run.cluster] * ScanRow.words;
       for (let half = 0; half < 2; half++) {
-        const heldBack = forced.words[at + Run.low + half] & ~rows[row + DeltaRow.visible + half];
-        rows[row + DeltaRow.entered + half] |= heldBack;
-        rows[row + DeltaRow.visible + half] |= heldBack;
+        const heldBack = forced.words[at + Run.low + half] & ~rows[row + ScanRow.visible + half];
+        rows[row + ScanRow.entered + half] |= heldBack;
+        rows[row + ScanRow.visible + half] |= heldBack;
       }
     }
   }

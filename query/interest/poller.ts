@@ -1,11 +1,12 @@
 // What all the observers of one world share on one thread: the differ, and the buffers that polls lend.
 
 import { checkSynchronous } from '../../storage/base/checks.js';
-import { Limit } from '../../storage/layout/clusters.js';
+import { Limit, ScanRow } from '../../storage/layout/clusters.js';
+import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
-import { IdList } from '../results/id-list.js';
-import { LaneCopier } from '../results/lane-copier.js';
-import { type Delta, DeltaRow } from './delta.js';
+import { copyRecords } from '../results/copy-ids.js';
+import { IdList, NO_IDS, toArray } from '../results/id-list.js';
+import type { Delta } from './delta.js';
 import { Differ } from './differ.js';
 import type { View } from './view.js';
 
@@ -38,11 +39,16 @@ class LendableList extends IdList {
   }
 }
 
+/** The lists that one poll lends. */
 class Loan {
   readonly entered = new LendableList();
   readonly left = new LendableList();
   readonly changed = new LendableList();
-  readonly events = { entered: this.entered.view(), left: this.left.view(), changed: this.changed.view() };
+  readonly events: { -readonly [List in keyof Events]: Float64Array } = {
+    entered: NO_IDS,
+    left: NO_IDS,
+    changed: NO_IDS,
+  };
 }
 
 export class Poller {
@@ -50,59 +56,65 @@ export class Poller {
   readonly differ: Differ;
   /** One for each depth, since a callback may poll other observers. */
   private readonly loans: Loan[] = [];
-  private readonly copier: LaneCopier;
   private depth = 0;
 
   constructor(store: Store) {
     this.store = store;
     this.differ = new Differ(store);
-    this.copier = LaneCopier.of(store.arena);
+    store.arena.onRelease.add(() => this.loans.splice(0));
   }
 
   copy(delta: Delta): Events {
     const { entered, left, changed } = this.list(delta);
-    return { entered: entered.toArray(), left: left.toArray(), changed: changed.toArray() };
+    return { entered: toArray(entered), left: toArray(left), changed: toArray(changed) };
   }
 
   /** If the callback throws, the view goes back, and its next poll has these events too. */
   lend<Result>(view: View, delta: Delta, callback: (events: Events<Float64Array>) => Result): Result {
-    const { entered, left, changed, events } = this.list(delta);
+    const events = this.list(delta);
+    const { entered, left } = events;
     const { version } = view;
     const { since, backlogBefore } = delta;
-    events.entered = entered.view();
-    events.left = left.view();
-    events.changed = changed.view();
     this.depth++;
     try {
       const result = callback(events);
       if (result !== undefined) checkSynchronous(result, 'poll');
       return result;
     } catch (error) {
-      if (view.version === version) view.takeBack(entered.view(), left.view(), since, backlogBefore);
+      if (view.version === version) view.takeBack(entered, left, since, backlogBefore);
       throw error;
     } finally {
       this.depth--;
     }
   }
 
-  private list({ rows, length, left, mayHaveEntered }: Delta): Loan {
+  private list(delta: Delta): Events<Float64Array> {
     if (this.depth === this.loans.length) this.loans.push(new Loan());
-    const loan = this.loans[this.depth];
-    const { entered, changed } = loan;
-    loan.left.length = 0;
-    for (let index = 0; index < left.length; index++) loan.left.push(left.ids[index]);
-    const mostIds = Math.min((length / DeltaRow.words) * Limit.lanes, this.store.size);
-    entered.reserve(mostIds);
-    changed.reserve(mostIds);
-    changed.length = this.copier.copyRows(rows, length, DeltaRow.words, DeltaRow.changed, changed.ids, 0);
-    entered.length = this.copier.copyRows(
-      rows,
-      mayHaveEntered ? length : 0,
-      DeltaRow.words,
-      DeltaRow.entered,
-      entered.ids,
-      0,
-    );
-    return loan;
+    const { entered, left, changed, events } = this.loans[this.depth];
+    const { rows, length } = delta;
+    entered.length = left.length = 0;
+    for (let index = 0; index < delta.left.length; index++) left.push(delta.left.ids[index]);
+    for (let row = 0; delta.mayHaveEntered === true && row < length; row += ScanRow.words) {
+      const low = rows[row + ScanRow.entered];
+      const high = rows[row + ScanRow.entered + 1];
+      if ((low | high) !== 0) entered.pushLanes(this.store.arena, rows[row + ScanRow.cluster], low, high);
+    }
+    events.entered = entered.view();
+    events.left = left.view();
+    events.changed = this.listChanged(delta, changed);
+    return events;
+  }
+
+  /** This is by far the longest list, so if it can be, it is lent straight from the scratch area. */
+  private listChanged({ rows, length }: Delta, list: LendableList): Float64Array {
+    const { arena } = this.store;
+    const rowCount = (length / ScanRow.words) | 0;
+    if (this.depth === 0 && rows === arena.scanRows) {
+      const count = arena.kernels.copyIds(0, rowCount, ScanRow.changed, Scratch.lentIds, Limit.lentIds);
+      if (arena.scratchI32[Scratch.copiedUpTo] === rowCount) return arena.lentIds(count);
+    }
+    list.reserve(Math.min(rowCount * Limit.lanes, this.store.size));
+    list.length = copyRecords(arena, rows, length, ScanRow.words, ScanRow.changed, list.ids, 0);
+    return list.view();
   }
 }

@@ -4,14 +4,14 @@
 // entry has a slot of ids with a little to spare, so that a poll rewrites only the clusters where something happened.
 
 import { NO_WORDS } from '../../storage/base/arrays.js';
-import { countLanes, highBit, lowBit, nextLane, type RunList } from '../../storage/layout/lanes.js';
-import { doubleColumn } from '../../storage/entities/page.js';
-import { Lane, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { idColumn } from '../../storage/entities/page.js';
+import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
+import { countLanes, highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import { copyLanes, type IdList, NO_IDS } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
 import type { Births } from './births.js';
-import { type Delta, DeltaRow } from './delta.js';
+import type { Delta } from './delta.js';
 
 export const enum Entry {
   cluster = 0,
@@ -67,18 +67,36 @@ export class Seen {
     return list;
   }
 
-  /** Gives it an entry for each run, in the same order. Those whom it saw in any other cluster have left. */
-  alignWith(runs: RunList, left: IdList): void {
-    const { entries, entriesLength } = this;
-    const { words, length } = runs;
-    let entry = 0;
-    let run = 0;
-    while (run < length && entry < entriesLength) {
-      if (entries[entry + Entry.cluster] !== (words[run + Run.cluster] & ~RunFlag.all)) break;
-      entry += Entry.words;
-      run += Run.words;
+  /** The usual outcome of a poll: the same lanes of the same clusters, and none of them refilled. */
+  seesTheSame({ rows, length }: Delta): boolean {
+    const { entries } = this;
+    if (length / ScanRow.words !== this.entriesLength / Entry.words) return false;
+    let differences = 0;
+    for (let row = 0, entry = 0; row < length; row = (row + ScanRow.words) | 0, entry = (entry + Entry.words) | 0) {
+      if (entries[entry + Entry.cluster] !== rows[row + ScanRow.cluster]) return false;
+      const seenLow = entries[entry + Entry.low];
+      const seenHigh = entries[entry + Entry.high];
+      if (rows[row + ScanRow.flags] & RunFlag.untested) {
+        rows[row + ScanRow.visible] &= seenLow;
+        rows[row + ScanRow.visible + 1] &= seenHigh;
+      }
+      differences |= (rows[row + ScanRow.visible] ^ seenLow) | (rows[row + ScanRow.visible + 1] ^ seenHigh);
+      differences |= rows[row + ScanRow.entered] | rows[row + ScanRow.entered + 1];
     }
-    if (run < length || entry < entriesLength) this.rearrange(runs, left);
+    return differences === 0;
+  }
+
+  /** Gives it an entry for each row, in the same order. The entities that it saw in any other cluster have left. */
+  alignWith(delta: Delta): void {
+    const { entries, entriesLength } = this;
+    const { rows, length } = delta;
+    let entry = 0;
+    let row = 0;
+    while (row < length && entry < entriesLength && entries[entry + Entry.cluster] === rows[row + ScanRow.cluster]) {
+      entry += Entry.words;
+      row += ScanRow.words;
+    }
+    if (row < length || entry < entriesLength) this.rearrange(delta);
   }
 
   /** Adds the ids of some of an entry's lanes to those that left. */
@@ -98,10 +116,10 @@ export class Seen {
   remember(arena: Arena, { rows, length }: Delta): void {
     const { entries } = this;
     let isPlaced = true;
-    for (let row = 0, entry = 0; row < length; row += DeltaRow.words, entry += Entry.words) {
-      const low = rows[row + DeltaRow.visible];
-      const high = rows[row + DeltaRow.visible + 1];
-      const refilled = (low & rows[row + DeltaRow.arrived]) | (high & rows[row + DeltaRow.arrived + 1]);
+    for (let row = 0, entry = 0; row < length; row += ScanRow.words, entry += Entry.words) {
+      const low = rows[row + ScanRow.visible];
+      const high = rows[row + ScanRow.visible + 1];
+      const refilled = rows[row + ScanRow.flags] & RunFlag.refilled;
       if (refilled === 0 && low === entries[entry + Entry.low] && high === entries[entry + Entry.high]) continue;
       entries[entry + Entry.low] = low;
       entries[entry + Entry.high] = high;
@@ -126,7 +144,7 @@ export class Seen {
     return countLanes(this.entries[entry + Entry.low], this.entries[entry + Entry.high]);
   }
 
-  private rearrange({ words, length }: RunList, left: IdList): void {
+  private rearrange({ rows, length, left }: Delta): void {
     const earlierLength = this.entriesLength;
     if (earlierLength > earlier.length || earlier.length > 2 ** 16) earlier = new Int32Array(earlierLength * 2);
     const before = earlier;
@@ -136,12 +154,12 @@ export class Seen {
       if (before[entry + Entry.cluster] !== NO_CLUSTER) entryOf.add(before[entry + Entry.cluster], entry);
     }
 
-    const needed = (length / Run.words) * Entry.words;
+    const needed = (length / ScanRow.words) * Entry.words;
     if (!fits(this.entries.length, needed)) this.entries = new Int32Array(needed + SPARE_ENTRIES * Entry.words);
     this.entriesLength = needed;
     const { entries } = this;
-    for (let run = 0, entry = 0; run < length; run += Run.words, entry += Entry.words) {
-      const cluster = words[run + Run.cluster] & ~RunFlag.all;
+    for (let row = 0, entry = 0; row < length; row += ScanRow.words, entry += Entry.words) {
+      const cluster = rows[row + ScanRow.cluster];
       const old = entryOf.get(cluster);
       entries[entry + Entry.cluster] = cluster;
       for (let word = Entry.low; word < Entry.words; word++) entries[entry + word] = old < 0 ? 0 : before[old + word];
@@ -162,7 +180,7 @@ export class Seen {
       this.slotsEnd += size + SPARE_IDS;
       entries[entry + Entry.endId] = this.slotsEnd;
     }
-    const column = doubleColumn(i32, entries[entry + Entry.cluster], Lane.id);
+    const column = idColumn(i32, entries[entry + Entry.cluster]);
     copyLanes(
       f64,
       column,

@@ -55,6 +55,13 @@ export class View extends Seen {
   version = 0;
   knowsLanes = true;
 
+  /** Whether one scan finds all that it sees. */
+  get isPlain(): boolean {
+    return (
+      this.ranges.length === 1 && this.always === undefined && this.hidden === undefined && this.eyePoints.length === 0
+    );
+  }
+
   lookFrom(x: number, y: number, z: number, is3D: boolean): void {
     if (x === this.x && y === this.y && z === this.z && is3D === this.is3D) return;
     this.x = x;

@@ -1,9 +1,9 @@
 // Ids in a reusable buffer.
 
 import { grown } from '../../storage/base/arrays.js';
+import { idColumn } from '../../storage/entities/page.js';
+import { Limit } from '../../storage/layout/clusters.js';
 import { lowestBit } from '../../storage/layout/lanes.js';
-import { doubleColumn } from '../../storage/entities/page.js';
-import { Lane, Limit } from '../../storage/layout/clusters.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import { sortByKey } from './sort.js';
 
@@ -36,7 +36,7 @@ export class IdList {
 
   pushLanes({ i32, f64 }: Arena, cluster: number, low: number, high: number): void {
     this.reserve(this.length + Limit.lanes);
-    this.length = copyLanes(f64, doubleColumn(i32, cluster, Lane.id), low, high, this.ids, this.length);
+    this.length = copyLanes(f64, idColumn(i32, cluster), low, high, this.ids, this.length);
   }
 
   reserve(length: number): void {
@@ -46,11 +46,11 @@ export class IdList {
   sort(): void {
     sortByKey(this.ids, undefined, this.length);
   }
+}
 
-  toArray(): number[] {
-    const { ids, length } = this;
-    const array: number[] = new Array(length);
-    for (let index = 0; index < length; index++) array[index] = ids[index];
-    return array;
-  }
+/** Several times faster than `Array.from`. */
+export function toArray(ids: Float64Array, length = ids.length): number[] {
+  const array: number[] = new Array(length);
+  for (let index = 0; index < length; index++) array[index] = ids[index];
+  return array;
 }

@@ -1,5 +1,5 @@
-import type { RunList } from '../../storage/layout/lanes.js';
 import { Run, RunFlag } from '../../storage/layout/clusters.js';
+import type { RunList } from '../../storage/layout/lanes.js';
 import { ClusterMap } from './cluster-map.js';
 
 /** Finds runs by their cluster, so that the matches of several aims can be merged into one run for each. */

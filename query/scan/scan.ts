@@ -1,115 +1,155 @@
-// Turns an aim into runs: clusters, each with the lanes that match. It goes a few cells at a time, and takes each
-// cell whole, so that it never holds a place inside an index that a write could rearrange.
+// Turns an aim into runs: clusters, each with the lanes that match. The `scan` kernel does the work, a few dozen cells
+// in a step. A step takes each cell whole, so a paused scan holds no place inside an index that a write could rearrange.
 
+import { isUnloaded } from '../../storage/entities/page.js';
+import { Limit, ScanRow } from '../../storage/layout/clusters.js';
 import type { RunList } from '../../storage/layout/lanes.js';
-import { Run, RunFlag } from '../../storage/layout/clusters.js';
-import { Global } from '../../storage/layout/globals.js';
-import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
-import { Need } from '../../storage/pager.js';
+import { AimFlag, ScanMode, Scratch } from '../../storage/layout/scratch.js';
+import { Need } from '../../storage/space/cold-land.js';
 import type { Store } from '../../storage/store.js';
-import { LaneCopier } from '../results/lane-copier.js';
+import { copyScanRows, deliver } from '../results/copy-ids.js';
 import type { Aim } from '../shapes/aim.js';
 import { type Filter, TABLE_BITS } from '../shapes/filter.js';
-import { CellWalk } from './cell-walk.js';
+import { PendingSquares } from './pending-squares.js';
+
+const STARTS = ScanMode.starts | ScanMode.oversized;
 
 export class Scan {
   private readonly store: Store;
-  private readonly cells: CellWalk;
-  readonly copier: LaneCopier;
-  private oversizedPending = false;
+  private readonly pending: PendingSquares;
+  private isWaitingToStart = false;
 
   constructor(store: Store) {
     this.store = store;
-    this.cells = new CellWalk(store);
-    this.copier = LaneCopier.of(store.arena);
+    this.pending = new PendingSquares(store);
   }
 
   start(aim: Aim): void {
-    const { isEmpty } = aim;
-    // A convex aim's box bounds only what is in the grid.
-    this.oversizedPending = !isEmpty || aim.kind === AimFlag.convex;
-    if (isEmpty) this.cells.stop();
-    else this.cells.start(aim.box);
+    // A convex aim's box bounds only what is in the grid, so the oversized tier may match even if it is empty.
+    this.isWaitingToStart = !aim.isEmpty || aim.kind === AimFlag.convex;
+    this.pending.length = 0;
   }
 
   stop(): void {
-    this.oversizedPending = false;
-    this.cells.stop();
+    this.isWaitingToStart = false;
+    this.pending.length = 0;
   }
 
   get isDone(): boolean {
-    return this.oversizedPending === false && this.cells.isDone;
+    return this.isWaitingToStart === false && this.pending.length === 0;
   }
 
   /** Adds the runs of the next few cells. Without `testLanes` it reads no entity page. */
-  step(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean, need: Need): void {
-    const { kernels } = this.store.arena;
-    for (let more = this.queueCells(aim, filter, need); more; more = this.hasPendingBlocks) {
-      this.addRuns(filter, runs, 0, kernels.admit(testLanes ? 1 : 0), testLanes ? 0 : RunFlag.untested);
-    }
+  step(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
+    const mode = testLanes ? ScanMode.tests : 0;
+    const first = this.beginStep(aim, filter, testLanes ? Need.pages : Need.summaries);
+    this.finishStep(filter, runs, mode, 0, this.store.arena.kernels.scan(first | mode, 0));
   }
 
-  /** `step`, but the hits that fit go straight to `ids`, from `start` on. Returns where they end. */
+  /** `step`, but it goes on while the hits fit in `ids`, from `start` on. Returns where they end. */
   stepInto(aim: Aim, filter: Filter, runs: RunList, ids: Float64Array, start: number): number {
-    const { kernels } = this.store.arena;
-    let end = start;
-    for (let more = this.queueCells(aim, filter, Need.pages); more; more = this.hasPendingBlocks) {
-      const count = kernels.admit(1);
-      const isDirect = runs.length === 0 && !this.checksTables(filter);
-      const done = isDirect ? this.copier.copyQueued(count, ids, end) : 0;
-      if (done > 0) end = this.copier.end;
-      if (done < count) this.addRuns(filter, runs, done, count, 0);
+    if (this.checksTables(filter)) {
+      this.step(aim, filter, runs, true);
+      return start;
     }
-    return end;
+    let mode = this.beginStep(aim, filter, Need.pages) | ScanMode.tests | ScanMode.copies;
+    const { arena } = this.store;
+    const { kernels, scratchI32 } = arena;
+    for (let end = start; ; mode &= ~STARTS) {
+      const count = kernels.scan(mode, Math.min(ids.length - end, Limit.scratchIds));
+      if (count > 0) {
+        deliver(arena, scratchI32[Scratch.copiedCount], ids, end);
+        end += scratchI32[Scratch.copiedCount];
+        if (scratchI32[Scratch.copiedUpTo] < count)
+          end = copyScanRows(arena, scratchI32[Scratch.copiedUpTo], count, ids, end);
+        if (scratchI32[Scratch.copiedUpTo] < count) {
+          this.finishStep(filter, runs, ScanMode.tests, scratchI32[Scratch.copiedUpTo], count);
+          return end;
+        }
+      }
+      if (!this.kernelHasMore) return end;
+    }
   }
 
-  /** `step`, but returns how many hits it found in place of adding their runs, wherever it can. */
+  /** `step`, but it returns how many hits it found in place of adding their runs, wherever it can. */
   stepCounting(aim: Aim, filter: Filter, runs: RunList): number {
+    if (this.checksTables(filter)) {
+      this.step(aim, filter, runs, true);
+      return 0;
+    }
+    let mode = this.beginStep(aim, filter, Need.pages) | ScanMode.tests;
     const { kernels, scratchI32 } = this.store.arena;
     let hits = 0;
-    for (let more = this.queueCells(aim, filter, Need.pages); more; more = this.hasPendingBlocks) {
-      const count = kernels.admit(1);
-      if (this.checksTables(filter)) this.addRuns(filter, runs, 0, count, 0);
-      else if (count > 0) hits += scratchI32[Scratch.admittedHits];
-    }
+    do {
+      if (kernels.scan(mode, 0) > 0) hits += scratchI32[Scratch.admittedHits];
+      mode = ScanMode.tests;
+    } while (this.kernelHasMore);
     return hits;
   }
 
   /** Adds all of an aim's runs at once. */
   collect(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
+    this.collectAs(aim, filter, runs, testLanes ? ScanMode.tests : 0, false);
+  }
+
+  /**
+   * `collect` with any `ScanMode`. If `prefersRows` and one kernel call finds everything, the runs stay in the scratch
+   * area's rows, and it returns how many there are. Otherwise it returns -1.
+   */
+  collectAs(aim: Aim, filter: Filter, runs: RunList, mode: number, prefersRows: boolean): number {
     this.start(aim);
-    while (!this.isDone) this.step(aim, filter, runs, testLanes, Need.pages);
+    for (let isFirst = true; !this.isDone; isFirst = false) {
+      const first = this.beginStep(aim, filter, Need.pages);
+      const count = this.store.arena.kernels.scan(first | mode, 0);
+      if (prefersRows && isFirst && this.isDone && !this.kernelHasMore && !this.checksTables(filter)) return count;
+      this.finishStep(filter, runs, mode, 0, count);
+    }
+    return -1;
   }
 
-  private get hasPendingBlocks(): boolean {
-    return this.store.arena.scratchI32[Scratch.pendingBlockCount] > 0;
+  /** Copies some of the scratch area's rows to a list. */
+  addRuns(filter: Filter, runs: RunList, first: number, count: number): void {
+    const { store } = this;
+    const { scanRows, i32 } = store.arena;
+    const needsCheck = this.checksTables(filter) || filter.resident === true;
+    for (let row = first * ScanRow.words; row < count * ScanRow.words; row += ScanRow.words) {
+      const cluster = scanRows[row + ScanRow.cluster];
+      if (needsCheck && (!filter.hasTable(store.tableOf(cluster)) || (filter.resident && isUnloaded(i32, cluster))))
+        continue;
+      runs.push(
+        cluster | scanRows[row + ScanRow.flags],
+        scanRows[row + ScanRow.visible],
+        scanRows[row + ScanRow.visible + 1],
+      );
+    }
   }
 
-  /** Hands the next cells and the aim to the kernels. False if there are no cells. */
-  private queueCells(aim: Aim, filter: Filter, need: Need): boolean {
-    const { arena } = this.store;
-    const { scratchI32 } = arena;
-    let blocks = this.cells.queue(scratchI32, filter.resident === true ? Need.resident : need);
-    const oversized = arena.i32[Global.oversizedRoot];
-    if (oversized !== 0 && this.oversizedPending) scratchI32[Scratch.pendingBlocks + blocks++] = oversized;
-    this.oversizedPending = false;
-    scratchI32[Scratch.pendingBlockCount] = blocks;
+  private get kernelHasMore(): boolean {
+    const { scratchI32 } = this.store.arena;
+    return (scratchI32[Scratch.pendingBlockCount] | scratchI32[Scratch.pendingNodeCount]) !== 0;
+  }
+
+  /** Hands the aim and the next nodes to the kernel, and returns the `ScanMode` bits for its first call. */
+  private beginStep(aim: Aim, filter: Filter, need: Need): number {
+    const { arena, coldLand } = this.store;
+    const isFirst = this.isWaitingToStart;
+    const reachesCold = coldLand !== undefined && filter.resident === false && !coldLand.isEmpty;
+    this.isWaitingToStart = false;
     aim.load(arena, filter);
-    return blocks > 0;
+    if (isFirst === true && (!reachesCold || this.pending.startInColdLand(filter, need))) return STARTS;
+    this.pending.resume(filter, need, reachesCold);
+    return isFirst ? ScanMode.oversized : 0;
+  }
+
+  /** Adds the rows from `first` to `count` and the rest of the cells that the kernel has begun, and pauses. */
+  private finishStep(filter: Filter, runs: RunList, mode: number, first: number, count: number): void {
+    const { kernels, scratchI32 } = this.store.arena;
+    this.addRuns(filter, runs, first, count);
+    while (scratchI32[Scratch.pendingBlockCount] > 0) this.addRuns(filter, runs, 0, kernels.scan(mode, 0));
+    if (scratchI32[Scratch.pendingNodeCount] > 0) this.pending.pause();
   }
 
   private checksTables(filter: Filter): boolean {
     return filter.tables !== undefined && this.store.tables.length > TABLE_BITS;
-  }
-
-  private addRuns(filter: Filter, runs: RunList, first: number, count: number, untested: number): void {
-    const { store } = this;
-    const { scratchI32 } = store.arena;
-    const checksTables = this.checksTables(filter);
-    for (let at = Scratch.runs + first * Run.words; at < Scratch.runs + count * Run.words; at += Run.words) {
-      const cluster = scratchI32[at + Run.cluster];
-      if (checksTables && !filter.hasTable(store.tableOf(cluster & ~RunFlag.all))) continue;
-      runs.push(cluster | untested, scratchI32[at + Run.low], scratchI32[at + Run.high]);
-    }
   }
 }

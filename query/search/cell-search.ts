@@ -1,14 +1,19 @@
 // The occupied cells that may hold something within a search's bound, roughly from near to far.
 //
-// The first is the origin's own. Then come ever larger windows of cells, each less the one before it and each taken
-// best first from the pyramid level at which it is a few nodes wide. So empty space costs a window for each factor of
-// four. It holds coordinates, never addresses, so a persistent world may evict between any two cells.
+// The first is the origin's own. Then come ever larger windows, in each of which the grid's pyramid is searched best
+// first for the cells that no earlier window touched. So empty space costs a window for each factor of four, and
+// squares that lack the wanted tables or categories cost nothing. The search holds coordinates, never addresses, so a
+// persistent world may evict between any two cells.
 
-import { lowestBit } from '../../storage/layout/lanes.js';
 import { Global } from '../../storage/layout/globals.js';
-import { Need } from '../../storage/pager.js';
+import { GridNode, Level } from '../../storage/layout/grid.js';
+import { lowestBit } from '../../storage/layout/lanes.js';
+import { Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
+import { Need } from '../../storage/space/cold-land.js';
+import { childIndex } from '../../storage/space/grid.js';
 import type { Store } from '../../storage/store.js';
+import { childrenWithMatches } from '../scan/pending-squares.js';
 import type { Filter } from '../shapes/filter.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 import { Frontier } from './frontier.js';
@@ -17,12 +22,9 @@ import type { Ranking } from './ranking.js';
 
 /** Distances round, so those that are compared with the bound keep this share to spare. */
 const DISTANCE_MARGIN = 1 + 2 ** -30;
-/** The first window reaches this far from the origin, unless the bound is less than `GROWTH` times that. */
-const FIRST_REACH_CELLS = 1;
 const GROWTH = 4;
-const WINDOW_NODES = 4;
 
-/** A rectangle of cells, both ends included. */
+/** A rectangle of squares of level 0, both ends included. */
 class Window {
   minX = 0;
   minY = 0;
@@ -33,12 +35,14 @@ class Window {
     return minX >= this.minX && minY >= this.minY && maxX <= this.maxX && maxY <= this.maxY;
   }
 
-  /** The lowest level of the pyramid at which it is only a few nodes wide. */
-  get level(): number {
-    const { minX, minY, maxX, maxY } = this;
-    let shift = 0;
-    while (Math.max((maxX >> shift) - (minX >> shift), (maxY >> shift) - (minY >> shift)) >= WINDOW_NODES) shift += 2;
-    return shift >> 1;
+  overlaps(minX: number, minY: number, maxX: number, maxY: number): boolean {
+    return maxX >= this.minX && maxY >= this.minY && minX <= this.maxX && minY <= this.maxY;
+  }
+
+  /** Makes it hold and overlap nothing. */
+  clear(): void {
+    this.minX = this.minY = 2 ** 31 - 1;
+    this.maxX = this.maxY = -(2 ** 31);
   }
 }
 
@@ -53,6 +57,10 @@ export class CellSearch {
   private window = new Window();
   /** The window before, all of which has been searched. */
   private searched = new Window();
+  /** The cell that `first` returned. */
+  private firstX = 0;
+  private firstY = 0;
+  private firstLevel = 0;
   /** Everything up to this distance lies in the window. */
   private reach = 0.5;
   /** How far past its cell a body may reach, with the margin. */
@@ -66,41 +74,64 @@ export class CellSearch {
 
   /** Starts over, and returns the root block of the cell nearest the origin, or 0 if that is empty. */
   first({ origin }: Metric): number {
-    const { window, store } = this;
+    const { store } = this;
     const { cellSize, cellsPerUnit } = store.arena;
     const x = origin.minX * cellsPerUnit;
     const y = origin.minY * cellsPerUnit;
-    window.minX = window.maxX = this.cellAt(x, 0);
-    window.minY = window.maxY = this.cellAt(y, 1);
-    const offCenter = Math.max(Math.abs(x - window.minX - 0.5), Math.abs(y - window.minY - 0.5));
+    const squareX = this.cellAt(x, 0);
+    const squareY = this.cellAt(y, 1);
+    store.eviction?.beginSearch();
+    this.loadRegion(squareX >> 2, squareY >> 2);
+    const { i32 } = store.arena;
+    const node = store.grid.lowestNodeAbove(squareX, squareY);
+    const level = node === 0 ? 0 : i32[node + GridNode.level] - 1;
+    this.firstX = squareX >> (level * 2);
+    this.firstY = squareY >> (level * 2);
+    this.firstLevel = level;
+    const root = node === 0 ? 0 : i32[node + GridNode.roots + childIndex(this.firstX, this.firstY)];
+    const width = 1 << (level * 2);
+    const offCenter = Math.max(Math.abs(x - (this.firstX + 0.5) * width), Math.abs(y - (this.firstY + 0.5) * width));
+    // Other cells may lie over this one while upkeep divides or merges, and cold ones may lie in an empty square.
+    const isAlone = i32[Global.hasOverlaps] === 0 && (root !== 0 || !store.isPersistent);
     this.overhang = store.grid.reachCells * cellSize + this.margin;
-    this.reach = (0.5 - offCenter) * cellSize - this.overhang;
+    this.reach = isAlone ? (width / 2 - offCenter) * cellSize - this.overhang : -1;
     this.frontier.clear();
-    store.pager?.beginSearch();
-    return this.nodeAt(window.minX, window.minY, 0);
+    this.window.clear();
+    return root;
   }
 
   /** The root block of the next cell, or 0 when there is none. */
   next(metric: Metric): number {
-    const { frontier } = this;
+    const { frontier, store } = this;
     do {
       while (frontier.length > 0) {
         frontier.pop();
         if (frontier.distance > this.ranking.bound) break;
-        const node = this.nodeAt(frontier.x, frontier.y, frontier.level);
-        if (frontier.level > 0) this.queueChildren(metric, node);
-        else if (node !== 0) return node;
+        const { x, y, level } = frontier;
+        if (level <= Level.region) this.loadRegion(level === 0 ? x >> 2 : x, level === 0 ? y >> 2 : y);
+        if (level > 0) this.queueChildren(metric, x, y, level);
+        const root = level <= Level.maxCell && this.isNew(x, y, level) ? store.grid.rootAt(x, y, level) : 0;
+        if (root !== 0) return root;
       }
     } while (this.widen(metric));
     return 0;
   }
 
-  private nodeAt(x: number, y: number, level: number): number {
-    this.store.pager?.shed();
-    return this.store.nodeAt(x, y, level, this.filter.resident ? Need.resident : Need.pages);
+  /** Whether a cell there is still to be searched. */
+  private isNew(x: number, y: number, level: number): boolean {
+    const shift = level * 2;
+    const isFirst = x === this.firstX && y === this.firstY && level === this.firstLevel;
+    return !isFirst && !this.searched.overlaps(x << shift, y << shift, ~(~x << shift), ~(~y << shift));
   }
 
-  /** The nearest cell within the world's bounds. */
+  private loadRegion(x: number, y: number): void {
+    const { coldLand, eviction } = this.store;
+    if (coldLand === undefined || this.filter.resident) return;
+    eviction?.shed();
+    if (!coldLand.isEmpty) coldLand.load(x, y, Need.pages, this.filter);
+  }
+
+  /** The nearest square within the world's bounds. */
   private cellAt(cells: number, axis: number): number {
     const { i32 } = this.store.arena;
     return Math.floor(Math.min(Math.max(cells, i32[Global.minCell + axis]), i32[Global.maxCell + axis])) | 0;
@@ -111,11 +142,12 @@ export class CellSearch {
     const { bound } = this.ranking;
     if (this.reach >= bound) return false;
     const { window: searched, searched: window } = this;
-    const nextReach = Math.max(this.reach * GROWTH, FIRST_REACH_CELLS * this.store.arena.cellSize);
+    const nextReach = Math.max(this.reach * GROWTH, (1 << (this.firstLevel * 2)) * this.store.arena.cellSize);
     this.reach = bound;
     this.frame(metric, window);
     if (searched.holds(window.minX, window.minY, window.maxX, window.maxY)) return false;
-    if (nextReach * GROWTH < bound && window.level > 0) {
+    const isWide = Math.max(window.maxX - window.minX, window.maxY - window.minY) >= GROWTH << (this.firstLevel * 2);
+    if (nextReach * GROWTH < bound && isWide) {
       this.reach = nextReach;
       this.frame(metric, window);
     }
@@ -139,38 +171,45 @@ export class CellSearch {
 
   private queueWindow(metric: Metric): void {
     const { box, store, overhang } = this;
-    const { i32, cellSize } = store.arena;
+    const { i32, scratchI32, kernels, cellSize } = store.arena;
     // If z counts for every body, a cell ends at the world's floor and ceiling.
     box.is3D = metric.origin.is3D && !store.tables.some(this.isFlatAndWanted);
     box.minZ = (i32[Global.minCell + 2] - 1) * cellSize - overhang;
     box.maxZ = (i32[Global.maxCell + 2] + 2) * cellSize + overhang;
     box.radius = 0;
     this.frontier.clear();
-    const { minX, minY, maxX, maxY, level } = this.window;
+    const { minX, minY, maxX, maxY } = this.window;
+    scratchI32[Scratch.window] = minX;
+    scratchI32[Scratch.window + 1] = minY;
+    scratchI32[Scratch.window + 2] = maxX;
+    scratchI32[Scratch.window + 3] = maxY;
+    const level = kernels.findStartNodes(store.coldLand?.isEmpty === false ? Level.region + 1 : 1);
     const shift = level * 2;
     for (let y = minY >> shift; y <= maxY >> shift; y++) {
-      for (let x = minX >> shift; x <= maxX >> shift; x++) this.queue(metric, x, y, level);
+      for (let x = minX >> shift; x <= maxX >> shift; x++) this.queueChildren(metric, x, y, level);
     }
   }
 
   private readonly isFlatAndWanted = (table: Archetype): boolean => table.axes === 2 && this.filter.hasTable(table);
 
-  private queueChildren(metric: Metric, children: number): void {
-    const { x, y, level } = this.frontier;
+  private queueChildren(metric: Metric, x: number, y: number, level: number): void {
+    const { store } = this;
+    const children =
+      childrenWithMatches(store, x, y, level, this.filter) & store.arena.kernels.childrenInWindow(x, y, level);
     for (let rest = children; rest !== 0; rest &= rest - 1) {
       this.queue(metric, x * 4 + (lowestBit(rest) & 3), y * 4 + (lowestBit(rest) >> 2), level - 1);
     }
   }
 
-  /** Queues a node for its cells in the window, unless they have been searched or are beyond the bound. */
+  /** Queues a square, unless all of it has been searched or it is beyond the bound. */
   private queue(metric: Metric, x: number, y: number, level: number): void {
-    const { window, box, overhang } = this;
+    const { box, overhang } = this;
     const shift = level * 2;
-    const minX = Math.max(x << shift, window.minX);
-    const minY = Math.max(y << shift, window.minY);
-    const maxX = Math.min(~(~x << shift), window.maxX);
-    const maxY = Math.min(~(~y << shift), window.maxY);
-    if (minX > maxX || minY > maxY || this.searched.holds(minX, minY, maxX, maxY)) return;
+    const minX = x << shift;
+    const minY = y << shift;
+    const maxX = ~(~x << shift);
+    const maxY = ~(~y << shift);
+    if (this.searched.holds(minX, minY, maxX, maxY)) return;
     const { cellSize } = this.store.arena;
     box.minX = minX * cellSize - overhang;
     box.minY = minY * cellSize - overhang;

@@ -3,15 +3,15 @@
 // The bodies are copied to a private store, which the handler's writes cannot reach. Each body then queries that copy
 // in order of id. So the pairs and their order are those of pairs.ts, and memory grows only with the number of bodies.
 
-import { clusterAt, hasLane, laneAt, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { idAt, readBody } from '../../storage/entities/page.js';
 import { Cluster, Flag, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { clusterAt, hasLane, laneAt, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import { Arena, MAX_BYTES } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkSchema } from '../../storage/schema/schema.js';
 import { Store } from '../../storage/store.js';
-import { despawnAll, spawn } from '../../storage/writes/spawns.js';
+import { despawnAll, spawn } from '../../storage/writes/lifecycle.js';
 import { IdList } from '../results/id-list.js';
 import { Scan } from '../scan/scan.js';
 import { Aim } from '../shapes/aim.js';

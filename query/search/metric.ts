@@ -1,6 +1,6 @@
-import { nextLane } from '../../storage/layout/lanes.js';
 import { idAt } from '../../storage/entities/page.js';
 import { Limit } from '../../storage/layout/clusters.js';
+import { nextLane } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Ranking } from './ranking.js';

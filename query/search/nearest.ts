@@ -1,6 +1,6 @@
-import { lowestBit } from '../../storage/layout/lanes.js';
-import { doubleColumn, originOf, wordColumn } from '../../storage/entities/page.js';
+import { doubleColumn, idColumn, originOf, wordColumn } from '../../storage/entities/page.js';
 import { Cluster, Lane, Limit } from '../../storage/layout/clusters.js';
+import { lowestBit } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
 import type { Aim } from '../shapes/aim.js';
 import { distanceAcross, offsetFrom, outwardNormal, RoundedBox, surfaceDistance } from '../shapes/rounded-box.js';
@@ -39,7 +39,7 @@ export class PointMetric implements Metric {
   measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void {
     const { arena } = store;
     const { i32, f64 } = arena;
-    const { axes, isBox, isF32, geometryOffset } = store.tableOf(cluster);
+    const { axes, isBox, isF32 } = store.tableOf(cluster);
     if (isBox && centers) {
       measureEach(this, store, cluster, low, high, centers, ranking);
       return;
@@ -51,11 +51,11 @@ export class PointMetric implements Metric {
     const toZ = (is3D && axes === 3 ? stride * 2 : 0) | 0;
     const toRadius = isBox || centers ? 0 : stride * axes;
     const sides = isF32 ? arena.f32 : f64;
-    const xs = isF32 ? wordColumn(i32, cluster, geometryOffset) : doubleColumn(i32, cluster, geometryOffset);
+    const xs = isF32 ? wordColumn(i32, cluster, Lane.geometry) : doubleColumn(i32, cluster, Lane.geometry);
     const baseX = isF32 ? originOf(arena, cluster, 0) : 0;
     const baseY = isF32 ? originOf(arena, cluster, 1) : 0;
     const baseZ = isF32 ? originOf(arena, cluster, 2) : 0;
-    const ids = doubleColumn(i32, cluster, Lane.id);
+    const ids = idColumn(i32, cluster);
     let { end } = ranking;
     // Without each `| 0`, V8 takes a word with its top bit set through f64.
     for (let first = 0, rest = low | 0; first < Limit.lanes; first += Limit.lanes / 2, rest = high | 0) {

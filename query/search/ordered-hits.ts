@@ -1,8 +1,8 @@
 // The results of `nearest` or `ray`, searched for in growing batches as a walk asks for them.
 
 import type { Watcher } from '../../storage/entities/clock.js';
-import { hasLane, nextLane } from '../../storage/layout/lanes.js';
 import { idAt } from '../../storage/entities/page.js';
+import { hasLane, nextLane } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
 import type { IdList } from '../results/id-list.js';
 import type { Filter } from '../shapes/filter.js';
@@ -64,7 +64,7 @@ export class OrderedHits implements Watcher {
   }
 
   /** An entity that moved closer could push an untouched one out of the first k, so they are found before a write. */
-  settle(): void {
+  beforeChange(): void {
     this.isWatching = false;
     if (this.k < this.store.size) while (this.findMore(this.k));
   }
@@ -98,7 +98,7 @@ export class OrderedHits implements Watcher {
   /** The location of a first hit, which spares the directory's cache misses; or 0 if that is not at hand. */
   locate(id: number): number {
     const { store, search } = this;
-    const isInPlace = store.clock.now === this.aimedAt && store.pager === undefined;
+    const isInPlace = store.clock.now === this.aimedAt && !store.isPersistent;
     return isInPlace && search.results.wanted === 1 ? search.locate(id) : 0;
   }
 

@@ -2,11 +2,10 @@
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
 // When there are too many to list, dense-pairs.ts takes over.
 
-import { countLanes, nextLane, RunList } from '../../storage/layout/lanes.js';
-import { idAt } from '../../storage/entities/page.js';
+import { firstIdOf, idAt } from '../../storage/entities/page.js';
 import { Cluster, Flag, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { countLanes, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
-import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { childAt } from '../../storage/space/index-block.js';
 import type { Store } from '../../storage/store.js';
@@ -24,11 +23,6 @@ const FEW_LANES = 3;
 const LISTED_PAIRS = 2 ** 20;
 const LISTED_PAIRS_PER_ENTITY = 32;
 const body = new RoundedBox();
-
-function firstIdOf(arena: Arena, cluster: number): number {
-  const { i32 } = arena;
-  return idAt(arena, cluster, nextLane(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 0));
-}
 
 class PairFinder {
   readonly firsts = new IdList();
@@ -61,7 +55,7 @@ class PairFinder {
       for (const cluster of clusters) if (!this.isFull) this.joinNeighbours(cluster);
     };
     const tables = store.tables.filter((table) => this.own.hasTable(table));
-    if (this.own.resident || store.pager === undefined) joinAll(this.listLoaded(tables));
+    if (this.own.resident || !store.isPersistent) joinAll(this.listLoaded(tables));
     else for (const table of tables) store.forEachPart(table, joinAll);
     if (this.isFull) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
@@ -137,9 +131,9 @@ class PairFinder {
 
   /** Whether the two have their turn the other way round. Ids outlast eviction, as addresses do not. */
   private hasMet(neighbour: number, cluster: number): boolean {
-    const { arena, pager } = this.store;
+    const { arena, isPersistent } = this.store;
     if (this.other !== undefined) return false;
-    return pager === undefined ? neighbour < cluster : firstIdOf(arena, neighbour) < firstIdOf(arena, cluster);
+    return isPersistent ? firstIdOf(arena, neighbour) < firstIdOf(arena, cluster) : neighbour < cluster;
   }
 
   /** Joins some lanes of a cluster with one of the `neighbours`. The kernel takes the shorter side lane by lane. */

@@ -4,10 +4,11 @@
 // Cells, the entries of a block and the lanes of a cluster each come nearest first, and stop at the ranking's bound.
 // All of that works on distances that are never too long. Only the metric's own decide a result.
 
-import { highBit, locationOf, lowBit, nextLane } from '../../storage/layout/lanes.js';
-import { idAt } from '../../storage/entities/page.js';
-import { Block, Limit } from '../../storage/layout/clusters.js';
+import { idAt, isUnloaded } from '../../storage/entities/page.js';
+import { Limit } from '../../storage/layout/clusters.js';
 import { Global } from '../../storage/layout/globals.js';
+import { Block } from '../../storage/layout/grid.js';
+import { highBit, locationOf, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import { Probe, ProbeFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import type { Filter } from '../shapes/filter.js';
@@ -95,6 +96,7 @@ export class Search {
     const { store, filter } = this;
     const { kernels } = store.arena;
     if (filter.tables !== undefined && !filter.hasTable(store.tableOf(cluster))) return;
+    if (store.isPersistent && isUnloaded(store.arena.i32, cluster)) return;
     const hasMore = kernels.pickLanes(cluster, this.results.wanted + this.skipped);
     this.rankPicked(metric, cluster);
     if (!hasMore) return;

@@ -10,8 +10,6 @@ export class Aim {
   readonly box = new RoundedBox();
   /** `AimFlag.round`, `AimFlag.convex` or 0. */
   kind = 0;
-  /** `AimFlag.polls` or 0. */
-  hint = 0;
   planes: PlaneSet | undefined = undefined;
 
   get isEmpty(): boolean {
@@ -29,7 +27,7 @@ export class Aim {
     scratchF64[Scratch.aimMax / 2 + 1] = box.maxY;
     scratchF64[Scratch.aimMax / 2 + 2] = box.maxZ;
     scratchF64[Scratch.aimRadius / 2] = box.radius;
-    scratchI32[Scratch.aimFlags] = this.kind | this.hint | filter.flags | (box.is3D === true ? AimFlag.is3D : 0);
+    scratchI32[Scratch.aimFlags] = this.kind | filter.flags | (box.is3D === true ? AimFlag.is3D : 0);
     filter.load(scratchI32);
     if (this.kind === AimFlag.convex) this.planes?.load(scratchF64, scratchI32);
   }

@@ -2,6 +2,7 @@ import { isMask, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
+import type { SummaryFilter } from '../../storage/space/cold-land.js';
 
 /** Category masks. Each is unused when left out. */
 export interface CategoryMasks {
@@ -21,7 +22,7 @@ function checkMask(name: string, mask: number | undefined): number {
 }
 
 /** Which entities a query is about, wherever it is aimed. */
-export class Filter {
+export class Filter implements SummaryFilter {
   /** By ordinal, which outlasts a change of schema. Undefined for all tables, also those declared later. */
   readonly tables: readonly number[] | undefined;
   readonly centers: boolean;
@@ -54,6 +55,7 @@ export class Filter {
     this.flags =
       (centers ? AimFlag.centers : 0) |
       (usesCategories ? AimFlag.usesCategories : 0) |
+      (usesCategories || tables !== undefined ? AimFlag.prunes : 0) |
       (any === undefined ? 0 : AimFlag.usesAny);
   }
 
@@ -72,6 +74,10 @@ export class Filter {
   hasCategory(category: number): boolean {
     const hasAny = (this.flags & AimFlag.usesAny) === 0 || (category & this.any) !== 0;
     return hasAny && (category & this.all) === this.all && (category & this.none) === 0;
+  }
+
+  mayPass(categoryUnion: number): boolean {
+    return (this.all & ~categoryUnion) === 0 && (!(this.flags & AimFlag.usesAny) || (this.any & categoryUnion) !== 0);
   }
 
   load(scratch: Int32Array): void {

@@ -3,9 +3,10 @@
 import { grown } from '../../storage/base/arrays.js';
 import { isList, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { Limit } from '../../storage/layout/clusters.js';
+import { HYSTERESIS, Limit } from '../../storage/layout/clusters.js';
 import { Global } from '../../storage/layout/globals.js';
 import { Plane, Scratch } from '../../storage/layout/scratch.js';
+import { MAX_HALF_EXTENT_CELLS } from '../../storage/space/place.js';
 import type { Store } from '../../storage/store.js';
 import type { RoundedBox } from './rounded-box.js';
 
@@ -85,7 +86,12 @@ export class PlaneSet {
     polygon[1] = polygon[3] = low(1);
     polygon[2] = polygon[4] = high(0);
     polygon[5] = polygon[7] = high(1);
-    const reach = (0.5 + grid.reachCells + CLIP_MARGIN_CELLS) * cellSize;
+    // Inside a merged cell, a body may overhang its square by as much as it ever could.
+    const overhang = Math.max(
+      grid.reachCells,
+      i32[Global.highestCellLevel] > 0 ? MAX_HALF_EXTENT_CELLS + HYSTERESIS : 0,
+    );
+    const reach = (0.5 + overhang + CLIP_MARGIN_CELLS) * cellSize;
     let length = 8;
     for (let at = 0; at < this.count * STRIDE; at += STRIDE) {
       const nx = this.values[at + Plane.normal / 2];

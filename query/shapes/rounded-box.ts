@@ -1,5 +1,6 @@
 import { readBody } from '../../storage/entities/page.js';
-import { Block, BlockColumn, Cluster, Limit, Shape } from '../../storage/layout/clusters.js';
+import { Cluster, Limit, Shape } from '../../storage/layout/clusters.js';
+import { Block, BlockColumn } from '../../storage/layout/grid.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { blockAt, slotWord } from '../../storage/space/index-block.js';

@@ -31,7 +31,9 @@ export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<O
     }
     const { buffer } = out.copy() as Uint8Array<ArrayBuffer>;
     isFailed = false;
-    return ends.map((end, at) => new Uint8Array(buffer, at === 0 ? 0 : ends[at - 1], end - (at === 0 ? 0 : ends[at - 1])));
+    return ends.map(
+      (end, at) => new Uint8Array(buffer, at === 0 ? 0 : ends[at - 1], end - (at === 0 ? 0 : ends[at - 1])),
+    );
   } finally {
     out.clear();
     for (const mailbox of mailboxes) mailbox.endLog(isFailed);

@@ -35,7 +35,8 @@ export class EventIndex {
     for (const { minX, maxX } of cores) {
       const margin = (reach + this.widest) * SLACK + Math.abs(minX) * (SLACK - 1);
       at = Math.max(at, this.firstFrom(minX - margin));
-      for (; at < this.placed.length && !(this.placed[at].minX > maxX + margin); at++) found.push(this.placed[at].index);
+      for (; at < this.placed.length && !(this.placed[at].minX > maxX + margin); at++)
+        found.push(this.placed[at].index);
     }
     return found.length > 1 ? [...new Set(found)].sort((a, b) => a - b) : found;
   }

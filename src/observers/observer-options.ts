@@ -1,10 +1,10 @@
 import { type Delivery, PLAIN_DELIVERY, type Rate } from '../../query/interest/packets/stream.js';
-import type { Audience } from '../../storage/schema/replication.js';
 import type { Range } from '../../query/interest/view.js';
 import { Filter } from '../../query/shapes/filter.js';
 import { RoundedBox } from '../../query/shapes/rounded-box.js';
 import { checkOptions, isList, isMask, isNumber } from '../../storage/base/checks.js';
 import { checkOption } from '../../storage/base/option-checks.js';
+import type { Audience } from '../../storage/schema/replication.js';
 import type { Store } from '../../storage/store.js';
 import type { FilterOptions } from '../tables/query-options.js';
 import { archetypesOf } from '../tables/table.js';
@@ -73,7 +73,19 @@ export interface CheckedOptions {
 const RANGE_NAMES = ['radius', 'leaveRadius', 'tables', 'any', 'all', 'none'];
 /** @internal The options that take any iterable of ids. */
 export const ID_LIST_NAMES = ['always', 'owns', 'group', 'hide', 'eyes'] as const;
-const OPTION_NAMES = [...RANGE_NAMES, ...ID_LIST_NAMES, 'x', 'y', 'z', 'follow', 'box', 'ranges', 'maxEnters', 'rates', 'maxBytes'];
+const OPTION_NAMES = [
+  ...RANGE_NAMES,
+  ...ID_LIST_NAMES,
+  'x',
+  'y',
+  'z',
+  'follow',
+  'box',
+  'ranges',
+  'maxEnters',
+  'rates',
+  'maxBytes',
+];
 
 type IdLists = Record<(typeof ID_LIST_NAMES)[number], readonly number[]>;
 

@@ -8,7 +8,7 @@ import { RoundedBox } from '../../query/shapes/rounded-box.js';
 import { checkFunction, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
-import type { Surroundings } from '../../storage/pager.js';
+import type { Surroundings } from '../../storage/space/eviction.js';
 import type { EventRouter } from './event-router.js';
 import { findViewpoints, Listener } from './listener.js';
 import { checkObserverOptions, checkPosition, mergeOptions, type ObserverOptions } from './observer-options.js';
@@ -160,7 +160,7 @@ export class Observer {
     this.view.forget();
     this.stopPackets();
     if (this.registration !== undefined) this.router?.remove(this.registration);
-    this.poller.store.pager?.watch(this.view, undefined);
+    this.poller.store.eviction?.watch(this.view, undefined);
   }
 
   /** @internal A worker overrides it, for calls that the world's own thread has checked. */
@@ -197,8 +197,8 @@ export class Observer {
     if (this.reporter === undefined && reporter === 'poll') this.stopPackets();
     const { store, differ } = this.poller;
     this.catchUpWithFollowed();
-    if (store.pager !== undefined) {
-      store.pager.watch(this.view, surroundingsOf(this.view));
+    if (store.isPersistent) {
+      store.eviction?.watch(this.view, surroundingsOf(this.view));
       store.trim();
       // Eviction may have moved the entity that it follows.
       this.catchUpWithFollowed();

@@ -17,7 +17,7 @@ import { chooseMigration, listMaybeMigrated, type Migration, versionOf } from '.
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkSchema, describeDifference, type FullSchema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
-import { despawnTable } from '../../storage/writes/spawns.js';
+import { despawnTable } from '../../storage/writes/lifecycle.js';
 import { Table } from '../tables/table.js';
 import type { World } from '../world/world.js';
 
@@ -129,7 +129,7 @@ export class PersistentTables {
     const { store } = this.world;
     store.beginWrite();
     // With nothing to load, no despawn can fail. That spares a table of bullets the cost of staging the whole world.
-    if (store.pager?.coldCount(table) === 0) store.withoutEviction(() => despawnTable(store, table));
+    if (store.coldLand?.coldCount(table) === 0) store.withoutEviction(() => despawnTable(store, table));
     else {
       const ids = listIds(store, table);
       this.allOrClose(table.name, () => despawnListed(this.saved, ids));

@@ -1,11 +1,12 @@
 import { checkFunction, checkObject, checkOptions } from '../../storage/base/checks.js';
 import { fail, HinterlandError, isOutOfMemory } from '../../storage/base/errors.js';
 import { checkOption, checkSwitch } from '../../storage/base/option-checks.js';
+import { attachToStore } from '../../storage/lmdb/attach.js';
 import { Checkpoints } from '../../storage/lmdb/checkpoints.js';
-import { ColdCells } from '../../storage/lmdb/cold-cells.js';
 import { readCommands } from '../../storage/lmdb/format/saved-commands.js';
 import { SavedMeta } from '../../storage/lmdb/format/saved-meta.js';
 import { verifyRecords } from '../../storage/lmdb/format/verify.js';
+import type { Evictor } from '../../storage/lmdb/paging/evictor.js';
 import { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import type { Migration } from '../../storage/lmdb/table-versions.js';
 import { findUnissuedId, type WorldFiles } from '../../storage/lmdb/world-files.js';
@@ -30,7 +31,7 @@ export interface CloseOptions {
 export class PersistentWorld extends World {
   private readonly saved: SavedWorld;
   private readonly checkpoints: Checkpoints;
-  private readonly coldCells: ColdCells;
+  private readonly evictor: Evictor;
   private readonly catalog: PersistentTables;
   private readonly isReadOnly: boolean;
   private readonly directory: string;
@@ -51,13 +52,12 @@ export class PersistentWorld extends World {
     });
     // Saved cells must not fill the arena, or reads and writes would be refused where eviction could make room.
     const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
-    this.coldCells = new ColdCells(this.saved, this.checkpoints, budget);
+    this.evictor = attachToStore(this.saved, this.checkpoints, budget);
     this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
     this.meta.storage = new SavedMeta(records, head);
-    this.store.attach(this.coldCells);
     this.catalog.syncWithHead();
     this.saved.open();
-    if (reservation !== undefined) this.store.directory.retireId(reservation.end - 1);
+    if (reservation !== undefined) this.store.ids.markIssued(reservation.end - 1);
     this.applySavedCommands();
     this.checkpoints.start();
   }
@@ -171,7 +171,7 @@ export class PersistentWorld extends World {
 
   override stats(): PersistentWorldStats {
     this.trim();
-    return { ...persistentStatsOf(this.saved, this.coldCells.evictor), tables: this.tables.length };
+    return { ...persistentStatsOf(this.saved, this.evictor), tables: this.tables.length };
   }
 
   /** Checks the memory, and every saved record against its checksum and the id directory. It loads no cell. */
@@ -183,7 +183,7 @@ export class PersistentWorld extends World {
 
   private trim(): void {
     this.checkpoints.checkOpen();
-    if (this.store.mayEvict) this.coldCells.evictor.trimThoroughly();
+    if (this.store.mayEvict) this.evictor.trimThoroughly();
   }
 
   /** Commands that were still queued at the checkpoint take effect before anything can read the world. */

@@ -75,7 +75,8 @@ export class Commit {
         mirror.isTeleported &&= this.reportsChanges;
       }
       for (let column = table.coordinateCount; column < table.steppedCount; column++) {
-        if (numbers[record + Staged.hasFields] !== 0) mirror.set(table.columns[column].name, mirror.valueOfPair(column));
+        if (numbers[record + Staged.hasFields] !== 0)
+          mirror.set(table.columns[column].name, mirror.valueOfPair(column));
       }
       for (; field < numbers[record + Staged.fieldsEnd]; field++) mirror.set(fields[field].name, fields[field].value);
       record += Staged.pairs + pairs.length;

@@ -1,7 +1,15 @@
 // Checks that a packet is intact and comes in its turn, before anything reads its sections.
 
 import { checksum } from '../../query/interest/wire/checksum.js';
-import { CHECKSUM_BYTES, Header, MAGIC, Order, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../../query/interest/wire/format.js';
+import {
+  CHECKSUM_BYTES,
+  Header,
+  MAGIC,
+  Order,
+  TICK_FOLLOWS,
+  VERSION,
+  WORD_BYTES,
+} from '../../query/interest/wire/format.js';
 import { Reader, refuse } from './reader.js';
 
 /** What the next packet must follow. */

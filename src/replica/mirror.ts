@@ -54,7 +54,9 @@ export class Mirror {
   /** The value that a stepped column's pair stands for. */
   valueOfPair(column: number): number {
     const steps = this.pairs[column * Pair.length];
-    return Number.isNaN(steps) ? this.pairs[column * Pair.length + 1] : fromSteps(steps, this.table.columns[column].step);
+    return Number.isNaN(steps)
+      ? this.pairs[column * Pair.length + 1]
+      : fromSteps(steps, this.table.columns[column].step);
   }
 
   /** `undefined` removes a private field. */
@@ -112,6 +114,9 @@ export class Mirror {
   private coordinateAt(column: number, time: number): number {
     const { pairs, table } = this;
     if (!table.drifts || Number.isNaN(pairs[column * Pair.length])) return this.valueOfPair(column);
-    return fromSteps(extrapolate(pairs, column * Pair.length, time - this.correctedAt, this.span), table.columns[column].step);
+    return fromSteps(
+      extrapolate(pairs, column * Pair.length, time - this.correctedAt, this.span),
+      table.columns[column].step,
+    );
   }
 }

@@ -102,7 +102,8 @@ export class Patch {
       if (roster !== undefined && roster.mirrors.length > 0) refuse(`it describes table ${ordinal}, which is in use`);
       rosters.set(ordinal, { table: readTable(reader), privateColumns: [], mirrors: [] });
     } else if (roster === undefined) refuse(`it speaks of table ${ordinal}, which was never described`);
-    else if (section === Section.privateColumns) rosters.set(ordinal, { ...roster, privateColumns: readColumns(reader) });
+    else if (section === Section.privateColumns)
+      rosters.set(ordinal, { ...roster, privateColumns: readColumns(reader) });
     else if (section === Section.leaves) rosters.set(ordinal, { ...roster, mirrors: this.readLeaves(roster) });
     else if (section === Section.enters) this.readEnters(roster.table, ordinal);
     else {
@@ -143,7 +144,8 @@ export class Patch {
       const mirror = new Mirror(table, id);
       table.columns.forEach((column, index) => {
         const isStepped = index < table.steppedCount;
-        if (isStepped) advance(mirror.pairs, index * Pair.length, this.readAbsolute(table, index), reader.unrounded, false);
+        if (isStepped)
+          advance(mirror.pairs, index * Pair.length, this.readAbsolute(table, index), reader.unrounded, false);
         mirror.values[column.name] = isStepped ? mirror.valueOfPair(index) : readValue(reader, column);
       });
       mirror.correctedAt = this.time;

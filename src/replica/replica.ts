@@ -106,8 +106,10 @@ export class Replica<Tables = ReplicaEntity> {
   sample<Out extends object>(id: number, tick: number, out: Out): Out & Position;
   sample(id: number, tick: number, out: object = { x: 0, y: 0, z: 0 }): object {
     const mirror = this.mirrors.get(id) ?? fail('NO_SUCH_ENTITY', `sample: entity ${String(id)} is not in view`);
-    if (typeof tick !== 'number' || Number.isNaN(tick)) fail('INVALID_VALUE', `sample needs a tick, got ${String(tick)}`);
-    if (typeof out !== 'object' || out === null) fail('INVALID_VALUE', `sample writes into an object, got ${String(out)}`);
+    if (typeof tick !== 'number' || Number.isNaN(tick))
+      fail('INVALID_VALUE', `sample needs a tick, got ${String(tick)}`);
+    if (typeof out !== 'object' || out === null)
+      fail('INVALID_VALUE', `sample writes into an object, got ${String(out)}`);
     if (mirror.trail === undefined) mirror.center(out as Position);
     else mirror.trail.sample(tick, out as Position);
     return out;

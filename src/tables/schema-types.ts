@@ -1,7 +1,8 @@
 // The types that a schema implies.
 
 import type { FieldValue } from '../../storage/entities/values.js';
-import type { FieldType, GEOMETRY_COLUMNS, Schema } from '../../storage/schema/schema.js';
+import type { FieldType } from '../../storage/schema/field-types.js';
+import type { GEOMETRY_COLUMNS, Schema } from '../../storage/schema/schema.js';
 
 type ValueOf<Type extends FieldType> = Type extends 'bool'
   ? boolean

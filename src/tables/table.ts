@@ -2,6 +2,7 @@ import type { NumericColumn, UpdateBatch } from '../../query/cursor/cursor-types
 import { IdList } from '../../query/results/id-list.js';
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
+import type { Values } from '../../storage/entities/row.js';
 import { readEntity, readField } from '../../storage/entities/values.js';
 import { Cluster } from '../../storage/layout/clusters.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
@@ -11,8 +12,7 @@ import type { Store } from '../../storage/store.js';
 import { spawnMany } from '../../storage/writes/bulk/spawn-many.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
 import { set } from '../../storage/writes/edits.js';
-import type { Values } from '../../storage/writes/row.js';
-import { spawn } from '../../storage/writes/spawns.js';
+import { spawn } from '../../storage/writes/lifecycle.js';
 import type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
 
 /** Any table, whatever its schema. */
@@ -63,7 +63,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
 
   /** How many entities it has. */
   get size(): number {
-    this.store.pager?.checkOpen();
+    this.store.eviction?.checkOpen();
     return this.store.sizeOf(this.archetype);
   }
 
@@ -86,7 +86,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   get<Self, K extends keyof EntityOf<Self>>(this: Self & Table, id: number, field: K): EntityOf<Self>[K] | undefined;
   get(id: number, field?: string): unknown {
     const location = this.find(id);
-    if (field === undefined) return location === 0 ? undefined : readEntity(this.store, id, location);
+    if (field === undefined) return location === 0 ? undefined : readEntity(this.store, this.archetype, id, location);
     if (field === 'id') return location === 0 ? undefined : id;
     const column = this.archetype.column(field);
     return location === 0 ? undefined : readField(this.store, clusterAt(location), laneAt(location), column);
@@ -130,6 +130,18 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     callback: (batch: UpdateBatch<Column>) => void,
   ): void {
     this.world.updater.updateTable(this.archetype, columns, callback);
+  }
+
+  /**
+   * Moves every entity by its velocity fields, in place: `advance({ x: 'vx', y: 'vy' }, dt)` is exactly
+   * `x[i] += vx[i] * dt`, and the same for y, in `update`. Both sides of a box move.
+   */
+  advance<Self>(
+    this: Self & Table,
+    velocities: Readonly<Partial<Record<'x' | 'y' | 'z', NumericColumn<EntityOf<Self>>>>>,
+    dt: number,
+  ): void {
+    this.world.updater.advance(this.archetype, velocities, dt);
   }
 
   /** Despawns all of its entities. Queued commands stay queued, so a queued spawn still happens. */

@@ -1,7 +1,7 @@
 import { fail } from '../../storage/base/errors.js';
-import type { Observer } from '../observers/observer.js';
 import type { EventRouter } from '../observers/event-router.js';
 import type { Listener } from '../observers/listener.js';
+import type { Observer } from '../observers/observer.js';
 import { givenOptions, ID_LIST_NAMES, type ObserverOptions } from '../observers/observer-options.js';
 import type { World } from '../world/world.js';
 import { packOptions } from './orders.js';

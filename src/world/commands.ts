@@ -1,9 +1,9 @@
 import { fail } from '../../storage/base/errors.js';
+import type { Values } from '../../storage/entities/row.js';
 import type { FieldValue } from '../../storage/entities/values.js';
 import type { Schema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
 import type { CommandQueue } from '../../storage/writes/commands/commands.js';
-import type { Values } from '../../storage/writes/row.js';
 import type { Columns, Entity, SpawnValues } from '../tables/schema-types.js';
 import { archetypeOf, type Table, type TableHandle } from '../tables/table.js';
 

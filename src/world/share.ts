@@ -3,8 +3,7 @@
 
 import { checkFunction } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { Section } from '../../storage/layout/clusters.js';
-import { Global } from '../../storage/layout/globals.js';
+import { Global, Section } from '../../storage/layout/globals.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import { OVERREAD_WORDS } from '../../storage/memory/heap.js';
 import { checkInMemory } from '../../storage/rollback/snapshot.js';

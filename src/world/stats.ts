@@ -1,6 +1,7 @@
 import { Cluster } from '../../storage/layout/clusters.js';
 import { Global } from '../../storage/layout/globals.js';
 import { Scratch } from '../../storage/layout/scratch.js';
+import { countOccupiedSquares } from '../../storage/space/occupied-squares.js';
 import type { Store } from '../../storage/store.js';
 
 /** What `world.stats()` reports. */
@@ -49,7 +50,7 @@ export function statsOf(store: Store): WorldStats {
   return {
     entities: store.size,
     tables: store.tables.length,
-    cells: i32[Global.cellCount],
+    cells: countOccupiedSquares(store.arena, store.grid, store.tables),
     clusters,
     oversizedClusters: i32[Global.oversizedClusterCount],
     clusterFill: slots === 0 ? 0 : i32[Global.entityCount] / slots,

@@ -1,6 +1,6 @@
 import { checkOptions } from '../../storage/base/checks.js';
 import { checkOption } from '../../storage/base/option-checks.js';
-import { MAX_CHOSEN_ID } from '../../storage/entities/directory.js';
+import { MAX_CHOSEN_ID } from '../../storage/entities/ids.js';
 import { MAX_BYTES, MIN_BYTES } from '../../storage/memory/arena.js';
 
 /** The options of `new World`. */

@@ -5,7 +5,7 @@ import type { Archetype } from '../../storage/schema/archetype.js';
 import { describeDifference, type FullSchema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
-import { despawnTable } from '../../storage/writes/spawns.js';
+import { despawnTable } from '../../storage/writes/lifecycle.js';
 import { ChangeFeed } from '../observers/change-feed.js';
 import { encodeAll } from '../observers/encode-all.js';
 import { EventRouter } from '../observers/event-router.js';

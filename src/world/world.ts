@@ -9,8 +9,8 @@ import { Store } from '../../storage/store.js';
 import { validateStore } from '../../storage/validation/validate.js';
 import { Updater } from '../../storage/writes/bulk/updater.js';
 import { CommandQueue } from '../../storage/writes/commands/commands.js';
+import { despawn, despawnAll } from '../../storage/writes/lifecycle.js';
 import { moveMany } from '../../storage/writes/move-many.js';
-import { despawn, despawnAll } from '../../storage/writes/spawns.js';
 import { Upkeep } from '../../storage/writes/upkeep.js';
 import type { EmitTarget } from '../observers/event-router.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
@@ -44,7 +44,7 @@ export class World extends WorldReader {
   constructor(options: WorldOptions = {}) {
     const { cellSize, maxBytes, firstId, repair } = checkWorldOptions(options);
     super(new Store(new Arena(cellSize, maxBytes)));
-    this.store.directory.retireId(firstId - 1);
+    this.store.ids.markIssued(firstId - 1);
     this.queue = new CommandQueue(this.store);
     this.commands = new Commands(this.store, this.queue);
     this.meta = new Meta(this.store);
@@ -56,7 +56,7 @@ export class World extends WorldReader {
 
   /** The id that the next spawn gets, unless it brings its own. No id from here up has ever been in use. */
   get nextId(): number {
-    return this.store.directory.nextId;
+    return this.store.ids.next;
   }
 
   /** Declares a table, or returns the one of that name. A different schema throws. */
@@ -75,7 +75,7 @@ export class World extends WorldReader {
 
   /** Moves an entity's centre to a position. A box keeps its size, and an omitted z stays as it was. */
   move(id: number, x: number, y: number, z?: number): void {
-    this.store.pendingMoves.move(id, x, y, z);
+    this.queue.moves.move(id, x, y, z);
   }
 
   /** `move` for many entities: all of them, or none. */
@@ -140,7 +140,7 @@ export class World extends WorldReader {
   /** Ends an in-memory world, stops its workers and gives up its memory. Any later use throws CLOSED. */
   dispose(): void {
     if (this.isDisposed) return;
-    if (this.store.pager !== undefined) fail('UNSUPPORTED', 'dispose() is for in-memory worlds; await close() instead');
+    if (this.store.isPersistent) fail('UNSUPPORTED', 'dispose() is for in-memory worlds; await close() instead');
     this.store.dispose(refuseDisposed);
     this.queue.truncate(0);
     this.isDisposed = true;

@@ -8,7 +8,7 @@ const MAX_WATCHERS = 32;
 
 /** Something that reads pages lazily, and must take what it needs before they change. */
 export interface Watcher {
-  settle(): void;
+  beforeChange(): void;
 }
 
 /** Something that holds writes which have been accepted, and makes them later. */
@@ -58,14 +58,14 @@ export class Clock {
     return Math.max(this.stamp - (this.now - time), -1) | 0;
   }
 
-  /** Settles `watcher` before the next write at the latest. */
+  /** Notifies `watcher` before the next write at the latest. */
   watch(watcher: Watcher): void {
     if (this.watchers.length >= MAX_WATCHERS) this.notifyWatchers();
     this.watchers.push(watcher);
   }
 
   notifyWatchers(): void {
-    while (this.watchers.length > 0) (this.watchers.pop() as Watcher).settle();
+    while (this.watchers.length > 0) (this.watchers.pop() as Watcher).beforeChange();
   }
 
   /** True if the stamps in the pages must now be lowered by `REBASE_BY`. */

@@ -8,7 +8,6 @@ import { Global } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
-import type { Pager } from '../pager.js';
 import type { Clock } from './clock.js';
 import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
 
@@ -17,10 +16,8 @@ const MAP_BYTES_PER_BLOCK = 60;
 /** A cache with this many slots for each block is made smaller, unless it is small already. */
 const SPARSE_SLOTS = 16;
 const KEPT_SLOTS = 256;
-/** Stands for a location while a write of many rows, or a despawn that waits, has the id in hand. No cluster lies at address 0. */
+/** Stands in for the location of an id that a bulk write is working on. No cluster lies at address 0. */
 export const IN_HAND = 1;
-/** The highest id that a caller may choose. The counter runs on from there, so it cannot run out. */
-export const MAX_CHOSEN_ID = 2 ** 52;
 
 function isId(id: number): boolean {
   return Number.isSafeInteger(id) && id >= 1;
@@ -35,9 +32,8 @@ function highKey(id: number): number {
 }
 
 export class Directory {
-  pager: Pager | undefined = undefined;
-  /** When a caller last chose an id, which is the only way for a dead one to live again in memory. */
-  chosenAt = 0;
+  /** In a persistent world: loads an entity that the directory lacks, and returns its location, or 0. */
+  loadCold: ((id: number) => number) | undefined = undefined;
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly clock: Clock;
@@ -52,36 +48,16 @@ export class Directory {
     this.cache = new DirectoryCache(arena, heap);
   }
 
-  get nextId(): number {
-    return this.arena.f64[Global.nextId / 2];
-  }
-
   /** About what it takes up, with the entries of its map. */
   get bytes(): number {
     return this.blocks.size * (Ids.inBlock * 4 + MAP_BYTES_PER_BLOCK);
-  }
-
-  /** The first of `count` ids that are about to be issued. The counter moves only with `retireId`. */
-  offer(count: number): number {
-    this.pager?.beforeIssuing(this.nextId + count);
-    return this.nextId;
-  }
-
-  /** Makes sure that the counter never issues `id`. */
-  retireId(id: number): void {
-    if (id >= this.nextId) this.arena.f64[Global.nextId / 2] = id + 1;
-  }
-
-  /** Takes back ids that nobody has been told. */
-  rewindTo(nextId: number): void {
-    this.arena.f64[Global.nextId / 2] = nextId;
   }
 
   /** The entity's location, or 0 for anything that is not a live id. */
   find(id: number): number {
     this.clock.flushWrites();
     const entry = this.liveEntry(id);
-    return entry !== 0 ? this.arena.i32[entry] : this.pager !== undefined && isId(id) ? this.pager.locate(id) : 0;
+    return entry !== 0 ? this.arena.i32[entry] : this.loadCold !== undefined && isId(id) ? this.loadCold(id) : 0;
   }
 
   /** The address of the word for a resident entity's location, or 0. It knows nothing of writes that wait. */
@@ -107,13 +83,6 @@ export class Directory {
     if (entry !== 0) return entry;
     this.require(id);
     return this.liveEntry(id);
-  }
-
-  checkChosen(id: unknown): number {
-    this.chosenAt = this.clock.now;
-    const max = Math.max(MAX_CHOSEN_ID, this.nextId - 1);
-    if (typeof id === 'number' && Number.isInteger(id) && id >= 1 && id <= max) return id;
-    return fail('INVALID_ID', `an id is a whole number from 1 to 2^52, got ${show(id)}`);
   }
 
   /** The address of the word for this id's location, allocating it if need be. Throws OUT_OF_MEMORY. */

@@ -1,9 +1,9 @@
 // Reading and writing single values in a cluster's page.
 
-import { Cluster, ColumnType, Lane, Limit } from '../layout/clusters.js';
+import { Cluster, ColumnType, Flag, Lane, Limit } from '../layout/clusters.js';
+import { countLanes, nextLane } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Archetype, Column } from '../schema/archetype.js';
-import { countLanes, nextLane } from '../layout/lanes.js';
 
 /** Where a 32-bit column starts in `arena.i32`. */
 export function wordColumn(i32: Int32Array, cluster: number, offset: number): number {
@@ -23,8 +23,13 @@ export function byteColumn(i32: Int32Array, cluster: number, offset: number): nu
   return i32[cluster + Cluster.page] * 4 + offset * i32[cluster + Cluster.capacity];
 }
 
+/** Where the ids start in `arena.f64`. */
+export function idColumn(i32: Int32Array, cluster: number): number {
+  return i32[cluster + Cluster.hotPage] >> 1;
+}
+
 export function idAt(arena: Arena, cluster: number, lane: number): number {
-  return arena.f64[doubleColumn(arena.i32, cluster, Lane.id) + lane];
+  return arena.f64[idColumn(arena.i32, cluster) + lane];
 }
 
 export function originOf(arena: Arena, cluster: number, axis: number): number {
@@ -99,7 +104,7 @@ export function readBody(arena: Arena, table: Archetype, cluster: number, lane: 
   }
   const { i32, f64 } = arena;
   const stride = i32[cluster + Cluster.capacity];
-  const first = doubleColumn(i32, cluster, table.geometryOffset) + lane;
+  const first = doubleColumn(i32, cluster, Lane.geometry) + lane;
   for (let index = 0; index < table.geometryCount; index++) body[index] = f64[first + index * stride];
 }
 
@@ -107,11 +112,22 @@ function readLatticeBody(arena: Arena, table: Archetype, cluster: number, lane: 
   const { i32, f32 } = arena;
   const { axes, isBox } = table;
   const stride = i32[cluster + Cluster.capacity];
-  const first = wordColumn(i32, cluster, table.geometryOffset) + lane;
+  const first = wordColumn(i32, cluster, Lane.geometry) + lane;
   for (let axis = 0; axis < axes; axis++) {
     const origin = originOf(arena, cluster, axis);
     body[axis] = f32[first + axis * stride] + origin;
     if (isBox) body[axes + axis] = f32[first + (axes + axis) * stride] + origin;
   }
   if (!isBox) body[axes] = f32[first + axes * stride];
+}
+
+export function isUnloaded(i32: Int32Array, cluster: number): boolean {
+  return (i32[cluster + Cluster.flags] & Flag.unloaded) !== 0;
+}
+
+/** The id of its first entity, which outlasts eviction. Without its page, a cluster keeps that in lane 0. */
+export function firstIdOf(arena: Arena, cluster: number): number {
+  const { i32 } = arena;
+  const lane = nextLane(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 0);
+  return idAt(arena, cluster, isUnloaded(i32, cluster) ? 0 : lane);
 }

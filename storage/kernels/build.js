@@ -1,6 +1,8 @@
 // Compiles the AssemblyScript kernels and embeds them in dist/, so that the package reads no file at run time.
 
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import binaryen from 'assemblyscript/binaryen';
@@ -21,6 +23,8 @@ const { error } = await asc.main(
   ],
   {
     stderr: process.stderr,
+    // The layout files are TypeScript modules too, so they import each other with a `.js` ending.
+    readFile: (name, baseDir) => readFile(resolve(baseDir, name.replace('.js.ts', '.ts')), 'utf8').catch(() => null),
     writeFile(_name, bytes) {
       compiled = bytes;
     },

@@ -8,9 +8,13 @@ export interface Kernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
 
   // Regions
-  admit(testLanes: number): number;
+  scan(mode: number, room: number): number;
+  findWindow(): number;
+  findStartNodes(lowestLevel: number): number;
+  childrenInWindow(x: number, y: number, level: number): number;
+  childrenPassing(node: number): number;
   copyRunColumn(count: number): void;
-  copyRunIds(first: number, count: number, room: number): number;
+  copyIds(first: number, count: number, lanesOffset: number, targetOffset: number, room: number): number;
   match(cluster: number, low: number, high: number, contained: number): void;
 
   // Searches and pairs
@@ -37,21 +41,20 @@ export interface Kernels {
   stageMove(cluster: number, lane: number): number;
   fetchMoves(start: number, end: number): void;
   findAway(start: number, end: number): number;
-  writeMoves(start: number, end: number): number;
-  lanesAfter(cluster: number, laneOffset: number, stamp: number): void;
+  writeMoves(start: number, end: number, stamp: number): number;
+  findStampedAfter(cluster: number, headerOffset: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
-  fetchSpawns(start: number, end: number): void;
-  writeSpawns(start: number, end: number, stamp: number): void;
-  displaceStamp(
-    cluster: number,
-    headerOffset: number,
-    laneOffset: number,
-    low: number,
-    high: number,
+  placeSpawn(cluster: number, lane: number, stamp: number): number;
+  stampLanes(cluster: number, headerOffset: number, laneOffset: number, low: number, high: number, stamp: number): void;
+  carryLane(
+    from: number,
+    fromLane: number,
+    to: number,
+    toLane: number,
     stamp: number,
-  ): void;
-  carryLane(from: number, fromLane: number, to: number, toLane: number, ...widthCounts: FourCounts): number;
-  copyPage(cluster: number, page: number, capacity: number, ...widthCounts: FourCounts): void;
+    ...widthCounts: FourCounts
+  ): number;
+  copyPages(cluster: number, page: number, hotPage: number, capacity: number, ...widthCounts: FourCounts): void;
 
   // Bulk writes
   refit(cluster: number, staleColumns: number): void;
@@ -68,16 +71,18 @@ export interface Kernels {
     maxReach: number,
     maxCells: number,
   ): void;
-  findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number, cellReach: number): void;
-  findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number, cellReach: number): void;
+  findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number): void;
+  findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number): void;
   findSuspectRadii(entryCount: number, radiusRows: number): void;
+  findStrays(cluster: number): void;
+  advance(entryCount: number, columnCount: number, time: number, stamp: number): number;
   copyRows(source: number, target: number, count: number): void;
   rowsAreWithin(rows: number, count: number, low: number, high: number, whole: number): number;
   rowsDiffer(first: number, second: number, count: number): number;
 
   // Checkpoints
-  touchForPacking(cluster: number, geometryOffset: number, laneBytes: number): void;
-  packColumn(cluster: number, laneOffset: number, width: number, target: number): void;
+  touchForPacking(cluster: number, laneBytes: number): void;
+  packColumn(cluster: number, values: number, width: number, target: number): void;
   packLattice(cluster: number, laneOffset: number, index: number, target: number): void;
 }
 

@@ -6,12 +6,14 @@ export const enum BatchEntry {
   lanesHigh = 1,
   changedLow = 2,
   changedHigh = 3,
-  /** Rows whose body may have left its home, counted from `firstRow`. */
+  /** Rows whose body may have left its home, counted from `firstRow`. After `advance` they are lanes. */
   suspectsLow = 4,
   suspectsHigh = 5,
   cluster = 6,
   firstRow = 7,
   count = 8,
+  /** Whether some entities that have left their home stay in the cluster for now. */
+  keepsStrays = 9,
   words = 10,
   capacity = 80,
 }
@@ -23,9 +25,7 @@ export const enum BatchColumn {
   /** The origin's axis for a coordinate, or -1. */
   axis = 2,
   rows = 3,
-  /** The column that stamps its changes, or 0. */
-  stampOffset = 4,
-  words = 5,
+  words = 4,
   capacity = 112,
 }
 
@@ -35,11 +35,6 @@ export const enum BatchArea {
   /** One f64 for each lane, where otherLanes wait while a column is written over. */
   otherLanes = columns + BatchColumn.capacity * BatchColumn.words,
   rows = otherLanes + 128,
-}
-
-/** A cluster may run up this much debt for moving entities inside its cell before it has to keep them. */
-export const enum Credit {
-  limit = -64,
 }
 
 /** Where a body lies along one axis. It takes the place of a row's f64. */

@@ -12,12 +12,17 @@ export const enum Limit {
   /** Those of a 3D box. */
   geometryColumns = 6,
   /** How many runs and ids the scratch area holds. */
-  scratchRuns = 170,
-  scratchIds = 1024,
+  scratchRuns = 128,
+  scratchIds = 512,
+  /** How many ids a poll can lend to its callback without a copy. */
+  lentIds = 1536,
 }
 
 /** A centre that is at home goes unchecked, so homes end just short of the world's 2^31 cells. */
 export const LAST_HOME_CELLS: number = 2 ** 31 - 2 ** -20;
+
+/** A centre may walk this far out of its home, as a share of the home's width or of `cellSize` if that is less. */
+export const HYSTERESIS: number = 2 ** -5;
 
 /** Bits that describe a table's geometry. A plain circle has none. */
 export const enum Shape {
@@ -42,15 +47,18 @@ export const enum Flag {
   unloaded = 1024,
   /** Some lane's radius may be more than zero filter steps. Without it, readers skip that column. */
   hasRadii = 2048,
-  /** The size class of an oversized cluster lies above this bit. */
+  /** From this bit up: how wide the cluster's partition is along each axis. */
   levelsShift = 12,
+  /** Each axis takes this many bits, for the base-two logarithm of its width. */
+  levelBits = 5,
 }
 
 /** A cluster's header. Until the next tick its memory is nothing but a header, so a walk may read a stale address. */
 export const enum Cluster {
   occupancyLow = 0,
   occupancyHigh = 1,
-  page = 2,
+  /** The address of its hot page, which has the columns that a query reads: see `HotLane`. */
+  hotPage = 2,
   capacity = 3,
   table = 4,
   /** `Shape` and `Flag` bits. */
@@ -68,10 +76,10 @@ export const enum Cluster {
   homeReach = 24,
   indexSlot = 27,
   nextQueued = 28,
-  /** Single writes since the bounds were last tight. */
-  wear = 29,
-  /** Negative while updates owe for the entities that they moved inside the cell. */
-  credit = 30,
+  /** Single writes since its box was last tight. */
+  looseWrites = 29,
+  /** The address of its main page, which has all other columns: see `Lane`. */
+  page = 30,
   reachClass = 31,
   words = 32,
 }
@@ -84,19 +92,21 @@ export const enum Recent {
   lanesHigh = 3,
 }
 
-/** The columns that every page starts with, in bytes per lane: a column lies at `offset * capacity` bytes. */
+/** The columns that every main page starts with, in bytes per lane: a column lies at `offset * capacity` bytes. */
 export const enum Lane {
   category = 0,
   arrivedAt = 4,
   changedAt = 8,
   bornAt = 12,
-  movedAt = 16,
-  resizedAt = 20,
-  id = 24,
+  /** The fields follow the geometry. */
+  geometry = 16,
+}
+
+/** The columns of a hot page, likewise. Hot pages are allocated together, so that queries touch little memory. */
+export const enum HotLane {
+  id = 0,
   /** One i16 column for each geometry column. */
-  filter = 32,
-  geometry = 40,
-  box3Geometry = 48,
+  filter = 8,
 }
 
 export const enum ColumnType {
@@ -110,36 +120,8 @@ export const enum ColumnType {
   u16,
   i8,
   u8,
-}
-
-/** One node of a cell's cluster index. Its columns follow the header, `capacity` words each. */
-export const enum Block {
-  count = 0,
-  capacity = 1,
-  /** The index slot above this block; 0 at a root. */
-  parentSlot = 2,
-  /** 0 when the children are clusters. */
-  height = 3,
-  /** Three i32: the cell that the boxes are relative to. */
-  cell = 4,
-  columns = 7,
-}
-
-/** Boxes are f32, in cells, rounded outward. A 2D cluster spans all z. */
-export const enum BlockColumn {
-  min = 0,
-  max = 3,
-  categories = 6,
-  /** Bit `ordinal % 32` for each table below. */
-  tables = 7,
-  child = 8,
-  count = 9,
-}
-
-/** An index slot is `block << blockShift | entry`; blocks are 16-word aligned, which leaves five bits. */
-export const enum IndexSlot {
-  blockShift = 1,
-  entryMask = 31,
+  /** The f64 ids in the hot page. */
+  id,
 }
 
 /** A cluster with some of its lanes. */
@@ -159,14 +141,23 @@ export const enum RunFlag {
   /** The aim contains the box but for z. Only until the header has said whether the cluster is 2D. */
   containedInXY = 4,
   all = 7,
+  /** Only in a poll's rows: a visible lane was filled since the last poll. */
+  refilled = 8,
 }
 
-/** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
-export const enum Section {
-  scratch = 16,
-  /** Used by one at a time: a batch, writes that wait, a checkpoint that is being packed, or the workers of `share`. */
-  workspace = 4096,
-  workspaceWords = 33792,
-  globals = 37888,
-  heap = 38272,
+/**
+ * A run as a scan lists it in the scratch area, and as a poll works on it. It starts like a `Run`.
+ * Each set of lanes is a low word and then a high one.
+ */
+export const enum ScanRow {
+  cluster = 0,
+  /** The lanes that match. After a poll, those that the observer sees. */
+  visible = 1,
+  /** In a poll: the visible lanes that were written since the last one. */
+  changed = 3,
+  /** In a poll: at first the lanes that were filled since the last one, and in the end those that enter the view. */
+  entered = 5,
+  /** `RunFlag` bits. */
+  flags = 7,
+  words = 8,
 }

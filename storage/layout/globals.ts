@@ -1,4 +1,14 @@
-import { Section } from './clusters.js';
+import { Level } from './grid.js';
+
+/** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
+export const enum Section {
+  scratch = 16,
+  /** Has one user at a time: a batch, moves that wait, a checkpoint that is being packed, or the workers of `share`. */
+  workspace = 6736,
+  workspaceWords = 31744,
+  globals = workspace + workspaceWords,
+  heap = globals + 448,
+}
 
 /** The header of a `KeyMap`. */
 export const enum MapHeader {
@@ -14,6 +24,8 @@ export const enum FreeLists {
   exact = 128,
   /** The larger sizes share four lists for each doubling. */
   count = 224,
+  /** Packed blocks below this many granules have further lists, which only packed allocations use. */
+  packed = 32,
 }
 
 /** The addresses of a world's top-level state. Keeping it in the arena makes the arena the whole world. */
@@ -29,7 +41,6 @@ export const enum Global {
   /** f64: how many times `tick()` has run. */
   ticks = writtenAt + 2,
   entityCount = ticks + 2,
-  cellCount,
   clusterCount,
   oversizedClusterCount,
   heapTop,
@@ -50,15 +61,24 @@ export const enum Global {
   /** Three i32 each: cells that have held an entity lie within these. */
   minCell,
   maxCell = minCell + 3,
-  cellMap = maxCell + 3,
-  directoryMap = cellMap + MapHeader.words,
+  /** From the coordinates and level of a `GridNode` to its address. */
+  nodeMap = maxCell + 3,
+  /** For each level: how many cells there are, and how many of them are nodes too. */
+  cellCounts = nodeMap + MapHeader.words,
+  overlapCounts = cellCounts + Level.maxCell + 1,
+  /** A scan that starts from nodes of a lower level could miss a cell. */
+  lowestStartLevel = overlapCounts + Level.maxCell + 1,
+  highestCellLevel,
+  /** Whether any cell is a node too. */
+  hasOverlaps,
+  directoryMap,
   directoryCache = directoryMap + MapHeader.words,
   directoryCacheMask,
   /** One bit for each free list that has a block. */
   freeListBits,
   freeLists = freeListBits + FreeLists.count / 32,
   /** How many clusters there are of each reach class. */
-  reachCounts = freeLists + FreeLists.count,
+  reachCounts = freeLists + FreeLists.count + FreeLists.packed,
 }
 
 /** A table's state in the arena. */
@@ -69,6 +89,7 @@ export const enum TableRecord {
   listCapacity = 3,
   /** Maps from a partition's key to the root of its filing tree. */
   gridPartitions = 4,
-  oversizedPartitions = gridPartitions + MapHeader.words,
+  mergedPartitions = gridPartitions + MapHeader.words,
+  oversizedPartitions = mergedPartitions + MapHeader.words,
   words = 16,
 }

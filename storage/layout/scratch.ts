@@ -22,8 +22,24 @@ export const enum AimFlag {
   usesAny = 16,
   /** The planes decide the match; the box only picks the cells to look in. */
   convex = 32,
-  /** Leaves untested the clusters that have no stamp later than `Scratch.writtenSince`. */
-  polls = 64,
+  /** The filter names tables, or uses categories, so that some squares of the grid may be skipped. */
+  prunes = 64,
+}
+
+/** What one call of the `scan` kernel does. */
+export const enum ScanMode {
+  /** First finds the nodes that cover the aim. Otherwise it goes on with those that are pending. */
+  starts = 1,
+  /** Takes in the oversized tier. */
+  oversized = 2,
+  /** Tests the lanes. Otherwise it reads no page. */
+  tests = 4,
+  /** Also copies the ids of the hits. */
+  copies = 8,
+  /** Also finds the lanes that were written or filled after `Scratch.polledAt`. */
+  polls = 16,
+  /** In a poll, leaves untested the clusters that have no such lane. */
+  skipsUnwritten = 32,
 }
 
 /** Six f64 for each plane of a convex aim. */
@@ -68,19 +84,29 @@ export const enum Scratch {
   body = 32,
   /** How many lanes of the admitted clusters matched. */
   admittedHits = 48,
-  writtenSince = 49,
+  /** The stamp of the observer's last poll. */
+  polledAt = 49,
+  pendingNodeCount = 50,
+  /** How many ids the scan copied. */
+  copiedCount = 51,
+  /** Four i32: the lowest and the highest square of level 0 in which the aim can find anything. */
+  window = 52,
   planeMargins = 64,
   /** One 64-bit mask for each lane. */
   partners = 96,
+  /** Two stacks: the index blocks and the grid nodes that the scan has yet to look in. */
   pendingBlocks = 224,
-  /** A `RunColumn` for each run, once the scan is done with its blocks. */
+  pendingNodes = 512,
+  /** A `RunColumn` for each row, once the scan is done with its blocks. */
   runColumns = pendingBlocks,
-  /** What the index scan admitted. */
-  runs = 736,
-  planes = 1248,
+  /** A `ScanRow` for each cluster that the scan admitted. */
+  rows = 768,
+  planes = 1792,
   /** f64, with a few to spare. */
-  ids = 2016,
-  words = 4080,
+  ids = 2560,
+  /** Likewise. These outlive the call: a poll lends them to its callback, which may run queries. */
+  lentIds = 3616,
+  words = 6720,
 }
 
 export const enum ProbeFlag {

@@ -10,20 +10,3 @@ export const enum MoveRecord {
   placed = 7,
   words = 8,
 }
-
-/** What the kernels need of a spawn that has been accepted and not yet written. */
-export const enum SpawnRecord {
-  /** Six f64, which come first. */
-  body = 0,
-  /** f64 */
-  id = 12,
-  category = 14,
-  /** The id's word in the directory. */
-  entry = 15,
-  /** The cluster whose home holds the body, or 0. */
-  leaf = 16,
-  location = 17,
-  /** Whether the cluster's box grew when it was written. */
-  grew = 18,
-  words = 20,
-}

@@ -135,7 +135,6 @@ export class Checkpoints implements ExitListener {
   /** Makes every later call throw CLOSED. Only the writes that are already staged can still be saved. */
   abandon(reason: string): void {
     this.closedBecause = reason;
-    this.saved.regions.lull.walk = undefined;
     this.isDue = false;
   }
 
@@ -152,7 +151,7 @@ export class Checkpoints implements ExitListener {
   }
 
   onExit(): void {
-    this.files.reservation?.releaseUnused(this.saved.store.directory.nextId);
+    this.files.reservation?.releaseUnused(this.saved.store.ids.next);
   }
 
   get isWriter(): boolean {

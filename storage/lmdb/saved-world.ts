@@ -2,13 +2,15 @@
 // world as it is, so any commit that follows a `stage` with no write between is a checkpoint.
 
 import type { Buffer } from 'node:buffer';
-import { countBits } from '../layout/lanes.js';
+import { Cluster } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
+import { Level } from '../layout/grid.js';
+import { countBits } from '../layout/lanes.js';
 import type { Store } from '../store.js';
 import type { CommandQueue } from '../writes/commands/commands.js';
 import type { Records } from './file/records.js';
-import { ATLAS_PREFIX, Atlas } from './format/atlas.js';
-import { encodeHead, HEAD_KEY, type Head, noTotals, readHead } from './format/head.js';
+import { ATLAS_PREFIX, Atlas, type Contents } from './format/atlas.js';
+import { encodeHead, FORMAT, HEAD_KEY, type Head, noTotals, readHead } from './format/head.js';
 import { ID_PREFIX, IdBook } from './format/id-book.js';
 import { Layouts } from './format/layouts.js';
 import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './format/region.js';
@@ -61,9 +63,9 @@ export class SavedWorld {
       store.countEntities(table, size);
     }
     regions.recount();
-    store.directory.retireId(head.nextId - 1);
+    store.ids.markIssued(head.nextId - 1);
     for (const corner of [head.minCell, head.maxCell])
-      corner.forEach((cell, axis) => void store.grid.include(axis, cell));
+      corner.forEach((cell, axis) => void store.grid.include(axis, cell, 0));
     this.updateReach();
     for (const region of listOversized(this.records, head)) regions.loadOversized(region);
     this.stagedAt = store.clock.read();
@@ -80,7 +82,7 @@ export class SavedWorld {
     store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
     for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
     regions.clear();
-    Object.assign(this.head, { commands: undefined }, head);
+    Object.assign(this.head, { commandParts: undefined }, head);
     declareTables();
     this.open();
     return true;
@@ -100,12 +102,13 @@ export class SavedWorld {
     this.stagedAt = now;
 
     const { i32 } = store.arena;
-    head.nextId = store.directory.nextId;
+    head.nextId = store.ids.next;
     head.tables = this.layouts.describe(store);
     head.minCell = [...i32.subarray(Global.minCell, Global.minCell + 3)];
     head.maxCell = [...i32.subarray(Global.maxCell, Global.maxCell + 3)];
     if (records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
     head.checkpoint++;
+    head.format = FORMAT;
     this.stagedHead = encodeHead(head);
     records.put(HEAD_KEY, this.stagedHead);
   }
@@ -126,12 +129,23 @@ export class SavedWorld {
 
   private stageRegion(region: Region): void {
     const clusters = region.clusters(this.store);
-    const summary = this.writer.write(region, clusters, this.store.clock.stampOf(this.stagedAt));
+    const since = this.store.clock.stampOf(this.stagedAt);
+    const summary = this.store.workspace.use('a checkpoint', () => this.writer.write(region, clusters, since));
     this.count(region, -1);
     summary.measure(region, this.store.arena.cellSize);
     this.count(region, 1);
-    if (!region.isOversized) this.atlas.set(region.x, region.y, 1, region.cells);
+    if (!region.isOversized) this.atlas.set(region.x, region.y, Level.region, this.contentsOf(region, clusters));
     region.weigh(this.store, clusters);
+  }
+
+  private contentsOf({ cells }: Region, clusters: readonly number[]): Contents {
+    const { store } = this;
+    const contents = { children: cells, tables: 0, categories: 0 };
+    for (const cluster of clusters) {
+      contents.tables |= this.layouts.savedBitOf(store.tableOf(cluster).ordinal);
+      contents.categories |= store.arena.i32[cluster + Cluster.categoryUnion];
+    }
+    return contents;
   }
 
   private count({ isOversized, parts, cells, overhang }: Region, sign: number): void {

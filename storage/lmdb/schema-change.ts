@@ -6,42 +6,17 @@ import { type FieldValue, readEntity } from '../entities/values.js';
 import { locationOf } from '../layout/lanes.js';
 import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { Archetype } from '../schema/archetype.js';
-import { describeDifference, type FieldType, type FullSchema } from '../schema/schema.js';
+import type { FullSchema } from '../schema/schema.js';
 import { Store } from '../store.js';
-import { despawn, spawn } from '../writes/spawns.js';
+import { despawn, spawn } from '../writes/lifecycle.js';
 import type { SavedWorld } from './saved-world.js';
 
 export type Convert = (row: Record<string, FieldValue>) => object;
 
-/** The types that hold every value of each. */
-const WIDER: Partial<Record<FieldType, readonly FieldType[]>> = {
-  i8: ['i16', 'i32', 'f32', 'f64'],
-  u8: ['u16', 'u32', 'i16', 'i32', 'f32', 'f64', 'entity'],
-  i16: ['i32', 'f32', 'f64'],
-  u16: ['u32', 'i32', 'f32', 'f64', 'entity'],
-  i32: ['f64'],
-  u32: ['f64', 'entity'],
-  f32: ['f64'],
-  entity: ['f64'],
-};
 /** A long change is staged after this many entities, so that their regions can be evicted. */
 const ENTITIES_PER_STAGE = 2 ** 16;
-
-/** The first difference that is more than an added or widened field, or a new `replicate`, `tolerance` or `history`. */
-export function describeObstacle(before: FullSchema, after: FullSchema): string | undefined {
-  const fields = Object.entries(before.fields).map(([name, type]) => [
-    name,
-    WIDER[type]?.includes(after.fields[name]) ? after.fields[name] : type,
-  ]);
-  const upgraded = {
-    ...before,
-    fields: { ...after.fields, ...Object.fromEntries(fields) },
-    replicate: after.replicate,
-    tolerance: after.tolerance,
-    history: after.history,
-  };
-  return describeDifference(upgraded, after);
-}
+/** And whenever this many regions are unsaved, since a rare table may have one entity in each. */
+const REGIONS_PER_STAGE = 8;
 
 /** A table with another schema in the place of one that has no cluster in the arena. */
 export function replaceTable(store: Store, { name, ordinal, record }: Archetype, schema: FullSchema): Archetype {
@@ -79,7 +54,7 @@ export function listIds(store: Store, table: Archetype): number[] {
 export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
   ids.forEach((id, index) => {
     despawn(saved.store, id);
-    if ((index + 1) % ENTITIES_PER_STAGE === 0) saved.stage();
+    stageIfDue(saved, index + 1);
   });
   saved.stage();
 }
@@ -88,12 +63,12 @@ export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
 export function draftMigration(store: Store, table: Archetype, schema: FullSchema, migrate: Convert): Store {
   const draft = new Store(new Arena(store.arena.cellSize, MAX_BYTES));
   const target = draft.addTable(table.name, schema);
-  draft.directory.retireId(store.directory.nextId - 1);
+  draft.ids.markIssued(store.ids.next - 1);
   const removed = table.columns.filter(({ name }) => target.findColumn(name) === undefined);
   store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
   try {
     forEachEntity(store, table, (id, location) => {
-      const row = migrate(readEntity(store, id, location));
+      const row = migrate(readEntity(store, table, id, location));
       checkSynchronous(row, 'migrate');
       checkObject(row, `table '${table.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
       const values: Record<string, unknown> = { ...row, id };
@@ -116,8 +91,12 @@ export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store
   if (target.schema.persist) layouts.extend(target);
   let count = 0;
   forEachEntity(draft, source, (id, location) => {
-    store.row.stageAll(target, readEntity(draft, id, location));
+    store.row.stageAll(target, readEntity(draft, source, id, location));
     spawn(store, target);
-    if (++count % ENTITIES_PER_STAGE === 0) saved.stage();
+    stageIfDue(saved, ++count);
   });
+}
+
+function stageIfDue(saved: SavedWorld, entitiesDone: number): void {
+  if (entitiesDone % ENTITIES_PER_STAGE === 0 || saved.regions.dirty.length >= REGIONS_PER_STAGE) saved.stage();
 }

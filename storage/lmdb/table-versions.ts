@@ -3,8 +3,8 @@
 import { fail } from '../base/errors.js';
 import type { FieldValue } from '../entities/values.js';
 import { describeDifference, type FullSchema } from '../schema/schema.js';
+import { describeObstacle } from '../schema/upgrades.js';
 import type { Head } from './format/head.js';
-import { describeObstacle } from './schema-change.js';
 
 /** Converts a saved table to a schema that differs from its own. */
 export interface Migration {

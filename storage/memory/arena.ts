@@ -2,7 +2,8 @@
 // Growing replaces the views, so code that allocates reads them from the arena again afterwards.
 
 import { instantiateKernels, type Kernels } from '../kernels/kernels.js';
-import { Limit, Section } from '../layout/clusters.js';
+import { Limit } from '../layout/clusters.js';
+import { Section } from '../layout/globals.js';
 import { Scratch } from '../layout/scratch.js';
 import { createMemory, MEMORY_PAGE_BYTES, promptCollection } from './system-memory.js';
 
@@ -24,6 +25,8 @@ export class Arena {
   /** This thread's scratch area. Views stay valid as the memory grows. */
   scratchI32!: Int32Array;
   scratchF64!: Float64Array;
+  /** The `ScanRow`s in it. */
+  scanRows!: Int32Array;
   /** The geometry columns of the body that is being written. */
   body!: Float64Array;
   i32!: Int32Array;
@@ -33,6 +36,10 @@ export class Arena {
   u8!: Uint8Array;
   /** Called by `release`, so that whoever keeps a view of the memory drops it. */
   readonly onRelease = new Set<(refuse: () => never) => void>();
+
+  /** Making a typed array costs as much as a small query, so those that `scratchIds` and `lentIds` return are kept. */
+  private idViews: (Float64Array | undefined)[] = [];
+  private scratchAddress = 0;
 
   /** @internal A worker passes the owner's memory. */
   constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes)) {
@@ -48,11 +55,26 @@ export class Arena {
 
   /** Each thread that reads the memory needs a scratch area of its own. */
   useScratch(address: number): void {
+    if (address === this.scratchAddress) return;
     const { buffer } = this.memory;
+    this.scratchAddress = address;
+    this.idViews = [];
     this.kernels.attach(address, this.cellSize, this.latticeStep);
     this.scratchI32 = new Int32Array(buffer, address * 4, Scratch.words);
     this.scratchF64 = new Float64Array(buffer, address * 4, Scratch.words / 2);
+    this.scanRows = this.scratchI32.subarray(Scratch.rows, Scratch.planes);
     this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + Limit.geometryColumns);
+  }
+
+  /** The first `count` of `Scratch.ids`. */
+  scratchIds(count: number): Float64Array {
+    return this.idViews[count] ?? this.addIdView(count, Scratch.ids, count);
+  }
+
+  /** The first `count` of `Scratch.lentIds`. */
+  lentIds(count: number): Float64Array {
+    const slot = Limit.scratchIds + 1 + count;
+    return this.idViews[slot] ?? this.addIdView(slot, Scratch.lentIds, count);
   }
 
   /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */
@@ -95,8 +117,16 @@ export class Arena {
     const { length } = this.u8;
     for (const dropViews of this.onRelease) dropViews(refuse);
     this.onRelease.clear();
+    this.idViews = [];
     this.withhold(refuse);
     promptCollection(length);
+  }
+
+  private addIdView(slot: number, offset: number, count: number): Float64Array {
+    const view = this.scratchF64.subarray(offset / 2, offset / 2 + count);
+    while (this.idViews.length <= slot) this.idViews.push(undefined);
+    this.idViews[slot] = view;
+    return view;
   }
 
   private refreshViews(): void {

@@ -2,9 +2,8 @@
 // Free blocks wait in a list for their size; neighbours are merged only when the heap would otherwise grow.
 
 import { fail } from '../base/errors.js';
+import { FreeLists, Global, Section } from '../layout/globals.js';
 import { lowestBit } from '../layout/lanes.js';
-import { Section } from '../layout/clusters.js';
-import { FreeLists, Global } from '../layout/globals.js';
 import type { Arena } from './arena.js';
 import { SYSTEM_REFUSAL } from './system-memory.js';
 
@@ -15,11 +14,11 @@ const MAX_PROBES = 8;
 export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
-const INDEX_RUN_WORDS = 8192;
+const INDEX_RUN_WORDS = 16384;
 /** Packing matters only in a heap of this size. */
-const MIN_PACKED_HEAP_WORDS = INDEX_RUN_WORDS * 32;
+const MIN_PACKED_HEAP_WORDS = INDEX_RUN_WORDS * 16;
 /** A run starts only where this many would fit. */
-const SPARE_RUNS = 4;
+const SPARE_RUNS = 2;
 const SYSTEM_PAGE_WORDS = 1024;
 
 const enum FreeBlock {
@@ -80,13 +79,20 @@ export class Heap {
   }
 
   /**
-   * `allocate` for the small records that a lookup passes through. Scattered between pages, each would cost a miss in
+   * `allocate` for the small records that a query passes through. Scattered between main pages, each would cost a miss in
    * the processor's page table cache, so they are packed together.
    */
   allocatePacked(words: number): number {
     const granules = granulesOf(words);
     const size = granules * GRANULE_WORDS;
-    if (granules >= FreeLists.exact || this.arena.i32[Global.freeLists + granules] !== 0) return this.allocate(words);
+    if (granules >= FreeLists.exact) return this.allocate(words);
+    const list = Global.freeLists + FreeLists.count + granules;
+    const reused = granules < FreeLists.packed ? this.arena.i32[list] : 0;
+    if (reused !== 0) {
+      this.arena.i32[list] = this.arena.i32[reused + FreeBlock.next];
+      this.arena.i32[Global.freeWords] -= size;
+      return reused;
+    }
     const left = this.arena.i32[Global.indexRunEnd] - this.arena.i32[Global.indexRunStart];
     if (left < size && !this.startIndexRun()) return this.allocate(words);
     const { i32 } = this.arena;
@@ -100,10 +106,18 @@ export class Heap {
     return block;
   }
 
-  free(block: number, words: number): void {
+  free(block: number, words: number, list = listOf(granulesOf(words))): void {
     const granules = granulesOf(words);
     this.arena.i32[Global.freedSinceSweep] = Math.min(this.arena.i32[Global.freedSinceSweep] + granules, 2 ** 30);
-    this.addFree(block, granules);
+    this.addFree(block, granules, list);
+  }
+
+  /** `free` for a block from `allocatePacked`. It is kept for the next such block, so that packing survives churn. */
+  freePacked(block: number, words: number): void {
+    const { i32 } = this.arena;
+    const granules = granulesOf(words);
+    const isPacking = granules < FreeLists.packed && i32[Global.indexRunEnd] !== 0;
+    this.free(block, words, isPacking ? FreeLists.count + granules : listOf(granules));
   }
 
   /** Throws OUT_OF_MEMORY now, or promises that allocations of this many words in all will succeed. */
@@ -210,13 +224,12 @@ export class Heap {
     return block;
   }
 
-  private addFree(block: number, granules: number): void {
+  private addFree(block: number, granules: number, list = listOf(granules)): void {
     const { i32 } = this.arena;
-    const list = listOf(granules);
     i32[block + FreeBlock.next] = i32[Global.freeLists + list];
     i32[block + FreeBlock.granules] = granules;
     i32[Global.freeLists + list] = block;
-    i32[Global.freeListBits + (list >> 5)] |= 1 << list;
+    if (list < FreeLists.count) i32[Global.freeListBits + (list >> 5)] |= 1 << list;
     i32[Global.freeWords] += granules * GRANULE_WORDS;
   }
 
@@ -224,7 +237,7 @@ export class Heap {
   private freeBlocks(): Int32Array {
     const { i32 } = this.arena;
     const blocks: number[] = [];
-    for (let list = 1; list < FreeLists.count; list++) {
+    for (let list = 1; list < FreeLists.count + FreeLists.packed; list++) {
       for (let block = i32[Global.freeLists + list]; block !== 0; block = i32[block + FreeBlock.next]) {
         blocks.push(block);
       }
@@ -236,7 +249,7 @@ export class Heap {
   private sweep(): void {
     const { i32 } = this.arena;
     const blocks = this.freeBlocks();
-    i32.fill(0, Global.freeListBits, Global.freeLists + FreeLists.count);
+    i32.fill(0, Global.freeListBits, Global.reachCounts);
     i32[Global.freeWords] = 0;
     i32[Global.freedSinceSweep] = 0;
     for (let index = 0; index < blocks.length; ) {

@@ -2,25 +2,17 @@
 // Inserting never allocates: callers `reserve` first, while they can still fail cleanly.
 
 import { MapHeader } from '../layout/globals.js';
+import { HashFactor, MapEntry } from '../layout/grid.js';
 import type { Arena } from './arena.js';
 import type { Heap } from './heap.js';
-
-const enum Entry {
-  a = 0,
-  b = 1,
-  c = 2,
-  value = 3,
-  words = 4,
-}
 
 const MAX_LOAD = 0.6;
 const MIN_LOAD = 1 / 16;
 const MIN_CAPACITY = 4;
 const KEPT_CAPACITY = 256;
 
-/** Irrational multipliers spread a block of neighbouring keys more evenly than a random hash would. */
 export function hashKey(a: number, b: number, c: number): number {
-  return (Math.imul(a, 0x9e3779b1) + Math.imul(b, 0x6a09e667) + Math.imul(c, 0xbb67ae85)) | 0;
+  return (Math.imul(a, HashFactor.a) + Math.imul(b, HashFactor.b) + Math.imul(c, HashFactor.c)) | 0;
 }
 
 export class KeyMap {
@@ -42,17 +34,17 @@ export class KeyMap {
   /** 0 if absent. */
   get(a: number, b: number, c: number): number {
     const { i32 } = this.arena;
-    return i32[this.header + MapHeader.count] === 0 ? 0 : i32[this.probe(a, b, c) + Entry.value];
+    return i32[this.header + MapHeader.count] === 0 ? 0 : i32[this.probe(a, b, c) + MapEntry.value];
   }
 
   set(a: number, b: number, c: number, value: number): void {
     const { i32 } = this.arena;
     const entry = this.probe(a, b, c);
-    if (i32[entry + Entry.value] === 0) i32[this.header + MapHeader.count]++;
-    i32[entry + Entry.a] = a;
-    i32[entry + Entry.b] = b;
-    i32[entry + Entry.c] = c;
-    i32[entry + Entry.value] = value;
+    if (i32[entry + MapEntry.value] === 0) i32[this.header + MapHeader.count]++;
+    i32[entry + MapEntry.a] = a;
+    i32[entry + MapEntry.b] = b;
+    i32[entry + MapEntry.c] = c;
+    i32[entry + MapEntry.value] = value;
   }
 
   /** The key must be present. Later entries shift back, so no tombstone is left. */
@@ -61,16 +53,16 @@ export class KeyMap {
     const entries = i32[this.header + MapHeader.entries];
     const shift = i32[this.header + MapHeader.shift];
     const mask = -1 >>> shift;
-    let hole = (this.probe(a, b, c) - entries) / Entry.words;
+    let hole = (this.probe(a, b, c) - entries) / MapEntry.words;
     for (let index = (hole + 1) & mask; ; index = (index + 1) & mask) {
-      const entry = entries + index * Entry.words;
-      if (i32[entry + Entry.value] === 0) break;
-      const home = hashKey(i32[entry + Entry.a], i32[entry + Entry.b], i32[entry + Entry.c]) >>> shift;
+      const entry = entries + index * MapEntry.words;
+      if (i32[entry + MapEntry.value] === 0) break;
+      const home = hashKey(i32[entry + MapEntry.a], i32[entry + MapEntry.b], i32[entry + MapEntry.c]) >>> shift;
       if (((index - home) & mask) < ((index - hole) & mask)) continue;
-      for (let word = 0; word < Entry.words; word++) i32[entries + hole * Entry.words + word] = i32[entry + word];
+      for (let word = 0; word < MapEntry.words; word++) i32[entries + hole * MapEntry.words + word] = i32[entry + word];
       hole = index;
     }
-    i32[entries + hole * Entry.words + Entry.value] = 0;
+    i32[entries + hole * MapEntry.words + MapEntry.value] = 0;
     i32[this.header + MapHeader.count]--;
   }
 
@@ -88,34 +80,34 @@ export class KeyMap {
     const oldCapacity = this.capacity;
     let capacity = MIN_CAPACITY;
     while (size > capacity * MAX_LOAD) capacity *= 2;
-    const entries = this.heap.allocateZeroed(capacity * Entry.words);
+    const entries = this.heap.allocateZeroed(capacity * MapEntry.words);
 
     const { i32 } = this.arena;
     const oldEntries = i32[this.header + MapHeader.entries];
     i32[this.header + MapHeader.entries] = entries;
     i32[this.header + MapHeader.shift] = Math.clz32(capacity) + 1;
     i32[this.header + MapHeader.count] = 0;
-    for (let entry = oldEntries; entry < oldEntries + oldCapacity * Entry.words; entry += Entry.words) {
-      const value = i32[entry + Entry.value];
-      if (value !== 0) this.set(i32[entry + Entry.a], i32[entry + Entry.b], i32[entry + Entry.c], value);
+    for (let entry = oldEntries; entry < oldEntries + oldCapacity * MapEntry.words; entry += MapEntry.words) {
+      const value = i32[entry + MapEntry.value];
+      if (value !== 0) this.set(i32[entry + MapEntry.a], i32[entry + MapEntry.b], i32[entry + MapEntry.c], value);
     }
-    if (oldEntries !== 0) this.heap.free(oldEntries, oldCapacity * Entry.words);
+    if (oldEntries !== 0) this.heap.free(oldEntries, oldCapacity * MapEntry.words);
   }
 
   /** `visit` must not change the map. */
   forEach(visit: (a: number, b: number, c: number, value: number) => void): void {
     const { i32 } = this.arena;
     const entries = i32[this.header + MapHeader.entries];
-    for (let entry = entries; entry < entries + this.capacity * Entry.words; entry += Entry.words) {
-      const value = i32[entry + Entry.value];
-      if (value !== 0) visit(i32[entry + Entry.a], i32[entry + Entry.b], i32[entry + Entry.c], value);
+    for (let entry = entries; entry < entries + this.capacity * MapEntry.words; entry += MapEntry.words) {
+      const value = i32[entry + MapEntry.value];
+      if (value !== 0) visit(i32[entry + MapEntry.a], i32[entry + MapEntry.b], i32[entry + MapEntry.c], value);
     }
   }
 
   /** Empties the map and gives its memory back. */
   release(): void {
     const { i32 } = this.arena;
-    if (this.capacity > 0) this.heap.free(i32[this.header + MapHeader.entries], this.capacity * Entry.words);
+    if (this.capacity > 0) this.heap.free(i32[this.header + MapHeader.entries], this.capacity * MapEntry.words);
     i32.fill(0, this.header, this.header + MapHeader.words);
   }
 
@@ -130,9 +122,9 @@ export class KeyMap {
     const entries = i32[this.header + MapHeader.entries];
     const shift = i32[this.header + MapHeader.shift];
     for (let index = (hashKey(a, b, c) >>> shift) | 0; ; index = (index + 1) & (-1 >>> shift)) {
-      const entry = entries + index * Entry.words;
-      const differs = (i32[entry + Entry.a] ^ a) | (i32[entry + Entry.b] ^ b) | (i32[entry + Entry.c] ^ c);
-      if (differs === 0 || i32[entry + Entry.value] === 0) return entry;
+      const entry = entries + index * MapEntry.words;
+      const differs = (i32[entry + MapEntry.a] ^ a) | (i32[entry + MapEntry.b] ^ b) | (i32[entry + MapEntry.c] ^ c);
+      if (differs === 0 || i32[entry + MapEntry.value] === 0) return entry;
     }
   }
 }

@@ -1,13 +1,14 @@
 // A digest of what a world holds. Each entity and each meta entry is hashed alone and the hashes are added up, so
 // neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
 
-import { doubleColumn, readNumber } from '../entities/page.js';
-import { Cluster, ColumnType, Lane, Limit } from '../layout/clusters.js';
+import { doubleColumn, idColumn, readNumber } from '../entities/page.js';
+import { Cluster, ColumnType, Limit } from '../layout/clusters.js';
 import { listLanes } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
 import { decodeMetaValue, type Meta, type MetaValues } from '../meta/meta.js';
 import { createSortedMap } from '../meta/sorted-map.js';
-import { type Archetype, type Column, Kind } from '../schema/archetype.js';
+import type { Archetype, Column } from '../schema/archetype.js';
+import { Kind } from '../schema/field-types.js';
 import type { Store } from '../store.js';
 import { HashLanes } from './hash-lanes.js';
 
@@ -33,14 +34,14 @@ const plans = new WeakMap<Archetype, TablePlan>();
 const metaSums = new WeakMap<Meta, MetaSum>();
 
 export function hashWorld(store: Store, meta: Meta): string {
-  const sum = store.pager === undefined ? sumMetaInMemory(meta) : sumSavedMeta(meta);
+  const sum = !store.isPersistent ? sumMetaInMemory(meta) : sumSavedMeta(meta);
   for (const table of store.tables) {
     const plan = planOf(table);
     store.forEachPart(table, (clusters) => {
       for (const cluster of clusters) addCluster(store, plan, cluster, sum);
     });
   }
-  const digest = hashOf([sum[0], sum[1], store.directory.nextId]);
+  const digest = hashOf([sum[0], sum[1], store.ids.next]);
   return digest.map((word) => (word >>> 0).toString(16).padStart(8, '0')).join('');
 }
 
@@ -84,9 +85,9 @@ function addCluster({ arena, blobs }: Store, { seed, columns }: TablePlan, clust
   const high = arena.i32[cluster + Cluster.occupancyHigh];
   const count = listLanes(low, high, occupied);
   lanes.start(seed[0], seed[1]);
-  addDoubles(arena, cluster, Lane.id, count);
+  addDoubles(arena, idColumn(arena.i32, cluster), count);
   for (const column of columns) {
-    if (column.type === ColumnType.f64) addDoubles(arena, cluster, column.offset, count);
+    if (column.type === ColumnType.f64) addDoubles(arena, doubleColumn(arena.i32, cluster, column.offset), count);
     else {
       const { numbers } = lanes;
       for (let row = 0; row < count; row++) numbers[row] = readNumber(arena, cluster, occupied[row], column);
@@ -105,7 +106,6 @@ function addCluster({ arena, blobs }: Store, { seed, columns }: TablePlan, clust
 }
 
 function addDoubles({ i32, f64 }: Arena, cluster: number, offset: number, count: number): void {
-  const values = doubleColumn(i32, cluster, offset);
   const { numbers } = lanes;
   for (let row = 0; row < count; row++) numbers[row] = f64[values + occupied[row]];
   lanes.addNumbers(count);

@@ -7,8 +7,7 @@ import { NO_WORDS } from '../base/arrays.js';
 import { show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { REBASE_BY } from '../entities/clock.js';
-import { Section } from '../layout/clusters.js';
-import { Global, TableRecord } from '../layout/globals.js';
+import { Global, Section, TableRecord } from '../layout/globals.js';
 import { Scratch } from '../layout/scratch.js';
 import { OVERREAD_WORDS } from '../memory/heap.js';
 import type { Meta, MetaValues } from '../meta/meta.js';
@@ -23,7 +22,7 @@ const HEADROOM = 1.25;
 const MAX_REBASES = 2 ** 31 / REBASE_BY;
 
 export function checkInMemory(store: Store, call: string): void {
-  if (store.pager !== undefined) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
+  if (store.isPersistent) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
 }
 
 /** A world at one moment. It can be restored any number of times, into the world that made it. */

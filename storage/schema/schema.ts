@@ -3,6 +3,7 @@
 import { checkObject, checkOptions, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { Limit } from '../layout/clusters.js';
+import { FIELD_TYPES, type FieldType } from './field-types.js';
 import { checkReplicate, type Replicate, replicationOf } from './replication.js';
 
 /** The names of each shape's geometry columns, in order. */
@@ -13,25 +14,8 @@ export const GEOMETRY_COLUMNS = {
   box3: ['minX', 'minY', 'minZ', 'maxX', 'maxY', 'maxZ'],
 } as const;
 
-const FIELD_TYPES = [
-  'i8',
-  'u8',
-  'i16',
-  'u16',
-  'i32',
-  'u32',
-  'f32',
-  'f64',
-  'bool',
-  'entity',
-  'string',
-  'bytes',
-] as const;
-
 /** The kind of body that every entity of a table has. */
 export type ShapeName = keyof typeof GEOMETRY_COLUMNS;
-/** The type of a field. `entity` holds an id or 0. */
-export type FieldType = (typeof FIELD_TYPES)[number];
 
 /** What `world.table` declares. */
 export interface Schema {
@@ -107,7 +91,8 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
   if (entries.length > Limit.fields) refuse(`${entries.length} fields are more than the limit of ${Limit.fields}`);
   for (const [name, type] of entries) {
     if (name === '' || taken.includes(name)) refuse(`'${name}' cannot be the name of a field`);
-    if (!FIELD_TYPES.includes(type)) refuse(`field '${name}' has type ${show(type)}; use ${FIELD_TYPES.join(', ')}`);
+    if (!Object.hasOwn(FIELD_TYPES, type))
+      refuse(`field '${name}' has type ${show(type)}; use ${Object.keys(FIELD_TYPES).join(', ')}`);
   }
 
   return Object.freeze({
@@ -135,7 +120,11 @@ export function describeDifference(existing: FullSchema, declared: FullSchema): 
     ),
     ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
     ...[...names, 'category'].map((name) =>
-      differ(`replication of '${name}'`, replicationOf(existing.replicate, name), replicationOf(declared.replicate, name)),
+      differ(
+        `replication of '${name}'`,
+        replicationOf(existing.replicate, name),
+        replicationOf(declared.replicate, name),
+      ),
     ),
   ].find((difference) => difference !== undefined);
 }

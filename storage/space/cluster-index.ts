@@ -3,11 +3,13 @@
 //
 // Nothing here fails: callers have made sure of the memory.
 
-import { Block, BlockColumn, Cluster, Flag, Limit, Shape } from '../layout/clusters.js';
+import { Cluster, Flag, Limit, Shape } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
+import { Block, BlockColumn } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import type { Grid } from './grid.js';
+import { NEW_CELL_WORDS } from './grid.js';
 import {
   absorb,
   adopt,
@@ -22,12 +24,13 @@ import {
 } from './index-block.js';
 
 /** The most that one insertion allocates: a split on each level of the tallest tree that fits in the arena. */
-export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16);
+export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16) + NEW_CELL_WORDS;
 
 /** A cluster is refitted after this many single writes for each of its lanes. */
-export const WEAR_PER_LANE = 2;
+export const LOOSE_WRITES_PER_LANE = 2;
 /** A cluster that overhangs more than hysteresis explains widens every query, so its next write has it refitted. */
 const NOTABLE_REACH_CLASS = 8;
+const FIRST_CAPACITY = 2;
 
 export class ClusterIndex {
   private readonly arena: Arena;
@@ -40,14 +43,14 @@ export class ClusterIndex {
     this.grid = grid;
   }
 
-  /** Files a new cluster whose box starts as a point, which is given in cells and lies in `cell`. */
-  insert(cluster: number, cell: Int32Array, point: Float64Array): void {
+  /** Files a new cluster whose box starts as a point, which is given in cells and lies in the cell with that corner and level. */
+  insert(cluster: number, cell: Int32Array, level: number, point: Float64Array): void {
     const flags = this.arena.i32[cluster + Cluster.flags];
     const oversized = (flags & Flag.oversized) !== 0;
-    let block = this.leafBlockFor(oversized, cell, point);
+    let block = this.leafBlockFor(oversized, cell, level, point);
     while (this.arena.i32[block + Block.count] === Limit.indexFanOut) {
       this.split(block);
-      block = this.leafBlockFor(oversized, cell, point);
+      block = this.leafBlockFor(oversized, cell, level, point);
     }
     if (this.arena.i32[block + Block.count] === this.arena.i32[block + Block.capacity]) block = this.growRoot(block);
 
@@ -63,6 +66,7 @@ export class ClusterIndex {
     i32[slotWord(i32, slot, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
     adopt(i32, slot, cluster);
     this.widenAncestors(slot);
+    this.summarize(blockAt(slot));
   }
 
   remove(cluster: number): void {
@@ -74,6 +78,7 @@ export class ClusterIndex {
       if (slot !== last) moveEntry(i32, last, slot);
       if (i32[block + Block.count] > 0) {
         this.tightenFrom(block);
+        this.summarize(block);
         return;
       }
       slot = i32[block + Block.parentSlot];
@@ -89,8 +94,28 @@ export class ClusterIndex {
     const slot = i32[cluster + Cluster.indexSlot];
     if (i32[blockAt(slot) + Block.parentSlot] !== 0) this.widenAncestors(slot);
     if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, slot) >= NOTABLE_REACH_CLASS) {
-      i32[cluster + Cluster.wear] = Limit.lanes * WEAR_PER_LANE;
+      i32[cluster + Cluster.looseWrites] = Limit.lanes * LOOSE_WRITES_PER_LANE;
     }
+  }
+
+  /** Records a cluster's categories in its entry and in all that is above it. */
+  setCategories(cluster: number, union: number): void {
+    const { i32 } = this.arena;
+    const slot = i32[cluster + Cluster.indexSlot];
+    const word = slotWord(i32, slot, BlockColumn.categories);
+    const hasLost = (i32[word] & ~union) !== 0;
+    i32[word] = union;
+    this.changed(cluster);
+    if (hasLost) this.tighten(cluster);
+    this.summarize(blockAt(slot));
+  }
+
+  /** Tells the grid which tables and categories the cell of a block now has. */
+  private summarize(block: number): void {
+    const { i32 } = this.arena;
+    let root = block;
+    while (i32[root + Block.parentSlot] !== 0) root = blockAt(i32[root + Block.parentSlot]);
+    if (root !== i32[Global.oversizedRoot]) this.grid.summarize(root);
   }
 
   /** Returns the cluster's new reach class. */
@@ -99,7 +124,8 @@ export class ClusterIndex {
     const stride = i32[blockAt(slot) + Block.capacity];
     const min = slotWord(i32, slot, BlockColumn.min);
     const max = slotWord(i32, slot, BlockColumn.max);
-    const overhang = Math.max(-f32[min], -f32[min + stride], f32[max] - 1, f32[max + stride] - 1);
+    const width = 1 << (i32[blockAt(slot) + Block.level] * 2);
+    const overhang = Math.max(-f32[min], -f32[min + stride], f32[max] - width, f32[max + stride] - width);
     i32[cluster + Cluster.reachClass] = this.grid.reclassify(i32[cluster + Cluster.reachClass], overhang);
     return i32[cluster + Cluster.reachClass];
   }
@@ -138,12 +164,16 @@ export class ClusterIndex {
     }
   }
 
-  private leafBlockFor(oversized: boolean, cell: Int32Array, point: Float64Array): number {
-    let block = oversized ? this.arena.i32[Global.oversizedRoot] : this.grid.nodeAt(cell[0], cell[1], 0);
+  private leafBlockFor(oversized: boolean, cell: Int32Array, level: number, point: Float64Array): number {
+    const x = cell[0] >> (level * 2);
+    const y = cell[1] >> (level * 2);
+    let block = oversized ? this.arena.i32[Global.oversizedRoot] : this.grid.rootAt(x, y, level);
     if (block === 0) {
-      block = this.createBlock(1, 0, cell, 0);
+      block = this.createBlock(FIRST_CAPACITY, 0, 0);
+      this.arena.i32.set(cell, block + Block.cell);
+      this.arena.i32[block + Block.level] = level;
       if (oversized) this.arena.i32[Global.oversizedRoot] = block;
-      else this.grid.add(cell[0], cell[1], block);
+      else this.grid.addCell(x, y, level, block);
     }
     while (this.arena.i32[block + Block.height] > 0) block = this.nearestChild(block, point);
     return block;
@@ -176,7 +206,7 @@ export class ClusterIndex {
 
   private growRoot(root: number): number {
     const count = this.arena.i32[root + Block.count];
-    const larger = this.createBlock(count * 2, 0, this.arena.i32, root + Block.cell);
+    const larger = this.createBlock(count * 2, 0, root);
     const { i32 } = this.arena;
     for (let entry = 0; entry < count; entry++) moveEntry(i32, slotOf(root, entry), slotOf(larger, entry));
     i32[larger + Block.count] = count;
@@ -188,9 +218,9 @@ export class ClusterIndex {
   /** Moves half of a full block to a new one beside it. */
   private split(block: number): void {
     const height = this.arena.i32[block + Block.height];
-    const sibling = this.createBlock(Limit.indexFanOut, height, this.arena.i32, block + Block.cell);
+    const sibling = this.createBlock(Limit.indexFanOut, height, block);
     if (this.arena.i32[block + Block.parentSlot] === 0) {
-      const root = this.createBlock(Limit.indexFanOut, height + 1, this.arena.i32, block + Block.cell);
+      const root = this.createBlock(Limit.indexFanOut, height + 1, block);
       this.replaceRoot(block, root);
       adopt(this.arena.i32, this.addEntry(root), block);
       enclose(this.arena, block);
@@ -228,25 +258,23 @@ export class ClusterIndex {
   /** 0 removes the root. */
   private replaceRoot(root: number, replacement: number): void {
     const { i32 } = this.arena;
-    const x = i32[root + Block.cell];
-    const y = i32[root + Block.cell + 1];
     if (i32[Global.oversizedRoot] === root) i32[Global.oversizedRoot] = replacement;
-    else if (replacement === 0) this.grid.remove(x, y);
-    else this.grid.replaceRoot(x, y, replacement);
+    else this.grid.replaceRoot(root, replacement);
   }
 
-  private createBlock(capacity: number, height: number, cells: Int32Array, cellAt: number): number {
+  /** It belongs to the same cell as the block `like`. */
+  private createBlock(capacity: number, height: number, like: number): number {
     const block = this.heap.allocatePacked(blockWords(capacity));
     const { i32 } = this.arena;
     i32[block + Block.count] = 0;
     i32[block + Block.capacity] = capacity;
     i32[block + Block.parentSlot] = 0;
     i32[block + Block.height] = height;
-    for (let axis = 0; axis < 3; axis++) i32[block + Block.cell + axis] = cells[cellAt + axis];
+    for (let word = Block.cell; word <= Block.level; word++) i32[block + word] = i32[like + word];
     return block;
   }
 
   private freeBlock(block: number): void {
-    this.heap.free(block, blockWords(this.arena.i32[block + Block.capacity]));
+    this.heap.freePacked(block, blockWords(this.arena.i32[block + Block.capacity]));
   }
 }

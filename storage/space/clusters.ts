@@ -3,27 +3,24 @@
 
 import type { Clock } from '../entities/clock.js';
 import { forEachLane, wordColumn } from '../entities/page.js';
-import { BlockColumn, Cluster, Flag, LAST_HOME_CELLS, Lane } from '../layout/clusters.js';
+import { Cluster, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane } from '../layout/clusters.js';
 import { Global, TableRecord } from '../layout/globals.js';
 import { snapToLattice } from '../layout/lattice.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
-import type { Pager } from '../pager.js';
+import { POOL_CHUNK_WORDS } from '../memory/heap.js';
 import type { Archetype } from '../schema/archetype.js';
 import { type ClusterIndex, INSERT_WORDS } from './cluster-index.js';
+import type { Eviction } from './eviction.js';
 import type { Grid } from './grid.js';
-import { slotWord } from './index-block.js';
 import { type Place, SPOT_BITS, SPOTS } from './place.js';
 
-const PAGE_CAPACITIES = [1, 4, 8, 16, 32, 48, 64];
-/** How far past its home, as a share of the home's width, a centre may walk before it moves out. */
-const HYSTERESIS = 1 / 32;
-export const HOME_REACH = 0.5 + HYSTERESIS;
+const PAGE_CAPACITIES = [1, 4, 8, 16, 24, 32, 40, 48, 56, 64];
 /** The filter divides a cell, or this many homes if that is less, into this many steps. */
 const FILTER_HOMES = 8;
 const FILTER_STEPS = 2 ** 13;
-/** Covers a new chunk of headers. */
-const HEADER_WORDS = 512;
+/** Covers a new chunk of headers, and the rounding of two pages. */
+const HEADER_WORDS = POOL_CHUNK_WORDS + 32;
 const KEPT_HEADERS = 256;
 
 function capacityFor(count: number): number {
@@ -32,12 +29,16 @@ function capacityFor(count: number): number {
   return PAGE_CAPACITIES[index];
 }
 
+export function hotPageWords(table: Archetype, capacity: number): number {
+  return Math.ceil((table.hotLaneBytes * capacity) / 4);
+}
+
 export function pageWords(table: Archetype, capacity: number): number {
   return Math.ceil((table.laneBytes * capacity) / 4);
 }
 
 export class Clusters {
-  pager: Pager | undefined = undefined;
+  eviction: Eviction | undefined = undefined;
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly clock: Clock;
@@ -70,9 +71,10 @@ export class Clusters {
     const capacity = capacityFor(expectedCount);
     this.reserveListEntry(table);
     this.grid.reserve();
-    this.heap.require(pageWords(table, capacity) + HEADER_WORDS + INSERT_WORDS);
+    this.heap.require(pageWords(table, capacity) + hotPageWords(table, capacity) + HEADER_WORDS + INSERT_WORDS);
     const cluster = this.heap.takePooled(Global.freeHeaders, Cluster.words, Cluster.listPosition);
     const page = this.heap.allocate(pageWords(table, capacity));
+    const hotPage = this.heap.allocatePacked(hotPageWords(table, capacity));
 
     const { i32 } = this.arena;
     // A header may still be in the upkeep queue from its last life.
@@ -80,6 +82,7 @@ export class Clusters {
     if (i32[Global.spareHeaders] > 0) i32[Global.spareHeaders]--;
     for (let word = 0; word < Cluster.words; word++) if (word !== Cluster.nextQueued) i32[cluster + word] = 0;
     i32[cluster + Cluster.page] = page;
+    i32[cluster + Cluster.hotPage] = hotPage;
     i32[cluster + Cluster.capacity] = capacity;
     i32[cluster + Cluster.table] = table.ordinal;
     i32[cluster + Cluster.flags] = table.shape | place.flags | queued;
@@ -88,11 +91,11 @@ export class Clusters {
     i32[cluster + Cluster.listPosition] = position;
     i32[i32[table.record + TableRecord.clusterList] + position] = cluster;
     i32[Global.clusterCount]++;
-    if (place.flags !== 0) i32[Global.oversizedClusterCount]++;
+    if (place.isOversized) i32[Global.oversizedClusterCount]++;
 
     this.setHome(table, cluster, place, depths);
-    this.index.insert(cluster, this.cell, this.point);
-    if (place.flags === 0) this.grid.include(2, place.key[2]);
+    this.index.insert(cluster, this.cell, place.level, this.point);
+    if (!place.isOversized && table.axes === 3) this.grid.include(2, place.key[2], place.level);
     return cluster;
   }
 
@@ -106,9 +109,9 @@ export class Clusters {
     i32[list + i32[last + Cluster.listPosition]] = last;
     i32[Global.clusterCount]--;
     if (i32[cluster + Cluster.flags] & Flag.oversized) i32[Global.oversizedClusterCount]--;
-    this.heap.free(i32[cluster + Cluster.page], pageWords(table, i32[cluster + Cluster.capacity]));
-    if (this.pager === undefined) this.recycle(cluster);
-    else this.pager.destroyed(cluster);
+    this.freePages(table, cluster);
+    if (this.eviction === undefined) this.recycle(cluster);
+    else this.eviction.destroyed(cluster);
   }
 
   /** Lets a new cluster have the header of a destroyed one. */
@@ -135,13 +138,15 @@ export class Clusters {
   /** Makes the page hold at least `count` lanes. Throws OUT_OF_MEMORY before it changes anything. */
   grow(table: Archetype, cluster: number, count: number): void {
     const capacity = capacityFor(count);
+    this.heap.require(pageWords(table, capacity) + hotPageWords(table, capacity) + HEADER_WORDS);
     const page = this.heap.allocate(pageWords(table, capacity));
+    const hotPage = this.heap.allocatePacked(hotPageWords(table, capacity));
     const { i32, kernels } = this.arena;
-    const oldCapacity = i32[cluster + Cluster.capacity];
     const { doubles, words, halves, bytes } = table.widthCounts;
-    kernels.copyPage(cluster, page, capacity, doubles, words, halves, bytes);
-    this.heap.free(i32[cluster + Cluster.page], pageWords(table, oldCapacity));
+    kernels.copyPages(cluster, page, hotPage, capacity, doubles, words, halves, bytes);
+    this.freePages(table, cluster);
     i32[cluster + Cluster.page] = page;
+    i32[cluster + Cluster.hotPage] = hotPage;
     i32[cluster + Cluster.capacity] = capacity;
   }
 
@@ -153,7 +158,7 @@ export class Clusters {
   /** Makes the box tight again. `staleColumns` has a bit for each geometry column that was written in bulk. */
   refit(cluster: number, staleColumns: number): void {
     this.arena.kernels.refit(cluster, staleColumns);
-    this.arena.i32[cluster + Cluster.wear] = 0;
+    this.arena.i32[cluster + Cluster.looseWrites] = 0;
     this.index.changed(cluster);
   }
 
@@ -161,7 +166,7 @@ export class Clusters {
     const { i32 } = this.arena;
     i32[cluster + Cluster.categoryIntersection] &= category;
     const union = i32[cluster + Cluster.categoryUnion] | category;
-    if (union !== i32[cluster + Cluster.categoryUnion]) this.setCategoryUnion(cluster, union);
+    this.setCategoryUnion(cluster, union);
   }
 
   recountCategories(cluster: number): void {
@@ -179,9 +184,15 @@ export class Clusters {
 
   private setCategoryUnion(cluster: number, union: number): void {
     const { i32 } = this.arena;
+    if (union === i32[cluster + Cluster.categoryUnion]) return;
     i32[cluster + Cluster.categoryUnion] = union;
-    i32[slotWord(i32, i32[cluster + Cluster.indexSlot], BlockColumn.categories)] = union;
-    this.index.changed(cluster);
+    this.index.setCategories(cluster, union);
+  }
+
+  private freePages(table: Archetype, cluster: number): void {
+    const { i32 } = this.arena;
+    this.heap.free(i32[cluster + Cluster.page], pageWords(table, i32[cluster + Cluster.capacity]));
+    this.heap.freePacked(i32[cluster + Cluster.hotPage], hotPageWords(table, i32[cluster + Cluster.capacity]));
   }
 
   /** Also leaves the spot's cell and position in `cell` and `point`. */
@@ -197,15 +208,17 @@ export class Clusters {
       const middle = place.key[axis] + ((place.spot[axis] >> (SPOT_BITS - depths[axis])) + 0.5) * share;
       const origin = middle * partition * cellSize;
       f64[(cluster + Cluster.origin) / 2 + axis] = table.isF32 ? snapToLattice(origin, latticeStep) : origin;
-      const reach = Math.min(share * HOME_REACH, LAST_HOME_CELLS - Math.abs(middle));
-      f32[cluster + Cluster.homeReach + axis] = place.flags === 0 ? reach : -1;
-      widestHome = Math.max(widestHome, share * partition);
+      const home = share * partition;
+      const reach = Math.min(home / 2 + Math.min(home, 1) * HYSTERESIS, LAST_HOME_CELLS - Math.abs(middle * partition));
+      f32[cluster + Cluster.homeReach + axis] = place.isOversized ? -1 : reach;
+      widestHome = Math.max(widestHome, home);
       widestPartition = Math.max(widestPartition, partition);
       this.point[axis] = (place.key[axis] + place.spot[axis] / SPOTS) * partition;
-      this.cell[axis] = Math.floor(this.point[axis]);
+      this.cell[axis] = place.isOversized ? Math.floor(this.point[axis]) : place.key[axis] * partition;
     }
-    const filterCells =
-      place.flags === 0 ? Math.min(widestHome * FILTER_HOMES, 1) : Math.max(widestPartition, FILTER_HOMES);
+    const filterCells = place.isOversized
+      ? Math.max(widestPartition, FILTER_HOMES)
+      : Math.min(widestHome * FILTER_HOMES, widestPartition);
     f32[cluster + Cluster.stepsPerCell] = FILTER_STEPS / filterCells;
   }
 

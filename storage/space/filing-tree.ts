@@ -158,16 +158,11 @@ export class FilingTree {
   }
 
   protected readLink(table: Archetype, link: number): number {
-    const { place } = this;
-    return link !== 0
-      ? this.arena.i32[link]
-      : place.partitionsOf(table).get(place.key[0], place.key[1], place.layerKey);
+    return link !== 0 ? this.arena.i32[link] : this.place.readRoot(table);
   }
 
   protected writeLink(table: Archetype, link: number, child: number): void {
-    const { place } = this;
     if (link !== 0) this.arena.i32[link] = child;
-    else if (child !== 0) place.partitionsOf(table).set(place.key[0], place.key[1], place.layerKey, child);
-    else place.partitionsOf(table).delete(place.key[0], place.key[1], place.layerKey);
+    else this.place.writeRoot(table, child);
   }
 }

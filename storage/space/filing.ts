@@ -1,17 +1,18 @@
 // Finds lanes for arriving entities, one or many at a time, and makes the filing tree grow as they need.
 
-import { locationOf, nextLane, RunList } from '../layout/lanes.js';
 import { entityCount, freeLane } from '../entities/page.js';
-import { Block, BlockColumn, Cluster, Flag, Limit, Run } from '../layout/clusters.js';
+import { Cluster, Flag, Limit, Run } from '../layout/clusters.js';
+import { Block, BlockColumn } from '../layout/grid.js';
+import { locationOf, nextLane, RunList } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import type { Archetype } from '../schema/archetype.js';
-import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './arrivals.js';
 import type { Clusters } from './clusters.js';
 import { FilingTree, Node } from './filing-tree.js';
 import { blockAt, slotWord } from './index-block.js';
 import { SPOTS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
+import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './spots.js';
 
 /** A bulk load leaves room in each page, or the first tick of motion would split a good part of them. */
 const LOAD_COUNT = 60;

@@ -1,94 +1,182 @@
-// The sparse, unbounded grid: a map from each occupied cell to the root of its cluster index.
+// The sparse, unbounded grid: a pyramid of nodes, whose children are cells or further nodes. layout/grid.ts has the
+// records. A cell is a column through all z, so 2D and 3D aims walk the same grid.
 //
-// A cell is a column, so 2D and 3D aims walk the same grid. Above the cells stands a pyramid, in which a node of level
-// n has one bit for each of its 4 x 4 children of level n - 1. It lets a search skip empty space.
+// Every node is in a hash map, so a query starts from the lowest nodes that cover it and not from the top.
 
 import { Global } from '../layout/globals.js';
+import { Block, BlockColumn, GridNode, Level, REACH_CLASS_CELLS } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
+import { listClusters, slotOf, slotWord } from './index-block.js';
 
-/** Cell coordinates are i32, so this level is at most 4 nodes wide. */
-export const TOP_LEVEL = 15;
-/** Overhang is measured in classes of this fraction of a cell. */
-const REACH_CLASS_CELLS = 1 / 64;
+/** The most that the nodes above one new cell take. */
+export const NEW_CELL_WORDS = Level.top * GridNode.words;
+
+export function childIndex(x: number, y: number): number {
+  return (y & 3) * 4 + (x & 3);
+}
 
 export function childBit(x: number, y: number): number {
-  return 1 << ((y & 3) * 4 + (x & 3));
+  return 1 << childIndex(x, y);
 }
 
 export class Grid {
-  /** Set when there are cold cells, which the bounds must go on holding. */
-  keepsBounds = false;
+  /** The widest that cells may be merged to. */
+  maxCellLevel: number = Level.maxCell;
+  /** Set when there may be cold cells, which the bounds must go on holding. */
+  private keepsBounds = false;
   private readonly arena: Arena;
+  private readonly heap: Heap;
   private readonly nodes: KeyMap;
 
   constructor(arena: Arena, heap: Heap) {
     this.arena = arena;
-    this.nodes = new KeyMap(arena, heap, Global.cellMap);
+    this.heap = heap;
+    this.nodes = new KeyMap(arena, heap, Global.nodeMap);
   }
 
-  /** How far any cluster's box reaches out of its cell, in cells. A search widens its range by this. */
+  makePersistent(): void {
+    this.keepsBounds = true;
+    this.maxCellLevel = Level.region;
+  }
+
+  /** How far any cluster's box reaches out of its cell, in units of `cellSize`. A search widens its range by this. */
   get reachCells(): number {
     return this.arena.i32[Global.reachClass] * REACH_CLASS_CELLS;
   }
 
-  /** At level 0 a cell's root block, above it a node's child bits; 0 where there is nothing. */
+  /** The node of a square, or 0. */
   nodeAt(x: number, y: number, level: number): number {
     return this.nodes.get(x, y, level);
   }
 
-  /** Makes room for one more cell. Throws OUT_OF_MEMORY. */
+  /** The root block of a square, or 0 if it is not a cell. */
+  rootAt(x: number, y: number, level: number): number {
+    const parent = this.nodeAt(x >> 2, y >> 2, level + 1);
+    return parent === 0 ? 0 : this.arena.i32[parent + GridNode.roots + childIndex(x, y)];
+  }
+
+  /** The lowest node above a square of level 0, among those that may have cells for children; or 0. */
+  lowestNodeAbove(x: number, y: number): number {
+    const { i32 } = this.arena;
+    const first = i32[Global.hasOverlaps] === 0 ? Math.max(i32[Global.lowestStartLevel], 1) : 1;
+    for (let level = first; level <= this.maxCellLevel + 1; level++) {
+      const node = this.nodeAt(x >> (level * 2), y >> (level * 2), level);
+      if (node !== 0) return node;
+    }
+    return 0;
+  }
+
+  /** The level of the cell in which an entity is filed, given its square of level 0. */
+  filingLevelAt(x: number, y: number): number {
+    const { i32 } = this.arena;
+    const lowest = this.lowestNodeAbove(x, y);
+    if (lowest === 0) return 0;
+    const lowestLevel = i32[lowest + GridNode.level] - 1;
+    for (let node = lowest, level = lowestLevel; level <= this.maxCellLevel; level++) {
+      if (i32[node + GridNode.openBits] & childBit(x >> (level * 2), y >> (level * 2))) return level;
+      node = i32[node + GridNode.parent];
+    }
+    // A cell that has been closed is being divided. Empty land gets a cell as wide as its neighbours'.
+    const cells = i32[lowest + GridNode.cellBits];
+    if (cells & childBit(x >> (lowestLevel * 2), y >> (lowestLevel * 2))) return Math.max(lowestLevel - 1, 0);
+    return cells === 0 ? 0 : lowestLevel;
+  }
+
+  isOpen(x: number, y: number, level: number): boolean {
+    const parent = this.nodeAt(x >> 2, y >> 2, level + 1);
+    return parent !== 0 && (this.arena.i32[parent + GridNode.openBits] & childBit(x, y)) !== 0;
+  }
+
+  /** Says whether arriving entities are filed in a square, which must be a cell or a node. */
+  setOpen(x: number, y: number, level: number, isOpen: boolean): void {
+    const { i32 } = this.arena;
+    const bits = this.nodeAt(x >> 2, y >> 2, level + 1) + GridNode.openBits;
+    i32[bits] = isOpen ? i32[bits] | childBit(x, y) : i32[bits] & ~childBit(x, y);
+  }
+
+  /** Makes room in the map for the nodes above one more cell. Throws OUT_OF_MEMORY. */
   reserve(): void {
-    this.nodes.reserve(TOP_LEVEL + 1);
+    this.nodes.reserve(Level.top);
   }
 
   shrink(): void {
     this.nodes.shrink();
   }
 
-  add(x: number, y: number, root: number): void {
+  /** Makes a square an open cell. The caller has made sure of `reserve` and of `NEW_CELL_WORDS`. */
+  addCell(x: number, y: number, level: number, root: number): void {
+    const shift = level * 2;
+    if (this.nodes.size === 0 && !this.keepsBounds) {
+      this.arena.i32.set([x << shift, y << shift, 0], Global.minCell);
+      this.arena.i32.set([x << shift, y << shift, 0], Global.maxCell);
+    }
+    this.include(0, x, level);
+    this.include(1, y, level);
+    const parent = this.requireNode(x >> 2, y >> 2, level + 1);
+    this.arena.i32[parent + GridNode.openBits] |= childBit(x, y);
+    this.setChild(parent, childIndex(x, y), GridNode.roots, root);
+  }
+
+  /** Gives the cell of the block `root` another root. 0 removes the cell. */
+  replaceRoot(root: number, replacement: number): void {
     const { i32 } = this.arena;
-    if (i32[Global.cellCount]++ === 0 && !this.keepsBounds) {
-      i32.set([x, y, 0], Global.minCell);
-      i32.set([x, y, 0], Global.maxCell);
+    let node = this.parentOf(root);
+    let index = this.indexOf(root);
+    this.setChild(node, index, GridNode.roots, replacement);
+    while (node !== 0 && (i32[node + GridNode.cellBits] | i32[node + GridNode.nodeBits]) === 0) {
+      const parent = i32[node + GridNode.parent];
+      index = childIndex(i32[node + GridNode.x], i32[node + GridNode.y]);
+      this.nodes.delete(i32[node + GridNode.x], i32[node + GridNode.y], i32[node + GridNode.level]);
+      this.heap.freePacked(node, GridNode.words);
+      if (parent !== 0) this.setChild(parent, index, GridNode.nodes, 0);
+      node = parent;
     }
-    this.include(0, x);
-    this.include(1, y);
-    this.nodes.set(x, y, 0, root);
-    for (let level = 1; level <= TOP_LEVEL; level++, x >>= 2, y >>= 2) {
-      const children = this.nodes.get(x >> 2, y >> 2, level);
-      this.nodes.set(x >> 2, y >> 2, level, children | childBit(x, y));
-      if (children !== 0) return;
-    }
+    if (replacement === 0) this.summarizeFrom(node, index);
   }
 
-  /** Widens the world's bounds to a cell coordinate. They shrink only when the grid empties. */
-  include(axis: number, cell: number): void {
+  /** Brings the tables and categories that are recorded above a cell up to date with its root block. */
+  summarize(root: number): void {
+    this.summarizeFrom(this.parentOf(root), this.indexOf(root));
+  }
+
+  /** Widens the world's bounds to hold a square along one axis. They shrink only when the grid empties. */
+  include(axis: number, coordinate: number, level: number): void {
     const { i32 } = this.arena;
-    if (cell < i32[Global.minCell + axis]) i32[Global.minCell + axis] = cell;
-    if (cell > i32[Global.maxCell + axis]) i32[Global.maxCell + axis] = cell;
+    i32[Global.minCell + axis] = Math.min(i32[Global.minCell + axis], coordinate << (level * 2));
+    i32[Global.maxCell + axis] = Math.max(i32[Global.maxCell + axis], ~(~coordinate << (level * 2)));
   }
 
-  replaceRoot(x: number, y: number, root: number): void {
-    this.nodes.set(x, y, 0, root);
+  /** The clusters of a square's own cell, and of all the cells below it. */
+  listClusters(x: number, y: number, level: number): number[] {
+    const clusters: number[] = [];
+    const add = (root: number): boolean => listClusters(this.arena.i32, root, clusters).length > 0;
+    const root = this.rootAt(x, y, level);
+    if (root !== 0) add(root);
+    this.everyCell(this.nodeAt(x, y, level), add);
+    return clusters;
   }
 
-  remove(x: number, y: number): void {
-    this.arena.i32[Global.cellCount]--;
-    this.nodes.delete(x, y, 0);
-    for (let level = 1; level <= TOP_LEVEL; level++, x >>= 2, y >>= 2) {
-      const children = this.nodes.get(x >> 2, y >> 2, level) & ~childBit(x, y);
-      if (children !== 0) {
-        this.nodes.set(x >> 2, y >> 2, level, children);
-        return;
-      }
-      this.nodes.delete(x >> 2, y >> 2, level);
+  /** Visits the root block of each cell below a node, or below no node if that is 0, until `visit` returns false. */
+  everyCell(node: number, visit: (root: number) => boolean): boolean {
+    const { i32 } = this.arena;
+    for (let index = 0; index < 16 && node !== 0; index++) {
+      const root = i32[node + GridNode.roots + index];
+      if ((root !== 0 && !visit(root)) || !this.everyCell(i32[node + GridNode.nodes + index], visit)) return false;
     }
+    return true;
   }
 
-  forEachNode(visit: (x: number, y: number, level: number, value: number) => void): void {
+  forEachNode(visit: (x: number, y: number, level: number, node: number) => void): void {
     this.nodes.forEach(visit);
+  }
+
+  /** The node that has the cell of an index block for a child. */
+  parentOf(block: number): number {
+    const { i32 } = this.arena;
+    const level = i32[block + Block.level] + 1;
+    return this.nodeAt(i32[block + Block.cell] >> (level * 2), i32[block + Block.cell + 1] >> (level * 2), level);
   }
 
   /** Recounts a cluster under its new overhang, and returns its class. Class 0 needs no count. */
@@ -102,5 +190,82 @@ export class Grid {
     while (top > 0 && i32[Global.reachCounts + top] === 0) top--;
     i32[Global.reachClass] = top;
     return newClass;
+  }
+
+  private indexOf(block: number): number {
+    const { i32 } = this.arena;
+    const shift = i32[block + Block.level] * 2;
+    return childIndex(i32[block + Block.cell] >> shift, i32[block + Block.cell + 1] >> shift);
+  }
+
+  private requireNode(x: number, y: number, level: number): number {
+    const existing = this.nodeAt(x, y, level);
+    if (existing !== 0) return existing;
+    const parent = level === Level.top ? 0 : this.requireNode(x >> 2, y >> 2, level + 1);
+    const node = this.heap.allocateZeroed(GridNode.words);
+    this.arena.i32.set([x, y, level, parent], node + GridNode.x);
+    this.nodes.set(x, y, level, node);
+    if (parent !== 0) this.setChild(parent, childIndex(x, y), GridNode.nodes, node);
+    return node;
+  }
+
+  private setChild(node: number, index: number, list: GridNode.roots | GridNode.nodes, child: number): void {
+    const { i32 } = this.arena;
+    const bits = node + (list === GridNode.roots ? GridNode.cellBits : GridNode.nodeBits);
+    this.countChild(node, index, -1);
+    i32[node + list + index] = child;
+    i32[bits] = child === 0 ? i32[bits] & ~(1 << index) : i32[bits] | (1 << index);
+    i32[node + GridNode.openBits] &= i32[node + GridNode.cellBits] | i32[node + GridNode.nodeBits];
+    this.countChild(node, index, 1);
+    this.findLevels();
+  }
+
+  private countChild(node: number, index: number, sign: number): void {
+    const { i32 } = this.arena;
+    if (i32[node + GridNode.roots + index] === 0) return;
+    const level = i32[node + GridNode.level] - 1;
+    i32[Global.cellCounts + level] += sign;
+    if (i32[node + GridNode.nodes + index] !== 0) i32[Global.overlapCounts + level] += sign;
+  }
+
+  private findLevels(): void {
+    const { i32 } = this.arena;
+    let lowestCell = -1;
+    let highestOverlap = -1;
+    i32[Global.highestCellLevel] = 0;
+    for (let level = 0; level <= Level.maxCell; level++) {
+      if (i32[Global.cellCounts + level] === 0) continue;
+      if (lowestCell < 0) lowestCell = level;
+      if (i32[Global.overlapCounts + level] > 0) highestOverlap = level;
+      i32[Global.highestCellLevel] = level;
+    }
+    i32[Global.lowestStartLevel] = Math.max(lowestCell, highestOverlap) + 1;
+    i32[Global.hasOverlaps] = +(highestOverlap >= 0);
+  }
+
+  private summarizeFrom(start: number, startIndex: number): void {
+    const { i32 } = this.arena;
+    for (let node = start, index = startIndex; node !== 0; node = i32[node + GridNode.parent]) {
+      const tables = this.unionOf(node, index, BlockColumn.tables, GridNode.tables);
+      const categories = this.unionOf(node, index, BlockColumn.categories, GridNode.categories);
+      if (tables === i32[node + GridNode.tables + index] && categories === i32[node + GridNode.categories + index])
+        return;
+      i32[node + GridNode.tables + index] = tables;
+      i32[node + GridNode.categories + index] = categories;
+      index = childIndex(i32[node + GridNode.x], i32[node + GridNode.y]);
+    }
+  }
+
+  /** The union of one kind of bits over a child's root block and over its node. */
+  private unionOf(node: number, index: number, column: BlockColumn, list: GridNode): number {
+    const { i32 } = this.arena;
+    const root = i32[node + GridNode.roots + index];
+    const child = i32[node + GridNode.nodes + index];
+    let bits = 0;
+    for (let entry = 0; root !== 0 && entry < i32[root + Block.count]; entry++) {
+      bits |= i32[slotWord(i32, slotOf(root, entry), column)];
+    }
+    for (let below = 0; child !== 0 && below < 16; below++) bits |= i32[child + list + below];
+    return bits;
   }
 }

@@ -1,6 +1,7 @@
 // Reading and writing one block of a cluster index. A slot names one entry of one block.
 
-import { Block, BlockColumn, Cluster, IndexSlot } from '../layout/clusters.js';
+import { Cluster } from '../layout/clusters.js';
+import { Block, BlockColumn, IndexSlot } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 
 export function slotOf(block: number, entry: number): number {
@@ -75,4 +76,19 @@ export function enclose(arena: Arena, block: number): void {
     i32[slotWord(i32, parent, column)] = i32[slotWord(i32, slotOf(block, 0), column)];
   }
   for (let entry = 1; entry < i32[block + Block.count]; entry++) absorb(arena, parent, slotOf(block, entry));
+}
+
+/** Adds the clusters under a block to a list, and returns the list. */
+export function listClusters(i32: Int32Array, block: number, clusters: number[] = []): number[] {
+  for (let entry = 0; entry < i32[block + Block.count]; entry++) {
+    const child = childAt(i32, slotOf(block, entry));
+    if (i32[block + Block.height] > 0) listClusters(i32, child, clusters);
+    else clusters.push(child);
+  }
+  return clusters;
+}
+
+/** The index block that holds a cluster's entry. */
+export function blockOf(i32: Int32Array, cluster: number): number {
+  return blockAt(i32[cluster + Cluster.indexSlot]);
 }

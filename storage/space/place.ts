@@ -14,8 +14,13 @@ import { centerOf, halfExtentOf, MAX_CELLS } from '../schema/geometry.js';
 export const SPOT_BITS = 16;
 export const SPOTS = 2 ** SPOT_BITS;
 export const MAX_HALF_EXTENT_CELLS = 0.5;
-const LEVEL_BITS = 5;
 const MAX_LEVEL = 30;
+const ALL_AXES = 1 | (1 << Flag.levelBits) | (1 << (Flag.levelBits * 2));
+
+/** A spot in a square of level 0, as a spot in the merged cell of that level which holds the square. */
+export function widenSpot(square: number, spot: number, level: number): number {
+  return (((square << SPOT_BITS) | spot) >> (level * 2)) & (SPOTS - 1);
+}
 
 /** The spot of a coordinate that is given in partition widths. */
 function spotWithin(widths: number): number {
@@ -26,7 +31,7 @@ export class Place {
   /** The partition's coordinates, in its own widths. */
   readonly key = new Int32Array(3);
   readonly spot = new Int32Array(3);
-  /** 0, or `Flag.oversized` with the size class. */
+  /** The partition's width along each axis, as in a cluster's flags, and `Flag.oversized` if the body is. */
   flags = 0;
   private readonly arena: Arena;
 
@@ -34,6 +39,30 @@ export class Place {
     this.arena = arena;
   }
 
+  get isOversized(): boolean {
+    return (this.flags & Flag.oversized) !== 0;
+  }
+
+  /** The level of its cell in the grid. */
+  get level(): number {
+    return this.isOversized ? 0 : ((this.flags >> Flag.levelsShift) & (2 ** Flag.levelBits - 1)) >> 1;
+  }
+
+  setLevel(level: number): void {
+    this.flags = Math.imul(level * 2, ALL_AXES) << Flag.levelsShift;
+  }
+
+  /** Goes from a place of level 0 to the same point in the merged cell of that level. */
+  widenTo(level: number): void {
+    const { key, spot } = this;
+    this.setLevel(level);
+    for (let axis = 0; axis < 3; axis++) {
+      spot[axis] = widenSpot(key[axis], spot[axis], level);
+      key[axis] >>= level * 2;
+    }
+  }
+
+  /** Finds the place of level 0, or the oversized one. */
   locateBody(table: Archetype, body: Float64Array): void {
     this.flags = 0;
     this.locateAlong(table, body, 0);
@@ -53,16 +82,36 @@ export class Place {
 
   /** The partition's width along an axis. */
   widthCells(axis: number): number {
-    return 1 << ((this.flags >> (Flag.levelsShift + axis * LEVEL_BITS)) & (2 ** LEVEL_BITS - 1));
+    return 1 << ((this.flags >> (Flag.levelsShift + axis * Flag.levelBits)) & (2 ** Flag.levelBits - 1));
+  }
+
+  /** The root of its partition's filing tree, or 0. */
+  readRoot(table: Archetype): number {
+    const { key, flags } = this;
+    if (flags === 0) return table.gridPartitions.get(key[0], key[1], key[2]);
+    return this.partitionsOf(table).get(this.wideKeyX, key[1], this.wideKeyZ);
+  }
+
+  /** 0 removes the partition. A new one needs room that was reserved in `partitionsOf`. */
+  writeRoot(table: Archetype, root: number): void {
+    if (root === 0) this.partitionsOf(table).delete(this.wideKeyX, this.key[1], this.wideKeyZ);
+    else this.partitionsOf(table).set(this.wideKeyX, this.key[1], this.wideKeyZ, root);
   }
 
   partitionsOf(table: Archetype): KeyMap {
-    return this.flags === 0 ? table.gridPartitions : table.oversizedPartitions;
+    if (this.flags === 0) return table.gridPartitions;
+    return this.isOversized ? table.oversizedPartitions : table.mergedPartitions;
   }
 
-  /** The third word of the partition's key. Two size classes that collide merely share clusters. */
-  get layerKey(): number {
-    return this.key[2] ^ Math.imul(this.flags >> Flag.levelsShift, 0x2545f491);
+  /** Merged cells of different levels never have the same middle, so that tells them apart in one map. */
+  private get wideKeyX(): number {
+    const shift = this.level * 2;
+    return (this.key[0] << shift) | ((1 << shift) >> 1);
+  }
+
+  /** Two size classes of oversized bodies whose keys collide merely share clusters. */
+  private get wideKeyZ(): number {
+    return this.isOversized ? this.key[2] ^ Math.imul(this.flags >> Flag.levelsShift, 0x2545f491) : this.key[2];
   }
 
   private locateAlong(table: Archetype, body: Float64Array, axis: number): void {
@@ -79,7 +128,7 @@ export class Place {
     if (table.isF32) return 1;
     const bits = 32 - Math.clz32(Math.min(reachCells, 2 ** MAX_LEVEL));
     const level = Math.min((bits + 4) & ~1, MAX_LEVEL);
-    this.flags |= level << (Flag.levelsShift + axis * LEVEL_BITS);
+    this.flags |= level << (Flag.levelsShift + axis * Flag.levelBits);
     return 1 << level;
   }
 

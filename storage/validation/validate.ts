@@ -1,14 +1,15 @@
 // One check for each structure of a store. Slow on purpose: everything is recomputed from the entities.
 
 import { fail } from '../base/errors.js';
-import { locationOf, nextLane } from '../layout/lanes.js';
-import { byteColumn, entityCount, forEachLane, idAt, originOf, readBody, readNumber } from '../entities/page.js';
-import { Block, BlockColumn, Cluster, Flag, Lane, Limit } from '../layout/clusters.js';
+import { entityCount, forEachLane, idAt, originOf, readBody, readNumber } from '../entities/page.js';
+import { Cluster, Flag, HotLane, Limit } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
+import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
+import { locationOf, nextLane } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { centerOf, halfExtentOf } from '../schema/geometry.js';
-import { childBit, TOP_LEVEL } from '../space/grid.js';
-import { childAt, slotOf, slotWord, worldSide } from '../space/index-block.js';
+import { childIndex } from '../space/grid.js';
+import { childAt, listClusters, slotOf, slotWord, worldSide } from '../space/index-block.js';
 import type { Store } from '../store.js';
 
 /** Half a step of rounding, and a little for f32. */
@@ -39,7 +40,7 @@ export function validateStore(store: Store): void {
       if (!(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) size += entityCount(store.arena.i32, cluster);
       clusters++;
     });
-    const cold = store.pager?.coldCount(table) ?? 0;
+    const cold = store.coldLand?.coldCount(table) ?? 0;
     check(size + cold === store.sizeOf(table), `table '${table.name}' miscounts its entities`, size);
     entities += size + cold;
     resident += size;
@@ -53,22 +54,40 @@ export function validateStore(store: Store): void {
 function validateGrid(store: Store, indexed: Set<number>): void {
   const { grid } = store;
   const { i32 } = store.arena;
-  let cells = 0;
-  grid.forEachNode((x, y, level, value) => {
-    const isLinked = level === TOP_LEVEL || (grid.nodeAt(x >> 2, y >> 2, level + 1) & childBit(x, y)) !== 0;
-    check(isLinked, 'a grid node is missing from its parent', level);
-    if (level === 0) {
-      cells++;
-      check(i32[value + Block.cell] === x && i32[value + Block.cell + 1] === y, 'a cell is filed wrongly', value);
-      validateBlock(store, value, 0, indexed);
-    }
-    for (let bit = 0; level > 0 && bit < 16; bit++) {
-      const child = grid.nodeAt(x * 4 + (bit & 3), y * 4 + (bit >> 2), level - 1);
-      check((child !== 0) === ((value & (1 << bit)) !== 0), 'a grid node disagrees with its children', level);
+  const cells = new Int32Array(Level.maxCell + 1);
+  grid.forEachNode((x, y, level, node) => {
+    const parent = level === Level.top ? 0 : grid.nodeAt(x >> 2, y >> 2, level + 1);
+    const isLinked = level === Level.top || i32[parent + GridNode.nodes + childIndex(x, y)] === node;
+    check(isLinked && i32[node + GridNode.parent] === parent, 'a grid node is missing from its parent', level);
+    check((i32[node + GridNode.cellBits] | i32[node + GridNode.nodeBits]) !== 0, 'a grid node is empty', level);
+    for (let index = 0; index < 16; index++) {
+      const root = i32[node + GridNode.roots + index];
+      const child = i32[node + GridNode.nodes + index];
+      const bits = ((i32[node + GridNode.cellBits] >> index) & 1) + ((i32[node + GridNode.nodeBits] >> index) & 1);
+      check(bits === +(root !== 0) + +(child !== 0), 'a grid node disagrees with its children', level);
+      if (root === 0) continue;
+      cells[level - 1]++;
+      check(grid.parentOf(root) === node, 'a cell is filed wrongly', root);
+      check(child === 0 || i32[Global.lowestStartLevel] >= level, 'scans would start below a cell', root);
+      validateBlock(store, root, 0, indexed);
+      for (const cluster of listClusters(i32, root)) validateSummaries(i32, node, index, cluster);
     }
   });
-  check(cells === i32[Global.cellCount], 'the grid miscounts its cells', cells);
+  check(
+    cells.every((count, level) => count === i32[Global.cellCounts + level]),
+    'the grid miscounts its cells',
+    cells[0],
+  );
   if (i32[Global.oversizedRoot] !== 0) validateBlock(store, i32[Global.oversizedRoot], 0, indexed);
+}
+
+function validateSummaries(i32: Int32Array, lowest: number, lowestIndex: number, cluster: number): void {
+  for (let node = lowest, index = lowestIndex; node !== 0; node = i32[node + GridNode.parent]) {
+    const missingTable = (1 << i32[cluster + Cluster.table]) & ~i32[node + GridNode.tables + index];
+    const missingCategories = i32[cluster + Cluster.categoryUnion] & ~i32[node + GridNode.categories + index];
+    check((missingTable | missingCategories) === 0, 'a grid node does not know of a table or category', cluster);
+    index = childIndex(i32[node + GridNode.x], i32[node + GridNode.y]);
+  }
 }
 
 function validateBlock(store: Store, block: number, parent: number, indexed: Set<number>): void {
@@ -114,7 +133,7 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
   for (let axis = 0; axis < 2 && !(flags & Flag.oversized); axis++) {
     const overhang = Math.max(
       -f32[slotWord(i32, slot, BlockColumn.min + axis)],
-      f32[slotWord(i32, slot, BlockColumn.max + axis)] - 1,
+      f32[slotWord(i32, slot, BlockColumn.max + axis)] - store.filing.place.widthCells(axis),
     );
     check(overhang <= store.grid.reachCells, 'a cluster reaches further than queries look', cluster);
   }
@@ -126,7 +145,7 @@ function validateEntity(store: Store, table: Archetype, cluster: number, lane: n
   const { i32, body } = arena;
   const id = idAt(arena, cluster, lane);
   check(store.directory.find(id) === locationOf(cluster, lane), 'the directory has lost an entity', id);
-  check(id < store.directory.nextId, 'the id counter is behind an entity', id);
+  check(id < store.ids.next, 'the id counter is behind an entity', id);
   const category = readNumber(arena, cluster, lane, table.category);
   const summaryErrors =
     (category & ~i32[cluster + Cluster.categoryUnion]) | (~category & i32[cluster + Cluster.categoryIntersection]);
@@ -145,7 +164,12 @@ function validateEntity(store: Store, table: Archetype, cluster: number, lane: n
   if (i32[cluster + Cluster.flags] & Flag.exactOnly) return;
   const scale = arena.f32[cluster + Cluster.stepsPerCell] * arena.cellsPerUnit;
   for (const { index, axis } of table.geometry) {
-    const stored = (arena.u16[byteColumn(i32, cluster, Lane.filter + index * 2) / 2 + lane] << 16) >> 16;
+    const stored =
+      (arena.u16[
+        i32[cluster + Cluster.hotPage] * 2 + (HotLane.filter / 2 + index) * i32[cluster + Cluster.capacity] + lane
+      ] <<
+        16) >>
+      16;
     const steps = (body[index] - (axis < 0 ? 0 : originOf(arena, cluster, axis))) * scale;
     check(Math.abs(stored - steps) <= MAX_FILTER_ERROR, "an entity's filter is stale", id);
     const isHidden = axis < 0 && stored !== 0 && !(i32[cluster + Cluster.flags] & Flag.hasRadii);

@@ -1,12 +1,13 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
+import { readBody, readNumber, writeNumber } from '../entities/page.js';
+import { Cluster } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
-import { readBody, readNumber, wordColumn, writeNumber } from '../entities/page.js';
-import { Cluster, Lane } from '../layout/clusters.js';
 import { Placed } from '../layout/scratch.js';
-import { type Archetype, Kind } from '../schema/archetype.js';
+import type { Archetype } from '../schema/archetype.js';
+import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
-import { WEAR_PER_LANE } from '../space/cluster-index.js';
+import { LOOSE_WRITES_PER_LANE } from '../space/cluster-index.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
@@ -63,11 +64,10 @@ export function set(store: Store, table: Archetype, id: number, location: number
     if (Object.is(before, after)) continue;
     writeNumber(arena, cluster, lane, column, after);
     store.changes.markLane(cluster, lane);
-    if (column.stampOffset !== 0) stampLane(store, cluster, lane, column.stampOffset);
     if (column.kind >= Kind.string) store.blobs.free(before);
     if (column.kind === Kind.category) {
       store.clusters.addCategory(cluster, after);
-      wear(store, cluster);
+      countLooseWrite(store, cluster);
     }
   }
   commitBody(store, table, location, placed, destination);
@@ -86,30 +86,16 @@ export function commitBody(store: Store, table: Archetype, location: number, pla
   if (!(placed & Placed.columns)) return;
   const cluster = clusterAt(location);
   const lane = laneAt(location);
-  noteMove(store, cluster, lane, placed);
+  store.changes.markLane(cluster, lane);
+  countLooseWrite(store, cluster);
   if (claim !== 0) relocate(store, table, cluster, lane, claim);
   else store.clusters.placeBody(cluster, lane);
 }
 
-export function noteMove(store: Store, cluster: number, lane: number, placed: number): void {
-  store.changes.markLane(cluster, lane);
-  wear(store, cluster);
-  if (store.stampsParts) stampParts(store, cluster, lane, placed);
-}
-
-function stampParts(store: Store, cluster: number, lane: number, placed: number): void {
-  if (placed & Placed.moved) stampLane(store, cluster, lane, Lane.movedAt);
-  if (placed & Placed.resized) stampLane(store, cluster, lane, Lane.resizedAt);
-}
-
-export function stampLane(store: Store, cluster: number, lane: number, offset: number): void {
-  const { i32 } = store.arena;
-  i32[wordColumn(i32, cluster, offset) + lane] = store.clock.stamp;
-}
-
 /** Single writes only ever widen a box, so enough of them queue it for a refit. */
-export function wear(store: Store, cluster: number): void {
+export function countLooseWrite(store: Store, cluster: number): void {
   const { i32 } = store.arena;
   store.repairQueue.earn(WRITE_WORK);
-  if (++i32[cluster + Cluster.wear] > i32[cluster + Cluster.capacity] * WEAR_PER_LANE) store.repairQueue.add(cluster);
+  if (++i32[cluster + Cluster.looseWrites] > i32[cluster + Cluster.capacity] * LOOSE_WRITES_PER_LANE)
+    store.repairQueue.add(cluster);
 }

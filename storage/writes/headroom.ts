@@ -2,9 +2,10 @@
 
 import { Limit } from '../layout/clusters.js';
 import { Global, MapHeader } from '../layout/globals.js';
+import { Level } from '../layout/grid.js';
 import { indexRunHeadroom, OVERREAD_WORDS, POOL_CHUNK_WORDS } from '../memory/heap.js';
 import { INSERT_WORDS } from '../space/cluster-index.js';
-import { TOP_LEVEL } from '../space/grid.js';
+import { NEW_CELL_WORDS } from '../space/grid.js';
 import type { Store } from '../store.js';
 
 export const MAX_WAITING = 64;
@@ -16,16 +17,16 @@ const CACHED_WORDS = 2 ** 18;
 /** More than a map or a list takes for each of its entries while it grows. */
 const WORDS_PER_ENTRY = 32;
 /** A new cell with its pyramid, an index entry, a header, a branch of the filing tree and a block of ids. */
-const FILING_WORDS = (TOP_LEVEL + 5) * WORDS_PER_ENTRY + INSERT_WORDS + 3 * POOL_CHUNK_WORDS;
+const FILING_WORDS = (Level.top + 5) * WORDS_PER_ENTRY + NEW_CELL_WORDS + INSERT_WORDS + 3 * POOL_CHUNK_WORDS;
 
-/** How many moves or spawns may wait from now on. None may if a pager could save or evict what they write. */
-export function secureHeadroom({ arena, pager, widestLaneBytes }: Store): number {
-  if (pager !== undefined) return 0;
+/** How many moves may wait from now on. None may in a persistent world, where a move may fail to load its target. */
+export function secureHeadroom({ arena, isPersistent, widestLaneBytes }: Store): number {
+  if (isPersistent) return 0;
   const { i32 } = arena;
   const top = i32[Global.heapTop];
   const wordsEach = FILING_WORDS + (widestLaneBytes * Limit.lanes) / 4;
   const count = Math.min(Math.max(((top * HEADROOM_SHARE) / wordsEach) | 0, MIN_WAITING), MAX_WAITING);
-  const keys = i32[Global.cellMap + MapHeader.count] + i32[Global.directoryMap + MapHeader.count];
+  const keys = i32[Global.nodeMap + MapHeader.count] + i32[Global.directoryMap + MapHeader.count];
   const growth = (keys + i32[Global.clusterCount]) * WORDS_PER_ENTRY + count * wordsEach;
   return arena.growTo(top + growth + indexRunHeadroom(top + growth) + OVERREAD_WORDS) ? count : 0;
 }

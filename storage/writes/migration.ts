@@ -1,9 +1,10 @@
 // Entities entering and leaving lanes. A write first claims what it needs, which may fail, and only then moves
 // anything, which cannot.
 
-import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
-import { entityCount, idAt, wordColumn } from '../entities/page.js';
-import { Cluster, Lane } from '../layout/clusters.js';
+import { entityCount, idAt, readBody, wordColumn } from '../entities/page.js';
+import { Cluster, Lane, Limit } from '../layout/clusters.js';
+import { clusterAt, highBit, laneAt, lowBit, nextLane } from '../layout/lanes.js';
+import { Placed } from '../layout/scratch.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 
@@ -15,13 +16,25 @@ export function isRoomy(count: number, capacity: number): boolean {
   return count * 4 <= capacity && capacity > 4;
 }
 
-/** Claims a lane where a body belongs, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
-export function claimLane(store: Store, table: Archetype, current: number, body = store.arena.body): number {
-  const { filing } = store;
-  filing.place.locateBody(table, body);
-  store.pager?.beforeFiling(table, filing.place);
+/** Claims a lane where `arena.body` belongs, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
+export function claimLane(store: Store, table: Archetype, current: number): number {
+  const { filing, cellSizing } = store;
+  const { place } = filing;
+  place.locateBody(table, store.arena.body);
+  if (place.flags === 0) {
+    store.coldLand?.beforeFiling(table, place.key[0] >> 2, place.key[1] >> 2);
+    const level = Math.min(store.grid.filingLevelAt(place.key[0], place.key[1]), cellSizing.maxLevelOf(table));
+    if (level > 0) place.widenTo(level);
+  }
   const leaf = filing.findLeaf(table);
-  return leaf !== 0 && leaf === current ? 0 : filing.claim(table, leaf);
+  if (leaf !== 0 && leaf === current) return 0;
+  const needsCluster = leaf === 0 || entityCount(store.arena.i32, leaf) === Limit.lanes;
+  if (needsCluster && place.level > 0 && cellSizing.divideIfCrowded(place, leaf))
+    return claimLane(store, table, current);
+  const location = filing.claim(table, leaf);
+  // A new cluster may be one of many thin ones, whose cells upkeep could merge.
+  if (leaf === 0) store.repairQueue.add(clusterAt(location));
+  return location;
 }
 
 /** Moves an entity to a claimed lane, with `arena.body` as its geometry. That is no change to the entity. */
@@ -30,11 +43,10 @@ export function relocate(store: Store, table: Archetype, from: number, fromLane:
   const to = clusterAt(destination);
   const toLane = laneAt(destination);
   const { doubles, words, halves, bytes } = table.widthCounts;
-  const grew = arena.kernels.carryLane(from, fromLane, to, toLane, doubles, words, halves, bytes);
+  const grew = arena.kernels.carryLane(from, fromLane, to, toLane, store.clock.stamp, doubles, words, halves, bytes);
   if (grew !== 0) store.index.changed(to);
   clusters.addCategory(to, arena.i32[wordColumn(arena.i32, from, Lane.category) + fromLane]);
-  store.changes.carry(from, fromLane, to, toLane);
-  store.arrivals.markLane(to, toLane);
+  store.commits.clusterWritten(to);
   store.directory.set(idAt(arena, from, fromLane), destination);
   vacate(store, table, from, lowBit(fromLane), highBit(fromLane));
 }
@@ -42,7 +54,7 @@ export function relocate(store: Store, table: Archetype, from: number, fromLane:
 /** Frees lanes, and the cluster with its last one. Also undoes a claim. */
 export function vacate(store: Store, table: Archetype, cluster: number, low: number, high: number): void {
   const { i32 } = store.arena;
-  store.changes.touch(cluster);
+  store.commits.clusterWritten(cluster);
   i32[cluster + Cluster.occupancyLow] &= ~low;
   i32[cluster + Cluster.occupancyHigh] &= ~high;
   const count = entityCount(i32, cluster);
@@ -56,4 +68,30 @@ export function vacate(store: Store, table: Archetype, cluster: number, low: num
 
 export function releaseClaim(store: Store, table: Archetype, location: number): void {
   vacate(store, table, clusterAt(location), lowBit(laneAt(location)), highBit(laneAt(location)));
+}
+
+/**
+ * Files the entities in some lanes again, or only the strays among them, and returns how many moved. It stops at
+ * `budget`. Throws OUT_OF_MEMORY, after which the rest are still in their lanes.
+ */
+export function fileAgain(
+  store: Store,
+  table: Archetype,
+  cluster: number,
+  low: number,
+  high: number,
+  onlyStrays: boolean,
+  budget: number,
+): number {
+  const { arena } = store;
+  let moved = 0;
+  for (let lane = nextLane(low, high, 0); lane < Limit.lanes && moved < budget; lane = nextLane(low, high, lane + 1)) {
+    readBody(arena, table, cluster, lane, arena.body);
+    if (onlyStrays && !(arena.kernels.compareBody(cluster, lane) & Placed.away)) continue;
+    const destination = claimLane(store, table, cluster);
+    if (destination === 0) continue;
+    relocate(store, table, cluster, lane, destination);
+    moved++;
+  }
+  return moved;
 }

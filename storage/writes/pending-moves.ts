@@ -6,13 +6,13 @@
 
 import { outOfLine } from '../base/out-of-line.js';
 import type { DeferredWrites } from '../entities/clock.js';
-import { clusterAt, laneAt } from '../layout/lanes.js';
-import { Section } from '../layout/clusters.js';
+import { Section } from '../layout/globals.js';
+import { clusterAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import { MoveRecord } from '../layout/write-records.js';
 import { checkTarget, MAX_CELLS } from '../schema/geometry.js';
 import type { Store } from '../store.js';
-import { claimIfAway, commitBody, noteMove, stageCheckedMove, stageMove } from './edits.js';
+import { claimIfAway, commitBody, countLooseWrite, stageCheckedMove, stageMove } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
 
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
@@ -54,6 +54,7 @@ export class PendingMoves implements DeferredWrites {
   writeAll(): void {
     const { store, next: end } = this;
     this.next = this.end = MoveRecords.first;
+    store.workspace.release();
     const count = (end - MoveRecords.first) / MoveRecord.words;
     if (isWorthFetching(store, count)) store.arena.kernels.fetchMoves(MoveRecords.first, end);
     for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
@@ -83,6 +84,7 @@ export class PendingMoves implements DeferredWrites {
     }
     const count = isSafe ? secureHeadroom(store) : 0;
     this.end = MoveRecords.first + count * MoveRecord.words;
+    store.workspace.take('move');
     if (count > 0) store.clock.deferredWrites = this;
     return entry;
   });
@@ -107,11 +109,13 @@ export function writeMoveRecord(store: Store, record: number, entry: number, x: 
 export function writeAtHome(store: Store, start: number, end: number): number {
   const { i32, kernels } = store.arena;
   for (let record = start; record < end; ) {
-    for (const stop = kernels.writeMoves(record, end); record < stop; record += MoveRecord.words) {
+    for (const stop = kernels.writeMoves(record, end, store.clock.stamp); record < stop; record += MoveRecord.words) {
       const placed = i32[record + MoveRecord.placed];
       if (placed === Placed.away) return record;
       const location = i32[i32[record + MoveRecord.entry]];
-      if (placed !== 0) noteMove(store, clusterAt(location), laneAt(location), placed);
+      if (placed === 0) continue;
+      store.commits.clusterWritten(clusterAt(location));
+      countLooseWrite(store, clusterAt(location));
       if (placed & Placed.grew) store.index.changed(clusterAt(location));
     }
   }

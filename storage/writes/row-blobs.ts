@@ -1,7 +1,8 @@
 // The strings and bytes of one entity, on their way into and out of the heap.
 
 import { readNumber } from '../entities/page.js';
-import { type Archetype, Kind } from '../schema/archetype.js';
+import type { Archetype } from '../schema/archetype.js';
+import { Kind } from '../schema/field-types.js';
 import type { Store } from '../store.js';
 
 export function dropUnchangedBlobs(store: Store, table: Archetype, cluster: number, lane: number): void {

@@ -2,14 +2,13 @@
 // boxes. Work is counted in entities, never in time, so the layout is the same on every machine.
 
 import { isOutOfMemory } from '../base/errors.js';
-import { nextLane } from '../layout/lanes.js';
-import { entityCount, isEmpty, readBody } from '../entities/page.js';
-import { Cluster, Flag, Limit } from '../layout/clusters.js';
+import { entityCount, isEmpty } from '../entities/page.js';
+import { Cluster, Flag } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
-import { Placed, Scratch } from '../layout/scratch.js';
+import { Scratch } from '../layout/scratch.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
-import { claimLane, isRoomy, relocate, SPARSE_COUNT } from './migration.js';
+import { fileAgain, isRoomy, SPARSE_COUNT } from './migration.js';
 
 /** What a tick may do even when nothing was written. */
 const BASE_BUDGET = 1024;
@@ -54,6 +53,7 @@ export class Upkeep {
       store.directory.shrink();
       for (const table of store.tables) {
         table.gridPartitions.shrink();
+        table.mergedPartitions.shrink();
         table.oversizedPartitions.shrink();
       }
     } catch (error) {
@@ -106,7 +106,9 @@ function repair(store: Store, table: Archetype, cluster: number, budget: number)
   const count = entityCount(arena.i32, cluster);
   if (!(arena.i32[cluster + Cluster.flags] & Flag.retired) && count <= SPARSE_COUNT) {
     const isTooLarge = isRoomy(count, arena.i32[cluster + Cluster.capacity]) && filing.hasGrown(table, cluster);
-    if (!filing.merge(table, cluster) && isTooLarge) filing.unlink(table, cluster);
+    const isInGrid = !(arena.i32[cluster + Cluster.flags] & Flag.oversized);
+    const isMerged = filing.merge(table, cluster) || (isInGrid && store.cellSizing.mergeAround(cluster));
+    if (!isMerged && isTooLarge) filing.unlink(table, cluster);
   }
   const flags = arena.i32[cluster + Cluster.flags];
   const empties = (flags & Flag.retired) !== 0 && (!(flags & Flag.overflow) || count <= SPARSE_COUNT);
@@ -124,17 +126,11 @@ function repair(store: Store, table: Archetype, cluster: number, budget: number)
 /** Files the cluster's entities again: all of them, or those away from home. Returns how many moved. */
 function moveOut(store: Store, table: Archetype, cluster: number, all: boolean, budget: number): number {
   const { arena } = store;
-  const low = arena.i32[cluster + Cluster.occupancyLow];
-  const high = arena.i32[cluster + Cluster.occupancyHigh];
-  let moved = 0;
-  for (let lane = nextLane(low, high, 0); lane < Limit.lanes && moved < budget; lane = nextLane(low, high, lane + 1)) {
-    readBody(arena, table, cluster, lane, arena.body);
-    if (!all && !(arena.kernels.compareBody(cluster, lane) & Placed.away)) continue;
-    const destination = claimLane(store, table, cluster);
-    if (destination === 0) continue;
-    relocate(store, table, cluster, lane, destination);
-    arena.f64[Global.repairedEntities / 2]++;
-    moved++;
-  }
+  const { i32, scratchI32 } = arena;
+  if (!all) arena.kernels.findStrays(cluster);
+  const low = all ? i32[cluster + Cluster.occupancyLow] : scratchI32[Scratch.lanes];
+  const high = all ? i32[cluster + Cluster.occupancyHigh] : scratchI32[Scratch.lanes + 1];
+  const moved = fileAgain(store, table, cluster, low, high, !all, budget);
+  arena.f64[Global.repairedEntities / 2] += moved;
   return moved;
 }

@@ -97,7 +97,8 @@ export class Agenda {
     const { writer, items } = this;
     const kind = this.kindOf(item);
     const index = items[item * Item.words + Item.index];
-    items[item * Item.words + Item.sent] = kind === Kind.change ? writer.change(this.rosterOf(item), index) : Motion.none;
+    items[item * Item.words + Item.sent] =
+      kind === Kind.change ? writer.change(this.rosterOf(item), index) : Motion.none;
     if (kind === Kind.enter) writer.enter(this.rosterOf(item), this.rosterOf(item).newcomers[index]);
     else if (kind === Kind.privateValues) writer.privateValues(this.privateValues[index]);
   }

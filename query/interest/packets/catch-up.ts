@@ -67,7 +67,12 @@ export function findChange(roster: Roster, index: number, stamp: number, time: n
   for (let column = coordinateCount; column < columns.length; column++) {
     const isNewer = fieldStamps[slot * fieldCount + column - coordinateCount] > stamp;
     const isComparable = isNewer && column < steppedCount && baseline >= 0;
-    change.mark(column, isComparable ? !isSamePair(values, pairs + column * Pair.length, known, baseline + column * Pair.length) : isNewer);
+    change.mark(
+      column,
+      isComparable
+        ? !isSamePair(values, pairs + column * Pair.length, known, baseline + column * Pair.length)
+        : isNewer,
+    );
   }
 }
 
@@ -77,7 +82,13 @@ export function writeChange(out: BitWriter, roster: Roster, index: number, ancho
   const baseline = roster.baselines[index];
   if (baseline === Mark.noBaseline) change.writeAbsolute(out, table, anchor);
   else {
-    change.writeRelative(out, table, baselines.numbers, baseline * baselines.stride, table.tolerance > 0 ? expected : undefined);
+    change.writeRelative(
+      out,
+      table,
+      baselines.numbers,
+      baseline * baselines.stride,
+      table.tolerance > 0 ? expected : undefined,
+    );
   }
 }
 
@@ -94,7 +105,11 @@ export function noteChange(roster: Roster, index: number, motion: Motion, time: 
   const drifts = table.tolerance > 0;
   const continues = drifts ? noteCorrection(tracks, baseline, motion, isRelative, time) : isRelative;
   let isInStep = !drifts;
-  for (let column = drifts && motion === Motion.none ? table.coordinateCount : 0; column < table.steppedCount; column++) {
+  for (
+    let column = drifts && motion === Motion.none ? table.coordinateCount : 0;
+    column < table.steppedCount;
+    column++
+  ) {
     const at = pairs + column * Pair.length;
     const knownAt = baseline + column * Pair.length;
     advance(known, knownAt, values[at], values[at + 1], column < table.coordinateCount ? continues : isRelative);

@@ -19,7 +19,9 @@ const NO_BLOBS: readonly Blob[] = [];
 export function isSamePair(first: Float64Array, firstAt: number, second: Float64Array, secondAt: number): boolean {
   if (first[firstAt] === second[secondAt]) return true;
   return (
-    Number.isNaN(first[firstAt]) && Number.isNaN(second[secondAt]) && Object.is(first[firstAt + 1], second[secondAt + 1])
+    Number.isNaN(first[firstAt]) &&
+    Number.isNaN(second[secondAt]) &&
+    Object.is(first[firstAt + 1], second[secondAt + 1])
   );
 }
 
@@ -97,7 +99,8 @@ export class Change {
   /** For an entity that enters. It says nothing of how the entity moved while it was out of view. */
   writeWhole(out: BitWriter, table: WireTable, anchor: Float64Array): void {
     this.writeCoordinates(out, table, anchor);
-    for (let column = table.coordinateCount; column < table.columns.length; column++) this.writeField(out, table, column);
+    for (let column = table.coordinateCount; column < table.columns.length; column++)
+      this.writeField(out, table, column);
   }
 
   /** Each coordinate counts from the last one on its axis, which `anchor` holds. */
@@ -111,7 +114,8 @@ export class Change {
 
   private writeField(out: BitWriter, { columns, steppedCount }: WireTable, column: number): void {
     const { values, start } = this;
-    if (column < steppedCount) out.steps(values[start + column * Pair.length], values[start + column * Pair.length + 1], 0, Order.value);
+    if (column < steppedCount)
+      out.steps(values[start + column * Pair.length], values[start + column * Pair.length + 1], 0, Order.value);
     else if (columns[column].type >= WireType.string) writeValue(out, columns[column], this.blobs[column]);
     else writeValue(out, columns[column], values[start + steppedCount + column]);
   }

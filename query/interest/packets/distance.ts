@@ -22,10 +22,19 @@ function distanceFrom(x: number, y: number, z: number, is3D: boolean, { table, v
   const hasZ = is3D && axes === 3;
   if (!isBox) {
     const gapZ = hasZ ? numbers[min + 2 * Pair.length] - z * stepsPerUnit : 0;
-    return distanceAcross(numbers[min] - x * stepsPerUnit, numbers[min + Pair.length] - y * stepsPerUnit, gapZ, numbers[after]) * step;
+    return (
+      distanceAcross(
+        numbers[min] - x * stepsPerUnit,
+        numbers[min + Pair.length] - y * stepsPerUnit,
+        gapZ,
+        numbers[after],
+      ) * step
+    );
   }
   const gapX = offsetFrom(numbers[min], numbers[after], x * stepsPerUnit);
   const gapY = offsetFrom(numbers[min + Pair.length], numbers[after + Pair.length], y * stepsPerUnit);
-  const gapZ = hasZ ? offsetFrom(numbers[min + 2 * Pair.length], numbers[after + 2 * Pair.length], z * stepsPerUnit) : 0;
+  const gapZ = hasZ
+    ? offsetFrom(numbers[min + 2 * Pair.length], numbers[after + 2 * Pair.length], z * stepsPerUnit)
+    : 0;
   return distanceAcross(gapX, gapY, gapZ, 0) * step;
 }

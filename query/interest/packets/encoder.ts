@@ -1,10 +1,10 @@
 // Turns polls into packets. The arena is only read, so each thread can have its own encoder.
 
 import { idAt } from '../../../storage/entities/page.js';
-import { Limit } from '../../../storage/layout/clusters.js';
+import { Limit, ScanRow } from '../../../storage/layout/clusters.js';
 import { nextLane } from '../../../storage/layout/lanes.js';
 import type { Store } from '../../../storage/store.js';
-import { type Delta, DeltaRow } from '../delta.js';
+import type { Delta } from '../delta.js';
 import type { Poller } from '../poller.js';
 import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
@@ -102,17 +102,17 @@ export class Encoder {
       for (const roster of stream.rosters) roster.forEachSlot((slot) => (roster.tracks.marks[slot] = value));
     };
     mark(1);
-    for (let row = 0; row < length; row += DeltaRow.words) {
-      const cluster = rows[row + DeltaRow.cluster];
-      const low = rows[row + DeltaRow.visible] & ~rows[row + DeltaRow.entered];
-      const high = rows[row + DeltaRow.visible + 1] & ~rows[row + DeltaRow.entered + 1];
+    for (let row = 0; row < length; row += ScanRow.words) {
+      const cluster = rows[row + ScanRow.cluster];
+      const low = rows[row + ScanRow.visible] & ~rows[row + ScanRow.entered];
+      const high = rows[row + ScanRow.visible + 1] & ~rows[row + ScanRow.entered + 1];
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         const { slotById, marks } = this.book.of(store.tableOf(cluster));
         const id = idAt(store.arena, cluster, lane);
         const slot = slotById.get(id);
         if (slot !== undefined && marks[slot] !== 0) continue;
         misfiled.push(id);
-        rows[row + DeltaRow.entered + (lane >> 5)] |= 1 << lane;
+        rows[row + ScanRow.entered + (lane >> 5)] |= 1 << lane;
       }
     }
     mark(0);
@@ -124,13 +124,13 @@ export class Encoder {
   private readRows(stream: Stream, { rows, length }: Delta): void {
     const { store, book } = this;
     let roster: Roster | undefined;
-    for (let row = 0; row < length; row += DeltaRow.words) {
-      const low = rows[row + DeltaRow.entered];
-      const high = rows[row + DeltaRow.entered + 1];
-      const changedLow = rows[row + DeltaRow.changed] & ~low;
-      const changedHigh = rows[row + DeltaRow.changed + 1] & ~high;
+    for (let row = 0; row < length; row += ScanRow.words) {
+      const low = rows[row + ScanRow.entered];
+      const high = rows[row + ScanRow.entered + 1];
+      const changedLow = rows[row + ScanRow.changed] & ~low;
+      const changedHigh = rows[row + ScanRow.changed + 1] & ~high;
       if ((low | high | changedLow | changedHigh) === 0) continue;
-      const cluster = rows[row + DeltaRow.cluster];
+      const cluster = rows[row + ScanRow.cluster];
       const archetype = store.tableOf(cluster);
       if (roster?.tracks.table.archetype !== archetype) roster = stream.rosterOf(book.of(archetype));
       const { tracks } = roster;
@@ -185,7 +185,8 @@ export class Encoder {
     let item = 0;
     let eventCount = 0;
     while (item < agenda.length && out.position <= limit) agenda.write(item++);
-    while (eventCount < (mailbox?.size ?? 0) && out.position <= limit) writer.event((mailbox as Mailbox).at(eventCount++).bytes);
+    while (eventCount < (mailbox?.size ?? 0) && out.position <= limit)
+      writer.event((mailbox as Mailbox).at(eventCount++).bytes);
     if (out.position <= limit) {
       stream.entitiesBlocked = stream.eventsBlocked = 0;
       moves.commit();

@@ -99,7 +99,10 @@ export class Mailbox {
     const { letters, lostCount } = this.takeMail();
     const counts = ({ source, condition }: Letter): boolean =>
       condition === Condition.none || before.has(source) || (condition === Condition.isLetIn && after.has(source));
-    this.addMail({ letters: letters.filter(counts).map((letter) => ({ ...letter, condition: Condition.none })), lostCount });
+    this.addMail({
+      letters: letters.filter(counts).map((letter) => ({ ...letter, condition: Condition.none })),
+      lostCount,
+    });
   }
 
   private drop(count: number): void {

@@ -9,7 +9,7 @@ import { Pair } from '../wire/prediction.js';
 import type { Agenda } from './agenda.js';
 import { findDrift } from './catch-up.js';
 import { distanceTo } from './distance.js';
-import { Timing, type Roster } from './roster.js';
+import { type Roster, Timing } from './roster.js';
 import type { SectionWriter } from './section-writer.js';
 import { codeOfMove } from './short-code.js';
 import type { Rate, Stream } from './stream.js';
@@ -127,7 +127,8 @@ export class PacedMoves {
     const timeBefore = time - stream.elapsed;
     const longestWait = rates.length > 0 ? rates[0].every : 0;
     const synced = clock.stampOf(roster.syncedAt);
-    if (this.length + length * Move.words > this.moves.length) this.moves = grown(this.moves, this.length + length * Move.words);
+    if (this.length + length * Move.words > this.moves.length)
+      this.moves = grown(this.moves, this.length + length * Move.words);
     const { moves } = this;
     let end = this.length | 0;
     let hasHeld = false;
@@ -147,7 +148,9 @@ export class PacedMoves {
         const gapY = values[at + 2] - viewY;
         const gapZ = usesZ ? values[at + 4] - viewZ : 0;
         const reach = beyond * stepsPerUnit + values[at + radiusOffset];
-        if (isSimple ? gapX * gapX + gapY * gapY + gapZ * gapZ > reach * reach : distanceTo(view, tracks, slot) > beyond) {
+        if (
+          isSimple ? gapX * gapX + gapY * gapY + gapZ * gapZ > reach * reach : distanceTo(view, tracks, slot) > beyond
+        ) {
           if (!isHeld) roster.hold(index, number, timeBefore);
           hasHeld = true;
           continue;
@@ -188,7 +191,9 @@ export class PacedMoves {
         if (isPaced) timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
         continue;
       }
-      const beyond = isPaced ? heldBeyond(delivery.rates, time - timings[index * Timing.length + Timing.sentAt]) : Infinity;
+      const beyond = isPaced
+        ? heldBeyond(delivery.rates, time - timings[index * Timing.length + Timing.sentAt])
+        : Infinity;
       if (beyond < Infinity && distanceTo(view, tracks, slot) > beyond) roster.hold(index, number, time - elapsed);
       else agenda.addChange(rosterIndex, index);
     }

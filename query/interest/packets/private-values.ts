@@ -65,7 +65,10 @@ export class PrivateValues {
 
 function isSame({ blobs }: Store, { type, stepsPerUnit }: WireColumn, value: number, sent: Value): boolean {
   if (typeof sent !== 'number') return blobs.equals(value, sent);
-  return Object.is(value, sent) || (type === WireType.stepped && toSteps(value, stepsPerUnit) === toSteps(sent, stepsPerUnit));
+  return (
+    Object.is(value, sent) ||
+    (type === WireType.stepped && toSteps(value, stepsPerUnit) === toSteps(sent, stepsPerUnit))
+  );
 }
 
 /** Brings `stream.privateValues` in line with `owns` and `group`. Whatever is alive and listed there is in view. */

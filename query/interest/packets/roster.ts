@@ -77,7 +77,9 @@ export class Roster {
   /** The stamp up to which the replica has an entry's changes. */
   knownStamp(index: number, clock: Clock): number {
     const { syncedAt, timings } = this;
-    return clock.stampOf(syncedAt - (this.isHeld(index) ? (syncedAt - timings[index * Timing.length + Timing.syncedAt]) >>> 0 : 0));
+    return clock.stampOf(
+      syncedAt - (this.isHeld(index) ? (syncedAt - timings[index * Timing.length + Timing.syncedAt]) >>> 0 : 0),
+    );
   }
 
   /** It stays paced until what is held has been sent. */
@@ -155,7 +157,9 @@ export class Roster {
     if (slots.length === 0) return;
     const leavers = this.findEntries(slots).filter((index) => this.baselines[index] >= Mark.noBaseline);
     // This can throw, when it reads a damaged file, so it comes before anything changes.
-    const marks = leavers.map((index) => (wasDespawned(tracks.idOf(this.slotOf(index))) ? Mark.despawned : Mark.unseen));
+    const marks = leavers.map((index) =>
+      wasDespawned(tracks.idOf(this.slotOf(index))) ? Mark.despawned : Mark.unseen,
+    );
     leavers.forEach((index, at) => {
       this.freeBaseline(index);
       this.baselines[index] = marks[at];
@@ -176,7 +180,8 @@ export class Roster {
       this.tracks.release(this.slotOf(index));
       entries.copyWithin(index - removed, index + 1, end);
       baselines.copyWithin(index - removed, index + 1, end);
-      if (this.isPaced) timings.copyWithin((index - removed) * Timing.length, (index + 1) * Timing.length, end * Timing.length);
+      if (this.isPaced)
+        timings.copyWithin((index - removed) * Timing.length, (index + 1) * Timing.length, end * Timing.length);
     }
     this.length -= count;
     this.leavers = count === leavers.length ? NONE : leavers.slice(count).map((index) => index - count);

@@ -56,7 +56,7 @@ export class TrackBook {
     const wasLow = freshLanes[record * 2];
     const wasHigh = freshLanes[record * 2 + 1];
     if (this.freshAt[record] !== this.store.clock.now) this.dropWritten(record, cluster);
-    if (this.store.pager !== undefined) this.dropReplaced(tracks, record, cluster, low, high);
+    if (this.store.isPersistent) this.dropReplaced(tracks, record, cluster, low, high);
     // Other observers are likely to ask for the lanes that they asked for before, and one pass costs less than several.
     const { i32 } = this.store.arena;
     const staleLow = (low | (wasLow & i32[cluster + Cluster.occupancyLow])) & ~freshLanes[record * 2];

@@ -4,8 +4,8 @@
 // replica that has the change before it gets those same bits. A code depends on nothing but its own entity.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { doubleColumn, idAt, readNumber } from '../../../storage/entities/page.js';
-import { ColumnType, Lane } from '../../../storage/layout/clusters.js';
+import { doubleColumn, idAt, idColumn, readNumber } from '../../../storage/entities/page.js';
+import { ColumnType } from '../../../storage/layout/clusters.js';
 import { lowestBit } from '../../../storage/layout/lanes.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Store } from '../../../storage/store.js';
@@ -13,7 +13,7 @@ import { Motion, WireType } from '../wire/format.js';
 import { advance, Pair, toSteps } from '../wire/prediction.js';
 import { BitWriter, Chunk } from './bit-writer.js';
 import { Change, isSamePair } from './change.js';
-import { codeOfMove, Code } from './short-code.js';
+import { Code, codeOfMove } from './short-code.js';
 import { Slab } from './slab.js';
 import type { WireTable } from './wire-table.js';
 
@@ -170,7 +170,8 @@ export class Tracks {
       this.longCodes = grown(this.longCodes, length * Code.longChunks);
       this.fieldStamps = grown(this.fieldStamps, length * this.fieldCount);
     }
-    if (slot === this.blobs.length && this.table.columns.some(({ type }) => type >= WireType.string)) this.blobs.push([]);
+    if (slot === this.blobs.length && this.table.columns.some(({ type }) => type >= WireType.string))
+      this.blobs.push([]);
     this.values.numbers[slot * this.values.stride + Track.id] = id;
     this.slotById.set(id, slot);
     return slot;
@@ -223,7 +224,7 @@ export class Tracks {
     const { stamp } = this.store.clock;
     const is3D = coordinateCount === 3;
     const hasFields = columns.length > coordinateCount + 1;
-    const ids = doubleColumn(i32, cluster, Lane.id) | 0;
+    const ids = idColumn(i32, cluster) | 0;
     const xs = starts[0];
     const ys = starts[1];
     const zs = starts[2];
@@ -287,7 +288,8 @@ export class Tracks {
     if (isNew) heads[head + Head.fieldsChangedAt] = stamp;
     for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
       if (column >= coordinateCount && change.differs[column] !== 0) {
-        this.fieldStamps[slot * this.fieldCount + column - coordinateCount] = heads[head + Head.fieldsChangedAt] = stamp;
+        this.fieldStamps[slot * this.fieldCount + column - coordinateCount] = heads[head + Head.fieldsChangedAt] =
+          stamp;
       }
       if (column < steppedCount) advance(numbers, record + at, now[at], now[at + 1], !isNew);
       else numbers[record + at] = now[at];
@@ -321,7 +323,8 @@ export class Tracks {
       if (column >= coordinateCount) change.mark(column, !isSame);
       else if (!isSame) change.motion = Motion.move;
       if (isSame || type < WireType.string) continue;
-      this.blobs[slot][column] = type === WireType.string ? store.blobs.readString(value) : store.blobs.readBytes(value);
+      this.blobs[slot][column] =
+        type === WireType.string ? store.blobs.readString(value) : store.blobs.readBytes(value);
     }
     return !change.isEmpty;
   }
@@ -336,7 +339,8 @@ export class Tracks {
     change.writeRelative(scratch, this.table, values.numbers, slot * values.stride + Track.pairs);
     const length = scratch.position;
     if (length > Code.longChunks * Chunk.bits) return 0;
-    if (length <= Code.shortBits) return (1 << length) | chunkOf(0, length) | (length > Chunk.bits ? chunkOf(1, length) << Chunk.bits : 0);
+    if (length <= Code.shortBits)
+      return (1 << length) | chunkOf(0, length) | (length > Chunk.bits ? chunkOf(1, length) << Chunk.bits : 0);
     for (let chunk = 0; chunk * Chunk.bits < length; chunk++) {
       this.longCodes[slot * Code.longChunks + chunk] = chunkOf(chunk, length);
     }

@@ -2,8 +2,8 @@
 
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Archetype, Column } from '../../../storage/schema/archetype.js';
+import type { FieldType } from '../../../storage/schema/field-types.js';
 import { type Audience, replicatedFields } from '../../../storage/schema/replication.js';
-import type { FieldType } from '../../../storage/schema/schema.js';
 import { Order, WIRE_TYPE_BITS, WireType } from '../wire/format.js';
 import { toSteps } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';

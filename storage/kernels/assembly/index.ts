@@ -1,3 +1,4 @@
+export { advance } from './bulk/advance';
 export { refit, refitChanged } from './bulk/fit';
 export { gather } from './bulk/gather';
 export { locateRows } from './bulk/locate';
@@ -12,16 +13,17 @@ export {
 } from './bulk/row-checks';
 export { scatter } from './bulk/scatter';
 export { scatterRows } from './bulk/scatter-rows';
+export { findStrays } from './bulk/strays';
 export { attach } from './common/memory';
-export { admit } from './reads/admit';
-export { copyRunColumn, copyRunIds } from './reads/copy-lanes';
+export { copyIds, copyRunColumn } from './reads/copy-lanes';
+export { childrenInWindow, childrenPassing, findStartNodes, findWindow } from './reads/grid-walk';
 export { join } from './reads/join';
 export { match } from './reads/match';
 export { firstChild, nextChild } from './reads/probe-entries';
 export { pickLanes, pickWaitingLanes } from './reads/probe-lanes';
-export { compareBody, placeBody } from './writes/body';
-export { displaceStamp, fillLanes, lanesAfter } from './writes/columns';
+export { scan } from './reads/scan';
+export { compareBody, placeBody, placeSpawn } from './writes/body';
+export { fillLanes, findStampedAfter, stampLanes } from './writes/columns';
 export { centerBody, stageMove } from './writes/move';
 export { fetchMoves, findAway, writeMoves } from './writes/move-records';
-export { carryLane, copyPage } from './writes/page-copies';
-export { fetchSpawns, writeSpawns } from './writes/spawn-records';
+export { carryLane, copyPages } from './writes/page-copies';

@@ -1,9 +1,11 @@
-// Which cells are saved: the grid's pyramid, on disk. A record holds the child bits of 4 x 4 nodes, and is read when a
+// Which cells are saved: the grid's pyramid, on disk. A record holds the contents of 4 x 4 nodes, and is read when a
 // search first gets there. Each record is vouched for by the one above it, so a lost one is never taken for empty land.
 
+import { isDeepStrictEqual } from 'node:util';
 import { fail, HinterlandError } from '../../base/errors.js';
+import { Level } from '../../layout/grid.js';
 import { lowestBit } from '../../layout/lanes.js';
-import { childBit, TOP_LEVEL } from '../../space/grid.js';
+import { childBit, childIndex } from '../../space/grid.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Totals } from './head.js';
@@ -14,21 +16,34 @@ export const ATLAS_PREFIX = 'atlas/';
 const SHEET_NODES = 16;
 const MAX_KEPT_SHEETS = 4096;
 
-/** The nodes of one level that share a parent, which lies at x and y. */
-interface Sheet extends Placed<Sheet> {
-  readonly nodes: number[];
+/** In bytes: a u16 for each node, and then two lists of u32. Records of format 1 end before those. */
+const enum SheetRecord {
+  children = 0,
+  tables = 32,
+  categories = 96,
+  bytes = 160,
 }
 
-function indexOf(x: number, y: number): number {
-  return (y & 3) * 4 + (x & 3);
+/** What is saved below a node. */
+export interface Contents {
+  /** A bit for each child that holds anything. */
+  readonly children: number;
+  /** The union of `Layouts.savedBitOf` its tables, and of its entities' categories. */
+  readonly tables: number;
+  readonly categories: number;
+}
+
+/** The nodes of one level that share a parent, which lies at x and y. */
+interface Sheet extends Placed<Sheet> {
+  readonly nodes: Contents[];
 }
 
 export class Atlas {
   private readonly records: Records;
   private readonly totals: Totals;
-  private readonly byLevel = Array.from({ length: TOP_LEVEL + 1 }, () => new PlaneMap<Sheet>());
+  private readonly byLevel = Array.from({ length: Level.top + 1 }, () => new PlaneMap<Sheet>());
   private keptSheets = 0;
-  private readonly bytes = new Bytes();
+  private readonly bytes = new Bytes(SheetRecord.bytes);
 
   constructor(records: Records, totals: Totals) {
     this.records = records;
@@ -37,30 +52,40 @@ export class Atlas {
 
   /** A node's child bits. A node of level 1 is a region, and its children are cells. */
   nodeAt(x: number, y: number, level: number): number {
-    if (level > TOP_LEVEL) return this.totals.atlasRoots & childBit(x, y);
-    return this.sheetOf(x, y, level).nodes[indexOf(x, y)];
+    if (level > Level.top) return this.totals.atlasRoots & childBit(x, y);
+    return this.contentsAt(x, y, level).children;
   }
 
-  set(x: number, y: number, level: number, children: number): void {
-    if (level > TOP_LEVEL) {
-      this.totals.atlasRoots = (this.totals.atlasRoots & ~childBit(x, y)) | (children === 0 ? 0 : childBit(x, y));
+  contentsAt(x: number, y: number, level: number): Contents {
+    return this.sheetOf(x, y, level).nodes[childIndex(x, y)];
+  }
+
+  set(x: number, y: number, level: number, contents: Contents): void {
+    if (level > Level.top) {
+      this.totals.atlasRoots =
+        (this.totals.atlasRoots & ~childBit(x, y)) | (contents.children === 0 ? 0 : childBit(x, y));
       return;
     }
     const { nodes } = this.sheetOf(x, y, level);
-    if (nodes[indexOf(x, y)] === children) return;
-    const occupied = nodes.reduce((bits, node, index) => bits | (node === 0 ? 0 : 1 << index), 0);
-    const parent = children === 0 ? occupied & ~childBit(x, y) : occupied | childBit(x, y);
-    const isParentTold = parent === occupied || this.trySet(x >> 2, y >> 2, level + 1, parent);
-    nodes[indexOf(x, y)] = children;
-    if (parent === 0 && isParentTold) this.records.remove(keyOf(x, y, level));
-    else {
-      this.bytes.u16.set(nodes);
-      this.records.put(keyOf(x, y, level), this.bytes.u8.subarray(0, SHEET_NODES * 2));
+    if (isDeepStrictEqual(nodes[childIndex(x, y)], contents)) return;
+    const parent = unionOf(nodes.with(childIndex(x, y), contents));
+    const isParentTold = isDeepStrictEqual(parent, unionOf(nodes)) || this.trySet(x >> 2, y >> 2, level + 1, parent);
+    nodes[childIndex(x, y)] = contents;
+    if (parent.children === 0 && isParentTold) {
+      this.records.remove(keyOf(x, y, level));
+      return;
     }
+    const { u8, u16, i32 } = this.bytes;
+    nodes.forEach(({ children, tables, categories }, index) => {
+      u16[SheetRecord.children / 2 + index] = children;
+      i32[SheetRecord.tables / 4 + index] = tables;
+      i32[SheetRecord.categories / 4 + index] = categories;
+    });
+    this.records.put(keyOf(x, y, level), u8.subarray(0, SheetRecord.bytes));
   }
 
   *regions(): Generator<[x: number, y: number]> {
-    for (let y = -2; y < 2; y++) for (let x = -2; x < 2; x++) yield* this.regionsUnder(x, y, TOP_LEVEL);
+    for (let y = -2; y < 2; y++) for (let x = -2; x < 2; x++) yield* this.regionsUnder(x, y, Level.top);
   }
 
   forget(): void {
@@ -75,9 +100,9 @@ export class Atlas {
   }
 
   /** A damaged record above a sound one must not stop checkpoints. It stays damaged, so no read trusts it. */
-  private trySet(x: number, y: number, level: number, children: number): boolean {
+  private trySet(x: number, y: number, level: number, contents: Contents): boolean {
     try {
-      this.set(x, y, level, children);
+      this.set(x, y, level, contents);
       return true;
     } catch (error) {
       if (error instanceof HinterlandError && error.code === 'CORRUPT') return false;
@@ -93,10 +118,30 @@ export class Atlas {
     const lookup = this.records.read(keyOf(x, y, level), this.bytes);
     if (lookup === 'damaged' || (lookup === 'absent' && this.nodeAt(x >> 2, y >> 2, level + 1) !== 0))
       fail('CORRUPT', `the atlas of ${describeCells(x >> 2, y >> 2, level + 1)} is damaged`);
-    const nodes = Array.from({ length: SHEET_NODES }, (_, index) => (lookup === 'found' ? this.bytes.u16[index] : 0));
+    const nodes = Array.from({ length: SHEET_NODES }, (_, index) =>
+      lookup === 'found' ? this.decode(index) : unionOf([]),
+    );
     if (this.keptSheets++ === MAX_KEPT_SHEETS) this.forget();
     return this.byLevel[level].add({ x: x >> 2, y: y >> 2, nodes, sibling: undefined });
   }
+
+  private decode(index: number): Contents {
+    const { u16, i32, length } = this.bytes;
+    const children = u16[SheetRecord.children / 2 + index];
+    // Without the lists, anything may lie below a node that has children.
+    const bitsAt = (list: SheetRecord): number => (length > list ? i32[list / 4 + index] : children === 0 ? 0 : -1);
+    return { children, tables: bitsAt(SheetRecord.tables), categories: bitsAt(SheetRecord.categories) };
+  }
+}
+
+function unionOf(nodes: readonly Contents[]): Contents {
+  const union = { children: 0, tables: 0, categories: 0 };
+  nodes.forEach(({ children, tables, categories }, index) => {
+    if (children !== 0) union.children |= 1 << index;
+    union.tables |= tables;
+    union.categories |= categories;
+  });
+  return union;
 }
 
 function keyOf(x: number, y: number, level: number): string {

@@ -2,11 +2,12 @@
 
 import { Buffer } from 'node:buffer';
 import { fail } from '../../base/errors.js';
-import type { FieldType, FullSchema } from '../../schema/schema.js';
+import type { FieldType } from '../../schema/field-types.js';
+import type { FullSchema } from '../../schema/schema.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 
-const FORMAT = 1;
+export const FORMAT = 2;
 export const HEAD_KEY = 'hinterland';
 
 /** The fields that a table had when some of its clusters were written. */
@@ -37,15 +38,16 @@ export interface Totals {
 }
 
 export interface Head extends Totals {
-  readonly format: number;
+  /** Every record of format 1 is also one of format 2, so a world's first checkpoint only has to raise this. */
+  format: number;
   readonly cellSize: number;
   checkpoint: number;
   nextId: number;
   nextLayout: number;
   tables: SavedTable[];
   metaKeys: number;
-  /** The records of queued commands, if there are any, and the checkpoint that they belong to. */
-  commands?: { readonly parts: number; readonly checkpoint: number };
+  /** How many records of queued commands there are, if any. */
+  commandParts?: number;
   minCell: number[];
   maxCell: number[];
 }
@@ -80,7 +82,7 @@ export function readHead(records: Records): Head {
   if (lookup === 'absent') fail('NOT_A_WORLD', `${file} is an lmdb file, but holds no hinterland world`);
   if (lookup === 'damaged') fail('CORRUPT', `the head record of ${file} is damaged`);
   const head: Head = JSON.parse(bytes.content.toString());
-  if (head.format !== FORMAT)
+  if (!(head.format <= FORMAT))
     fail(
       'NEWER_FORMAT',
       `${file} has format ${head.format}, and this release reads up to ${FORMAT}; upgrade hinterland`,

@@ -2,27 +2,14 @@
 // clusters that have not been written since.
 
 import type { Archetype, Column } from '../../schema/archetype.js';
-import type { FieldType } from '../../schema/schema.js';
+import type { FieldType } from '../../schema/field-types.js';
+import { FIELD_TYPES } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import type { Head, SavedLayout, SavedTable } from './head.js';
 
-/** Strings and bytes have their length in the column, and their content after the last one. */
-const WIDTHS: Record<FieldType, number> = {
-  f64: 8,
-  entity: 8,
-  i32: 4,
-  u32: 4,
-  f32: 4,
-  string: 4,
-  bytes: 4,
-  i16: 2,
-  u16: 2,
-  i8: 1,
-  u8: 1,
-  bool: 1,
-};
 export const ID_BYTES = 8;
 
+/** Strings and bytes have their length in the column, and their content after the last column. */
 export interface SavedColumn {
   readonly type: FieldType;
   readonly bytes: number;
@@ -43,7 +30,7 @@ export interface Layout {
 function resolve(table: Archetype, { id, fields }: SavedLayout, outdatedAt: number): Layout {
   const geometry = table.geometry.map(({ name }) => [name, 'f64'] as const);
   const columns = [...geometry, ['category', 'u32'] as const, ...fields]
-    .map(([name, type]) => ({ type, bytes: WIDTHS[type], column: table.column(name) }))
+    .map(([name, type]) => ({ type, bytes: FIELD_TYPES[type].bytes, column: table.column(name) }))
     .sort((a, b) => b.bytes - a.bytes);
   return { id, table, columns, outdatedAt, rowBytes: columns.reduce((sum, { bytes }) => sum + bytes, ID_BYTES) };
 }
@@ -63,6 +50,12 @@ export class Layouts {
 
   get(id: number): Layout {
     return this.byId.get(id) as Layout;
+  }
+
+  /** The bit that stands for a table in the atlas, or 0 if it is not saved. Unlike its ordinal, it outlasts reopening. */
+  savedBitOf(ordinal: number): number {
+    const history = this.histories[ordinal];
+    return history === undefined ? 0 : 1 << history[0].id;
   }
 
   presentOf(table: Archetype): Layout {

@@ -1,28 +1,16 @@
 // Copies a cluster's entities from a record of pages back to the lanes that they had, and into the directory.
 
 import { fail } from '../../base/errors.js';
+import { byteColumn, idColumn, originOf, wordColumn, writeNumber } from '../../entities/page.js';
+import { ColumnType } from '../../layout/clusters.js';
 import { locationOf } from '../../layout/lanes.js';
-import { byteColumn, doubleColumn, originOf, wordColumn, writeNumber } from '../../entities/page.js';
-import { ColumnType, Lane } from '../../layout/clusters.js';
-import { type Archetype, Kind } from '../../schema/archetype.js';
-import type { FieldType } from '../../schema/schema.js';
+import type { Archetype } from '../../schema/archetype.js';
+import { COLUMN_ARRAYS, FIELD_TYPES, Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import { Bytes } from '../file/bytes.js';
 import { LaneList } from './lane-list.js';
 import { ID_BYTES, type Layout, type SavedColumn } from './layouts.js';
 import type { Region } from './region.js';
-
-/** For the types that a field may have had before it was widened. */
-const READERS: Partial<Record<FieldType, (view: DataView, at: number) => number>> = {
-  i8: (view, at) => view.getInt8(at),
-  u8: (view, at) => view.getUint8(at),
-  i16: (view, at) => view.getInt16(at, true),
-  u16: (view, at) => view.getUint16(at, true),
-  i32: (view, at) => view.getInt32(at, true),
-  u32: (view, at) => view.getUint32(at, true),
-  f32: (view, at) => view.getFloat32(at, true),
-  entity: (view, at) => view.getFloat64(at, true),
-};
 
 export class PageUnpacker {
   /** The record, which the caller reads. */
@@ -48,7 +36,7 @@ export class PageUnpacker {
     this.lanes.read(arena.i32, cluster);
     const { lanes, count } = this.lanes;
     let at = offset;
-    const ids = doubleColumn(arena.i32, cluster, Lane.id);
+    const ids = idColumn(arena.i32, cluster);
     for (let row = 0; row < count; row++) {
       const id = pages.f64[at / 8 + row];
       const word = directory.prepare(id);
@@ -82,9 +70,9 @@ export class PageUnpacker {
     } else if (type === column.fieldType) {
       this.scatter(at, byteColumn(arena.i32, cluster, column.offset), bytes);
     } else {
-      const read = READERS[type] as (view: DataView, at: number) => number;
-      for (let row = 0; row < count; row++)
-        writeNumber(arena, cluster, lanes[row], column, read(pages.view, at + row * bytes));
+      // The field has been widened since.
+      const values = new COLUMN_ARRAYS[FIELD_TYPES[type].type](pages.u8.buffer, pages.u8.byteOffset + at, count);
+      for (let row = 0; row < count; row++) writeNumber(arena, cluster, lanes[row], column, values[row]);
     }
   }
 

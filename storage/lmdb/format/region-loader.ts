@@ -2,15 +2,16 @@
 //
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
-import { doubleColumn, entityCount, idAt } from '../../entities/page.js';
-import { Block, BlockColumn, Cluster, Flag, Lane } from '../../layout/clusters.js';
+import { entityCount, idAt, idColumn, isUnloaded } from '../../entities/page.js';
+import { Cluster, Flag } from '../../layout/clusters.js';
+import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
-import { pageWords } from '../../space/clusters.js';
+import { hotPageWords, pageWords } from '../../space/clusters.js';
 import { Filing } from '../../space/filing.js';
 import { blockAt, slotWord } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
 import type { Records } from '../file/records.js';
-import { forEachBlob, isUnloaded } from './clusters-in-memory.js';
+import { forEachBlob } from './clusters-in-memory.js';
 import { LaneList } from './lane-list.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PageUnpacker } from './page-unpacker.js';
@@ -114,9 +115,10 @@ export class RegionLoader {
     const { store, summary, depths, filing } = this;
     const { place } = filing;
     const { table } = this.layoutAt(entry);
-    place.flags = 0;
+    const level = summary.levelAt(entry);
+    place.setLevel(level);
     for (let axis = 0; axis < 3; axis++) {
-      place.key[axis] = summary.cellAt(entry, axis);
+      place.key[axis] = summary.cellAt(entry, axis) >> (level * 2);
       place.spot[axis] = summary.view.getUint16(entry + Entry.spot + axis * 2, true);
       depths[axis] = summary.u8[entry + Entry.depths + axis];
     }
@@ -125,6 +127,8 @@ export class RegionLoader {
       if (!table.isF32) this.locateFirstBody(table, entry);
       place.flags |= Flag.oversized;
     }
+    const role = summary.roleAt(entry);
+    const wasOpen = region.isOversized || store.grid.isOpen(place.key[0], place.key[1], level);
     const cluster = store.clusters.create(table, place, depths, capacity);
     clusters.push(cluster);
     const { i32 } = store.arena;
@@ -133,7 +137,8 @@ export class RegionLoader {
     i32[cluster + Cluster.occupancyHigh] = summary.word(entry, Entry.slotsHigh);
     store.clusters.addCategory(cluster, summary.word(entry, Entry.categoryUnion));
     i32[cluster + Cluster.categoryIntersection] = summary.word(entry, Entry.categoryIntersection);
-    const role = summary.u8[entry + Entry.role];
+    // A cell whose clusters are all being emptied takes no arrivals.
+    if (!wasOpen) store.grid.setOpen(place.key[0], place.key[1], level, role !== Role.draining);
     if (role === Role.draining) i32[cluster + Cluster.flags] &= ~Flag.overflow;
     else if (role === Role.takesArrivals && filing.adopt(table, cluster, depths))
       i32[cluster + Cluster.flags] &= ~(Flag.retired | Flag.overflow);
@@ -152,7 +157,7 @@ export class RegionLoader {
     const { i32, f32, f64, cellSize } = store.arena;
     const table = store.tableOf(cluster);
     this.empty(table, cluster);
-    f64[doubleColumn(i32, cluster, Lane.id)] = summary.double(entry, Entry.firstId);
+    f64[idColumn(i32, cluster)] = summary.double(entry, Entry.firstId);
     const slot = i32[cluster + Cluster.indexSlot];
     for (let axis = 0; axis < table.axes; axis++) {
       const cell = i32[blockAt(slot) + Block.cell + axis];
@@ -187,6 +192,8 @@ export class RegionLoader {
     // Zero is the oldest stamp, and the value of a field that has been added since.
     const page = arena.i32[cluster + Cluster.page];
     arena.i32.fill(0, page, page + pageWords(table, arena.i32[cluster + Cluster.capacity]));
+    const hotPage = arena.i32[cluster + Cluster.hotPage];
+    arena.i32.fill(0, hotPage, hotPage + hotPageWords(table, arena.i32[cluster + Cluster.capacity]));
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
     this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
 

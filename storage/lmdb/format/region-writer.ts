@@ -1,17 +1,19 @@
-// Writes a region's clusters to its records, and tells the id book who has come there.
+// Writes a region's clusters to its records, and records each arrival's region in the id index.
 
-import { BlockColumn, Cluster, Flag } from '../../layout/clusters.js';
-import { HOME_REACH } from '../../space/clusters.js';
+import { firstIdOf } from '../../entities/page.js';
+import { Cluster, Flag } from '../../layout/clusters.js';
+import { BlockColumn } from '../../layout/grid.js';
+import { childBit } from '../../space/grid.js';
 import { worldSide } from '../../space/index-block.js';
+import { forEachOccupiedSquare } from '../../space/occupied-squares.js';
 import { Place } from '../../space/place.js';
 import type { Store } from '../../store.js';
 import type { Records } from '../file/records.js';
-import { firstIdOf } from './clusters-in-memory.js';
 import { type IdChanges, NOWHERE } from './id-changes.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PagePacker } from './page-packer.js';
 import type { Region } from './region.js';
-import { Entry, Role, Summary } from './summary.js';
+import { Entry, LEVEL_SHIFT, Role, Summary } from './summary.js';
 
 export class RegionWriter {
   private readonly store: Store;
@@ -31,11 +33,11 @@ export class RegionWriter {
     this.pages = new PagePacker(store);
   }
 
-  /** The id book knows the world as it was at the stamp `since`. Returns the summary, which lasts until the next call. */
+  /** The id index knows the world as it was at the stamp `since`. Returns the summary, which lasts until the next call. */
   write(region: Region, clusters: readonly number[], since: number): Summary {
     const { store, records, summary, pages } = this;
     const place = region.isOversized ? NOWHERE : this.ids.addPlace(region.x, region.y);
-    summary.length = 0;
+    summary.length = summary.mergedSquares = 0;
     let part = 0;
     for (const cluster of clusters) pages.prefetch(cluster);
     for (const cluster of clusters) {
@@ -48,7 +50,7 @@ export class RegionWriter {
     if (clusters.length === 0) records.remove(region.summaryKey);
     else {
       records.pending.put(region.partKey(part++), pages.take());
-      records.put(region.summaryKey, summary.content);
+      summary.write(records, region);
     }
     for (; part < region.parts; part++) records.remove(region.partKey(part));
     return summary;
@@ -80,9 +82,14 @@ export class RegionWriter {
     view.setInt32(entry + Entry.layout, layout.id, true);
     view.setInt32(entry + Entry.part, part, true);
     view.setInt32(entry + Entry.offset, this.pages.length, true);
-    view.setUint8(entry + Entry.role, role);
     this.summarizeBox(cluster, entry);
     this.summarizeHome(cluster, entry);
+    const { level } = this.place;
+    view.setUint8(entry + Entry.role, role | (level << LEVEL_SHIFT));
+    if (level === 0) return;
+    forEachOccupiedSquare(arena, layout.table, cluster, (x, y) => {
+      this.summary.mergedSquares |= childBit(x, y);
+    });
   }
 
   private summarizeBox(cluster: number, entry: number): void {
@@ -103,7 +110,10 @@ export class RegionWriter {
       const homeReach = this.store.arena.f32[cluster + Cluster.homeReach + axis];
       view.setInt32(entry + Entry.cell + axis * 4, place.key[axis] * place.widthCells(axis), true);
       view.setUint16(entry + Entry.spot + axis * 2, place.spot[axis], true);
-      view.setUint8(entry + Entry.depths + axis, homeReach > 0 ? 31 - Math.clz32(HOME_REACH / homeReach + 0.5) : 0);
+      view.setUint8(
+        entry + Entry.depths + axis,
+        homeReach > 0 ? Math.round(Math.log2(place.widthCells(axis) / homeReach / 2)) : 0,
+      );
     }
   }
 }

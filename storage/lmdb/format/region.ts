@@ -2,15 +2,16 @@
 // index holds it, wherever its entities have strayed. Oversized clusters have regions of their own, which stay resident.
 
 import { entityCount } from '../../entities/page.js';
+import { GridNode, Level } from '../../layout/grid.js';
 import type { Store } from '../../store.js';
-import { bytesOf, listClusters } from './clusters-in-memory.js';
+import { bytesOf } from './clusters-in-memory.js';
 import type { Placed } from './plane-map.js';
 
 export const SUMMARY_PREFIX = 'summary/';
 export const PAGES_PREFIX = 'pages/';
 export const OVERSIZED_PREFIX = 'oversized/';
-/** The object itself and its entry in a map. */
-export const REGION_BYTES = 256;
+/** The object itself, its entry in a map and its node in the grid. */
+export const REGION_BYTES = 256 + GridNode.words * 4;
 
 export class Region implements Placed<Region> {
   readonly x: number;
@@ -64,11 +65,7 @@ export class Region implements Placed<Region> {
   /** Its clusters, but for those of tables that are never saved. */
   clusters(store: Store): number[] {
     if (this.members !== undefined) return [...this.members];
-    const clusters: number[] = [];
-    for (let cell = 0; cell < 16; cell++) {
-      const root = store.grid.nodeAt(this.x * 4 + (cell & 3), this.y * 4 + (cell >> 2), 0);
-      if (root !== 0) listClusters(store.arena.i32, root, clusters);
-    }
+    const clusters = store.grid.listClusters(this.x, this.y, Level.region);
     return clusters.filter((cluster) => store.tableOf(cluster).schema.persist);
   }
 

@@ -3,11 +3,12 @@
 
 import { Buffer } from 'node:buffer';
 import { fail } from '../../base/errors.js';
+import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
-import { type Archetype, type Column, Kind } from '../../schema/archetype.js';
+import type { Archetype, Column } from '../../schema/archetype.js';
+import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import { type Command, locate, QUEUED_SPAWN } from '../../writes/commands/command.js';
-import type { Values } from '../../writes/row.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
@@ -146,17 +147,15 @@ export function stageCommands(store: Store, commands: readonly Command[], record
     }
     if (part.length > 0) endPart();
   } finally {
-    for (let old = parts; old < (head.commands?.parts ?? 0); old++) records.remove(COMMANDS_PREFIX + old);
-    head.commands = parts === 0 ? undefined : { parts, checkpoint: head.checkpoint + 1 };
+    for (let old = parts; old < (head.commandParts ?? 0); old++) records.remove(COMMANDS_PREFIX + old);
+    head.commandParts = parts === 0 ? undefined : parts;
   }
 }
 
 /** Each part is valid until the next is read. */
-export function* readCommandParts(records: Records, { commands, checkpoint }: Head): Generator<Bytes> {
-  // Release 0.2.1 ignores these records, and they are out of date once it has saved a checkpoint of its own.
-  if (commands?.checkpoint !== checkpoint) return;
+export function* readCommandParts(records: Records, { commandParts = 0 }: Head): Generator<Bytes> {
   const bytes = new Bytes();
-  for (let part = 0; part < commands.parts; part++) {
+  for (let part = 0; part < commandParts; part++) {
     const lookup = records.read(COMMANDS_PREFIX + part, bytes);
     if (lookup !== 'found') fail('CORRUPT', `part ${part} of the queued commands is ${lookup}`);
     yield bytes;

@@ -15,7 +15,7 @@ export const enum Entry {
   /** Three f64 each: a box in world units that holds the bodies. */
   min = 8,
   max = 32,
-  /** Three i32. */
+  /** Three i32: the lowest square of level 0 in its cell. */
   cell = 56,
   /** Two u32: the slots that its entities had, which a reader may have been told. */
   slotsLow = 68,
@@ -29,7 +29,7 @@ export const enum Entry {
   /** Three u16, then three u8: its home is the share of the cell around this spot, halved so often along each axis. */
   spot = 96,
   depths = 102,
-  /** u8 */
+  /** u8: its `Role`, and from `LEVEL_SHIFT` up, its cell's level. */
   role = 105,
   bytes = 106,
 }
@@ -41,11 +41,36 @@ export const enum Role {
   setAside,
 }
 
+export const LEVEL_SHIFT = 4;
 export const OVERHANG_STEPS = 64;
 
 export class Summary extends Bytes {
+  /** A bit for each square of level 0 in which a merged cell has an entity. If there is any, a u16 ends the record. */
+  mergedSquares = 0;
+
   read(records: Records, region: Region): void {
     readSound(records, region, region.summaryKey, this);
+    const entriesEnd = this.length - (this.length % Entry.bytes);
+    this.mergedSquares = entriesEnd < this.length ? this.view.getUint16(entriesEnd, true) : 0;
+    this.length = entriesEnd;
+  }
+
+  write(records: Records, region: Region): void {
+    const entriesEnd = this.length;
+    if (this.mergedSquares !== 0) {
+      this.extend(Uint16Array.BYTES_PER_ELEMENT);
+      this.view.setUint16(entriesEnd, this.mergedSquares, true);
+    }
+    records.put(region.summaryKey, this.content);
+    this.length = entriesEnd;
+  }
+
+  roleAt(entry: number): Role {
+    return this.u8[entry + Entry.role] & ((1 << LEVEL_SHIFT) - 1);
+  }
+
+  levelAt(entry: number): number {
+    return this.u8[entry + Entry.role] >> LEVEL_SHIFT;
   }
 
   word(entry: number, field: number): number {
@@ -78,12 +103,14 @@ export class Summary extends Bytes {
   /** Tells the region what this summary makes of it. */
   measure(region: Region, cellSize: number): void {
     region.parts = this.length === 0 ? 0 : this.word(this.length - Entry.bytes, Entry.part) + 1;
-    region.cells = region.overhang = 0;
+    region.cells = this.mergedSquares;
+    region.overhang = 0;
     for (let entry = 0; entry < this.length && !region.isOversized; entry += Entry.bytes) {
-      region.cells |= childBit(this.cellAt(entry, 0), this.cellAt(entry, 1));
+      if (this.levelAt(entry) === 0) region.cells |= childBit(this.cellAt(entry, 0), this.cellAt(entry, 1));
       for (let axis = 0; axis < 2; axis++) {
         const before = -this.sideAt(entry, Entry.min, axis, this.cellAt(entry, axis), cellSize);
-        const beyond = this.sideAt(entry, Entry.max, axis, this.cellAt(entry, axis), cellSize) - 1;
+        const beyond =
+          this.sideAt(entry, Entry.max, axis, this.cellAt(entry, axis), cellSize) - 4 ** this.levelAt(entry);
         region.overhang = Math.max(region.overhang, Math.ceil(Math.max(before, beyond) * OVERHANG_STEPS));
       }
     }

@@ -58,7 +58,6 @@ export class Evictor {
   reconsider(): void {
     this.threshold = this.budget;
     this.checkedAtBytes = -1;
-    this.regions.lull.walk = undefined;
   }
 
   lend(region: Region): void {

@@ -4,12 +4,12 @@
 // A walk may need the stamps of any entity, but only until the next tick. An observer may poll at any later time, but
 // needs only those of the entities that it saw, since any other enters its view whatever its stamps are.
 
-import { hasLane } from '../../layout/lanes.js';
-import { idAt, wordColumn } from '../../entities/page.js';
+import { firstIdOf, idAt, wordColumn } from '../../entities/page.js';
+import { STAMP_COLUMNS } from '../../entities/stamps.js';
 import { Cluster, Lane, Recent } from '../../layout/clusters.js';
-import type { Viewer } from '../../pager.js';
+import { hasLane } from '../../layout/lanes.js';
+import type { Viewer } from '../../space/eviction.js';
 import type { Store } from '../../store.js';
-import { firstIdOf } from '../format/clusters-in-memory.js';
 import { LaneList } from '../format/lane-list.js';
 import { type Placed, PlaneMap } from '../format/plane-map.js';
 import type { Region } from '../format/region.js';
@@ -84,7 +84,7 @@ export class KeptStamps {
   /** Makes every entity of a cluster look as if it was spawned at that time. */
   renew(cluster: number, time: number): void {
     const { store } = this;
-    const stamps = store.tableOf(cluster).allStampOffsets.map(() => ~Math.max(store.clock.stampOf(time), 0));
+    const stamps = STAMP_COLUMNS.map(() => ~Math.max(store.clock.stampOf(time), 0));
     this.write(cluster, stamps, 0);
   }
 
@@ -128,7 +128,7 @@ export class KeptStamps {
     this.lanes.read(i32, cluster);
     const lanes = Array.from(this.lanes.lanes.subarray(0, this.lanes.count));
     const seen = this.store.clock.stampOf(this.horizon);
-    const columns = this.store.tableOf(cluster).allStampOffsets.flatMap((offset) => {
+    const columns = STAMP_COLUMNS.flatMap((offset) => {
       const recent = cluster + recentOf(offset);
       const stamps = lanes.map((lane) => {
         const isRecent =
@@ -141,14 +141,12 @@ export class KeptStamps {
     return { ids: lanes.map((lane) => idAt(this.store.arena, cluster, lane)), stamps: columns };
   }
 
-  /** Columns that an upgrade has added since get the oldest stamp. */
   private write(cluster: number, stamps: readonly number[], lowered: number): void {
     const { i32 } = this.store.arena;
     this.lanes.read(i32, cluster);
     const { lanes, count } = this.lanes;
     let at = 0;
-    for (const offset of this.store.tableOf(cluster).allStampOffsets) {
-      if (at === stamps.length) return;
+    for (const offset of STAMP_COLUMNS) {
       const isShared = stamps[at] < 0;
       let newest = 0;
       for (let row = 0; row < count; row++) {

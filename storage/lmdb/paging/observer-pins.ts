@@ -1,7 +1,7 @@
 // The observers of a persistent world, and the area that each keeps in memory. An observer that has stopped polling
 // must not make memory grow: after a while its area is no longer kept, and if the program drops it, it is forgotten.
 
-import type { Surroundings, Viewer } from '../../pager.js';
+import type { Surroundings, Viewer } from '../../space/eviction.js';
 import type { Regions } from './regions.js';
 
 /** After this many checkpoints with no poll, only the regions of the entities that an observer saw stay pinned. */

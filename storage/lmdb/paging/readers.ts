@@ -1,7 +1,7 @@
 // The walks and observers that know cluster addresses. What they know is not evicted, and a header that they know is
 // not reused: a loaded cluster has old stamps, so they would take its entities for the ones that they saw there.
 
-import type { ClusterHolder } from '../../pager.js';
+import type { ClusterHolder } from '../../space/eviction.js';
 import type { Store } from '../../store.js';
 import type { ObserverPins } from './observer-pins.js';
 

@@ -1,4 +1,4 @@
-import type { Surroundings } from '../../pager.js';
+import type { Surroundings } from '../../space/eviction.js';
 import type { Store } from '../../store.js';
 import type { Region } from '../format/region.js';
 

@@ -2,8 +2,8 @@
 // is exactly what its records say. Only a clean region leaves, so eviction never writes.
 
 import { originOf } from '../../entities/page.js';
-import { Block, Cluster, Flag } from '../../layout/clusters.js';
-import type { Lull } from '../../pager.js';
+import { Cluster, Flag } from '../../layout/clusters.js';
+import { Block } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { blockAt } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
@@ -13,7 +13,6 @@ import { Region } from '../format/region.js';
 import type { RegionLoader } from '../format/region-loader.js';
 import { Entry } from '../format/summary.js';
 import { KeptStamps } from './kept-stamps.js';
-import { ReadyRegions } from './ready-regions.js';
 
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;
@@ -21,9 +20,6 @@ const OVERSIZED_GROUP_CELLS = 64;
 export class Regions {
   readonly grid = new PlaneMap<Region>();
   readonly oversized = new PlaneMap<Region>();
-  readonly ready = new ReadyRegions();
-  /** Whatever may give the evictor work ends it, as does closing. */
-  readonly lull: Lull = { walk: undefined };
   readonly keptStamps: KeptStamps;
   dirty: Region[] = [];
   /** Whether any entity is not in the directory. */
@@ -156,7 +152,6 @@ export class Regions {
 
   /** After each load and eviction. */
   recount(): void {
-    this.ready.clear();
     this.hasCold = this.loader.coldEntities > 0;
   }
 
@@ -213,7 +208,6 @@ export class Regions {
   /** Only the clean regions of the grid count against the budget. */
   private count({ isOversized, isDirty, bytes, entities }: Region, sign: number): void {
     if (isOversized || isDirty) return;
-    this.lull.walk = undefined;
     this.cleanBytes += sign * bytes;
     this.cleanEntities += sign * entities;
   }

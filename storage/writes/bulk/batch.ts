@@ -1,9 +1,10 @@
 // A batch is some clusters' lanes laid out as dense f64 rows, which `update` lends and `spawnMany` fills.
 // `assembly/bulk/batch-entry.ts` says which lane each row stands for.
 
-import { countLanes, hasLane, nextLane } from '../../layout/lanes.js';
 import { BatchArea, BatchColumn, BatchEntry } from '../../layout/batch.js';
-import { Limit, Run, Section } from '../../layout/clusters.js';
+import { Limit, Run } from '../../layout/clusters.js';
+import { Section } from '../../layout/globals.js';
+import { countLanes, hasLane, nextLane } from '../../layout/lanes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { ColumnPlace } from '../../schema/archetype.js';
 
@@ -59,7 +60,10 @@ export class Batch {
       i32[entry + BatchEntry.lanesHigh] = high;
       i32[entry + BatchEntry.firstRow] = rowCount;
       i32[entry + BatchEntry.count] = count;
-      i32[entry + BatchEntry.suspectsLow] = i32[entry + BatchEntry.suspectsHigh] = 0;
+      i32[entry + BatchEntry.suspectsLow] =
+        i32[entry + BatchEntry.suspectsHigh] =
+        i32[entry + BatchEntry.keepsStrays] =
+          0;
       rowCount += count;
     }
     this.entryCount = entryCount;
@@ -67,15 +71,14 @@ export class Batch {
     return at;
   }
 
-  /** Adds a column to the next `gather` or `scatter`. Unless `stampOffset` is 0, its changes are stamped there. */
-  list({ offset, type, axis }: ColumnPlace, rowsAddress: number, stampOffset = 0): void {
+  /** Adds a column to the next `gather` or `scatter`. */
+  list({ offset, type, axis }: ColumnPlace, rowsAddress: number): void {
     const { i32 } = this.arena;
     const column = Section.workspace + BatchArea.columns + this.listedCount++ * BatchColumn.words;
     i32[column + BatchColumn.offset] = offset;
     i32[column + BatchColumn.type] = type;
     i32[column + BatchColumn.axis] = axis;
     i32[column + BatchColumn.rows] = rowsAddress;
-    i32[column + BatchColumn.stampOffset] = stampOffset;
   }
 
   /** Fills rows from part of a column that has a value for each row of a load, or one for all. */
@@ -100,6 +103,13 @@ export class Batch {
   scatter(stamp: number): void {
     this.arena.kernels.scatter(this.entryCount, this.listedCount, stamp);
     this.listedCount = 0;
+  }
+
+  /** Runs the `advance` kernel on the listed columns. False if it has left the batch alone. */
+  advance(time: number, stamp: number): boolean {
+    const isDone = this.arena.kernels.advance(this.entryCount, this.listedCount, time, stamp) !== 0;
+    this.listedCount = 0;
+    return isDone;
   }
 
   /** Writes each row to a location of its own. It works in the two columns after the listed ones. */

@@ -2,20 +2,16 @@
 // a lane in its new cluster before the batch is written, so that moving it afterwards cannot fail.
 
 import { grown } from '../../base/arrays.js';
+import { readBody } from '../../entities/page.js';
+import { BatchEntry } from '../../layout/batch.js';
+import { Limit } from '../../layout/clusters.js';
 import { lowestBit, nextLane } from '../../layout/lanes.js';
-import { entityCount, readBody } from '../../entities/page.js';
-import { BatchEntry, Credit } from '../../layout/batch.js';
-import { Cluster, Flag, Limit } from '../../layout/clusters.js';
 import { Placed } from '../../layout/scratch.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody } from '../../schema/geometry.js';
-import { HOME_REACH } from '../../space/clusters.js';
 import type { Store } from '../../store.js';
 import { claimLane, releaseClaim, relocate } from '../migration.js';
 import { type Batch, laneOfRow } from './batch.js';
-
-/** An update moves at most one entity in this many between clusters of a cell; a faster crowd swells its boxes instead. */
-const MOVE_COST = 8;
 
 const enum Leaver {
   cluster = 0,
@@ -57,7 +53,7 @@ export class Leavers {
     if (isBox) {
       for (let axis = 0; axis < axes; axis++) {
         if ((changedGeometry & ((1 | (1 << axes)) << axis)) === 0) continue;
-        kernels.findSuspectBoxes(entryCount, axis, this.cornerRows(axis), this.cornerRows(axes + axis), HOME_REACH);
+        kernels.findSuspectBoxes(entryCount, axis, this.cornerRows(axis), this.cornerRows(axes + axis));
       }
       return;
     }
@@ -65,7 +61,7 @@ export class Leavers {
     for (let rest = changedGeometry & ~(1 << axes); rest !== 0; ) {
       const a = lowestBit(rest);
       const b = 31 - Math.clz32(rest);
-      kernels.findSuspectCenters(entryCount, a, b, lentGeometry[a], lentGeometry[b], HOME_REACH);
+      kernels.findSuspectCenters(entryCount, a, b, lentGeometry[a], lentGeometry[b]);
       rest &= ~((1 << a) | (1 << b));
     }
     if (changedGeometry & (1 << axes)) kernels.findSuspectRadii(entryCount, lentGeometry[axes]);
@@ -84,15 +80,12 @@ export class Leavers {
       for (let index = 0; index < batch.entryCount; index++) {
         const entry = batch.entry(index);
         const { i32 } = store.arena;
-        const cluster = i32[entry + BatchEntry.cluster];
         const low = i32[entry + BatchEntry.suspectsLow];
         const high = i32[entry + BatchEntry.suspectsHigh];
-        if ((low | high | i32[cluster + Cluster.credit]) === 0) continue;
-        const before = this.count;
+        if ((low | high) === 0) continue;
         for (let row = nextLane(low, high, 0); row < Limit.lanes; row = nextLane(low, high, row + 1)) {
           this.claimForRow(entry, row);
         }
-        this.settleCredit(cluster, this.count - before);
       }
     } catch (error) {
       for (let index = 0; index < this.count; index++) {
@@ -128,18 +121,6 @@ export class Leavers {
     this.leavers[count * Leaver.words + Leaver.destination] = destination;
     for (let index = 0; index < lentGeometry.length; index++)
       this.bodies[count * Limit.geometryColumns + index] = body[index];
-  }
-
-  /** A cluster in debt gave up only those that left the cell; upkeep finds the others if no later update does. */
-  private settleCredit(cluster: number, leavers: number): void {
-    const { i32 } = this.store.arena;
-    const credit = i32[cluster + Cluster.credit];
-    if (credit < Credit.limit) {
-      i32[cluster + Cluster.flags] |= Flag.hasStrays | Flag.updatedThisTick;
-      this.store.repairQueue.add(cluster);
-    }
-    const cost = credit < Credit.limit ? 0 : leavers * MOVE_COST;
-    i32[cluster + Cluster.credit] = Math.min(credit + entityCount(i32, cluster) - cost, 0);
   }
 
   /** After the batch is written. */

@@ -8,7 +8,9 @@ export const enum Group {
   flags = 3,
   /** A count of arrivals at first, and then where they end. */
   end = 4,
-  words = 5,
+  /** The level of the cell that its rows are filed in. */
+  level = 5,
+  words = 6,
 }
 
 /** So few slots are taken that a lookup seldom has to go on to a second. */
@@ -29,14 +31,18 @@ export class Groups {
     return group;
   }
 
-  /** The groups' offsets, row by row of cells, so that neighbours get neighbouring pages. */
-  inReadingOrder(): number[] {
+  /** The groups' offsets in Z order, so that those of any one square come together. Oversized ones come last. */
+  inZOrder(): number[] {
     const { words } = this;
     const order: number[] = [];
     for (let group = 0; group < this.length; group += Group.words) order.push(group);
-    return order.sort(
-      (a, b) => words[a + Group.key + 1] - words[b + Group.key + 1] || words[a + Group.key] - words[b + Group.key],
-    );
+    return order.sort((a, b) => {
+      const differsInX = Math.clz32(words[a + Group.key] ^ words[b + Group.key]);
+      const axis = differsInX < Math.clz32(words[a + Group.key + 1] ^ words[b + Group.key + 1]) ? 0 : 1;
+      return (
+        words[a + Group.flags] - words[b + Group.flags] || words[a + Group.key + axis] - words[b + Group.key + axis]
+      );
+    });
   }
 
   private firstSlot(x: number, y: number, layer: number): number {

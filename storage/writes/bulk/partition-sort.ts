@@ -4,10 +4,11 @@ import { HinterlandError } from '../../base/errors.js';
 import { Located } from '../../layout/batch.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, MAX_CELLS } from '../../schema/geometry.js';
-import { Arrival, Arrivals, packSpot } from '../../space/arrivals.js';
 import { MAX_HALF_EXTENT_CELLS } from '../../space/place.js';
+import { Arrival, Arrivals, packSpot } from '../../space/spots.js';
 import type { Store } from '../../store.js';
 import { Batch } from './batch.js';
+import { CellPlan } from './cell-plan.js';
 import { Group, Groups } from './partition-groups.js';
 import type { SpawnColumns } from './spawn-columns.js';
 
@@ -51,7 +52,8 @@ export class PartitionSort {
       this.group(start, Math.min(start + batch.maxRows, count));
     }
     const { words } = this.groups;
-    const order = this.groups.inReadingOrder();
+    const order = this.groups.inZOrder();
+    new CellPlan(this.store, this.table, words, order).make();
     let start = 0;
     for (const group of order) {
       const size = words[group + Group.end] * Arrival.words;

@@ -2,9 +2,10 @@
 
 import { checkObject, isList, show } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
+import { checkBlob, checkNumber, DEFAULT_CATEGORY, refuseMissing, type Values } from '../../entities/row.js';
 import type { Blob } from '../../memory/blobs.js';
-import { type Archetype, type Column, Kind } from '../../schema/archetype.js';
-import { checkBlob, checkNumber, DEFAULT_CATEGORY, refuseMissing, type Values } from '../row.js';
+import type { Archetype, Column } from '../../schema/archetype.js';
+import { Kind } from '../../schema/field-types.js';
 
 export interface SpawnColumns {
   readonly count: number;

@@ -1,17 +1,18 @@
 // The bulk load: sorts rows by partition, claims lanes for all of them, and only then fills the pages.
 // If anything is refused, every claim is given back.
 
+import { fail } from '../../base/errors.js';
 import { IN_HAND } from '../../entities/directory.js';
 import { Ids } from '../../entities/directory-cache.js';
-import { locationOf, lowestBit, RunList } from '../../layout/lanes.js';
+import type { Values } from '../../entities/row.js';
 import { Lane, Run } from '../../layout/clusters.js';
 import { Global } from '../../layout/globals.js';
+import { locationOf, lowestBit, RunList } from '../../layout/lanes.js';
 import { type Archetype, ID_COLUMN } from '../../schema/archetype.js';
-import { Arrival } from '../../space/arrivals.js';
+import { Arrival } from '../../space/spots.js';
 import type { Store } from '../../store.js';
+import { checkUnused } from '../lifecycle.js';
 import { vacate } from '../migration.js';
-import type { Values } from '../row.js';
-import { checkUnused } from '../spawns.js';
 import { Batch } from './batch.js';
 import { Group } from './partition-groups.js';
 import { PartitionSort } from './partition-sort.js';
@@ -25,10 +26,11 @@ const USUAL_FILL = 0.7;
 export function spawnMany(store: Store, table: Archetype, values: Values): Float64Array {
   // This runs the caller's getters, which may use the world.
   const columns = checkSpawnColumns(table, values);
+  if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
   store.trim();
   store.beginWrite();
   const sorter = new PartitionSort(store, table, columns);
-  const order = sorter.sort();
+  const order = store.workspace.use('spawnMany', () => sorter.sort());
   const ids = new Float64Array(columns.count);
   const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
   const locations = sorter.unsorted.subarray(ids.length);
@@ -51,11 +53,11 @@ export function spawnMany(store: Store, table: Archetype, values: Values): Float
     throw error;
   }
   listLocations(runs, sorter.arrivals.words, locations);
-  fillPages(store, table, columns, ids, locations);
+  store.workspace.use('spawnMany', () => fillPages(store, table, columns, ids, locations));
   for (let at = 0; at < runs.length; at += Run.words)
     finishRun(store, table, runs.words, at, columns.numbers[table.category.index]);
   enterLocations(store.arena.i32, entries, locations);
-  store.directory.retireId(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
+  store.ids.markIssued(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
   store.countEntities(table, ids.length);
   store.repairQueue.earn(ids.length);
   return ids;
@@ -70,13 +72,13 @@ function highest(ids: Float64Array): number {
 /** Each growth of a shared memory costs time for every such memory in the thread, so a load asks for all at once. */
 function growAtOnce({ arena }: Store, table: Archetype, count: number): void {
   const { i32 } = arena;
-  const words = Math.ceil((count * table.laneBytes) / USUAL_FILL / 4);
+  const words = Math.ceil((count * (table.laneBytes + table.hotLaneBytes)) / USUAL_FILL / 4);
   arena.growTo(i32[Global.heapTop] - i32[Global.freeWords] + words);
 }
 
 /** Fills `ids`, and `entries` with the directory word of each. */
-function claimNewIds({ arena, directory }: Store, ids: Float64Array, entries: Int32Array): void {
-  const firstId = directory.offer(ids.length);
+function claimNewIds({ arena, directory, ids: counter }: Store, ids: Float64Array, entries: Int32Array): void {
+  const firstId = counter.offer(ids.length);
   for (let row = 0; row < ids.length; ) {
     let entry = directory.prepare(firstId + row);
     // One id in hand keeps its whole block.
@@ -93,7 +95,7 @@ function claimNewIds({ arena, directory }: Store, ids: Float64Array, entries: In
 function claimChosenIds(store: Store, chosen: ArrayLike<unknown>, ids: Float64Array, entries: Int32Array): void {
   const { arena, directory } = store;
   for (let row = 0; row < ids.length; row++) {
-    ids[row] = directory.checkChosen(chosen[row]);
+    ids[row] = store.ids.checkChosen(chosen[row]);
     checkUnused(store, ids[row]);
     entries[row] = directory.prepare(ids[row]);
     arena.i32[entries[row]] = IN_HAND;
@@ -102,15 +104,28 @@ function claimChosenIds(store: Store, chosen: ArrayLike<unknown>, ids: Float64Ar
 
 function claimLanes(store: Store, table: Archetype, sorter: PartitionSort, order: number[], runs: RunList): void {
   const { filing } = store;
+  const { place } = filing;
   const groups = sorter.groups.words;
-  let start = 0;
-  for (const group of order) {
-    for (let axis = 0; axis < 3; axis++) filing.place.key[axis] = groups[group + Group.key + axis];
-    filing.place.flags = groups[group + Group.flags];
-    store.pager?.beforeFiling(table, filing.place);
-    filing.claimMany(table, sorter.arrivals, start, groups[group + Group.end], runs);
-    start = groups[group + Group.end];
-  }
+  let partitionStart = 0;
+  let groupStart = 0;
+  order.forEach((group, position) => {
+    const level = groups[group + Group.level];
+    const end = groups[group + Group.end];
+    for (let axis = 0; axis < 3; axis++) place.key[axis] = groups[group + Group.key + axis];
+    place.flags = groups[group + Group.flags];
+    if (level > 0) sorter.arrivals.widen(groupStart, end, place.key[0], place.key[1], place.key[2], level);
+    groupStart = end;
+    if (level > 0 && position + 1 < order.length && sharePartition(groups, group, order[position + 1])) return;
+    if (level > 0) place.widenTo(level);
+    filing.claimMany(table, sorter.arrivals, partitionStart, end, runs);
+    partitionStart = end;
+  });
+}
+
+function sharePartition(groups: Int32Array, a: number, b: number): boolean {
+  let differences = 0;
+  for (let axis = 0; axis < 3; axis++) differences |= groups[a + Group.key + axis] ^ groups[b + Group.key + axis];
+  return groups[a + Group.level] === groups[b + Group.level] && differences >> (groups[a + Group.level] * 2) === 0;
 }
 
 /** Gives the arrivals the claimed lanes, in order, and writes down each row's. */
@@ -161,7 +176,6 @@ function finishRun(store: Store, table: Archetype, runs: Int32Array, at: number,
   const low = runs[at + Run.low];
   const high = runs[at + Run.high];
   kernels.fillLanes(cluster, Lane.bornAt, low, high, store.clock.stamp);
-  for (const offset of table.stampOffsets) kernels.fillLanes(cluster, offset, low, high, store.clock.stamp);
   store.arrivals.mark(cluster, low, high);
   store.changes.mark(cluster, low, high);
   store.clusters.refit(cluster, (1 << table.geometryCount) - 1);

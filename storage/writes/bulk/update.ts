@@ -4,19 +4,21 @@
 import { checkSynchronous } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
 import { isEmpty } from '../../entities/page.js';
+import { checkNumber } from '../../entities/row.js';
 import { BatchEntry } from '../../layout/batch.js';
-import { ColumnType } from '../../layout/clusters.js';
-import { type Archetype, type Column, ID_COLUMN, Kind } from '../../schema/archetype.js';
+import { Cluster, ColumnType, Flag } from '../../layout/clusters.js';
+import { type Archetype, type Column, ID_COLUMN } from '../../schema/archetype.js';
+import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
-import { checkNumber } from '../row.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
 import { Leavers } from './leavers.js';
 
 export type LentBatch = { count: number } & Record<string, Float64Array | number>;
 
-/** Each column has a copy, and `id` and the other corners of a box need room too. */
-const MAX_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
+/** Up to this many columns have a copy, to tell which changed. `id` and the other corners of a box need room too. */
+const MAX_COPIED_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
+const MAX_COLUMNS = 111;
 /** Repair work that an updated entity earns. */
 const UPDATE_WORK = 1 / 128;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
@@ -46,21 +48,23 @@ export class Update {
   private readonly batch: Batch;
   private readonly lent: LentColumn[];
   private readonly idRows: number;
+  private readonly hasCopies: boolean;
   private hasIds = false;
   private readonly argument: LentBatch;
   private readonly leavers: Leavers;
 
   constructor(store: Store, table: Archetype, names: readonly string[]) {
     const columns = checkUpdateColumns(table, names);
-    const batch = new Batch(store.arena, columns.length * 2 + 2);
+    this.hasCopies = columns.length <= MAX_COPIED_COLUMNS;
+    const batch = new Batch(store.arena, columns.length * (this.hasCopies ? 2 : 1) + 2);
     this.store = store;
     this.table = table;
     this.batch = batch;
     this.idRows = batch.rowsAddress(0);
     this.lent = columns.map((column, position) => ({
       column,
-      rows: batch.rowsAddress(position * 2 + 2),
-      untouchedRows: batch.rowsAddress(position * 2 + 3),
+      rows: batch.rowsAddress(position + 2),
+      untouchedRows: batch.rowsAddress(position + 2 + columns.length),
       changed: false,
     }));
     const lentGeometry = table.geometry.map((column) => this.lent.find((lent) => lent.column === column)?.rows ?? 0);
@@ -79,18 +83,20 @@ export class Update {
     }
   }
 
-  /** Visits the runs between two offsets, which all belong to this table. */
+  /** Visits the runs between two offsets, which all belong to this table. It skips a batch that `shortcut` has done. */
   run(
     runs: Int32Array,
     start: number,
     end: number,
     callback: (batch: LentBatch) => unknown,
     commands: CommandQueue,
+    shortcut?: (batch: Batch) => boolean,
   ): void {
     const { store, batch, argument } = this;
-    for (const lent of this.lent) lent.changed = false;
+    for (const lent of this.lent) lent.changed = !this.hasCopies;
     for (let at = start; at < end; ) {
       at = batch.take(runs, at, end);
+      if (shortcut?.(batch)) continue;
       this.lend();
       const queued = commands.length;
       try {
@@ -135,15 +141,14 @@ export class Update {
     if (changedGeometry !== 0) this.leavers.claim(changedGeometry);
 
     for (const { column, rows, changed } of this.lent) {
-      if (changed) batch.list(column, rows, store.stampsParts ? column.stampOffset : 0);
+      if (changed) batch.list(column, rows);
     }
     batch.scatter(store.clock.stamp);
     if (changedGeometry !== 0) {
       this.leavers.move();
       store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
     }
-    this.followUp(changedGeometry !== 0, changedCategory);
-    store.repairQueue.earn(batch.rowCount * UPDATE_WORK);
+    commitBatch(store, batch, changedGeometry !== 0, changedCategory);
   }
 
   private checkRows({ column, rows }: LentColumn): void {
@@ -155,21 +160,27 @@ export class Update {
     const end = (rows >> 1) + this.batch.rowCount;
     for (let at = rows >> 1; at < end; at++) f64[at] = checkNumber(this.table, column, f64[at]);
   }
+}
 
-  /** Tells the pager and the index of the clusters that changed. One that emptied has done so already. */
-  private followUp(changedGeometry: boolean, changedCategory: boolean): void {
-    const { batch } = this;
-    const { arena, changes, clusters, index } = this.store;
-    const { i32 } = arena;
-    for (let position = 0; position < batch.entryCount; position++) {
-      const entry = batch.entry(position);
-      const cluster = i32[entry + BatchEntry.cluster];
-      if ((i32[entry + BatchEntry.changedLow] | i32[entry + BatchEntry.changedHigh]) === 0 || isEmpty(i32, cluster))
-        continue;
-      changes.touch(cluster);
-      if (changedCategory) clusters.recountCategories(cluster);
-      else if (changedGeometry) index.changed(cluster);
-      if (changedGeometry || changedCategory) index.tightenInTurn(cluster);
+/** Reports the clusters that a batch has changed, and brings the index up to date. An emptied one needs neither. */
+export function commitBatch(store: Store, batch: Batch, changedGeometry: boolean, changedCategory: boolean): void {
+  const { commits, clusters, index, repairQueue } = store;
+  const { i32 } = store.arena;
+  for (let position = 0; position < batch.entryCount; position++) {
+    const entry = batch.entry(position);
+    const cluster = i32[entry + BatchEntry.cluster];
+    if ((i32[entry + BatchEntry.changedLow] | i32[entry + BatchEntry.changedHigh]) === 0 || isEmpty(i32, cluster))
+      continue;
+    commits.clusterWritten(cluster);
+    if (changedCategory) clusters.recountCategories(cluster);
+    if (changedGeometry) {
+      index.changed(cluster);
+      index.tightenInTurn(cluster);
     }
+    if (i32[entry + BatchEntry.keepsStrays] === 0) continue;
+    // Upkeep moves them if no later write does.
+    i32[cluster + Cluster.flags] |= Flag.hasStrays | Flag.updatedThisTick;
+    repairQueue.add(cluster);
   }
+  repairQueue.earn(batch.rowCount * UPDATE_WORK);
 }

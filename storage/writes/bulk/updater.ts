@@ -2,14 +2,17 @@
 
 import { checkFunction, show } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
-import { RunList } from '../../layout/lanes.js';
 import { Cluster, Run } from '../../layout/clusters.js';
+import { RunList } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
+import { Advance, type VelocityNames } from './advance.js';
+import type { Batch } from './batch.js';
 import { type LentBatch, Update } from './update.js';
 
 type Callback = (batch: never) => unknown;
+type Shortcut = (batch: Batch) => boolean;
 
 /** A game has a few dozen column lists at most; a program that makes up new ones must not fill memory with them. */
 const MAX_KEPT_UPDATES = 256;
@@ -28,13 +31,18 @@ export class Updater {
     store.arena.onRelease.add(() => this.kept.clear());
   }
 
-  updateTable(table: Archetype, names: readonly string[], callback: Callback): void {
+  advance(table: Archetype, velocities: VelocityNames, time: number): void {
+    const { columns, callback, inPlace } = new Advance(this.store, table, velocities, time);
+    this.updateTable(table, columns, callback, inPlace);
+  }
+
+  updateTable(table: Archetype, names: readonly string[], callback: Callback, shortcut?: Shortcut): void {
     const { store } = this;
     this.begin([table], names, callback);
     const startedAt = store.clock.read();
     store.forEachPart(table, (clusters) => {
       this.listUnvisited(clusters, startedAt);
-      store.withoutEviction(() => this.runInOrder(this.runs, names, callback));
+      store.withoutEviction(() => this.runInOrder(this.runs, names, callback, shortcut));
     });
   }
 
@@ -103,12 +111,20 @@ export class Updater {
     for (const table of tables) this.updateFor(table, names);
   }
 
-  private runInOrder({ words: runs, length }: RunList, names: readonly string[], callback: Callback): void {
+  private runInOrder(
+    { words: runs, length }: RunList,
+    names: readonly string[],
+    callback: Callback,
+    shortcut?: Shortcut,
+  ): void {
     const { store } = this;
     for (let start = 0, end = 0; start < length; start = end) {
       const table = store.tableOf(runs[start + Run.cluster]);
       while (end < length && store.tableOf(runs[end + Run.cluster]) === table) end += Run.words;
-      this.updateFor(table, names).run(runs, start, end, callback as (batch: LentBatch) => unknown, this.commands);
+      const update = this.updateFor(table, names);
+      store.workspace.use('update', () =>
+        update.run(runs, start, end, callback as (batch: LentBatch) => unknown, this.commands, shortcut),
+      );
     }
   }
 

@@ -1,10 +1,11 @@
 // One queued write. It is plain data, so it can be copied or sent.
 
+import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
 import type { Store } from '../../store.js';
 import { set } from '../edits.js';
-import type { Values } from '../row.js';
-import { despawn, spawn } from '../spawns.js';
+import { despawn, spawn } from '../lifecycle.js';
+import type { PendingMoves } from '../pending-moves.js';
 
 interface Target {
   readonly id: number;
@@ -31,21 +32,21 @@ export function locate(store: Store, { id, aliveAt }: Target): number {
 }
 
 /** Whether another entity could have taken an id since then. */
-function mayIdBeReused({ directory, pager }: Store, aliveAt: number): boolean {
-  return aliveAt !== QUEUED_SPAWN && (directory.chosenAt > aliveAt || pager !== undefined);
+function mayIdBeReused({ ids, isPersistent }: Store, aliveAt: number): boolean {
+  return aliveAt !== QUEUED_SPAWN && (ids.chosenAt > aliveAt || isPersistent);
 }
 
-export function apply(store: Store, command: Command): void {
+export function apply(store: Store, moves: PendingMoves, command: Command): void {
   const { id } = command;
   // Avoids `locate`, which would flush the pending moves.
-  const joinsMoves = command.op === 'move' && store.pendingMoves.isOpen && !mayIdBeReused(store, command.aliveAt);
+  const joinsMoves = command.op === 'move' && moves.isOpen && !mayIdBeReused(store, command.aliveAt);
   const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : locate(store, command);
   if (command.op === 'spawn') {
     store.row.stageAll(store.tables[command.table], command.values);
     spawn(store, store.tables[command.table]);
   } else if (location === 0) return;
   else if (command.op === 'despawn') despawn(store, id);
-  else if (command.op === 'move') store.pendingMoves.move(id, command.x, command.y, command.z);
+  else if (command.op === 'move') moves.move(id, command.x, command.y, command.z);
   else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
     store.row.stageAll(store.tables[command.table], command.values);
     set(store, store.tables[command.table], id, location);

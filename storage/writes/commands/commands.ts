@@ -2,11 +2,12 @@
 
 import { checkObject } from '../../base/checks.js';
 import { fail, isOutOfMemory } from '../../base/errors.js';
+import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, checkPoint } from '../../schema/geometry.js';
 import type { Store } from '../../store.js';
-import type { Values } from '../row.js';
+import { PendingMoves } from '../pending-moves.js';
 import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
 import { QueuedBodies } from './queued-bodies.js';
 
@@ -24,6 +25,8 @@ function copyValues(values: Values, what: string): Record<string, unknown> {
 }
 
 export class CommandQueue {
+  /** The world uses it too, so that direct and queued moves stay in order. */
+  readonly moves: PendingMoves;
   private readonly store: Store;
   private commands: Command[] = [];
   /** The last queued spawn or despawn of each id. */
@@ -32,6 +35,7 @@ export class CommandQueue {
 
   constructor(store: Store) {
     this.store = store;
+    this.moves = new PendingMoves(store);
   }
 
   get length(): number {
@@ -45,13 +49,13 @@ export class CommandQueue {
   spawn(table: Archetype, values: Values): number {
     const copy = copyValues(values, 'commands.spawn: values');
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
-    const { arena, row, directory } = this.store;
+    const { arena, row, ids } = this.store;
     row.stageAll(table, copy);
     row.completeBody(table);
     checkBody(arena, table, row.numbers);
-    const id = row.id === undefined ? this.nextId() : directory.checkChosen(row.id);
+    const id = row.id === undefined ? this.nextId() : ids.checkChosen(row.id);
     if (this.tableOf(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
-    this.retireId(id);
+    this.markIssued(id);
     copy.id = id;
     this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy });
     return id;
@@ -61,8 +65,7 @@ export class CommandQueue {
     const table = this.tableOf(id);
     if (table === undefined) checkPoint('commands.move', x, y, z);
     else {
-      if (!this.store.pendingMoves.isSafe(x, y, z))
-        this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
+      if (!this.moves.isSafe(x, y, z)) this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
       this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
     }
   }
@@ -92,7 +95,7 @@ export class CommandQueue {
     this.store.beginWrite();
     let done = 0;
     try {
-      for (; done < this.commands.length; done++) apply(this.store, this.commands[done]);
+      for (; done < this.commands.length; done++) apply(this.store, this.moves, this.commands[done]);
     } catch (error) {
       if (!isOutOfMemory(error)) this.dropDependents(done++);
       throw error;
@@ -104,7 +107,7 @@ export class CommandQueue {
   /** Queues the commands of several `TicketQueue`s, all or none, and gives each ticket an id. */
   adopt(lists: readonly (readonly Command[])[]): void {
     const { length } = this;
-    const { nextId } = this.store.directory;
+    const nextId = this.store.ids.next;
     try {
       for (const list of lists) {
         const ids = new Map<number, number>();
@@ -112,7 +115,7 @@ export class CommandQueue {
       }
     } catch (error) {
       this.truncate(length);
-      this.store.directory.rewindTo(nextId);
+      this.store.ids.rewindTo(nextId);
       throw error;
     }
   }
@@ -137,11 +140,11 @@ export class CommandQueue {
   }
 
   protected nextId(): number {
-    return this.store.directory.offer(1);
+    return this.store.ids.offer(1);
   }
 
-  protected retireId(id: number): void {
-    this.store.directory.retireId(id);
+  protected markIssued(id: number): void {
+    this.store.ids.markIssued(id);
   }
 
   /** The command is checked again, since one from another thread may have despawned its entity, or replaced it. */
@@ -189,7 +192,7 @@ export class CommandQueue {
   /** The table that an id will have once the queue has run. */
   private tableOf(id: number): Archetype | undefined {
     const { store } = this;
-    store.pager?.beforeQueueing();
+    store.commits.beforeQueueing();
     const lifecycle = this.lastSpawnOrDespawn(id);
     if (lifecycle?.op === 'spawn') return store.tables[lifecycle.table];
     const location = lifecycle === undefined ? store.directory.find(id) : 0;
@@ -210,5 +213,5 @@ export class TicketQueue extends CommandQueue {
     return --this.lastTicket;
   }
 
-  protected override retireId(): void {}
+  protected override markIssued(): void {}
 }

@@ -2,7 +2,7 @@
 // most of a column is a straight copy; its late lanes, from n up, take the rows of the holes, in order.
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Section } from '../../../layout/clusters';
+import { Section } from '../../../layout/globals';
 import { get, originOf, pointer } from '../common/memory';
 
 export function entryAt(index: i32): usize {

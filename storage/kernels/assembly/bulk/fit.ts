@@ -2,13 +2,14 @@
 // at a time, and reads the box off the steps while they are in registers.
 
 import { BatchEntry } from '../../../layout/batch';
-import { Block, BlockColumn, Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
+import { Cluster, Flag, Shape } from '../../../layout/clusters';
+import { Block, BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import {
   axisCount,
   blockOf,
   cellSize,
-  column,
+  filterColumn,
   firstLane,
   geometryColumn,
   geometryCount,
@@ -55,7 +56,7 @@ function requantizeRadii(cluster: usize, shape: i32): void {
   const capacity = <usize>get<i32>(cluster, Cluster.capacity);
   const scale = f64x2.splat(stepsPerUnit(cluster));
   let values = geometryColumn(cluster, shape, axisCount(shape));
-  let filter = column(cluster, Lane.filter + axisCount(shape) * 2);
+  let filter = filterColumn(cluster, axisCount(shape));
   let found = i16x8.splat(0);
   for (let rest = occupancy(cluster); rest; rest >>= VECTOR_LANES, filter += VECTOR_LANES * 2) {
     const steps = requantize(shape, values, filter, capacity, f64x2.splat(0), scale);
@@ -93,7 +94,7 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
   let aboveA = nothing;
   let aboveB = nothing;
   let values = geometryColumn(cluster, shape, a);
-  let filter = column(cluster, Lane.filter + a * 2);
+  let filter = filterColumn(cluster, a);
   let rest = occupancy(cluster);
   do {
     const lowA = stepsAt(shape, values, filter, 0, capacity, originA, scale, isStale);
@@ -191,11 +192,11 @@ export function refit(clusterAddress: i32, staleColumns: i32): void {
   if (flags & Flag.oversized || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
 }
 
-/** `refit` for each cluster that a batch has changed and not emptied, which also clears its wear. */
+/** `refit` for each cluster that a batch has changed and not emptied, which also resets its count of loose writes. */
 export function refitChanged(entryCount: i32, staleColumns: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     if (!get<u64>(entry, BatchEntry.changedLow) || !occupancy(clusterOf(entry))) continue;
     inline.always(refit(get<i32>(entry, BatchEntry.cluster), staleColumns));
-    put<i32>(clusterOf(entry), Cluster.wear, 0);
+    put<i32>(clusterOf(entry), Cluster.looseWrites, 0);
   }
 }

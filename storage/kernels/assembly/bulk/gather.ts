@@ -2,8 +2,8 @@
 // loop runs as often as the one before it, which the processor can predict.
 
 import { BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ColumnType } from '../../../layout/clusters';
-import { copyLine, firstLane, get, pointer } from '../common/memory';
+import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
+import { copyLine, firstLane, get, hotColumn, pointer } from '../common/memory';
 import { clusterOf, columnAt, countOf, entryAt, firstLanes, lanesOf, latticeOrigin, rowsOf } from './batch-entry';
 
 function widenPair(values: usize, rows: usize, origin: f64, onLattice: bool): void {
@@ -60,6 +60,7 @@ export function gather(entryCount: i32, columnCount: i32): void {
       const rows = firstRow + pointer(get<i32>(column, BatchColumn.rows));
       if (type === ColumnType.f64) inline.always(gatherAs<f64>(values, rows, lanes, count, 0, false));
       else if (type === ColumnType.f32) inline.always(gatherAs<f32>(values, rows, lanes, count, 0, false));
+      else if (type === ColumnType.id) gatherAs<f64>(hotColumn(cluster, HotLane.id), rows, lanes, count, 0, false);
       else if (type !== ColumnType.lattice) inline.always(gatherIntegers(type, values, rows, lanes, count));
       else inline.always(gatherAs<f32>(values, rows, lanes, count, latticeOrigin(cluster, column), true));
     }

@@ -1,7 +1,8 @@
 // Copies a column's occupied lanes out of a page with no gaps, as a checkpoint saves them.
 // `target` counts bytes, and up to a line beyond the last lane is overwritten.
 
-import { BlockColumn, Cluster, Lane } from '../../../layout/clusters';
+import { Cluster, HotLane, Lane } from '../../../layout/clusters';
+import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import {
   blockColumn,
@@ -16,10 +17,10 @@ import {
   put,
   scratch,
 } from '../common/memory';
-import { LINE_BYTES } from '../common/prefetch';
+import { LINE_BYTES, touchHot } from '../common/prefetch';
 
-export function packColumn(cluster: i32, laneOffset: i32, width: usize, target: usize): void {
-  const values = column(pointer(cluster), laneOffset);
+/** `values` counts bytes too. */
+export function packColumn(cluster: i32, values: usize, width: usize, target: usize): void {
   for (let rest = occupancy(pointer(cluster)); rest; ) {
     // Adding the lowest bit carries through the first stretch of lanes.
     const carried = rest + (rest & -rest);
@@ -48,9 +49,10 @@ function touchLines(header: usize, fromOffset: i32, toOffset: i32): i32 {
 }
 
 /** Reads what a checkpoint will of a cluster: all but most stamps and the filter. The cache misses then overlap. */
-export function touchForPacking(cluster: i32, geometryOffset: i32, laneBytes: i32): void {
+export function touchForPacking(cluster: i32, laneBytes: i32): void {
   const header = pointer(cluster);
   const box = load<u8>(blockColumn(blockOf(header), BlockColumn.max));
-  const fixed = touchLines(header, Lane.category, Lane.changedAt) + touchLines(header, Lane.id, Lane.filter);
-  put<i32>(scratch, Scratch.touched, box + fixed + touchLines(header, geometryOffset, laneBytes));
+  const fixed =
+    touchLines(header, Lane.category, Lane.changedAt) + touchHot(header, HotLane.id) + touchHot(header, HotLane.id + 4);
+  put<i32>(scratch, Scratch.touched, box + fixed + touchLines(header, Lane.geometry, laneBytes));
 }

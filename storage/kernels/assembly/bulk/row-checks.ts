@@ -1,9 +1,10 @@
 // Looks through the rows of a batch for what changed, and for what needs a closer look.
 
-import { BatchEntry, Credit } from '../../../layout/batch';
-import { Cluster, Flag, LAST_HOME_CELLS } from '../../../layout/clusters';
-import { cellSize, cellsPerUnit, copyLine, get, laneBit, originOf, pointer, put } from '../common/memory';
+import { BatchEntry } from '../../../layout/batch';
+import { Cluster, Flag } from '../../../layout/clusters';
+import { cellSize, copyLine, get, laneBit, originOf, pointer, put } from '../common/memory';
 import { bitsOfEight, clusterOf, countOf, entryAt, firstLanes, halved, rowsOf } from './batch-entry';
+import { areTooMany, chooseStrays, partitionMiddle, partitionReach } from './strays';
 
 function isNear(values: v128, home: v128, reach: v128): v128 {
   return f64x2.le(f64x2.abs(f64x2.sub(values, home)), reach);
@@ -18,63 +19,57 @@ function arePlain(isBox: bool, a: usize, b: usize, homeA: v128, homeB: v128, rea
   return v128.and(isSmall, isNear(f64x2.mul(f64x2.add(first, second), f64x2.splat(0.5)), homeA, reachA));
 }
 
-function findSuspectsAs(
-  isBox: bool,
-  entryCount: i32,
-  axisA: i32,
-  axisB: i32,
-  rowsA: i32,
-  rowsB: i32,
-  cellReach: f64,
-): void {
+/** The rows of an entry that are not plainly within `reach` of `middle`, each of which has a value for two axes. */
+function rowsBeyond(isBox: bool, entry: usize, rowsA: i32, rowsB: i32, middle: v128, reach: v128): u64 {
+  const homeA = v128.shuffle<i64>(middle, middle, 0, 0);
+  const homeB = v128.shuffle<i64>(middle, middle, 1, 1);
+  const reachA = v128.shuffle<i64>(reach, reach, 0, 0);
+  const reachB = v128.shuffle<i64>(reach, reach, 1, 1);
+  const count = countOf(entry);
+  let a = rowsOf(entry, rowsA);
+  let b = rowsOf(entry, rowsB);
+  let plain: u64 = 0;
+  let row = 0;
+  do {
+    const first = halved(
+      arePlain(isBox, a, b, homeA, homeB, reachA, reachB),
+      arePlain(isBox, a + 16, b + 16, homeA, homeB, reachA, reachB),
+    );
+    const second = halved(
+      arePlain(isBox, a + 32, b + 32, homeA, homeB, reachA, reachB),
+      arePlain(isBox, a + 48, b + 48, homeA, homeB, reachA, reachB),
+    );
+    plain |= bitsOfEight(first, second) << (<u64>row);
+    a += 64;
+    b += 64;
+    row += 8;
+  } while (row < count);
+  return firstLanes(count) & ~plain;
+}
+
+function findSuspectsAs(isBox: bool, entryCount: i32, axisA: i32, axisB: i32, rowsA: i32, rowsB: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
-    let home = f64x2(originOf(cluster, axisA), originOf(cluster, axisB));
-    let reach = f64x2(get<f32>(cluster, Cluster.homeReach + axisA), get<f32>(cluster, Cluster.homeReach + axisB));
-    if (get<i32>(cluster, Cluster.credit) < Credit.limit && !(get<i32>(cluster, Cluster.flags) & Flag.oversized)) {
-      const cell = f64x2.add(f64x2.floor(f64x2.mul(home, f64x2.splat(cellsPerUnit))), f64x2.splat(0.5));
-      home = f64x2.mul(cell, f64x2.splat(cellSize));
-      reach = f64x2.min(f64x2.splat(cellReach), f64x2.sub(f64x2.splat(LAST_HOME_CELLS), f64x2.abs(cell)));
+    const home = f64x2(originOf(cluster, axisA), originOf(cluster, axisB));
+    const cells = f64x2(get<f32>(cluster, Cluster.homeReach + axisA), get<f32>(cluster, Cluster.homeReach + axisB));
+    let suspects = inline.always(rowsBeyond(isBox, entry, rowsA, rowsB, home, f64x2.mul(cells, f64x2.splat(cellSize))));
+    if (areTooMany(suspects)) {
+      const middle = f64x2(partitionMiddle(cluster, axisA), partitionMiddle(cluster, axisB));
+      const reach = f64x2(partitionReach(cluster, axisA), partitionReach(cluster, axisB));
+      suspects = chooseStrays(entry, suspects, rowsBeyond(isBox, entry, rowsA, rowsB, middle, reach));
     }
-    reach = f64x2.mul(reach, f64x2.splat(cellSize));
-    const homeA = f64x2.splat(f64x2.extract_lane(home, 0));
-    const homeB = f64x2.splat(f64x2.extract_lane(home, 1));
-    const reachA = f64x2.splat(f64x2.extract_lane(reach, 0));
-    const reachB = f64x2.splat(f64x2.extract_lane(reach, 1));
-    const count = countOf(entry);
-    let a = rowsOf(entry, rowsA);
-    let b = rowsOf(entry, rowsB);
-    let plain: u64 = 0;
-    let row = 0;
-    do {
-      const first = halved(
-        arePlain(isBox, a, b, homeA, homeB, reachA, reachB),
-        arePlain(isBox, a + 16, b + 16, homeA, homeB, reachA, reachB),
-      );
-      const second = halved(
-        arePlain(isBox, a + 32, b + 32, homeA, homeB, reachA, reachB),
-        arePlain(isBox, a + 48, b + 48, homeA, homeB, reachA, reachB),
-      );
-      plain |= bitsOfEight(first, second) << (<u64>row);
-      a += 64;
-      b += 64;
-      row += 8;
-    } while (row < count);
-    put<u64>(entry, BatchEntry.suspectsLow, get<u64>(entry, BatchEntry.suspectsLow) | (firstLanes(count) & ~plain));
+    put<u64>(entry, BatchEntry.suspectsLow, get<u64>(entry, BatchEntry.suspectsLow) | suspects);
   }
 }
 
-/**
- * Adds to each entry's suspects the rows whose centre is not plainly at home along two axes, which may be the same.
- * To a cluster in debt, home is all within `cellReach` of its cell's middle.
- */
-export function findSuspectCenters(entryCount: i32, a: i32, b: i32, rowsA: i32, rowsB: i32, cellReach: f64): void {
-  inline.always(findSuspectsAs(false, entryCount, a, b, rowsA, rowsB, cellReach));
+/** Adds to each entry's suspects the rows whose centre is not plainly at home along two axes, which may be the same. */
+export function findSuspectCenters(entryCount: i32, a: i32, b: i32, rowsA: i32, rowsB: i32): void {
+  inline.always(findSuspectsAs(false, entryCount, a, b, rowsA, rowsB));
 }
 
 /** Likewise for boxes that are not plainly valid, small and at home along one axis. */
-export function findSuspectBoxes(entryCount: i32, axis: i32, lowRows: i32, highRows: i32, cellReach: f64): void {
-  inline.always(findSuspectsAs(true, entryCount, axis, axis, lowRows, highRows, cellReach));
+export function findSuspectBoxes(entryCount: i32, axis: i32, lowRows: i32, highRows: i32): void {
+  inline.always(findSuspectsAs(true, entryCount, axis, axis, lowRows, highRows));
 }
 
 /** Adds to each entry's suspects the rows whose radius is not plainly valid and small. */

@@ -2,8 +2,8 @@
 // each loop is kept short enough for the processor to have a dozen of them under way.
 
 import { BatchColumn } from '../../../layout/batch';
-import { Cluster, ColumnType } from '../../../layout/clusters';
-import { get, pointer } from '../common/memory';
+import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
+import { get, hotColumn, pointer, put } from '../common/memory';
 import { clusterAt, laneAt } from '../writes/locations';
 import { columnAt, latticeOrigin } from './batch-entry';
 import { encode, scatter } from './scatter';
@@ -30,6 +30,13 @@ function scatterAs<T, Bits>(count: usize, column: usize, locations: usize, targe
   }
 }
 
+function scatterIds(count: usize, rows: usize, locations: usize): void {
+  for (let row: usize = 0; row < count; row++) {
+    const location = load<i32>(locations + row * 4);
+    put<u64>(hotColumn(clusterAt(location), HotLane.id), laneAt(location) * 2, load<u64>(rows + row * 8));
+  }
+}
+
 /** Writes the listed columns. `locationRows` has an i32 for each row, and `spareRows` is a column to work in. */
 export function scatterRows(rowCount: i32, columnCount: i32, locationRows: i32, spareRows: i32): void {
   const count = <usize>rowCount;
@@ -39,6 +46,7 @@ export function scatterRows(rowCount: i32, columnCount: i32, locationRows: i32, 
   for (let column = columnAt(0); column < columnAt(columnCount); column += pointer(BatchColumn.words)) {
     const type = get<i32>(column, BatchColumn.type);
     if (type === ColumnType.f64) scatterAs<f64, u64>(count, column, locations, targets, false);
+    else if (type === ColumnType.id) scatterIds(count, pointer(get<i32>(column, BatchColumn.rows)), locations);
     else if (type <= ColumnType.lattice)
       scatterAs<f32, u32>(count, column, locations, targets, type === ColumnType.lattice);
     else if (type <= ColumnType.u32) scatterAs<i64, u32>(count, column, locations, targets, false);

@@ -1,11 +1,12 @@
 // Writes the checked rows of a batch to the pages, a cluster at a time, and finds the lanes that this changes.
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ColumnType, Lane, Section } from '../../../layout/clusters';
+import { Cluster, ColumnType, Lane } from '../../../layout/clusters';
+import { Section } from '../../../layout/globals';
 import { snapToLattice } from '../../../layout/lattice';
 import { copyLine, firstLane, get, latticeStep, occupancy, pointer, put } from '../common/memory';
 import { joinHalves, VECTOR_LANES } from '../common/vectors';
-import { fillColumn, markLanes } from '../writes/columns';
+import { markLanes } from '../writes/columns';
 import {
   bitsOfEight,
   clusterOf,
@@ -76,7 +77,8 @@ function replaceFour<T>(values: usize, rows: usize, origin: f64, onLattice: bool
   return same;
 }
 
-function copyLanes<Bits>(from: usize, to: usize, lanes: u64): void {
+/** Copies some lanes to the same lanes of another column. */
+export function copySameLanes<Bits>(from: usize, to: usize, lanes: u64): void {
   for (; lanes; lanes &= lanes - 1) {
     const at = <usize>firstLane(lanes) * sizeof<Bits>();
     store<Bits>(to + at, load<Bits>(from + at));
@@ -98,7 +100,7 @@ function scatterByVector<T, Bits>(
   compares: bool,
 ): u64 {
   const shelter = pointer(Section.workspace + BatchArea.otherLanes);
-  copyLanes<Bits>(values, shelter, otherLanes);
+  copySameLanes<Bits>(values, shelter, otherLanes);
   const late = lanes & ~firstLanes(count);
   const lateChanges = compares
     ? inline.always(writeLanes<T, Bits>(values, late, rows, ~lanes, origin, onLattice, false))
@@ -116,7 +118,7 @@ function scatterByVector<T, Bits>(
     lane += VECTOR_LANES;
   } while (lane < <usize>count);
   inline.always(writeLanes<T, Bits>(values, late, rows, ~lanes, origin, onLattice, true));
-  copyLanes<Bits>(shelter, values, otherLanes);
+  copySameLanes<Bits>(shelter, values, otherLanes);
   return compares ? ((lanes ^ late) & ~same) | lateChanges : lanes;
 }
 
@@ -136,7 +138,7 @@ function scatterNarrow(entry: usize, column: usize, values: usize, rows: usize, 
   return scatterByLane<i64, u8>(values, rows, lanes, count, 0, false);
 }
 
-/** Writes the listed columns, sets each entry's changed lanes, and stamps them. The caller must touch their clusters. */
+/** Writes the listed columns, sets each entry's changed lanes, and stamps them. The caller must commit them. */
 export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
@@ -147,23 +149,17 @@ export function scatter(entryCount: i32, columnCount: i32, stamp: i32): void {
     const otherLanes = occupancy(cluster) & ~lanes & firstLanes((count + VECTOR_LANES - 1) & -VECTOR_LANES);
     const firstRow = rowsOf(entry, 0);
     let allChanges: u64 = 0;
-    // Once every lane has changed, a column that shares this stamp column has nothing to add.
-    let settledOffset = -1;
     for (let column = columnAt(0); column < columnAt(columnCount); column += pointer(BatchColumn.words)) {
       const values = page + <usize>(get<i32>(column, BatchColumn.offset) * capacity);
       const rows = firstRow + pointer(get<i32>(column, BatchColumn.rows));
-      const stampOffset = get<i32>(column, BatchColumn.stampOffset);
-      const isSettled = stampOffset === settledOffset;
       let changed: u64;
       if (get<i32>(column, BatchColumn.type) !== ColumnType.f64)
         changed = scatterNarrow(entry, column, values, rows, otherLanes);
       else if (capacity < VECTOR_LANES)
         changed = inline.always(scatterByLane<f64, u64>(values, rows, lanes, count, 0, false));
-      else if (isSettled)
+      else if (allChanges === lanes)
         changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, otherLanes, 0, false, false));
       else changed = inline.always(scatterByVector<f64, u64>(values, rows, lanes, count, otherLanes, 0, false, true));
-      if (stampOffset && !isSettled) fillColumn(cluster, stampOffset, changed, stamp);
-      if (changed === lanes) settledOffset = stampOffset;
       allChanges |= changed;
     }
     put<u64>(entry, BatchEntry.changedLow, allChanges);

@@ -1,6 +1,7 @@
 // Reading the arena from a kernel. Pointers here count bytes; `pointer` converts TypeScript's word addresses.
 
-import { Block, Cluster, IndexSlot, Lane, Run, RunFlag, Shape } from '../../../layout/clusters';
+import { Cluster, HotLane, Lane, ScanRow, Shape } from '../../../layout/clusters';
+import { Block, IndexSlot } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 
 export let scratch: usize = 0;
@@ -65,8 +66,12 @@ export function column(cluster: usize, laneOffset: i32): usize {
   return pointer(get<i32>(cluster, Cluster.page)) + <usize>(laneOffset * get<i32>(cluster, Cluster.capacity));
 }
 
+export function hotColumn(cluster: usize, laneOffset: i32): usize {
+  return pointer(get<i32>(cluster, Cluster.hotPage)) + <usize>(laneOffset * get<i32>(cluster, Cluster.capacity));
+}
+
 export function filterColumn(cluster: usize, index: i32): usize {
-  return column(cluster, Lane.filter + index * 2);
+  return hotColumn(cluster, HotLane.filter + index * 2);
 }
 
 export function axisCount(flags: i32): i32 {
@@ -77,17 +82,12 @@ export function geometryCount(flags: i32): i32 {
   return flags & Shape.box ? axisCount(flags) * 2 : axisCount(flags) + 1;
 }
 
-/** The lane offset of the first geometry column. */
-export function geometryStart(flags: i32): i32 {
-  return geometryCount(flags) > 4 ? Lane.box3Geometry : Lane.geometry;
-}
-
 export function valueBytes(shape: i32): usize {
   return shape & Shape.f32 ? 4 : 8;
 }
 
 export function geometryColumn(cluster: usize, flags: i32, index: i32): usize {
-  return column(cluster, geometryStart(flags) + index * <i32>valueBytes(flags));
+  return column(cluster, Lane.geometry + index * <i32>valueBytes(flags));
 }
 
 export function originOf(cluster: usize, axis: i32): f64 {
@@ -109,14 +109,14 @@ export function loadGeometry(cluster: usize, flags: i32, index: i32, lane: i32):
   return f64x2.add(relative, f64x2.splat(columnOrigin(cluster, flags, index)));
 }
 
-export const RUN_BYTES: usize = Run.words * 4;
+export const ROW_BYTES: usize = ScanRow.words * 4;
 
-export function runAt(index: i32): usize {
-  return scratch + pointer(Scratch.runs + index * Run.words);
+export function rowAt(index: i32): usize {
+  return scratch + pointer(Scratch.rows + index * ScanRow.words);
 }
 
-export function clusterIn(run: usize): usize {
-  return pointer(get<i32>(run, Run.cluster) & ~RunFlag.all);
+export function clusterIn(row: usize): usize {
+  return pointer(get<i32>(row, ScanRow.cluster));
 }
 
 export function blockColumn(block: usize, index: i32): usize {

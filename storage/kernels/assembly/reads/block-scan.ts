@@ -1,6 +1,6 @@
 // One block of a cluster index against the aim, four boxes a step. It errs only towards admitting.
 
-import { Block, BlockColumn } from '../../../layout/clusters';
+import { Block, BlockColumn } from '../../../layout/grid';
 import { AimFlag, Plane, Scratch } from '../../../layout/scratch';
 import { blockColumn, cellOrigin, cellsPerUnit, get, joinLanes, pointer, scratch } from '../common/memory';
 import { isYes, joinHalves, No, spreadWord, Yes } from '../common/vectors';

@@ -1,12 +1,24 @@
 // Copies the ids and other values of matching lanes out of their pages, as f64.
 
-import { ColumnType, Lane, Run } from '../../../layout/clusters';
+import { ColumnType, HotLane, ScanRow } from '../../../layout/clusters';
 import { RunColumn, Scratch } from '../../../layout/scratch';
-import { clusterIn, column, copyLine, get, originOf, pointer, put, RUN_BYTES, runAt, scratch } from '../common/memory';
-import { isWorthTouching, touchColumns } from '../common/prefetch';
+import {
+  clusterIn,
+  column,
+  copyLine,
+  get,
+  hotColumn,
+  originOf,
+  pointer,
+  put,
+  ROW_BYTES,
+  rowAt,
+  scratch,
+} from '../common/memory';
+import { isWorthTouching, touchHot } from '../common/prefetch';
 
 /** About as many as fill `Scratch.ids`. */
-const PREFETCHED_RUNS: i32 = 24;
+const PREFETCHED_ROWS: i32 = 24;
 /** From this many lanes with no gap, whole vectors are faster. */
 const LONG_STRETCH: i32 = 24;
 
@@ -17,13 +29,14 @@ function areMany(lanes: u64): bool {
   return (rest & (rest - 1)) !== 0 && lanes >> 16 !== 0;
 }
 
-function touchIds(first: usize, end: usize): void {
+function touchIds(first: usize, end: usize, lanesOffset: i32): void {
   let touched = 0;
-  let run = first;
+  let row = first;
   do {
-    if (areMany(get<u64>(run, Run.low))) touched += touchColumns(clusterIn(run), Lane.id);
-    run += RUN_BYTES;
-  } while (run < end);
+    if (areMany(get<u64>(row, lanesOffset)))
+      touched += touchHot(clusterIn(row), HotLane.id) + touchHot(clusterIn(row), HotLane.id + 4);
+    row += ROW_BYTES;
+  } while (row < end);
   put<i32>(scratch, Scratch.touched, touched);
 }
 
@@ -61,12 +74,12 @@ function copyAs(type: i32, values: usize, lanes: u64, target: usize): void {
   else copyLanes<u8>(values, lanes, target);
 }
 
-/** Copies a column of each of the first `count` runs to `Scratch.ids`, which must have room for them all. */
+/** Copies a column of each of the first `count` rows to `Scratch.ids`, which must have room for them all. */
 export function copyRunColumn(count: i32): void {
   let target = scratch + pointer(Scratch.ids);
   for (let index = 0; index < count; index++) {
-    const cluster = clusterIn(runAt(index));
-    const lanes = get<u64>(runAt(index), Run.low);
+    const cluster = clusterIn(rowAt(index));
+    const lanes = get<u64>(rowAt(index), ScanRow.visible);
     const place = get<i32>(scratch, Scratch.runColumns + index);
     const type = place & RunColumn.mask;
     const axis = ((place >> RunColumn.axisShift) & RunColumn.mask) - 1;
@@ -81,23 +94,22 @@ export function copyRunColumn(count: i32): void {
 }
 
 /**
- * Copies the ids of some of `Scratch.runs` to `Scratch.ids`, from the `first` on, for as long as whole runs fit in
- * `room`. Returns how many ids it copied, and leaves where it stopped in `Scratch.copiedUpTo`.
+ * Copies the ids of one set of lanes of each of `Scratch.rows`, from the `first` on, for as long as whole rows fit in
+ * `room`. They go to that offset of the scratch area. Returns how many, and leaves the next row in `Scratch.copiedUpTo`.
  */
-export function copyRunIds(first: i32, count: i32, room: i32): i32 {
-  if (count - first > 1 && isWorthTouching(count)) touchIds(runAt(first), runAt(min(count, first + PREFETCHED_RUNS)));
-  const target = scratch + pointer(Scratch.ids);
+export function copyIds(first: i32, count: i32, lanesOffset: i32, targetOffset: i32, room: i32): i32 {
+  if (count - first > 1 && isWorthTouching(count))
+    touchIds(rowAt(first), rowAt(min(count, first + PREFETCHED_ROWS)), lanesOffset);
+  const target = scratch + pointer(targetOffset);
   let copied = 0;
   let index = first;
-  let run = runAt(first);
-  do {
-    const lanes = get<u64>(run, Run.low);
+  for (let row = rowAt(first); index < count; index++, row += ROW_BYTES) {
+    const lanes = get<u64>(row, lanesOffset);
     const size = <i32>popcnt(lanes);
     if (copied + size > room) break;
-    copyLanes<f64>(column(clusterIn(run), Lane.id), lanes, target + <usize>copied * 8);
+    inline.always(copyLanes<f64>(hotColumn(clusterIn(row), HotLane.id), lanes, target + <usize>copied * 8));
     copied += size;
-    run += RUN_BYTES;
-  } while (++index < count);
+  }
   put<i32>(scratch, Scratch.copiedUpTo, index);
   return copied;
 }

@@ -1,6 +1,6 @@
 // What the scans of an index block share.
 
-import { Block, BlockColumn } from '../../../layout/clusters';
+import { Block, BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import { blockColumn, cellSize, cellsPerUnit, get, scratch } from '../common/memory';
 import { match, passesAnyAndAll } from './match';

@@ -3,7 +3,7 @@
 // An entry's key is an f32 that is at most the distance in cells to anything in its box, with the entry's number in
 // the lowest bits. Such keys differ, and order as integers do.
 
-import { Block, BlockColumn, IndexSlot } from '../../../layout/clusters';
+import { Block, BlockColumn, IndexSlot } from '../../../layout/grid';
 import { AimFlag, EntryQueue, Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
 import { blockColumn, cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
 import { isYes, joinHalves, No, spreadWord, Yes } from '../common/vectors';

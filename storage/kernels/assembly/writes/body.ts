@@ -1,9 +1,23 @@
 // Writes one body to a lane, with its filter values and the cluster's box in the index. Unless it is passed in, the
 // body is the one that is staged in the scratch area.
 
-import { Block, BlockColumn, Cluster, Flag, IndexSlot, Lane, Shape } from '../../../layout/clusters';
+import { Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
+import { Block, BlockColumn, IndexSlot } from '../../../layout/grid';
 import { Placed } from '../../../layout/scratch';
-import { axisCount, blockColumn, blockOf, cellSize, cellsPerUnit, column, get, pointer, put, scratch } from '../common/memory';
+import {
+  axisCount,
+  blockColumn,
+  blockOf,
+  cellSize,
+  cellsPerUnit,
+  column,
+  filterColumn,
+  get,
+  laneBit,
+  pointer,
+  put,
+  scratch,
+} from '../common/memory';
 import { BODY_RANGE, quantize, stepsPerUnit } from '../common/quantize';
 import { joinHalves } from '../common/vectors';
 import {
@@ -24,6 +38,7 @@ import {
   XY,
   Z,
 } from './axes';
+import { markLanes } from './columns';
 
 // A box is padded by more than any f32 rounding of it or of an aim, in cells and as a fraction.
 const PADDING_CELLS: f32 = 2 ** -20;
@@ -88,7 +103,7 @@ export function fitAxes(cluster: usize, shape: i32, lane: i32, axis: i32, low: v
   const origin = originAlong(cluster, axis);
   const scale = f64x2.splat(stepsPerUnit(cluster));
   const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
-  const filter = column(cluster, Lane.filter) + <usize>lane * 2;
+  const filter = filterColumn(cluster, 0) + <usize>lane * 2;
   const grew = inline.always(widenAxes(cluster, axis, paddedSides(lowSide, highSide)));
 
   const steps = quantize(f64x2.sub(low, origin), isBox ? f64x2.sub(high, origin) : f64x2.splat(radius), scale);
@@ -104,7 +119,7 @@ export function fitAxes(cluster: usize, shape: i32, lane: i32, axis: i32, low: v
 function fitRadius(cluster: usize, shape: i32, lane: i32, radius: f64): void {
   const radii = f64x2.splat(radius);
   const steps = i32x4.extract_lane(quantize(radii, radii, f64x2.splat(stepsPerUnit(cluster))), 0);
-  store<i16>(column(cluster, Lane.filter + axisCount(shape) * 2) + <usize>lane * 2, <i16>steps);
+  store<i16>(filterColumn(cluster, axisCount(shape)) + <usize>lane * 2, <i16>steps);
   if (steps) addFlag(cluster, Flag.hasRadii);
 }
 
@@ -198,4 +213,13 @@ export function compareBody(clusterAddress: i32, lane: i32): i32 {
   const resized = reinterpret<i64>(radius) !== reinterpret<i64>(loadRadius(shape, at, stride)) ? Placed.resized : 0;
   const placed = resized | inline.always(compareAxes(cluster, shape, XY, at, stride, radius));
   return shape & Shape.is3D ? placed | compareAxes(cluster, shape, Z, at, stride, radius) : placed;
+}
+
+/** `placeBody` for a new entity, which also gets its stamps. */
+export function placeSpawn(clusterAddress: i32, lane: i32, stamp: i32): bool {
+  const cluster = pointer(clusterAddress);
+  store<i32>(column(cluster, Lane.bornAt) + <usize>lane * 4, stamp);
+  markLanes(cluster, Cluster.arrivals, Lane.arrivedAt, laneBit(lane), stamp);
+  markLanes(cluster, Cluster.changes, Lane.changedAt, laneBit(lane), stamp);
+  return placeBody(clusterAddress, lane);
 }

@@ -1,24 +1,36 @@
-// Whole-column loops over one page.
+// Reading and writing stamps, as entities/stamps.ts describes them.
 
-import { Recent } from '../../../layout/clusters';
-import { answer, column, firstLane, get, joinLanes, laneEnd, occupancy, pointer, put } from '../common/memory';
+import { Cluster, Lane, Recent } from '../../../layout/clusters';
+import { answer, column, firstLane, get, joinLanes, laneBit, laneEnd, occupancy, pointer, put } from '../common/memory';
 import { bitsOf } from '../common/vectors';
 
 function isAfter(stamps: usize, stamp: v128): v128 {
   return i32x4.gt_s(v128.load(stamps), stamp);
 }
 
-/** Answers with the lanes of a stamp column that are later than `stamp`. */
-export function lanesAfter(cluster: i32, laneOffset: i32, stamp: i32): void {
-  const stamps = column(pointer(cluster), laneOffset);
+/** The lanes of a stamp column that are later than `stamp`. */
+function lanesAfter(cluster: usize, laneOffset: i32, stamp: i32): u64 {
+  const stamps = column(cluster, laneOffset);
   const limit = i32x4.splat(stamp);
   let lanes: u64 = 0;
-  for (let lane = 0; lane < laneEnd(occupancy(pointer(cluster))); lane += 16) {
+  for (let lane = 0; lane < laneEnd(occupancy(cluster)); lane += 16) {
     const at = stamps + <usize>lane * 4;
     const bits = bitsOf(isAfter(at, limit), isAfter(at + 16, limit), isAfter(at + 32, limit), isAfter(at + 48, limit));
     lanes |= bits << (<u64>lane);
   }
-  answer(lanes);
+  return lanes;
+}
+
+/** The lanes that are stamped later than `stamp`, in the header or in the page. Vacant ones may be among them. */
+export function stampedAfter(cluster: usize, headerOffset: i32, laneOffset: i32, stamp: i32): u64 {
+  const recent = cluster + pointer(headerOffset);
+  const newest = get<u64>(recent, Recent.lanesLow);
+  const lanes = select<u64>(newest, 0, get<i32>(recent, Recent.latestAt) > stamp);
+  return get<i32>(recent, Recent.olderAt) > stamp ? lanes | (lanesAfter(cluster, laneOffset, stamp) & ~newest) : lanes;
+}
+
+export function findStampedAfter(cluster: i32, headerOffset: i32, laneOffset: i32, stamp: i32): void {
+  answer(stampedAfter(pointer(cluster), headerOffset, laneOffset, stamp));
 }
 
 export function fillColumn(cluster: usize, laneOffset: i32, lanes: u64, value: i32): void {
@@ -53,13 +65,30 @@ function displace(cluster: usize, recent: usize, laneOffset: i32, kept: u64, sta
   put<u64>(recent, Recent.lanesLow, 0);
 }
 
-export function displaceStamp(cluster: i32, headerOffset: i32, laneOffset: i32, low: u32, high: u32, stamp: i32): void {
-  displace(pointer(cluster), pointer(cluster + headerOffset), laneOffset, joinLanes(low, high), stamp);
-}
-
-/** `Stamps.mark`, but the caller must touch the cluster. */
+/** Stamps some lanes. The caller must report the write to `Commits`. */
 export function markLanes(cluster: usize, headerOffset: i32, laneOffset: i32, lanes: u64, stamp: i32): void {
   const recent = cluster + pointer(headerOffset);
   if (get<i32>(recent, Recent.latestAt) !== stamp) displace(cluster, recent, laneOffset, lanes, stamp);
   put<u64>(recent, Recent.lanesLow, get<u64>(recent, Recent.lanesLow) | lanes);
+}
+
+export function stampLanes(cluster: i32, headerOffset: i32, laneOffset: i32, low: u32, high: u32, stamp: i32): void {
+  markLanes(pointer(cluster), headerOffset, laneOffset, joinLanes(low, high), stamp);
+}
+
+/** Gives an entity's new lane the stamp of its last change. `now` is the present stamp. */
+export function carryChangeStamp(from: usize, fromLane: i32, to: usize, toLane: i32, now: i32): void {
+  const source = from + pointer(Cluster.changes);
+  const stamp =
+    get<u64>(source, Recent.lanesLow) & laneBit(fromLane)
+      ? get<i32>(source, Recent.latestAt)
+      : get<i32>(column(from, Lane.changedAt), fromLane);
+  if (stamp === now) {
+    markLanes(to, Cluster.changes, Lane.changedAt, laneBit(toLane), now);
+    return;
+  }
+  const target = to + pointer(Cluster.changes);
+  put<i32>(column(to, Lane.changedAt), toLane, stamp);
+  put<u64>(target, Recent.lanesLow, get<u64>(target, Recent.lanesLow) & ~laneBit(toLane));
+  put<i32>(target, Recent.olderAt, max(get<i32>(target, Recent.olderAt), stamp));
 }

@@ -1,12 +1,13 @@
 // Loops over the records of moves. Their bounds are word addresses.
 
-import { Cluster, Shape } from '../../../layout/clusters';
+import { Cluster, Lane, Shape } from '../../../layout/clusters';
 import { Placed, Scratch } from '../../../layout/scratch';
 import { MoveRecord } from '../../../layout/write-records';
-import { blockOf, get, pointer, put, scratch } from '../common/memory';
+import { blockOf, get, laneBit, pointer, put, scratch } from '../common/memory';
 import { LINE_BYTES } from '../common/prefetch';
 import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
 import { isHome } from './body';
+import { markLanes } from './columns';
 import { clusterAt, laneAt } from './locations';
 import { moveAxes } from './move';
 
@@ -74,13 +75,17 @@ function writeMove(record: i32): i32 {
 }
 
 /**
- * Writes moves in order, and leaves `Placed` bits in each. It stops after one that is away, and so unwritten, or
+ * Writes and stamps moves in order, and leaves `Placed` bits in each. It stops after one that is away, and so unwritten, or
  * whose box grew, since the caller must act on that first. Returns where it stopped.
  */
-export function writeMoves(start: i32, end: i32): i32 {
+export function writeMoves(start: i32, end: i32, stamp: i32): i32 {
   for (let record = start; record < end; record += MoveRecord.words) {
     const placed = inline.always(writeMove(record));
     put<i32>(pointer(record), MoveRecord.placed, placed);
+    if (placed & Placed.moved) {
+      const location = locationIn(record);
+      markLanes(clusterAt(location), Cluster.changes, Lane.changedAt, laneBit(laneAt(location)), stamp);
+    }
     if (placed & (Placed.away | Placed.grew)) return record + MoveRecord.words;
   }
   return end;

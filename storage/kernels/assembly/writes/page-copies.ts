@@ -1,11 +1,12 @@
 // Copies between pages of one table. Its fields follow the geometry, widest first, so four counts describe them.
 
-import { Cluster, Lane } from '../../../layout/clusters';
-import { column, geometryCount, geometryStart, get, pointer, valueBytes } from '../common/memory';
+import { Cluster, HotLane, Lane } from '../../../layout/clusters';
+import { column, geometryCount, get, hotColumn, laneBit, pointer, put, valueBytes } from '../common/memory';
 import { placeBody } from './body';
+import { carryChangeStamp, markLanes } from './columns';
 
 function fieldsStart(shape: i32): i32 {
-  return geometryStart(shape) + ((geometryCount(shape) * <i32>valueBytes(shape) + 7) & ~7);
+  return Lane.geometry + ((geometryCount(shape) * <i32>valueBytes(shape) + 7) & ~7);
 }
 
 /** Copies one lane of some neighbouring columns of one type, and returns the offset after them. */
@@ -21,15 +22,13 @@ function carry<T>(from: usize, fromLane: i32, to: usize, toLane: i32, offset: i3
   return offset + count * <i32>sizeof<T>();
 }
 
-/**
- * Copies an entity to another lane, with the staged body as its geometry, and without the two stamps that the header
- * shares. True if the box of its new cluster grew.
- */
+/** Copies an entity to another lane, with the staged body as its geometry. True if that cluster's box grew. */
 export function carryLane(
   fromAddress: i32,
   fromLane: i32,
   toAddress: i32,
   toLane: i32,
+  stamp: i32,
   doubles: i32,
   words: i32,
   halves: i32,
@@ -38,8 +37,10 @@ export function carryLane(
   const from = pointer(fromAddress);
   const to = pointer(toAddress);
   carry<u32>(from, fromLane, to, toLane, Lane.category, 1);
-  carry<u32>(from, fromLane, to, toLane, Lane.bornAt, (Lane.id - Lane.bornAt) / 4);
-  carry<u64>(from, fromLane, to, toLane, Lane.id, 1);
+  carry<u32>(from, fromLane, to, toLane, Lane.bornAt, 1);
+  put<u64>(hotColumn(to, HotLane.id), toLane * 2, get<u64>(hotColumn(from, HotLane.id), fromLane * 2));
+  carryChangeStamp(from, fromLane, to, toLane, stamp);
+  markLanes(to, Cluster.arrivals, Lane.arrivedAt, laneBit(toLane), stamp);
   let offset = fieldsStart(get<i32>(from, Cluster.flags));
   offset = carry<u64>(from, fromLane, to, toLane, offset, doubles);
   offset = carry<u32>(from, fromLane, to, toLane, offset, words);
@@ -52,12 +53,12 @@ export function carryLane(
  * Copies some neighbouring columns of one width to a larger page, and returns the offset after them.
  * `memory.copy` leaves WebAssembly, which costs more than the copy.
  */
-function spread(cluster: usize, page: usize, capacity: i32, offset: i32, width: i32, count: i32): i32 {
-  const length = <usize>(get<i32>(cluster, Cluster.capacity) * width);
+function spread(from: usize, oldCapacity: i32, to: usize, capacity: i32, offset: i32, width: i32, count: i32): i32 {
+  const length = <usize>(oldCapacity * width);
   const end = offset + count * width;
   for (let next = offset; next < end; next += width) {
-    const source = column(cluster, next);
-    const target = page + <usize>(next * capacity);
+    const source = from + <usize>(next * oldCapacity);
+    const target = to + <usize>(next * capacity);
     let at: usize = 0;
     for (; at + 16 <= length; at += 16) v128.store(target + at, v128.load(source + at));
     for (; at + 4 <= length; at += 4) store<u32>(target + at, load<u32>(source + at));
@@ -66,10 +67,11 @@ function spread(cluster: usize, page: usize, capacity: i32, offset: i32, width: 
   return end;
 }
 
-/** Copies every column of a cluster to a larger page. */
-export function copyPage(
+/** Copies every column of a cluster to larger pages. */
+export function copyPages(
   clusterAddress: i32,
   pageAddress: i32,
+  hotPageAddress: i32,
   capacity: i32,
   doubles: i32,
   words: i32,
@@ -79,12 +81,15 @@ export function copyPage(
   const cluster = pointer(clusterAddress);
   const page = pointer(pageAddress);
   const shape = get<i32>(cluster, Cluster.flags);
-  spread(cluster, page, capacity, Lane.category, 4, Lane.id / 4);
-  spread(cluster, page, capacity, Lane.id, 8, 1);
-  spread(cluster, page, capacity, Lane.filter, 2, geometryCount(shape));
-  spread(cluster, page, capacity, geometryStart(shape), <i32>valueBytes(shape), geometryCount(shape));
-  let offset = spread(cluster, page, capacity, fieldsStart(shape), 8, doubles);
-  offset = spread(cluster, page, capacity, offset, 4, words);
-  offset = spread(cluster, page, capacity, offset, 2, halves);
-  spread(cluster, page, capacity, offset, 1, bytes);
+  const old = get<i32>(cluster, Cluster.capacity);
+  const oldHot = hotColumn(cluster, 0);
+  spread(oldHot, old, pointer(hotPageAddress), capacity, HotLane.id, 8, 1);
+  spread(oldHot, old, pointer(hotPageAddress), capacity, HotLane.filter, 2, geometryCount(shape));
+  const from = column(cluster, 0);
+  spread(from, old, page, capacity, Lane.category, 4, Lane.geometry / 4);
+  spread(from, old, page, capacity, Lane.geometry, <i32>valueBytes(shape), geometryCount(shape));
+  let offset = spread(from, old, page, capacity, fieldsStart(shape), 8, doubles);
+  offset = spread(from, old, page, capacity, offset, 4, words);
+  offset = spread(from, old, page, capacity, offset, 2, halves);
+  spread(from, old, page, capacity, offset, 1, bytes);
 }

@@ -1,14 +1,16 @@
-import { HinterlandError } from '../base/errors.js';
-import type { Surroundings } from '../pager.js';
-import type { SavedWorld } from './saved-world.js';
-import { RegionRange } from './paging/region-range.js';
+import { HinterlandError } from '../../base/errors.js';
+import type { Surroundings } from '../../space/eviction.js';
+import type { Store } from '../../store.js';
+import type { Atlas } from '../format/atlas.js';
+import { RegionRange } from './region-range.js';
+import type { Regions } from './regions.js';
 
 /** An observer's surroundings are loaded as they will be this many polls on, up to a region's width away. */
 const POLLS_AHEAD = 16;
 const MAX_REGIONS_AHEAD = 64;
 
 /** Loads what a moving observer is about to see: at most one region, so that the cost is spread over its polls. */
-export function loadAhead({ store, regions, atlas }: SavedWorld, before: Surroundings, now: Surroundings): void {
+export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: Surroundings, now: Surroundings): void {
   const limit = store.arena.cellSize * 4;
   const lead = (step: number): number => Math.min(Math.max(step * POLLS_AHEAD, -limit), limit);
   const dx = lead(now.minX - before.minX);

@@ -1,6 +1,6 @@
 // Entities on their way into partitions, packed so that sorting them stays in the cache.
 
-import { SPOTS } from './place.js';
+import { SPOTS, widenSpot } from './place.js';
 
 export const enum Arrival {
   /** The spot's x, with y in the upper half. */
@@ -35,6 +35,15 @@ export class Arrivals {
   spotOf(at: number, axis: number): number {
     const { words } = this;
     return axis < 2 ? (words[at] >> (axis * Half.bits)) & Half.mask : this.spotsZ[words[at + Arrival.row]];
+  }
+
+  /** Turns the spots of some arrivals in one square of level 0 into spots in its merged cell. */
+  widen(start: number, end: number, x: number, y: number, z: number, level: number): void {
+    const { words, spotsZ } = this;
+    for (let at = start; at < end; at += Arrival.words) {
+      words[at] = packSpot(widenSpot(x, this.spotOf(at, 0), level), widenSpot(y, this.spotOf(at, 1), level));
+      if (spotsZ.length > 0) spotsZ[words[at + Arrival.row]] = widenSpot(z, this.spotOf(at, 2), level);
+    }
   }
 
   /** From a sample, which is enough to choose an axis, unless the sample finds no spread at all. */

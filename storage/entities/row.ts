@@ -2,10 +2,11 @@
 
 import { checkObject, isMask, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { lowestBit } from '../layout/lanes.js';
 import { ColumnType, Limit } from '../layout/clusters.js';
+import { lowestBit } from '../layout/lanes.js';
 import { type Blob, byteLengthOf, MAX_BLOB_BYTES } from '../memory/blobs.js';
-import { type Archetype, type Column, Kind } from '../schema/archetype.js';
+import type { Archetype, Column } from '../schema/archetype.js';
+import { Kind } from '../schema/field-types.js';
 import { refuseCoordinate } from '../schema/geometry.js';
 
 export type Values = Readonly<Record<string, unknown>>;

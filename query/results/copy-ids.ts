@@ -1,0 +1,71 @@
+// Copies the ids and values of many clusters' lanes to an array, through the kernels and the scratch area.
+
+import { Limit, ScanRow } from '../../storage/layout/clusters.js';
+import { Scratch } from '../../storage/layout/scratch.js';
+import type { Arena } from '../../storage/memory/arena.js';
+
+/** `TypedArray.set` is far faster than a loop, but needs a view of just the right length. So it copies whole blocks. */
+const BLOCK = 8;
+
+/** Copies what a kernel has left in `Scratch.ids`. */
+export function deliver(arena: Arena, count: number, target: Float64Array, start: number): void {
+  const { scratchF64 } = arena;
+  if (count < BLOCK) {
+    for (let index = 0; index < count; index++) target[start + index] = scratchF64[Scratch.ids / 2 + index];
+    return;
+  }
+  target.set(arena.scratchIds(count & -BLOCK), start);
+  // The last block may overlap the others. Copying all of it avoids a loop whose length would be mispredicted.
+  for (let index = 1; index < BLOCK; index++)
+    target[start + count - index] = scratchF64[Scratch.ids / 2 + count - index];
+}
+
+/**
+ * Copies the ids of the scratch area's rows, from the `first` up to `count`, for as long as whole rows fit in the
+ * target. Returns where the ids end, and leaves the first row that did not fit in `Scratch.copiedUpTo`.
+ */
+export function copyScanRows(arena: Arena, first: number, count: number, target: Float64Array, start: number): number {
+  const { kernels, scratchI32 } = arena;
+  let end = start;
+  for (let next = first, isRoomy = true; isRoomy && next < count; next = scratchI32[Scratch.copiedUpTo]) {
+    isRoomy = target.length - end > Limit.scratchIds;
+    const copied = kernels.copyIds(
+      next,
+      count,
+      ScanRow.visible,
+      Scratch.ids,
+      isRoomy ? Limit.scratchIds : target.length - end,
+    );
+    deliver(arena, copied, target, end);
+    end += copied;
+  }
+  return end;
+}
+
+/**
+ * Copies the lanes of records that are `stride` words long, start with a cluster and have a set of lanes at
+ * `lanesOffset`. The target must have room. Returns where the ids end. The last of them stay in the scratch area's rows.
+ */
+export function copyRecords(
+  arena: Arena,
+  records: Int32Array,
+  length: number,
+  stride: number,
+  lanesOffset: number,
+  target: Float64Array,
+  start: number,
+): number {
+  const { scanRows } = arena;
+  let end = start;
+  for (let record = 0; record < length; ) {
+    let count = 0;
+    for (; record < length && count < Limit.scratchRuns; record += stride) {
+      const row = count++ * ScanRow.words;
+      scanRows[row + ScanRow.cluster] = records[record];
+      scanRows[row + ScanRow.visible] = records[record + lanesOffset];
+      scanRows[row + ScanRow.visible + 1] = records[record + lanesOffset + 1];
+    }
+    end = copyScanRows(arena, 0, count, target, end);
+  }
+  return end;
+}

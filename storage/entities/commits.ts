@@ -1,0 +1,53 @@
+// The commit point: every kind of write reports here what it has changed. Whatever must follow the writes, such as
+// saving, listens here, and a world with no listener pays one comparison.
+
+import { Global } from '../layout/globals.js';
+import type { Arena } from '../memory/arena.js';
+import type { Archetype } from '../schema/archetype.js';
+import type { Clock } from './clock.js';
+
+export interface WriteListener {
+  /** Throws if the world may not be written now. */
+  beforeWrite?(): void;
+  /** Likewise before a command is queued. */
+  beforeQueueing?(): void;
+  /**
+   * The cluster has gained, lost or changed an entity. It is called at least once for each time on the clock, possibly
+   * before the write is complete. The cluster's stamps say later which lanes were written.
+   */
+  clusterWritten(cluster: number): void;
+  despawned?(table: Archetype, id: number): void;
+}
+
+export class Commits {
+  readonly listeners: WriteListener[] = [];
+  private readonly arena: Arena;
+  private readonly clock: Clock;
+
+  constructor(arena: Arena, clock: Clock) {
+    this.arena = arena;
+    this.clock = clock;
+  }
+
+  /** The clock's time at the last write. */
+  get lastWriteAt(): number {
+    return this.arena.f64[Global.writtenAt / 2];
+  }
+
+  beforeWrite(): void {
+    for (let index = 0; index < this.listeners.length; index++) this.listeners[index].beforeWrite?.();
+  }
+
+  beforeQueueing(): void {
+    for (let index = 0; index < this.listeners.length; index++) this.listeners[index].beforeQueueing?.();
+  }
+
+  clusterWritten(cluster: number): void {
+    this.arena.f64[Global.writtenAt / 2] = this.clock.now;
+    for (let index = 0; index < this.listeners.length; index++) this.listeners[index].clusterWritten(cluster);
+  }
+
+  despawned(table: Archetype, id: number): void {
+    for (let index = 0; index < this.listeners.length; index++) this.listeners[index].despawned?.(table, id);
+  }
+}

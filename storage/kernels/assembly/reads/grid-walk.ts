@@ -1,0 +1,143 @@
+// Walks the grid's pyramid from the nodes that cover an aim down to the root blocks of its cells.
+
+import { Global, MapHeader } from '../../../layout/globals';
+import { GridNode, HashFactor, Level, MapEntry, REACH_CLASS_CELLS } from '../../../layout/grid';
+import { AimFlag, Scratch } from '../../../layout/scratch';
+import { cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
+import { bitsOf, joinHalves } from '../common/vectors';
+import { match, passesAnyAndAll } from './match';
+
+/** Outweighs the f64 rounding of a centre less a vast radius. */
+const RADIUS_MARGIN: f64 = 1 + 2 ** -40;
+/** The walk pauses once it has this many cells, so that a cursor does little work ahead of its drain. */
+const CELLS_PER_STEP: i32 = 40;
+
+function loadCells(at: i32): v128 {
+  return f64x2.convert_low_i32x4_s(v128.load64_zero(pointer(at)));
+}
+
+/** Sets `Scratch.window` from the aim, the reach and the world's bounds. False if it is empty. */
+export function findWindow(): bool {
+  const scale = f64x2.splat(cellsPerUnit);
+  const reach = <f64>load<i32>(pointer(Global.reachClass)) * REACH_CLASS_CELLS;
+  const margin = f64x2.splat(get<f64>(scratch, Scratch.aimRadius) * cellsPerUnit * RADIUS_MARGIN + reach);
+  // An infinite centre less an infinite radius is NaN, for which `pmax` and `pmin` take the world's bound.
+  const low = f64x2.floor(f64x2.sub(f64x2.mul(get<v128>(scratch, Scratch.aimMin), scale), margin));
+  const high = f64x2.floor(f64x2.add(f64x2.mul(get<v128>(scratch, Scratch.aimMax), scale), margin));
+  const first = f64x2.pmax(loadCells(Global.minCell), low);
+  const last = f64x2.pmin(loadCells(Global.maxCell), high);
+  const window = joinHalves(i32x4.trunc_sat_f64x2_s_zero(first), i32x4.trunc_sat_f64x2_s_zero(last));
+  put<v128>(scratch, Scratch.window, window);
+  return !v128.any_true(f64x2.gt(first, last));
+}
+
+/** `KeyMap.get` for the map of nodes, which is not empty. */
+function findNode(x: i32, y: i32, level: i32): i32 {
+  const entries = pointer(load<i32>(pointer(Global.nodeMap + MapHeader.entries)));
+  const shift = load<u32>(pointer(Global.nodeMap + MapHeader.shift));
+  let index = <u32>(x * HashFactor.a + y * HashFactor.b + level * HashFactor.c) >> shift;
+  while (true) {
+    const entry = entries + pointer(index * MapEntry.words);
+    const node = get<i32>(entry, MapEntry.value);
+    const differs =
+      (get<i32>(entry, MapEntry.a) ^ x) | (get<i32>(entry, MapEntry.b) ^ y) | (get<i32>(entry, MapEntry.c) ^ level);
+    if (!differs || !node) return node;
+    index = (index + 1) & (<u32>-1 >> shift);
+  }
+}
+
+/**
+ * Makes the pending nodes those of one level that cover `Scratch.window`, and returns the level: the lowest, from
+ * `lowest` up, at which they are few and no cell over the window can lie above them.
+ */
+export function findStartNodes(lowest: i32): i32 {
+  const minX = get<i32>(scratch, Scratch.window);
+  const minY = get<i32>(scratch, Scratch.window + 1);
+  const maxX = get<i32>(scratch, Scratch.window + 2);
+  const maxY = get<i32>(scratch, Scratch.window + 3);
+  // At this level the window is no wider than a node, and so lies on at most 2 x 2 of them.
+  const fitting = (33 - clz((maxX - minX) | (maxY - minY))) >> 1;
+  let level = min(max(max(fitting, lowest), load<i32>(pointer(Global.lowestStartLevel))), Level.top);
+  let count = 0;
+  while (load<i32>(pointer(Global.nodeMap + MapHeader.count))) {
+    const shift = level * 2;
+    let isCovered = true;
+    count = 0;
+    for (let y = maxY >> shift; y >= minY >> shift; y--) {
+      for (let x = maxX >> shift; x >= minX >> shift; x--) {
+        const node = inline.always(findNode(x, y, level));
+        put<i32>(scratch, Scratch.pendingNodes + count, node);
+        count += <i32>(node !== 0);
+        isCovered = select<bool>(isCovered, false, node);
+      }
+    }
+    // Where there is no node, the land is empty or is part of a wider cell.
+    if (isCovered || level > load<i32>(pointer(Global.highestCellLevel))) break;
+    level++;
+  }
+  put<i32>(scratch, Scratch.pendingNodeCount, count);
+  return level;
+}
+
+/** A bit for each child of a square that `Scratch.window` reaches into. */
+export function childrenInWindow(x: i32, y: i32, level: i32): i32 {
+  const shift = level * 2 - 2;
+  const firstX = min(max(<i64>(get<i32>(scratch, Scratch.window) >> shift) - <i64>x * 4, 0), 4);
+  const firstY = min(max(<i64>(get<i32>(scratch, Scratch.window + 1) >> shift) - <i64>y * 4, 0), 4);
+  const endX = min(max(<i64>(get<i32>(scratch, Scratch.window + 2) >> shift) - <i64>x * 4 + 1, 0), 4);
+  const endY = min(max(<i64>(get<i32>(scratch, Scratch.window + 3) >> shift) - <i64>y * 4 + 1, 0), 4);
+  const columns = ((1 << (<i32>endX)) - 1) & (-1 << (<i32>firstX));
+  return (columns * 0x1111) & ((1 << (<i32>endY * 4)) - 1) & (-1 << (<i32>firstY * 4));
+}
+
+function fourPass(node: usize, first: i32): v128 {
+  const wanted = v128.and(get<v128>(node, GridNode.tables + first), i32x4.splat(get<i32>(scratch, Scratch.tables)));
+  const passes = i32x4.ne(wanted, i32x4.splat(0));
+  if (!(get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesCategories)) return passes;
+  return v128.and(passes, passesAnyAndAll(get<v128>(node, GridNode.categories + first)));
+}
+
+/** A bit for each child of a node that may hold an entity that passes the filter. */
+export function childrenPassing(address: i32): i32 {
+  const node = pointer(address);
+  return <i32>bitsOf(fourPass(node, 0), fourPass(node, 4), fourPass(node, 8), fourPass(node, 12));
+}
+
+/** Pushes some children of a node on a stack, the first of them last, and returns the new height. */
+function push(children: usize, bits: i32, stack: i32, height: i32): i32 {
+  let count = height;
+  for (let rest = bits; rest; ) {
+    const index = 31 - clz(rest);
+    put<i32>(scratch, stack + count++, get<i32>(children, index));
+    rest ^= 1 << index;
+  }
+  return count;
+}
+
+/** Takes pending nodes, and adds their cells to the pending blocks, until there are enough for a step. */
+export function walkNodes(aimFlags: i32): void {
+  let nodes = get<i32>(scratch, Scratch.pendingNodeCount);
+  let blocks = get<i32>(scratch, Scratch.pendingBlockCount);
+  while (nodes > 0 && blocks < CELLS_PER_STEP) {
+    const address = get<i32>(scratch, Scratch.pendingNodes + --nodes);
+    const node = pointer(address);
+    let wanted = inline.always(
+      childrenInWindow(get<i32>(node, GridNode.x), get<i32>(node, GridNode.y), get<i32>(node, GridNode.level)),
+    );
+    if (aimFlags & AimFlag.prunes) wanted &= childrenPassing(address);
+    blocks = push(
+      node + pointer(GridNode.roots),
+      wanted & get<i32>(node, GridNode.cellBits),
+      Scratch.pendingBlocks,
+      blocks,
+    );
+    nodes = push(
+      node + pointer(GridNode.nodes),
+      wanted & get<i32>(node, GridNode.nodeBits),
+      Scratch.pendingNodes,
+      nodes,
+    );
+  }
+  put<i32>(scratch, Scratch.pendingNodeCount, nodes);
+  put<i32>(scratch, Scratch.pendingBlockCount, blocks);
+}

@@ -1,0 +1,108 @@
+// Loads what the engine asks for and finds missing from memory: land by its position, and entities by their id.
+
+import { isUnloaded } from '../entities/page.js';
+import { Level } from '../layout/grid.js';
+import { lowestBit } from '../layout/lanes.js';
+import type { Archetype } from '../schema/archetype.js';
+import { type ColdLand, Need, type SummaryFilter } from '../space/cold-land.js';
+import type { Store } from '../store.js';
+import { PlaneMap } from './format/plane-map.js';
+import { Region } from './format/region.js';
+import { Entry } from './format/summary.js';
+import type { Regions } from './paging/regions.js';
+import type { SavedWorld } from './saved-world.js';
+
+export class ColdRegions implements ColdLand {
+  private readonly store: Store;
+  private readonly saved: SavedWorld;
+  private readonly regions: Regions;
+
+  constructor(saved: SavedWorld) {
+    this.store = saved.store;
+    this.saved = saved;
+    this.regions = saved.regions;
+  }
+
+  get isEmpty(): boolean {
+    return !this.regions.hasCold;
+  }
+
+  savedChildren(x: number, y: number, level: number, filter: SummaryFilter): number {
+    let children = this.saved.atlas.nodeAt(x, y, level);
+    for (let rest = children; rest !== 0; rest &= rest - 1) {
+      const index = lowestBit(rest);
+      if (!this.mayMatch(x * 4 + (index & 3), y * 4 + (index >> 2), level - 1, filter)) children ^= 1 << index;
+    }
+    return children;
+  }
+
+  load(x: number, y: number, need: Need, filter: SummaryFilter): void {
+    const { regions } = this;
+    const region = regions.grid.get(x, y);
+    if (region?.isLoaded) region.usedAt = regions.loads;
+    else if (!this.mayMatch(x, y, Level.region, filter)) return;
+    else if (need === Need.pages) regions.require(x, y);
+    else if (region === undefined) regions.loadSummary(x, y);
+  }
+
+  loadPage(cluster: number): void {
+    const { x, y } = this.regions.of(cluster) as Region;
+    this.regions.require(x, y);
+  }
+
+  /** For an id that the directory lacks: loads its entity and returns the location, or 0. */
+  loadEntity(id: number): number {
+    const { regions, store } = this;
+    const { ids, head } = this.saved;
+    if (!regions.hasCold || id >= head.nextId || !ids.find(id)) return 0;
+    // An entity whose saved region is loaded, and that is not in the directory, has been despawned since.
+    if (regions.grid.get(ids.x, ids.y)?.isLoaded) return 0;
+    regions.require(ids.x, ids.y);
+    return store.arena.i32[store.directory.entryOf(id)];
+  }
+
+  beforeFiling(table: Archetype, x: number, y: number): void {
+    if (table.schema.persist) this.regions.require(x, y);
+  }
+
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+    const { store, regions } = this;
+    store.trim();
+    if (this.coldCount(table) === 0) {
+      visit(store.clusters.list(table));
+      return;
+    }
+    const visited = new PlaneMap<Region>();
+    for (const { x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(x, y));
+    visit(store.clusters.list(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
+    for (const [x, y] of this.saved.atlas.regions()) {
+      if (visited.get(x, y) !== undefined || !this.mayHold(x, y, table)) continue;
+      store.trim();
+      const clusters = regions.require(x, y).clusters(store);
+      visit(Int32Array.from(clusters.filter((cluster) => store.tableOf(cluster) === table)));
+    }
+  }
+
+  coldCount(table: Archetype): number {
+    return this.saved.loader.coldCounts[table.ordinal] ?? 0;
+  }
+
+  private mayMatch(x: number, y: number, level: number, filter: SummaryFilter): boolean {
+    const { atlas, layouts } = this.saved;
+    const { children, tables, categories } = atlas.contentsAt(x, y, level);
+    const hasTable = filter.tables?.some((ordinal) => (tables & layouts.savedBitOf(ordinal)) !== 0) ?? true;
+    return children !== 0 && hasTable && filter.mayPass(categories);
+  }
+
+  /** The atlas may confuse two tables, so the summary has the last word. */
+  private mayHold(x: number, y: number, table: Archetype): boolean {
+    const { atlas, layouts, loader, records } = this.saved;
+    if (this.regions.grid.get(x, y) !== undefined) return true;
+    if (!(atlas.contentsAt(x, y, Level.region).tables & layouts.savedBitOf(table.ordinal))) return false;
+    loader.summary.read(records, new Region(x, y));
+    for (let entry = 0; entry < loader.summary.length; entry += Entry.bytes) {
+      if (loader.layoutAt(entry).table === table) return true;
+    }
+    return false;
+  }
+}

@@ -1,0 +1,162 @@
+// Decides how wide cells are. In sparse land a cell of `cellSize` holds a few entities, and a query would spend its
+// time on nearly empty clusters. So neighbouring cells are merged, and are divided again when they fill up.
+//
+// Neither step moves an entity. The old cells' clusters are retired, and upkeep files their entities again.
+
+import { entityCount } from '../entities/page.js';
+import { Cluster, Flag } from '../layout/clusters.js';
+import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
+import { countBits, lowestBit } from '../layout/lanes.js';
+import type { Arena } from '../memory/arena.js';
+import type { Archetype } from '../schema/archetype.js';
+import type { FilingTree } from './filing-tree.js';
+import type { Grid } from './grid.js';
+import { blockOf, listClusters, slotWord } from './index-block.js';
+import type { Place } from './place.js';
+import type { RepairQueue } from './repair-queue.js';
+
+/** A merged cell is divided past this many entities, and some more for each table, which has clusters of its own. */
+const MAX_ENTITIES = 1024;
+const MAX_ENTITIES_PER_TABLE = 64;
+/** Upkeep merges no more than this many, so that the new cell is far from being divided. */
+const MAX_MERGED_ENTITIES = 384;
+/** Cells are worth merging while their clusters hold fewer entities than this on average. */
+const THIN_CLUSTER = 16;
+/** Merging stops at the first level at which each table has this many. */
+const ENOUGH_PER_TABLE = 32;
+/** Merging must save at least this many clusters. */
+const MIN_SAVED_CLUSTERS = 2;
+/** A merged cell is divided if a full cluster is this much narrower than it, since its spots are then too coarse. */
+const CROWDED_SHARE = 2 ** -11;
+/** So cells are not merged where a home is already nearly that narrow. */
+const NEARLY_CROWDED_SHARE = 2 ** -8;
+
+/** What the cells below a node hold. */
+interface Census {
+  readonly clusters: number[];
+  entities: number;
+  tableBits: number;
+}
+
+export class CellSizing {
+  private readonly arena: Arena;
+  private readonly grid: Grid;
+  private readonly tree: FilingTree;
+  private readonly queue: RepairQueue;
+  private readonly tables: readonly Archetype[];
+
+  constructor(arena: Arena, grid: Grid, tree: FilingTree, queue: RepairQueue, tables: readonly Archetype[]) {
+    this.arena = arena;
+    this.grid = grid;
+    this.tree = tree;
+    this.queue = queue;
+    this.tables = tables;
+  }
+
+  /** f32 geometry must stay near its cluster's origin. */
+  maxLevelOf(table: Archetype): number {
+    return table.isF32 ? Level.region : this.grid.maxCellLevel;
+  }
+
+  /** Whether a square can be one cell with that many more entities. */
+  hasRoom(x: number, y: number, level: number, arrivals: number): boolean {
+    const { i32 } = this.arena;
+    const root = this.grid.rootAt(x, y, level);
+    const census: Census = { clusters: [], entities: arrivals, tableBits: 0 };
+    if (root !== 0) this.addToCensus(census, listClusters(i32, root));
+    return census.entities <= MAX_ENTITIES + MAX_ENTITIES_PER_TABLE * countBits(census.tableBits);
+  }
+
+  /** Divides the merged cell of a place if it cannot take one more entity into `leaf`, which is full or 0. */
+  divideIfCrowded({ key, level }: Place, leaf: number): boolean {
+    if (!this.grid.isOpen(key[0], key[1], level)) return false;
+    const isCrowded = leaf !== 0 && this.extentOf(leaf) < 4 ** level * CROWDED_SHARE;
+    if (!isCrowded && this.hasRoom(key[0], key[1], level, 1)) return false;
+    this.divide(key[0], key[1], level);
+    return true;
+  }
+
+  /** For an open, merged cell. It overwrites the filing tree's place. */
+  divide(x: number, y: number, level: number): void {
+    const root = this.grid.rootAt(x, y, level);
+    this.grid.setOpen(x, y, level, false);
+    if (root !== 0) this.retire(listClusters(this.arena.i32, root));
+  }
+
+  /** Merges the cells around a sparse cluster, if that would save clusters. */
+  mergeAround(cluster: number): boolean {
+    const { grid } = this;
+    const { i32 } = this.arena;
+    let best = 0;
+    let bestClusters: number[] = [];
+    let node = grid.parentOf(blockOf(i32, cluster));
+    for (; i32[node + GridNode.level] <= grid.maxCellLevel; node = i32[node + GridNode.parent]) {
+      const census = this.takeCensus(node);
+      if (census === undefined) break;
+      const { clusters, entities, tableBits } = census;
+      const savesClusters = clusters.length >= countBits(tableBits) + MIN_SAVED_CLUSTERS;
+      if (savesClusters && entities < clusters.length * THIN_CLUSTER && clusters.length > bestClusters.length) {
+        best = node;
+        bestClusters = clusters;
+      }
+      if (entities >= countBits(tableBits) * ENOUGH_PER_TABLE && best !== 0) break;
+    }
+    if (best === 0) return false;
+    this.closeBelow(best);
+    grid.setOpen(i32[best + GridNode.x], i32[best + GridNode.y], i32[best + GridNode.level], true);
+    this.retire(bestClusters);
+    return true;
+  }
+
+  /** Undefined if the cells below the node cannot be merged. */
+  private takeCensus(node: number): Census | undefined {
+    const { i32, f32 } = this.arena;
+    const level = i32[node + GridNode.level];
+    const census: Census = { clusters: [], entities: 0, tableBits: 0 };
+    const isSmall = this.grid.everyCell(node, (root) => {
+      if (i32[root + Block.height] > 0) return false;
+      this.addToCensus(census, listClusters(i32, root));
+      return census.entities <= MAX_MERGED_ENTITIES;
+    });
+    const canMerge = (cluster: number): boolean =>
+      !(i32[cluster + Cluster.flags] & (Flag.overflow | Flag.unloaded)) &&
+      level <= this.maxLevelOf(this.tables[i32[cluster + Cluster.table]]) &&
+      f32[cluster + Cluster.homeReach] * 2 >= 4 ** level * NEARLY_CROWDED_SHARE;
+    return isSmall && census.clusters.every(canMerge) ? census : undefined;
+  }
+
+  private addToCensus(census: Census, clusters: readonly number[]): void {
+    const { i32 } = this.arena;
+    for (const cluster of clusters) {
+      census.clusters.push(cluster);
+      census.entities += entityCount(i32, cluster);
+      census.tableBits |= 1 << i32[cluster + Cluster.table];
+    }
+  }
+
+  private closeBelow(node: number): void {
+    const { i32 } = this.arena;
+    i32[node + GridNode.openBits] = 0;
+    for (let rest = i32[node + GridNode.nodeBits]; rest !== 0; rest &= rest - 1) {
+      this.closeBelow(i32[node + GridNode.nodes + lowestBit(rest)]);
+    }
+  }
+
+  private retire(clusters: readonly number[]): void {
+    const { i32 } = this.arena;
+    for (const cluster of clusters) {
+      this.tree.unlink(this.tables[i32[cluster + Cluster.table]], cluster);
+      i32[cluster + Cluster.flags] &= ~Flag.overflow;
+      this.queue.add(cluster);
+    }
+  }
+
+  /** The longer side of a cluster's box, in units of `cellSize`. */
+  private extentOf(cluster: number): number {
+    const { i32, f32 } = this.arena;
+    const slot = i32[cluster + Cluster.indexSlot];
+    const along = (axis: number): number =>
+      f32[slotWord(i32, slot, BlockColumn.max + axis)] - f32[slotWord(i32, slot, BlockColumn.min + axis)];
+    return Math.max(along(0), along(1));
+  }
+}

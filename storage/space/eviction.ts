@@ -1,0 +1,45 @@
+// What the engine tells a persistent world so that it can evict safely. An in-memory world evicts nothing.
+
+/** A cursor's walk that is under way, and so holds the addresses of some clusters. */
+export interface ClusterHolder {
+  /** When it was aimed, or -1 if it can yield nothing more. */
+  readonly activeSince: number;
+  forEachCluster(visit: (cluster: number) => void): void;
+  /** Replaces the addresses that it holds with ids. */
+  letGo(): void;
+}
+
+/** What an observer remembers of its last poll. */
+export interface Viewer {
+  readonly polledAt: number;
+  /** While it is true, the next poll tests only the clusters that were written since the last. */
+  isUnchanged: boolean;
+  forEachCluster(visit: (cluster: number) => void): void;
+  listIds(): number[];
+}
+
+/** Where an observer looks, in world units. */
+export interface Surroundings {
+  readonly minX: number;
+  readonly minY: number;
+  readonly maxX: number;
+  readonly maxY: number;
+}
+
+export interface Eviction {
+  /** Throws if the world has been closed. */
+  checkOpen(): void;
+  /** Evicts down to the budget. Only holders, viewers and the clock's watchers may have a cluster's address now. */
+  trim(): void;
+  /** Called after `trim`, whenever a walk is aimed or takes more clusters. */
+  hold(holder: ClusterHolder): void;
+  /** Called at each poll, and with no surroundings when the observer is disposed of. */
+  watch(viewer: Viewer, surroundings: Surroundings | undefined): void;
+  beginSearch(): void;
+  /** Called between a search's cells. It evicts only what was loaded since `beginSearch`, so it is always safe. */
+  shed(): void;
+  /** Takes the header of a destroyed cluster, and recycles it once no reader has its address. */
+  destroyed(cluster: number): void;
+  /** The loaded cluster whose first entity has this id, or 0. It stays loaded while the caller lends out its page. */
+  open(id: number): number;
+}

@@ -1,0 +1,107 @@
+// Spawning and despawning one entity at a time.
+
+import { fail } from '../base/errors.js';
+import { forEachLane, idAt, idColumn, wordColumn, writeNumber } from '../entities/page.js';
+import { DEFAULT_CATEGORY } from '../entities/row.js';
+import { Lane } from '../layout/clusters.js';
+import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
+import type { Archetype } from '../schema/archetype.js';
+import { checkBody } from '../schema/geometry.js';
+import type { Store } from '../store.js';
+import { countLooseWrite } from './edits.js';
+import { claimLane, releaseClaim, vacate } from './migration.js';
+import { freeBlobs, storeBlobs } from './row-blobs.js';
+
+export function checkUnused(store: Store, id: number): void {
+  if (store.directory.find(id) !== 0) fail('DUPLICATE_ID', `entity ${id} already exists`);
+}
+
+/** Repair work that a spawn earns: the entity may be filed twice more as its cell fills up. */
+const SPAWN_WORK = 3;
+
+/** Spawns `store.row`. */
+export function spawn(store: Store, table: Archetype): number {
+  const { arena, row, directory, ids } = store;
+  if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
+  store.trim();
+  store.beginWrite();
+  row.completeBody(table);
+  for (let index = 0; index < table.geometryCount; index++) arena.body[index] = row.numbers[index];
+  checkBody(arena, table, arena.body);
+  const id = row.id === undefined ? ids.offer(1) : ids.checkChosen(row.id);
+  if (row.id !== undefined) checkUnused(store, id);
+  const entry = directory.prepare(id);
+  let location = 0;
+  try {
+    location = claimLane(store, table, 0);
+    if (row.hasBlobs) storeBlobs(store, table);
+  } catch (error) {
+    if (location !== 0) releaseClaim(store, table, location);
+    directory.remove(id);
+    throw error;
+  }
+  arena.i32[entry] = location;
+  arena.f64[idColumn(arena.i32, clusterAt(location)) + laneAt(location)] = id;
+  writeSpawned(store, table, clusterAt(location), laneAt(location));
+  ids.markIssued(id);
+  store.countEntities(table, 1);
+  store.repairQueue.earn(SPAWN_WORK);
+  return id;
+}
+
+/** Writes `store.row` and `arena.body` to a claimed lane. */
+function writeSpawned(store: Store, table: Archetype, cluster: number, lane: number): void {
+  const { arena, row, clusters } = store;
+  const { fields, columns } = table;
+  const categoryAt = wordColumn(arena.i32, cluster, Lane.category) + lane;
+  arena.i32[categoryAt] = DEFAULT_CATEGORY;
+  for (let index = 0; index < fields.length; index++) writeNumber(arena, cluster, lane, fields[index], 0);
+  for (let index = 0; index < row.givenCount; index++) {
+    writeNumber(arena, cluster, lane, columns[row.given[index]], row.numbers[row.given[index]]);
+  }
+  if (arena.kernels.placeSpawn(cluster, lane, store.clock.stamp) !== 0) store.index.changed(cluster);
+  clusters.addCategory(cluster, arena.i32[categoryAt]);
+  store.commits.clusterWritten(cluster);
+}
+
+/** False if there is no such entity. */
+export function despawn(store: Store, id: number): boolean {
+  store.trim();
+  store.beginWrite();
+  const location = store.directory.find(id);
+  if (location === 0) return false;
+  const cluster = clusterAt(location);
+  const lane = laneAt(location);
+  const table = store.tableOf(cluster);
+  if (table.blobs.length > 0) freeBlobs(store, table, cluster, lane);
+  store.directory.remove(id);
+  store.commits.despawned(table, id);
+  store.countEntities(table, -1);
+  countLooseWrite(store, cluster);
+  vacate(store, table, cluster, lowBit(lane), highBit(lane));
+  return true;
+}
+
+/** For a table that has no cold entities. */
+export function despawnTable(store: Store, table: Archetype): void {
+  const { arena } = store;
+  store.beginWrite();
+  const ids: number[] = [];
+  for (const cluster of store.clusters.list(table)) {
+    forEachLane(arena.i32, cluster, (lane) => ids.push(idAt(arena, cluster, lane)));
+  }
+  for (const id of ids) despawn(store, id);
+}
+
+export function despawnAll(store: Store): void {
+  store.beginWrite();
+  for (const table of store.tables) {
+    for (const cluster of store.clusters.list(table).reverse()) {
+      if (table.blobs.length > 0)
+        forEachLane(store.arena.i32, cluster, (lane) => freeBlobs(store, table, cluster, lane));
+      vacate(store, table, cluster, -1, -1);
+    }
+    store.countEntities(table, -store.sizeOf(table));
+  }
+  store.directory.clear();
+}
