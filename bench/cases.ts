@@ -42,6 +42,7 @@ const THREAD = { peer: 'one thread', handWritten: true, goal: 1.7 };
 /** Against a peer, on every world and size. */
 export const SPEED = {
   interest: { work: 'Interest tick, all move by `update`', ...GRID, floor: 1, goal: 2, headline: true },
+  interestAdvance: { work: 'Interest tick, all move by `advance`', ...GRID, floor: 1.3, goal: 2.5, headline: true },
   interestTenth: { work: 'Interest tick, 10% move', ...GRID, floor: 1, goal: 2.5 },
   interestHundredth: { work: 'Interest tick, 1% move', ...GRID, floor: 1.5, goal: 5, headline: true },
   interestSets: { work: 'Interest tick, all move by `update`', peer: 'flatbush with `Set`s', headline: true },
@@ -76,6 +77,7 @@ export const SPEED = {
   convex: { work: 'A view cone by `convex`', ...FILTER },
   circles: { work: '`circles` around every player', ...FILTER },
   tick: { work: 'All move by `update`, then `tick`', peer: 'rebuilding flatbush', floor: 5, goal: 10, headline: true },
+  tickAdvance: { work: 'All move by `advance`, then `tick`', peer: 'rebuilding flatbush', floor: 5 },
   tickHundredth: { work: '1% move, then `tick`', peer: 'rebuilding flatbush' },
   spawn: { work: '`spawn`, one by one', peer: 'rbush', floor: 1.5, goal: 4 },
   move: { work: '`move`, one by one', peer: 'rbush', floor: 10, goal: 25, headline: true },

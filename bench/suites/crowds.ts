@@ -3,6 +3,7 @@ import { formatTiming, type Suite } from '../harness/suite.js';
 import { asPoints, scatter } from '../workload/crowd.js';
 import { makeScene } from '../workload/scene.js';
 import { VIEW_RADIUS } from '../workload/settings.js';
+import { advanceAll, updateAll } from '../workload/walk.js';
 import { loadWalkers } from '../workload/worlds.js';
 import { gridTicks, worldTicks } from './interest.js';
 
@@ -17,8 +18,10 @@ export const suite: Suite = {
       ['square', { crowd: players, followed: Int32Array.from(players.x.keys()), radius: VIEW_RADIUS }],
       ['crowd', makeScene(asPoints(bench.crowd()), LARGE.inView, LARGE.observers)],
     ] as const) {
-      const [ours, grid] = await bench.race([worldTicks(loadWalkers(scene.crowd), scene)(1), gridTicks(scene)(1)]);
-      bench.report(id, ours.ns, 'by `update`', formatTiming(grid));
+      const sides = [updateAll, advanceAll].map((move) => worldTicks(loadWalkers(scene.crowd), scene, move)(1));
+      const [byUpdate, byAdvance, grid] = await bench.race([...sides, gridTicks(scene)(1)]);
+      bench.report(id, byUpdate.ns, 'by `update`', formatTiming(grid));
+      bench.report(id, byAdvance.ns, 'by `advance`', formatTiming(grid));
     }
   },
 };

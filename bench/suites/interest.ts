@@ -8,7 +8,7 @@ import { asPoints } from '../workload/crowd.js';
 import { hitsThatFit } from '../workload/probes.js';
 import { OURS } from '../workload/queries.js';
 import { makeScene, observeScene, type Scene, viewpoints } from '../workload/scene.js';
-import { moveSome, updateAll, Walk } from '../workload/walk.js';
+import { advanceAll, moveSome, updateAll, Walk } from '../workload/walk.js';
 import type { WalkerWorld } from '../workload/worlds.js';
 
 const IN_VIEW = [150, 600];
@@ -37,7 +37,7 @@ function readIndices(indices: Int32Array, count: number): number {
   return bits;
 }
 
-export function worldTicks(game: WalkerWorld, scene: Scene): Ticks {
+export function worldTicks(game: WalkerWorld, scene: Scene, moveAll = updateAll): Ticks {
   const observers = observeScene(game, scene);
   const walk = new Walk(scene.crowd);
   for (const observer of observers) observer.poll(() => {});
@@ -46,7 +46,7 @@ export function worldTicks(game: WalkerWorld, scene: Scene): Ticks {
     // `walk` holds the positions for moving by id, so it must follow the ticks in which all move.
     prepare: () => share === 1 && walk.stepAll(),
     run(tally?: Tally) {
-      if (share === 1) updateAll(game);
+      if (share === 1) moveAll(game);
       else moveSome(game, walk, share);
       game.world.tick();
       let bits = 0;
@@ -91,10 +91,12 @@ export const suite: Suite = {
       const scene = makeScene(points, inView);
       const variant = `${inView} in view`;
       const [world, grid] = [worldTicks(await bench.loader.walkers(scene.crowd), scene), gridTicks(scene)];
-      const sides = [world(1), grid(1)];
+      const advanced = worldTicks(await bench.loader.walkers(scene.crowd), scene, advanceAll);
+      const sides = [world(1), advanced(1), grid(1)];
       if (bench.wants('interestSets')) sides.push(peerTicks(new SetViews(scene))(1));
-      const [byUpdate, onGrid, withSets] = await bench.race(sides);
+      const [byUpdate, byAdvance, onGrid, withSets] = await bench.race(sides);
       bench.compare('interest', byUpdate, onGrid, variant);
+      bench.compare('interestAdvance', byAdvance, onGrid, variant);
       if (withSets) bench.compare('interestSets', byUpdate, withSets, variant);
       for (const { id, share } of FEW_MOVE) {
         const [ours, theirs] = await bench.race([world(share), grid(share)]);

@@ -4,7 +4,7 @@ import { buildFlatbush } from '../peers/flatbush.js';
 import type { Crowd } from '../workload/crowd.js';
 import { spotChecks } from '../workload/probes.js';
 import { boxFill, OURS } from '../workload/queries.js';
-import { moveSome, updateAll, Walk } from '../workload/walk.js';
+import { advanceAll, moveSome, updateAll, Walk } from '../workload/walk.js';
 import type { WalkerWorld } from '../workload/worlds.js';
 
 const FEW = 0.01;
@@ -45,11 +45,13 @@ export const suite: Suite = {
   anyState: true,
   async run(bench) {
     const crowd = bench.crowd();
-    const [all, allRebuilt] = await bench.race([
+    const [byUpdate, byAdvance, allRebuilt] = await bench.race([
       tickSide(await bench.loader.walkers(crowd), crowd, updateAll),
+      tickSide(await bench.loader.walkers(crowd), crowd, advanceAll),
       rebuildSide(crowd, (walk) => walk.stepAll()),
     ]);
-    bench.compare('tick', all, allRebuilt);
+    bench.compare('tick', byUpdate, allRebuilt);
+    bench.compare('tickAdvance', byAdvance, allRebuilt);
     if (!bench.wants('tickHundredth')) return;
 
     const ourWalk = new Walk(crowd);

@@ -49,6 +49,11 @@ export function updateAll({ walkers }: WalkerWorld): void {
   });
 }
 
+/** The same by `advance`, which gives the same positions to the bit. */
+export function advanceAll({ walkers }: WalkerWorld): void {
+  walkers.advance({ x: 'vx', y: 'vy' }, TICK_SECONDS);
+}
+
 /** `Walk.stepSome`, passed on to hinterland by id. */
 export function moveSome({ world }: WalkerWorld, walk: Walk, share: number): void {
   const movers = walk.stepSome(share);
