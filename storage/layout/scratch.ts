@@ -94,6 +94,8 @@ export const enum Scratch {
   planeMargins = 64,
   /** One 64-bit mask for each lane. */
   partners = 96,
+  /** The root blocks that one step of the walk finds. */
+  pendingCells = partners,
   /** Two stacks: the index blocks and the grid nodes that the scan has yet to look in. */
   pendingBlocks = 224,
   pendingNodes = 512,

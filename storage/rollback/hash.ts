@@ -105,7 +105,7 @@ function addCluster({ arena, blobs }: Store, { seed, columns }: TablePlan, clust
   }
 }
 
-function addDoubles({ i32, f64 }: Arena, cluster: number, offset: number, count: number): void {
+function addDoubles({ f64 }: Arena, values: number, count: number): void {
   const { numbers } = lanes;
   for (let row = 0; row < count; row++) numbers[row] = f64[values + occupied[row]];
   lanes.addNumbers(count);

@@ -103,41 +103,30 @@ export function childrenPassing(address: i32): i32 {
   return <i32>bitsOf(fourPass(node, 0), fourPass(node, 4), fourPass(node, 8), fourPass(node, 12));
 }
 
-/** Pushes some children of a node on a stack, the first of them last, and returns the new height. */
-function push(children: usize, bits: i32, stack: i32, height: i32): i32 {
-  let count = height;
-  for (let rest = bits; rest; ) {
-    const index = 31 - clz(rest);
-    put<i32>(scratch, stack + count++, get<i32>(children, index));
-    rest ^= 1 << index;
-  }
-  return count;
-}
-
-/** Takes pending nodes, and adds their cells to the pending blocks, until there are enough for a step. */
+/**
+ * Takes pending nodes, and makes their cells the pending blocks, until there are enough for a step. Both stacks give
+ * their items in the order of the walk, so the order of hits does not depend on where a cursor paused.
+ */
 export function walkNodes(aimFlags: i32): void {
   let nodes = get<i32>(scratch, Scratch.pendingNodeCount);
-  let blocks = get<i32>(scratch, Scratch.pendingBlockCount);
+  let blocks = 0;
   while (nodes > 0 && blocks < CELLS_PER_STEP) {
     const address = get<i32>(scratch, Scratch.pendingNodes + --nodes);
     const node = pointer(address);
-    let wanted = inline.always(
-      childrenInWindow(get<i32>(node, GridNode.x), get<i32>(node, GridNode.y), get<i32>(node, GridNode.level)),
-    );
+    let wanted = inline.always(childrenInWindow(get<i32>(node, GridNode.x), get<i32>(node, GridNode.y), get<i32>(node, GridNode.level)));
     if (aimFlags & AimFlag.prunes) wanted &= childrenPassing(address);
-    blocks = push(
-      node + pointer(GridNode.roots),
-      wanted & get<i32>(node, GridNode.cellBits),
-      Scratch.pendingBlocks,
-      blocks,
-    );
-    nodes = push(
-      node + pointer(GridNode.nodes),
-      wanted & get<i32>(node, GridNode.nodeBits),
-      Scratch.pendingNodes,
-      nodes,
-    );
+    for (let rest = wanted & get<i32>(node, GridNode.cellBits); rest; rest &= rest - 1) {
+      put<i32>(scratch, Scratch.pendingCells + blocks++, get<i32>(node, GridNode.roots + ctz(rest)));
+    }
+    for (let rest = wanted & get<i32>(node, GridNode.nodeBits); rest; rest ^= 1 << (31 - clz(rest))) {
+      put<i32>(scratch, Scratch.pendingNodes + nodes++, get<i32>(node, GridNode.nodes + 31 - clz(rest)));
+    }
   }
   put<i32>(scratch, Scratch.pendingNodeCount, nodes);
   put<i32>(scratch, Scratch.pendingBlockCount, blocks);
+  // The cells are turned around four at a time, which may write a few words past the top of the stack.
+  for (let done = 0; done < blocks; done += 4) {
+    const cells = get<v128>(scratch, Scratch.pendingCells + blocks - done - 4);
+    put<v128>(scratch, Scratch.pendingBlocks + done, v128.shuffle<i32>(cells, cells, 3, 2, 1, 0));
+  }
 }
