@@ -46,7 +46,8 @@ export function encoding(scene: Scene, check: typeof tallyReplica): Side & { byt
     bytesPerMove: () => totalBytes(packets) / observers.reduce((sum, observer) => sum + observer.visible().length, 0),
     run(tally) {
       packets = playTick(game, observers);
-      if (tally) for (const [at, packet] of packets.entries()) check(firstPackets[at], packet, tally, at * KEYS_PER_OBSERVER);
+      if (tally)
+        for (const [at, packet] of packets.entries()) check(firstPackets[at], packet, tally, at * KEYS_PER_OBSERVER);
       return packets;
     },
   };

@@ -3,7 +3,7 @@ import { Decoder, schema, t } from 'colyseus-schema-5';
 import { type ObserverOptions, World } from 'hinterland';
 import { Replica } from 'hinterland/replica';
 import type { Side } from '../harness/race.js';
-import { formatTiming, type Bench, type Suite } from '../harness/suite.js';
+import { type Bench, formatTiming, type Suite } from '../harness/suite.js';
 import { idOf, type Tally } from '../harness/tally.js';
 import { StateViews } from '../peers/state-view.js';
 import { SetViews } from '../peers/views.js';
@@ -185,18 +185,22 @@ async function measureBudget(bench: Bench): Promise<void> {
   }
   bench.report('siegeNearAge', nearAge);
   bench.report('siegeAge', age);
-  const [budgeted, plain] = await bench.time([server, serve()].map(({ tick }) => ({ name: 'with no budget', run: tick })));
+  const [budgeted, plain] = await bench.time(
+    [server, serve()].map(({ tick }) => ({ name: 'with no budget', run: tick })),
+  );
   bench.report('siegeBudget', budgeted.ns, '', formatTiming(plain));
 }
 
 /** A team's shared vision, against one range that sees the whole map. */
 async function measureEyes(bench: Bench): Promise<void> {
   const eyes = Array.from({ length: TEAM.eyes }, (_, i) => idOf(i));
-  const sides = [{ eyes, radius: VIEW_RADIUS / 2, leaveRadius: VIEW_RADIUS / 2 + 5 }, { radius: TEAM.width * 2 }].map((options): Side => {
-    const game = loadWalkers(asPoints(scatter(TEAM.entities, TEAM.width)));
-    const observer = game.world.observe({ follow: eyes[0], ...options });
-    return { name: 'the whole map', prepare: () => updateAll(game), run: () => observer.encode() };
-  });
+  const sides = [{ eyes, radius: VIEW_RADIUS / 2, leaveRadius: VIEW_RADIUS / 2 + 5 }, { radius: TEAM.width * 2 }].map(
+    (options): Side => {
+      const game = loadWalkers(asPoints(scatter(TEAM.entities, TEAM.width)));
+      const observer = game.world.observe({ follow: eyes[0], ...options });
+      return { name: 'the whole map', prepare: () => updateAll(game), run: () => observer.encode() };
+    },
+  );
   const [team, everything] = await bench.time(sides);
   bench.report('teamEyes', team.ns, '', formatTiming(everything));
 }

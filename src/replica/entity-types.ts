@@ -60,6 +60,6 @@ type HasSchemas<Tables> = [Tables[keyof Tables]] extends [Schema] ? true : false
 
 /** `Tables` is either a schema for each table's name, or the one type of every entity. */
 export type EntityOf<Tables, Name extends keyof Tables = keyof Tables> =
-  HasSchemas<Tables> extends true ? AnyOf<Replicated<Tables[Name] & Schema>> : Tables;
+  HasSchemas<Tables> extends true ? AnyOf<Replicated<Extract<Tables[Name], Schema>>> : Tables;
 
 export type TableName<Tables> = HasSchemas<Tables> extends true ? keyof Tables & string : string;

@@ -8,7 +8,8 @@ import { times } from '../support/lists.js';
 import { createTown } from './mirror.js';
 
 const dist = new URL('../../dist/', import.meta.url);
-const paths = ['storage/errors.js', ...readdirSync(new URL('src/replica', dist)).map((name) => `src/replica/${name}`)];
+const filesIn = (folder: string) => readdirSync(new URL(folder, dist)).map((name) => `${folder}/${name}`);
+const paths = ['storage/base/errors.js', ...filesIn('src/replica'), ...filesIn('query/interest/wire')];
 const modules = new Map(paths.map((path) => [`/${path}`, readFileSync(new URL(path, dist))]));
 
 test.skipIf(skipBrowserTests)(

@@ -1,33 +1,51 @@
 // What a replica should hold, worked out from the world's own answers.
 import assert from 'node:assert/strict';
-import { type Observer, World } from 'hinterland';
+import { type Observer, type Schema, World } from 'hinterland';
 import { Replica, type ReplicaEntity } from 'hinterland/replica';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { isSameValue, type Values } from '../support/fields.js';
 import { assertSameList } from '../support/lists.js';
 import { Random } from '../support/random.js';
 
-function failAt(name: string, entity: ReplicaEntity, stored: Values): never {
+/** The ids whose private fields an observer gets. */
+export interface Rights {
+  owns?: number[];
+  group?: number[];
+}
+
+/** For each column that a replica should have of an entity, how far off it may be. */
+export function allowedErrors(schema: Schema, id: number, { owns = [], group = [] }: Rights): Map<string, number> {
+  const { shape, replicate = [], positionStep = 0.01, tolerance = 0 } = schema;
+  const errors = new Map<string, number>();
+  for (const name of GEOMETRY_COLUMNS[shape])
+    errors.set(name, Math.max(positionStep / 2, name === 'radius' ? 0 : tolerance));
+  const audiences = owns.includes(id) ? ['all', 'group', 'owner'] : group.includes(id) ? ['all', 'group'] : ['all'];
+  for (const [name, rule] of Array.isArray(replicate)
+    ? replicate.map((name) => [name, 'all'])
+    : Object.entries(replicate)) {
+    const { to = rule, step = 0 } = rule;
+    if (audiences.includes(to)) errors.set(name, step / 2);
+  }
+  return errors;
+}
+
+export function assertValue(entity: ReplicaEntity, name: string, stored: Values, error: number | undefined): void {
+  if (error === undefined) assert.fail(`the replica got ${name} of ${entity.id}, which it may not see`);
+  const most = error > 0 ? (error + Math.abs(Number(stored[name])) * 2 ** -50) * (1 + 1e-9) : -1;
+  if (isSameValue(entity[name], stored[name]) || Math.abs(Number(entity[name]) - Number(stored[name])) <= most) return;
   assert.fail(`${name} of ${entity.id} is ${entity[name]} in the replica, and ${stored[name]} in the world`);
 }
 
-export function assertMirrors(replica: Replica, observer: Observer, world: World): void {
+export function assertMirrors(replica: Replica, observer: Observer, world: World, rights: Rights = {}): void {
   assertSameList(replica.ids(), observer.visible(), 'the replica');
   for (const entity of replica) {
     const table = world.tableOf(entity.id);
-    assert.ok(table);
-    const { shape, replicate = [], positionStep = Number.NaN } = table.schema;
-    const geometry = GEOMETRY_COLUMNS[shape];
+    const stored = table?.get(entity.id);
+    assert.ok(table && stored);
     assert.equal(replica.tableOf(entity.id), table.name);
-    const stored = table.get(entity.id);
-    assert.ok(stored);
-    for (const name of geometry) {
-      const tolerance = positionStep / 2 + Math.abs(Number(stored[name])) * 2 ** -50;
-      const isNear = Math.abs(Number(entity[name]) - Number(stored[name])) <= tolerance * (1 + 1e-9);
-      if (!isNear) failAt(name, entity, stored);
-    }
-    for (const name of replicate) if (!isSameValue(entity[name], stored[name])) failAt(name, entity, stored);
-    assert.equal(Object.keys(entity).length, 1 + geometry.length + replicate.length, 'the keys of an entity');
+    const errors = allowedErrors(table.schema, entity.id, rights);
+    for (const [name, error] of errors) assertValue(entity, name, stored, error);
+    assert.equal(Object.keys(entity).length, 1 + errors.size, 'the keys of an entity');
   }
 }
 
@@ -43,6 +61,7 @@ export class Client {
   constructor(
     readonly world: World,
     readonly observer: Observer,
+    public rights: Rights = {},
   ) {}
 
   /** Sends one packet, checks the replica, and returns the packet. */
@@ -50,7 +69,7 @@ export class Client {
     const packet = this.observer.encode();
     this.events = { entered: [], left: [], changed: [] };
     this.replica.apply(packet);
-    assertMirrors(this.replica, this.observer, this.world);
+    assertMirrors(this.replica, this.observer, this.world, this.rights);
     return packet;
   }
 }

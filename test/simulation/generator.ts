@@ -42,13 +42,26 @@ export class Generator {
     this.oracle = oracle;
     this.tables = KINDS.map((kind) => {
       const fields = random.pick(FIELD_SETS);
-      const replicate = random.subset(['category', ...Object.keys(fields)]);
+      const replicate = this.drawReplicate(fields);
       const positionStep = random.pick(POSITION_STEPS);
-      return { ...kind, name: `${kind.shape}_${kind.precision}`, fields, replicate, positionStep };
+      const tolerance = random.chance(0.3) ? positionStep * random.pick([0.1, 5, 300]) : 0;
+      return { ...kind, name: `${kind.shape}_${kind.precision}`, fields, replicate, positionStep, tolerance };
     });
     this.busiestTable = random.pick(this.tables);
     this.stacks = times(3, () => this.near(scene.origin, scene.halfSpanCells));
     this.columnLists = this.tables.map((table) => times(COLUMN_LISTS_A_TABLE, () => this.drawColumns(table)));
+  }
+
+  private drawReplicate(fields: Record<string, FieldType>): TableSpec['replicate'] {
+    const { random } = this;
+    const names = random.subset(['category', ...Object.keys(fields)], 0.7);
+    if (random.chance(0.25)) return names;
+    const rules = names.map((name) => {
+      const to = random.pick(['all', 'all', 'group', 'owner'] as const);
+      const isStepped = /^[iuf]\d/.test(fields[name] ?? '') && random.chance(0.4);
+      return [name, isStepped ? { to, step: random.pick([0.025, 1, 49, 1e-12]) } : to];
+    });
+    return Object.fromEntries(rules);
   }
 
   table(): TableSpec {

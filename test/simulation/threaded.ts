@@ -1,9 +1,7 @@
 // What turns a run of the simulation into one with observers, queries and commands on worker threads.
 import assert from 'node:assert/strict';
-import type { Cursor, Observer, World } from 'hinterland';
-import { Replica } from 'hinterland/replica';
+import type { Cursor, World } from 'hinterland';
 import type { WorkerObserver, Workers } from 'hinterland/workers';
-import { assertMirrors } from '../packets/mirror.js';
 import { aimCursor } from '../support/aims.js';
 import { assertSameList } from '../support/lists.js';
 import { ObserverOracle } from '../support/observer-oracle.js';
@@ -18,22 +16,17 @@ import {
   reset,
   type Watcher,
 } from './operations/observers.js';
+import { playerOperations, type Transport } from './operations/replicas.js';
 import type { RunOptions } from './run.js';
 import type { Operation, Simulation } from './simulation.js';
-
-/** Its twin, on the world's own thread, says what the replica should hold. */
-interface Player {
-  observer: WorkerObserver;
-  twin: Observer;
-  replica: Replica;
-}
-
-const MOST_PLAYERS = 3;
 
 /** Filled in by `prepare`. */
 const crew = () => ({}) as { workers: Workers };
 const watchers = (): Watcher<WorkerObserver>[] => [];
-const players = (): Player[] => [];
+const onWorkers: Transport = {
+  observe: (simulation, options) => simulation.keep(crew).workers.observe(options),
+  encode: (simulation, observers) => share(simulation, (workers) => workers.encode(observers as WorkerObserver[])),
+};
 
 function share<Result>(simulation: Simulation, job: (workers: Workers) => Promise<Result>): Promise<Result> {
   return simulation.world.share(() => job(simulation.keep(crew).workers));
@@ -69,27 +62,6 @@ async function poll(simulation: Simulation): Promise<void> {
   const polled = simulation.random.subset(simulation.keep(watchers)).filter((watcher) => hasPlace(simulation, watcher));
   const events = await share(simulation, (workers) => workers.poll(polled.map(({ observer }) => observer)));
   for (const [index, { model }] of polled.entries()) model.checkPoll(events[index]);
-}
-
-function join(simulation: Simulation): void {
-  const all = simulation.keep(players);
-  for (const { observer, twin } of all.length === MOST_PLAYERS ? all.splice(0, 1) : []) {
-    observer.dispose();
-    twin.dispose();
-  }
-  const options = observerOptions(simulation, simulation.note(randomView(simulation)));
-  const observer = simulation.keep(crew).workers.observe(options);
-  all.push({ observer, twin: simulation.world.observe(options), replica: new Replica() });
-}
-
-async function encode(simulation: Simulation): Promise<void> {
-  const sent = simulation.random.subset(simulation.keep(players), 0.7);
-  const packets = await share(simulation, (workers) => workers.encode(sent.map(({ observer }) => observer)));
-  for (const [index, { twin, replica }] of sent.entries()) {
-    twin.poll();
-    replica.apply(packets[index]);
-    assertMirrors(replica, twin, simulation.world);
-  }
 }
 
 async function query(simulation: Simulation): Promise<void> {
@@ -132,8 +104,7 @@ const extraOperations: Operation[] = [
   { name: 'workers: observe', weight: 3, run: observe },
   { name: 'workers: steer an observer', weight: 6, run: steer },
   { name: 'workers: poll', weight: 20, run: poll },
-  { name: 'workers: join', weight: 1, run: join },
-  { name: 'workers: encode', weight: 6, run: encode },
+  ...playerOperations('workers: replica', onWorkers),
   { name: 'workers: query', weight: 20, run: query },
   { name: 'workers: queue commands', weight: 4, run: queue },
   { name: 'workers: read everything', weight: 0.5, run: readEverything },

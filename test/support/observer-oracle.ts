@@ -16,6 +16,10 @@ export interface View extends Range {
   box?: { min: Vector; max: Vector };
   ranges?: Range[];
   always?: number[];
+  owns?: number[];
+  group?: number[];
+  hide?: number[];
+  eyes?: number[];
   maxEnters?: number;
 }
 
@@ -72,33 +76,42 @@ export class ObserverOracle {
     this.seen.clear();
   }
 
-  private center(): Vector {
+  center(): Vector {
     const { follow, center, box } = this.view;
     if (box) return box.min.map((min, axis) => (min + box.max[axis]) / 2);
-    if (follow === undefined) return center as Vector;
-    const { body } = this.oracle.get(follow);
+    return follow === undefined ? (center as Vector) : this.centerOf(follow);
+  }
+
+  private centerOf(id: number): Vector {
+    const { body } = this.oracle.get(id);
     return centerOf(body).slice(0, body.dimensions);
   }
 
   private alwaysSeen(): number[] {
-    const { follow, always = [] } = this.view;
-    return follow === undefined ? always : [follow, ...always];
+    const { follow, always = [], owns = [], group = [] } = this.view;
+    return [...(follow === undefined ? [] : [follow]), ...always, ...owns, ...group];
   }
 
-  private viewTest(edge: 'radius' | 'leaveRadius'): (entity: Entity) => boolean {
+  viewTest(edge: 'radius' | 'leaveRadius'): (entity: Entity) => boolean {
     const { view } = this;
-    const center = this.center();
-    const tests = [view, ...(view.ranges ?? [])].map((range) => {
-      const radius = (range[edge] ?? range.radius) as number;
-      const aim: RegionAim =
-        range === view && view.box ? { kind: 'box', ...view.box } : { kind: 'ball', center, radius };
-      return { filter: uniformFilter(range), matches: regionTest(aim) };
-    });
+    const { eyes = [], hide = [] } = view;
+    const centers = [
+      this.center(),
+      ...eyes.filter((id) => this.oracle.entities.has(id)).map((id) => this.centerOf(id)),
+    ];
+    const tests = [view, ...(view.ranges ?? [])].flatMap((range) =>
+      centers.map((center) => {
+        const radius = (range[edge] ?? range.radius) as number;
+        const aim: RegionAim =
+          range === view && view.box ? { kind: 'box', ...view.box } : { kind: 'ball', center, radius };
+        return { filter: uniformFilter(range), matches: regionTest(aim) };
+      }),
+    );
     const always = this.alwaysSeen();
     const ownNone = uniformFilter({ none: view.none });
-    return (entity) =>
-      always.some((id) => id === entity.id) ||
-      (passes(entity, ownNone) && tests.some(({ filter, matches }) => passes(entity, filter) && matches(entity.body)));
+    const isInRange = (entity: Entity) =>
+      passes(entity, ownNone) && tests.some(({ filter, matches }) => passes(entity, filter) && matches(entity.body));
+    return (entity) => !hide.includes(entity.id) && (always.includes(entity.id) || isInRange(entity));
   }
 
   /** `maxEnters` leaves some choice among equals, so the real choice is checked against its rules and adopted. */

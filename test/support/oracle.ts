@@ -1,5 +1,6 @@
 // The world as a plain Map, and every query as a scan of it.
 // Entities are immutable: a write replaces the record, so `a === b` means untouched and a copy of the Map is a snapshot.
+import type { Schema } from 'hinterland';
 import { type Aim, type NearestAim, type RayAim, type RegionAim, regionTest } from './aims.js';
 import {
   type Body,
@@ -24,7 +25,8 @@ export interface TableSpec {
   shape: Shape;
   precision: Precision;
   fields: Record<string, FieldType>;
-  replicate?: string[];
+  replicate?: Schema['replicate'];
+  tolerance?: number;
   positionStep?: number;
 }
 

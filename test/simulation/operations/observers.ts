@@ -14,21 +14,23 @@ export interface Watcher<Kind = Observer> {
 type Steerable = Watcher<Pick<Observer, 'moveTo' | 'configure' | 'reset'>>;
 
 export const MOST_WATCHERS = 6;
+const ID_LISTS = ['always', 'owns', 'group', 'hide'] as const;
 
 function randomRadii({ generate, random }: Simulation): Range {
   const radius = generate.range();
   return { radius, leaveRadius: radius + (random.chance(0.6) ? generate.range() / 4 : 0) };
 }
 
-function randomIds({ generate, random, deadIds }: Simulation): number[] {
+export function randomIds({ generate, random, deadIds }: Simulation): number[] {
   return [...generate.entities(4).map(({ id }) => id), ...random.subset(deadIds.slice(-2))];
 }
 
 export function randomView(simulation: Simulation): View {
   const { generate, random } = simulation;
   const view: View = generate.filter();
-  if (random.chance(0.25)) view.always = randomIds(simulation);
+  for (const list of ID_LISTS) if (random.chance(0.25)) view[list] = randomIds(simulation);
   if (random.chance(0.15)) return { ...view, box: generate.box() };
+  if (random.chance(0.25)) view.eyes = randomIds(simulation);
   if (random.chance(0.25)) view.maxEnters = random.pick([1, 5, 50]);
   if (random.chance(0.25))
     view.ranges = times(random.integer(1, 2), () => ({ ...generate.filter(), ...randomRadii(simulation) }));
@@ -73,8 +75,9 @@ export function moveTo({ generate, random }: Simulation, { observer, model }: St
 
 export function configure(simulation: Simulation, { observer, model }: Steerable, change?: View): void {
   const { generate, random } = simulation;
-  const changes: View[] = [{ always: randomIds(simulation) }, generate.filter()];
-  if (!model.view.box) changes.push(randomRadii(simulation), randomRadii(simulation));
+  const changes: View[] = [{ [random.pick([...ID_LISTS])]: randomIds(simulation) }, generate.filter()];
+  changes.push({ hide: random.shuffled([...model.seen.keys(), ...(model.view.owns ?? [])], 3) });
+  if (!model.view.box) changes.push(randomRadii(simulation), randomRadii(simulation), { eyes: randomIds(simulation) });
   const chosen = simulation.note(change ?? random.pick(changes));
   observer.configure(observerOptions(simulation, chosen));
   model.view = { ...model.view, ...chosen };

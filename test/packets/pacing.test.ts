@@ -1,0 +1,108 @@
+import type { ObserverOptions } from 'hinterland';
+import { expect, test } from 'vitest';
+import { times } from '../support/lists.js';
+import { Random } from '../support/random.js';
+import { assertMirrors } from './mirror.js';
+import { createRealm } from './realm.js';
+
+/** Players at these distances from the first. `step` moves them all up to z = the tick / 100, and returns that tick. */
+function createLine(distances: number[], options: ObserverOptions) {
+  const realm = createRealm();
+  const { world, spawn, connect } = realm;
+  const ids = distances.map((x) => spawn(x));
+  const client = connect({ follow: ids[0], radius: 1000, ...options });
+  function step(): Uint8Array {
+    for (const [index, id] of ids.entries()) world.move(id, distances[index], 0, (world.ticks + 1) / 100);
+    world.tick();
+    return client.sync();
+  }
+  /** The tick of the position that the client has. */
+  const tickOf = (id: number) => Math.round((client.replica.get(id)?.z ?? 0) * 100);
+  return { ...realm, ...client, ids, step, tickOf };
+}
+
+const RATES = [
+  { beyond: 30, every: 2 },
+  { beyond: 60, every: 5 },
+];
+
+test('rates slow far changes, and sample is smooth between them', () => {
+  const { ids, sync, step, tickOf, replica } = createLine([0, 29, 31, 61], { rates: RATES });
+  sync();
+  const history = times(10, () => step() && ids.map(tickOf));
+  expect(ids.map((_, index) => history.map((ticks) => ticks[index]).join(' '))).toEqual([
+    '1 2 3 4 5 6 7 8 9 10',
+    '1 2 3 4 5 6 7 8 9 10',
+    '0 2 2 4 4 6 6 8 8 10',
+    '0 0 0 0 5 5 5 5 5 10',
+  ]);
+  for (const id of ids)
+    for (const tick of [0.5, 3.25, 7.5]) expect(replica.sample(id, tick).z).toBeCloseTo(tick / 100, 9);
+});
+
+test('rates delay no enter or leave, lose no change, and count from the nearest eye', () => {
+  const { world, players, spawn, observer, ids, sync, step, tickOf, replica } = createLine([0, 70, 80, 200], {
+    rates: RATES,
+  });
+  sync();
+  observer.configure({ eyes: [ids[3]] });
+  const late = spawn(90);
+  players.set(ids[1], 'hp', 7);
+  step();
+  expect([replica.has(late), replica.get(ids[1])?.hp, tickOf(ids[3])]).toEqual([true, 0, 1]);
+  world.despawn(late);
+  sync();
+  expect(replica.has(late)).toBe(false);
+  for (let tick = 0; tick < 4; tick++) world.tick();
+  sync();
+  assertMirrors(replica, observer, world);
+});
+
+test('under maxBytes, its own and the nearest come every tick, and nobody waits long', () => {
+  const distances = times(300, (index) => index / 2);
+  const { ids, observer, step, tickOf, world } = createLine(distances, { maxBytes: 400 });
+  observer.configure({ group: [ids[299]] });
+  for (let tick = 1; tick <= 60; tick++) {
+    expect(step().length).toBeLessThanOrEqual(400);
+    const lags = ids.map((id) => world.ticks - tickOf(id));
+    expect([...lags.slice(0, 10), lags[299]]).toEqual(times(11, () => 0));
+    expect(Math.max(...lags)).toBeLessThan(20);
+  }
+});
+
+test('nobody starves although its own entities fill every packet', () => {
+  const { ids, observer, step, tickOf } = createLine(
+    times(120, (index) => index),
+    { maxBytes: 100 },
+  );
+  observer.configure({ owns: ids.slice(0, 100) });
+  times(150, step);
+  expect(Math.min(...ids.map(tickOf))).toBeGreaterThan(90);
+});
+
+test('only an entity or an event that alone is too large makes a packet larger', () => {
+  const { world, players, observer, ids, step, replica, hear } = createLine([0, 1, 2], { maxBytes: 200 });
+  observer.configure({ owns: [ids[1]] });
+  step();
+  players.set(ids[1], 'diary', 'x'.repeat(1000));
+  for (const size of [1000, 150, 150]) world.emit({ to: observer }, 'bytes', new Uint8Array(size));
+  const sizes = times(6, () => step().length);
+  expect(sizes.filter((size) => size > 200).map((size) => size > 1000 && size < 1200)).toEqual([true, true]);
+  expect([replica.get(ids[1])?.diary, hear().length]).toEqual(['x'.repeat(1000), 3]);
+});
+
+test('a crowd that leaves and enters again takes several packets, and ends up right', () => {
+  const { world, players, spawn, connect } = createRealm();
+  const random = new Random(1);
+  const ids = times(1000, () => spawn(random.between(0, 50)));
+  const { observer, replica, sync } = connect({ x: 0, y: 0, radius: 100, maxBytes: 120 });
+  const drain = () => {
+    for (let size = 0; size !== 12; expect(size).toBeLessThanOrEqual(120)) size = sync().length;
+    assertMirrors(replica, observer, world);
+  };
+  drain();
+  world.clear();
+  for (const id of ids) players.spawn({ id, x: 1, y: 2, z: 3 });
+  drain();
+  expect(replica.size).toBe(1000);
+});

@@ -1,0 +1,146 @@
+// A client, checked at every packet. Its twin observer polls at the same moments, and the observer operations vouch for
+// polls. Whatever a packet changes must be true now and be for this client, so it never holds what it may not see.
+import assert from 'node:assert/strict';
+import type { Observer, ObserverOptions } from 'hinterland';
+import { Replica, type ReplicaEntity } from 'hinterland/replica';
+import type { WorkerObserver } from 'hinterland/workers';
+import { allowedErrors, assertMirrors, assertValue } from '../packets/mirror.js';
+import { GEOMETRY_COLUMNS } from '../support/bodies.js';
+import { assertSameIds } from '../support/lists.js';
+import { ObserverOracle, type View } from '../support/observer-oracle.js';
+import { observerOptions } from './operations/observers.js';
+import type { Simulation } from './simulation.js';
+
+export type Pacing = Pick<ObserverOptions, 'rates' | 'maxBytes'>;
+
+/** No entity of the simulation takes this many bytes, with its table's description. */
+export const LARGEST_ENTITY_BYTES = 2000;
+
+export class Player {
+  readonly observer: Observer | WorkerObserver;
+  readonly model: ObserverOracle;
+  /** How often it is sent a packet, relative to the others. */
+  readonly weight: number;
+  pacing: Pacing = {};
+  /** The events that it may get, by number, and whether it must. */
+  readonly expectedEvents = new Map<number, boolean>();
+  private readonly simulation: Simulation;
+  private readonly twin: Observer;
+  private readonly replica: Replica;
+  private calls = { entered: [] as number[], left: [] as number[], changed: [] as number[] };
+  /** Whether the last packet left nothing out, and the next is not a whole one. */
+  private isUpToDate = true;
+  /** The ids that `owns` or `group` has listed since the last packet. */
+  private listed: number[] = [];
+
+  constructor(simulation: Simulation, view: View, observe: (options: ObserverOptions) => Observer | WorkerObserver) {
+    this.simulation = simulation;
+    this.observer = observe(observerOptions(simulation, view));
+    this.twin = simulation.world.observe(observerOptions(simulation, view));
+    this.model = new ObserverOracle(simulation.oracle, view);
+    this.weight = simulation.random.pick([1, 5, 20]);
+    this.replica = new Replica({
+      onEnter: (entity) => this.check(entity, Object.keys(entity), this.calls.entered),
+      onChange: (entity, _, { previous }) => this.check(entity, Object.keys(previous), this.calls.changed),
+      onLeave: ({ id }, _, reason) => this.checkLeave(id, reason),
+      onEvent: (_, number) => this.checkEvent(number as number),
+    });
+  }
+
+  get isPaced(): boolean {
+    return this.pacing.rates !== undefined || this.pacing.maxBytes !== undefined;
+  }
+
+  visible(): number[] {
+    return this.twin.visible();
+  }
+
+  steer(change: View): void {
+    for (const { owns = [], group = [] } of [this.model.view, change]) this.listed.push(...owns, ...group);
+    for (const observer of [this.observer, this.twin]) observer.configure(observerOptions(this.simulation, change));
+    this.model.view = { ...this.model.view, ...change };
+  }
+
+  pace(pacing: Pacing): void {
+    this.pacing = pacing;
+    for (const observer of [this.observer, this.twin])
+      observer.configure({ rates: undefined, maxBytes: undefined, ...pacing });
+  }
+
+  reset(): void {
+    for (const observer of [this.observer, this.twin]) observer.reset();
+    this.isUpToDate = false;
+  }
+
+  dispose(): void {
+    for (const observer of [this.observer, this.twin]) observer.dispose();
+  }
+
+  /** Call it before anything else is written. */
+  receive(packet: Uint8Array): void {
+    const { maxBytes = Infinity } = this.pacing;
+    const { entered, left, changed } = this.twin.poll();
+    this.model.seen = new Map(this.twin.visible().map((id) => [id, this.simulation.oracle.get(id)]));
+    this.calls = { entered: [], left: [], changed: [] };
+    this.replica.apply(packet);
+    const { calls, replica } = this;
+    assert.equal(replica.tick, this.simulation.world.ticks);
+    assert.equal(new Set(calls.changed).size, calls.changed.length, 'onChange is called once for an entity');
+    const most = maxBytes >= LARGEST_ENTITY_BYTES ? maxBytes : maxBytes + LARGEST_ENTITY_BYTES;
+    assert.ok(packet.length <= most, `a packet of ${packet.length} bytes under maxBytes ${maxBytes}`);
+    if (maxBytes === Infinity) assertSameIds(replica.ids(), this.twin.visible(), 'the replica and its twin');
+    if (!this.isPaced) this.checkComplete();
+    if (!this.isPaced && this.isUpToDate) {
+      // After a restore, an id that is in another table now leaves and enters, where a poll calls it changed.
+      const changedIds = new Set(changed);
+      const isEvent = (id: number) => !changedIds.has(id);
+      assertSameIds(calls.entered.filter(isEvent), entered, 'onEnter');
+      assertSameIds(calls.left.filter(isEvent), left, 'onLeave');
+      const needsWrite = (id: number) => !this.simulation.oracle.get(id).table.tolerance && !this.listed.includes(id);
+      assertSameIds(calls.changed.filter(isEvent).filter(needsWrite), [], 'onChange with no change');
+    }
+    this.isUpToDate = !this.isPaced;
+    this.listed = [];
+  }
+
+  /** For a moment at which nothing can be held back. */
+  checkComplete(): void {
+    assertMirrors(this.replica, this.twin, this.simulation.world, this.model.view);
+    assert.deepEqual(
+      [...this.expectedEvents].filter(([, isCertain]) => isCertain),
+      [],
+      'events that never came',
+    );
+    this.expectedEvents.clear();
+  }
+
+  private check(entity: ReplicaEntity, names: string[], calls: number[]): void {
+    const { id } = entity;
+    const table = this.simulation.generate.tables.find(({ name }) => name === this.replica.tableOf(id));
+    calls.push(id);
+    // Under rates or a budget, the replica goes on extrapolating while a correction or a leave is held back.
+    const extrapolated: readonly string[] =
+      table?.tolerance && this.isPaced && calls === this.calls.changed ? GEOMETRY_COLUMNS[table.shape] : [];
+    for (const name of names) {
+      if (name === 'id' || !(name in entity) || extrapolated.includes(name)) continue;
+      const seen = this.model.seen.get(id) ?? assert.fail(`the replica got ${name} of ${id}, which is not in view`);
+      assertValue(entity, name, seen.values, allowedErrors(seen.table, id, this.model.view).get(name));
+    }
+  }
+
+  private checkLeave(id: number, reason: string): void {
+    this.calls.left.push(id);
+    if (!this.isUpToDate || this.isPaced) return;
+    if (this.model.view.hide?.includes(id)) assert.equal(reason, 'unseen');
+    else if (!this.simulation.oracle.entities.has(id)) assert.equal(reason, 'despawned');
+  }
+
+  private checkEvent(number: number): void {
+    assert.ok(this.expectedEvents.has(number), `event ${number} is not for this client, or is late or repeated`);
+    for (const [earlier, isCertain] of this.expectedEvents) {
+      this.expectedEvents.delete(earlier);
+      if (earlier === number) return;
+      assert.ok(!isCertain, `event ${number} overtook event ${earlier}`);
+    }
+  }
+}
