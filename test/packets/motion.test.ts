@@ -76,7 +76,7 @@ test('replicas stay right when the stamps are lowered', () => {
   const { world, npcs, client, step } = createTown(20);
   const idle = new Client(world, world.observe({ x: 0, y: 0, radius: 500 }));
   idle.sync();
-  const { clock } = untyped(world)['store'] as { clock: { now: number; stamp: number; rebasedBy: number } };
+  const { clock } = Reflect.get(world, 'store');
   for (let round = 0; round < 4; round++) {
     const leap = 3 * REBASE_BY - 3 - clock.stamp;
     clock.now += leap;
