@@ -22,14 +22,14 @@ beforeAll(() => {
   mkdirSync(game);
   writeFileSync(join(game, 'package.json'), '{ "type": "module" }');
   run(game, 'npm', 'install', '--offline', '--no-audit', '--no-fund', join(staging, filename));
-  cpSync(join(checkout, 'node_modules', 'sorted-btree'), join(game, 'node_modules', 'sorted-btree'), {
-    recursive: true,
-  });
+  for (const name of ['flatqueue', 'sorted-btree']) {
+    cpSync(join(checkout, 'node_modules', name), join(game, 'node_modules', name), { recursive: true });
+  }
 }, 120_000);
 
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-test('the packed package answers a query outside the checkout, with only sorted-btree installed beside it', () => {
+test('the packed package answers a query outside the checkout, with only two small packages installed beside it', () => {
   const program = `
     import { World } from 'hinterland';
     const world = new World();
@@ -37,6 +37,7 @@ test('the packed package answers a query outside the checkout, with only sorted-
     console.log(JSON.stringify(world.query().circle(0, 0, 5).toArray()));`;
   writeFileSync(join(game, 'main.js'), program);
   expect(readdirSync(join(game, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual([
+    'flatqueue',
     'hinterland',
     'sorted-btree',
   ]);

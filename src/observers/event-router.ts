@@ -35,6 +35,9 @@ export class EventRouter {
   /** Weak, since a program may drop an observer without disposing of it. */
   private readonly listeners = new Set<WeakRef<Listener>>();
   private readonly dropped = new FinalizationRegistry<WeakRef<Listener>>((held) => this.listeners.delete(held));
+  /** Those added since the program last yielded. A new `WeakRef` would keep one alive until then, even if disposed. */
+  private readonly newListeners = new Set<Listener>();
+  private isWeakeningQueued = false;
   /** The events that have not been routed, their size, and the number of the first. */
   private batch: Emitted[] = [];
   private batchBytes = 0;
@@ -44,17 +47,17 @@ export class EventRouter {
     this.store = store;
   }
 
-  /** Returns what `remove` takes. */
-  add(listener: Listener): WeakRef<Listener> {
-    const held = new WeakRef(listener);
+  add(listener: Listener): void {
     listener.nextEvent = this.firstEvent + this.batch.length;
-    this.listeners.add(held);
-    this.dropped.register(listener, held);
-    return held;
+    this.newListeners.add(listener);
+    if (!this.isWeakeningQueued) queueMicrotask(() => this.weaken());
+    this.isWeakeningQueued = true;
   }
 
-  remove(held: WeakRef<Listener>): void {
-    this.listeners.delete(held);
+  remove(listener: Listener): void {
+    this.newListeners.delete(listener);
+    this.dropped.unregister(listener);
+    if (listener.weakRef !== undefined) this.listeners.delete(listener.weakRef);
   }
 
   emit(target: EmitTarget, name: string, data: unknown): void {
@@ -72,8 +75,7 @@ export class EventRouter {
     if (batch.length === 0) return;
     const index = new EventIndex(batch);
     const end = firstEvent + batch.length;
-    for (const held of this.listeners) {
-      const listener = held.deref();
+    for (const listener of [...Array.from(this.listeners, (held) => held.deref()), ...this.newListeners]) {
       if (listener === undefined || !listener.isListening || listener.nextEvent === end) continue;
       const viewpoints = findViewpoints(this.store, listener.view);
       for (const at of index.candidatesFor(listener, viewpoints)) {
@@ -96,6 +98,16 @@ export class EventRouter {
       for (let at = start; at < batch.length; at++) listener.offer(batch[at], viewpoints);
     }
     listener.nextEvent = firstEvent + batch.length;
+  }
+
+  private weaken(): void {
+    for (const listener of this.newListeners) {
+      listener.weakRef = new WeakRef(listener);
+      this.listeners.add(listener.weakRef);
+      this.dropped.register(listener, listener.weakRef, listener);
+    }
+    this.newListeners.clear();
+    this.isWeakeningQueued = false;
   }
 
   private describe(target: EmitTarget, bytes: Uint8Array): Emitted {

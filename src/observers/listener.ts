@@ -57,6 +57,8 @@ export class Listener {
   nextEvent = 0;
   /** False for an observer that is read with `poll`, or has been disposed. */
   isListening = true;
+  /** What the router holds it by. */
+  weakRef: WeakRef<Listener> | undefined = undefined;
 
   constructor(view: View) {
     this.view = view;

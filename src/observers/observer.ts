@@ -32,14 +32,13 @@ export class Observer {
   /** @internal */
   readonly listener = new Listener(this.view);
   private router: EventRouter | undefined = undefined;
-  private registration: WeakRef<Listener> | undefined = undefined;
 
   /** @internal Without a router, it gets only the events that are put in its mailbox. */
   constructor(poller: Poller, options: ObserverOptions, router?: EventRouter) {
     this.poller = poller;
     this.configure(options);
     this.router = router;
-    this.registration = router?.add(this.listener);
+    router?.add(this.listener);
   }
 
   /** @internal Whom it follows and from where, if that entity was alive when it last looked. */
@@ -159,7 +158,8 @@ export class Observer {
     this.isDisposed = true;
     this.view.forget();
     this.stopPackets();
-    if (this.registration !== undefined) this.router?.remove(this.registration);
+    if (this.stream !== undefined) this.encoder?.closeStream(this.stream);
+    this.router?.remove(this.listener);
     this.poller.store.eviction?.watch(this.view, undefined);
   }
 

@@ -56,7 +56,8 @@ export function openPacket(packet: ArrayBufferView | ArrayBuffer, last: Receipt 
     refuse('its checksum is wrong, so it is truncated, corrupt or from another observer');
   }
   const sections = new Reader(view, Header.bytes, end);
-  const tick = flags >> 1 === TICK_FOLLOWS ? sections.unsigned(Order.coordinate) : (last?.tick ?? 0) + (flags >> 1);
+  const tickBefore = isWhole ? 0 : (last?.tick ?? 0);
+  const tick = flags >> 1 === TICK_FOLLOWS ? sections.unsigned(Order.coordinate) : tickBefore + (flags >> 1);
   return { isWhole, number, checksum: expected, tick, sections };
 }
 

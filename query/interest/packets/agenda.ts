@@ -68,25 +68,22 @@ export class Agenda {
     }
   }
 
-  /** The id of an item's entity, or 0 for private values. */
-  idOf(item: number): number {
-    return this.kindOf(item) === Kind.privateValues ? 0 : this.rosterOf(item).tracks.idOf(this.slotOf(item));
-  }
-
-  /** For an item that has an id. */
-  distanceOf(item: number, view: View): number {
-    return distanceTo(view, this.rosterOf(item).tracks, this.slotOf(item));
-  }
-
-  /** How many packets have left the item out. */
-  waitOf(item: number): number {
-    const { stream } = this;
-    const kind = this.kindOf(item);
-    const index = this.items[item * Item.words + Item.index];
-    if (kind === Kind.privateValues) return stream.packetsSince(this.privateValues[index].heldSince);
-    const roster = this.rosterOf(item);
-    if (kind === Kind.enter) return stream.packetsSince(roster.newcomers[index].heldSince);
-    return roster.isHeld(index) ? stream.packetsSince(roster.timings[index * Timing.length + Timing.heldSince]) : 0;
+  /** Tells `rank` of each item: its entity's id, or 0 for private values; how many packets left it out; its distance. */
+  describe(view: View, rank: (item: number, id: number, wait: number, distance: number) => void): void {
+    const { items, stream } = this;
+    for (let item = 0, at = 0; item < this.length; item++, at += Item.words) {
+      const index = items[at + Item.index];
+      if (items[at + Item.kind] === Kind.privateValues) {
+        rank(item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
+        continue;
+      }
+      const { tracks, entries, timings, newcomers } = stream.rosters[items[at + Item.roster]];
+      const isEnter = items[at + Item.kind] === Kind.enter;
+      const slot = isEnter ? newcomers[index].slot : entries[index] >> 1;
+      const heldSince = isEnter ? newcomers[index].heldSince : timings[index * Timing.length + Timing.heldSince];
+      const wait = heldSince === Timing.notHeld ? 0 : stream.packetsSince(heldSince);
+      rank(item, tracks.idOf(slot), wait, distanceTo(view, tracks, slot));
+    }
   }
 
   isWritten(item: number): boolean {
@@ -145,11 +142,5 @@ export class Agenda {
 
   private rosterOf(item: number): Roster {
     return this.stream.rosters[this.items[item * Item.words + Item.roster]];
-  }
-
-  private slotOf(item: number): number {
-    const roster = this.rosterOf(item);
-    const index = this.items[item * Item.words + Item.index];
-    return this.kindOf(item) === Kind.enter ? roster.newcomers[index].slot : roster.slotOf(index);
   }
 }

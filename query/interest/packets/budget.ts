@@ -66,17 +66,15 @@ export class Budget {
   private rank(view: View): void {
     const { agenda, own, nearest, longestWaiting } = this;
     for (const queue of [own, nearest, longestWaiting]) queue.clear();
-    for (let item = 0; item < agenda.length; item++) {
-      const id = agenda.idOf(item);
-      const wait = agenda.waitOf(item);
-      if (id === 0 || id === view.follow || view.alwaysSet?.has(id)) {
-        own.push(item, id !== 0 && id === view.follow ? -wait - FOLLOWED_HEAD_START : -wait);
-        continue;
+    const { follow, alwaysSet } = view;
+    agenda.describe(view, (item, id, wait, distance) => {
+      if (id === 0 || alwaysSet?.has(id) || id === follow) {
+        own.push(item, id !== 0 && id === follow ? -wait - FOLLOWED_HEAD_START : -wait);
+        return;
       }
-      const distance = agenda.distanceOf(item, view);
       nearest.push(item, distance);
       longestWaiting.push(item, -wait - 1 / (2 + distance));
-    }
+    });
   }
 
   private writeOwn(): void {

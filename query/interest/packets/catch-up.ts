@@ -12,6 +12,8 @@ import { Mark, type Roster } from './roster.js';
 import { Drift, Track, type Tracks } from './tracks.js';
 
 const MOST_COORDINATES = 6;
+/** The replica and the track each round by half a step, and f64 arithmetic near `Pair.maxSteps` by a little more. */
+const ROUNDING_STEPS = 1.5;
 /** What the replica will extrapolate for the entry that `findDrift` last looked at. */
 const expected = new Float64Array(MOST_COORDINATES);
 
@@ -28,6 +30,7 @@ export function findDrift(roster: Roster, index: number, stamp: number, time: nu
   const baseline = roster.baselines[index] * tracks.baselines.stride;
   const age = time - known[baseline + steppedCount * Pair.length + Drift.correctedAt];
   const span = known[baseline + steppedCount * Pair.length + Drift.span];
+  const hasMoved = values[record + Track.movedAt] > stamp;
   let isMoving = false;
   let isExact = true;
   let isTooFar = false;
@@ -44,10 +47,31 @@ export function findDrift(roster: Roster, index: number, stamp: number, time: nu
     isExact = false;
     isTooFar ||= Math.abs(fromSteps(expected[column], columns[0].step) - values[at + 1]) > tolerance;
   }
-  const hasMoved = values[record + Track.movedAt] > stamp;
   // A second packet in one tick is no sign that a moving entity has stopped.
   if (!hasMoved && (isMoving ? elapsed > 0 : !isExact)) return Motion.stop;
   return isTooFar ? Motion.move : Motion.none;
+}
+
+/** A quick way to tell that `findDrift` would find nothing, for an entity that is moving as its replica expects. */
+export function isOnCourse(
+  { tracks, entries, baselines }: Roster,
+  index: number,
+  stamp: number,
+  time: number,
+): boolean {
+  const { columns, coordinateCount, steppedCount, tolerance } = tracks.table;
+  const { numbers: values, stride } = tracks.values;
+  const { numbers: known } = tracks.baselines;
+  const record = Math.imul(entries[index] >> 1, stride);
+  const baseline = Math.imul(baselines[index], tracks.baselines.stride);
+  const drift = baseline + steppedCount * Pair.length;
+  const share = (time - known[drift + Drift.correctedAt]) / known[drift + Drift.span];
+  let error = 0;
+  for (let offset = 0; offset < coordinateCount * Pair.length; offset += Pair.length) {
+    const shown = known[baseline + offset] + known[baseline + offset + 1] * share;
+    error = Math.max(error, Math.abs(shown - values[record + Track.pairs + offset]));
+  }
+  return values[record + Track.movedAt] > stamp && error + ROUNDING_STEPS <= tolerance * columns[0].stepsPerUnit;
 }
 
 /** Says in `tracks.change` how an entry differs from its track. */

@@ -52,8 +52,13 @@ export class Encoder {
 
   openStream(view: View): Stream {
     const stream = new Stream(this.streamCount++);
-    this.dropped.register(view, stream);
+    this.dropped.register(view, stream, stream);
     return stream;
+  }
+
+  /** For a stream that has forgotten its entities. */
+  closeStream(stream: Stream): void {
+    this.dropped.unregister(stream);
   }
 
   /** Appends a packet to `out`. If `isWhole`, everything in the delta enters. */

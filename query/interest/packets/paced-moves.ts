@@ -7,7 +7,7 @@ import type { View } from '../view.js';
 import { Motion } from '../wire/format.js';
 import { Pair } from '../wire/prediction.js';
 import type { Agenda } from './agenda.js';
-import { findDrift } from './catch-up.js';
+import { findDrift, isOnCourse } from './catch-up.js';
 import { distanceTo } from './distance.js';
 import { type Roster, Timing } from './roster.js';
 import type { SectionWriter } from './section-writer.js';
@@ -187,7 +187,10 @@ export class PacedMoves {
       const slot = roster.slotOf(index);
       const stamp = roster.knownStamp(index, this.clock);
       const hasNewFields = tracks.heads[slot * Head.words + Head.fieldsChangedAt] > stamp;
-      if (!hasNewFields && findDrift(roster, index, stamp, time, elapsed) === Motion.none) {
+      if (
+        !hasNewFields &&
+        (isOnCourse(roster, index, stamp, time) || findDrift(roster, index, stamp, time, elapsed) === Motion.none)
+      ) {
         if (isPaced) timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
         continue;
       }

@@ -94,12 +94,13 @@ export class Stream {
   }
 
   beginPacket(out: BitWriter, isWhole: boolean, tick: number): void {
-    const isNext = !isWhole && tick >= this.tick && tick - this.tick < TICK_FOLLOWS;
+    const gap = isWhole ? tick : tick - this.tick;
+    const isNext = gap >= 0 && gap < TICK_FOLLOWS;
     out.reserve(Header.bytes);
     const { view, length: start } = out;
     view.setUint16(start + Header.magic, MAGIC, true);
     view.setUint8(start + Header.version, VERSION);
-    view.setUint8(start + Header.flags, (isWhole ? 1 : 0) | ((isNext ? tick - this.tick : TICK_FOLLOWS) << 1));
+    view.setUint8(start + Header.flags, (isWhole ? 1 : 0) | ((isNext ? gap : TICK_FOLLOWS) << 1));
     view.setUint32(start + Header.number, this.packetCount, true);
     out.length += Header.bytes;
     if (!isNext) out.unsigned(tick, Order.coordinate);
