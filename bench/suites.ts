@@ -19,6 +19,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   paths: () => import('./suites/paths.js'),
   siege: () => import('./suites/siege.js'),
   rollback: () => import('./suites/rollback.js'),
+  history: () => import('./suites/history.js'),
   meta: () => import('./suites/meta.js'),
   threads: () => import('./suites/threads.js'),
   crowds: () => import('./suites/crowds.js'),

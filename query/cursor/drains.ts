@@ -147,7 +147,7 @@ export function closest(walk: Walk, aim: RoundedBox): number | undefined {
 }
 
 /** An unbounded side has no middle, so the other side stands in, or else the world's origin. */
-function middleOf(min: number, max: number): number {
+export function middleOf(min: number, max: number): number {
   if (!Number.isFinite(min)) return Number.isFinite(max) ? max : 0;
   return Number.isFinite(max) ? (min + max) / 2 : min;
 }

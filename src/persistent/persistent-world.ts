@@ -97,6 +97,7 @@ export class PersistentWorld extends World {
       const changed = checkSchema(name, declared);
       if (changed.precision !== existing.schema.precision) checkPrecision(name, changed, this.cellSize);
       this.catalog.change(existing, changed, { migrate, version });
+      if (!this.isReadOnly) this.history.followTables();
       return existing;
     }
     const table = super.table<Schema>(name, declared);

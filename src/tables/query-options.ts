@@ -1,4 +1,4 @@
-import { Cursor } from '../../query/cursor/cursor.js';
+import { TimedCursor } from '../../query/history/timed-cursor.js';
 import { type CategoryMasks, Filter } from '../../query/shapes/filter.js';
 import { checkOptions, show } from '../../storage/base/checks.js';
 import { checkOption } from '../../storage/base/option-checks.js';
@@ -27,7 +27,7 @@ export interface QueryOptions<T extends TableHandle = TableHandle> extends Filte
 type SchemaOf<T> = T extends Table<infer S> ? S : Schema;
 
 /** A cursor over the tables `T`, which knows their columns. */
-export type CursorOf<T extends TableHandle = TableHandle> = Cursor<
+export type CursorOf<T extends TableHandle = TableHandle> = TimedCursor<
   TableHandle extends T ? Table : T,
   ColumnsOfAny<SchemaOf<T>>
 >;
@@ -49,5 +49,5 @@ export function createCursor(
     checkOption(`query: ${name}`, options[name], isValid, allowed.map(show).join(' or '));
   }
   const filter = new Filter(archetypesOf(store, options.tables), options, options.match === 'center', options.resident);
-  return new Cursor(store, filter, options.order === 'id', publicTables, updater);
+  return new TimedCursor(store, filter, options.order === 'id', publicTables, updater);
 }

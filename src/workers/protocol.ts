@@ -3,6 +3,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { ErrorCode } from '../../storage/base/errors.js';
 import type { Clock } from '../../storage/entities/clock.js';
+import type { Track } from '../../storage/history/track.js';
 import type { FullSchema } from '../../storage/schema/schema.js';
 import type { Command } from '../../storage/writes/commands/commands.js';
 import type { Order } from './orders.js';
@@ -35,6 +36,8 @@ export interface WorldState {
   readonly newTables: readonly { readonly name: string; readonly schema: FullSchema }[];
   /** The address of each table's record, which a restore may change. */
   readonly records: readonly number[];
+  /** The history of the tables that have one, in shared memory. Only a task is sent it. */
+  readonly tracks: readonly Track[];
 }
 
 /** The result of the share in which a worker last polled or encoded, or `'pending'` if that share is still running. */

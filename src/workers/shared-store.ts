@@ -3,6 +3,7 @@
 
 import { fail } from '../../storage/base/errors.js';
 import { Clock } from '../../storage/entities/clock.js';
+import { History } from '../../storage/history/history.js';
 import { Arena } from '../../storage/memory/arena.js';
 import { Archetype } from '../../storage/schema/archetype.js';
 import { Store } from '../../storage/store.js';
@@ -33,10 +34,11 @@ export class SharedStore extends Store {
     this.close();
   }
 
-  open({ time, byteLength, scratch, newTables, records }: WorldState): void {
+  open({ time, byteLength, scratch, newTables, records, tracks }: WorldState): void {
     const { arena, heap, tables } = this;
     Object.assign(arena, this.withheld);
     Object.assign(this.clock, time);
+    History.of(this).tracks = tracks;
     arena.catchUp(byteLength);
     arena.useScratch(scratch);
     // The main thread uses this memory between shares.

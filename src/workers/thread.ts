@@ -4,6 +4,7 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { show } from '../../storage/base/checks.js';
 import { fail, HinterlandError } from '../../storage/base/errors.js';
+import { History } from '../../storage/history/history.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { type Order, OrderBook } from './orders.js';
@@ -75,7 +76,7 @@ export class Thread {
   send(job: Job): Promise<Answer> {
     if (this.stopReason !== undefined) return Promise.reject(this.stopReason);
     try {
-      this.port.postMessage({ state: this.describeWorld(), job } satisfies Request);
+      this.port.postMessage({ state: this.describeWorld(job), job } satisfies Request);
     } catch (error) {
       fail('INVALID_VALUE', `a task's arguments must be data that can be cloned: ${(error as Error).message}`);
     }
@@ -89,7 +90,9 @@ export class Thread {
     this.worker.terminate();
   }
 
-  private describeWorld(): WorldState {
+  private describeWorld({ kind }: Job): WorldState {
+    const history = History.of(this.store);
+    if (kind === 'task') history.record();
     const { clock, arena, tables } = this.store;
     const { now, stamp, reshuffledAt, restoredAt, mayRewind } = clock;
     return {
@@ -98,6 +101,7 @@ export class Thread {
       scratch: this.scratch,
       newTables: tables.slice(this.knownTables).map(({ name, schema }) => ({ name, schema })),
       records: tables.map(({ record }) => record),
+      tracks: kind === 'task' ? history.tracks : [],
     };
   }
 

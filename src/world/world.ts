@@ -1,5 +1,6 @@
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
+import { History } from '../../storage/history/history.js';
 import { Arena } from '../../storage/memory/arena.js';
 import { Meta } from '../../storage/meta/meta.js';
 import { hashWorld } from '../../storage/rollback/hash.js';
@@ -37,6 +38,8 @@ export class World extends WorldReader {
   readonly updater: Updater;
   /** @internal */
   readonly sharing: Sharing;
+  /** @internal */
+  readonly history = History.of(this.store);
   private readonly upkeep: Upkeep;
   private readonly rollback: Rollback;
   private isDisposed = false;
@@ -70,6 +73,7 @@ export class World extends WorldReader {
     this.store.beginWrite();
     const table = new Table(this, this.store.addTable(name, declared));
     this.publicTables.push(table);
+    this.history.followTables();
     return table;
   }
 
@@ -104,8 +108,10 @@ export class World extends WorldReader {
   tick(): void {
     this.queue.flush();
     this.router.route();
+    this.history.record();
     this.upkeep.run();
     this.store.countTick();
+    this.history.endTick();
   }
 
   /**
@@ -113,7 +119,9 @@ export class World extends WorldReader {
    * overwrites and returns that one, which avoids an allocation.
    */
   snapshot(reuse?: Snapshot): Snapshot {
-    return this.rollback.save(reuse);
+    const snapshot = this.rollback.save(reuse);
+    this.history.save(snapshot);
+    return snapshot;
   }
 
   /**
@@ -122,6 +130,7 @@ export class World extends WorldReader {
    */
   restore(snapshot: Snapshot): void {
     this.rollback.restore(snapshot);
+    this.history.restore(snapshot);
   }
 
   /** A desync check: 16 hexadecimal digits that hash the entities, `meta` and the id counter, but not the layout. */

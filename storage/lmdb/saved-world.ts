@@ -2,6 +2,7 @@
 // world as it is, so any commit that follows a `stage` with no write between is a checkpoint.
 
 import type { Buffer } from 'node:buffer';
+import { History } from '../history/history.js';
 import { Cluster } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
 import { Level } from '../layout/grid.js';
@@ -93,6 +94,8 @@ export class SavedWorld {
     const { store, regions, head, records } = this;
     // This may load regions, so it comes first.
     stageCommands(store, this.queue.list, records, head);
+    // A staged region may be evicted, and its writes could then no longer be recorded.
+    History.of(store).record();
     // Reading makes the next write advance the clock, and so touch its cluster again.
     const now = store.clock.read();
     for (const region of regions.dirty) this.stageRegion(region);

@@ -23,6 +23,7 @@ const FIELD_SETS: Record<string, FieldType>[] = [
 ];
 const MASKS = [0, 1, 2, 3, 4, 6, 0x100, 1 << 31, 2 ** 31 + 1, 2 ** 32 - 1];
 const POSITION_STEPS = [0.01, 0.01, 1 / 64, 1, 1e-4, 1e-9];
+const HISTORIES = [0, 4, 4, 9];
 const F32_REACH_CELLS = 5.5;
 /** A world keeps a plan for each list of columns that it has updated. As in a game, they soon stop being new. */
 const COLUMN_LISTS_A_TABLE = 8;
@@ -41,11 +42,12 @@ export class Generator {
     this.scene = scene;
     this.oracle = oracle;
     this.tables = KINDS.map((kind) => {
+      const history = random.pick(HISTORIES);
       const fields = random.pick(FIELD_SETS);
       const replicate = this.drawReplicate(fields);
       const positionStep = random.pick(POSITION_STEPS);
       const tolerance = random.chance(0.3) ? positionStep * random.pick([0.1, 5, 300]) : 0;
-      return { ...kind, name: `${kind.shape}_${kind.precision}`, fields, replicate, positionStep, tolerance };
+      return { ...kind, name: `${kind.shape}_${kind.precision}`, fields, replicate, positionStep, tolerance, history };
     });
     this.busiestTable = random.pick(this.tables);
     this.stacks = times(3, () => this.near(scene.origin, scene.halfSpanCells));

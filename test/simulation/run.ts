@@ -7,6 +7,7 @@ import { bulkOperations, populate } from './operations/bulk-writes.js';
 import { clusterOperations } from './operations/clusters.js';
 import { commandOperations } from './operations/commands.js';
 import { drainOperations } from './operations/drains.js';
+import { historyOperations } from './operations/history.js';
 import { metaOperations } from './operations/meta.js';
 import { observerOperations } from './operations/observers.js';
 import { pairOperations } from './operations/pairs.js';
@@ -31,6 +32,7 @@ export const OPERATIONS: Operation[] = [
   ...observerOperations,
   ...replicaOperations,
   ...rollbackOperations,
+  ...historyOperations,
   ...auditOperations,
 ];
 

@@ -5,6 +5,7 @@ import type { Cursor, Schema, Table, World } from 'hinterland';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { isSameValue, type Values } from '../support/fields.js';
 import { type Filter, Oracle, type TableSpec } from '../support/oracle.js';
+import { Past } from '../support/past.js';
 import { Random } from '../support/random.js';
 import { Generator } from './generator.js';
 import type { Scene } from './scenes.js';
@@ -37,6 +38,8 @@ export class Simulation {
   entityWrites = 0;
   /** Whether two walks of one aim, with only reads between them, must agree on the order. */
   hasStableWalkOrder = true;
+  /** The past tick that new cursors look at, if any. */
+  moment: number | undefined = undefined;
   /** The inputs of the current step, printed if it fails. */
   notes: unknown[] = [];
   private readonly handles = new Map<TableSpec, Table<Schema>>();
@@ -53,6 +56,7 @@ export class Simulation {
   attach(world: World): void {
     this.world = world;
     this.kept = new Map();
+    this.oracle.past = new Past();
     for (const spec of this.generate.tables) {
       const { name, ...schema } = spec;
       this.handles.set(spec, world.tables.find((table) => table.name === name) ?? world.table<Schema>(name, schema));
@@ -80,7 +84,7 @@ export class Simulation {
   }
 
   query(filter: Filter & { order?: 'id' } = {}): Cursor {
-    return this.world.query(this.resolve(filter));
+    return this.world.query(this.resolve(filter)).at(this.moment);
   }
 
   recordIssuedId(id: number): void {

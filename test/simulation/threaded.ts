@@ -66,11 +66,13 @@ async function poll(simulation: Simulation): Promise<void> {
 
 async function query(simulation: Simulation): Promise<void> {
   const [filter, aim] = simulation.note([simulation.generate.filter(), simulation.generate.aim()] as const);
-  const calls: unknown[][] = [];
+  const { oracle, random, world, generate } = simulation;
+  const moment = random.chance(0.5) ? oracle.past.pickMoment(random, world.ticks, generate.tables) : undefined;
+  const calls: unknown[][] = [['at', moment]];
   aimCursor(recorder(calls), aim);
   const named = { ...filter, tables: filter.tables?.map(({ name }) => name) };
   const walks = await share(simulation, (workers) => workers.run('walk', named, calls));
-  const expected = [...aimCursor(simulation.query(filter), aim)];
+  const expected = [...aimCursor(simulation.query(filter).at(moment), aim)];
   for (const walk of walks) assertSameList(walk as number[], expected, "a worker's walk");
 }
 

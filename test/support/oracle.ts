@@ -18,6 +18,7 @@ import {
 } from './bodies.js';
 import { emptyValue, type FieldType, isSameValue, storedValue, type Value, type Values } from './fields.js';
 import { ascending } from './lists.js';
+import { Past } from './past.js';
 import { type RayContact, rayContact } from './rays.js';
 
 export interface TableSpec {
@@ -28,6 +29,7 @@ export interface TableSpec {
   replicate?: Schema['replicate'];
   tolerance?: number;
   positionStep?: number;
+  history?: number;
 }
 
 export interface Entity {
@@ -90,6 +92,7 @@ const storedAs = ({ fields }: TableSpec, name: string, value: Value): Value =>
 export class Oracle {
   entities = new Map<number, Entity>();
   meta = new Map<string, unknown>();
+  past = new Past();
   private clock = 0;
 
   get(id: number): Entity {

@@ -20,6 +20,7 @@ export default function setUp(world) {
   let strayCodes;
   return {
     whoAmI: () => [world.thread, world.threads],
+    ticks: () => world.ticks,
     call: (...calls) => chain(world, calls),
     fail: (thrown) => Promise.reject(thrown),
     uncloneable: () => () => {},

@@ -59,8 +59,10 @@ export function flush(simulation: Simulation): void {
 }
 
 export function tick(simulation: Simulation): void {
-  simulation.world.tick();
+  const { world, oracle } = simulation;
+  world.tick();
   recordFlush(simulation);
+  oracle.past = oracle.past.with(world.ticks, oracle.entities);
 }
 
 export function queueCommands(simulation: Simulation, queue?: Queue): void {

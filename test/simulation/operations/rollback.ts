@@ -21,18 +21,20 @@ function save({ world, oracle, queued, deadIds, highestId }: Simulation, reuse?:
     commands: world.commands.size,
     entities: [...oracle.entities.values()],
     meta: new Map(oracle.meta),
+    past: oracle.past,
     counters: { queued: [...queued], deadIds: [...deadIds], highestId },
   };
 }
 
 type Save = ReturnType<typeof save>;
 
-function load(simulation: Simulation, { snapshot, hash, commands, entities, meta, counters }: Save): void {
+function load(simulation: Simulation, { snapshot, hash, commands, entities, meta, past, counters }: Save): void {
   const { world, oracle } = simulation;
   world.restore(snapshot);
   // Fresh records, since the next poll lists every survivor as changed.
   oracle.entities = new Map(entities.map((entity) => [entity.id, renewed(entity)]));
   oracle.meta = new Map(meta);
+  oracle.past = past;
   Object.assign(simulation, counters, { queued: [...counters.queued], deadIds: [...counters.deadIds] });
   assert.equal(world.hash(), hash, 'hash after restore');
   assert.equal(world.commands.size, commands, 'commands after restore');

@@ -1,0 +1,94 @@
+// The last recorded body of each entity of a table, found by id. A write overwrites the page, so this is where a step
+// gets its `before` body. It is plain data, so that it can be posted to a worker.
+
+import { copyInto, withRoom } from './shared-arrays.js';
+
+/** The numbers of one entity's row. */
+export const enum Last {
+  id = 0,
+  /** The first tick at whose end it was alive. */
+  bornAt = 1,
+  /** The tick in which it got this body. */
+  movedAt = 2,
+  /** Where its step lies in that tick's frame, or -1 if it was born in that tick. */
+  step = 3,
+  body = 4,
+}
+
+export interface LastBodies {
+  /** How many numbers a row takes. */
+  readonly stride: number;
+  rows: Float64Array;
+  /** Rows of dead entities count too, until `keepRows` drops them. */
+  count: number;
+  /** A hash table with linear probing. Each slot holds a row's number plus 1, or 0 if it is free. */
+  slots: Int32Array;
+  /** The base-two logarithm of how many slots are in use. */
+  slotBits: number;
+}
+
+const MIN_SLOT_BITS = 4;
+
+export function createLastBodies(width: number): LastBodies {
+  const slots = withRoom(new Int32Array(0), 2 ** MIN_SLOT_BITS);
+  return { stride: Last.body + width, rows: new Float64Array(0), count: 0, slots, slotBits: MIN_SLOT_BITS };
+}
+
+/** Fibonacci hashing, which spreads consecutive ids evenly. */
+function firstSlot(id: number, slotBits: number): number {
+  return Math.imul((id | 0) ^ Math.imul(id / 2 ** 32, 0x85ebca6b), 0x9e3779b1) >>> (32 - slotBits);
+}
+
+/** Where an id's row starts in `rows`, or -1. */
+export function findRow({ rows, slots, slotBits, stride }: LastBodies, id: number): number {
+  const mask = (1 << slotBits) - 1;
+  for (let slot = firstSlot(id, slotBits); slots[slot] !== 0; slot = (slot + 1) & mask) {
+    const row = (slots[slot] - 1) * stride;
+    if (rows[row + Last.id] === id) return row;
+  }
+  return -1;
+}
+
+/** Adds a row for an id that has none, and returns where it starts. */
+export function addRow(bodies: LastBodies, id: number): number {
+  const row = bodies.count++ * bodies.stride;
+  bodies.rows = withRoom(bodies.rows, row + bodies.stride);
+  bodies.rows[row + Last.id] = id;
+  if (bodies.count * 2 > 1 << bodies.slotBits) rehash(bodies);
+  else fillSlot(bodies, bodies.count - 1);
+  return row;
+}
+
+/** Keeps the rows whose number has a 1 in `isKept`. */
+export function keepRows(bodies: LastBodies, isKept: Uint8Array): void {
+  const { rows, stride, count } = bodies;
+  bodies.count = 0;
+  for (let index = 0; index < count; index++) {
+    if (isKept[index]) rows.copyWithin(bodies.count++ * stride, index * stride, (index + 1) * stride);
+  }
+  rehash(bodies);
+}
+
+/** A copy in ordinary memory, for a snapshot. */
+export function copyLastBodies(bodies: LastBodies): LastBodies {
+  const { rows, count, stride, slots, slotBits } = bodies;
+  return { ...bodies, rows: rows.slice(0, count * stride), slots: slots.slice(0, 1 << slotBits) };
+}
+
+export function restoreLastBodies(bodies: LastBodies, saved: LastBodies): void {
+  const rows = copyInto(bodies.rows, saved.rows, saved.count * saved.stride);
+  const slots = copyInto(bodies.slots, saved.slots, 1 << saved.slotBits);
+  Object.assign(bodies, saved, { rows, slots });
+}
+
+function rehash(bodies: LastBodies): void {
+  bodies.slotBits = Math.max(32 - Math.clz32(bodies.count * 2), MIN_SLOT_BITS);
+  bodies.slots = withRoom(bodies.slots, 1 << bodies.slotBits).fill(0, 0, 1 << bodies.slotBits);
+  for (let index = 0; index < bodies.count; index++) fillSlot(bodies, index);
+}
+
+function fillSlot({ rows, slots, slotBits, stride }: LastBodies, index: number): void {
+  let slot = firstSlot(rows[index * stride + Last.id], slotBits);
+  while (slots[slot] !== 0) slot = (slot + 1) & ((1 << slotBits) - 1);
+  slots[slot] = index + 1;
+}
