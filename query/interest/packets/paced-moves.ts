@@ -36,6 +36,8 @@ export class PacedMoves {
   private length = 0;
   /** For each roster of the stream, where its moves end. */
   private readonly ends: number[] = [];
+  /** By the ticks that an entity has waited, the distance in steps beyond which it is held. */
+  private readonly limits = new Float64Array(64);
   private readonly clock: Clock;
   private stream!: Stream;
 
@@ -55,8 +57,14 @@ export class PacedMoves {
   /** Call it for each roster in turn. */
   find(rosterIndex: number, view: View, agenda: Agenda): void {
     const roster = this.stream.rosters[rosterIndex];
-    if (roster.tracks.table.tolerance > 0) this.findCorrections(roster, rosterIndex, view, agenda);
-    else if (roster.isPaced && (roster.isTouched || roster.hasHeld)) this.findMoves(roster, rosterIndex, view, agenda);
+    const { tolerance, archetype } = roster.tracks.table;
+    if (tolerance > 0 || (roster.isPaced && (roster.isTouched || roster.hasHeld))) {
+      const longestWait = this.stream.delivery.rates[0]?.every ?? 0;
+      const hasEyes = longestWait > 0 && view.eyePoints.length > 0;
+      const isUsual = tolerance === 0 && !archetype.isBox && !hasEyes && longestWait <= this.limits.length;
+      if (isUsual) this.findMoves(roster, rosterIndex, view, agenda);
+      else this.findAny(roster, rosterIndex, view, agenda);
+    }
     this.ends[rosterIndex] = this.length;
   }
 
@@ -106,97 +114,106 @@ export class PacedMoves {
     }
   }
 
+  /** Its loop makes no calls, so that V8 can take its checks of the arrays out of it. */
   private findMoves(roster: Roster, rosterIndex: number, view: View, agenda: Agenda): void {
-    const { stream, clock } = this;
-    const { time, number, delivery } = stream;
-    const { rates } = delivery;
+    const { stream, limits, length: start } = this;
+    const { rates } = stream.delivery;
     const { entries, baselines, timings, tracks, length } = roster;
     const { heads, table } = tracks;
     const { numbers: values, stride } = tracks.values;
     const { numbers: known, stride: pairsLength } = tracks.baselines;
-    const isBall = !table.archetype.isBox;
-    const is3D = table.coordinateCount === 3;
-    // For a ball and no eyes, the loop measures the distance itself, in steps.
-    const isSimple = isBall && view.eyePoints.length === 0;
     const { stepsPerUnit } = table.columns[0];
+    const is3D = table.coordinateCount === 3;
+    const usesZ = is3D && view.is3D;
     const viewX = view.x * stepsPerUnit;
     const viewY = view.y * stepsPerUnit;
     const viewZ = view.z * stepsPerUnit;
-    const usesZ = is3D && view.is3D;
-    const radiusOffset = table.archetype.axes * Pair.length;
-    const timeBefore = time - stream.elapsed;
-    const longestWait = rates.length > 0 ? rates[0].every : 0;
-    const synced = clock.stampOf(roster.syncedAt);
-    if (this.length + length * Move.words > this.moves.length)
-      this.moves = grown(this.moves, this.length + length * Move.words);
+    const radiusOffset = (table.coordinateCount * Pair.length) | 0;
+    const number = stream.number | 0;
+    const time = stream.time | 0;
+    const timeBefore = (time - stream.elapsed) | 0;
+    const syncedAt = roster.syncedAt | 0;
+    const synced = this.clock.stampOf(roster.syncedAt) | 0;
+    const longestWait = (rates[0]?.every ?? 0) | 0;
+    for (let waited = 0; waited < longestWait; waited++) limits[waited] = heldBeyond(rates, waited) * stepsPerUnit;
+    if (start + length * Move.words > this.moves.length) this.moves = grown(this.moves, start + length * Move.words);
     const { moves } = this;
-    let end = this.length | 0;
-    let hasHeld = false;
-    let lastWaited = -1;
-    let beyond = 0.5;
-    for (let index = 0, timing = 0; index < length; index++, timing += Timing.length) {
-      const slot = entries[index] >> 1;
-      const head = slot * Head.words;
-      const isHeld = timings[timing + Timing.heldSince] !== Timing.notHeld;
-      if (!isHeld && heads[head + Head.changedAt] <= synced) continue;
-      const waited = time - timings[timing + Timing.sentAt];
-      const at = Math.imul(slot, stride) + Track.pairs;
+    let end = start | 0;
+    let heldCount = 0;
+    let otherCount = 0;
+    for (let index = 0; index < length; index++) {
+      const entry = entries[index];
+      const head = Math.imul(entry >> 1, Head.words);
+      const timing = Math.imul(index, Timing.length);
+      const isHeld = timings[timing | Timing.heldSince] !== Timing.notHeld;
+      if (!isHeld && heads[head | Head.changedAt] <= synced) continue;
+      const waited = (time - timings[timing | Timing.sentAt]) | 0;
+      const at = (Math.imul(entry >> 1, stride) + Track.pairs) | 0;
+      const x = values[at];
+      const y = values[(at + 2) | 0];
+      const z = is3D ? values[(at + 4) | 0] : 0;
       if (waited < longestWait) {
-        if (waited !== lastWaited) beyond = heldBeyond(rates, waited);
-        lastWaited = waited;
-        const gapX = values[at] - viewX;
-        const gapY = values[at + 2] - viewY;
-        const gapZ = usesZ ? values[at + 4] - viewZ : 0;
-        const reach = beyond * stepsPerUnit + values[at + radiusOffset];
-        if (
-          isSimple ? gapX * gapX + gapY * gapY + gapZ * gapZ > reach * reach : distanceTo(view, tracks, slot) > beyond
-        ) {
-          if (!isHeld) roster.hold(index, number, timeBefore);
-          hasHeld = true;
+        const gapZ = usesZ ? z - viewZ : 0;
+        const reach = limits[waited] + values[(at + radiusOffset) | 0];
+        if ((x - viewX) * (x - viewX) + (y - viewY) * (y - viewY) + gapZ * gapZ > reach * reach) {
+          heldCount++;
+          if (isHeld) continue;
+          // As `Roster.hold`.
+          timings[timing | Timing.heldSince] = number;
+          timings[timing | Timing.correctAt] = timeBefore;
+          timings[timing | Timing.syncedAt] = syncedAt;
           continue;
         }
       }
-      const stamp = isHeld ? roster.knownStamp(index, clock) : synced;
+      const stamp = isHeld ? (synced - syncedAt + timings[timing | Timing.syncedAt]) | 0 : synced;
       let code = 0;
-      if ((entries[index] & 1) === 0) code = heads[head + Head.changedBefore] <= stamp ? heads[head + Head.code] : 0;
-      else if (isBall && heads[head + Head.fieldsChangedAt] <= stamp) {
+      if ((entry & 1) === 0) code = heads[head | Head.changedBefore] <= stamp ? heads[head | Head.code] : 0;
+      else if (heads[head | Head.fieldsChangedAt] <= stamp) {
         const from = Math.imul(baselines[index], pairsLength);
-        const errorX = values[at] - known[from] - known[from + 1];
-        const errorY = values[at + 2] - known[from + 2] - known[from + 3];
-        code = codeOfMove(errorX, errorY, is3D ? values[at + 4] - known[from + 4] - known[from + 5] : 0, is3D);
+        const errorX = x - known[from] - known[(from + 1) | 0];
+        const errorY = y - known[(from + 2) | 0] - known[(from + 3) | 0];
+        code = codeOfMove(errorX, errorY, is3D ? z - known[(from + 4) | 0] - known[(from + 5) | 0] : 0, is3D);
       }
-      if (code <= 0) {
-        agenda.addChange(rosterIndex, index);
-        continue;
-      }
+      if (code <= 0) otherCount++;
       moves[end + Move.index] = index;
-      moves[end + Move.code] = code;
-      moves[end + Move.delay] = isHeld ? timeBefore - timings[timing + Timing.correctAt] : 0;
-      end += Move.words;
+      moves[(end + Move.code) | 0] = code;
+      moves[(end + Move.delay) | 0] = isHeld ? timeBefore - timings[timing | Timing.correctAt] : 0;
+      end = (end + Move.words) | 0;
     }
-    this.length = end;
-    roster.hasHeld = hasHeld;
+    roster.hasHeld = heldCount > 0;
+    this.length = otherCount === 0 ? end : this.handOverOthers(start, end, rosterIndex, agenda);
   }
 
-  /** For a table with a tolerance. An entry that needs nothing counts as up to date. */
-  private findCorrections(roster: Roster, rosterIndex: number, view: View, agenda: Agenda): void {
+  /** Moves those that have no short code to the agenda, and returns where the rest then end. */
+  private handOverOthers(start: number, end: number, rosterIndex: number, agenda: Agenda): number {
+    const { moves } = this;
+    let kept = start;
+    for (let at = start; at < end; at += Move.words) {
+      if (moves[at + Move.code] <= 0) agenda.addChange(rosterIndex, moves[at + Move.index]);
+      else for (let word = 0; word < Move.words; word++) moves[kept++] = moves[at + word];
+    }
+    return kept;
+  }
+
+  /** For any table and observer. With a tolerance, an entry that needs no correction counts as up to date. */
+  private findAny(roster: Roster, rosterIndex: number, view: View, agenda: Agenda): void {
     const { time, elapsed, number, delivery } = this.stream;
     const { tracks, timings, isPaced } = roster;
+    const drifts = tracks.table.tolerance > 0;
     roster.hasHeld = false;
     for (let index = 0; index < roster.length; index++) {
       const slot = roster.slotOf(index);
       const stamp = roster.knownStamp(index, this.clock);
-      const hasNewFields = tracks.heads[slot * Head.words + Head.fieldsChangedAt] > stamp;
-      if (
-        !hasNewFields &&
-        (isOnCourse(roster, index, stamp, time) || findDrift(roster, index, stamp, time, elapsed) === Motion.none)
-      ) {
+      let isDue = tracks.heads[slot * Head.words + (drifts ? Head.fieldsChangedAt : Head.changedAt)] > stamp;
+      if (drifts && !isDue && !isOnCourse(roster, index, stamp, time)) {
+        isDue = findDrift(roster, index, stamp, time, elapsed) !== Motion.none;
+      }
+      if (!isDue) {
         if (isPaced) timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
         continue;
       }
-      const beyond = isPaced
-        ? heldBeyond(delivery.rates, time - timings[index * Timing.length + Timing.sentAt])
-        : Infinity;
+      const waited = isPaced ? time - timings[index * Timing.length + Timing.sentAt] : Infinity;
+      const beyond = heldBeyond(delivery.rates, waited);
       if (beyond < Infinity && distanceTo(view, tracks, slot) > beyond) roster.hold(index, number, time - elapsed);
       else agenda.addChange(rosterIndex, index);
     }

@@ -99,7 +99,8 @@ export class SectionWriter {
     for (let index = 0; index < length; index++) {
       if (heads[(entries[index] >> 1) * Head.words + Head.changedAt] <= synced) continue;
       this.commitChange(roster, index, this.change(roster, index));
-      if (this.roster === roster) index = this.copySharedCodes(roster, index + 1, synced) - 1;
+      if (this.roster === roster && this.next === index + 1)
+        index = this.copySharedCodes(roster, index + 1, synced) - 1;
     }
   }
 
@@ -189,7 +190,7 @@ export class SectionWriter {
     this.out.unsigned(count, Order.value);
   }
 
-  /** The usual case. It goes on with the open list, and returns the index of the first entry that needs more. */
+  /** The usual case. It goes on with the open list, and returns the index of the first entry that it cannot copy. */
   private copySharedCodes({ entries, length, tracks }: Roster, from: number, synced: number): number {
     const { out } = this;
     const { heads, longCodes } = tracks;
@@ -198,38 +199,45 @@ export class SectionWriter {
     let at = out.length >> 2;
     let used = ((out.length & 3) << 3) | out.pendingBits;
     let word = words[at] & (((1 << used) - 1) | 0);
-    let next = this.next | 0;
     let index = from | 0;
-    for (; index < length; index++) {
-      const entry = entries[index];
-      const head = (entry >> 1) * Head.words;
-      if (heads[head + Head.changedAt] <= synced) continue;
-      const code = heads[(head + Head.code) | 0];
-      if ((entry & 1) !== 0 || code === 0 || index !== next || heads[(head + Head.changedBefore) | 0] > synced) break;
-      next = (next + 1) | 0;
-      // First comes the bit that says that nothing was skipped, with the code if that is short.
-      const count = code > 0 ? 32 - Math.clz32(code) : 1;
-      const bits = code > 0 ? ((code << 1) ^ (1 << count)) | 1 : 1;
-      word |= bits << used;
-      words[at] = word;
-      used = (used + count) | 0;
-      // With no branch: once the word is full, go on with the bits that did not fit.
-      word = (word & ((used >> 5) - 1)) | ((bits >> 1) >> (31 + count - used));
-      at = (at + (used >> 5)) | 0;
-      used &= 31;
-      if (code > 0) continue;
-      for (let rest = -code | 0, chunk = (entry >> 1) * Code.longChunks; rest > 0; rest = (rest - Chunk.bits) | 0) {
-        const part = longCodes[chunk++];
+    while (index < length) {
+      // V8 takes its checks of the arrays out of a loop only if no other loop or call lies inside it.
+      for (; index < length; index++) {
+        const entry = entries[index];
+        const head = Math.imul(entry >> 1, Head.words);
+        const code = heads[head | Head.code];
+        const isStale = (entry & 1) !== 0 || heads[head | Head.changedBefore] > synced;
+        if (isStale || code <= 0 || heads[head | Head.changedAt] <= synced) break;
+        // The code follows the bit that says that nothing was skipped.
+        const count = 32 - Math.clz32(code);
+        const bits = ((code << 1) ^ (1 << count)) | 1;
+        word |= bits << used;
+        words[at] = word;
+        used += count;
+        // With no branch: once the word is full, go on with the bits that did not fit.
+        word = (word & ((used >> 5) - 1)) | ((bits >> 1) >> (31 + count - used));
+        at = (at + (used >> 5)) | 0;
+        used &= 31;
+      }
+      if (index === length || (entries[index] & 1) !== 0) break;
+      const head = (entries[index] >> 1) * Head.words;
+      const code = heads[head + Head.code];
+      if (code >= 0 || heads[head + Head.changedBefore] > synced || heads[head + Head.changedAt] <= synced) break;
+      let chunk = (entries[index++] >> 1) * Code.longChunks;
+      for (let part = 1, count = 1, rest = -code | 0; ; ) {
         words[at] = word |= part << used;
-        const total = (used + Math.min(rest, Chunk.bits)) | 0;
-        if (total >= 32) word = part >> (32 - used);
-        at = (at + (total >> 5)) | 0;
-        used = total & 31;
+        if (used + count >= 32) word = (part >> 1) >> (31 - used);
+        at = (at + ((used + count) >> 5)) | 0;
+        used = (used + count) & 31;
+        if (rest === 0) break;
+        part = longCodes[chunk++];
+        count = Math.min(rest, Chunk.bits);
+        rest -= count;
       }
     }
     words[at] = word;
     out.seek(at * 32 + used);
-    this.next = next;
+    this.next = index;
     return index;
   }
 

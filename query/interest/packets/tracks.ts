@@ -191,19 +191,34 @@ export class Tracks {
     return start >= 0 ? arena.f64[start + lane] : readNumber(arena, cluster, lane, this.table.columns[column].source);
   }
 
-  /** Whether the fields are as they were, and no stepped one was part of the last change. */
-  private hasStillFields(slot: number, cluster: number, lane: number): boolean {
+  /** Of one word of lanes, those in which a field differs, or in which a stepped one was part of the last change. */
+  private findNewFields(
+    cluster: number,
+    lanes: number,
+    firstLane: number,
+    slots: Int32Array,
+    firstSlot: number,
+  ): number {
+    const { arena } = this.store;
     const { columns, steppedCount, archetype } = this.table;
-    const { numbers, stride } = this.values;
-    let at = slot * stride + Track.pairs + archetype.geometryCount * Pair.length;
-    for (let column = archetype.geometryCount; column < steppedCount; column++, at += Pair.length) {
-      const steps = toSteps(this.read(column, cluster, lane), columns[column].stepsPerUnit);
-      if (steps !== numbers[at] || numbers[at + 1] !== 0) return false;
+    const { numbers, stride, size } = this.values;
+    let found = 0;
+    for (let column = archetype.geometryCount; column < columns.length; column++) {
+      const { source, type, stepsPerUnit } = columns[column];
+      const offset = Track.pairs + column + Math.min(column, steppedCount);
+      for (let rest = lanes & ~found; rest !== 0; rest &= (rest - 1) | 0) {
+        const lane = firstLane + lowestBit(rest);
+        const slot = slots[firstSlot + lane];
+        const at = Math.imul(slot, stride) + offset;
+        const value = readNumber(arena, cluster, lane, source);
+        let isSame = slot < size;
+        if (type === WireType.stepped) isSame &&= toSteps(value, stepsPerUnit) === numbers[at] && numbers[at + 1] === 0;
+        else if (type < WireType.string) isSame &&= Object.is(value, numbers[at]);
+        else isSame &&= this.idOf(slot) !== 0 && this.isSameField(slot, column, at, value);
+        if (!isSame) found |= rest & -rest;
+      }
     }
-    for (let column = steppedCount; column < columns.length; column++, at++) {
-      if (!this.isSameField(slot, column, at, this.read(column, cluster, lane))) return false;
-    }
-    return true;
+    return found;
   }
 
   private isSameField(slot: number, column: number, at: number, value: number): boolean {
@@ -223,14 +238,14 @@ export class Tracks {
     const { stepsPerUnit } = columns[0];
     const { stamp } = this.store.clock;
     const is3D = coordinateCount === 3;
-    const hasFields = columns.length > coordinateCount + 1;
     const ids = idColumn(i32, cluster) | 0;
     const xs = starts[0];
     const ys = starts[1];
     const zs = starts[2];
     const radii = starts[coordinateCount];
-    let others = 0;
-    for (let rest = lanes | 0; rest !== 0; rest &= (rest - 1) | 0) {
+    const hasFields = columns.length > coordinateCount + 1;
+    let others = hasFields ? this.findNewFields(cluster, lanes, firstLane, slots, firstSlot) | 0 : 0;
+    for (let rest = lanes & ~others; rest !== 0; rest &= (rest - 1) | 0) {
       const bit = rest & -rest;
       const lane = (firstLane + 31 - Math.clz32(bit)) | 0;
       const slot = slots[(firstSlot + lane) | 0];
@@ -241,7 +256,6 @@ export class Tracks {
       if (slot >= size || numbers[record + Track.id] !== f64[(ids + lane) | 0]) continue;
       const radius = Math.floor(f64[(radii + lane) | 0] * stepsPerUnit + 0.5);
       if (radius !== numbers[radiusAt] || numbers[(radiusAt + 1) | 0] !== 0) continue;
-      if (hasFields && !this.hasStillFields(slot, cluster, lane)) continue;
 
       const x = Math.floor(f64[(xs + lane) | 0] * stepsPerUnit + 0.5);
       const y = Math.floor(f64[(ys + lane) | 0] * stepsPerUnit + 0.5);
