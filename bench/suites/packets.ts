@@ -1,7 +1,7 @@
 // The interest tick with packets: move, call `tick()`, then make a packet for every observer, which the caller owns.
 import type { Observer } from 'hinterland';
 import { Replica } from 'hinterland/replica';
-import type { Side } from '../harness/race.js';
+import { type Side, verify } from '../harness/race.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import type { Tally } from '../harness/tally.js';
 import { tunedGrid } from '../peers/grid-queries.js';
@@ -73,7 +73,10 @@ function writingByHand(scene: Scene): Side {
 async function racePackets(bench: Bench, scene: Scene, count: number): Promise<void> {
   const inView = `${count} in view`;
   const world = encoding(scene, tallyReplica);
-  const [ours, byHand] = await bench.race([world, writingByHand(scene)]);
+  const sides = [world, writingByHand(scene)];
+  // Not `race`: checking decodes every packet, and after so long a run it would skip the warm-up.
+  verify(sides);
+  const [ours, byHand] = await bench.time(sides);
   bench.compare('packets', ours, byHand, inView);
   bench.report('packetBytes', world.bytesPerMove(), inView, 'headers, enters and leaves included');
 }

@@ -8,8 +8,17 @@ import type { Store } from '../../storage/store.js';
 import { RunIndex } from '../scan/run-index.js';
 import { Scan } from '../scan/scan.js';
 import { Aim } from '../shapes/aim.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Delta } from './delta.js';
 import type { Point, Range, View } from './view.js';
+
+const bounds = new RoundedBox();
+
+/** Spares most of a team's eyes the exact test. The reach is a little more than the radius, so that rounding cannot matter. */
+function isClearlyBeyond({ x, y }: Point, radius: number, { minX, minY, maxX, maxY }: RoundedBox): boolean {
+  const reach = 1.001 * radius + (Math.abs(x) + Math.abs(y)) * 2 ** -40;
+  return x < minX - reach || x > maxX + reach || y < minY - reach || y > maxY + reach;
+}
 
 export class Sight {
   /** The lanes that are seen whatever their distance. In place of its cluster, each has the number of its row. */
@@ -52,9 +61,11 @@ export class Sight {
     const { scratchI32, kernels } = store.arena;
     let low = lanesLow;
     let high = lanesHigh;
+    if (view.eyePoints.length > 0) bounds.readCluster(store.arena, cluster);
     for (const range of view.ranges) {
       if (!range.filter.hasTable(store.tableOf(cluster))) continue;
       for (let eye = -1; eye < view.eyePoints.length && (low | high) !== 0; eye++) {
+        if (eye >= 0 && isClearlyBeyond(view.eyePoints[eye], range.enterRadius, bounds)) continue;
         view.point(aim, range, range.enterRadius, eye < 0 ? view : view.eyePoints[eye]);
         aim.load(store.arena, range.filter);
         kernels.match(cluster, low, high, 0);
