@@ -5,7 +5,7 @@ import { REBASE_BY } from '../../storage/entities/clock.js';
 import { geometryAround, KINDS } from '../support/bodies.js';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
-import { expectError, untyped } from '../support/refusals.js';
+import { expectError } from '../support/refusals.js';
 import { Client, createTown, EMPTY_PACKET_BYTES } from './mirror.js';
 import { createRealm } from './realm.js';
 
