@@ -30,6 +30,7 @@ export class Differ {
   constructor(store: Store) {
     this.store = store;
     this.sight = new Sight(store);
+    store.arena.onRelease.add(() => this.delta.resize(0));
   }
 
   /** Brings the view up to date. */

@@ -4,14 +4,14 @@
 // Neither step moves an entity. The old cells' clusters are retired, and upkeep files their entities again.
 
 import { entityCount } from '../entities/page.js';
-import { Cluster, Flag } from '../layout/clusters.js';
-import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
+import { Cluster, Flag, Shape } from '../layout/clusters.js';
+import { Block, GridNode, Level } from '../layout/grid.js';
 import { countBits, lowestBit } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { FilingTree } from './filing-tree.js';
 import type { Grid } from './grid.js';
-import { blockOf, listClusters, slotWord } from './index-block.js';
+import { blockOf, listClusters } from './index-block.js';
 import type { Place } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
 
@@ -26,7 +26,7 @@ const THIN_CLUSTER = 16;
 const ENOUGH_PER_TABLE = 32;
 /** Merging must save at least this many clusters. */
 const MIN_SAVED_CLUSTERS = 2;
-/** A merged cell is divided if a full cluster is this much narrower than it, since its spots are then too coarse. */
+/** A merged cell is divided if a full cluster's home is this much narrower than it, since its spots are then coarse. */
 const CROWDED_SHARE = 2 ** -11;
 /** So cells are not merged where a home is already nearly that narrow. */
 const NEARLY_CROWDED_SHARE = 2 ** -8;
@@ -70,7 +70,7 @@ export class CellSizing {
   /** Divides the merged cell of a place if it cannot take one more entity into `leaf`, which is full or 0. */
   divideIfCrowded({ key, level }: Place, leaf: number): boolean {
     if (!this.grid.isOpen(key[0], key[1], level)) return false;
-    const isCrowded = leaf !== 0 && this.extentOf(leaf) < 4 ** level * CROWDED_SHARE;
+    const isCrowded = leaf !== 0 && Math.max(...this.homeWidthsOf(leaf)) < 4 ** level * CROWDED_SHARE;
     if (!isCrowded && this.hasRoom(key[0], key[1], level, 1)) return false;
     this.divide(key[0], key[1], level);
     return true;
@@ -110,8 +110,10 @@ export class CellSizing {
 
   /** Undefined if the cells below the node cannot be merged. */
   private takeCensus(node: number): Census | undefined {
-    const { i32, f32 } = this.arena;
-    const level = i32[node + GridNode.level];
+    const { i32 } = this.arena;
+    const [x, y, level] = [i32[node + GridNode.x], i32[node + GridNode.y], i32[node + GridNode.level]];
+    // While a cell is being divided, the cells below it have only some of its entities, and so look thin.
+    if (this.grid.rootAt(x, y, level) !== 0 && !this.grid.isOpen(x, y, level)) return undefined;
     const census: Census = { clusters: [], entities: 0, tableBits: 0 };
     const isSmall = this.grid.everyCell(node, (root) => {
       if (i32[root + Block.height] > 0) return false;
@@ -121,7 +123,7 @@ export class CellSizing {
     const canMerge = (cluster: number): boolean =>
       !(i32[cluster + Cluster.flags] & (Flag.overflow | Flag.unloaded)) &&
       level <= this.maxLevelOf(this.tables[i32[cluster + Cluster.table]]) &&
-      f32[cluster + Cluster.homeReach] * 2 >= 4 ** level * NEARLY_CROWDED_SHARE;
+      Math.min(...this.homeWidthsOf(cluster)) >= 4 ** level * NEARLY_CROWDED_SHARE;
     return isSmall && census.clusters.every(canMerge) ? census : undefined;
   }
 
@@ -151,12 +153,11 @@ export class CellSizing {
     }
   }
 
-  /** The longer side of a cluster's box, in units of `cellSize`. */
-  private extentOf(cluster: number): number {
+  /** Along each axis, in units of `cellSize`. */
+  private homeWidthsOf(cluster: number): number[] {
     const { i32, f32 } = this.arena;
-    const slot = i32[cluster + Cluster.indexSlot];
-    const along = (axis: number): number =>
-      f32[slotWord(i32, slot, BlockColumn.max + axis)] - f32[slotWord(i32, slot, BlockColumn.min + axis)];
-    return Math.max(along(0), along(1));
+    const widths = [f32[cluster + Cluster.homeReach] * 2, f32[cluster + Cluster.homeReach + 1] * 2];
+    if (i32[cluster + Cluster.flags] & Shape.is3D) widths.push(f32[cluster + Cluster.homeReach + 2] * 2);
+    return widths;
   }
 }

@@ -36,20 +36,25 @@ export function forEachOccupiedSquare(
 /** It reads every entity of a merged cell. A cell whose pages are on disk counts once. */
 export function countOccupiedSquares(arena: Arena, grid: Grid, tables: readonly Archetype[]): number {
   const { i32 } = arena;
+  const hasOverlaps = i32[Global.hasOverlaps] !== 0;
+  const squares = new Set<number | string>();
+  const add = (x: number, y: number): void => {
+    if (!hasOverlaps) squares.add(((x & 0x7fff) << 15) | (y & 0x7fff));
+    else if (grid.rootAt(x, y, 0) === 0) squares.add(`${x},${y}`);
+  };
   let count = i32[Global.cellCounts];
   grid.forEachNode((_x, _y, level, node) => {
     for (let rest = level > 1 ? i32[node + GridNode.cellBits] : 0; rest !== 0; rest &= rest - 1) {
-      const squares = new Set<number>();
-      const add = (x: number, y: number): void => {
-        if (i32[Global.hasOverlaps] === 0 || grid.rootAt(x, y, 0) === 0)
-          squares.add(((x & 0x7fff) << 15) | (y & 0x7fff));
-      };
-      for (const cluster of listClusters(i32, i32[node + GridNode.roots + lowestBit(rest)])) {
-        if (isUnloaded(i32, cluster)) squares.add(-1);
+      const root = i32[node + GridNode.roots + lowestBit(rest)];
+      for (const cluster of listClusters(i32, root)) {
+        if (isUnloaded(i32, cluster)) squares.add(-root);
         else forEachOccupiedSquare(arena, tables[i32[cluster + Cluster.table]], cluster, add);
       }
+      // Where cells overlap, two of them may have entities in one square.
+      if (hasOverlaps) continue;
       count += squares.size;
+      squares.clear();
     }
   });
-  return count;
+  return count + squares.size;
 }

@@ -32,8 +32,9 @@ export function claimLane(store: Store, table: Archetype, current: number): numb
   if (needsCluster && place.level > 0 && cellSizing.divideIfCrowded(place, leaf))
     return claimLane(store, table, current);
   const location = filing.claim(table, leaf);
-  // A new cluster may be one of many thin ones, whose cells upkeep could merge.
-  if (leaf === 0) store.repairQueue.add(clusterAt(location));
+  // The first cluster of a partition may be one of many thin ones, whose cells upkeep could merge. Any other is half of
+  // a split, which upkeep would undo if it came before the rest of the entities.
+  if (leaf === 0 && place.readRoot(table) === clusterAt(location)) store.repairQueue.add(clusterAt(location));
   return location;
 }
 

@@ -17,7 +17,7 @@ async function savedBloated() {
   const dataBytes = sizeOf(path);
   const [writer, reader] = [await open(path), await open(path, { readOnly: true })];
   const units = writer.table('unit', UNIT);
-  for (let hp = 0; hp < 10; hp++) {
+  for (let hp = 0; hp < 12; hp++) {
     for (let id = 1; id <= 1000; id++) units.set(id, 'hp', hp);
     await writer.checkpoint();
   }

@@ -67,12 +67,12 @@ describe('opening', () => {
   test('a newer format is refused', async () => {
     const path = await savedRow();
     const key = Buffer.from('hinterland');
-    const value = Buffer.from('{"format":2}....');
+    const value = Buffer.from('{"format":3}....');
     value.writeUInt32LE(crc32(value.subarray(0, -4), crc32(key)), value.length - 4);
     const raw = openRaw(path);
     await raw.put(key, value);
     await raw.close();
-    await expectRejection(openWorld(path), 'NEWER_FORMAT', 'format 2');
+    await expectRejection(openWorld(path), 'NEWER_FORMAT', 'format 3');
   });
 
   test('an unwritable directory is refused', async () => {

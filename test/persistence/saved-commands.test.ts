@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { expect, test } from 'vitest';
 import { contentsOf, expectError } from '../support/refusals.js';
-import { editHead } from './edit-head.js';
 import { expectRejection, FAR, flip, open, runScript, savedRow, temporaryDirectory, UNIT } from './support.js';
 
 test.each([
@@ -95,12 +94,6 @@ test('saved commands are applied once', async () => {
   const contents = contentsOf(world);
   await world.close();
   expect(contentsOf(await open(path))).toEqual(contents);
-});
-
-test('saved commands are ignored once 0.2.1, which does not know them, has saved a later checkpoint', async () => {
-  const path = await savedWithCommand();
-  await editHead(path, (head) => head.checkpoint++);
-  expect((await open(path)).tables[0].get(1, 'name')).toBe('unit 0;');
 });
 
 test('damage to saved commands is an error, and not half a trade', async () => {

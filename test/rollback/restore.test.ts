@@ -156,7 +156,7 @@ describe('a table declared after a snapshot', () => {
   });
 
   test('never breaks the restore of a full world', () => {
-    const { world, add } = createFixture('circle', 'f64', { maxBytes: 2 ** 18 });
+    const { world, add } = createFixture('circle', 'f64', { maxBytes: 2 ** 19 });
     const fill = (spawn: (index: number) => unknown) => expectError(() => times(1e5, spawn), 'OUT_OF_MEMORY');
     fill((index) => add(index, 0));
     fill((index) => world.table(`early ${index}`, { shape: 'circle' }));

@@ -16,14 +16,25 @@ import type { Simulation } from './simulation.js';
 
 const REMEMBERED_DEAD = 200;
 const SCATTERED_SIDE = 32;
-const SCATTERED_GAP_CELLS = 64;
+/** Too far apart to share a merged cell. */
+const SCATTERED_GAP_CELLS = 2 ** 13;
 const CROWD_SIDE = 200;
 
+const scattered = (step: number): number => step * SCATTERED_GAP_CELLS;
+/** Each group of 2 x 2 bodies becomes a merged cell. */
+const inGroups = (step: number): number => -scattered(1 + (step >> 1)) + (step & 1);
+
 /** A square of bodies, with lengths in cells. */
-function spawnSquare(simulation: Simulation, table: TableSpec, side: number, gap: number, half: number): Float64Array {
+function spawnSquare(
+  simulation: Simulation,
+  table: TableSpec,
+  side: number,
+  cellsAt: (step: number) => number,
+  half: number,
+): Float64Array {
   const { cellSize } = simulation.scene;
   const halves = times(3, () => half * cellSize);
-  const place = (step: number) => (step + 0.5) * gap * cellSize;
+  const place = (step: number) => cellsAt(step) * cellSize;
   const rows = times(side * side, (index) =>
     geometryAround(table.shape, [place(index % side), place(Math.floor(index / side)), 0], halves),
   );
@@ -51,9 +62,10 @@ export async function idleBytes(simulation: Simulation): Promise<number> {
   const { world, generate } = simulation;
   // Play goes on from the heap that it left, rather than from one full of free blocks.
   const snapshot = 'checkpoint' in world ? undefined : world.snapshot();
-  const batches = [spawnSquare(simulation, generate.tables[0], CROWD_SIDE, 1 / CROWD_SIDE, 0)];
+  const batches = [spawnSquare(simulation, generate.tables[0], CROWD_SIDE, (step) => (step + 0.5) / CROWD_SIDE, 0)];
   for (const table of generate.tables) {
-    for (const half of [0, 1]) batches.push(spawnSquare(simulation, table, SCATTERED_SIDE, SCATTERED_GAP_CELLS, half));
+    for (const half of [0, 1]) batches.push(spawnSquare(simulation, table, SCATTERED_SIDE, scattered, half));
+    batches.push(spawnSquare(simulation, table, SCATTERED_SIDE * 2, (step) => inGroups(step) + 0.5, 0));
   }
   for (const ids of batches) for (const id of ids) world.despawn(id);
   await settle(world);

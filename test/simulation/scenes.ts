@@ -37,6 +37,8 @@ export const SCENES: Scene[] = [
   { ...town, name: 'tiny odd cells', cellSize: 0.37, origin: [1e5, -77.7, 3], halfSpanCells: 10, bodyCells: 0.8 },
   { ...town, name: 'tiles in odd cells', cellSize: 100 / 3, origin: [-1e9, 1e9, 0], halfSpanCells: 1.5, tiled: true },
   { ...town, name: 'giants and walls', halfSpanCells: 40, population: 600, oversized: 0.3 },
+  // Thin land is merged into wide cells, which the stacks then divide.
+  { ...town, name: 'camps in a steppe', halfSpanCells: 30, population: 1500, stacked: 0.25, tiled: true },
 ];
 
 /** For the paths that small worlds never take, such as an index three blocks deep. */

@@ -61,6 +61,21 @@ export function movedGeometry(shape: Shape, body: Body, center: Vector): Geometr
   return geometry;
 }
 
+/** The columns that `advance` writes. `velocities` names a field of `values` for each axis that moves. */
+export function advancedGeometry(
+  shape: Shape,
+  values: Record<string, unknown>,
+  velocities: Record<string, string>,
+  dt: number,
+): Geometry {
+  const geometry: Geometry = {};
+  for (const column of GEOMETRY_COLUMNS[shape]) {
+    const velocity = velocities[column.slice(-1).toLowerCase()];
+    if (velocity !== undefined) geometry[column] = (values[column] as number) + (values[velocity] as number) * dt;
+  }
+  return geometry;
+}
+
 export const lengthOf = (vector: Vector): number => Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
 
 export const middleOf = (body: Body, axis: number): number => (body.min[axis] + body.max[axis]) / 2;

@@ -18,6 +18,7 @@ monsters.update(['x', 'y', 'vx', 'vy'], ({ count, x, y, vx, vy }) => {
     y[i] += vy[i] * dt;
   }
 });
+monsters.advance({ x: 'vx', y: 'vy' }, dt);
 world.tick();
 export const { entered, left, changed } = camera.poll();
 
@@ -54,6 +55,7 @@ for (const table of [monsters, birds]) {
   table.update(['x', 'vx'], ({ x, vx }) => {
     x[0] += vx[0];
   });
+  table.advance({ x: 'vx' }, dt);
   table.set(boss, 'vx', (table.get(boss, 'vx') ?? 0) * 2);
   table.set(boss, { x: table.get(boss)?.y });
   // @ts-expect-error: only monsters have hp
@@ -101,6 +103,14 @@ chests.set(1, { loot: 'gold' });
 monsters.update(['mana'], () => {});
 // @ts-expect-error: a string cannot be lent
 chests.update(['label'], () => {});
+// @ts-expect-error: no such field
+monsters.advance({ x: 'speed' }, dt);
+// @ts-expect-error: a string is no velocity
+birds.advance({ x: 'name' }, dt);
+// @ts-expect-error: no such axis
+monsters.advance({ w: 'vx' }, dt);
+// @ts-expect-error: dt is missing
+monsters.advance({ x: 'vx' });
 // @ts-expect-error: y was not asked for
 monsters.update(['x'], ({ y }) => void y);
 // @ts-expect-error: no such field

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { aimCursor } from '../../support/aims.js';
-import { movedGeometry } from '../../support/bodies.js';
+import { advancedGeometry, dimensionsOf, movedGeometry } from '../../support/bodies.js';
 import { isSameValue, randomValue, type Values } from '../../support/fields.js';
 import { assertSameIds } from '../../support/lists.js';
 import type { Entity } from '../../support/oracle.js';
@@ -92,7 +92,34 @@ function updateMatches(simulation: Simulation): void {
   checkUpdate(simulation, aimCursor(simulation.query(filter), aim) as Updatable, columns, ids);
 }
 
+/** The longest step is a sliver of a cell, a stride within the scene, or nothing. */
+function advance(simulation: Simulation): void {
+  const { generate, random, oracle, scene } = simulation;
+  const table = generate.table();
+  const floats = Object.keys(table.fields).filter((name) => /^f\d/.test(table.fields[name]));
+  const axes = random.subset(['x', 'y', 'z'].slice(0, dimensionsOf(table.shape)), 0.8);
+  const velocity = random.pick([...floats, ...floats, 'hp']);
+  const velocities = Object.fromEntries(axes.map((axis) => [axis, velocity]));
+  const ids = oracle.select({ tables: [table] }).map(({ id }) => id);
+  let fastest = 1;
+  for (const id of ids) {
+    const speed = Math.abs(oracle.get(id).values[velocity] as number);
+    if (Number.isFinite(speed)) fastest = Math.max(fastest, speed);
+    else {
+      simulation.table(table).set(id, velocity, 0);
+      simulation.recordSet(id, { [velocity]: 0 });
+    }
+  }
+  const stepCells = Math.min(random.pick([0, 0.01, 0.24, 0.24, 1.2]), scene.halfSpanCells / 4);
+  const dt = (random.pick([-1, 1]) * stepCells * scene.cellSize) / fastest;
+  simulation.note({ advance: table.name, velocities, dt });
+
+  simulation.table(table).advance(velocities, dt);
+  for (const id of ids) simulation.recordSet(id, advancedGeometry(table.shape, oracle.get(id).values, velocities, dt));
+}
+
 export const updateOperations: Operation[] = [
+  { name: 'table.advance', weight: 3, run: advance },
   { name: 'table.update', weight: 3, run: updateTable },
   { name: 'cursor.update', weight: 3, run: updateMatches },
 ];

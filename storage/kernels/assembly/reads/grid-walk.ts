@@ -113,7 +113,9 @@ export function walkNodes(aimFlags: i32): void {
   while (nodes > 0 && blocks < CELLS_PER_STEP) {
     const address = get<i32>(scratch, Scratch.pendingNodes + --nodes);
     const node = pointer(address);
-    let wanted = inline.always(childrenInWindow(get<i32>(node, GridNode.x), get<i32>(node, GridNode.y), get<i32>(node, GridNode.level)));
+    let wanted = inline.always(
+      childrenInWindow(get<i32>(node, GridNode.x), get<i32>(node, GridNode.y), get<i32>(node, GridNode.level)),
+    );
     if (aimFlags & AimFlag.prunes) wanted &= childrenPassing(address);
     for (let rest = wanted & get<i32>(node, GridNode.cellBits); rest; rest &= rest - 1) {
       put<i32>(scratch, Scratch.pendingCells + blocks++, get<i32>(node, GridNode.roots + ctz(rest)));

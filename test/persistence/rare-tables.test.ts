@@ -1,0 +1,55 @@
+import type { Cursor } from 'hinterland';
+import { expect, test } from 'vitest';
+import { CELL_SIZE, EVERYWHERE } from '../support/fixture.js';
+import { times } from '../support/lists.js';
+import { FAR, open, temporaryDirectory, UNIT } from './support.js';
+
+const ELITE = 0b10;
+const SIDE = 20;
+
+const AIMS: Record<string, (cursor: Cursor) => Cursor> = {
+  nearest: (cursor) => cursor.nearest(-FAR * 10, 0, 5),
+  ray: (cursor) => cursor.ray(-FAR * 10, 0, 1, 0),
+  box: (cursor) => cursor.box(...EVERYWHERE),
+  circle: (cursor) => cursor.circle(FAR * 15, 0, FAR * 3),
+};
+
+test.each(Object.keys(AIMS))('%s loads no region that lacks its table or category', async (name) => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const units = writer.table('unit', UNIT);
+  writer.table('ghost', UNIT);
+  for (let n = 0; n < SIDE ** 2; n++) units.spawn({ x: (n % SIDE) * FAR, y: Math.floor(n / SIDE) * FAR });
+  const boss = writer.table('boss', UNIT).spawn({ x: FAR * 15, y: 0 });
+  const elite = units.spawn({ x: FAR * 17, y: 0, category: ELITE });
+  await writer.close();
+
+  const world = await open(path, { memoryBudget: 2 ** 26 });
+  const find = (options: Parameters<typeof world.query>[0]) => {
+    const ids = AIMS[name](world.query(options)).toArray();
+    return { ids, loadedCells: SIDE ** 2 - world.stats().coldCells };
+  };
+  expect(find({ tables: [world.table('ghost', UNIT)] })).toEqual({ ids: [], loadedCells: 0 });
+  expect(find({ any: 0b100 })).toEqual({ ids: [], loadedCells: 0 });
+  expect(find({ tables: [world.table('boss', UNIT)] })).toEqual({ ids: [boss], loadedCells: 1 });
+  expect(find({ all: ELITE })).toEqual({ ids: [elite], loadedCells: 2 });
+});
+
+test('a table with one entity in each of many large regions is cleared within maxBytes', async () => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const [trees, bosses] = [writer.table('tree', { shape: 'circle' }), writer.table('boss', { shape: 'circle' })];
+  const y = times(10_000, (n) => (Math.floor(n / 100) * CELL_SIZE) / 25);
+  for (let region = 0; region < 60; region++) {
+    trees.spawnMany({ x: times(10_000, (n) => region * FAR + ((n % 100) * CELL_SIZE) / 25), y });
+    bosses.spawn({ x: region * FAR, y: 0 });
+  }
+  await writer.close();
+
+  const world = await open(path, { maxBytes: 16 * 2 ** 20, memoryBudget: undefined });
+  world.table('boss', { shape: 'circle' }).clear();
+  await world.close();
+  const reopened = await open(path);
+  reopened.validate();
+  expect(reopened.tables.map(({ size }) => size)).toEqual([600_000, 0]);
+});
