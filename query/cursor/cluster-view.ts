@@ -2,7 +2,7 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { byteColumn, firstIdOf, idColumn, originOf } from '../../storage/entities/page.js';
+import { byteColumn, firstIdOf, idAt, originOf } from '../../storage/entities/page.js';
 import { Cluster } from '../../storage/layout/clusters.js';
 import { TableRecord } from '../../storage/layout/globals.js';
 import { countLanes } from '../../storage/layout/lanes.js';
@@ -112,7 +112,7 @@ export interface ClusterPage<T = unknown> {
   readonly capacity: number;
   /** The world's whole memory, in which each column has its `offset`. */
   readonly buffer: ArrayBufferLike;
-  /** By slot. */
+  /** By slot. Unlike the columns, it is a copy. */
   readonly ids: Float64Array;
   /** What the coordinates of an `'f32'` table are relative to; zero for an `'f64'` one. */
   readonly origin: { readonly x: number; readonly y: number; readonly z: number };
@@ -158,7 +158,7 @@ export function openPage<T>(store: Store, id: number, publicTables: readonly T[]
     occupancy: toOccupancy(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]),
     capacity,
     buffer,
-    ids: new Float64Array(buffer, idColumn(i32, cluster) * 8, capacity),
+    ids: Float64Array.from({ length: capacity }, (_, lane) => idAt(arena, cluster, lane)),
     origin: { x: origin(0), y: origin(1), z: origin(2) },
     columns,
   };

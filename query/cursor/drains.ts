@@ -2,11 +2,11 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import { idAt, idColumn } from '../../storage/entities/page.js';
+import { copyLaneIds, idAt } from '../../storage/entities/page.js';
 import { Limit, Run } from '../../storage/layout/clusters.js';
 import { countLanes, highBit, lowBit, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { copyRecords } from '../results/copy-ids.js';
-import { copyLanes, IdList, toArray } from '../results/id-list.js';
+import { IdList, toArray } from '../results/id-list.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 import type { ColumnFiller } from './fill-columns.js';
 import { Mode, type Walk } from './walk.js';
@@ -32,18 +32,25 @@ function take(walk: Walk, room: number): number {
 
 /** Moves as many of the open cluster's lanes as fit to `ids`, from `start` on, and returns where they end. */
 export function takeLanes(walk: Walk, ids: Float64Array, start: number): number {
-  const { i32, f64 } = walk.store.arena;
   const { cluster, low, high } = walk;
   take(walk, ids.length - start);
-  return copyLanes(f64, idColumn(i32, cluster), low ^ walk.low, high ^ walk.high, ids, start);
+  return copyLaneIds(walk.store.arena, cluster, low ^ walk.low, high ^ walk.high, ids, start);
 }
 
 export function fill(walk: Walk, ids: Float64Array): number {
+  if (walk.isAtStart === false) return fillFrom(walk, ids, 0);
+  // Most fills take all of a region that has just been aimed at, in one step of the scan.
+  walk.isAtStart = false;
+  const count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, 0);
+  return walk.runs.length === 0 && walk.scan.isDone ? count : fillFrom(walk, ids, count);
+}
+
+function fillFrom(walk: Walk, ids: Float64Array, start: number): number {
   if (walk.mode === Mode.ordered || walk.byId === true) {
     const copied = walk.listing.copyTo(walk, ids);
     if (copied >= 0) return copied;
   }
-  let count = 0;
+  let count = start;
   while (count < ids.length) {
     if (walk.canScanDirectly()) count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, count);
     else if (walk.isOver || !walk.advance(ids.length - count)) break;

@@ -1,5 +1,5 @@
 import { fail } from '../../storage/base/errors.js';
-import { doubleColumn, idColumn } from '../../storage/entities/page.js';
+import { doubleColumn, hasWideIds, idAt, idColumn } from '../../storage/entities/page.js';
 import { type FieldValue, readField } from '../../storage/entities/values.js';
 import { Cluster, Lane } from '../../storage/layout/clusters.js';
 import { clusterAt, laneAt, lowestBit } from '../../storage/layout/lanes.js';
@@ -17,7 +17,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** The entity's id. */
   readonly id: number = Number.NaN;
   private address = 0;
-  /** Where that cluster's ids start in `arena.f64`. */
+  /** Where that cluster's ids start in `arena.i32`. */
   private ids = 0;
   private lane = 0;
   /** Where that cluster's x column starts in `arena.f64`, if it has one. */
@@ -48,7 +48,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
     const lane = low !== 0 ? lowestBit(low) : 32 + lowestBit(high);
     walk.dropFirstLane();
     this.lane = lane;
-    (this as { id: number }).id = this.arena.f64[(this.ids + lane) | 0];
+    (this as { id: number }).id = this.arena.i32[(this.ids + lane) | 0] >>> 0;
     return true;
   }
 
@@ -63,7 +63,13 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
     this.ids = idColumn(this.arena.i32, walk.cluster);
     this.loadedLane = -1;
     this.archetype = undefined;
-    return this.step();
+    this.step();
+    if (hasWideIds(this.arena.i32, walk.cluster)) {
+      // `step` reads only the low bits, so each of these hits comes through here.
+      walk.isStepping = false;
+      (this as { id: number }).id = idAt(this.arena, walk.cluster, this.lane);
+    }
+    return true;
   }
 
   /** @internal */

@@ -41,6 +41,8 @@ export class Walk implements ClusterHolder {
   runFlags = 0;
   /** Whether `moveNext` may take the next open lane with no further check. Any other drain, or a write, clears it. */
   isStepping = false;
+  /** Whether it is aimed at a region in any order, and nothing has been drained, left out or written since. */
+  isAtStart = false;
   readonly byId: boolean;
   readonly scan: Scan;
   readonly runs = new RunList();
@@ -63,6 +65,7 @@ export class Walk implements ClusterHolder {
   startRegion(metric: Metric | undefined): void {
     this.rewind(Mode.region, metric);
     this.scan.start(this.aim);
+    this.isAtStart = this.byId === false && !this.scan.isDone;
   }
 
   startCircles(xs: ArrayLike<number>, ys: ArrayLike<number>, radii: number | ArrayLike<number>): void {
@@ -83,6 +86,7 @@ export class Walk implements ClusterHolder {
   except(id: number): void {
     this.sync();
     const wasCounted = this.mode === Mode.ordered && this.listing.isQueued(id) && !this.excepted.includes(id);
+    this.isAtStart = false;
     this.excepted.push(id);
     if (wasCounted) this.orderedHits?.findOneMore();
     if (!(this.runFlags & RunFlag.untested)) dropExcepted(this);
@@ -208,11 +212,13 @@ export class Walk implements ClusterHolder {
 
   letGo(): void {
     if (this.activeSince < 0) return;
+    this.isAtStart = false;
     this.sync();
     this.listing.takeOver(this);
   }
 
   private emptyQueue(): void {
+    this.isAtStart = false;
     this.runs.length = this.nextRun = this.cluster = 0;
     if (this.store.eviction !== undefined) this.makeRoom();
   }
@@ -242,6 +248,7 @@ export class Walk implements ClusterHolder {
     if (clock.reshuffledAt > this.aimedAt || clock.stampOf(this.aimedAt) < 0) {
       fail('STALE_CURSOR', 'the world has ticked or been restored since this cursor was aimed; aim it again');
     }
+    this.isAtStart = false;
     this.checkedAt = clock.read();
     this.runFlags &= ~RunFlag.contained;
     if ((this.low | this.high) !== 0 && !(this.runFlags & RunFlag.untested)) review(this);

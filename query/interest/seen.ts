@@ -4,11 +4,11 @@
 // entry has a slot of ids with a little to spare, so that a poll rewrites only the clusters where something happened.
 
 import { NO_WORDS } from '../../storage/base/arrays.js';
-import { idColumn } from '../../storage/entities/page.js';
+import { copyLaneIds } from '../../storage/entities/page.js';
 import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
 import { countLanes, highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
-import { copyLanes, type IdList, NO_IDS } from '../results/id-list.js';
+import { type IdList, NO_IDS } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
 import type { Births } from './births.js';
 import type { Delta } from './delta.js';
@@ -171,7 +171,7 @@ export class Seen {
   }
 
   /** False if there is no room. */
-  private copyIds({ i32, f64 }: Arena, entry: number): boolean {
+  private copyIds(arena: Arena, entry: number): boolean {
     const { entries } = this;
     const size = this.sizeOf(entry);
     if (size > entries[entry + Entry.endId] - entries[entry + Entry.firstId]) {
@@ -180,10 +180,9 @@ export class Seen {
       this.slotsEnd += size + SPARE_IDS;
       entries[entry + Entry.endId] = this.slotsEnd;
     }
-    const column = idColumn(i32, entries[entry + Entry.cluster]);
-    copyLanes(
-      f64,
-      column,
+    copyLaneIds(
+      arena,
+      entries[entry + Entry.cluster],
       entries[entry + Entry.low],
       entries[entry + Entry.high],
       this.ids,

@@ -1,26 +1,10 @@
 // Ids in a reusable buffer.
 
 import { grown } from '../../storage/base/arrays.js';
-import { idColumn } from '../../storage/entities/page.js';
+import { copyLaneIds } from '../../storage/entities/page.js';
 import { Limit } from '../../storage/layout/clusters.js';
-import { lowestBit } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import { sortByKey } from './sort.js';
-
-/** Copies some lanes of an f64 column, in order, and returns where they end in `target`. */
-export function copyLanes(
-  f64: Float64Array,
-  column: number,
-  low: number,
-  high: number,
-  target: Float64Array,
-  start: number,
-): number {
-  let at = start;
-  for (let rest = low; rest !== 0; rest &= (rest - 1) | 0) target[at++] = f64[column + lowestBit(rest)];
-  for (let rest = high; rest !== 0; rest &= (rest - 1) | 0) target[at++] = f64[column + 32 + lowestBit(rest)];
-  return at;
-}
 
 /** A typed array is dear to make, so a list has none of its own until it is used. */
 export const NO_IDS = new Float64Array(0);
@@ -34,9 +18,9 @@ export class IdList {
     this.ids[this.length++] = id;
   }
 
-  pushLanes({ i32, f64 }: Arena, cluster: number, low: number, high: number): void {
+  pushLanes(arena: Arena, cluster: number, low: number, high: number): void {
     this.reserve(this.length + Limit.lanes);
-    this.length = copyLanes(f64, idColumn(i32, cluster), low, high, this.ids, this.length);
+    this.length = copyLaneIds(arena, cluster, low, high, this.ids, this.length);
   }
 
   reserve(length: number): void {

@@ -1,4 +1,4 @@
-import { doubleColumn, idColumn, originOf, wordColumn } from '../../storage/entities/page.js';
+import { doubleColumn, idAt, originOf, wordColumn } from '../../storage/entities/page.js';
 import { Cluster, Lane, Limit } from '../../storage/layout/clusters.js';
 import { lowestBit } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
@@ -55,7 +55,6 @@ export class PointMetric implements Metric {
     const baseX = isF32 ? originOf(arena, cluster, 0) : 0;
     const baseY = isF32 ? originOf(arena, cluster, 1) : 0;
     const baseZ = isF32 ? originOf(arena, cluster, 2) : 0;
-    const ids = idColumn(i32, cluster);
     let { end } = ranking;
     // Without each `| 0`, V8 takes a word with its top bit set through f64.
     for (let first = 0, rest = low | 0; first < Limit.lanes; first += Limit.lanes / 2, rest = high | 0) {
@@ -66,7 +65,7 @@ export class PointMetric implements Metric {
         const y = gapAt(sides, at + stride, toUpper, baseY, minY);
         const z = toZ === 0 ? 0 : gapAt(sides, at + toZ, toUpper, baseZ, minZ);
         const radius = toRadius === 0 ? 0 : sides[at + toRadius];
-        const id = f64[ids + lane];
+        const id = idAt(arena, cluster, lane);
         rows[end + Ranked.distance] = distanceAcross(x, y, z, radius);
         rows[end + Ranked.id] = id;
       }

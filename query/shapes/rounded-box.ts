@@ -1,6 +1,6 @@
 import { readBody } from '../../storage/entities/page.js';
 import { Cluster, Limit, Shape } from '../../storage/layout/clusters.js';
-import { Block, BlockColumn } from '../../storage/layout/grid.js';
+import { Block, BlockColumn, EntryGroup } from '../../storage/layout/grid.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { blockAt, slotWord } from '../../storage/space/index-block.js';
@@ -68,8 +68,8 @@ export class RoundedBox {
   readCluster({ i32, f32, cellSize }: Arena, cluster: number): void {
     const slot = i32[cluster + Cluster.indexSlot];
     const cell = blockAt(slot) + Block.cell;
-    const stride = i32[blockAt(slot) + Block.capacity];
-    const min = slotWord(i32, slot, BlockColumn.min);
+    const stride = EntryGroup.entries;
+    const min = slotWord(slot, BlockColumn.min);
     const max = min + (BlockColumn.max - BlockColumn.min) * stride;
     this.minX = i32[cell] * cellSize + f32[min] * cellSize;
     this.maxX = i32[cell] * cellSize + f32[max] * cellSize;

@@ -1,7 +1,7 @@
 // Reading and writing single values in a cluster's page.
 
 import { Cluster, ColumnType, Flag, Lane, Limit } from '../layout/clusters.js';
-import { countLanes, nextLane } from '../layout/lanes.js';
+import { countLanes, lowestBit, nextLane } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Archetype, Column } from '../schema/archetype.js';
 
@@ -12,7 +12,7 @@ export function wordColumn(i32: Int32Array, cluster: number, offset: number): nu
 
 /** Where a 64-bit column starts in `arena.f64`. */
 export function doubleColumn(i32: Int32Array, cluster: number, offset: number): number {
-  return (i32[cluster + Cluster.page] >> 1) + (offset >> 3) * i32[cluster + Cluster.capacity];
+  return (i32[cluster + Cluster.page] >> 1) + ((offset * i32[cluster + Cluster.capacity]) >> 3);
 }
 
 function halfColumn(i32: Int32Array, cluster: number, offset: number): number {
@@ -23,13 +23,40 @@ export function byteColumn(i32: Int32Array, cluster: number, offset: number): nu
   return i32[cluster + Cluster.page] * 4 + offset * i32[cluster + Cluster.capacity];
 }
 
-/** Where the ids start in `arena.f64`. */
+/** Where the low 32 bits of the ids start in `arena.i32`. */
 export function idColumn(i32: Int32Array, cluster: number): number {
-  return i32[cluster + Cluster.hotPage] >> 1;
+  return i32[cluster + Cluster.hotPage];
 }
 
-export function idAt(arena: Arena, cluster: number, lane: number): number {
-  return arena.f64[idColumn(arena.i32, cluster) + lane];
+export function hasWideIds(i32: Int32Array, cluster: number): boolean {
+  return (i32[cluster + Cluster.flags] & Flag.hasWideIds) !== 0;
+}
+
+export function idAt({ i32 }: Arena, cluster: number, lane: number): number {
+  const low = i32[idColumn(i32, cluster) + lane] >>> 0;
+  return hasWideIds(i32, cluster) ? low + i32[wordColumn(i32, cluster, Lane.idHigh) + lane] * 2 ** 32 : low;
+}
+
+/** Copies the ids of some lanes, in order, and returns where they end in `target`. */
+export function copyLaneIds(
+  arena: Arena,
+  cluster: number,
+  low: number,
+  high: number,
+  target: Float64Array,
+  start: number,
+): number {
+  const { i32 } = arena;
+  const ids = idColumn(i32, cluster);
+  let at = start;
+  if (hasWideIds(i32, cluster)) {
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))
+      target[at++] = idAt(arena, cluster, lane);
+    return at;
+  }
+  for (let rest = low; rest !== 0; rest &= (rest - 1) | 0) target[at++] = i32[ids + lowestBit(rest)] >>> 0;
+  for (let rest = high; rest !== 0; rest &= (rest - 1) | 0) target[at++] = i32[ids + 32 + lowestBit(rest)] >>> 0;
+  return at;
 }
 
 export function originOf(arena: Arena, cluster: number, axis: number): number {

@@ -44,6 +44,7 @@ export interface Kernels {
   writeMoves(start: number, end: number, stamp: number): number;
   findStampedAfter(cluster: number, headerOffset: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
+  writeId(cluster: number, lane: number, id: number): void;
   placeSpawn(cluster: number, lane: number, stamp: number): number;
   stampLanes(cluster: number, headerOffset: number, laneOffset: number, low: number, high: number, stamp: number): void;
   carryLane(
@@ -82,7 +83,8 @@ export interface Kernels {
 
   // Checkpoints
   touchForPacking(cluster: number, laneBytes: number): void;
-  packColumn(cluster: number, values: number, width: number, target: number): void;
+  packColumn(cluster: number, laneOffset: number, width: number, target: number): void;
+  packIds(cluster: number, target: number): void;
   packLattice(cluster: number, laneOffset: number, index: number, target: number): void;
 }
 

@@ -47,8 +47,10 @@ export const enum Flag {
   unloaded = 1024,
   /** Some lane's radius may be more than zero filter steps. Without it, readers skip that column. */
   hasRadii = 2048,
+  /** It has held an id of 2^32 or more. */
+  hasWideIds = 4096,
   /** From this bit up: how wide the cluster's partition is along each axis. */
-  levelsShift = 12,
+  levelsShift = 13,
   /** Each axis takes this many bits, for the base-two logarithm of its width. */
   levelBits = 5,
 }
@@ -98,15 +100,18 @@ export const enum Lane {
   arrivedAt = 4,
   changedAt = 8,
   bornAt = 12,
-  /** The fields follow the geometry. */
-  geometry = 16,
+  /** The high bits of the ids, where the cluster has `Flag.hasWideIds`. */
+  idHigh = 16,
+  /** The fields follow the geometry. Capacities are even, so these columns are aligned. */
+  geometry = 20,
 }
 
 /** The columns of a hot page, likewise. Hot pages are allocated together, so that queries touch little memory. */
 export const enum HotLane {
+  /** The low 32 bits of the ids. */
   id = 0,
   /** One i16 column for each geometry column. */
-  filter = 8,
+  filter = 4,
 }
 
 export const enum ColumnType {
@@ -120,7 +125,7 @@ export const enum ColumnType {
   u16,
   i8,
   u8,
-  /** The f64 ids in the hot page. */
+  /** The ids, which have columns of their own. */
   id,
 }
 

@@ -51,7 +51,7 @@ export const enum HashFactor {
   c = 0xbb67ae85 | 0,
 }
 
-/** One node of a cell's cluster index. Its columns follow the header, `capacity` words each. */
+/** One node of a cell's cluster index. Its entries follow the header, in groups of four. */
 export const enum Block {
   count = 0,
   capacity = 1,
@@ -63,18 +63,27 @@ export const enum Block {
   cell = 4,
   /** The cell's level. */
   level = 7,
-  columns = 8,
+  groups = 8,
 }
 
-/** Boxes are f32, in cells, rounded outward. A 2D cluster spans all z. */
+/**
+ * A group has a vector of four values for each of these. A plain 2D query reads only the first six.
+ * Boxes are f32, in units of `cellSize`, and rounded outward. A 2D cluster spans all z.
+ */
 export const enum BlockColumn {
-  min = 0,
-  max = 3,
-  categories = 6,
+  /** 0 in a vacant entry. */
+  child = 0,
+  min = 1,
+  max = 4,
+  categories = 7,
   /** Bit `ordinal % 32` for each table below. */
-  tables = 7,
-  child = 8,
+  tables = 8,
   count = 9,
+}
+
+export const enum EntryGroup {
+  entries = 4,
+  words = entries * BlockColumn.count,
 }
 
 /** An index slot is `block << blockShift | entry`; blocks are 16-word aligned, which leaves five bits. */

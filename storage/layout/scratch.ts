@@ -59,6 +59,22 @@ export const enum RunColumn {
   mask = 15,
 }
 
+/** The test of one cluster's filter against a box or a ball, made ready. Its values are i16, in the cluster's steps. */
+export const enum FilterTest {
+  /** Four: the aim's low x and y, and then its high ones. */
+  sides = 0,
+  /** Four that depend on the aim's radius: see overlap.ts. */
+  limits = 2,
+  /** Two: the aim's low and high z. */
+  sidesZ = 4,
+  /** The `ScanRow` whose lanes it narrows down, as a pointer. */
+  row = 5,
+  /** What the bodies are, and whether z counts. */
+  kind = 6,
+  cluster = 7,
+  words = 8,
+}
+
 /** Where one thread and its kernels exchange arguments. Nothing here outlives a call. */
 export const enum Scratch {
   /** The aim is a box, three f64 a corner, grown by a radius. */
@@ -91,6 +107,8 @@ export const enum Scratch {
   copiedCount = 51,
   /** Four i32: the lowest and the highest square of level 0 in which the aim can find anything. */
   window = 52,
+  /** The row of a kernel that tests a single cluster. */
+  loneRow = 56,
   planeMargins = 64,
   /** One 64-bit mask for each lane. */
   partners = 96,
@@ -106,8 +124,12 @@ export const enum Scratch {
   planes = 1792,
   /** f64, with a few to spare. */
   ids = 2560,
+  /** A `FilterTest` for some of the rows, before their ids are copied. */
+  tests = ids,
   /** Likewise. These outlive the call: a poll lends them to its callback, which may run queries. */
   lentIds = 3616,
+  /** The test that goes with `loneRow`. */
+  loneTest = 6704,
   words = 6720,
 }
 

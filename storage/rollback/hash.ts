@@ -1,7 +1,7 @@
 // A digest of what a world holds. Each entity and each meta entry is hashed alone and the hashes are added up, so
 // neither the layout nor the order of tables, fields or keys counts. It finds accidents; it is not cryptographic.
 
-import { doubleColumn, idColumn, readNumber } from '../entities/page.js';
+import { copyLaneIds, doubleColumn, readNumber } from '../entities/page.js';
 import { Cluster, ColumnType, Limit } from '../layout/clusters.js';
 import { listLanes } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
@@ -85,7 +85,7 @@ function addCluster({ arena, blobs }: Store, { seed, columns }: TablePlan, clust
   const high = arena.i32[cluster + Cluster.occupancyHigh];
   const count = listLanes(low, high, occupied);
   lanes.start(seed[0], seed[1]);
-  addDoubles(arena, idColumn(arena.i32, cluster), count);
+  lanes.addNumbers(copyLaneIds(arena, cluster, low, high, lanes.numbers, 0));
   for (const column of columns) {
     if (column.type === ColumnType.f64) addDoubles(arena, doubleColumn(arena.i32, cluster, column.offset), count);
     else {

@@ -5,7 +5,7 @@
 
 import { Cluster, Flag, Limit, Shape } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
-import { Block, BlockColumn } from '../layout/grid.js';
+import { Block, BlockColumn, EntryGroup } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import type { Grid } from './grid.js';
@@ -19,6 +19,7 @@ import {
   enclose,
   entryAt,
   moveEntry,
+  removeEntry,
   slotOf,
   slotWord,
 } from './index-block.js';
@@ -30,7 +31,6 @@ export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16) + NEW_CELL_
 export const LOOSE_WRITES_PER_LANE = 2;
 /** A cluster that overhangs more than hysteresis explains widens every query, so its next write has it refitted. */
 const NOTABLE_REACH_CLASS = 8;
-const FIRST_CAPACITY = 2;
 
 export class ClusterIndex {
   private readonly arena: Arena;
@@ -59,11 +59,11 @@ export class ClusterIndex {
     for (let axis = 0; axis < 3; axis++) {
       const spansAll = axis === 2 && !(flags & Shape.is3D);
       const coordinate = point[axis] - i32[blockAt(slot) + Block.cell + axis];
-      f32[slotWord(i32, slot, BlockColumn.min + axis)] = spansAll ? -Infinity : coordinate;
-      f32[slotWord(i32, slot, BlockColumn.max + axis)] = spansAll ? Infinity : coordinate;
+      f32[slotWord(slot, BlockColumn.min + axis)] = spansAll ? -Infinity : coordinate;
+      f32[slotWord(slot, BlockColumn.max + axis)] = spansAll ? Infinity : coordinate;
     }
-    i32[slotWord(i32, slot, BlockColumn.categories)] = 0;
-    i32[slotWord(i32, slot, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
+    i32[slotWord(slot, BlockColumn.categories)] = 0;
+    i32[slotWord(slot, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
     adopt(i32, slot, cluster);
     this.widenAncestors(slot);
     this.summarize(blockAt(slot));
@@ -74,8 +74,7 @@ export class ClusterIndex {
     this.grid.reclassify(i32[cluster + Cluster.reachClass], 0);
     for (let slot = i32[cluster + Cluster.indexSlot]; ; ) {
       const block = blockAt(slot);
-      const last = slotOf(block, --i32[block + Block.count]);
-      if (slot !== last) moveEntry(i32, last, slot);
+      removeEntry(i32, slot);
       if (i32[block + Block.count] > 0) {
         this.tightenFrom(block);
         this.summarize(block);
@@ -102,7 +101,7 @@ export class ClusterIndex {
   setCategories(cluster: number, union: number): void {
     const { i32 } = this.arena;
     const slot = i32[cluster + Cluster.indexSlot];
-    const word = slotWord(i32, slot, BlockColumn.categories);
+    const word = slotWord(slot, BlockColumn.categories);
     const hasLost = (i32[word] & ~union) !== 0;
     i32[word] = union;
     this.changed(cluster);
@@ -121,11 +120,15 @@ export class ClusterIndex {
   /** Returns the cluster's new reach class. */
   private reclassify(cluster: number, slot: number): number {
     const { i32, f32 } = this.arena;
-    const stride = i32[blockAt(slot) + Block.capacity];
-    const min = slotWord(i32, slot, BlockColumn.min);
-    const max = slotWord(i32, slot, BlockColumn.max);
+    const min = slotWord(slot, BlockColumn.min);
+    const max = slotWord(slot, BlockColumn.max);
     const width = 1 << (i32[blockAt(slot) + Block.level] * 2);
-    const overhang = Math.max(-f32[min], -f32[min + stride], f32[max] - width, f32[max + stride] - width);
+    const overhang = Math.max(
+      -f32[min],
+      -f32[min + EntryGroup.entries],
+      f32[max] - width,
+      f32[max + EntryGroup.entries] - width,
+    );
     i32[cluster + Cluster.reachClass] = this.grid.reclassify(i32[cluster + Cluster.reachClass], overhang);
     return i32[cluster + Cluster.reachClass];
   }
@@ -169,7 +172,7 @@ export class ClusterIndex {
     const y = cell[1] >> (level * 2);
     let block = oversized ? this.arena.i32[Global.oversizedRoot] : this.grid.rootAt(x, y, level);
     if (block === 0) {
-      block = this.createBlock(FIRST_CAPACITY, 0, 0);
+      block = this.createBlock(EntryGroup.entries, 0, 0);
       this.arena.i32.set(cell, block + Block.cell);
       this.arena.i32[block + Block.level] = level;
       if (oversized) this.arena.i32[Global.oversizedRoot] = block;
@@ -188,8 +191,8 @@ export class ClusterIndex {
       let cost = 0;
       for (let axis = 0; axis < 3; axis++) {
         const coordinate = point[axis] - i32[block + Block.cell + axis];
-        const before = f32[slotWord(i32, slot, BlockColumn.min + axis)] - coordinate;
-        const beyond = coordinate - f32[slotWord(i32, slot, BlockColumn.max + axis)];
+        const before = f32[slotWord(slot, BlockColumn.min + axis)] - coordinate;
+        const beyond = coordinate - f32[slotWord(slot, BlockColumn.max + axis)];
         if (before > -Infinity) cost += Math.max(before, beyond, 0) + Math.abs(before - beyond) / 64;
       }
       if (cost < bestCost) {
@@ -233,8 +236,7 @@ export class ClusterIndex {
     const leaving = this.entriesAlongWidestAxis(block).slice(Limit.indexFanOut / 2);
     for (const entry of leaving.sort((a, b) => b - a)) {
       moveEntry(i32, slotOf(block, entry), this.addEntry(sibling));
-      const last = --i32[block + Block.count];
-      if (entry !== last) moveEntry(i32, slotOf(block, last), slotOf(block, entry));
+      removeEntry(i32, slotOf(block, entry));
     }
     this.tightenFrom(sibling);
     this.tightenFrom(block);
@@ -245,7 +247,7 @@ export class ClusterIndex {
     const entries = Array.from({ length: i32[block + Block.count] }, (_, entry) => entry);
     const middleOf = (entry: number, axis: number): number => {
       const slot = slotOf(block, entry);
-      const sum = f32[slotWord(i32, slot, BlockColumn.min + axis)] + f32[slotWord(i32, slot, BlockColumn.max + axis)];
+      const sum = f32[slotWord(slot, BlockColumn.min + axis)] + f32[slotWord(slot, BlockColumn.max + axis)];
       // An infinite box says nothing of where its entry is.
       return Number.isFinite(sum) ? sum : 0;
     };
@@ -264,11 +266,9 @@ export class ClusterIndex {
 
   /** It belongs to the same cell as the block `like`. */
   private createBlock(capacity: number, height: number, like: number): number {
-    const block = this.heap.allocatePacked(blockWords(capacity));
+    const block = this.heap.allocateZeroed(blockWords(capacity));
     const { i32 } = this.arena;
-    i32[block + Block.count] = 0;
     i32[block + Block.capacity] = capacity;
-    i32[block + Block.parentSlot] = 0;
     i32[block + Block.height] = height;
     for (let word = Block.cell; word <= Block.level; word++) i32[block + word] = i32[like + word];
     return block;

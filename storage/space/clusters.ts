@@ -15,7 +15,7 @@ import type { Eviction } from './eviction.js';
 import type { Grid } from './grid.js';
 import { type Place, SPOT_BITS, SPOTS } from './place.js';
 
-const PAGE_CAPACITIES = [1, 4, 8, 16, 24, 32, 40, 48, 56, 64];
+const PAGE_CAPACITIES = [2, 4, 8, 16, 24, 32, 40, 48, 56, 64];
 /** The filter divides a cell, or this many homes if that is less, into this many steps. */
 const FILTER_HOMES = 8;
 const FILTER_STEPS = 2 ** 13;

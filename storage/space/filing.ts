@@ -97,8 +97,8 @@ export class Filing extends FilingTree {
         const width = this.place.widthCells(axis);
         const arrival = (this.place.key[axis] + arrivals.spotOf(start, axis) / SPOTS) * width;
         const relative = arrival - i32[blockAt(slot) + Block.cell + axis];
-        const min = Math.min(f32[slotWord(i32, slot, BlockColumn.min + axis)], relative);
-        const max = Math.max(f32[slotWord(i32, slot, BlockColumn.max + axis)], relative);
+        const min = Math.min(f32[slotWord(slot, BlockColumn.min + axis)], relative);
+        const max = Math.max(f32[slotWord(slot, BlockColumn.max + axis)], relative);
         spread = Math.max(spread, ((max - min) / width) * SPOTS);
       }
       spread = Math.min(spread, SPOTS >> this.depths[axis]);

@@ -263,7 +263,7 @@ export class Grid {
     const child = i32[node + GridNode.nodes + index];
     let bits = 0;
     for (let entry = 0; root !== 0 && entry < i32[root + Block.count]; entry++) {
-      bits |= i32[slotWord(i32, slotOf(root, entry), column)];
+      bits |= i32[slotWord(slotOf(root, entry), column)];
     }
     for (let below = 0; child !== 0 && below < 16; below++) bits |= i32[child + list + below];
     return bits;

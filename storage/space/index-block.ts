@@ -1,7 +1,7 @@
 // Reading and writing one block of a cluster index. A slot names one entry of one block.
 
 import { Cluster } from '../layout/clusters.js';
-import { Block, BlockColumn, IndexSlot } from '../layout/grid.js';
+import { Block, BlockColumn, EntryGroup, IndexSlot } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 
 export function slotOf(block: number, entry: number): number {
@@ -17,46 +17,57 @@ export function entryAt(slot: number): number {
 }
 
 export function blockWords(capacity: number): number {
-  return Block.columns + BlockColumn.count * capacity;
+  return Block.groups + BlockColumn.count * capacity;
 }
 
 /** The address of one value of an entry. */
-export function slotWord(i32: Int32Array, slot: number, column: number): number {
-  const block = blockAt(slot);
-  return block + Block.columns + column * i32[block + Block.capacity] + entryAt(slot);
+export function slotWord(slot: number, column: number): number {
+  const entry = entryAt(slot);
+  return (
+    (blockAt(slot) + Block.groups + (entry >> 2) * EntryGroup.words + column * EntryGroup.entries + (entry & 3)) | 0
+  );
 }
 
 export function childAt(i32: Int32Array, slot: number): number {
-  return i32[slotWord(i32, slot, BlockColumn.child)];
+  return i32[slotWord(slot, BlockColumn.child)];
 }
 
 /** One side of an entry's box, in world units. */
 export function worldSide(arena: Arena, slot: number, side: BlockColumn.min | BlockColumn.max, axis: number): number {
   const { i32, cellSize } = arena;
-  return i32[blockAt(slot) + Block.cell + axis] * cellSize + arena.f32[slotWord(i32, slot, side + axis)] * cellSize;
+  return i32[blockAt(slot) + Block.cell + axis] * cellSize + arena.f32[slotWord(slot, side + axis)] * cellSize;
 }
 
 /** Puts a child in an entry, and tells the child. */
 export function adopt(i32: Int32Array, slot: number, child: number): void {
-  i32[slotWord(i32, slot, BlockColumn.child)] = child;
+  i32[slotWord(slot, BlockColumn.child)] = child;
   i32[child + (i32[blockAt(slot) + Block.height] === 0 ? Cluster.indexSlot : Block.parentSlot)] = slot;
 }
 
 export function moveEntry(i32: Int32Array, from: number, to: number): void {
-  for (let column = 0; column < BlockColumn.child; column++)
-    i32[slotWord(i32, to, column)] = i32[slotWord(i32, from, column)];
+  for (let column = BlockColumn.min; column < BlockColumn.count; column++)
+    i32[slotWord(to, column)] = i32[slotWord(from, column)];
   adopt(i32, to, childAt(i32, from));
+}
+
+/** Takes an entry out of its block. The last entry takes its place. */
+export function removeEntry(i32: Int32Array, slot: number): void {
+  const last = slotOf(blockAt(slot), --i32[blockAt(slot) + Block.count]);
+  if (slot !== last) moveEntry(i32, last, slot);
+  i32[slotWord(last, BlockColumn.child)] = 0;
 }
 
 /** Widens the entry `outer` to hold the entry `inner`. True if it grew. */
 export function absorb(arena: Arena, outer: number, inner: number): boolean {
   const { i32, f32 } = arena;
-  const outerStride = i32[blockAt(outer) + Block.capacity];
-  const innerStride = i32[blockAt(inner) + Block.capacity];
-  let to = slotWord(i32, outer, 0);
-  let from = slotWord(i32, inner, 0);
+  let to = slotWord(outer, BlockColumn.min);
+  let from = slotWord(inner, BlockColumn.min);
   let grew = false;
-  for (let column = 0; column < BlockColumn.child; column++, to += outerStride, from += innerStride) {
+  for (
+    let column = BlockColumn.min;
+    column < BlockColumn.count;
+    column++, to += EntryGroup.entries, from += EntryGroup.entries
+  ) {
     if (column >= BlockColumn.categories) {
       grew ||= (i32[from] & ~i32[to]) !== 0;
       i32[to] |= i32[from];
@@ -72,8 +83,8 @@ export function absorb(arena: Arena, outer: number, inner: number): boolean {
 export function enclose(arena: Arena, block: number): void {
   const { i32 } = arena;
   const parent = i32[block + Block.parentSlot];
-  for (let column = 0; column < BlockColumn.child; column++) {
-    i32[slotWord(i32, parent, column)] = i32[slotWord(i32, slotOf(block, 0), column)];
+  for (let column = BlockColumn.min; column < BlockColumn.count; column++) {
+    i32[slotWord(parent, column)] = i32[slotWord(slotOf(block, 0), column)];
   }
   for (let entry = 1; entry < i32[block + Block.count]; entry++) absorb(arena, parent, slotOf(block, entry));
 }

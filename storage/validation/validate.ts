@@ -95,9 +95,9 @@ function validateBlock(store: Store, block: number, parent: number, indexed: Set
   check(i32[block + Block.parentSlot] === parent && i32[block + Block.count] > 0, 'an index block is astray', block);
   for (let entry = 0; entry < i32[block + Block.count]; entry++) {
     const slot = slotOf(block, entry);
-    for (let column = 0; parent !== 0 && column < BlockColumn.child; column++) {
-      const inner = slotWord(i32, slot, column);
-      const outer = slotWord(i32, parent, column);
+    for (let column = BlockColumn.min; parent !== 0 && column < BlockColumn.count; column++) {
+      const inner = slotWord(slot, column);
+      const outer = slotWord(parent, column);
       const sideHolds = column < BlockColumn.max ? f32[outer] <= f32[inner] : f32[outer] >= f32[inner];
       const holds = column < BlockColumn.categories ? sideHolds : (i32[inner] & ~i32[outer]) === 0;
       check(holds, 'an index entry does not hold its children', block);
@@ -124,7 +124,7 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
   check(entityCount(i32, cluster) > 0 && fitsPage, 'a cluster is empty or overfull', cluster);
   check(store.tableOf(cluster) === table, 'a cluster is listed by the wrong table', cluster);
   check(
-    i32[slotWord(i32, slot, BlockColumn.categories)] === i32[cluster + Cluster.categoryUnion],
+    i32[slotWord(slot, BlockColumn.categories)] === i32[cluster + Cluster.categoryUnion],
     'the index has stale categories',
     cluster,
   );
@@ -132,8 +132,8 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
   check((store.filing.findLeaf(table) === cluster) === !(flags & Flag.retired), 'a cluster is misfiled', cluster);
   for (let axis = 0; axis < 2 && !(flags & Flag.oversized); axis++) {
     const overhang = Math.max(
-      -f32[slotWord(i32, slot, BlockColumn.min + axis)],
-      f32[slotWord(i32, slot, BlockColumn.max + axis)] - store.filing.place.widthCells(axis),
+      -f32[slotWord(slot, BlockColumn.min + axis)],
+      f32[slotWord(slot, BlockColumn.max + axis)] - store.filing.place.widthCells(axis),
     );
     check(overhang <= store.grid.reachCells, 'a cluster reaches further than queries look', cluster);
   }

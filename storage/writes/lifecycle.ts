@@ -1,7 +1,7 @@
 // Spawning and despawning one entity at a time.
 
 import { fail } from '../base/errors.js';
-import { forEachLane, idAt, idColumn, wordColumn, writeNumber } from '../entities/page.js';
+import { forEachLane, idAt, wordColumn, writeNumber } from '../entities/page.js';
 import { DEFAULT_CATEGORY } from '../entities/row.js';
 import { Lane } from '../layout/clusters.js';
 import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
@@ -41,7 +41,7 @@ export function spawn(store: Store, table: Archetype): number {
     throw error;
   }
   arena.i32[entry] = location;
-  arena.f64[idColumn(arena.i32, clusterAt(location)) + laneAt(location)] = id;
+  arena.kernels.writeId(clusterAt(location), laneAt(location), id);
   writeSpawned(store, table, clusterAt(location), laneAt(location));
   ids.markIssued(id);
   store.countEntities(table, 1);

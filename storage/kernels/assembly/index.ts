@@ -2,7 +2,7 @@ export { advance } from './bulk/advance';
 export { refit, refitChanged } from './bulk/fit';
 export { gather } from './bulk/gather';
 export { locateRows } from './bulk/locate';
-export { packColumn, packLattice, touchForPacking } from './bulk/pack';
+export { packColumn, packIds, packLattice, touchForPacking } from './bulk/pack';
 export {
   copyRows,
   findSuspectBoxes,
@@ -14,6 +14,7 @@ export {
 export { scatter } from './bulk/scatter';
 export { scatterRows } from './bulk/scatter-rows';
 export { findStrays } from './bulk/strays';
+export { writeId } from './common/ids';
 export { attach } from './common/memory';
 export { copyIds, copyRunColumn } from './reads/copy-lanes';
 export { childrenInWindow, childrenPassing, findStartNodes, findWindow } from './reads/grid-walk';

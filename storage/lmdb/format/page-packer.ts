@@ -1,7 +1,7 @@
 // Builds one record of pages: the occupied lanes of some clusters, column by column. The kernels pack them into the
 // memory of batches, which is idle between calls, and stays in the cache. Strings and bytes are not copied until the end.
 
-import { byteColumn, entityCount, forEachLane, idColumn, readNumber } from '../../entities/page.js';
+import { entityCount, forEachLane, readNumber } from '../../entities/page.js';
 import { ColumnType } from '../../layout/clusters.js';
 import { Section } from '../../layout/globals.js';
 import type { Column } from '../../schema/archetype.js';
@@ -45,14 +45,13 @@ export class PagePacker {
     const { i32, u8, kernels } = this.store.arena;
     const count = entityCount(i32, cluster);
     let at = this.end;
-    kernels.packColumn(cluster, idColumn(i32, cluster) * ID_BYTES, ID_BYTES, at);
+    kernels.packIds(cluster, at);
     at += ID_BYTES * count;
     const contents: Uint8Array[] = [];
     for (let index = 0; index < columns.length; index++) {
       const { column, bytes } = columns[index];
       if (column.type === ColumnType.lattice) kernels.packLattice(cluster, column.offset, column.index, at);
-      else if (column.kind < Kind.string)
-        kernels.packColumn(cluster, byteColumn(i32, cluster, column.offset), bytes, at);
+      else if (column.kind < Kind.string) kernels.packColumn(cluster, column.offset, bytes, at);
       else this.packLengths(cluster, column, at, contents);
       at += bytes * count;
     }

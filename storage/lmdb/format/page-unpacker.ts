@@ -1,7 +1,7 @@
 // Copies a cluster's entities from a record of pages back to the lanes that they had, and into the directory.
 
 import { fail } from '../../base/errors.js';
-import { byteColumn, idColumn, originOf, wordColumn, writeNumber } from '../../entities/page.js';
+import { byteColumn, originOf, wordColumn, writeNumber } from '../../entities/page.js';
 import { ColumnType } from '../../layout/clusters.js';
 import { locationOf } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
@@ -36,13 +36,12 @@ export class PageUnpacker {
     this.lanes.read(arena.i32, cluster);
     const { lanes, count } = this.lanes;
     let at = offset;
-    const ids = idColumn(arena.i32, cluster);
     for (let row = 0; row < count; row++) {
       const id = pages.f64[at / 8 + row];
       const word = directory.prepare(id);
       if (arena.i32[word] !== 0) fail('CORRUPT', `${region.describe()} hold a second entity ${id}`);
       arena.i32[word] = locationOf(cluster, lanes[row]);
-      arena.f64[ids + lanes[row]] = id;
+      arena.kernels.writeId(cluster, lanes[row], id);
     }
     this.blobsAt = at + rowBytes * count;
     at += ID_BYTES * count;

@@ -2,7 +2,7 @@
 //
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
-import { entityCount, idAt, idColumn, isUnloaded } from '../../entities/page.js';
+import { entityCount, idAt, isUnloaded } from '../../entities/page.js';
 import { Cluster, Flag } from '../../layout/clusters.js';
 import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
@@ -154,17 +154,17 @@ export class RegionLoader {
   /** Leaves a cluster unloaded, with the summary's box, and its first id in its first lane. */
   private outline(cluster: number, entry: number): void {
     const { store, summary } = this;
-    const { i32, f32, f64, cellSize } = store.arena;
+    const { i32, f32, cellSize } = store.arena;
     const table = store.tableOf(cluster);
     this.empty(table, cluster);
-    f64[idColumn(i32, cluster)] = summary.double(entry, Entry.firstId);
+    store.arena.kernels.writeId(cluster, 0, summary.double(entry, Entry.firstId));
     const slot = i32[cluster + Cluster.indexSlot];
     for (let axis = 0; axis < table.axes; axis++) {
       const cell = i32[blockAt(slot) + Block.cell + axis];
       const min = summary.sideAt(entry, Entry.min, axis, cell, cellSize);
       const max = summary.sideAt(entry, Entry.max, axis, cell, cellSize);
-      f32[slotWord(i32, slot, BlockColumn.min + axis)] = min - BOX_PADDING_CELLS - Math.abs(min) * BOX_PADDING_SHARE;
-      f32[slotWord(i32, slot, BlockColumn.max + axis)] = max + BOX_PADDING_CELLS + Math.abs(max) * BOX_PADDING_SHARE;
+      f32[slotWord(slot, BlockColumn.min + axis)] = min - BOX_PADDING_CELLS - Math.abs(min) * BOX_PADDING_SHARE;
+      f32[slotWord(slot, BlockColumn.max + axis)] = max + BOX_PADDING_CELLS + Math.abs(max) * BOX_PADDING_SHARE;
     }
     store.index.changed(cluster);
   }

@@ -1,3 +1,5 @@
+import { touchBatch } from './batch-entry';
+import { scatter } from './scatter';
 // Adds velocity times time to the f64 coordinates of a batch, in place. The batch's columns come in pairs: a
 // coordinate, and then its f32 or f64 velocity.
 
@@ -24,7 +26,7 @@ import { boxSide } from '../writes/body';
 import { markLanes } from '../writes/columns';
 import { bitsOfEight, clusterOf, columnAt, entryAt, halved, lanesOf } from './batch-entry';
 import { refit } from './fit';
-import { copySameLanes, scatter } from './scatter';
+import { copySameLanes } from './scatter';
 import { areTooMany, chooseStrays, lanesOutside } from './strays';
 
 /** In units of `cellSize`. After a step this short every body is still valid, and still near its cell. */
@@ -108,6 +110,7 @@ function advanceColumn<Velocity>(cluster: usize, values: usize, velocities: usiz
  */
 export function advance(entryCount: i32, columnCount: i32, time: f64, stamp: i32): bool {
   const limit = (MAX_STEP_CELLS * cellSize) / abs(time);
+  touchBatch(entryCount, columnCount);
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
     if (!inline.always(canAdvance(cluster, columnCount, limit))) return false;

@@ -2,8 +2,13 @@
 // most of a column is a straight copy; its late lanes, from n up, take the rows of the holes, in order.
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
+import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
 import { Section } from '../../../layout/globals';
-import { get, originOf, pointer } from '../common/memory';
+import { BlockColumn } from '../../../layout/grid';
+import { Scratch } from '../../../layout/scratch';
+import { column, get, originOf, pointer, put, scratch } from '../common/memory';
+import { touchFour, touchHot } from '../common/prefetch';
+import { boxSide } from '../writes/body';
 
 export function entryAt(index: i32): usize {
   return pointer(Section.workspace + index * BatchEntry.words);
@@ -47,4 +52,23 @@ export function bitsOfEight(first: v128, second: v128): u64 {
 /** Four 64-bit answers as 32-bit ones. */
 export function halved(first: v128, second: v128): v128 {
   return v128.shuffle<i32>(first, second, 0, 2, 4, 6);
+}
+
+/** Brings in what a batch will read and write, a link of the chain at a time. See prefetch.ts. */
+export function touchBatch(entryCount: i32, columnCount: i32): void {
+  let touched = 0;
+  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
+    touched += get<i32>(clusterOf(entry), Cluster.capacity) + get<i32>(clusterOf(entry), Cluster.page);
+  }
+  for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
+    const cluster = clusterOf(entry);
+    const capacity = <usize>get<i32>(cluster, Cluster.capacity);
+    for (let listed = columnAt(0); listed < columnAt(columnCount); listed += pointer(BatchColumn.words)) {
+      const values = column(cluster, get<i32>(listed, BatchColumn.offset));
+      touched += touchFour(values, capacity);
+      if (get<i32>(listed, BatchColumn.type) === ColumnType.f64) touched += touchFour(values + capacity * 4, capacity);
+    }
+    touched += touchHot(cluster, HotLane.filter) + load<u8>(boxSide(cluster, BlockColumn.max, 0));
+  }
+  put<i32>(scratch, Scratch.touched, touched);
 }

@@ -42,8 +42,8 @@ function requantize(shape: i32, values: usize, filter: usize, capacity: usize, o
   const high = quantizeNearby(relative(shape, values, 4, origin), relative(shape, values, 6, origin), scale);
   const steps = i16x8.narrow_i32x4_s(low, high);
   if (capacity >= <usize>VECTOR_LANES) v128.store(filter, steps);
-  else if (capacity > 1) v128.store64_lane(filter, steps, 0);
-  else v128.store16_lane(filter, steps, 0);
+  else if (capacity > 2) v128.store64_lane(filter, steps, 0);
+  else v128.store32_lane(filter, steps, 0);
   return steps;
 }
 

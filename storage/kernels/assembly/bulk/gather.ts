@@ -1,9 +1,12 @@
+import { idAt } from '../common/ids';
+import { copyClusterIds } from '../reads/copy-lanes';
+import { touchBatch } from './batch-entry';
 // Copies columns from pages to the dense f64 rows of a batch. It finishes a cluster before the next, so that each
 // loop runs as often as the one before it, which the processor can predict.
 
 import { BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
-import { copyLine, firstLane, get, hotColumn, pointer } from '../common/memory';
+import { Cluster, ColumnType } from '../../../layout/clusters';
+import { copyLine, firstLane, get, pointer } from '../common/memory';
 import { clusterOf, columnAt, countOf, entryAt, firstLanes, lanesOf, latticeOrigin, rowsOf } from './batch-entry';
 
 function widenPair(values: usize, rows: usize, origin: f64, onLattice: bool): void {
@@ -45,8 +48,18 @@ function gatherIntegers(type: i32, values: usize, rows: usize, lanes: u64, count
   else gatherAs<u8>(values, rows, lanes, count, 0, false);
 }
 
+function gatherIds(cluster: usize, rows: usize, lanes: u64, count: i32): void {
+  // The lanes below `count` go to their own rows, vacant ones too, whose rows the late lanes then take.
+  copyClusterIds(cluster, firstLanes(count), rows);
+  let late = lanes & ~firstLanes(count);
+  for (let holes = ~lanes; late; holes &= holes - 1, late &= late - 1) {
+    store<f64>(rows + <usize>firstLane(holes) * 8, idAt(cluster, firstLane(late)));
+  }
+}
+
 /** Fills the rows of the listed columns. */
 export function gather(entryCount: i32, columnCount: i32): void {
+  touchBatch(entryCount, columnCount);
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
     const page = pointer(get<i32>(cluster, Cluster.page));
@@ -60,7 +73,7 @@ export function gather(entryCount: i32, columnCount: i32): void {
       const rows = firstRow + pointer(get<i32>(column, BatchColumn.rows));
       if (type === ColumnType.f64) inline.always(gatherAs<f64>(values, rows, lanes, count, 0, false));
       else if (type === ColumnType.f32) inline.always(gatherAs<f32>(values, rows, lanes, count, 0, false));
-      else if (type === ColumnType.id) gatherAs<f64>(hotColumn(cluster, HotLane.id), rows, lanes, count, 0, false);
+      else if (type === ColumnType.id) gatherIds(cluster, rows, lanes, count);
       else if (type !== ColumnType.lattice) inline.always(gatherIntegers(type, values, rows, lanes, count));
       else inline.always(gatherAs<f32>(values, rows, lanes, count, latticeOrigin(cluster, column), true));
     }

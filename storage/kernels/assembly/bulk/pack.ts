@@ -4,23 +4,13 @@
 import { Cluster, HotLane, Lane } from '../../../layout/clusters';
 import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
-import {
-  blockColumn,
-  blockOf,
-  column,
-  columnOrigin,
-  copyLine,
-  firstLane,
-  get,
-  occupancy,
-  pointer,
-  put,
-  scratch,
-} from '../common/memory';
+import { column, columnOrigin, copyLine, firstLane, get, occupancy, pointer, put, scratch } from '../common/memory';
 import { LINE_BYTES, touchHot } from '../common/prefetch';
+import { copyClusterIds } from '../reads/copy-lanes';
+import { boxSide } from '../writes/body';
 
-/** `values` counts bytes too. */
-export function packColumn(cluster: i32, values: usize, width: usize, target: usize): void {
+export function packColumn(cluster: i32, laneOffset: i32, width: usize, target: usize): void {
+  const values = column(pointer(cluster), laneOffset);
   for (let rest = occupancy(pointer(cluster)); rest; ) {
     // Adding the lowest bit carries through the first stretch of lanes.
     const carried = rest + (rest & -rest);
@@ -30,6 +20,10 @@ export function packColumn(cluster: i32, values: usize, width: usize, target: us
     target += bytes;
     rest &= carried;
   }
+}
+
+export function packIds(cluster: i32, target: usize): void {
+  copyClusterIds(pointer(cluster), occupancy(pointer(cluster)), target);
 }
 
 /** Widens f32 geometry to f64 in world units. */
@@ -51,8 +45,7 @@ function touchLines(header: usize, fromOffset: i32, toOffset: i32): i32 {
 /** Reads what a checkpoint will of a cluster: all but most stamps and the filter. The cache misses then overlap. */
 export function touchForPacking(cluster: i32, laneBytes: i32): void {
   const header = pointer(cluster);
-  const box = load<u8>(blockColumn(blockOf(header), BlockColumn.max));
-  const fixed =
-    touchLines(header, Lane.category, Lane.changedAt) + touchHot(header, HotLane.id) + touchHot(header, HotLane.id + 4);
+  const box = load<u8>(boxSide(header, BlockColumn.max, 0));
+  const fixed = touchLines(header, Lane.category, Lane.changedAt) + touchHot(header, HotLane.id);
   put<i32>(scratch, Scratch.touched, box + fixed + touchLines(header, Lane.geometry, laneBytes));
 }

@@ -2,8 +2,9 @@
 // each loop is kept short enough for the processor to have a dozen of them under way.
 
 import { BatchColumn } from '../../../layout/batch';
-import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
-import { get, hotColumn, pointer, put } from '../common/memory';
+import { Cluster, ColumnType } from '../../../layout/clusters';
+import { putId } from '../common/ids';
+import { get, pointer } from '../common/memory';
 import { clusterAt, laneAt } from '../writes/locations';
 import { columnAt, latticeOrigin } from './batch-entry';
 import { encode, scatter } from './scatter';
@@ -33,7 +34,7 @@ function scatterAs<T, Bits>(count: usize, column: usize, locations: usize, targe
 function scatterIds(count: usize, rows: usize, locations: usize): void {
   for (let row: usize = 0; row < count; row++) {
     const location = load<i32>(locations + row * 4);
-    put<u64>(hotColumn(clusterAt(location), HotLane.id), laneAt(location) * 2, load<u64>(rows + row * 8));
+    putId(clusterAt(location), laneAt(location), load<f64>(rows + row * 8));
   }
 }
 

@@ -1,7 +1,7 @@
 // Reading the arena from a kernel. Pointers here count bytes; `pointer` converts TypeScript's word addresses.
 
 import { Cluster, HotLane, Lane, ScanRow, Shape } from '../../../layout/clusters';
-import { Block, IndexSlot } from '../../../layout/grid';
+import { Block, EntryGroup, IndexSlot } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 
 export let scratch: usize = 0;
@@ -119,8 +119,18 @@ export function clusterIn(row: usize): usize {
   return pointer(get<i32>(row, ScanRow.cluster));
 }
 
-export function blockColumn(block: usize, index: i32): usize {
-  return block + pointer(Block.columns + index * get<i32>(block, Block.capacity));
+/** The group of a block that holds an entry. */
+export function groupOf(block: usize, entry: i32): usize {
+  return block + pointer(Block.groups + (entry >> 2) * EntryGroup.words);
+}
+
+/** One column's values for the four entries of a group. */
+export function loadGroup(group: usize, index: i32): v128 {
+  return get<v128>(group, index * EntryGroup.entries);
+}
+
+export function entryWord(block: usize, entry: i32, index: i32): usize {
+  return groupOf(block, entry) + pointer(index * EntryGroup.entries + (entry & 3));
 }
 
 export function blockOf(cluster: usize): usize {

@@ -1,11 +1,12 @@
 // Copies the ids and other values of matching lanes out of their pages, as f64.
 
-import { ColumnType, HotLane, ScanRow } from '../../../layout/clusters';
+import { Cluster, ColumnType, Flag, HotLane, ScanRow } from '../../../layout/clusters';
 import { RunColumn, Scratch } from '../../../layout/scratch';
+import { idAt } from '../common/ids';
 import {
   clusterIn,
   column,
-  copyLine,
+  firstLane,
   get,
   hotColumn,
   originOf,
@@ -15,30 +16,10 @@ import {
   rowAt,
   scratch,
 } from '../common/memory';
-import { isWorthTouching, touchHot } from '../common/prefetch';
+import { loadWords } from '../writes/axes';
 
-/** About as many as fill `Scratch.ids`. */
-const PREFETCHED_ROWS: i32 = 24;
 /** From this many lanes with no gap, whole vectors are faster. */
 const LONG_STRETCH: i32 = 24;
-
-/** Whether there are four lanes or more, which then lie in several lines of the id column. */
-function areMany(lanes: u64): bool {
-  let rest = lanes & (lanes - 1);
-  rest &= rest - 1;
-  return (rest & (rest - 1)) !== 0 && lanes >> 16 !== 0;
-}
-
-function touchIds(first: usize, end: usize, lanesOffset: i32): void {
-  let touched = 0;
-  let row = first;
-  do {
-    if (areMany(get<u64>(row, lanesOffset)))
-      touched += touchHot(clusterIn(row), HotLane.id) + touchHot(clusterIn(row), HotLane.id + 4);
-    row += ROW_BYTES;
-  } while (row < end);
-  put<i32>(scratch, Scratch.touched, touched);
-}
 
 /** Returns the other lanes. */
 function copyFirstLane<T>(values: usize, lanes: u64, target: usize): u64 {
@@ -46,20 +27,55 @@ function copyFirstLane<T>(values: usize, lanes: u64, target: usize): u64 {
   return lanes & (lanes - 1);
 }
 
-/** Both loops overshoot, into values that are written next or are spare. */
+/** It overshoots, into values that are written next or are spare. */
 function copyLanes<T>(values: usize, lanes: u64, start: usize): void {
-  const unbroken = <i32>ctz(~lanes);
   let target = start;
   let rest = lanes;
-  if (sizeof<T>() === 8 && unbroken >= LONG_STRETCH) {
-    for (let at: usize = 0; at < <usize>unbroken * 8; at += 64) copyLine(values + at, target + at);
-    target += <usize>unbroken * 8;
-    rest &= lanes + 1;
-  }
   do {
     rest = copyFirstLane<T>(values, copyFirstLane<T>(values, rest, target), target + 8);
     rest = copyFirstLane<T>(values, copyFirstLane<T>(values, rest, target + 16), target + 24);
     target += 32;
+  } while (rest);
+}
+
+/** Returns the other lanes. With fewer than two, it reads just past the column. */
+function copyTwoIds(ids: usize, lanes: u64, target: usize): u64 {
+  const rest = lanes & (lanes - 1);
+  v128.store(target, f64x2.convert_low_i32x4_u(loadWords(ids + <usize>ctz(lanes) * 4, ids + <usize>ctz(rest) * 4)));
+  return rest & (rest - 1);
+}
+
+function copyFourIds(ids: usize, target: usize): void {
+  const four = v128.load(ids);
+  v128.store(target, f64x2.convert_low_i32x4_u(four));
+  v128.store(target + 16, f64x2.convert_low_i32x4_u(v128.shuffle<i64>(four, four, 1, 1)));
+}
+
+/** Copies the ids of some lanes as f64. It overshoots by up to seven. */
+export function copyClusterIds(cluster: usize, lanes: u64, start: usize): void {
+  const ids = hotColumn(cluster, HotLane.id);
+  const unbroken = <usize>ctz(~lanes);
+  let target = start;
+  let rest = lanes;
+  if (get<i32>(cluster, Cluster.flags) & Flag.hasWideIds) {
+    for (; rest; rest &= rest - 1, target += 8) store<f64>(target, idAt(cluster, firstLane(rest)));
+    return;
+  }
+  if (unbroken >= <usize>LONG_STRETCH) {
+    for (let lane: usize = 0; lane < unbroken; lane += 8) {
+      copyFourIds(ids + lane * 4, target + lane * 8);
+      copyFourIds(ids + lane * 4 + 16, target + lane * 8 + 32);
+    }
+    target += unbroken * 8;
+    rest &= lanes + 1;
+  }
+  do {
+    rest = copyTwoIds(
+      ids,
+      copyTwoIds(ids, copyTwoIds(ids, copyTwoIds(ids, rest, target), target + 16), target + 32),
+      target + 48,
+    );
+    target += 64;
   } while (rest);
 }
 
@@ -98,8 +114,6 @@ export function copyRunColumn(count: i32): void {
  * `room`. They go to that offset of the scratch area. Returns how many, and leaves the next row in `Scratch.copiedUpTo`.
  */
 export function copyIds(first: i32, count: i32, lanesOffset: i32, targetOffset: i32, room: i32): i32 {
-  if (count - first > 1 && isWorthTouching(count))
-    touchIds(rowAt(first), rowAt(min(count, first + PREFETCHED_ROWS)), lanesOffset);
   const target = scratch + pointer(targetOffset);
   let copied = 0;
   let index = first;
@@ -107,7 +121,7 @@ export function copyIds(first: i32, count: i32, lanesOffset: i32, targetOffset: 
     const lanes = get<u64>(row, lanesOffset);
     const size = <i32>popcnt(lanes);
     if (copied + size > room) break;
-    inline.always(copyLanes<f64>(hotColumn(clusterIn(row), HotLane.id), lanes, target + <usize>copied * 8));
+    inline.always(copyClusterIds(clusterIn(row), lanes, target + <usize>copied * 8));
     copied += size;
   }
   put<i32>(scratch, Scratch.copiedUpTo, index);

@@ -5,7 +5,7 @@ import { GridNode, HashFactor, Level, MapEntry, REACH_CLASS_CELLS } from '../../
 import { AimFlag, Scratch } from '../../../layout/scratch';
 import { cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
 import { bitsOf, joinHalves } from '../common/vectors';
-import { match, passesAnyAndAll } from './match';
+import { passesSummaries } from './entries';
 
 /** Outweighs the f64 rounding of a centre less a vast radius. */
 const RADIUS_MARGIN: f64 = 1 + 2 ** -40;
@@ -91,10 +91,8 @@ export function childrenInWindow(x: i32, y: i32, level: i32): i32 {
 }
 
 function fourPass(node: usize, first: i32): v128 {
-  const wanted = v128.and(get<v128>(node, GridNode.tables + first), i32x4.splat(get<i32>(scratch, Scratch.tables)));
-  const passes = i32x4.ne(wanted, i32x4.splat(0));
-  if (!(get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesCategories)) return passes;
-  return v128.and(passes, passesAnyAndAll(get<v128>(node, GridNode.categories + first)));
+  const categories = node + pointer(GridNode.categories + first);
+  return passesSummaries(get<v128>(node, GridNode.tables + first), categories, get<i32>(scratch, Scratch.aimFlags));
 }
 
 /** A bit for each child of a node that may hold an entity that passes the filter. */

@@ -22,7 +22,7 @@ function passesAt(categories: usize): v128 {
   return v128.and(passesAnyAndAll(values), i32x4.eq(forbidden, i32x4.splat(0)));
 }
 
-function matchCategories(cluster: usize, lanes: u64): u64 {
+export function matchCategories(cluster: usize, lanes: u64): u64 {
   const shared = i32x4.splat(get<i32>(cluster, Cluster.categoryIntersection));
   const forbidden = get<i32>(cluster, Cluster.categoryUnion) & get<i32>(scratch, Scratch.none);
   if (!forbidden && i32x4.extract_lane(passesAnyAndAll(shared), 0)) return lanes;

@@ -4,8 +4,8 @@
 // the lowest bits. Such keys differ, and order as integers do.
 
 import { Block, BlockColumn, IndexSlot } from '../../../layout/grid';
-import { AimFlag, EntryQueue, Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
-import { blockColumn, cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
+import { EntryQueue, Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
+import { cellsPerUnit, entryWord, get, loadGroup, pointer, put, scratch } from '../common/memory';
 import { isYes, joinHalves, No, spreadWord, Yes } from '../common/vectors';
 import { passesFilter, pointInBlock } from './entries';
 
@@ -41,21 +41,19 @@ function keyEntries<IsRay, UsesZ>(block: usize, queue: usize): v128 {
   const above = f32x4.add(origin, margin);
   const below = f32x4.sub(origin, margin);
   const pace = isYes<IsRay>() ? slowness() : origin;
-  const stride = pointer(get<i32>(block, Block.capacity));
   const count = get<i32>(block, Block.count);
-  const lows = block + pointer(Block.columns);
-  const highs = lows + stride * BlockColumn.max;
   let entries = i32x4(0, 1, 2, 3);
   let least = i32x4.splat(-1);
   for (let at: usize = 0; at < pointer(count); at += 16) {
-    const lowX = f32x4.sub(v128.load(lows + at), spreadWord(above, 0));
-    const highX = f32x4.sub(v128.load(highs + at), spreadWord(below, 0));
-    const lowY = f32x4.sub(v128.load(lows + stride + at), spreadWord(above, 1));
-    const highY = f32x4.sub(v128.load(highs + stride + at), spreadWord(below, 1));
-    const lowZ = isYes<UsesZ>() ? f32x4.sub(v128.load(lows + stride * 2 + at), spreadWord(above, 2)) : lowY;
-    const highZ = isYes<UsesZ>() ? f32x4.sub(v128.load(highs + stride * 2 + at), spreadWord(below, 2)) : highY;
+    const group = block + pointer(Block.groups) + at * BlockColumn.count;
+    const lowX = f32x4.sub(loadGroup(group, BlockColumn.min), spreadWord(above, 0));
+    const highX = f32x4.sub(loadGroup(group, BlockColumn.max), spreadWord(below, 0));
+    const lowY = f32x4.sub(loadGroup(group, BlockColumn.min + 1), spreadWord(above, 1));
+    const highY = f32x4.sub(loadGroup(group, BlockColumn.max + 1), spreadWord(below, 1));
+    const lowZ = isYes<UsesZ>() ? f32x4.sub(loadGroup(group, BlockColumn.min + 2), spreadWord(above, 2)) : lowY;
+    const highZ = isYes<UsesZ>() ? f32x4.sub(loadGroup(group, BlockColumn.max + 2), spreadWord(below, 2)) : highY;
     let isHit = v128.and(
-      passesFilter(block, at, (get<i32>(scratch, Scratch.aimFlags) & AimFlag.usesCategories) !== 0),
+      passesFilter(group, get<i32>(scratch, Scratch.aimFlags)),
       i32x4.lt_s(entries, i32x4.splat(count)),
     );
     let distance: v128;
@@ -100,7 +98,7 @@ function take(block: usize, queue: usize, key: u32): i32 {
   const bound = <f32>abs(get<f64>(scratch, Probe.bound) * cellsPerUnit * (1 + F32_SLACK));
   if (key > (reinterpret<u32>(bound) | IndexSlot.entryMask)) return 0;
   put<u32>(queue, EntryQueue.nextKey, key + 1);
-  return get<i32>(blockColumn(block, BlockColumn.child), key & IndexSlot.entryMask);
+  return load<i32>(entryWord(block, key & IndexSlot.entryMask, BlockColumn.child));
 }
 
 /** Opens a block, and returns its nearest child within the bound, or 0. One block of each height can be open. */

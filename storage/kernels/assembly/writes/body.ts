@@ -2,15 +2,15 @@
 // body is the one that is staged in the scratch area.
 
 import { Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
-import { Block, BlockColumn, IndexSlot } from '../../../layout/grid';
+import { Block, BlockColumn, EntryGroup, IndexSlot } from '../../../layout/grid';
 import { Placed } from '../../../layout/scratch';
 import {
   axisCount,
-  blockColumn,
   blockOf,
   cellSize,
   cellsPerUnit,
   column,
+  entryWord,
   filterColumn,
   get,
   laneBit,
@@ -49,7 +49,7 @@ const RADIUS_NOISE: f64 = 2 ** -48;
 /** Where the cluster's entry lies in one column of its index block. */
 export function boxSide(cluster: usize, side: i32, axis: i32): usize {
   const entry = get<i32>(cluster, Cluster.indexSlot) & IndexSlot.entryMask;
-  return blockColumn(blockOf(cluster), side + axis) + pointer(entry);
+  return entryWord(blockOf(cluster), entry, side + axis);
 }
 
 /** Two low sides, negated, and two high ones, in cells: so that further out is always greater. */
@@ -62,15 +62,13 @@ export function paddedSides(low: v128, high: v128): v128 {
 }
 
 /** From one of a cluster's sides in its index block to the same side along the next axis. */
-function sideStride(cluster: usize): usize {
-  return pointer(get<i32>(blockOf(cluster), Block.capacity));
-}
+const SIDE_STRIDE: usize = EntryGroup.entries * 4;
 
 /** Makes `paddedSides` the cluster's box along `XY` or `Z`. */
 export function storeSides(cluster: usize, axis: i32, sides: v128): void {
   const mins = boxSide(cluster, BlockColumn.min, axis);
   const maxes = boxSide(cluster, BlockColumn.max, axis);
-  const gap = axis === XY ? sideStride(cluster) : 0;
+  const gap = axis === XY ? SIDE_STRIDE : 0;
   v128.store32_lane(mins, f32x4.neg(sides), 0);
   v128.store32_lane(mins + gap, f32x4.neg(sides), 1);
   v128.store32_lane(maxes, sides, 2);
@@ -80,8 +78,8 @@ export function storeSides(cluster: usize, axis: i32, sides: v128): void {
 /** Widens the cluster's box to hold `paddedSides`. True if it grew. */
 function widenAxes(cluster: usize, axis: i32, sides: v128): bool {
   const mins = boxSide(cluster, BlockColumn.min, axis);
-  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * sideStride(cluster);
-  const gap = axis === XY ? sideStride(cluster) : 0;
+  const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * SIDE_STRIDE;
+  const gap = axis === XY ? SIDE_STRIDE : 0;
   const old = v128.shuffle<i64>(f32x4.neg(loadWords(mins, mins + gap)), loadWords(maxes, maxes + gap), 0, 2);
   if (!v128.any_true(f32x4.gt(sides, old))) return false;
   storeSides(cluster, axis, f32x4.max(sides, old));

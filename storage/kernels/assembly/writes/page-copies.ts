@@ -1,7 +1,8 @@
 // Copies between pages of one table. Its fields follow the geometry, widest first, so four counts describe them.
 
 import { Cluster, HotLane, Lane } from '../../../layout/clusters';
-import { column, geometryCount, get, hotColumn, laneBit, pointer, put, valueBytes } from '../common/memory';
+import { idAt, putId } from '../common/ids';
+import { column, geometryCount, get, hotColumn, laneBit, pointer, valueBytes } from '../common/memory';
 import { placeBody } from './body';
 import { carryChangeStamp, markLanes } from './columns';
 
@@ -38,7 +39,7 @@ export function carryLane(
   const to = pointer(toAddress);
   carry<u32>(from, fromLane, to, toLane, Lane.category, 1);
   carry<u32>(from, fromLane, to, toLane, Lane.bornAt, 1);
-  put<u64>(hotColumn(to, HotLane.id), toLane * 2, get<u64>(hotColumn(from, HotLane.id), fromLane * 2));
+  putId(to, toLane, idAt(from, fromLane));
   carryChangeStamp(from, fromLane, to, toLane, stamp);
   markLanes(to, Cluster.arrivals, Lane.arrivedAt, laneBit(toLane), stamp);
   let offset = fieldsStart(get<i32>(from, Cluster.flags));
@@ -83,7 +84,7 @@ export function copyPages(
   const shape = get<i32>(cluster, Cluster.flags);
   const old = get<i32>(cluster, Cluster.capacity);
   const oldHot = hotColumn(cluster, 0);
-  spread(oldHot, old, pointer(hotPageAddress), capacity, HotLane.id, 8, 1);
+  spread(oldHot, old, pointer(hotPageAddress), capacity, HotLane.id, 4, 1);
   spread(oldHot, old, pointer(hotPageAddress), capacity, HotLane.filter, 2, geometryCount(shape));
   const from = column(cluster, 0);
   spread(from, old, page, capacity, Lane.category, 4, Lane.geometry / 4);
