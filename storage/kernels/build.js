@@ -33,7 +33,15 @@ const { error } = await asc.main(
 if (error) throw error;
 
 const kernels = binaryen.readBinary(compiled);
-const features = ['Atomics', 'BulkMemory', 'MutableGlobals', 'NontrappingFPToInt', 'SignExt', 'SIMD128'];
+const features = [
+  'Atomics',
+  'BulkMemory',
+  'BulkMemoryOpt',
+  'MutableGlobals',
+  'NontrappingFPToInt',
+  'SignExt',
+  'SIMD128',
+];
 kernels.setFeatures(features.reduce((bits, name) => bits | binaryen.Features[name], 0));
 binaryen.setOptimizeLevel(3);
 binaryen.setShrinkLevel(0);

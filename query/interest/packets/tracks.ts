@@ -4,7 +4,7 @@
 // replica that has the change before it gets those same bits. A code depends on nothing but its own entity.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { doubleColumn, idAt, idColumn, readNumber } from '../../../storage/entities/page.js';
+import { doubleColumn, hasWideIds, idAt, idColumn, readNumber } from '../../../storage/entities/page.js';
 import { ColumnType } from '../../../storage/layout/clusters.js';
 import { lowestBit } from '../../../storage/layout/lanes.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
@@ -233,6 +233,7 @@ export class Tracks {
   private moveBalls(cluster: number, lanes: number, firstLane: number, slots: Int32Array, firstSlot: number): number {
     const { heads, starts } = this;
     const { i32, f64 } = this.store.arena;
+    if (hasWideIds(i32, cluster)) return lanes;
     const { numbers, stride, size } = this.values;
     const { columns, coordinateCount } = this.table;
     const { stepsPerUnit } = columns[0];
@@ -253,7 +254,7 @@ export class Tracks {
       const at = (record + Track.pairs) | 0;
       const radiusAt = (at + coordinateCount * Pair.length) | 0;
       others |= bit;
-      if (slot >= size || numbers[record + Track.id] !== f64[(ids + lane) | 0]) continue;
+      if (slot >= size || numbers[record + Track.id] !== i32[(ids + lane) | 0] >>> 0) continue;
       const radius = Math.floor(f64[(radii + lane) | 0] * stepsPerUnit + 0.5);
       if (radius !== numbers[radiusAt] || numbers[(radiusAt + 1) | 0] !== 0) continue;
 

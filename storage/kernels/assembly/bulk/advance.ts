@@ -1,5 +1,4 @@
 import { touchBatch } from './batch-entry';
-import { scatter } from './scatter';
 // Adds velocity times time to the f64 coordinates of a batch, in place. The batch's columns come in pairs: a
 // coordinate, and then its f32 or f64 velocity.
 

@@ -22,7 +22,7 @@ import {
   scratch,
   valueBytes,
 } from '../common/memory';
-import { BODY_RANGE, quantize, quantizeNearby, stepsPerUnit } from '../common/quantize';
+import { BODY_RANGE, quantizeNearby, stepsPerUnit } from '../common/quantize';
 import { VECTOR_LANES } from '../common/vectors';
 import { loadWordAxes, originAlong, secondAxis, shapeOf, XY, Z } from '../writes/axes';
 import { boxSide, fitBody, paddedSides, storeSides } from '../writes/body';

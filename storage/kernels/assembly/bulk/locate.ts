@@ -2,7 +2,7 @@
 
 import { Located } from '../../../layout/batch';
 import { cellsPerUnit, pointer } from '../common/memory';
-import { quantize, ROUNDER } from '../common/quantize';
+import { ROUNDER } from '../common/quantize';
 
 /**
  * Writes a `Located` for each row. `lowRows` and `highRows` are one column for a round body. A body is plain if it is

@@ -7,7 +7,7 @@ import { putId } from '../common/ids';
 import { get, pointer } from '../common/memory';
 import { clusterAt, laneAt } from '../writes/locations';
 import { columnAt, latticeOrigin } from './batch-entry';
-import { encode, scatter } from './scatter';
+import { encode } from './scatter';
 
 /** A row's target is its page's pointer plus its lane, like a location, and then the page's capacity. */
 function findTargets(count: usize, locations: usize, targets: usize): void {

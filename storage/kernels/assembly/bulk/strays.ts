@@ -16,7 +16,7 @@ import {
   pointer,
   put,
 } from '../common/memory';
-import { MAX_STEPS, quantize, stepsPerUnit } from '../common/quantize';
+import { MAX_STEPS, stepsPerUnit } from '../common/quantize';
 import { VECTOR_LANES } from '../common/vectors';
 import { highColumn } from '../writes/axes';
 

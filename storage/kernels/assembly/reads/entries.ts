@@ -3,7 +3,7 @@
 import { Block, BlockColumn, EntryGroup } from '../../../layout/grid';
 import { AimFlag, Scratch } from '../../../layout/scratch';
 import { cellSize, cellsPerUnit, get, loadGroup, pointer, scratch } from '../common/memory';
-import { match, passesAnyAndAll } from './match';
+import { passesAnyAndAll } from './match';
 
 /** Two coordinates of a point in the scratch area, from `axis` on, as f32 cells from the block's own. */
 export function pointInBlock(block: usize, point: i32, axis: i32): v128 {

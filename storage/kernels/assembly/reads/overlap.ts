@@ -7,7 +7,7 @@
 import { Cluster, Flag, ScanRow, Shape } from '../../../layout/clusters';
 import { AimFlag, FilterTest, Scratch } from '../../../layout/scratch';
 import { axisCount, filterColumn, get, pointer, put, scratch } from '../common/memory';
-import { quantize, quantizePair, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
+import { quantizePair, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
 import { isYes, joinHalves, No, signBits, Yes } from '../common/vectors';
 import { overlapExactly } from './exact';
 

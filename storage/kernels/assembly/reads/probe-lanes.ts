@@ -4,9 +4,9 @@
 import { Cluster } from '../../../layout/clusters';
 import { Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
 import { answer, get, occupancy, pointer, put, scratch } from '../common/memory';
-import { quantize, stepsPerUnit } from '../common/quantize';
+import { stepsPerUnit } from '../common/quantize';
 import { signBits } from '../common/vectors';
-import { countPair, match, matchLanes, tally } from './match';
+import { countPair, matchLanes, tally } from './match';
 import { keyLanes, keysAt, MISS } from './probe-keys';
 
 /** So few lanes are measured sooner than keyed. */

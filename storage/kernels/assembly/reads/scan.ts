@@ -11,8 +11,8 @@ import { scanBlocks } from './block-scan';
 import { copyIds } from './copy-lanes';
 import { overlapExactly } from './exact';
 import { findStartNodes, findWindow, walkNodes } from './grid-walk';
-import { countPair, match, matchCategories, tally } from './match';
-import { overlap, prepareTest, runTests } from './overlap';
+import { countPair, matchCategories, tally } from './match';
+import { prepareTest, runTests } from './overlap';
 import { insidePlanes } from './planes';
 
 /** Completes the rows but for the filter tests, which it makes ready. Returns where those end. */

@@ -16,7 +16,6 @@ import {
   laneBit,
   pointer,
   put,
-  scratch,
 } from '../common/memory';
 import { BODY_RANGE, quantize, stepsPerUnit } from '../common/quantize';
 import { joinHalves } from '../common/vectors';

@@ -3,7 +3,7 @@
 import { Cluster, Shape } from '../../../layout/clusters';
 import { snapToLattice } from '../../../layout/lattice';
 import { Placed } from '../../../layout/scratch';
-import { get, latticeStep, pointer, scratch } from '../common/memory';
+import { get, latticeStep, pointer } from '../common/memory';
 import { geometryAt, geometryStride, loadRadius, stageCore, stagedHigh, stagedLow, stageRadius, XY, Z } from './axes';
 import { compareBody, comparePosition, fitAxes, loadHigh, loadLow, middleOf, storeCore } from './body';
 
