@@ -2,7 +2,7 @@
 // anything, which cannot.
 
 import { entityCount, idAt, readBody, wordColumn } from '../entities/page.js';
-import { Cluster, Lane, Limit } from '../layout/clusters.js';
+import { Cluster, Flag, Lane, Limit } from '../layout/clusters.js';
 import { clusterAt, highBit, laneAt, lowBit, nextLane } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import type { Archetype } from '../schema/archetype.js';
@@ -62,7 +62,12 @@ export function vacate(store: Store, table: Archetype, cluster: number, low: num
   if (count === 0) {
     store.filing.unlink(table, cluster);
     store.clusters.destroy(table, cluster);
-  } else if (count === SPARSE_COUNT || count === SPARSE_COUNT / 2 || isRoomy(count, i32[cluster + Cluster.capacity])) {
+    return;
+  }
+  // Upkeep already knows of a cluster that it is emptying. Queued again, its header would pass that place in the queue
+  // on to a new leaf, which upkeep would merge before the rest of the entities came, for ever.
+  if ((i32[cluster + Cluster.flags] & (Flag.retired | Flag.overflow)) === Flag.retired) return;
+  if (count === SPARSE_COUNT || count === SPARSE_COUNT / 2 || isRoomy(count, i32[cluster + Cluster.capacity])) {
     store.repairQueue.add(cluster);
   }
 }
