@@ -53,7 +53,7 @@ export class Store {
   /** A persistent world has both of these. */
   coldLand: ColdLand | undefined = undefined;
   eviction: Eviction | undefined = undefined;
-  /** Above 0, a call holds addresses that eviction would spoil. */
+  /** Above 0, a running call holds cluster addresses, so nothing may be evicted. */
   private evictionHolds = 0;
 
   constructor(arena: Arena, clock = new Clock()) {
@@ -110,7 +110,7 @@ export class Store {
     return this.tables[this.arena.i32[cluster + Cluster.table]];
   }
 
-  /** Tells an entity from an earlier one that had its id. */
+  /** Whether a lane's entity was spawned after `time`. If so, it is not the one that had its id then. */
   wasBornAfter(cluster: number, lane: number, time: number): boolean {
     const { i32 } = this.arena;
     return i32[wordColumn(i32, cluster, Lane.bornAt) + lane] > this.clock.stampOf(time);
@@ -169,7 +169,7 @@ export class Store {
     return this.evictionHolds === 0;
   }
 
-  /** A moment at which a persistent world may evict. */
+  /** Lets a persistent world evict. The caller must hold no cluster address. */
   trim(): void {
     if (this.eviction !== undefined && this.mayEvict) this.eviction.trim();
   }

@@ -37,7 +37,7 @@ export class Body {
     return axis >= axes ? 0 : this.isBox ? columns[axes + axis] : columns[axis] + columns[axes];
   }
 
-  /** NaN under an aim that measures nothing. */
+  /** NaN if the aim has no distance, as a box has none. */
   distance({ metric, filter }: Walk): number {
     if (metric === undefined) return Number.NaN;
     box.setColumns(this.columns, this.axes, this.isBox);

@@ -77,7 +77,7 @@ export function fillWithColumns(walk: Walk, ids: Float64Array, filler: ColumnFil
   return count;
 }
 
-/** A persistent world may evict the clusters that were taken whenever the walk looks for more. */
+/** Whether the batch can take another run. Scanning further could evict the clusters that are already in it. */
 function mayGoOn(walk: Walk): boolean {
   return !walk.store.isPersistent || (walk.isPlain && walk.hasQueuedHits);
 }

@@ -127,7 +127,7 @@ export class ColumnFiller {
     }
   }
 
-  /** Writes what is no number in a page. A table that lacks a field gives NaN. */
+  /** Writes what the kernel could not copy: strings, bytes and derived values. A table that lacks a field gives NaN. */
   private writeOthers({ places, columns, derived, target }: Source, { words, length }: RunList, start: number): void {
     const { store } = this.walk;
     for (let run = 0, at = start; run < length; run += Run.words) {

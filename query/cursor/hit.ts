@@ -30,7 +30,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   private readonly body = new Body();
   /** The lane of that cluster whose geometry is in `body`, or -1. */
   private loadedLane = -1;
-  /** Whether the clock will notify it before a write, and so whether its page is still as it was yielded. */
+  /** True while nothing has been written since the hit was yielded, so its page can still be read in place. */
   private isWatching = false;
 
   /** @internal */

@@ -1,5 +1,5 @@
-// The part of a walk that reads from a list of ids, one lane at a time: the results of `nearest` and `ray`, a region
-// in order of id, or hits whose clusters a persistent world has asked the walk to let go of.
+// The part of a walk that reads from a list of ids, and not from clusters. It serves `nearest`, `ray` and `order:
+// 'id'`, and holds the remaining hits when a persistent world evicts their clusters.
 
 import { clusterAt, highBit, laneAt, lowBit } from '../../storage/layout/lanes.js';
 import { IdList } from '../results/id-list.js';
@@ -62,7 +62,7 @@ export class Listing extends IdList {
     return count;
   }
 
-  /** Takes over the walk's open and queued lanes, so that it holds no address. */
+  /** Replaces the walk's open and queued lanes with their ids, so that their clusters can be evicted. */
   takeOver(walk: Walk): void {
     if (this.next < 0) {
       this.length = 0;
@@ -73,7 +73,7 @@ export class Listing extends IdList {
 
   /** Takes all the hits that remain, and sorts them. */
   sortRegion(walk: Walk): void {
-    // Ids that the walk has let go of come along.
+    // Hits that were turned into ids for an eviction are sorted with the rest.
     if (this.next >= 0) walk.letGo();
     const start = this.next < 0 ? this.length : this.next;
     this.ids.copyWithin(0, start, this.length);

@@ -5,7 +5,7 @@ import { clusterAt, highBit, laneAt, lowBit } from '../../storage/layout/lanes.j
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Walk } from './walk.js';
 
-/** For lanes that have been tested. */
+/** Drops the open lanes that no longer match, or that `except` named. They must have passed the narrowphase before. */
 export function review(walk: Walk): void {
   if (!walk.isFresh) {
     dropStrangers(walk);
@@ -14,7 +14,7 @@ export function review(walk: Walk): void {
   dropExcepted(walk);
 }
 
-/** Keeps the lanes whose entity was there at the aim. */
+/** Drops the open lanes that were vacated or filled since the cursor was aimed. */
 export function dropStrangers(walk: Walk): void {
   const { arena, arrivals, clock } = walk.store;
   arrivals.findAfter(walk.cluster, clock.stampOf(walk.aimedAt));

@@ -183,7 +183,7 @@ export class Walk implements ClusterHolder {
     return this.checkedAt === this.aimedAt;
   }
 
-  /** Whether it reads runs, and their tested lanes need no second look. */
+  /** Whether hits come from runs that need no recheck: nothing has been written, and no id is left out. */
   get isPlain(): boolean {
     return this.isFresh && this.excepted.length === 0 && this.listing.next < 0;
   }

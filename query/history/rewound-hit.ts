@@ -14,6 +14,7 @@ export interface PastHit<T> {
   metric: Metric | undefined;
 }
 
+/** Where the entity is stored now. */
 function locate({ store, body }: PastHit<unknown>): number {
   return store.directory.require(body.id);
 }
@@ -21,7 +22,7 @@ function locate({ store, body }: PastHit<unknown>): number {
 /** The `current` of a `RewoundCursor`. Its geometry is as it was; its fields, slot and cluster are as they are. */
 export class RewoundHit<T = unknown, Row = Record<string, FieldValue>> extends Hit<T, Row> {
   declare id: number;
-  /** Undefined while the hit comes from an aim at the present. */
+  /** Set while the cursor is aimed at a past tick. Otherwise every getter falls back to the ordinary `Hit`. */
   declare past: PastHit<T> | undefined;
 
   override get slot(): number {

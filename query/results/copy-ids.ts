@@ -4,7 +4,10 @@ import { Limit, ScanRow } from '../../storage/layout/clusters.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Arena } from '../../storage/memory/arena.js';
 
-/** `TypedArray.set` is far faster than a loop, but needs a view of just the right length. So it copies whole blocks. */
+/**
+ * `TypedArray.set` is far faster than a loop, but needs a view of the exact length. Views are kept for multiples of
+ * this.
+ */
 const BLOCK = 8;
 
 /** Copies what a kernel has left in `Scratch.ids`. */

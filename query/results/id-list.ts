@@ -6,7 +6,7 @@ import { Limit } from '../../storage/layout/clusters.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import { sortByKey } from './sort.js';
 
-/** A typed array is dear to make, so a list has none of its own until it is used. */
+/** Allocating a typed array is slow, so every list starts with this shared one. */
 export const NO_IDS = new Float64Array(0);
 
 export class IdList {

@@ -62,7 +62,9 @@ function radixSort(
   }
 }
 
-/** A counting sort by the bits under `mask` of each scaled key. Returns a bound on the fullest bucket, within twice. */
+/**
+ * A counting sort by the bits under `mask` of each scaled key. Returns the fullest bucket's size, or up to twice that.
+ */
 function distribute(
   keys: Float64Array,
   payload: Float64Array | undefined,

@@ -1,9 +1,10 @@
-// The occupied cells that may hold something within a search's bound, roughly from near to far.
+// Lists the cells that `nearest` or `ray` must look in, roughly from near to far. It stops at the bound: the distance
+// beyond which the ranking needs no more results.
 //
-// The first is the origin's own. Then come ever larger windows, in each of which the grid's pyramid is searched best
-// first for the cells that no earlier window touched. So empty space costs a window for each factor of four, and
-// squares that lack the wanted tables or categories cost nothing. The search holds coordinates, never addresses, so a
-// persistent world may evict between any two cells.
+// It starts with the cell that holds the origin. Then it searches a window around the origin, which grows four times
+// wider each round. Within a window it descends the grid nearest first, and skips the cells of earlier windows and the
+// squares that lack the wanted tables or categories. It keeps coordinates, never addresses, so a persistent world may
+// evict between any two cells.
 
 import { Global } from '../../storage/layout/globals.js';
 import { GridNode, Level } from '../../storage/layout/grid.js';
@@ -20,7 +21,7 @@ import { Frontier } from './frontier.js';
 import type { Metric } from './metric.js';
 import type { Ranking } from './ranking.js';
 
-/** Distances round, so those that are compared with the bound keep this share to spare. */
+/** Distances are off by rounding, so comparisons with the bound allow this factor. */
 const DISTANCE_MARGIN = 1 + 2 ** -30;
 const GROWTH = 4;
 
@@ -47,7 +48,7 @@ class Window {
 }
 
 export class CellSearch {
-  /** How much wider than it is each body is taken to be. */
+  /** Every body is widened by this much, to cover a swept ball's radius and rounding. */
   margin = 0.5;
   private readonly store: Store;
   private readonly filter: Filter;
@@ -61,7 +62,7 @@ export class CellSearch {
   private firstX = 0;
   private firstY = 0;
   private firstLevel = 0;
-  /** Everything up to this distance lies in the window. */
+  /** Every body within this distance of the origin is in a cell of the present window. */
   private reach = 0.5;
   /** How far past its cell a body may reach, with the margin. */
   private overhang = 0.5;
@@ -91,7 +92,8 @@ export class CellSearch {
     const root = node === 0 ? 0 : i32[node + GridNode.roots + childIndex(this.firstX, this.firstY)];
     const width = 1 << (level * 2);
     const offCenter = Math.max(Math.abs(x - (this.firstX + 0.5) * width), Math.abs(y - (this.firstY + 0.5) * width));
-    // Other cells may lie over this one while upkeep divides or merges, and cold ones may lie in an empty square.
+    // If no other cell overlaps this one, it covers the search up to its nearest edge. Cells overlap while upkeep
+    // divides or merges them, and an empty square may have cells on disk.
     const isAlone = i32[Global.hasOverlaps] === 0 && (root !== 0 || !store.isPersistent);
     this.overhang = store.grid.reachCells * cellSize + this.margin;
     this.reach = isAlone ? (width / 2 - offCenter) * cellSize - this.overhang : -1;
@@ -141,6 +143,7 @@ export class CellSearch {
   private widen(metric: Metric): boolean {
     const { bound } = this.ranking;
     if (this.reach >= bound) return false;
+    // The two objects swap roles: the present window is now searched, and the other is reused for the next.
     const { window: searched, searched: window } = this;
     const nextReach = Math.max(this.reach * GROWTH, (1 << (this.firstLevel * 2)) * this.store.arena.cellSize);
     this.reach = bound;

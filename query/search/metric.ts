@@ -9,14 +9,14 @@ import type { Ranking } from './ranking.js';
 export interface Metric {
   /** Where the search starts. Its radius is a swept ball's. */
   readonly origin: RoundedBox;
-  /** A box that holds every offset from the origin that one unit of distance leads to. */
+  /** The box around all points at distance 1 from the origin, relative to it. It shapes the search's window. */
   readonly spread: RoundedBox;
   /** NaN for a miss. */
   distance: number;
   measureBody(body: RoundedBox): void;
-  /** Adds the ids and distances of those of some lanes that it does not miss to a ranking that has room, in order. */
+  /** Measures some lanes, and adds those that are hit to the ranking, in lane order. The caller has reserved room. */
   measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void;
-  /** `measureBody`, but for rounding, of a box that has been widened by the origin's radius and a margin. */
+  /** Measures a box that is already widened by the origin's radius and a margin. The result may be off by rounding. */
   measureBox(box: RoundedBox): void;
   /** Writes the unit vector out of a body that `measureBody` has just measured. */
   writeNormal(body: RoundedBox, normal: Float64Array): void;

@@ -10,7 +10,10 @@ import { Ranked, type Ranking } from './ranking.js';
 const everyWay = new RoundedBox();
 everyWay.setBox(-1, -1, -1, 1, 1, 1, true);
 
-/** From a body, whose sides are stored less `base`, to a coordinate. A ball has no upper side. */
+/**
+ * The gap along one axis from a body to a coordinate. Its sides are stored relative to `base`; `toUpper` is 0 for a
+ * ball.
+ */
 function gapAt(
   sides: Float32Array | Float64Array,
   at: number,

@@ -95,7 +95,7 @@ export class OrderedHits implements Watcher {
     return true;
   }
 
-  /** The location of a first hit, which spares the directory's cache misses; or 0 if that is not at hand. */
+  /** The location of a search's only result, which saves a directory lookup. 0 if it is not known. */
   locate(id: number): number {
     const { store, search } = this;
     const isInPlace = store.clock.now === this.aimedAt && !store.isPersistent;

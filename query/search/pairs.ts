@@ -17,7 +17,7 @@ import type { Filter } from '../shapes/filter.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 import { forEachDensePair } from './dense-pairs.js';
 
-/** Up to this many lanes are joined sooner than narrowed down. */
+/** With this few lanes, testing them all is quicker than first dropping those outside the other cluster's box. */
 const FEW_LANES = 3;
 /** The most pairs that are listed: this many, and some more for each entity in the world. */
 const LISTED_PAIRS = 2 ** 20;
@@ -74,7 +74,9 @@ class PairFinder {
     return start < firsts.length && firsts.ids[start] === first && seconds.ids[start] === second;
   }
 
-  /** By index block, so that tables which share a cell take their turns while it is in the cache. */
+  /**
+   * The clusters in memory, ordered by index block, so that all of a cell's tables are joined while it is in the cache.
+   */
   private listLoaded(tables: Archetype[]): Int32Array {
     const { arena, clusters } = this.store;
     const { i32 } = arena;
@@ -129,7 +131,9 @@ class PairFinder {
     }
   }
 
-  /** Whether the two have their turn the other way round. Ids outlast eviction, as addresses do not. */
+  /**
+   * Whether this pair of clusters is joined in the other order. A persistent world compares ids, as addresses change.
+   */
   private hasMet(neighbour: number, cluster: number): boolean {
     const { arena, isPersistent } = this.store;
     if (this.other !== undefined) return false;

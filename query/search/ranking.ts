@@ -1,5 +1,5 @@
-// The nearest so many of the entities that it is given, by distance and then by id, and the distance beyond which no
-// more are of use.
+// Keeps the `wanted` nearest of the entities that it is given, by distance and then by id. It also maintains the bound:
+// the distance beyond which no entity can be among them.
 //
 // A short list is kept sorted. A long one is counted into bins as it grows, which gives a close bound without moving
 // anything, and at the end nearly sorts it in one pass. The bins are of equal width in squared distance, which in a
@@ -39,7 +39,7 @@ export class Ranking {
   /** Where the rows end that have been sorted or counted. */
   private reviewed = 0;
   private counts = new Int32Array(0);
-  /** The bins below this one hold the wanted rows, and `surplus` more. 0 while there are no bins. */
+  /** The bins below this one hold the `wanted` nearest rows, plus `surplus` others. 0 while there are no bins. */
   private endBin = 0;
   private surplus = 0;
   /** Bins are not laid out again below this length, which keeps the work linear. */

@@ -18,7 +18,7 @@ export class RayMetric implements Metric {
   private paceY = 0.5;
   private paceZ = 0.5;
   private readonly body = new RoundedBox();
-  /** The core being measured, relative to the origin: its lower corner, then its upper one. */
+  /** The box of the body being measured, relative to the origin: its lower corner, then its upper one. */
   private readonly corners = new Float64Array(6);
   private readonly offset = new Float64Array(3);
   private readonly motion = new Float64Array(3);
@@ -92,7 +92,7 @@ export class RayMetric implements Metric {
     this.paceY = 1 / y;
     this.paceZ = 1 / z;
     this.spread.setBox(Math.min(x, 0), Math.min(y, 0), 0, Math.max(x, 0), Math.max(y, 0), 0, false);
-    // Dividing first keeps the squares of a steep ray from vanishing. Any bearing suits an upright one.
+    // Dividing first keeps the squares of a steep ray from underflowing. A vertical ray can have any bearing.
     const larger = Math.max(Math.abs(direction[0]), Math.abs(direction[1]));
     const east = larger > 0 ? direction[0] / larger : 1;
     const north = larger > 0 ? direction[1] / larger : 0;

@@ -1,8 +1,8 @@
-// The search behind `nearest` and `ray`. One call finds the next so many results and keeps nothing but them, so writes
-// between calls cannot hurt it; asking for more each time keeps the total work linear.
+// The search behind `nearest` and `ray`. One call finds the next batch of results and keeps no other state, so writes
+// between calls are safe. Each batch is larger than the last, which keeps the total work linear.
 //
-// Cells, the entries of a block and the lanes of a cluster each come nearest first, and stop at the ranking's bound.
-// All of that works on distances that are never too long. Only the metric's own decide a result.
+// Cells, the entries of a block and the lanes of a cluster are each visited nearest first, up to the ranking's bound.
+// They are ordered by estimates that never exceed the true distance. Only the metric's f64 distance decides a result.
 
 import { idAt, isUnloaded } from '../../storage/entities/page.js';
 import { Limit } from '../../storage/layout/clusters.js';
@@ -16,7 +16,7 @@ import { CellSearch } from './cell-search.js';
 import type { Metric } from './metric.js';
 import { Ranking } from './ranking.js';
 
-/** Bodies are taken to be this much wider, in cells and as a share of the origin's coordinates, to outweigh rounding. */
+/** To cover rounding, bodies are widened by this share of a cell, plus this share of the origin's coordinates. */
 const MARGIN_CELLS = 2 ** -17;
 const MARGIN_SHARE = 2 ** -48;
 /** From further out than this, distances overflow the kernels' f32, and so every body is measured. */
@@ -56,7 +56,7 @@ export class Search {
     this.results.finish();
   }
 
-  /** A result's location if it set the bound, as a lone one nearly always has, and else 0. Nothing may have moved. */
+  /** The location of a result in the lanes that last tightened the bound, or 0. Valid only until the next write. */
   locate(id: number): number {
     const { bestCluster, bestLow: low, bestHigh: high } = this;
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))

@@ -17,7 +17,9 @@ export class Aim {
     return box.minX > box.maxX || box.minY > box.maxY || box.minZ > box.maxZ || box.radius < 0;
   }
 
-  /** Hands the aim to the kernels. Cursors nest and share the scratch area, so each burst of work starts here. */
+  /**
+   * Copies the aim to the scratch area. Nested cursors share that area, so call it again after any user code has run.
+   */
   load({ scratchF64, scratchI32 }: Arena, filter: Filter): void {
     const { box } = this;
     scratchF64[Scratch.aimMin / 2] = box.minX;

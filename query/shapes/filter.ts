@@ -64,7 +64,7 @@ export class Filter implements SummaryFilter {
     return `${this.flags} ${this.any} ${this.all} ${this.none} ${this.tables?.join(' ')}`;
   }
 
-  /** The index knows a table only by its ordinal modulo 32, so with more tables than that this has the last word. */
+  /** The exact test. The index records tables by their ordinal modulo 32, so with more tables it admits too many. */
   hasTable({ ordinal }: Archetype): boolean {
     if (this.ordinals !== undefined) return this.ordinals.has(ordinal);
     return this.tables === undefined || (ordinal < TABLE_BITS && (this.tableBits & (1 << ordinal)) !== 0);

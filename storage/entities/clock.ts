@@ -6,12 +6,12 @@ const REBASE_AT = 2 ** 30 + 2 ** 29;
 export const REBASE_BY = 2 ** 29;
 const MAX_WATCHERS = 32;
 
-/** Something that reads pages lazily, and must take what it needs before they change. */
+/** A reader that reads pages lazily. It is called before the next write, so that it can copy what it still needs. */
 export interface Watcher {
   beforeChange(): void;
 }
 
-/** Something that holds writes which have been accepted, and makes them later. */
+/** Holds writes that have been checked and not yet applied. */
 export interface DeferredWrites {
   writeAll(): void;
 }
@@ -20,13 +20,13 @@ export class Clock {
   now = 1;
   /** `now` as a page records it. */
   stamp = 1;
-  /** When a tick or a restore last moved entities that nobody wrote. */
+  /** When a tick or a restore last moved entities between lanes. A cursor that was aimed before then is stale. */
   reshuffledAt = 0;
   /** When a snapshot was last restored. */
   restoredAt = 0;
   /** Whether a snapshot has been taken, so that a restore may bring back an earlier entity under a known id. */
   mayRewind = false;
-  /** When the oldest queued command looked at its entity. It needs the births since then. */
+  /** When the oldest waiting command was queued. Birth stamps since then must be kept, to detect a reused id. */
   commandsSince = Infinity;
   /** Whether anything has read since time last advanced. */
   seen = false;
@@ -45,7 +45,7 @@ export class Clock {
     return this.now;
   }
 
-  /** Brings the pages up to date. It cannot fail, and never replaces the arena's views. */
+  /** Applies the deferred writes. Call it before reading any page. It cannot fail, and never grows the arena. */
   flushWrites(): void {
     const writer = this.deferredWrites;
     if (writer === undefined) return;

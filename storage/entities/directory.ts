@@ -16,7 +16,7 @@ const MAP_BYTES_PER_BLOCK = 60;
 /** A cache with this many slots for each block is made smaller, unless it is small already. */
 const SPARSE_SLOTS = 16;
 const KEPT_SLOTS = 256;
-/** Stands in for the location of an id that a bulk write is working on. No cluster lies at address 0. */
+/** A placeholder location that marks an id as taken during a bulk write. No real location has this value. */
 export const IN_HAND = 1;
 
 function isId(id: number): boolean {
@@ -60,7 +60,9 @@ export class Directory {
     return entry !== 0 ? this.arena.i32[entry] : this.loadCold !== undefined && isId(id) ? this.loadCold(id) : 0;
   }
 
-  /** The address of the word for a resident entity's location, or 0. It knows nothing of writes that wait. */
+  /**
+   * The address of the word with an entity's location, or 0 if it is not in memory. It does not flush deferred moves.
+   */
   liveEntry(id: number): number {
     const entry = this.entryOf(id);
     return this.arena.i32[entry] === 0 ? 0 : entry;
@@ -72,7 +74,7 @@ export class Directory {
     return block === 0 ? 0 : (block + (id & Ids.lastInBlock)) | 0;
   }
 
-  /** Like `find`, for a write. */
+  /** Like `find`, but it throws NO_SUCH_ENTITY in place of returning 0. */
   require(id: number): number {
     return this.find(id) || fail('NO_SUCH_ENTITY', `there is no entity ${show(id)}`);
   }

@@ -37,7 +37,7 @@ export class IdCounter {
     if (id >= this.next) this.arena.f64[Global.nextId / 2] = id + 1;
   }
 
-  /** Takes back ids that nobody has been told. */
+  /** Lowers the counter again. Only for ids that were never returned to the caller. */
   rewindTo(next: number): void {
     this.arena.f64[Global.nextId / 2] = next;
   }

@@ -152,7 +152,7 @@ export function isUnloaded(i32: Int32Array, cluster: number): boolean {
   return (i32[cluster + Cluster.flags] & Flag.unloaded) !== 0;
 }
 
-/** The id of its first entity, which outlasts eviction. Without its page, a cluster keeps that in lane 0. */
+/** The id of a cluster's first entity, which identifies it across evictions. An unloaded cluster has it in lane 0. */
 export function firstIdOf(arena: Arena, cluster: number): number {
   const { i32 } = arena;
   const lane = nextLane(i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 0);

@@ -73,7 +73,7 @@ export class Row {
   givenGeometry = 0;
   hasBlobs = false;
   id: unknown = undefined;
-  /** Counts the times that it has been filled. */
+  /** Counts calls of `clear`, to detect a getter that starts another write while the row is being filled. */
   private turn = 0;
 
   clear(): void {

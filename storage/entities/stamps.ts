@@ -1,7 +1,8 @@
 // When each entity arrived in its lane, and when it last changed.
 //
-// The newest stamp lives in the header, with the lanes that carry it, and reaches the page only when a newer one
-// displaces it. So a reader that keeps up reads no stamp column, and a writer that rewrites every lane writes none.
+// The cluster's header holds the newest stamp and a mask of the lanes that have it. It is copied to the page's stamp
+// column only when a newer stamp replaces it. So a reader that polls every tick never reads that column, and a write to
+// every lane never writes it.
 
 import { Cluster, Lane, Recent } from '../layout/clusters.js';
 import { highBit, lowBit } from '../layout/lanes.js';

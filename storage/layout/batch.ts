@@ -32,18 +32,18 @@ export const enum BatchColumn {
 /** How a batch divides `Section.workspace`. */
 export const enum BatchArea {
   columns = BatchEntry.capacity * BatchEntry.words,
-  /** One f64 for each lane, where otherLanes wait while a column is written over. */
+  /** One f64 for each lane. It saves the lanes outside the batch while a whole column is overwritten. */
   otherLanes = columns + BatchColumn.capacity * BatchColumn.words,
   rows = otherLanes + 128,
 }
 
-/** Where a body lies along one axis. It takes the place of a row's f64. */
+/** A body's cell and spot along one axis. The `locate` kernel writes it in the 8 bytes of a row. */
 export const enum Located {
   /** In the upper half of its word. */
   spot = 0,
   cell = 1,
   words = 2,
   spotShift = 16,
-  /** Set below the spot unless the body is plainly valid and not oversized. Then the rest means nothing. */
+  /** Set in the low bits if the body may be invalid or oversized. TypeScript must then locate it itself. */
   needsCare = 1,
 }

@@ -18,7 +18,7 @@ export const enum Limit {
   lentIds = 1536,
 }
 
-/** A centre that is at home goes unchecked, so homes end just short of the world's 2^31 cells. */
+/** A centre inside its home is not checked against the world's range, so homes end just short of 2^31 cells. */
 export const LAST_HOME_CELLS: number = 2 ** 31 - 2 ** -20;
 
 /** A centre may walk this far out of its home, as a share of the home's width or of `cellSize` if that is less. */
@@ -35,9 +35,9 @@ export const enum Flag {
   /** Some body lies past the range of the filter columns. */
   exactOnly = 8,
   oversized = 16,
-  /** Takes no arrivals; upkeep moves its entities out. */
+  /** No entity is added to it, and upkeep moves its entities out. */
   retired = 32,
-  /** Holds entities too close together to separate, so upkeep leaves them be. */
+  /** Its entities are too close together to split, so upkeep leaves them where they are. */
   overflow = 64,
   queued = 128,
   /** An update left entities outside its home. */
@@ -55,7 +55,7 @@ export const enum Flag {
   levelBits = 5,
 }
 
-/** A cluster's header. Until the next tick its memory is nothing but a header, so a walk may read a stale address. */
+/** A cluster's header. A freed one is reused only as a header until the next tick, so a cursor may safely read it. */
 export const enum Cluster {
   occupancyLow = 0,
   occupancyHigh = 1,
@@ -69,9 +69,10 @@ export const enum Cluster {
   categoryIntersection = 7,
   /** Three f64: the centre of the cluster's home, and the zero of its filter and f32 columns. */
   origin = 8,
-  /** f32: filter steps in a cell's width. */
+  /** f32: how many steps of the 16-bit filter make one `cellSize`. */
   stepsPerCell = 14,
   listPosition = 15,
+  /** Two `Recent` records: when lanes were last filled, and when they last changed. */
   arrivals = 16,
   changes = 20,
   /** Three f32: how many cells a centre may lie from the origin before it moves out. */
@@ -86,7 +87,7 @@ export const enum Cluster {
   words = 32,
 }
 
-/** The newest stamp of a stamp column and the lanes that carry it, which spares most readers the column. */
+/** The newest stamp of a stamp column and the lanes that have it, so that most readers need not read the column. */
 export const enum Recent {
   latestAt = 0,
   olderAt = 1,

@@ -1,9 +1,12 @@
+// Where a world's top-level state lies in the arena, declared once for TypeScript and for the kernels. Addresses and
+// offsets count 32-bit words. The glossary in docs/architecture.md explains the terms.
+
 import { Level } from './grid.js';
 
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
 export const enum Section {
   scratch = 16,
-  /** Has one user at a time: a batch, moves that wait, a checkpoint that is being packed, or the workers of `share`. */
+  /** Temporary space for one user at a time: a batch, deferred moves, a checkpoint, or the workers of `share`. */
   workspace = 6736,
   workspaceWords = 31744,
   globals = workspace + workspaceWords,
@@ -13,18 +16,19 @@ export const enum Section {
 /** The header of a `KeyMap`. */
 export const enum MapHeader {
   entries = 0,
-  /** 32 less the base-two logarithm of the capacity. */
+  /** A hash shifted right by this many bits is an index into the entries. */
   shift = 1,
   count = 2,
   words = 3,
 }
 
+/** How many free lists the heap has. Sizes are in granules of 64 bytes. */
 export const enum FreeLists {
   /** Each size below this many granules has a list of its own. */
   exact = 128,
   /** The larger sizes share four lists for each doubling. */
   count = 224,
-  /** Packed blocks below this many granules have further lists, which only packed allocations use. */
+  /** Blocks from `Heap.allocatePacked` below this many granules have free lists of their own. */
   packed = 32,
 }
 
@@ -32,7 +36,7 @@ export const enum FreeLists {
 export const enum Global {
   /** f64 */
   nextId = Section.globals,
-  /** f64: repair work that writes have earned since the last tick. */
+  /** f64: what the writes since the last tick add to the next tick's upkeep budget, in entities. */
   earnedRepair = nextId + 2,
   /** f64 */
   repairedEntities = earnedRepair + 2,
@@ -46,30 +50,34 @@ export const enum Global {
   heapTop,
   freeWords,
   freedSinceSweep,
-  /** What is left of the stretch that index records are taken from. */
+  /** The unused part of the stretch of heap that `Heap.allocatePacked` takes from. */
   indexRunStart,
   indexRunEnd,
+  /** The head of the list of unused cluster headers. */
   freeHeaders,
   /** About how many headers are free. */
   spareHeaders,
+  /** The head of the list of unused filing tree nodes. */
   freeNodes,
   oversizedRoot,
+  /** The `RepairQueue`. */
   queueHead,
   queueTail,
   queueLength,
+  /** How far the furthest cluster box overhangs its cell, in units of `REACH_CLASS_CELLS`. */
   reachClass,
   /** Three i32 each: cells that have held an entity lie within these. */
   minCell,
   maxCell = minCell + 3,
   /** From the coordinates and level of a `GridNode` to its address. */
   nodeMap = maxCell + 3,
-  /** For each level: how many cells there are, and how many of them are nodes too. */
+  /** For each level: how many cells there are, and how many of them also have smaller cells inside them. */
   cellCounts = nodeMap + MapHeader.words,
   overlapCounts = cellCounts + Level.maxCell + 1,
   /** A scan that starts from nodes of a lower level could miss a cell. */
   lowestStartLevel = overlapCounts + Level.maxCell + 1,
   highestCellLevel,
-  /** Whether any cell is a node too. */
+  /** Whether any cell has smaller cells inside it, which happens only while upkeep merges or divides it. */
   hasOverlaps,
   directoryMap,
   directoryCache = directoryMap + MapHeader.words,
@@ -87,7 +95,7 @@ export const enum TableRecord {
   clusterList = 1,
   clusterCount = 2,
   listCapacity = 3,
-  /** Maps from a partition's key to the root of its filing tree. */
+  /** Three maps from a partition's key to its filing tree: for plain cells, merged cells and oversized bodies. */
   gridPartitions = 4,
   mergedPartitions = gridPartitions + MapHeader.words,
   oversizedPartitions = mergedPartitions + MapHeader.words,

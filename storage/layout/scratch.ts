@@ -8,7 +8,7 @@ export const enum Placed {
   resized = 2,
   /** Any geometry column changes. */
   columns = moved | resized,
-  /** It may not stay in the cluster without asking where it belongs, and may be invalid. */
+  /** The body may be outside the cluster's home, or invalid, so the caller must check it and find its cluster. */
   away = 64,
   /** The cluster's box grew. */
   grew = 128,
@@ -59,7 +59,9 @@ export const enum RunColumn {
   mask = 15,
 }
 
-/** The test of one cluster's filter against a box or a ball, made ready. Its values are i16, in the cluster's steps. */
+/**
+ * A box or a ball, prepared for testing against one cluster's 16-bit filter. Values are i16, in the cluster's steps.
+ */
 export const enum FilterTest {
   /** Four: the aim's low x and y, and then its high ones. */
   sides = 0,
@@ -81,7 +83,7 @@ export const enum Scratch {
   aimMin = 0,
   aimRadius = 6,
   aimMax = 8,
-  /** Where prefetching leaves what it read. */
+  /** Prefetching stores what it read here, so that the compiler cannot remove the loads. */
   touched = 16,
   aimFlags = 18,
   planeCount = 19,
@@ -126,7 +128,7 @@ export const enum Scratch {
   ids = 2560,
   /** A `FilterTest` for some of the rows, before their ids are copied. */
   tests = ids,
-  /** Likewise. These outlive the call: a poll lends them to its callback, which may run queries. */
+  /** f64 ids that outlive the call: a poll lends them to its callback, which may run queries. */
   lentIds = 3616,
   /** The test that goes with `loneRow`. */
   loneTest = 6704,
@@ -141,13 +143,13 @@ export const enum ProbeFlag {
 /** What `nearest` and `ray` tell their kernels, in the scratch area, in the place of the planes. Vectors are f64. */
 export const enum Probe {
   origin = Scratch.planes,
-  /** f64: how much wider than it is each body is taken to be, for a swept ball and for rounding. */
+  /** f64: every body is widened by this much, to cover a swept ball's radius and rounding. */
   margin = origin + 6,
   /** A ray's unit direction. */
   heading = margin + 2,
   /** f64: nothing further than this is wanted. */
   bound = heading + 6,
-  /** The unit direction of a ray's shadow on the ground, in x and y. */
+  /** A ray's direction projected onto x and y, as a unit vector. */
   bearing = bound + 2,
   /** The unit vector that points up from a ray, at right angles to it. */
   up = bearing + 4,

@@ -11,7 +11,7 @@ export const MAX_BYTES = 2 ** 32;
 export const MIN_BYTES = 3 * MEMORY_PAGE_BYTES;
 /** One `grow` can cost a millisecond, so each adds this share of the memory. */
 const GROWTH = 1 / 16;
-/** f32 geometry lies on a lattice of at most this many cells a step. */
+/** f32 geometry is rounded to a step of at most this share of `cellSize`. */
 const LATTICE_CELLS = 2 ** -20;
 
 export class Arena {
@@ -91,7 +91,7 @@ export class Arena {
     return true;
   }
 
-  /** Takes in growth by another thread. */
+  /** Refreshes the views after another thread has grown the memory. */
   catchUp(byteLength: number): void {
     if (this.u8.length >= byteLength) return;
     // V8 tells other threads of growth when it next interrupts them; growing by nothing asks at once.

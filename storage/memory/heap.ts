@@ -14,10 +14,11 @@ const MAX_PROBES = 8;
 export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
+/** `allocatePacked` reserves the heap in stretches of this size, called index runs. */
 const INDEX_RUN_WORDS = 16384;
 /** Packing matters only in a heap of this size. */
 const MIN_PACKED_HEAP_WORDS = INDEX_RUN_WORDS * 16;
-/** A run starts only where this many would fit. */
+/** A new index run is started only if the heap has room for this many. */
 const SPARE_RUNS = 2;
 const SYSTEM_PAGE_WORDS = 1024;
 
@@ -166,7 +167,7 @@ export class Heap {
     if (end > i32[Global.heapTop] || words !== i32[Global.freeWords]) fail('CORRUPT', 'the free lists do not add up');
   }
 
-  /** Only while the heap is growing, far from its limit, and past the size at which packing matters. */
+  /** Reserves a new index run. False if the heap is small, has much free space, or is near its limit. */
   private startIndexRun(): boolean {
     const top = this.arena.i32[Global.heapTop];
     const isWorthIt = top > MIN_PACKED_HEAP_WORDS && this.arena.i32[Global.freeWords] < top / 16;

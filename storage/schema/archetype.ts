@@ -95,7 +95,7 @@ export class Archetype {
     this.widthCounts = { doubles: countOf(8), words: countOf(4), halves: countOf(2), bytes: countOf(1) };
   }
 
-  /** A restore moves the record of a table that is younger than the snapshot. */
+  /** Points the table at its record. A restore calls it again for a table that was declared after the snapshot. */
   bind(record: number, arena: Arena, heap: Heap): void {
     this.record = record;
     this.gridPartitions = new KeyMap(arena, heap, record + TableRecord.gridPartitions);

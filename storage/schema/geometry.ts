@@ -7,7 +7,7 @@ import type { Arena } from '../memory/arena.js';
 import type { Archetype } from './archetype.js';
 
 export const MAX_CELLS = 2 ** 31;
-/** With its place in the cell, such a body still fits the 24 bits of an f32 on the lattice. */
+/** The furthest that an f32 body may extend from its centre. Beyond it, 24 bits could not hold every lattice step. */
 const MAX_F32_REACH_CELLS = 6;
 const AXIS_NAMES = ['x', 'y', 'z'] as const;
 
@@ -43,7 +43,10 @@ function snapBody(arena: Arena, table: Archetype, body: Float64Array): void {
     body[index] = snapToLattice(body[index], arena.latticeStep);
 }
 
-/** Throws for the first thing that is wrong. A finite box too wide for its width to be finite is not wrong. */
+/**
+ * Throws the error for a body that failed the quick check. It returns if an f64 box is merely so wide that its width
+ * overflows.
+ */
 function explain(arena: Arena, table: Archetype, body: Float64Array, axis: number): void {
   const { geometry, axes } = table;
   const refuse = (problem: string): never => fail('INVALID_GEOMETRY', `table '${table.name}': ${problem}`);

@@ -15,10 +15,10 @@ import { blockOf, listClusters } from './index-block.js';
 import type { Place } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
 
-/** A merged cell is divided past this many entities, and some more for each table, which has clusters of its own. */
+/** A merged cell is divided once it holds more than this many entities, plus an allowance for each of its tables. */
 const MAX_ENTITIES = 1024;
 const MAX_ENTITIES_PER_TABLE = 64;
-/** Upkeep merges no more than this many, so that the new cell is far from being divided. */
+/** Upkeep merges cells with at most this many entities in all, so that the new cell is not soon divided again. */
 const MAX_MERGED_ENTITIES = 384;
 /** Cells are worth merging while their clusters hold fewer entities than this on average. */
 const THIN_CLUSTER = 16;
@@ -26,9 +26,11 @@ const THIN_CLUSTER = 16;
 const ENOUGH_PER_TABLE = 32;
 /** Merging must save at least this many clusters. */
 const MIN_SAVED_CLUSTERS = 2;
-/** A merged cell is divided if a full cluster's home is this much narrower than it, since its spots are then coarse. */
+/**
+ * A merged cell is also divided if a full cluster's home is under this share of its width: spots are too coarse there.
+ */
 const CROWDED_SHARE = 2 ** -11;
-/** So cells are not merged where a home is already nearly that narrow. */
+/** Cells are not merged if a home would be under this share, which is close to that limit. */
 const NEARLY_CROWDED_SHARE = 2 ** -8;
 
 /** What the cells below a node hold. */

@@ -1,7 +1,7 @@
 // The cluster index of each cell, and of the oversized tier: one block of boxes that the kernels scan, which becomes
 // a tree of such blocks when the cell is crowded. Every entry's box holds everything below it.
 //
-// Nothing here fails: callers have made sure of the memory.
+// Nothing here can run out of memory, because callers reserve `INSERT_WORDS` first.
 
 import { Cluster, Flag, Limit, Shape } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
@@ -29,7 +29,7 @@ export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16) + NEW_CELL_
 
 /** A cluster is refitted after this many single writes for each of its lanes. */
 export const LOOSE_WRITES_PER_LANE = 2;
-/** A cluster that overhangs more than hysteresis explains widens every query, so its next write has it refitted. */
+/** An overhang of this class widens every query noticeably, so the cluster's next write queues it for a refit. */
 const NOTABLE_REACH_CLASS = 8;
 
 export class ClusterIndex {
@@ -87,7 +87,7 @@ export class ClusterIndex {
     }
   }
 
-  /** Follows up a change to the cluster's own entry. */
+  /** Call it after a cluster's box has changed. It widens the boxes above it, and updates the world's reach. */
   changed(cluster: number): void {
     const { i32 } = this.arena;
     const slot = i32[cluster + Cluster.indexSlot];
@@ -146,7 +146,8 @@ export class ClusterIndex {
       slot = i32[block + Block.parentSlot];
       if (slot === 0) return;
       enclose(this.arena, block);
-      // That may take in a box which has grown and is yet to be followed up, and would then seem to need nothing more.
+      // The entry may have grown too, if `changed` has yet to be called for another cluster in the block. That call
+      // would find the entry wide enough and stop, so the ancestors are widened now.
       this.widenAncestors(slot);
     }
   }

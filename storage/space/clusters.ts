@@ -16,7 +16,7 @@ import type { Grid } from './grid.js';
 import { type Place, SPOT_BITS, SPOTS } from './place.js';
 
 const PAGE_CAPACITIES = [2, 4, 8, 16, 24, 32, 40, 48, 56, 64];
-/** The filter divides a cell, or this many homes if that is less, into this many steps. */
+/** The 16-bit filter has `FILTER_STEPS` steps across the cell, or across this many homes if that is narrower. */
 const FILTER_HOMES = 8;
 const FILTER_STEPS = 2 ** 13;
 /** Covers a new chunk of headers, and the rounding of two pages. */
@@ -77,7 +77,7 @@ export class Clusters {
     const hotPage = this.heap.allocatePacked(hotPageWords(table, capacity));
 
     const { i32 } = this.arena;
-    // A header may still be in the upkeep queue from its last life.
+    // A reused header may still be linked in the upkeep queue, so its flag and link are kept.
     const queued = i32[cluster + Cluster.flags] & Flag.queued;
     if (i32[Global.spareHeaders] > 0) i32[Global.spareHeaders]--;
     for (let word = 0; word < Cluster.words; word++) if (word !== Cluster.nextQueued) i32[cluster + word] = 0;

@@ -1,5 +1,7 @@
-// The part of a persistent world that is only on disk. It is loaded by region, which is a square of level 1.
-// A load may come in the middle of any read or write, so it changes nothing that a caller could be holding.
+// How the engine loads the cold part of a persistent world, which is on disk and not in memory. storage/lmdb/
+// implements it. The unit of loading is a region: 4 x 4 cells of `cellSize`.
+//
+// A load can happen in the middle of any read or write. So it only adds clusters, and never moves or frees one.
 
 import type { Archetype } from '../schema/archetype.js';
 
@@ -21,16 +23,16 @@ export interface SummaryFilter {
 export interface ColdLand {
   /** Whether every entity is in memory. */
   readonly isEmpty: boolean;
-  /** A bit for each child of a square, of level 2 or more, under which saved entities may pass the filter. */
+  /** Which of the 16 children of a grid square may hold saved entities that pass the filter. The level is 2 or more. */
   savedChildren(x: number, y: number, level: number, filter: SummaryFilter): number;
-  /** Loads a region, unless it has nothing that could pass the filter. */
+  /** Loads the region with these region coordinates, unless it has nothing that could pass the filter. */
   load(x: number, y: number, need: Need, filter: SummaryFilter): void;
   /** Loads the page of a cluster that has `Flag.unloaded`. */
   loadPage(cluster: number): void;
-  /** Loads the region in which an entity is about to be filed. */
+  /** Loads the region at x and y before an entity is added to it, since a region is saved whole. */
   beforeFiling(table: Archetype, x: number, y: number): void;
   /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
-  /** How many of the table's entities are not in the directory. */
+  /** How many of the table's entities are only on disk. */
   coldCount(table: Archetype): number;
 }

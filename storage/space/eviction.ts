@@ -29,7 +29,10 @@ export interface Surroundings {
 export interface Eviction {
   /** Throws if the world has been closed. */
   checkOpen(): void;
-  /** Evicts down to the budget. Only holders, viewers and the clock's watchers may have a cluster's address now. */
+  /**
+   * Evicts down to the budget. Call it only when nothing but holders, viewers and the clock's watchers keeps an
+   * address.
+   */
   trim(): void;
   /** Called after `trim`, whenever a walk is aimed or takes more clusters. */
   hold(holder: ClusterHolder): void;

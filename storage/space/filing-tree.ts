@@ -1,8 +1,8 @@
 // Each partition has a binary tree that halves it until no part holds more than a page; a leaf is one cluster, and
 // the part is its home. An entity that leaves its home is filed again, so cluster boxes stay tight under motion.
 //
-// Between ticks no entity may lose its lane. So a full leaf is not divided: it is retired, with its entities in place,
-// and upkeep files them into the two halves that replace it.
+// Open cursors rely on entities keeping their lanes between ticks. So a full leaf is not split at once. It is retired
+// with its entities in place, and upkeep later moves them into the two halves that replace it.
 
 import { entityCount } from '../entities/page.js';
 import { Cluster, Flag } from '../layout/clusters.js';
@@ -13,7 +13,10 @@ import type { Archetype } from '../schema/archetype.js';
 import { Place, SPOT_BITS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
 
-/** A link is the word that holds a child: 0, a cluster, or a node's address plus `tag`. Link 0 is the root's. */
+/**
+ * A node of the tree. A link is the address of a word that holds a child, and link 0 stands for the root. A child is 0,
+ * a cluster, or a node's address plus `tag`.
+ */
 export const enum Node {
   axis = 0,
   /** The bit of a spot that chooses the child. */
@@ -51,8 +54,8 @@ export class FilingTree {
   }
 
   /**
-   * Links a loaded cluster back in, whose home is the spot's part of `place` halved `depths` times. False if the tree
-   * has no room for just that home. Throws OUT_OF_MEMORY.
+   * Puts a cluster that was loaded from disk back in the tree. Its home is the part of `place` that holds the spot,
+   * after `depths` halvings along each axis. False if another leaf overlaps that home. Throws OUT_OF_MEMORY.
    */
   adopt(table: Archetype, cluster: number, depths: Int32Array): boolean {
     const reached = this.depths.fill(0);

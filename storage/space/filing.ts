@@ -16,7 +16,7 @@ import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './spots.js';
 
 /** A bulk load leaves room in each page, or the first tick of motion would split a good part of them. */
 const LOAD_COUNT = 60;
-/** One entity that starts a leaf below the root is part of a crowd, so its page skips the smallest sizes. */
+/** The first capacity of a leaf that comes from a split. More entities will follow, so it skips the smallest sizes. */
 const HALF_CAPACITY = 16;
 
 export class Filing extends FilingTree {
@@ -85,7 +85,9 @@ export class Filing extends FilingTree {
     this.depths[axis]--;
   }
 
-  /** The axis along which the leaf's entities and the arrivals spread furthest, or -1 if halving would not part them. */
+  /**
+   * The axis along which the leaf's entities and the arrivals spread furthest, or -1 if they are too close to split.
+   */
   private chooseAxis(table: Archetype, leaf: number, arrivals: Arrivals, start: number, end: number): number {
     const { i32, f32 } = this.arena;
     let best = -1;
@@ -110,7 +112,9 @@ export class Filing extends FilingTree {
     return best;
   }
 
-  /** More than a page of arrivals gets here only if they cannot be parted; each page that fills up is set aside. */
+  /**
+   * Adds arrivals to a leaf. If they are too close to split and fill its page, it is retired and a new one is started.
+   */
   private fillLeaf(
     table: Archetype,
     link: number,

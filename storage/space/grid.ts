@@ -24,7 +24,7 @@ export function childBit(x: number, y: number): number {
 export class Grid {
   /** The widest that cells may be merged to. */
   maxCellLevel: number = Level.maxCell;
-  /** Set when there may be cold cells, which the bounds must go on holding. */
+  /** In a persistent world the bounds never shrink, since they must also cover the cells on disk. */
   private keepsBounds = false;
   private readonly arena: Arena;
   private readonly heap: Heap;
@@ -78,7 +78,8 @@ export class Grid {
       if (i32[node + GridNode.openBits] & childBit(x >> (level * 2), y >> (level * 2))) return level;
       node = i32[node + GridNode.parent];
     }
-    // A cell that has been closed is being divided. Empty land gets a cell as wide as its neighbours'.
+    // No square above is open. If this one is a cell, it is being divided, so the entity goes one level down. Empty
+    // land gets a cell as wide as its neighbours.
     const cells = i32[lowest + GridNode.cellBits];
     if (cells & childBit(x >> (lowestLevel * 2), y >> (lowestLevel * 2))) return Math.max(lowestLevel - 1, 0);
     return cells === 0 ? 0 : lowestLevel;
@@ -105,7 +106,7 @@ export class Grid {
     this.nodes.shrink();
   }
 
-  /** Makes a square an open cell. The caller has made sure of `reserve` and of `NEW_CELL_WORDS`. */
+  /** Makes a square a cell that accepts entities. The caller has called `reserve`, and reserved `NEW_CELL_WORDS`. */
   addCell(x: number, y: number, level: number, root: number): void {
     const shift = level * 2;
     if (this.nodes.size === 0 && !this.keepsBounds) {
@@ -179,7 +180,7 @@ export class Grid {
     return this.nodeAt(i32[block + Block.cell] >> (level * 2), i32[block + Block.cell + 1] >> (level * 2), level);
   }
 
-  /** Recounts a cluster under its new overhang, and returns its class. Class 0 needs no count. */
+  /** Moves a cluster from its old reach class to that of its new overhang, and returns that. Class 0 is not counted. */
   reclassify(oldClass: number, overhangCells: number): number {
     const newClass = overhangCells > 0 ? Math.ceil(overhangCells / REACH_CLASS_CELLS) : 0;
     if (newClass === oldClass) return oldClass;

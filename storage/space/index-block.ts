@@ -38,7 +38,7 @@ export function worldSide(arena: Arena, slot: number, side: BlockColumn.min | Bl
   return i32[blockAt(slot) + Block.cell + axis] * cellSize + arena.f32[slotWord(slot, side + axis)] * cellSize;
 }
 
-/** Puts a child in an entry, and tells the child. */
+/** Stores a child in an entry, and the entry's slot in the child. */
 export function adopt(i32: Int32Array, slot: number, child: number): void {
   i32[slotWord(slot, BlockColumn.child)] = child;
   i32[child + (i32[blockAt(slot) + Block.height] === 0 ? Cluster.indexSlot : Block.parentSlot)] = slot;

@@ -1,4 +1,4 @@
-// Users count in cells of `cellSize`, however the grid has merged them. These are the squares of level 0.
+// Counts occupied squares of level 0. Statistics report these as cells, however the grid has merged them.
 
 import { forEachLane, isUnloaded, readBody } from '../entities/page.js';
 import { Cluster, Limit } from '../layout/clusters.js';

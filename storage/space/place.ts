@@ -10,7 +10,7 @@ import type { KeyMap } from '../memory/key-map.js';
 import type { Archetype } from '../schema/archetype.js';
 import { centerOf, halfExtentOf, MAX_CELLS } from '../schema/geometry.js';
 
-/** A spot divides its partition this finely along each axis. */
+/** A spot is a position within a partition, as a whole number of this many bits along each axis. */
 export const SPOT_BITS = 16;
 export const SPOTS = 2 ** SPOT_BITS;
 export const MAX_HALF_EXTENT_CELLS = 0.5;
@@ -103,13 +103,15 @@ export class Place {
     return this.isOversized ? table.oversizedPartitions : table.mergedPartitions;
   }
 
-  /** Merged cells of different levels never have the same middle, so that tells them apart in one map. */
+  /** The x of the cell's middle. It differs between levels, so cells of all levels can share one map. */
   private get wideKeyX(): number {
     const shift = this.level * 2;
     return (this.key[0] << shift) | ((1 << shift) >> 1);
   }
 
-  /** Two size classes of oversized bodies whose keys collide merely share clusters. */
+  /**
+   * For an oversized body, z mixed with its size class. A collision is harmless: the two classes then share clusters.
+   */
   private get wideKeyZ(): number {
     return this.isOversized ? this.key[2] ^ Math.imul(this.flags >> Flag.levelsShift, 0x2545f491) : this.key[2];
   }

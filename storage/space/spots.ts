@@ -1,4 +1,4 @@
-// Entities on their way into partitions, packed so that sorting them stays in the cache.
+// The spots of entities that are about to be filed, packed so that sorting them stays in the cache.
 
 import { SPOTS, widenSpot } from './place.js';
 
@@ -14,7 +14,7 @@ const enum Half {
   mask = 0xffff,
 }
 
-/** Halving a home further would come near the rounding of its cluster's origin. */
+/** The narrowest home. In a narrower one, rounding could put the cluster's origin outside it. */
 export const MIN_HOME_SPOTS = 4;
 const SAMPLES = 16;
 
@@ -24,7 +24,7 @@ export function packSpot(x: number, y: number): number {
 
 export class Arrivals {
   readonly words: Int32Array;
-  /** By row. Few homes are halved along z, so it is not carried along. */
+  /** By row. Sorting seldom needs z, so it is kept apart and never moved. */
   readonly spotsZ: Uint16Array;
 
   constructor(count: number, axes: number) {
@@ -46,7 +46,9 @@ export class Arrivals {
     }
   }
 
-  /** From a sample, which is enough to choose an axis, unless the sample finds no spread at all. */
+  /**
+   * How far some arrivals' spots spread along an axis. It reads a sample, and all of them only if that shows no spread.
+   */
   spreadOf(start: number, end: number, axis: number, samples = SAMPLES): number {
     const step = (Math.ceil((end - start) / Arrival.words / samples) * Arrival.words) | 0;
     let min = SPOTS | 0;

@@ -12,10 +12,12 @@ import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
 
-/** Repair work that a write earns. */
+/** What one write adds to the next tick's upkeep budget, in entities. */
 const WRITE_WORK = 1;
 
-/** Leaves the body that an entity would have there in `arena.body`, and returns its `Placed` bits. A z of NaN stays. */
+/**
+ * Works out an entity's body after a move, in `arena.body`, and returns its `Placed` bits. A z of NaN keeps the old z.
+ */
 export function stageMove({ arena }: Store, location: number, x: number, y: number, z: number): number {
   const { body } = arena;
   body[0] = x;
@@ -74,8 +76,8 @@ export function set(store: Store, table: Archetype, id: number, location: number
 }
 
 /**
- * Claims a lane for `arena.body` if it may not stay in its cluster, and otherwise returns 0. An entity whose body
- * stays the same keeps its lane, wherever that is, or a walk could miss it. Throws OUT_OF_MEMORY.
+ * Claims a new lane if `arena.body` is outside its cluster's home, and otherwise returns 0. An unchanged body always
+ * keeps its lane, or an open cursor could miss it. Throws OUT_OF_MEMORY.
  */
 export function claimIfAway(store: Store, table: Archetype, location: number, placed: number): number {
   return placed & Placed.away && placed & Placed.columns ? claimLane(store, table, clusterAt(location)) : 0;

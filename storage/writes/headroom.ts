@@ -1,4 +1,4 @@
-// A write may wait only if it is sure to succeed later, so the memory that it could need is taken from the system now.
+// A move may be deferred only if it cannot fail later. So the arena is first grown by the most that it could need.
 
 import { Limit } from '../layout/clusters.js';
 import { Global, MapHeader } from '../layout/globals.js';
@@ -10,7 +10,7 @@ import type { Store } from '../store.js';
 
 export const MAX_WAITING = 64;
 const MIN_WAITING = 16;
-/** A larger world lets more writes wait, while they need no more than this share of it. */
+/** More than the minimum may be deferred, as long as their reserve is at most this share of the heap. */
 const HEADROOM_SHARE = 1 / 8;
 /** A heap this small stays in the processor's cache. */
 const CACHED_WORDS = 2 ** 18;
@@ -19,7 +19,7 @@ const WORDS_PER_ENTRY = 32;
 /** A new cell with its pyramid, an index entry, a header, a branch of the filing tree and a block of ids. */
 const FILING_WORDS = (Level.top + 5) * WORDS_PER_ENTRY + NEW_CELL_WORDS + INSERT_WORDS + 3 * POOL_CHUNK_WORDS;
 
-/** How many moves may wait from now on. None may in a persistent world, where a move may fail to load its target. */
+/** Grows the arena, and returns how many moves may be deferred. None in a persistent world, where a load may fail. */
 export function secureHeadroom({ arena, isPersistent, widestLaneBytes }: Store): number {
   if (isPersistent) return 0;
   const { i32 } = arena;

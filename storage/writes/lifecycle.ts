@@ -16,7 +16,7 @@ export function checkUnused(store: Store, id: number): void {
   if (store.directory.find(id) !== 0) fail('DUPLICATE_ID', `entity ${id} already exists`);
 }
 
-/** Repair work that a spawn earns: the entity may be filed twice more as its cell fills up. */
+/** What a spawn adds to the next tick's upkeep budget. The entity may be moved twice more as its cell fills up. */
 const SPAWN_WORK = 3;
 
 /** Spawns `store.row`. */

@@ -32,13 +32,13 @@ export function claimLane(store: Store, table: Archetype, current: number): numb
   if (needsCluster && place.level > 0 && cellSizing.divideIfCrowded(place, leaf))
     return claimLane(store, table, current);
   const location = filing.claim(table, leaf);
-  // The first cluster of a partition may be one of many thin ones, whose cells upkeep could merge. Any other is half of
-  // a split, which upkeep would undo if it came before the rest of the entities.
+  // A partition's first cluster is queued, so that upkeep can merge its cell if the land is sparse. Half of a split is
+  // not, since upkeep would merge it back before its entities had moved in.
   if (leaf === 0 && place.readRoot(table) === clusterAt(location)) store.repairQueue.add(clusterAt(location));
   return location;
 }
 
-/** Moves an entity to a claimed lane, with `arena.body` as its geometry. That is no change to the entity. */
+/** Moves an entity to a claimed lane, with `arena.body` as its geometry. It is stamped as arrived, not as changed. */
 export function relocate(store: Store, table: Archetype, from: number, fromLane: number, destination: number): void {
   const { arena, clusters } = store;
   const to = clusterAt(destination);

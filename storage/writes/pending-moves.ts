@@ -1,8 +1,8 @@
-// A move waits on one cache miss after another, and is too long for the processor to start on the next meanwhile.
-// So moves are collected, and their memory is fetched all together before they are written in order.
+// A single move spends its time on a chain of cache misses: the directory, the header, the page and the index. So moves
+// are deferred, their memory is prefetched together, and then they are written in order.
 //
-// Only a move that cannot fail may wait. Nobody can tell that it did: whatever reads the clock, finds an id, counts
-// entities, lists clusters or begins another write first calls `Clock.flushWrites`, and the layout ends up the same.
+// Only a move that cannot fail is deferred. Users cannot tell, because whatever reads the clock, finds an id, counts
+// entities, lists clusters or begins another write first calls `Clock.flushWrites`.
 
 import { outOfLine } from '../base/out-of-line.js';
 import type { DeferredWrites } from '../entities/clock.js';
@@ -36,7 +36,9 @@ export class PendingMoves implements DeferredWrites {
     this.safeDistance = store.arena.cellSize * SAFE_CELLS;
   }
 
-  /** While it is, only moves are waiting, so the directory knows who is alive. */
+  /**
+   * Whether moves are being deferred. Moves spawn and despawn nothing, so the directory still says which ids are alive.
+   */
   get isOpen(): boolean {
     return this.end !== MoveRecords.first;
   }
@@ -70,7 +72,9 @@ export class PendingMoves implements DeferredWrites {
 
   private readonly writeAllNow = outOfLine((): void => this.writeAll());
 
-  /** Checks a move that cannot just join the others, and returns its entry. It may wait if `end` is then past `next`. */
+  /**
+   * The slow path: flushes the deferred moves, checks this one, starts a new group, and returns its directory entry.
+   */
   private readonly begin = outOfLine((id: number, x: number, y: number, z: number | undefined): number => {
     const { store } = this;
     store.trim();

@@ -1,5 +1,6 @@
-// What `tick()` does to the layout: empties retired clusters, merges sparse ones, brings strays home and tightens
-// boxes. Work is counted in entities, never in time, so the layout is the same on every machine.
+// What `tick()` does to the layout: it empties retired clusters, merges sparse ones, refiles entities that have left
+// their cluster's home, and tightens boxes. Work is counted in entities, never in time, so the layout is the same on
+// every machine.
 
 import { isOutOfMemory } from '../base/errors.js';
 import { entityCount, isEmpty } from '../entities/page.js';
@@ -16,7 +17,7 @@ const BASE_BUDGET = 1024;
 const BACKLOG_WORK = 4;
 /** Looking at an entity costs this much of moving it. */
 const LOOK_COST = 1 / 8;
-/** Ends a tick under an infinite budget too, however the repairs beget each other. */
+/** One repair can queue another, so this limit ends a tick even if its budget is infinite. */
 const MAX_PASSES = 64;
 const USUAL_CANDIDATES_PER_HIT = 3;
 const MAX_URGENCY = 4;
@@ -61,7 +62,7 @@ export class Upkeep {
     }
   }
 
-  /** How much worse than usual the queries since the last tick found the layout. */
+  /** A factor for the budget: the candidates for each hit in the queries since the last tick, relative to the usual. */
   private takeUrgency(): number {
     const { scratchF64 } = this.store.arena;
     const candidates = scratchF64[Scratch.candidates / 2] - this.candidatesBefore;
@@ -83,7 +84,7 @@ function repairWithin(store: Store, budget: number): void {
     if (isEmpty(i32, cluster) || i32[cluster + Cluster.flags] & Flag.unloaded) continue;
     const flags = i32[cluster + Cluster.flags];
     i32[cluster + Cluster.flags] &= ~Flag.updatedThisTick;
-    // A cluster that is still being updated will send its strays home by itself.
+    // A cluster that is updated every tick needs no repair, since the next update refiles its strays.
     if (flags & Flag.updatedThisTick && !(flags & Flag.retired)) {
       postponed.push(cluster);
       continue;
@@ -91,7 +92,7 @@ function repairWithin(store: Store, budget: number): void {
     try {
       left -= repair(store, store.tableOf(cluster), cluster, left);
     } catch (error) {
-      // The layout is merely untidy, and can wait for memory.
+      // Queries are still right without the repair, so it waits until there is memory.
       if (!isOutOfMemory(error)) throw error;
       postponed.push(cluster);
       break;

@@ -1,7 +1,8 @@
-// Fills a packet that has no room for all that is due.
+// Chooses what goes into a packet when all that is due would exceed the observer's `maxBytes`.
 //
-// The observer's own entities go first, and then events, up to half of what is left. The other entities take turns:
-// the nearest one, then the one that has waited longest. So a close fight stays sharp, and every wait ends.
+// First come the observer's own entities: the followed one, `always`, `owns` and `group`. Then events, up to half of
+// the remaining space. Then the other entities, alternating between the nearest and the one that has waited longest. So
+// nearby entities are updated often, and far ones are never starved.
 
 import FlatQueue from 'flatqueue';
 import type { View } from '../view.js';
@@ -23,7 +24,7 @@ export function bitsWithin(maxBytes: number): number {
 }
 
 export class Budget {
-  /** The items that are in the packet, in order, and how many events are. */
+  /** The `Agenda` items that were written to the packet, in order, and the number of events that were. */
   readonly written: number[] = [];
   eventCount = 0;
   private readonly agenda: Agenda;
@@ -32,7 +33,7 @@ export class Budget {
   private readonly nearest = new FlatQueue<number>();
   private readonly longestWaiting = new FlatQueue<number>();
   private stream!: Stream;
-  /** The writer's position at the packet's start, and the last that is within the budget. */
+  /** Bit positions in the writer: the packet's start, and the last one within the budget. */
   private start = 0;
   private limit = 0;
   private otherCount = 0;
@@ -68,11 +69,13 @@ export class Budget {
     for (const queue of [own, nearest, longestWaiting]) queue.clear();
     const { follow, alwaysSet } = view;
     agenda.describe(view, (item, id, wait, distance) => {
+      // An id of 0 stands for private fields. The queues return their lowest priority first.
       if (id === 0 || alwaysSet?.has(id) || id === follow) {
         own.push(item, id !== 0 && id === follow ? -wait - FOLLOWED_HEAD_START : -wait);
         return;
       }
       nearest.push(item, distance);
+      // The fraction breaks ties in favour of the nearer entity.
       longestWaiting.push(item, -wait - 1 / (2 + distance));
     });
   }
@@ -82,7 +85,7 @@ export class Budget {
     while (own.length > 0 && this.tryItem(own.pop() as number));
   }
 
-  /** Tries one at least, and goes on until the packet reaches `target`. */
+  /** Writes other entities until the packet reaches the bit position `target`. It always tries at least one. */
   private writeOthers(target: number): void {
     const { agenda, nearest, longestWaiting } = this;
     do {
@@ -110,7 +113,7 @@ export class Budget {
     return fits;
   }
 
-  /** Keeps what `write` writes if it fits, or if it is the packet's one item that would fit in no packet. */
+  /** Calls `write`, and undoes it if the packet is then too large. An item too large for any packet is kept anyway. */
   private fits(write: () => void): boolean {
     const { writer, limit } = this;
     const before = writer.out.position;

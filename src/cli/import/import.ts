@@ -22,7 +22,7 @@ export interface ImportOptions extends CheckOptions, OutputOptions {
   readonly memory: number;
 }
 
-/** With more entities to a cell than this, as when coordinates are degrees, the default cell size is too large. */
+/** The default cell size is replaced if a cell would hold more entities than this, as when coordinates are degrees. */
 const OVERCROWDED = 16_384;
 
 function chooseCellSize({ sample }: CheckedFile): number {
@@ -30,7 +30,10 @@ function chooseCellSize({ sample }: CheckedFile): number {
   return sample.bodiesPerCell(usual) > OVERCROWDED ? sample.suggestCellSize(usual) : usual;
 }
 
-/** Raises the counter and adds `meta`. Unsaved `meta` stays in memory, so it is saved in about `partCount` steps. */
+/**
+ * Opens the staged copy, raises its id counter and loads `meta`. Unsaved `meta` stays in memory, so it takes about
+ * `partCount` checkpoints on the way.
+ */
 async function prepareStagedWorld(
   path: string,
   cellSize: number,
@@ -43,7 +46,7 @@ async function prepareStagedWorld(
   let unsaved = 0;
   for (const entries of file.meta.take()) {
     loadMeta(world, file.source, entries);
-    // Each batch comes from about the same length of the file.
+    // Batches are of about equal size, so counting them divides `meta` evenly.
     if (++unsaved < file.meta.batchCount / partCount) continue;
     unsaved = 0;
     await world.checkpoint();

@@ -16,7 +16,7 @@ function create<Tag extends keyof HTMLElementTagNameMap>(
   return Object.assign(document.createElement(tag), properties);
 }
 
-/** Leaves the list alone if it says the same, so that text which is being selected stays selected. */
+/** Fills a definition list. It skips an unchanged one, so that a refresh does not clear the user's text selection. */
 export function showList(id: string, entries: readonly (readonly [string, string])[]): void {
   if (byId(id).textContent === entries.flat().join('')) return;
   const children = entries.flatMap(([name, value]) => [

@@ -37,7 +37,10 @@ function decode(bytes: Buffer): number | undefined {
     : undefined;
 }
 
-/** The first id that is sure never to have been issued, and whether the file is sound, lost or not yet needed. */
+/**
+ * Returns the first id that was surely never issued. The file is 'lost' if it is damaged, or missing although a writer
+ * has opened the world before. It is 'absent' in a new world or a backup.
+ */
 export function readReservation(
   directory: string,
   savedNextId: number,
@@ -73,6 +76,7 @@ export class IdReservation {
     this.descriptor = openSync(this.file, 'r+');
   }
 
+  /** Makes it safe to issue every id below `end`. It reserves further ahead each time that it has to write. */
   reserve(end: number): void {
     if (end <= this.end) return;
     this.write(end + this.step);
@@ -94,6 +98,7 @@ export class IdReservation {
 
   private write(end: number): void {
     const bytes = encode(end);
+    // If the write fails, the file may hold either bound, so only the lower one can be relied on.
     this.end = Math.min(this.end, end);
     attempt(`reserve ids in ${this.file}`, () => {
       writeSync(this.descriptor, bytes, 0, bytes.length, 0);

@@ -81,7 +81,7 @@ export class Advance {
       const moved = fileAgain(store, this.table, cluster, low, high, true, Limit.lanes);
       if (moved > 0 && !isEmpty(store.arena.i32, cluster)) store.arena.kernels.refit(cluster, 0);
     } catch (error) {
-      // The entities are where they should be, and the layout can wait for memory.
+      // The positions are written. Only refiling failed, and upkeep does that once there is memory.
       if (!isOutOfMemory(error)) throw error;
       store.arena.i32[entry + BatchEntry.keepsStrays] = 1;
     }

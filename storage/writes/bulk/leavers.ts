@@ -1,5 +1,5 @@
-// The entities that an update sends out of their cluster's home. The kernels name suspects; each is checked, and gets
-// a lane in its new cluster before the batch is written, so that moving it afterwards cannot fail.
+// Handles the entities that an update moves out of their cluster's home. The kernels list the rows that may have left.
+// Each is checked and gets a lane in its new cluster before the batch is written, so the move cannot fail.
 
 import { grown } from '../../base/arrays.js';
 import { readBody } from '../../entities/page.js';

@@ -28,7 +28,7 @@ export class PartitionSort {
   /** Sorted by group, once `sort` has run. */
   readonly arrivals: Arrivals;
   readonly groups = new Groups();
-  /** Each holds its group in the place of its row. Fresh memory is slow, so the caller may use it after the sort. */
+  /** Arrivals with their group in place of their row. The caller may reuse it after the sort, as new memory is slow. */
   readonly unsorted: Int32Array;
   private readonly store: Store;
   private readonly table: Archetype;

@@ -81,7 +81,7 @@ function claimNewIds({ arena, directory, ids: counter }: Store, ids: Float64Arra
   const firstId = counter.offer(ids.length);
   for (let row = 0; row < ids.length; ) {
     let entry = directory.prepare(firstId + row);
-    // One id in hand keeps its whole block.
+    // Marking one id keeps its whole directory block from being freed.
     arena.i32[entry] = IN_HAND;
     const end = Math.min(row + Ids.inBlock - ((firstId + row) & Ids.lastInBlock), ids.length) | 0;
     for (; row < end; row++) {

@@ -19,7 +19,7 @@ export type LentBatch = { count: number } & Record<string, Float64Array | number
 /** Up to this many columns have a copy, to tell which changed. `id` and the other corners of a box need room too. */
 const MAX_COPIED_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
 const MAX_COLUMNS = 111;
-/** Repair work that an updated entity earns. */
+/** What each updated entity adds to the next tick's upkeep budget. */
 const UPDATE_WORK = 1 / 128;
 const LOCK_REASON = 'inside an update callback, write to the lent columns or queue commands; direct writes must wait';
 const MAX_F32 = 3.4e38;
@@ -28,7 +28,7 @@ interface LentColumn {
   readonly column: Column;
   readonly rows: number;
   readonly untouchedRows: number;
-  /** A column that one batch of a run has changed is taken to change in the others, which spares it the comparison. */
+  /** Once a batch has changed the column, later batches assume that it changes too, and skip the comparison. */
   changed: boolean;
 }
 

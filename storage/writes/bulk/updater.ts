@@ -66,7 +66,7 @@ export class Updater {
     });
   }
 
-  /** Entities that an earlier part sent to these clusters have had their visit. */
+  /** Leaves out the entities that an earlier part moved into these clusters, since they have been updated already. */
   private listUnvisited(clusters: Int32Array, startedAt: number): void {
     const { runs } = this;
     const { arrivals, arena, clock } = this.store;
