@@ -37,7 +37,7 @@ export const enum BatchArea {
   rows = otherLanes + 128,
 }
 
-/** A body's cell and spot along one axis. The `locate` kernel writes it in the 8 bytes of a row. */
+/** A body's cell and spot along one axis. The `locateRows` kernel writes it in the 8 bytes of a row. */
 export const enum Located {
   /** In the upper half of its word. */
   spot = 0,
