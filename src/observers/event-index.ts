@@ -3,57 +3,88 @@
 import type { RoundedBox } from '../../query/shapes/rounded-box.js';
 import type { Emitted, Listener } from './listener.js';
 
-/** Widens each search, so that rounding never hides an event from the exact test. */
-const SLACK = 1 + 2 ** -20;
+/** Widens each search by this share, so that rounding never hides an event from the exact test. */
+const SLACK = 2 ** -20;
+/** The events of one band differ in width by a factor of up to 2 to this power. */
+const WIDTH_BITS = 4;
+
+interface Bounds {
+  /** The event's place in the batch. */
+  readonly index: number;
+  readonly minX: number;
+  readonly minY: number;
+  readonly maxY: number;
+}
+
+/** Events of about the same width, sorted by `minX`. Kept apart, one wide event does not widen every search. */
+class Band {
+  private readonly sorted: Bounds[] = [];
+  private widest = 0;
+
+  add(bounds: Bounds, width: number): void {
+    this.sorted.splice(this.firstFrom(bounds.minX), 0, bounds);
+    this.widest = Math.max(this.widest, width);
+  }
+
+  /** Adds the events that may lie within `reach` of a box. */
+  search({ minX, minY, maxX, maxY }: RoundedBox, reach: number, found: number[]): void {
+    const { sorted, widest } = this;
+    const margin = reach + (reach + widest + Math.abs(minX) + Math.abs(minY)) * SLACK;
+    for (let at = this.firstFrom(minX - margin - widest); at < sorted.length; at++) {
+      const bounds = sorted[at];
+      if (bounds.minX > maxX + margin) return;
+      if (!(bounds.minY > maxY + margin || bounds.maxY < minY - margin)) found.push(bounds.index);
+    }
+  }
+
+  private firstFrom(x: number): number {
+    let low = 0;
+    for (let high = this.sorted.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (this.sorted[middle].minX < x) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
 
 export class EventIndex {
-  /** The events that have a place, by their least x. */
-  private readonly placed: { readonly index: number; readonly minX: number }[] = [];
-  private widest = 0;
+  private size = 0;
+  private readonly bands = new Map<number, Band>();
   /** By the id that they are from, or the listener that they are to. */
   private readonly byKey = new Map<number | Listener, number[]>();
 
-  constructor(events: readonly Emitted[]) {
-    events.forEach((event, index) => {
-      if (event.kind !== 'around') this.file(event.kind === 'to' ? event.listener : event.id, index);
-      if (event.kind === 'to') return;
-      const { minX, maxX, radius } = event.body;
-      this.placed.push({ index, minX: minX - radius });
-      this.widest = Math.max(this.widest, maxX - minX + 2 * radius);
-    });
-    this.placed.sort((a, b) => a.minX - b.minX || 0);
+  /** Adds the events that the batch has gained since the last call. */
+  catchUp(batch: readonly Emitted[]): void {
+    for (; this.size < batch.length; this.size++) {
+      const event = batch[this.size];
+      if (event.kind !== 'around') this.fileByKey(event.kind === 'to' ? event.listener : event.id, this.size);
+      if (event.kind !== 'to') this.fileByPlace(event.body, this.size);
+    }
   }
 
-  /** Their indices, ascending. */
+  /** Their places in the batch, ascending. */
   candidatesFor(listener: Listener, viewpoints: readonly RoundedBox[]): number[] {
     const { follow, always = [], ranges } = listener.view;
     const found: number[] = [];
     for (const key of [listener, follow, ...always]) for (const index of this.byKey.get(key) ?? []) found.push(index);
     const reach = ranges.reduce((most, { leaveRadius }) => Math.max(most, leaveRadius), 0);
-    const cores = ranges[0].box === undefined ? viewpoints.toSorted((a, b) => a.minX - b.minX) : [ranges[0].box];
-    let at = 0;
-    for (const { minX, maxX } of cores) {
-      const margin = (reach + this.widest) * SLACK + Math.abs(minX) * (SLACK - 1);
-      at = Math.max(at, this.firstFrom(minX - margin));
-      for (; at < this.placed.length && !(this.placed[at].minX > maxX + margin); at++)
-        found.push(this.placed[at].index);
-    }
+    const origins = ranges[0].box === undefined ? viewpoints : [ranges[0].box];
+    for (const band of this.bands.values()) for (const origin of origins) band.search(origin, reach, found);
     return found.length > 1 ? [...new Set(found)].sort((a, b) => a - b) : found;
   }
 
-  private file(key: number | Listener, index: number): void {
+  private fileByKey(key: number | Listener, index: number): void {
     const indices = this.byKey.get(key);
     if (indices === undefined) this.byKey.set(key, [index]);
     else indices.push(index);
   }
 
-  private firstFrom(x: number): number {
-    let low = 0;
-    for (let high = this.placed.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (this.placed[middle].minX < x) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+  private fileByPlace({ minX, minY, maxX, maxY, radius }: RoundedBox, index: number): void {
+    const width = maxX - minX + 2 * radius;
+    const key = Math.floor(Math.log2(1 + width) / WIDTH_BITS);
+    const band = this.bands.get(key) ?? new Band();
+    this.bands.set(key, band);
+    band.add({ index, minX: minX - radius, minY: minY - radius, maxY: maxY + radius }, width);
   }
 }

@@ -1,5 +1,5 @@
-// What `world.emit` does. An event's source is recorded at once. The events of a tick are then routed together, when
-// it ends or when a packet is encoded, so that who gets one does not depend on how late a client is sent its packet.
+// Implements `world.emit`. An event's source is recorded at once, and the event joins a batch. `tick()` routes the
+// batch to every observer, so who gets an event does not depend on how late a client is sent its packet.
 
 import { encodeEvent } from '../../query/interest/packets/event-data.js';
 import { MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
@@ -42,6 +42,7 @@ export class EventRouter {
   private batch: Emitted[] = [];
   private batchBytes = 0;
   private firstEvent = 0;
+  private index = new EventIndex();
 
   constructor(store: Store) {
     this.store = store;
@@ -69,33 +70,30 @@ export class EventRouter {
     this.batchBytes += bytes.length;
   }
 
-  /** Offers the batch to every observer. */
+  /** Offers the batch to every observer, and empties it. */
   route(): void {
-    const { batch, firstEvent } = this;
-    if (batch.length === 0) return;
-    const index = new EventIndex(batch);
-    const end = firstEvent + batch.length;
-    for (const listener of [...Array.from(this.listeners, (held) => held.deref()), ...this.newListeners]) {
-      if (listener === undefined || !listener.isListening || listener.nextEvent === end) continue;
-      const viewpoints = findViewpoints(this.store, listener.view);
-      for (const at of index.candidatesFor(listener, viewpoints)) {
-        if (firstEvent + at >= listener.nextEvent) listener.offer(batch[at], viewpoints);
-      }
-      listener.nextEvent = end;
+    if (this.batch.length === 0) return;
+    for (const held of this.listeners) {
+      const listener = held.deref();
+      if (listener !== undefined) this.routeTo(listener);
     }
+    for (const listener of this.newListeners) this.routeTo(listener);
+    this.firstEvent += this.batch.length;
     this.batch = [];
     this.batchBytes = 0;
-    this.firstEvent = end;
+    this.index = new EventIndex();
   }
 
-  /** Offers the batch to one observer, before its options change. */
+  /** Offers one observer the events that it has not been offered. Call it before its packet, or before it changes. */
   routeTo(listener: Listener): void {
-    const { batch, firstEvent } = this;
+    const { batch, firstEvent, index } = this;
     const start = Math.max(listener.nextEvent - firstEvent, 0);
-    if (start === batch.length) return;
+    if (start >= batch.length) return;
     if (listener.isListening) {
       const viewpoints = findViewpoints(this.store, listener.view);
-      for (let at = start; at < batch.length; at++) listener.offer(batch[at], viewpoints);
+      index.catchUp(batch);
+      for (const at of index.candidatesFor(listener, viewpoints))
+        if (at >= start) listener.offer(batch[at], viewpoints);
     }
     listener.nextEvent = firstEvent + batch.length;
   }

@@ -70,7 +70,7 @@ export class Observer {
       fail('INVALID_OPTION', `encode takes a Uint8Array to write into, or nothing; got ${show(target)}`);
     }
     this.checkReadableBy('encode');
-    this.router?.route();
+    this.router?.routeTo(this.listener);
     const { out } = this.appendPacket();
     try {
       return out.copy(target);

@@ -5,12 +5,19 @@ import type { ChangeDetails, Mirror, Moment, Values } from './mirror.js';
 import { type LeaveReason, type Patch, Staged } from './patch.js';
 import { isSameTable } from './remote-table.js';
 
+function hasKeys(object: object): boolean {
+  for (const _ in object) return true;
+  return false;
+}
+
 export class Commit {
   readonly left: { readonly mirror: Mirror; readonly reason: LeaveReason }[] = [];
   readonly entered: Mirror[] = [];
   /** Filled only for a replica that has `onChange`. */
   readonly changed: Mirror[] = [];
   readonly details: ChangeDetails<Values>[] = [];
+  /** Those that the packet speaks of. A value that changed and changed back may be sent, and is no change. */
+  private readonly touched: Mirror[] = [];
   private readonly mirrors: Map<number, Mirror>;
   private readonly moment: Moment;
   private readonly reportsChanges: boolean;
@@ -38,8 +45,12 @@ export class Commit {
       mirrors.set(id, mirror);
       patch.rosters.get(ordinal)?.mirrors.push(mirror);
     }
-    for (const mirror of this.changed) {
-      this.details.push({ previous: mirror.previous as Partial<Values>, teleported: mirror.isTeleported });
+    for (const mirror of this.touched) {
+      const previous = mirror.previous as Partial<Values>;
+      if (hasKeys(previous) || mirror.isTeleported || patch.entered.has(mirror.values.id)) {
+        this.changed.push(mirror);
+        this.details.push({ previous, teleported: mirror.isTeleported });
+      }
       mirror.previous = undefined;
       mirror.isTeleported = false;
     }
@@ -55,7 +66,7 @@ export class Commit {
   private noteChanged(mirror: Mirror): void {
     if (!this.reportsChanges || mirror.previous !== undefined) return;
     mirror.previous = {};
-    this.changed.push(mirror);
+    this.touched.push(mirror);
   }
 
   private applyChanges({ changed, numbers, fields }: Patch): void {

@@ -84,8 +84,9 @@ export class Mirror {
     const { values, previous } = this;
     const { columns, coordinateCount, isBox, axes } = this.table;
     this.trail ??= new Trail();
-    const heldUntil = tickBefore - delay;
-    if (heldUntil > this.trail.lastTick && heldUntil < tick) this.trail.add(heldUntil, this.center(position), false);
+    // A second packet in one tick must not stretch the move back over the rest that came before it.
+    const heldUntil = Math.min(tickBefore - delay, tick - 1);
+    if (heldUntil > this.trail.lastTick) this.trail.add(heldUntil, this.center(position), false);
     for (let column = 0; column < coordinateCount; column++) coordinates[column] = this.coordinateAt(column, time);
     if (isBox || previous !== undefined) {
       for (let column = 0; column < coordinateCount; column++) this.set(columns[column].name, coordinates[column]);

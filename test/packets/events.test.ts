@@ -196,3 +196,22 @@ test('world.encode gives the same packets as views of one buffer, or refuses the
   expect(packets).toEqual(twin.observers.map((observer) => observer.encode()));
   expect([new Set(packets.map(({ buffer }) => buffer)).size, world.encode([])]).toEqual([1, []]);
 });
+
+test('events between the packets of one tick, narrow and wide, reach each observer once and in order', () => {
+  const { world, spawn, connect } = createRealm();
+  const ids = [0, 10, 1000].map((y) => spawn(0, y));
+  const clients = ids.map((follow) => connect({ follow, radius: 20 }));
+  world.emit({ x: 1e6, y: 0, radius: Infinity }, 'all');
+  const names = (index: number) => clients[index].hear().map(([name]) => name);
+  const heardAtOnce = ids.map((from, index) => {
+    world.emit({ from }, `from ${index}`);
+    return names(index);
+  });
+  world.tick();
+  expect(heardAtOnce).toEqual([
+    ['all', 'from 0'],
+    ['all', 'from 0', 'from 1'],
+    ['all', 'from 2'],
+  ]);
+  expect([0, 1, 2].map(names)).toEqual([['from 1'], [], []]);
+});

@@ -143,3 +143,31 @@ test("sample gives a box's centre, and previous only what changed", () => {
   expect(replica.sample(id, 0.5)).toEqual({ x: 3, y: 2, z: 0 });
   expect(changes).toEqual([{ previous: { minX: 0, maxX: 2 }, teleported: false }]);
 });
+
+test('a move in the second packet of a tick does not reach back over the rest before it', () => {
+  const { world, spawn, connect } = createRealm();
+  const id = spawn(0);
+  const { replica, sync } = connect({ x: 0, y: 0, radius: 100 });
+  for (let tick = 1; tick <= 10; tick++) {
+    world.move(id, Math.min(tick, 2), 0, 0);
+    world.tick();
+    sync();
+  }
+  world.move(id, 10, 0, 0);
+  sync();
+  expect([6, 9, 9.5, 10].map((tick) => replica.sample(id, tick).x)).toEqual([2, 2, 6, 10]);
+});
+
+test('a value that changed and changed back is no change, even if another client saw it', () => {
+  const { world, players, spawn, connect } = createRealm();
+  const id = spawn(0);
+  const watcher = connect({ x: 0, y: 0, radius: 100 });
+  const client = new Client(world, world.observe({ x: 0, y: 0, radius: 100 }));
+  client.sync();
+  for (const value of [5, 0]) {
+    players.set(id, { x: value, hp: value });
+    watcher.sync();
+  }
+  client.sync();
+  expect(client.events.changed).toEqual([]);
+});

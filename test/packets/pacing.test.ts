@@ -106,3 +106,19 @@ test('a crowd that leaves and enters again takes several packets, and ends up ri
   drain();
   expect(replica.size).toBe(1000);
 });
+
+test('a near entity that seldom fits does not hold up the others', () => {
+  const { world, spawn, connect } = createRealm();
+  const signs = world.table('sign', { shape: 'circle', fields: { text: 'string' }, replicate: ['text'] });
+  const sign = signs.spawn({ x: 0, y: 0 });
+  const ids = times(150, (index) => spawn(1 + index / 2));
+  const { replica, sync } = connect({ follow: ids[0], radius: 1000, maxBytes: 300 });
+  for (let tick = 1; tick <= 60; tick++) {
+    signs.set(sign, 'text', String(tick).padEnd(283));
+    for (const [index, id] of ids.entries()) world.move(id, 1 + index / 2, 0, tick);
+    world.tick();
+    sync();
+  }
+  expect(Math.min(...ids.map((id) => replica.get(id)?.z ?? 0))).toBeGreaterThan(50);
+  expect(Number(replica.get(sign)?.text)).toBeGreaterThan(45);
+});

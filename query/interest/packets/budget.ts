@@ -18,6 +18,9 @@ const BLOCKED_SHARE = 0.25;
 /** Among the observer's own entities, the followed one counts as having waited this many packets more. */
 const FOLLOWED_HEAD_START = 100;
 
+/** A packet counts as full once this many of the observer's own entities, or of the others, did not fit. */
+const MOST_MISFITS = 3;
+
 /** How many bits a packet may have before its checksum, with room left to end a list. */
 export function bitsWithin(maxBytes: number): number {
   return (Math.floor(maxBytes / WORD_BYTES) * WORD_BYTES - CHECKSUM_BYTES) * 8 - END_OF_LIST_BITS;
@@ -50,7 +53,7 @@ export class Budget {
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
     this.written.length = this.eventCount = this.otherCount = 0;
     this.rank(view);
-    const hasOthers = this.nearest.length > 0;
+    const oldest = this.longestWaiting.peek();
     const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
     if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
       if (stream.eventsBlocked > stream.entitiesBlocked) this.writeEvents(blockedLimit);
@@ -60,7 +63,7 @@ export class Budget {
     this.writeEvents((out.position + this.limit) / 2);
     this.writeOthers(this.limit);
     this.writeEvents(this.limit);
-    stream.entitiesBlocked = hasOthers && this.otherCount === 0 ? stream.entitiesBlocked + 1 : 0;
+    stream.entitiesBlocked = oldest === undefined || this.agenda.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
     stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
   }
 
@@ -82,17 +85,19 @@ export class Budget {
 
   private writeOwn(): void {
     const { own } = this;
-    while (own.length > 0 && this.tryItem(own.pop() as number));
+    for (let misfits = 0; own.length > 0 && misfits < MOST_MISFITS; ) if (!this.tryItem(own.pop() as number)) misfits++;
   }
 
   /** Writes other entities until the packet reaches the bit position `target`. It always tries at least one. */
   private writeOthers(target: number): void {
     const { agenda, nearest, longestWaiting } = this;
+    let misfits = 0;
     do {
       const queue = this.otherCount % 2 === 0 ? longestWaiting : nearest;
       while (queue.length > 0 && agenda.isWritten(queue.peek() as number)) queue.pop();
-      if (queue.length === 0 || !this.tryItem(queue.peek() as number)) return;
-      this.otherCount++;
+      if (queue.length === 0) return;
+      if (this.tryItem(queue.pop() as number)) this.otherCount++;
+      else if (++misfits === MOST_MISFITS) return;
     } while (this.writer.out.position < target);
   }
 

@@ -65,13 +65,14 @@ export class Encoder {
   encode(stream: Stream, view: View, delta: Delta, isWhole: boolean): void {
     const { out, writer, store } = this;
     const { mailbox } = stream;
-    const idsBefore = mailbox?.hasConditions ? stream.idsInView() : undefined;
+    const sources = mailbox?.hasConditions ? mailbox.listDoubtfulSources() : undefined;
+    const seenBefore = sources && stream.findInView(sources);
     if (isWhole) stream.forget();
     this.book.catchUpWithClock();
     if (delta.left.length > 0) this.dismiss(stream, view, delta.left.ids, delta.left.length, delta.since);
     if (delta.isAfterRestore || this.hasOutdatedRoster(stream)) this.reenterMisfiled(stream, view, delta);
     this.readRows(stream, delta);
-    if (idsBefore !== undefined) mailbox?.decide(idsBefore, stream.idsInView());
+    if (sources && seenBefore) mailbox?.decide(seenBefore, stream.findInView(sources));
     if (stream.delivery.audiences.size > 0 || stream.hasPrivateValues) comparePrivateValues(store, this.book, stream);
 
     const start = out.length;

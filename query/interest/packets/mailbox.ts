@@ -94,7 +94,13 @@ export class Mailbox {
     if (areLost) for (const mail of [...delivered, this.takeMail()]) this.addMail(mail);
   }
 
-  /** Decides every condition, from the ids in view at the last packet and at the next. */
+  /** The entities whose events have a condition. */
+  listDoubtfulSources(): number[] {
+    const doubtful = this.letters.slice(this.first).filter(({ condition }) => condition !== Condition.none);
+    return [...new Set(doubtful.map(({ source }) => source))];
+  }
+
+  /** Decides every condition, given which of those entities are in view at the last packet and at the next. */
   decide(before: ReadonlySet<number>, after: ReadonlySet<number>): void {
     const { letters, lostCount } = this.takeMail();
     const counts = ({ source, condition }: Letter): boolean =>

@@ -146,6 +146,16 @@ export class Roster {
     for (const { slot } of this.newcomers) visit(slot);
   }
 
+  /** Those of some ids that are in view. */
+  findInView(ids: readonly number[]): number[] {
+    const { tracks } = this;
+    const slots = ids.flatMap((id) => tracks.slotById.get(id) ?? []);
+    const staying = this.findEntries(slots).filter((index) => this.baselines[index] >= Mark.noBaseline);
+    const wanted = new Set(slots);
+    const waiting = this.newcomers.filter(({ slot }) => wanted.has(slot));
+    return [...staying.map((index) => tracks.idOf(this.slotOf(index))), ...waiting.map(({ id }) => id)];
+  }
+
   /** Drops the newcomers with these ids, and makes leavers of the entries. */
   dismiss(ids: ArrayLike<number>, count: number, wasDespawned: (id: number) => boolean): void {
     const { tracks } = this;

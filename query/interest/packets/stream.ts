@@ -80,11 +80,9 @@ export class Stream {
     return roster;
   }
 
-  /** The ids that the replica holds or is about to. */
-  idsInView(): Set<number> {
-    const ids = new Set<number>();
-    for (const roster of this.rosters) roster.forEachSlot((slot) => ids.add(roster.tracks.idOf(slot)));
-    return ids;
+  /** Those of some ids that the replica holds or is about to. */
+  findInView(ids: readonly number[]): Set<number> {
+    return new Set(this.rosters.flatMap((roster) => roster.findInView(ids)));
   }
 
   /** Lets go of every entity, as the replica does on a whole packet. */
