@@ -8,6 +8,7 @@ import { IdCounter } from './entities/ids.js';
 import { wordColumn } from './entities/page.js';
 import { Row } from './entities/row.js';
 import { rebaseStamps, Stamps } from './entities/stamps.js';
+import type { UndoLog } from './entities/undo-log.js';
 import { Cluster, Flag, Lane } from './layout/clusters.js';
 import { Global, TableRecord } from './layout/globals.js';
 import { clusterAt, laneAt } from './layout/lanes.js';
@@ -50,6 +51,10 @@ export class Store {
   widestLaneBytes = 0;
   /** Why writes are refused at the moment, if they are. */
   lockedBecause: string | undefined = undefined;
+  /** Set while a transaction is open. */
+  undoLog: UndoLog | undefined = undefined;
+  /** Whether the writes are those that undo a transaction. No rule may refuse them. */
+  isUndoing = false;
   /** A persistent world has both of these. */
   coldLand: ColdLand | undefined = undefined;
   eviction: Eviction | undefined = undefined;
@@ -130,6 +135,11 @@ export class Store {
     if (this.lockedBecause !== undefined) fail('WRITE_LOCKED', this.lockedBecause);
     this.commits.beforeWrite();
     this.advanceClock();
+  }
+
+  /** For the calls that a transaction could not undo, or that would show its writes to others. */
+  checkNoTransaction(call: string): void {
+    if (this.undoLog !== undefined) fail('IN_TRANSACTION', `${call} must wait until the transaction has ended`);
   }
 
   /** Ends an in-memory world: whatever reads or writes it from now on calls `refuse`. */

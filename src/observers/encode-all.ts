@@ -13,6 +13,7 @@ function refuse(value: unknown): never {
 /** @internal What `world.encode` does. */
 export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<Observer>): Uint8Array<ArrayBuffer>[] {
   const observers = typeof given?.[Symbol.iterator] === 'function' ? [...given] : refuse(given);
+  poller.store.checkNoTransaction('encode');
   router.route();
   const mailboxes: Mailbox[] = [];
   for (const observer of observers) {

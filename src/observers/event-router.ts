@@ -65,9 +65,9 @@ export class EventRouter {
     if (typeof name !== 'string') fail('INVALID_VALUE', `emit needs a string as the event's name, got ${show(name)}`);
     const bytes = encodeEvent(name, data === undefined ? data : copyPlainData(`event ${show(name)}`, data));
     const event = this.describe(target, bytes);
-    if (this.batch.length >= MAX_WAITING_EVENTS || this.batchBytes >= MAX_WAITING_BYTES) this.route();
-    this.batch.push(event);
-    this.batchBytes += bytes.length;
+    const { undoLog } = this.store;
+    if (undoLog === undefined) this.enqueue(event);
+    else undoLog.onCommit(() => this.enqueue(event));
   }
 
   /** Offers the batch to every observer, and empties it. */
@@ -96,6 +96,12 @@ export class EventRouter {
         if (at >= start) listener.offer(batch[at], viewpoints);
     }
     listener.nextEvent = firstEvent + batch.length;
+  }
+
+  private enqueue(event: Emitted): void {
+    if (this.batch.length >= MAX_WAITING_EVENTS || this.batchBytes >= MAX_WAITING_BYTES) this.route();
+    this.batch.push(event);
+    this.batchBytes += event.bytes.length;
   }
 
   private weaken(): void {

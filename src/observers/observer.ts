@@ -182,6 +182,7 @@ export class Observer {
   /** @internal */
   checkReadableBy(reporter: Reporter): void {
     this.checkAlive();
+    this.poller.store.checkNoTransaction(reporter);
     if (this.reporter !== reporter && this.reporter !== undefined) {
       fail('OBSERVER_STATE', `this observer has been read with ${this.reporter}(); reset() it before ${reporter}()`);
     }

@@ -71,6 +71,8 @@ export class PersistentTables {
     const saved = { name, schema: publicTable.schema, version, mayBeMigrated: this.mayBeMigrated.has(name) };
     const migrate = chooseMigration(saved, schema, migration);
     const isChanged = migrate !== undefined || describeDifference(publicTable.schema, schema) !== undefined;
+    const isNewVersion = versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter;
+    if (isChanged || isNewVersion) store.checkNoTransaction('changing a table');
     if (isChanged) {
       // Queued commands were checked against the old schema.
       this.world.commands.flush();
@@ -82,7 +84,7 @@ export class PersistentTables {
       }
       publicTable.setArchetype(store.tables[archetype.ordinal]);
     }
-    if (versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter) {
+    if (isNewVersion) {
       if (!isChanged) store.beginWrite();
       versions[archetype.ordinal] = versionOf(migration);
     }
@@ -97,6 +99,7 @@ export class PersistentTables {
   drop(name: string): boolean {
     const { store } = this.world;
     if (typeof name !== 'string') fail('INVALID_SCHEMA', `dropTable needs a table's name, got ${show(name)}`);
+    store.checkNoTransaction('dropTable');
     store.beginWrite();
     const table = this.find(name)?.archetype;
     if (table === undefined) return false;
@@ -128,8 +131,9 @@ export class PersistentTables {
   clear(table: Archetype): void {
     const { store } = this.world;
     store.beginWrite();
+    if (store.undoLog !== undefined) this.world.transaction(() => despawnTable(store, table));
     // With nothing to load, no despawn can fail. That spares a table of bullets the cost of staging the whole world.
-    if (store.coldLand?.coldCount(table) === 0) store.withoutEviction(() => despawnTable(store, table));
+    else if (store.coldLand?.coldCount(table) === 0) store.withoutEviction(() => despawnTable(store, table));
     else {
       const ids = listIds(store, table);
       this.allOrClose(table.name, () => despawnListed(this.saved, ids));

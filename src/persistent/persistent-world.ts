@@ -121,6 +121,7 @@ export class PersistentWorld extends World {
 
   /** `World.tick`. It also saves a checkpoint if the event loop has been blocked for a whole `checkpointInterval`. */
   override tick(): void {
+    this.store.checkNoTransaction('tick');
     try {
       super.tick();
     } finally {
@@ -145,6 +146,7 @@ export class PersistentWorld extends World {
     checkOptions(options, ['save'], 'close');
     const { save = true } = options;
     checkSwitch('save', save);
+    this.store.checkNoTransaction('close');
     if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
     await this.checkpoints.close(save);
   }
@@ -152,6 +154,7 @@ export class PersistentWorld extends World {
   /** Moves a read-only world on to the latest checkpoint. Cursors must be aimed again, and observers see the difference. */
   refresh(): void {
     this.checkpoints.checkOpen();
+    this.store.checkNoTransaction('refresh');
     try {
       if (this.isReadOnly && this.saved.refresh(() => this.catalog.syncWithHead())) this.applySavedCommands();
     } catch (error) {
@@ -160,9 +163,18 @@ export class PersistentWorld extends World {
     }
   }
 
-  override clear(): void {
-    this.store.beginWrite();
-    this.saved.clear(() => super.clear());
+  /** @internal */
+  protected override removeEntities(): void {
+    this.saved.clear(() => {
+      super.removeEntities();
+      this.queue.truncate(0);
+    });
+  }
+
+  /** @internal The world reopens as its last checkpoint. */
+  protected override abandon(reason: string): void {
+    this.checkpoints.abandon(reason);
+    this.saved.records.pending.clear();
   }
 
   /** @internal */

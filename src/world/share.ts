@@ -33,6 +33,7 @@ export class Sharing {
     const { store } = this;
     checkInMemory(store, 'share');
     checkFunction(callback, 'share');
+    store.checkNoTransaction('share');
     if (store.lockedBecause !== undefined) fail('WRITE_LOCKED', store.lockedBecause);
 
     const jobs: Job[] = [];

@@ -7,6 +7,7 @@ import { hashWorld } from '../../storage/rollback/hash.js';
 import { Rollback, type Snapshot } from '../../storage/rollback/snapshot.js';
 import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
 import { Store } from '../../storage/store.js';
+import { Transactions } from '../../storage/transactions/transactions.js';
 import { validateStore } from '../../storage/validation/validate.js';
 import { Updater } from '../../storage/writes/bulk/updater.js';
 import { CommandQueue } from '../../storage/writes/commands/commands.js';
@@ -21,10 +22,6 @@ import { Sharing } from './share.js';
 import { statsOf, type WorldStats } from './stats.js';
 import { checkWorldOptions, type WorldOptions } from './world-options.js';
 import { WorldReader } from './world-reader.js';
-
-function refuseDisposed(): never {
-  return fail('CLOSED', 'this world has been disposed of');
-}
 
 /** A spatial database in memory. It has no bounds to declare, and every call is synchronous. */
 export class World extends WorldReader {
@@ -42,7 +39,9 @@ export class World extends WorldReader {
   readonly history = History.of(this.store);
   private readonly upkeep: Upkeep;
   private readonly rollback: Rollback;
-  private isDisposed = false;
+  private readonly transactions: Transactions;
+  /** Set once the world has ended. */
+  private refuse: (() => never) | undefined = undefined;
 
   constructor(options: WorldOptions = {}) {
     const { cellSize, maxBytes, firstId, repair } = checkWorldOptions(options);
@@ -55,6 +54,7 @@ export class World extends WorldReader {
     this.sharing = new Sharing(this.store, this.queue);
     this.upkeep = new Upkeep(this.store, repair);
     this.rollback = new Rollback(this.store, this.queue, this.meta, this.upkeep);
+    this.transactions = new Transactions(this.store, this.queue, (reason) => this.abandon(reason));
   }
 
   /** The id that the next spawn gets, unless it brings its own. No id from here up has ever been in use. */
@@ -70,6 +70,7 @@ export class World extends WorldReader {
     const existing = this.findTable(name, declared);
     if (existing !== undefined) return existing;
     checkPrecision(name, declared, this.cellSize);
+    this.store.checkNoTransaction('declaring a table');
     this.store.beginWrite();
     const table = new Table(this, this.store.addTable(name, declared));
     this.publicTables.push(table);
@@ -98,14 +99,26 @@ export class World extends WorldReader {
     this.router.emit(target, name, data);
   }
 
+  /**
+   * Runs `callback` and returns its result. If it throws, its writes to entities and `meta`, its commands and its events
+   * are undone. Transactions nest. Ticks, polls and changes of schema are refused inside one.
+   */
+  transaction<Result>(callback: () => Result): Result {
+    return this.transactions.run(callback);
+  }
+
   /** Removes every entity and queued command. Tables, `meta`, memory and the id counter stay. */
   clear(): void {
-    despawnAll(this.store);
+    const { store } = this;
+    store.beginWrite();
+    if (store.undoLog === undefined) this.removeEntities();
+    else for (const table of store.tables) this.clearTable(table);
     this.queue.truncate(0);
   }
 
   /** Flushes the commands, then tidies the layout within a budget. Without it, queries stay correct but slow down. */
   tick(): void {
+    this.store.checkNoTransaction('tick');
     this.queue.flush();
     this.router.route();
     this.history.record();
@@ -148,16 +161,29 @@ export class World extends WorldReader {
 
   /** Ends an in-memory world, stops its workers and gives up its memory. Any later use throws CLOSED. */
   dispose(): void {
-    if (this.isDisposed) return;
+    if (this.refuse !== undefined) return;
     if (this.store.isPersistent) fail('UNSUPPORTED', 'dispose() is for in-memory worlds; await close() instead');
-    this.store.dispose(refuseDisposed);
+    this.store.checkNoTransaction('dispose');
+    this.abandon('this world has been disposed of');
+  }
+
+  /** @internal Makes every later call throw CLOSED. */
+  protected abandon(reason: string): void {
+    if (this.refuse !== undefined) return;
+    const refuse = (): never => fail('CLOSED', reason);
+    this.store.dispose(refuse);
     this.queue.truncate(0);
-    this.isDisposed = true;
+    this.refuse = refuse;
+  }
+
+  /** @internal All at once, in a way that cannot be undone. */
+  protected removeEntities(): void {
+    despawnAll(this.store);
   }
 
   /** @internal */
   protected override checkOpen(): void {
-    if (this.isDisposed) refuseDisposed();
+    this.refuse?.();
   }
 
   /** Counts, memory, and how many candidates queries read for each hit. */

@@ -15,6 +15,7 @@ export type ErrorCode =
   | 'STALE_CURSOR'
   | 'STALE_CLUSTER'
   | 'WRITE_LOCKED'
+  | 'IN_TRANSACTION'
   | 'ASYNC_CALLBACK'
   | 'OBSERVER_STATE'
   | 'INVALID_PACKET'

@@ -126,6 +126,13 @@ export class Row {
       fail('INVALID_ID', `entity ${id} cannot be given the id ${show(this.id)}`);
   }
 
+  /** The columns that have a value, with all of the geometry if some of it has. */
+  givenColumns(table: Archetype): Column[] {
+    const columns = this.givenGeometry === 0 ? [] : [...table.geometry];
+    for (let index = 0; index < this.givenCount; index++) columns.push(table.columns[this.given[index]]);
+    return columns;
+  }
+
   /** Writes the given geometry over a body. */
   overlay(table: Archetype, body: Float64Array): void {
     for (let index = 0; index < table.geometry.length; index++) {

@@ -5,7 +5,7 @@
 // every lane never writes it.
 
 import { Cluster, Lane, Recent } from '../layout/clusters.js';
-import { highBit, lowBit } from '../layout/lanes.js';
+import { hasLane, highBit, lowBit } from '../layout/lanes.js';
 import { Scratch } from '../layout/scratch.js';
 import type { Arena } from '../memory/arena.js';
 import { type Clock, REBASE_BY } from './clock.js';
@@ -40,6 +40,24 @@ export class Stamps {
 
   markLane(cluster: number, lane: number): void {
     this.mark(cluster, lowBit(lane), highBit(lane));
+  }
+
+  read(cluster: number, lane: number): number {
+    const { i32 } = this.arena;
+    const recent = cluster + this.headerOffset;
+    const isRecent = hasLane(i32[recent + Recent.lanesLow], i32[recent + Recent.lanesHigh], lane);
+    return i32[isRecent ? recent + Recent.latestAt : wordColumn(i32, cluster, this.laneOffset) + lane];
+  }
+
+  /** Gives a lane a stamp that it had before. */
+  backdate(cluster: number, lane: number, stamp: number): void {
+    if (this.read(cluster, lane) === stamp) return;
+    const { i32 } = this.arena;
+    const recent = cluster + this.headerOffset;
+    i32[wordColumn(i32, cluster, this.laneOffset) + lane] = stamp;
+    i32[recent + Recent.lanesLow] &= ~lowBit(lane);
+    i32[recent + Recent.lanesHigh] &= ~highBit(lane);
+    i32[recent + Recent.olderAt] = Math.max(i32[recent + Recent.olderAt], stamp);
   }
 
   /** Whether any lane is stamped later than `stamp`. If so, `low` and `high` hold them, with any vacant lanes. */

@@ -4,6 +4,7 @@
 // sooner if something needs the tracks to be complete. So the cost follows what changed, not the size of the table.
 
 import { Cluster, Flag } from '../layout/clusters.js';
+import { highBit, lowBit } from '../layout/lanes.js';
 import type { Store } from '../store.js';
 import { Recorder } from './recorder.js';
 import type { Track } from './track.js';
@@ -67,6 +68,12 @@ export class History {
         recorder.record(cluster, low & changes.low, high & changes.high, recordedAt);
     }
     this.markRecorded();
+  }
+
+  /** A write made at `writtenAt` was undone. The stamps no longer show it, so if it was recorded, it is corrected now. */
+  undone(cluster: number, lane: number, writtenAt: number): void {
+    if (this.recordedAt < writtenAt) return;
+    this.recorders[this.store.tableOf(cluster).ordinal]?.record(cluster, lowBit(lane), highBit(lane), this.recordedAt);
   }
 
   /** Called when a tick has been counted. `record` ran before its upkeep, which changes no geometry. */

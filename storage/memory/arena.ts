@@ -14,6 +14,11 @@ const GROWTH = 1 / 16;
 /** f32 geometry is rounded to a step of at most this share of `cellSize`. */
 const LATTICE_CELLS = 2 ** -20;
 
+/** How far undoing a transaction may grow a world. Old entities may need more room than they had, as in a larger page. */
+function undoLimitOf(maxBytes: number): number {
+  return Math.min(maxBytes * 1.25 + 2 ** 20, MAX_BYTES);
+}
+
 export class Arena {
   readonly cellSize: number;
   readonly cellsPerUnit: number;
@@ -40,13 +45,14 @@ export class Arena {
   /** Making a typed array costs as much as a small query, so those that `scratchIds` and `lentIds` return are kept. */
   private idViews: (Float64Array | undefined)[] = [];
   private scratchAddress = 0;
+  private limitBytes: number;
 
   /** @internal A worker passes the owner's memory. */
-  constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes)) {
+  constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes, undoLimitOf(maxBytes))) {
     this.cellSize = cellSize;
     this.cellsPerUnit = 1 / cellSize;
     this.latticeStep = powerOfTwoUpTo(cellSize) * LATTICE_CELLS;
-    this.maxBytes = maxBytes;
+    this.maxBytes = this.limitBytes = maxBytes;
     this.memory = memory;
     this.kernels = instantiateKernels(this.memory);
     this.refreshViews();
@@ -79,9 +85,9 @@ export class Arena {
 
   /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */
   growTo(words: number): boolean {
-    if (words * 4 > this.maxBytes) return false;
+    if (words * 4 > this.limitBytes) return false;
     if (words <= this.i32.length) return true;
-    const bytes = Math.min(Math.max(words * 4, this.u8.length * (1 + GROWTH)), this.maxBytes);
+    const bytes = Math.min(Math.max(words * 4, this.u8.length * (1 + GROWTH)), this.limitBytes);
     try {
       this.memory.grow(Math.ceil((bytes - this.u8.length) / MEMORY_PAGE_BYTES));
     } catch {
@@ -89,6 +95,16 @@ export class Arena {
     }
     this.refreshViews();
     return true;
+  }
+
+  /** Lets the memory grow a little past `maxBytes` while a transaction is undone, since that must not fail. */
+  pastLimit(undo: () => void): void {
+    this.limitBytes = undoLimitOf(this.maxBytes);
+    try {
+      undo();
+    } finally {
+      this.limitBytes = this.maxBytes;
+    }
   }
 
   /** Refreshes the views after another thread has grown the memory. */

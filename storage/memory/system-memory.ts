@@ -16,8 +16,8 @@ export const SYSTEM_REFUSAL =
 const disposed = { bytes: 0, pressure: new ArrayBuffer(0) };
 
 /** @internal */
-export function createMemory(maxBytes: number): WebAssembly.Memory {
-  const maximum = Math.ceil(maxBytes / MEMORY_PAGE_BYTES);
+export function createMemory(maxBytes: number, reservedBytes: number): WebAssembly.Memory {
+  const maximum = Math.ceil(reservedBytes / MEMORY_PAGE_BYTES);
   const initial = Math.floor(Math.min(INITIAL_BYTES, maxBytes) / MEMORY_PAGE_BYTES);
   try {
     return new WebAssembly.Memory({ initial, maximum, shared: true });

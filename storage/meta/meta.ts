@@ -84,14 +84,15 @@ export class Meta {
       fail('INVALID_VALUE', `a meta key may have at most ${MAX_KEY_LENGTH} characters, got ${show(key)}`);
     }
     const plain = copyPlainData(`meta ${show(key)}`, value);
-    if (this.storage !== undefined) this.storage.set(key, plain);
-    else this.values.set(key, encodeMetaValue(plain));
+    this.logUndo(key);
+    this.write(key, plain);
   }
 
   /** False if there was no such key. */
   delete(key: string): boolean {
     this.store.beginWrite();
     checkKey(key);
+    this.logUndo(key);
     return (this.storage ?? this.values).delete(key);
   }
 
@@ -111,5 +112,17 @@ export class Meta {
   /** @internal Goes back to what `snapshot` returned, in constant time and any number of times. */
   restore(saved: MetaValues): void {
     this.values = saved.clone();
+  }
+
+  private write(key: string, plain: unknown): void {
+    if (this.storage !== undefined) this.storage.set(key, plain);
+    else this.values.set(key, encodeMetaValue(plain));
+  }
+
+  private logUndo(key: string): void {
+    const { undoLog } = this.store;
+    if (undoLog === undefined) return;
+    const earlier = this.get(key);
+    undoLog.onUndo(() => (earlier === undefined ? this.delete(key) : this.write(key, earlier)));
   }
 }

@@ -106,6 +106,7 @@ export class Rollback {
 
   private check(snapshot: Snapshot, call: string): void {
     checkInMemory(this.store, call);
+    this.store.checkNoTransaction(call);
     if (!(snapshot instanceof Snapshot)) fail('INVALID_SNAPSHOT', `${call} needs a snapshot, got ${show(snapshot)}`);
     if (snapshot.store !== this.store) fail('INVALID_SNAPSHOT', `${call} was given a snapshot of another world`);
   }

@@ -11,6 +11,7 @@ import { LOOSE_WRITES_PER_LANE } from '../space/cluster-index.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
+import { logEdit } from './undo.js';
 
 /** What one write adds to the next tick's upkeep budget, in entities. */
 const WRITE_WORK = 1;
@@ -38,6 +39,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
   const { arena, row } = store;
   store.beginWrite();
   row.checkIdIs(id);
+  if (store.undoLog !== undefined) logEdit(store, store.undoLog, location, row.givenColumns(table));
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   let placed = 0;

@@ -11,6 +11,7 @@ import type { Store } from '../store.js';
 import { countLooseWrite } from './edits.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
 import { freeBlobs, storeBlobs } from './row-blobs.js';
+import { logDespawn, logSpawns } from './undo.js';
 
 export function checkUnused(store: Store, id: number): void {
   if (store.directory.find(id) !== 0) fail('DUPLICATE_ID', `entity ${id} already exists`);
@@ -46,6 +47,7 @@ export function spawn(store: Store, table: Archetype): number {
   ids.markIssued(id);
   store.countEntities(table, 1);
   store.repairQueue.earn(SPAWN_WORK);
+  if (store.undoLog !== undefined) logSpawns(store, store.undoLog, [id]);
   return id;
 }
 
@@ -73,6 +75,7 @@ export function despawn(store: Store, id: number): boolean {
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   const table = store.tableOf(cluster);
+  if (store.undoLog !== undefined) logDespawn(store, store.undoLog, location);
   if (table.blobs.length > 0) freeBlobs(store, table, cluster, lane);
   store.directory.remove(id);
   store.commits.despawned(table, id);
@@ -82,14 +85,14 @@ export function despawn(store: Store, id: number): boolean {
   return true;
 }
 
-/** For a table that has no cold entities. */
+/** One by one, so in a persistent world it may fail midway unless the table has no cold entities. */
 export function despawnTable(store: Store, table: Archetype): void {
   const { arena } = store;
   store.beginWrite();
   const ids: number[] = [];
-  for (const cluster of store.clusters.list(table)) {
-    forEachLane(arena.i32, cluster, (lane) => ids.push(idAt(arena, cluster, lane)));
-  }
+  store.forEachPart(table, (clusters) => {
+    for (const cluster of clusters) forEachLane(arena.i32, cluster, (lane) => ids.push(idAt(arena, cluster, lane)));
+  });
   for (const id of ids) despawn(store, id);
 }
 

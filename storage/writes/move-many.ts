@@ -10,6 +10,7 @@ import type { Store } from '../store.js';
 import { claimIfAway, commitBody, stageCheckedMove } from './edits.js';
 import { releaseClaim } from './migration.js';
 import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
+import { logMove } from './undo.js';
 
 type Numbers = ArrayLike<number>;
 
@@ -35,7 +36,10 @@ export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, z
   checkList('xs', xs, ids);
   checkList('ys', ys, ids);
   if (zs !== undefined) checkList('zs', zs, ids);
-  new Moves(store, findEntries(store, ids), xs, ys, zs).run();
+  const entries = findEntries(store, ids);
+  if (store.undoLog !== undefined)
+    for (const entry of entries) if (entry !== 0) logMove(store, store.undoLog, store.arena.i32[entry]);
+  new Moves(store, entries, xs, ys, zs).run();
 }
 
 /** Each row's word in the directory, or 0 if a later row overrules it. */

@@ -14,6 +14,7 @@ import { checkTarget, MAX_CELLS } from '../schema/geometry.js';
 import type { Store } from '../store.js';
 import { claimIfAway, commitBody, countLooseWrite, stageCheckedMove, stageMove } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
+import { logMove } from './undo.js';
 
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
 const SAFE_CELLS = MAX_CELLS / 4;
@@ -86,6 +87,7 @@ export class PendingMoves implements DeferredWrites {
       checkTarget(store.tableOf(clusterAt(location)), x, y, z);
       stageCheckedMove(store, location, x, y, z ?? Number.NaN);
     }
+    if (store.undoLog !== undefined) logMove(store, store.undoLog, store.arena.i32[entry]);
     const count = isSafe ? secureHeadroom(store) : 0;
     this.end = MoveRecords.first + count * MoveRecord.words;
     store.workspace.take('move');

@@ -13,6 +13,7 @@ import { observerOperations } from './operations/observers.js';
 import { pairOperations } from './operations/pairs.js';
 import { replicaOperations } from './operations/replicas.js';
 import { rollbackOperations } from './operations/rollback.js';
+import { transactionOperations } from './operations/transactions.js';
 import { updateOperations } from './operations/updates.js';
 import { walkOperations } from './operations/walks.js';
 import { writeOperations } from './operations/writes.js';
@@ -33,6 +34,7 @@ export const OPERATIONS: Operation[] = [
   ...replicaOperations,
   ...rollbackOperations,
   ...historyOperations,
+  ...transactionOperations,
   ...auditOperations,
 ];
 

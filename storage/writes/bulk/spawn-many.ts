@@ -13,6 +13,7 @@ import { Arrival } from '../../space/spots.js';
 import type { Store } from '../../store.js';
 import { checkUnused } from '../lifecycle.js';
 import { vacate } from '../migration.js';
+import { logSpawns } from '../undo.js';
 import { Batch } from './batch.js';
 import { Group } from './partition-groups.js';
 import { PartitionSort } from './partition-sort.js';
@@ -60,6 +61,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values): Float
   store.ids.markIssued(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
   store.countEntities(table, ids.length);
   store.repairQueue.earn(ids.length);
+  if (store.undoLog !== undefined) logSpawns(store, store.undoLog, ids.slice());
   return ids;
 }
 

@@ -5,13 +5,16 @@ import { checkSynchronous } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
 import { isEmpty } from '../../entities/page.js';
 import { checkNumber } from '../../entities/row.js';
+import type { UndoLog } from '../../entities/undo-log.js';
 import { BatchEntry } from '../../layout/batch.js';
 import { Cluster, ColumnType, Flag } from '../../layout/clusters.js';
 import { type Archetype, type Column, ID_COLUMN } from '../../schema/archetype.js';
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
+import { logEdit } from '../undo.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
+import { locationsOfRows } from './batch-rows.js';
 import { Leavers } from './leavers.js';
 
 export type LentBatch = { count: number } & Record<string, Float64Array | number>;
@@ -96,7 +99,7 @@ export class Update {
     for (const lent of this.lent) lent.changed = !this.hasCopies;
     for (let at = start; at < end; ) {
       at = batch.take(runs, at, end);
-      if (shortcut?.(batch)) continue;
+      if (store.undoLog === undefined && shortcut?.(batch)) continue;
       this.lend();
       const queued = commands.length;
       try {
@@ -138,6 +141,7 @@ export class Update {
       else if (column.kind !== Kind.float || column.type !== ColumnType.f64) this.checkRows(lent);
       changedCategory ||= column.kind === Kind.category;
     }
+    if (store.undoLog !== undefined) this.logChanges(store.undoLog);
     if (changedGeometry !== 0) this.leavers.claim(changedGeometry);
 
     for (const { column, rows, changed } of this.lent) {
@@ -149,6 +153,12 @@ export class Update {
       store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
     }
     commitBatch(store, batch, changedGeometry !== 0, changedCategory);
+  }
+
+  private logChanges(log: UndoLog): void {
+    const columns = this.lent.filter(({ changed }) => changed).map(({ column }) => column);
+    if (columns.length === 0) return;
+    for (const location of locationsOfRows(this.store, this.batch)) logEdit(this.store, log, location, columns);
   }
 
   private checkRows({ column, rows }: LentColumn): void {

@@ -24,6 +24,12 @@ function copyValues(values: Values, what: string): Record<string, unknown> {
   return copy;
 }
 
+/** The queue at some moment: the first `length` commands of a list that is only ever added to, or rewound. */
+export interface QueueMark {
+  readonly commands: readonly Command[];
+  readonly length: number;
+}
+
 export class CommandQueue {
   /** The world uses it too, so that direct and queued moves stay in order. */
   readonly moves: PendingMoves;
@@ -31,6 +37,8 @@ export class CommandQueue {
   private commands: Command[] = [];
   /** The last queued spawn or despawn of each id. */
   private readonly lifecycleCommands = new Map<number, Command>();
+  /** For each queued spawn or despawn, the one whose place it took in that map. */
+  private readonly displaced: (Command | undefined)[] = [];
   private knownBodies: QueuedBodies | undefined = undefined;
 
   constructor(store: Store) {
@@ -124,6 +132,22 @@ export class CommandQueue {
     if (length < this.commands.length) this.replace(this.commands.slice(0, length));
   }
 
+  mark(): QueueMark {
+    return { commands: this.commands, length: this.commands.length };
+  }
+
+  /** Goes back to a mark. Unless the queue has been flushed since, it costs only the commands that it drops. */
+  rewind({ commands, length }: QueueMark): void {
+    if (commands !== this.commands) this.replace(commands.slice(0, length));
+    if (this.commands.length > length) this.knownBodies = undefined;
+    for (const { op, id } of this.commands.splice(length).reverse()) {
+      if (op !== 'spawn' && op !== 'despawn') continue;
+      const earlier = this.displaced.pop();
+      if (earlier === undefined) this.lifecycleCommands.delete(id);
+      else this.lifecycleCommands.set(id, earlier);
+    }
+  }
+
   /** Commands never change, so the two lists can share them. */
   copyTo(list: Command[]): void {
     for (let index = 0; index < this.commands.length; index++) list[index] = this.commands[index];
@@ -134,6 +158,7 @@ export class CommandQueue {
     if (commands.length === 0 && this.commands.length === 0) return;
     this.commands = [];
     this.lifecycleCommands.clear();
+    this.displaced.length = 0;
     this.knownBodies = undefined;
     this.store.clock.commandsSince = Infinity;
     for (const command of commands) this.push(command);
@@ -163,7 +188,9 @@ export class CommandQueue {
     const { clock } = this.store;
     this.commands.push(command);
     if (command.aliveAt !== QUEUED_SPAWN) clock.commandsSince = Math.min(clock.commandsSince, command.aliveAt);
-    if (command.op === 'spawn' || command.op === 'despawn') this.lifecycleCommands.set(command.id, command);
+    if (command.op !== 'spawn' && command.op !== 'despawn') return;
+    this.displaced.push(this.lifecycleCommands.get(command.id));
+    this.lifecycleCommands.set(command.id, command);
   }
 
   /** Ignores a despawn that was queued for an earlier entity with the same id. */

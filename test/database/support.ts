@@ -1,0 +1,14 @@
+import type { World } from 'hinterland';
+
+/** Runs some writes in a transaction that then fails. */
+export function undone(world: World, write: () => unknown): void {
+  const planned = new Error('planned');
+  try {
+    world.transaction(() => {
+      write();
+      throw planned;
+    });
+  } catch (error) {
+    if (error !== planned) throw error;
+  }
+}

@@ -1,0 +1,194 @@
+import { World } from 'hinterland';
+import { expect, test } from 'vitest';
+import { createRealm } from '../packets/realm.js';
+import { FAR, open, savedRow, UNIT } from '../persistence/support.js';
+import { createFixture, describeKinds } from '../support/fixture.js';
+import { times } from '../support/lists.js';
+import { contentsOf, expectError, expectRefusal, untyped } from '../support/refusals.js';
+import { undone } from './support.js';
+
+const NO_EVENTS = { entered: [], left: [], changed: [] };
+
+test('a transaction sees its own writes, keeps them, and returns its result', () => {
+  const { world, table, query, add } = createFixture();
+  const id = world.transaction(() => {
+    const made = add(1, 1);
+    table.set(made, 'hp', 7);
+    world.move(made, 500, 500);
+    expect(query.circle(500, 500, 1).toArray()).toEqual([made]);
+    return made;
+  });
+  expect(table.get(id)).toMatchObject({ x: 500, hp: 7 });
+});
+
+describeKinds(({ setUp }) => {
+  test('every kind of write is undone, and an observer sees nothing of it', () => {
+    const { world, table, add, at, scatter } = setUp();
+    const ids = scatter(300, 100);
+    for (const id of ids) table.set(id, { hp: id, name: `unit ${id}` });
+    const observer = world.observe({ x: 50, y: 50, radius: 60 });
+    const feed = world.changes();
+    const writes = [
+      () => table.set(ids[0], { ...at(900, 900, 40), hp: 1, name: 'other', category: 6 }),
+      () => world.move(ids[1], -700, 3),
+      () => world.moveMany(ids, ids.toReversed(), ids),
+      () => world.despawn(ids[2]) && add(5, 5, 0, { id: ids[2] }),
+      () => table.spawnMany({ ...at(3, 3), hp: times(200, () => 1) }).fill(0),
+      () => table.update(['hp'], ({ hp }) => void hp.fill(9)),
+      () => table.advance({ x: 'hp' }, 0.5),
+      () => table.clear(),
+      () => world.clear(),
+    ];
+    const [before, hash] = [contentsOf(world), world.hash()];
+    observer.poll();
+    feed.poll();
+    for (const write of [...writes, () => writes.map((each) => each())]) {
+      undone(world, write);
+      world.validate();
+      expect(contentsOf(world)).toEqual(before);
+      expect(world.hash()).toBe(hash);
+      expect(observer.poll()).toEqual(NO_EVENTS);
+      expect(feed.poll()).toEqual({ spawned: [], changed: [], despawned: [] });
+    }
+  });
+});
+
+test('a write just before an undone one is still reported', () => {
+  const { world, table, add } = createFixture();
+  const id = add(0, 0);
+  const observer = world.observe({ x: 0, y: 0, radius: 50 });
+  observer.poll();
+  world.move(id, 2, 2);
+  undone(world, () => world.despawn(id));
+  expect(observer.poll()).toEqual({ ...NO_EVENTS, changed: [id] });
+  expect(table.get(id, 'x')).toBe(2);
+});
+
+test('an inner transaction can fail alone, and an outer one undoes an inner success', () => {
+  const { world, table, add } = createFixture();
+  const id = add(0, 0);
+  world.transaction(() => {
+    table.set(id, 'hp', 1);
+    undone(world, () => table.set(id, { hp: 2, name: 'inner' }));
+  });
+  undone(world, () => world.transaction(() => table.set(id, 'hp', 3)));
+  expect(table.get(id)).toMatchObject({ hp: 1, name: '' });
+});
+
+test('commands are dropped, and those that were flushed or cleared are queued again', () => {
+  const { world, table, add, at } = createFixture();
+  const [kept, doomed] = [add(0, 0), add(1, 1)];
+  const born = world.commands.spawn(table, at(2, 2));
+  world.commands.set(kept, 'hp', 5);
+  world.commands.despawn(doomed);
+  undone(world, () => world.commands.despawn(born));
+  undone(world, () => world.commands.flush());
+  undone(world, () => world.clear());
+  world.commands.set(born, 'hp', 6);
+  expect([...table]).toEqual([kept, doomed]);
+  world.tick();
+  expect([...table].map((id) => [id, table.get(id, 'hp')])).toEqual([
+    [kept, 5],
+    [born, 6],
+  ]);
+});
+
+test('events are sent in order if it succeeds, and never if it fails', () => {
+  const { world, spawn, connect } = createRealm();
+  const hero = spawn(0);
+  const client = connect({ follow: hero, radius: 10 });
+  client.sync();
+  const say = (text: string) => world.emit({ from: hero }, 'say', text);
+  say('a');
+  world.transaction(() => {
+    say('b');
+    undone(world, () => {
+      say('never');
+      client.observer.configure({ radius: 9 });
+      world.despawn(hero);
+    });
+    say('c');
+  });
+  expect(client.hear()).toEqual(['a', 'b', 'c'].map((text) => ['say', text]));
+});
+
+test('a look at the past inside an undone transaction leaves the history right', () => {
+  const world = new World();
+  const id = world.table('unit', { shape: 'circle', history: 5 }).spawn({ x: 0, y: 0 });
+  const foundAt = (x: number) => world.query().at(world.ticks).circle(x, 0, 1).toArray();
+  world.tick();
+  undone(world, () => {
+    world.move(id, 900, 0);
+    expect(foundAt(0)).toEqual([id]);
+  });
+  world.tick();
+  world.move(id, 50, 0);
+  expect([foundAt(0), foundAt(900)]).toEqual([[id], []]);
+});
+
+test('a transaction that runs out of memory is undone', () => {
+  const { world, add, scatter } = createFixture('circle', 'f64', { maxBytes: 2 ** 20 });
+  const ids = scatter(2000, 300);
+  const churn = () => {
+    for (const id of ids) world.despawn(id);
+    for (let count = 0; ; count++) add(count * 64, 1000, 0, { name: 'filler' });
+  };
+  for (let round = 0; round < 3; round++) expectRefusal(world, () => world.transaction(churn), 'OUT_OF_MEMORY');
+});
+
+test('what cannot be undone is refused', () => {
+  const { world, table, add } = createFixture();
+  const id = add(0, 0);
+  const [observer, feed, snapshot] = [world.observe({ follow: id, radius: 1 }), world.changes(), world.snapshot()];
+  const calls = [
+    () => world.tick(),
+    () => observer.poll(),
+    () => observer.encode(),
+    () => world.encode([observer]),
+    () => feed.poll(),
+    () => world.table('other', UNIT),
+    () => world.snapshot(),
+    () => world.restore(snapshot),
+    () => world.dispose(),
+  ];
+  for (const call of calls) {
+    const writeAndCall = () => {
+      table.set(id, 'hp', 1);
+      call();
+    };
+    expectRefusal(world, () => world.transaction(writeAndCall), 'IN_TRANSACTION');
+  }
+  expectRefusal(world, () => world.transaction(async () => add(0, 0)), 'ASYNC_CALLBACK');
+  expectRefusal(world, () => world.transaction(() => Promise.resolve(add(0, 0))), 'ASYNC_CALLBACK');
+  expectError(() => world.transaction(untyped(1)), 'INVALID_VALUE');
+  expect(world.transaction(() => world.table('unit', UNIT))).toBe(table);
+});
+
+test('a persistent world saves nothing of an undone transaction, even one that cleared cold land', async () => {
+  const path = await savedRow();
+  const world = await open(path);
+  const units = world.table('unit', UNIT);
+  world.meta.set('kept', 1);
+  const [before, hash] = [contentsOf(world), world.hash()];
+  await world.checkpoint();
+  undone(world, () => {
+    world.checkpoint();
+    world.move(1, 7 * FAR, 0);
+    world.meta.delete('kept');
+    world.meta.set('added', 2);
+    units.clear();
+    units.spawn({ x: 0, y: 0 });
+    world.clear();
+  });
+  for (const call of [
+    () => world.dropTable('unit'),
+    () => world.table('unit', { ...UNIT, history: 2 }),
+    () => world.table('unit', UNIT, { version: 3 }),
+  ])
+    expectError(() => world.transaction<unknown>(call), 'IN_TRANSACTION');
+  expect(world.hash()).toBe(hash);
+  await world.close();
+  const reopened = await open(path);
+  reopened.validate();
+  expect(contentsOf(reopened)).toEqual(before);
+});
