@@ -4,10 +4,9 @@
 // bring back an id's earlier life, or one from another line of play. So once a world has a snapshot, views record births.
 
 import { wordColumn } from '../../storage/entities/page.js';
-import { Lane, Limit } from '../../storage/layout/clusters.js';
-import { nextLane } from '../../storage/layout/lanes.js';
+import { Lane } from '../../storage/layout/clusters.js';
 import type { Store } from '../../storage/store.js';
-import { Entry, type Seen } from './seen.js';
+import type { Seen } from './seen.js';
 
 export class Births {
   /** In the order of `Seen.ids`. */
@@ -35,18 +34,12 @@ export class Births {
   }
 
   /** Call it when the view has just been brought up to date. */
-  record({ arena: { i32 }, clock }: Store, { entries, entriesLength, ids }: Seen): void {
-    if (this.stamps.length !== ids.length) this.stamps = new Int32Array(ids.length);
+  record({ arena: { i32 }, clock }: Store, seen: Seen): void {
+    if (this.stamps.length !== seen.ids.length) this.stamps = new Int32Array(seen.ids.length);
     this.rebasedBy = clock.rebasedBy;
-    for (let entry = 0; entry < entriesLength; entry += Entry.words) {
-      let at = entries[entry + Entry.firstId];
-      const bornAt = wordColumn(i32, entries[entry + Entry.cluster], Lane.bornAt);
-      const low = entries[entry + Entry.low];
-      const high = entries[entry + Entry.high];
-      for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-        this.stamps[at++] = i32[bornAt + lane];
-      }
-    }
+    seen.forEachSeen((index, cluster, lane) => {
+      this.stamps[index] = i32[wordColumn(i32, cluster, Lane.bornAt) + lane];
+    });
   }
 
   /** The stamp that each entity of the view would now have for its birth. */
@@ -56,7 +49,7 @@ export class Births {
 
   private lowered(seen: Seen, by: number): Map<number, number> {
     const births = new Map<number, number>();
-    seen.forEachSlot((at) => births.set(seen.ids[at], Math.max(this.stamps[at] - by, 0)));
+    seen.forEachSeen((at) => births.set(seen.ids.get(at), Math.max(this.stamps[at] - by, 0)));
     return births;
   }
 }

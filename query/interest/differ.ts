@@ -9,7 +9,7 @@ import type { Store } from '../../storage/store.js';
 import { Births } from './births.js';
 import { capDelta } from './capped-delta.js';
 import { Delta } from './delta.js';
-import { Entry } from './seen.js';
+import { Entry, entryOfRow } from './seen.js';
 import { Sight } from './sight.js';
 import type { Range, View } from './view.js';
 
@@ -40,7 +40,7 @@ export class Differ {
     const now = clock.read();
     const isAfterRestore = clock.restoredAt > view.polledAt || clock.stampOf(view.polledAt) < 0;
     const isStill = view.isUnchanged === true && !isAfterRestore;
-    delta.length = delta.left.length = 0;
+    delta.length = delta.differingCount = delta.left.length = 0;
     delta.since = view.polledAt;
     delta.isAfterRestore = isAfterRestore;
     delta.backlogBefore = view.backlog;
@@ -51,55 +51,48 @@ export class Differ {
     if (!isStill || store.isPersistent || store.commits.lastWriteAt > view.polledAt) {
       this.seenBirths = isAfterRestore ? view.births?.byId(store, view) : undefined;
       this.sight.gather(view, isStill, delta);
-      const trustsLanes = view.knowsLanes === true && !isAfterRestore;
-      const isSame = trustsLanes && view.seesTheSame(delta);
-      if (!isSame) view.alignWith(delta);
-      delta.mayHaveEntered = !isSame && this.compare(view, trustsLanes);
+      const allArrived = view.knowsLanes === true && !isAfterRestore ? 0 : -1;
+      view.compareWith(delta, allArrived);
       view.knowsLanes = view.isUnchanged = true;
-      if (delta.mayHaveEntered || delta.left.length > 0 || clock.mayRewind === true) this.resolveEvents(view);
+      if (delta.differingCount + delta.left.length > 0 || clock.mayRewind === true)
+        this.resolveEvents(view, allArrived);
     }
     view.polledAt = now;
     return delta;
   }
 
   /** Fills in who stayed and who left, and leaves all others in range under `entered`. True if there are any such. */
-  private compare(view: View, trustsLanes: boolean): boolean {
-    const { delta } = this;
-    const { rows, length } = delta;
+  private findLeavers(view: View, allArrived: number): boolean {
+    const { rows, differing, differingCount, left, isAfterRestore } = this.delta;
     const { entries } = view;
-    const allChanged = delta.isAfterRestore ? -1 : 0;
-    const allArrived = trustsLanes ? 0 : -1;
+    const allChanged = isAfterRestore ? -1 : 0;
     let newcomers = 0;
-    for (let entry = 0, row = 0; row < length; entry += Entry.words, row += ScanRow.words) {
-      const seenLow = entries[entry + Entry.low];
-      const seenHigh = entries[entry + Entry.high];
-      const isUntested = (rows[row + ScanRow.flags] & RunFlag.untested) !== 0;
-      const low = rows[row + ScanRow.visible] & (isUntested ? seenLow : -1);
-      const high = rows[row + ScanRow.visible + 1] & (isUntested ? seenHigh : -1);
+    for (let position = 0; position < differingCount; position++) {
+      const row = differing[position];
+      const entry = entryOfRow(row);
+      const low = rows[row + ScanRow.visible];
+      const high = rows[row + ScanRow.visible + 1];
       const arrivedLow = (rows[row + ScanRow.entered] | allArrived) & low;
       const arrivedHigh = (rows[row + ScanRow.entered + 1] | allArrived) & high;
-      const stayedLow = seenLow & low & ~arrivedLow;
-      const stayedHigh = seenHigh & high & ~arrivedHigh;
+      const stayedLow = entries[entry + Entry.low] & low & ~arrivedLow;
+      const stayedHigh = entries[entry + Entry.high] & high & ~arrivedHigh;
       rows[row + ScanRow.flags] = (arrivedLow | arrivedHigh) !== 0 ? RunFlag.refilled : 0;
-      rows[row + ScanRow.visible] = low;
-      rows[row + ScanRow.visible + 1] = high;
       rows[row + ScanRow.entered] = low ^ stayedLow;
       rows[row + ScanRow.entered + 1] = high ^ stayedHigh;
       rows[row + ScanRow.changed] |= allChanged & low;
       rows[row + ScanRow.changed + 1] |= allChanged & high;
       newcomers |= (low ^ stayedLow) | (high ^ stayedHigh);
-      if (((seenLow ^ stayedLow) | (seenHigh ^ stayedHigh)) !== 0) {
-        view.addLeavers(entries, entry, seenLow ^ stayedLow, seenHigh ^ stayedHigh, delta.left);
-      }
+      view.keepLanes(entries, entry, stayedLow, stayedHigh, left);
     }
     return newcomers !== 0;
   }
 
   /** Of the entities in a lane that was not visible, some only changed lane, and some may not enter yet. */
-  private resolveEvents(view: View): void {
+  private resolveEvents(view: View, allArrived: number): void {
     const { store, delta } = this;
-    const hasEvents = delta.mayHaveEntered || delta.left.length > 0;
-    if (delta.mayHaveEntered) {
+    const hasNewcomers = this.findLeavers(view, allArrived);
+    const hasEvents = hasNewcomers || delta.left.length > 0;
+    if (hasNewcomers) {
       this.recogniseMovers();
       if (view.ranges.some(hasMargin)) this.holdBackFar(view);
       if (view.maxEnters < Infinity) view.backlog = capDelta(store, view, delta);
@@ -114,8 +107,9 @@ export class Differ {
 
   /** Takes those that only changed lane off `entered` and `left`, and the true newcomers off `changed`. */
   private recogniseMovers(): void {
-    const { rows, length, left } = this.delta;
-    for (let row = 0; row < length; row += ScanRow.words) {
+    const { rows, differing, differingCount, left } = this.delta;
+    for (let position = 0; position < differingCount; position++) {
+      const row = differing[position];
       let low = rows[row + ScanRow.entered];
       let high = rows[row + ScanRow.entered + 1];
       if ((low | high) === 0) continue;
@@ -139,9 +133,10 @@ export class Differ {
 
   /** Keeps out the newcomers that are near enough to stay, but not to enter. */
   private holdBackFar(view: View): void {
-    const { rows, length } = this.delta;
+    const { rows, differing, differingCount } = this.delta;
     const { scratchI32 } = this.store.arena;
-    for (let row = 0; row < length; row += ScanRow.words) {
+    for (let position = 0; position < differingCount; position++) {
+      const row = differing[position];
       const low = rows[row + ScanRow.entered];
       const high = rows[row + ScanRow.entered + 1];
       if ((low | high) === 0) continue;

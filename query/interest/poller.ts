@@ -91,10 +91,11 @@ export class Poller {
   private list(delta: Delta): Events<Float64Array> {
     if (this.depth === this.loans.length) this.loans.push(new Loan());
     const { entered, left, changed, events } = this.loans[this.depth];
-    const { rows, length } = delta;
+    const { rows, differing, differingCount } = delta;
     entered.length = left.length = 0;
     for (let index = 0; index < delta.left.length; index++) left.push(delta.left.ids[index]);
-    for (let row = 0; delta.mayHaveEntered === true && row < length; row += ScanRow.words) {
+    for (let position = 0; position < differingCount; position++) {
+      const row = differing[position];
       const low = rows[row + ScanRow.entered];
       const high = rows[row + ScanRow.entered + 1];
       if ((low | high) !== 0) entered.pushLanes(this.store.arena, rows[row + ScanRow.cluster], low, high);

@@ -1,17 +1,18 @@
 // What an observer saw at its last poll: an entry for each cluster in range, with the lanes that were visible.
 //
-// The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. Each
-// entry has a slot of ids with a little to spare, so that a poll rewrites only the clusters where something happened.
+// The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. An
+// entry that has had a visible lane has a slot with an id for each lane, so an enter writes one id and a leave reads one.
 
 import { NO_WORDS } from '../../storage/base/arrays.js';
-import { copyLaneIds } from '../../storage/entities/page.js';
-import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
-import { countLanes, highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
+import { idAt } from '../../storage/entities/page.js';
+import { Cluster, Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
+import { nextLane } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
-import { type IdList, NO_IDS } from '../results/id-list.js';
+import type { IdList } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
 import type { Births } from './births.js';
 import type { Delta } from './delta.js';
+import { SeenIds } from './seen-ids.js';
 
 export const enum Entry {
   cluster = 0,
@@ -23,9 +24,9 @@ export const enum Entry {
   words = 5,
 }
 
-const SPARE_IDS = 2;
-/** Past the slots there is room for this share of them to outgrow their place and move. */
-const HEADROOM = 1.08;
+/** Past the slots there is room for this many ids, and for this share of them, so that more clusters can come into view. */
+const SPARE_IDS = Limit.lanes;
+const HEADROOM = 1.1;
 const SPARE_ENTRIES = 4;
 /** No cluster has this address. */
 const NO_CLUSTER = 1;
@@ -35,97 +36,88 @@ let earlier = NO_WORDS;
 
 /** A view's size wanders, so its arrays shrink only when far too large. */
 function fits(length: number, needed: number): boolean {
-  return needed <= length && length <= needed * 2 + 64;
+  return needed <= length && length <= needed * 2 + SPARE_IDS * 2;
+}
+
+/** Where the entry of a row starts, once they are aligned. */
+export function entryOfRow(row: number): number {
+  return Math.imul((row / ScanRow.words) | 0, Entry.words);
 }
 
 export class Seen {
   entries = NO_WORDS;
   /** In words. */
   entriesLength = 0;
-  ids = NO_IDS;
+  readonly ids = new SeenIds();
   /** Kept only in a world that has a snapshot. */
   births: Births | undefined = undefined;
   private slotsEnd = 0;
 
   forEachCluster(visit: (cluster: number) => void): void {
     for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
-      if (this.sizeOf(entry) > 0) visit(this.entries[entry + Entry.cluster]);
+      if (this.hasLanes(entry)) visit(this.entries[entry + Entry.cluster]);
     }
   }
 
-  /** Visits the index of each id. */
-  forEachSlot(visit: (index: number) => void): void {
+  /** Visits each entity, with its place in `ids`. */
+  forEachSeen(visit: (index: number, cluster: number, lane: number) => void): void {
+    const { entries } = this;
     for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
-      const first = this.entries[entry + Entry.firstId];
-      for (let index = first; index < first + this.sizeOf(entry); index++) visit(index);
+      const low = entries[entry + Entry.low];
+      const high = entries[entry + Entry.high];
+      for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+        visit(entries[entry + Entry.firstId] + lane, entries[entry + Entry.cluster], lane);
+      }
     }
   }
 
   listIds(): number[] {
     const list: number[] = [];
-    this.forEachSlot((index) => list.push(this.ids[index]));
+    this.forEachSeen((index) => list.push(this.ids.get(index)));
     return list;
   }
 
-  /** The usual outcome of a poll: the same lanes of the same clusters, and none of them refilled. */
-  seesTheSame({ rows, length }: Delta): boolean {
-    const { entries } = this;
-    if (length / ScanRow.words !== this.entriesLength / Entry.words) return false;
-    let differences = 0;
-    for (let row = 0, entry = 0; row < length; row = (row + ScanRow.words) | 0, entry = (entry + Entry.words) | 0) {
-      if (entries[entry + Entry.cluster] !== rows[row + ScanRow.cluster]) return false;
-      const seenLow = entries[entry + Entry.low];
-      const seenHigh = entries[entry + Entry.high];
-      if (rows[row + ScanRow.flags] & RunFlag.untested) {
-        rows[row + ScanRow.visible] &= seenLow;
-        rows[row + ScanRow.visible + 1] &= seenHigh;
-      }
-      differences |= (rows[row + ScanRow.visible] ^ seenLow) | (rows[row + ScanRow.visible + 1] ^ seenHigh);
-      differences |= rows[row + ScanRow.entered] | rows[row + ScanRow.entered + 1];
-    }
-    return differences === 0;
+  /**
+   * Gives it an entry for each of the delta's rows, in the same order, and lists the rows that differ from their entry.
+   * With `allDiffer` as -1 that is every row. The entities that it saw in any other cluster have left.
+   */
+  compareWith(delta: Delta, allDiffer: number): void {
+    while (!this.listDifferences(delta, allDiffer)) this.rearrange(delta);
   }
 
-  /** Gives it an entry for each row, in the same order. The entities that it saw in any other cluster have left. */
-  alignWith(delta: Delta): void {
-    const { entries, entriesLength } = this;
-    const { rows, length } = delta;
-    let entry = 0;
-    let row = 0;
-    while (row < length && entry < entriesLength && entries[entry + Entry.cluster] === rows[row + ScanRow.cluster]) {
-      entry += Entry.words;
-      row += ScanRow.words;
-    }
-    if (row < length || entry < entriesLength) this.rearrange(delta);
-  }
-
-  /** Adds the ids of some of an entry's lanes to those that left. */
-  addLeavers(entries: Int32Array, entry: number, low: number, high: number, left: IdList): void {
-    const seenLow = entries[entry + Entry.low];
-    const seenHigh = entries[entry + Entry.high];
+  /** Keeps only some of an entry's lanes, and adds the entities of the others to those that left. */
+  keepLanes(entries: Int32Array, entry: number, keptLow: number, keptHigh: number, left: IdList): void {
+    const low = entries[entry + Entry.low] & ~keptLow;
+    const high = entries[entry + Entry.high] & ~keptHigh;
+    entries[entry + Entry.low] = keptLow;
+    entries[entry + Entry.high] = keptHigh;
+    if ((low | high) === 0) return;
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      // An id's place in the slot is the number of visible lanes below its own.
-      const rank = countLanes(seenLow & ((lowBit(lane) - 1) | 0), lane < 32 ? 0 : seenHigh & ((highBit(lane) - 1) | 0));
-      const index = entries[entry + Entry.firstId] + rank;
-      left.push(this.ids[index]);
-      this.births?.noteLeaver(this.ids[index], index);
+      const index = entries[entry + Entry.firstId] + lane;
+      const id = this.ids.get(index);
+      left.push(id);
+      this.births?.noteLeaver(id, index);
     }
   }
 
-  /** Records what is visible now. The delta has a row for each entry. */
-  remember(arena: Arena, { rows, length }: Delta): void {
+  /** Adds the lanes that have become visible in the rows that differ. */
+  remember(arena: Arena, { rows, differing, differingCount }: Delta): void {
     const { entries } = this;
     let isPlaced = true;
-    for (let row = 0, entry = 0; row < length; row += ScanRow.words, entry += Entry.words) {
-      const low = rows[row + ScanRow.visible];
-      const high = rows[row + ScanRow.visible + 1];
-      const refilled = rows[row + ScanRow.flags] & RunFlag.refilled;
-      if (refilled === 0 && low === entries[entry + Entry.low] && high === entries[entry + Entry.high]) continue;
-      entries[entry + Entry.low] = low;
-      entries[entry + Entry.high] = high;
-      isPlaced &&= this.copyIds(arena, entry);
+    for (let position = 0; position < differingCount; position++) {
+      const row = differing[position];
+      const entry = entryOfRow(row);
+      const low = rows[row + ScanRow.visible] & ~entries[entry + Entry.low];
+      const high = rows[row + ScanRow.visible + 1] & ~entries[entry + Entry.high];
+      if ((low | high) === 0) continue;
+      entries[entry + Entry.low] |= low;
+      entries[entry + Entry.high] |= high;
+      const slotSize = entries[entry + Entry.endId] - entries[entry + Entry.firstId];
+      if (slotSize >= arena.i32[entries[entry + Entry.cluster] + Cluster.capacity])
+        this.copyIds(arena, entry, low, high);
+      else isPlaced &&= this.addSlot(arena, entry);
     }
-    if (!isPlaced || length === 0) this.layOut(arena);
+    if (!isPlaced || this.entriesLength === 0) this.layOut(arena);
   }
 
   /** Replaces what it saw with some ids, of which it does not know the lanes. */
@@ -136,12 +128,37 @@ export class Seen {
     }
     this.entries = Int32Array.from(entries);
     this.entriesLength = entries.length;
-    this.ids = Float64Array.from(ids);
+    this.ids.resize(ids.length);
+    for (const [index, id] of ids.entries()) this.ids.set(index, id);
     this.slotsEnd = ids.length;
   }
 
-  private sizeOf(entry: number): number {
-    return countLanes(this.entries[entry + Entry.low], this.entries[entry + Entry.high]);
+  private hasLanes(entry: number): boolean {
+    return (this.entries[entry + Entry.low] | this.entries[entry + Entry.high]) !== 0;
+  }
+
+  /** False if the entries are not those of the rows. Most of a poll's time outside the kernel would be branches here. */
+  private listDifferences(delta: Delta, allDiffer: number): boolean {
+    const { entries } = this;
+    const { rows, length, differing } = delta;
+    if (entryOfRow(length) !== this.entriesLength) return false;
+    let count = 0;
+    for (let row = 0, entry = 0; row < length; row = (row + ScanRow.words) | 0, entry = (entry + Entry.words) | 0) {
+      if (entries[entry] !== rows[row]) return false;
+      const seenLow = entries[(entry + Entry.low) | 0];
+      const seenHigh = entries[(entry + Entry.high) | 0];
+      // Nobody can have come into range in an untested cluster. This is 0 for those, and -1 for the others.
+      const tested = (((rows[(row + ScanRow.flags) | 0] & RunFlag.untested) >> 1) - 1) | 0;
+      const low = rows[(row + ScanRow.visible) | 0] & (seenLow | tested);
+      const high = rows[(row + ScanRow.visible + 1) | 0] & (seenHigh | tested);
+      rows[(row + ScanRow.visible) | 0] = low;
+      rows[(row + ScanRow.visible + 1) | 0] = high;
+      const arrived = rows[(row + ScanRow.entered) | 0] | rows[(row + ScanRow.entered + 1) | 0];
+      differing[count] = row;
+      count = (count + +(((low ^ seenLow) | (high ^ seenHigh) | arrived | allDiffer) !== 0)) | 0;
+    }
+    delta.differingCount = count;
+    return true;
   }
 
   private rearrange({ rows, length, left }: Delta): void {
@@ -154,7 +171,7 @@ export class Seen {
       if (before[entry + Entry.cluster] !== NO_CLUSTER) entryOf.add(before[entry + Entry.cluster], entry);
     }
 
-    const needed = (length / ScanRow.words) * Entry.words;
+    const needed = entryOfRow(length);
     if (!fits(this.entries.length, needed)) this.entries = new Int32Array(needed + SPARE_ENTRIES * Entry.words);
     this.entriesLength = needed;
     const { entries } = this;
@@ -165,42 +182,39 @@ export class Seen {
       for (let word = Entry.low; word < Entry.words; word++) entries[entry + word] = old < 0 ? 0 : before[old + word];
       if (old >= 0) before[old + Entry.low] = before[old + Entry.high] = 0;
     }
-    for (let old = 0; old < earlierLength; old += Entry.words) {
-      this.addLeavers(before, old, before[old + Entry.low], before[old + Entry.high], left);
+    for (let old = 0; old < earlierLength; old += Entry.words) this.keepLanes(before, old, 0, 0, left);
+  }
+
+  private copyIds(arena: Arena, entry: number, low: number, high: number): void {
+    const cluster = this.entries[entry + Entry.cluster];
+    const first = this.entries[entry + Entry.firstId];
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
+      this.ids.set(first + lane, idAt(arena, cluster, lane));
     }
   }
 
-  /** False if there is no room. */
-  private copyIds(arena: Arena, entry: number): boolean {
+  /** Gives an entry a new slot, with all of its ids. False if there is no room. */
+  private addSlot(arena: Arena, entry: number): boolean {
     const { entries } = this;
-    const size = this.sizeOf(entry);
-    if (size > entries[entry + Entry.endId] - entries[entry + Entry.firstId]) {
-      if (this.slotsEnd + size + SPARE_IDS > this.ids.length) return false;
-      entries[entry + Entry.firstId] = this.slotsEnd;
-      this.slotsEnd += size + SPARE_IDS;
-      entries[entry + Entry.endId] = this.slotsEnd;
-    }
-    copyLaneIds(
-      arena,
-      entries[entry + Entry.cluster],
-      entries[entry + Entry.low],
-      entries[entry + Entry.high],
-      this.ids,
-      entries[entry + Entry.firstId],
-    );
+    const end = this.slotsEnd + arena.i32[entries[entry + Entry.cluster] + Cluster.capacity];
+    if (end > this.ids.length) return false;
+    entries[entry + Entry.firstId] = this.slotsEnd;
+    entries[entry + Entry.endId] = this.slotsEnd = end;
+    this.copyIds(arena, entry, entries[entry + Entry.low], entries[entry + Entry.high]);
     return true;
   }
 
+  /** Makes all slots anew, side by side. */
   private layOut(arena: Arena): void {
-    const { entries, entriesLength } = this;
-    let end = 0;
+    const { entries, entriesLength, ids } = this;
+    let needed = 0;
     for (let entry = 0; entry < entriesLength; entry += Entry.words) {
-      entries[entry + Entry.firstId] = end;
-      end += this.sizeOf(entry) + SPARE_IDS;
-      entries[entry + Entry.endId] = end;
+      entries[entry + Entry.firstId] = entries[entry + Entry.endId] = 0;
+      if (this.hasLanes(entry)) needed += arena.i32[entries[entry + Entry.cluster] + Cluster.capacity];
     }
-    this.slotsEnd = end;
-    if (!fits(this.ids.length, end)) this.ids = new Float64Array(Math.ceil(end * HEADROOM) + 16);
-    for (let entry = 0; entry < entriesLength; entry += Entry.words) this.copyIds(arena, entry);
+    if (!fits(ids.length, needed)) ids.resize(Math.ceil(needed * HEADROOM) + SPARE_IDS);
+    this.slotsEnd = 0;
+    for (let entry = 0; entry < entriesLength; entry += Entry.words)
+      if (this.hasLanes(entry)) this.addSlot(arena, entry);
   }
 }

@@ -223,8 +223,10 @@ export class Observer {
 
   private catchUpWithFollowed(): void {
     const { store } = this.poller;
-    const location = this.view.follow === 0 ? 0 : store.directory.find(this.view.follow);
-    this.view.followedAt = location;
+    const found = this.view.follow === 0 ? 0 : store.directory.find(this.view.follow);
+    // The processor predicts this branch, and so fetches the position without waiting for the directory.
+    if (found !== this.view.followedAt) this.view.followedAt = found;
+    const location = this.view.followedAt;
     if (location === 0) return;
     followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
     this.view.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);

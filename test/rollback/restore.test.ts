@@ -164,7 +164,7 @@ describe('a table declared after a snapshot', () => {
     world.clear();
     world.restore(full);
     world.clear();
-    world.table('late', { shape: 'circle' }).spawn({ x: 0, y: 0 });
+    world.table('late', { shape: 'circle' });
     expectRefusal(world, () => world.restore(full), 'OUT_OF_MEMORY', 'maxBytes');
   });
 });
