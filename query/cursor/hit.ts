@@ -2,7 +2,7 @@ import { fail } from '../../storage/base/errors.js';
 import { doubleColumn, hasWideIds, idAt, idColumn } from '../../storage/entities/page.js';
 import { type FieldValue, readField } from '../../storage/entities/values.js';
 import { Cluster, Lane } from '../../storage/layout/clusters.js';
-import { clusterAt, laneAt, lowestBit } from '../../storage/layout/lanes.js';
+import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { Body } from './body.js';
@@ -43,10 +43,17 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** @internal The quick part of `moveNext`. Geometry is read only if it is asked for, or before a write. */
   step(): boolean {
     const { walk } = this;
+    if (walk.isStepping === false) return false;
+    // `lowestBit` and `dropFirstLane` are written out, since their checks would be a third of a step.
     const { low, high } = walk;
-    if ((low | high) === 0 || walk.isStepping === false) return false;
-    const lane = low !== 0 ? lowestBit(low) : 32 + lowestBit(high);
-    walk.dropFirstLane();
+    let lane = 63;
+    if (low !== 0) {
+      lane = 31 - Math.clz32(low & -low);
+      walk.low = low & ((low - 1) | 0);
+    } else if (high !== 0) {
+      lane -= Math.clz32(high & -high);
+      walk.high = high & ((high - 1) | 0);
+    } else return false;
     this.lane = lane;
     (this as { id: number }).id = this.arena.i32[(this.ids + lane) | 0] >>> 0;
     return true;

@@ -121,7 +121,7 @@ export function copyIds(first: i32, count: i32, lanesOffset: i32, targetOffset: 
     const lanes = get<u64>(row, lanesOffset);
     const size = <i32>popcnt(lanes);
     if (copied + size > room) break;
-    inline.always(copyClusterIds(clusterIn(row), lanes, target + <usize>copied * 8));
+    if (lanes) inline.always(copyClusterIds(clusterIn(row), lanes, target + <usize>copied * 8));
     copied += size;
   }
   put<i32>(scratch, Scratch.copiedUpTo, index);
