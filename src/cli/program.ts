@@ -101,6 +101,10 @@ function addQuery(program: Command): void {
 }
 
 function addInspection(program: Command): void {
+  addWorldCommand(program, 'get', 'print the entity with an id or a key')
+    .argument('<key>', 'an id, the value of a unique field, or FIELD=VALUE')
+    .addOption(tablesOption())
+    .action(async (world, key, options) => (await import('./commands/get.js')).get(world, key, options));
   addWorldCommand(program, 'stats', 'describe the tables, cells and clusters, and suggest a cell size').action(
     async (world, options) => (await import('./commands/stats.js')).stats(world, options),
   );

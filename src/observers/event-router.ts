@@ -61,6 +61,15 @@ export class EventRouter {
     if (listener.weakRef !== undefined) this.listeners.delete(listener.weakRef);
   }
 
+  /** Visits the listeners of all living observers, oldest first. */
+  forEachListener(visit: (listener: Listener) => void): void {
+    for (const held of this.listeners) {
+      const listener = held.deref();
+      if (listener !== undefined) visit(listener);
+    }
+    for (const listener of this.newListeners) visit(listener);
+  }
+
   emit(target: EmitTarget, name: string, data: unknown): void {
     if (typeof name !== 'string') fail('INVALID_VALUE', `emit needs a string as the event's name, got ${show(name)}`);
     const bytes = encodeEvent(name, data === undefined ? data : copyPlainData(`event ${show(name)}`, data));
@@ -73,11 +82,7 @@ export class EventRouter {
   /** Offers the batch to every observer, and empties it. */
   route(): void {
     if (this.batch.length === 0) return;
-    for (const held of this.listeners) {
-      const listener = held.deref();
-      if (listener !== undefined) this.routeTo(listener);
-    }
-    for (const listener of this.newListeners) this.routeTo(listener);
+    this.forEachListener((listener) => this.routeTo(listener));
     this.firstEvent += this.batch.length;
     this.batch = [];
     this.batchBytes = 0;

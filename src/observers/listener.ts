@@ -51,6 +51,8 @@ export function findViewpoints(store: Store, view: View): RoundedBox[] {
 
 export class Listener {
   readonly view: View;
+  /** Its observer, so that the router's list of listeners also lists the observers. */
+  readonly owner: object;
   /** Made for the first event. */
   mailbox: Mailbox | undefined = undefined;
   /** The number of the first event that it has not been offered. */
@@ -60,8 +62,9 @@ export class Listener {
   /** What the router holds it by. */
   weakRef: WeakRef<Listener> | undefined = undefined;
 
-  constructor(view: View) {
+  constructor(view: View, owner: object) {
     this.view = view;
+    this.owner = owner;
   }
 
   openMailbox(): Mailbox {

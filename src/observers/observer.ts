@@ -30,7 +30,7 @@ export class Observer {
   private stream: Stream | undefined = undefined;
   private delivery: Delivery = PLAIN_DELIVERY;
   /** @internal */
-  readonly listener = new Listener(this.view);
+  readonly listener: Listener = new Listener(this.view, this);
   private router: EventRouter | undefined = undefined;
 
   /** @internal Without a router, it gets only the events that are put in its mailbox. */
@@ -161,6 +161,20 @@ export class Observer {
     if (this.stream !== undefined) this.encoder?.closeStream(this.stream);
     this.router?.remove(this.listener);
     this.poller.store.eviction?.watch(this.view, undefined);
+  }
+
+  /**
+   * @internal What it saw at its last poll, and from where. One that has never been polled on this thread, such as a
+   * worker's, answers with what a first poll would find. It changes nothing.
+   */
+  peek(): { ids: number[]; view: View } {
+    const { options, view } = this;
+    if (this.reporter !== undefined) return { ids: view.listIds(), view };
+    const follow = this.poller.store.directory.find(view.follow) === 0 ? undefined : view.follow;
+    const copy = new Observer(this.poller, options.box ? options : { ...options, ...this.position, follow });
+    const { entered } = copy.poll();
+    copy.dispose();
+    return { ids: entered, view: copy.view };
   }
 
   /** @internal A worker overrides it, for calls that the world's own thread has checked. */

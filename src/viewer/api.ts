@@ -1,47 +1,63 @@
 // The page's requests: their parameters, checked, and their answers.
 
 import { HinterlandError, type World } from '../index.js';
-import { boundsOf, detailsOf, frameOf, pick, probeOf } from './answers.js';
-import type { Summary } from './page/protocol.js';
+import { Density } from './density.js';
+import { boundsOf, frameOf, probeOf } from './drawings.js';
+import { detailsOf, matchesOf, pick } from './entities.js';
+import { findIds } from './find.js';
+import { observersOf } from './observers.js';
+import type { Box, Summary } from './page/protocol.js';
 import { Sweep } from './sweep.js';
+
+/** What the viewer shows. */
+export interface Subject extends Pick<Summary, 'title' | 'file'> {
+  readonly world: World;
+}
 
 const MAX_BINS_PER_SIDE = 1024;
 
+function summaryOf({ world, title, file }: Subject): Summary {
+  const tables = world.tables.map(({ name, schema, size }) => ({ name, shape: schema.shape, size }));
+  return { title, file, cellSize: world.cellSize, tables };
+}
+
 /** The answer to a request, or `undefined` if there is no such path. */
-export function answer(world: World, title: string, url: URL, signal: AbortSignal): unknown {
-  const { searchParams } = url;
-  const number = (name: string): number => {
-    const value = Number(searchParams.get(name) || Number.NaN);
+export function answer(subject: Subject, { pathname, searchParams }: URL, signal: AbortSignal): unknown {
+  const number = (name: string, fallback = Number.NaN): number => {
+    const value = Number(searchParams.get(name) || fallback);
     if (Number.isFinite(value)) return value;
     throw new HinterlandError('INVALID_QUERY', `the parameter ${name} must be a finite number`);
   };
-  const bins = (name: string): number => Math.min(Math.max(Math.round(number(name)), 1), MAX_BINS_PER_SIDE);
+  const box = (prefix = ''): Box => {
+    const [minX, minY, maxX, maxY] = ['minX', 'minY', 'maxX', 'maxY'].map((side) => number(prefix + side));
+    return { minX, minY, maxX, maxY };
+  };
+  const bins = (name: string): number => Math.min(Math.max(Math.round(number(name, 1)), 1), MAX_BINS_PER_SIDE);
+  // A query's hits are counted into bins over the view, which may show only a part of the query.
+  const density = (): Density =>
+    new Density(box(searchParams.has('view.minX') ? 'view.' : ''), bins('width'), bins('height'));
+
+  const { world } = subject;
   const { tables } = world;
   const hidden = searchParams.getAll('hide');
   const cursor = world.query({ tables: tables.filter(({ name }) => !hidden.includes(name)) });
-  const sweep = (): Sweep => {
-    const box = { minX: number('minX'), minY: number('minY'), maxX: number('maxX'), maxY: number('maxY') };
-    return new Sweep(cursor, box, signal);
-  };
-
-  switch (url.pathname) {
+  switch (pathname) {
     case '/api/world':
-      return {
-        title,
-        cellSize: world.cellSize,
-        tables: tables.map(({ name, schema, size }) => ({ name, shape: schema.shape, size })),
-      } satisfies Summary;
+      return summaryOf(subject);
     case '/api/bounds':
       return boundsOf(cursor, signal);
     case '/api/frame':
-      return frameOf(sweep(), tables, bins('width'), bins('height'));
+      return frameOf(new Sweep(cursor, box(), signal), tables, density());
     case '/api/probe':
-      return probeOf(sweep(), tables);
+      return probeOf(new Sweep(cursor, box(), signal), tables, density());
+    case '/api/pick':
+      return matchesOf(world, pick(cursor, number('x'), number('y'), number('reach')));
+    case '/api/find':
+      return matchesOf(world, findIds(world, tables, searchParams.get('text') ?? ''));
     case '/api/entity':
-      return detailsOf(
-        world,
-        searchParams.has('id') ? number('id') : (pick(cursor, number('x'), number('y'), number('reach')) ?? 0),
-      );
+      return detailsOf(world, number('id'));
+    case '/api/observers':
+      return observersOf(world, { x: number('x'), y: number('y') }, number('chosen', 0));
     default:
       return undefined;
   }

@@ -1,10 +1,7 @@
-import type { Box, Frame } from './page/protocol.js';
+import { toBase64 } from './items.js';
+import type { Box, Drawing } from './page/protocol.js';
 
 const MAX_COUNT = 0xffff;
-
-export function toBase64({ buffer, byteOffset, byteLength }: ArrayBufferView): string {
-  return Buffer.from(buffer, byteOffset, byteLength).toString('base64');
-}
 
 /** Counts of entities in a grid of bins over a box. */
 export class Density {
@@ -27,6 +24,11 @@ export class Density {
     this.binsPerY = height / (box.maxY - box.minY);
   }
 
+  /** The width of a bin, in world units. */
+  get binSize(): number {
+    return 1 / this.binsPerX;
+  }
+
   add(x: number, y: number, table: number): void {
     const column = Math.floor((x - this.box.minX) * this.binsPerX);
     const row = Math.floor((y - this.box.minY) * this.binsPerY);
@@ -46,7 +48,7 @@ export class Density {
     }
   }
 
-  toJson(): Frame['density'] {
+  toJson(): Drawing['density'] {
     return { width: this.width, height: this.height, counts: toBase64(this.counts), tables: toBase64(this.tables) };
   }
 }

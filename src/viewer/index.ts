@@ -24,5 +24,5 @@ export async function serveViewer(world: World, options: ViewerOptions = {}): Pr
   check(Object.keys(others).length === 0, `unknown option '${Object.keys(others)[0]}'; expected port or title`);
   check(Number.isInteger(port) && port >= 0 && port <= 0xffff, `port must be from 0 to 65535, got ${port}`);
 
-  return startServer(() => world, title, port);
+  return startServer(() => ({ world, title }), port);
 }

@@ -5,8 +5,8 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { HinterlandError, type World } from '../index.js';
-import { answer } from './api.js';
+import { HinterlandError } from '../index.js';
+import { answer, type Subject } from './api.js';
 import { HTML, STYLE } from './markup.js';
 
 /** A running viewer, which keeps the program alive until it is closed. */
@@ -33,8 +33,7 @@ const NOT_FOUND: Reply = [404, 'text/plain', 'There is no such page.'];
 const SECRET_BYTES = 16;
 
 interface Site {
-  readonly getWorld: () => World;
-  readonly title: string;
+  readonly getSubject: () => Subject;
   /** Every path starts with this. Other users of the machine can reach the port, but cannot guess it. */
   readonly secretPath: string;
 }
@@ -44,11 +43,7 @@ function startsWithSecret(path: string, secretPath: string): boolean {
   return given.length === secretPath.length && timingSafeEqual(given, Buffer.from(secretPath));
 }
 
-async function reply(
-  { getWorld, title, secretPath }: Site,
-  request: IncomingMessage,
-  signal: AbortSignal,
-): Promise<Reply> {
+async function reply({ getSubject, secretPath }: Site, request: IncomingMessage, signal: AbortSignal): Promise<Reply> {
   const { headers, method } = request;
   if (!LOOPBACK_HOST.test(headers.host ?? '')) return [403, 'text/plain', 'The viewer answers only at localhost.'];
   if (method !== 'GET' && method !== 'HEAD') return [405, 'text/plain', 'The viewer is read-only.'];
@@ -63,13 +58,13 @@ async function reply(
     return script === undefined ? NOT_FOUND : [200, 'text/javascript', script];
   }
   if (String(headers['sec-fetch-site']).endsWith('-site')) return [403, 'text/plain', 'Other sites may not ask.'];
-  const result = await answer(getWorld(), title, url, signal);
+  const result = await answer(getSubject(), url, signal);
   return result === undefined ? NOT_FOUND : [200, 'application/json', JSON.stringify(result)];
 }
 
-/** `getWorld` is called for each request, so the world may be reopened while the address stays the same. */
-export async function startServer(getWorld: () => World, title: string, port: number): Promise<Viewer> {
-  const site = { getWorld, title, secretPath: `/${randomBytes(SECRET_BYTES).toString('hex')}/` };
+/** `getSubject` is called for each request, so the world may be reopened while the address stays the same. */
+export async function startServer(getSubject: () => Subject, port: number): Promise<Viewer> {
+  const site = { getSubject, secretPath: `/${randomBytes(SECRET_BYTES).toString('hex')}/` };
   const server = createServer(async (request, response) => {
     const abandoned = new AbortController();
     response.on('close', () => abandoned.abort());

@@ -5,13 +5,16 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ClusterView, Cursor, Table } from '../index.js';
+import { boxOf, type TableBox } from './items.js';
 import type { Box } from './page/protocol.js';
 
 const CLUSTERS_PER_PIECE = 256;
 const SLICE_MS = 2;
+/** A slice that took longer was probably interrupted, as by a debugger, so the rest does not count as work. */
+const MAX_SLICE_MS = 100;
 
-export interface ClusterSummary extends Box {
-  readonly table: Table;
+export interface ClusterSummary extends TableBox {
+  readonly id: number;
   readonly count: number;
 }
 
@@ -34,13 +37,19 @@ function halve(piece: Box, clusters: readonly Box[], whole: Box): Box[] | undefi
 
 export class Sweep {
   private pieces: Box[] = [];
-  private sliceEnd = performance.now() + SLICE_MS;
+  private sliceStart = performance.now();
+  private earlierSlicesMs = 0;
 
   constructor(
     private readonly cursor: Cursor,
     readonly box: Box,
     private readonly signal: AbortSignal,
   ) {}
+
+  /** How long it has kept the program busy. */
+  get workMs(): number {
+    return this.earlierSlicesMs + Math.min(performance.now() - this.sliceStart, MAX_SLICE_MS);
+  }
 
   /** Visits the clusters that a query of the box opens, and reads none of their entities. */
   async clusters(visit: (cluster: ClusterSummary) => void): Promise<void> {
@@ -68,17 +77,24 @@ export class Sweep {
     }
   }
 
-  /** Aims the cursor, by default at the whole box. */
-  aim({ minX, minY, maxX, maxY }: Box = this.box): Cursor {
+  /** Every body of a cluster, also those outside the box. Call it while `clusters` visits that cluster. */
+  read({ id, table }: ClusterSummary): TableBox[] {
+    const { columns, origin, occupancy } = this.cursor.openCluster(id);
+    const bodyAt = (slot: number): Box => boxOf(table, (column) => columns[column].values[slot], origin);
+    return [...occupancy.toString(2)].reverse().flatMap((bit, slot) => (bit === '1' ? { table, ...bodyAt(slot) } : []));
+  }
+
+  private aim({ minX, minY, maxX, maxY }: Box): Cursor {
     return this.cursor.box(minX, minY, maxX, maxY);
   }
 
   /** Lets the program run, if it has waited long enough. */
   private async pause(): Promise<void> {
-    if (performance.now() < this.sliceEnd) return;
+    if (performance.now() < this.sliceStart + SLICE_MS) return;
+    this.earlierSlicesMs = this.workMs;
     await nextTurn();
     this.signal.throwIfAborted();
-    this.sliceEnd = performance.now() + SLICE_MS;
+    this.sliceStart = performance.now();
   }
 
   /** Fills `found`, unless the piece has too many clusters; then it returns the halves to read instead. */
@@ -88,8 +104,8 @@ export class Sweep {
     while (cursor.moveNextClusterUnopened()) {
       const cluster: ClusterView<Table> = cursor.cluster;
       if (!this.owns(piece, centreX(cluster), centreY(cluster))) continue;
-      const { table, count, minX, minY, maxX, maxY } = cluster;
-      if (found.push({ table, count, minX, minY, maxX, maxY }) < limit) continue;
+      const { id, table, count, minX, minY, maxX, maxY } = cluster;
+      if (found.push({ id, table, count, minX, minY, maxX, maxY }) < limit) continue;
       const halves = halve(piece, found, this.box);
       if (halves !== undefined) return halves;
       limit *= 2;

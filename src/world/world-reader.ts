@@ -51,6 +51,13 @@ export abstract class WorldReader {
     return this.publicTables.filter((table) => !table.archetype.isDropped);
   }
 
+  /** @internal The observers that have not been disposed of or dropped, for the viewer. */
+  listObservers(): Observer[] {
+    const observers: Observer[] = [];
+    this.router.forEachListener(({ owner }) => observers.push(owner as Observer));
+    return observers;
+  }
+
   /** @internal */
   get poller(): Poller {
     this.ownPoller ??= new Poller(this.store);

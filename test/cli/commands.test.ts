@@ -5,7 +5,7 @@ import { openWorld } from 'hinterland/lmdb';
 import { expect, test, vi } from 'vitest';
 import { Shell } from './support.js';
 
-const COMMANDS = ['import', 'export', 'query', 'stats', 'verify', 'backup', 'compact', 'view', 'demo'];
+const COMMANDS = ['import', 'export', 'query', 'get', 'stats', 'verify', 'backup', 'compact', 'view', 'demo'];
 
 /** A lattice of 100 by 100 trees, one unit apart, around the origin; and a bird. */
 function fill(world: World) {
@@ -152,6 +152,7 @@ test('a reader that closes the pipe early causes no error', async () => {
 test.for([
   'export none',
   'query none nearest 0 0',
+  'get none 1',
   'stats none',
   'verify none',
   'backup none copy',

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { World } from 'hinterland';
 import { serveViewer } from 'hinterland/viewer';
+import { startWorkers } from 'hinterland/workers';
 import { expect, onTestFinished, test } from 'vitest';
 import { Random } from '../support/random.js';
 
@@ -56,8 +57,9 @@ test('a density picture counts each entity of the shown tables once, in its bin'
   expect(new Uint16Array(bytesOf(frame.density.counts))).toEqual(expected);
 });
 
-test('a world too large to count is pictured from its clusters', async () => {
+test('a world too large to count is pictured from its clusters, with its large bodies', async () => {
   const world = new World();
+  world.table('zone', { shape: 'box' }).spawn({ minX: 0, minY: 0, maxX: 200, maxY: 9 });
   const x = new Float64Array(1_600_000).map((_, row) => (row % 1600) + 0.5);
   world.table('point', { shape: 'circle' }).spawnMany({ x, y: x.map((_, row) => row / 1600) });
   const frame = await (await serve(world)).ask('frame', {
@@ -68,8 +70,46 @@ test('a world too large to count is pictured from its clusters', async () => {
     width: 40,
     height: 40,
   });
-  expect(frame).toMatchObject({ count: 1_600_000, isEstimate: true });
-  expect(new Uint16Array(bytesOf(frame.density.counts)).reduce((a, b) => a + b)).toBe(1_600_000);
+  expect(frame).toMatchObject({ count: 1_600_001, isEstimate: true });
+  expect([...new Float64Array(bytesOf(frame.bodies))]).toEqual([0, 0, 0, 200, 9]);
+  expect(new Uint16Array(bytesOf(frame.density.counts)).reduce((a, b) => a + b)).toBe(1_600_001);
+});
+
+test('a density picture comes with the largest bodies', async () => {
+  const world = crowdedWorld();
+  const frame = await (await serve(world)).ask('frame', { minX: -512, minY: -512, maxX: 512, maxY: 512, width: 512 });
+  const [, zones] = world.tables;
+  const extentOf = (minX: number, minY: number, maxX: number, maxY: number) => Math.max(maxX - minX, maxY - minY);
+  const sidesOf = (id: number) => ['minX', 'minY', 'maxX', 'maxY'].map((side) => zones.get(id, side));
+  const all = [...zones].map((id) => extentOf(...(sidesOf(id) as [number, number, number, number])));
+  const items = new Float64Array(bytesOf(frame.bodies));
+  const sent = Array.from({ length: items.length / 5 }, (_, at) =>
+    extentOf(items[at * 5 + 1], items[at * 5 + 2], items[at * 5 + 3], items[at * 5 + 4]),
+  );
+  expect(sent).toEqual(all.sort((a, b) => b - a).slice(0, 2000));
+});
+
+test('observers that were never polled, or live on a worker, show what they would see', async () => {
+  const world = new World();
+  const points = world.table('point', { shape: 'circle' });
+  const ids = [0, 1, 2, 3, 50, 51].map((x) => points.spawn({ x, y: 0 }));
+  const workers = await startWorkers(world, { threads: 1 });
+  onTestFinished(() => workers.close());
+  const observers = [
+    world.observe({ box: [0.5, -1, 2.5, 1] }),
+    world.observe({ follow: ids[3], radius: Infinity }),
+    workers.observe({ follow: ids[0], radius: 1, eyes: [ids[4]], hide: [ids[5]] }),
+  ];
+  world.despawn(ids[3]);
+  const { ask } = await serve(world);
+  const sights = [];
+  for (const chosen of [1, 2, 3]) sights.push((await ask('observers', { x: 0, y: 0, chosen })).sight);
+  expect(sights.map(({ count, ranges }) => [count, ranges.length])).toEqual([
+    [2, 1],
+    [5, 0],
+    [3, 2],
+  ]);
+  expect((await ask('observers', { x: 0, y: 0 })).count).toBe(observers.length);
 });
 
 test('the program ticks in the middle of a large read, and the read changes nothing', async () => {

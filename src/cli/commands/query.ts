@@ -56,7 +56,7 @@ function toLines(found: readonly Found[]): string[] {
   return alignColumns([header, ...found.map((hit) => [...extras(hit), ...cellsOf(hit)])]);
 }
 
-async function printJson({ count, listed }: Hits): Promise<void> {
+export async function printJson({ count, listed }: Hits): Promise<void> {
   await print(`{"count":${count},"hits":[`);
   let separator = '';
   for (const { table, distance, values } of listed) {

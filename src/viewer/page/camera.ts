@@ -1,14 +1,10 @@
-import type { Box } from './protocol.js';
-
-export interface Point {
-  readonly x: number;
-  readonly y: number;
-}
+import type { Box, Point } from './protocol.js';
 
 const MIN_SCALE = 1e-100;
 /** A pixel must stay wider than the gap between two doubles. */
 const SMALLEST_RELATIVE_PIXEL = 2 ** -48;
 const MAX_SCALE = 1e9;
+const MAX_DIGITS = 20;
 
 export function boxBetween(a: Point, b: Point): Box {
   return { minX: Math.min(a.x, b.x), minY: Math.min(a.y, b.y), maxX: Math.max(a.x, b.x), maxY: Math.max(a.y, b.y) };
@@ -48,6 +44,13 @@ export class Camera {
     return { x: this.width / 2, y: this.height / 2 };
   }
 
+  /** `toWorld`, with no more decimals than a pixel can tell apart. */
+  toRoundedWorld(pixel: Point): Point {
+    const { x, y } = this.toWorld(pixel);
+    const digits = Math.min(Math.max(Math.ceil(Math.log10(this.scale)), 0), MAX_DIGITS);
+    return { x: Number(x.toFixed(digits)), y: Number(y.toFixed(digits)) };
+  }
+
   pan(pixelsX: number, pixelsY: number): void {
     this.x -= pixelsX / this.scale;
     this.y -= (pixelsY / this.scale) * this.ySign;
@@ -65,17 +68,5 @@ export class Camera {
     this.x = (minX + maxX) / 2;
     this.y = (minY + maxY) / 2;
     this.scale = 0.88 * Math.min(this.width / Math.max(maxX - minX, leastWidth), this.height / (maxY - minY));
-  }
-
-  /** The view as a URL's fragment, so that it can be reloaded and shared. */
-  toFragment(): string {
-    return `#${this.x},${this.y},${this.scale}`;
-  }
-
-  readFragment(fragment: string): boolean {
-    const [x, y, scale] = fragment.slice(1).split(',').map(Number);
-    const isValid = Number.isFinite(x + y + scale) && scale > 0;
-    if (isValid) Object.assign(this, { x, y, scale });
-    return isValid;
   }
 }

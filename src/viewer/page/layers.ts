@@ -1,30 +1,15 @@
 // Turns the server's answers into things that can be drawn at any zoom.
 
-import type { Box, Frame } from './protocol.js';
+import { type Colour, rgbOf } from './colours.js';
+import { create } from './dom.js';
+import type { Box, Drawing } from './protocol.js';
 
-type Colour = readonly [red: number, green: number, blue: number];
-
-const PALETTE: readonly Colour[] = [
-  [64, 196, 170],
-  [110, 168, 255],
-  [255, 158, 74],
-  [205, 140, 255],
-  [166, 216, 84],
-  [255, 133, 192],
-  [120, 220, 255],
-  [214, 190, 150],
-];
-
-/** One frame, with the box that it shows. */
+/** A drawing, with the box that its picture covers. */
 export interface Layer {
   readonly box: Box;
   readonly picture?: HTMLCanvasElement;
   readonly clusters: Float64Array;
   readonly bodies: Float64Array;
-}
-
-export function colourOf(table: number, alpha = 1): string {
-  return `rgb(${PALETTE[table % PALETTE.length].join(' ')} / ${alpha})`;
 }
 
 function decode(base64 = ''): ArrayBuffer {
@@ -38,8 +23,14 @@ export function decodeItems(base64: string | undefined): Float64Array {
   return new Float64Array(decode(base64));
 }
 
+/** The densest bins are mixed with this much white, which leaves their table's colour recognisable. */
+const MAX_WHITENESS = 0.5;
+
 /** Brightness follows the logarithm of the count, so that a lone entity shows beside a city. */
-function paintDensity({ width, height, ...encoded }: NonNullable<Frame['density']>): HTMLCanvasElement {
+function paintDensity(
+  { width, height, ...encoded }: NonNullable<Drawing['density']>,
+  tint?: Colour,
+): HTMLCanvasElement {
   const counts = new Uint16Array(decode(encoded.counts));
   const tables = new Uint8Array(decode(encoded.tables));
   const brightest = Math.log(counts.reduce((a, b) => Math.max(a, b), 4));
@@ -47,21 +38,22 @@ function paintDensity({ width, height, ...encoded }: NonNullable<Frame['density'
   for (let bin = 0; bin < counts.length; bin++) {
     if (counts[bin] === 0) continue;
     const level = Math.log(counts[bin]) / brightest;
-    const colour = PALETTE[tables[bin] % PALETTE.length];
+    const colour = tint ?? rgbOf(tables[bin]);
     for (let channel = 0; channel < 3; channel++) {
-      image.data[bin * 4 + channel] = colour[channel] + (255 - colour[channel]) * level ** 3;
+      image.data[bin * 4 + channel] = colour[channel] + (255 - colour[channel]) * MAX_WHITENESS * level ** 3;
     }
     image.data[bin * 4 + 3] = 110 + 200 * level;
   }
-  const canvas = Object.assign(document.createElement('canvas'), { width, height });
+  const canvas = create('canvas', { width, height });
   canvas.getContext('2d')?.putImageData(image, 0, 0);
   return canvas;
 }
 
-export function layerOf({ density, clusters, bodies }: Frame, box: Box): Layer {
+/** `tint` takes the place of the tables' colours in the picture. */
+export function layerOf({ density, clusters, bodies }: Drawing, box: Box, tint?: Colour): Layer {
   return {
     box,
-    picture: density && paintDensity(density),
+    picture: density && paintDensity(density, tint),
     clusters: decodeItems(clusters),
     bodies: decodeItems(bodies),
   };

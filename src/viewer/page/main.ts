@@ -1,167 +1,141 @@
-// The map. It redraws at once from the data that it has, and fetches new data with one round of requests at a time.
+// The map. Each control changes `choices` and calls `update`, which redraws at once and then fetches new data.
 
-import { Camera, type Point } from './camera.js';
+import { type Choices, parseBox, readAddress, SWITCH_NAMES, toAddress } from './address.js';
+import { Camera } from './camera.js';
+import { byId, toggleButton } from './dom.js';
 import { watchGestures } from './gestures.js';
-import { decodeItems, layerOf } from './layers.js';
+import { Loader } from './loader.js';
 import { Painter, type Scene } from './painter.js';
-import { byId, formatCount, showError, showList, showProbe, TableList } from './panel.js';
-import type { Box, EntityDetails, Frame, Probe, Summary } from './protocol.js';
+import { showCorners, showSwitches, TableList } from './panel.js';
+import type { Box } from './protocol.js';
+import { Refresher } from './refresher.js';
 
-const PIXELS_PER_BIN = 2;
-const PICK_PIXELS = 8;
-const MIN_REFRESH_MS = 250;
-/** The pause between refreshes is this many times as long as a refresh, so that an open tab costs the server little. */
-const PAUSE_FACTOR = 10;
+/** Browsers limit how often a page may change its address, so a drag or a zoom is saved only after this long. */
+const SAVE_DELAY_MS = 150;
 
 const canvas = byId<HTMLCanvasElement>('map');
 const camera = new Camera();
-const scene: Scene = { showsCells: true, showsClusters: true };
+const scene: Scene = {};
+const choices: Choices = readAddress(location.hash);
 const painter = new Painter(canvas.getContext('2d', { alpha: false }) as CanvasRenderingContext2D, camera, scene);
-const tables = new TableList(() => {
+const loader = new Loader(choices, camera, scene);
+const refresher = new Refresher(
+  () => loader.load().finally(show),
+  () => choices.switches.live,
+);
+const tables = new TableList((hidden) => {
   scene.backdrop = undefined;
-  refresh();
+  change({ hidden });
 });
 
-let needsFit = !camera.readFragment(location.hash);
-let probedBox: Box | undefined;
-let selection: { id: number } | (Point & { reach: number }) | undefined;
 let isPaintDue = false;
-let isLoading = false;
-let isOutdated = false;
-let timer = 0;
+let saveTimer = 0;
+/** The address as this page last read or wrote it. */
+let knownAddress = location.hash;
 
-async function request<T>(path: string, parameters: object = {}): Promise<T> {
-  const query = new URLSearchParams([
-    ...Object.entries(parameters),
-    ...[...tables.hidden].map((name) => ['hide', name]),
-  ]);
-  const response = await fetch(`api/${path}?${query}`).catch(() =>
-    Promise.reject(new Error('The server is not answering.')),
-  );
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+function saveAddress(): void {
+  // The user has just gone to another address, whose `hashchange` is still to come.
+  if (location.hash !== knownAddress) return;
+  const address = toAddress(choices);
+  if (address !== (location.hash || '#')) history.replaceState(null, '', address);
+  knownAddress = location.hash;
 }
 
-function repaint(): void {
+/** Makes the controls, the map and the address agree with `choices`. */
+function show(): void {
+  camera.ySign = choices.switches['y-down'] ? 1 : -1;
+  showSwitches(choices);
+  tables.show(scene.summary?.tables ?? [], choices.hidden);
+  clearTimeout(saveTimer);
+  saveTimer = setTimeout(saveAddress, SAVE_DELAY_MS);
   if (isPaintDue) return;
   isPaintDue = true;
   requestAnimationFrame(() => {
     isPaintDue = false;
-    painter.paint();
+    painter.paint(choices);
   });
-}
-
-async function loadFrame(): Promise<void> {
-  const box = camera.view;
-  const frame = await request<Frame>('frame', {
-    ...box,
-    width: camera.width / PIXELS_PER_BIN,
-    height: camera.height / PIXELS_PER_BIN,
-  });
-  scene.layer = layerOf(frame, box);
-  const widest = scene.backdrop?.box;
-  if (frame.density && !(widest && widest.maxX - widest.minX > box.maxX - box.minX)) scene.backdrop = scene.layer;
-  const count = `${frame.isEstimate ? 'About ' : ''}${formatCount(frame.count)} in view`;
-  byId('status').textContent = frame.density ? `${count}, shown as density` : count;
-}
-
-async function loadProbe(): Promise<void> {
-  const box = probedBox;
-  const probe = box && (await request<Probe>('probe', box));
-  if (box !== probedBox) return;
-  if (probe) showProbe(probe);
-  else showList('probe', []);
-  const [clusters, candidates, hits] = [probe?.clusters, probe?.candidates, probe?.hits].map(decodeItems);
-  scene.probe = box && { box, clusters, candidates, hits };
-}
-
-async function loadSelection(): Promise<void> {
-  const requested = selection;
-  const entity = requested && (await request<EntityDetails | null>('entity', requested));
-  if (requested !== selection) return;
-  selection = entity ? { id: entity.id } : undefined;
-  scene.selected = entity?.box;
-  showList('entity', entity ? [['table', entity.table], ...entity.values] : []);
-}
-
-async function load(): Promise<void> {
-  scene.summary = await request<Summary>('world');
-  tables.show(scene.summary);
-  const bounds = needsFit && (await request<Box | null>('bounds'));
-  if (bounds && needsFit) {
-    camera.fit(bounds, scene.summary.cellSize / 1024);
-    needsFit = false;
-  }
-  await Promise.all([loadFrame(), loadProbe(), loadSelection()]);
-  repaint();
-}
-
-async function refresh(): Promise<void> {
-  isOutdated = true;
-  if (isLoading) return;
-  clearTimeout(timer);
-  isLoading = true;
-  let start = 0;
-  while (isOutdated) {
-    isOutdated = false;
-    start = performance.now();
-    showError((await load().catch((error: Error) => error.message)) ?? undefined);
-  }
-  isLoading = false;
-  timer = setTimeout(onIdle, MIN_REFRESH_MS, (performance.now() - start) * PAUSE_FACTOR);
-}
-
-/** Saves the view in the address, and schedules the next refresh. */
-function onIdle(pauseMs: number): void {
-  if (!needsFit && location.hash !== camera.toFragment()) history.replaceState(null, '', camera.toFragment());
-  if (byId<HTMLInputElement>('follow').checked && !document.hidden) timer = setTimeout(refresh, pauseMs);
 }
 
 function update(): void {
-  repaint();
-  refresh();
+  show();
+  refresher.refresh();
 }
 
-function onToggle(id: string, apply: (isOn: boolean) => void): void {
-  const input = byId<HTMLInputElement>(id);
-  apply(input.checked);
-  input.addEventListener('change', () => {
-    apply(input.checked);
-    update();
-  });
-}
-
-onToggle('show-cells', (isOn) => Object.assign(scene, { showsCells: isOn }));
-onToggle('show-clusters', (isOn) => Object.assign(scene, { showsClusters: isOn }));
-onToggle('y-down', (isOn) => Object.assign(camera, { ySign: isOn ? 1 : -1 }));
-byId('follow').addEventListener('change', update);
-byId('fit').addEventListener('click', () => {
-  needsFit = true;
+function change(changed: Partial<Choices>): void {
+  Object.assign(choices, changed);
+  saveAddress();
   update();
+}
+
+function setQuery(query: Box | undefined): void {
+  choices.query = query;
+  showCorners(query);
+  update();
+}
+
+function followAddress(): void {
+  knownAddress = location.hash;
+  Object.assign(choices, readAddress(location.hash));
+  choices.place &&= Object.assign(camera, choices.place);
+  scene.backdrop = undefined;
+  loader.forgetMatches();
+  showCorners(choices.query);
+}
+
+function onChange(id: string, apply: (input: HTMLInputElement) => void): void {
+  byId(id).addEventListener('change', () => apply(byId(id)));
+}
+
+for (const name of SWITCH_NAMES)
+  onChange(name, ({ checked }) => change({ switches: { ...choices.switches, [name]: checked } }));
+onChange('observer', ({ value }) => change({ observer: value === '' ? undefined : Number(value) }));
+onChange('matches', ({ value }) => {
+  loader.choose(Number(value));
+  change({});
 });
-addEventListener('hashchange', () => camera.readFragment(location.hash) && update());
-document.addEventListener('visibilitychange', update);
+onChange('corners', (input) => {
+  const query = parseBox(input.value);
+  if (query !== undefined || input.value.trim() === '') return setQuery(query);
+  input.setCustomValidity('Type four numbers: minX, minY, maxX, maxY.');
+  input.reportValidity();
+});
+byId('find').addEventListener('keydown', ({ key }) => {
+  const find = byId<HTMLInputElement>('find').value.trim();
+  if (key === 'Enter' && find !== '') change({ find });
+});
+byId('fit').addEventListener('click', () => change({ place: undefined, find: undefined }));
+const layersButton = toggleButton('show-layers');
 
 watchGestures(canvas, camera, {
   moved() {
-    needsFit = false;
+    choices.place = camera;
     update();
   },
   clicked(point) {
-    selection = { ...point, reach: PICK_PIXELS / camera.scale };
+    loader.pickAt(point);
     update();
   },
-  dragged(box, isDone) {
-    scene.dragged = isDone ? undefined : box;
-    probedBox = box;
-    update();
+  beginDrag() {
+    const { query } = choices;
+    return () => setQuery(query);
   },
+  dragged: setQuery,
   cleared() {
-    probedBox = selection = undefined;
-    update();
+    layersButton.ariaPressed = 'false';
+    loader.forgetMatches();
+    showCorners(undefined);
+    change({ query: undefined, entity: undefined, find: undefined });
   },
 });
 
+addEventListener('hashchange', () => {
+  followAddress();
+  update();
+});
+addEventListener('pageshow', show);
+document.addEventListener('visibilitychange', update);
+
+followAddress();
 new ResizeObserver(() => {
   camera.width = Math.max(canvas.clientWidth, 1);
   camera.height = Math.max(canvas.clientHeight, 1);

@@ -1,29 +1,29 @@
+import type { Choices } from './address.js';
 import type { Camera } from './camera.js';
-import { colourOf, type Layer } from './layers.js';
-import { type Box, Item, type Summary } from './protocol.js';
+import { CANDIDATE, colourOf, HIT, toCss } from './colours.js';
+import type { Layer } from './layers.js';
+import { type Box, Item, type Sight, type Summary } from './protocol.js';
 
-/** Everything that is on the map. */
+/** All that the server has sent for the map. */
 export interface Scene {
   summary?: Summary;
   /** The widest picture so far, which fills in around `layer` while the next one is on its way. */
   backdrop?: Layer;
   layer?: Layer;
-  probe?: { box: Box; clusters: Float64Array; candidates: Float64Array; hits: Float64Array };
-  dragged?: Box;
+  probe?: { readonly hits: Layer; readonly candidates: Float64Array };
+  sight?: { readonly bodies: Float64Array; readonly ranges: Sight['ranges'] };
   selected?: Box;
-  showsCells: boolean;
-  showsClusters: boolean;
 }
 
 type Rectangle = [left: number, top: number, width: number, height: number];
 
 const BACKGROUND = '#0d1117';
-const HIT = '#ffe14d';
-const CANDIDATE = '#ff6b6b';
+const DIMMING = `${BACKGROUND}b0`;
 const MIN_CELL_PIXELS = 24;
 const MIN_BODY_PIXELS = 3;
 /** Canvases work in single precision, so edges far off the screen are pulled in. */
 const OFF_SCREEN_PIXELS = 1e5;
+const ARC_SEGMENTS = 32;
 
 export class Painter {
   constructor(
@@ -32,31 +32,51 @@ export class Painter {
     private readonly scene: Scene,
   ) {}
 
-  paint(): void {
+  paint({ switches, query }: Choices): void {
     const { context, camera, scene } = this;
-    const { backdrop, layer, probe } = scene;
+    const { backdrop, layer, probe, sight } = scene;
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.fillStyle = BACKGROUND;
-    context.fillRect(0, 0, camera.width, camera.height);
-    for (const each of new Set([backdrop, layer])) if (each !== undefined) this.paintPicture(each);
-    if (scene.showsCells && scene.summary !== undefined) this.paintCells(scene.summary.cellSize);
+    this.cover(camera.view, BACKGROUND);
+    for (const each of new Set([backdrop, layer])) {
+      if (each === undefined) continue;
+      this.cover(each.box, BACKGROUND);
+      this.paintPicture(each);
+    }
+    if (switches.cells && scene.summary !== undefined) this.paintCells(scene.summary.cellSize);
     if (layer !== undefined) {
-      if (scene.showsClusters)
+      if (switches.clusters)
         this.paintClusters(layer.clusters, (table) => colourOf(table, layer.picture === undefined ? 0.35 : 0.08));
       this.paintBodies(layer.bodies, (table) => colourOf(table, probe === undefined ? 1 : 0.55));
     }
+    if (sight !== undefined) this.paintSight(sight);
     if (probe !== undefined) {
-      this.paintClusters(probe.clusters, () => '#ffffffb0');
-      this.paintBodies(probe.candidates, () => CANDIDATE);
-      this.paintBodies(probe.hits, () => HIT);
+      this.paintClusters(probe.hits.clusters, () => (probe.hits.picture === undefined ? '#ffffffb0' : '#ffffff20'));
+      this.paintPicture(probe.hits);
+      this.paintBodies(probe.candidates, () => toCss(CANDIDATE));
+      this.paintBodies(probe.hits.bodies, () => toCss(HIT));
     }
-    this.outline(scene.dragged ?? probe?.box, HIT, 0);
+    this.outline(query, toCss(HIT), 0);
     this.outline(scene.selected, '#ffffff', 6);
+  }
+
+  private cover(box: Box, colour: string): void {
+    this.context.fillStyle = colour;
+    this.context.fillRect(...this.rectangleOf(box));
+  }
+
+  private paintSight({ bodies, ranges }: NonNullable<Scene['sight']>): void {
+    const { context } = this;
+    this.cover(this.camera.view, DIMMING);
+    this.paintBodies(bodies, colourOf);
+    context.strokeStyle = '#ffffff';
+    for (const { box, isRound } of ranges) {
+      this.trace(box, isRound);
+      context.stroke();
+    }
   }
 
   private paintPicture({ box, picture }: Layer): void {
     const { context, camera } = this;
-    context.fillRect(...this.rectangleOf(box.minX, box.minY, box.maxX, box.maxY));
     if (picture === undefined) return;
     context.save();
     context.translate(camera.screenX(box.minX), camera.screenY(box.minY));
@@ -80,7 +100,8 @@ export class Painter {
 
   private paintClusters(items: Float64Array, colour: (table: number) => string): void {
     const { context } = this;
-    this.forEachItem(items, colour, ([left, top, width, height]) => {
+    this.forEachItem(items, colour, (box) => {
+      const [left, top, width, height] = this.rectangleOf(box);
       if (width + height > 4 * MIN_BODY_PIXELS) context.strokeRect(left, top, width, height);
     });
   }
@@ -88,27 +109,56 @@ export class Painter {
   private paintBodies(items: Float64Array, colour: (table: number) => string): void {
     const { context } = this;
     const isRound = this.scene.summary?.tables.map(({ shape }) => !shape.startsWith('box')) ?? [];
-    this.forEachItem(items, colour, ([left, top, width, height], table) => {
+    this.forEachItem(items, colour, (box, table) => {
+      const [left, top, width, height] = this.rectangleOf(box);
       const [x, y] = [left + width / 2, top + height / 2];
       if (Math.max(width, height) <= MIN_BODY_PIXELS) {
         context.fillRect(x - MIN_BODY_PIXELS / 2, y - MIN_BODY_PIXELS / 2, MIN_BODY_PIXELS, MIN_BODY_PIXELS);
         return;
       }
-      context.beginPath();
-      if (isRound[table] && width < OFF_SCREEN_PIXELS) context.arc(x, y, width / 2, 0, 2 * Math.PI);
-      else context.rect(left, top, width, height);
+      this.trace(box, isRound[table]);
       // Large bodies are faint, so that they hide nothing.
-      context.globalAlpha = Math.min(Math.max(8 / width, 0.08), 1);
+      context.globalAlpha = Math.min(Math.max(8 / Math.min(width, height), 0.08), 1);
       context.fill();
       context.globalAlpha = 1;
       context.stroke();
     });
   }
 
+  /** Makes the path of a box, or of the circle in it. */
+  private trace(box: Box, isRound: boolean): void {
+    const { context, camera } = this;
+    context.beginPath();
+    if (!isRound) context.rect(...this.rectangleOf(box));
+    else {
+      const [x, y] = [camera.screenX((box.minX + box.maxX) / 2), camera.screenY((box.minY + box.maxY) / 2)];
+      this.traceCircle(x, y, ((box.maxX - box.minX) / 2) * camera.scale);
+    }
+  }
+
+  /** In pixels. A canvas cannot place a huge circle exactly, so only the slice of it near the screen is traced. */
+  private traceCircle(x: number, y: number, radius: number): void {
+    const { context, camera } = this;
+    const screen = camera.width + camera.height;
+    const [toMiddleX, toMiddleY] = [camera.width / 2 - x, camera.height / 2 - y];
+    const outer = Math.min(radius, Math.hypot(toMiddleX, toMiddleY) + screen);
+    if (outer < 3 * screen) {
+      context.arc(x, y, outer, 0, 2 * Math.PI);
+      return;
+    }
+    const lineTo = (side: number, distance: number): void => {
+      const angle = Math.atan2(toMiddleY, toMiddleX) + (side * screen) / outer;
+      context.lineTo(x + Math.cos(angle) * distance, y + Math.sin(angle) * distance);
+    };
+    for (let step = 0; step <= ARC_SEGMENTS; step++) lineTo((2 * step) / ARC_SEGMENTS - 1, outer);
+    lineTo(1, outer - 2 * screen);
+    lineTo(-1, outer - 2 * screen);
+  }
+
   private forEachItem(
     items: Float64Array,
     colour: (table: number) => string,
-    draw: (rectangle: Rectangle, table: number) => void,
+    draw: (box: Box, table: number) => void,
   ): void {
     const { context } = this;
     let lastTable = -1;
@@ -116,24 +166,22 @@ export class Painter {
       const table = Math.max(items[at + Item.table], 0);
       if (table !== lastTable) context.fillStyle = context.strokeStyle = colour(table);
       lastTable = table;
-      draw(
-        this.rectangleOf(items[at + Item.minX], items[at + Item.minY], items[at + Item.maxX], items[at + Item.maxY]),
-        table,
-      );
+      const [minX, minY] = [items[at + Item.minX], items[at + Item.minY]];
+      draw({ minX, minY, maxX: items[at + Item.maxX], maxY: items[at + Item.maxY] }, table);
     }
   }
 
   private outline(box: Box | undefined, colour: string, margin: number): void {
     if (box === undefined) return;
     const { context } = this;
-    const [left, top, width, height] = this.rectangleOf(box.minX, box.minY, box.maxX, box.maxY);
+    const [left, top, width, height] = this.rectangleOf(box);
     context.strokeStyle = colour;
     context.lineWidth = 2;
     context.strokeRect(left - margin, top - margin, width + 2 * margin, height + 2 * margin);
     context.lineWidth = 1;
   }
 
-  private rectangleOf(minX: number, minY: number, maxX: number, maxY: number): Rectangle {
+  private rectangleOf({ minX, minY, maxX, maxY }: Box): Rectangle {
     const { camera } = this;
     const near = (pixels: number): number => Math.min(Math.max(pixels, -OFF_SCREEN_PIXELS), OFF_SCREEN_PIXELS);
     const [left, right] = [near(camera.screenX(minX)), near(camera.screenX(maxX))];

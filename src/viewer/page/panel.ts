@@ -1,72 +1,117 @@
-// The side panel. Whatever comes from the world is set as text, never as markup.
+// What the side panel says.
 
-import { colourOf } from './layers.js';
-import type { Probe, Summary } from './protocol.js';
+import { type Choices, cornersOf, SWITCH_NAMES } from './address.js';
+import { colourOf } from './colours.js';
+import { byId, create, formatCount, showList, showMenu } from './dom.js';
+import type { Box, EntityDetails, Frame, Matches, Observers, Probe, Summary } from './protocol.js';
 
-export const formatCount = (count: number): string => count.toLocaleString('en-US');
-
-export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
-  return document.getElementById(id) as T;
+export function showSummary({ title, cellSize, tables }: Summary): void {
+  const entities = tables.reduce((sum, { size }) => sum + size, 0);
+  document.title = `${title} · hinterland`;
+  byId('title').textContent = title;
+  byId('summary').textContent = `${formatCount(entities)} entities, cell size ${cellSize}`;
 }
 
-function create<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  properties: Partial<HTMLElementTagNameMap[Tag]>,
-): HTMLElementTagNameMap[Tag] {
-  return Object.assign(document.createElement(tag), properties);
+export function showStatus({ count, isEstimate, density }: Frame): void {
+  const inView = `${isEstimate ? 'About ' : ''}${formatCount(count)} in view`;
+  byId('status').textContent = density ? `${inView}, shown as density` : inView;
 }
 
-/** Fills a definition list. It skips an unchanged one, so that a refresh does not clear the user's text selection. */
-export function showList(id: string, entries: readonly (readonly [string, string])[]): void {
-  if (byId(id).textContent === entries.flat().join('')) return;
-  const children = entries.flatMap(([name, value]) => [
-    create('dt', { textContent: name }),
-    create('dd', { textContent: value }),
-  ]);
-  byId(id).replaceChildren(...children);
+export function showSwitches({ switches }: Choices): void {
+  for (const name of SWITCH_NAMES) byId<HTMLInputElement>(name).checked = switches[name];
 }
 
-export function showProbe({ hitCount, candidateCount, clusterCount }: Probe): void {
-  showList('probe', [
-    ['Hits', formatCount(hitCount)],
-    ['Candidates', formatCount(candidateCount)],
-    ['Clusters', formatCount(clusterCount)],
-    ['Candidates a hit', hitCount === 0 ? '–' : (candidateCount / hitCount).toFixed(2)],
-  ]);
+export function showCorners(query: Box | undefined): void {
+  const input = byId<HTMLInputElement>('corners');
+  input.value = input.title = query ? cornersOf(query).join(', ') : '';
+  input.setCustomValidity('');
 }
 
-export function showError(message: string | undefined): void {
-  Object.assign(byId('error'), { hidden: message === undefined, textContent: message ?? '' });
+function noteOn(probe: Probe | undefined): string {
+  if (probe === undefined) return 'Shift-drag a box, or type its corners.';
+  if (probe.density) return 'Too many to draw one by one: the hits are shown as density, without the candidates.';
+  return probe.candidates === undefined ? 'There are too many candidates to draw.' : '';
 }
 
-/** The list of tables, each with its switch. */
+export function showProbe(probe: Probe | undefined): void {
+  byId('probe-note').textContent = noteOn(probe);
+  showList(
+    'probe',
+    probe === undefined
+      ? []
+      : [
+          ['Hits', formatCount(probe.hitCount)],
+          ['Candidates', formatCount(probe.candidateCount)],
+          ['Clusters', formatCount(probe.clusterCount)],
+          ['Candidates a hit', probe.hitCount === 0 ? '–' : (probe.candidateCount / probe.hitCount).toFixed(2)],
+        ],
+  );
+}
+
+export function showMatches({ matches, hasMore }: Matches, chosen: number | undefined): void {
+  byId('match-count').textContent = `One of ${matches.length}${hasMore ? '+' : ''}`;
+  showMenu(
+    'matches',
+    matches.map(({ id, table, name = '' }) => [`${id}`, `${table} ${id} ${name}`.trim()]),
+    `${chosen}`,
+  );
+}
+
+/** `absence` says why there is no entity. */
+export function showEntity(entity: EntityDetails | undefined, absence: string): void {
+  showList('entity', entity ? [['table', entity.table], ...entity.values] : []);
+  byId('entity-note').textContent = entity ? '' : absence;
+}
+
+export function showObservers({ count, nearest, sight }: Observers, chosen: number | undefined): void {
+  const none = count > nearest.length ? `None (the nearest ${nearest.length} of ${formatCount(count)})` : 'None';
+  const entries = nearest.map(({ key, label }) => [`${key}`, `${key}: ${label}`] as const);
+  showMenu('observer', [['', none], ...entries], sight ? `${chosen}` : '');
+  const absence = chosen === undefined ? '' : `Observer ${chosen} is gone.`;
+  byId('sight').textContent = sight ? `It sees ${formatCount(sight.count)}. The others are dimmed.` : absence;
+}
+
+/** The list of tables, each with a checkbox and a button that hides all others. */
 export class TableList {
-  readonly hidden = new Set<string>();
-  private names = '';
+  private names: string[] = [];
 
-  constructor(private readonly onToggle: () => void) {}
+  constructor(private readonly onChange: (hidden: Set<string>) => void) {}
 
-  show({ title, cellSize, tables }: Summary): void {
-    const entities = tables.reduce((sum, { size }) => sum + size, 0);
-    document.title = `${title} · hinterland`;
-    byId('title').textContent = title;
-    byId('summary').textContent = `${formatCount(entities)} entities, cell size ${cellSize}`;
-    const names = JSON.stringify(tables.map(({ name }) => name));
-    if (names !== this.names) byId('tables').replaceChildren(...tables.map(({ name }, at) => this.createRow(name, at)));
+  show(tables: Summary['tables'], hidden: ReadonlySet<string>): void {
+    const names = tables.map(({ name }) => name);
+    if (JSON.stringify(names) !== JSON.stringify(this.names))
+      byId('tables').replaceChildren(...names.map((name, table) => this.createRow(name, table)));
     this.names = names;
     for (const [at, size] of byId('tables').querySelectorAll('span').entries())
       size.textContent = formatCount(tables[at].size);
+    for (const [at, checkbox] of this.checkboxes.entries()) checkbox.checked = !hidden.has(names[at]);
+  }
+
+  private get checkboxes(): HTMLInputElement[] {
+    return [...byId('tables').querySelectorAll('input')];
+  }
+
+  private report(): void {
+    const { checkboxes } = this;
+    this.onChange(new Set(this.names.filter((_, at) => !checkboxes[at].checked)));
+  }
+
+  /** If that table is already the only one, it shows them all again. */
+  private showOnly(table: number): void {
+    const { checkboxes } = this;
+    const isAlone = checkboxes.every(({ checked }, at) => checked === (at === table));
+    for (const [at, checkbox] of checkboxes.entries()) checkbox.checked = isAlone || at === table;
+    this.report();
   }
 
   private createRow(name: string, table: number): HTMLElement {
-    const toggle = create('input', { type: 'checkbox', checked: !this.hidden.has(name) });
-    toggle.style.accentColor = colourOf(table);
-    toggle.addEventListener('change', () => {
-      if (!this.hidden.delete(name)) this.hidden.add(name);
-      this.onToggle();
-    });
-    const row = create('label', {});
-    row.append(toggle, name, create('span', { className: 'quiet' }));
+    const checkbox = create('input', { type: 'checkbox', onchange: () => this.report() });
+    checkbox.style.accentColor = colourOf(table);
+    const label = create('label');
+    label.append(checkbox, name);
+    const only = create('button', { type: 'button', textContent: 'only', onclick: () => this.showOnly(table) });
+    const row = create('div');
+    row.append(label, create('span', { className: 'quiet' }), only);
     return row;
   }
 }

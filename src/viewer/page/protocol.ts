@@ -1,5 +1,10 @@
 // What the viewer's server answers. Long lists of numbers travel as the base64 of a typed array.
 
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
 export interface Box {
   readonly minX: number;
   readonly minY: number;
@@ -22,15 +27,13 @@ export interface Summary {
   readonly title: string;
   readonly cellSize: number;
   readonly tables: readonly { readonly name: string; readonly shape: string; readonly size: number }[];
+  /** For a world that is read from disk: how old its checkpoint is, and how often its file has been replaced. */
+  readonly file?: { readonly ageMs: number; readonly replacements: number };
 }
 
-/** `/api/frame`: the bodies in a box if they are few, and otherwise how dense they are. */
-export interface Frame {
-  readonly count: number;
-  /** Whether `count` includes entities just outside the box, whose cluster reaches into it. */
-  readonly isEstimate: boolean;
-  readonly clusters?: string;
-  readonly bodies?: string;
+/** Some entities: all of their bodies if they are few, and otherwise their density and the largest bodies. */
+export interface Drawing {
+  readonly bodies: string;
   /** For each bin, row by row from `minY`: a `Uint16Array` of counts, and a `Uint8Array` of the topmost table. */
   readonly density?: {
     readonly width: number;
@@ -38,22 +41,64 @@ export interface Frame {
     readonly counts: string;
     readonly tables: string;
   };
+  /** Left out if there are too many. */
+  readonly clusters?: string;
+  /** How long the program spent on it. */
+  readonly workMs: number;
 }
 
-/** `/api/probe`: what a box query finds, and what it reads to find it. Lists that would be too long are left out. */
-export interface Probe {
+/** `/api/frame`: what is in view. */
+export interface Frame extends Drawing {
+  readonly count: number;
+  /** Whether `count` includes entities just outside the box, whose cluster reaches into it. */
+  readonly isEstimate: boolean;
+}
+
+/** `/api/probe`: the hits of a box query, and what it reads to find them. */
+export interface Probe extends Drawing {
   readonly hitCount: number;
   readonly candidateCount: number;
   readonly clusterCount: number;
-  readonly clusters?: string;
+  /** Left out if there are too many. */
   readonly candidates?: string;
-  readonly hits?: string;
+}
+
+export interface Match {
+  readonly id: number;
+  readonly table: string;
+  /** Its first text field that is not empty. */
+  readonly name?: string;
+  readonly box: Box;
+}
+
+/** `/api/pick` and `/api/find`, best first. */
+export interface Matches {
+  readonly matches: readonly Match[];
+  readonly hasMore: boolean;
 }
 
 /** `/api/entity`, with each value as text; or null. */
-export interface EntityDetails {
-  readonly id: number;
-  readonly table: string;
-  readonly box: Box;
+export interface EntityDetails extends Match {
   readonly values: readonly (readonly [string, string])[];
+}
+
+export interface ObserverLabel {
+  /** It names the observer for as long as the program runs. */
+  readonly key: number;
+  readonly label: string;
+}
+
+/** What one observer sees. */
+export interface Sight {
+  readonly count: number;
+  readonly bodies: string;
+  /** The box around each of its ranges, from each of its eyes. */
+  readonly ranges: readonly { readonly box: Box; readonly isRound: boolean }[];
+}
+
+/** `/api/observers`: those nearest to a point, and what the chosen one sees, unless it is gone. */
+export interface Observers {
+  readonly count: number;
+  readonly nearest: readonly ObserverLabel[];
+  readonly sight?: Sight;
 }
