@@ -37,6 +37,17 @@ test('query finds what is in a box, in a circle and nearest, in 2D and in 3D', a
   });
 });
 
+test('get prints an entity by its id, and fails if there is none', async () => {
+  const shell = await shellWithWorld();
+  expect(await shell.succeed('get world 10001')).toMatch(/^table +bird\nid +10001\n.*\nname +Jay\\x1b\[2J\n$/s);
+  expect(await shell.json('get world id=2')).toEqual({
+    count: 1,
+    hits: [{ id: 2, table: 'tree', entity: { id: 2, x: -49, y: -50, radius: 0, category: 1 } }],
+  });
+  for (const key of ['10002', '0', '1.5', 'Jay', '2 --table bird'])
+    expect(await shell.fail(`get world ${key}`)).toContain('no entity has the id or key');
+});
+
 test('negative numbers are not taken for options, however they are written', async () => {
   const shell = await shellWithWorld();
   expect(await shell.succeed('query world box -Infinity -Infinity Infinity -50 --count')).toBe('100\n');

@@ -1,7 +1,7 @@
 import { World } from 'hinterland';
 import { describe, expect, test } from 'vitest';
 import { skipBrowserTests } from '../support/browser.js';
-import { BACKGROUND, colourAt, MIDDLE, textOf, urlOf, useBrowser, inputOf } from './support.js';
+import { BACKGROUND, colourAt, inputOf, MIDDLE, textOf, urlOf, useBrowser } from './support.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>Inn</b>';
 /** A far place, which the fragment below puts in the middle of the map at 10 pixels a unit. */
