@@ -5,6 +5,7 @@ import { Clock } from './entities/clock.js';
 import { Commits } from './entities/commits.js';
 import { Directory } from './entities/directory.js';
 import { IdCounter } from './entities/ids.js';
+import { Jumps } from './entities/jumps.js';
 import { wordColumn } from './entities/page.js';
 import { Row } from './entities/row.js';
 import { rebaseStamps, Stamps } from './entities/stamps.js';
@@ -24,8 +25,9 @@ import { Clusters } from './space/clusters.js';
 import type { ColdLand } from './space/cold-land.js';
 import type { Eviction } from './space/eviction.js';
 import { Filing } from './space/filing.js';
-import { Grid } from './space/grid.js';
 import { RepairQueue } from './space/repair-queue.js';
+import type { Space } from './space/space.js';
+import { Spaces } from './space/spaces.js';
 
 export class Store {
   readonly arena: Arena;
@@ -35,7 +37,8 @@ export class Store {
   readonly ids: IdCounter;
   readonly directory: Directory;
   readonly blobs: Blobs;
-  readonly grid: Grid;
+  readonly spaces: Spaces;
+  readonly jumps: Jumps;
   readonly index: ClusterIndex;
   readonly clusters: Clusters;
   readonly repairQueue: RepairQueue;
@@ -70,12 +73,13 @@ export class Store {
     this.ids = new IdCounter(arena, clock);
     this.directory = new Directory(arena, heap, clock);
     this.blobs = new Blobs(arena, heap);
-    this.grid = new Grid(arena, heap);
-    this.index = new ClusterIndex(arena, heap, this.grid);
-    this.clusters = new Clusters(arena, heap, clock, this.grid, this.index);
+    this.spaces = new Spaces(arena, heap);
+    this.jumps = new Jumps(arena, heap);
+    this.index = new ClusterIndex(arena, heap, this.spaces);
+    this.clusters = new Clusters(arena, heap, clock, this.index);
     this.repairQueue = new RepairQueue(arena);
-    this.filing = new Filing(arena, heap, this.clusters, this.repairQueue);
-    this.cellSizing = new CellSizing(arena, this.grid, this.filing, this.repairQueue, this.tables);
+    this.filing = new Filing(arena, heap, this.spaces, this.clusters, this.repairQueue);
+    this.cellSizing = new CellSizing(arena, this.spaces, this.filing, this.repairQueue, this.tables);
     this.arrivals = new Stamps(arena, clock, this.commits, Cluster.arrivals, Lane.arrivedAt);
     this.changes = new Stamps(arena, clock, this.commits, Cluster.changes, Lane.changedAt);
   }
@@ -161,7 +165,7 @@ export class Store {
   makePersistent(coldLand: ColdLand, eviction: Eviction): void {
     this.coldLand = coldLand;
     this.eviction = this.clusters.eviction = eviction;
-    this.grid.makePersistent();
+    this.spaces.makePersistent();
   }
 
   /** For a cluster that a walk may have found without its page. */
@@ -169,10 +173,17 @@ export class Store {
     if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.coldLand?.loadPage(cluster);
   }
 
-  /** Visits all of a table's clusters; in a persistent world, a part at a time. */
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
-    if (this.coldLand === undefined) visit(this.clusters.list(table));
-    else this.coldLand.forEachPart(table, visit);
+  /** Visits a table's clusters, in every space or in only one; in a persistent world, a part at a time. */
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {
+    if (this.coldLand === undefined) visit(this.listClusters(table, only));
+    else this.coldLand.forEachPart(table, visit, only);
+  }
+
+  /** A table's clusters that are in memory, in every space or in only one. */
+  listClusters(table: Archetype, only?: Space): Int32Array {
+    if (only === undefined || this.spaces.others.size === 0) return this.clusters.list(table);
+    this.clock.flushWrites();
+    return Int32Array.from(only.grid.listAllClusters().filter((cluster) => this.tableOf(cluster) === table));
   }
 
   get mayEvict(): boolean {
@@ -193,7 +204,8 @@ export class Store {
     }
   }
 
-  countEntities(table: Archetype, added: number): void {
+  countEntities(table: Archetype, added: number, space = this.spaces.main): void {
+    if (space !== this.spaces.main) this.spaces.countEntities(space, table, added);
     const { i32 } = this.arena;
     i32[Global.entityCount] += added;
     i32[table.record + TableRecord.entityCount] += added;

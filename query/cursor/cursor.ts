@@ -3,6 +3,7 @@ import { fail } from '../../storage/base/errors.js';
 import type { FieldValue } from '../../storage/entities/values.js';
 import { RunFlag } from '../../storage/layout/clusters.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
+import type { SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
 import { PointMetric } from '../search/nearest.js';
@@ -51,6 +52,13 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     this.pointMetric = new PointMetric(this.walk.aim);
   }
 
+  /** Makes later aims, and `pairs`, look in another space. That ends the present aim. */
+  in(space: SpaceRef): this {
+    if (space === undefined) refuseAim('in', 'a space', space);
+    this.walk.enter(this.walk.store.spaces.resolve(space, 'cursor.in'));
+    return this;
+  }
+
   /** Aims at the bodies that overlap a box. Touching counts, and z is ignored. */
   box(minX: number, minY: number, maxX: number, maxY: number): this {
     if (!(isNumber(minX) && isNumber(minY) && isNumber(maxX) && isNumber(maxY))) {
@@ -92,13 +100,13 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
 
   /** Aims at the bodies that are not wholly outside any plane. `frustumPlanes` and `conePlanes` make such planes. */
   convex(planes: Planes): this {
-    const { aim, store } = this.walk;
+    const { aim, store, filter } = this.walk;
     // Bad planes must leave the present aim as it is, so they are read into a spare set.
     const parsed = this.sparePlanes ?? new PlaneSet();
     parsed.parse(planes);
     // A write that waits may yet widen the world.
     store.clock.flushWrites();
-    parsed.bound(store, aim.box);
+    parsed.bound(store, filter.space.grid, aim.box);
     this.sparePlanes = aim.planes;
     aim.planes = parsed;
     return this.startRegion(AimFlag.convex);
@@ -200,6 +208,13 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     checkFunction(handler, 'pairs');
     if (other !== undefined && !(other instanceof Cursor && other.walk.store === store)) {
       fail('INVALID_QUERY', 'the second argument of pairs must be a cursor of the same world');
+    }
+    filter.space.checkAlive();
+    if (other !== undefined && other.walk.filter.space !== filter.space) {
+      fail(
+        'INVALID_QUERY',
+        `pairs never crosses spaces, and its cursors look in '${filter.space.name}' and '${other.walk.filter.space.name}'`,
+      );
     }
     forEachPair(store, filter, other?.walk.filter, handler);
   }

@@ -40,6 +40,7 @@ export class Listing extends IdList {
       const id = this.ids[this.next++];
       const location = this.source?.locate(id) || store.findSurvivor(id, walk.aimedAt);
       if (location === 0 || (excepted.length > 0 && excepted.includes(id))) continue;
+      if (!walk.isFresh && store.spaces.of(clusterAt(location)) !== walk.filter.space) continue;
       walk.cluster = clusterAt(location);
       walk.low = lowBit(laneAt(location));
       walk.high = highBit(laneAt(location));

@@ -8,6 +8,7 @@ import { fail } from '../../storage/base/errors.js';
 import { Run, RunFlag } from '../../storage/layout/clusters.js';
 import { RunList } from '../../storage/layout/lanes.js';
 import type { ClusterHolder } from '../../storage/space/eviction.js';
+import type { Space } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import { Scan } from '../scan/scan.js';
 import type { Metric } from '../search/metric.js';
@@ -59,6 +60,15 @@ export class Walk implements ClusterHolder {
     this.filter = filter;
     this.byId = byId;
     this.scan = new Scan(store);
+  }
+
+  /** Leaves the walk unaimed, in another space. */
+  enter(space: Space): void {
+    if (space === this.filter.space) return;
+    this.filter.space = space;
+    this.rewind(Mode.unaimed, undefined);
+    this.scan.stop();
+    this.checkedAt = -1;
   }
 
   /** Starts over on `aim`. */
@@ -231,6 +241,7 @@ export class Walk implements ClusterHolder {
   }
 
   private rewind(mode: Mode, metric: Metric | undefined): void {
+    this.filter.space.checkAlive();
     this.isStepping = false;
     if (mode === Mode.ordered) this.listing.reset(false, this.orderedHits);
     else this.listing.reset(this.byId, undefined);

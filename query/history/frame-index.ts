@@ -1,4 +1,4 @@
-// The trees over one frame. Each is built when a query first needs it, so a tick that nobody asks about costs nothing.
+// The trees over one space's steps in one frame. Each is built when a query first needs it, so a tick that nobody asks about costs nothing.
 
 import { type Frame, Step, stepStride } from '../../storage/history/frame.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
@@ -20,12 +20,13 @@ class Part {
   private leapStarts: StepTree | undefined = undefined;
   private leapPaths: StepTree | undefined = undefined;
 
-  constructor(table: Archetype, frame: Frame, firstRun: number, leapLength: number) {
+  constructor(table: Archetype, frame: Frame, space: number, firstRun: number, leapLength: number) {
     this.table = table;
     this.firstRun = firstRun;
     this.endRun = frame.runCount;
     const stride = stepStride(table.geometryCount);
     for (let run = firstRun; run < frame.runCount; run++) {
+      if (frame.runSpaces[run] !== space) continue;
       const end = run + 1 < frame.runCount ? frame.runs[run + 1] : frame.length;
       let start = frame.runs[run];
       for (let step = start; step < end; step += stride) {
@@ -59,33 +60,36 @@ function isLeap(steps: Float64Array, step: number, width: number, leapLength: nu
 
 export class FrameIndex {
   private version = 0;
-  private readonly parts: Part[] = [];
+  private readonly partsBySpace = new Map<number, Part[]>();
 
   /** With `isMidStep` it looks along the steps, and otherwise only where they start. */
   search(
     table: Archetype,
     frame: Frame,
+    space: number,
     cellSize: number,
     probe: Probe,
     visitor: StepVisitor,
     isMidStep: boolean,
   ): void {
-    this.catchUp(table, frame, cellSize);
-    for (const part of this.parts) part.search(frame.steps, probe, visitor, isMidStep);
+    for (const part of this.catchUp(table, frame, space, cellSize)) part.search(frame.steps, probe, visitor, isMidStep);
   }
 
   /**
    * The frame of the tick under way grows between queries. New runs become a new part, which takes in the parts before
    * it that are not much larger. That keeps the parts few, and indexes each run only a few times.
    */
-  private catchUp(table: Archetype, frame: Frame, cellSize: number): void {
-    const { parts } = this;
-    if (this.version !== frame.version) parts.length = 0;
+  private catchUp(table: Archetype, frame: Frame, space: number, cellSize: number): Part[] {
+    const { partsBySpace } = this;
+    if (this.version !== frame.version) partsBySpace.clear();
     this.version = frame.version;
+    const parts = partsBySpace.get(space) ?? [];
     let firstRun = parts.length > 0 ? parts[parts.length - 1].endRun : 0;
-    if (firstRun === frame.runCount) return;
+    if (firstRun === frame.runCount) return parts;
     while (parts.length > 0 && firstRun - parts[parts.length - 1].firstRun <= (frame.runCount - firstRun) * 2)
       firstRun = (parts.pop() as Part).firstRun;
-    parts.push(new Part(table, frame, firstRun, cellSize * LEAP_CELLS));
+    parts.push(new Part(table, frame, space, firstRun, cellSize * LEAP_CELLS));
+    partsBySpace.set(space, parts);
+    return parts;
   }
 }

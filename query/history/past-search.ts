@@ -89,7 +89,15 @@ export class PastSearch implements StepVisitor {
         if (frame.oldest > wholeTick) continue;
         this.steps = frame.steps;
         this.progress = tick === wholeTick + 1 ? this.fraction : 0;
-        this.indexOf(track, tick).search(table, frame, store.arena.cellSize, probe, this, this.progress > 0);
+        this.indexOf(track, tick).search(
+          table,
+          frame,
+          this.filter.space.id,
+          store.arena.cellSize,
+          probe,
+          this,
+          this.progress > 0,
+        );
       }
     }
   }
@@ -153,6 +161,8 @@ export class PastSearch implements StepVisitor {
     if (filter.resident && store.directory.liveEntry(id) === 0) return 0;
     const location = track === undefined ? store.findSurvivor(id, this.aimedAt) : store.directory.find(id);
     if (location === 0 || store.tableOf(clusterAt(location)) !== table) return 0;
+    const space = store.spaces.of(clusterAt(location));
+    if (track === undefined ? space !== filter.space : space.isHidden) return 0;
     const category = readNumber(store.arena, clusterAt(location), laneAt(location), table.category);
     return filter.hasCategory(category) ? location : 0;
   }

@@ -6,6 +6,7 @@ import { fail } from '../../storage/base/errors.js';
 import type { FieldValue } from '../../storage/entities/values.js';
 import { clusterAt, highBit, laneAt, lowBit, type RunList } from '../../storage/layout/lanes.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
+import type { SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
 import { Cursor } from '../cursor/cursor.js';
@@ -95,6 +96,12 @@ export class TimedCursor<T = unknown, Row = Record<string, FieldValue>> extends 
 class RewoundCursor<T, Row> extends TimedCursor<T, Row> {
   declare readonly current: RewoundHit<T, Row>;
   declare protected past: Past<T>;
+
+  override in(space: SpaceRef): this {
+    const before = this.origin.filter.space;
+    super.in(space);
+    return this.origin.filter.space === before ? this : this.usePresent(this);
+  }
 
   override box(minX: number, minY: number, maxX: number, maxY: number): this {
     if (this.isInPresent) return this.usePresent(super.box(minX, minY, maxX, maxY));

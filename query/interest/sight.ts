@@ -61,12 +61,14 @@ export class Sight {
     const { scratchI32, kernels } = store.arena;
     let low = lanesLow;
     let high = lanesHigh;
+    const space = store.spaces.of(cluster);
     if (view.eyePoints.length > 0) bounds.readCluster(store.arena, cluster);
     for (const range of view.ranges) {
       if (!range.filter.hasTable(store.tableOf(cluster))) continue;
       for (let eye = -1; eye < view.eyePoints.length && (low | high) !== 0; eye++) {
-        if (eye >= 0 && isClearlyBeyond(view.eyePoints[eye], range.enterRadius, bounds)) continue;
-        view.point(aim, range, range.enterRadius, eye < 0 ? view : view.eyePoints[eye]);
+        const from = eye < 0 ? view : view.eyePoints[eye];
+        if (from.space !== space || (eye >= 0 && isClearlyBeyond(from, range.enterRadius, bounds))) continue;
+        view.point(aim, range, range.enterRadius, from);
         aim.load(store.arena, range.filter);
         kernels.match(cluster, low, high, 0);
         low &= ~scratchI32[Scratch.lanes];
@@ -98,6 +100,9 @@ export class Sight {
     index.rebuild();
     for (let range = 1; range < view.ranges.length; range++) this.addRange(view, view.ranges[range], view, mode);
     for (const eye of view.eyePoints) for (const range of view.ranges) this.addRange(view, range, eye, mode);
+    for (const space of view.coversAllSpaces ? store.spaces.others.values() : []) {
+      if (!space.isHidden) this.addRange(view, view.ranges[0], { space, x: 0, y: 0, z: 0, is3D: false }, mode);
+    }
     if (view.followedAt !== 0 && !view.hidden?.has(view.follow)) this.force(view.followedAt);
     for (const id of view.always ?? []) this.force(store.directory.find(id));
     for (const id of view.hidden ?? []) {

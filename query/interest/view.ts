@@ -2,6 +2,7 @@
 // since with thousands of observers each further object is a cache miss.
 
 import { AimFlag } from '../../storage/layout/scratch.js';
+import type { Space } from '../../storage/space/space.js';
 import type { Aim } from '../shapes/aim.js';
 import type { Filter } from '../shapes/filter.js';
 import type { RoundedBox } from '../shapes/rounded-box.js';
@@ -18,6 +19,7 @@ export interface Range {
 }
 
 export interface Point {
+  readonly space: Space;
   readonly x: number;
   readonly y: number;
   readonly z: number;
@@ -29,6 +31,9 @@ const NONE: readonly never[] = [];
 export class View extends Seen {
   /** Observers that are set up alike share theirs. */
   ranges: readonly Range[] = [];
+  space: Space;
+  /** Whether its ranges cover every space that is not hidden, as a change feed's do. */
+  coversAllSpaces = false;
   x = Number.NaN;
   y = Number.NaN;
   z = Number.NaN;
@@ -55,11 +60,26 @@ export class View extends Seen {
   version = 0;
   knowsLanes = true;
 
+  constructor(space: Space) {
+    super();
+    this.space = space;
+  }
+
   /** Whether one scan finds all that it sees. */
   get isPlain(): boolean {
     return (
-      this.ranges.length === 1 && this.always === undefined && this.hidden === undefined && this.eyePoints.length === 0
+      this.coversAllSpaces === false &&
+      this.ranges.length === 1 &&
+      this.always === undefined &&
+      this.hidden === undefined &&
+      this.eyePoints.length === 0
     );
+  }
+
+  enter(space: Space): void {
+    if (space === this.space) return;
+    this.space = space;
+    this.isUnchanged = false;
   }
 
   lookFrom(x: number, y: number, z: number, is3D: boolean): void {
@@ -72,7 +92,8 @@ export class View extends Seen {
   }
 
   /** Points an aim at one of its ranges, with one of that range's radii. */
-  point(aim: Aim, { box }: Range, radius: number, from: Point = this): void {
+  point(aim: Aim, { box, filter }: Range, radius: number, from: Point = this): void {
+    if (filter.space !== from.space) filter.space = from.space;
     aim.kind = box === undefined ? AimFlag.round : 0;
     if (box === undefined) aim.box.setBall(from.x, from.y, from.z, radius, from.is3D);
     else aim.box.setBox(box.minX, box.minY, box.minZ, box.maxX, box.maxY, box.maxZ, box.is3D);

@@ -41,7 +41,8 @@ export class PendingSquares {
 
   /** Hands the next square to the kernel, whose aim is loaded. */
   resume(filter: Filter, need: Need, reachesCold: boolean): void {
-    const { grid, arena } = this.store;
+    const { arena } = this.store;
+    const { grid } = filter.space;
     const { scratchI32 } = arena;
     if (arena.kernels.findWindow() === 0) this.length = 0;
     let node = 0;
@@ -105,13 +106,13 @@ export class PendingSquares {
 
 /** A bit for each child of a square that may hold a match, in memory or on disk. The kernels must have the filter. */
 export function childrenWithMatches(
-  { grid, arena, coldLand }: Store,
+  { arena, coldLand }: Store,
   x: number,
   y: number,
   level: number,
   filter: Filter,
 ): number {
-  const node = grid.nodeAt(x, y, level);
+  const node = filter.space.grid.nodeAt(x, y, level);
   const inMemory = node === 0 ? 0 : arena.kernels.childrenPassing(node);
   const reachesCold = coldLand !== undefined && level > Level.region && !filter.resident && !coldLand.isEmpty;
   return reachesCold ? inMemory | coldLand.savedChildren(x, y, level, filter) : inMemory;

@@ -6,13 +6,13 @@
 // squares that lack the wanted tables or categories. It keeps coordinates, never addresses, so a persistent world may
 // evict between any two cells.
 
-import { Global } from '../../storage/layout/globals.js';
 import { GridNode, Level } from '../../storage/layout/grid.js';
 import { lowestBit } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { Need } from '../../storage/space/cold-land.js';
-import { childIndex } from '../../storage/space/grid.js';
+import { childIndex, type Grid } from '../../storage/space/grid.js';
+import { reachCells } from '../../storage/space/reach.js';
 import type { Store } from '../../storage/store.js';
 import { childrenWithMatches } from '../scan/pending-squares.js';
 import type { Filter } from '../shapes/filter.js';
@@ -84,7 +84,7 @@ export class CellSearch {
     store.eviction?.beginSearch();
     this.loadRegion(squareX >> 2, squareY >> 2);
     const { i32 } = store.arena;
-    const node = store.grid.lowestNodeAbove(squareX, squareY);
+    const node = this.grid.lowestNodeAbove(squareX, squareY);
     const level = node === 0 ? 0 : i32[node + GridNode.level] - 1;
     this.firstX = squareX >> (level * 2);
     this.firstY = squareY >> (level * 2);
@@ -94,8 +94,8 @@ export class CellSearch {
     const offCenter = Math.max(Math.abs(x - (this.firstX + 0.5) * width), Math.abs(y - (this.firstY + 0.5) * width));
     // If no other cell overlaps this one, it covers the search up to its nearest edge. Cells overlap while upkeep
     // divides or merges them, and an empty square may have cells on disk.
-    const isAlone = i32[Global.hasOverlaps] === 0 && (root !== 0 || !store.isPersistent);
-    this.overhang = store.grid.reachCells * cellSize + this.margin;
+    const isAlone = !this.grid.hasOverlaps && (root !== 0 || !store.isPersistent);
+    this.overhang = reachCells(store.arena) * cellSize + this.margin;
     this.reach = isAlone ? (width / 2 - offCenter) * cellSize - this.overhang : -1;
     this.frontier.clear();
     this.window.clear();
@@ -104,7 +104,7 @@ export class CellSearch {
 
   /** The root block of the next cell, or 0 when there is none. */
   next(metric: Metric): number {
-    const { frontier, store } = this;
+    const { frontier } = this;
     do {
       while (frontier.length > 0) {
         frontier.pop();
@@ -112,11 +112,15 @@ export class CellSearch {
         const { x, y, level } = frontier;
         if (level <= Level.region) this.loadRegion(level === 0 ? x >> 2 : x, level === 0 ? y >> 2 : y);
         if (level > 0) this.queueChildren(metric, x, y, level);
-        const root = level <= Level.maxCell && this.isNew(x, y, level) ? store.grid.rootAt(x, y, level) : 0;
+        const root = level <= Level.maxCell && this.isNew(x, y, level) ? this.grid.rootAt(x, y, level) : 0;
         if (root !== 0) return root;
       }
     } while (this.widen(metric));
     return 0;
+  }
+
+  private get grid(): Grid {
+    return this.filter.space.grid;
   }
 
   /** Whether a cell there is still to be searched. */
@@ -135,8 +139,8 @@ export class CellSearch {
 
   /** The nearest square within the world's bounds. */
   private cellAt(cells: number, axis: number): number {
-    const { i32 } = this.store.arena;
-    return Math.floor(Math.min(Math.max(cells, i32[Global.minCell + axis]), i32[Global.maxCell + axis])) | 0;
+    const { grid } = this;
+    return Math.floor(Math.min(Math.max(cells, grid.minCell(axis)), grid.maxCell(axis))) | 0;
   }
 
   /** Queues the next window. False if there is nothing within the bound outside the present one. */
@@ -174,11 +178,11 @@ export class CellSearch {
 
   private queueWindow(metric: Metric): void {
     const { box, store, overhang } = this;
-    const { i32, scratchI32, kernels, cellSize } = store.arena;
+    const { scratchI32, kernels, cellSize } = store.arena;
     // If z counts for every body, a cell ends at the world's floor and ceiling.
     box.is3D = metric.origin.is3D && !store.tables.some(this.isFlatAndWanted);
-    box.minZ = (i32[Global.minCell + 2] - 1) * cellSize - overhang;
-    box.maxZ = (i32[Global.maxCell + 2] + 2) * cellSize + overhang;
+    box.minZ = (this.grid.minCell(2) - 1) * cellSize - overhang;
+    box.maxZ = (this.grid.maxCell(2) + 2) * cellSize + overhang;
     box.radius = 0;
     this.frontier.clear();
     const { minX, minY, maxX, maxY } = this.window;

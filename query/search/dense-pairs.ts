@@ -47,8 +47,8 @@ class DensePairs {
     if (other !== undefined) this.copyBodies(other, Side.second, other);
     firstIds.sort();
 
-    const firsts = new Filter(undefined, { any: Side.first }, own.centers);
-    const seconds = new Filter(undefined, { any: Side.second }, (other ?? own).centers);
+    const firsts = new Filter(this.copy.spaces.main, undefined, { any: Side.first }, own.centers);
+    const seconds = new Filter(this.copy.spaces.main, undefined, { any: Side.second }, (other ?? own).centers);
     const partners = new IdList();
     const reversed = new IdList();
     for (const id of firstIds.ids.subarray(0, firstIds.length)) {
@@ -101,8 +101,8 @@ class DensePairs {
     };
     const isLoaded = (cluster: number): boolean => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded);
     for (const table of store.tables.filter((table) => filter.hasTable(table))) {
-      if (filter.resident) store.clusters.list(table).filter(isLoaded).forEach(copyCluster);
-      else store.forEachPart(table, (clusters) => clusters.forEach(copyCluster));
+      if (filter.resident) store.listClusters(table, filter.space).filter(isLoaded).forEach(copyCluster);
+      else store.forEachPart(table, (clusters) => clusters.forEach(copyCluster), filter.space);
     }
     copy.clock.flushWrites();
   }

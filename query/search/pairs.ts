@@ -56,7 +56,7 @@ class PairFinder {
     };
     const tables = store.tables.filter((table) => this.own.hasTable(table));
     if (this.own.resident || !store.isPersistent) joinAll(this.listLoaded(tables));
-    else for (const table of tables) store.forEachPart(table, joinAll);
+    else for (const table of tables) store.forEachPart(table, joinAll, this.own.space);
     if (this.isFull) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
     sortByKey(firsts.ids, seconds.ids, firsts.length);
@@ -78,11 +78,11 @@ class PairFinder {
    * The clusters in memory, ordered by index block, so that all of a cell's tables are joined while it is in the cache.
    */
   private listLoaded(tables: Archetype[]): Int32Array {
-    const { arena, clusters } = this.store;
-    const { i32 } = arena;
+    const { store } = this;
+    const { i32 } = store.arena;
     const slots = new IdList();
     for (const table of tables) {
-      for (const cluster of clusters.list(table))
+      for (const cluster of store.listClusters(table, this.own.space))
         if (!(i32[cluster + Cluster.flags] & Flag.unloaded)) slots.push(i32[cluster + Cluster.indexSlot]);
     }
     if (tables.length > 1) slots.sort();

@@ -6,7 +6,6 @@
 
 import { idAt, isUnloaded } from '../../storage/entities/page.js';
 import { Limit } from '../../storage/layout/clusters.js';
-import { Global } from '../../storage/layout/globals.js';
 import { Block } from '../../storage/layout/grid.js';
 import { highBit, locationOf, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import { Probe, ProbeFlag, Scratch } from '../../storage/layout/scratch.js';
@@ -51,7 +50,7 @@ export class Search {
     this.bestLow = this.bestHigh = 0;
     this.load(metric);
     this.openBlock(metric, cells.first(metric));
-    this.openBlock(metric, this.store.arena.i32[Global.oversizedRoot]);
+    this.openBlock(metric, this.filter.space.grid.oversizedRoot);
     for (let root = cells.next(metric); root !== 0; root = cells.next(metric)) this.openBlock(metric, root);
     this.results.finish();
   }

@@ -3,6 +3,7 @@ import { fail } from '../../storage/base/errors.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { SummaryFilter } from '../../storage/space/cold-land.js';
+import type { Space } from '../../storage/space/space.js';
 
 /** Category masks. Each is unused when left out. */
 export interface CategoryMasks {
@@ -23,6 +24,8 @@ function checkMask(name: string, mask: number | undefined): number {
 
 /** Which entities a query is about, wherever it is aimed. */
 export class Filter implements SummaryFilter {
+  /** The space that it looks in. Observers share their filters, so each sets this before it looks. */
+  space: Space;
   /** By ordinal, which outlasts a change of schema. Undefined for all tables, also those declared later. */
   readonly tables: readonly number[] | undefined;
   readonly centers: boolean;
@@ -38,11 +41,13 @@ export class Filter implements SummaryFilter {
   private readonly ordinals: ReadonlySet<number> | undefined;
 
   constructor(
+    space: Space,
     tables: readonly Archetype[] | undefined,
     { any, all, none }: CategoryMasks,
     centers: boolean,
     resident = false,
   ) {
+    this.space = space;
     this.resident = resident;
     this.tables = tables?.map(({ ordinal }) => ordinal);
     this.centers = centers;
@@ -81,6 +86,7 @@ export class Filter implements SummaryFilter {
   }
 
   load(scratch: Int32Array): void {
+    scratch[Scratch.space] = this.space.grid.record;
     scratch[Scratch.tables] = this.tableBits;
     if (this.flags === 0) return;
     scratch[Scratch.any] = this.any;

@@ -4,9 +4,11 @@ import { grown } from '../../storage/base/arrays.js';
 import { isList, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { HYSTERESIS, Limit } from '../../storage/layout/clusters.js';
-import { Global } from '../../storage/layout/globals.js';
+import { SpaceRecord } from '../../storage/layout/globals.js';
 import { Plane, Scratch } from '../../storage/layout/scratch.js';
+import type { Grid } from '../../storage/space/grid.js';
 import { MAX_HALF_EXTENT_CELLS } from '../../storage/space/place.js';
+import { reachCells } from '../../storage/space/reach.js';
 import type { Store } from '../../storage/store.js';
 import type { RoundedBox } from './rounded-box.js';
 
@@ -79,17 +81,18 @@ export class PlaneSet {
    * Sets `bounds` around the middle of each cell that can hold a match: the world's rectangle, clipped by each plane
    * after moving it out by the most that a cell's bodies reach from its middle. An inverted box if there is none.
    */
-  bound({ arena: { i32, cellSize }, grid }: Store, bounds: RoundedBox): void {
-    const low = (axis: number): number => (i32[Global.minCell + axis] - 1) * cellSize;
-    const high = (axis: number): number => (i32[Global.maxCell + axis] + 2) * cellSize;
+  bound({ arena }: Store, grid: Grid, bounds: RoundedBox): void {
+    const { i32, cellSize } = arena;
+    const low = (axis: number): number => (grid.minCell(axis) - 1) * cellSize;
+    const high = (axis: number): number => (grid.maxCell(axis) + 2) * cellSize;
     polygon[0] = polygon[6] = low(0);
     polygon[1] = polygon[3] = low(1);
     polygon[2] = polygon[4] = high(0);
     polygon[5] = polygon[7] = high(1);
     // Inside a merged cell, a body may overhang its square by as much as it ever could.
     const overhang = Math.max(
-      grid.reachCells,
-      i32[Global.highestCellLevel] > 0 ? MAX_HALF_EXTENT_CELLS + HYSTERESIS : 0,
+      reachCells(arena),
+      i32[grid.record + SpaceRecord.highestCellLevel] > 0 ? MAX_HALF_EXTENT_CELLS + HYSTERESIS : 0,
     );
     const reach = (0.5 + overhang + CLIP_MARGIN_CELLS) * cellSize;
     let length = 8;

@@ -21,6 +21,7 @@ export class ChangeFeed {
   constructor(poller: Poller, options: FilterOptions) {
     checkOptions(options, ['tables', 'any', 'all', 'none'], 'changes');
     this.observer = new Observer(poller, { ...options, box: [-Infinity, -Infinity, Infinity, Infinity] });
+    this.observer.view.coversAllSpaces = true;
   }
 
   /** The first poll lists every entity as spawned. */

@@ -3,7 +3,6 @@
 
 import { encodeEvent } from '../../query/interest/packets/event-data.js';
 import { MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
-import { RoundedBox } from '../../query/shapes/rounded-box.js';
 import { checkObject, checkOptions, isNumber, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { checkOption } from '../../storage/base/option-checks.js';
@@ -11,9 +10,10 @@ import { readNumber } from '../../storage/entities/page.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import { copyPlainData } from '../../storage/meta/plain-data.js';
 import { isPoint } from '../../storage/schema/geometry.js';
+import type { SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import { EventIndex } from './event-index.js';
-import { type Emitted, findViewpoints, type Listener } from './listener.js';
+import { type Emitted, findViewpoints, type Listener, PlacedBox } from './listener.js';
 
 /** An `Observer` or a `WorkerObserver`. */
 export interface EventRecipient {
@@ -26,7 +26,7 @@ export interface EventRecipient {
 /** Who gets an event: all who see an entity, all who stand within a radius, or one observer. */
 export type EmitTarget =
   | { readonly from: number }
-  | { readonly x: number; readonly y: number; readonly z?: number; readonly radius: number }
+  | { readonly x: number; readonly y: number; readonly z?: number; readonly radius: number; readonly space?: SpaceRef }
   | { readonly to: EventRecipient };
 
 /** @internal */
@@ -122,7 +122,6 @@ export class EventRouter {
   private describe(target: EmitTarget, bytes: Uint8Array): Emitted {
     const { store } = this;
     checkObject(target, "emit's target", 'INVALID_OPTION');
-    const body = new RoundedBox();
     if ('to' in target) {
       checkOptions(target, ['to'], "emit's target");
       const listener = target.to?.listenerFor?.(this);
@@ -135,13 +134,15 @@ export class EventRouter {
       const location = store.directory.require(id);
       const [cluster, lane] = [clusterAt(location), laneAt(location)];
       const table = store.tableOf(cluster);
+      const body = new PlacedBox(store.spaces.of(cluster).id);
       body.read(store.arena, table, cluster, lane);
       return { kind: 'from', bytes, body, id, table, category: readNumber(store.arena, cluster, lane, table.category) };
     }
-    checkOptions(target, ['x', 'y', 'z', 'radius'], "emit's target");
+    checkOptions(target, ['x', 'y', 'z', 'radius', 'space'], "emit's target");
     const { x, y, z, radius } = target;
     const isCircle = isPoint(x, y, z) && isNumber(radius) && radius >= 0;
     checkOption("emit's target", target, isCircle, '{ from }, { to }, or a finite position with a radius of 0 or more');
+    const body = new PlacedBox(store.spaces.resolve(target.space, 'emit: space').id);
     body.setBall(x, y, z ?? 0, radius, z !== undefined);
     return { kind: 'around', bytes, body };
   }

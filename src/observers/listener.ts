@@ -7,13 +7,24 @@ import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { Store } from '../../storage/store.js';
 
+/** A shape in some space. */
+export class PlacedBox extends RoundedBox {
+  /** The space's id. */
+  space: number;
+
+  constructor(space: number) {
+    super();
+    this.space = space;
+  }
+}
+
 /** An event, with what was true of its source when it was emitted. */
 export type Emitted = { readonly bytes: Uint8Array } & (
   | { readonly kind: 'to'; readonly listener: Listener }
-  | { readonly kind: 'around'; readonly body: RoundedBox }
+  | { readonly kind: 'around'; readonly body: PlacedBox }
   | {
       readonly kind: 'from';
-      readonly body: RoundedBox;
+      readonly body: PlacedBox;
       readonly id: number;
       readonly table: Archetype;
       readonly category: number;
@@ -28,18 +39,23 @@ function distanceBetween(core: RoundedBox, body: RoundedBox): number {
   return distanceAcross(x, y, z, body.radius);
 }
 
-const pointPool: RoundedBox[] = [];
+function isWithin(point: PlacedBox, ball: PlacedBox): boolean {
+  return point.space === ball.space && distanceBetween(point, ball) === 0;
+}
+
+const pointPool: PlacedBox[] = [];
 
 /** Where an observer stands now, and then each of its living eyes. The points are valid until the next call. */
-export function findViewpoints(store: Store, view: View): RoundedBox[] {
-  const points: RoundedBox[] = [];
+export function findViewpoints(store: Store, view: View): PlacedBox[] {
+  const points: PlacedBox[] = [];
   for (let eye = -1; eye < view.eyes.length; eye++) {
     const id = eye < 0 ? view.follow : view.eyes[eye];
     const location = id === 0 ? 0 : store.directory.find(id);
     if (location === 0 && eye >= 0) continue;
-    pointPool[points.length] ??= new RoundedBox();
+    pointPool[points.length] ??= new PlacedBox(0);
     const point = pointPool[points.length];
     points.push(point);
+    point.space = (location === 0 ? view.space : store.spaces.of(clusterAt(location))).id;
     if (location === 0) point.setBall(view.x, view.y, view.z, 0, view.is3D);
     else {
       point.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
@@ -78,12 +94,12 @@ export class Listener {
   }
 
   /** Puts the event in the mailbox if it is for this observer. */
-  offer(event: Emitted, viewpoints: readonly RoundedBox[]): void {
+  offer(event: Emitted, viewpoints: readonly PlacedBox[]): void {
     const { bytes } = event;
     if (event.kind === 'from') {
       const condition = this.conditionToSee(event, viewpoints);
       if (condition !== undefined) this.openMailbox().add({ bytes, source: event.id, condition });
-    } else if (event.kind === 'to' ? event.listener === this : distanceBetween(viewpoints[0], event.body) === 0) {
+    } else if (event.kind === 'to' ? event.listener === this : isWithin(viewpoints[0], event.body)) {
       this.openMailbox().add({ bytes, source: 0, condition: Condition.none });
     }
   }
@@ -91,7 +107,7 @@ export class Listener {
   /** `undefined` if the observer does not see the source. */
   private conditionToSee(
     { id, body, table, category }: Emitted & { kind: 'from' },
-    viewpoints: readonly RoundedBox[],
+    viewpoints: readonly PlacedBox[],
   ): Condition | undefined {
     const { hidden, follow, alwaysSet, ranges, maxEnters } = this.view;
     if (hidden?.has(id)) return undefined;
@@ -100,6 +116,7 @@ export class Listener {
     for (const { filter, box, enterRadius, leaveRadius } of ranges) {
       if (!filter.hasTable(table) || !filter.hasCategory(category)) continue;
       for (const point of viewpoints) {
+        if (point.space !== body.space) continue;
         const distance = distanceBetween(box ?? point, body);
         if (distance <= enterRadius) return maxEnters === Infinity ? Condition.none : Condition.isLetIn;
         if (distance <= leaveRadius) condition = Condition.wasInView;

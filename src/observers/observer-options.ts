@@ -5,6 +5,7 @@ import { RoundedBox } from '../../query/shapes/rounded-box.js';
 import { checkOptions, isList, isMask, isNumber } from '../../storage/base/checks.js';
 import { checkOption } from '../../storage/base/option-checks.js';
 import type { Audience } from '../../storage/schema/replication.js';
+import type { SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import type { FilterOptions } from '../tables/query-options.js';
 import { archetypesOf } from '../tables/table.js';
@@ -29,6 +30,8 @@ export interface TriggerBox {
 
 /** The options of `world.observe`: a position or `follow`, with a `radius`; or else a `box`. */
 export interface ObserverOptions extends Partial<RangeOptions> {
+  /** The space that it looks in; 'main' by default. One that follows an entity goes where that goes. */
+  readonly space?: SpaceRef;
   /** The x that it looks from. */
   readonly x?: number;
   /** The y that it looks from. */
@@ -76,6 +79,7 @@ export const ID_LIST_NAMES = ['always', 'owns', 'group', 'hide', 'eyes'] as cons
 const OPTION_NAMES = [
   ...RANGE_NAMES,
   ...ID_LIST_NAMES,
+  'space',
   'x',
   'y',
   'z',
@@ -260,7 +264,7 @@ function shared(store: Store, ranges: readonly Range[]): readonly Range[] {
 }
 
 function filterOf(store: Store, options: FilterOptions): Filter {
-  return new Filter(archetypesOf(store, options.tables), options, false);
+  return new Filter(store.spaces.main, archetypesOf(store, options.tables), options, false);
 }
 
 function roundRange(store: Store, options: Partial<RangeOptions>): Range {

@@ -9,6 +9,7 @@ import { checkFunction, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Surroundings } from '../../storage/space/eviction.js';
+import type { Space, SpaceRef } from '../../storage/space/space.js';
 import type { EventRouter } from './event-router.js';
 import { findViewpoints, Listener } from './listener.js';
 import { checkObserverOptions, checkPosition, mergeOptions, type ObserverOptions } from './observer-options.js';
@@ -19,9 +20,10 @@ const followed = new RoundedBox();
 
 /** What one player, camera or trigger sees. It costs nothing between polls. `world.observe` makes it. */
 export class Observer {
-  private readonly poller: Poller;
   /** @internal */
-  readonly view = new View();
+  protected readonly poller: Poller;
+  /** @internal */
+  readonly view: View;
   private options: ObserverOptions = {};
   private isDisposed = false;
   /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
@@ -30,12 +32,14 @@ export class Observer {
   private stream: Stream | undefined = undefined;
   private delivery: Delivery = PLAIN_DELIVERY;
   /** @internal */
-  readonly listener: Listener = new Listener(this.view, this);
+  readonly listener: Listener;
   private router: EventRouter | undefined = undefined;
 
   /** @internal Without a router, it gets only the events that are put in its mailbox. */
   constructor(poller: Poller, options: ObserverOptions, router?: EventRouter) {
     this.poller = poller;
+    this.view = new View(poller.store.spaces.main);
+    this.listener = new Listener(this.view, this);
     this.configure(options);
     this.router = router;
     router?.add(this.listener);
@@ -118,11 +122,13 @@ export class Observer {
       store,
       mergeOptions({ ...this.options, ...position }, change, this.view.ranges[0]?.box),
     );
+    const space = 'space' in change ? this.findSpace(change.space) : this.view.space;
     if (change.follow !== undefined) this.checkFollowed(change.follow);
     this.router?.routeTo(this.listener);
 
     const { view } = this;
     this.options = options;
+    view.enter(space);
     view.follow = options.follow ?? 0;
     view.ranges = ranges;
     view.always = always && [...always];
@@ -182,6 +188,11 @@ export class Observer {
     this.poller.store.directory.require(id);
   }
 
+  /** @internal A worker overrides it too, because the space may have been dropped since the call. */
+  findSpace(given: SpaceRef | undefined): Space {
+    return this.poller.store.spaces.resolve(given, 'observer: space');
+  }
+
   /** @internal A worker overrides it too, since it hears of a call later, with the position at the time. */
   startFollowing(): void {
     this.catchUpWithFollowed();
@@ -230,8 +241,15 @@ export class Observer {
 
   private catchUpWithEyes(): void {
     const { view } = this;
-    const points = findViewpoints(this.poller.store, view).slice(1);
-    view.eyePoints = points.map(({ minX, minY, minZ, is3D }) => ({ x: minX, y: minY, z: minZ, is3D }));
+    const { store } = this.poller;
+    const points = findViewpoints(store, view).slice(1);
+    view.eyePoints = points.map(({ space, minX, minY, minZ, is3D }) => ({
+      space: store.spaces.withId(space) as Space,
+      x: minX,
+      y: minY,
+      z: minZ,
+      is3D,
+    }));
     view.isUnchanged = false;
   }
 
@@ -243,12 +261,13 @@ export class Observer {
     const location = this.view.followedAt;
     if (location === 0) return;
     followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
+    this.view.enter(store.spaces.of(clusterAt(location)));
     this.view.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
   }
 }
 
-function surroundingsOf({ x, y, ranges }: View): Surroundings {
-  const surroundings = { minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+function surroundingsOf({ space, x, y, ranges }: View): Surroundings {
+  const surroundings = { space: space.id, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
   for (const { box, leaveRadius } of ranges) {
     surroundings.minX = Math.min(surroundings.minX, box?.minX ?? x - leaveRadius);
     surroundings.minY = Math.min(surroundings.minY, box?.minY ?? y - leaveRadius);

@@ -15,16 +15,19 @@ export interface PersistentWorldStats extends WorldStats {
 
 /** @internal */
 export function persistentStatsOf(saved: SavedWorld, evictor: Evictor): PersistentWorldStats {
-  const { store, regions, head, records, loader } = saved;
+  const { store, regions, records, loader } = saved;
   const stats = statsOf(store);
   const { residentBytes, evictableBytes } = evictor.measure();
   const heldBytes = residentBytes + records.pending.bytes;
   const loaded = regions.grid.values().filter(({ isLoaded }) => isLoaded);
+  const { saved: spaces } = saved.spaces;
+  const live = spaces.ids.filter((space) => store.spaces.withId(space) !== undefined);
+  const savedCells = live.reduce((sum, space) => sum + spaces.totalsOf(space).cells, 0);
   return {
     ...stats,
     clusterFill: (stats.clusterFill * (store.size - loader.coldEntities)) / Math.max(store.size, 1),
     residentBytes: heldBytes,
     pinnedBytes: heldBytes - evictableBytes,
-    coldCells: loaded.reduce((count, { cells }) => count - countBits(cells), head.cells),
+    coldCells: loaded.reduce((count, { cells }) => count - countBits(cells), savedCells),
   };
 }

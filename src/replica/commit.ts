@@ -32,6 +32,7 @@ export class Commit {
     const { mirrors, moment } = this;
     for (const [id, reason] of patch.left) this.remove(id, reason);
     if (moment.tick < moment.tickBefore) for (const mirror of mirrors.values()) mirror.markPosition(moment.tick);
+    for (const [mirror, space] of patch.jumps) mirror.space = space;
     this.applyChanges(patch);
     for (const { table, mirrors: members } of patch.rosters.values()) if (table.drifts) this.extrapolate(members);
     this.applyPrivateValues(patch);
@@ -119,7 +120,9 @@ export class Commit {
     mirror.values = before.values;
     mirror.trail = before.trail;
     this.noteChanged(mirror);
+    mirror.isTeleported = mirror.space !== before.space;
     mirror.move(this.moment, 0);
+    mirror.isTeleported &&= this.reportsChanges;
     for (const { name } of before.privateColumns) if (!Object.hasOwn(values, name)) mirror.set(name, undefined);
     for (const [name, value] of Object.entries(values)) mirror.set(name, value);
   }

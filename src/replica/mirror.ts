@@ -31,6 +31,8 @@ const coordinates = new Float64Array(6);
 export class Mirror {
   readonly table: RemoteTable;
   values: Values;
+  /** The name of its space, which is empty if it has no place. */
+  space: string;
   readonly pairs: Float64Array;
   /** In a table with a tolerance: when the coordinates were last sent, and how many ticks after the time before. */
   correctedAt = 0;
@@ -45,7 +47,8 @@ export class Mirror {
   /** Made when it first moves. */
   trail: Trail | undefined = undefined;
 
-  constructor(table: RemoteTable, id: number) {
+  constructor(table: RemoteTable, id: number, space: string) {
+    this.space = space;
     this.table = table;
     this.values = { id };
     this.pairs = new Float64Array(table.steppedCount * Pair.length);

@@ -23,6 +23,8 @@ export interface Context {
   readonly mirrors: ReadonlyMap<number, Mirror>;
   /** By the table's number. */
   readonly rosters: ReadonlyMap<number, RemoteRoster>;
+  /** The name of the space of the next enter or teleport. */
+  readonly space: string;
 }
 
 /** What `Patch.numbers` holds for each changed entity. */
@@ -49,6 +51,9 @@ let numbers = new Float64Array(1024);
 
 export class Patch {
   readonly rosters: Map<number, RemoteRoster>;
+  space: string;
+  /** The space that each of the teleports among `changed` leads to. */
+  readonly jumps = new Map<Mirror, string>();
   source: number | undefined = undefined;
   readonly left = new Map<number, LeaveReason>();
   readonly entered = new Map<number, { readonly mirror: Mirror; readonly ordinal: number }>();
@@ -68,7 +73,8 @@ export class Patch {
   private next = 0;
   private anchor = [0, 0, 0];
 
-  constructor(reader: Reader, { mirrors, rosters }: Context, time: number) {
+  constructor(reader: Reader, { mirrors, rosters, space }: Context, time: number) {
+    this.space = space;
     this.reader = reader;
     this.mirrors = mirrors;
     this.rosters = new Map(rosters);
@@ -89,7 +95,8 @@ export class Patch {
     else if (section === Section.privateValues) this.readPrivateValues();
     else if (section === Section.event) this.readEvent();
     else if (section === Section.lostEvents) this.lostEvents += reader.unsigned(Order.value);
-    else if (section > Section.lostEvents) refuse(`it has a section of unknown type ${section}`);
+    else if (section === Section.space) this.space = reader.string();
+    else if (section > Section.space) refuse(`it has a section of unknown type ${section}`);
     else this.readTableSection(section, reader.unsigned(Order.small));
   }
 
@@ -141,7 +148,7 @@ export class Patch {
       id += (reader.flag() ? -1 : 1) * reader.unsigned(Order.id);
       if (!(Number.isSafeInteger(id) && id > 0)) refuse(`${id} is no id`);
       if (this.find(id) !== undefined) refuse(`entity ${id} enters, but is in view already`);
-      const mirror = new Mirror(table, id);
+      const mirror = new Mirror(table, id, this.space);
       table.columns.forEach((column, index) => {
         const isStepped = index < table.steppedCount;
         if (isStepped)
@@ -173,6 +180,7 @@ export class Patch {
     const isMove = isOnlyMove || reader.flag();
     const isAbsolute = !isMove && reader.flag();
     const motion: Motion = isMove ? Motion.move : reader.bits(MOTION_BITS);
+    if (motion === Motion.teleport) this.jumps.set(mirror, this.space);
     const keepsMoving = !isAbsolute && motion === Motion.move && !(drifts && time === correctedAt);
     for (let column = 0, at = record + Staged.pairs; column < steppedCount; column++, at += Pair.length) {
       const isCoordinate = column < coordinateCount;

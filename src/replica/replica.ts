@@ -23,7 +23,7 @@ export interface ReplicaCallbacks<Tables = ReplicaEntity> {
 }
 
 const CALLBACKS = ['onLeave', 'onEnter', 'onChange', 'onEventsLost', 'onEvent'] as const;
-const NOTHING: Context = { mirrors: new Map(), rosters: new Map() };
+const NOTHING: Context = { mirrors: new Map(), rosters: new Map(), space: 'main' };
 
 /** An instance of a class has fields of its own. In any other object, an unknown key is a misspelt callback. */
 function checkCallbacks(callbacks: object): void {
@@ -90,6 +90,11 @@ export class Replica<Tables = ReplicaEntity> {
     return this.mirrors.get(id)?.table.name as TableName<Tables> | undefined;
   }
 
+  /** The name of an entity's space, or `undefined` if it is not in view or has no place. */
+  spaceOf(id: number): string | undefined {
+    return this.mirrors.get(id)?.space || undefined;
+  }
+
   /** Ascending, like the observer's `visible()`. */
   ids(): number[] {
     return [...this.mirrors.keys()].sort((a, b) => a - b);
@@ -131,7 +136,7 @@ export class Replica<Tables = ReplicaEntity> {
     this.last = { number, checksum, tick };
     this.time = moment.time;
     this.lostCount += patch.lostEvents;
-    this.context = { mirrors: this.mirrors, rosters: patch.rosters };
+    this.context = { mirrors: this.mirrors, rosters: patch.rosters, space: patch.space };
     const commit = new Commit(this.mirrors, moment, this.callbacks.onChange !== undefined);
     commit.apply(patch);
     this.announce(commit, patch);

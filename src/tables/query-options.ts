@@ -3,6 +3,7 @@ import { type CategoryMasks, Filter } from '../../query/shapes/filter.js';
 import { checkOptions, show } from '../../storage/base/checks.js';
 import { checkOption } from '../../storage/base/option-checks.js';
 import type { Schema } from '../../storage/schema/schema.js';
+import type { SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
 import type { ColumnsOfAny } from './schema-types.js';
@@ -16,6 +17,8 @@ export interface FilterOptions<T extends TableHandle = TableHandle> extends Cate
 
 /** The options of `world.query`. */
 export interface QueryOptions<T extends TableHandle = TableHandle> extends FilterOptions<T> {
+  /** The space that it looks in; 'main' by default. `cursor.in` changes it. */
+  readonly space?: SpaceRef;
   /** `'center'` tests centres instead of bodies. */
   readonly match?: 'body' | 'center';
   /** `'id'` returns the hits of a region query in ascending order of id. */
@@ -39,7 +42,7 @@ export function createCursor(
   updater: Updater,
   options: QueryOptions,
 ): CursorOf {
-  checkOptions(options, ['tables', 'any', 'all', 'none', 'match', 'order', 'resident'], 'query');
+  checkOptions(options, ['space', 'tables', 'any', 'all', 'none', 'match', 'order', 'resident'], 'query');
   for (const [name, allowed] of [
     ['match', ['body', 'center']],
     ['order', ['any', 'id']],
@@ -48,6 +51,13 @@ export function createCursor(
     const isValid = [undefined, ...allowed].includes(options[name]);
     checkOption(`query: ${name}`, options[name], isValid, allowed.map(show).join(' or '));
   }
-  const filter = new Filter(archetypesOf(store, options.tables), options, options.match === 'center', options.resident);
+  const space = store.spaces.resolve(options.space, 'query: space');
+  const filter = new Filter(
+    space,
+    archetypesOf(store, options.tables),
+    options,
+    options.match === 'center',
+    options.resident,
+  );
   return new TimedCursor(store, filter, options.order === 'id', publicTables, updater);
 }

@@ -1,6 +1,6 @@
 import type { NumericColumn, UpdateBatch } from '../../query/cursor/cursor-types.js';
 import { IdList } from '../../query/results/id-list.js';
-import { show } from '../../storage/base/checks.js';
+import { checkOptions, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import type { Values } from '../../storage/entities/row.js';
 import { readEntity, readField } from '../../storage/entities/values.js';
@@ -8,6 +8,7 @@ import { Cluster } from '../../storage/layout/clusters.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { FullSchema, Schema } from '../../storage/schema/schema.js';
+import type { Space, SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import { spawnMany } from '../../storage/writes/bulk/spawn-many.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
@@ -27,6 +28,12 @@ export interface TableHandle<S extends Schema = Schema> {
  */
 type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
 type Shared<Rows> = Pick<Rows, keyof Rows>;
+
+/** The options of `spawn` and `spawnMany`. */
+export interface SpawnOptions {
+  /** 'main' by default. */
+  readonly space?: SpaceRef;
+}
 
 /** @internal What a table needs of its world. */
 export interface TableOwner {
@@ -68,14 +75,16 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   }
 
   /** Adds an entity and returns its id. */
-  spawn(values: SpawnValues<S>): number {
+  spawn(values: SpawnValues<S>, options?: SpawnOptions): number {
+    const space = spaceToSpawnIn(this.store, options, 'spawn');
     this.store.row.stageAll(this.archetype, values as Values);
-    return spawn(this.store, this.archetype);
+    space.checkAlive();
+    return spawn(this.store, this.archetype, space);
   }
 
   /** Adds many entities, all or none, and returns their ids. Each column is a list, or one value for all. */
-  spawnMany(columns: SpawnColumns<S>): Float64Array {
-    return spawnMany(this.store, this.archetype, columns as Values);
+  spawnMany(columns: SpawnColumns<S>, options?: SpawnOptions): Float64Array {
+    return spawnMany(this.store, this.archetype, columns as Values, spaceToSpawnIn(this.store, options, 'spawnMany'));
   }
 
   /** A copy of an entity, or `undefined` if this table has none with that id. */
@@ -171,6 +180,13 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     const location = this.store.directory.find(id);
     return location !== 0 && this.store.tableOf(clusterAt(location)) === this.archetype ? location : 0;
   }
+}
+
+/** @internal A number in place of the options is ignored, so that `rows.map(table.spawn, table)` works. */
+export function spaceToSpawnIn(store: Store, options: SpawnOptions | undefined, call: string): Space {
+  if (options === undefined || typeof options === 'number') return store.spaces.main;
+  checkOptions(options, ['space'], call);
+  return store.spaces.resolve(options.space, call);
 }
 
 /** @internal */

@@ -3,10 +3,12 @@
 import type { Mailbox } from '../../query/interest/packets/mailbox.js';
 import type { Events } from '../../query/interest/poller.js';
 import { grown } from '../../storage/base/arrays.js';
+import type { Space, SpaceRef } from '../../storage/space/space.js';
 import { Observer } from '../observers/observer.js';
 import { type Order, unpackOptions } from './orders.js';
 import { PollLog } from './poll-log.js';
-import type { Packed, PollOutcome } from './protocol.js';
+import type { Packed, PollOutcome, SentSpace } from './protocol.js';
+import type { SharedStore } from './shared-store.js';
 import type { SharedWorld } from './shared-world.js';
 
 /** A job's buffer is sized from the previous job's lists, times this factor. */
@@ -19,6 +21,10 @@ class HostedObserver extends Observer {
   override checkFollowed(): void {}
 
   override startFollowing(): void {}
+
+  override findSpace(given: SpaceRef): Space {
+    return (this.poller.store as SharedStore).spaceFor(given as SentSpace);
+  }
 }
 
 /** Concatenates a job's lists in a new buffer, which is transferred to the main thread. */

@@ -26,6 +26,12 @@ export interface WorkerData {
 
 export type Time = Pick<Clock, 'now' | 'stamp' | 'reshuffledAt' | 'restoredAt' | 'mayRewind'>;
 
+/** Names a space in a message. */
+export interface SentSpace {
+  readonly id: number;
+  readonly name: string;
+}
+
 /** What a worker needs of a world's state that is not in the arena. */
 export interface WorldState {
   readonly time: Time;
@@ -36,6 +42,8 @@ export interface WorldState {
   readonly newTables: readonly { readonly name: string; readonly schema: FullSchema }[];
   /** The address of each table's record, which a restore may change. */
   readonly records: readonly number[];
+  /** The spaces other than the main one, with the address of each one's record, if they have changed. */
+  readonly spaces: readonly (SentSpace & { readonly record: number })[] | undefined;
   /** The history of the tables that have one, in shared memory. Only a task is sent it. */
   readonly tracks: readonly Track[];
 }

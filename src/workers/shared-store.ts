@@ -6,8 +6,9 @@ import { Clock } from '../../storage/entities/clock.js';
 import { History } from '../../storage/history/history.js';
 import { Arena } from '../../storage/memory/arena.js';
 import { Archetype } from '../../storage/schema/archetype.js';
+import { MAIN_SPACE_ID, Space } from '../../storage/space/space.js';
 import { Store } from '../../storage/store.js';
-import type { Start, WorldState } from './protocol.js';
+import type { SentSpace, Start, WorldState } from './protocol.js';
 
 /**
  * The time between jobs. It matches no time that a cursor or observer has cached, so they call `read`, which throws.
@@ -27,6 +28,8 @@ class SharedClock extends Clock {
 export class SharedStore extends Store {
   /** The arena's real views and kernels, kept here between jobs. */
   private withheld: Partial<Arena> = {};
+  /** Dropped ones too, for as long as a cursor or an observer holds them, since a restore may bring them back. */
+  private readonly knownSpaces = new Map<number, WeakRef<Space>>();
 
   constructor({ cellSize, maxBytes, memory }: Start) {
     super(new Arena(cellSize, maxBytes, memory), new SharedClock());
@@ -34,7 +37,7 @@ export class SharedStore extends Store {
     this.close();
   }
 
-  open({ time, byteLength, scratch, newTables, records, tracks }: WorldState): void {
+  open({ time, byteLength, scratch, newTables, records, spaces, tracks }: WorldState): void {
     const { arena, heap, tables } = this;
     Object.assign(arena, this.withheld);
     Object.assign(this.clock, time);
@@ -48,6 +51,17 @@ export class SharedStore extends Store {
     }
     for (const table of tables)
       if (table.record !== records[table.ordinal]) table.bind(records[table.ordinal], arena, heap);
+    if (spaces === undefined) return;
+    for (const [id, held] of this.knownSpaces) if (held.deref() === undefined) this.knownSpaces.delete(id);
+    this.spaces.restore(new Map(spaces.map((sent) => [this.spaceFor(sent), this.spaces.gridAt(sent.record)])));
+  }
+
+  /** This thread's object for a space, which may have been dropped. */
+  spaceFor({ id, name }: SentSpace): Space {
+    if (id === MAIN_SPACE_ID) return this.spaces.main;
+    const space = this.knownSpaces.get(id)?.deref() ?? new Space(id, name, this.spaces.emptyGrid);
+    this.knownSpaces.set(id, new WeakRef(space));
+    return space;
   }
 
   close(): void {

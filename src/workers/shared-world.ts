@@ -8,6 +8,7 @@ import { type Command, TicketQueue } from '../../storage/writes/commands/command
 import type { ReplicateOf } from '../tables/schema-types.js';
 import { Table } from '../tables/table.js';
 import { Commands } from '../world/commands.js';
+import { SpaceHandle } from '../world/space.js';
 import { WorldReader } from '../world/world-reader.js';
 import type { Answer, Start, WorldState } from './protocol.js';
 import { SharedStore } from './shared-store.js';
@@ -52,6 +53,13 @@ export class SharedWorld extends WorldReader {
     return (
       table ?? fail('INVALID_SCHEMA', `there is no table ${show(name)}; only the world's own thread can declare one`)
     );
+  }
+
+  /** A space that the main thread has declared. */
+  space(name: string): SpaceHandle {
+    const space = this.store.spaces.named(name);
+    if (space !== undefined && !space.isHidden) return SpaceHandle.of(this.store, space);
+    return fail('NO_SUCH_SPACE', `there is no space ${show(name)}; only the world's own thread can declare one`);
   }
 
   /** @internal */

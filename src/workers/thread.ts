@@ -6,6 +6,7 @@ import { show } from '../../storage/base/checks.js';
 import { fail, HinterlandError } from '../../storage/base/errors.js';
 import { History } from '../../storage/history/history.js';
 import { Scratch } from '../../storage/layout/scratch.js';
+import type { SpaceList } from '../../storage/space/spaces.js';
 import type { Store } from '../../storage/store.js';
 import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, PollOutcome, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
@@ -30,6 +31,7 @@ export class Thread {
   private readonly waiting: { resolve(answer: Answer): void; reject(error: Error): void }[] = [];
   private readonly orders = new OrderBook();
   private knownTables = 0;
+  private knownSpaces: SpaceList | undefined = undefined;
   /** Set once the worker has failed or been stopped. Later requests reject with it. */
   private stopReason: HinterlandError | undefined = undefined;
 
@@ -81,6 +83,7 @@ export class Thread {
       fail('INVALID_VALUE', `a task's arguments must be data that can be cloned: ${(error as Error).message}`);
     }
     this.knownTables = this.store.tables.length;
+    this.knownSpaces = this.store.spaces.list;
     return this.nextReply();
   }
 
@@ -93,7 +96,7 @@ export class Thread {
   private describeWorld({ kind }: Job): WorldState {
     const history = History.of(this.store);
     if (kind === 'task') history.record();
-    const { clock, arena, tables } = this.store;
+    const { clock, arena, tables, spaces } = this.store;
     const { now, stamp, reshuffledAt, restoredAt, mayRewind } = clock;
     return {
       time: { now, stamp, reshuffledAt, restoredAt, mayRewind },
@@ -101,6 +104,10 @@ export class Thread {
       scratch: this.scratch,
       newTables: tables.slice(this.knownTables).map(({ name, schema }) => ({ name, schema })),
       records: tables.map(({ record }) => record),
+      spaces:
+        spaces.list === this.knownSpaces
+          ? undefined
+          : Array.from(spaces.list, ([{ id, name }, { record }]) => ({ id, name, record })),
       tracks: kind === 'task' ? history.tracks : [],
     };
   }

@@ -5,6 +5,7 @@ import type { Observer } from '../observers/observer.js';
 import { givenOptions, ID_LIST_NAMES, type ObserverOptions } from '../observers/observer-options.js';
 import type { World } from '../world/world.js';
 import { packOptions } from './orders.js';
+import type { SentSpace } from './protocol.js';
 import type { Thread } from './thread.js';
 
 /** A list of ids may be an iterator, which can be read only once. */
@@ -95,6 +96,9 @@ export class WorkerObserver {
 
   private sendOptions(change: ObserverOptions): void {
     // The entity to follow may have moved or died before the worker gets this call, so its position is sent too.
-    this.thread.order([this.key, 'configure', { ...packOptions(change), ...this.twin.pursuit }]);
+    const { pursuit, view } = this.twin;
+    const space: SentSpace = { id: view.space.id, name: view.space.name };
+    const isPlaced = 'space' in change || pursuit.follow !== undefined;
+    this.thread.order([this.key, 'configure', { ...packOptions(change), ...pursuit, ...(isPlaced && { space }) }]);
   }
 }

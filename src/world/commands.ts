@@ -5,7 +5,8 @@ import type { Schema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
 import type { CommandQueue } from '../../storage/writes/commands/commands.js';
 import type { Columns, Entity, SpawnValues } from '../tables/schema-types.js';
-import { archetypeOf, type Table, type TableHandle } from '../tables/table.js';
+import { archetypeOf, type SpawnOptions, spaceToSpawnIn, type Table, type TableHandle } from '../tables/table.js';
+import { checkTeleportTarget, type TeleportTarget } from './space.js';
 
 /** Writes that are checked now and applied, in order, by `flush()` or `tick()`. One whose entity has died is dropped. */
 export class Commands {
@@ -24,13 +25,19 @@ export class Commands {
   }
 
   /** Queues a spawn and returns the id that the entity will have. Later commands may use it. */
-  spawn<S extends Schema>(table: Table<S>, values: NoInfer<SpawnValues<S>>): number {
-    return this.queue.spawn(archetypeOf(this.store, table, 'commands.spawn'), values as Values);
+  spawn<S extends Schema>(table: Table<S>, values: NoInfer<SpawnValues<S>>, options?: SpawnOptions): number {
+    const space = spaceToSpawnIn(this.store, options, 'commands.spawn');
+    return this.queue.spawn(archetypeOf(this.store, table, 'commands.spawn'), values as Values, space.id);
   }
 
   /** Queues `world.move`. */
   move(id: number, x: number, y: number, z?: number): void {
     this.queue.move(id, x, y, z);
+  }
+
+  /** Queues `world.teleport`. */
+  teleport(id: number, target: TeleportTarget): void {
+    this.queue.teleport(id, checkTeleportTarget(this.store, target, 'commands.teleport'), target.x, target.y, target.z);
   }
 
   /** Queues `table.set`. */

@@ -2,6 +2,7 @@ import { Cluster } from '../../storage/layout/clusters.js';
 import { Global } from '../../storage/layout/globals.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import { countOccupiedSquares } from '../../storage/space/occupied-squares.js';
+import { reachCells } from '../../storage/space/reach.js';
 import type { Store } from '../../storage/store.js';
 
 /** What `world.stats()` reports. */
@@ -50,11 +51,11 @@ export function statsOf(store: Store): WorldStats {
   return {
     entities: store.size,
     tables: store.tables.length,
-    cells: countOccupiedSquares(store.arena, store.grid, store.tables),
+    cells: store.spaces.all.reduce((sum, { grid }) => sum + countOccupiedSquares(store.arena, grid, store.tables), 0),
     clusters,
     oversizedClusters: i32[Global.oversizedClusterCount],
     clusterFill: slots === 0 ? 0 : i32[Global.entityCount] / slots,
-    reachCells: store.grid.reachCells,
+    reachCells: reachCells(store.arena),
     usedBytes: store.heap.usedBytes,
     reservedBytes: u8.length,
     candidates,

@@ -13,6 +13,7 @@ import { Observer } from '../observers/observer.js';
 import type { ObserverOptions } from '../observers/observer-options.js';
 import { type CursorOf, createCursor, type FilterOptions, type QueryOptions } from '../tables/query-options.js';
 import type { Table, TableHandle } from '../tables/table.js';
+import { SpaceHandle } from './space.js';
 
 /** The calls that only read a world. They are the same on its own thread and on a worker. */
 export abstract class WorldReader {
@@ -51,6 +52,12 @@ export abstract class WorldReader {
     return this.publicTables.filter((table) => !table.archetype.isDropped);
   }
 
+  /** The spaces, in the order in which they were declared. The first is 'main'. */
+  get spaces(): SpaceHandle[] {
+    this.checkOpen();
+    return this.store.spaces.all.filter(({ isHidden }) => !isHidden).map((space) => SpaceHandle.of(this.store, space));
+  }
+
   /** @internal The observers that have not been disposed of or dropped, for the viewer. */
   listObservers(): Observer[] {
     const observers: Observer[] = [];
@@ -74,6 +81,14 @@ export abstract class WorldReader {
     this.store.trim();
     const location = this.store.directory.find(id);
     return location === 0 ? undefined : this.publicTables[this.store.tableOf(clusterAt(location)).ordinal];
+  }
+
+  /** An entity's space, or `undefined` if it is dead or has no place. */
+  spaceOf(id: number): SpaceHandle | undefined {
+    this.store.trim();
+    const location = this.store.directory.find(id);
+    const space = location === 0 ? undefined : this.store.spaces.of(clusterAt(location));
+    return space === undefined || space.isHidden ? undefined : SpaceHandle.of(this.store, space);
   }
 
   /** Creates a cursor, which can be reused for any number of queries. */

@@ -13,12 +13,14 @@ import { Updater } from '../../storage/writes/bulk/updater.js';
 import { CommandQueue } from '../../storage/writes/commands/commands.js';
 import { despawn, despawnAll } from '../../storage/writes/lifecycle.js';
 import { moveMany } from '../../storage/writes/move-many.js';
+import { declareSpace, teleport } from '../../storage/writes/space-changes.js';
 import { Upkeep } from '../../storage/writes/upkeep.js';
 import type { EmitTarget } from '../observers/event-router.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
 import { Table } from '../tables/table.js';
 import { Commands } from './commands.js';
 import { Sharing } from './share.js';
+import { checkSpaceName, checkTeleportTarget, SpaceHandle, type TeleportTarget } from './space.js';
 import { statsOf, type WorldStats } from './stats.js';
 import { checkWorldOptions, type WorldOptions } from './world-options.js';
 import { WorldReader } from './world-reader.js';
@@ -78,9 +80,23 @@ export class World extends WorldReader {
     return table;
   }
 
+  /** Declares a space, or returns the one of that name. Calls that name none use 'main'. */
+  space(name: string): SpaceHandle {
+    this.checkOpen();
+    this.store.eviction?.checkOpen();
+    checkSpaceName(name);
+    return SpaceHandle.of(this.store, declareSpace(this.store, name));
+  }
+
   /** Moves an entity's centre to a position. A box keeps its size, and an omitted z stays as it was. */
   move(id: number, x: number, y: number, z?: number): void {
     this.queue.moves.move(id, x, y, z);
+  }
+
+  /** `move` as one jump, which may go to another space. Neither clients nor history interpolate across it. */
+  teleport(id: number, target: TeleportTarget): void {
+    const { x, y, z } = target ?? {};
+    teleport(this.store, id, checkTeleportTarget(this.store, target, 'teleport'), x, y, z);
   }
 
   /** `move` for many entities: all of them, or none. */
@@ -107,7 +123,7 @@ export class World extends WorldReader {
     return this.transactions.run(callback);
   }
 
-  /** Removes every entity and queued command. Tables, `meta`, memory and the id counter stay. */
+  /** Removes every entity and queued command. Tables, spaces, `meta`, memory and the id counter stay. */
   clear(): void {
     const { store } = this;
     store.beginWrite();

@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'INVALID_ID'
   | 'DUPLICATE_ID'
   | 'NO_SUCH_ENTITY'
+  | 'NO_SUCH_SPACE'
   | 'OUT_OF_MEMORY'
   | 'INVALID_QUERY'
   | 'STALE_CURSOR'

@@ -17,6 +17,7 @@ export interface WriteListener {
    */
   clusterWritten(cluster: number): void;
   despawned?(table: Archetype, id: number): void;
+  spaceDeclared?(spaceId: number): void;
 }
 
 export class Commits {
@@ -45,6 +46,10 @@ export class Commits {
   clusterWritten(cluster: number): void {
     this.arena.f64[Global.writtenAt / 2] = this.clock.now;
     for (let index = 0; index < this.listeners.length; index++) this.listeners[index].clusterWritten(cluster);
+  }
+
+  spaceDeclared(spaceId: number): void {
+    for (const listener of this.listeners) listener.spaceDeclared?.(spaceId);
   }
 
   despawned(table: Archetype, id: number): void {

@@ -1,4 +1,5 @@
 // A frame lists the steps of one tick: each entity of a table whose geometry changed, with its body before and after.
+// The step of an entity that teleported ends where it starts, so that nothing lies between the two places.
 // It is plain data, so that it can be posted to a worker.
 
 import { copyInto, withRoom } from './shared-arrays.js';
@@ -17,6 +18,8 @@ export interface Frame {
   length: number;
   /** Where each run starts in `steps`. A run's steps come from one cluster, so they lie close together. */
   runs: Int32Array;
+  /** The id of the space in which each run's steps start. */
+  runSpaces: Int32Array;
   runCount: number;
   /** The lowest `Step.since`. */
   oldest: number;
@@ -34,8 +37,17 @@ export function stepStride(width: number): number {
 }
 
 export function createFrame(): Frame {
-  const [steps, runs] = [new Float64Array(0), new Int32Array(0)];
-  return { steps, length: 0, runs, runCount: 0, oldest: Infinity, isRewritten: false, version: ++lastVersion };
+  const [steps, runs, runSpaces] = [new Float64Array(0), new Int32Array(0), new Int32Array(0)];
+  return {
+    steps,
+    length: 0,
+    runs,
+    runSpaces,
+    runCount: 0,
+    oldest: Infinity,
+    isRewritten: false,
+    version: ++lastVersion,
+  };
 }
 
 export function clearFrame(frame: Frame): void {
@@ -51,18 +63,26 @@ export function closeFrame(frame: Frame): void {
 }
 
 /** Makes the steps from `start` on a run. */
-export function addRun(frame: Frame, start: number): void {
+export function addRun(frame: Frame, start: number, space: number): void {
+  frame.runSpaces = withRoom(frame.runSpaces, frame.runCount + 1);
+  frame.runSpaces[frame.runCount] = space;
   frame.runs = withRoom(frame.runs, frame.runCount + 1);
   frame.runs[frame.runCount++] = start;
 }
 
 /** A copy in ordinary memory, for a snapshot. */
 export function copyFrame(frame: Frame): Frame {
-  return { ...frame, steps: frame.steps.slice(0, frame.length), runs: frame.runs.slice(0, frame.runCount) };
+  return {
+    ...frame,
+    steps: frame.steps.slice(0, frame.length),
+    runs: frame.runs.slice(0, frame.runCount),
+    runSpaces: frame.runSpaces.slice(0, frame.runCount),
+  };
 }
 
 export function restoreFrame(frame: Frame, saved: Frame): void {
   const steps = copyInto(frame.steps, saved.steps, saved.length);
   const runs = copyInto(frame.runs, saved.runs, saved.runCount);
-  Object.assign(frame, saved, { steps, runs, version: ++lastVersion });
+  const runSpaces = copyInto(frame.runSpaces, saved.runSpaces, saved.runCount);
+  Object.assign(frame, saved, { steps, runs, runSpaces, version: ++lastVersion });
 }

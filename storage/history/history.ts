@@ -5,6 +5,7 @@
 
 import { Cluster, Flag } from '../layout/clusters.js';
 import { highBit, lowBit } from '../layout/lanes.js';
+import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 import { Recorder } from './recorder.js';
 import type { Track } from './track.js';
@@ -100,6 +101,14 @@ export class History {
     this.markRecorded();
   }
 
+  /** Called after a teleport, with the id of the space that the entity was in. */
+  teleported({ ordinal }: Archetype, id: number, from: number): void {
+    const departures = this.recorders[ordinal]?.departures;
+    if (departures === undefined || departures.has(id)) return;
+    departures.set(id, from);
+    this.store.undoLog?.onUndo(() => departures.delete(id));
+  }
+
   /** It listens to the store's commits once some table has history. */
   clusterWritten(cluster: number): void {
     if (this.recorders[this.store.tableOf(cluster).ordinal] !== undefined) this.written.add(cluster);
@@ -109,5 +118,6 @@ export class History {
   private markRecorded(): void {
     this.recordedAt = this.store.clock.read();
     this.written.clear();
+    for (const recorder of this.recorders) if (recorder?.departures.size) recorder.departures.clear();
   }
 }

@@ -10,7 +10,7 @@ export const enum Last {
   bornAt = 1,
   /** The tick in which it got this body. */
   movedAt = 2,
-  /** Where its step lies in that tick's frame, or -1 if it was born in that tick. */
+  /** Where its step lies in that tick's frame, or -1 if it was born or has teleported in that tick. */
   step = 3,
   body = 4,
 }

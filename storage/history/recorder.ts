@@ -38,7 +38,12 @@ function recordMove(track: Track, row: number, frame: Frame, tick: number): void
   const { rows } = track.last;
   let same = 0;
   while (same < width && rows[row + Last.body + same] === body[same]) same++;
-  if (same === width) return;
+  if (same < width) recordStep(track, row, frame, tick);
+}
+
+function recordStep(track: Track, row: number, frame: Frame, tick: number): void {
+  const { width } = track;
+  const { rows } = track.last;
   const since = rows[row + Last.movedAt];
   if (since === tick) {
     rewriteStep(track, row, frame);
@@ -72,9 +77,22 @@ function rewriteStep({ width, last: { rows } }: Track, row: number, frame: Frame
   frame.isRewritten = true;
 }
 
+/** Gives an entity `body`, and a step that stays where the entity was, in the space `from`, until the tick ends. */
+function recordJump(track: Track, row: number, frame: Frame, tick: number, from: number): void {
+  const start = frame.length;
+  recordStep(track, row, frame, tick);
+  if (frame.length > start) addRun(frame, start, from);
+  const { width, last } = track;
+  const before = last.rows[row + Last.step] + Step.before;
+  if (last.rows[row + Last.step] >= 0) frame.steps.copyWithin(before + width, before, before + width);
+  last.rows[row + Last.step] = -1;
+}
+
 export class Recorder {
   readonly table: Archetype;
   readonly track: Track;
+  /** The entities that have teleported since the last recording, each with the id of the space that it was in then. */
+  readonly departures = new Map<number, number>();
   private readonly store: Store;
   /** The copy that snapshots hold of a finished frame. They share it, so each frame is copied only once. */
   private readonly copies = new Map<Frame, Frame>();
@@ -97,7 +115,8 @@ export class Recorder {
     const { last } = track;
     const tick = store.ticks + 1;
     const frame = frameOf(track, tick);
-    const start = frame.length;
+    const space = store.spaces.of(cluster).id;
+    let start = frame.length;
     const count = listLanes(low, high, lanes);
     this.findRows(cluster, count);
     const hasArrivals = store.arrivals.findAfter(cluster, store.clock.stampOf(recordedAt));
@@ -107,9 +126,15 @@ export class Recorder {
       readBody(arena, table, cluster, lane, body);
       if (row < 0) this.recordBirth(addRow(last, idAt(arena, cluster, lane)), tick);
       else if (hasArrivals && store.wasBornAfter(cluster, lane, recordedAt)) this.recordBirth(row, tick);
-      else recordMove(track, row, frame, tick);
+      else if (this.departures.size === 0 || !this.departures.has(last.rows[row + Last.id]))
+        recordMove(track, row, frame, tick);
+      else {
+        if (frame.length > start) addRun(frame, start, space);
+        recordJump(track, row, frame, tick, this.departures.get(last.rows[row + Last.id]) as number);
+        start = frame.length;
+      }
     }
-    if (frame.length > start) addRun(frame, start);
+    if (frame.length > start) addRun(frame, start, space);
   }
 
   /** Called once `store.ticks` has counted the tick. The next tick takes over the oldest frame. */

@@ -79,12 +79,20 @@ export const enum Cluster {
   homeReach = 24,
   indexSlot = 27,
   nextQueued = 28,
-  /** Single writes since its box was last tight. */
-  looseWrites = 29,
+  /** Two u16: see `ClusterHalf`. */
+  halves = 29,
   /** The address of its main page, which has all other columns: see `Lane`. */
   page = 30,
-  reachClass = 31,
+  /** The id of its space. */
+  space = 31,
   words = 32,
+}
+
+/** The u16 values of a cluster's header. These offsets count half words. */
+export const enum ClusterHalf {
+  /** Single writes since its box was last tight. */
+  looseWrites = Cluster.halves * 2,
+  reachClass,
 }
 
 /** The newest stamp of a stamp column and the lanes that have it, so that most readers need not read the column. */

@@ -10,7 +10,7 @@ export const enum Section {
   workspace = 6736,
   workspaceWords = 31744,
   globals = workspace + workspaceWords,
-  heap = globals + 448,
+  heap = globals + 496,
 }
 
 /** The header of a `KeyMap`. */
@@ -30,6 +30,28 @@ export const enum FreeLists {
   count = 224,
   /** Blocks from `Heap.allocatePacked` below this many granules have free lists of their own. */
   packed = 32,
+}
+
+/** A space's state in the arena. */
+export const enum SpaceRecord {
+  /** Three i32 each: cells that have held an entity lie within these. */
+  minCell = 0,
+  maxCell = minCell + 3,
+  /** From the coordinates and level of a `GridNode` to its address. */
+  nodeMap = maxCell + 3,
+  /** A scan that starts from nodes of a lower level could miss a cell. */
+  lowestStartLevel = nodeMap + MapHeader.words,
+  highestCellLevel,
+  /** Whether any cell is a node too. */
+  hasOverlaps,
+  oversizedRoot,
+  /** For each level: how many cells there are, and how many of them are nodes too. */
+  cellCounts,
+  overlapCounts = cellCounts + Level.maxCell + 1,
+  /** The main space uses neither of these. The map leads from a table's ordinal to a `TableRecord` for this space. */
+  entityCount = overlapCounts + Level.maxCell + 1,
+  tableMap,
+  words = 32,
 }
 
 /** The addresses of a world's top-level state. Keeping it in the arena makes the arena the whole world. */
@@ -59,27 +81,21 @@ export const enum Global {
   spareHeaders,
   /** The head of the list of unused filing tree nodes. */
   freeNodes,
-  oversizedRoot,
   /** The `RepairQueue`. */
   queueHead,
   queueTail,
   queueLength,
   /** How far the furthest cluster box overhangs its cell, in units of `REACH_CLASS_CELLS`. */
   reachClass,
-  /** Three i32 each: cells that have held an entity lie within these. */
-  minCell,
-  maxCell = minCell + 3,
-  /** From the coordinates and level of a `GridNode` to its address. */
-  nodeMap = maxCell + 3,
-  /** For each level: how many cells there are, and how many of them also have smaller cells inside them. */
-  cellCounts = nodeMap + MapHeader.words,
-  overlapCounts = cellCounts + Level.maxCell + 1,
-  /** A scan that starts from nodes of a lower level could miss a cell. */
-  lowestStartLevel = overlapCounts + Level.maxCell + 1,
-  highestCellLevel,
-  /** Whether any cell has smaller cells inside it, which happens only while upkeep merges or divides it. */
-  hasOverlaps,
-  directoryMap,
+  /** How many entities lie outside the main space, and how many nodes all the grids have. */
+  entitiesElsewhere,
+  nodeCount,
+  mainSpace,
+  /** A `SpaceRecord` that stays zero. Whatever still looks into a dropped space reads this one. */
+  emptySpace = mainSpace + SpaceRecord.words,
+  /** From an entity's id to a mark that changes with each teleport. */
+  jumpMap = emptySpace + SpaceRecord.words,
+  directoryMap = jumpMap + MapHeader.words,
   directoryCache = directoryMap + MapHeader.words,
   directoryCacheMask,
   /** One bit for each free list that has a block. */
@@ -89,7 +105,7 @@ export const enum Global {
   reachCounts = freeLists + FreeLists.count + FreeLists.packed,
 }
 
-/** A table's state in the arena. */
+/** A table's state in the arena. Each further space has one too, with only its own count and partitions. */
 export const enum TableRecord {
   entityCount = 0,
   clusterList = 1,

@@ -83,6 +83,8 @@ export const enum Scratch {
   aimMin = 0,
   aimRadius = 6,
   aimMax = 8,
+  /** The `SpaceRecord` of the space that the aim looks in. */
+  space = 14,
   /** Prefetching stores what it read here, so that the compiler cannot remove the loads. */
   touched = 16,
   aimFlags = 18,

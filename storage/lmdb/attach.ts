@@ -22,6 +22,7 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
     clusterWritten(cluster) {
       if (store.tableOf(cluster).schema.persist) regions.touch(cluster);
     },
+    spaceDeclared: (space) => saved.spaces.noteChange(space),
     despawned(table, id) {
       if (table.schema.persist && id < saved.head.nextId) saved.ids.changes.note(id, NOWHERE);
     },

@@ -5,6 +5,7 @@ import { Level } from '../layout/grid.js';
 import { lowestBit } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { type ColdLand, Need, type SummaryFilter } from '../space/cold-land.js';
+import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { PlaneMap } from './format/plane-map.js';
 import { Region } from './format/region.js';
@@ -28,7 +29,8 @@ export class ColdRegions implements ColdLand {
   }
 
   savedChildren(x: number, y: number, level: number, filter: SummaryFilter): number {
-    let children = this.saved.atlas.nodeAt(x, y, level);
+    if (filter.space.isDropped) return 0;
+    let children = this.saved.atlas.nodeAt(filter.space.id, x, y, level);
     for (let rest = children; rest !== 0; rest &= rest - 1) {
       const index = lowestBit(rest);
       if (!this.mayMatch(x * 4 + (index & 3), y * 4 + (index >> 2), level - 1, filter)) children ^= 1 << index;
@@ -38,49 +40,66 @@ export class ColdRegions implements ColdLand {
 
   load(x: number, y: number, need: Need, filter: SummaryFilter): void {
     const { regions } = this;
-    const region = regions.grid.get(x, y);
+    const space = filter.space.id;
+    const region = regions.grid.get(space, x, y);
     if (region?.isLoaded) region.usedAt = regions.loads;
-    else if (!this.mayMatch(x, y, Level.region, filter)) return;
-    else if (need === Need.pages) regions.require(x, y);
-    else if (region === undefined) regions.loadSummary(x, y);
+    else if (filter.space.isDropped || !this.mayMatch(x, y, Level.region, filter)) return;
+    else if (need === Need.pages) regions.require(space, x, y);
+    else if (region === undefined) regions.loadSummary(space, x, y);
   }
 
   loadPage(cluster: number): void {
-    const { x, y } = this.regions.of(cluster) as Region;
-    this.regions.require(x, y);
+    const { space, x, y } = this.regions.of(cluster) as Region;
+    this.regions.require(space, x, y);
   }
 
   /** For an id that the directory lacks: loads its entity and returns the location, or 0. */
   loadEntity(id: number): number {
     const { regions, store } = this;
     const { ids, head } = this.saved;
-    if (!regions.hasCold || id >= head.nextId || !ids.find(id)) return 0;
+    if (!regions.hasCold || id >= head.nextId || !ids.find(id) || store.spaces.withId(ids.space) === undefined)
+      return 0;
     // An entity whose saved region is loaded, and that is not in the directory, has been despawned since.
-    if (regions.grid.get(ids.x, ids.y)?.isLoaded) return 0;
-    regions.require(ids.x, ids.y);
+    if (regions.grid.get(ids.space, ids.x, ids.y)?.isLoaded) return 0;
+    regions.require(ids.space, ids.x, ids.y);
     return store.arena.i32[store.directory.entryOf(id)];
   }
 
-  beforeFiling(table: Archetype, x: number, y: number): void {
-    if (table.schema.persist) this.regions.require(x, y);
+  beforeFiling(table: Archetype, space: Space, x: number, y: number): void {
+    if (table.schema.persist) this.regions.require(space.id, x, y);
   }
 
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {
     const { store, regions } = this;
     store.trim();
     if (this.coldCount(table) === 0) {
-      visit(store.clusters.list(table));
+      visit(store.listClusters(table, only));
       return;
     }
     const visited = new PlaneMap<Region>();
-    for (const { x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(x, y));
-    visit(store.clusters.list(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
-    for (const [x, y] of this.saved.atlas.regions()) {
-      if (visited.get(x, y) !== undefined || !this.mayHold(x, y, table)) continue;
-      store.trim();
-      const clusters = regions.require(x, y).clusters(store);
-      visit(Int32Array.from(clusters.filter((cluster) => store.tableOf(cluster) === table)));
+    for (const { space, x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(space, x, y));
+    visit(store.listClusters(table, only).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
+    for (const { id: space } of only === undefined ? store.spaces.all : [only]) {
+      for (const [x, y] of this.saved.atlas.regions(space)) {
+        if (visited.get(space, x, y) !== undefined || !this.mayHold(space, x, y, table)) continue;
+        store.trim();
+        const clusters = regions.require(space, x, y).clusters(store);
+        visit(Int32Array.from(clusters.filter((cluster) => store.tableOf(cluster) === table)));
+      }
     }
+  }
+
+  dropSpace(space: Space): void {
+    const { store, saved } = this;
+    this.regions.dropSpace(space.id);
+    for (const table of store.tables) {
+      const size = store.spaces.tableSizeIn(space, table);
+      if (size === 0) continue;
+      saved.loader.coldCounts[table.ordinal] -= size;
+      store.countEntities(table, -size, space);
+    }
+    this.regions.recount();
+    saved.spaces.noteChange(space.id);
   }
 
   coldCount(table: Archetype): number {
@@ -89,17 +108,17 @@ export class ColdRegions implements ColdLand {
 
   private mayMatch(x: number, y: number, level: number, filter: SummaryFilter): boolean {
     const { atlas, layouts } = this.saved;
-    const { children, tables, categories } = atlas.contentsAt(x, y, level);
+    const { children, tables, categories } = atlas.contentsAt(filter.space.id, x, y, level);
     const hasTable = filter.tables?.some((ordinal) => (tables & layouts.savedBitOf(ordinal)) !== 0) ?? true;
     return children !== 0 && hasTable && filter.mayPass(categories);
   }
 
   /** The atlas may confuse two tables, so the summary has the last word. */
-  private mayHold(x: number, y: number, table: Archetype): boolean {
+  private mayHold(space: number, x: number, y: number, table: Archetype): boolean {
     const { atlas, layouts, loader, records } = this.saved;
-    if (this.regions.grid.get(x, y) !== undefined) return true;
-    if (!(atlas.contentsAt(x, y, Level.region).tables & layouts.savedBitOf(table.ordinal))) return false;
-    loader.summary.read(records, new Region(x, y));
+    if (this.regions.grid.get(space, x, y) !== undefined) return true;
+    if (!(atlas.contentsAt(space, x, y, Level.region).tables & layouts.savedBitOf(table.ordinal))) return false;
+    loader.summary.read(records, new Region(space, x, y));
     for (let entry = 0; entry < loader.summary.length; entry += Entry.bytes) {
       if (loader.layoutAt(entry).table === table) return true;
     }

@@ -4,27 +4,28 @@
 import type { Buffer } from 'node:buffer';
 import { History } from '../history/history.js';
 import { Cluster } from '../layout/clusters.js';
-import { Global } from '../layout/globals.js';
 import { Level } from '../layout/grid.js';
 import { countBits } from '../layout/lanes.js';
 import type { Store } from '../store.js';
 import type { CommandQueue } from '../writes/commands/commands.js';
 import type { Records } from './file/records.js';
 import { ATLAS_PREFIX, Atlas, type Contents } from './format/atlas.js';
-import { encodeHead, FORMAT, HEAD_KEY, type Head, noTotals, readHead } from './format/head.js';
+import { encodeHead, FORMAT, HEAD_KEY, type Head, readHead } from './format/head.js';
 import { ID_PREFIX, IdBook } from './format/id-book.js';
 import { Layouts } from './format/layouts.js';
 import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './format/region.js';
 import { RegionLoader } from './format/region-loader.js';
 import { RegionWriter } from './format/region-writer.js';
 import { stageCommands } from './format/saved-commands.js';
-import { listOversized, OVERHANG_STEPS } from './format/summary.js';
+import { listOversized } from './format/summary.js';
 import { Regions } from './paging/regions.js';
+import { SpaceCatalog } from './space-catalog.js';
 
 export class SavedWorld {
   readonly store: Store;
   readonly records: Records;
   readonly head: Head;
+  readonly spaces: SpaceCatalog;
   readonly atlas: Atlas;
   readonly ids: IdBook;
   readonly layouts: Layouts;
@@ -34,8 +35,6 @@ export class SavedWorld {
   private readonly writer: RegionWriter;
   private stagedAt = 0;
   private stagedHead: Buffer;
-  /** The class under which the grid counts the reach of all saved regions. */
-  private reachClass = 0;
 
   constructor(store: Store, queue: CommandQueue, records: Records, head: Head) {
     this.store = store;
@@ -43,8 +42,9 @@ export class SavedWorld {
     this.records = records;
     this.head = head;
     this.stagedHead = encodeHead(head);
-    this.atlas = new Atlas(records, head);
-    this.ids = new IdBook(records, head);
+    this.spaces = new SpaceCatalog(store, records, head);
+    this.atlas = new Atlas(records, this.spaces.saved);
+    this.ids = new IdBook(records, head, this.spaces.saved);
     this.layouts = new Layouts(head);
     this.loader = new RegionLoader(store, records, this.layouts);
     this.writer = new RegionWriter(store, records, this.layouts, this.ids.changes);
@@ -65,10 +65,8 @@ export class SavedWorld {
     }
     regions.recount();
     store.ids.markIssued(head.nextId - 1);
-    for (const corner of [head.minCell, head.maxCell])
-      corner.forEach((cell, axis) => void store.grid.include(axis, cell, 0));
-    this.updateReach();
-    for (const region of listOversized(this.records, head)) regions.loadOversized(region);
+    this.spaces.open();
+    for (const region of listOversized(this.records, this.spaces.saved)) regions.loadOversized(region);
     this.stagedAt = store.clock.read();
   }
 
@@ -98,17 +96,15 @@ export class SavedWorld {
     History.of(store).record();
     // Reading makes the next write advance the clock, and so touch its cluster again.
     const now = store.clock.read();
+    this.spaces.beginStage();
     for (const region of regions.dirty) this.stageRegion(region);
     this.ids.save();
     regions.markAllClean();
-    this.updateReach();
+    this.spaces.endStage();
     this.stagedAt = now;
 
-    const { i32 } = store.arena;
     head.nextId = store.ids.next;
     head.tables = this.layouts.describe(store);
-    head.minCell = [...i32.subarray(Global.minCell, Global.minCell + 3)];
-    head.maxCell = [...i32.subarray(Global.maxCell, Global.maxCell + 3)];
     if (records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
     head.checkpoint++;
     head.format = FORMAT;
@@ -123,7 +119,7 @@ export class SavedWorld {
     regions.evictSummaries();
     emptyArena();
     for (const key of keys) records.remove(key);
-    Object.assign(this.head, noTotals());
+    this.spaces.noteCleared();
     regions.clear();
     this.atlas.forget();
     this.ids.forget();
@@ -134,10 +130,12 @@ export class SavedWorld {
     const clusters = region.clusters(this.store);
     const since = this.store.clock.stampOf(this.stagedAt);
     const summary = this.store.workspace.use('a checkpoint', () => this.writer.write(region, clusters, since));
+    this.spaces.noteChange(region.space);
     this.count(region, -1);
     summary.measure(region, this.store.arena.cellSize);
     this.count(region, 1);
-    if (!region.isOversized) this.atlas.set(region.x, region.y, Level.region, this.contentsOf(region, clusters));
+    if (!region.isOversized)
+      this.atlas.set(region.space, region.x, region.y, Level.region, this.contentsOf(region, clusters));
     region.weigh(this.store, clusters);
   }
 
@@ -151,20 +149,15 @@ export class SavedWorld {
     return contents;
   }
 
-  private count({ isOversized, parts, cells, overhang }: Region, sign: number): void {
-    const { head } = this;
+  private count({ space, isOversized, parts, cells, overhang }: Region, sign: number): void {
+    const totals = this.spaces.saved.totalsOf(space);
     if (parts === 0) return;
-    if (isOversized) head.oversizedRegions += sign;
+    if (isOversized) totals.oversizedRegions += sign;
     else {
-      head.regions += sign;
-      head.cells += sign * countBits(cells);
-      while (head.overhangs.length <= overhang) head.overhangs.push(0);
-      head.overhangs[overhang] += sign;
+      totals.regions += sign;
+      totals.cells += sign * countBits(cells);
+      while (totals.overhangs.length <= overhang) totals.overhangs.push(0);
+      totals.overhangs[overhang] += sign;
     }
-  }
-
-  private updateReach(): void {
-    const overhang = this.head.overhangs.findLastIndex((count) => count > 0);
-    this.reachClass = this.store.grid.reclassify(this.reachClass, overhang / OVERHANG_STEPS);
   }
 }

@@ -3,12 +3,13 @@
 import { checkObject, checkSynchronous } from '../base/checks.js';
 import { forEachLane, idAt } from '../entities/page.js';
 import { type FieldValue, readEntity } from '../entities/values.js';
-import { locationOf } from '../layout/lanes.js';
+import { clusterAt, locationOf } from '../layout/lanes.js';
 import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { Archetype } from '../schema/archetype.js';
 import type { FullSchema } from '../schema/schema.js';
 import { Store } from '../store.js';
 import { despawn, spawn } from '../writes/lifecycle.js';
+import { declareSpace } from '../writes/space-changes.js';
 import type { SavedWorld } from './saved-world.js';
 
 export type Convert = (row: Record<string, FieldValue>) => object;
@@ -74,7 +75,7 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
       const values: Record<string, unknown> = { ...row, id };
       for (const { name } of removed) delete values[name];
       draft.row.stageAll(target, values);
-      spawn(draft, target);
+      spawn(draft, target, declareSpace(draft, store.spaces.of(clusterAt(location)).name));
     });
   } finally {
     store.lockedBecause = undefined;
@@ -92,7 +93,7 @@ export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store
   let count = 0;
   forEachEntity(draft, source, (id, location) => {
     store.row.stageAll(target, readEntity(draft, source, id, location));
-    spawn(store, target);
+    spawn(store, target, declareSpace(store, draft.spaces.of(clusterAt(location)).name));
     stageIfDue(saved, ++count);
   });
 }

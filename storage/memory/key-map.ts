@@ -18,13 +18,19 @@ export function hashKey(a: number, b: number, c: number): number {
 export class KeyMap {
   private readonly arena: Arena;
   private readonly heap: Heap;
-  private readonly header: number;
+  private header: number;
 
   /** A zeroed header is an empty map. */
   constructor(arena: Arena, heap: Heap, header: number) {
     this.arena = arena;
     this.heap = heap;
     this.header = header;
+  }
+
+  /** Makes this object stand for the map with another header. */
+  at(header: number): this {
+    this.header = header;
+    return this;
   }
 
   get size(): number {

@@ -80,12 +80,19 @@ function planOf(table: Archetype): TablePlan {
   return plan;
 }
 
-function addCluster({ arena, blobs }: Store, { seed, columns }: TablePlan, cluster: number, sum: Int32Array): void {
+function addCluster(
+  { arena, blobs, spaces }: Store,
+  { seed, columns }: TablePlan,
+  cluster: number,
+  sum: Int32Array,
+): void {
   const low = arena.i32[cluster + Cluster.occupancyLow];
   const high = arena.i32[cluster + Cluster.occupancyHigh];
   const count = listLanes(low, high, occupied);
   lanes.start(seed[0], seed[1]);
   lanes.addNumbers(copyLaneIds(arena, cluster, low, high, lanes.numbers, 0));
+  const space = spaces.of(cluster);
+  if (space !== spaces.main) for (let row = 0; row < count; row++) lanes.addText(row, space.name);
   for (const column of columns) {
     if (column.type === ColumnType.f64) addDoubles(arena, doubleColumn(arena.i32, cluster, column.offset), count);
     else {

@@ -1,7 +1,7 @@
 // Saves and restores a world by copying the part of its arena that is in use, and the few values outside it.
 //
 // The clock is never rewound. Restored stamps all lie in the past, so cursors go stale and observers compare by id.
-// A table that was declared after the snapshot stays declared, and becomes empty.
+// A table that was declared after the snapshot stays declared, and becomes empty. Spaces go back to what they were.
 
 import { NO_WORDS } from '../base/arrays.js';
 import { show } from '../base/checks.js';
@@ -12,6 +12,7 @@ import { Scratch } from '../layout/scratch.js';
 import { OVERREAD_WORDS } from '../memory/heap.js';
 import type { Meta, MetaValues } from '../meta/meta.js';
 import type { Archetype } from '../schema/archetype.js';
+import type { SpaceList } from '../space/spaces.js';
 import type { Store } from '../store.js';
 import type { Command, CommandQueue } from '../writes/commands/commands.js';
 import type { Upkeep } from '../writes/upkeep.js';
@@ -33,6 +34,8 @@ export class Snapshot {
   words: Int32Array = NO_WORDS;
   /** @internal The address of each table's record, by ordinal. */
   readonly records: number[] = [];
+  /** @internal */
+  spaces: SpaceList = new Map();
   /** @internal */
   readonly commands: Command[] = [];
   /** @internal */
@@ -77,6 +80,7 @@ export class Rollback {
     clock.mayRewind = true;
     snapshot.rebasedBy = clock.rebasedBy;
     for (let ordinal = 0; ordinal < tables.length; ordinal++) snapshot.records[ordinal] = tables[ordinal].record;
+    snapshot.spaces = this.store.spaces.list;
     this.queue.copyTo(snapshot.commands);
     snapshot.meta = this.meta.snapshot();
     snapshot.candidates = arena.scratchF64[Scratch.candidates / 2] - this.upkeep.candidatesBefore;
@@ -96,6 +100,7 @@ export class Rollback {
     clock.reshuffledAt = clock.restoredAt = clock.now;
     arena.i32.set(snapshot.words, Section.globals);
     for (let ordinal = 0; ordinal < tables.length; ordinal++) this.bind(tables[ordinal], snapshot);
+    store.spaces.restore(snapshot.spaces);
     const rebases = Math.min((clock.rebasedBy - snapshot.rebasedBy) / REBASE_BY, MAX_REBASES);
     for (let done = 0; done < rebases; done++) store.rebase();
     this.queue.replace(snapshot.commands);

@@ -14,6 +14,7 @@ import type { Grid } from './grid.js';
 import { blockOf, listClusters } from './index-block.js';
 import type { Place } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
+import type { Spaces } from './spaces.js';
 
 /** A merged cell is divided once it holds more than this many entities, plus an allowance for each of its tables. */
 const MAX_ENTITIES = 1024;
@@ -42,14 +43,14 @@ interface Census {
 
 export class CellSizing {
   private readonly arena: Arena;
-  private readonly grid: Grid;
+  private readonly spaces: Spaces;
   private readonly tree: FilingTree;
   private readonly queue: RepairQueue;
   private readonly tables: readonly Archetype[];
 
-  constructor(arena: Arena, grid: Grid, tree: FilingTree, queue: RepairQueue, tables: readonly Archetype[]) {
+  constructor(arena: Arena, spaces: Spaces, tree: FilingTree, queue: RepairQueue, tables: readonly Archetype[]) {
     this.arena = arena;
-    this.grid = grid;
+    this.spaces = spaces;
     this.tree = tree;
     this.queue = queue;
     this.tables = tables;
@@ -57,43 +58,43 @@ export class CellSizing {
 
   /** f32 geometry must stay near its cluster's origin. */
   maxLevelOf(table: Archetype): number {
-    return table.isF32 ? Level.region : this.grid.maxCellLevel;
+    return table.isF32 ? Level.region : this.spaces.main.grid.maxCellLevel;
   }
 
   /** Whether a square can be one cell with that many more entities. */
-  hasRoom(x: number, y: number, level: number, arrivals: number): boolean {
+  hasRoom(grid: Grid, x: number, y: number, level: number, arrivals: number): boolean {
     const { i32 } = this.arena;
-    const root = this.grid.rootAt(x, y, level);
+    const root = grid.rootAt(x, y, level);
     const census: Census = { clusters: [], entities: arrivals, tableBits: 0 };
     if (root !== 0) this.addToCensus(census, listClusters(i32, root));
     return census.entities <= MAX_ENTITIES + MAX_ENTITIES_PER_TABLE * countBits(census.tableBits);
   }
 
   /** Divides the merged cell of a place if it cannot take one more entity into `leaf`, which is full or 0. */
-  divideIfCrowded({ key, level }: Place, leaf: number): boolean {
-    if (!this.grid.isOpen(key[0], key[1], level)) return false;
+  divideIfCrowded({ key, level, space: { grid } }: Place, leaf: number): boolean {
+    if (!grid.isOpen(key[0], key[1], level)) return false;
     const isCrowded = leaf !== 0 && Math.max(...this.homeWidthsOf(leaf)) < 4 ** level * CROWDED_SHARE;
-    if (!isCrowded && this.hasRoom(key[0], key[1], level, 1)) return false;
-    this.divide(key[0], key[1], level);
+    if (!isCrowded && this.hasRoom(grid, key[0], key[1], level, 1)) return false;
+    this.divide(grid, key[0], key[1], level);
     return true;
   }
 
   /** For an open, merged cell. It overwrites the filing tree's place. */
-  divide(x: number, y: number, level: number): void {
-    const root = this.grid.rootAt(x, y, level);
-    this.grid.setOpen(x, y, level, false);
+  divide(grid: Grid, x: number, y: number, level: number): void {
+    const root = grid.rootAt(x, y, level);
+    grid.setOpen(x, y, level, false);
     if (root !== 0) this.retire(listClusters(this.arena.i32, root));
   }
 
   /** Merges the cells around a sparse cluster, if that would save clusters. */
   mergeAround(cluster: number): boolean {
-    const { grid } = this;
+    const { grid } = this.spaces.of(cluster);
     const { i32 } = this.arena;
     let best = 0;
     let bestClusters: number[] = [];
     let node = grid.parentOf(blockOf(i32, cluster));
     for (; i32[node + GridNode.level] <= grid.maxCellLevel; node = i32[node + GridNode.parent]) {
-      const census = this.takeCensus(node);
+      const census = this.takeCensus(grid, node);
       if (census === undefined) break;
       const { clusters, entities, tableBits } = census;
       const savesClusters = clusters.length >= countBits(tableBits) + MIN_SAVED_CLUSTERS;
@@ -111,13 +112,13 @@ export class CellSizing {
   }
 
   /** Undefined if the cells below the node cannot be merged. */
-  private takeCensus(node: number): Census | undefined {
+  private takeCensus(grid: Grid, node: number): Census | undefined {
     const { i32 } = this.arena;
     const [x, y, level] = [i32[node + GridNode.x], i32[node + GridNode.y], i32[node + GridNode.level]];
     // While a cell is being divided, the cells below it have only some of its entities, and so look thin.
-    if (this.grid.rootAt(x, y, level) !== 0 && !this.grid.isOpen(x, y, level)) return undefined;
+    if (grid.rootAt(x, y, level) !== 0 && !grid.isOpen(x, y, level)) return undefined;
     const census: Census = { clusters: [], entities: 0, tableBits: 0 };
-    const isSmall = this.grid.everyCell(node, (root) => {
+    const isSmall = grid.everyCell(node, (root) => {
       if (i32[root + Block.height] > 0) return false;
       this.addToCensus(census, listClusters(i32, root));
       return census.entities <= MAX_MERGED_ENTITIES;

@@ -3,8 +3,7 @@
 //
 // Nothing here can run out of memory, because callers reserve `INSERT_WORDS` first.
 
-import { Cluster, Flag, Limit, Shape } from '../layout/clusters.js';
-import { Global } from '../layout/globals.js';
+import { Cluster, ClusterHalf, Flag, Limit, Shape } from '../layout/clusters.js';
 import { Block, BlockColumn, EntryGroup } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
@@ -23,6 +22,8 @@ import {
   slotOf,
   slotWord,
 } from './index-block.js';
+import { reclassifyReach } from './reach.js';
+import type { Spaces } from './spaces.js';
 
 /** The most that one insertion allocates: a split on each level of the tallest tree that fits in the arena. */
 export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16) + NEW_CELL_WORDS;
@@ -35,24 +36,26 @@ const NOTABLE_REACH_CLASS = 8;
 export class ClusterIndex {
   private readonly arena: Arena;
   private readonly heap: Heap;
-  private readonly grid: Grid;
+  private readonly spaces: Spaces;
 
-  constructor(arena: Arena, heap: Heap, grid: Grid) {
+  constructor(arena: Arena, heap: Heap, spaces: Spaces) {
     this.arena = arena;
     this.heap = heap;
-    this.grid = grid;
+    this.spaces = spaces;
   }
 
   /** Files a new cluster whose box starts as a point, which is given in cells and lies in the cell with that corner and level. */
   insert(cluster: number, cell: Int32Array, level: number, point: Float64Array): void {
     const flags = this.arena.i32[cluster + Cluster.flags];
     const oversized = (flags & Flag.oversized) !== 0;
-    let block = this.leafBlockFor(oversized, cell, level, point);
+    const { grid } = this.spaces.of(cluster);
+    let block = this.leafBlockFor(grid, oversized, cell, level, point);
     while (this.arena.i32[block + Block.count] === Limit.indexFanOut) {
-      this.split(block);
-      block = this.leafBlockFor(oversized, cell, level, point);
+      this.split(grid, block);
+      block = this.leafBlockFor(grid, oversized, cell, level, point);
     }
-    if (this.arena.i32[block + Block.count] === this.arena.i32[block + Block.capacity]) block = this.growRoot(block);
+    if (this.arena.i32[block + Block.count] === this.arena.i32[block + Block.capacity])
+      block = this.growRoot(grid, block);
 
     const slot = this.addEntry(block);
     const { i32, f32 } = this.arena;
@@ -66,22 +69,23 @@ export class ClusterIndex {
     i32[slotWord(slot, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
     adopt(i32, slot, cluster);
     this.widenAncestors(slot);
-    this.summarize(blockAt(slot));
+    this.summarize(grid, blockAt(slot));
   }
 
   remove(cluster: number): void {
     const { i32 } = this.arena;
-    this.grid.reclassify(i32[cluster + Cluster.reachClass], 0);
+    const { grid } = this.spaces.of(cluster);
+    reclassifyReach(this.arena, this.arena.u16[cluster * 2 + ClusterHalf.reachClass], 0);
     for (let slot = i32[cluster + Cluster.indexSlot]; ; ) {
       const block = blockAt(slot);
       removeEntry(i32, slot);
       if (i32[block + Block.count] > 0) {
         this.tightenFrom(block);
-        this.summarize(block);
+        this.summarize(grid, block);
         return;
       }
       slot = i32[block + Block.parentSlot];
-      if (slot === 0) this.replaceRoot(block, 0);
+      if (slot === 0) this.replaceRoot(grid, block, 0);
       this.freeBlock(block);
       if (slot === 0) return;
     }
@@ -93,7 +97,7 @@ export class ClusterIndex {
     const slot = i32[cluster + Cluster.indexSlot];
     if (i32[blockAt(slot) + Block.parentSlot] !== 0) this.widenAncestors(slot);
     if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, slot) >= NOTABLE_REACH_CLASS) {
-      i32[cluster + Cluster.looseWrites] = Limit.lanes * LOOSE_WRITES_PER_LANE;
+      this.arena.u16[cluster * 2 + ClusterHalf.looseWrites] = Limit.lanes * LOOSE_WRITES_PER_LANE;
     }
   }
 
@@ -106,20 +110,20 @@ export class ClusterIndex {
     i32[word] = union;
     this.changed(cluster);
     if (hasLost) this.tighten(cluster);
-    this.summarize(blockAt(slot));
+    this.summarize(this.spaces.of(cluster).grid, blockAt(slot));
   }
 
   /** Tells the grid which tables and categories the cell of a block now has. */
-  private summarize(block: number): void {
+  private summarize(grid: Grid, block: number): void {
     const { i32 } = this.arena;
     let root = block;
     while (i32[root + Block.parentSlot] !== 0) root = blockAt(i32[root + Block.parentSlot]);
-    if (root !== i32[Global.oversizedRoot]) this.grid.summarize(root);
+    if (root !== grid.oversizedRoot) grid.summarize(root);
   }
 
   /** Returns the cluster's new reach class. */
   private reclassify(cluster: number, slot: number): number {
-    const { i32, f32 } = this.arena;
+    const { i32, f32, u16 } = this.arena;
     const min = slotWord(slot, BlockColumn.min);
     const max = slotWord(slot, BlockColumn.max);
     const width = 1 << (i32[blockAt(slot) + Block.level] * 2);
@@ -129,8 +133,9 @@ export class ClusterIndex {
       f32[max] - width,
       f32[max + EntryGroup.entries] - width,
     );
-    i32[cluster + Cluster.reachClass] = this.grid.reclassify(i32[cluster + Cluster.reachClass], overhang);
-    return i32[cluster + Cluster.reachClass];
+    const reachClass = cluster * 2 + ClusterHalf.reachClass;
+    u16[reachClass] = reclassifyReach(this.arena, u16[reachClass], overhang);
+    return u16[reachClass];
   }
 
   /** Shrinks the boxes above a cluster. */
@@ -168,16 +173,16 @@ export class ClusterIndex {
     }
   }
 
-  private leafBlockFor(oversized: boolean, cell: Int32Array, level: number, point: Float64Array): number {
+  private leafBlockFor(grid: Grid, oversized: boolean, cell: Int32Array, level: number, point: Float64Array): number {
     const x = cell[0] >> (level * 2);
     const y = cell[1] >> (level * 2);
-    let block = oversized ? this.arena.i32[Global.oversizedRoot] : this.grid.rootAt(x, y, level);
+    let block = oversized ? grid.oversizedRoot : grid.rootAt(x, y, level);
     if (block === 0) {
       block = this.createBlock(EntryGroup.entries, 0, 0);
       this.arena.i32.set(cell, block + Block.cell);
       this.arena.i32[block + Block.level] = level;
-      if (oversized) this.arena.i32[Global.oversizedRoot] = block;
-      else this.grid.addCell(x, y, level, block);
+      if (oversized) grid.oversizedRoot = block;
+      else grid.addCell(x, y, level, block);
     }
     while (this.arena.i32[block + Block.height] > 0) block = this.nearestChild(block, point);
     return block;
@@ -208,29 +213,29 @@ export class ClusterIndex {
     return slotOf(block, this.arena.i32[block + Block.count]++);
   }
 
-  private growRoot(root: number): number {
+  private growRoot(grid: Grid, root: number): number {
     const count = this.arena.i32[root + Block.count];
     const larger = this.createBlock(count * 2, 0, root);
     const { i32 } = this.arena;
     for (let entry = 0; entry < count; entry++) moveEntry(i32, slotOf(root, entry), slotOf(larger, entry));
     i32[larger + Block.count] = count;
-    this.replaceRoot(root, larger);
+    this.replaceRoot(grid, root, larger);
     this.freeBlock(root);
     return larger;
   }
 
   /** Moves half of a full block to a new one beside it. */
-  private split(block: number): void {
+  private split(grid: Grid, block: number): void {
     const height = this.arena.i32[block + Block.height];
     const sibling = this.createBlock(Limit.indexFanOut, height, block);
     if (this.arena.i32[block + Block.parentSlot] === 0) {
       const root = this.createBlock(Limit.indexFanOut, height + 1, block);
-      this.replaceRoot(block, root);
+      this.replaceRoot(grid, block, root);
       adopt(this.arena.i32, this.addEntry(root), block);
       enclose(this.arena, block);
     }
     const parent = blockAt(this.arena.i32[block + Block.parentSlot]);
-    if (this.arena.i32[parent + Block.count] === Limit.indexFanOut) this.split(parent);
+    if (this.arena.i32[parent + Block.count] === Limit.indexFanOut) this.split(grid, parent);
     const { i32 } = this.arena;
     adopt(i32, this.addEntry(blockAt(i32[block + Block.parentSlot])), sibling);
 
@@ -259,10 +264,9 @@ export class ClusterIndex {
   }
 
   /** 0 removes the root. */
-  private replaceRoot(root: number, replacement: number): void {
-    const { i32 } = this.arena;
-    if (i32[Global.oversizedRoot] === root) i32[Global.oversizedRoot] = replacement;
-    else this.grid.replaceRoot(root, replacement);
+  private replaceRoot(grid: Grid, root: number, replacement: number): void {
+    if (grid.oversizedRoot === root) grid.oversizedRoot = replacement;
+    else grid.replaceRoot(root, replacement);
   }
 
   /** It belongs to the same cell as the block `like`. */

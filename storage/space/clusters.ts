@@ -3,7 +3,7 @@
 
 import type { Clock } from '../entities/clock.js';
 import { forEachLane, wordColumn } from '../entities/page.js';
-import { Cluster, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane } from '../layout/clusters.js';
+import { Cluster, ClusterHalf, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane } from '../layout/clusters.js';
 import { Global, TableRecord } from '../layout/globals.js';
 import { snapToLattice } from '../layout/lattice.js';
 import type { Arena } from '../memory/arena.js';
@@ -12,7 +12,6 @@ import { POOL_CHUNK_WORDS } from '../memory/heap.js';
 import type { Archetype } from '../schema/archetype.js';
 import { type ClusterIndex, INSERT_WORDS } from './cluster-index.js';
 import type { Eviction } from './eviction.js';
-import type { Grid } from './grid.js';
 import { type Place, SPOT_BITS, SPOTS } from './place.js';
 
 const PAGE_CAPACITIES = [2, 4, 8, 16, 24, 32, 40, 48, 56, 64];
@@ -42,16 +41,14 @@ export class Clusters {
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly clock: Clock;
-  private readonly grid: Grid;
   private readonly index: ClusterIndex;
   private readonly cell = new Int32Array(3);
   private readonly point = new Float64Array(3);
 
-  constructor(arena: Arena, heap: Heap, clock: Clock, grid: Grid, index: ClusterIndex) {
+  constructor(arena: Arena, heap: Heap, clock: Clock, index: ClusterIndex) {
     this.arena = arena;
     this.heap = heap;
     this.clock = clock;
-    this.grid = grid;
     this.index = index;
   }
 
@@ -70,7 +67,7 @@ export class Clusters {
   create(table: Archetype, place: Place, depths: Int32Array, expectedCount: number): number {
     const capacity = capacityFor(expectedCount);
     this.reserveListEntry(table);
-    this.grid.reserve();
+    place.space.grid.reserve();
     this.heap.require(pageWords(table, capacity) + hotPageWords(table, capacity) + HEADER_WORDS + INSERT_WORDS);
     const cluster = this.heap.takePooled(Global.freeHeaders, Cluster.words, Cluster.listPosition);
     const page = this.heap.allocate(pageWords(table, capacity));
@@ -85,6 +82,7 @@ export class Clusters {
     i32[cluster + Cluster.hotPage] = hotPage;
     i32[cluster + Cluster.capacity] = capacity;
     i32[cluster + Cluster.table] = table.ordinal;
+    i32[cluster + Cluster.space] = place.space.id;
     i32[cluster + Cluster.flags] = table.shape | place.flags | queued;
     i32[cluster + Cluster.categoryIntersection] = -1;
     const position = i32[table.record + TableRecord.clusterCount]++;
@@ -95,7 +93,7 @@ export class Clusters {
 
     this.setHome(table, cluster, place, depths);
     this.index.insert(cluster, this.cell, place.level, this.point);
-    if (!place.isOversized && table.axes === 3) this.grid.include(2, place.key[2], place.level);
+    if (!place.isOversized && table.axes === 3) place.space.grid.include(2, place.key[2], place.level);
     return cluster;
   }
 
@@ -158,7 +156,7 @@ export class Clusters {
   /** Makes the box tight again. `staleColumns` has a bit for each geometry column that was written in bulk. */
   refit(cluster: number, staleColumns: number): void {
     this.arena.kernels.refit(cluster, staleColumns);
-    this.arena.i32[cluster + Cluster.looseWrites] = 0;
+    this.arena.u16[cluster * 2 + ClusterHalf.looseWrites] = 0;
     this.index.changed(cluster);
   }
 

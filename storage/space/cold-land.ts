@@ -4,6 +4,7 @@
 // A load can happen in the middle of any read or write. So it only adds clusters, and never moves or frees one.
 
 import type { Archetype } from '../schema/archetype.js';
+import type { Space } from './space.js';
 
 /** How much of a cold region a read wants. */
 export const enum Need {
@@ -14,6 +15,7 @@ export const enum Need {
 
 /** The part of a query's filter that can rule out a whole region. */
 export interface SummaryFilter {
+  readonly space: Space;
   /** Undefined for all tables. */
   readonly tables: readonly number[] | undefined;
   /** Whether some entity may pass, given the union of many entities' categories. */
@@ -30,9 +32,11 @@ export interface ColdLand {
   /** Loads the page of a cluster that has `Flag.unloaded`. */
   loadPage(cluster: number): void;
   /** Loads the region at x and y before an entity is added to it, since a region is saved whole. */
-  beforeFiling(table: Archetype, x: number, y: number): void;
+  beforeFiling(table: Archetype, space: Space, x: number, y: number): void;
   /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void;
   /** How many of the table's entities are only on disk. */
   coldCount(table: Archetype): number;
+  /** Takes a space's cold entities out of the world without loading them. Its other entities have been despawned. */
+  dropSpace(space: Space): void;
 }

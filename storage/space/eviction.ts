@@ -20,6 +20,8 @@ export interface Viewer {
 
 /** Where an observer looks, in world units. */
 export interface Surroundings {
+  /** The id of its space. */
+  readonly space: number;
   readonly minX: number;
   readonly minY: number;
   readonly maxX: number;

@@ -12,6 +12,7 @@ import { type Heap, POOL_CHUNK_WORDS } from '../memory/heap.js';
 import type { Archetype } from '../schema/archetype.js';
 import { Place, SPOT_BITS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
+import type { Spaces } from './spaces.js';
 
 /**
  * A node of the tree. A link is the address of a word that holds a child, and link 0 stands for the root. A child is 0,
@@ -38,11 +39,11 @@ export class FilingTree {
   private readonly heap: Heap;
   private readonly queue: RepairQueue;
 
-  constructor(arena: Arena, heap: Heap, queue: RepairQueue) {
+  constructor(arena: Arena, heap: Heap, spaces: Spaces, queue: RepairQueue) {
     this.arena = arena;
     this.heap = heap;
     this.queue = queue;
-    this.place = new Place(arena);
+    this.place = new Place(arena, spaces);
   }
 
   /** The cluster whose home holds `place`, or 0. */
@@ -59,7 +60,7 @@ export class FilingTree {
    */
   adopt(table: Archetype, cluster: number, depths: Int32Array): boolean {
     const reached = this.depths.fill(0);
-    this.place.partitionsOf(table).reserve(1);
+    this.place.reserveRoot(table);
     // A tree is never deeper than this, and must not be left with half a branch.
     this.heap.require(3 * SPOT_BITS * Node.words + POOL_CHUNK_WORDS);
     for (let link = 0; ; ) {

@@ -12,6 +12,7 @@ import { FilingTree, Node } from './filing-tree.js';
 import { blockAt, slotWord } from './index-block.js';
 import { SPOTS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
+import type { Spaces } from './spaces.js';
 import { Arrival, Arrivals, MIN_HOME_SPOTS, packSpot } from './spots.js';
 
 /** A bulk load leaves room in each page, or the first tick of motion would split a good part of them. */
@@ -24,8 +25,8 @@ export class Filing extends FilingTree {
   private readonly oneArrival = new Arrivals(1, 3);
   private readonly oneRun = new RunList();
 
-  constructor(arena: Arena, heap: Heap, clusters: Clusters, queue: RepairQueue) {
-    super(arena, heap, queue);
+  constructor(arena: Arena, heap: Heap, spaces: Spaces, clusters: Clusters, queue: RepairQueue) {
+    super(arena, heap, spaces, queue);
     this.clusters = clusters;
   }
 
@@ -52,7 +53,7 @@ export class Filing extends FilingTree {
    */
   claimMany(table: Archetype, arrivals: Arrivals, start: number, end: number, runs: RunList): void {
     this.depths[0] = this.depths[1] = this.depths[2] = 0;
-    this.place.partitionsOf(table).reserve(1);
+    this.place.reserveRoot(table);
     this.file(table, 0, arrivals, start, end, runs);
   }
 

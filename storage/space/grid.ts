@@ -1,10 +1,10 @@
-// The sparse, unbounded grid: a pyramid of nodes, whose children are cells or further nodes. layout/grid.ts has the
+// A space's sparse, unbounded grid: a pyramid of nodes, whose children are cells or further nodes. layout/grid.ts has the
 // records. A cell is a column through all z, so 2D and 3D aims walk the same grid.
 //
 // Every node is in a hash map, so a query starts from the lowest nodes that cover it and not from the top.
 
-import { Global } from '../layout/globals.js';
-import { Block, BlockColumn, GridNode, Level, REACH_CLASS_CELLS } from '../layout/grid.js';
+import { Global, SpaceRecord } from '../layout/globals.js';
+import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
@@ -22,6 +22,8 @@ export function childBit(x: number, y: number): number {
 }
 
 export class Grid {
+  /** The address of its `SpaceRecord`. */
+  readonly record: number;
   /** The widest that cells may be merged to. */
   maxCellLevel: number = Level.maxCell;
   /** In a persistent world the bounds never shrink, since they must also cover the cells on disk. */
@@ -30,10 +32,11 @@ export class Grid {
   private readonly heap: Heap;
   private readonly nodes: KeyMap;
 
-  constructor(arena: Arena, heap: Heap) {
+  constructor(arena: Arena, heap: Heap, record: number) {
+    this.record = record;
     this.arena = arena;
     this.heap = heap;
-    this.nodes = new KeyMap(arena, heap, Global.nodeMap);
+    this.nodes = new KeyMap(arena, heap, record + SpaceRecord.nodeMap);
   }
 
   makePersistent(): void {
@@ -41,9 +44,27 @@ export class Grid {
     this.maxCellLevel = Level.region;
   }
 
-  /** How far any cluster's box reaches out of its cell, in units of `cellSize`. A search widens its range by this. */
-  get reachCells(): number {
-    return this.arena.i32[Global.reachClass] * REACH_CLASS_CELLS;
+  /** The root block of the oversized tier, or 0. */
+  get oversizedRoot(): number {
+    return this.arena.i32[this.record + SpaceRecord.oversizedRoot];
+  }
+
+  set oversizedRoot(root: number) {
+    this.arena.i32[this.record + SpaceRecord.oversizedRoot] = root;
+  }
+
+  /** Whether any cell is a node too. */
+  get hasOverlaps(): boolean {
+    return this.arena.i32[this.record + SpaceRecord.hasOverlaps] !== 0;
+  }
+
+  /** Cells that have held an entity lie between these two. */
+  minCell(axis: number): number {
+    return this.arena.i32[this.record + SpaceRecord.minCell + axis];
+  }
+
+  maxCell(axis: number): number {
+    return this.arena.i32[this.record + SpaceRecord.maxCell + axis];
   }
 
   /** The node of a square, or 0. */
@@ -60,7 +81,7 @@ export class Grid {
   /** The lowest node above a square of level 0, among those that may have cells for children; or 0. */
   lowestNodeAbove(x: number, y: number): number {
     const { i32 } = this.arena;
-    const first = i32[Global.hasOverlaps] === 0 ? Math.max(i32[Global.lowestStartLevel], 1) : 1;
+    const first = this.hasOverlaps ? 1 : Math.max(i32[this.record + SpaceRecord.lowestStartLevel], 1);
     for (let level = first; level <= this.maxCellLevel + 1; level++) {
       const node = this.nodeAt(x >> (level * 2), y >> (level * 2), level);
       if (node !== 0) return node;
@@ -102,6 +123,11 @@ export class Grid {
     this.nodes.reserve(Level.top);
   }
 
+  /** Gives back the memory of a grid that has no cell. */
+  release(): void {
+    this.nodes.release();
+  }
+
   shrink(): void {
     this.nodes.shrink();
   }
@@ -110,8 +136,8 @@ export class Grid {
   addCell(x: number, y: number, level: number, root: number): void {
     const shift = level * 2;
     if (this.nodes.size === 0 && !this.keepsBounds) {
-      this.arena.i32.set([x << shift, y << shift, 0], Global.minCell);
-      this.arena.i32.set([x << shift, y << shift, 0], Global.maxCell);
+      this.arena.i32.set([x << shift, y << shift, 0], this.record + SpaceRecord.minCell);
+      this.arena.i32.set([x << shift, y << shift, 0], this.record + SpaceRecord.maxCell);
     }
     this.include(0, x, level);
     this.include(1, y, level);
@@ -131,6 +157,7 @@ export class Grid {
       index = childIndex(i32[node + GridNode.x], i32[node + GridNode.y]);
       this.nodes.delete(i32[node + GridNode.x], i32[node + GridNode.y], i32[node + GridNode.level]);
       this.heap.freePacked(node, GridNode.words);
+      i32[Global.nodeCount]--;
       if (parent !== 0) this.setChild(parent, index, GridNode.nodes, 0);
       node = parent;
     }
@@ -142,11 +169,17 @@ export class Grid {
     this.summarizeFrom(this.parentOf(root), this.indexOf(root));
   }
 
-  /** Widens the world's bounds to hold a square along one axis. They shrink only when the grid empties. */
+  /** Widens the space's bounds to hold a square along one axis. They shrink only when the grid empties. */
   include(axis: number, coordinate: number, level: number): void {
     const { i32 } = this.arena;
-    i32[Global.minCell + axis] = Math.min(i32[Global.minCell + axis], coordinate << (level * 2));
-    i32[Global.maxCell + axis] = Math.max(i32[Global.maxCell + axis], ~(~coordinate << (level * 2)));
+    i32[this.record + SpaceRecord.minCell + axis] = Math.min(
+      i32[this.record + SpaceRecord.minCell + axis],
+      coordinate << (level * 2),
+    );
+    i32[this.record + SpaceRecord.maxCell + axis] = Math.max(
+      i32[this.record + SpaceRecord.maxCell + axis],
+      ~(~coordinate << (level * 2)),
+    );
   }
 
   /** The clusters of a square's own cell, and of all the cells below it. */
@@ -156,6 +189,16 @@ export class Grid {
     const root = this.rootAt(x, y, level);
     if (root !== 0) add(root);
     this.everyCell(this.nodeAt(x, y, level), add);
+    return clusters;
+  }
+
+  /** Every cluster of the space, the oversized ones too. */
+  listAllClusters(): number[] {
+    const { i32 } = this.arena;
+    const clusters = this.oversizedRoot === 0 ? [] : listClusters(i32, this.oversizedRoot);
+    this.forEachNode((_x, _y, level, node) => {
+      if (level === Level.top) this.everyCell(node, (root) => listClusters(i32, root, clusters).length > 0);
+    });
     return clusters;
   }
 
@@ -180,19 +223,6 @@ export class Grid {
     return this.nodeAt(i32[block + Block.cell] >> (level * 2), i32[block + Block.cell + 1] >> (level * 2), level);
   }
 
-  /** Moves a cluster from its old reach class to that of its new overhang, and returns that. Class 0 is not counted. */
-  reclassify(oldClass: number, overhangCells: number): number {
-    const newClass = overhangCells > 0 ? Math.ceil(overhangCells / REACH_CLASS_CELLS) : 0;
-    if (newClass === oldClass) return oldClass;
-    const { i32 } = this.arena;
-    if (oldClass > 0) i32[Global.reachCounts + oldClass]--;
-    if (newClass > 0) i32[Global.reachCounts + newClass]++;
-    let top = Math.max(i32[Global.reachClass], newClass);
-    while (top > 0 && i32[Global.reachCounts + top] === 0) top--;
-    i32[Global.reachClass] = top;
-    return newClass;
-  }
-
   private indexOf(block: number): number {
     const { i32 } = this.arena;
     const shift = i32[block + Block.level] * 2;
@@ -206,6 +236,7 @@ export class Grid {
     const node = this.heap.allocateZeroed(GridNode.words);
     this.arena.i32.set([x, y, level, parent], node + GridNode.x);
     this.nodes.set(x, y, level, node);
+    this.arena.i32[Global.nodeCount]++;
     if (parent !== 0) this.setChild(parent, childIndex(x, y), GridNode.nodes, node);
     return node;
   }
@@ -225,23 +256,23 @@ export class Grid {
     const { i32 } = this.arena;
     if (i32[node + GridNode.roots + index] === 0) return;
     const level = i32[node + GridNode.level] - 1;
-    i32[Global.cellCounts + level] += sign;
-    if (i32[node + GridNode.nodes + index] !== 0) i32[Global.overlapCounts + level] += sign;
+    i32[this.record + SpaceRecord.cellCounts + level] += sign;
+    if (i32[node + GridNode.nodes + index] !== 0) i32[this.record + SpaceRecord.overlapCounts + level] += sign;
   }
 
   private findLevels(): void {
     const { i32 } = this.arena;
     let lowestCell = -1;
     let highestOverlap = -1;
-    i32[Global.highestCellLevel] = 0;
+    i32[this.record + SpaceRecord.highestCellLevel] = 0;
     for (let level = 0; level <= Level.maxCell; level++) {
-      if (i32[Global.cellCounts + level] === 0) continue;
+      if (i32[this.record + SpaceRecord.cellCounts + level] === 0) continue;
       if (lowestCell < 0) lowestCell = level;
-      if (i32[Global.overlapCounts + level] > 0) highestOverlap = level;
-      i32[Global.highestCellLevel] = level;
+      if (i32[this.record + SpaceRecord.overlapCounts + level] > 0) highestOverlap = level;
+      i32[this.record + SpaceRecord.highestCellLevel] = level;
     }
-    i32[Global.lowestStartLevel] = Math.max(lowestCell, highestOverlap) + 1;
-    i32[Global.hasOverlaps] = +(highestOverlap >= 0);
+    i32[this.record + SpaceRecord.lowestStartLevel] = Math.max(lowestCell, highestOverlap) + 1;
+    i32[this.record + SpaceRecord.hasOverlaps] = +(highestOverlap >= 0);
   }
 
   private summarizeFrom(start: number, startIndex: number): void {

@@ -2,7 +2,7 @@
 
 import { forEachLane, isUnloaded, readBody } from '../entities/page.js';
 import { Cluster, Limit } from '../layout/clusters.js';
-import { Global } from '../layout/globals.js';
+import { SpaceRecord } from '../layout/globals.js';
 import { Block, GridNode } from '../layout/grid.js';
 import { lowestBit } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
@@ -36,13 +36,13 @@ export function forEachOccupiedSquare(
 /** It reads every entity of a merged cell. A cell whose pages are on disk counts once. */
 export function countOccupiedSquares(arena: Arena, grid: Grid, tables: readonly Archetype[]): number {
   const { i32 } = arena;
-  const hasOverlaps = i32[Global.hasOverlaps] !== 0;
+  const { hasOverlaps } = grid;
   const squares = new Set<number | string>();
   const add = (x: number, y: number): void => {
     if (!hasOverlaps) squares.add(((x & 0x7fff) << 15) | (y & 0x7fff));
     else if (grid.rootAt(x, y, 0) === 0) squares.add(`${x},${y}`);
   };
-  let count = i32[Global.cellCounts];
+  let count = i32[grid.record + SpaceRecord.cellCounts];
   grid.forEachNode((_x, _y, level, node) => {
     for (let rest = level > 1 ? i32[node + GridNode.cellBits] : 0; rest !== 0; rest &= rest - 1) {
       const root = i32[node + GridNode.roots + lowestBit(rest)];

@@ -5,10 +5,13 @@
 
 import { originOf } from '../entities/page.js';
 import { Cluster, Flag } from '../layout/clusters.js';
+import { TableRecord } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
 import type { KeyMap } from '../memory/key-map.js';
 import type { Archetype } from '../schema/archetype.js';
 import { centerOf, halfExtentOf, MAX_CELLS } from '../schema/geometry.js';
+import type { Space } from './space.js';
+import type { Spaces } from './spaces.js';
 
 /** A spot is a position within a partition, as a whole number of this many bits along each axis. */
 export const SPOT_BITS = 16;
@@ -33,10 +36,14 @@ export class Place {
   readonly spot = new Int32Array(3);
   /** The partition's width along each axis, as in a cluster's flags, and `Flag.oversized` if the body is. */
   flags = 0;
+  space: Space;
   private readonly arena: Arena;
+  private readonly spaces: Spaces;
 
-  constructor(arena: Arena) {
+  constructor(arena: Arena, spaces: Spaces) {
     this.arena = arena;
+    this.spaces = spaces;
+    this.space = spaces.main;
   }
 
   get isOversized(): boolean {
@@ -62,7 +69,7 @@ export class Place {
     }
   }
 
-  /** Finds the place of level 0, or the oversized one. */
+  /** Finds the place of level 0, or the oversized one, in `space`. */
   locateBody(table: Archetype, body: Float64Array): void {
     this.flags = 0;
     this.locateAlong(table, body, 0);
@@ -74,6 +81,7 @@ export class Place {
   /** The place of the cluster's origin, which leads back to its leaf. */
   locateCluster(cluster: number): void {
     const { arena } = this;
+    this.space = this.spaces.of(cluster);
     this.flags = arena.i32[cluster + Cluster.flags] & (Flag.oversized | (-1 << Flag.levelsShift));
     for (let axis = 0; axis < 3; axis++) {
       this.setCoordinate(axis, (originOf(arena, cluster, axis) * arena.cellsPerUnit) / this.widthCells(axis));
@@ -88,17 +96,28 @@ export class Place {
   /** The root of its partition's filing tree, or 0. */
   readRoot(table: Archetype): number {
     const { key, flags } = this;
-    if (flags === 0) return table.gridPartitions.get(key[0], key[1], key[2]);
-    return this.partitionsOf(table).get(this.wideKeyX, key[1], this.wideKeyZ);
+    if (flags === 0 && this.space === this.spaces.main) return table.gridPartitions.get(key[0], key[1], key[2]);
+    return this.partitionsOf(table)?.get(this.wideKeyX, key[1], this.wideKeyZ) ?? 0;
   }
 
-  /** 0 removes the partition. A new one needs room that was reserved in `partitionsOf`. */
+  /** Makes room for a new partition. Throws OUT_OF_MEMORY. */
+  reserveRoot(table: Archetype): void {
+    if (this.space !== this.spaces.main) this.spaces.requireTableRecord(this.space, table);
+    this.partitionsOf(table)?.reserve(1);
+  }
+
+  /** 0 removes the partition. A new one needs `reserveRoot`. */
   writeRoot(table: Archetype, root: number): void {
-    if (root === 0) this.partitionsOf(table).delete(this.wideKeyX, this.key[1], this.wideKeyZ);
-    else this.partitionsOf(table).set(this.wideKeyX, this.key[1], this.wideKeyZ, root);
+    if (root === 0) this.partitionsOf(table)?.delete(this.wideKeyX, this.key[1], this.wideKeyZ);
+    else this.partitionsOf(table)?.set(this.wideKeyX, this.key[1], this.wideKeyZ, root);
   }
 
-  partitionsOf(table: Archetype): KeyMap {
+  private partitionsOf(table: Archetype): KeyMap | undefined {
+    const { space, spaces } = this;
+    if (space !== spaces.main) {
+      const wideKind = this.isOversized ? TableRecord.oversizedPartitions : TableRecord.mergedPartitions;
+      return spaces.partitionsOf(space, table, this.flags === 0 ? TableRecord.gridPartitions : wideKind);
+    }
     if (this.flags === 0) return table.gridPartitions;
     return this.isOversized ? table.oversizedPartitions : table.mergedPartitions;
   }

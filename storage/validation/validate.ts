@@ -3,13 +3,15 @@
 import { fail } from '../base/errors.js';
 import { entityCount, forEachLane, idAt, originOf, readBody, readNumber } from '../entities/page.js';
 import { Cluster, Flag, HotLane, Limit } from '../layout/clusters.js';
-import { Global } from '../layout/globals.js';
+import { Global, SpaceRecord } from '../layout/globals.js';
 import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
 import { locationOf, nextLane } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { centerOf, halfExtentOf } from '../schema/geometry.js';
 import { childIndex } from '../space/grid.js';
 import { childAt, listClusters, slotOf, slotWord, worldSide } from '../space/index-block.js';
+import { reachCells } from '../space/reach.js';
+import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 
 /** Half a step of rounding, and a little for f32. */
@@ -23,7 +25,10 @@ export function validateStore(store: Store): void {
   store.clock.flushWrites();
   store.heap.validate();
   const indexed = new Set<number>();
-  validateGrid(store, indexed);
+  for (const space of store.spaces.all) {
+    validateGrid(store, space, indexed);
+    validateMembers(store, space);
+  }
   let entities = 0;
   let resident = 0;
   let clusters = 0;
@@ -51,8 +56,30 @@ export function validateStore(store: Store): void {
   check(resident === store.directory.countIds(), 'the directory holds dead ids', resident);
 }
 
-function validateGrid(store: Store, indexed: Set<number>): void {
-  const { grid } = store;
+/** Checks that a space's clusters say that they are its own, and that it counts their entities. */
+function validateMembers(store: Store, space: Space): void {
+  const { spaces, arena, coldLand } = store;
+  const sizes = store.tables.map(() => 0);
+  for (const cluster of space.grid.listAllClusters()) {
+    check(spaces.of(cluster) === space, 'a cluster lies in the grid of another space', cluster);
+    sizes[store.tableOf(cluster).ordinal] += entityCount(arena.i32, cluster);
+  }
+  const problem = `space '${space.name}' miscounts its entities`;
+  const agrees = (count: number, inMemory: number): boolean =>
+    count === inMemory || (count > inMemory && coldLand?.isEmpty === false);
+  check(
+    agrees(
+      spaces.sizeOf(space),
+      sizes.reduce((sum, size) => sum + size, 0),
+    ),
+    problem,
+    spaces.sizeOf(space),
+  );
+  for (const table of space === spaces.main ? [] : store.tables)
+    check(agrees(spaces.tableSizeIn(space, table), sizes[table.ordinal]), problem, sizes[table.ordinal]);
+}
+
+function validateGrid(store: Store, { grid }: Space, indexed: Set<number>): void {
   const { i32 } = store.arena;
   const cells = new Int32Array(Level.maxCell + 1);
   grid.forEachNode((x, y, level, node) => {
@@ -68,17 +95,21 @@ function validateGrid(store: Store, indexed: Set<number>): void {
       if (root === 0) continue;
       cells[level - 1]++;
       check(grid.parentOf(root) === node, 'a cell is filed wrongly', root);
-      check(child === 0 || i32[Global.lowestStartLevel] >= level, 'scans would start below a cell', root);
+      check(
+        child === 0 || i32[grid.record + SpaceRecord.lowestStartLevel] >= level,
+        'scans would start below a cell',
+        root,
+      );
       validateBlock(store, root, 0, indexed);
       for (const cluster of listClusters(i32, root)) validateSummaries(i32, node, index, cluster);
     }
   });
   check(
-    cells.every((count, level) => count === i32[Global.cellCounts + level]),
+    cells.every((count, level) => count === i32[grid.record + SpaceRecord.cellCounts + level]),
     'the grid miscounts its cells',
     cells[0],
   );
-  if (i32[Global.oversizedRoot] !== 0) validateBlock(store, i32[Global.oversizedRoot], 0, indexed);
+  if (grid.oversizedRoot !== 0) validateBlock(store, grid.oversizedRoot, 0, indexed);
 }
 
 function validateSummaries(i32: Int32Array, lowest: number, lowestIndex: number, cluster: number): void {
@@ -135,7 +166,7 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
       -f32[slotWord(slot, BlockColumn.min + axis)],
       f32[slotWord(slot, BlockColumn.max + axis)] - store.filing.place.widthCells(axis),
     );
-    check(overhang <= store.grid.reachCells, 'a cluster reaches further than queries look', cluster);
+    check(overhang <= reachCells(store.arena), 'a cluster reaches further than queries look', cluster);
   }
   if (!(flags & Flag.unloaded)) forEachLane(i32, cluster, (lane) => validateEntity(store, table, cluster, lane));
 }

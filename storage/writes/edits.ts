@@ -1,13 +1,14 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
 import { readBody, readNumber, writeNumber } from '../entities/page.js';
-import { Cluster } from '../layout/clusters.js';
+import { Cluster, ClusterHalf } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import type { Archetype } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
 import { LOOSE_WRITES_PER_LANE } from '../space/cluster-index.js';
+import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
@@ -96,10 +97,20 @@ export function commitBody(store: Store, table: Archetype, location: number, pla
   else store.clusters.placeBody(cluster, lane);
 }
 
+/** Gives an entity the body in `arena.body`, in a space other than its own. If it throws, nothing has changed. */
+export function moveToSpace(store: Store, location: number, space: Space): void {
+  const cluster = clusterAt(location);
+  const table = store.tableOf(cluster);
+  const from = store.spaces.of(cluster);
+  commitBody(store, table, location, Placed.moved, claimLane(store, table, cluster, space));
+  store.countEntities(table, -1, from);
+  store.countEntities(table, 1, space);
+}
+
 /** Single writes only ever widen a box, so enough of them queue it for a refit. */
 export function countLooseWrite(store: Store, cluster: number): void {
-  const { i32 } = store.arena;
+  const { i32, u16 } = store.arena;
   store.repairQueue.earn(WRITE_WORK);
-  if (++i32[cluster + Cluster.looseWrites] > i32[cluster + Cluster.capacity] * LOOSE_WRITES_PER_LANE)
+  if (++u16[cluster * 2 + ClusterHalf.looseWrites] > i32[cluster + Cluster.capacity] * LOOSE_WRITES_PER_LANE)
     store.repairQueue.add(cluster);
 }

@@ -29,7 +29,7 @@ export function secureHeadroom({ arena, isPersistent, undoLog, widestLaneBytes }
   const top = i32[Global.heapTop];
   const wordsEach = FILING_WORDS + (widestLaneBytes * Limit.lanes) / 4;
   const count = Math.min(Math.max(((top * HEADROOM_SHARE) / wordsEach) | 0, MIN_WAITING), MAX_WAITING);
-  const keys = i32[Global.nodeMap + MapHeader.count] + i32[Global.directoryMap + MapHeader.count];
+  const keys = i32[Global.nodeCount] + i32[Global.directoryMap + MapHeader.count];
   const growth = (keys + i32[Global.clusterCount]) * WORDS_PER_ENTRY + count * wordsEach;
   return arena.growTo(top + growth + indexRunHeadroom(top + growth) + OVERREAD_WORDS) ? count : 0;
 }

@@ -7,6 +7,7 @@ import { Lane } from '../layout/clusters.js';
 import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { checkBody } from '../schema/geometry.js';
+import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { countLooseWrite } from './edits.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
@@ -21,7 +22,7 @@ export function checkUnused(store: Store, id: number): void {
 const SPAWN_WORK = 3;
 
 /** Spawns `store.row`. */
-export function spawn(store: Store, table: Archetype): number {
+export function spawn(store: Store, table: Archetype, space: Space = store.spaces.main): number {
   const { arena, row, directory, ids } = store;
   if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
   store.trim();
@@ -34,7 +35,7 @@ export function spawn(store: Store, table: Archetype): number {
   const entry = directory.prepare(id);
   let location = 0;
   try {
-    location = claimLane(store, table, 0);
+    location = claimLane(store, table, 0, space);
     if (row.hasBlobs) storeBlobs(store, table);
   } catch (error) {
     if (location !== 0) releaseClaim(store, table, location);
@@ -45,7 +46,7 @@ export function spawn(store: Store, table: Archetype): number {
   arena.kernels.writeId(clusterAt(location), laneAt(location), id);
   writeSpawned(store, table, clusterAt(location), laneAt(location));
   ids.markIssued(id);
-  store.countEntities(table, 1);
+  store.countEntities(table, 1, space);
   store.repairQueue.earn(SPAWN_WORK);
   if (store.undoLog !== undefined) logSpawns(store, store.undoLog, [id]);
   return id;
@@ -79,21 +80,25 @@ export function despawn(store: Store, id: number): boolean {
   if (table.blobs.length > 0) freeBlobs(store, table, cluster, lane);
   store.directory.remove(id);
   store.commits.despawned(table, id);
-  store.countEntities(table, -1);
+  store.jumps.forget(id);
+  store.countEntities(table, -1, store.spaces.of(cluster));
   countLooseWrite(store, cluster);
   vacate(store, table, cluster, lowBit(lane), highBit(lane));
   return true;
 }
 
 /** One by one, so in a persistent world it may fail midway unless the table has no cold entities. */
-export function despawnTable(store: Store, table: Archetype): void {
-  const { arena } = store;
+export function despawnTable(store: Store, table: Archetype, only?: Space): void {
   store.beginWrite();
   const ids: number[] = [];
-  store.forEachPart(table, (clusters) => {
-    for (const cluster of clusters) forEachLane(arena.i32, cluster, (lane) => ids.push(idAt(arena, cluster, lane)));
-  });
+  store.forEachPart(table, (clusters) => listIds(store, clusters, ids), only);
   for (const id of ids) despawn(store, id);
+}
+
+/** Adds the ids of some loaded clusters to a list, and returns the list. */
+export function listIds({ arena }: Store, clusters: Iterable<number>, ids: number[] = []): number[] {
+  for (const cluster of clusters) forEachLane(arena.i32, cluster, (lane) => ids.push(idAt(arena, cluster, lane)));
+  return ids;
 }
 
 export function despawnAll(store: Store): void {
@@ -106,5 +111,7 @@ export function despawnAll(store: Store): void {
     }
     store.countEntities(table, -store.sizeOf(table));
   }
+  for (const space of store.spaces.others.values()) store.spaces.release(space);
+  store.jumps.clear();
   store.directory.clear();
 }

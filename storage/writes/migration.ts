@@ -6,6 +6,7 @@ import { Cluster, Flag, Lane, Limit } from '../layout/clusters.js';
 import { clusterAt, highBit, laneAt, lowBit, nextLane } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import type { Archetype } from '../schema/archetype.js';
+import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 
 /** A cluster this empty may be merged with its neighbours. */
@@ -16,21 +17,27 @@ export function isRoomy(count: number, capacity: number): boolean {
   return count * 4 <= capacity && capacity > 4;
 }
 
-/** Claims a lane where `arena.body` belongs, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
-export function claimLane(store: Store, table: Archetype, current: number): number {
+/** Claims a lane where `arena.body` belongs in a space, or returns 0 if that is in `current`. Throws OUT_OF_MEMORY. */
+export function claimLane(
+  store: Store,
+  table: Archetype,
+  current: number,
+  space: Space = store.spaces.of(current),
+): number {
   const { filing, cellSizing } = store;
   const { place } = filing;
+  place.space = space;
   place.locateBody(table, store.arena.body);
   if (place.flags === 0) {
-    store.coldLand?.beforeFiling(table, place.key[0] >> 2, place.key[1] >> 2);
-    const level = Math.min(store.grid.filingLevelAt(place.key[0], place.key[1]), cellSizing.maxLevelOf(table));
+    store.coldLand?.beforeFiling(table, space, place.key[0] >> 2, place.key[1] >> 2);
+    const level = Math.min(space.grid.filingLevelAt(place.key[0], place.key[1]), cellSizing.maxLevelOf(table));
     if (level > 0) place.widenTo(level);
   }
   const leaf = filing.findLeaf(table);
   if (leaf !== 0 && leaf === current) return 0;
   const needsCluster = leaf === 0 || entityCount(store.arena.i32, leaf) === Limit.lanes;
   if (needsCluster && place.level > 0 && cellSizing.divideIfCrowded(place, leaf))
-    return claimLane(store, table, current);
+    return claimLane(store, table, current, space);
   const location = filing.claim(table, leaf);
   // A partition's first cluster is queued, so that upkeep can merge its cell if the land is sparse. Half of a split is
   // not, since upkeep would merge it back before its entities had moved in.

@@ -8,8 +8,9 @@ import { History } from '../history/history.js';
 import { Lane } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import type { Column } from '../schema/archetype.js';
+import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
-import { set } from './edits.js';
+import { moveToSpace, set } from './edits.js';
 import { despawn, spawn } from './lifecycle.js';
 
 /** Some of an entity's values and its stamps, from before a write. */
@@ -17,6 +18,8 @@ class EarlierEntity {
   readonly id: number;
   private readonly store: Store;
   private readonly ordinal: number;
+  private readonly space: Space;
+  private readonly jumpMark: number;
   private readonly columns: readonly Column[];
   private readonly values: readonly unknown[];
   /** Times on the clock, since stamps may be lowered meanwhile. */
@@ -31,6 +34,8 @@ class EarlierEntity {
     this.id = idAt(arena, cluster, lane);
     this.store = store;
     this.ordinal = store.tableOf(cluster).ordinal;
+    this.space = store.spaces.of(cluster);
+    this.jumpMark = store.jumps.markOf(this.id);
     this.columns = columns;
     this.values = columns.map((column) => readField(store, cluster, lane, column));
     this.bornAt = arena.i32[wordColumn(arena.i32, cluster, Lane.bornAt) + lane] + clock.rebasedBy;
@@ -42,7 +47,13 @@ class EarlierEntity {
     const { store, id } = this;
     const location = store.directory.require(id);
     this.stage();
-    set(store, store.tables[this.ordinal], id, location);
+    if (store.spaces.of(clusterAt(location)) === this.space) set(store, store.tables[this.ordinal], id, location);
+    else {
+      // Only a teleport changes the space, and it logs the whole body.
+      store.beginWrite();
+      store.row.overlay(store.tables[this.ordinal], store.arena.body);
+      moveToSpace(store, location, this.space);
+    }
     this.restoreStamps();
   }
 
@@ -50,7 +61,7 @@ class EarlierEntity {
     const { store } = this;
     this.stage();
     store.row.id = this.id;
-    spawn(store, store.tables[this.ordinal]);
+    spawn(store, store.tables[this.ordinal], this.space);
     this.restoreStamps();
   }
 
@@ -67,6 +78,7 @@ class EarlierEntity {
     const lane = laneAt(location);
     arena.i32[wordColumn(arena.i32, cluster, Lane.bornAt) + lane] = Math.max(clock.stampOf(this.bornAt), 0);
     changes.backdate(cluster, lane, Math.max(clock.stampOf(this.changedAt), 0));
+    this.store.jumps.restore(this.id, this.jumpMark);
     History.of(this.store).undone(cluster, lane, this.copiedAt);
   }
 }

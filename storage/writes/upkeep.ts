@@ -21,6 +21,8 @@ const LOOK_COST = 1 / 8;
 const MAX_PASSES = 64;
 const USUAL_CANDIDATES_PER_HIT = 3;
 const MAX_URGENCY = 4;
+/** With more spaces than this, their maps are shrunk less often than every tick. */
+const SPACES_A_TICK = 16;
 
 export class Upkeep {
   private readonly store: Store;
@@ -50,7 +52,11 @@ export class Upkeep {
     const { store } = this;
     store.clusters.releaseSpareHeaders();
     try {
-      store.grid.shrink();
+      store.spaces.main.grid.shrink();
+      store.jumps.shrink();
+      const { others } = store.spaces;
+      if (store.ticks % Math.ceil((others.size + 1) / SPACES_A_TICK) === 0)
+        for (const space of others.values()) store.spaces.shrink(space);
       store.directory.shrink();
       for (const table of store.tables) {
         table.gridPartitions.shrink();

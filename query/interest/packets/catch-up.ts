@@ -88,6 +88,7 @@ export function findChange(roster: Roster, index: number, stamp: number, time: n
   change.take(values, pairs, tracks.blobsOf(slot));
   if (table.tolerance > 0) change.motion = findDrift(roster, index, stamp, time, elapsed);
   else if (values[slot * stride + Track.movedAt] > stamp) change.motion = Motion.move;
+  if (tracks.whereabouts.hasJumpedSince(slot, stamp)) change.motion = Motion.teleport;
   for (let column = coordinateCount; column < columns.length; column++) {
     const isNewer = fieldStamps[slot * fieldCount + column - coordinateCount] > stamp;
     const isComparable = isNewer && column < steppedCount && baseline >= 0;
@@ -127,7 +128,9 @@ export function noteChange(roster: Roster, index: number, motion: Motion, time: 
   const baseline = roster.baselines[index] * baselines.stride;
   const pairs = roster.slotOf(index) * stride + Track.pairs;
   const drifts = table.tolerance > 0;
-  const continues = drifts ? noteCorrection(tracks, baseline, motion, isRelative, time) : isRelative;
+  const continues = drifts
+    ? noteCorrection(tracks, baseline, motion, isRelative, time)
+    : isRelative && motion !== Motion.teleport;
   let isInStep = !drifts;
   for (
     let column = drifts && motion === Motion.none ? table.coordinateCount : 0;

@@ -37,7 +37,7 @@ export class Encoder {
   private constructor(store: Store) {
     this.store = store;
     this.book = new TrackBook(store);
-    this.writer = new SectionWriter(this.out, store.clock);
+    this.writer = new SectionWriter(this.out, store.clock, store.spaces);
     this.moves = new PacedMoves(store.clock);
     this.agenda = new Agenda(this.writer);
     this.budget = new Budget(this.agenda, this.writer);

@@ -1,6 +1,7 @@
 // Writes the sections of one packet. Items of one kind and table that follow each other share a section.
 
 import type { Clock } from '../../../storage/entities/clock.js';
+import type { Spaces } from '../../../storage/space/spaces.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
 import { type BitWriter, Chunk } from './bit-writer.js';
 import { findChange, noteChange, writeChange } from './catch-up.js';
@@ -26,6 +27,7 @@ export const enum Sent {
 export class SectionWriter {
   readonly out: BitWriter;
   private readonly clock: Clock;
+  private readonly spaces: Spaces;
   private stream!: Stream;
   private isInList = false;
   /** The list that the next item may join. */
@@ -38,9 +40,11 @@ export class SectionWriter {
   /** What `rewind` goes back to. */
   private markedPosition = 0;
   private wasInList = false;
+  private markedSpace = 0;
   private readonly describedSinceMark: { roster: Roster; columnsBefore: number }[] = [];
 
-  constructor(out: BitWriter, clock: Clock) {
+  constructor(out: BitWriter, clock: Clock, spaces: Spaces) {
+    this.spaces = spaces;
     this.clock = clock;
     this.out = out;
   }
@@ -55,6 +59,7 @@ export class SectionWriter {
   mark(): void {
     this.markedPosition = this.out.position;
     this.wasInList = this.isInList;
+    this.markedSpace = this.stream.space;
     if (this.describedSinceMark.length > 0) this.describedSinceMark.length = 0;
   }
 
@@ -62,6 +67,7 @@ export class SectionWriter {
   rewind(): void {
     this.out.seek(this.markedPosition);
     this.isInList = this.wasInList;
+    this.stream.space = this.markedSpace;
     this.roster = undefined;
     for (const { roster, columnsBefore } of this.describedSinceMark.splice(0).reverse()) {
       roster.describedColumns = columnsBefore;
@@ -123,6 +129,7 @@ export class SectionWriter {
     }
     findChange(roster, index, stamp, stream.time, stream.elapsed);
     if (tracks.change.isEmpty) return Sent.nothing;
+    if (tracks.change.motion === Motion.teleport) this.nameSpace(tracks.whereabouts.spaceOf(slot));
     this.shortChange(roster, index, delay, 1);
     writeChange(out, roster, index, this.anchor);
     return tracks.change.motion;
@@ -151,6 +158,7 @@ export class SectionWriter {
       this.beginDescription(Section.table, roster, 0);
       table.writeDescription(out);
     }
+    this.nameSpace(roster.tracks.whereabouts.spaceOf(slot));
     if (this.roster !== roster || this.section !== Section.enters) this.beginList(Section.enters, roster);
     out.bits(id < this.lastId ? 0b11 : 0b01, 2);
     out.unsigned(Math.abs(id - this.lastId), Order.id);
@@ -239,6 +247,15 @@ export class SectionWriter {
     out.seek(at * 32 + used);
     this.next = index;
     return index;
+  }
+
+  /** Makes the replica put the next enter or teleport in that space. An entity with no place has the empty name. */
+  private nameSpace(id: number): void {
+    if (id === this.stream.space) return;
+    const space = this.spaces.withId(id);
+    this.stream.space = id;
+    this.beginSection(Section.space);
+    this.out.string(space === undefined || space.isHidden ? '' : space.name);
   }
 
   /** Names an entry by how many lie between it and the last, going round the end of the roster. */

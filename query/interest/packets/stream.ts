@@ -1,6 +1,7 @@
 // What one observer's replica has been sent, and the rules for what it is sent next.
 
 import type { Audience } from '../../../storage/schema/replication.js';
+import { MAIN_SPACE_ID } from '../../../storage/space/space.js';
 import { checksum } from '../wire/checksum.js';
 import { Header, MAGIC, Order, SECTION_BITS, Section, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../wire/format.js';
 import { ticksBetween } from '../wire/prediction.js';
@@ -44,6 +45,8 @@ export class Stream {
   /** How many packets in a row had no room for any entity that waits, or any event. */
   entitiesBlocked = 0;
   eventsBlocked = 0;
+  /** The id of the space that the last `Section.space` named. */
+  space = MAIN_SPACE_ID;
   private packetCount = 0;
   private tick = 0;
   /** The last packet's checksum seeds the next one's, so that it fits nowhere else. */
@@ -107,6 +110,7 @@ export class Stream {
     this.tick = tick;
     if (!isWhole) return;
     this.seed = 0;
+    this.space = MAIN_SPACE_ID;
     if (this.source === undefined) return;
     out.bits(Section.source, SECTION_BITS);
     out.i32(this.source);

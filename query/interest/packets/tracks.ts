@@ -15,6 +15,7 @@ import { BitWriter, Chunk } from './bit-writer.js';
 import { Change, isSamePair } from './change.js';
 import { Code, codeOfMove } from './short-code.js';
 import { Slab } from './slab.js';
+import { Whereabouts } from './whereabouts.js';
 import type { WireTable } from './wire-table.js';
 
 /** An entity's record in `values`. The pairs of the stepped columns are followed by a number for each other column. */
@@ -33,7 +34,7 @@ export const enum Head {
   changedBefore = 1,
   /** The last change: a short code, the negated length of a long one, or 0 if it is longer still. */
   code = 2,
-  /** When a column after the coordinates last changed. */
+  /** When a column after the coordinates last changed, or the entity teleported. */
   fieldsChangedAt = 3,
   words = 4,
 }
@@ -70,6 +71,7 @@ export class Tracks {
   readonly fieldCount: number;
   /** For whoever is working out a change in this table. */
   readonly change: Change;
+  readonly whereabouts: Whereabouts;
   readonly slotById = new Map<number, number>();
   /** By slot, and then by column. */
   private readonly blobs: Blob[][] = [];
@@ -87,6 +89,7 @@ export class Tracks {
     this.store = store;
     this.rebasedBy = store.clock.rebasedBy;
     this.table = table;
+    this.whereabouts = new Whereabouts(store);
     this.values = new Slab(Track.pairs + steppedCount + columns.length);
     this.baselines = new Slab(steppedCount * Pair.length + (table.tolerance > 0 ? Drift.length : 0));
     this.fieldCount = columns.length - coordinateCount;
@@ -112,6 +115,7 @@ export class Tracks {
     const { numbers, stride, size } = this.values;
     this.heads = this.heads.map((word, at) => (at % Head.words === Head.code ? word : lower(word)));
     this.fieldStamps = this.fieldStamps.map(lower);
+    this.whereabouts.lowerStamps(lower);
     for (let at: number = Track.movedAt; at < size * stride; at += stride) numbers[at] = lower(numbers[at]);
   }
 
@@ -246,6 +250,7 @@ export class Tracks {
     const radii = starts[coordinateCount];
     const hasFields = columns.length > coordinateCount + 1;
     let others = hasFields ? this.findNewFields(cluster, lanes, firstLane, slots, firstSlot) | 0 : 0;
+    others |= this.whereabouts.findJumps(cluster, lanes, firstLane, slots, firstSlot);
     for (let rest = lanes & ~others; rest !== 0; rest &= (rest - 1) | 0) {
       const bit = rest & -rest;
       const lane = (firstLane + 31 - Math.clz32(bit)) | 0;
@@ -289,8 +294,10 @@ export class Tracks {
   }
 
   private update(slot: number, cluster: number, lane: number, isNew: boolean): void {
-    if (!this.compare(slot, cluster, lane, isNew)) return;
+    const hasJumped = this.whereabouts.update(slot, cluster, lane);
+    if (!this.compare(slot, cluster, lane, isNew) && !hasJumped) return;
     const { change, now, heads, table } = this;
+    if (hasJumped) change.motion = Motion.teleport;
     const { columns, coordinateCount, steppedCount, tolerance } = table;
     const { numbers, stride } = this.values;
     const record = slot * stride;
@@ -298,15 +305,15 @@ export class Tracks {
     const { stamp } = this.store.clock;
     heads[head + Head.changedBefore] = heads[head + Head.changedAt];
     heads[head + Head.changedAt] = stamp;
-    heads[head + Head.code] = isNew || tolerance > 0 ? 0 : this.encodeChange(slot);
+    heads[head + Head.code] = isNew || hasJumped || tolerance > 0 ? 0 : this.encodeChange(slot);
     if (change.motion !== Motion.none) numbers[record + Track.movedAt] = stamp;
-    if (isNew) heads[head + Head.fieldsChangedAt] = stamp;
+    if (isNew || hasJumped) heads[head + Head.fieldsChangedAt] = stamp;
     for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
       if (column >= coordinateCount && change.differs[column] !== 0) {
         this.fieldStamps[slot * this.fieldCount + column - coordinateCount] = heads[head + Head.fieldsChangedAt] =
           stamp;
       }
-      if (column < steppedCount) advance(numbers, record + at, now[at], now[at + 1], !isNew);
+      if (column < steppedCount) advance(numbers, record + at, now[at], now[at + 1], !isNew && !hasJumped);
       else numbers[record + at] = now[at];
       if (column < coordinateCount && tolerance > 0) numbers[record + at + 1] = now[at + 1];
       at += column < steppedCount ? Pair.length : 1;

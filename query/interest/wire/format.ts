@@ -21,7 +21,7 @@ export const CHECKSUM_BYTES = 4;
 
 export const SECTION_BITS = 4;
 
-/** What the next part of a packet holds. The numbers from 11 to 15 are free. */
+/** What the next part of a packet holds. The numbers from 12 to 15 are free. */
 export const enum Section {
   end = 0,
   /** Names the observer in a packet that follows a reset, so that a stale one can be refused. */
@@ -36,6 +36,8 @@ export const enum Section {
   privateValues = 8,
   event = 9,
   lostEvents = 10,
+  /** Names the space of all later enters and teleports, in later packets too. A whole packet starts in 'main'. */
+  space = 11,
 }
 
 export const MOTION_BITS = 2;

@@ -1,4 +1,4 @@
-// Which cells are saved: the grid's pyramid, on disk. A record holds the contents of 4 x 4 nodes, and is read when a
+// Which cells are saved: each space's pyramid, on disk. A record holds the contents of 4 x 4 nodes, and is read when a
 // search first gets there. Each record is vouched for by the one above it, so a lost one is never taken for empty land.
 
 import { isDeepStrictEqual } from 'node:util';
@@ -8,9 +8,9 @@ import { lowestBit } from '../../layout/lanes.js';
 import { childBit, childIndex } from '../../space/grid.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
-import type { Totals } from './head.js';
 import { type Placed, PlaneMap } from './plane-map.js';
-import { describeCells } from './region.js';
+import { describeCells, spacePrefix } from './region.js';
+import type { SavedSpaces } from './saved-spaces.js';
 
 export const ATLAS_PREFIX = 'atlas/';
 const SHEET_NODES = 16;
@@ -40,39 +40,40 @@ interface Sheet extends Placed<Sheet> {
 
 export class Atlas {
   private readonly records: Records;
-  private readonly totals: Totals;
+  private readonly spaces: SavedSpaces;
   private readonly byLevel = Array.from({ length: Level.top + 1 }, () => new PlaneMap<Sheet>());
   private keptSheets = 0;
   private readonly bytes = new Bytes(SheetRecord.bytes);
 
-  constructor(records: Records, totals: Totals) {
+  constructor(records: Records, spaces: SavedSpaces) {
     this.records = records;
-    this.totals = totals;
+    this.spaces = spaces;
   }
 
   /** A node's child bits. A node of level 1 is a region, and its children are cells. */
-  nodeAt(x: number, y: number, level: number): number {
-    if (level > Level.top) return this.totals.atlasRoots & childBit(x, y);
-    return this.contentsAt(x, y, level).children;
+  nodeAt(space: number, x: number, y: number, level: number): number {
+    if (level > Level.top) return this.spaces.totalsOf(space).atlasRoots & childBit(x, y);
+    return this.contentsAt(space, x, y, level).children;
   }
 
-  contentsAt(x: number, y: number, level: number): Contents {
-    return this.sheetOf(x, y, level).nodes[childIndex(x, y)];
+  contentsAt(space: number, x: number, y: number, level: number): Contents {
+    return this.sheetOf(space, x, y, level).nodes[childIndex(x, y)];
   }
 
-  set(x: number, y: number, level: number, contents: Contents): void {
+  set(space: number, x: number, y: number, level: number, contents: Contents): void {
     if (level > Level.top) {
-      this.totals.atlasRoots =
-        (this.totals.atlasRoots & ~childBit(x, y)) | (contents.children === 0 ? 0 : childBit(x, y));
+      const totals = this.spaces.totalsOf(space);
+      totals.atlasRoots = (totals.atlasRoots & ~childBit(x, y)) | (contents.children === 0 ? 0 : childBit(x, y));
       return;
     }
-    const { nodes } = this.sheetOf(x, y, level);
+    const { nodes } = this.sheetOf(space, x, y, level);
     if (isDeepStrictEqual(nodes[childIndex(x, y)], contents)) return;
     const parent = unionOf(nodes.with(childIndex(x, y), contents));
-    const isParentTold = isDeepStrictEqual(parent, unionOf(nodes)) || this.trySet(x >> 2, y >> 2, level + 1, parent);
+    const isParentTold =
+      isDeepStrictEqual(parent, unionOf(nodes)) || this.trySet(space, x >> 2, y >> 2, level + 1, parent);
     nodes[childIndex(x, y)] = contents;
     if (parent.children === 0 && isParentTold) {
-      this.records.remove(keyOf(x, y, level));
+      this.records.remove(keyOf(space, x, y, level));
       return;
     }
     const { u8, u16, i32 } = this.bytes;
@@ -81,11 +82,11 @@ export class Atlas {
       i32[SheetRecord.tables / 4 + index] = tables;
       i32[SheetRecord.categories / 4 + index] = categories;
     });
-    this.records.put(keyOf(x, y, level), u8.subarray(0, SheetRecord.bytes));
+    this.records.put(keyOf(space, x, y, level), u8.subarray(0, SheetRecord.bytes));
   }
 
-  *regions(): Generator<[x: number, y: number]> {
-    for (let y = -2; y < 2; y++) for (let x = -2; x < 2; x++) yield* this.regionsUnder(x, y, Level.top);
+  *regions(space: number): Generator<[x: number, y: number]> {
+    for (let y = -2; y < 2; y++) for (let x = -2; x < 2; x++) yield* this.regionsUnder(space, x, y, Level.top);
   }
 
   forget(): void {
@@ -93,16 +94,16 @@ export class Atlas {
     this.keptSheets = 0;
   }
 
-  private *regionsUnder(x: number, y: number, level: number): Generator<[x: number, y: number]> {
+  private *regionsUnder(space: number, x: number, y: number, level: number): Generator<[x: number, y: number]> {
     if (level === 1) return yield [x, y];
-    for (let bits = this.nodeAt(x, y, level); bits !== 0; bits &= bits - 1)
-      yield* this.regionsUnder(x * 4 + (lowestBit(bits) & 3), y * 4 + (lowestBit(bits) >> 2), level - 1);
+    for (let bits = this.nodeAt(space, x, y, level); bits !== 0; bits &= bits - 1)
+      yield* this.regionsUnder(space, x * 4 + (lowestBit(bits) & 3), y * 4 + (lowestBit(bits) >> 2), level - 1);
   }
 
   /** A damaged record above a sound one must not stop checkpoints. It stays damaged, so no read trusts it. */
-  private trySet(x: number, y: number, level: number, contents: Contents): boolean {
+  private trySet(space: number, x: number, y: number, level: number, contents: Contents): boolean {
     try {
-      this.set(x, y, level, contents);
+      this.set(space, x, y, level, contents);
       return true;
     } catch (error) {
       if (error instanceof HinterlandError && error.code === 'CORRUPT') return false;
@@ -110,19 +111,19 @@ export class Atlas {
     }
   }
 
-  private sheetOf(x: number, y: number, level: number): Sheet {
-    return this.byLevel[level].get(x >> 2, y >> 2) ?? this.read(x, y, level);
+  private sheetOf(space: number, x: number, y: number, level: number): Sheet {
+    return this.byLevel[level].get(space, x >> 2, y >> 2) ?? this.read(space, x, y, level);
   }
 
-  private read(x: number, y: number, level: number): Sheet {
-    const lookup = this.records.read(keyOf(x, y, level), this.bytes);
-    if (lookup === 'damaged' || (lookup === 'absent' && this.nodeAt(x >> 2, y >> 2, level + 1) !== 0))
-      fail('CORRUPT', `the atlas of ${describeCells(x >> 2, y >> 2, level + 1)} is damaged`);
+  private read(space: number, x: number, y: number, level: number): Sheet {
+    const lookup = this.records.read(keyOf(space, x, y, level), this.bytes);
+    if (lookup === 'damaged' || (lookup === 'absent' && this.nodeAt(space, x >> 2, y >> 2, level + 1) !== 0))
+      fail('CORRUPT', `the atlas of ${describeCells(space, x >> 2, y >> 2, level + 1)} is damaged`);
     const nodes = Array.from({ length: SHEET_NODES }, (_, index) =>
       lookup === 'found' ? this.decode(index) : unionOf([]),
     );
     if (this.keptSheets++ === MAX_KEPT_SHEETS) this.forget();
-    return this.byLevel[level].add({ x: x >> 2, y: y >> 2, nodes, sibling: undefined });
+    return this.byLevel[level].add({ space, x: x >> 2, y: y >> 2, nodes, sibling: undefined });
   }
 
   private decode(index: number): Contents {
@@ -144,6 +145,6 @@ function unionOf(nodes: readonly Contents[]): Contents {
   return union;
 }
 
-function keyOf(x: number, y: number, level: number): string {
-  return `${ATLAS_PREFIX}${level}/${x >> 2},${y >> 2}`;
+function keyOf(space: number, x: number, y: number, level: number): string {
+  return `${ATLAS_PREFIX}${spacePrefix(space)}${level}/${x >> 2},${y >> 2}`;
 }

@@ -26,7 +26,7 @@ export interface SavedTable {
   readonly layouts: readonly SavedLayout[];
 }
 
-/** What the records of a world's regions add up to. */
+/** What the records of one space's regions add up to. The head has those of the main space. */
 export interface Totals {
   regions: number;
   oversizedRegions: number;
@@ -37,7 +37,13 @@ export interface Totals {
   overhangs: number[];
 }
 
-export interface Head extends Totals {
+/** Cells between which every cluster of a space's grid lies. */
+export interface Bounds {
+  minCell: number[];
+  maxCell: number[];
+}
+
+export interface Head extends Totals, Bounds {
   /** Every record of format 1 is also one of format 2, so a world's first checkpoint only has to raise this. */
   format: number;
   readonly cellSize: number;
@@ -48,8 +54,9 @@ export interface Head extends Totals {
   metaKeys: number;
   /** How many records of queued commands there are, if any. */
   commandParts?: number;
-  minCell: number[];
-  maxCell: number[];
+  /** How many records of further spaces there are, and the id of the next. Both are absent until there has been one. */
+  spaces?: number;
+  nextSpace?: number;
 }
 
 export function noTotals(): Totals {

@@ -1,11 +1,13 @@
 // The saved id directory: the region of each saved entity, in blocks of consecutive ids. Oversized entities are always
-// resident, so they are not in it.
+// resident, so they are not in it. Dropping a space leaves the entries of its cold entities, which count for nothing.
 
 import { fail } from '../../base/errors.js';
+import { MAIN_SPACE_ID } from '../../space/space.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
 import { BLOCK_IDS, blockOf, IdChanges, NOWHERE, UNCHANGED } from './id-changes.js';
+import type { SavedSpaces } from './saved-spaces.js';
 
 export const ID_PREFIX = 'ids/';
 
@@ -15,9 +17,14 @@ const enum Entry {
   x = 2,
   y = 6,
   bytes = 10,
+  /** Only in a block with the flag `HAS_SPACES`. */
+  space = 10,
+  bytesWithSpace = 14,
 }
 /** The block was once found damaged, so an id that it lacks may exist. */
 const INCOMPLETE = 1;
+/** Some entry lies outside the main space. */
+const HAS_SPACES = 2;
 
 function refuse(block: number): never {
   return fail('CORRUPT', `the directory of ids ${block * BLOCK_IDS} to ${(block + 1) * BLOCK_IDS - 1} is damaged`);
@@ -25,21 +32,25 @@ function refuse(block: number): never {
 
 export class IdBook {
   /** The region that `find` last found. */
+  space = MAIN_SPACE_ID;
   x = 0;
   y = 0;
   readonly changes = new IdChanges();
   private readonly records: Records;
   private readonly head: Head;
+  private readonly spaces: SavedSpaces;
   private readonly bytes = new Bytes();
-  private readonly rebuilt = new Bytes(BLOCK_IDS * Entry.bytes + 1);
+  private readonly rebuilt = new Bytes(BLOCK_IDS * Entry.bytesWithSpace + 1);
   /** The block in `bytes`, or -1. */
   private block = -1;
   private entryCount = 0;
+  private entryBytes: number = Entry.bytes;
   private isDamaged = false;
 
-  constructor(records: Records, head: Head) {
+  constructor(records: Records, head: Head, spaces: SavedSpaces) {
     this.records = records;
     this.head = head;
+    this.spaces = spaces;
   }
 
   /** Whether the id had a region at the last `save`. */
@@ -47,9 +58,7 @@ export class IdBook {
     this.open(blockOf(id));
     const entry = this.entryOf(id - this.block * BLOCK_IDS);
     if (entry < 0) return this.isDamaged && refuse(this.block);
-    this.x = this.bytes.view.getInt32(entry + Entry.x, true);
-    this.y = this.bytes.view.getInt32(entry + Entry.y, true);
-    return true;
+    return this.readEntry(entry);
   }
 
   /** Rewrites the blocks that `changes` affects. */
@@ -68,15 +77,15 @@ export class IdBook {
   }
 
   /** Yields after each block. */
-  *visitAll(visit: (id: number, x: number, y: number) => void): Generator<void> {
+  *visitAll(visit: (id: number, space: number, x: number, y: number) => void): Generator<void> {
     for (const key of this.records.keys(ID_PREFIX)) {
       const block = Number(key.slice(ID_PREFIX.length));
       this.open(block);
       if (this.isDamaged) refuse(block);
       const { view } = this.bytes;
-      for (let entry = 0; entry < this.entryCount * Entry.bytes; entry += Entry.bytes) {
+      for (let entry = 0; entry < this.entryCount * this.entryBytes; entry += this.entryBytes) {
         const id = block * BLOCK_IDS + view.getUint16(entry + Entry.slot, true);
-        visit(id, view.getInt32(entry + Entry.x, true), view.getInt32(entry + Entry.y, true));
+        if (this.readEntry(entry)) visit(id, this.space, this.x, this.y);
       }
       yield;
     }
@@ -86,9 +95,20 @@ export class IdBook {
     const { bytes } = this;
     if (block === this.block) return;
     const lookup = block * BLOCK_IDS < this.head.nextId ? this.records.search(ID_PREFIX + block, bytes) : 'absent';
-    this.entryCount = lookup === 'found' ? (bytes.length - 1) / Entry.bytes : 0;
-    this.isDamaged = lookup === 'found' ? bytes.u8[bytes.length - 1] === INCOMPLETE : lookup === 'damaged';
+    const flags = lookup === 'found' ? bytes.u8[bytes.length - 1] : 0;
+    this.entryBytes = flags & HAS_SPACES ? Entry.bytesWithSpace : Entry.bytes;
+    this.entryCount = lookup === 'found' ? (bytes.length - 1) / this.entryBytes : 0;
+    this.isDamaged = (flags & INCOMPLETE) !== 0 || lookup === 'damaged';
     this.block = block;
+  }
+
+  /** Sets `space`, `x` and `y` from an entry of the open block. False if its space has been dropped. */
+  private readEntry(entry: number): boolean {
+    const { view } = this.bytes;
+    this.space = this.entryBytes === Entry.bytes ? MAIN_SPACE_ID : view.getInt32(entry + Entry.space, true);
+    this.x = view.getInt32(entry + Entry.x, true);
+    this.y = view.getInt32(entry + Entry.y, true);
+    return this.spaces.has(this.space);
   }
 
   /** Where a slot's entry lies in the open block, or -1. */
@@ -98,18 +118,18 @@ export class IdBook {
     let start = Math.max(slot - (BLOCK_IDS - this.entryCount), 0);
     for (let end = Math.min(slot + 1, this.entryCount); start < end; ) {
       const middle = (start + end) >> 1;
-      const found = view.getUint16(middle * Entry.bytes + Entry.slot, true);
-      if (found === slot) return middle * Entry.bytes;
+      const found = view.getUint16(middle * this.entryBytes + Entry.slot, true);
+      if (found === slot) return middle * this.entryBytes;
       if (found < slot) start = middle + 1;
       else end = middle;
     }
     return -1;
   }
 
-  /** Updates the open block's entries in place. False if an entry would have to be added or removed. */
+  /** Updates the open block's entries in place. False if an entry would have to be added, removed or widened. */
   private patch(places: Int32Array): boolean {
     const { view } = this.bytes;
-    const { xs, ys } = this.changes;
+    const { spaces, xs, ys } = this.changes;
     let differs = false;
     for (let slot = 0; slot < BLOCK_IDS; slot++) {
       const place = places[slot];
@@ -117,9 +137,10 @@ export class IdBook {
       const entry = this.entryOf(slot);
       if (entry < 0 && place === NOWHERE) continue;
       if (entry < 0 || place === NOWHERE) return false;
-      differs ||=
-        xs[place] !== view.getInt32(entry + Entry.x, true) || ys[place] !== view.getInt32(entry + Entry.y, true);
-      writeEntry(view, entry, slot, xs[place], ys[place]);
+      this.readEntry(entry);
+      if (spaces[place] !== this.space && this.entryBytes === Entry.bytes) return false;
+      differs ||= spaces[place] !== this.space || xs[place] !== this.x || ys[place] !== this.y;
+      writeEntry(view, entry, this.entryBytes, slot, spaces[place], xs[place], ys[place]);
     }
     if (differs) this.records.put(ID_PREFIX + this.block, this.bytes.content);
     return true;
@@ -127,29 +148,40 @@ export class IdBook {
 
   /** A damaged block must not stop checkpoints, so it starts anew, marked as incomplete. */
   private rebuild(places: Int32Array): void {
-    const { xs, ys } = this.changes;
+    const { spaces, xs, ys } = this.changes;
     const old = this.bytes.view;
-    const oldEnd = this.entryCount * Entry.bytes;
+    const oldEnd = this.entryCount * this.entryBytes;
     const { view, u8 } = this.rebuilt;
+    const hasSpaces = this.entryBytes !== Entry.bytes || places.some((place) => spaces[place] !== MAIN_SPACE_ID);
+    const width = hasSpaces ? Entry.bytesWithSpace : Entry.bytes;
     let end = 0;
     for (let slot = 0, entry = 0; slot < BLOCK_IDS; slot++) {
       const place = places[slot];
       const wasSaved = entry < oldEnd && old.getUint16(entry + Entry.slot, true) === slot;
-      if (place > NOWHERE) end = writeEntry(view, end, slot, xs[place], ys[place]);
-      else if (place === UNCHANGED && wasSaved)
-        end = writeEntry(view, end, slot, old.getInt32(entry + Entry.x, true), old.getInt32(entry + Entry.y, true));
-      if (wasSaved) entry += Entry.bytes;
+      if (place > NOWHERE) end = writeEntry(view, end, width, slot, spaces[place], xs[place], ys[place]);
+      else if (place === UNCHANGED && wasSaved && this.readEntry(entry))
+        end = writeEntry(view, end, width, slot, this.space, this.x, this.y);
+      if (wasSaved) entry += this.entryBytes;
     }
-    u8[end] = this.isDamaged ? INCOMPLETE : 0;
+    u8[end] = (this.isDamaged ? INCOMPLETE : 0) | (hasSpaces ? HAS_SPACES : 0);
     if (end === 0 && !this.isDamaged) this.records.remove(ID_PREFIX + this.block);
     else this.records.put(ID_PREFIX + this.block, u8.subarray(0, end + 1));
   }
 }
 
 /** Returns where the next entry starts. */
-function writeEntry(view: DataView, entry: number, slot: number, x: number, y: number): number {
+function writeEntry(
+  view: DataView,
+  entry: number,
+  width: number,
+  slot: number,
+  space: number,
+  x: number,
+  y: number,
+): number {
   view.setUint16(entry + Entry.slot, slot, true);
   view.setInt32(entry + Entry.x, x, true);
   view.setInt32(entry + Entry.y, y, true);
-  return entry + Entry.bytes;
+  if (width === Entry.bytesWithSpace) view.setInt32(entry + Entry.space, space, true);
+  return entry + width;
 }

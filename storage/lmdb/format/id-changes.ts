@@ -1,4 +1,4 @@
-// Records the new region of each id since the last checkpoint, as a "place": an index into `xs` and `ys`. The last
+// Records the new region of each id since the last checkpoint, as a "place": an index into `spaces`, `xs` and `ys`. The last
 // change of an id wins. A block's first few changes are kept in a list, so that scattered ids do not cost an array
 // each. After that, the block gets an array with a word for each id, and a change is one store.
 
@@ -31,7 +31,8 @@ export function blockOf(id: number): number {
 }
 
 export class IdChanges {
-  /** The coordinates of each place's region. */
+  /** The space and coordinates of each place's region. */
+  spaces = new Int32Array(FIRST_PLACE);
   xs = new Int32Array(FIRST_PLACE);
   ys = new Int32Array(FIRST_PLACE);
   private placeCount = FIRST_PLACE;
@@ -45,9 +46,11 @@ export class IdChanges {
   private readonly recentStarts = new Int32Array(RECENT_BLOCKS);
 
   /** Returns a new place for a region. It is valid until `clear`. */
-  addPlace(x: number, y: number): number {
+  addPlace(space: number, x: number, y: number): number {
     const place = this.placeCount++;
-    if (place === this.xs.length) [this.xs, this.ys] = [grown(this.xs, place), grown(this.ys, place)];
+    if (place === this.xs.length)
+      [this.spaces, this.xs, this.ys] = [this.spaces, this.xs, this.ys].map((list) => grown(list, place));
+    this.spaces[place] = space;
     this.xs[place] = x;
     this.ys[place] = y;
     return place;

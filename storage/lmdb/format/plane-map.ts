@@ -1,6 +1,8 @@
 import { hashKey } from '../../memory/key-map.js';
 
 export interface Placed<Item> {
+  /** The id of its space. */
+  readonly space: number;
   readonly x: number;
   readonly y: number;
   /** The next item with the same hash. */
@@ -8,36 +10,36 @@ export interface Placed<Item> {
 }
 
 /** Small enough for V8 to keep unboxed. */
-function bucketOf(x: number, y: number): number {
-  return hashKey(x, y, 0) >> 2;
+function bucketOf(space: number, x: number, y: number): number {
+  return hashKey(x, y, space) >> 2;
 }
 
-/** Objects by their two i32 coordinates. Looking one up allocates nothing. */
+/** Objects by their space and two i32 coordinates. Looking one up allocates nothing. */
 export class PlaneMap<Item extends Placed<Item>> {
   size = 0;
   private readonly buckets = new Map<number, Item>();
   private last: Item | undefined = undefined;
 
-  get(x: number, y: number): Item | undefined {
+  get(space: number, x: number, y: number): Item | undefined {
     let item = this.last;
-    if (item !== undefined && item.x === x && item.y === y) return item;
-    item = this.buckets.get(bucketOf(x, y));
-    while (item !== undefined && (item.x !== x || item.y !== y)) item = item.sibling;
+    if (item !== undefined && item.x === x && item.y === y && item.space === space) return item;
+    item = this.buckets.get(bucketOf(space, x, y));
+    while (item !== undefined && (item.x !== x || item.y !== y || item.space !== space)) item = item.sibling;
     if (item !== undefined) this.last = item;
     return item;
   }
 
   /** No item may have its coordinates yet. */
   add(item: Item): Item {
-    item.sibling = this.buckets.get(bucketOf(item.x, item.y));
-    this.buckets.set(bucketOf(item.x, item.y), item);
+    item.sibling = this.buckets.get(bucketOf(item.space, item.x, item.y));
+    this.buckets.set(bucketOf(item.space, item.x, item.y), item);
     this.size++;
     return item;
   }
 
   /** It must be present. */
   delete(item: Item): void {
-    const bucket = bucketOf(item.x, item.y);
+    const bucket = bucketOf(item.space, item.x, item.y);
     let before = this.buckets.get(bucket) as Item;
     if (before !== item) {
       while (before.sibling !== item) before = before.sibling as Item;

@@ -9,6 +9,7 @@ import type { Archetype } from '../../schema/archetype.js';
 import { hotPageWords, pageWords } from '../../space/clusters.js';
 import { Filing } from '../../space/filing.js';
 import { blockAt, slotWord } from '../../space/index-block.js';
+import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import type { Records } from '../file/records.js';
 import { forEachBlob } from './clusters-in-memory.js';
@@ -40,7 +41,7 @@ export class RegionLoader {
     this.records = records;
     this.layouts = layouts;
     this.unpacker = new PageUnpacker(store);
-    this.filing = new Filing(store.arena, store.heap, store.clusters, store.repairQueue);
+    this.filing = new Filing(store.arena, store.heap, store.spaces, store.clusters, store.repairQueue);
   }
 
   get coldEntities(): number {
@@ -116,6 +117,7 @@ export class RegionLoader {
     const { place } = filing;
     const { table } = this.layoutAt(entry);
     const level = summary.levelAt(entry);
+    place.space = store.spaces.withId(region.space) as Space;
     place.setLevel(level);
     for (let axis = 0; axis < 3; axis++) {
       place.key[axis] = summary.cellAt(entry, axis) >> (level * 2);
@@ -128,7 +130,7 @@ export class RegionLoader {
       place.flags |= Flag.oversized;
     }
     const role = summary.roleAt(entry);
-    const wasOpen = region.isOversized || store.grid.isOpen(place.key[0], place.key[1], level);
+    const wasOpen = region.isOversized || place.space.grid.isOpen(place.key[0], place.key[1], level);
     const cluster = store.clusters.create(table, place, depths, capacity);
     clusters.push(cluster);
     const { i32 } = store.arena;
@@ -138,7 +140,7 @@ export class RegionLoader {
     store.clusters.addCategory(cluster, summary.word(entry, Entry.categoryUnion));
     i32[cluster + Cluster.categoryIntersection] = summary.word(entry, Entry.categoryIntersection);
     // A cell whose clusters are all being emptied takes no arrivals.
-    if (!wasOpen) store.grid.setOpen(place.key[0], place.key[1], level, role !== Role.draining);
+    if (!wasOpen) place.space.grid.setOpen(place.key[0], place.key[1], level, role !== Role.draining);
     if (role === Role.draining) i32[cluster + Cluster.flags] &= ~Flag.overflow;
     else if (role === Role.takesArrivals && filing.adopt(table, cluster, depths))
       i32[cluster + Cluster.flags] &= ~(Flag.retired | Flag.overflow);

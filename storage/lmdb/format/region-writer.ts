@@ -29,14 +29,14 @@ export class RegionWriter {
     this.records = records;
     this.layouts = layouts;
     this.ids = ids;
-    this.place = new Place(store.arena);
+    this.place = new Place(store.arena, store.spaces);
     this.pages = new PagePacker(store);
   }
 
   /** The id index knows the world as it was at the stamp `since`. Returns the summary, which lasts until the next call. */
   write(region: Region, clusters: readonly number[], since: number): Summary {
     const { store, records, summary, pages } = this;
-    const place = region.isOversized ? NOWHERE : this.ids.addPlace(region.x, region.y);
+    const place = region.isOversized ? NOWHERE : this.ids.addPlace(region.space, region.x, region.y);
     summary.length = summary.mergedSquares = 0;
     let part = 0;
     for (const cluster of clusters) pages.prefetch(cluster);

@@ -3,6 +3,7 @@
 
 import { entityCount } from '../../entities/page.js';
 import { GridNode, Level } from '../../layout/grid.js';
+import { MAIN_SPACE_ID } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import { bytesOf } from './clusters-in-memory.js';
 import type { Placed } from './plane-map.js';
@@ -14,6 +15,7 @@ export const OVERSIZED_PREFIX = 'oversized/';
 export const REGION_BYTES = 256 + GridNode.words * 4;
 
 export class Region implements Placed<Region> {
+  readonly space: number;
   readonly x: number;
   readonly y: number;
   sibling: Region | undefined = undefined;
@@ -35,7 +37,8 @@ export class Region implements Placed<Region> {
   /** The clock's time at its last write in this process. */
   writtenAt = 0;
 
-  constructor(x: number, y: number, isOversized = false) {
+  constructor(space: number, x: number, y: number, isOversized = false) {
+    this.space = space;
     this.x = x;
     this.y = y;
     this.members = isOversized ? new Set() : undefined;
@@ -59,13 +62,16 @@ export class Region implements Placed<Region> {
   }
 
   describe(): string {
-    return this.isOversized ? `the oversized bodies of group ${this.x},${this.y}` : describeCells(this.x, this.y, 1);
+    const { space, x, y } = this;
+    return this.isOversized
+      ? `the oversized bodies of group ${spacePrefix(space)}${x},${y}`
+      : describeCells(space, x, y, 1);
   }
 
   /** Its clusters, but for those of tables that are never saved. */
   clusters(store: Store): number[] {
     if (this.members !== undefined) return [...this.members];
-    const clusters = store.grid.listClusters(this.x, this.y, Level.region);
+    const clusters = store.spaces.withId(this.space)?.grid.listClusters(this.x, this.y, Level.region) ?? [];
     return clusters.filter((cluster) => store.tableOf(cluster).schema.persist);
   }
 
@@ -76,11 +82,17 @@ export class Region implements Placed<Region> {
   }
 
   private get name(): string {
-    return `${this.isOversized ? OVERSIZED_PREFIX : ''}${this.x},${this.y}`;
+    return `${this.isOversized ? OVERSIZED_PREFIX : ''}${spacePrefix(this.space)}${this.x},${this.y}`;
   }
 }
 
-export function describeCells(x: number, y: number, level: number): string {
+/** What a key has in front of its coordinates. */
+export function spacePrefix(space: number): string {
+  return space === MAIN_SPACE_ID ? '' : `${space}:`;
+}
+
+export function describeCells(space: number, x: number, y: number, level: number): string {
   const width = 4 ** level;
-  return `cells (${x * width}, ${y * width}) to (${(x + 1) * width - 1}, ${(y + 1) * width - 1})`;
+  const where = space === MAIN_SPACE_ID ? '' : ` of space ${space}`;
+  return `cells (${x * width}, ${y * width}) to (${(x + 1) * width - 1}, ${(y + 1) * width - 1})${where}`;
 }

@@ -17,10 +17,12 @@ const COMMANDS_PREFIX = 'commands/';
 /** A record ends with the command that takes it past this size. */
 const PART_BYTES = 2 ** 16;
 const WORD_BYTES = 8;
-const OPS = ['spawn', 'set', 'move', 'despawn'] as const;
+const OPS = ['spawn', 'set', 'move', 'despawn', 'teleport'] as const;
 /** Added to the operation of a command whose entity comes from a queued spawn. */
 const FOLLOWS_SPAWN = OPS.length;
 const END_OF_VALUES = -1;
+/** Stands for the space of a teleport that names none. */
+const SAME_SPACE = -1;
 
 /** Writes f64 words. A string or bytes is its length, then its content padded to whole words. */
 class PartWriter extends Bytes {
@@ -38,7 +40,8 @@ class PartWriter extends Bytes {
   command(command: Command, tables: readonly Archetype[]): void {
     this.word(OPS.indexOf(command.op) + (command.aliveAt === QUEUED_SPAWN ? FOLLOWS_SPAWN : 0));
     this.word(command.id);
-    if (command.op === 'move') {
+    if (command.op === 'spawn' || command.op === 'teleport') this.word(command.space ?? SAME_SPACE);
+    if (command.op === 'move' || command.op === 'teleport') {
       this.word(command.x);
       this.word(command.y);
       this.word(command.z ?? Number.NaN);
@@ -85,9 +88,11 @@ class PartReader {
     const op = OPS[code % FOLLOWS_SPAWN];
     const aliveAt = code >= FOLLOWS_SPAWN ? QUEUED_SPAWN : now;
     if (op === 'despawn') return { op, id, aliveAt };
-    if (op === 'move') {
+    const space = op === 'spawn' || op === 'teleport' ? this.word() : SAME_SPACE;
+    if (op === 'move' || op === 'teleport') {
       const [x, y, z] = [this.word(), this.word(), this.word()];
-      return { op, id, aliveAt, x, y, z: Number.isNaN(z) ? undefined : z };
+      const move = { id, aliveAt, x, y, z: Number.isNaN(z) ? undefined : z };
+      return op === 'move' ? { op, ...move } : { op, ...move, space: space === SAME_SPACE ? undefined : space };
     }
     const { ordinal, columns } = tables[this.word()];
     const values: Record<string, unknown> = { id };
@@ -97,7 +102,8 @@ class PartReader {
       else if (kind === Kind.bytes) values[name] = new Uint8Array(this.blob());
       else values[name] = this.word();
     }
-    return { op, id, aliveAt, table: ordinal, values };
+    const write = { id, aliveAt, table: ordinal, values };
+    return op === 'set' ? { op, ...write } : { op, ...write, space };
   }
 
   private word(): number {

@@ -3,10 +3,11 @@
 import { fail } from '../../base/errors.js';
 import { countLanes } from '../../layout/lanes.js';
 import { childBit } from '../../space/grid.js';
+import { MAIN_SPACE_ID } from '../../space/space.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
-import type { Head } from './head.js';
 import { OVERSIZED_PREFIX, Region, SUMMARY_PREFIX } from './region.js';
+import type { SavedSpaces } from './saved-spaces.js';
 
 /** In bytes. */
 export const enum Entry {
@@ -118,12 +119,13 @@ export class Summary extends Bytes {
 }
 
 /** The saved groups of oversized clusters. */
-export function listOversized(records: Records, { oversizedRegions }: Head): Region[] {
+export function listOversized(records: Records, spaces: SavedSpaces): Region[] {
   const prefix = SUMMARY_PREFIX + OVERSIZED_PREFIX;
-  const names = Array.from(records.keys(prefix), (key) => key.slice(prefix.length).split(',').map(Number));
-  if (names.length !== oversizedRegions)
-    fail('CORRUPT', `${names.length} of ${oversizedRegions} groups of oversized bodies are left`);
-  return names.map(([x, y]) => new Region(x, y, true));
+  const names = Array.from(records.keys(prefix), (key) => key.slice(prefix.length).split(/[:,]/).map(Number));
+  const expected = spaces.ids.reduce((sum, space) => sum + spaces.totalsOf(space).oversizedRegions, 0);
+  if (names.length !== expected) fail('CORRUPT', `${names.length} of ${expected} groups of oversized bodies are left`);
+  const withSpaces = names.map((name) => (name.length === 2 ? [MAIN_SPACE_ID, ...name] : name));
+  return withSpaces.map(([space, x, y]) => new Region(space, x, y, true));
 }
 
 export function readSound(records: Records, region: Region, key: string, into: Bytes): void {

@@ -5,11 +5,12 @@ import { countBits } from '../../layout/lanes.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import { Atlas } from './atlas.js';
-import { type Head, readHead } from './head.js';
+import { type Head, readHead, type Totals } from './head.js';
 import { IdBook } from './id-book.js';
 import { Region } from './region.js';
 import { readCommandParts } from './saved-commands.js';
 import { SavedMeta } from './saved-meta.js';
+import { SavedSpaces } from './saved-spaces.js';
 import { Entry, listOversized, readSound, Summary } from './summary.js';
 
 /** A sum over ids and their regions, whatever their order. */
@@ -17,9 +18,9 @@ class Digest {
   count = 0;
   sum = 0;
 
-  add(id: number, x: number, y: number): void {
+  add(id: number, space: number, x: number, y: number): void {
     let hash = 0;
-    for (const word of [id | 0, (id / 2 ** 32) | 0, x, y]) {
+    for (const word of [id | 0, (id / 2 ** 32) | 0, space, x, y]) {
       hash = Math.imul(hash ^ word, 0x9e3779b1);
       hash ^= hash >>> 15;
     }
@@ -34,6 +35,8 @@ class Census {
   readonly ids = new Digest();
   /** How many entities each layout has. */
   readonly sizes = new Map<number, number>();
+  /** And each space. */
+  readonly spaceSizes = new Map<number, number>();
   private readonly records: Records;
   private readonly cellSize: number;
   private readonly summary = new Summary();
@@ -56,8 +59,9 @@ class Census {
       if (pages.f64[first] !== summary.double(entry, Entry.firstId))
         fail('CORRUPT', `${region.describe()} disagree with their summary`);
       sizes.set(layout, (sizes.get(layout) ?? 0) + count);
+      this.spaceSizes.set(region.space, (this.spaceSizes.get(region.space) ?? 0) + count);
       for (let row = 0; row < count && !region.isOversized; row++)
-        this.ids.add(pages.f64[first + row], region.x, region.y);
+        this.ids.add(pages.f64[first + row], region.space, region.x, region.y);
     }
     return region;
   }
@@ -67,30 +71,40 @@ function checkCount(what: string, found: number, expected: number): void {
   if (found !== expected) fail('CORRUPT', `the saved world has ${found} ${what}, and should have ${expected}`);
 }
 
-/** Checks one region at each step, so that the caller may let other work in between. */
-export function* verifyRecords(records: Records, head: Head): Generator<void> {
-  yield* records.tree.checkAll();
-  readHead(records);
-  const atlas = new Atlas(records, head);
-  const census = new Census(records, head);
+function* verifyLand(atlas: Atlas, census: Census, space: number, totals: Totals): Generator<void> {
   let [regions, cells] = [0, 0];
-  for (const [x, y] of atlas.regions()) {
-    const region = census.take(new Region(x, y));
-    if (region.cells !== atlas.nodeAt(x, y, 1)) fail('CORRUPT', `${region.describe()} disagree with the atlas`);
+  for (const [x, y] of atlas.regions(space)) {
+    const region = census.take(new Region(space, x, y));
+    if (region.cells !== atlas.nodeAt(space, x, y, 1)) fail('CORRUPT', `${region.describe()} disagree with the atlas`);
     regions++;
     cells += countBits(region.cells);
     yield;
   }
-  checkCount('regions', regions, head.regions);
-  checkCount('cells', cells, head.cells);
-  for (const region of listOversized(records, head)) census.take(region);
+  checkCount('regions', regions, totals.regions);
+  checkCount('cells', cells, totals.cells);
+}
+
+/** Checks one region at each step, so that the caller may let other work in between. */
+export function* verifyRecords(records: Records, head: Head): Generator<void> {
+  yield* records.tree.checkAll();
+  readHead(records);
+  const spaces = new SavedSpaces(records, head);
+  const facts = spaces.read();
+  const atlas = new Atlas(records, spaces);
+  const census = new Census(records, head);
+  for (const space of spaces.ids) yield* verifyLand(atlas, census, space, spaces.totalsOf(space));
+  for (const region of listOversized(records, spaces)) census.take(region);
+  for (const [space, { name, sizes }] of facts) {
+    const expected = sizes.reduce((sum, [, size]) => sum + size, 0);
+    checkCount(`entities in space '${name}'`, census.spaceSizes.get(space) ?? 0, expected);
+  }
   for (const { name, size, layouts } of head.tables) {
     const found = layouts.reduce((sum, { id }) => sum + (census.sizes.get(id) ?? 0), 0);
     checkCount(`entities in table '${name}'`, found, size);
   }
 
   const inDirectory = new Digest();
-  yield* new IdBook(records, head).visitAll((id, x, y) => inDirectory.add(id, x, y));
+  yield* new IdBook(records, head, spaces).visitAll((id, space, x, y) => inDirectory.add(id, space, x, y));
   checkCount('ids in its directory', inDirectory.count, census.ids.count);
   if (inDirectory.sum !== census.ids.sum) fail('CORRUPT', 'the saved id directory disagrees with the saved entities');
 

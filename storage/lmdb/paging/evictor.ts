@@ -128,7 +128,7 @@ export class Evictor {
     for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
     for (const surroundings of this.readers.observers.pinnedAreas()) {
       const range = new RegionRange(store, surroundings);
-      if (range.size <= clean.length) range.forEach((x, y) => void pinned.add(regions.grid.get(x, y)));
+      if (range.size <= clean.length) range.forEach((x, y) => void pinned.add(regions.grid.get(range.space, x, y)));
       else for (const region of clean) if (range.includes(region)) pinned.add(region);
     }
     return clean.filter((region) => !pinned.has(region));

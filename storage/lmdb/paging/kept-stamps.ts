@@ -49,8 +49,8 @@ export class KeptStamps {
     this.store = store;
   }
 
-  has(x: number, y: number): boolean {
-    return this.regions.get(x, y) !== undefined;
+  has(space: number, x: number, y: number): boolean {
+    return this.regions.get(space, x, y) !== undefined;
   }
 
   /** Call it before evicting. No walk or queued command looked before `walkHorizon`. */
@@ -62,15 +62,15 @@ export class KeptStamps {
     if (this.entitiesAdded > this.pruneAfter) this.prune(walkHorizon, viewers);
   }
 
-  keep({ x, y, writtenAt }: Region, clusters: readonly number[]): void {
+  keep({ space, x, y, writtenAt }: Region, clusters: readonly number[]): void {
     if (writtenAt <= this.horizon || clusters.length === 0) return;
     const byCluster = new Map(clusters.map((cluster) => [this.idOf(cluster), this.read(cluster)]));
     for (const { ids } of byCluster.values()) this.entitiesAdded += ids.length;
-    this.regions.add({ x, y, writtenAt, rebasedBy: this.store.clock.rebasedBy, byCluster, sibling: undefined });
+    this.regions.add({ space, x, y, writtenAt, rebasedBy: this.store.clock.rebasedBy, byCluster, sibling: undefined });
   }
 
   restore(region: Region, clusters: readonly number[]): void {
-    const kept = this.regions.get(region.x, region.y);
+    const kept = this.regions.get(region.space, region.x, region.y);
     if (kept === undefined) return;
     this.regions.delete(kept);
     region.writtenAt = kept.writtenAt;

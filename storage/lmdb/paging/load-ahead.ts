@@ -15,16 +15,17 @@ export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: 
   const lead = (step: number): number => Math.min(Math.max(step * POLLS_AHEAD, -limit), limit);
   const dx = lead(now.minX - before.minX);
   const dy = lead(now.minY - before.minY);
-  if (dx === 0 && dy === 0) return;
-  const ahead = { minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
+  if ((dx === 0 && dy === 0) || now.space !== before.space) return;
+  const { space } = now;
+  const ahead = { space, minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
   const range = new RegionRange(store, ahead);
-  if (range.size > MAX_REGIONS_AHEAD) return;
+  if (range.size > MAX_REGIONS_AHEAD || store.spaces.withId(space) === undefined) return;
   const { loads } = regions;
   try {
     range.forEach((x, y) => {
-      const region = regions.grid.get(x, y);
+      const region = regions.grid.get(space, x, y);
       if (region !== undefined) region.usedAt = regions.loads;
-      else if (regions.loads === loads && atlas.nodeAt(x, y, 1) !== 0) regions.require(x, y);
+      else if (regions.loads === loads && atlas.nodeAt(space, x, y, 1) !== 0) regions.require(space, x, y);
     });
   } catch (error) {
     // The poll that needs the region will report it.

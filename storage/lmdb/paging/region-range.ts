@@ -1,4 +1,5 @@
 import type { Surroundings } from '../../space/eviction.js';
+import { reachCells } from '../../space/reach.js';
 import type { Store } from '../../store.js';
 import type { Region } from '../format/region.js';
 
@@ -7,18 +8,21 @@ const LAST_REGION = 2 ** 29;
 
 /** The regions whose bodies may reach into an observer's surroundings. */
 export class RegionRange {
+  readonly space: number;
   private readonly minX: number;
   private readonly minY: number;
   private readonly maxX: number;
   private readonly maxY: number;
 
-  constructor({ arena, grid }: Store, { minX, minY, maxX, maxY }: Surroundings) {
+  constructor({ arena }: Store, { space, minX, minY, maxX, maxY }: Surroundings) {
+    const reach = reachCells(arena);
+    this.space = space;
     const regionOf = (coordinate: number, margin: number): number =>
       Math.floor((coordinate * arena.cellsPerUnit + margin) / 4);
-    this.minX = Math.max(regionOf(minX, -grid.reachCells), -LAST_REGION);
-    this.minY = Math.max(regionOf(minY, -grid.reachCells), -LAST_REGION);
-    this.maxX = Math.min(regionOf(maxX, grid.reachCells), LAST_REGION - 1);
-    this.maxY = Math.min(regionOf(maxY, grid.reachCells), LAST_REGION - 1);
+    this.minX = Math.max(regionOf(minX, -reach), -LAST_REGION);
+    this.minY = Math.max(regionOf(minY, -reach), -LAST_REGION);
+    this.maxX = Math.min(regionOf(maxX, reach), LAST_REGION - 1);
+    this.maxY = Math.min(regionOf(maxY, reach), LAST_REGION - 1);
   }
 
   get size(): number {
@@ -26,8 +30,8 @@ export class RegionRange {
     return minX <= maxX && minY <= maxY ? (maxX - minX + 1) * (maxY - minY + 1) : 0;
   }
 
-  includes({ x, y }: Region): boolean {
-    return x >= this.minX && x <= this.maxX && y >= this.minY && y <= this.maxY;
+  includes({ space, x, y }: Region): boolean {
+    return space === this.space && x >= this.minX && x <= this.maxX && y >= this.minY && y <= this.maxY;
   }
 
   forEach(visit: (x: number, y: number) => void): void {

@@ -53,7 +53,7 @@ export class Regions {
     const { i32 } = this.store.arena;
     if (i32[cluster + Cluster.flags] & Flag.oversized) return this.ofOversized.get(cluster);
     const cell = blockAt(i32[cluster + Cluster.indexSlot]) + Block.cell;
-    return this.grid.get(i32[cell] >> 2, i32[cell + 1] >> 2);
+    return this.grid.get(i32[cluster + Cluster.space], i32[cell] >> 2, i32[cell + 1] >> 2);
   }
 
   touch(cluster: number): void {
@@ -71,24 +71,25 @@ export class Regions {
   }
 
   /** The region with its pages, which is new and empty if nothing is saved there. */
-  require(x: number, y: number): Region {
-    const region = this.grid.get(x, y);
+  require(space: number, x: number, y: number): Region {
+    const region = this.grid.get(space, x, y);
     if (region?.isLoaded) {
       region.usedAt = this.loads;
       return region;
     }
-    if (region !== undefined || this.atlas.nodeAt(x, y, 1) !== 0) return this.loadPages(region ?? new Region(x, y));
-    const empty = this.grid.add(new Region(x, y));
+    if (region !== undefined || this.atlas.nodeAt(space, x, y, 1) !== 0)
+      return this.loadPages(region ?? new Region(space, x, y));
+    const empty = this.grid.add(new Region(space, x, y));
     this.reweigh(empty, []);
     return empty;
   }
 
   /** For a saved region that is not here. */
-  loadSummary(x: number, y: number): void {
+  loadSummary(space: number, x: number, y: number): void {
     // Stamps lie in the pages.
-    if (this.keptStamps.has(x, y)) this.require(x, y);
+    if (this.keptStamps.has(space, x, y)) this.require(space, x, y);
     else {
-      const region = new Region(x, y);
+      const region = new Region(space, x, y);
       region.unloaded = this.loader.loadSummary(region);
       this.noteLoaded(this.grid.add(region), region.unloaded);
     }
@@ -139,6 +140,16 @@ export class Regions {
     this.dirty = [];
   }
 
+  /** Forgets the regions of a space whose loaded entities have been despawned. None of them is saved again. */
+  dropSpace(space: number): void {
+    for (const region of [...this.grid.values(), ...this.oversized.values()]) {
+      if (region.space !== space) continue;
+      for (const cluster of region.unloaded ?? []) this.loader.unload(cluster);
+      this.remove(region);
+    }
+    this.dirty = this.dirty.filter((region) => region.space !== space);
+  }
+
   /** For when no cluster is left. */
   clear(): void {
     this.grid.clear();
@@ -181,10 +192,11 @@ export class Regions {
 
   private group(cluster: number): Region {
     const { arena } = this.store;
+    const space = arena.i32[cluster + Cluster.space];
     const [x, y] = [0, 1].map(
       (axis) => Math.floor((originOf(arena, cluster, axis) * arena.cellsPerUnit) / OVERSIZED_GROUP_CELLS) | 0,
     );
-    const region = this.oversized.get(x, y) ?? this.oversized.add(new Region(x, y, true));
+    const region = this.oversized.get(space, x, y) ?? this.oversized.add(new Region(space, x, y, true));
     this.enrol(cluster, region);
     return region;
   }

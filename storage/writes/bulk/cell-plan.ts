@@ -3,6 +3,7 @@
 import { Limit } from '../../layout/clusters.js';
 import { Level } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
+import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import { Group } from './partition-groups.js';
 
@@ -15,14 +16,16 @@ const MAX_CROWD_LEVEL = 3;
 export class CellPlan {
   private readonly store: Store;
   private readonly table: Archetype;
+  private readonly space: Space;
   /** `Group` records, which still hold counts. */
   private readonly groups: Int32Array;
   /** Their offsets, in Z order. */
   private readonly order: number[];
 
-  constructor(store: Store, table: Archetype, groups: Int32Array, order: number[]) {
+  constructor(store: Store, table: Archetype, space: Space, groups: Int32Array, order: number[]) {
     this.store = store;
     this.table = table;
+    this.space = space;
     this.groups = groups;
     this.order = order;
   }
@@ -43,18 +46,19 @@ export class CellPlan {
 
   private becomesOneCell(start: number, end: number, level: number): boolean {
     const { groups, order } = this;
-    const { grid, cellSizing, coldLand } = this.store;
+    const { cellSizing, coldLand } = this.store;
+    const { grid } = this.space;
     const [x, y] = [this.squareOf(start, 0, level), this.squareOf(start, 1, level)];
-    if (level === Level.region) coldLand?.beforeFiling(this.table, x, y);
+    if (level === Level.region) coldLand?.beforeFiling(this.table, this.space, x, y);
     let count = 0;
     let largest = 0;
     for (let position = start; position < end; position++) {
       count += groups[order[position] + Group.end];
       largest = Math.max(largest, groups[order[position] + Group.end]);
     }
-    const fits = (level <= MAX_CROWD_LEVEL || largest <= Limit.lanes) && cellSizing.hasRoom(x, y, level, count);
+    const fits = (level <= MAX_CROWD_LEVEL || largest <= Limit.lanes) && cellSizing.hasRoom(grid, x, y, level, count);
     if (grid.isOpen(x, y, level)) {
-      if (!fits) cellSizing.divide(x, y, level);
+      if (!fits) cellSizing.divide(grid, x, y, level);
       return fits;
     }
     if (!fits || grid.nodeAt(x, y, level) !== 0 || grid.rootAt(x, y, level) !== 0) return false;

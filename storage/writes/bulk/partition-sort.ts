@@ -5,6 +5,7 @@ import { Located } from '../../layout/batch.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, MAX_CELLS } from '../../schema/geometry.js';
 import { MAX_HALF_EXTENT_CELLS } from '../../space/place.js';
+import type { Space } from '../../space/space.js';
 import { Arrival, Arrivals, packSpot } from '../../space/spots.js';
 import type { Store } from '../../store.js';
 import { Batch } from './batch.js';
@@ -45,7 +46,7 @@ export class PartitionSort {
   }
 
   /** Checks every body on the way. Returns the groups in the order of their arrivals. */
-  sort(): number[] {
+  sort(space: Space): number[] {
     const { batch, unsorted } = this;
     const count = unsorted.length / Arrival.words;
     for (let start = 0; start < count; start += batch.maxRows) {
@@ -53,7 +54,7 @@ export class PartitionSort {
     }
     const { words } = this.groups;
     const order = this.groups.inZOrder();
-    new CellPlan(this.store, this.table, words, order).make();
+    new CellPlan(this.store, this.table, space, words, order).make();
     let start = 0;
     for (const group of order) {
       const size = words[group + Group.end] * Arrival.words;

@@ -9,6 +9,7 @@ import { Lane, Run } from '../../layout/clusters.js';
 import { Global } from '../../layout/globals.js';
 import { locationOf, lowestBit, RunList } from '../../layout/lanes.js';
 import { type Archetype, ID_COLUMN } from '../../schema/archetype.js';
+import type { Space } from '../../space/space.js';
 import { Arrival } from '../../space/spots.js';
 import type { Store } from '../../store.js';
 import { checkUnused } from '../lifecycle.js';
@@ -24,14 +25,15 @@ const COLUMNS_A_PASS = 24;
 /** About how much of a load's memory is lanes in use. */
 const USUAL_FILL = 0.7;
 
-export function spawnMany(store: Store, table: Archetype, values: Values): Float64Array {
+export function spawnMany(store: Store, table: Archetype, values: Values, space: Space): Float64Array {
   // This runs the caller's getters, which may use the world.
   const columns = checkSpawnColumns(table, values);
   if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
+  space.checkAlive();
   store.trim();
   store.beginWrite();
   const sorter = new PartitionSort(store, table, columns);
-  const order = store.workspace.use('spawnMany', () => sorter.sort());
+  const order = store.workspace.use('spawnMany', () => sorter.sort(space));
   const ids = new Float64Array(columns.count);
   const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
   const locations = sorter.unsorted.subarray(ids.length);
@@ -40,6 +42,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values): Float
     growAtOnce(store, table, ids.length);
     if (columns.ids === undefined) claimNewIds(store, ids, entries);
     else claimChosenIds(store, columns.ids, ids, entries);
+    store.filing.place.space = space;
     claimLanes(store, table, sorter, order, runs);
     for (const [{ index }, blobs] of columns.blobs) {
       for (let row = 0; row < ids.length; row++)
@@ -59,7 +62,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values): Float
     finishRun(store, table, runs.words, at, columns.numbers[table.category.index]);
   enterLocations(store.arena.i32, entries, locations);
   store.ids.markIssued(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
-  store.countEntities(table, ids.length);
+  if (ids.length > 0) store.countEntities(table, ids.length, space);
   store.repairQueue.earn(ids.length);
   if (store.undoLog !== undefined) logSpawns(store, store.undoLog, ids.slice());
   return ids;

@@ -69,12 +69,13 @@ export class Updater {
   /** Leaves out the entities that an earlier part moved into these clusters, since they have been updated already. */
   private listUnvisited(clusters: Int32Array, startedAt: number): void {
     const { runs } = this;
-    const { arrivals, arena, clock } = this.store;
+    const { arrivals, arena, clock, spaces } = this.store;
     const { i32 } = arena;
     const isFirstPart = clock.now === startedAt;
     runs.length = 0;
     for (let index = 0; index < clusters.length; index++) {
       const cluster = clusters[index];
+      if (spaces.of(cluster).isHidden === true) continue;
       let low = i32[cluster + Cluster.occupancyLow];
       let high = i32[cluster + Cluster.occupancyHigh];
       if (!isFirstPart && arrivals.findAfter(cluster, clock.stampOf(startedAt))) {

@@ -1,11 +1,14 @@
 // One queued write. It is plain data, so it can be copied or sent.
 
+import { fail } from '../../base/errors.js';
 import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
+import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import { set } from '../edits.js';
 import { despawn, spawn } from '../lifecycle.js';
 import type { PendingMoves } from '../pending-moves.js';
+import { teleport } from '../space-changes.js';
 
 interface Target {
   readonly id: number;
@@ -13,10 +16,19 @@ interface Target {
   readonly aliveAt: number;
 }
 
+interface Point {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number | undefined;
+}
+
+/** A table is named by its ordinal, and a space by its id. */
 export type Command = Target &
   (
-    | { readonly op: 'spawn' | 'set'; readonly table: number; readonly values: Values }
-    | { readonly op: 'move'; readonly x: number; readonly y: number; readonly z: number | undefined }
+    | { readonly op: 'spawn'; readonly table: number; readonly values: Values; readonly space: number }
+    | { readonly op: 'set'; readonly table: number; readonly values: Values }
+    | ({ readonly op: 'move' } & Point)
+    | ({ readonly op: 'teleport'; readonly space: number | undefined } & Point)
     | { readonly op: 'despawn' }
   );
 
@@ -36,17 +48,29 @@ function mayIdBeReused({ ids, isPersistent }: Store, aliveAt: number): boolean {
   return aliveAt !== QUEUED_SPAWN && (ids.chosenAt > aliveAt || isPersistent);
 }
 
+/** Undefined for a teleport that stays in the entity's space. */
+export function targetOf(store: Store, { id, space }: Command & { op: 'teleport' }): Space | undefined {
+  if (space === undefined) return undefined;
+  return (
+    store.spaces.withId(space) ?? fail('NO_SUCH_SPACE', `entity ${id} was to teleport to a space that has been dropped`)
+  );
+}
+
 export function apply(store: Store, moves: PendingMoves, command: Command): void {
   const { id } = command;
   // Avoids `locate`, which would flush the pending moves.
   const joinsMoves = command.op === 'move' && moves.isOpen && !mayIdBeReused(store, command.aliveAt);
   const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : locate(store, command);
   if (command.op === 'spawn') {
+    const space = store.spaces.withId(command.space);
+    // The entity would have gone with its space.
+    if (space === undefined) return;
     store.row.stageAll(store.tables[command.table], command.values);
-    spawn(store, store.tables[command.table]);
+    spawn(store, store.tables[command.table], space);
   } else if (location === 0) return;
   else if (command.op === 'despawn') despawn(store, id);
   else if (command.op === 'move') moves.move(id, command.x, command.y, command.z);
+  else if (command.op === 'teleport') teleport(store, id, targetOf(store, command), command.x, command.y, command.z);
   else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
     store.row.stageAll(store.tables[command.table], command.values);
     set(store, store.tables[command.table], id, location);

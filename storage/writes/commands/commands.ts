@@ -6,9 +6,10 @@ import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, checkPoint } from '../../schema/geometry.js';
+import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import { PendingMoves } from '../pending-moves.js';
-import { apply, type Command, locate, QUEUED_SPAWN } from './command.js';
+import { apply, type Command, locate, QUEUED_SPAWN, targetOf } from './command.js';
 import { QueuedBodies } from './queued-bodies.js';
 
 export type { Command };
@@ -54,7 +55,7 @@ export class CommandQueue {
     return this.commands;
   }
 
-  spawn(table: Archetype, values: Values): number {
+  spawn(table: Archetype, values: Values, space: number): number {
     const copy = copyValues(values, 'commands.spawn: values');
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
     const { arena, row, ids } = this.store;
@@ -65,17 +66,17 @@ export class CommandQueue {
     if (this.tableOf(id) !== undefined) fail('DUPLICATE_ID', `entity ${id} already exists`);
     this.markIssued(id);
     copy.id = id;
-    this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy });
+    this.push({ op: 'spawn', id, aliveAt: QUEUED_SPAWN, table: table.ordinal, values: copy, space });
     return id;
   }
 
   move(id: number, x: number, y: number, z: number | undefined): void {
-    const table = this.tableOf(id);
-    if (table === undefined) checkPoint('commands.move', x, y, z);
-    else {
-      if (!this.moves.isSafe(x, y, z)) this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
-      this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
-    }
+    if (this.checkMove('commands.move', id, x, y, z)) this.push({ op: 'move', id, aliveAt: this.aliveAt(id), x, y, z });
+  }
+
+  teleport(id: number, space: Space | undefined, x: number, y: number, z: number | undefined): void {
+    if (this.checkMove('commands.teleport', id, x, y, z))
+      this.push({ op: 'teleport', id, aliveAt: this.aliveAt(id), space: space?.id, x, y, z });
   }
 
   set(id: number, values: Values, expected?: Archetype): void {
@@ -172,15 +173,28 @@ export class CommandQueue {
     this.store.ids.markIssued(id);
   }
 
+  /** False if the entity will be dead by then. */
+  private checkMove(call: string, id: number, x: number, y: number, z: number | undefined): boolean {
+    const table = this.tableOf(id);
+    if (table === undefined) checkPoint(call, x, y, z);
+    else if (!this.moves.isSafe(x, y, z)) this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
+    return table !== undefined;
+  }
+
   /** The command is checked again, since one from another thread may have despawned its entity, or replaced it. */
   private requeue(command: Command, idsByTicket: Map<number, number>): void {
     const id = command.id > 0 ? command.id : idsByTicket.get(command.id);
     if (command.op === 'spawn') {
-      idsByTicket.set(command.id, this.spawn(this.store.tables[command.table], { ...command.values, id }));
+      idsByTicket.set(
+        command.id,
+        this.spawn(this.store.tables[command.table], { ...command.values, id }, command.space),
+      );
     } else if (id === undefined || (command.aliveAt !== QUEUED_SPAWN && this.lastSpawnOrDespawn(id) !== undefined))
       return;
     else if (command.op === 'despawn') this.despawn(id);
     else if (command.op === 'move') this.move(id, command.x, command.y, command.z);
+    else if (command.op === 'teleport')
+      this.teleport(id, targetOf(this.store, command), command.x, command.y, command.z);
     else this.set(id, { ...command.values, id });
   }
 

@@ -77,7 +77,8 @@ export class QueuedBodies {
     while (next < commands.length) {
       const edit = commands[next++];
       if (!this.applies(edit)) continue;
-      if (edit.op === 'move') kernels.centerBody(table.shape, edit.x, edit.y, edit.z ?? Number.NaN);
+      if (edit.op === 'move' || edit.op === 'teleport')
+        kernels.centerBody(table.shape, edit.x, edit.y, edit.z ?? Number.NaN);
       else if (edit.op === 'set')
         for (const { name, index } of table.geometry) body[index] = (edit.values[name] as number) ?? body[index];
     }

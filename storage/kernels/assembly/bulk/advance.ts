@@ -3,7 +3,7 @@ import { touchBatch } from './batch-entry';
 // coordinate, and then its f32 or f64 velocity.
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ColumnType, Flag, Lane } from '../../../layout/clusters';
+import { Cluster, ClusterHalf, ColumnType, Flag, Lane } from '../../../layout/clusters';
 import { Section } from '../../../layout/globals';
 import { BlockColumn } from '../../../layout/grid';
 import {
@@ -14,11 +14,13 @@ import {
   cellsPerUnit,
   column,
   get,
+  getHalf,
   laneEnd,
   occupancy,
   originOf,
   pointer,
   put,
+  putHalf,
 } from '../common/memory';
 import { VECTOR_LANES } from '../common/vectors';
 import { boxSide } from '../writes/body';
@@ -55,7 +57,7 @@ function areSlow<Velocity>(at: usize, limit: f64): v128 {
 function canAdvance(cluster: usize, columnCount: i32, limit: f64): bool {
   const distance = abs(originOf(cluster, 0)) + abs(originOf(cluster, 1)) + abs(originOf(cluster, 2));
   if (get<i32>(cluster, Cluster.flags) & Flag.oversized || distance * cellsPerUnit > MAX_ORIGIN_CELLS) return false;
-  let isSafe = get<i32>(cluster, Cluster.reachClass) <= MAX_REACH_CLASS;
+  let isSafe = getHalf(cluster, ClusterHalf.reachClass) <= MAX_REACH_CLASS;
   for (let index = 1; index < columnCount && isSafe; index += 2) {
     const velocities = column(cluster, get<i32>(columnAt(index), BatchColumn.offset));
     isSafe =
@@ -136,7 +138,7 @@ export function advance(entryCount: i32, columnCount: i32, time: f64, stamp: i32
     markLanes(cluster, Cluster.changes, Lane.changedAt, changed, stamp);
     // Any bit of a coordinate has the filter of every coordinate rewritten.
     refit(get<i32>(entry, BatchEntry.cluster), 1);
-    put<i32>(cluster, Cluster.looseWrites, 0);
+    putHalf(cluster, ClusterHalf.looseWrites, 0);
     let strays = isBoxAtHome(cluster) ? 0 : lanesOutside(cluster, true) & changed;
     if (areTooMany(strays)) strays = chooseStrays(entry, strays, lanesOutside(cluster, false));
     put<u64>(entry, BatchEntry.suspectsLow, strays);

@@ -2,7 +2,7 @@
 // at a time, and reads the box off the steps while they are in registers.
 
 import { BatchEntry } from '../../../layout/batch';
-import { Cluster, Flag, Shape } from '../../../layout/clusters';
+import { Cluster, ClusterHalf, Flag, Shape } from '../../../layout/clusters';
 import { Block, BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import {
@@ -19,6 +19,7 @@ import {
   originOf,
   pointer,
   put,
+  putHalf,
   scratch,
   valueBytes,
 } from '../common/memory';
@@ -197,6 +198,6 @@ export function refitChanged(entryCount: i32, staleColumns: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     if (!get<u64>(entry, BatchEntry.changedLow) || !occupancy(clusterOf(entry))) continue;
     inline.always(refit(get<i32>(entry, BatchEntry.cluster), staleColumns));
-    put<i32>(clusterOf(entry), Cluster.looseWrites, 0);
+    putHalf(clusterOf(entry), ClusterHalf.looseWrites, 0);
   }
 }

@@ -29,6 +29,19 @@ export function put<T>(record: usize, offset: i32, value: T): void {
   store<T>(record + pointer(offset), value);
 }
 
+export function getHalf(record: usize, offset: i32): i32 {
+  return <i32>load<u16>(record + <usize>offset * 2);
+}
+
+export function putHalf(record: usize, offset: i32, value: i32): void {
+  store<u16>(record + <usize>offset * 2, value);
+}
+
+/** The record of the space that the aim looks in. */
+export function aimedSpace(): usize {
+  return pointer(get<i32>(scratch, Scratch.space));
+}
+
 /** Copies 64 bytes. */
 export function copyLine(source: usize, target: usize): void {
   v128.store(target, v128.load(source));

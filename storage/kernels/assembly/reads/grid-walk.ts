@@ -1,9 +1,9 @@
 // Walks the grid's pyramid from the nodes that cover an aim down to the root blocks of its cells.
 
-import { Global, MapHeader } from '../../../layout/globals';
+import { Global, MapHeader, SpaceRecord } from '../../../layout/globals';
 import { GridNode, HashFactor, Level, MapEntry, REACH_CLASS_CELLS } from '../../../layout/grid';
 import { AimFlag, Scratch } from '../../../layout/scratch';
-import { cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
+import { aimedSpace, cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
 import { bitsOf, joinHalves } from '../common/vectors';
 import { passesSummaries } from './entries';
 
@@ -12,29 +12,30 @@ const RADIUS_MARGIN: f64 = 1 + 2 ** -40;
 /** The walk pauses once it has this many cells, so that a cursor does little work ahead of its drain. */
 const CELLS_PER_STEP: i32 = 40;
 
-function loadCells(at: i32): v128 {
-  return f64x2.convert_low_i32x4_s(v128.load64_zero(pointer(at)));
+function loadCells(space: usize, at: i32): v128 {
+  return f64x2.convert_low_i32x4_s(v128.load64_zero(space + pointer(at)));
 }
 
-/** Sets `Scratch.window` from the aim, the reach and the world's bounds. False if it is empty. */
+/** Sets `Scratch.window` from the aim, the reach and the space's bounds. False if it is empty. */
 export function findWindow(): bool {
+  const space = aimedSpace();
   const scale = f64x2.splat(cellsPerUnit);
   const reach = <f64>load<i32>(pointer(Global.reachClass)) * REACH_CLASS_CELLS;
   const margin = f64x2.splat(get<f64>(scratch, Scratch.aimRadius) * cellsPerUnit * RADIUS_MARGIN + reach);
   // An infinite centre less an infinite radius is NaN, for which `pmax` and `pmin` take the world's bound.
   const low = f64x2.floor(f64x2.sub(f64x2.mul(get<v128>(scratch, Scratch.aimMin), scale), margin));
   const high = f64x2.floor(f64x2.add(f64x2.mul(get<v128>(scratch, Scratch.aimMax), scale), margin));
-  const first = f64x2.pmax(loadCells(Global.minCell), low);
-  const last = f64x2.pmin(loadCells(Global.maxCell), high);
+  const first = f64x2.pmax(loadCells(space, SpaceRecord.minCell), low);
+  const last = f64x2.pmin(loadCells(space, SpaceRecord.maxCell), high);
   const window = joinHalves(i32x4.trunc_sat_f64x2_s_zero(first), i32x4.trunc_sat_f64x2_s_zero(last));
   put<v128>(scratch, Scratch.window, window);
   return !v128.any_true(f64x2.gt(first, last));
 }
 
 /** `KeyMap.get` for the map of nodes, which is not empty. */
-function findNode(x: i32, y: i32, level: i32): i32 {
-  const entries = pointer(load<i32>(pointer(Global.nodeMap + MapHeader.entries)));
-  const shift = load<u32>(pointer(Global.nodeMap + MapHeader.shift));
+function findNode(space: usize, x: i32, y: i32, level: i32): i32 {
+  const entries = pointer(get<i32>(space, SpaceRecord.nodeMap + MapHeader.entries));
+  const shift = get<u32>(space, SpaceRecord.nodeMap + MapHeader.shift);
   let index = <u32>(x * HashFactor.a + y * HashFactor.b + level * HashFactor.c) >> shift;
   while (true) {
     const entry = entries + pointer(index * MapEntry.words);
@@ -51,28 +52,29 @@ function findNode(x: i32, y: i32, level: i32): i32 {
  * `lowest` up, at which they are few and no cell over the window can lie above them.
  */
 export function findStartNodes(lowest: i32): i32 {
+  const space = aimedSpace();
   const minX = get<i32>(scratch, Scratch.window);
   const minY = get<i32>(scratch, Scratch.window + 1);
   const maxX = get<i32>(scratch, Scratch.window + 2);
   const maxY = get<i32>(scratch, Scratch.window + 3);
   // At this level the window is no wider than a node, and so lies on at most 2 x 2 of them.
   const fitting = (33 - clz((maxX - minX) | (maxY - minY))) >> 1;
-  let level = min(max(max(fitting, lowest), load<i32>(pointer(Global.lowestStartLevel))), Level.top);
+  let level = min(max(max(fitting, lowest), get<i32>(space, SpaceRecord.lowestStartLevel)), Level.top);
   let count = 0;
-  while (load<i32>(pointer(Global.nodeMap + MapHeader.count))) {
+  while (get<i32>(space, SpaceRecord.nodeMap + MapHeader.count)) {
     const shift = level * 2;
     let isCovered = true;
     count = 0;
     for (let y = maxY >> shift; y >= minY >> shift; y--) {
       for (let x = maxX >> shift; x >= minX >> shift; x--) {
-        const node = inline.always(findNode(x, y, level));
+        const node = inline.always(findNode(space, x, y, level));
         put<i32>(scratch, Scratch.pendingNodes + count, node);
         count += <i32>(node !== 0);
         isCovered = select<bool>(isCovered, false, node);
       }
     }
     // Where there is no node, the land is empty or is part of a wider cell.
-    if (isCovered || level > load<i32>(pointer(Global.highestCellLevel))) break;
+    if (isCovered || level > get<i32>(space, SpaceRecord.highestCellLevel)) break;
     level++;
   }
   put<i32>(scratch, Scratch.pendingNodeCount, count);

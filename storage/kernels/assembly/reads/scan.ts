@@ -2,9 +2,9 @@
 // matching lanes and ids. Each stage is a pass of its own over all the clusters, so that their cache misses overlap.
 
 import { Cluster, Flag, Lane, RunFlag, ScanRow, Shape } from '../../../layout/clusters';
-import { Global } from '../../../layout/globals';
+import { SpaceRecord } from '../../../layout/globals';
 import { AimFlag, FilterTest, ScanMode, Scratch } from '../../../layout/scratch';
-import { clusterIn, get, occupancy, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
+import { aimedSpace, clusterIn, get, occupancy, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
 import { isYes, No, Yes } from '../common/vectors';
 import { stampedAfter } from '../writes/columns';
 import { scanBlocks } from './block-scan';
@@ -85,7 +85,7 @@ export function scan(mode: i32, room: i32): i32 {
   }
   if (!get<i32>(scratch, Scratch.pendingBlockCount)) inline.always(walkNodes(aimFlags));
   let blocks = get<i32>(scratch, Scratch.pendingBlockCount);
-  const oversized = load<i32>(pointer(Global.oversizedRoot));
+  const oversized = get<i32>(aimedSpace(), SpaceRecord.oversizedRoot);
   if (oversized && mode & ScanMode.oversized) {
     put<i32>(scratch, Scratch.pendingBlocks + blocks++, oversized);
     put<i32>(scratch, Scratch.pendingBlockCount, blocks);
