@@ -1,0 +1,80 @@
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { FAR, flip, open, temporaryDirectory, UNIT } from '../persistence/support.js';
+import { CELL_SIZE } from '../support/fixture.js';
+
+const ROW = { x: Array.from({ length: 20 }, (_, index) => index * FAR), y: 0 };
+
+/** A closed world with the same row of units, and one giant, in three spaces; and an empty space. */
+async function savedSpaces() {
+  const path = temporaryDirectory();
+  const world = await open(path);
+  const units = world.table('unit', UNIT);
+  for (const name of ['main', 'cave', 'attic']) {
+    units.spawnMany({ ...ROW, name: `in ${name};` }, { space: world.space(name) });
+    units.spawn({ x: 0, y: FAR * 9, radius: CELL_SIZE * 3 }, { space: world.space(name) });
+  }
+  world.space('empty');
+  const hash = world.hash();
+  await world.close();
+  return { path, hash };
+}
+
+const sizesOf = (world) => world.spaces.map(({ name, size }) => `${name} ${size}`);
+
+test('spaces are saved, backed up and migrated with their entities', async () => {
+  const { path, hash } = await savedSpaces();
+  const copy = join(dirname(path), 'copy');
+  await (await open(path)).backup(copy);
+  const world = await open(copy);
+  expect(sizesOf(world)).toEqual(['main 21', 'cave 21', 'attic 21', 'empty 0']);
+  expect(world.query({ space: world.space('cave') }).nearest(FAR, 1).toArray()).toEqual([23]);
+  expect([world.spaceOf(50)?.name, world.hash()]).toEqual(['attic', hash]);
+  world.table('unit', { shape: 'circle', version: 1, migrate: (row) => row });
+  expect([sizesOf(world), world.spaceOf(50)?.name]).toEqual([['main 21', 'cave 21', 'attic 21', 'empty 0'], 'attic']);
+  world.validate();
+});
+
+test('a drop reads no page, and its entities stay dead', async () => {
+  const { path } = await savedSpaces();
+  // Loading any of these pages would now throw CORRUPT.
+  flip(path, Buffer.from('in cave;', 'utf16le'));
+  const world = await open(path);
+  world.query({ space: world.space('cave') }).circle(0, 0, 1).moveNextClusterUnopened();
+  world.space('cave').drop();
+  const units = world.table('unit', UNIT);
+  units.spawn({ id: 24, x: 0, y: 0 }, { space: world.space('cave') });
+  expect([world.has(23), world.size, units.size]).toEqual([false, 43, 43]);
+  await world.close();
+  const reopened = await open(path);
+  expect(sizesOf(reopened)).toEqual(['main 21', 'attic 21', 'empty 0', 'cave 1']);
+  expect([reopened.has(23), reopened.has(42), reopened.spaceOf(24)?.name]).toEqual([false, false, 'cave']);
+  reopened.validate();
+});
+
+test('a drop that is not saved loses nothing', async () => {
+  const { path, hash } = await savedSpaces();
+  const world = await open(path);
+  world.teleport(1, { space: world.space('cave'), x: 0, y: 0 });
+  world.space('cave').drop();
+  await world.close({ save: false });
+  const reopened = await open(path);
+  expect([reopened.size, reopened.spaceOf(1)?.name, reopened.hash() === hash]).toEqual([63, 'main', true]);
+});
+
+test('a read-only world follows the spaces of the writer', async () => {
+  const { path } = await savedSpaces();
+  const writer = await open(path);
+  const reader = await open(path, { readOnly: true });
+  const [cave, attic] = [reader.space('cave'), reader.space('attic')];
+  expect(() => reader.space('cellar')).toThrow(expect.objectContaining({ code: 'READ_ONLY' }));
+  expect(() => cave.drop()).toThrow(expect.objectContaining({ code: 'READ_ONLY' }));
+  writer.space('cave').drop();
+  writer.teleport(1, { space: writer.space('attic'), x: 0, y: 0 });
+  writer.commands.teleport(2, { space: writer.space('cave'), x: 0, y: 0 });
+  await writer.checkpoint();
+  reader.refresh();
+  expect(sizesOf(reader)).toEqual(['main 19', 'attic 22', 'empty 0', 'cave 1']);
+  expect([cave.isDropped, reader.spaceOf(1) === attic]).toEqual([true, true]);
+  reader.validate();
+});
