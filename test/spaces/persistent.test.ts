@@ -28,7 +28,12 @@ test('spaces are saved, backed up and migrated with their entities', async () =>
   await (await open(path)).backup(copy);
   const world = await open(copy);
   expect(sizesOf(world)).toEqual(['main 21', 'cave 21', 'attic 21', 'empty 0']);
-  expect(world.query({ space: world.space('cave') }).nearest(FAR, 1).toArray()).toEqual([23]);
+  expect(
+    world
+      .query({ space: world.space('cave') })
+      .nearest(FAR, 1)
+      .toArray(),
+  ).toEqual([23]);
   expect([world.spaceOf(50)?.name, world.hash()]).toEqual(['attic', hash]);
   world.table('unit', { shape: 'circle', version: 1, migrate: (row) => row });
   expect([sizesOf(world), world.spaceOf(50)?.name]).toEqual([['main 21', 'cave 21', 'attic 21', 'empty 0'], 'attic']);
@@ -40,7 +45,10 @@ test('a drop reads no page, and its entities stay dead', async () => {
   // Loading any of these pages would now throw CORRUPT.
   flip(path, Buffer.from('in cave;', 'utf16le'));
   const world = await open(path);
-  world.query({ space: world.space('cave') }).circle(0, 0, 1).moveNextClusterUnopened();
+  world
+    .query({ space: world.space('cave') })
+    .circle(0, 0, 1)
+    .moveNextClusterUnopened();
   world.space('cave').drop();
   const units = world.table('unit', UNIT);
   units.spawn({ id: 24, x: 0, y: 0 }, { space: world.space('cave') });

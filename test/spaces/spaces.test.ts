@@ -4,11 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { undone } from '../database/support.js';
 import { open, temporaryDirectory } from '../persistence/support.js';
 import { CELL_SIZE, EVERYWHERE } from '../support/fixture.js';
+import { expectError } from '../support/refusals.js';
 
 const UNIT = { shape: 'circle', fields: { name: 'string' }, replicate: ['name'], history: 4 } as const;
 const EDGE = CELL_SIZE * 2 ** 31;
-
-const expectCode = (call: () => unknown, code: string) => expect(call).toThrow(expect.objectContaining({ code }));
 
 describe.each([
   { kind: 'in memory', create: async () => new World({ cellSize: CELL_SIZE }) },
@@ -78,7 +77,13 @@ describe.each([
     expect([1.5, 2.5].map((tick) => replica.sample(hero, tick).x)).toEqual([0, 15]);
     const cursor = world.query();
     const holdsHero = (tick: number, x: number) => cursor.at(tick).circle(x, 0, 0.1).toArray().includes(hero);
-    expect([holdsHero(1.5, 0), holdsHero(1.5, 5), holdsHero(2.5, 15), holdsHero(3.5, 20), holdsHero(4, 20)]).toEqual([true, false, true, true, false]);
+    expect([holdsHero(1.5, 0), holdsHero(1.5, 5), holdsHero(2.5, 15), holdsHero(3.5, 20), holdsHero(4, 20)]).toEqual([
+      true,
+      false,
+      true,
+      true,
+      false,
+    ]);
     cursor.in(cave);
     expect([holdsHero(3.5, 20), holdsHero(4, 20)]).toEqual([false, true]);
   });
@@ -107,29 +112,35 @@ describe.each([
     world.commands.teleport(hero, { space: gone, x: 1, y: 1 });
     gone.drop();
     const hash = world.hash();
-    expectCode(() => world.tick(), 'NO_SUCH_SPACE');
-    expectCode(() => stale.circle(0, 0, 1), 'NO_SUCH_SPACE');
+    expectError(() => world.tick(), 'NO_SUCH_SPACE');
+    expectError(() => stale.circle(0, 0, 1), 'NO_SUCH_SPACE');
     const foreign = new World().space('cave');
-    for (const [space, code] of [[gone, 'NO_SUCH_SPACE'], [foreign, 'INVALID_OPTION'], ['cave', 'INVALID_OPTION'], [null, 'INVALID_OPTION']] as [never, string][]) {
+    for (const [space, code] of [
+      [gone, 'NO_SUCH_SPACE'],
+      [foreign, 'INVALID_OPTION'],
+      ['cave', 'INVALID_OPTION'],
+      [null, 'INVALID_OPTION'],
+    ] as [never, string][]) {
       const point = { x: 0, y: 0 };
-      expectCode(() => units.spawn(point, { space }), code);
-      expectCode(() => units.spawnMany({ x: [0], y: [0] }, { space }), code);
-      expectCode(() => world.commands.spawn(units, point, { space }), code);
-      expectCode(() => world.teleport(hero, { space, ...point }), code);
-      expectCode(() => world.commands.teleport(hero, { space, ...point }), code);
-      expectCode(() => world.query({ space }), code);
-      expectCode(() => world.query().in(space), code);
-      expectCode(() => world.observe({ space, ...point, radius: 1 }), code);
-      expectCode(() => world.emit({ space, ...point, radius: 1 }, 'bang'), code);
+      expectError(() => units.spawn(point, { space }), code);
+      expectError(() => units.spawnMany({ x: [0], y: [0] }, { space }), code);
+      expectError(() => world.commands.spawn(units, point, { space }), code);
+      expectError(() => world.teleport(hero, { space, ...point }), code);
+      expectError(() => world.commands.teleport(hero, { space, ...point }), code);
+      expectError(() => world.query({ space }), code);
+      expectError(() => world.query().in(space), code);
+      expectError(() => world.observe({ space, ...point, radius: 1 }), code);
+      expectError(() => world.emit({ space, ...point, radius: 1 }, 'bang'), code);
     }
-    for (const name of ['', '\0cave', 'a\nb', '\ud800', 'x'.repeat(201), 7]) expectCode(() => world.space(name as string), 'INVALID_OPTION');
-    expectCode(() => units.spawn({ x: 0, y: 0 }, cave as never), 'INVALID_OPTION');
-    expectCode(() => world.teleport(hero, { space: cave, x: Number.NaN, y: 0 }), 'INVALID_GEOMETRY');
-    expectCode(() => world.teleport(hero, { space: cave, x: EDGE * 2, y: 0 }), 'OUT_OF_RANGE');
-    expectCode(() => world.teleport(99, { x: 0, y: 0 }), 'NO_SUCH_ENTITY');
-    expectCode(() => world.query().pairs(() => {}, world.query({ space: cave })), 'INVALID_QUERY');
-    expectCode(() => world.query().circle(0, 0, 1).in(cave).toArray(), 'INVALID_QUERY');
-    expectCode(() => main.drop(), 'INVALID_OPTION');
+    for (const name of ['', '\0cave', 'a\nb', '\ud800', 'x'.repeat(201), 7])
+      expectError(() => world.space(name as string), 'INVALID_OPTION');
+    expectError(() => units.spawn({ x: 0, y: 0 }, cave as never), 'INVALID_OPTION');
+    expectError(() => world.teleport(hero, { space: cave, x: Number.NaN, y: 0 }), 'INVALID_GEOMETRY');
+    expectError(() => world.teleport(hero, { space: cave, x: EDGE * 2, y: 0 }), 'OUT_OF_RANGE');
+    expectError(() => world.teleport(99, { x: 0, y: 0 }), 'NO_SUCH_ENTITY');
+    expectError(() => world.query().pairs(() => {}, world.query({ space: cave })), 'INVALID_QUERY');
+    expectError(() => world.query().circle(0, 0, 1).in(cave).toArray(), 'INVALID_QUERY');
+    expectError(() => main.drop(), 'INVALID_OPTION');
     expect([world.hash(), world.commands.size]).toEqual([hash, 0]);
     world.validate();
   });
@@ -143,7 +154,12 @@ describe.each([
       cave.drop();
       units.spawn({ x: 0, y: 0 }, { space: world.space('cave') });
     });
-    expect([world.hash(), world.spaces, world.spaceOf(hero), world.spaceOf(bat)]).toEqual([hash, [main, cave], main, cave]);
+    expect([world.hash(), world.spaces, world.spaceOf(hero), world.spaceOf(bat)]).toEqual([
+      hash,
+      [main, cave],
+      main,
+      cave,
+    ]);
     world.validate();
   });
 });
@@ -158,7 +174,11 @@ test('a restore brings back dropped spaces, and drops those that were declared s
   cave.drop();
   const later = world.space('cave');
   world.restore(snapshot);
-  expect([world.space('cave') === cave, later.isDropped, cursor.circle(0, 0, 1).toArray()]).toEqual([true, true, [bat]]);
+  expect([world.space('cave') === cave, later.isDropped, cursor.circle(0, 0, 1).toArray()]).toEqual([
+    true,
+    true,
+    [bat],
+  ]);
   world.validate();
 });
 
