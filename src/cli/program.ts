@@ -48,13 +48,14 @@ function fromCaller(path: string): string {
 
 function addImport(program: Command): void {
   const command = addWorldCommand(program, 'import', 'add all the rows of a file to a new or existing world, or none')
-    .argument('<file>', 'CSV, TSV, JSON Lines, a Tiled JSON map or GeoJSON')
+    .argument('<file>', 'CSV, TSV, JSON Lines, GeoJSON, a Tiled map or world, or an LDtk project')
     .option('--table <name>', "the table to add them to (default: the file's name)");
   withReadOptions(command)
     .option('--new-ids', 'give the rows new ids, and keep an id column as the field source_id')
     .addOption(
       new Option('--keep-ids', "keep the file's ids even if the world has issued them before").conflicts('newIds'),
     )
+    .option('--skip-bad-rows', 'import the good rows, and list each of the others')
     .option('--skip-meta', 'leave out the meta of an exported file')
     .option(
       '--cell-size <size>',

@@ -1,14 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { importNew, Shell } from './support.js';
-
-const boxesOf = (entities: (Record<string, unknown> | undefined)[]) =>
-  entities.map((entity) => [entity?.minX, entity?.minY, entity?.maxX, entity?.maxY]);
+import { boxesOf, importNew, Shell, tiled } from './support.js';
 
 const FEATURE = '{"type":"Feature","geometry":{"type":"Point","coordinates":[1,2]},"properties":{"hp":3}}';
-
-const tiled = (objects: object[], map = {}) => JSON.stringify({ ...map, layers: [{ name: 'things', objects }] });
 
 test('JSON Lines may nest a position and differ in their keys, and their strings stay strings', async () => {
   const lines = '{"position":{"x":1,"y":2},"code":"12"}\r\n\r\n{"tags":["a"],"position":{"y":4,"x":3},"hp":7}';
@@ -20,73 +15,6 @@ test('JSON Lines may nest a position and differ in their keys, and their strings
 
 test.for(['a.json', 'a.jsonl'])('a JSON array of objects in %s is read as rows', async (name) => {
   expect((await importNew(name, '[{"x":1,"y":2,"ok":true}]')).entities.a).toMatchObject([{ x: 1, y: 2, ok: true }]);
-});
-
-test("a Tiled object's box follows its anchor, its outline and its rotation", async () => {
-  const at = { x: 100, y: 200, width: 40, height: 10 };
-  const objects = [
-    at,
-    { ...at, rotation: 90 },
-    { ...at, gid: 3 },
-    { ...at, gid: 3, rotation: 90 },
-    { ...at, gid: 2 ** 31 + 50 },
-    { ...at, ellipse: true, rotation: -90 },
-    { x: 100, y: 200, point: true },
-    {
-      x: 100,
-      y: 200,
-      rotation: 180,
-      polygon: [
-        { x: 0, y: 0 },
-        { x: 30, y: -5 },
-        { x: 10, y: 20 },
-      ],
-    },
-    { x: 0, y: 0, width: 10, height: 10, ellipse: true, rotation: 45 },
-  ];
-  const tilesets = [{ firstgid: 1 }, { firstgid: 50, objectalignment: 'center' }];
-  const { entities } = await importNew('map.tmj', tiled(objects, { tilesets }));
-  expect(boxesOf(entities.map)).toEqual([
-    [100, 200, 140, 210],
-    [90, 200, 100, 240],
-    [100, 190, 140, 200],
-    [100, 200, 110, 240],
-    [80, 195, 120, 205],
-    [100, 160, 110, 200],
-    [100, 200, 100, 200],
-    [70, 180, 100, 205],
-    [-5, Math.sqrt(50) - 5, 5, Math.sqrt(50) + 5].map((edge) => expect.closeTo(edge, 9)),
-  ]);
-});
-
-test('the offsets of Tiled groups add up, and properties become fields', async () => {
-  const properties = [
-    { name: 'gold', type: 'int', value: 5 },
-    { name: 'name', type: 'string', value: 'own' },
-  ];
-  const loot = {
-    name: 'loot',
-    offsetx: 1,
-    offsety: 2,
-    objects: [{ id: 8, name: 'chest', class: 'box', x: 0, y: 0, properties }],
-  };
-  const layers = [
-    { name: 'ground', data: [1] },
-    { name: 'cave', offsetx: 100, layers: [{ name: 'deep', offsety: 50, layers: [loot] }] },
-  ];
-  const { entities } = await importNew('map.json', JSON.stringify({ layers }));
-  expect(entities.map).toMatchObject([
-    {
-      minX: 101,
-      minY: 52,
-      tiledId: 8,
-      layer: 'cave/deep/loot',
-      name: 'chest',
-      type: 'box',
-      gold: 5,
-      source_name: 'own',
-    },
-  ]);
 });
 
 test('each GeoJSON feature becomes its bounds, with its properties', async () => {
@@ -119,21 +47,41 @@ test('each GeoJSON feature becomes its bounds, with its properties', async () =>
   expect(said).toContain('no geometry were skipped: 1');
 });
 
+test('GeoJSON may have a member named layers', async () => {
+  for (const content of [`{"layers":[],"features":[${FEATURE}]}`, FEATURE.replace('{', '{"layers":[{}],')])
+    expect((await importNew('a.json', content)).entities.a).toMatchObject([{ minX: 1, hp: 3 }]);
+});
+
+test('a feature that crosses longitude 180 gets a box on each side', async () => {
+  const geometries = [
+    '{"type":"MultiLineString","coordinates":[[[170,45],[180,46]],[[-180,46],[-170,47]],[[160,40],[175,41]]]}',
+    '{"type":"MultiPoint","bbox":[177,-20,5,-178,-16,9],"coordinates":[[177,-20,5],[-178,-16,9]]}',
+    '{"type":"LineString","coordinates":[[-180,-90],[180,-60]]}',
+    '{"type":"MultiPoint","coordinates":[[-180,500],[180,600]]}',
+    '{"type":"LineString","coordinates":[[170,1],[-170,2]]}',
+  ];
+  const lines = geometries.map((geometry, id) => `{"type":"Feature","id":${id},"geometry":${geometry}}`);
+  const { entities, said } = await importNew('a.geojsonl', lines.join('\n'));
+  expect(boxesOf(entities.a)).toEqual([
+    [160, 40, 180, 46],
+    [-180, 46, -170, 47],
+    [177, -20, 180, -16],
+    [-180, -20, -178, -16],
+    [-180, -90, 180, -60],
+    [-180, 500, 180, 600],
+    [-170, 1, 170, 2],
+  ]);
+  expect(entities.a.map((entity) => entity?.featureId)).toEqual([0, 0, 1, 1, 2, 3, 4]);
+  expect(said).toContain('became a box on each side: 2');
+});
+
 test.for([
   ['a.jsonl', '{"x":1,"y":2}\n{"x":1,', 'line 2 is not valid JSON'],
   ['a.jsonl', '{"x":1,"y":2}\n{"x":1,"y":null}', "line 2, column 'y': it is empty"],
   ['a.jsonl', '[1,2]', 'line 1 is not a JSON object'],
-  ['a.json', '{"hello":1}', 'it is not a Tiled map, GeoJSON or an array of objects'],
+  ['a.json', '{"hello":1}', 'it is not a Tiled map, an LDtk project, GeoJSON or an array of objects'],
   ['a.geojson', '{"type":"Point","coordinates":["1",null]}', 'feature 1 has no valid geometry'],
   ['a.geojson', '{"type":"LineString","coordinates":[[1,2],[3]]}', 'feature 1 has no valid geometry'],
-  ['a.tmj', tiled([{ id: 4, x: 1 }]), 'object 4 needs numbers for x and y'],
-  ['a.tmj', tiled([]), 'it has no objects'],
-  ['a.tmj', tiled([{ id: 4, x: 1, y: 2, template: 'chest.tx' }]), 'turn on "Detach templates"'],
-  [
-    'a.tmj',
-    tiled([{ x: 1, y: 2, gid: 1 }], { tilesets: [{ firstgid: 1, source: 'a.tsx' }] }),
-    "its tileset 'a.tsx' is missing",
-  ],
   ['a.json', '[]', 'it has no objects'],
   ['a.json', '[{"x":1,"y":2},]', 'an extra comma after 1 object'],
   ['a.json', '[{"x":1,"y":2} {"x":1,"y":2}]', 'object 1 is not valid JSON'],
@@ -217,22 +165,6 @@ test.for([
   vi.stubEnv('NODE_OPTIONS', '--max-old-space-size=48');
   onTestFinished(() => void vi.unstubAllEnvs());
   expect(await shell.json(`import world ${name}`)).toMatchObject({ rows: 20_000 });
-});
-
-test.for([
-  ['a.tsx', '<?xml version="1.0"?>\n<tileset name="a > b" objectalignment="center">\n</tileset>', [80, 195, 120, 205]],
-  ['a.tsx', '<?xml version="1.0"?>\n<tileset name="a"/>', [100, 190, 140, 200]],
-  ['a.tsj', '{"type":"tileset","objectalignment":"topleft"}', [100, 200, 140, 210]],
-] as const)('the anchor of a tile object comes from the external tileset %s', async ([source, content, box]) => {
-  const shell = new Shell();
-  const tilesets = [
-    { firstgid: 1, source },
-    { firstgid: 9, source: 'unused.tsx' },
-  ];
-  shell.write('map.tmj', tiled([{ x: 100, y: 200, width: 40, height: 10, gid: 3 }], { tilesets }));
-  shell.write(source, content);
-  await shell.succeed('import world map.tmj');
-  expect(boxesOf((await shell.read('world')).entities.map)).toEqual([box]);
 });
 
 const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);

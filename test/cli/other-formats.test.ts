@@ -19,9 +19,7 @@ test.for([
 test.for<[string, string, string | Uint8Array]>([
   ['a.xml', 'this is XML', '<?xml version="1.0"?>\n<spawns><spawn x="1" y="2"/></spawns>'],
   ['a.txt', 'this is XML', '<spawns>\n  <spawn x="1" y="2"/>\n</spawns>'],
-  ['a.tmx', 'export the map as JSON', '<map/>'],
   ['a.tsj', 'this is a Tiled tileset', '{"type":"tileset"}'],
-  ['a.world', 'this is a Tiled world', '{\n"maps":[{"fileName":"a.tmx","x":0,"y":0}]}'],
   ['a.json', 'this is TopoJSON', '{"type":"Topology"}'],
   ['a.json', "if 'spawns' holds the rows", '{"spawns":[{"x":1,"y":2}]}'],
   ['a.kml', 'convert it to GeoJSON', '<kml/>'],

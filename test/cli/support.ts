@@ -1,7 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { World } from 'hinterland';
 import { openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import { expect, onTestFinished } from 'vitest';
@@ -25,6 +25,7 @@ export class Shell {
   }
 
   write(name: string, content: string | Uint8Array) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
     writeFileSync(this.path(name), content);
   }
 
@@ -91,4 +92,19 @@ export async function importNew(name: string, content: string | Uint8Array, opti
   shell.write(name, content);
   const said = await shell.succeed(`import world ${name} ${options}`.trim());
   return { said, ...(await shell.read('world')) };
+}
+
+export const boxesOf = (entities: (Record<string, unknown> | undefined)[]) =>
+  entities.map((entity) => [entity?.minX, entity?.minY, entity?.maxX, entity?.maxY]);
+
+export const tiled = (objects: object[], map = {}) => JSON.stringify({ ...map, layers: [{ name: 'things', objects }] });
+
+/** Writes the files, of which objects become JSON, and imports the first into a new world. */
+export async function importFiles(files: Record<string, string | object>, options = '') {
+  const shell = new Shell();
+  for (const [name, file] of Object.entries(files))
+    shell.write(name, typeof file === 'string' ? file : JSON.stringify(file));
+  const said = await shell.succeed(`import world ${Object.keys(files)[0]} --table things ${options}`.trim());
+  const { entities, schemas } = await shell.read('world');
+  return { said, shell, things: entities.things, fields: schemas.things.fields };
 }

@@ -1,10 +1,10 @@
 // Where the demo's NPCs live: generated, or read from a file.
 
+import { openSource } from '../detect/sources.js';
 import { type Batch, joinBatches } from '../read/batch.js';
 import type { ReadOptions } from '../read/options.js';
 import { readTables } from '../read/read-tables.js';
 import { refuseFile } from '../read/source.js';
-import { openSource } from '../read/sources.js';
 
 export interface SpawnPoints {
   readonly x: Float64Array;

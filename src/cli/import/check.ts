@@ -7,6 +7,7 @@ import type { MetaEntry } from '../json/meta-json.js';
 import type { Batch } from '../read/batch.js';
 import type { ReadOptions } from '../read/options.js';
 import { type FilePlan, readTables } from '../read/read-tables.js';
+import type { SkippedRows } from '../read/skipped-rows.js';
 import type { Source } from '../read/source.js';
 import { withProgress } from '../terminal/progress.js';
 import { BodySample } from '../world/body-sample.js';
@@ -36,6 +37,9 @@ interface Contents {
 
 export interface CheckedFile extends FilePlan, Contents {
   readonly source: Source;
+  readonly skipped: SkippedRows | undefined;
+  /** By table, how many rows passed the checks and were then skipped because the world refused them. */
+  readonly refusedCounts: Map<string, number>;
 }
 
 function widenIdRange(ranges: Map<string, IdRange>, { table, columns, places }: Batch): void {
@@ -78,5 +82,5 @@ export async function check(
   const plan = await withProgress('Reading', statSync(source.path).size, (onProgress) =>
     readTables(source, options, { start, add, addMeta, onProgress }, schemas),
   );
-  return { ...plan, ...read, source };
+  return { ...plan, ...read, source, skipped: options.skipped, refusedCounts: new Map() };
 }

@@ -3,7 +3,8 @@
 
 import { HinterlandError, World } from '../../index.js';
 import type { PersistentWorld } from '../../lmdb.js';
-import { openSource } from '../read/sources.js';
+import { openSource } from '../detect/sources.js';
+import { SkippedRows } from '../read/skipped-rows.js';
 import type { TablePlan } from '../read/table-reader.js';
 import { cleanUpOnExit, handlePendingSignals } from '../terminal/interruption.js';
 import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../terminal/output.js';
@@ -18,6 +19,7 @@ import { isVacant, removeLeftovers, StagingDirectory } from './staging.js';
 
 export interface ImportOptions extends CheckOptions, OutputOptions {
   readonly cellSize?: number;
+  readonly skipBadRows?: boolean;
   /** In MiB. */
   readonly memory: number;
 }
@@ -113,7 +115,8 @@ function describeTable({ name, rows, schema, columns, notes }: TablePlan): strin
   ];
 }
 
-export async function importFile(path: string, filePath: string, options: ImportOptions): Promise<void> {
+export async function importFile(path: string, filePath: string, given: ImportOptions): Promise<void> {
+  const options = { ...given, skipped: given.skipBadRows ? new SkippedRows(filePath) : undefined };
   const start = performance.now();
   const isNew = isVacant(path);
   const source = await openSource(filePath, options);
@@ -144,8 +147,13 @@ export async function importFile(path: string, filePath: string, options: Import
   }
 
   const ms = performance.now() - start;
-  const { rows } = file.rows;
-  const tables = file.tables.map((table) => ({ ...table, columns: Object.fromEntries(table.columns) }));
+  const loaded = file.tables.map((table) => ({
+    ...table,
+    rows: table.rows - (file.refusedCounts.get(table.name) ?? 0),
+  }));
+  const rows = loaded.reduce((sum, table) => sum + table.rows, 0);
+  const skipped = file.skipped?.list() ?? [];
+  const tables = loaded.map((table) => ({ ...table, columns: Object.fromEntries(table.columns) }));
   const notes = notesOn(file, ids);
   const result = {
     format: source.description,
@@ -154,13 +162,16 @@ export async function importFile(path: string, filePath: string, options: Import
     tables,
     metaKeys: file.meta.rows,
     notes,
+    skipped,
     ms,
     peakProcessBytes: peakMemoryBytes(),
   };
   report(options, result, [
     `Read ${filePath} as ${source.description}.`,
     ...notes,
-    ...file.tables.flatMap(describeTable),
+    ...loaded.flatMap(describeTable),
+    ...(skipped.length > 0 ? [`Skipped ${countOf(skipped.length, 'bad row')}:`] : []),
+    ...skipped.map(({ message }) => `  ${message}`),
     `Imported ${countOf(rows, 'entity', 'entities')} into ${path} (${isNew ? 'new, ' : ''}cell size ${cellSize}) in ${formatMs(ms)}.`,
   ]);
 }

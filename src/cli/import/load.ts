@@ -5,6 +5,7 @@ import { type FieldValue, HinterlandError, type Table, type World } from '../../
 import type { PersistentWorld } from '../../lmdb.js';
 import type { MetaEntry } from '../json/meta-json.js';
 import { type Batch, joinBatches } from '../read/batch.js';
+import { readOrSkip } from '../read/skipped-rows.js';
 import { quote, refuseFile, type Source } from '../read/source.js';
 import type { TablePlan } from '../read/table-reader.js';
 import type { CheckedFile } from './check.js';
@@ -24,16 +25,23 @@ function columnsOf({ columns, schema }: TablePlan, batch: Batch): Columns {
   return Object.fromEntries(entries);
 }
 
-/** Spawns the rows one by one, to learn which of them the world refuses. The world is abandoned afterwards. */
-function refuseBadRow(source: Source, table: Table, columns: Columns, places: Float64Array): void {
+function isRowsFault(error: unknown): error is HinterlandError {
+  return error instanceof HinterlandError && error.code !== 'OUT_OF_MEMORY';
+}
+
+/** Learns which rows the world refuses. Unless they are skipped, the first ends the import. */
+function spawnOneByOne(file: CheckedFile, table: Table, columns: Columns, places: Float64Array): void {
+  const { source, skipped, refusedCounts } = file;
   for (const [row, place] of places.entries()) {
     try {
       table.spawn(Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[row]])));
     } catch (error) {
-      const { code, message } = error as HinterlandError;
+      if (!isRowsFault(error)) throw error;
+      const { code, message } = error;
       const problem =
         code === 'DUPLICATE_ID' ? `, column 'id': ${message}; --new-ids gives the rows new ones` : `: ${message}`;
-      refuseFile(source.path, `${source.placeName} ${place}${problem}`);
+      readOrSkip(skipped, place, () => refuseFile(source.path, `${source.placeName} ${place}${problem}`));
+      refusedCounts.set(table.name, (refusedCounts.get(table.name) ?? 0) + 1);
     }
   }
 }
@@ -56,9 +64,8 @@ export function loadRows(world: PersistentWorld, file: CheckedFile, ids: IdPlan,
     try {
       table.spawnMany(columns);
     } catch (error) {
-      const isRowsFault = error instanceof HinterlandError && error.code !== 'OUT_OF_MEMORY';
-      if (isRowsFault) refuseBadRow(file.source, table, columns, batch.places);
-      throw error;
+      if (!isRowsFault(error)) throw error;
+      spawnOneByOne(file, table, columns, batch.places);
     }
   }
 }

@@ -6,7 +6,8 @@ import { type Dialect, findDialect, isBlank } from './csv-dialect.js';
 import { AmbiguousNumbers, findDecimalMark } from './decimal-mark.js';
 import { exceeds, MAX_ROW_LENGTH, MAX_TEXT_LENGTH } from './limits.js';
 import type { ReadOptions } from './options.js';
-import { quote, type Rows, refuseFile, type Source, TABLE_COLUMN } from './source.js';
+import { readOrSkip, type SkippedRows } from './skipped-rows.js';
+import { type Cell, quote, type Rows, refuseFile, type Source, TABLE_COLUMN } from './source.js';
 import { readText } from './text.js';
 
 const TOTALS_LABEL = /^\s*(grand )?(totals?|sum):?\s*$/i;
@@ -22,11 +23,13 @@ class RowSplitter {
   private line: number;
   private titleLength: number;
   private hasReadHeader = false;
-  private lastRow = { label: '', line: 0 };
+  /** A row that looks like totals waits here until it is known whether it is the last. */
+  private heldRow: { cells: Cell[]; place: number } | undefined;
 
   constructor(
     private readonly path: string,
     private readonly dialect: Dialect,
+    private readonly skipped: SkippedRows | undefined,
   ) {
     this.parser = new Papa.Parser({ delimiter: dialect.delimiter, newline: dialect.newline });
     this.maxRowLength = dialect.names.includes(TABLE_COLUMN) ? MAX_TEXT_LENGTH : MAX_ROW_LENGTH;
@@ -49,8 +52,10 @@ class RowSplitter {
       const row = data[index];
       if (index === errors[0]?.row) this.refuse('a quoted cell is not closed, or has a quote that is not doubled');
       if (!this.hasReadHeader) this.hasReadHeader = true;
-      else if (!row.every(isBlank)) {
-        if (row.length !== names.length) this.checkWidth(row);
+      else if (
+        !row.every(isBlank) &&
+        (row.length === names.length || readOrSkip(this.skipped, this.line, () => this.checkWidth(row)))
+      ) {
         rows.cells.push(row);
         rows.places.push(this.line);
       }
@@ -64,18 +69,24 @@ class RowSplitter {
 
   /** A spreadsheet's row of totals would be imported as an entity far from the others. */
   private checkTotals({ names, cells, places }: Rows, isLast: boolean): void {
-    if (cells.length > 0) this.lastRow = { label: String(cells[cells.length - 1][0]), line: places[cells.length - 1] };
-    const { label, line } = this.lastRow;
-    if (!isLast || !TOTALS_LABEL.test(label) || names.includes(TABLE_COLUMN)) return;
-    refuseFile(this.path, `line ${line} looks like a row of totals; remove it, or move it up if it is an entity`);
+    if (this.heldRow !== undefined) {
+      cells.unshift(this.heldRow.cells);
+      places.unshift(this.heldRow.place);
+      this.heldRow = undefined;
+    }
+    if (!TOTALS_LABEL.test(String(cells.at(-1)?.[0])) || names.includes(TABLE_COLUMN)) return;
+    const [[row], [place]] = [cells.splice(-1), places.splice(-1)];
+    this.heldRow = { cells: row, place };
+    const problem = `line ${place} looks like a row of totals; remove it, or move it up if it is an entity`;
+    if (isLast) readOrSkip(this.skipped, place, () => refuseFile(this.path, problem));
   }
 
-  private checkWidth(row: string[]): void {
+  private checkWidth(row: string[]): true {
     const { names } = this.dialect;
-    if (row.length > names.length && row.slice(names.length).every(isBlank)) return;
+    if (row.length > names.length && row.slice(names.length).every(isBlank)) return true;
     const column = row.length < names.length ? quote(names[row.length]) : names.length + 1;
     const problem = `the row has ${countOf(row.length, 'cell')} and the header has ${names.length}`;
-    refuseFile(this.path, `line ${this.line}, column ${column}: ${problem}`);
+    return refuseFile(this.path, `line ${this.line}, column ${column}: ${problem}`);
   }
 
   private refuseLongRow(): never {
@@ -105,15 +116,16 @@ export function openCsv(path: string, head: string, options: ReadOptions): Sourc
     allowsThousands: options.decimal !== undefined,
     notes: title.length > 0 ? [`The header is line ${title.length + 1}; what is above it was skipped.`] : [],
     async *chunks(onProgress) {
-      const splitter = new RowSplitter(path, dialect);
+      const splitter = new RowSplitter(path, dialect, options.skipped);
       const ambiguous = decimalMark === 'either' ? new AmbiguousNumbers(source, dialect, options) : undefined;
-      const split = (piece: string, isLast: boolean): Rows => {
+      // Rows are watched after their reader has seen them, because it may skip some.
+      function* split(piece: string, isLast: boolean): Generator<Rows> {
         const rows = splitter.split(piece, isLast);
+        yield rows;
         ambiguous?.watch(rows);
-        return rows;
-      };
-      for await (const piece of readText(path, options.encoding, onProgress)) yield split(piece, false);
-      yield split('', true);
+      }
+      for await (const piece of readText(path, options.encoding, onProgress)) yield* split(piece, false);
+      yield* split('', true);
       ambiguous?.check();
     },
   };

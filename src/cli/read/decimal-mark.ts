@@ -44,8 +44,9 @@ export class AmbiguousNumbers {
   constructor(
     private readonly source: Source,
     private readonly dialect: Dialect,
-    { types = {} }: ReadOptions,
+    private readonly options: ReadOptions,
   ) {
+    const { types = {} } = options;
     this.columns = dialect.names.map((name) => ({
       isText: types[findColumn(Object.keys(types), name) ?? ''] === 'string',
       certain: new Set(),
@@ -57,7 +58,7 @@ export class AmbiguousNumbers {
     for (const [index, column] of this.columns.entries()) {
       for (let row = 0; row < cells.length && !column.isText; row++) {
         const cell = cells[row][index] as string;
-        if (WHOLE_NUMBER.test(cell) || isEmpty(cell)) continue;
+        if (WHOLE_NUMBER.test(cell) || isEmpty(cell) || this.options.skipped?.has(places[row])) continue;
         const mark = markOf(cell);
         if (mark === undefined) column.isText = toNumber(cell, 'either') === undefined;
         else if (!AMBIGUOUS_NUMBER.test(cell)) column.certain.add(mark);

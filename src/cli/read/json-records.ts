@@ -4,6 +4,7 @@ import { findColumn, findGeometry, type Geometry } from './geometry-columns.js';
 import type { JsonChunk, JsonValues } from './json-values.js';
 import type { ReadOptions } from './options.js';
 import { RecordLayout } from './record-layout.js';
+import { readOrSkip } from './skipped-rows.js';
 import {
   isObject,
   JSON_CELLS,
@@ -68,16 +69,18 @@ export function openRecords(
   read: JsonValues,
   options: ReadOptions,
 ): Source {
-  const recordsOf = ({ values, places }: JsonChunk): JsonObject[] =>
-    values.map((value, index) =>
-      isObject(value) ? flatten(value) : refuseFile(path, `${placeName} ${places[index]} is not a JSON object`),
-    );
+  const recordsOf = ({ values, places }: JsonChunk): [records: JsonObject[], places: number[]] => {
+    const isRecord = (value: unknown, place: number): boolean | undefined =>
+      isObject(value) ||
+      readOrSkip(options.skipped, place, () => refuseFile(path, `${placeName} ${place} is not a JSON object`));
+    return [values.filter(isObject).map(flatten), places.filter((place, index) => isRecord(values[index], place))];
+  };
   /** The first chunk must name the radius that `--columns` asks for, though only later records may have it. */
   const findChosenRadius = async (): Promise<string[]> => {
     const wanted = options.columns?.radius;
     if (wanted === undefined) return [];
     for await (const chunk of read()) {
-      const name = findColumn([...new Set(recordsOf(chunk).flatMap(Object.keys))], wanted);
+      const name = findColumn([...new Set(recordsOf(chunk)[0].flatMap(Object.keys))], wanted);
       if (name !== undefined) return [name];
     }
     return [];
@@ -92,7 +95,7 @@ export function openRecords(
       const layout = new RecordLayout(path, placeName, await findChosenRadius());
       const lateCoordinates = new LateCoordinates(options);
       for await (const chunk of read(onProgress)) {
-        const rows = layout.rowsOf(recordsOf(chunk), chunk.places);
+        const rows = layout.rowsOf(...recordsOf(chunk));
         lateCoordinates.watch(rows);
         yield rows;
       }

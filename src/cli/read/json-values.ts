@@ -3,6 +3,8 @@
 import { countOf } from '../terminal/output.js';
 import { JsonScanner, parseJson } from './json-text.js';
 import { exceeds, MAX_TEXT_LENGTH } from './limits.js';
+import type { ReadOptions } from './options.js';
+import { readOrSkip } from './skipped-rows.js';
 import { refuseFile } from './source.js';
 import { type OnProgress, readText } from './text.js';
 
@@ -22,14 +24,20 @@ const FEATURES_KEY = /"features"\s*:\s*$/;
 /** Enough for that key and the white space after it. */
 const KEY_LOOKBACK = 256;
 
-export function jsonLines(path: string, encoding: string | undefined): JsonValues {
+function addValue(chunk: JsonChunk, place: number, { skipped }: ReadOptions, parse: () => unknown): void {
+  const value = readOrSkip(skipped, place, parse);
+  if (value === undefined) return;
+  chunk.values.push(value);
+  chunk.places.push(place);
+}
+
+export function jsonLines(path: string, options: ReadOptions): JsonValues {
   const parse = (lines: string[], firstLine: number): JsonChunk => {
     const chunk: JsonChunk = { values: [], places: [] };
     for (const [index, line] of lines.entries()) {
       const text = line.startsWith(RECORD_SEPARATOR) ? line.slice(1) : line;
-      if (text.trim() === '') continue;
-      chunk.values.push(parseJson(text, path, `line ${firstLine + index}`));
-      chunk.places.push(firstLine + index);
+      const place = firstLine + index;
+      if (text.trim() !== '') addValue(chunk, place, options, () => parseJson(text, path, `line ${place}`));
     }
     return chunk;
   };
@@ -37,7 +45,7 @@ export function jsonLines(path: string, encoding: string | undefined): JsonValue
     let rest = '';
     let line = 1;
     let endedInReturn = false;
-    for await (const piece of readText(path, encoding, onProgress)) {
+    for await (const piece of readText(path, options.encoding, onProgress)) {
       const lines = piece.slice(endedInReturn && piece.startsWith('\n') ? 1 : 0).split(/\r\n?|\n/);
       endedInReturn = piece.endsWith('\r');
       lines[0] = rest + lines[0];
@@ -146,15 +154,17 @@ export async function readOutline(
   return splitter;
 }
 
-export function jsonItems(path: string, encoding: string | undefined, itemName: string): JsonValues {
+export function jsonItems(path: string, options: ReadOptions, itemName: string): JsonValues {
   return async function* (onProgress) {
     const splitter = new ItemSplitter(path, itemName);
-    for await (const piece of readText(path, encoding, onProgress)) {
+    for await (const piece of readText(path, options.encoding, onProgress)) {
       const first = splitter.itemCount + 1;
       const items = splitter.split(piece);
       if (splitter.hasSecondRoot) refuseFile(path, 'more JSON follows its array; put all the objects in one array');
-      const values = items.map((item, index) => parseJson(item, path, `${itemName} ${first + index}`));
-      yield { values, places: items.map((_, index) => first + index) };
+      const chunk: JsonChunk = { values: [], places: [] };
+      for (const [index, item] of items.entries())
+        addValue(chunk, first + index, options, () => parseJson(item, path, `${itemName} ${first + index}`));
+      yield chunk;
     }
     splitter.checkEnd();
     parseJson(splitter.outline, path, 'the text around its array');

@@ -21,6 +21,11 @@ export const MAX_JSON_DEPTH = 1000;
 /** Past these, a single call of `JSON.parse` can exhaust Node's heap, which ends the process. */
 export const MAX_JSON_CONTAINERS = 10_000_000;
 export const MAX_JSON_VALUES = 100_000_000;
+/** The same holds for the XML parser. */
+export const MAX_XML_TAGS = 5_000_000;
+
+/** Skipped rows are listed at the end, so they are kept in memory. */
+export const MAX_SKIPPED_ROWS = 100_000;
 
 export function exceeds(limit: number, things: string): string {
   return `has more than ${formatCount(limit)} ${things}, which is the limit`;

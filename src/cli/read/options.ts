@@ -1,6 +1,7 @@
 import type { FieldType } from '../../index.js';
+import type { SkippedRows } from './skipped-rows.js';
 
-export const FORMATS = ['csv', 'tsv', 'jsonl', 'tiled', 'geojson'] as const;
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'tiled', 'ldtk', 'geojson'] as const;
 
 /** The options that say how to read a file. Everything else is detected. */
 export interface ReadOptions {
@@ -9,9 +10,13 @@ export interface ReadOptions {
   readonly delimiter?: string;
   readonly decimal?: 'point' | 'comma';
   readonly table?: string;
+  /** The column that names each row's space. */
+  readonly spaceFrom?: string;
   /** For a geometry column, the name that it has in the file. */
   readonly columns?: Readonly<Record<string, string>>;
   readonly types?: Readonly<Record<string, FieldType>>;
   readonly up?: 'y' | 'z';
   readonly newIds?: boolean;
+  /** Set if bad rows are to be skipped and listed here. */
+  readonly skipped?: SkippedRows;
 }

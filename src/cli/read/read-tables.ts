@@ -82,6 +82,8 @@ export async function readTables(
   const tables = [...new Set([...schemas.keys(), ...readers.keys()])].map((table) =>
     (readers.get(table) ?? addReader(table, [], schemas.get(table))).plan(),
   );
+  const firstBad = tables.every(({ rows }) => rows === 0) ? options.skipped?.list()[0] : undefined;
+  if (firstBad !== undefined) refuseFile(source.path, `it has no good rows; the first bad one is ${firstBad.message}`);
   if (tables.length === 0 && !hasMeta && nextId === undefined)
     refuseFile(source.path, `it has no ${source.placeName === 'line' ? 'row' : source.placeName}s`);
   const names = tables.flatMap(({ columns }) => [...columns.values()]);

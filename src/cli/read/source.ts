@@ -2,7 +2,7 @@
 
 import { parse } from 'node:path';
 import { inspect } from 'node:util';
-import { HinterlandError, type ShapeName } from '../../index.js';
+import { type FieldType, HinterlandError, type ShapeName } from '../../index.js';
 
 /** The columns in which `export` names each row's table and, once for each table, declares it. */
 export const TABLE_COLUMN = '$table';
@@ -31,6 +31,8 @@ export interface Source {
   readonly allowsThousands: boolean;
   /** Set when the format fixes the geometry, whose columns then have the shape's own names. */
   readonly shape?: ShapeName;
+  /** The types that the file declares for its columns. */
+  readonly types?: ReadonlyMap<string, FieldType>;
   /** Complete once the chunks have been read. */
   readonly notes: readonly string[];
   chunks(onProgress?: (bytes: number) => void): AsyncIterable<Rows> | Iterable<Rows>;
@@ -59,14 +61,9 @@ export function renamed(name: string): string {
   return `source_${name}`;
 }
 
-/** Adds a feature's or an object's own properties to its record, without overwriting anything. */
-export function addProperties(record: JsonObject, properties: Iterable<[string, unknown]>): JsonObject {
-  for (const [name, value] of properties) {
-    let free = name;
-    while (free in record || free === TABLE_COLUMN || free === SCHEMA_COLUMN) free = renamed(free);
-    record[free] = value;
-  }
-  return record;
+/** The name under which a feature's or an object's own property joins its record without overwriting anything. */
+export function freeName(record: JsonObject, name: string): string {
+  return name in record || name === TABLE_COLUMN || name === SCHEMA_COLUMN ? freeName(record, renamed(name)) : name;
 }
 
 /** A value from a file, short and with its control characters escaped. */

@@ -48,6 +48,8 @@ export class TableReader {
   /** The file's columns so far, including those that have no reader yet. */
   private readonly names = new Set<string>();
   private readonly fields: Record<string, FieldType>;
+  /** Second readers of the columns whose type is given. They find bad rows before those can affect the other types. */
+  private readonly checkers: ColumnReader[] = [];
   private readonly firstIds: number[] = [];
   private rows = 0;
 
@@ -81,23 +83,14 @@ export class TableReader {
     for (const column of this.columns.values()) column.rewind();
   }
 
-  read(rows: Rows): Batch {
-    this.findLateRadius(rows.names);
-    for (const name of rows.names) this.names.add(name);
-    for (const name of rows.names) {
+  read(chunk: Rows): Batch {
+    this.findLateRadius(chunk.names);
+    for (const name of chunk.names) this.names.add(name);
+    for (const name of chunk.names) {
       if (!this.columns.has(name) && name !== TABLE_COLUMN && name !== SCHEMA_COLUMN) this.add(name, this.typeOf(name));
     }
-    const batch: Batch = {
-      table: this.name,
-      geometry: this.geometry.columns,
-      places: new Float64Array(rows.places),
-      columns: new Map(),
-    };
-    for (const [name, column] of this.columns) {
-      const values = column.read(rows);
-      if (values !== undefined) batch.columns.set(name, values);
-    }
-    this.checkBodies(batch);
+    const rows = this.options.skipped?.keepGood(chunk, (some) => this.readColumns(some, this.checkers)) ?? chunk;
+    const batch = this.readColumns(rows, this.columns.values());
     const ids = batch.columns.get('id');
     if (ids instanceof Float64Array && this.rows < MAX_REMEMBERED_IDS) for (const id of ids) this.firstIds.push(id);
     this.rows += rows.cells.length;
@@ -145,7 +138,24 @@ export class TableReader {
   }
 
   private add(name: string, type: ColumnType | undefined): void {
-    this.columns.set(name, new ColumnReader(this.source, name, type, this.known.declared !== undefined));
+    const newReader = (): ColumnReader => new ColumnReader(this.source, name, type, this.known.declared !== undefined);
+    this.columns.set(name, newReader());
+    if (type !== undefined && this.options.skipped !== undefined) this.checkers.push(newReader());
+  }
+
+  private readColumns(rows: Rows, readers: Iterable<ColumnReader>): Batch {
+    const batch: Batch = {
+      table: this.name,
+      geometry: this.geometry.columns,
+      places: new Float64Array(rows.places),
+      columns: new Map(),
+    };
+    for (const reader of readers) {
+      const values = reader.read(rows);
+      if (values !== undefined) batch.columns.set(reader.name, values);
+    }
+    this.checkBodies(batch);
+    return batch;
   }
 
   /** Lines of JSON may differ in their keys, so the first radius may come far into the file. */
@@ -164,7 +174,9 @@ export class TableReader {
     if (chosen !== undefined) return types[chosen];
     if (this.mustBeBuiltIn(name)) return undefined;
     const field = this.fieldOf(name);
-    return Object.hasOwn(this.fields, field) ? this.fields[field] : undefined;
+    if (Object.hasOwn(this.fields, field)) return this.fields[field];
+    // Only its values can show whether a column holds ids or categories.
+    return RESERVED_NAMES.includes(name) ? undefined : this.source.types?.get(name);
   }
 
   /** The field that a column goes to: one that the table has, or else one of its own name if that is free. */

@@ -1,23 +1,24 @@
 // Recognises files that `import` does not read, to say what they are and what to do.
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: the signatures of binary files hold them
 
-import { isObject, type JsonObject, quote, refuseFile } from './source.js';
-import { markedEncoding, readBytes } from './text.js';
+import { isObject, type JsonObject, quote, refuseFile } from '../read/source.js';
+import { markedEncoding, readBytes } from '../read/text.js';
 
 const CONVERT = 'convert it to CSV, JSON or GeoJSON';
 const MARKUP = `this is XML or HTML; ${CONVERT}`;
 const WORKBOOK = 'this is a workbook; save the sheet as CSV';
-const TILED_WORLD = 'this is a Tiled world, which only lists maps; export each map as JSON, and import those';
-const TILED_PART = 'this is a Tiled tileset or template; export a map that uses it as JSON, and import that';
+const TILED_PART = 'this is a Tiled tileset, template or project; import a map that uses it';
 const SAMPLE_BYTES = 1024;
+
+/** XML whose root is a `<map>` with an orientation, as Tiled writes it. */
+export const TMX_START = /^[^<]{0,9}(<[?!][^>]*>\s*)*<map\s[^>]*\borientation\s*=/;
 
 const EXTENSIONS: [RegExp, string][] = [
   [/^\.(xls[xmb]?|ods|numbers)$/, WORKBOOK],
   [/^\.(xml|html?)$/, MARKUP],
-  [/^\.tmx$/, 'this is a Tiled map in XML; in Tiled, export the map as JSON'],
-  [/^\.(tsx|tx)$/, TILED_PART],
+  [/^\.(tsx|tx|tiled-project)$/, TILED_PART],
   [/^\.(shp|gpkg|km[lz]|gpx|osm|pbf|fgb)$/, 'this map format is not read; convert it to GeoJSON, as with ogr2ogr'],
-  [/^\.(ya?ml|toml|lua|sql|tscn|unity|ldtk)$/, `this format is not read; ${CONVERT}`],
+  [/^\.(ya?ml|toml|lua|sql|tscn|unity)$/, `this format is not read; ${CONVERT}`],
 ];
 
 /** Each is matched against the file's first bytes, read as Latin-1. */
@@ -51,6 +52,7 @@ async function readSample(path: string): Promise<Buffer> {
 /** Refuses a file whose extension or first bytes belong to a format that is not read. */
 export async function refuseOtherFormat(path: string, extension: string, encoding: string | undefined): Promise<void> {
   const sample = (await readSample(path)).toString('latin1');
+  if (extension === '.tmx' || TMX_START.test(sample)) return;
   const problem = lookUp(EXTENSIONS, extension) ?? lookUp(SIGNATURES, sample);
   if (problem !== undefined) refuseFile(path, problem);
   const utf16 = encoding === undefined ? lookUp(UNMARKED_UTF16, sample) : undefined;
@@ -64,16 +66,11 @@ export async function refuseBinary(path: string): Promise<void> {
   if (isBinary) refuseFile(path, `this is a binary file, not text; ${CONVERT}`);
 }
 
-/** What a JSON object is that is neither a Tiled map nor GeoJSON. */
+/** What a JSON object is that is neither a map nor GeoJSON. */
 export function explainOtherJson(root: JsonObject): string {
-  if (root.type === 'world' || Array.isArray(root.patterns) || hasMapFiles(root)) return TILED_WORLD;
   if (root.type === 'tileset' || root.type === 'template') return TILED_PART;
   if (root.type === 'Topology') return 'this is TopoJSON; convert it to GeoJSON';
   const list = Object.entries(root).find(([, value]) => Array.isArray(value) && isObject(value[0]))?.[0];
   const advice = list === undefined ? '' : `; if ${quote(list)} holds the rows, save that array as a file of its own`;
-  return `it is not a Tiled map, GeoJSON or an array of objects${advice}`;
-}
-
-function hasMapFiles({ maps }: JsonObject): boolean {
-  return Array.isArray(maps) && isObject(maps[0]) && 'fileName' in maps[0];
+  return `it is not a Tiled map, an LDtk project, GeoJSON or an array of objects${advice}`;
 }

@@ -2,15 +2,16 @@
 
 import { statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { openCsv } from './csv.js';
+import { openTmx } from '../maps/open-map.js';
+import { openCsv } from '../read/csv.js';
+import type { ReadOptions } from '../read/options.js';
+import { refuseFile, type Source, withoutGzipExtension } from '../read/source.js';
+import { readHead } from '../read/text.js';
 import { openJson, openJsonLines } from './json.js';
-import type { ReadOptions } from './options.js';
-import { refuseBinary, refuseOtherFormat } from './other-formats.js';
-import { refuseFile, type Source, withoutGzipExtension } from './source.js';
-import { readHead } from './text.js';
+import { refuseBinary, refuseOtherFormat, TMX_START } from './other-formats.js';
 
 export const JSON_LINES_EXTENSIONS = ['.jsonl', '.ndjson'];
-const JSON_EXTENSIONS = ['.json', '.geojson', '.tmj'];
+const JSON_EXTENSIONS = ['.json', '.geojson', '.tmj', '.ldtk', '.ldtkl'];
 /** An object or an array of objects. A CSV title such as `[draft]` does not match. */
 const JSON_START = /^[\s\p{Cc}]*(\[\s*)?\{\s*"/u;
 
@@ -18,11 +19,12 @@ async function openText(path: string, extension: string, options: ReadOptions): 
   const { format } = options;
   const head = await readHead(path, options.encoding);
   if (head === '') refuseFile(path, 'it is empty');
+  if (extension === '.tmx' || TMX_START.test(head)) return openTmx(path, options);
   if (format === 'jsonl' || JSON_LINES_EXTENSIONS.includes(extension)) return openJsonLines(path, head, options);
   const isJson =
     format === undefined
       ? JSON_EXTENSIONS.includes(extension) || JSON_START.test(head)
-      : format === 'tiled' || format === 'geojson';
+      : ['tiled', 'ldtk', 'geojson'].includes(format);
   return isJson ? openJson(path, head, options) : openCsv(path, head, options);
 }
 
