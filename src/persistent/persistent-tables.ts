@@ -3,6 +3,7 @@
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import type { Checkpoints } from '../../storage/lmdb/checkpoints.js';
+import { upgradeLookups } from '../../storage/lmdb/lookup-upgrade.js';
 import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import {
   applyMigration,
@@ -77,7 +78,11 @@ export class PersistentTables {
       // Queued commands were checked against the old schema.
       this.world.commands.flush();
       if (migrate === undefined && schema.persist)
-        this.irreversibly(name, () => upgradeTable(this.saved, archetype, schema));
+        this.irreversibly(
+          name,
+          () => upgradeTable(this.saved, archetype, schema),
+          () => upgradeLookups(this.saved, archetype, schema),
+        );
       else {
         const draft = this.draft(archetype, schema, (row) => (migrate ? migrate(row, version ?? 0) : row));
         this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
@@ -141,23 +146,25 @@ export class PersistentTables {
   }
 
   /** A change of schema, which also ends every open walk. */
-  private irreversibly(name: string, work: () => void): void {
+  private irreversibly(name: string, work: () => void, prepare?: () => void): void {
     const { store } = this.saved;
-    this.allOrClose(name, () => {
+    const change = (): void => {
       store.advanceClock();
       store.clock.reshuffledAt = store.clock.now;
       work();
-    });
+    };
+    this.allOrClose(name, change, prepare);
   }
 
   /**
    * Runs work that cannot be undone in memory. If it fails, the world can only be closed, which saves its earlier
-   * state.
+   * state. `prepare` is part of the same change, but changes nothing if it throws.
    */
-  private allOrClose(name: string, work: () => void): void {
+  private allOrClose(name: string, work: () => void, prepare?: () => void): void {
     const { saved } = this;
     saved.store.beginWrite();
     saved.stage();
+    prepare?.();
     try {
       saved.records.pending.allOrNothing(() => {
         work();

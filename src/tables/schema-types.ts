@@ -30,6 +30,14 @@ export type Columns<S extends Schema> =
 /** What `get` returns and `spawn` accepts. */
 export type Entity<S extends Schema> = Flatten<{ id: number } & Columns<S>>;
 
+type Listed<S, Option extends string> = S extends Record<Option, readonly (infer Name extends string)[]> ? Name : never;
+
+/** The fields that `find` can search. */
+export type LookupField<S extends Schema> =
+  IsUnknown<S> extends true ? string : Listed<S, 'unique'> | Listed<S, 'index'>;
+
+export type LookupValue<S extends Schema, K> = K extends keyof Fields<S> ? Fields<S>[K] : number | string;
+
 /** What `spawn` takes: the position is needed, and the rest is zero or empty if left out. */
 export type SpawnValues<S extends Schema> =
   IsUnknown<S> extends true

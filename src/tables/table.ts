@@ -6,6 +6,7 @@ import type { Values } from '../../storage/entities/row.js';
 import { readEntity, readField } from '../../storage/entities/values.js';
 import { Cluster } from '../../storage/layout/clusters.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
+import { findIds } from '../../storage/lookups/lookup.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { FullSchema, Schema } from '../../storage/schema/schema.js';
 import type { Space, SpaceRef } from '../../storage/space/space.js';
@@ -14,7 +15,7 @@ import { spawnMany } from '../../storage/writes/bulk/spawn-many.js';
 import type { Updater } from '../../storage/writes/bulk/updater.js';
 import { set } from '../../storage/writes/edits.js';
 import { spawn } from '../../storage/writes/lifecycle.js';
-import type { Columns, Entity, SpawnColumns, SpawnValues } from './schema-types.js';
+import type { Columns, Entity, LookupField, LookupValue, SpawnColumns, SpawnValues } from './schema-types.js';
 
 /** Any table, whatever its schema. */
 export interface TableHandle<S extends Schema = Schema> {
@@ -94,7 +95,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   /** The same, on one of several tables. */
   get<Self, K extends keyof EntityOf<Self>>(this: Self & Table, id: number, field: K): EntityOf<Self>[K] | undefined;
   get(id: number, field?: string): unknown {
-    const location = this.find(id);
+    const location = this.locate(id);
     if (field === undefined) return location === 0 ? undefined : readEntity(this.store, this.archetype, id, location);
     if (field === 'id') return location === 0 ? undefined : id;
     const column = this.archetype.column(field);
@@ -124,8 +125,18 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
       store,
       archetype,
       id,
-      this.find(id) || fail('NO_SUCH_ENTITY', `table '${this.name}' has no entity ${show(id)}`),
+      this.locate(id) || fail('NO_SUCH_ENTITY', `table '${this.name}' has no entity ${show(id)}`),
     );
+  }
+
+  /** The id of the entity with this value in a `unique` or `index` field, or `undefined`. Of several, the lowest. */
+  find<K extends LookupField<S>>(field: K, value: LookupValue<S, K>): number | undefined {
+    return findIds(this.store, this.archetype, field, value, 1)[0];
+  }
+
+  /** The ids of all such entities, ascending. */
+  findAll<K extends LookupField<S>>(field: K, value: LookupValue<S, K>): number[] {
+    return findIds(this.store, this.archetype, field, value, Infinity);
   }
 
   /**
@@ -171,11 +182,11 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     list.sort();
     for (let index = 0; index < list.length; index++) {
       const id = list.ids[index];
-      if (store.clock.now === listedAt || (this.find(id) !== 0 && store.findSurvivor(id, listedAt) !== 0)) yield id;
+      if (store.clock.now === listedAt || (this.locate(id) !== 0 && store.findSurvivor(id, listedAt) !== 0)) yield id;
     }
   }
 
-  private find(id: number): number {
+  private locate(id: number): number {
     this.store.trim();
     const location = this.store.directory.find(id);
     return location !== 0 && this.store.tableOf(clusterAt(location)) === this.archetype ? location : 0;

@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'OUT_OF_RANGE'
   | 'INVALID_ID'
   | 'DUPLICATE_ID'
+  | 'DUPLICATE_KEY'
   | 'NO_SUCH_ENTITY'
   | 'NO_SUCH_SPACE'
   | 'OUT_OF_MEMORY'

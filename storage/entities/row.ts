@@ -133,6 +133,12 @@ export class Row {
     return columns;
   }
 
+  /** The number or string that it has for a field, if any. */
+  readonly keyOf = ({ index, kind }: Column): number | string | undefined => {
+    if (this.givenCount === 0 || this.given.lastIndexOf(index, this.givenCount - 1) < 0) return undefined;
+    return kind === Kind.string ? (this.blobs[index] as string) : this.numbers[index];
+  };
+
   /** Writes the given geometry over a body. */
   overlay(table: Archetype, body: Float64Array): void {
     for (let index = 0; index < table.geometry.length; index++) {

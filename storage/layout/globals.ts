@@ -115,5 +115,7 @@ export const enum TableRecord {
   gridPartitions = 4,
   mergedPartitions = gridPartitions + MapHeader.words,
   oversizedPartitions = mergedPartitions + MapHeader.words,
+  /** The address of a list with the root of each field's look-up, or 0. */
+  lookupRoots = oversizedPartitions + MapHeader.words,
   words = 16,
 }

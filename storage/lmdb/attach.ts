@@ -1,3 +1,4 @@
+import { saveLookupsIn } from '../lookups/lookup.js';
 import type { Checkpoints } from './checkpoints.js';
 import { ColdRegions } from './cold-regions.js';
 import { NOWHERE } from './format/id-changes.js';
@@ -5,12 +6,17 @@ import type { Evictor } from './paging/evictor.js';
 import { RegionEviction } from './region-eviction.js';
 import type { SavedWorld } from './saved-world.js';
 
+/** Look-ups cache this share of the memory budget, besides what the regions take. */
+const SHARE_FOR_LOOKUPS = 1 / 4;
+
 /** Makes the store of a saved world persistent: it loads, evicts and reports its writes from now on. */
 export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memoryBudget: number): Evictor {
   const { store, regions } = saved;
   const coldRegions = new ColdRegions(saved);
   const eviction = new RegionEviction(saved, checkpoints, memoryBudget);
   store.makePersistent(coldRegions, eviction);
+  saveLookupsIn(store, saved.lookups);
+  saved.lookups.cacheBytes = memoryBudget * SHARE_FOR_LOOKUPS;
   store.directory.loadCold = (id) => coldRegions.loadEntity(id);
   store.ids.beforeIssuing = (end) => checkpoints.beforeIssuing(end);
   store.commits.listeners.push({

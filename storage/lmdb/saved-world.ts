@@ -17,6 +17,7 @@ import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './format/region.js';
 import { RegionLoader } from './format/region-loader.js';
 import { RegionWriter } from './format/region-writer.js';
 import { stageCommands } from './format/saved-commands.js';
+import { SavedLookups } from './format/saved-lookups.js';
 import { listOversized } from './format/summary.js';
 import { Regions } from './paging/regions.js';
 import { SpaceCatalog } from './space-catalog.js';
@@ -29,6 +30,7 @@ export class SavedWorld {
   readonly atlas: Atlas;
   readonly ids: IdBook;
   readonly layouts: Layouts;
+  readonly lookups: SavedLookups;
   readonly loader: RegionLoader;
   readonly regions: Regions;
   private readonly queue: CommandQueue;
@@ -46,6 +48,7 @@ export class SavedWorld {
     this.atlas = new Atlas(records, this.spaces.saved);
     this.ids = new IdBook(records, head, this.spaces.saved);
     this.layouts = new Layouts(head);
+    this.lookups = new SavedLookups(records, head);
     this.loader = new RegionLoader(store, records, this.layouts);
     this.writer = new RegionWriter(store, records, this.layouts, this.ids.changes);
     this.regions = new Regions(store, this.atlas, this.loader);
@@ -56,6 +59,7 @@ export class SavedWorld {
     const { store, head, regions } = this;
     this.atlas.forget();
     this.ids.forget();
+    this.lookups.open();
     for (const table of store.tables.filter(({ isDropped }) => !isDropped)) {
       const { size, layouts, version } = head.tables.find(({ name }) => name === table.name) as Head['tables'][number];
       this.layouts.adopt(table, layouts);
@@ -81,7 +85,7 @@ export class SavedWorld {
     store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
     for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
     regions.clear();
-    Object.assign(this.head, { commandParts: undefined }, head);
+    Object.assign(this.head, { commandParts: undefined, lookups: undefined }, head);
     declareTables();
     this.open();
     return true;
@@ -99,6 +103,7 @@ export class SavedWorld {
     this.spaces.beginStage();
     for (const region of regions.dirty) this.stageRegion(region);
     this.ids.save();
+    this.lookups.stage();
     regions.markAllClean();
     this.spaces.endStage();
     this.stagedAt = now;

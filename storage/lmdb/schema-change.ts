@@ -34,7 +34,7 @@ export function upgradeTable(saved: SavedWorld, table: Archetype, schema: FullSc
   });
 }
 
-function forEachEntity(store: Store, table: Archetype, visit: (id: number, location: number) => void): void {
+export function forEachEntity(store: Store, table: Archetype, visit: (id: number, location: number) => void): void {
   store.forEachPart(table, (clusters) =>
     store.withoutEviction(() => {
       for (const cluster of clusters)

@@ -3,7 +3,7 @@
 import { fail } from '../base/errors.js';
 import type { FieldValue } from '../entities/values.js';
 import { describeDifference, type FullSchema } from '../schema/schema.js';
-import { describeObstacle } from '../schema/upgrades.js';
+import { describeObstacle, withOptionsOf } from '../schema/upgrades.js';
 import type { Head } from './format/head.js';
 
 /** Converts a saved table to a schema that differs from its own. */
@@ -49,8 +49,7 @@ export function chooseMigration(table: ExistingTable, schema: FullSchema, migrat
   const [saved, declared] = [table.version ?? 0, versionOf(migration)];
   const difference = describeDifference(table.schema, schema);
   const obstacle = describeObstacle(table.schema, schema);
-  const { replicate, tolerance, history } = schema;
-  const hasSameRows = describeDifference({ ...table.schema, replicate, tolerance, history }, schema) === undefined;
+  const hasSameRows = describeDifference(withOptionsOf(schema, table.schema), schema) === undefined;
   const isUnversioned = migration.version === undefined;
 
   if (!isUnversioned && declared < saved)

@@ -10,6 +10,7 @@ import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
 import type { FieldType } from './field-types.js';
 import { CATEGORY, type Encoding, encoding, FIELD_TYPES, Kind } from './field-types.js';
+import { lookupKindOf } from './lookup-fields.js';
 import { type FullSchema, GEOMETRY_COLUMNS } from './schema.js';
 
 export interface Column extends Encoding {
@@ -42,6 +43,8 @@ export class Archetype {
   readonly category: Column;
   readonly fields: readonly Column[];
   readonly blobs: readonly Column[];
+  /** The fields in `unique` or `index`. */
+  readonly lookupColumns: readonly Column[];
   readonly widthCounts: WidthCounts;
   /** The bytes of one lane in a main page, and in a hot page. */
   readonly laneBytes: number;
@@ -88,6 +91,7 @@ export class Archetype {
       this.addColumn(field, type, FIELD_TYPES[type], offsets.get(field) as number, -1),
     );
     this.blobs = this.fields.filter(({ kind }) => kind >= Kind.string);
+    this.lookupColumns = this.fields.filter((field) => lookupKindOf(schema, field.name) !== 'absent');
     this.blankEntity = Object.fromEntries([['id', 0], ...this.columns.map((column) => [column.name, 0])]);
     this.byName = new Map(this.columns.map((column) => [column.name, column]));
 

@@ -4,6 +4,7 @@ import { checkObject, checkOptions, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { Limit } from '../layout/clusters.js';
 import { FIELD_TYPES, type FieldType } from './field-types.js';
+import { checkLookupFields, lookupKindOf } from './lookup-fields.js';
 import { checkReplicate, type Replicate, replicationOf } from './replication.js';
 
 /** The names of each shape's geometry columns, in order. */
@@ -25,6 +26,10 @@ export interface Schema {
   readonly precision?: 'f64' | 'f32';
   /** The name and type of each value that an entity holds besides its geometry and `category`. */
   readonly fields?: Readonly<Record<string, FieldType>>;
+  /** Integer, `entity` and string fields in which no two entities may have the same value. `find` searches them. */
+  readonly unique?: readonly string[];
+  /** Such fields whose values may repeat. */
+  readonly index?: readonly string[];
   /** The fields that packets carry besides geometry: a list for everyone, or an audience for each. None by default. */
   readonly replicate?: Replicate;
   /** Packets round geometry to the nearest multiple of this. 0.01 by default. */
@@ -39,7 +44,18 @@ export interface Schema {
 
 export type FullSchema = Required<Schema>;
 
-const OPTIONS = ['shape', 'precision', 'fields', 'replicate', 'positionStep', 'tolerance', 'history', 'persist'];
+const OPTIONS = [
+  'shape',
+  'precision',
+  'fields',
+  'unique',
+  'index',
+  'replicate',
+  'positionStep',
+  'tolerance',
+  'history',
+  'persist',
+];
 const DEFAULT_POSITION_STEP = 0.01;
 const MAX_HISTORY = 1024;
 
@@ -99,6 +115,7 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
     shape,
     precision,
     fields: Object.freeze({ ...fields }),
+    ...checkLookupFields(table, schema, fields),
     replicate: checkReplicate(table, replicate, fields),
     positionStep,
     tolerance,
@@ -119,6 +136,7 @@ export function describeDifference(existing: FullSchema, declared: FullSchema): 
       differ(option, existing[option], declared[option]),
     ),
     ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
+    ...names.map((name) => differ(`look-up on '${name}'`, lookupKindOf(existing, name), lookupKindOf(declared, name))),
     ...[...names, 'category'].map((name) =>
       differ(
         `replication of '${name}'`,

@@ -3,18 +3,20 @@
 import { widensTo } from './field-types.js';
 import { describeDifference, type FullSchema } from './schema.js';
 
-/** The first difference that is more than an added or widened field, or a new `replicate`, `tolerance` or `history`. */
+/** A schema with another's options that leave the rows as they are. */
+export function withOptionsOf(
+  { unique, index, replicate, tolerance, history }: FullSchema,
+  schema: FullSchema,
+): FullSchema {
+  return { ...schema, unique, index, replicate, tolerance, history };
+}
+
+/** The first difference that is more than an added or widened field, or an option of `withOptionsOf`. */
 export function describeObstacle(before: FullSchema, after: FullSchema): string | undefined {
   const fields = Object.entries(before.fields).map(([name, type]) => [
     name,
     Object.hasOwn(after.fields, name) && widensTo(type, after.fields[name]) ? after.fields[name] : type,
   ]);
-  const upgraded = {
-    ...before,
-    fields: { ...after.fields, ...Object.fromEntries(fields) },
-    replicate: after.replicate,
-    tolerance: after.tolerance,
-    history: after.history,
-  };
+  const upgraded = { ...withOptionsOf(after, before), fields: { ...after.fields, ...Object.fromEntries(fields) } };
   return describeDifference(upgraded, after);
 }

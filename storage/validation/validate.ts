@@ -13,6 +13,7 @@ import { childAt, listClusters, slotOf, slotWord, worldSide } from '../space/ind
 import { reachCells } from '../space/reach.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
+import { validateLookups } from './validate-lookups.js';
 
 /** Half a step of rounding, and a little for f32. */
 const MAX_FILTER_ERROR = 0.51;
@@ -54,6 +55,7 @@ export function validateStore(store: Store): void {
   check(clusters === store.arena.i32[Global.clusterCount], 'the world miscounts its clusters', clusters);
   check(entities === store.size, 'the world miscounts its entities', entities);
   check(resident === store.directory.countIds(), 'the directory holds dead ids', resident);
+  validateLookups(store);
 }
 
 /** Checks that a space's clusters say that they are its own, and that it counts their entities. */

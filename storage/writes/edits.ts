@@ -4,6 +4,7 @@ import { readBody, readNumber, writeNumber } from '../entities/page.js';
 import { Cluster, ClusterHalf } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
+import { keyChangesFor } from '../lookups/key-changes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
@@ -52,11 +53,14 @@ export function set(store: Store, table: Archetype, id: number, location: number
     placed = arena.kernels.compareBody(cluster, lane);
     destination = claimIfAway(store, table, location, placed);
   }
-  if (row.hasBlobs) {
+  const keys = keyChangesFor(store, table);
+  if (row.hasBlobs || keys !== undefined) {
     try {
+      keys?.claimForEdits([id], [location], row.keyOf);
       dropUnchangedBlobs(store, table, cluster, lane);
       storeBlobs(store, table);
     } catch (error) {
+      keys?.release();
       if (destination !== 0) releaseClaim(store, table, destination);
       throw error;
     }
@@ -76,6 +80,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     }
   }
   commitBody(store, table, location, placed, destination);
+  keys?.commit();
 }
 
 /**

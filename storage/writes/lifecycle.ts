@@ -5,6 +5,8 @@ import { forEachLane, idAt, wordColumn, writeNumber } from '../entities/page.js'
 import { DEFAULT_CATEGORY } from '../entities/row.js';
 import { Lane } from '../layout/clusters.js';
 import { clusterAt, highBit, laneAt, lowBit } from '../layout/lanes.js';
+import { keyChangesFor } from '../lookups/key-changes.js';
+import { lookupsOf } from '../lookups/lookup.js';
 import type { Archetype } from '../schema/archetype.js';
 import { checkBody } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
@@ -33,11 +35,14 @@ export function spawn(store: Store, table: Archetype, space: Space = store.space
   const id = row.id === undefined ? ids.offer(1) : ids.checkChosen(row.id);
   if (row.id !== undefined) checkUnused(store, id);
   const entry = directory.prepare(id);
+  const keys = keyChangesFor(store, table);
   let location = 0;
   try {
+    keys?.claimForSpawns([id], row.keyOf);
     location = claimLane(store, table, 0, space);
     if (row.hasBlobs) storeBlobs(store, table);
   } catch (error) {
+    keys?.release();
     if (location !== 0) releaseClaim(store, table, location);
     directory.remove(id);
     throw error;
@@ -76,7 +81,10 @@ export function despawn(store: Store, id: number): boolean {
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   const table = store.tableOf(cluster);
+  const keys = keyChangesFor(store, table);
+  keys?.claimForDespawn(id, location);
   if (store.undoLog !== undefined) logDespawn(store, store.undoLog, location);
+  keys?.commit();
   if (table.blobs.length > 0) freeBlobs(store, table, cluster, lane);
   store.directory.remove(id);
   store.commits.despawned(table, id);
@@ -110,6 +118,7 @@ export function despawnAll(store: Store): void {
       vacate(store, table, cluster, -1, -1);
     }
     store.countEntities(table, -store.sizeOf(table));
+    for (const { tree } of lookupsOf(store, table)) tree.nodes.clear();
   }
   for (const space of store.spaces.others.values()) store.spaces.release(space);
   store.jumps.clear();

@@ -27,6 +27,9 @@ export function dropSpace(store: Store, space: Space): void {
   if (space === spaces.main) fail('INVALID_OPTION', "space 'main' cannot be dropped");
   store.beginWrite();
   if (undoLog === undefined) {
+    // A look-up needs the values of the entities that leave it, so those are loaded.
+    for (const table of store.tables)
+      if (table.lookupColumns.length > 0 && spaces.tableSizeIn(space, table) > 0) despawnTable(store, table, space);
     const loaded = space.grid.listAllClusters().filter((cluster) => !isUnloaded(store.arena.i32, cluster));
     store.withoutEviction(() => {
       for (const id of listIds(store, loaded)) despawn(store, id);

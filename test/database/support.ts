@@ -12,3 +12,10 @@ export function undone(world: World, write: () => unknown): void {
     if (error !== planned) throw error;
   }
 }
+
+export const MEMBER = {
+  shape: 'circle',
+  fields: { name: 'string', badge: 'u32', spouse: 'entity', guild: 'u16', gold: 'u32' },
+  unique: ['name', 'badge', 'spouse'],
+  index: ['guild'],
+} as const;

@@ -43,11 +43,18 @@ export class Generator {
     this.oracle = oracle;
     this.tables = KINDS.map((kind) => {
       const history = random.pick(HISTORIES);
-      const fields = random.pick(FIELD_SETS);
+      const plain = random.pick(FIELD_SETS);
+      const index = random.subset(
+        Object.keys(plain).filter((name) => /^[iues]/.test(plain[name])),
+        0.3,
+      );
+      const unique = random.chance(0.5) ? ['nick'] : [];
+      const fields: TableSpec['fields'] = unique.length > 0 ? { ...plain, nick: 'string' } : plain;
       const replicate = this.drawReplicate(fields);
       const positionStep = random.pick(POSITION_STEPS);
       const tolerance = random.chance(0.3) ? positionStep * random.pick([0.1, 5, 300]) : 0;
-      return { ...kind, name: `${kind.shape}_${kind.precision}`, fields, replicate, positionStep, tolerance, history };
+      const name = `${kind.shape}_${kind.precision}`;
+      return { ...kind, name, fields, unique, index, replicate, positionStep, tolerance, history };
     });
     this.busiestTable = random.pick(this.tables);
     this.stacks = times(3, () => this.near(scene.origin, scene.halfSpanCells));
@@ -121,10 +128,15 @@ export class Generator {
     return this.random.chance(0.1) ? this.random.uint32() : this.random.pick(MASKS);
   }
 
+  /** With their types. Only the look-up operations write a unique field. */
+  someFields({ fields, unique }: TableSpec): [string, FieldType][] {
+    return this.random.subset(Object.entries(fields).filter(([name]) => !unique?.includes(name)));
+  }
+
   /** Some of a table's fields, and perhaps a category. */
   fields(table: TableSpec): Values {
     const values: Values = this.random.chance(0.5) ? { category: this.category() } : {};
-    for (const [field, type] of this.random.subset(Object.entries(table.fields))) {
+    for (const [field, type] of this.someFields(table)) {
       values[field] = randomValue(this.random, type);
     }
     return values;

@@ -8,6 +8,7 @@ import { clusterOperations } from './operations/clusters.js';
 import { commandOperations } from './operations/commands.js';
 import { drainOperations } from './operations/drains.js';
 import { historyOperations } from './operations/history.js';
+import { lookupOperations } from './operations/lookups.js';
 import { metaOperations } from './operations/meta.js';
 import { observerOperations } from './operations/observers.js';
 import { pairOperations } from './operations/pairs.js';
@@ -26,6 +27,7 @@ export const OPERATIONS: Operation[] = [
   ...updateOperations,
   ...commandOperations,
   ...metaOperations,
+  ...lookupOperations,
   ...drainOperations,
   ...clusterOperations,
   ...walkOperations,

@@ -26,6 +26,8 @@ export interface TableSpec {
   shape: Shape;
   precision: Precision;
   fields: Record<string, FieldType>;
+  unique?: string[];
+  index?: string[];
   replicate?: Schema['replicate'];
   tolerance?: number;
   positionStep?: number;

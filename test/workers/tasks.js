@@ -22,6 +22,7 @@ export default function setUp(world) {
     whoAmI: () => [world.thread, world.threads],
     ticks: () => world.ticks,
     call: (...calls) => chain(world, calls),
+    rename: (id, name) => world.commands.set(id, 'name', name),
     fail: (thrown) => Promise.reject(thrown),
     uncloneable: () => () => {},
     post: (message) => void parentPort.postMessage(message),

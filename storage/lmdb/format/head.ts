@@ -26,6 +26,16 @@ export interface SavedTable {
   readonly layouts: readonly SavedLayout[];
 }
 
+/** The tree of a look-up that has entries. */
+export interface SavedLookup {
+  readonly table: string;
+  readonly field: string;
+  /** The number in the keys of its records. */
+  readonly id: number;
+  readonly root: number;
+  nextNode: number;
+}
+
 /** What the records of one space's regions add up to. The head has those of the main space. */
 export interface Totals {
   regions: number;
@@ -57,6 +67,7 @@ export interface Head extends Totals, Bounds {
   /** How many records of further spaces there are, and the id of the next. Both are absent until there has been one. */
   spaces?: number;
   nextSpace?: number;
+  lookups?: SavedLookup[];
 }
 
 export function noTotals(): Totals {

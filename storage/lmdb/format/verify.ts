@@ -9,6 +9,7 @@ import { type Head, readHead, type Totals } from './head.js';
 import { IdBook } from './id-book.js';
 import { Region } from './region.js';
 import { readCommandParts } from './saved-commands.js';
+import { verifyLookups } from './saved-lookups.js';
 import { SavedMeta } from './saved-meta.js';
 import { SavedSpaces } from './saved-spaces.js';
 import { Entry, listOversized, readSound, Summary } from './summary.js';
@@ -109,6 +110,8 @@ export function* verifyRecords(records: Records, head: Head): Generator<void> {
   if (inDirectory.sum !== census.ids.sum) fail('CORRUPT', 'the saved id directory disagrees with the saved entities');
 
   for (const _ of readCommandParts(records, head)) yield;
+
+  yield* verifyLookups(records);
 
   let metaKeys = 0;
   for (const _ of new SavedMeta(records, head).keys('')) yield void metaKeys++;

@@ -53,6 +53,13 @@ export function checkSpawnColumns(table: Archetype, values: Values): SpawnColumn
   return { count, ids, numbers, blobs };
 }
 
+/** A row's value in a field that has a look-up. Undefined for a string that was left out. */
+export function keyInRow({ numbers, blobs }: SpawnColumns, column: Column, row: number): number | string | undefined {
+  const values =
+    column.kind === Kind.string ? (blobs.get(column) as ArrayLike<string> | undefined) : numbers[column.index];
+  return values?.[row % values.length];
+}
+
 function toNumbers(table: Archetype, column: Column, list: ArrayLike<unknown>): Float64Array {
   const takesAnyNumber = column.kind === Kind.geometry || column.fieldType === 'f64';
   if (takesAnyNumber && list instanceof Float64Array) return list;

@@ -8,6 +8,7 @@ import type { Values } from '../../entities/row.js';
 import { Lane, Run } from '../../layout/clusters.js';
 import { Global } from '../../layout/globals.js';
 import { locationOf, lowestBit, RunList } from '../../layout/lanes.js';
+import { keyChangesFor } from '../../lookups/key-changes.js';
 import { type Archetype, ID_COLUMN } from '../../schema/archetype.js';
 import type { Space } from '../../space/space.js';
 import { Arrival } from '../../space/spots.js';
@@ -18,7 +19,7 @@ import { logSpawns } from '../undo.js';
 import { Batch } from './batch.js';
 import { Group } from './partition-groups.js';
 import { PartitionSort } from './partition-sort.js';
-import { checkSpawnColumns, type SpawnColumns } from './spawn-columns.js';
+import { checkSpawnColumns, keyInRow, type SpawnColumns } from './spawn-columns.js';
 
 /** More would make the batches short. */
 const COLUMNS_A_PASS = 24;
@@ -38,10 +39,12 @@ export function spawnMany(store: Store, table: Archetype, values: Values, space:
   const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
   const locations = sorter.unsorted.subarray(ids.length);
   const runs = new RunList();
+  const keys = keyChangesFor(store, table);
   try {
     growAtOnce(store, table, ids.length);
     if (columns.ids === undefined) claimNewIds(store, ids, entries);
     else claimChosenIds(store, columns.ids, ids, entries);
+    keys?.claimForSpawns(ids, (column, row) => keyInRow(columns, column, row));
     store.filing.place.space = space;
     claimLanes(store, table, sorter, order, runs);
     for (const [{ index }, blobs] of columns.blobs) {
@@ -49,6 +52,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values, space:
         columns.numbers[index][row] = store.blobs.store(blobs[row % blobs.length]);
     }
   } catch (error) {
+    keys?.release();
     for (const { index } of columns.blobs.keys()) for (const blob of columns.numbers[index]) store.blobs.free(blob);
     for (let at = 0; at < runs.length; at += Run.words) {
       vacate(store, table, runs.words[at + Run.cluster], runs.words[at + Run.low], runs.words[at + Run.high]);

@@ -3,11 +3,13 @@
 
 import { checkSynchronous } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
-import { isEmpty } from '../../entities/page.js';
+import { idAt, isEmpty } from '../../entities/page.js';
 import { checkNumber } from '../../entities/row.js';
 import type { UndoLog } from '../../entities/undo-log.js';
 import { BatchEntry } from '../../layout/batch.js';
 import { Cluster, ColumnType, Flag } from '../../layout/clusters.js';
+import { clusterAt, laneAt } from '../../layout/lanes.js';
+import { KeyChanges } from '../../lookups/key-changes.js';
 import { type Archetype, type Column, ID_COLUMN } from '../../schema/archetype.js';
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
@@ -142,7 +144,14 @@ export class Update {
       changedCategory ||= column.kind === Kind.category;
     }
     if (store.undoLog !== undefined) this.logChanges(store.undoLog);
-    if (changedGeometry !== 0) this.leavers.claim(changedGeometry);
+    const keys = this.changesKeys ? new KeyChanges(store, this.table) : undefined;
+    try {
+      if (keys !== undefined) this.claimKeys(keys);
+      if (changedGeometry !== 0) this.leavers.claim(changedGeometry);
+    } catch (error) {
+      keys?.release();
+      throw error;
+    }
 
     for (const { column, rows, changed } of this.lent) {
       if (changed) batch.list(column, rows);
@@ -153,6 +162,25 @@ export class Update {
       store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
     }
     commitBatch(store, batch, changedGeometry !== 0, changedCategory);
+    keys?.commit();
+  }
+
+  private get changesKeys(): boolean {
+    const { lookupColumns } = this.table;
+    return (
+      lookupColumns.length > 0 && this.lent.some(({ column, changed }) => changed && lookupColumns.includes(column))
+    );
+  }
+
+  private claimKeys(keys: KeyChanges): void {
+    const { arena } = this.store;
+    const locations = locationsOfRows(this.store, this.batch);
+    const ids = locations.map((location) => idAt(arena, clusterAt(location), laneAt(location)));
+    keys.claimForEdits(ids, locations, (column, row) => {
+      const lent = this.lent.find((candidate) => candidate.column === column);
+      // Adding zero turns -0 into 0.
+      return lent && arena.f64[(lent.rows >> 1) + row] + 0;
+    });
   }
 
   private logChanges(log: UndoLog): void {

@@ -10,7 +10,7 @@ function spawnMany(simulation: Simulation, count: number): void {
   const { random, generate } = simulation;
   const table = generate.table();
   const shared = generate.fields(table);
-  const varying = random.subset(Object.entries(table.fields)).filter(([field]) => !(field in shared));
+  const varying = generate.someFields(table).filter(([field]) => !(field in shared));
   // A lone Uint8Array could be read as a column of numbers, so bytes always come one per row.
   delete shared.blob;
   const rows = times(count, (): Values => {

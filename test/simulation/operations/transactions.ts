@@ -7,6 +7,7 @@ import { bulkOperations } from './bulk-writes.js';
 import { commandOperations } from './commands.js';
 import { checkRandomQuery } from './drains.js';
 import { historyOperations } from './history.js';
+import { lookupOperations } from './lookups.js';
 import { metaOperations } from './meta.js';
 import { updateOperations } from './updates.js';
 import { writeOperations } from './writes.js';
@@ -17,6 +18,7 @@ const STEPS: Operation[] = [
   ...updateOperations,
   ...commandOperations.filter(({ name }) => name !== 'tick'),
   ...metaOperations,
+  ...lookupOperations,
   ...historyOperations.filter(({ name }) => name !== 'history: tick'),
   { name: 'query', weight: 5, run: (simulation) => void checkRandomQuery(simulation) },
   { name: 'nested transaction', weight: 4, run: transact },
