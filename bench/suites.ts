@@ -30,6 +30,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   memory: () => import('./suites/memory.js'),
   checkpoints: () => import('./suites/checkpoints.js'),
   saving: () => import('./suites/saving.js'),
+  journal: () => import('./suites/journal.js'),
   resident: () => import('./suites/resident.js'),
   cold: () => import('./suites/cold.js'),
   huge: () => import('./suites/huge.js'),
@@ -57,4 +58,4 @@ export const WITH_FLOORS: readonly string[] = [
 ];
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['cold', 'huge', 'import', 'calls', 'state-view'];
+export const OPT_IN: readonly string[] = ['journal', 'cold', 'huge', 'import', 'calls', 'state-view'];

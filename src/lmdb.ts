@@ -2,4 +2,4 @@ export { type Compaction, compactWorld } from './persistent/compact-world.js';
 export { openWorld } from './persistent/open.js';
 export type { OpenOptions } from './persistent/options.js';
 export type { CloseOptions, Migration, PersistentWorld } from './persistent/persistent-world.js';
-export type { PersistentWorldStats } from './persistent/stats.js';
+export type { CheckpointStats, PersistentWorldStats } from './persistent/stats.js';

@@ -29,6 +29,8 @@ async function busyTimes(game: WalkerWorld): Promise<Float64Array> {
   return busy.slice(WARM_UP_TICKS).sort();
 }
 
+const p99 = (ascending: Float64Array): number => ascending[Math.floor(ascending.length * 0.99)];
+
 async function slowestTicks(bench: Bench, size: number, directory: string): Promise<void> {
   const crowd = bench.crowd(size);
   const inMemory = await busyTimes(loadWalkers(crowd));
@@ -42,8 +44,9 @@ async function slowestTicks(bench: Bench, size: number, directory: string): Prom
     ['unsavedTick', inMemory],
   ] as const) {
     bench.report(id, median(times), `${formatCount(size)} movers, median`);
-    bench.report(id, times[Math.floor(times.length * 0.99)], `${formatCount(size)} movers, p99`);
+    bench.report(id, p99(times), `${formatCount(size)} movers, p99`);
   }
+  if (size === bench.size) bench.report('savedTickSpread', p99(saved) / median(saved));
 }
 
 /** Each checkpoint follows a tick in which everything moves, and a twentieth of the entities are replaced. */

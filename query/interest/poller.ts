@@ -52,6 +52,9 @@ class Loan {
 }
 
 export class Poller {
+  /** What its observers have encoded so far. */
+  packets = 0;
+  packetBytes = 0;
   readonly store: Store;
   readonly differ: Differ;
   /** One for each depth, since a callback may poll other observers. */
@@ -62,6 +65,11 @@ export class Poller {
     this.store = store;
     this.differ = new Differ(store);
     store.arena.onRelease.add(() => this.loans.splice(0));
+  }
+
+  countPacket(bytes: number): void {
+    this.packets++;
+    this.packetBytes += bytes;
   }
 
   copy(delta: Delta): Events {

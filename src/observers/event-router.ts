@@ -48,6 +48,10 @@ export class EventRouter {
     this.store = store;
   }
 
+  get observerCount(): number {
+    return this.listeners.size + this.newListeners.size;
+  }
+
   add(listener: Listener): void {
     listener.nextEvent = this.firstEvent + this.batch.length;
     this.newListeners.add(listener);

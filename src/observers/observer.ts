@@ -88,6 +88,7 @@ export class Observer {
     this.encoder ??= Encoder.of(this.poller);
     this.stream ??= this.encoder.openStream(this.view);
     const { encoder, stream } = this;
+    const start = encoder.out.length;
     const isWhole = this.reporter === undefined;
     const delta = this.look('encode');
     stream.delivery = this.delivery;
@@ -100,6 +101,7 @@ export class Observer {
       this.reset();
       throw error;
     }
+    this.poller.countPacket(encoder.out.length - start);
     return encoder;
   }
 

@@ -15,6 +15,8 @@ export interface OpenOptions extends WorldOptions {
   readonly readOnly?: boolean;
   /** `false` throws WORLD_NOT_FOUND rather than create a world. */
   readonly create?: boolean;
+  /** How many milliseconds to wait for another writer to close the world, before WORLD_IN_USE; 0 by default. */
+  readonly lockTimeout?: number;
 }
 
 /** @internal */
@@ -31,7 +33,7 @@ export function checkPath(path: string, call: string): void {
 export function checkOpenOptions(options: OpenOptions): OpenSettings {
   checkOptions(
     options,
-    [...WORLD_OPTION_NAMES, 'memoryBudget', 'checkpointInterval', 'onError', 'readOnly', 'create'],
+    [...WORLD_OPTION_NAMES, 'memoryBudget', 'checkpointInterval', 'onError', 'readOnly', 'create', 'lockTimeout'],
     'openWorld',
   );
   const {
@@ -40,6 +42,7 @@ export function checkOpenOptions(options: OpenOptions): OpenSettings {
     onError,
     readOnly = false,
     create = true,
+    lockTimeout = 0,
     ...world
   } = options;
   checkOption(
@@ -48,14 +51,10 @@ export function checkOpenOptions(options: OpenOptions): OpenSettings {
     typeof memoryBudget === 'number' && memoryBudget >= 0,
     'a number of bytes, 0 or more',
   );
-  checkOption(
-    'checkpointInterval',
-    checkpointInterval,
-    typeof checkpointInterval === 'number' && checkpointInterval >= 0,
-    'a number of milliseconds, 0 or more',
-  );
+  for (const [name, ms] of Object.entries({ checkpointInterval, lockTimeout }))
+    checkOption(name, ms, typeof ms === 'number' && ms >= 0, 'a number of milliseconds, 0 or more');
   checkOption('onError', onError, onError === undefined || typeof onError === 'function', 'a function');
   checkSwitch('readOnly', readOnly);
   checkSwitch('create', create);
-  return { memoryBudget, checkpointInterval, onError, readOnly, create: create && !readOnly, world };
+  return { memoryBudget, checkpointInterval, onError, readOnly, create: create && !readOnly, lockTimeout, world };
 }

@@ -48,7 +48,7 @@ export class PersistentWorld extends World {
       maxUnsavedBytes: this.store.arena.maxBytes / 2,
       onError: settings.onError,
       finishWrites: () => this.flushEveryCommand(),
-      afterCommit: () => this.trim(),
+      evictSlice: () => this.store.mayEvict && this.evictor.trimSlice(),
     });
     // Saved cells must not fill the arena, or reads and writes would be refused where eviction could make room.
     const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
@@ -124,6 +124,7 @@ export class PersistentWorld extends World {
     this.store.checkNoTransaction('tick');
     try {
       super.tick();
+      if (this.store.mayEvict) this.evictor.afterTick();
     } finally {
       // Runs even if the tick threw, because writes that are refused resume only after a successful checkpoint.
       if (this.store.lockedBecause === undefined) this.checkpoints.afterTick();
@@ -184,13 +185,17 @@ export class PersistentWorld extends World {
 
   override stats(): PersistentWorldStats {
     this.trim();
-    return { ...persistentStatsOf(this.saved, this.evictor), tables: this.tables.length };
+    return {
+      ...persistentStatsOf(super.stats(), this.saved, this.evictor, this.checkpoints),
+      tables: this.tables.length,
+    };
   }
 
   /** Checks the memory, and every saved record against its checksum and the id directory. It loads no cell. */
   override validate(): void {
     this.checkpoints.checkOpen();
     super.validate();
+    this.saved.finish();
     for (const _ of verifyRecords(this.saved.records, this.saved.head));
   }
 

@@ -62,7 +62,11 @@ export class Workers<Tasks = AnyTasks> {
   /** The same, as a packet for each observer. Each is the whole of its own `ArrayBuffer`. */
   encode(observers: Iterable<WorkerObserver>): Promise<Uint8Array<ArrayBuffer>[]> {
     // A copy, since sending the `buffer` of a view would give a client the packets of other players.
-    return this.read('encode', observers, (bytes: Packed<Uint8Array>, index) => listAt(bytes, index).slice());
+    return this.read('encode', observers, (bytes: Packed<Uint8Array>, index) => {
+      const packet = listAt(bytes, index).slice();
+      this.world.poller.countPacket(packet.length);
+      return packet;
+    });
   }
 
   /** Runs a task on every thread, with a copy of the arguments, and gives the results by thread. */

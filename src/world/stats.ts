@@ -3,7 +3,7 @@ import { Global } from '../../storage/layout/globals.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import { countOccupiedSquares } from '../../storage/space/occupied-squares.js';
 import { reachCells } from '../../storage/space/reach.js';
-import type { Store } from '../../storage/store.js';
+import type { WorldReader } from './world-reader.js';
 
 /** What `world.stats()` reports. */
 export interface WorldStats {
@@ -33,10 +33,15 @@ export interface WorldStats {
   readonly repairedEntities: number;
   /** Clusters that wait for a tick's upkeep. */
   readonly pendingRepairs: number;
+  /** Observers that are neither disposed of nor garbage collected, with those on workers. */
+  readonly observers: number;
+  /** The packets that they have encoded so far, and the bytes of those. */
+  readonly packets: number;
+  readonly packetBytes: number;
 }
 
 /** @internal */
-export function statsOf(store: Store): WorldStats {
+export function statsOf({ store, router, poller }: WorldReader): WorldStats {
   const { i32, f64, u8, scratchF64 } = store.arena;
   let clusters = 0;
   let slots = 0;
@@ -63,5 +68,8 @@ export function statsOf(store: Store): WorldStats {
     candidatesPerHit: candidates / Math.max(hits, 1),
     repairedEntities: f64[Global.repairedEntities / 2],
     pendingRepairs: store.repairQueue.length,
+    observers: router.observerCount,
+    packets: poller.packets,
+    packetBytes: poller.packetBytes,
   };
 }

@@ -204,7 +204,7 @@ export class World extends WorldReader {
 
   /** Counts, memory, and how many candidates queries read for each hit. */
   stats(): WorldStats {
-    return statsOf(this.store);
+    return statsOf(this);
   }
 
   /** Checks every invariant of the storage, and throws CORRUPT if one is broken. It reads the whole world. */

@@ -83,9 +83,9 @@ export interface Kernels {
 
   // Checkpoints
   touchForPacking(cluster: number, laneBytes: number): void;
-  packColumn(cluster: number, laneOffset: number, width: number, target: number): void;
-  packIds(cluster: number, target: number): void;
-  packLattice(cluster: number, laneOffset: number, index: number, target: number): void;
+  packColumn(cluster: number, low: number, high: number, laneOffset: number, width: number, target: number): void;
+  packIds(cluster: number, low: number, high: number, target: number): void;
+  packLattice(cluster: number, low: number, high: number, laneOffset: number, index: number, target: number): void;
 }
 
 let compiled: WebAssembly.Module | undefined;

@@ -1,6 +1,6 @@
-// When a world is saved: on request, on a timer and at exit. Checkpoints run one at a time. They are staged from a
-// promise callback, so never in the middle of the game's synchronous calls. While the event loop is blocked they cannot
-// run, and `tick()` saves instead.
+// When a world is saved: on request, on a timer and at exit. Checkpoints run one at a time. Their instant is in a
+// promise callback, so never in the middle of the game's synchronous calls, and the rest of their work is done in
+// slices. While the event loop is blocked they cannot run, and `tick()` saves instead.
 
 import { fail, HinterlandError, isOutOfMemory } from '../base/errors.js';
 import { type ExitListener, listenForExit, stopListening } from './at-exit.js';
@@ -8,6 +8,7 @@ import { backUp } from './backup.js';
 import { BlockedLoop } from './blocked-loop.js';
 import { storageFailure } from './file/failures.js';
 import type { SavedWorld } from './saved-world.js';
+import { Pacer } from './saving/pacer.js';
 import type { WorldFiles } from './world-files.js';
 
 const MIN_RETRY_MS = 100;
@@ -20,12 +21,25 @@ export interface CheckpointSettings {
   readonly onError: ((error: HinterlandError) => void) | undefined;
   /** Applies what is still queued, before the last checkpoint, and returns what that threw. */
   finishWrites(): unknown;
-  afterCommit(): void;
+  /** Evicts a little of what a checkpoint has made evictable. True if there is more. */
+  evictSlice(): boolean;
+}
+
+/** A checkpoint that has reached the disk. The times are those of `performance.now()`. */
+export interface CheckpointReport {
+  readonly startedAt: number;
+  readonly endedAt: number;
+  readonly bytes: number;
 }
 
 function ignore(): void {}
 
 export class Checkpoints implements ExitListener {
+  /** How many have written something, and how many have failed, since the world was opened. */
+  successes = 0;
+  failures = 0;
+  /** The last that wrote something. */
+  last: CheckpointReport | undefined = undefined;
   private readonly saved: SavedWorld;
   private readonly files: WorldFiles;
   private readonly settings: CheckpointSettings;
@@ -43,12 +57,14 @@ export class Checkpoints implements ExitListener {
   private refusal: HinterlandError | undefined = undefined;
   private needsSaveAtExit = false;
   private readonly blockedLoop: BlockedLoop;
+  private readonly pacer: Pacer;
 
   constructor(saved: SavedWorld, files: WorldFiles, settings: CheckpointSettings) {
     this.saved = saved;
     this.files = files;
     this.settings = settings;
     this.blockedLoop = new BlockedLoop(Math.max(settings.intervalMs, MIN_RETRY_MS));
+    this.pacer = new Pacer(settings.intervalMs);
   }
 
   /** Call it once the world has opened. */
@@ -80,9 +96,11 @@ export class Checkpoints implements ExitListener {
   afterTick(): void {
     const isRunning = this.isWriter && this.closedBecause === undefined && this.closing === undefined;
     if (!isRunning || !this.blockedLoop.isOverdue()) return;
+    const startedAt = performance.now();
     try {
-      this.stage();
-      this.saved.records.commitSync();
+      this.endInterval();
+      this.saved.stage();
+      this.noteSuccess(startedAt, this.saved.records.commitSync());
     } catch (cause) {
       const error = this.noteFailure(cause);
       if (this.settings.onError === undefined) throw error;
@@ -91,7 +109,7 @@ export class Checkpoints implements ExitListener {
     } finally {
       this.blockedLoop.restart();
     }
-    this.noteSuccess();
+    while (this.settings.evictSlice());
   }
 
   /**
@@ -175,7 +193,7 @@ export class Checkpoints implements ExitListener {
 
   private schedule(delayMs: number): void {
     if (this.timer !== undefined || delayMs === Infinity) return;
-    this.timer = setTimeout(() => this.enqueue().catch(ignore), Math.min(delayMs, MAX_TIMER_MS)).unref();
+    this.timer = setTimeout(() => this.enqueueUnhurried().catch(ignore), Math.min(delayMs, MAX_TIMER_MS)).unref();
   }
 
   private cancelTimer(): void {
@@ -183,18 +201,27 @@ export class Checkpoints implements ExitListener {
     this.timer = undefined;
   }
 
+  /** For a checkpoint that someone waits for. */
   private enqueue(): Promise<void> {
+    return this.pacer.hurryUntil(this.enqueueUnhurried());
+  }
+
+  private enqueueUnhurried(): Promise<void> {
     this.waiting ??= this.idle.then(() => this.run());
     this.idle = this.waiting.catch(ignore);
     return this.waiting;
   }
 
   private async run(): Promise<void> {
-    const { saved, settings } = this;
+    const { saved, settings, pacer } = this;
+    const startedAt = performance.now();
     this.waiting = undefined;
     try {
-      this.stage();
-      await saved.records.commit();
+      this.endInterval();
+      if (this.closedBecause === undefined) saved.seal();
+      else saved.records.pending.seal();
+      await pacer.repeat(() => saved.finishStep(), startedAt);
+      this.noteSuccess(startedAt, await saved.records.commit());
     } catch (cause) {
       const error = this.noteFailure(cause);
       if (settings.onError === undefined) this.unreported = error;
@@ -202,18 +229,21 @@ export class Checkpoints implements ExitListener {
       else queueMicrotask(() => settings.onError?.(error));
       throw error;
     }
-    this.noteSuccess();
+    // The next checkpoint must not wait for this, and will carry it on.
+    const isLast = (): boolean => this.waiting === undefined && this.closing === undefined;
+    await pacer.repeat(() => this.closedBecause === undefined && settings.evictSlice() && isLast());
   }
 
-  private stage(): void {
+  private endInterval(): void {
     this.isDue = false;
     this.cancelTimer();
-    if (this.closedBecause === undefined) this.saved.stage();
   }
 
-  private noteSuccess(): void {
+  private noteSuccess(startedAt: number, bytes: number): void {
     this.unreported = this.refusal = undefined;
-    if (this.closedBecause === undefined) this.settings.afterCommit();
+    if (bytes === 0) return;
+    this.successes++;
+    this.last = { startedAt, endedAt: performance.now(), bytes };
   }
 
   /**
@@ -223,6 +253,7 @@ export class Checkpoints implements ExitListener {
   private noteFailure(cause: unknown): HinterlandError {
     const { intervalMs, maxUnsavedBytes } = this.settings;
     const error = storageFailure(`save ${this.files.directory}`, cause);
+    this.failures++;
     this.isDue = false;
     this.schedule(Math.max(intervalMs, MIN_RETRY_MS));
     if (this.saved.records.pending.bytes > maxUnsavedBytes) {

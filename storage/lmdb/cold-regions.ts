@@ -115,11 +115,11 @@ export class ColdRegions implements ColdLand {
 
   /** The atlas may confuse two tables, so the summary has the last word. */
   private mayHold(space: number, x: number, y: number, table: Archetype): boolean {
-    const { atlas, layouts, loader, records } = this.saved;
+    const { atlas, layouts, loader } = this.saved;
     if (this.regions.grid.get(space, x, y) !== undefined) return true;
     if (!(atlas.contentsAt(space, x, y, Level.region).tables & layouts.savedBitOf(table.ordinal))) return false;
-    loader.summary.read(records, new Region(space, x, y));
-    for (let entry = 0; entry < loader.summary.length; entry += Entry.bytes) {
+    const summary = loader.reader.read(new Region(space, x, y));
+    for (let entry = 0; entry < summary.length; entry += Entry.bytes) {
       if (loader.layoutAt(entry).table === table) return true;
     }
     return false;

@@ -1,7 +1,6 @@
 // Keeps track of the readers that hold clusters, and lets the evictor run when the engine says that it may.
 
 import { firstIdOf } from '../entities/page.js';
-import { Cluster, Flag } from '../layout/clusters.js';
 import { clusterAt } from '../layout/lanes.js';
 import type { ClusterHolder, Eviction, Surroundings, Viewer } from '../space/eviction.js';
 import type { Checkpoints } from './checkpoints.js';
@@ -57,8 +56,7 @@ export class RegionEviction implements Eviction {
   }
 
   destroyed(cluster: number): void {
-    const { store, regions } = this.saved;
-    if (store.arena.i32[cluster + Cluster.flags] & Flag.oversized) regions.forgetOversized(cluster);
+    this.saved.regions.forget(cluster);
     this.readers.destroyed(cluster);
   }
 

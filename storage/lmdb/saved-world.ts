@@ -1,26 +1,36 @@
-// The records of one world, and what turns the arena's changes into them. After `stage` they describe exactly the
-// world as it is, so any commit that follows a `stage` with no write between is a checkpoint.
+// The records of one world, and what turns the arena's changes into them. That has two halves. `capture` copies what
+// has changed, at one instant. `finishStep` then makes records of the copies, a little at a time, while the game goes on.
 
 import type { Buffer } from 'node:buffer';
 import { History } from '../history/history.js';
-import { Cluster } from '../layout/clusters.js';
-import { Level } from '../layout/grid.js';
-import { countBits } from '../layout/lanes.js';
 import type { Store } from '../store.js';
 import type { CommandQueue } from '../writes/commands/commands.js';
 import type { Records } from './file/records.js';
-import { ATLAS_PREFIX, Atlas, type Contents } from './format/atlas.js';
+import { ATLAS_PREFIX, Atlas } from './format/atlas.js';
 import { encodeHead, FORMAT, HEAD_KEY, type Head, readHead } from './format/head.js';
 import { ID_PREFIX, IdBook } from './format/id-book.js';
+import type { IdChanges } from './format/id-changes.js';
 import { Layouts } from './format/layouts.js';
-import { PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './format/region.js';
+import { JOURNAL_PREFIX, PAGES_PREFIX, type Region, SUMMARY_PREFIX } from './format/region.js';
 import { RegionLoader } from './format/region-loader.js';
-import { RegionWriter } from './format/region-writer.js';
 import { stageCommands } from './format/saved-commands.js';
 import { SavedLookups } from './format/saved-lookups.js';
 import { listOversized } from './format/summary.js';
 import { Regions } from './paging/regions.js';
+import { type RegionSave, RegionSaver } from './saving/region-saver.js';
 import { SpaceCatalog } from './space-catalog.js';
+
+/** What is left to do after a `capture`. */
+interface Capture {
+  readonly saves: RegionSave[];
+  readonly regions: Region[];
+  readonly ids: IdChanges;
+  /** The id counter as of the capture before. */
+  readonly newFrom: number;
+  /** Whether its records belong to the commit that is being prepared, and not to the one after. */
+  isSealed: boolean;
+  steps?: Generator<void>;
+}
 
 export class SavedWorld {
   readonly store: Store;
@@ -34,7 +44,8 @@ export class SavedWorld {
   readonly loader: RegionLoader;
   readonly regions: Regions;
   private readonly queue: CommandQueue;
-  private readonly writer: RegionWriter;
+  private readonly saver: RegionSaver;
+  private unfinished: Capture | undefined = undefined;
   private stagedAt = 0;
   private stagedHead: Buffer;
 
@@ -49,8 +60,8 @@ export class SavedWorld {
     this.ids = new IdBook(records, head, this.spaces.saved);
     this.layouts = new Layouts(head);
     this.lookups = new SavedLookups(records, head);
-    this.loader = new RegionLoader(store, records, this.layouts);
-    this.writer = new RegionWriter(store, records, this.layouts, this.ids.changes);
+    this.loader = new RegionLoader(store, records, this.spaces.saved, this.layouts);
+    this.saver = new RegionSaver(store, records, this.spaces.saved, this.atlas, this.layouts);
     this.regions = new Regions(store, this.atlas, this.loader);
   }
 
@@ -91,9 +102,35 @@ export class SavedWorld {
     return true;
   }
 
-  /** If it throws, it can be run again. */
+  /** Makes the records describe exactly the world as it is. If it throws, it can be run again. */
   stage(): void {
-    const { store, regions, head, records } = this;
+    const { regions } = this;
+    const before = regions.cleanBytes;
+    this.capture();
+    this.finish();
+    regions.addedBytes += Math.max(regions.cleanBytes - before, 0);
+  }
+
+  /** Begins a checkpoint of this instant. Its records are complete once `finishStep` has returned false. */
+  seal(): void {
+    this.capture();
+    this.records.pending.seal();
+    if (this.unfinished !== undefined) this.unfinished.isSealed = true;
+  }
+
+  /** Does a little of what the last `seal` left. False if there was nothing. If it throws, it can be run again. */
+  finishStep(): boolean {
+    return this.unfinished?.isSealed === true && this.step(this.unfinished);
+  }
+
+  /** Makes the records agree with each other, as of the last capture. */
+  finish(): void {
+    while (this.unfinished !== undefined) this.step(this.unfinished);
+  }
+
+  private capture(): void {
+    const { store, regions, head, records, saver } = this;
+    this.finish();
     // This may load regions, so it comes first.
     stageCommands(store, this.queue.list, records, head);
     // A staged region may be evicted, and its writes could then no longer be recorded.
@@ -101,16 +138,35 @@ export class SavedWorld {
     // Reading makes the next write advance the clock, and so touch its cluster again.
     const now = store.clock.read();
     this.spaces.beginStage();
-    for (const region of regions.dirty) this.stageRegion(region);
-    this.ids.save();
+    const hasChanges = regions.changed.size > 0 || !this.ids.changes.isEmpty;
+    if (hasChanges) {
+      const ids = this.ids.takeChanges();
+      const capture: Capture = { saves: [], regions: [], ids, newFrom: head.nextId, isSealed: false };
+      this.unfinished = capture;
+      head.nextId = store.ids.next;
+      saver.beginCheckpoint(store.clock.stampOf(this.stagedAt));
+      store.workspace.use('a checkpoint', () => {
+        for (const region of regions.changed) {
+          this.spaces.noteChange(region.space);
+          capture.saves.push(saver.capture(region));
+          capture.regions.push(region);
+          region.changes = undefined;
+          regions.changed.delete(region);
+        }
+      });
+      regions.saves++;
+    }
     this.lookups.stage();
-    regions.markAllClean();
     this.spaces.endStage();
     this.stagedAt = now;
+    this.stageHead(hasChanges);
+  }
 
+  private stageHead(hasChanges: boolean): void {
+    const { store, head, records } = this;
     head.nextId = store.ids.next;
     head.tables = this.layouts.describe(store);
-    if (records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
+    if (!hasChanges && records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
     head.checkpoint++;
     head.format = FORMAT;
     this.stagedHead = encodeHead(head);
@@ -120,7 +176,10 @@ export class SavedWorld {
   /** Removes every saved entity, around a call that empties the arena. */
   clear(emptyArena: () => void): void {
     const { records, regions } = this;
-    const keys = [SUMMARY_PREFIX, PAGES_PREFIX, ATLAS_PREFIX, ID_PREFIX].flatMap((prefix) => [...records.keys(prefix)]);
+    this.finish();
+    const keys = [SUMMARY_PREFIX, PAGES_PREFIX, JOURNAL_PREFIX, ATLAS_PREFIX, ID_PREFIX].flatMap((prefix) => [
+      ...records.keys(prefix),
+    ]);
     regions.evictSummaries();
     emptyArena();
     for (const key of keys) records.remove(key);
@@ -131,38 +190,20 @@ export class SavedWorld {
     this.stage();
   }
 
-  private stageRegion(region: Region): void {
-    const clusters = region.clusters(this.store);
-    const since = this.store.clock.stampOf(this.stagedAt);
-    const summary = this.store.workspace.use('a checkpoint', () => this.writer.write(region, clusters, since));
-    this.spaces.noteChange(region.space);
-    this.count(region, -1);
-    summary.measure(region, this.store.arena.cellSize);
-    this.count(region, 1);
-    if (!region.isOversized)
-      this.atlas.set(region.space, region.x, region.y, Level.region, this.contentsOf(region, clusters));
-    region.weigh(this.store, clusters);
+  private step(capture: Capture): boolean {
+    const steps = capture.steps ?? this.listSteps(capture);
+    // A generator that has thrown is over, so the next try makes another.
+    capture.steps = undefined;
+    const { done } = capture.isSealed ? this.records.pending.addToSealed(() => steps.next()) : steps.next();
+    capture.steps = steps;
+    if (done) this.unfinished = undefined;
+    return !done;
   }
 
-  private contentsOf({ cells }: Region, clusters: readonly number[]): Contents {
-    const { store } = this;
-    const contents = { children: cells, tables: 0, categories: 0 };
-    for (const cluster of clusters) {
-      contents.tables |= this.layouts.savedBitOf(store.tableOf(cluster).ordinal);
-      contents.categories |= store.arena.i32[cluster + Cluster.categoryUnion];
-    }
-    return contents;
-  }
-
-  private count({ space, isOversized, parts, cells, overhang }: Region, sign: number): void {
-    const totals = this.spaces.saved.totalsOf(space);
-    if (parts === 0) return;
-    if (isOversized) totals.oversizedRegions += sign;
-    else {
-      totals.regions += sign;
-      totals.cells += sign * countBits(cells);
-      while (totals.overhangs.length <= overhang) totals.overhangs.push(0);
-      totals.overhangs[overhang] += sign;
-    }
+  /** A region stays in memory until the id index is up to date, since that may still lead to it. */
+  private *listSteps({ saves, regions, ids, newFrom }: Capture): Generator<void> {
+    for (let save = saves.pop(); save !== undefined; save = saves.pop()) yield* save(ids);
+    yield* this.ids.save(ids, newFrom);
+    for (const region of regions.splice(0)) yield this.regions.markSaved(region);
   }
 }

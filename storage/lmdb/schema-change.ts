@@ -99,5 +99,5 @@ export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store
 }
 
 function stageIfDue(saved: SavedWorld, entitiesDone: number): void {
-  if (entitiesDone % ENTITIES_PER_STAGE === 0 || saved.regions.dirty.length >= REGIONS_PER_STAGE) saved.stage();
+  if (entitiesDone % ENTITIES_PER_STAGE === 0 || saved.regions.changed.size >= REGIONS_PER_STAGE) saved.stage();
 }

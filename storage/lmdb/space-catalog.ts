@@ -7,7 +7,7 @@ import type { Store } from '../store.js';
 import type { Records } from './file/records.js';
 import { ATLAS_PREFIX } from './format/atlas.js';
 import { type Bounds, type Head, noTotals } from './format/head.js';
-import { OVERSIZED_PREFIX, PAGES_PREFIX, SUMMARY_PREFIX, spacePrefix } from './format/region.js';
+import { JOURNAL_PREFIX, OVERSIZED_PREFIX, PAGES_PREFIX, SUMMARY_PREFIX, spacePrefix } from './format/region.js';
 import { SavedSpaces, type SpaceFacts } from './format/saved-spaces.js';
 import { OVERHANG_STEPS } from './format/summary.js';
 
@@ -18,6 +18,8 @@ const LAND_PREFIXES = [
   SUMMARY_PREFIX + OVERSIZED_PREFIX,
   PAGES_PREFIX,
   PAGES_PREFIX + OVERSIZED_PREFIX,
+  JOURNAL_PREFIX,
+  JOURNAL_PREFIX + OVERSIZED_PREFIX,
   ATLAS_PREFIX,
 ];
 

@@ -1,6 +1,5 @@
 // Opens the files in a world's directory, or creates them.
 
-import { Buffer } from 'node:buffer';
 import { closeSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -58,7 +57,7 @@ export function checkPresence(directory: string, mayCreate: boolean): void {
 
 /** The file is created atomically with its head record, so a file with no head is never mistaken for a new world. */
 function createDataFile(lmdb: Lmdb, file: string, head: Head): Promise<void> {
-  const first = encodeWrite(HEAD_KEY, [encodeHead(head)], Buffer.alloc);
+  const first = encodeWrite(HEAD_KEY, [encodeHead(head)]);
   return writeAtomically(file, file + DRAFT_SUFFIX, (draft) =>
     Database.create(lmdb, draft, NEW_FILE_MODE, (database) => database.commit([first])),
   );

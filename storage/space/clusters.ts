@@ -100,6 +100,7 @@ export class Clusters {
   /** The header keeps reading as an empty cluster. */
   destroy(table: Archetype, cluster: number): void {
     const { i32 } = this.arena;
+    this.eviction?.destroyed(cluster);
     this.index.remove(cluster);
     const list = i32[table.record + TableRecord.clusterList];
     const last = i32[list + --i32[table.record + TableRecord.clusterCount]];
@@ -109,7 +110,6 @@ export class Clusters {
     if (i32[cluster + Cluster.flags] & Flag.oversized) i32[Global.oversizedClusterCount]--;
     this.freePages(table, cluster);
     if (this.eviction === undefined) this.recycle(cluster);
-    else this.eviction.destroyed(cluster);
   }
 
   /** Lets a new cluster have the header of a destroyed one. */

@@ -31,7 +31,7 @@ export interface ColdLand {
   load(x: number, y: number, need: Need, filter: SummaryFilter): void;
   /** Loads the page of a cluster that has `Flag.unloaded`. */
   loadPage(cluster: number): void;
-  /** Loads the region at x and y before an entity is added to it, since a region is saved whole. */
+  /** Loads the region at x and y before an entity is added to it, since a region is loaded and evicted whole. */
   beforeFiling(table: Archetype, space: Space, x: number, y: number): void;
   /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void;

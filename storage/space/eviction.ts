@@ -43,7 +43,7 @@ export interface Eviction {
   beginSearch(): void;
   /** Called between a search's cells. It evicts only what was loaded since `beginSearch`, so it is always safe. */
   shed(): void;
-  /** Takes the header of a destroyed cluster, and recycles it once no reader has its address. */
+  /** Called just before a cluster is destroyed. It takes the header, and recycles it once no reader has its address. */
   destroyed(cluster: number): void;
   /** The loaded cluster whose first entity has this id, or 0. It stays loaded while the caller lends out its page. */
   open(id: number): number;

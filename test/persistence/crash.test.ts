@@ -8,8 +8,9 @@ const OPEN =
   "const world = await openWorld(path, { cellSize: 16, memoryBudget: 0 }); const units = world.table('unit', UNIT);";
 
 test('a writer that is killed at random leaves a whole checkpoint, no older than the last that resolved', async () => {
-  const { step } = await killRepeatedly(temporaryDirectory(), 30, 7);
+  const { step, folds } = await killRepeatedly(temporaryDirectory(), 30, 7);
   expect(step).toBeGreaterThan(0);
+  expect(folds).toBeGreaterThan(0);
 });
 
 test.each([

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import type { OpenOptions, PersistentWorld } from 'hinterland/lmdb';
 import { flush, queueCommands } from './operations/commands.js';
+import { writeOperations } from './operations/writes.js';
 import type { RunOptions } from './run.js';
 import type { Operation } from './simulation.js';
 
@@ -22,6 +23,16 @@ export function persistentRun(
       async run({ world }) {
         (world as PersistentWorld).checkpoint();
         await Promise.resolve();
+      },
+    },
+    {
+      name: 'grow journals until they are folded',
+      weight: 3,
+      async run(simulation) {
+        for (let round = 0; round < 12; round++) {
+          await simulation.random.weighted(writeOperations).run(simulation);
+          await (simulation.world as PersistentWorld).checkpoint();
+        }
       },
     },
     {

@@ -18,17 +18,26 @@ function checksumOf(name: Buffer, value: Buffer): number {
   return crc32(new Uint8Array(value.buffer, value.byteOffset, value.length - CHECKSUM_BYTES), crc32(name));
 }
 
-/** Joins the chunks into one value, with its checksum. */
-export function encodeWrite(key: string, chunks: readonly Uint8Array[], allocate: (length: number) => Buffer): Write {
-  const name = keyBytes(key);
+/** Joins the chunks into one value, which ends with room for its checksum. */
+export function joinChunks(chunks: readonly Uint8Array[], allocate: (length: number) => Buffer): Buffer {
   const value = allocate(chunks.reduce((length, chunk) => length + chunk.length, CHECKSUM_BYTES));
   let end = 0;
   for (const chunk of chunks) {
     value.set(chunk, end);
     end += chunk.length;
   }
-  value.writeUInt32LE(checksumOf(name, value), end);
+  return value;
+}
+
+/** Fills in the checksum of a value from `joinChunks`. */
+export function writeOf(key: string, value: Buffer): Write {
+  const name = keyBytes(key);
+  value.writeUInt32LE(checksumOf(name, value), value.length - CHECKSUM_BYTES);
   return { key, name, value };
+}
+
+export function encodeWrite(key: string, chunks: readonly Uint8Array[]): Write {
+  return writeOf(key, joinChunks(chunks, Buffer.alloc));
 }
 
 export function hasValidChecksum(name: Buffer, value: Buffer): boolean {

@@ -2,7 +2,7 @@
 
 import { Buffer } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import { encodeWrite, keyBytes } from './checksum.js';
+import { encodeWrite, joinChunks, keyBytes, writeOf } from './checksum.js';
 import type { Write } from './database.js';
 import type { GuardedTree } from './guarded-tree.js';
 import { Slabs } from './slabs.js';
@@ -15,6 +15,12 @@ function removalOf(key: string): Write {
   return { key, name: keyBytes(key), value: undefined };
 }
 
+function bytesOf(writes: Iterable<Write>): number {
+  let bytes = 0;
+  for (const { key, value } of writes) bytes += key.length + (value?.length ?? 0);
+  return bytes;
+}
+
 /** The buffer, or a copy of it if it shares its memory with others. */
 function unshared(buffer: Buffer): Buffer {
   if (buffer.length === buffer.buffer.byteLength) return buffer;
@@ -25,11 +31,14 @@ function unshared(buffer: Buffer): Buffer {
 
 export class PendingWrites {
   private waiting = new Map<string, Write>();
-  /** Those of the commit that is under way. */
+  /** Those of the checkpoint that is under way, from `seal` until its commit has ended. */
   private committing = new Map<string, Write>();
   /** That commit writes nothing if it finds this key in the file. */
   private cancelKey: string | undefined = undefined;
   private readonly slabs = new Slabs();
+  /** From `seal` until `commit` starts. */
+  private isSealed = false;
+  private isAddingToSealed = false;
 
   get isEmpty(): boolean {
     return this.waiting.size + this.committing.size === 0;
@@ -54,11 +63,38 @@ export class PendingWrites {
 
   /** Copies the chunks, which make one value. */
   put(key: string, chunks: readonly Uint8Array[]): void {
-    this.waiting.set(key, encodeWrite(key, chunks, this.slabs.allocate));
+    this.putCopy(key, this.copy(chunks));
+  }
+
+  /** The first half of `put`. The second must come before the next commit. */
+  copy(chunks: readonly Uint8Array[]): Buffer {
+    // A commit frees the slabs that were in use at its start, so a value that it leaves out must not lie in one.
+    return joinChunks(chunks, this.isSealed && !this.isAddingToSealed ? Buffer.allocUnsafe : this.slabs.allocate);
+  }
+
+  putCopy(key: string, copy: Buffer): void {
+    this.add(writeOf(key, copy));
   }
 
   remove(key: string): void {
-    this.waiting.set(key, removalOf(key));
+    this.add(removalOf(key));
+  }
+
+  /** The next commit saves the writes so far, and no later ones but those of `addToSealed`. */
+  seal(): void {
+    this.committing = this.committing.size === 0 ? this.waiting : new Map([...this.committing, ...this.waiting]);
+    this.waiting = new Map();
+    this.isSealed = true;
+  }
+
+  /** `work` must not write a key that has been written since `seal`. */
+  addToSealed<Result>(work: () => Result): Result {
+    this.isAddingToSealed = true;
+    try {
+      return work();
+    } finally {
+      this.isAddingToSealed = false;
+    }
   }
 
   /** If `work` throws, its writes are discarded. */
@@ -72,17 +108,19 @@ export class PendingWrites {
     }
   }
 
-  /** Saves every write so far, on another thread. One such commit runs at a time. */
-  async commit(tree: GuardedTree): Promise<void> {
+  /** Saves the sealed writes on another thread, and returns their bytes. One such commit runs at a time. */
+  async commit(tree: GuardedTree): Promise<number> {
+    const writes = [...this.committing.values()];
+    this.isSealed = false;
+    if (writes.length === 0) return 0;
     const slabs = this.slabs.takeUsed();
-    this.committing = this.waiting;
-    this.waiting = new Map();
     this.cancelKey = CANCEL_PREFIX + randomUUID();
     try {
-      await tree.commit([...this.committing.values()], this.cancelKey);
+      await tree.commit(writes, this.cancelKey);
+      return bytesOf(writes);
     } catch (error) {
       // If none are left, `commitSync` has saved them.
-      if (this.committing.size === 0) return;
+      if (this.committing.size === 0) return 0;
       this.waiting = new Map([...this.committing, ...this.waiting]);
       this.moveOutOfSlabs();
       throw error;
@@ -97,24 +135,30 @@ export class PendingWrites {
    * Saves every write so far before it returns, including those of a `commit` that is under way. That commit may not
    * have started yet, and would later overwrite newer values, so its cancel key is saved too.
    */
-  commitSync(tree: GuardedTree): void {
+  commitSync(tree: GuardedTree): number {
     const { cancelKey } = this;
     const writes = new Map([...this.committing, ...this.waiting]);
     for (const key of tree.keys(CANCEL_PREFIX)) writes.set(key, removalOf(key));
-    if (cancelKey !== undefined) writes.set(cancelKey, encodeWrite(cancelKey, [], Buffer.alloc));
+    if (cancelKey !== undefined) writes.set(cancelKey, encodeWrite(cancelKey, []));
     try {
       tree.commitSync([...writes.values()], cancelKey === undefined);
       this.committing.clear();
       this.waiting.clear();
+      return bytesOf(writes.values());
     } finally {
       this.moveOutOfSlabs();
-      this.slabs.release(this.slabs.takeUsed());
+      // Sealed writes may still lie in them.
+      if (!this.isSealed) this.slabs.release(this.slabs.takeUsed());
     }
   }
 
   clear(): void {
     this.waiting.clear();
     this.slabs.release([]);
+  }
+
+  private add(write: Write): void {
+    (this.isAddingToSealed ? this.committing : this.waiting).set(write.key, write);
   }
 
   /** After a failed commit. Otherwise each value that is not written again would keep a whole slab in memory. */

@@ -64,14 +64,14 @@ export class Records {
     for (const key of this.pending.keys()) if (key.startsWith(prefix)) yield key;
   }
 
-  /** Saves every write so far, as one step. */
-  async commit(): Promise<void> {
-    if (!this.pending.isEmpty) await this.pending.commit(this.tree);
+  /** Saves the sealed writes as one step, and returns their bytes. */
+  commit(): Promise<number> {
+    return this.pending.commit(this.tree);
   }
 
-  /** `commit`, without the event loop. */
-  commitSync(): void {
-    if (!this.pending.isEmpty) this.pending.commitSync(this.tree);
+  /** The same for every write so far, without the event loop. */
+  commitSync(): number {
+    return this.pending.isEmpty ? 0 : this.pending.commitSync(this.tree);
   }
 
   close(): Promise<void> {

@@ -1,7 +1,6 @@
 // Which cells are saved: each space's pyramid, on disk. A record holds the contents of 4 x 4 nodes, and is read when a
 // search first gets there. Each record is vouched for by the one above it, so a lost one is never taken for empty land.
 
-import { isDeepStrictEqual } from 'node:util';
 import { fail, HinterlandError } from '../../base/errors.js';
 import { Level } from '../../layout/grid.js';
 import { lowestBit } from '../../layout/lanes.js';
@@ -67,10 +66,9 @@ export class Atlas {
       return;
     }
     const { nodes } = this.sheetOf(space, x, y, level);
-    if (isDeepStrictEqual(nodes[childIndex(x, y)], contents)) return;
+    if (isSame(nodes[childIndex(x, y)], contents)) return;
     const parent = unionOf(nodes.with(childIndex(x, y), contents));
-    const isParentTold =
-      isDeepStrictEqual(parent, unionOf(nodes)) || this.trySet(space, x >> 2, y >> 2, level + 1, parent);
+    const isParentTold = isSame(parent, unionOf(nodes)) || this.trySet(space, x >> 2, y >> 2, level + 1, parent);
     nodes[childIndex(x, y)] = contents;
     if (parent.children === 0 && isParentTold) {
       this.records.remove(keyOf(space, x, y, level));
@@ -133,6 +131,10 @@ export class Atlas {
     const bitsAt = (list: SheetRecord): number => (length > list ? i32[list / 4 + index] : children === 0 ? 0 : -1);
     return { children, tables: bitsAt(SheetRecord.tables), categories: bitsAt(SheetRecord.categories) };
   }
+}
+
+function isSame(a: Contents, b: Contents): boolean {
+  return a.children === b.children && a.tables === b.tables && a.categories === b.categories;
 }
 
 function unionOf(nodes: readonly Contents[]): Contents {

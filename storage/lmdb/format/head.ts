@@ -41,6 +41,7 @@ export interface Totals {
   regions: number;
   oversizedRegions: number;
   cells: number;
+  journals: number;
   /** One bit for each record of the atlas's top level. */
   atlasRoots: number;
   /** At n, how many regions have bodies that reach up to n 64ths of a cell out of their cell. */
@@ -71,7 +72,7 @@ export interface Head extends Totals, Bounds {
 }
 
 export function noTotals(): Totals {
-  return { regions: 0, oversizedRegions: 0, cells: 0, atlasRoots: 0, overhangs: [] };
+  return { regions: 0, oversizedRegions: 0, cells: 0, journals: 0, atlasRoots: 0, overhangs: [] };
 }
 
 export function newHead(cellSize: number, nextId: number): Head {
@@ -99,7 +100,7 @@ export function readHead(records: Records): Head {
   const lookup = records.read(HEAD_KEY, bytes);
   if (lookup === 'absent') fail('NOT_A_WORLD', `${file} is an lmdb file, but holds no hinterland world`);
   if (lookup === 'damaged') fail('CORRUPT', `the head record of ${file} is damaged`);
-  const head: Head = JSON.parse(bytes.content.toString());
+  const head: Head = { journals: 0, ...JSON.parse(bytes.content.toString()) };
   if (!(head.format <= FORMAT))
     fail(
       'NEWER_FORMAT',

@@ -35,7 +35,9 @@ export class IdBook {
   space = MAIN_SPACE_ID;
   x = 0;
   y = 0;
-  readonly changes = new IdChanges();
+  /** Those since the last `takeChanges`. */
+  changes = new IdChanges();
+  private spareChanges = new IdChanges();
   private readonly records: Records;
   private readonly head: Head;
   private readonly spaces: SavedSpaces;
@@ -61,14 +63,21 @@ export class IdBook {
     return this.readEntry(entry);
   }
 
-  /** Rewrites the blocks that `changes` affects. */
-  save(): void {
-    this.changes.forEachBlock((block, places) => {
-      this.open(block);
-      if (!this.patch(places)) this.rebuild(places);
+  /** They are valid until the next call, and must have been saved by then. */
+  takeChanges(): IdChanges {
+    [this.changes, this.spareChanges] = [this.spareChanges, this.changes];
+    return this.spareChanges;
+  }
+
+  /** Rewrites the blocks that changed, one at each step. No id from `newFrom` up has been saved. It can be run again. */
+  *save(changes: IdChanges, newFrom: number): Generator<void> {
+    for (const [block, places] of changes.byBlock()) {
+      this.open(block, newFrom);
+      if (!this.patch(changes, places)) this.rebuild(changes, places);
       this.block = -1;
-    });
-    this.forget();
+      yield;
+    }
+    changes.clear();
   }
 
   forget(): void {
@@ -91,10 +100,10 @@ export class IdBook {
     }
   }
 
-  private open(block: number): void {
+  private open(block: number, newFrom = this.head.nextId): void {
     const { bytes } = this;
     if (block === this.block) return;
-    const lookup = block * BLOCK_IDS < this.head.nextId ? this.records.search(ID_PREFIX + block, bytes) : 'absent';
+    const lookup = block * BLOCK_IDS < newFrom ? this.records.search(ID_PREFIX + block, bytes) : 'absent';
     const flags = lookup === 'found' ? bytes.u8[bytes.length - 1] : 0;
     this.entryBytes = flags & HAS_SPACES ? Entry.bytesWithSpace : Entry.bytes;
     this.entryCount = lookup === 'found' ? (bytes.length - 1) / this.entryBytes : 0;
@@ -127,9 +136,8 @@ export class IdBook {
   }
 
   /** Updates the open block's entries in place. False if an entry would have to be added, removed or widened. */
-  private patch(places: Int32Array): boolean {
+  private patch({ spaces, xs, ys }: IdChanges, places: Int32Array): boolean {
     const { view } = this.bytes;
-    const { spaces, xs, ys } = this.changes;
     let differs = false;
     for (let slot = 0; slot < BLOCK_IDS; slot++) {
       const place = places[slot];
@@ -147,8 +155,7 @@ export class IdBook {
   }
 
   /** A damaged block must not stop checkpoints, so it starts anew, marked as incomplete. */
-  private rebuild(places: Int32Array): void {
-    const { spaces, xs, ys } = this.changes;
+  private rebuild({ spaces, xs, ys }: IdChanges, places: Int32Array): void {
     const old = this.bytes.view;
     const oldEnd = this.entryCount * this.entryBytes;
     const { view, u8 } = this.rebuilt;

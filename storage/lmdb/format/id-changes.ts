@@ -3,10 +3,7 @@
 // each. After that, the block gets an array with a word for each id, and a change is one store.
 
 import { grown } from '../../base/arrays.js';
-import { idAt } from '../../entities/page.js';
 import { Limit } from '../../layout/clusters.js';
-import { listLanes } from '../../layout/lanes.js';
-import type { Arena } from '../../memory/arena.js';
 
 /** A full block fills one 4 KiB page. */
 export const BLOCK_IDS = 400;
@@ -45,6 +42,10 @@ export class IdChanges {
   private readonly recentBlocks = new Float64Array(RECENT_BLOCKS).fill(-1);
   private readonly recentStarts = new Int32Array(RECENT_BLOCKS);
 
+  get isEmpty(): boolean {
+    return this.blocks.size === 0;
+  }
+
   /** Returns a new place for a region. It is valid until `clear`. */
   addPlace(space: number, x: number, y: number): number {
     const place = this.placeCount++;
@@ -61,22 +62,21 @@ export class IdChanges {
     this.places[word] = place;
   }
 
-  /** The stores have a loop of their own, so that their cache misses overlap. */
-  noteLanes(arena: Arena, cluster: number, low: number, high: number, place: number): void {
+  /** For up to a cluster's worth. The stores have a loop of their own, so that their cache misses overlap. */
+  noteAll(ids: Float64Array, count: number, place: number): void {
     const { words } = this;
-    const count = listLanes(low, high, words);
-    for (let row = 0; row < count; row++) words[row] = this.wordOf(idAt(arena, cluster, words[row]));
+    for (let row = 0; row < count; row++) words[row] = this.wordOf(ids[row]);
     const { places } = this;
     for (let row = 0; row < count; row++) places[words[row]] = place;
   }
 
-  /** Visits each changed block with the place of each of its slots. */
-  forEachBlock(visit: (block: number, places: Int32Array) => void): void {
+  /** Each changed block, with the place of each of its slots. Those last until the next block. */
+  *byBlock(): Generator<[block: number, places: Int32Array]> {
     const { places, sparseBlock } = this;
     for (const [block, { listed, start }] of this.blocks) {
       const slots = start < 0 ? sparseBlock.fill(UNCHANGED) : places.subarray(start, start + BLOCK_IDS);
       for (const note of listed.toReversed()) slots[note % BLOCK_IDS] ||= places[Math.floor(note / BLOCK_IDS)];
-      visit(block, slots);
+      yield [block, slots];
     }
   }
 

@@ -17,7 +17,9 @@ import { LaneList } from './lane-list.js';
 import type { Layout, Layouts } from './layouts.js';
 import { PageUnpacker } from './page-unpacker.js';
 import type { Region } from './region.js';
-import { Entry, Role, readSound, Summary } from './summary.js';
+import { RegionReader } from './region-reader.js';
+import type { SavedSpaces } from './saved-spaces.js';
+import { Entry, Role, type Summary } from './summary.js';
 
 /** Outweighs the rounding of a box from world units to f32 cells. */
 const BOX_PADDING_CELLS = 2 ** -19;
@@ -26,9 +28,8 @@ const BOX_PADDING_SHARE = 2 ** -22;
 export class RegionLoader {
   /** By ordinal: how many entities are saved and not in the directory. */
   readonly coldCounts: number[] = [];
-  readonly summary = new Summary();
+  readonly reader: RegionReader;
   private readonly store: Store;
-  private readonly records: Records;
   private readonly layouts: Layouts;
   private readonly filing: Filing;
   private readonly unpacker: PageUnpacker;
@@ -36,9 +37,9 @@ export class RegionLoader {
   private readonly depths = new Int32Array(3);
   private readonly keptBody = new Float64Array(6);
 
-  constructor(store: Store, records: Records, layouts: Layouts) {
+  constructor(store: Store, records: Records, spaces: SavedSpaces, layouts: Layouts) {
     this.store = store;
-    this.records = records;
+    this.reader = new RegionReader(records, spaces);
     this.layouts = layouts;
     this.unpacker = new PageUnpacker(store);
     this.filing = new Filing(store.arena, store.heap, store.spaces, store.clusters, store.repairQueue);
@@ -50,8 +51,7 @@ export class RegionLoader {
 
   /** Creates the clusters with `Flag.unloaded`. If it throws, it has changed nothing. */
   loadSummary(region: Region): number[] {
-    const { summary } = this;
-    summary.read(this.records, region);
+    const summary = this.reader.read(region);
     const clusters: number[] = [];
     try {
       for (let entry = 0; entry < summary.length; entry += Entry.bytes)
@@ -68,19 +68,15 @@ export class RegionLoader {
    * If it throws, it has changed nothing that a reader could see.
    */
   loadPages(region: Region, only?: Archetype): number[] {
-    const { summary, keptBody } = this;
+    const { keptBody } = this;
     const { body } = this.store.arena;
-    summary.read(this.records, region);
+    const summary = this.reader.read(region);
     const clusters = region.unloaded ?? [];
     keptBody.set(body);
     try {
-      for (let entry = 0, index = 0, part = -1; entry < summary.length; entry += Entry.bytes) {
+      for (let entry = 0, index = 0; entry < summary.length; entry += Entry.bytes) {
         const layout = this.layoutAt(entry);
         if (only !== undefined && layout.table !== only) continue;
-        if (part !== summary.word(entry, Entry.part)) {
-          part = summary.word(entry, Entry.part);
-          readSound(this.records, region, region.partKey(part), this.unpacker.pages);
-        }
         const capacity = summary.capacityAt(entry);
         this.fill(region, clusters[index++] ?? this.create(region, entry, capacity, clusters), entry, layout, capacity);
       }
@@ -111,6 +107,15 @@ export class RegionLoader {
     return this.layouts.get(this.summary.word(entry, Entry.layout));
   }
 
+  hasPresentLayout(entry: number): boolean {
+    const layout = this.layoutAt(entry);
+    return layout === this.layouts.presentOf(layout.table);
+  }
+
+  private get summary(): Summary {
+    return this.reader.summary;
+  }
+
   /** Makes an unloaded cluster, adds it to `clusters` and links it into its partition if its home is still free. */
   private create(region: Region, entry: number, capacity: number, clusters: number[]): number {
     const { store, summary, depths, filing } = this;
@@ -126,7 +131,7 @@ export class RegionLoader {
     }
     if (region.isOversized) {
       // An f32 body must stay near its cluster's origin; any other is filed by its size.
-      if (!table.isF32) this.locateFirstBody(table, entry);
+      if (!table.isF32) this.locateFirstBody(region, table, entry);
       place.flags |= Flag.oversized;
     }
     const role = summary.roleAt(entry);
@@ -147,9 +152,10 @@ export class RegionLoader {
     return cluster;
   }
 
-  private locateFirstBody(table: Archetype, entry: number): void {
+  private locateFirstBody(region: Region, table: Archetype, entry: number): void {
     const { body } = this.store.arena;
-    this.unpacker.readFirstBody(table, this.summary.word(entry, Entry.offset), this.summary.countAt(entry), body);
+    const [rows] = this.reader.rowsOf(region, entry);
+    for (const { index } of table.geometry) body[index] = rows.doubleAt(index + 1, 0);
     this.filing.place.locateBody(table, body);
   }
 
@@ -199,7 +205,7 @@ export class RegionLoader {
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
     this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
 
-    unpacker.unpack(region, cluster, layout, this.summary.word(entry, Entry.offset));
+    for (const rows of this.reader.rowsOf(region, entry)) unpacker.unpack(region, cluster, layout, rows);
     store.clusters.refit(cluster, (1 << table.geometry.length) - 1);
     if ((arena.i32[cluster + Cluster.flags] & (Flag.retired | Flag.overflow)) === Flag.retired)
       store.repairQueue.add(cluster);

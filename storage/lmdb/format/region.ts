@@ -6,13 +6,21 @@ import { GridNode, Level } from '../../layout/grid.js';
 import { MAIN_SPACE_ID } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import { bytesOf } from './clusters-in-memory.js';
+import type { Journal } from './journal.js';
 import type { Placed } from './plane-map.js';
 
 export const SUMMARY_PREFIX = 'summary/';
 export const PAGES_PREFIX = 'pages/';
+export const JOURNAL_PREFIX = 'journal/';
 export const OVERSIZED_PREFIX = 'oversized/';
 /** The object itself, its entry in a map and its node in the grid. */
 export const REGION_BYTES = 256 + GridNode.words * 4;
+
+/** What has happened to a region's clusters since its last checkpoint. A new cluster may have a destroyed one's address. */
+export interface RegionChanges {
+  readonly written: Set<number>;
+  readonly destroyed: Set<number>;
+}
 
 export class Region implements Placed<Region> {
   readonly space: number;
@@ -23,11 +31,19 @@ export class Region implements Placed<Region> {
   readonly members: Set<number> | undefined;
   /** While only its summary is loaded: its clusters, in the summary's order. */
   unloaded: number[] | undefined = undefined;
+  /** Undefined if it has not been written since a checkpoint last copied it. */
+  changes: RegionChanges | undefined = undefined;
+  /** Whether its records are behind. That lasts from a write until the copy has been turned into records. */
   isDirty = false;
+  /** The cluster of each entry of its saved summary, or 0 for one that is gone. Without this, it is saved whole. */
+  base: number[] | undefined = undefined;
+  journal: Journal | undefined = undefined;
   /** As last saved: a bit for each cell, the number of page records, and the overhang in 64ths of a cell. */
   cells = 0;
   parts = 0;
   overhang = 0;
+  /** Likewise, see `Summary`. */
+  mergedSquares = 0;
   /** What it counts for against the budget, as last loaded or saved. */
   bytes = 0;
   entities = 0;
@@ -36,6 +52,9 @@ export class Region implements Placed<Region> {
   usedAt = 0;
   /** The clock's time at its last write in this process. */
   writtenAt = 0;
+  /** The last tick that wrote to it, and how many ticks have done so with only short gaps. */
+  writtenTick = 0;
+  busyTicks = 0;
 
   constructor(space: number, x: number, y: number, isOversized = false) {
     this.space = space;
@@ -57,6 +76,10 @@ export class Region implements Placed<Region> {
     return SUMMARY_PREFIX + this.name;
   }
 
+  get journalKey(): string {
+    return JOURNAL_PREFIX + this.name;
+  }
+
   partKey(part: number): string {
     return `${PAGES_PREFIX}${this.name}/${part}`;
   }
@@ -76,7 +99,7 @@ export class Region implements Placed<Region> {
   }
 
   weigh(store: Store, clusters: readonly number[]): void {
-    this.bytes = REGION_BYTES + bytesOf(store, clusters);
+    this.bytes = REGION_BYTES + bytesOf(store, clusters) + (this.journal?.length ?? 0);
     this.entities = 0;
     if (this.isLoaded) for (const cluster of clusters) this.entities += entityCount(store.arena.i32, cluster);
   }

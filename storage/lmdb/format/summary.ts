@@ -1,7 +1,6 @@
 // A region's summary record: one entry for each cluster, which is all that an unopened walk needs.
 
 import { fail } from '../../base/errors.js';
-import { countLanes } from '../../layout/lanes.js';
 import { childBit } from '../../space/grid.js';
 import { MAIN_SPACE_ID } from '../../space/space.js';
 import { Bytes } from '../file/bytes.js';
@@ -56,14 +55,15 @@ export class Summary extends Bytes {
     this.length = entriesEnd;
   }
 
-  write(records: Records, region: Region): void {
-    const entriesEnd = this.length;
-    if (this.mergedSquares !== 0) {
-      this.extend(Uint16Array.BYTES_PER_ELEMENT);
-      this.view.setUint16(entriesEnd, this.mergedSquares, true);
-    }
-    records.put(region.summaryKey, this.content);
-    this.length = entriesEnd;
+  /** The record, in chunks that last until the summary changes. */
+  encode(): Uint8Array[] {
+    const { content, mergedSquares } = this;
+    return mergedSquares === 0 ? [content] : [content, Uint8Array.of(mergedSquares, mergedSquares >> 8)];
+  }
+
+  /** How many records of pages it refers to. */
+  get parts(): number {
+    return this.length === 0 ? 0 : this.word(this.length - Entry.bytes, Entry.part) + 1;
   }
 
   roleAt(entry: number): Role {
@@ -91,10 +91,6 @@ export class Summary extends Bytes {
     return (this.double(entry, side + axis * 8) - cell * cellSize) / cellSize;
   }
 
-  countAt(entry: number): number {
-    return countLanes(this.word(entry, Entry.slotsLow), this.word(entry, Entry.slotsHigh));
-  }
-
   /** One past its last slot. */
   capacityAt(entry: number): number {
     const high = this.word(entry, Entry.slotsHigh);
@@ -103,18 +99,25 @@ export class Summary extends Bytes {
 
   /** Tells the region what this summary makes of it. */
   measure(region: Region, cellSize: number): void {
-    region.parts = this.length === 0 ? 0 : this.word(this.length - Entry.bytes, Entry.part) + 1;
-    region.cells = this.mergedSquares;
-    region.overhang = 0;
-    for (let entry = 0; entry < this.length && !region.isOversized; entry += Entry.bytes) {
+    if (region.isOversized) return;
+    region.cells = region.mergedSquares = this.mergedSquares;
+    for (let entry = 0; entry < this.length; entry += Entry.bytes)
       if (this.levelAt(entry) === 0) region.cells |= childBit(this.cellAt(entry, 0), this.cellAt(entry, 1));
+    region.overhang = this.measureOverhang(cellSize);
+  }
+
+  /** How far its boxes reach out of their cells, in `OVERHANG_STEPS` of a cell. */
+  measureOverhang(cellSize: number): number {
+    let overhang = 0;
+    for (let entry = 0; entry < this.length; entry += Entry.bytes) {
+      const width = 1 << (this.levelAt(entry) * 2);
       for (let axis = 0; axis < 2; axis++) {
         const before = -this.sideAt(entry, Entry.min, axis, this.cellAt(entry, axis), cellSize);
-        const beyond =
-          this.sideAt(entry, Entry.max, axis, this.cellAt(entry, axis), cellSize) - 4 ** this.levelAt(entry);
-        region.overhang = Math.max(region.overhang, Math.ceil(Math.max(before, beyond) * OVERHANG_STEPS));
+        const beyond = this.sideAt(entry, Entry.max, axis, this.cellAt(entry, axis), cellSize) - width;
+        overhang = Math.max(overhang, before, beyond);
       }
     }
+    return Math.ceil(overhang * OVERHANG_STEPS);
   }
 }
 

@@ -2,17 +2,17 @@
 
 import { fail } from '../../base/errors.js';
 import { countBits } from '../../layout/lanes.js';
-import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import { Atlas } from './atlas.js';
 import { type Head, readHead, type Totals } from './head.js';
 import { IdBook } from './id-book.js';
 import { Region } from './region.js';
+import { RegionReader } from './region-reader.js';
 import { readCommandParts } from './saved-commands.js';
 import { verifyLookups } from './saved-lookups.js';
 import { SavedMeta } from './saved-meta.js';
 import { SavedSpaces } from './saved-spaces.js';
-import { Entry, listOversized, readSound, Summary } from './summary.js';
+import { Entry, listOversized } from './summary.js';
 
 /** A sum over ids and their regions, whatever their order. */
 class Digest {
@@ -38,31 +38,31 @@ class Census {
   readonly sizes = new Map<number, number>();
   /** And each space. */
   readonly spaceSizes = new Map<number, number>();
-  private readonly records: Records;
+  journals = 0;
   private readonly cellSize: number;
-  private readonly summary = new Summary();
-  private readonly pages = new Bytes();
+  private readonly reader: RegionReader;
 
-  constructor(records: Records, { cellSize }: Head) {
-    this.records = records;
-    this.cellSize = cellSize;
+  constructor(records: Records, head: Head, spaces: SavedSpaces) {
+    this.cellSize = head.cellSize;
+    this.reader = new RegionReader(records, spaces);
   }
 
   take(region: Region): Region {
-    const { records, summary, pages, sizes } = this;
-    summary.read(records, region);
-    summary.measure(region, this.cellSize);
-    for (let entry = 0, part = -1; entry < summary.length; entry += Entry.bytes) {
-      if (part !== summary.word(entry, Entry.part)) readSound(records, region, region.partKey(++part), pages);
-      const layout = summary.word(entry, Entry.layout);
-      const count = summary.countAt(entry);
-      const first = summary.word(entry, Entry.offset) / 8;
-      if (pages.f64[first] !== summary.double(entry, Entry.firstId))
+    const { reader, sizes } = this;
+    const summary = reader.read(region);
+    reader.measure(region, this.cellSize);
+    if (region.journal !== undefined) this.journals++;
+    for (let entry = 0; entry < summary.length; entry += Entry.bytes) {
+      const sources = reader.rowsOf(region, entry).sort((a, b) => a.lanes[0] - b.lanes[0]);
+      if (sources[0]?.doubleAt(0, 0) !== summary.double(entry, Entry.firstId))
         fail('CORRUPT', `${region.describe()} disagree with their summary`);
-      sizes.set(layout, (sizes.get(layout) ?? 0) + count);
-      this.spaceSizes.set(region.space, (this.spaceSizes.get(region.space) ?? 0) + count);
-      for (let row = 0; row < count && !region.isOversized; row++)
-        this.ids.add(pages.f64[first + row], region.space, region.x, region.y);
+      const layout = summary.word(entry, Entry.layout);
+      for (const rows of sources) {
+        sizes.set(layout, (sizes.get(layout) ?? 0) + rows.count);
+        this.spaceSizes.set(region.space, (this.spaceSizes.get(region.space) ?? 0) + rows.count);
+        for (let index = 0; index < rows.count && !region.isOversized; index++)
+          this.ids.add(rows.doubleAt(0, index), region.space, region.x, region.y);
+      }
     }
     return region;
   }
@@ -92,13 +92,15 @@ export function* verifyRecords(records: Records, head: Head): Generator<void> {
   const spaces = new SavedSpaces(records, head);
   const facts = spaces.read();
   const atlas = new Atlas(records, spaces);
-  const census = new Census(records, head);
+  const census = new Census(records, head, spaces);
   for (const space of spaces.ids) yield* verifyLand(atlas, census, space, spaces.totalsOf(space));
   for (const region of listOversized(records, spaces)) census.take(region);
   for (const [space, { name, sizes }] of facts) {
     const expected = sizes.reduce((sum, [, size]) => sum + size, 0);
     checkCount(`entities in space '${name}'`, census.spaceSizes.get(space) ?? 0, expected);
   }
+  const journals = spaces.ids.reduce((sum, space) => sum + spaces.totalsOf(space).journals, 0);
+  checkCount('journals', census.journals, journals);
   for (const { name, size, layouts } of head.tables) {
     const found = layouts.reduce((sum, { id }) => sum + (census.sizes.get(id) ?? 0), 0);
     checkCount(`entities in table '${name}'`, found, size);

@@ -1,4 +1,6 @@
-// Keeps the clean regions within the budget, least recently used first. It goes some way below, so that it runs seldom.
+// Keeps the clean regions within the budget. It goes round them in a queue, and passes over those that were used since
+// its last visit. A call evicts only a slice more than was just loaded, so that no call stalls. Ticks and checkpoints
+// evict the rest, a slice at a time.
 
 import { isEmpty } from '../../entities/page.js';
 import type { Store } from '../../store.js';
@@ -11,9 +13,15 @@ import type { Regions } from './regions.js';
 /** The rest of the budget goes on gaps in the heap, on maps as they double, and on garbage. */
 const SHARE_FOR_REGIONS = 0.7;
 const SLACK = 1 / 8;
+/** Takes about 2 ms to evict. */
+const SLICE_BYTES = 2 ** 20;
+/** While pinned regions keep it over the budget, it looks again after this many ticks. */
+const TICKS_BETWEEN_CHECKS = 16;
 const MIN_SHED_BYTES = 2 ** 15;
 /** A page that `openCluster` has lent stays until the next write, or until this many others have been lent. */
 const LENT_PAGES = 16;
+
+type Pinned = Set<Region | undefined>;
 
 export class Evictor {
   private readonly store: Store;
@@ -22,7 +30,12 @@ export class Evictor {
   private readonly budget: number;
   /** Above the budget while pinned regions keep the total there. */
   private threshold: number;
+  /** How far below the budget it goes, so that it runs seldom. */
+  private readonly slack: number;
   private checkedAtBytes = 0;
+  private checkedAtAdded = 0;
+  /** Whether the last check stopped with more to evict. */
+  private hasBacklog = false;
   private loadsBeforeSearch = 0;
   private shedAboveBytes = 0;
   private readonly lent: Region[] = [];
@@ -32,17 +45,29 @@ export class Evictor {
     this.regions = regions;
     this.readers = readers;
     this.budget = this.threshold = budget * SHARE_FOR_REGIONS;
+    this.slack = Math.min(this.budget * SLACK, SLICE_BYTES / 2);
   }
 
   trim(): void {
     if (this.regions.cleanBytes !== this.checkedAtBytes || this.readers.hasManyWaiting)
-      this.check(this.regions.lastLoaded);
+      this.check(this.regions.lastLoaded, SLICE_BYTES);
   }
 
   /** `trim` spares the region that was loaded last, or one larger than the budget would be loaded for every call. */
   trimThoroughly(): void {
     this.reconsider();
-    this.check(undefined);
+    this.check(undefined, Infinity);
+  }
+
+  /** A slice of `trimThoroughly`. True if there is more to evict. */
+  trimSlice(): boolean {
+    this.reconsider();
+    this.check(undefined, SLICE_BYTES);
+    return this.hasBacklog;
+  }
+
+  afterTick(): void {
+    if (this.hasBacklog || this.store.ticks % TICKS_BETWEEN_CHECKS === 0) this.trimSlice();
   }
 
   beginSearch(): void {
@@ -76,7 +101,8 @@ export class Evictor {
     const perEntity = this.directoryBytesPerEntity;
     let residentBytes = store.directory.bytes + (regions.grid.size + regions.oversized.size) * REGION_BYTES;
     for (const table of store.tables) residentBytes += bytesOf(store, store.clusters.list(table));
-    const evictable = this.findEvictable(this.readers.knownClusters());
+    const pinned = this.findPinned(this.readers.knownClusters());
+    const evictable = regions.grid.values().filter((region) => this.isEvictable(region, pinned));
     const evictableBytes = evictable.reduce((sum, { bytes, entities }) => sum + bytes + entities * perEntity, 0);
     return { residentBytes, evictableBytes: Math.min(Math.round(evictableBytes), residentBytes) };
   }
@@ -90,20 +116,41 @@ export class Evictor {
     return this.regions.cleanBytes + this.regions.cleanEntities * this.directoryBytesPerEntity;
   }
 
-  private check(spared: Region | undefined): void {
+  private check(spared: Region | undefined, sliceBytes: number): void {
     const { store, regions, readers, budget } = this;
+    const allowedBytes = sliceBytes + 2 * (regions.addedBytes - this.checkedAtAdded);
     if (this.cleanBytes > this.threshold) {
       store.clock.notifyWatchers();
       const known = readers.knownClusters();
       regions.keptStamps.discardUnneeded(readers.walkHorizon(), readers.observers.viewers());
-      for (const region of this.findEvictable(known).sort((a, b) => a.usedAt - b.usedAt)) {
-        if (this.cleanBytes <= budget * (1 - SLACK)) break;
-        if (region !== spared) regions.evict(region);
-      }
-      this.threshold = Math.max(budget, this.cleanBytes + budget * SLACK);
+      this.evictInTurn(this.findPinned(known).add(spared), allowedBytes);
+      this.threshold = Math.max(budget, this.cleanBytes + this.slack);
       readers.recycleHeaders(known);
-    } else if (readers.hasManyWaiting) readers.recycleHeaders(readers.knownClusters());
+    } else {
+      this.hasBacklog &&= this.cleanBytes > budget;
+      if (readers.hasManyWaiting) readers.recycleHeaders(readers.knownClusters());
+    }
     this.checkedAtBytes = regions.cleanBytes;
+    this.checkedAtAdded = regions.addedBytes;
+  }
+
+  private evictInTurn(pinned: Pinned, allowedBytes: number): void {
+    const { regions } = this;
+    const { evictionQueue } = regions;
+    const endBytes = regions.cleanBytes - allowedBytes;
+    // A region that is passed over joins the queue again, so two rounds reach all that can go.
+    let visits = evictionQueue.size * 2;
+    this.hasBacklog = false;
+    for (const [region, joinedAt] of evictionQueue) {
+      if (visits-- === 0 || this.cleanBytes <= this.budget - this.slack) return;
+      this.hasBacklog = regions.cleanBytes <= endBytes;
+      if (this.hasBacklog) return;
+      if (region.usedAt <= joinedAt && this.isEvictable(region, pinned)) regions.evict(region);
+      else {
+        evictionQueue.delete(region);
+        evictionQueue.set(region, regions.loads);
+      }
+    }
   }
 
   private shedPassed(): void {
@@ -121,16 +168,21 @@ export class Evictor {
     this.loadsBeforeSearch = loadsBeforeSearch;
   }
 
-  private findEvictable(known: ReadonlySet<number>): Region[] {
+  private isEvictable(region: Region, pinned: Pinned): boolean {
+    return !region.isDirty && !pinned.has(region) && !this.regions.isBusy(region);
+  }
+
+  /** The regions that readers need. */
+  private findPinned(known: ReadonlySet<number>): Pinned {
     const { store, regions } = this;
-    const clean = regions.grid.values().filter((region) => !region.isDirty);
-    const pinned = new Set<Region | undefined>(this.lent);
+    const pinned: Pinned = new Set(this.lent);
     for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
     for (const surroundings of this.readers.observers.pinnedAreas()) {
       const range = new RegionRange(store, surroundings);
-      if (range.size <= clean.length) range.forEach((x, y) => void pinned.add(regions.grid.get(range.space, x, y)));
-      else for (const region of clean) if (range.includes(region)) pinned.add(region);
+      if (range.size <= regions.grid.size)
+        range.forEach((x, y) => void pinned.add(regions.grid.get(range.space, x, y)));
+      else for (const region of regions.evictionQueue.keys()) if (range.includes(region)) pinned.add(region);
     }
-    return clean.filter((region) => !pinned.has(region));
+    return pinned;
   }
 }

@@ -17,11 +17,17 @@ import { KeptStamps } from './kept-stamps.js';
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;
 
+/** A region is busy once this many ticks have written to it, with no more than this many between one and the next. */
+const BUSY_TICKS = 4;
+
 export class Regions {
   readonly grid = new PlaneMap<Region>();
   readonly oversized = new PlaneMap<Region>();
   readonly keptStamps: KeptStamps;
-  dirty: Region[] = [];
+  /** Those that have `changes`. */
+  readonly changed = new Set<Region>();
+  /** The grid's regions, in the order in which the evictor comes to them, each with `loads` as of when it joined. */
+  readonly evictionQueue = new Map<Region, number>();
   /** Whether any entity is not in the directory. */
   hasCold = false;
   /** What the clean regions of the grid add up to. */
@@ -29,6 +35,8 @@ export class Regions {
   cleanEntities = 0;
   /** Counts loads, and so orders regions by their last use. */
   loads = 0;
+  /** What all loads have added up to, and all that was saved in the middle of a call. */
+  addedBytes = 0;
   /** Counts the checkpoints that have saved some region. */
   saves = 0;
   lastLoaded: Region | undefined = undefined;
@@ -58,16 +66,31 @@ export class Regions {
 
   touch(cluster: number): void {
     const region = this.of(cluster) ?? this.group(cluster);
-    region.writtenAt = this.store.clock.now;
-    if (region.isDirty) return;
-    this.count(region, -1);
-    region.isDirty = true;
-    this.dirty.push(region);
+    const { clock, ticks } = this.store;
+    region.writtenAt = clock.now;
+    if (region.writtenTick !== ticks) {
+      region.busyTicks = ticks - region.writtenTick > BUSY_TICKS ? 1 : region.busyTicks + 1;
+      region.writtenTick = ticks;
+    }
+    if (region.changes === undefined) {
+      this.count(region, -1);
+      region.isDirty = true;
+      region.changes = { written: new Set(), destroyed: new Set() };
+      this.changed.add(region);
+    }
+    region.changes.written.add(cluster);
   }
 
-  forgetOversized(cluster: number): void {
-    this.ofOversized.get(cluster)?.members?.delete(cluster);
-    this.ofOversized.delete(cluster);
+  /** A region that the game keeps writing to would be loaded again at once if it were evicted after a checkpoint. */
+  isBusy({ busyTicks, writtenTick }: Region): boolean {
+    return busyTicks >= BUSY_TICKS && this.store.ticks - writtenTick <= BUSY_TICKS;
+  }
+
+  /** For a cluster that is about to be destroyed. If it held an entity, it has been touched. */
+  forget(cluster: number): void {
+    const region = this.of(cluster);
+    if (region?.changes?.written.delete(cluster)) region.changes.destroyed.add(cluster);
+    if (region?.members?.delete(cluster)) this.ofOversized.delete(cluster);
   }
 
   /** The region with its pages, which is new and empty if nothing is saved there. */
@@ -79,7 +102,7 @@ export class Regions {
     }
     if (region !== undefined || this.atlas.nodeAt(space, x, y, 1) !== 0)
       return this.loadPages(region ?? new Region(space, x, y));
-    const empty = this.grid.add(new Region(space, x, y));
+    const empty = this.add(new Region(space, x, y));
     this.reweigh(empty, []);
     return empty;
   }
@@ -91,13 +114,14 @@ export class Regions {
     else {
       const region = new Region(space, x, y);
       region.unloaded = this.loader.loadSummary(region);
-      this.noteLoaded(this.grid.add(region), region.unloaded);
+      this.noteLoaded(this.add(region), region.unloaded);
     }
   }
 
   loadOversized(region: Region): void {
     const clusters = this.loader.loadPages(region);
     this.noteLoaded(this.oversized.add(region), clusters);
+    this.link(region, clusters);
   }
 
   /** For a clean region. */
@@ -126,18 +150,19 @@ export class Regions {
       for (const cluster of loaded) this.keptStamps.renew(cluster, store.clock.now);
       this.noteLoaded(region, region.isOversized ? loaded : region.clusters(store));
       region.writtenAt = store.clock.now;
+      region.base = undefined;
     }
   }
 
-  /** For when the dirty regions have been written to their records, and weighed. */
-  markAllClean(): void {
-    if (this.dirty.length > 0) this.saves++;
-    for (const region of this.dirty) {
-      region.isDirty = false;
-      this.count(region, 1);
-      if (region.parts === 0) this.remove(region);
-    }
-    this.dirty = [];
+  /** For a dirty region whose copy has been turned into records. It stays dirty if it has been written since. */
+  markSaved(region: Region): void {
+    // Its space may have been dropped meanwhile.
+    if (this.mapOf(region).get(region.space, region.x, region.y) !== region) return;
+    region.weigh(this.store, region.clusters(this.store));
+    if (region.changes !== undefined) return;
+    region.isDirty = false;
+    this.count(region, 1);
+    if (region.parts === 0) this.remove(region);
   }
 
   /** Forgets the regions of a space whose loaded entities have been despawned. None of them is saved again. */
@@ -146,8 +171,8 @@ export class Regions {
       if (region.space !== space) continue;
       for (const cluster of region.unloaded ?? []) this.loader.unload(cluster);
       this.remove(region);
+      this.changed.delete(region);
     }
-    this.dirty = this.dirty.filter((region) => region.space !== space);
   }
 
   /** For when no cluster is left. */
@@ -155,7 +180,8 @@ export class Regions {
     this.grid.clear();
     this.oversized.clear();
     this.keptStamps.clear();
-    this.dirty = [];
+    this.changed.clear();
+    this.evictionQueue.clear();
     this.cleanBytes = this.cleanEntities = 0;
     this.loader.coldCounts.fill(0);
     this.recount();
@@ -168,7 +194,7 @@ export class Regions {
 
   private loadPages(region: Region): Region {
     const clusters = this.loader.loadPages(region);
-    if (region.unloaded === undefined) this.grid.add(region).cameAt = this.loads + 1;
+    if (region.unloaded === undefined) this.add(region).cameAt = this.loads + 1;
     region.unloaded = undefined;
     this.keptStamps.restore(region, clusters);
     // An upgrade makes new entities of a table's cold ones too.
@@ -178,15 +204,28 @@ export class Regions {
       region.writtenAt = Math.max(region.writtenAt, outdatedAt);
     });
     this.noteLoaded(region, clusters);
+    this.link(region, clusters);
     return region;
   }
 
+  /** A patch has the layout of the rows that it changes, so a region with an older layout is next saved whole. */
+  private link(region: Region, clusters: readonly number[]): void {
+    if (clusters.every((_, index) => this.loader.hasPresentLayout(index * Entry.bytes)))
+      this.loader.reader.link(region, clusters);
+  }
+
+  private add(region: Region): Region {
+    this.evictionQueue.set(region, this.loads + 1);
+    return this.grid.add(region);
+  }
+
   private noteLoaded(region: Region, clusters: readonly number[]): void {
-    this.loader.summary.measure(region, this.store.arena.cellSize);
+    this.loader.reader.measure(region, this.store.arena.cellSize);
     region.usedAt = ++this.loads;
     this.lastLoaded = region;
     if (region.isOversized) for (const cluster of clusters) this.enrol(cluster, region);
     this.reweigh(region, clusters);
+    this.addedBytes += region.bytes;
     this.recount();
   }
 
@@ -206,9 +245,14 @@ export class Regions {
     this.ofOversized.set(cluster, region);
   }
 
+  private mapOf({ isOversized }: Region): PlaneMap<Region> {
+    return isOversized ? this.oversized : this.grid;
+  }
+
   private remove(region: Region): void {
     this.count(region, -1);
-    (region.isOversized ? this.oversized : this.grid).delete(region);
+    this.mapOf(region).delete(region);
+    this.evictionQueue.delete(region);
   }
 
   private reweigh(region: Region, clusters: readonly number[]): void {

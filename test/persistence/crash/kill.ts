@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { openWorld } from 'hinterland/lmdb';
+import { open } from 'lmdb';
 import { Random } from '../../support/random.js';
 import { counterAt, PURSE_ID, planOf } from './plan.js';
 
@@ -40,11 +41,22 @@ function replay(rows: Map<number, Row>, step: number): void {
   for (const row of rows.values()) row.x += drift;
 }
 
-/** Returns the last step, and how many kills lost a step that had been written but not saved. */
+async function listJournals(path: string): Promise<string[]> {
+  const root = open({ path: join(path, 'world.mdb'), noSubdir: true, keyEncoding: 'binary' });
+  const keys = [...root.getKeys({ start: Buffer.from('journal/'), end: Buffer.from('journal0') }).map(String)];
+  await root.close();
+  return keys;
+}
+
+/**
+ * Returns the last step, how many kills lost a step that had been written but not saved, and how many journals that one
+ * kill left were gone after the next.
+ */
 export async function killRepeatedly(path: string, kills: number, seed: number) {
   const random = new Random(seed);
   const rows = new Map<number, Row>();
-  let [step, lastIssued, rolledBack] = [0, 0, 0];
+  let [step, lastIssued, rolledBack, folds] = [0, 0, 0, 0];
+  let journals: string[] = [];
   for (let kill = 1; kill <= kills; kill++) {
     let [saved, written] = [step, step];
     for (const [what, value] of await runUntilKilled(path, random)) {
@@ -71,6 +83,9 @@ export async function killRepeatedly(path: string, kills: number, seed: number) 
       assert.deepEqual(world.tables[0].get(id), { id, category: 1, ...rest, [counterAt(step)]: counter });
     }
     await world.close();
+    const earlier = journals;
+    journals = await listJournals(path);
+    folds += earlier.filter((key) => !journals.includes(key)).length;
   }
-  return { step, rolledBack };
+  return { step, rolledBack, folds };
 }

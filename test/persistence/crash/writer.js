@@ -5,6 +5,9 @@ import { openWorld } from 'hinterland/lmdb';
 import { CELL_SIZE, counterAt, PURSE, PURSE_ID, planOf, schemaAt, versionAt } from './plan.js';
 
 const report = (what, value) => writeSync(1, `${what} ${value}\n`);
+// With this clock, a checkpoint yields to the game after every few steps of its work.
+let now = 0;
+performance.now = () => (now += 0.1);
 await import('lmdb');
 report('loaded', 0);
 const world = await openWorld(process.argv[2], {

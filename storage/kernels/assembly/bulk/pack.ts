@@ -1,17 +1,17 @@
-// Copies a column's occupied lanes out of a page with no gaps, as a checkpoint saves them.
+// Copies some lanes of a column out of a page with no gaps, as a checkpoint saves them.
 // `target` counts bytes, and up to a line beyond the last lane is overwritten.
 
 import { Cluster, HotLane, Lane } from '../../../layout/clusters';
 import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
-import { column, columnOrigin, copyLine, firstLane, get, occupancy, pointer, put, scratch } from '../common/memory';
+import { column, columnOrigin, copyLine, firstLane, get, joinLanes, pointer, put, scratch } from '../common/memory';
 import { LINE_BYTES, touchHot } from '../common/prefetch';
 import { copyClusterIds } from '../reads/copy-lanes';
 import { boxSide } from '../writes/body';
 
-export function packColumn(cluster: i32, laneOffset: i32, width: usize, target: usize): void {
+export function packColumn(cluster: i32, low: u32, high: u32, laneOffset: i32, width: usize, target: usize): void {
   const values = column(pointer(cluster), laneOffset);
-  for (let rest = occupancy(pointer(cluster)); rest; ) {
+  for (let rest = joinLanes(low, high); rest; ) {
     // Adding the lowest bit carries through the first stretch of lanes.
     const carried = rest + (rest & -rest);
     const source = values + <usize>firstLane(rest) * width;
@@ -22,16 +22,16 @@ export function packColumn(cluster: i32, laneOffset: i32, width: usize, target: 
   }
 }
 
-export function packIds(cluster: i32, target: usize): void {
-  copyClusterIds(pointer(cluster), occupancy(pointer(cluster)), target);
+export function packIds(cluster: i32, low: u32, high: u32, target: usize): void {
+  copyClusterIds(pointer(cluster), joinLanes(low, high), target);
 }
 
 /** Widens f32 geometry to f64 in world units. */
-export function packLattice(cluster: i32, laneOffset: i32, index: i32, target: usize): void {
+export function packLattice(cluster: i32, low: u32, high: u32, laneOffset: i32, index: i32, target: usize): void {
   const header = pointer(cluster);
   const values = column(header, laneOffset);
   const origin = columnOrigin(header, get<i32>(header, Cluster.flags), index);
-  for (let rest = occupancy(header); rest; rest &= rest - 1, target += 8)
+  for (let rest = joinLanes(low, high); rest; rest &= rest - 1, target += 8)
     store<f64>(target, <f64>load<f32>(values + <usize>firstLane(rest) * 4) + origin);
 }
 

@@ -1,68 +1,74 @@
-// Writes a region's clusters to its records, and records each arrival's region in the id index.
+// A copy of what a checkpoint saves of one region. Making these is all that a checkpoint does in one go, so it is kept
+// to the least: `RegionWriter` turns them into records later, while the game goes on.
 
+import type { Buffer } from 'node:buffer';
 import { firstIdOf } from '../../entities/page.js';
-import { Cluster, Flag } from '../../layout/clusters.js';
+import { Cluster, Flag, Run } from '../../layout/clusters.js';
 import { BlockColumn } from '../../layout/grid.js';
-import { childBit } from '../../space/grid.js';
+import type { RunList } from '../../layout/lanes.js';
 import { worldSide } from '../../space/index-block.js';
-import { forEachOccupiedSquare } from '../../space/occupied-squares.js';
 import { Place } from '../../space/place.js';
 import type { Store } from '../../store.js';
-import type { Records } from '../file/records.js';
-import { type IdChanges, NOWHERE } from './id-changes.js';
-import type { Layout, Layouts } from './layouts.js';
+import type { PendingWrites } from '../file/pending-writes.js';
+import type { Layout, Layouts } from '../format/layouts.js';
+import { Entry, LEVEL_SHIFT, Role, Summary } from '../format/summary.js';
 import { PagePacker } from './page-packer.js';
-import type { Region } from './region.js';
-import { Entry, LEVEL_SHIFT, Role, Summary } from './summary.js';
 
-export class RegionWriter {
+/** What a copy notes of each cluster. It starts like a `Run`, with the lanes that were copied. */
+export const enum Copied {
+  /** The lanes that were filled since the last checkpoint. */
+  arrivedLow = 3,
+  arrivedHigh = 4,
+  /** Where its rows end in their part, in bytes. */
+  end = 5,
+  words = 6,
+}
+
+/** The buffers are in the form of a summary and of pages, and come from `PendingWrites.copy`. */
+export interface RegionCopy {
+  readonly summary: Buffer;
+  readonly parts: readonly Buffer[];
+  readonly clusters: readonly number[];
+}
+
+export class RegionCopier {
+  /** That of the last copy. */
+  readonly summary = new Summary();
   private readonly store: Store;
-  private readonly records: Records;
+  private readonly pending: PendingWrites;
   private readonly layouts: Layouts;
-  private readonly ids: IdChanges;
   private readonly place: Place;
   private readonly pages: PagePacker;
-  private readonly summary = new Summary();
 
-  constructor(store: Store, records: Records, layouts: Layouts, ids: IdChanges) {
+  constructor(store: Store, pending: PendingWrites, layouts: Layouts) {
     this.store = store;
-    this.records = records;
+    this.pending = pending;
     this.layouts = layouts;
-    this.ids = ids;
     this.place = new Place(store.arena, store.spaces);
     this.pages = new PagePacker(store);
   }
 
-  /** The id index knows the world as it was at the stamp `since`. Returns the summary, which lasts until the next call. */
-  write(region: Region, clusters: readonly number[], since: number): Summary {
-    const { store, records, summary, pages } = this;
-    const place = region.isOversized ? NOWHERE : this.ids.addPlace(region.space, region.x, region.y);
-    summary.length = summary.mergedSquares = 0;
-    let part = 0;
-    for (const cluster of clusters) pages.prefetch(cluster);
-    for (const cluster of clusters) {
+  /** `since` is the stamp of the last checkpoint. The caller has taken the workspace. */
+  copy({ words, length }: RunList, mergedSquares: number, since: number): RegionCopy {
+    const { store, pending, summary, pages } = this;
+    const { arrivals } = store;
+    const parts: Buffer[] = [];
+    const clusters: number[] = [];
+    summary.length = 0;
+    summary.mergedSquares = mergedSquares;
+    for (let at = 0; at < length; at += Run.words) {
+      const cluster = words[at + Run.cluster];
+      const low = words[at + Run.low];
+      const high = words[at + Run.high];
       const layout = this.layouts.presentOf(store.tableOf(cluster));
-      if (!pages.hasRoomFor(cluster, layout)) records.pending.put(region.partKey(part++), pages.take());
-      this.summarize(cluster, layout, part);
-      pages.add(cluster, layout);
-      this.noteArrivals(cluster, place, since);
+      if (!pages.hasRoomFor(low, high, layout)) parts.push(pending.copy(pages.take()));
+      this.summarize(cluster, layout, parts.length);
+      pages.add(cluster, low, high, layout);
+      arrivals.findAfter(cluster, since);
+      clusters.push(cluster, low, high, arrivals.low & low, arrivals.high & high, pages.length);
     }
-    if (clusters.length === 0) records.remove(region.summaryKey);
-    else {
-      records.pending.put(region.partKey(part++), pages.take());
-      summary.write(records, region);
-    }
-    for (; part < region.parts; part++) records.remove(region.partKey(part));
-    return summary;
-  }
-
-  /** An entity can have changed region only by arriving in a lane. */
-  private noteArrivals(cluster: number, place: number, since: number): void {
-    const { arena, arrivals } = this.store;
-    if (!arrivals.findAfter(cluster, since)) return;
-    const low = arrivals.low & arena.i32[cluster + Cluster.occupancyLow];
-    const high = arrivals.high & arena.i32[cluster + Cluster.occupancyHigh];
-    this.ids.noteLanes(arena, cluster, low, high, place);
+    if (length > 0) parts.push(pending.copy(pages.take()));
+    return { summary: pending.copy(summary.encode()), parts, clusters };
   }
 
   private summarize(cluster: number, layout: Layout, part: number): void {
@@ -84,12 +90,7 @@ export class RegionWriter {
     view.setInt32(entry + Entry.offset, this.pages.length, true);
     this.summarizeBox(cluster, entry);
     this.summarizeHome(cluster, entry);
-    const { level } = this.place;
-    view.setUint8(entry + Entry.role, role | (level << LEVEL_SHIFT));
-    if (level === 0) return;
-    forEachOccupiedSquare(arena, layout.table, cluster, (x, y) => {
-      this.summary.mergedSquares |= childBit(x, y);
-    });
+    view.setUint8(entry + Entry.role, role | (this.place.level << LEVEL_SHIFT));
   }
 
   private summarizeBox(cluster: number, entry: number): void {

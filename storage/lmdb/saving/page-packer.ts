@@ -1,13 +1,14 @@
-// Builds one record of pages: the occupied lanes of some clusters, column by column. The kernels pack them into the
+// Builds one record of pages: some lanes of some clusters, column by column. The kernels pack them into the
 // memory of batches, which is idle between calls, and stays in the cache. Strings and bytes are not copied until the end.
 
-import { entityCount, forEachLane, readNumber } from '../../entities/page.js';
-import { ColumnType } from '../../layout/clusters.js';
+import { readNumber } from '../../entities/page.js';
+import { ColumnType, Limit } from '../../layout/clusters.js';
 import { Section } from '../../layout/globals.js';
+import { countLanes, nextLane } from '../../layout/lanes.js';
 import type { Column } from '../../schema/archetype.js';
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
-import { ID_BYTES, type Layout } from './layouts.js';
+import { ID_BYTES, type Layout } from '../format/layouts.js';
 
 const STAGE = Section.workspace * 4;
 /** lmdb needs adjacent free pages for a value, which it seldom has for a large one. */
@@ -32,27 +33,24 @@ export class PagePacker {
     this.store = store;
   }
 
-  prefetch(cluster: number): void {
-    this.store.arena.kernels.touchForPacking(cluster, this.store.tableOf(cluster).laneBytes);
-  }
-
   /** An empty record has room for any cluster, and so has the stage. */
-  hasRoomFor(cluster: number, { rowBytes }: Layout): boolean {
-    return this.length === 0 || this.length + rowBytes * entityCount(this.store.arena.i32, cluster) <= PART_BYTES;
+  hasRoomFor(low: number, high: number, { rowBytes }: Layout): boolean {
+    return this.length === 0 || this.length + rowBytes * countLanes(low, high) <= PART_BYTES;
   }
 
-  add(cluster: number, { columns, rowBytes }: Layout): void {
-    const { i32, u8, kernels } = this.store.arena;
-    const count = entityCount(i32, cluster);
+  add(cluster: number, low: number, high: number, { columns, rowBytes }: Layout): void {
+    const { u8, kernels } = this.store.arena;
+    const count = countLanes(low, high);
+    if (count === 0) return;
     let at = this.end;
-    kernels.packIds(cluster, at);
+    kernels.packIds(cluster, low, high, at);
     at += ID_BYTES * count;
     const contents: Uint8Array[] = [];
     for (let index = 0; index < columns.length; index++) {
       const { column, bytes } = columns[index];
-      if (column.type === ColumnType.lattice) kernels.packLattice(cluster, column.offset, column.index, at);
-      else if (column.kind < Kind.string) kernels.packColumn(cluster, column.offset, bytes, at);
-      else this.packLengths(cluster, column, at, contents);
+      if (column.type === ColumnType.lattice) kernels.packLattice(cluster, low, high, column.offset, column.index, at);
+      else if (column.kind < Kind.string) kernels.packColumn(cluster, low, high, column.offset, bytes, at);
+      else this.packLengths(cluster, low, high, column, at, contents);
       at += bytes * count;
     }
     this.length += rowBytes * count;
@@ -74,15 +72,22 @@ export class PagePacker {
     return chunks;
   }
 
-  private packLengths(cluster: number, column: Column, at: number, contents: Uint8Array[]): void {
+  private packLengths(
+    cluster: number,
+    low: number,
+    high: number,
+    column: Column,
+    at: number,
+    contents: Uint8Array[],
+  ): void {
     const { arena, blobs } = this.store;
     let word = at / 4;
-    forEachLane(arena.i32, cluster, (lane) => {
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
       const blob = readNumber(arena, cluster, lane, column);
       const content = blob === 0 ? undefined : blobs.view(blob);
       arena.i32[word++] = content?.length ?? 0;
       if (content !== undefined) contents.push(content);
-    });
+    }
   }
 
   private addContents(columnsEnd: number, contents: Uint8Array[]): void {

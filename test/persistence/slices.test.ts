@@ -1,0 +1,80 @@
+import { setImmediate } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { times } from '../support/lists.js';
+import { Random } from '../support/random.js';
+import { contentsOf } from '../support/refusals.js';
+import { FAR, open, savedRow, temporaryDirectory, UNIT } from './support.js';
+
+/** Makes a checkpoint yield after every step of its work. */
+function useFastClock(): void {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 3));
+  onTestFinished(() => clock.mockRestore());
+}
+
+test.each([1, 2, 3])('a checkpoint saves one instant, whatever happens between its slices: seed %d', async (seed) => {
+  const path = temporaryDirectory();
+  const world = await open(path);
+  const reader = await open(path, { readOnly: true });
+  const random = new Random(seed);
+  const units = world.table('unit', UNIT);
+  const scraps = world.table('scrap', UNIT);
+  const row = () => ({ x: random.between(0, FAR * 3), y: 0, name: 'n'.repeat(random.integer(0, 9)) });
+  const write = () => {
+    const id = random.integer(1, 900);
+    if (world.tableOf(id) === scraps || random.chance(0.2)) world.despawn(id);
+    else if (world.has(id)) units.set(id, row());
+    else random.pick([units, units, scraps]).spawn({ id, ...row() });
+    world.meta.set(`key ${id % 7}`, String(id).repeat(500));
+  };
+  const meddle = [write, write, write, write, () => world.tick(), () => world.stats()];
+  const finishing = [() => world.validate(), () => scraps.clear(), () => world.clear()];
+  useFastClock();
+  let turns = 0;
+  for (let round = 0; round < 12; round++) {
+    times(world.size < 300 || round % 4 === 0 ? 800 : 10, write);
+    const expected = contentsOf(world);
+    let isSaved = false;
+    world.checkpoint().then(() => (isSaved = true));
+    for (let turn = 0; !isSaved; turn++, turns++) {
+      await setImmediate();
+      if (turn < 60) random.pick(meddle)();
+      if (turn === 5) finishing[round % 6]?.();
+    }
+    reader.refresh();
+    reader.validate();
+    expect(contentsOf(reader).found).toEqual(expected.found);
+    for (const { name, rows } of expected.tables)
+      expect(rows.map(({ id }) => reader.table(name, UNIT).get(id))).toEqual(rows);
+    expect([...reader.meta.entries('')]).toEqual(expected.meta);
+  }
+  expect(turns).toBeGreaterThan(100);
+});
+
+test('regions that every tick writes to stay in memory across checkpoints, until the writes stop', async () => {
+  const world = await open(await savedRow());
+  const resident = () => world.query({ resident: true }).box(-1, -1, Infinity, 1).toArray();
+  for (let tick = 0; tick < 10; tick++) {
+    world.move(3, FAR * 2 + tick / 10, 0);
+    if (tick === 9) world.move(5, FAR * 4 + 1, 0);
+    world.tick();
+  }
+  await world.checkpoint();
+  expect(resident()).toEqual([3]);
+  times(24, () => world.tick());
+  expect(resident()).toEqual([]);
+});
+
+test('no call evicts much at once, and ticks evict the rest', async () => {
+  const world = await open(temporaryDirectory());
+  const count = 100_000;
+  world.table('unit', UNIT).spawnMany({ x: times(count, (n) => n / 10), y: 0 });
+  const feed = world.changes();
+  feed.poll();
+  await world.checkpoint();
+  feed.dispose();
+  const resident = () => world.query({ resident: true }).box(-1, -1, Infinity, 1).count();
+  expect(resident()).toBeGreaterThan(count / 2);
+  times(24, () => world.tick());
+  expect(resident()).toBe(0);
+});
