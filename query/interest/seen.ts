@@ -3,7 +3,7 @@
 // The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. An
 // entry that has had a visible lane has a slot with an id for each lane, so an enter writes one id and a leave reads one.
 
-import { NO_WORDS } from '../../storage/base/arrays.js';
+import { NO_WORDS, pooledWords } from '../../storage/base/arrays.js';
 import { idAt } from '../../storage/entities/page.js';
 import { Cluster, Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
 import { nextLane } from '../../storage/layout/lanes.js';
@@ -172,7 +172,7 @@ export class Seen {
     }
 
     const needed = entryOfRow(length);
-    if (!fits(this.entries.length, needed)) this.entries = new Int32Array(needed + SPARE_ENTRIES * Entry.words);
+    if (!fits(this.entries.length, needed)) this.entries = pooledWords(needed + SPARE_ENTRIES * Entry.words);
     this.entriesLength = needed;
     const { entries } = this;
     for (let row = 0, entry = 0; row < length; row += ScanRow.words, entry += Entry.words) {
