@@ -6,6 +6,16 @@ import { fail } from '../../storage/base/errors.js';
 import type { EventRouter } from './event-router.js';
 import { Observer } from './observer.js';
 
+const PREFETCHED_TOGETHER = 32;
+/** Takes what was read, so that V8 does not leave the reads out. */
+const prefetched = new Int32Array(1);
+
+/** With thousands of observers, each object of the next one is a cache miss. In a short loop, those misses overlap. */
+function prefetch(observers: readonly Observer[], start: number): void {
+  const end = Math.min(start + PREFETCHED_TOGETHER, observers.length);
+  for (let at = start; at < end; at++) prefetched[0] = observers[at].prefetch();
+}
+
 function refuse(value: unknown): never {
   return fail('INVALID_VALUE', `world.encode needs a list of observers that this world made, got ${show(value)}`);
 }
@@ -26,8 +36,9 @@ export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<O
   const ends: number[] = [];
   let isFailed = true;
   try {
-    for (const observer of observers) {
-      observer.appendPacket();
+    for (let at = 0; at < observers.length; at++) {
+      if (at % PREFETCHED_TOGETHER === 0) prefetch(observers, at);
+      observers[at].appendPacket();
       ends.push(out.length);
     }
     const { buffer } = out.copy() as Uint8Array<ArrayBuffer>;

@@ -83,6 +83,14 @@ export class Observer {
     }
   }
 
+  /** @internal Reads a little of everything that its next packet starts from, to bring that into the cache. */
+  prefetch(): number {
+    const { view, stream, listener } = this;
+    const followedEntry = view.follow === 0 ? 0 : this.poller.store.directory.liveEntry(view.follow);
+    const firstSeen = view.entriesLength > 0 ? view.entries[0] : 0;
+    return followedEntry ^ firstSeen ^ view.x ^ view.polledAt ^ listener.nextEvent ^ (stream?.prefetch() ?? 0);
+  }
+
   /** @internal Leaves the packet at the end of the encoder's buffer. */
   appendPacket(): Encoder {
     this.encoder ??= Encoder.of(this.poller);

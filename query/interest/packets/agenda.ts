@@ -4,6 +4,7 @@ import { grown } from '../../../storage/base/arrays.js';
 import type { View } from '../view.js';
 import { Motion } from '../wire/format.js';
 import { distanceTo } from './distance.js';
+import type { PacedMoves } from './paced-moves.js';
 import type { PrivateValues } from './private-values.js';
 import { type Roster, Timing } from './roster.js';
 import type { SectionWriter, Sent } from './section-writer.js';
@@ -15,9 +16,11 @@ const enum Item {
   roster = 1,
   /** Its place in the roster's entries or newcomers, or in `privateValues`. */
   index = 2,
-  /** What was written for a change, or `UNWRITTEN`. */
+  /** What was written for a change, `UNWRITTEN` or `RESERVED`. */
   sent = 3,
-  words = 4,
+  /** Its place among the paced moves, or `NO_MOVE`. */
+  move = 4,
+  words = 5,
 }
 
 const enum Kind {
@@ -27,6 +30,9 @@ const enum Kind {
 }
 
 const UNWRITTEN = -3;
+/** The paced moves will write and commit it. */
+const RESERVED = -4;
+const NO_MOVE = -1;
 
 export class Agenda {
   /** In items. */
@@ -46,8 +52,8 @@ export class Agenda {
     if (this.privateValues.length > 0) this.privateValues.length = 0;
   }
 
-  addChange(rosterIndex: number, index: number): void {
-    this.add(Kind.change, rosterIndex, index);
+  addChange(rosterIndex: number, index: number, move = NO_MOVE): void {
+    this.add(Kind.change, rosterIndex, index, move);
   }
 
   addEnters(rosterIndex: number): void {
@@ -90,6 +96,17 @@ export class Agenda {
     return this.items[item * Item.words + Item.sent] !== UNWRITTEN;
   }
 
+  isMove(item: number): boolean {
+    return this.items[item * Item.words + Item.move] !== NO_MOVE;
+  }
+
+  /** For an item that is a move. False if the reserved moves might then take more than `room` bits. */
+  tryToReserve(item: number, moves: PacedMoves, room: number): boolean {
+    const fits = moves.tryToReserve(this.items[item * Item.words + Item.move], this.rosterOf(item), room);
+    if (fits) this.items[item * Item.words + Item.sent] = RESERVED;
+    return fits;
+  }
+
   write(item: number): void {
     const { writer, items } = this;
     const kind = this.kindOf(item);
@@ -126,7 +143,7 @@ export class Agenda {
     }
   }
 
-  private add(kind: Kind, rosterIndex: number, index: number): void {
+  private add(kind: Kind, rosterIndex: number, index: number, move = NO_MOVE): void {
     const at = this.length++ * Item.words;
     if (at === this.items.length) this.items = grown(this.items, 0);
     const { items } = this;
@@ -134,6 +151,7 @@ export class Agenda {
     items[at + Item.roster] = rosterIndex;
     items[at + Item.index] = index;
     items[at + Item.sent] = UNWRITTEN;
+    items[at + Item.move] = move;
   }
 
   private kindOf(item: number): Kind {

@@ -60,6 +60,27 @@ export class BitWriter {
     this.pendingBits = total & 7;
   }
 
+  /** Writes the first `count` of some short codes: each is up to 30 bits under a marker bit. */
+  codes(codes: Int32Array, count: number): void {
+    this.reserve(count * 4);
+    const { words } = this;
+    let at = this.length >> 2;
+    let used = ((this.length & 3) << 3) | this.pendingBits;
+    let word = words[at] & (((1 << used) - 1) | 0);
+    for (let index = 0; index < count; index++) {
+      const length = 31 - Math.clz32(codes[index]);
+      const bits = codes[index] ^ (1 << length);
+      const rest = (bits >> 1) >> (31 - used);
+      words[at] = word |= bits << used;
+      used += length;
+      word = (word & ((used >> 5) - 1)) | rest;
+      at = (at + (used >> 5)) | 0;
+      used &= 31;
+    }
+    words[at] = word;
+    this.seek(at * 32 + used);
+  }
+
   flag(value: boolean): void {
     this.bits(value ? 1 : 0, 1);
   }

@@ -8,6 +8,8 @@ import FlatQueue from 'flatqueue';
 import type { View } from '../view.js';
 import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
+import type { PacedMoves } from './paced-moves.js';
+import { Ranking } from './ranking.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import type { Stream } from './stream.js';
 
@@ -33,54 +35,64 @@ export class Budget {
   private readonly agenda: Agenda;
   private readonly writer: SectionWriter;
   private readonly own = new FlatQueue<number>();
-  private readonly nearest = new FlatQueue<number>();
-  private readonly longestWaiting = new FlatQueue<number>();
+  private readonly moves: PacedMoves;
+  private readonly others = new Ranking();
+  /** How far each order of the others has been gone through. */
+  private nextNearest = 0;
+  private nextWaiting = 0;
   private stream!: Stream;
   /** Bit positions in the writer: the packet's start, and the last one within the budget. */
   private start = 0;
   private limit = 0;
   private otherCount = 0;
 
-  constructor(agenda: Agenda, writer: SectionWriter) {
+  constructor(agenda: Agenda, moves: PacedMoves, writer: SectionWriter) {
+    this.moves = moves;
     this.agenda = agenda;
     this.writer = writer;
   }
 
   fill(stream: Stream, view: View, start: number): void {
-    const { out } = this.writer;
+    const { others, agenda } = this;
     this.stream = stream;
     this.start = start;
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
     this.written.length = this.eventCount = this.otherCount = 0;
     this.rank(view);
-    const oldest = this.longestWaiting.peek();
+    const oldest = others.length > 0 ? others.longestWaiting[0] : undefined;
     const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
     if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
       if (stream.eventsBlocked > stream.entitiesBlocked) this.writeEvents(blockedLimit);
       else this.writeOthers(blockedLimit);
     }
     this.writeOwn();
-    this.writeEvents((out.position + this.limit) / 2);
+    this.writeEvents((this.position + this.limit) / 2);
     this.writeOthers(this.limit);
     this.writeEvents(this.limit);
-    stream.entitiesBlocked = oldest === undefined || this.agenda.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
+    this.moves.write(this.writer);
+    stream.isFarOverBudget = this.otherCount * 2 < others.length;
+    stream.entitiesBlocked = oldest === undefined || agenda.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
     stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
   }
 
+  /** Where the packet will end, in bits, once the reserved moves are written. */
+  private get position(): number {
+    return this.writer.out.position + this.moves.reservedBits;
+  }
+
   private rank(view: View): void {
-    const { agenda, own, nearest, longestWaiting } = this;
-    for (const queue of [own, nearest, longestWaiting]) queue.clear();
+    const { agenda, own, others } = this;
+    own.clear();
+    others.begin(agenda.length);
+    this.nextNearest = this.nextWaiting = 0;
     const { follow, alwaysSet } = view;
     agenda.describe(view, (item, id, wait, distance) => {
-      // An id of 0 stands for private fields. The queues return their lowest priority first.
+      // An id of 0 stands for private fields. The queue returns its lowest priority first.
       if (id === 0 || alwaysSet?.has(id) || id === follow) {
         own.push(item, id !== 0 && id === follow ? -wait - FOLLOWED_HEAD_START : -wait);
-        return;
-      }
-      nearest.push(item, distance);
-      // The fraction breaks ties in favour of the nearer entity.
-      longestWaiting.push(item, -wait - 1 / (2 + distance));
+      } else others.add(item, wait, distance);
     });
+    others.sort();
   }
 
   private writeOwn(): void {
@@ -90,15 +102,22 @@ export class Budget {
 
   /** Writes other entities until the packet reaches the bit position `target`. It always tries at least one. */
   private writeOthers(target: number): void {
-    const { agenda, nearest, longestWaiting } = this;
     let misfits = 0;
     do {
-      const queue = this.otherCount % 2 === 0 ? longestWaiting : nearest;
-      while (queue.length > 0 && agenda.isWritten(queue.peek() as number)) queue.pop();
-      if (queue.length === 0) return;
-      if (this.tryItem(queue.pop() as number)) this.otherCount++;
+      const item = this.nextOther();
+      if (item === undefined) return;
+      if (this.tryItem(item)) this.otherCount++;
       else if (++misfits === MOST_MISFITS) return;
-    } while (this.writer.out.position < target);
+    } while (this.position < target);
+  }
+
+  private nextOther(): number | undefined {
+    const { nearest, longestWaiting, length } = this.others;
+    while (this.nextNearest < length && this.nextWaiting < length) {
+      const item = this.otherCount % 2 === 0 ? longestWaiting[this.nextWaiting++] : nearest[this.nextNearest++];
+      if (!this.agenda.isWritten(item)) return item;
+    }
+    return undefined;
   }
 
   private writeEvents(target: number): void {
@@ -108,10 +127,11 @@ export class Budget {
       const { bytes } = mailbox.at(this.eventCount);
       if (!this.fits(() => this.writer.event(bytes))) return;
       this.eventCount++;
-    } while (this.writer.out.position < target);
+    } while (this.position < target);
   }
 
   private tryItem(item: number): boolean {
+    if (this.agenda.isMove(item)) return this.agenda.tryToReserve(item, this.moves, this.limit - this.writer.out.position);
     const fits = this.fits(() => this.agenda.write(item));
     if (fits) this.written.push(item);
     else this.agenda.unwrite(item);
@@ -121,11 +141,11 @@ export class Budget {
   /** Calls `write`, and undoes it if the packet is then too large. An item too large for any packet is kept anyway. */
   private fits(write: () => void): boolean {
     const { writer, limit } = this;
-    const before = writer.out.position;
+    const before = this.position;
     if (before > limit) return false;
     writer.mark();
     write();
-    const { position } = writer.out;
+    const { position } = this;
     if (position <= limit || this.start + Header.bytes * 8 + position - before > limit) return true;
     writer.rewind();
     return false;

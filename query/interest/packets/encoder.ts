@@ -13,6 +13,7 @@ import { Budget, bitsWithin } from './budget.js';
 import type { Mailbox } from './mailbox.js';
 import { PacedMoves } from './paced-moves.js';
 import { comparePrivateValues } from './private-values.js';
+import { DueEntries } from './rates.js';
 import type { Roster } from './roster.js';
 import { SectionWriter } from './section-writer.js';
 import { Stream } from './stream.js';
@@ -28,6 +29,7 @@ export class Encoder {
   private readonly store: Store;
   private readonly book: TrackBook;
   private readonly writer: SectionWriter;
+  private readonly due: DueEntries;
   private readonly moves: PacedMoves;
   private readonly agenda: Agenda;
   private readonly budget: Budget;
@@ -38,9 +40,10 @@ export class Encoder {
     this.store = store;
     this.book = new TrackBook(store);
     this.writer = new SectionWriter(this.out, store.clock, store.spaces);
+    this.due = new DueEntries(store.clock);
     this.moves = new PacedMoves(store.clock);
     this.agenda = new Agenda(this.writer);
-    this.budget = new Budget(this.agenda, this.writer);
+    this.budget = new Budget(this.agenda, this.moves, this.writer);
   }
 
   /** The one that a poller's observers share. */
@@ -152,7 +155,7 @@ export class Encoder {
 
   /** `start` is the packet's, in bits. */
   private writeSections(stream: Stream, view: View, start: number): void {
-    const { writer, moves, agenda } = this;
+    const { writer, due, moves, agenda } = this;
     const { rosters, mailbox, isPaced } = stream;
     const limit = isPaced ? start + bitsWithin(stream.delivery.maxBytes) : Infinity;
     if (mailbox !== undefined && mailbox.lostCount > 0) {
@@ -170,41 +173,54 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
       roster.setPaced(isPaced);
-      if (roster.isTouched && !roster.isPaced && roster.tracks.table.tolerance === 0) writer.allChanges(roster);
-      moves.find(at, view, agenda);
+      const drifts = roster.tracks.table.tolerance > 0;
+      const mayBeDue = drifts || (roster.isPaced && (roster.isTouched || roster.hasHeld));
+      if (mayBeDue) due.find(roster, stream, view);
+      else if (roster.isTouched) writer.allChanges(roster);
+      moves.add(at, mayBeDue ? due : undefined, agenda);
       agenda.addEnters(at);
     }
     if (stream.hasPrivateValues) agenda.addPrivateValues();
-    if (!moves.isEmpty || agenda.length > 0 || mailbox?.isEmpty === false) this.writeDue(stream, view, start, limit);
+    if (!moves.isEmpty || agenda.length > 0 || mailbox?.isEmpty === false) {
+      const mayFit = !stream.isFarOverBudget || limit === Infinity;
+      if (!(mayFit && this.tryToWriteAll(stream, limit))) this.writeWithinBudget(stream, view, start);
+    }
     for (let at = 0; at < rosters.length; at++) {
       rosters[at].syncedAt = this.store.clock.now;
       rosters[at].isTouched = false;
     }
   }
 
-  /** Writes all that is due if that stays within the limit, and otherwise what the budget picks. */
-  private writeDue(stream: Stream, view: View, start: number, limit: number): void {
-    const { writer, moves, agenda, budget, out } = this;
+  /** Writes and commits all that is due, or else nothing if that would pass the limit. */
+  private tryToWriteAll(stream: Stream, limit: number): boolean {
+    const { writer, moves, agenda, out } = this;
     const { mailbox } = stream;
     writer.mark();
-    moves.write(writer, limit);
+    moves.write(writer);
     let item = 0;
     let eventCount = 0;
     while (item < agenda.length && out.position <= limit) agenda.write(item++);
-    while (eventCount < (mailbox?.size ?? 0) && out.position <= limit)
-      writer.event((mailbox as Mailbox).at(eventCount++).bytes);
-    if (out.position <= limit) {
-      stream.entitiesBlocked = stream.eventsBlocked = 0;
-      moves.commit();
-      agenda.commit(undefined);
-    } else {
+    while (mailbox !== undefined && eventCount < mailbox.size && out.position <= limit) {
+      writer.event(mailbox.at(eventCount++).bytes);
+    }
+    if (out.position > limit) {
       writer.rewind();
       while (item > 0) agenda.unwrite(--item);
-      moves.handOver(agenda);
-      budget.fill(stream, view, start);
-      agenda.commit(budget.written);
-      eventCount = budget.eventCount;
+      return false;
     }
+    stream.entitiesBlocked = stream.eventsBlocked = 0;
+    moves.commit();
+    agenda.commit(undefined);
     if (eventCount > 0) mailbox?.noteDelivered(eventCount);
+    return true;
+  }
+
+  private writeWithinBudget(stream: Stream, view: View, start: number): void {
+    const { moves, agenda, budget } = this;
+    moves.handOver(agenda);
+    budget.fill(stream, view, start);
+    moves.commit();
+    agenda.commit(budget.written);
+    if (budget.eventCount > 0) stream.mailbox?.noteDelivered(budget.eventCount);
   }
 }

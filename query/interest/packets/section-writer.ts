@@ -37,6 +37,7 @@ export class SectionWriter {
   private next = 0;
   private lastId = 0;
   private readonly anchor = new Float64Array(3);
+  private parts = new Int32Array(128);
   /** What `rewind` goes back to. */
   private markedPosition = 0;
   private wasInList = false;
@@ -121,7 +122,7 @@ export class SectionWriter {
     const delay = isHeld ? stream.time - stream.elapsed - timings[index * Timing.length + Timing.correctAt] : 0;
     const isInStep = (roster.entries[index] & 1) === 0 && tracks.heads[slot * Head.words + Head.changedBefore] <= stamp;
     if (isInStep && code !== 0) {
-      this.shortChange(roster, index, delay, Math.max(code, 1));
+      this.shortChange(roster, index, delay, Math.max(code, Code.empty));
       for (let at = slot * Code.longChunks, rest = -code; rest > 0; rest -= Chunk.bits) {
         out.bits(tracks.longCodes[at++], Math.min(rest, Chunk.bits));
       }
@@ -130,13 +131,37 @@ export class SectionWriter {
     findChange(roster, index, stamp, stream.time, stream.elapsed);
     if (tracks.change.isEmpty) return Sent.nothing;
     if (tracks.change.motion === Motion.teleport) this.nameSpace(tracks.whereabouts.spaceOf(slot));
-    this.shortChange(roster, index, delay, 1);
+    this.shortChange(roster, index, delay, Code.empty);
     writeChange(out, roster, index, this.anchor);
     return tracks.change.motion;
   }
 
-  /** Begins a change, with a short code that is all of it, or with 1, which is a code of no bits. */
-  shortChange(roster: Roster, index: number, delay: number, code: number): void {
+  /** Writes the entries from `start` to `end` whose code is positive. Their indices ascend, and each code has a delay. */
+  delayedChanges(roster: Roster, indices: Int32Array, codes: Int32Array, start: number, end: number): void {
+    if (2 * (end - start) > this.parts.length) this.parts = new Int32Array(4 * (end - start));
+    const { parts } = this;
+    let count = 0;
+    let next = -1;
+    // A list of its own starts at the first entry, so its skips add up to no more than the roster's length.
+    this.endList();
+    for (let at = start; at < end; at++) {
+      if (codes[at] < 0) continue;
+      const skipped = indices[at] - next;
+      // A zero bit and the count, or a one if nothing was skipped.
+      const skip = skipped === 0 ? Code.zero : codeOfCount(skipped) << 1;
+      if (next < 0 || skip === 0) {
+        this.out.codes(parts, count);
+        count = 0;
+        this.beginItem(Section.delayedChanges, roster, indices[at]);
+      } else parts[count++] = skip;
+      parts[count++] = codes[at];
+      this.next = next = indices[at] + 1;
+    }
+    this.out.codes(parts, count);
+  }
+
+  /** Begins a change, with a short code that is all of it, or with `Code.empty`. */
+  private shortChange(roster: Roster, index: number, delay: number, code: number): void {
     const { out } = this;
     const length = lengthOf(code);
     this.beginItem(roster.isPaced ? Section.delayedChanges : Section.changes, roster, index);

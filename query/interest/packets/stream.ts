@@ -47,6 +47,8 @@ export class Stream {
   eventsBlocked = 0;
   /** The id of the space that the last `Section.space` named. */
   space = MAIN_SPACE_ID;
+  /** Whether the last packet left out most of what was due. */
+  isFarOverBudget = false;
   private packetCount = 0;
   private tick = 0;
   /** The last packet's checksum seeds the next one's, so that it fits nowhere else. */
@@ -72,6 +74,14 @@ export class Stream {
   /** How many packets have left out what was first due in packet number `heldSince`. */
   packetsSince(heldSince: number): number {
     return (this.number - heldSince) & NUMBER_MASK;
+  }
+
+  /** As `Observer.prefetch`. */
+  prefetch(): number {
+    const { rosters } = this;
+    const firstEntry =
+      rosters.length > 0 && rosters[0].length > 0 ? rosters[0].entries[0] ^ rosters[0].describedColumns : 0;
+    return firstEntry ^ this.seed;
   }
 
   rosterOf(tracks: Tracks): Roster {

@@ -7,6 +7,7 @@ import { nextLane } from '../../../storage/layout/lanes.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
 import { ClusterMap } from '../../scan/cluster-map.js';
+import { Refresher } from './refresh.js';
 import { Tracks } from './tracks.js';
 import { WireTable } from './wire-table.js';
 
@@ -17,6 +18,7 @@ export class TrackBook {
   private readonly store: Store;
   private readonly byOrdinal: (Tracks | undefined)[] = [];
   private readonly recordOf = new ClusterMap();
+  private readonly refresher: Refresher;
   private rebasedBy = 0;
   private recordCount = 0;
   private mostRecords = SPARE_RECORDS;
@@ -27,6 +29,7 @@ export class TrackBook {
 
   constructor(store: Store) {
     this.store = store;
+    this.refresher = new Refresher(store);
     this.recordOf.reset(0);
   }
 
@@ -62,8 +65,10 @@ export class TrackBook {
     const staleLow = (low | (wasLow & i32[cluster + Cluster.occupancyLow])) & ~freshLanes[record * 2];
     const staleHigh = (high | (wasHigh & i32[cluster + Cluster.occupancyHigh])) & ~freshLanes[record * 2 + 1];
     if ((staleLow | staleHigh) === 0) return;
-    freshLanes[record * 2] |= tracks.refresh(cluster, staleLow, 0, this.slots, record * Limit.lanes);
-    freshLanes[record * 2 + 1] |= tracks.refresh(cluster, staleHigh, 32, this.slots, record * Limit.lanes);
+    const { refresher } = this;
+    refresher.refresh(tracks, cluster, staleLow, staleHigh, this.slots, record * Limit.lanes);
+    freshLanes[record * 2] |= staleLow & ~refresher.untrackedLow;
+    freshLanes[record * 2 + 1] |= staleHigh & ~refresher.untrackedHigh;
   }
 
   private dropWritten(record: number, cluster: number): void {

@@ -4,16 +4,14 @@
 // replica that has the change before it gets those same bits. A code depends on nothing but its own entity.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { doubleColumn, hasWideIds, idAt, idColumn, readNumber } from '../../../storage/entities/page.js';
-import { ColumnType } from '../../../storage/layout/clusters.js';
-import { lowestBit } from '../../../storage/layout/lanes.js';
+import { idAt, readNumber } from '../../../storage/entities/page.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Store } from '../../../storage/store.js';
 import { Motion, WireType } from '../wire/format.js';
 import { advance, Pair, toSteps } from '../wire/prediction.js';
 import { BitWriter, Chunk } from './bit-writer.js';
 import { Change, isSamePair } from './change.js';
-import { Code, codeOfMove } from './short-code.js';
+import { Code } from './short-code.js';
 import { Slab } from './slab.js';
 import { Whereabouts } from './whereabouts.js';
 import type { WireTable } from './wire-table.js';
@@ -81,8 +79,6 @@ export class Tracks {
   private rebasedBy: number;
   /** The values of the lane in hand, laid out as a record. */
   private readonly now: Float64Array;
-  /** Where each f64 column of the cluster in hand starts, or -1 for a narrower one. */
-  private readonly starts: Int32Array;
 
   constructor(store: Store, table: WireTable) {
     const { columns, steppedCount, coordinateCount } = table;
@@ -95,7 +91,6 @@ export class Tracks {
     this.fieldCount = columns.length - coordinateCount;
     this.change = new Change(columns.length);
     this.now = new Float64Array(this.values.stride);
-    this.starts = new Int32Array(columns.length);
   }
 
   idOf(slot: number): number {
@@ -124,7 +119,6 @@ export class Tracks {
     const id = idAt(this.store.arena, cluster, lane);
     const slot = this.slotById.get(id) ?? this.add(id);
     this.holders[slot]++;
-    this.findColumns(cluster);
     this.update(slot, cluster, lane, this.holders[slot] === 1);
     return slot;
   }
@@ -135,33 +129,6 @@ export class Tracks {
     this.values.numbers[slot * this.values.stride + Track.id] = 0;
     if (slot < this.blobs.length) this.blobs[slot].length = 0;
     this.values.free(slot);
-  }
-
-  /**
-   * Brings one word of lanes up to date, and returns those that have a track.
-   * `slots` remembers, from `firstSlot` on, which slot each lane had last time.
-   */
-  refresh(cluster: number, lanes: number, firstLane: number, slots: Int32Array, firstSlot: number): number {
-    if (lanes === 0) return 0;
-    const { archetype, tolerance } = this.table;
-    const isSimple = tolerance === 0 && !archetype.isBox && !archetype.isF32;
-    this.findColumns(cluster);
-    const others = isSimple ? this.moveBalls(cluster, lanes, firstLane, slots, firstSlot) : lanes;
-    let tracked = lanes;
-    for (let rest = others; rest !== 0; rest &= (rest - 1) | 0) {
-      const lane = firstLane + lowestBit(rest);
-      const id = idAt(this.store.arena, cluster, lane);
-      const isKnown = slots[firstSlot + lane] < this.values.size && this.idOf(slots[firstSlot + lane]) === id;
-      const slot = isKnown ? slots[firstSlot + lane] : this.slotById.get(id);
-      if (slot === undefined) {
-        tracked ^= rest & -rest;
-        continue;
-      }
-      slots[firstSlot + lane] = slot;
-      const isMoved = isSimple && !isKnown && this.moveBalls(cluster, rest & -rest, firstLane, slots, firstSlot) === 0;
-      if (!isMoved) this.update(slot, cluster, lane, false);
-    }
-    return tracked;
   }
 
   private add(id: number): number {
@@ -181,119 +148,14 @@ export class Tracks {
     return slot;
   }
 
-  private findColumns(cluster: number): void {
-    const { columns } = this.table;
-    for (let column = 0; column < columns.length; column++) {
-      const { type, offset } = columns[column].source;
-      this.starts[column] = type === ColumnType.f64 ? doubleColumn(this.store.arena.i32, cluster, offset) : -1;
-    }
-  }
-
-  private read(column: number, cluster: number, lane: number): number {
-    const { arena } = this.store;
-    const start = this.starts[column];
-    return start >= 0 ? arena.f64[start + lane] : readNumber(arena, cluster, lane, this.table.columns[column].source);
-  }
-
-  /** Of one word of lanes, those in which a field differs, or in which a stepped one was part of the last change. */
-  private findNewFields(
-    cluster: number,
-    lanes: number,
-    firstLane: number,
-    slots: Int32Array,
-    firstSlot: number,
-  ): number {
-    const { arena } = this.store;
-    const { columns, steppedCount, archetype } = this.table;
-    const { numbers, stride, size } = this.values;
-    let found = 0;
-    for (let column = archetype.geometryCount; column < columns.length; column++) {
-      const { source, type, stepsPerUnit } = columns[column];
-      const offset = Track.pairs + column + Math.min(column, steppedCount);
-      for (let rest = lanes & ~found; rest !== 0; rest &= (rest - 1) | 0) {
-        const lane = firstLane + lowestBit(rest);
-        const slot = slots[firstSlot + lane];
-        const at = Math.imul(slot, stride) + offset;
-        const value = readNumber(arena, cluster, lane, source);
-        let isSame = slot < size;
-        if (type === WireType.stepped) isSame &&= toSteps(value, stepsPerUnit) === numbers[at] && numbers[at + 1] === 0;
-        else if (type < WireType.string) isSame &&= Object.is(value, numbers[at]);
-        else isSame &&= this.idOf(slot) !== 0 && this.isSameField(slot, column, at, value);
-        if (!isSame) found |= rest & -rest;
-      }
-    }
-    return found;
-  }
-
-  private isSameField(slot: number, column: number, at: number, value: number): boolean {
+  /** For a column that is not stepped, whose number lies at `at` in `values`. */
+  isSameField(slot: number, column: number, at: number, value: number): boolean {
     if (this.table.columns[column].type < WireType.string) return Object.is(value, this.values.numbers[at]);
     return this.store.blobs.equals(value, this.blobs[slot][column]);
   }
 
-  /**
-   * `update` for the usual case, several times faster: an f64 circle or sphere that only moved, with a short code.
-   * It takes one word of lanes, and returns those that are another case.
-   */
-  private moveBalls(cluster: number, lanes: number, firstLane: number, slots: Int32Array, firstSlot: number): number {
-    const { heads, starts } = this;
-    const { i32, f64 } = this.store.arena;
-    if (hasWideIds(i32, cluster)) return lanes;
-    const { numbers, stride, size } = this.values;
-    const { columns, coordinateCount } = this.table;
-    const { stepsPerUnit } = columns[0];
-    const { stamp } = this.store.clock;
-    const is3D = coordinateCount === 3;
-    const ids = idColumn(i32, cluster) | 0;
-    const xs = starts[0];
-    const ys = starts[1];
-    const zs = starts[2];
-    const radii = starts[coordinateCount];
-    const hasFields = columns.length > coordinateCount + 1;
-    let others = hasFields ? this.findNewFields(cluster, lanes, firstLane, slots, firstSlot) | 0 : 0;
-    others |= this.whereabouts.findJumps(cluster, lanes, firstLane, slots, firstSlot);
-    for (let rest = lanes & ~others; rest !== 0; rest &= (rest - 1) | 0) {
-      const bit = rest & -rest;
-      const lane = (firstLane + 31 - Math.clz32(bit)) | 0;
-      const slot = slots[(firstSlot + lane) | 0];
-      const record = Math.imul(slot, stride);
-      const at = (record + Track.pairs) | 0;
-      const radiusAt = (at + coordinateCount * Pair.length) | 0;
-      others |= bit;
-      if (slot >= size || numbers[record + Track.id] !== i32[(ids + lane) | 0] >>> 0) continue;
-      const radius = Math.floor(f64[(radii + lane) | 0] * stepsPerUnit + 0.5);
-      if (radius !== numbers[radiusAt] || numbers[(radiusAt + 1) | 0] !== 0) continue;
-
-      const x = Math.floor(f64[(xs + lane) | 0] * stepsPerUnit + 0.5);
-      const y = Math.floor(f64[(ys + lane) | 0] * stepsPerUnit + 0.5);
-      const z = is3D ? Math.floor(f64[(zs + lane) | 0] * stepsPerUnit + 0.5) : 0;
-      const movedX = x - numbers[at];
-      const movedY = y - numbers[(at + 2) | 0];
-      const movedZ = is3D ? z - numbers[(at + 4) | 0] : 0;
-      const errorX = movedX - numbers[(at + 1) | 0];
-      const errorY = movedY - numbers[(at + 3) | 0];
-      const errorZ = is3D ? movedZ - numbers[(at + 5) | 0] : 0;
-      const code = codeOfMove(errorX, errorY, errorZ, is3D);
-      if (code === 0 || Math.abs(x) + Math.abs(y) + Math.abs(z) > Pair.maxSteps) continue;
-      others ^= bit;
-      if (Math.abs(movedX) + Math.abs(movedY) + Math.abs(movedZ) === 0) continue;
-
-      numbers[at] = x;
-      numbers[(at + 1) | 0] = movedX;
-      numbers[(at + 2) | 0] = y;
-      numbers[(at + 3) | 0] = movedY;
-      if (is3D) {
-        numbers[(at + 4) | 0] = z;
-        numbers[(at + 5) | 0] = movedZ;
-      }
-      const head = (slot * Head.words) | 0;
-      heads[(head + Head.changedBefore) | 0] = heads[head + Head.changedAt];
-      numbers[(record + Track.movedAt) | 0] = heads[head + Head.changedAt] = stamp;
-      heads[(head + Head.code) | 0] = code;
-    }
-    return others;
-  }
-
-  private update(slot: number, cluster: number, lane: number, isNew: boolean): void {
+  /** Compares a slot with its entity's lane, and stamps and codes what has changed. */
+  update(slot: number, cluster: number, lane: number, isNew = false): void {
     const hasJumped = this.whereabouts.update(slot, cluster, lane);
     if (!this.compare(slot, cluster, lane, isNew) && !hasJumped) return;
     const { change, now, heads, table } = this;
@@ -328,8 +190,8 @@ export class Tracks {
     const record = slot * stride;
     change.clear();
     for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
-      const { type, stepsPerUnit } = columns[column];
-      const value = this.read(column, cluster, lane);
+      const { source, type, stepsPerUnit } = columns[column];
+      const value = readNumber(store.arena, cluster, lane, source);
       let isSame = !isNew;
       if (column < steppedCount) {
         now[at] = toSteps(value, stepsPerUnit);

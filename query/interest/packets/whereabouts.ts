@@ -3,7 +3,6 @@
 import { grown } from '../../../storage/base/arrays.js';
 import { idAt } from '../../../storage/entities/page.js';
 import { Cluster } from '../../../storage/layout/clusters.js';
-import { lowestBit } from '../../../storage/layout/lanes.js';
 import type { Store } from '../../../storage/store.js';
 
 const enum Where {
@@ -33,16 +32,6 @@ export class Whereabouts {
     return this.read(slot, Where.jumpedAt) > Math.max(stamp, 0);
   }
 
-  /** Of one word of lanes, those whose entity is not where the track in `slots` says, or has jumped since. */
-  findJumps(cluster: number, lanes: number, firstLane: number, slots: Int32Array, firstSlot: number): number {
-    let found = 0;
-    for (let rest = this.isUnused ? 0 : lanes; rest !== 0; rest &= rest - 1) {
-      const lane = firstLane + lowestBit(rest);
-      if (!this.isCurrent(slots[firstSlot + lane], cluster, lane)) found |= rest & -rest;
-    }
-    return found;
-  }
-
   /** Brings a slot up to date. True if its entity has jumped. */
   update(slot: number, cluster: number, lane: number): boolean {
     if (this.isUnused || this.isCurrent(slot, cluster, lane)) return false;
@@ -59,11 +48,12 @@ export class Whereabouts {
     this.words = this.words.map((word, at) => (at % Where.words === Where.jumpedAt ? lower(word) : word));
   }
 
-  private get isUnused(): boolean {
+  get isUnused(): boolean {
     return this.words.length === 0 && this.store.jumps.isEmpty && this.store.spaces.others.size === 0;
   }
 
-  private isCurrent(slot: number, cluster: number, lane: number): boolean {
+  /** Whether the slot has its entity's space and last jump. */
+  isCurrent(slot: number, cluster: number, lane: number): boolean {
     const { arena, jumps } = this.store;
     const isInSpace = this.spaceOf(slot) === arena.i32[cluster + Cluster.space];
     return isInSpace && this.read(slot, Where.mark) === jumps.markOf(idAt(arena, cluster, lane));

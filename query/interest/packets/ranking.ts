@@ -1,0 +1,63 @@
+// Orders the entities that compete for a packet: by distance, and by how long they have waited. A budget ranks every
+// entity in view for each packet, so these are counting sorts, which are several times faster here than a heap.
+
+import { grown } from '../../../storage/base/arrays.js';
+
+/** Distances are told apart to 1 part in 2^5, down to a 2^20th of the largest. Waits are exact near the longest. */
+const MANTISSA_BITS = 5;
+const KEY_COUNT = 20 << MANTISSA_BITS;
+
+const float = new Float32Array(1);
+const floatBits = new Int32Array(float.buffer);
+const starts = new Int32Array(KEY_COUNT + 1);
+
+/** Copies `from` into `to`, stably sorted by `keys`. Keys that lie too far below the largest count as equal. */
+function sortByKey(from: Int32Array, to: Int32Array, length: number, keys: Int32Array, isDescending: boolean): void {
+  let least = 2 ** 31 - 1;
+  let largest = 0;
+  for (let at = 0; at < length; at++) {
+    least = Math.min(least, keys[from[at]]);
+    largest = Math.max(largest, keys[from[at]]);
+  }
+  const span = Math.max(Math.min(largest - least, KEY_COUNT - 1), 0);
+  const bucketOf = (item: number): number => {
+    const below = Math.min(largest - keys[item], span);
+    return isDescending ? below : span - below;
+  };
+  starts.fill(0, 0, span + 2);
+  for (let at = 0; at < length; at++) starts[bucketOf(from[at]) + 1]++;
+  for (let bucket = 1; bucket <= span; bucket++) starts[bucket] += starts[bucket - 1];
+  for (let at = 0; at < length; at++) to[starts[bucketOf(from[at])]++] = from[at];
+}
+
+export class Ranking {
+  length = 0;
+  /** The items, once they are sorted. Of those that have waited equally long, the nearest comes first. */
+  nearest = new Int32Array(0);
+  longestWaiting = new Int32Array(0);
+  /** By item. The leading bits of an f32 rise with its value. */
+  private distanceKeys = new Int32Array(0);
+  private waits = new Int32Array(0);
+
+  /** Empties it, for items below `itemCount`. */
+  begin(itemCount: number): void {
+    this.length = 0;
+    if (itemCount <= this.waits.length) return;
+    this.nearest = grown(this.nearest, itemCount);
+    this.longestWaiting = grown(this.longestWaiting, itemCount);
+    this.distanceKeys = grown(this.distanceKeys, itemCount);
+    this.waits = grown(this.waits, itemCount);
+  }
+
+  add(item: number, wait: number, distance: number): void {
+    float[0] = distance;
+    this.distanceKeys[item] = floatBits[0] >> (23 - MANTISSA_BITS);
+    this.waits[item] = wait;
+    this.longestWaiting[this.length++] = item;
+  }
+
+  sort(): void {
+    sortByKey(this.longestWaiting, this.nearest, this.length, this.distanceKeys, false);
+    sortByKey(this.nearest, this.longestWaiting, this.length, this.waits, true);
+  }
+}
