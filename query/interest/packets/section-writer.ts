@@ -7,7 +7,7 @@ import { type BitWriter, Chunk } from './bit-writer.js';
 import { findChange, noteChange, writeChange } from './catch-up.js';
 import type { PrivateValues } from './private-values.js';
 import { Mark, type Newcomer, type Roster, Timing } from './roster.js';
-import { Code, lengthOf } from './short-code.js';
+import { Code, codeOfCount, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
 import { Head, Track } from './tracks.js';
 import { writeColumns } from './wire-table.js';
@@ -233,17 +233,26 @@ export class SectionWriter {
     let used = ((out.length & 3) << 3) | out.pendingBits;
     let word = words[at] & (((1 << used) - 1) | 0);
     let index = from | 0;
+    let next = index;
     while (index < length) {
       // V8 takes its checks of the arrays out of a loop only if no other loop or call lies inside it.
       for (; index < length; index++) {
         const entry = entries[index];
         const head = Math.imul(entry >> 1, Head.words);
+        if (heads[head | Head.changedAt] <= synced) continue;
         const code = heads[head | Head.code];
-        const isStale = (entry & 1) !== 0 || heads[head | Head.changedBefore] > synced;
-        if (isStale || code <= 0 || heads[head | Head.changedAt] <= synced) break;
+        if ((entry & 1) !== 0 || heads[head | Head.changedBefore] > synced || code <= 0) break;
         // The code follows the bit that says that nothing was skipped.
-        const count = 32 - Math.clz32(code);
-        const bits = ((code << 1) ^ (1 << count)) | 1;
+        let count = 32 - Math.clz32(code);
+        let bits = ((code << 1) ^ (1 << count)) | 1;
+        if (index !== next) {
+          const skip = codeOfCount((index - next) | 0);
+          const skipBits = lengthOf(skip);
+          if (skip === 0 || count + skipBits > 31) break;
+          bits = ((bits ^ 1) << skipBits) | ((skip ^ (1 << skipBits)) << 1);
+          count += skipBits;
+        }
+        next = (index + 1) | 0;
         word |= bits << used;
         words[at] = word;
         used += count;
@@ -252,11 +261,12 @@ export class SectionWriter {
         at = (at + (used >> 5)) | 0;
         used &= 31;
       }
-      if (index === length || (entries[index] & 1) !== 0) break;
+      if (index === length || index !== next || (entries[index] & 1) !== 0) break;
       const head = (entries[index] >> 1) * Head.words;
       const code = heads[head + Head.code];
-      if (code >= 0 || heads[head + Head.changedBefore] > synced || heads[head + Head.changedAt] <= synced) break;
+      if (code >= 0 || heads[head + Head.changedBefore] > synced) break;
       let chunk = (entries[index++] >> 1) * Code.longChunks;
+      next = index;
       for (let part = 1, count = 1, rest = -code | 0; ; ) {
         words[at] = word |= part << used;
         if (used + count >= 32) word = (part >> 1) >> (31 - used);
@@ -270,7 +280,7 @@ export class SectionWriter {
     }
     words[at] = word;
     out.seek(at * 32 + used);
-    this.next = index;
+    this.next = next;
     return index;
   }
 

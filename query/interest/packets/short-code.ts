@@ -35,9 +35,9 @@ export function join(first: number, second: number): number {
   return (second << length) | (first ^ (1 << length));
 }
 
-/** What `BitWriter.unsigned` writes with `Order.small`, for a value below 2^14. */
+/** What `BitWriter.unsigned` writes with `Order.small`, or 0 if that is not short. */
 export function codeOfCount(count: number): number {
-  return prepend(Code.empty, count + 1, highestBit(count + 1));
+  return count < 2 ** 14 ? prepend(Code.empty, count + 1, highestBit(count + 1)) : 0;
 }
 
 /** What `Change.writeRelative` writes for a circle that only moved, or 0 if that is not short. */
