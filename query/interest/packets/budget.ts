@@ -131,7 +131,8 @@ export class Budget {
   }
 
   private tryItem(item: number): boolean {
-    if (this.agenda.isMove(item)) return this.agenda.tryToReserve(item, this.moves, this.limit - this.writer.out.position);
+    if (this.agenda.isMove(item))
+      return this.agenda.tryToReserve(item, this.moves, this.limit - this.writer.out.position);
     const fits = this.fits(() => this.agenda.write(item));
     if (fits) this.written.push(item);
     else this.agenda.unwrite(item);

@@ -10,7 +10,6 @@ import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
-import type { Mailbox } from './mailbox.js';
 import { PacedMoves } from './paced-moves.js';
 import { comparePrivateValues } from './private-values.js';
 import { DueEntries } from './rates.js';

@@ -146,7 +146,8 @@ export class Refresher {
   /** Sets `needsUpdate` where an entity has teleported. 0 if nowhere. */
   private markJumps({ whereabouts }: Tracks, cluster: number, count: number): number {
     let marked = 0;
-    for (let at = 0; at < count; at++) if (!whereabouts.isCurrent(slots[at], cluster, lanes[at])) needsUpdate[at] = marked = 1;
+    for (let at = 0; at < count; at++)
+      if (!whereabouts.isCurrent(slots[at], cluster, lanes[at])) needsUpdate[at] = marked = 1;
     return marked;
   }
 
