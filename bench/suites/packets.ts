@@ -12,7 +12,7 @@ import { hitsThatFit } from '../workload/probes.js';
 import { OURS } from '../workload/queries.js';
 import { makeScene, observeScene, type Scene, viewpoints } from '../workload/scene.js';
 import { updateAll } from '../workload/walk.js';
-import { loadWalkers, type WalkerWorld } from '../workload/worlds.js';
+import type { WalkerWorld } from '../workload/worlds.js';
 
 export const IN_VIEW = [150, 600];
 export const KEYS_PER_OBSERVER = 3;
@@ -36,8 +36,11 @@ function tallyReplica(first: Uint8Array, packet: Uint8Array, tally: Tally, first
 }
 
 /** Only its first run can be tallied, by `check`. `bytesPerMove` is of its last run. */
-export function encoding(scene: Scene, check: typeof tallyReplica): Side & { bytesPerMove(): number } {
-  const game = loadWalkers(scene.crowd);
+export function encoding(
+  game: WalkerWorld,
+  scene: Scene,
+  check: typeof tallyReplica,
+): Side & { bytesPerMove(): number } {
   const observers = observeScene(game, scene);
   const firstPackets = game.world.encode(observers);
   let packets: Uint8Array[] = firstPackets;
@@ -72,7 +75,7 @@ function writingByHand(scene: Scene): Side {
 
 async function racePackets(bench: Bench, scene: Scene, count: number): Promise<void> {
   const inView = `${count} in view`;
-  const world = encoding(scene, tallyReplica);
+  const world = encoding(await bench.loader.walkers(scene.crowd), scene, tallyReplica);
   const sides = [world, writingByHand(scene)];
   // Not `race`: checking decodes every packet, and after so long a run it would skip the warm-up.
   verify(sides);
@@ -82,6 +85,7 @@ async function racePackets(bench: Bench, scene: Scene, count: number): Promise<v
 }
 
 export const suite: Suite = {
+  anyState: true,
   async run(bench) {
     const points = asPoints(bench.crowd());
     for (const inView of hitsThatFit(IN_VIEW, points.size)) await racePackets(bench, makeScene(points, inView), inView);

@@ -8,6 +8,7 @@ import { StateViews } from '../peers/state-view.js';
 import { SetViews } from '../peers/views.js';
 import { asPoints } from '../workload/crowd.js';
 import { makeScene, type Scene } from '../workload/scene.js';
+import { loadWalkers } from '../workload/worlds.js';
 import { encoding, IN_VIEW, KEYS_PER_OBSERVER } from './packets.js';
 
 /** How many clients of each side decode their packets, to check them. */
@@ -58,7 +59,7 @@ export const suite: Suite = {
   fixedSize: 100_000,
   async run(bench) {
     const scene = makeScene(asPoints(bench.crowd()), IN_VIEW[0]);
-    const [world, colyseus] = [encoding(scene, tallyHeldIds), syncingState(scene)];
+    const [world, colyseus] = [encoding(loadWalkers(scene.crowd), scene, tallyHeldIds), syncingState(scene)];
     const { runMs } = verify([world, colyseus]);
     const [ours] = await bench.time([world]);
     const bestMs = Math.min(runMs[1], elapsedMs(colyseus.run));

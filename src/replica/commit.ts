@@ -83,7 +83,8 @@ export class Commit {
         mirror.span = Math.max(moment.time - mirror.correctedAt, 1);
         mirror.correctedAt = moment.time;
         mirror.isTeleported = motion === Motion.teleport;
-        mirror.move(moment, numbers[record + Staged.delay]);
+        const delay = numbers[record + Staged.delay];
+        mirror.move(moment, delay === 0 ? moment.timeBefore - mirror.sentAt : delay - 1);
         mirror.isTeleported &&= this.reportsChanges;
       }
       for (let column = table.coordinateCount; column < table.steppedCount; column++) {
@@ -91,6 +92,7 @@ export class Commit {
           mirror.set(table.columns[column].name, mirror.valueOfPair(column));
       }
       for (; field < numbers[record + Staged.fieldsEnd]; field++) mirror.set(fields[field].name, fields[field].value);
+      mirror.sentAt = moment.time;
       record += Staged.pairs + pairs.length;
     }
   }

@@ -20,8 +20,9 @@ export interface Moment {
   /** `world.ticks`, at this packet and at the one before. */
   readonly tick: number;
   readonly tickBefore: number;
-  /** Ticks since the last whole packet, which never go back. */
+  /** Ticks since the last whole packet, which never go back, at the same two packets. */
   readonly time: number;
+  readonly timeBefore: number;
 }
 
 const NO_COLUMNS: readonly RemoteColumn[] = [];
@@ -37,6 +38,8 @@ export class Mirror {
   /** In a table with a tolerance: when the coordinates were last sent, and how many ticks after the time before. */
   correctedAt = 0;
   span = 1;
+  /** When it entered, or its last change was sent. */
+  sentAt = 0;
   /** The private fields that it has. */
   privateColumns = NO_COLUMNS;
   /** The last patch that read a change of it. */

@@ -30,7 +30,7 @@ export interface Context {
 /** What `Patch.numbers` holds for each changed entity. */
 export const enum Staged {
   motion = 0,
-  /** For how many ticks before the last packet the change was held back. */
+  /** 0 if it was held back since the entity was last sent, or 1 more than the ticks up to the last packet that it was. */
   delay = 1,
   /** Where its other fields end in `Patch.fields`. */
   fieldsEnd = 2,
@@ -45,6 +45,8 @@ export interface PrivateUpdate {
   /** `undefined` for one that stays as it is. */
   readonly values: readonly (ReplicaValue | undefined)[];
 }
+
+const NO_DELAY = 1;
 
 /** Shared by all patches, since one is applied before any callback can start another. */
 let numbers = new Float64Array(1024);
@@ -115,7 +117,7 @@ export class Patch {
     else if (section === Section.enters) this.readEnters(roster.table, ordinal);
     else {
       for (let mirror = this.nextItem(roster); mirror !== undefined; mirror = this.nextItem(roster)) {
-        this.readChange(mirror, section === Section.delayedChanges ? reader.unsigned(Order.small) : 0);
+        this.readChange(mirror, section === Section.delayedChanges ? reader.unsigned(Order.small) : NO_DELAY);
       }
     }
   }
@@ -155,7 +157,7 @@ export class Patch {
           advance(mirror.pairs, index * Pair.length, this.readAbsolute(table, index), reader.unrounded, false);
         mirror.values[column.name] = isStepped ? mirror.valueOfPair(index) : readValue(reader, column);
       });
-      mirror.correctedAt = this.time;
+      mirror.correctedAt = mirror.sentAt = this.time;
       this.entered.set(id, { mirror, ordinal });
     }
     if (!reader.flag()) refuse('a list of enters has no end');

@@ -123,7 +123,8 @@ export class Replica<Tables = ReplicaEntity> {
   /** Applies the observer's next packet. Any other throws INVALID_PACKET, and leaves the replica as it was. */
   apply(packet: ArrayBufferView | ArrayBuffer): void {
     const { isWhole, number, checksum, tick, sections } = openPacket(packet, this.last);
-    const moment = { tick, tickBefore: this.tick, time: isWhole ? 0 : this.time + ticksBetween(this.tick, tick) };
+    const time = isWhole ? 0 : this.time + ticksBetween(this.tick, tick);
+    const moment = { tick, tickBefore: this.tick, time, timeBefore: this.time };
     const patch = new Patch(sections, isWhole ? NOTHING : this.context, moment.time);
     if (isWhole) {
       const isSameSource = patch.source !== undefined && patch.source === this.source;

@@ -122,3 +122,37 @@ test('a near entity that seldom fits does not hold up the others', () => {
   expect(Math.min(...ids.map((id) => replica.get(id)?.z ?? 0))).toBeGreaterThan(50);
   expect(Number(replica.get(sign)?.text)).toBeGreaterThan(45);
 });
+
+test.each([{ rates: RATES }, { maxBytes: 100 }, { rates: RATES, maxBytes: 100 }])(
+  'sample gives back every position that was right when it was shown: %j',
+  (options) => {
+    const { world, spawn, connect } = createRealm();
+    const random = new Random(3);
+    const walkers = times(60, (index) => ({ id: spawn(index * 1.5), x: index * 1.5, z: 0, isWalking: false }));
+    const { replica, sync } = connect({ x: 0, y: 0, radius: 1000, ...options });
+    const shown: [id: number, tick: number, z: number][] = [];
+    for (let tick = 1; tick <= 60; tick++) {
+      for (const walker of walkers) {
+        if (random.chance(0.15)) walker.isWalking = !walker.isWalking;
+        if (walker.isWalking) world.move(walker.id, walker.x, 0, ++walker.z);
+      }
+      world.tick();
+      if (random.chance(0.1)) continue;
+      sync();
+      for (const { id, z } of walkers) if (replica.get(id)?.z === z) shown.push([id, tick, z]);
+    }
+    expect(shown.length).toBeGreaterThan(1000);
+    expect(shown.filter(([id, tick, z]) => replica.sample(id, tick).z !== z)).toEqual([]);
+  },
+);
+
+test('a budget fills its packets, and a move takes little more than without one', () => {
+  const { ids, step, tickOf, world } = createLine(
+    times(1000, (index) => index / 10),
+    { maxBytes: 500 },
+  );
+  const sizes = times(60, () => step().length).slice(40);
+  expect(Math.min(...sizes)).toBeGreaterThan(400);
+  expect(Math.max(...sizes)).toBeLessThanOrEqual(500);
+  expect(ids.filter((id) => tickOf(id) === world.ticks).length).toBeGreaterThan(200);
+});

@@ -88,7 +88,7 @@ export class Player {
     assert.equal(new Set(calls.changed).size, calls.changed.length, 'onChange is called once for an entity');
     const most = maxBytes >= LARGEST_ENTITY_BYTES ? maxBytes : maxBytes + LARGEST_ENTITY_BYTES;
     assert.ok(packet.length <= most, `a packet of ${packet.length} bytes under maxBytes ${maxBytes}`);
-    if (maxBytes === Infinity) assertSameIds(replica.ids(), this.twin.visible(), 'the replica and its twin');
+    if (maxBytes === Infinity) this.checkHoldings();
     if (!this.isPaced) this.checkComplete();
     if (!this.isPaced && this.isUpToDate) {
       // After a restore, an id that is in another table now leaves and enters, where a poll calls it changed.
@@ -112,6 +112,15 @@ export class Player {
       'events that never came',
     );
     this.expectedEvents.clear();
+  }
+
+  /** Rates delay no enter or leave, nor the removal of a private field. */
+  private checkHoldings(): void {
+    assertSameIds(this.replica.ids(), this.twin.visible(), 'the replica and its twin');
+    for (const entity of this.replica) {
+      const allowed = allowedErrors(this.simulation.oracle.get(entity.id).table, entity.id, this.model.view);
+      assert.deepEqual(Object.keys(entity).sort(), ['id', ...allowed.keys()].sort(), `the keys of ${entity.id}`);
+    }
   }
 
   private check(entity: ReplicaEntity, names: string[], calls: number[]): void {

@@ -100,10 +100,11 @@ export class Agenda {
     return this.items[item * Item.words + Item.move] !== NO_MOVE;
   }
 
-  /** For an item that is a move. False if the reserved moves might then take more than `room` bits. */
+  /** For an item that is a move. False if the reserved moves would then take more than `room` bits. */
   tryToReserve(item: number, moves: PacedMoves, room: number): boolean {
-    const fits = moves.tryToReserve(this.items[item * Item.words + Item.move], this.rosterOf(item), room);
-    if (fits) this.items[item * Item.words + Item.sent] = RESERVED;
+    const at = item * Item.words;
+    const fits = moves.tryToReserve(this.items[at + Item.move], this.items[at + Item.roster], room);
+    if (fits) this.items[at + Item.sent] = RESERVED;
     return fits;
   }
 

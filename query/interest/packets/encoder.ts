@@ -142,12 +142,11 @@ export class Encoder {
       const archetype = store.tableOf(cluster);
       if (roster?.tracks.table.archetype !== archetype) roster = stream.rosterOf(book.of(archetype));
       const { tracks } = roster;
-      if ((changedLow | changedHigh) !== 0) {
-        book.refresh(tracks, cluster, changedLow, changedHigh);
-        roster.isTouched = true;
-      }
+      const record = book.refresh(tracks, cluster, changedLow | low, changedHigh | high);
+      if ((changedLow | changedHigh) !== 0) roster.isTouched = true;
+      if ((low | high) === 0) continue;
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-        roster.addNewcomer(tracks.acquire(cluster, lane), stream.number);
+        roster.addNewcomer(book.acquire(tracks, record, cluster, lane), stream.number);
       }
     }
   }

@@ -3,25 +3,29 @@
 
 import { grown } from '../../../storage/base/arrays.js';
 import type { Clock } from '../../../storage/entities/clock.js';
+import { SECTION_BITS } from '../wire/format.js';
 import { Pair } from '../wire/prediction.js';
 import type { Agenda } from './agenda.js';
+import { BitSet } from './bit-set.js';
 import type { DueEntries } from './rates.js';
 import { type Roster, Timing } from './roster.js';
-import type { SectionWriter } from './section-writer.js';
+import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import { Code, codeOfCount, codeOfMove2, codeOfMove3, join, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
 import { Head, Track } from './tracks.js';
 
-/** The most that the start and the end of one table's list take. */
-const MOST_LIST_BITS = 40;
+/** How many bits `BitWriter.unsigned` takes with `Order.small`. */
+function bitsOfCount(count: number): number {
+  return 1 + 2 * lengthOf(count + 1);
+}
 
-/** The most bits that say how many entries are skipped, if `count` of `total` entries are sent in order. */
-function mostSkipBits(count: number, total: number): number {
-  return count * (2 + 2 * Math.log2(total / count));
+/** How many bits lead from one item of a list to the next. Before the first, `from` is -1. */
+function bitsOfSkip(from: number, to: number): number {
+  return to === from + 1 ? 1 : 1 + bitsOfCount(to - from - 1);
 }
 
 export class PacedMoves {
-  /** The most that the moves which `tryToReserve` has accepted will take. */
+  /** What the moves that `tryToReserve` has accepted will take. */
   reservedBits = 0;
   /** For each move, its entry's index, and the code of its delay and its change. A negated code is not being sent. */
   private indices = new Int32Array(64);
@@ -29,11 +33,7 @@ export class PacedMoves {
   private length = 0;
   /** For each roster of the stream, where its moves end. */
   private readonly ends: number[] = [];
-  /** Of the reserved moves: how many, their bits without the skips, and the rosters that they are in. */
-  private reservedCount = 0;
-  private reservedCodeBits = 0;
-  private readonly reservedRosters = new Set<Roster>();
-  private entryCount = 0;
+  private readonly reserved = new BitSet();
   private readonly clock: Clock;
   private stream!: Stream;
 
@@ -84,9 +84,8 @@ export class PacedMoves {
 
   /** For a packet that has no room for them all. From now on, only the moves that are reserved are written. */
   handOver(agenda: Agenda): void {
-    this.reservedBits = this.reservedCount = this.reservedCodeBits = 0;
-    this.reservedRosters.clear();
-    this.entryCount = this.stream.rosters.reduce((sum, { length }) => sum + length, 0);
+    this.reservedBits = 0;
+    this.reserved.reset(this.length);
     for (let rosterIndex = 0, move = 0; move < this.length; rosterIndex++) {
       for (; move < this.ends[rosterIndex]; move++) {
         agenda.addChange(rosterIndex, this.indices[move], move);
@@ -95,17 +94,22 @@ export class PacedMoves {
     }
   }
 
-  /** False if the reserved moves might then take more than `room` bits. Written together, in order, they are shortest. */
-  tryToReserve(move: number, roster: Roster, room: number): boolean {
-    const listBits = this.reservedRosters.has(roster) ? 0 : MOST_LIST_BITS;
-    const codeBits = this.reservedCodeBits + listBits + lengthOf(-this.codes[move]);
-    const bits = codeBits + mostSkipBits(this.reservedCount + 1, this.entryCount);
+  /** False if the reserved moves would then take more than `room` bits. They are written last, in order. */
+  tryToReserve(move: number, rosterIndex: number, room: number): boolean {
+    const { indices, codes, reserved } = this;
+    const start = rosterIndex === 0 ? 0 : this.ends[rosterIndex - 1];
+    const end = this.ends[rosterIndex];
+    const before = reserved.before(move, start);
+    const after = reserved.from(move, end);
+    const indexBefore = before < start ? -1 : indices[before];
+    let bits = this.reservedBits + bitsOfSkip(indexBefore, indices[move]) + lengthOf(-codes[move]);
+    if (after < end) bits += bitsOfSkip(indices[move], indices[after]) - bitsOfSkip(indexBefore, indices[after]);
+    else if (before < start)
+      bits += SECTION_BITS + bitsOfCount(this.stream.rosters[rosterIndex].ordinal) + END_OF_LIST_BITS;
     if (bits > room) return false;
-    if (listBits > 0) this.reservedRosters.add(roster);
-    this.codes[move] = -this.codes[move];
-    this.reservedCount++;
-    this.reservedCodeBits = codeBits;
-    this.reservedBits = Math.ceil(bits);
+    reserved.add(move);
+    codes[move] = -codes[move];
+    this.reservedBits = bits;
     return true;
   }
 
@@ -135,7 +139,10 @@ export class PacedMoves {
       const timing = Math.imul(index, Timing.length);
       const isHeld = timings[timing | Timing.heldSince] !== Timing.notHeld;
       const stamp = isHeld ? (stampOfTimeZero + timings[timing | Timing.syncedAt]) | 0 : synced;
-      const delay = isHeld ? codeOfCount((timeBefore - timings[timing | Timing.correctAt]) | 0) : Code.zero;
+      // As `Roster.delayOf`.
+      const correctAt = isHeld ? timings[timing | Timing.correctAt] : timeBefore;
+      const wasMoving = correctAt === timings[timing | Timing.sentAt];
+      const delay = wasMoving ? Code.zero : codeOfCount((timeBefore - correctAt + 1) | 0);
       let code = 0;
       if ((entry & 1) === 0) code = heads[head | Head.changedBefore] <= stamp ? heads[head | Head.code] : 0;
       else if (heads[head | Head.fieldsChangedAt] <= stamp) {

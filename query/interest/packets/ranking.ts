@@ -9,25 +9,31 @@ const KEY_COUNT = 20 << MANTISSA_BITS;
 
 const float = new Float32Array(1);
 const floatBits = new Int32Array(float.buffer);
+let spareBuckets = new Int32Array(0);
 const starts = new Int32Array(KEY_COUNT + 1);
 
 /** Copies `from` into `to`, stably sorted by `keys`. Keys that lie too far below the largest count as equal. */
 function sortByKey(from: Int32Array, to: Int32Array, length: number, keys: Int32Array, isDescending: boolean): void {
-  let least = 2 ** 31 - 1;
+  if (length > spareBuckets.length) spareBuckets = grown(spareBuckets, length);
+  const buckets = spareBuckets;
+  let least = 2 ** 30 - 1;
   let largest = 0;
   for (let at = 0; at < length; at++) {
-    least = Math.min(least, keys[from[at]]);
-    largest = Math.max(largest, keys[from[at]]);
+    const key = keys[from[at]];
+    buckets[at] = key;
+    least = Math.min(least, key);
+    largest = Math.max(largest, key);
   }
   const span = Math.max(Math.min(largest - least, KEY_COUNT - 1), 0);
-  const bucketOf = (item: number): number => {
-    const below = Math.min(largest - keys[item], span);
-    return isDescending ? below : span - below;
-  };
   starts.fill(0, 0, span + 2);
-  for (let at = 0; at < length; at++) starts[bucketOf(from[at]) + 1]++;
-  for (let bucket = 1; bucket <= span; bucket++) starts[bucket] += starts[bucket - 1];
-  for (let at = 0; at < length; at++) to[starts[bucketOf(from[at])]++] = from[at];
+  for (let at = 0; at < length; at++) {
+    const below = Math.min((largest - buckets[at]) | 0, span);
+    const bucket = isDescending ? below : (span - below) | 0;
+    buckets[at] = bucket;
+    starts[(bucket + 1) | 0]++;
+  }
+  for (let bucket = 1, sum = 0; bucket <= span; bucket++) starts[bucket] = sum = (sum + starts[bucket]) | 0;
+  for (let at = 0; at < length; at++) to[starts[buckets[at]]++] = from[at];
 }
 
 export class Ranking {

@@ -54,7 +54,7 @@ export class DueEntries {
         isDue = findDrift(roster, index, stamp, time, elapsed) !== Motion.none;
       }
       if (!isDue) {
-        if (isPaced) timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
+        roster.stopHolding(index);
         continue;
       }
       const waited = isPaced ? time - timings[index * Timing.length + Timing.sentAt] : Infinity;

@@ -82,6 +82,16 @@ export class Roster {
     );
   }
 
+  /**
+   * What a delayed change says of when its entity was last where the replica has it: 0 for when it was last sent, or
+   * else 1 more than the ticks from then to the last packet, which was at `timeBefore`.
+   */
+  delayOf(index: number, timeBefore: number): number {
+    const at = index * Timing.length;
+    const correctAt = this.isHeld(index) ? this.timings[at + Timing.correctAt] : timeBefore;
+    return correctAt === this.timings[at + Timing.sentAt] ? 0 : timeBefore - correctAt + 1;
+  }
+
   /** It stays paced until what is held has been sent. */
   setPaced(isPaced: boolean): void {
     if (isPaced === this.isPaced || this.hasHeld) return;
@@ -93,7 +103,11 @@ export class Roster {
   noteSent(index: number, time: number): void {
     if (!this.isPaced) return;
     this.timings[index * Timing.length + Timing.sentAt] = time;
-    this.timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
+    this.stopHolding(index);
+  }
+
+  stopHolding(index: number): void {
+    if (this.isPaced) this.timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
   }
 
   /** Leaves an entry's change out of packet number `packet`. The packet before was at `timeBefore`. */

@@ -6,7 +6,7 @@ import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
 import { type BitWriter, Chunk } from './bit-writer.js';
 import { findChange, noteChange, writeChange } from './catch-up.js';
 import type { PrivateValues } from './private-values.js';
-import { Mark, type Newcomer, type Roster, Timing } from './roster.js';
+import { Mark, type Newcomer, type Roster } from './roster.js';
 import { Code, codeOfCount, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
 import { Head, Track } from './tracks.js';
@@ -114,15 +114,13 @@ export class SectionWriter {
   /** Writes an entry's change, and leaves the roster as it is until `commitChange`. */
   change(roster: Roster, index: number): Motion | Sent {
     const { out, stream } = this;
-    const { tracks, timings } = roster;
+    const { tracks } = roster;
     const slot = roster.slotOf(index);
     const code = tracks.heads[slot * Head.words + Head.code];
     const stamp = roster.knownStamp(index, this.clock);
-    const isHeld = roster.isHeld(index);
-    const delay = isHeld ? stream.time - stream.elapsed - timings[index * Timing.length + Timing.correctAt] : 0;
     const isInStep = (roster.entries[index] & 1) === 0 && tracks.heads[slot * Head.words + Head.changedBefore] <= stamp;
     if (isInStep && code !== 0) {
-      this.shortChange(roster, index, delay, Math.max(code, Code.empty));
+      this.shortChange(roster, index, Math.max(code, Code.empty));
       for (let at = slot * Code.longChunks, rest = -code; rest > 0; rest -= Chunk.bits) {
         out.bits(tracks.longCodes[at++], Math.min(rest, Chunk.bits));
       }
@@ -131,7 +129,7 @@ export class SectionWriter {
     findChange(roster, index, stamp, stream.time, stream.elapsed);
     if (tracks.change.isEmpty) return Sent.nothing;
     if (tracks.change.motion === Motion.teleport) this.nameSpace(tracks.whereabouts.spaceOf(slot));
-    this.shortChange(roster, index, delay, Code.empty);
+    this.shortChange(roster, index, Code.empty);
     writeChange(out, roster, index, this.anchor);
     return tracks.change.motion;
   }
@@ -142,7 +140,7 @@ export class SectionWriter {
     const { parts } = this;
     let count = 0;
     let next = -1;
-    // A list of its own starts at the first entry, so its skips add up to no more than the roster's length.
+    // A budget has counted on a list of its own.
     this.endList();
     for (let at = start; at < end; at++) {
       if (codes[at] < 0) continue;
@@ -161,18 +159,19 @@ export class SectionWriter {
   }
 
   /** Begins a change, with a short code that is all of it, or with `Code.empty`. */
-  private shortChange(roster: Roster, index: number, delay: number, code: number): void {
-    const { out } = this;
+  private shortChange(roster: Roster, index: number, code: number): void {
+    const { out, stream } = this;
     const length = lengthOf(code);
     this.beginItem(roster.isPaced ? Section.delayedChanges : Section.changes, roster, index);
-    if (roster.isPaced) out.unsigned(delay, Order.small);
+    if (roster.isPaced) out.unsigned(roster.delayOf(index, stream.time - stream.elapsed), Order.small);
     if (length <= Chunk.bits) out.bits(code ^ (1 << length), length);
     else out.wide(code ^ (1 << length), length);
   }
 
   commitChange(roster: Roster, index: number, sent: Motion | Sent): void {
     if (sent !== Sent.nothing && sent !== Sent.sharedCode) noteChange(roster, index, sent, this.stream.time);
-    roster.noteSent(index, this.stream.time);
+    if (sent === Sent.nothing) roster.stopHolding(index);
+    else roster.noteSent(index, this.stream.time);
   }
 
   /** Writes a newcomer with its private values, and leaves the roster as it is until `commitEnter`. */

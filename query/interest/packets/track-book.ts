@@ -3,7 +3,7 @@
 import { grown } from '../../../storage/base/arrays.js';
 import { idAt } from '../../../storage/entities/page.js';
 import { Cluster, Limit } from '../../../storage/layout/clusters.js';
-import { nextLane } from '../../../storage/layout/lanes.js';
+import { hasLane, nextLane } from '../../../storage/layout/lanes.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
 import { ClusterMap } from '../../scan/cluster-map.js';
@@ -51,8 +51,8 @@ export class TrackBook {
     for (const tracks of this.byOrdinal) tracks?.catchUpWithClock();
   }
 
-  /** Brings the tracks of some lanes up to date, unless another observer has. */
-  refresh(tracks: Tracks, cluster: number, low: number, high: number): void {
+  /** Brings the tracks of some lanes up to date, unless another observer has. Returns the cluster's record. */
+  refresh(tracks: Tracks, cluster: number, low: number, high: number): number {
     const known = this.recordOf.get(cluster);
     const record = known >= 0 ? known : this.add(cluster);
     const { freshLanes } = this;
@@ -64,11 +64,21 @@ export class TrackBook {
     const { i32 } = this.store.arena;
     const staleLow = (low | (wasLow & i32[cluster + Cluster.occupancyLow])) & ~freshLanes[record * 2];
     const staleHigh = (high | (wasHigh & i32[cluster + Cluster.occupancyHigh])) & ~freshLanes[record * 2 + 1];
-    if ((staleLow | staleHigh) === 0) return;
+    if ((staleLow | staleHigh) === 0) return record;
     const { refresher } = this;
     refresher.refresh(tracks, cluster, staleLow, staleHigh, this.slots, record * Limit.lanes);
     freshLanes[record * 2] |= staleLow & ~refresher.untrackedLow;
     freshLanes[record * 2 + 1] |= staleHigh & ~refresher.untrackedHigh;
+    return record;
+  }
+
+  /** Holds the track of a lane that has just been refreshed, making one if there is none, and returns its slot. */
+  acquire(tracks: Tracks, record: number, cluster: number, lane: number): number {
+    const slot = this.slots[record * Limit.lanes + lane];
+    const isFresh = hasLane(this.freshLanes[record * 2], this.freshLanes[record * 2 + 1], lane);
+    // A track may have been released since its lane was refreshed.
+    if (isFresh && tracks.idOf(slot) === idAt(this.store.arena, cluster, lane)) return tracks.retain(slot);
+    return tracks.acquire(cluster, lane);
   }
 
   private dropWritten(record: number, cluster: number): void {

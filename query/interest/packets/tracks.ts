@@ -123,6 +123,12 @@ export class Tracks {
     return slot;
   }
 
+  /** `acquire` for a slot that is up to date. */
+  retain(slot: number): number {
+    this.holders[slot]++;
+    return slot;
+  }
+
   release(slot: number): void {
     if (--this.holders[slot] > 0) return;
     this.slotById.delete(this.idOf(slot));

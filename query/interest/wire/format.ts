@@ -30,7 +30,7 @@ export const enum Section {
   leaves = 3,
   enters = 4,
   changes = 5,
-  /** Changes that each say how long they were held back. */
+  /** Changes that each say until when the old position held. */
   delayedChanges = 6,
   privateColumns = 7,
   privateValues = 8,
