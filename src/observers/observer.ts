@@ -1,11 +1,10 @@
-import { isUint8Array } from 'node:util/types';
 import type { Delta } from '../../query/interest/delta.js';
 import { Encoder } from '../../query/interest/packets/encoder.js';
 import { type Delivery, PLAIN_DELIVERY, type Stream } from '../../query/interest/packets/stream.js';
 import type { Events, Poller } from '../../query/interest/poller.js';
 import { View } from '../../query/interest/view.js';
 import { RoundedBox } from '../../query/shapes/rounded-box.js';
-import { checkFunction, show } from '../../storage/base/checks.js';
+import { checkFunction, isUint8Array, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Surroundings } from '../../storage/space/eviction.js';

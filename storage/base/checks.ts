@@ -1,11 +1,11 @@
 // Checks that several public calls share.
 
-import { inspect } from 'node:util';
 import { type ErrorCode, fail } from './errors.js';
+import { showAtDepth } from './show.js';
 
 /** A user's value as it appears in a message. */
 export function show(value: unknown): string {
-  return inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 60, breakLength: Infinity });
+  return showAtDepth(value, 0);
 }
 
 export function checkObject(value: unknown, what: string, code: ErrorCode): asserts value is object {
@@ -39,6 +39,15 @@ export function checkSynchronous(result: unknown, call: string): void {
 
 export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView));
+}
+
+/** Unlike `instanceof`, these two also recognise values from another realm, such as an iframe or Jest's sandbox. */
+export function isUint8Array(value: unknown): value is Uint8Array {
+  return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === 'Uint8Array';
+}
+
+export function isAsyncFunction(callback: object): boolean {
+  return String(Reflect.get(callback, Symbol.toStringTag)).startsWith('Async');
 }
 
 /** A 32-bit mask, written signed or unsigned. */

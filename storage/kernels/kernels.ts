@@ -1,4 +1,3 @@
-import { Buffer } from 'node:buffer';
 import { kernelsBase64 } from './binary.js';
 
 type FourCounts = [doubles: number, words: number, halves: number, bytes: number];
@@ -88,11 +87,16 @@ export interface Kernels {
   packLattice(cluster: number, low: number, high: number, laneOffset: number, index: number, target: number): void;
 }
 
+function decodeBase64(text: string): Uint8Array<ArrayBuffer> {
+  const characters = atob(text);
+  return new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
+}
+
 let compiled: WebAssembly.Module | undefined;
 
 /** @internal */
 export function instantiateKernels(memory: WebAssembly.Memory): Kernels {
-  compiled ??= new WebAssembly.Module(Buffer.from(kernelsBase64, 'base64'));
+  compiled ??= new WebAssembly.Module(decodeBase64(kernelsBase64));
   const { exports } = new WebAssembly.Instance(compiled, { env: { memory } });
   return { ...exports } as unknown as Kernels;
 }

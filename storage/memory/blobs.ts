@@ -1,15 +1,14 @@
 // Strings and bytes live in the heap, and a page holds their address; 0 is the empty value.
 // Strings are UTF-16, so that any JavaScript string comes back exactly.
 
-import { Buffer } from 'node:buffer';
 import type { Arena } from './arena.js';
 import type { Heap } from './heap.js';
 
 export type Blob = string | Uint8Array;
 
 export const MAX_BLOB_BYTES = 2 ** 28;
-/** Up to here, comparing in a loop is faster than making a string or a view to compare with. */
-const SHORT_LENGTH = 64;
+/** `String.fromCharCode` takes the characters as arguments, and the stack has room for only so many. */
+const CHARACTERS_PER_CALL = 4096;
 
 const enum BlobRecord {
   byteLength = 0,
@@ -27,14 +26,10 @@ function wordsFor(byteLength: number): number {
 export class Blobs {
   private readonly arena: Arena;
   private readonly heap: Heap;
-  private buffer: Buffer = Buffer.alloc(0);
 
   constructor(arena: Arena, heap: Heap) {
     this.arena = arena;
     this.heap = heap;
-    arena.onRelease.add(() => {
-      this.buffer = Buffer.alloc(0);
-    });
   }
 
   /** Throws OUT_OF_MEMORY. */
@@ -43,9 +38,10 @@ export class Blobs {
     if (byteLength === 0) return 0;
     const blob = this.heap.allocate(wordsFor(byteLength));
     this.arena.i32[blob + BlobRecord.byteLength] = byteLength;
-    const start = (blob + BlobRecord.data) * 4;
-    if (typeof value === 'string') this.bytes.write(value, start, byteLength, 'utf16le');
-    else this.arena.u8.set(value, start);
+    const { u8, u16 } = this.arena;
+    const data = blob + BlobRecord.data;
+    if (typeof value !== 'string') u8.set(value, data * 4);
+    else for (let at = 0; at < value.length; at++) u16[data * 2 + at] = value.charCodeAt(at);
     return blob;
   }
 
@@ -54,10 +50,17 @@ export class Blobs {
   }
 
   readString(blob: number): string {
-    const start = (blob + BlobRecord.data) * 4;
-    return blob === 0
-      ? ''
-      : this.bytes.toString('utf16le', start, start + this.arena.i32[blob + BlobRecord.byteLength]);
+    if (blob === 0) return '';
+    const { i32, u16 } = this.arena;
+    const start = (blob + BlobRecord.data) * 2;
+    const end = start + i32[blob + BlobRecord.byteLength] / 2;
+    let text = '';
+    for (let at = start; at < end; at += CHARACTERS_PER_CALL) {
+      const codes = new Array<number>(Math.min(end - at, CHARACTERS_PER_CALL));
+      for (let index = 0; index < codes.length; index++) codes[index] = u16[at + index];
+      text += String.fromCharCode(...codes);
+    }
+    return text;
   }
 
   readBytes(blob: number): Uint8Array {
@@ -69,7 +72,6 @@ export class Blobs {
     const { i32, u16, u8 } = this.arena;
     if (i32[blob + BlobRecord.byteLength] !== byteLengthOf(value)) return false;
     const isString = typeof value === 'string';
-    if (value.length > SHORT_LENGTH) return isString ? this.readString(blob) === value : this.view(blob).equals(value);
     const data = blob + BlobRecord.data;
     for (let at = 0; at < value.length; at++) {
       if (isString ? u16[data * 2 + at] !== value.charCodeAt(at) : u8[data * 4 + at] !== value[at]) return false;
@@ -78,14 +80,8 @@ export class Blobs {
   }
 
   /** The stored bytes themselves, for a blob that is not empty. */
-  view(blob: number): Buffer {
+  view(blob: number): Uint8Array {
     const start = (blob + BlobRecord.data) * 4;
-    return this.bytes.subarray(start, start + this.arena.i32[blob + BlobRecord.byteLength]);
-  }
-
-  private get bytes(): Buffer {
-    const { u8 } = this.arena;
-    if (this.buffer.length !== u8.length) this.buffer = Buffer.from(u8.buffer);
-    return this.buffer;
+    return this.arena.u8.subarray(start, start + this.arena.i32[blob + BlobRecord.byteLength]);
   }
 }

@@ -1,6 +1,5 @@
-// Plain data by string key. Values are kept serialized, so nothing that a caller holds can change them.
+// Plain data by string key. Values are copied on the way in and out, so nothing that a caller holds can change them.
 
-import { Deserializer, Serializer } from 'node:v8';
 import { show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import type { Store } from '../store.js';
@@ -27,29 +26,19 @@ export interface MetaStorage {
   keys(prefix: string): Iterable<string>;
 }
 
-/** @internal The `meta` of an in-memory world, serialized. A value's bytes are replaced and never changed. */
-export type MetaValues = SortedMap<Uint8Array>;
+/** @internal Each write makes a new entry, so two snapshots differ only where their entries are not identical. */
+export interface MetaEntry {
+  readonly value: unknown;
+}
+
+/** @internal The `meta` of an in-memory world. */
+export type MetaValues = SortedMap<MetaEntry>;
 
 /** Only `set` checks it, so that a longer key in a saved world can still be read and deleted. */
 const MAX_KEY_LENGTH = 2 ** 16;
 
 function checkKey(key: string): void {
   if (typeof key !== 'string') fail('INVALID_VALUE', `a meta key must be a string, got ${show(key)}`);
-}
-
-// Unlike `v8.serialize` and `v8.deserialize`, the plain classes never return views of the stored bytes.
-function encodeMetaValue(value: unknown): Uint8Array {
-  const serializer = new Serializer();
-  serializer.writeHeader();
-  serializer.writeValue(value);
-  return serializer.releaseBuffer();
-}
-
-/** @internal */
-export function decodeMetaValue(bytes: Uint8Array): unknown {
-  const deserializer = new Deserializer(bytes);
-  deserializer.readHeader();
-  return deserializer.readValue();
 }
 
 /** For data that has no position: accounts, logged-out characters, which regions were generated. */
@@ -72,8 +61,8 @@ export class Meta {
   get<Value = PlainData>(key: string): Value | undefined {
     checkKey(key);
     if (this.storage !== undefined) return this.storage.get(key) as Value | undefined;
-    const bytes = this.values.get(key);
-    return bytes === undefined ? undefined : (decodeMetaValue(bytes) as Value);
+    const entry = this.values.get(key);
+    return entry === undefined ? undefined : (copyPlainData('meta', entry.value) as Value);
   }
 
   /** Stores a copy of a plain value: null, booleans, numbers, strings, bytes, and arrays and objects of those. */
@@ -116,7 +105,7 @@ export class Meta {
 
   private write(key: string, plain: unknown): void {
     if (this.storage !== undefined) this.storage.set(key, plain);
-    else this.values.set(key, encodeMetaValue(plain));
+    else this.values.set(key, { value: plain });
   }
 
   private logUndo(key: string): void {

@@ -1,7 +1,6 @@
 // A 64-bit running hash for each lane of a cluster, so that a page is hashed a column at a time.
 // Each step is a permutation of the state: two inputs that differ in one value never hash alike.
 
-import { Buffer } from 'node:buffer';
 import { Limit } from '../layout/clusters.js';
 
 /** Every NaN hashes as this one, whose payload differs between processors. */
@@ -49,7 +48,11 @@ export class HashLanes {
     }
   }
 
+  /** The same as `addBytes` of its UTF-16. */
   addText(lane: number, text: string): void {
-    this.addBytes(lane, Buffer.from(text, 'utf16le'));
+    this.addWords(lane, text.length * 2, 0);
+    // Past the end, `charCodeAt` gives NaN, which shifts to 0.
+    for (let at = 0; at < text.length; at += 2)
+      this.addWords(lane, text.charCodeAt(at) | (text.charCodeAt(at + 1) << 16), 0);
   }
 }

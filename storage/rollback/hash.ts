@@ -5,7 +5,7 @@ import { copyLaneIds, doubleColumn, readNumber } from '../entities/page.js';
 import { Cluster, ColumnType, Limit } from '../layout/clusters.js';
 import { listLanes } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
-import { decodeMetaValue, type Meta, type MetaValues } from '../meta/meta.js';
+import type { Meta, MetaEntry, MetaValues } from '../meta/meta.js';
 import { createSortedMap } from '../meta/sorted-map.js';
 import type { Archetype, Column } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
@@ -52,14 +52,14 @@ function sumSavedMeta(meta: Meta): Int32Array {
 }
 
 function sumMetaInMemory(meta: Meta): Int32Array {
-  const last = metaSums.get(meta) ?? { values: createSortedMap<Uint8Array>(), sum: new Int32Array(2) };
+  const last = metaSums.get(meta) ?? { values: createSortedMap<MetaEntry>(), sum: new Int32Array(2) };
   const values = meta.snapshot();
   const sum = last.sum.slice();
-  const add = (key: string, bytes: Uint8Array): void => addHash(sum, hashOf([key, decodeMetaValue(bytes)]), 1);
-  const subtract = (key: string, bytes: Uint8Array): void => addHash(sum, hashOf([key, decodeMetaValue(bytes)]), -1);
-  values.diffAgainst(last.values, add, subtract, (key, bytes, earlierBytes) => {
-    add(key, bytes);
-    subtract(key, earlierBytes);
+  const add = (key: string, { value }: MetaEntry): void => addHash(sum, hashOf([key, value]), 1);
+  const subtract = (key: string, { value }: MetaEntry): void => addHash(sum, hashOf([key, value]), -1);
+  values.diffAgainst(last.values, add, subtract, (key, entry, earlier) => {
+    add(key, entry);
+    subtract(key, earlier);
   });
   metaSums.set(meta, { values, sum });
   return sum.slice();

@@ -1,8 +1,7 @@
 // What `world.transaction` does. Its writes go straight to the world, so it sees them and a success costs nothing more.
 // Polls and checkpoints cannot run before it ends, so nobody else learns of a write that is undone.
 
-import { isAsyncFunction } from 'node:util/types';
-import { checkFunction, checkSynchronous } from '../base/checks.js';
+import { checkFunction, checkSynchronous, isAsyncFunction } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { type LogMark, UndoLog } from '../entities/undo-log.js';
 import type { Store } from '../store.js';
