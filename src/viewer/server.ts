@@ -2,7 +2,6 @@
 
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { HinterlandError } from '../index.js';
@@ -53,10 +52,7 @@ async function reply({ getSubject, secretPath }: Site, request: IncomingMessage,
   url.pathname = url.pathname.slice(secretPath.length - 1);
   if (url.pathname === '/') return [200, 'text/html', HTML];
   if (url.pathname === '/style.css') return [200, 'text/css', STYLE];
-  if (/^\/[a-z-]+\.js$/.test(url.pathname)) {
-    const script = await readFile(new URL(`./page${url.pathname}`, import.meta.url), 'utf8').catch(() => undefined);
-    return script === undefined ? NOT_FOUND : [200, 'text/javascript', script];
-  }
+  if (url.pathname === '/main.js') return [200, 'text/javascript', (await import('./page-script.js')).script];
   if (String(headers['sec-fetch-site']).endsWith('-site')) return [403, 'text/plain', 'Other sites may not ask.'];
   const result = await answer(getSubject(), url, signal);
   return result === undefined ? NOT_FOUND : [200, 'application/json', JSON.stringify(result)];

@@ -7,6 +7,7 @@ import { checkInMemory } from '../../storage/rollback/snapshot.js';
 import { World } from '../world/world.js';
 import type { TaskSetup } from './shared-world.js';
 import { Thread } from './thread.js';
+import { loadThreadEntry } from './thread-entry.js';
 import { type AnyTasks, Workers } from './workers.js';
 
 /** The options of `startWorkers`. */
@@ -30,6 +31,7 @@ export async function startWorkers<Setup extends TaskSetup = () => AnyTasks>(
   world: World,
   options: WorkerOptions = {},
 ): Promise<Workers<Awaited<ReturnType<Setup>>>> {
+  const entry = await loadThreadEntry();
   if (!(world instanceof World)) fail('INVALID_OPTION', `startWorkers needs a World, got ${show(world)}`);
   checkInMemory(world.store, 'startWorkers');
   world.store.clock.read();
@@ -43,7 +45,7 @@ export async function startWorkers<Setup extends TaskSetup = () => AnyTasks>(
   const threads: Thread[] = [];
   const workers = new Workers<Awaited<ReturnType<Setup>>>(world, threads);
   try {
-    while (threads.length < count) threads.push(new Thread(world.store, { ...common, thread: threads.length }));
+    while (threads.length < count) threads.push(new Thread(world.store, { ...common, thread: threads.length }, entry));
     await Promise.all(threads.map(({ ready }) => ready));
   } catch (error) {
     await Promise.allSettled([workers.close(), ...threads.map(({ ready }) => ready)]);

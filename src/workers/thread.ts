@@ -11,9 +11,6 @@ import type { Store } from '../../storage/store.js';
 import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, PollOutcome, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
 
-/** Evaluated, because a worker that starts from a file fails if its process was given `--input-type`. */
-const ENTRY = `import(${JSON.stringify(new URL('./thread-main.js', import.meta.url).href)})`;
-
 export class Thread {
   /** Settles when the worker has loaded its modules. */
   readonly ready: Promise<unknown>;
@@ -35,11 +32,11 @@ export class Thread {
   /** Set once the worker has failed or been stopped. Later requests reject with it. */
   private stopReason: HinterlandError | undefined = undefined;
 
-  constructor(store: Store, start: Start) {
+  constructor(store: Store, start: Start, entry: string) {
     this.store = store;
     this.index = start.thread;
     const { port1: ownPort, port2: port } = new MessageChannel();
-    this.worker = new Worker(ENTRY, {
+    this.worker = new Worker(entry, {
       eval: true,
       workerData: { start, port } satisfies WorkerData,
       transferList: [port],

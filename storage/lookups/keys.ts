@@ -2,7 +2,7 @@
 // SHA-256, so keys have one size, and a search never has to load an entity to compare its text. Nobody can find a
 // second string with a given key, even on purpose.
 
-import { hash } from 'node:crypto';
+import { sha256 } from '#sha256';
 
 export type KeyValue = number | string;
 
@@ -19,7 +19,7 @@ const HEX_DIGITS = 13;
 export function entryOf(value: KeyValue, id: number): Entry {
   if (typeof value === 'number') return { high: value, low: 0, id };
   // JSON escapes half of a surrogate pair, which UTF-8 would turn into one character for all.
-  const digest = hash('sha256', JSON.stringify(value), 'hex');
+  const digest = sha256(JSON.stringify(value));
   const high = Number.parseInt(digest.slice(0, HEX_DIGITS), 16);
   return { high, low: Number.parseInt(digest.slice(HEX_DIGITS, HEX_DIGITS * 2), 16), id };
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import Slugger from 'github-slugger';
 import { expect, test } from 'vitest';
-import { checkout, pages, tokensOf } from './pages.js';
+import { checkout, pages, read, tokensOf } from './pages.js';
 
 function relativeLinksOf(page: string): { path: string; anchor: string | undefined }[] {
   return tokensOf(page)
@@ -25,6 +25,13 @@ test.for(pages)('every relative link in %s leads to a file, and to a heading if 
       !existsSync(join(checkout, path)) || (anchor !== undefined && !anchorsOf(path).includes(anchor)),
   );
   expect(broken).toEqual([]);
+});
+
+test('every relative link leads to a file that the package holds', () => {
+  const packed: string[] = ['README.md', ...JSON.parse(read('package.json')).files];
+  const isPacked = (path: string) => packed.some((entry) => path === entry || path.startsWith(entry + sep));
+  const links = pages.filter(isPacked).flatMap(relativeLinksOf);
+  expect(links.map(({ path }) => path).filter((path) => !isPacked(path))).toEqual([]);
 });
 
 test('the README links to every page of the manual', () => {

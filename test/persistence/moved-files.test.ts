@@ -1,4 +1,5 @@
-import { renameSync, rmSync } from 'node:fs';
+import { closeSync, openSync, renameSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { expectRejection, open, runScript, savedRow } from './support.js';
@@ -37,4 +38,16 @@ test.skipIf(process.platform === 'win32')('a second writer is refused even after
   first.despawn(1);
   await first.close();
   expect((await open(path)).size).toBe(19);
+});
+
+test('this version and 0.2.1 respect the lock of the other', async () => {
+  const { tryLock } = createRequire(import.meta.url)('fs-native-extensions');
+  const path = await savedRow();
+  const world = await open(path);
+  const descriptor = openSync(join(path, 'writer.lock'), 'r+');
+  expect(tryLock(descriptor)).toBe(false);
+  await world.close();
+  expect(tryLock(descriptor)).toBe(true);
+  await expectRejection(open(path), 'WORLD_IN_USE', path);
+  closeSync(descriptor);
 });

@@ -44,7 +44,7 @@ function startProcess(path: string, launcher: string[] = []) {
     import { createInterface } from 'node:readline';
     import { openWorld } from 'hinterland/lmdb';
     import 'lmdb';
-    import 'fs-native-extensions';
+    import 'koffi';
     const path = ${JSON.stringify(path)};
     ${valuesIn}
     ${rewrite}

@@ -46,7 +46,7 @@ const OPTIONS = {
 } as const;
 
 export function importLmdb(): Promise<Lmdb> {
-  return importOptional('lmdb', () => import('lmdb'));
+  return importOptional<Lmdb>('lmdb');
 }
 
 export function openHandle(lmdb: Lmdb, file: string, readOnly: boolean): Handle {

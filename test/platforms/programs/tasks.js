@@ -1,0 +1,1 @@
+export default (world) => ({ near: (radius) => world.query().circle(0, 0, radius).toArray() });
