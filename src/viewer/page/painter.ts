@@ -21,6 +21,8 @@ const BACKGROUND = '#0d1117';
 const DIMMING = `${BACKGROUND}b0`;
 const MIN_CELL_PIXELS = 24;
 const MIN_BODY_PIXELS = 3;
+const OPAQUE_PIXELS = 8;
+const LEAST_OPACITY = 0.06;
 /** Canvases work in single precision, so edges far off the screen are pulled in. */
 const OFF_SCREEN_PIXELS = 1e5;
 const ARC_SEGMENTS = 32;
@@ -46,7 +48,7 @@ export class Painter {
     if (layer !== undefined) {
       if (switches.clusters)
         this.paintClusters(layer.clusters, (table) => colourOf(table, layer.picture === undefined ? 0.35 : 0.08));
-      this.paintBodies(layer.bodies, (table) => colourOf(table, probe === undefined ? 1 : 0.55));
+      this.paintBodies(layer.bodies, (table) => colourOf(table, probe === undefined ? 1 : 0.55), LEAST_OPACITY);
     }
     if (sight !== undefined) this.paintSight(sight);
     if (probe !== undefined) {
@@ -106,7 +108,8 @@ export class Painter {
     });
   }
 
-  private paintBodies(items: Float64Array, colour: (table: number) => string): void {
+  /** The larger a body, the fainter its fill, down to `leastOpacity`, so that it hides nothing. */
+  private paintBodies(items: Float64Array, colour: (table: number) => string, leastOpacity = 0): void {
     const { context } = this;
     const isRound = this.scene.summary?.tables.map(({ shape }) => !shape.startsWith('box')) ?? [];
     this.forEachItem(items, colour, (box, table) => {
@@ -117,8 +120,7 @@ export class Painter {
         return;
       }
       this.trace(box, isRound[table]);
-      // Large bodies are faint, so that they hide nothing.
-      context.globalAlpha = Math.min(Math.max(8 / Math.min(width, height), 0.08), 1);
+      context.globalAlpha = Math.min(Math.max(OPAQUE_PIXELS / Math.min(width, height), leastOpacity), 1);
       context.fill();
       context.globalAlpha = 1;
       context.stroke();

@@ -68,7 +68,7 @@ export function showObservers({ count, nearest, sight }: Observers, chosen: numb
   const entries = nearest.map(({ key, label }) => [`${key}`, `${key}: ${label}`] as const);
   showMenu('observer', [['', none], ...entries], sight ? `${chosen}` : '');
   const absence = chosen === undefined ? '' : `Observer ${chosen} is gone.`;
-  byId('sight').textContent = sight ? `It sees ${formatCount(sight.count)}. The others are dimmed.` : absence;
+  byId('sight').textContent = sight ? `It sees ${formatCount(sight.count)} entities.` : absence;
 }
 
 /** The list of tables, each with a checkbox and a button that hides all others. */
