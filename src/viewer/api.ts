@@ -1,6 +1,6 @@
 // The page's requests: their parameters, checked, and their answers.
 
-import { HinterlandError, type World } from '../index.js';
+import { HinterlandError, type Space, type World } from '../index.js';
 import { Density } from './density.js';
 import { boundsOf, frameOf, probeOf } from './drawings.js';
 import { detailsOf, matchesOf, pick } from './entities.js';
@@ -15,10 +15,12 @@ export interface Subject extends Pick<Summary, 'title' | 'file'> {
 }
 
 const MAX_BINS_PER_SIDE = 1024;
+const MAX_LISTED_SPACES = 500;
 
-function summaryOf({ world, title, file }: Subject): Summary {
+function summaryOf({ world, title, file }: Subject, chosen: Space | undefined): Summary {
   const tables = world.tables.map(({ name, schema, size }) => ({ name, shape: schema.shape, size }));
-  return { title, file, cellSize: world.cellSize, tables };
+  const listed = world.spaces.filter((space, at) => at < MAX_LISTED_SPACES || space === chosen);
+  return { title, file, cellSize: world.cellSize, tables, spaces: listed.map(({ name, size }) => ({ name, size })) };
 }
 
 /** The answer to a request, or `undefined` if there is no such path. */
@@ -39,11 +41,17 @@ export function answer(subject: Subject, { pathname, searchParams }: URL, signal
 
   const { world } = subject;
   const { tables } = world;
+  // `world.space` would declare a space that is missing.
+  const spaceName = searchParams.get('space') ?? 'main';
+  const space = world.spaces.find(({ name }) => name === spaceName);
+  if (pathname === '/api/world') return summaryOf(subject, space);
+  if (pathname === '/api/find') return matchesOf(world, findIds(world, tables, searchParams.get('text') ?? ''));
+  if (pathname === '/api/entity') return detailsOf(world, number('id'));
+  if (space === undefined) throw new HinterlandError('INVALID_QUERY', `There is no space “${spaceName}” now.`);
+
   const hidden = searchParams.getAll('hide');
-  const cursor = world.query({ tables: tables.filter(({ name }) => !hidden.includes(name)) });
+  const cursor = world.query({ space, tables: tables.filter(({ name }) => !hidden.includes(name)) });
   switch (pathname) {
-    case '/api/world':
-      return summaryOf(subject);
     case '/api/bounds':
       return boundsOf(cursor, signal);
     case '/api/frame':
@@ -52,12 +60,8 @@ export function answer(subject: Subject, { pathname, searchParams }: URL, signal
       return probeOf(new Sweep(cursor, box(), signal), tables, density());
     case '/api/pick':
       return matchesOf(world, pick(cursor, number('x'), number('y'), number('reach')));
-    case '/api/find':
-      return matchesOf(world, findIds(world, tables, searchParams.get('text') ?? ''));
-    case '/api/entity':
-      return detailsOf(world, number('id'));
     case '/api/observers':
-      return observersOf(world, { x: number('x'), y: number('y') }, number('chosen', 0));
+      return observersOf(world, space, { x: number('x'), y: number('y') }, number('chosen', 0));
     default:
       return undefined;
   }

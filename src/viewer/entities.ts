@@ -30,11 +30,12 @@ export function detailsOf(world: World, id: number): EntityDetails | null {
   const entity = table?.get(id);
   if (table === undefined || entity === undefined) return null;
   const name = Object.values(entity).find((value) => typeof value === 'string' && value !== '');
+  const space = world.spaceOf(id);
   return {
     id,
     table: table.name,
     name: name === undefined ? undefined : showValue(name, MAX_NAME_LENGTH),
-    box: boxOf(table, (column) => Number(entity[column])),
+    place: space && { space: space.name, box: boxOf(table, (column) => Number(entity[column])) },
     values: Object.entries(entity).map(([field, value]) => [field, showValue(value, MAX_SHOWN_LENGTH)]),
   };
 }

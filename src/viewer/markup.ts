@@ -14,6 +14,7 @@ export const HTML = `<!doctype html>
     <input id="find" type="search" placeholder="Find an id or a key" aria-label="Find an entity" autocomplete="off">
   </header>
   <form id="layers" autocomplete="off">
+    <label hidden>Space <select id="space"></select></label>
     <label hidden>Observer <select id="observer"></select></label>
     <p id="sight" class="quiet"></p>
     <h2>Tables</h2>

@@ -1,6 +1,6 @@
 // The program's observers, and what one of them sees. Looking at an observer never uses up its events.
 
-import type { Observer, World } from '../index.js';
+import type { Observer, Space, Table, World } from '../index.js';
 import { detailsOf } from './entities.js';
 import { boxAround, boxOf, encodeItems, MAX_BODIES, type TableBox } from './items.js';
 import type { Observers, Point, Sight } from './page/protocol.js';
@@ -25,31 +25,34 @@ function labelOf(world: World, { view }: Observer): string {
   return `follows ${followed.table} ${followed.id} ${followed.name ?? ''}`.trim();
 }
 
-function bodyOf(world: World, id: number): TableBox[] {
-  const table = world.tableOf(id);
-  return table === undefined ? [] : [{ table, ...boxOf(table, (column) => Number(table.get(id, column))) }];
+/** For an entity that is in a space. */
+function bodyOf(world: World, id: number): TableBox {
+  const table = world.tableOf(id) as Table;
+  return { table, ...boxOf(table, (column) => Number(table.get(id, column))) };
 }
 
-function sightOf(world: World, observer: Observer): Sight {
+function sightOf(world: World, space: Space, observer: Observer): Sight {
   const { ids, view } = observer.peek();
   const ranges = view.ranges.flatMap(({ box, enterRadius, leaveRadius }): Sight['ranges'] => {
-    if (box !== undefined) return [{ box, isRound: false }];
+    const eyes = [view, ...view.eyePoints].filter((eye) => eye.space.name === space.name);
+    if (box !== undefined) return eyes.includes(view) ? [{ box, isRound: false }] : [];
     const radii = [...new Set([enterRadius, leaveRadius])];
-    return [view, ...view.eyePoints].flatMap(({ x, y }) =>
-      radii.map((radius) => ({ box: boxAround(x, y, radius), isRound: true })),
-    );
+    return eyes.flatMap(({ x, y }) => radii.map((radius) => ({ box: boxAround(x, y, radius), isRound: true })));
   });
-  const bodies = ids.slice(0, MAX_BODIES).flatMap((id) => bodyOf(world, id));
+  const bodies = ids.slice(0, MAX_BODIES).flatMap((id) => (world.spaceOf(id) === space ? bodyOf(world, id) : []));
   return {
     count: ids.length,
+    space: view.space.name,
     bodies: encodeItems(bodies, world.tables),
     // JSON cannot hold an infinite range, and the map could not draw it.
     ranges: ranges.filter(({ box }) => Number.isFinite(box.maxX - box.minX + box.maxY - box.minY)),
   };
 }
 
-export function observersOf(world: World, { x, y }: Point, chosenKey: number): Observers {
-  const all = listWithKeys(world);
+export function observersOf(world: World, space: Space, { x, y }: Point, chosenKey: number): Observers {
+  const all = listWithKeys(world).filter(
+    ({ observer, key }) => observer.view.space.name === space.name || key === chosenKey,
+  );
   const nearest = all
     .map(({ observer, key }) => ({
       observer,
@@ -63,6 +66,6 @@ export function observersOf(world: World, { x, y }: Point, chosenKey: number): O
   return {
     count: all.length,
     nearest: nearest.map(({ observer, key }) => ({ key, label: labelOf(world, observer) })),
-    sight: chosen && sightOf(world, chosen.observer),
+    sight: chosen && sightOf(world, space, chosen.observer),
   };
 }

@@ -48,6 +48,22 @@ test('get prints an entity by its id, and fails if there is none', async () => {
     expect(await shell.fail(`get world ${key}`)).toContain('no entity has the id or key');
 });
 
+test('get finds entities by a unique or indexed field, and names their space', async () => {
+  const shell = new Shell();
+  await shell.create('world', (world) => {
+    const fields = { name: 'string', account: 'i32', guild: 'u8' } as const;
+    const players = world.table('player', { shape: 'circle', fields, unique: ['name', 'account'], index: ['guild'] });
+    const columns = { x: 0, y: 0, name: ['Ann', 'a=b', '1'], account: [-7, 1, 70], guild: [9, 9, 4] };
+    players.spawnMany(columns, { space: world.space('cave') });
+  });
+  const expected = { Ann: [1], 'a=b': [2], '1': [1, 3, 2], 'id=1': [1], 'name=1': [3], '-7': [1], 'guild=9': [1, 2] };
+  for (const [key, ids] of Object.entries(expected)) {
+    const { hits } = await shell.json(`get world ${key}`);
+    expect([key, hits]).toMatchObject([key, ids.map((id) => ({ id, space: 'cave' }))]);
+  }
+  await shell.fail('get world 9');
+});
+
 test('negative numbers are not taken for options, however they are written', async () => {
   const shell = await shellWithWorld();
   expect(await shell.succeed('query world box -Infinity -Infinity Infinity -50 --count')).toBe('100\n');

@@ -255,6 +255,34 @@ describe.skipIf(skipBrowserTests)('the map in a browser', () => {
     await textOf(page, '#sight').toBe('Observer 1 is gone.');
   });
 
+  test('spaces are shown one at a time, and a search by key goes to the right one', async () => {
+    const world = new World();
+    const npcs = world.table('npc', { shape: 'circle', fields: { name: 'string' }, unique: ['name'] });
+    const [cave, tower] = [world.space('cave'), world.space('tower & <b>')];
+    npcs.spawnMany({ x: [0, 1, 2], y: 0 }, { space: cave });
+    const wizard = npcs.spawn({ x: 5000, y: 0, name: 'Merlin' }, { space: tower });
+    world.observe({ follow: wizard, radius: 9 }).poll();
+    const page = await open(world);
+    await textOf(page, '#status').toBe('3 in view');
+    expect(await page.isVisible('#observer')).toBe(false);
+    await page.fill('#find', 'Merlin');
+    await page.keyboard.press('Enter');
+    await textOf(page, '#status').toBe('1 in view');
+    await inputOf(page, '#space').toBe(tower.name);
+    await page.selectOption('#observer', '1');
+    await page.reload();
+    await inputOf(page, '#space').toBe(tower.name);
+    await page.selectOption('#space', 'cave');
+    await textOf(page, '#status').toBe('3 in view');
+    await textOf(page, '#entity-note').toBe(`It is in the space “${tower.name}”.`);
+    await textOf(page, '#sight').toBe(`It sees 1. It is in the space “${tower.name}”.`);
+    cave.drop();
+    await textOf(page, '#error').toBe('There is no space “cave” now.');
+    await page.selectOption('#space', 'main');
+    await textOf(page, '#status').toBe('0 in view');
+    expect(world.spaces.map(({ name }) => name)).toEqual(['main', tower.name]);
+  });
+
   test('an empty world is shown, and fitted once it has an entity', async () => {
     const world = new World();
     const page = await open(world);

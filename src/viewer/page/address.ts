@@ -11,6 +11,8 @@ export const SWITCH_NAMES = Object.keys(SWITCHES) as Switch[];
 export interface Choices {
   /** Undefined until the map has been fitted or moved. */
   place: Pick<Camera, 'x' | 'y' | 'scale'> | undefined;
+  /** Undefined until one is chosen. The map then shows 'main', unless that is empty when it is fitted. */
+  space: string | undefined;
   switches: Record<Switch, boolean>;
   hidden: Set<string>;
   query: Box | undefined;
@@ -43,6 +45,7 @@ export function readAddress(fragment: string): Choices {
   const entity = parseNumbers(parameters.get('entity'), 1)?.[0];
   return {
     place,
+    space: parameters.get('space') ?? undefined,
     switches,
     hidden: new Set(parameters.getAll('hide')),
     query: parseBox(parameters.get('query')),
@@ -53,12 +56,12 @@ export function readAddress(fragment: string): Choices {
   };
 }
 
-export function toAddress({ place, switches, hidden, query, entity, observer, find }: Choices): string {
+export function toAddress({ place, space, switches, hidden, query, entity, observer, find }: Choices): string {
   const changed = SWITCH_NAMES.filter((name) => switches[name] !== SWITCHES[name]);
   const parameters = [
     ...changed.map((name) => [name, switches[name] ? 'on' : 'off']),
     ...[...hidden].map((name) => ['hide', name]),
-    ...Object.entries({ query: query && cornersOf(query), entity, observer, find }),
+    ...Object.entries({ space, query: query && cornersOf(query), entity, observer, find }),
   ].flatMap(([name, value]) => (value === undefined ? [] : [[`${name}`, `${value}`]]));
   const rest = `${new URLSearchParams(parameters)}`.replaceAll('%2C', ',');
   return `#${[place && `${place.x},${place.y},${place.scale}`, rest].filter(Boolean).join('&')}`;

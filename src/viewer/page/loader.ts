@@ -6,7 +6,7 @@ import type { Camera } from './camera.js';
 import { HIT } from './colours.js';
 import { decodeItems, layerOf } from './layers.js';
 import type { Scene } from './painter.js';
-import { showEntity, showMatches, showObservers, showProbe, showStatus, showSummary } from './panel.js';
+import { showEntity, showMatches, showObservers, showProbe, showSpaces, showStatus, showSummary } from './panel.js';
 import type { Box, EntityDetails, Frame, Match, Matches, Observers, Point, Probe, Summary } from './protocol.js';
 import type { Round } from './refresher.js';
 
@@ -16,6 +16,7 @@ const PICK_PIXELS = 8;
 const FITTED_CELLS = 1 / 1024;
 const REVEALED_CELLS = 1 / 2;
 const NO_MATCHES: Matches = { matches: [], hasMore: false };
+const MAIN = 'main';
 const HINT = 'Click an entity for its fields.';
 
 export class Loader {
@@ -46,13 +47,25 @@ export class Loader {
     this.found = { ...NO_MATCHES, isSearch: false, absence: HINT };
   }
 
+  /** Takes everything off the map, whose coordinates belong to the space before. */
+  enterSpace(space: string | undefined): void {
+    if ((space ?? MAIN) !== this.space) {
+      const { scene } = this;
+      scene.backdrop = scene.layer = scene.probe = scene.sight = scene.selected = undefined;
+    }
+    this.choices.space = space;
+  }
+
   async load(): Promise<Round> {
     const summary = await this.request<Summary>('world');
     if (summary.file?.replacements !== this.scene.summary?.file?.replacements) this.scene.backdrop = undefined;
     this.scene.summary = summary;
     showSummary(summary);
+    showSpaces(summary, this.space);
     await this.lookUp();
-    await this.fitIfUnplaced();
+    await this.fitIfUnplaced(summary);
+    // Either of those may have gone to another space.
+    showSpaces(summary, this.space);
     const [frameMs, probeMs] = await Promise.all([
       this.loadFrame(),
       this.loadProbe(),
@@ -62,9 +75,18 @@ export class Loader {
     return { workMs: frameMs + probeMs, file: summary.file };
   }
 
-  private async request<T>(path: string, parameters: object = {}): Promise<T> {
+  private get space(): string {
+    return this.choices.space ?? MAIN;
+  }
+
+  /** The parameters that say which entities the map shows. */
+  private get scope(): string {
     const hidden = [...this.choices.hidden].map((name) => ['hide', name]);
-    const query = new URLSearchParams([...Object.entries(parameters), ...hidden]);
+    return `${new URLSearchParams([['space', this.space], ...hidden])}`;
+  }
+
+  private async request<T>(path: string, parameters: object = {}): Promise<T> {
+    const query = `${new URLSearchParams(Object.entries(parameters))}&${this.scope}`;
     const response = await fetch(`api/${path}?${query}`).catch(() =>
       Promise.reject(new Error('The server is not answering.')),
     );
@@ -81,15 +103,20 @@ export class Loader {
     this.choices.place = this.camera;
   }
 
-  private reveal({ table, box }: Match): void {
+  private reveal({ table, place }: Match): void {
+    if (place === undefined) return;
     if (this.choices.hidden.delete(table)) this.scene.backdrop = undefined;
-    this.fit(box, REVEALED_CELLS);
+    if (place.space !== this.space) this.enterSpace(place.space);
+    this.fit(place.box, REVEALED_CELLS);
   }
 
-  private async fitIfUnplaced(): Promise<void> {
-    if (this.choices.place !== undefined) return;
+  private async fitIfUnplaced({ spaces }: Summary): Promise<void> {
+    const { choices } = this;
+    if (choices.place !== undefined) return;
+    if (choices.space === undefined && spaces[0].size === 0) this.enterSpace(spaces.find(({ size }) => size > 0)?.name);
+    const { scope } = this;
     const bounds = await this.request<Box | null>('bounds');
-    if (bounds !== null && this.choices.place === undefined) this.fit(bounds, FITTED_CELLS);
+    if (bounds !== null && choices.place === undefined && scope === this.scope) this.fit(bounds, FITTED_CELLS);
   }
 
   /** Answers a search or a click, and selects the best match. */
@@ -108,9 +135,10 @@ export class Loader {
   }
 
   private async loadFrame(): Promise<number> {
-    const { scene } = this;
+    const { scene, scope } = this;
     const box = this.camera.view;
     const frame = await this.request<Frame>('frame', { ...box, ...this.bins });
+    if (scope !== this.scope) return 0;
     scene.layer = layerOf(frame, box);
     const widest = scene.backdrop?.box;
     if (frame.density && !(widest && widest.maxX - widest.minX > box.maxX - box.minX)) scene.backdrop = scene.layer;
@@ -133,9 +161,13 @@ export class Loader {
     const id = this.choices.entity;
     const entity = id === undefined ? null : await this.request<EntityDetails | null>('entity', { id });
     if (id !== this.choices.entity) return;
-    this.scene.selected = entity?.box;
+    this.scene.selected = entity?.place?.space === this.space ? entity.place.box : undefined;
     showMatches(this.found, id);
-    showEntity(entity ?? undefined, id === undefined ? this.found.absence : `There is no entity ${id} now.`);
+    showEntity(
+      entity ?? undefined,
+      id === undefined ? this.found.absence : `There is no entity ${id} now.`,
+      this.space,
+    );
   }
 
   private async loadObservers(): Promise<void> {
@@ -145,6 +177,6 @@ export class Loader {
     if (chosen !== this.choices.observer) return;
     const { sight } = observers;
     this.scene.sight = sight && { bodies: decodeItems(sight.bodies), ranges: sight.ranges };
-    showObservers(observers, chosen);
+    showObservers(observers, chosen, this.space);
   }
 }

@@ -75,7 +75,9 @@ function setQuery(query: Box | undefined): void {
 
 function followAddress(): void {
   knownAddress = location.hash;
-  Object.assign(choices, readAddress(location.hash));
+  const address = readAddress(location.hash);
+  loader.enterSpace(address.space);
+  Object.assign(choices, address);
   choices.place &&= Object.assign(camera, choices.place);
   scene.backdrop = undefined;
   loader.forgetMatches();
@@ -88,6 +90,10 @@ function onChange(id: string, apply: (input: HTMLInputElement) => void): void {
 
 for (const name of SWITCH_NAMES)
   onChange(name, ({ checked }) => change({ switches: { ...choices.switches, [name]: checked } }));
+onChange('space', ({ value }) => {
+  loader.enterSpace(value);
+  change({ place: undefined });
+});
 onChange('observer', ({ value }) => change({ observer: value === '' ? undefined : Number(value) }));
 onChange('matches', ({ value }) => {
   loader.choose(Number(value));

@@ -12,6 +12,13 @@ export function showSummary({ title, cellSize, tables }: Summary): void {
   byId('summary').textContent = `${formatCount(entities)} entities, cell size ${cellSize}`;
 }
 
+/** A space that has been dropped stays in the menu while it is chosen. */
+export function showSpaces({ spaces }: Summary, chosen: string): void {
+  const entries = spaces.map(({ name, size }): [string, string] => [name, `${name} (${formatCount(size)})`]);
+  if (!spaces.some(({ name }) => name === chosen)) entries.push([chosen, `${chosen} (gone)`]);
+  showMenu('space', entries, chosen);
+}
+
 export function showStatus({ count, isEstimate, density }: Frame): void {
   const inView = `${isEstimate ? 'About ' : ''}${formatCount(count)} in view`;
   byId('status').textContent = density ? `${inView}, shown as density` : inView;
@@ -57,18 +64,25 @@ export function showMatches({ matches, hasMore }: Matches, chosen: number | unde
   );
 }
 
-/** `absence` says why there is no entity. */
-export function showEntity(entity: EntityDetails | undefined, absence: string): void {
+/** `absence` says why there is no entity. Its space is named only if that is not the one on the map. */
+export function showEntity(entity: EntityDetails | undefined, absence: string, space: string): void {
   showList('entity', entity ? [['table', entity.table], ...entity.values] : []);
-  byId('entity-note').textContent = entity ? '' : absence;
+  byId('entity-note').textContent = entity ? whereabouts(entity.place?.space, space) : absence;
 }
 
-export function showObservers({ count, nearest, sight }: Observers, chosen: number | undefined): void {
+function whereabouts(space: string | undefined, shownSpace: string): string {
+  if (space === undefined) return 'It has no place on the map.';
+  return space === shownSpace ? '' : `It is in the space “${space}”.`;
+}
+
+export function showObservers({ count, nearest, sight }: Observers, chosen: number | undefined, space: string): void {
   const none = count > nearest.length ? `None (the nearest ${nearest.length} of ${formatCount(count)})` : 'None';
   const entries = nearest.map(({ key, label }) => [`${key}`, `${key}: ${label}`] as const);
   showMenu('observer', [['', none], ...entries], sight ? `${chosen}` : '');
   const absence = chosen === undefined ? '' : `Observer ${chosen} is gone.`;
-  byId('sight').textContent = sight ? `It sees ${formatCount(sight.count)} entities.` : absence;
+  byId('sight').textContent = sight
+    ? `It sees ${formatCount(sight.count)}. ${whereabouts(sight.space, space)}`
+    : absence;
 }
 
 /** The list of tables, each with a checkbox and a button that hides all others. */

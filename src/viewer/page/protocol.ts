@@ -27,6 +27,8 @@ export interface Summary {
   readonly title: string;
   readonly cellSize: number;
   readonly tables: readonly { readonly name: string; readonly shape: string; readonly size: number }[];
+  /** The first is 'main'. Of very many, only the first few hundred and the chosen one. */
+  readonly spaces: readonly { readonly name: string; readonly size: number }[];
   /** For a world that is read from disk: how old its checkpoint is, and how often its file has been replaced. */
   readonly file?: { readonly ageMs: number; readonly replacements: number };
 }
@@ -68,7 +70,8 @@ export interface Match {
   readonly table: string;
   /** Its first text field that is not empty. */
   readonly name?: string;
-  readonly box: Box;
+  /** Left out for an entity that is parked, or has no shape. */
+  readonly place?: { readonly space: string; readonly box: Box };
 }
 
 /** `/api/pick` and `/api/find`, best first. */
@@ -88,9 +91,11 @@ export interface ObserverLabel {
   readonly label: string;
 }
 
-/** What one observer sees. */
+/** What one observer sees. `count` covers all spaces, and the rest only the chosen one. */
 export interface Sight {
   readonly count: number;
+  /** Where the observer is. */
+  readonly space: string;
   readonly bodies: string;
   /** The box around each of its ranges, from each of its eyes. */
   readonly ranges: readonly { readonly box: Box; readonly isRound: boolean }[];
