@@ -59,8 +59,8 @@ function toLines(found: readonly Found[]): string[] {
 export async function printJson({ count, listed }: Hits): Promise<void> {
   await print(`{"count":${count},"hits":[`);
   let separator = '';
-  for (const { table, distance, values } of listed) {
-    const head = JSON.stringify({ id: values.id, table: table.name, distance }).slice(0, -1);
+  for (const { table, space, distance, values } of listed) {
+    const head = JSON.stringify({ id: values.id, table: table.name, space, distance }).slice(0, -1);
     await print(`${separator}\n${head},"entity":${toJson(values)}}`);
     separator = ',';
   }

@@ -6,6 +6,8 @@ import { lengthOf } from '../json/records.js';
 
 export interface Found {
   readonly table: Table;
+  /** Its name, where that is worth saying. */
+  readonly space?: string;
   readonly values: Record<string, FieldValue>;
   readonly distance: number | undefined;
 }
