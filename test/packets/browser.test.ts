@@ -1,9 +1,6 @@
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
-import { launchBrowser, skipBrowserTests } from '../support/browser.js';
+import { expect, test } from 'vitest';
+import { openSite, skipBrowserTests } from '../support/browser.js';
 import { times } from '../support/lists.js';
 import { createTown } from './mirror.js';
 
@@ -28,16 +25,10 @@ test.skipIf(skipBrowserTests)(
     for (const packet of ${JSON.stringify(packets)}) replica.apply(Uint8Array.from(packet).buffer);
     window.entities = [...replica];
   </script>`;
-    const server = createServer(({ url = '' }, response) => {
+    const page = await openSite(({ url = '' }, response) => {
       response.setHeader('content-type', modules.has(url) ? 'text/javascript' : 'text/html');
       response.end(modules.get(url) ?? html);
-    }).listen(0, '127.0.0.1');
-    onTestFinished(() => void server.close());
-    await once(server, 'listening');
-    const browser = await launchBrowser();
-    onTestFinished(() => browser.close());
-    const page = await browser.newPage();
-    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    });
     expect(await page.evaluate('window.entities')).toEqual([...client.replica]);
   },
 );
