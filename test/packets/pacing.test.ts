@@ -156,3 +156,12 @@ test('a budget fills its packets, and a move takes little more than without one'
   expect(Math.max(...sizes)).toBeLessThanOrEqual(500);
   expect(ids.filter((id) => tickOf(id) === world.ticks).length).toBeGreaterThan(200);
 });
+
+test('an event that only just fits alone is never added to a full packet', () => {
+  const { world, observer, step, hear } = createLine([0, 1, 2, 3], { maxBytes: 200 });
+  step();
+  const sizes = times(12, (index) => 171 + index);
+  for (const size of sizes) world.emit({ to: observer }, 'e', new Uint8Array(size));
+  expect(Math.max(...times(50, () => step().length))).toBe(200);
+  expect(hear().length).toBe(sizes.length);
+});

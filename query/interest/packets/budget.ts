@@ -19,7 +19,8 @@ const MOST_BLOCKED_PACKETS = 2;
 const BLOCKED_SHARE = 0.25;
 /** Among the observer's own entities, the followed one counts as having waited this many packets more. */
 const FOLLOWED_HEAD_START = 100;
-
+/** An item may be up to this many bits longer after other items than it would be alone. */
+const CONTEXT_BITS = 256;
 /** A packet counts as full once this many of the observer's own entities, or of the others, did not fit. */
 const MOST_MISFITS = 3;
 
@@ -41,8 +42,9 @@ export class Budget {
   private nextNearest = 0;
   private nextWaiting = 0;
   private stream!: Stream;
-  /** Bit positions in the writer: the packet's start, and the last one within the budget. */
+  /** Bit positions in the writer: the packet's start, its first item's, and the last one within the budget. */
   private start = 0;
+  private firstItemAt = 0;
   private limit = 0;
   private otherCount = 0;
 
@@ -56,6 +58,7 @@ export class Budget {
     const { others, agenda } = this;
     this.stream = stream;
     this.start = start;
+    this.firstItemAt = this.position;
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
     this.written.length = this.eventCount = this.otherCount = 0;
     this.rank(view);
@@ -147,7 +150,8 @@ export class Budget {
     writer.mark();
     write();
     const { position } = this;
-    if (position <= limit || this.start + Header.bytes * 8 + position - before > limit) return true;
+    const endIfAlone = this.start + Header.bytes * 8 + position - before;
+    if (position <= limit || endIfAlone > limit + (before === this.firstItemAt ? 0 : CONTEXT_BITS)) return true;
     writer.rewind();
     return false;
   }

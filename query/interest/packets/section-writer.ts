@@ -7,6 +7,7 @@ import { type BitWriter, Chunk } from './bit-writer.js';
 import { findChange, noteChange, writeChange } from './catch-up.js';
 import type { PrivateValues } from './private-values.js';
 import { Mark, type Newcomer, type Roster } from './roster.js';
+import { copySharedCodes } from './shared-codes.js';
 import { Code, codeOfCount, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
 import { Head, Track } from './tracks.js';
@@ -15,8 +16,6 @@ import { writeColumns } from './wire-table.js';
 /** A zero bit and a skip of 0, which no item has. */
 const END_OF_LIST = 0b10;
 export const END_OF_LIST_BITS = 2;
-/** The most that the skip and the shared code of one entry take. */
-const MOST_SHARED_BYTES = 24;
 
 /** What was written for a change, if it is not a `Motion`. */
 export const enum Sent {
@@ -37,6 +36,7 @@ export class SectionWriter {
   private next = 0;
   private lastId = 0;
   private readonly anchor = new Float64Array(3);
+  /** Scratch for `delayedChanges`. */
   private parts = new Int32Array(128);
   /** What `rewind` goes back to. */
   private markedPosition = 0;
@@ -106,8 +106,9 @@ export class SectionWriter {
     for (let index = 0; index < length; index++) {
       if (heads[(entries[index] >> 1) * Head.words + Head.changedAt] <= synced) continue;
       this.commitChange(roster, index, this.change(roster, index));
-      if (this.roster === roster && this.next === index + 1)
-        index = this.copySharedCodes(roster, index + 1, synced) - 1;
+      if (this.roster !== roster || this.next !== index + 1) continue;
+      this.next = copySharedCodes(this.out, roster, index + 1, synced);
+      index = this.next - 1;
     }
   }
 
@@ -220,67 +221,6 @@ export class SectionWriter {
   lostEvents(count: number): void {
     this.beginSection(Section.lostEvents);
     this.out.unsigned(count, Order.value);
-  }
-
-  /** The usual case. It goes on with the open list, and returns the index of the first entry that it cannot copy. */
-  private copySharedCodes({ entries, length, tracks }: Roster, from: number, synced: number): number {
-    const { out } = this;
-    const { heads, longCodes } = tracks;
-    out.reserve((length - from) * MOST_SHARED_BYTES);
-    const { words } = out;
-    let at = out.length >> 2;
-    let used = ((out.length & 3) << 3) | out.pendingBits;
-    let word = words[at] & (((1 << used) - 1) | 0);
-    let index = from | 0;
-    let next = index;
-    while (index < length) {
-      // V8 takes its checks of the arrays out of a loop only if no other loop or call lies inside it.
-      for (; index < length; index++) {
-        const entry = entries[index];
-        const head = Math.imul(entry >> 1, Head.words);
-        if (heads[head | Head.changedAt] <= synced) continue;
-        const code = heads[head | Head.code];
-        if ((entry & 1) !== 0 || heads[head | Head.changedBefore] > synced || code <= 0) break;
-        // The code follows the bit that says that nothing was skipped.
-        let count = 32 - Math.clz32(code);
-        let bits = ((code << 1) ^ (1 << count)) | 1;
-        if (index !== next) {
-          const skip = codeOfCount((index - next) | 0);
-          const skipBits = lengthOf(skip);
-          if (skip === 0 || count + skipBits > 31) break;
-          bits = ((bits ^ 1) << skipBits) | ((skip ^ (1 << skipBits)) << 1);
-          count += skipBits;
-        }
-        next = (index + 1) | 0;
-        word |= bits << used;
-        words[at] = word;
-        used += count;
-        // With no branch: once the word is full, go on with the bits that did not fit.
-        word = (word & ((used >> 5) - 1)) | ((bits >> 1) >> (31 + count - used));
-        at = (at + (used >> 5)) | 0;
-        used &= 31;
-      }
-      if (index === length || index !== next || (entries[index] & 1) !== 0) break;
-      const head = (entries[index] >> 1) * Head.words;
-      const code = heads[head + Head.code];
-      if (code >= 0 || heads[head + Head.changedBefore] > synced) break;
-      let chunk = (entries[index++] >> 1) * Code.longChunks;
-      next = index;
-      for (let part = 1, count = 1, rest = -code | 0; ; ) {
-        words[at] = word |= part << used;
-        if (used + count >= 32) word = (part >> 1) >> (31 - used);
-        at = (at + ((used + count) >> 5)) | 0;
-        used = (used + count) & 31;
-        if (rest === 0) break;
-        part = longCodes[chunk++];
-        count = Math.min(rest, Chunk.bits);
-        rest -= count;
-      }
-    }
-    words[at] = word;
-    out.seek(at * 32 + used);
-    this.next = next;
-    return index;
   }
 
   /** Makes the replica put the next enter or teleport in that space. An entity with no place has the empty name. */
