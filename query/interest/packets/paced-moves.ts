@@ -10,7 +10,7 @@ import { BitSet } from './bit-set.js';
 import type { DueEntries } from './rates.js';
 import { type Roster, Timing } from './roster.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
-import { Code, codeOfCount, codeOfMove2, codeOfMove3, join, lengthOf } from './short-code.js';
+import { codeOfCount, codeOfMove, join, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
 import { Head, Track } from './tracks.js';
 
@@ -131,6 +131,8 @@ export class PacedMoves {
     const is3D = tracks.table.coordinateCount === 3;
     const timeBefore = (this.stream.time - this.stream.elapsed) | 0;
     const synced = this.clock.stampOf(syncedAt) | 0;
+    // If the loop called an import, V8 would check the arrays again in every round.
+    const [toCode, toCountCode, joinCodes] = [codeOfMove, codeOfCount, join];
     const stampOfTimeZero = (synced - (syncedAt | 0)) | 0;
     for (let at = 0; at < length; at++) {
       const index = indices[at];
@@ -138,11 +140,13 @@ export class PacedMoves {
       const head = Math.imul(entry >> 1, Head.words);
       const timing = Math.imul(index, Timing.length);
       const isHeld = timings[timing | Timing.heldSince] !== Timing.notHeld;
-      const stamp = isHeld ? (stampOfTimeZero + timings[timing | Timing.syncedAt]) | 0 : synced;
+      const heldStamp = (stampOfTimeZero + timings[timing | Timing.syncedAt]) | 0;
+      const heldCorrectAt = timings[timing | Timing.correctAt];
+      const stamp = isHeld ? heldStamp : synced;
       // As `Roster.delayOf`.
-      const correctAt = isHeld ? timings[timing | Timing.correctAt] : timeBefore;
-      const wasMoving = correctAt === timings[timing | Timing.sentAt];
-      const delay = wasMoving ? Code.zero : codeOfCount((timeBefore - correctAt + 1) | 0);
+      const correctAt = isHeld ? heldCorrectAt : timeBefore;
+      const delay = (timeBefore - correctAt + 1) | 0;
+      const delayCode = toCountCode(correctAt === timings[timing | Timing.sentAt] ? 0 : delay);
       let code = 0;
       if ((entry & 1) === 0) code = heads[head | Head.changedBefore] <= stamp ? heads[head | Head.code] : 0;
       else if (heads[head | Head.fieldsChangedAt] <= stamp) {
@@ -150,11 +154,10 @@ export class PacedMoves {
         const from = Math.imul(baselines[index], pairsLength);
         const errorX = values[to] - known[from] - known[(from + 1) | 0];
         const errorY = values[(to + 2) | 0] - known[(from + 2) | 0] - known[(from + 3) | 0];
-        code = is3D
-          ? codeOfMove3(errorX, errorY, values[(to + 4) | 0] - known[(from + 4) | 0] - known[(from + 5) | 0])
-          : codeOfMove2(errorX, errorY);
+        const errorZ = values[(to + 4) | 0] - known[(from + 4) | 0] - known[(from + 5) | 0];
+        code = toCode(errorX, errorY, is3D ? errorZ : 0, is3D);
       }
-      codes[(start + at) | 0] = join(delay, code);
+      codes[(start + at) | 0] = joinCodes(delayCode, code);
     }
   }
 

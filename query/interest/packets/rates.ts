@@ -65,7 +65,7 @@ export class DueEntries {
     return count;
   }
 
-  /** `findAny` for exact circles or spheres and an observer with no eyes. Its loop makes no calls, for V8's sake. */
+  /** `findAny` for exact circles or spheres and an observer with no eyes. It is several times faster. */
   private findBalls(roster: Roster, stream: Stream, view: View, longestWait: number): number {
     const { indices } = this;
     const { entries, timings, tracks } = roster;
@@ -74,7 +74,7 @@ export class DueEntries {
     const { stepsPerUnit } = table.columns[0];
     const length = roster.length | 0;
     const stride = tracks.values.stride | 0;
-    const usesZ = table.coordinateCount === 3 && view.is3D === true;
+    const weightOfZ = table.coordinateCount === 3 && view.is3D ? 1 : 0;
     const viewX = view.x * stepsPerUnit;
     const viewY = view.y * stepsPerUnit;
     const viewZ = view.z * stepsPerUnit;
@@ -99,7 +99,7 @@ export class DueEntries {
         const at = (Math.imul(slot, stride) + Track.pairs) | 0;
         const gapX = values[at] - viewX;
         const gapY = values[(at + 2) | 0] - viewY;
-        const gapZ = usesZ ? values[(at + 4) | 0] - viewZ : 0;
+        const gapZ = (values[(at + 4) | 0] - viewZ) * weightOfZ;
         const reach = limits[waited] + values[(at + radiusOffset) | 0];
         if (gapX * gapX + gapY * gapY + gapZ * gapZ > reach * reach) {
           heldCount = (heldCount + 1) | 0;

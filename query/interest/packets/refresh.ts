@@ -1,8 +1,8 @@
 // Brings the tracks of some lanes of one cluster up to date.
 //
 // `Tracks.update` can do that for any entity. The usual one is an f64 circle or sphere that only moved, and the loops
-// here handle it several times faster. Each is small and calls nothing that V8 cannot inline, so that V8 takes its
-// checks of the arrays out of it, and so that the cache misses of several entities overlap.
+// here handle it several times faster. V8 takes its checks of the arrays out of a loop only if the loop calls no import
+// and has no branch that has never run. So `move` calls through a local, and treats both shapes alike.
 
 import { doubleColumn, hasWideIds, idAt, idColumn, readNumber } from '../../../storage/entities/page.js';
 import { Limit } from '../../../storage/layout/clusters.js';
@@ -10,7 +10,7 @@ import { highBit, listLanes, lowBit } from '../../../storage/layout/lanes.js';
 import type { Store } from '../../../storage/store.js';
 import { WireType } from '../wire/format.js';
 import { Pair, toSteps } from '../wire/prediction.js';
-import { codeOfMove2, codeOfMove3 } from './short-code.js';
+import { codeOfMove } from './short-code.js';
 import { Head, Track, type Tracks } from './tracks.js';
 
 /** For each entity in hand: its lane, its slot, when it last changed, and 1 if it needs `Tracks.update`. */
@@ -42,13 +42,13 @@ export class Refresher {
     }
     const isUsual = tolerance === 0 && !archetype.isBox && !archetype.isF32;
     if (isUsual) {
-      let others = this.markNewRadii(tracks, cluster, count);
-      for (let column = archetype.geometryCount; column < columns.length; column++) {
-        others += this.markNewField(tracks, cluster, count, column);
+      for (let at = 0; at < count; at++) needsUpdate[at] = 0;
+      // `move` reads three columns, and a circle's third is its radius.
+      for (let column = 3; column < columns.length; column++) {
+        this.markNewField(tracks, cluster, count, column);
       }
-      if (!tracks.whereabouts.isUnused) others += this.markJumps(tracks, cluster, count);
-      others += this.move(tracks, cluster, count);
-      if (others === 0) return;
+      if (!tracks.whereabouts.isUnused) this.markJumps(tracks, cluster, count);
+      if (this.move(tracks, cluster, count) === 0) return;
     }
     for (let at = 0; at < count; at++)
       if (!isUsual || needsUpdate[at] !== 0) tracks.update(slots[at], cluster, lanes[at]);
@@ -104,33 +104,13 @@ export class Refresher {
     return doubleColumn(this.store.arena.i32, cluster, table.columns[column].source.offset) | 0;
   }
 
-  /** Sets `needsUpdate` where the radius differs or was part of the last change, and clears it elsewhere. */
-  private markNewRadii(tracks: Tracks, cluster: number, count: number): number {
-    const { f64 } = this.store.arena;
-    const { numbers, stride } = tracks.values;
-    const { columns, coordinateCount } = tracks.table;
-    const { stepsPerUnit } = columns[0];
-    const radii = this.startOf(tracks, cluster, coordinateCount);
-    const offset = (Track.pairs + coordinateCount * Pair.length) | 0;
-    let marked = 0;
-    for (let at = 0; at < count; at++) {
-      const pair = (Math.imul(slots[at], stride) + offset) | 0;
-      const radius = Math.floor(f64[(radii + lanes[at]) | 0] * stepsPerUnit + 0.5);
-      const isNew = radius === numbers[pair] && numbers[(pair + 1) | 0] === 0 ? 0 : 1;
-      needsUpdate[at] = isNew;
-      marked |= isNew;
-    }
-    return marked;
-  }
-
-  /** Sets `needsUpdate` where a field differs, or is stepped and was part of the last change. 0 if nowhere. */
-  private markNewField(tracks: Tracks, cluster: number, count: number, column: number): number {
+  /** Sets `needsUpdate` where a column differs, or is stepped and was part of the last change. */
+  private markNewField(tracks: Tracks, cluster: number, count: number, column: number): void {
     const { arena } = this.store;
     const { numbers, stride } = tracks.values;
     const { columns, steppedCount } = tracks.table;
     const { source, type, stepsPerUnit } = columns[column];
     const offset = Track.pairs + column + Math.min(column, steppedCount);
-    let marked = 0;
     for (let at = 0; at < count; at++) {
       const place = Math.imul(slots[at], stride) + offset;
       const value = readNumber(arena, cluster, lanes[at], source);
@@ -138,20 +118,16 @@ export class Refresher {
         type === WireType.stepped
           ? toSteps(value, stepsPerUnit) === numbers[place] && numbers[place + 1] === 0
           : tracks.isSameField(slots[at], column, place, value);
-      if (!isSame) needsUpdate[at] = marked = 1;
+      if (!isSame) needsUpdate[at] = 1;
     }
-    return marked;
   }
 
-  /** Sets `needsUpdate` where an entity has teleported. 0 if nowhere. */
-  private markJumps({ whereabouts }: Tracks, cluster: number, count: number): number {
-    let marked = 0;
-    for (let at = 0; at < count; at++)
-      if (!whereabouts.isCurrent(slots[at], cluster, lanes[at])) needsUpdate[at] = marked = 1;
-    return marked;
+  /** Sets `needsUpdate` where an entity has teleported. */
+  private markJumps({ whereabouts }: Tracks, cluster: number, count: number): void {
+    for (let at = 0; at < count; at++) if (!whereabouts.isCurrent(slots[at], cluster, lanes[at])) needsUpdate[at] = 1;
   }
 
-  /** Updates those that are not marked, and marks any whose move has no short code. 0 if there is none. */
+  /** Updates those that are not marked, and marks any whose move has no short code. 0 if none is marked. */
   private move(tracks: Tracks, cluster: number, count: number): number {
     const { f64 } = this.store.arena;
     const { heads } = tracks;
@@ -162,37 +138,39 @@ export class Refresher {
     const ys = this.startOf(tracks, cluster, 1);
     const zs = this.startOf(tracks, cluster, 2);
     const is3D = tracks.table.coordinateCount === 3;
+    const toCode = codeOfMove;
     let marked = 0;
     for (let at = 0; at < count; at++) {
-      const pairs = (Math.imul(slots[at], stride) + Track.pairs) | 0;
-      const head = Math.imul(slots[at], Head.words);
-      const scaledX = f64[(xs + lanes[at]) | 0] * stepsPerUnit + 0.5;
-      const scaledY = f64[(ys + lanes[at]) | 0] * stepsPerUnit + 0.5;
-      const scaledZ = is3D ? f64[(zs + lanes[at]) | 0] * stepsPerUnit + 0.5 : 0.5;
+      const record = Math.imul(slots[at], stride);
+      const pairs = (record + Track.pairs) | 0;
+      const lane = lanes[at];
+      const scaledX = f64[(xs + lane) | 0] * stepsPerUnit + 0.5;
+      const scaledY = f64[(ys + lane) | 0] * stepsPerUnit + 0.5;
+      const scaledZ = f64[(zs + lane) | 0] * stepsPerUnit + 0.5;
       const x = Math.floor(scaledX);
       const y = Math.floor(scaledY);
       const z = Math.floor(scaledZ);
       const movedX = x - numbers[pairs];
       const movedY = y - numbers[(pairs + 2) | 0];
-      const movedZ = is3D ? z - numbers[(pairs + 4) | 0] : 0;
-      const errorX = movedX - numbers[(pairs + 1) | 0];
-      const errorY = movedY - numbers[(pairs + 3) | 0];
-      const code = is3D ? codeOfMove3(errorX, errorY, movedZ - numbers[(pairs + 5) | 0]) : codeOfMove2(errorX, errorY);
+      const movedZ = z - numbers[(pairs + 4) | 0];
+      const errorZ = movedZ - numbers[(pairs + 5) | 0];
+      const code = toCode(movedX - numbers[(pairs + 1) | 0], movedY - numbers[(pairs + 3) | 0], errorZ, is3D);
       const isCountable = scaledX * scaledX + scaledY * scaledY + scaledZ * scaledZ <= MOST_SQUARED_STEPS;
-      if (code === 0 || !isCountable) needsUpdate[at] = marked = 1;
-      else if (needsUpdate[at] === 0 && (movedX !== 0 || movedY !== 0 || movedZ !== 0)) {
-        numbers[pairs] = x;
-        numbers[(pairs + 1) | 0] = movedX;
-        numbers[(pairs + 2) | 0] = y;
-        numbers[(pairs + 3) | 0] = movedY;
-        if (is3D) {
-          numbers[(pairs + 4) | 0] = z;
-          numbers[(pairs + 5) | 0] = movedZ;
-        }
-        numbers[(pairs - Track.pairs + Track.movedAt) | 0] = heads[head | Head.changedAt] = stamp;
-        heads[head | Head.changedBefore] = changedAt[at];
-        heads[head | Head.code] = code;
-      }
+      const isSameRadius = movedZ * movedZ + errorZ * errorZ === 0;
+      const isOther = needsUpdate[at] | (code !== 0 && isCountable && (isSameRadius || is3D) ? 0 : 1);
+      needsUpdate[at] = isOther;
+      marked |= isOther;
+      if (isOther !== 0 || movedX * movedX + movedY * movedY + movedZ * movedZ === 0) continue;
+      const head = Math.imul(slots[at], Head.words);
+      numbers[pairs] = x;
+      numbers[(pairs + 1) | 0] = movedX;
+      numbers[(pairs + 2) | 0] = y;
+      numbers[(pairs + 3) | 0] = movedY;
+      numbers[(pairs + 4) | 0] = z;
+      numbers[(pairs + 5) | 0] = movedZ;
+      numbers[(record + Track.movedAt) | 0] = heads[head | Head.changedAt] = stamp;
+      heads[head | Head.changedBefore] = changedAt[at];
+      heads[head | Head.code] = code;
     }
     return marked;
   }

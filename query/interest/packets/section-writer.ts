@@ -8,7 +8,7 @@ import { findChange, noteChange, writeChange } from './catch-up.js';
 import type { PrivateValues } from './private-values.js';
 import { Mark, type Newcomer, type Roster } from './roster.js';
 import { copySharedCodes } from './shared-codes.js';
-import { Code, codeOfCount, lengthOf } from './short-code.js';
+import { Code, codeOfSkip, lengthOf } from './short-code.js';
 import type { Stream } from './stream.js';
 import { Head, Track } from './tracks.js';
 import { writeColumns } from './wire-table.js';
@@ -145,10 +145,8 @@ export class SectionWriter {
     this.endList();
     for (let at = start; at < end; at++) {
       if (codes[at] < 0) continue;
-      const skipped = indices[at] - next;
-      // A zero bit and the count, or a one if nothing was skipped.
-      const skip = skipped === 0 ? Code.zero : codeOfCount(skipped) << 1;
-      if (next < 0 || skip === 0) {
+      const skip = next < 0 ? 0 : codeOfSkip(indices[at] - next);
+      if (skip === 0) {
         this.out.codes(parts, count);
         count = 0;
         this.beginItem(Section.delayedChanges, roster, indices[at]);
