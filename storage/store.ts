@@ -62,7 +62,7 @@ export class Store {
   coldLand: ColdLand | undefined = undefined;
   eviction: Eviction | undefined = undefined;
   /** Above 0, a running call holds cluster addresses, so nothing may be evicted. */
-  private evictionHolds = 0;
+  evictionHolds = 0;
 
   constructor(arena: Arena, clock = new Clock()) {
     const heap = new Heap(arena);

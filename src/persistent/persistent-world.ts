@@ -12,6 +12,7 @@ import type { Migration } from '../../storage/lmdb/table-versions.js';
 import { findUnissuedId, type WorldFiles } from '../../storage/lmdb/world-files.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
+import { LandHost } from '../shared-land/land-host.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
 import type { Table } from '../tables/table.js';
 import { World } from '../world/world.js';
@@ -53,6 +54,7 @@ export class PersistentWorld extends World {
     // Saved cells must not fill the arena, or reads and writes would be refused where eviction could make room.
     const budget = Math.min(settings.memoryBudget, this.store.arena.maxBytes / 2);
     this.evictor = attachToStore(this.saved, this.checkpoints, budget);
+    this.sharing.land = new LandHost(this.saved);
     this.catalog = new PersistentTables(this, this.saved, this.checkpoints);
     this.meta.storage = new SavedMeta(records, head);
     this.catalog.syncWithHead();
@@ -124,6 +126,7 @@ export class PersistentWorld extends World {
     this.store.checkNoTransaction('tick');
     try {
       super.tick();
+      this.sharing.land?.afterTick();
       if (this.store.mayEvict) this.evictor.afterTick();
     } finally {
       // Runs even if the tick threw, because writes that are refused resume only after a successful checkpoint.
@@ -149,13 +152,18 @@ export class PersistentWorld extends World {
     checkSwitch('save', save);
     this.store.checkNoTransaction('close');
     if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
-    await this.checkpoints.close(save);
+    try {
+      await this.checkpoints.close(save);
+    } finally {
+      if (this.checkpoints.isClosed) this.sharing.land?.stopWorkers();
+    }
   }
 
   /** Moves a read-only world on to the latest checkpoint. Cursors must be aimed again, and observers see the difference. */
   refresh(): void {
     this.checkpoints.checkOpen();
     this.store.checkNoTransaction('refresh');
+    if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
     try {
       if (this.isReadOnly && this.saved.refresh(() => this.catalog.syncWithHead())) this.applySavedCommands();
     } catch (error) {

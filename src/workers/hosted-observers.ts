@@ -92,7 +92,7 @@ export class HostedObservers {
       const observer = byKey.get(order[0]);
       if (order[1] === 'moveTo') observer?.moveTo(order[2], order[3], order[4]);
       else if (order[1] === 'configure') {
-        const options = unpackOptions(order[2], (name) => world.table(name));
+        const options = unpackOptions(order[2], world.publicTables);
         if (observer === undefined) byKey.set(order[0], new HostedObserver(world.poller, options));
         else observer.configure(options);
       } else if (order[1] === 'reset') observer?.reset();

@@ -49,9 +49,14 @@ function mapTables(options: ObserverOptions, map: (table: TableHandle) => TableH
 
 /** A copy of checked options that can be sent. */
 export function packOptions(options: ObserverOptions): ObserverOptions {
-  return mapTables(copyOptions(options), ({ name, schema }) => ({ name, schema }));
+  return mapTables(copyOptions(options), (table) => ({
+    name: table.name,
+    schema: table.schema,
+    ordinal: (table as Table).archetype.ordinal,
+  }));
 }
 
-export function unpackOptions(options: ObserverOptions, tableNamed: (name: string) => Table): ObserverOptions {
-  return mapTables(options, ({ name }) => tableNamed(name));
+/** Tables are found by ordinal, since one may have been dropped by now. */
+export function unpackOptions(options: ObserverOptions, tables: readonly Table[]): ObserverOptions {
+  return mapTables(options, (table) => tables[(table as TableHandle & { ordinal: number }).ordinal]);
 }

@@ -6,6 +6,7 @@ import type { Clock } from '../../storage/entities/clock.js';
 import type { Track } from '../../storage/history/track.js';
 import type { FullSchema } from '../../storage/schema/schema.js';
 import type { Command } from '../../storage/writes/commands/commands.js';
+import type { LandStart, LandState, PinReport } from '../shared-land/protocol.js';
 import type { Order } from './orders.js';
 
 export interface Start {
@@ -16,6 +17,8 @@ export interface Start {
   readonly threads: number;
   /** The URL of the module with the user's tasks. */
   readonly tasks: string | undefined;
+  /** Only for a persistent world. */
+  readonly land?: LandStart;
 }
 
 export interface WorkerData {
@@ -32,20 +35,28 @@ export interface SentSpace {
   readonly name: string;
 }
 
+export interface SentTable {
+  readonly name: string;
+  readonly schema: FullSchema;
+  readonly ordinal: number;
+  readonly isDropped: boolean;
+}
+
 /** What a worker needs of a world's state that is not in the arena. */
 export interface WorldState {
   readonly time: Time;
   readonly byteLength: number;
   /** The address of its own scratch area. */
   readonly scratch: number;
-  /** The tables declared since its last request. */
-  readonly newTables: readonly { readonly name: string; readonly schema: FullSchema }[];
+  /** The tables that were declared, changed or dropped since its last request. */
+  readonly changedTables: readonly SentTable[];
   /** The address of each table's record, which a restore may change. */
   readonly records: readonly number[];
   /** The spaces other than the main one, with the address of each one's record, if they have changed. */
   readonly spaces: readonly (SentSpace & { readonly record: number })[] | undefined;
   /** The history of the tables that have one, in shared memory. Only a task is sent it. */
   readonly tracks: readonly Track[];
+  readonly land: LandState | undefined;
 }
 
 /** The result of the share in which a worker last polled or encoded, or `'pending'` if that share is still running. */
@@ -87,4 +98,5 @@ export interface Failure {
 
 export interface Reply {
   readonly outcome: Answer | Failure;
+  readonly pins: PinReport | undefined;
 }

@@ -8,6 +8,8 @@ import { Arena } from '../../storage/memory/arena.js';
 import { Archetype } from '../../storage/schema/archetype.js';
 import { MAIN_SPACE_ID, Space } from '../../storage/space/space.js';
 import { Store } from '../../storage/store.js';
+import { LandGuest } from '../shared-land/land-guest.js';
+import type { PinReport } from '../shared-land/protocol.js';
 import type { SentSpace, Start, WorldState } from './protocol.js';
 
 /**
@@ -26,28 +28,35 @@ class SharedClock extends Clock {
 }
 
 export class SharedStore extends Store {
+  /** What the last job left for the owner of a persistent world to keep in memory. */
+  pins: PinReport | undefined = undefined;
+  private readonly land: LandGuest | undefined;
   /** The arena's real views and kernels, kept here between jobs. */
   private withheld: Partial<Arena> = {};
   /** Dropped ones too, for as long as a cursor or an observer holds them, since a restore may bring them back. */
   private readonly knownSpaces = new Map<number, WeakRef<Space>>();
 
-  constructor({ cellSize, maxBytes, memory }: Start) {
+  constructor({ cellSize, maxBytes, memory, land }: Start) {
     super(new Arena(cellSize, maxBytes, memory), new SharedClock());
     this.lockedBecause = 'a worker can only read; queue the write with world.commands';
+    this.land = land && new LandGuest(this, land);
     this.close();
   }
 
-  open({ time, byteLength, scratch, newTables, records, spaces, tracks }: WorldState): void {
+  open({ time, byteLength, scratch, changedTables, records, spaces, tracks, land }: WorldState): void {
     const { arena, heap, tables } = this;
     Object.assign(arena, this.withheld);
     Object.assign(this.clock, time);
     History.of(this).tracks = tracks;
     arena.catchUp(byteLength);
+    if (land !== undefined) arena.catchUp(this.land?.enter(land) ?? 0);
     arena.useScratch(scratch);
     // The main thread uses this memory between shares.
     arena.scratchI32.fill(0);
-    for (const { name, schema } of newTables) {
-      tables.push(new Archetype(name, schema, tables.length, records[tables.length], arena, heap));
+    for (const { name, schema, ordinal, isDropped } of changedTables) {
+      if (!isDropped || ordinal === tables.length)
+        tables[ordinal] = new Archetype(name, schema, ordinal, records[ordinal], arena, heap);
+      tables[ordinal].isDropped = isDropped;
     }
     for (const table of tables)
       if (table.record !== records[table.ordinal]) table.bind(records[table.ordinal], arena, heap);
@@ -67,6 +76,7 @@ export class SharedStore extends Store {
   close(): void {
     const { arena, clock } = this;
     clock.notifyWatchers();
+    this.pins = this.land?.leave();
     clock.now = CLOSED;
     clock.reshuffledAt = 0;
     this.withheld = arena.withhold(refuse);

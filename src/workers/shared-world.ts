@@ -67,7 +67,10 @@ export class SharedWorld extends WorldReader {
     const { store, publicTables, queue } = this;
     try {
       store.open(state);
-      for (const table of store.tables.slice(publicTables.length)) publicTables.push(new Table(this, table));
+      for (const { ordinal } of state.changedTables) {
+        publicTables[ordinal] ??= new Table(this, store.tables[ordinal]);
+        publicTables[ordinal].setArchetype(store.tables[ordinal]);
+      }
       const result = await work();
       const { scratchF64 } = store.arena;
       const commands: Command[] = [];

@@ -3,7 +3,6 @@ import { pathToFileURL } from 'node:url';
 import { checkOptions, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { checkOption } from '../../storage/base/option-checks.js';
-import { checkInMemory } from '../../storage/rollback/snapshot.js';
 import { World } from '../world/world.js';
 import type { TaskSetup } from './shared-world.js';
 import { Thread } from './thread.js';
@@ -33,7 +32,7 @@ export async function startWorkers<Setup extends TaskSetup = () => AnyTasks>(
 ): Promise<Workers<Awaited<ReturnType<Setup>>>> {
   const entry = await loadThreadEntry();
   if (!(world instanceof World)) fail('INVALID_OPTION', `startWorkers needs a World, got ${show(world)}`);
-  checkInMemory(world.store, 'startWorkers');
+  world.store.eviction?.checkOpen();
   world.store.clock.read();
   checkOptions(options, ['threads', 'tasks'], 'startWorkers');
   const { threads: count = Math.min(availableParallelism(), MAX_THREADS) } = options;
@@ -45,7 +44,8 @@ export async function startWorkers<Setup extends TaskSetup = () => AnyTasks>(
   const threads: Thread[] = [];
   const workers = new Workers<Awaited<ReturnType<Setup>>>(world, threads);
   try {
-    while (threads.length < count) threads.push(new Thread(world.store, { ...common, thread: threads.length }, entry));
+    while (threads.length < count)
+      threads.push(new Thread(world.store, world.sharing.land, { ...common, thread: threads.length }, entry));
     await Promise.all(threads.map(({ ready }) => ready));
   } catch (error) {
     await Promise.allSettled([workers.close(), ...threads.map(({ ready }) => ready)]);

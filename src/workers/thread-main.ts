@@ -39,7 +39,7 @@ function failureOf(error: unknown): Failure {
 }
 
 function reply(outcome: Answer | Failure, transfer: ArrayBuffer[] = []): void {
-  port.postMessage({ outcome } satisfies Reply, transfer);
+  port.postMessage({ outcome, pins: world.store.pins } satisfies Reply, transfer);
 }
 
 async function serve({ state, job }: Request): Promise<void> {

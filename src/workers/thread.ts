@@ -6,10 +6,18 @@ import { show } from '../../storage/base/checks.js';
 import { fail, HinterlandError } from '../../storage/base/errors.js';
 import { History } from '../../storage/history/history.js';
 import { Scratch } from '../../storage/layout/scratch.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
 import type { SpaceList } from '../../storage/space/spaces.js';
 import type { Store } from '../../storage/store.js';
+import type { LandHost } from '../shared-land/land-host.js';
+import { LandLink } from '../shared-land/land-link.js';
 import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, PollOutcome, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
+
+/** A persistent world changes a table's schema by replacing its archetype. */
+function versionOf(table: Archetype): Archetype | 'dropped' {
+  return table.isDropped ? 'dropped' : table;
+}
 
 export class Thread {
   /** Settles when the worker has loaded its modules. */
@@ -27,19 +35,23 @@ export class Thread {
   private readonly port: MessagePort;
   private readonly waiting: { resolve(answer: Answer): void; reject(error: Error): void }[] = [];
   private readonly orders = new OrderBook();
-  private knownTables = 0;
+  private readonly land: LandLink | undefined;
+  /** By ordinal, as the worker last heard of them. */
+  private knownTables: (Archetype | 'dropped')[] = [];
   private knownSpaces: SpaceList | undefined = undefined;
   /** Set once the worker has failed or been stopped. Later requests reject with it. */
   private stopReason: HinterlandError | undefined = undefined;
 
-  constructor(store: Store, start: Start, entry: string) {
+  constructor(store: Store, host: LandHost | undefined, start: Start, entry: string) {
     this.store = store;
     this.index = start.thread;
+    this.land = host && new LandLink(host, () => this.stop(new HinterlandError('CLOSED', 'the world has been closed')));
+    const land = this.land?.start;
     const { port1: ownPort, port2: port } = new MessageChannel();
     this.worker = new Worker(entry, {
       eval: true,
-      workerData: { start, port } satisfies WorkerData,
-      transferList: [port],
+      workerData: { start: { ...start, land }, port } satisfies WorkerData,
+      transferList: land === undefined ? [port] : [port, land.port],
     });
     this.port = ownPort;
     this.ready = this.nextReply();
@@ -52,6 +64,7 @@ export class Thread {
     this.exited = new Promise((resolve) => {
       this.worker.on('exit', (code) => {
         this.stopReason ??= new HinterlandError('WORKER_FAILED', `worker ${this.index} exited with code ${code}`);
+        this.land?.close();
         for (const { reject } of this.waiting.splice(0)) reject(this.stopReason);
         resolve();
       });
@@ -79,7 +92,8 @@ export class Thread {
     } catch (error) {
       fail('INVALID_VALUE', `a task's arguments must be data that can be cloned: ${(error as Error).message}`);
     }
-    this.knownTables = this.store.tables.length;
+    this.land?.markSent();
+    this.knownTables = this.store.tables.map(versionOf);
     this.knownSpaces = this.store.spaces.list;
     return this.nextReply();
   }
@@ -99,13 +113,16 @@ export class Thread {
       time: { now, stamp, reshuffledAt, restoredAt, mayRewind },
       byteLength: arena.u8.length,
       scratch: this.scratch,
-      newTables: tables.slice(this.knownTables).map(({ name, schema }) => ({ name, schema })),
+      changedTables: tables
+        .filter((table) => versionOf(table) !== this.knownTables[table.ordinal])
+        .map(({ name, schema, ordinal, isDropped }) => ({ name, schema, ordinal, isDropped })),
       records: tables.map(({ record }) => record),
       spaces:
         spaces.list === this.knownSpaces
           ? undefined
           : Array.from(spaces.list, ([{ id, name }, { record }]) => ({ id, name, record })),
       tracks: kind === 'task' ? history.tracks : [],
+      land: this.land?.state,
     };
   }
 
@@ -115,9 +132,10 @@ export class Thread {
     return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
 
-  private receive({ outcome }: Reply): void {
+  private receive({ outcome, pins }: Reply): void {
     // After a lost reply, the others no longer line up with their requests. They are all rejected on exit.
     if (this.stopReason !== undefined) return;
+    if (pins !== undefined) this.land?.reports.push(pins);
     const request = this.waiting.shift();
     if (this.waiting.length === 0) this.worker.unref();
     if ('error' in outcome) {

@@ -6,9 +6,9 @@ import { fail } from '../../storage/base/errors.js';
 import { Global, Section } from '../../storage/layout/globals.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import { OVERREAD_WORDS } from '../../storage/memory/heap.js';
-import { checkInMemory } from '../../storage/rollback/snapshot.js';
 import type { Store } from '../../storage/store.js';
 import type { Command, CommandQueue } from '../../storage/writes/commands/commands.js';
+import type { LandHost } from '../shared-land/land-host.js';
 
 const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
 const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.words);
@@ -17,6 +17,8 @@ const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.word
 type Job = Promise<{ readonly commands: readonly Command[] }>;
 
 export class Sharing {
+  /** A persistent world has this. */
+  land: LandHost | undefined = undefined;
   private readonly store: Store;
   private readonly queue: CommandQueue;
   /** Undefined unless the callback of a share is running. */
@@ -31,7 +33,6 @@ export class Sharing {
 
   async share<Result>(callback: () => Result): Promise<Awaited<Result>> {
     const { store } = this;
-    checkInMemory(store, 'share');
     checkFunction(callback, 'share');
     store.checkNoTransaction('share');
     if (store.lockedBecause !== undefined) fail('WRITE_LOCKED', store.lockedBecause);
@@ -39,6 +40,7 @@ export class Sharing {
     const jobs: Job[] = [];
     // The workers read at this time, so the next write must come later.
     store.clock.read();
+    this.land?.beginShare();
     store.lockedBecause = LOCK_REASON;
     this.jobs = jobs;
     let isRejected = true;
@@ -50,8 +52,10 @@ export class Sharing {
       return result;
     } finally {
       for (const listener of this.listeners.splice(0)) listener(isRejected);
+      if (store.isPersistent) for (const area of this.scratchByThread.values()) store.heap.free(area, Scratch.words);
       this.scratchByThread.clear();
       store.lockedBecause = undefined;
+      this.land?.endShare(isRejected);
     }
   }
 
@@ -59,14 +63,21 @@ export class Sharing {
     if (this.jobs === undefined) fail('NOT_SHARED', `${call} works only inside the callback of world.share()`);
   }
 
-  /**
-   * The address of a thread's scratch area. Nothing is updated or allocated during a share, so the areas lie in the
-   * workspace and then above the heap. Allocating them would make the layout and snapshots depend on the workers.
-   */
+  /** The address of a thread's scratch area. A persistent world loads and saves during a share, so it allocates them. */
   scratchFor(thread: object): number {
+    const { isPersistent, heap } = this.store;
+    const address =
+      this.scratchByThread.get(thread) ?? (isPersistent ? heap.allocate(Scratch.words) : this.borrowScratch());
+    this.scratchByThread.set(thread, address);
+    return address;
+  }
+
+  /**
+   * Nothing is updated or allocated during a share, so the areas lie in the workspace and then above the heap.
+   * Allocating them would make the layout and snapshots depend on the workers.
+   */
+  private borrowScratch(): number {
     const { arena } = this.store;
-    const known = this.scratchByThread.get(thread);
-    if (known !== undefined) return known;
     const index = this.scratchByThread.size;
     const above = index - WORKSPACE_SCRATCH_AREAS;
     const address =
@@ -74,7 +85,6 @@ export class Sharing {
     if (!arena.growTo(address + Scratch.words + OVERREAD_WORDS)) {
       fail('OUT_OF_MEMORY', `a world this near its maxBytes of ${arena.maxBytes} has room for only ${index} threads`);
     }
-    this.scratchByThread.set(thread, address);
     return address;
   }
 

@@ -172,6 +172,10 @@ export class Checkpoints implements ExitListener {
     this.files.reservation?.releaseUnused(this.saved.store.ids.next);
   }
 
+  get isClosed(): boolean {
+    return this.closedBecause !== undefined;
+  }
+
   get isWriter(): boolean {
     return this.files.reservation !== undefined;
   }

@@ -2,9 +2,9 @@
 
 import { isUnloaded } from '../entities/page.js';
 import { Level } from '../layout/grid.js';
-import { lowestBit } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { type ColdLand, Need, type SummaryFilter } from '../space/cold-land.js';
+import { type Contents, SavedLand } from '../space/saved-land.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { PlaneMap } from './format/plane-map.js';
@@ -13,12 +13,13 @@ import { Entry } from './format/summary.js';
 import type { Regions } from './paging/regions.js';
 import type { SavedWorld } from './saved-world.js';
 
-export class ColdRegions implements ColdLand {
+export class ColdRegions extends SavedLand implements ColdLand {
   private readonly store: Store;
   private readonly saved: SavedWorld;
   private readonly regions: Regions;
 
   constructor(saved: SavedWorld) {
+    super();
     this.store = saved.store;
     this.saved = saved;
     this.regions = saved.regions;
@@ -28,14 +29,12 @@ export class ColdRegions implements ColdLand {
     return !this.regions.hasCold;
   }
 
-  savedChildren(x: number, y: number, level: number, filter: SummaryFilter): number {
-    if (filter.space.isDropped) return 0;
-    let children = this.saved.atlas.nodeAt(filter.space.id, x, y, level);
-    for (let rest = children; rest !== 0; rest &= rest - 1) {
-      const index = lowestBit(rest);
-      if (!this.mayMatch(x * 4 + (index & 3), y * 4 + (index >> 2), level - 1, filter)) children ^= 1 << index;
-    }
-    return children;
+  contentsAt(space: number, x: number, y: number, level: number): Contents {
+    return this.saved.atlas.contentsAt(space, x, y, level);
+  }
+
+  savedBitOf(ordinal: number): number {
+    return this.saved.layouts.savedBitOf(ordinal);
   }
 
   load(x: number, y: number, need: Need, filter: SummaryFilter): void {
@@ -104,13 +103,6 @@ export class ColdRegions implements ColdLand {
 
   coldCount(table: Archetype): number {
     return this.saved.loader.coldCounts[table.ordinal] ?? 0;
-  }
-
-  private mayMatch(x: number, y: number, level: number, filter: SummaryFilter): boolean {
-    const { atlas, layouts } = this.saved;
-    const { children, tables, categories } = atlas.contentsAt(filter.space.id, x, y, level);
-    const hasTable = filter.tables?.some((ordinal) => (tables & layouts.savedBitOf(ordinal)) !== 0) ?? true;
-    return children !== 0 && hasTable && filter.mayPass(categories);
   }
 
   /** The atlas may confuse two tables, so the summary has the last word. */

@@ -1,7 +1,6 @@
 // Keeps track of the readers that hold clusters, and lets the evictor run when the engine says that it may.
 
-import { firstIdOf } from '../entities/page.js';
-import { clusterAt } from '../layout/lanes.js';
+import { findClusterById } from '../space/cold-land.js';
 import type { ClusterHolder, Eviction, Surroundings, Viewer } from '../space/eviction.js';
 import type { Checkpoints } from './checkpoints.js';
 import { Evictor } from './paging/evictor.js';
@@ -63,8 +62,8 @@ export class RegionEviction implements Eviction {
   open(id: number): number {
     const { store, regions } = this.saved;
     store.trim();
-    const cluster = clusterAt(store.directory.find(id));
-    if (cluster === 0 || firstIdOf(store.arena, cluster) !== id) return 0;
+    const cluster = findClusterById(store.arena, store.directory, id);
+    if (cluster === 0) return 0;
     const region = regions.of(cluster);
     if (region !== undefined) this.evictor.lend(region);
     return cluster;

@@ -22,7 +22,7 @@ const HEADROOM = 1.25;
 /** Stamps are below 2^31, so they are all 0 once they have been lowered this often. */
 const MAX_REBASES = 2 ** 31 / REBASE_BY;
 
-export function checkInMemory(store: Store, call: string): void {
+function checkInMemory(store: Store, call: string): void {
   if (store.isPersistent) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
 }
 

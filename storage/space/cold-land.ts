@@ -3,6 +3,10 @@
 //
 // A load can happen in the middle of any read or write. So it only adds clusters, and never moves or frees one.
 
+import type { Directory } from '../entities/directory.js';
+import { firstIdOf } from '../entities/page.js';
+import { clusterAt } from '../layout/lanes.js';
+import type { Arena } from '../memory/arena.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Space } from './space.js';
 
@@ -39,4 +43,10 @@ export interface ColdLand {
   coldCount(table: Archetype): number;
   /** Takes a space's cold entities out of the world without loading them. Its other entities have been despawned. */
   dropSpace(space: Space): void;
+}
+
+/** The cluster whose first entity has this id, loaded, or 0. That is how a persistent world names a cluster. */
+export function findClusterById(arena: Arena, directory: Directory, id: number): number {
+  const cluster = clusterAt(directory.find(id));
+  return cluster !== 0 && firstIdOf(arena, cluster) === id ? cluster : 0;
 }

@@ -15,7 +15,8 @@ export interface Viewer {
   /** While it is true, the next poll tests only the clusters that were written since the last. */
   isUnchanged: boolean;
   forEachCluster(visit: (cluster: number) => void): void;
-  listIds(): number[];
+  /** Undefined if they are on another thread. */
+  listIds(): number[] | undefined;
 }
 
 /** Where an observer looks, in world units. */

@@ -1,19 +1,12 @@
 import { World } from 'hinterland';
-import { startWorkers } from 'hinterland/workers';
 import { expect, test } from 'vitest';
-import { expectRejection, FAR, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
+import { FAR, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
 import { expectError } from '../support/refusals.js';
 
-test('a persistent world refuses snapshots and workers', async () => {
+test('a persistent world refuses snapshots', async () => {
   const world = await open(temporaryDirectory());
   expectError(() => world.snapshot(), 'UNSUPPORTED', 'in-memory');
   expectError(() => world.restore(new World().snapshot()), 'UNSUPPORTED', 'in-memory');
-  await expectRejection(
-    world.share(() => {}),
-    'UNSUPPORTED',
-    'in-memory',
-  );
-  await expectRejection(startWorkers(world), 'UNSUPPORTED', 'in-memory');
 });
 
 test('a world on disk has the hash of the same world in memory', async () => {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import type { Cursor, World } from 'hinterland';
 import type { WorkerObserver, Workers } from 'hinterland/workers';
 import { aimCursor } from '../support/aims.js';
-import { assertSameList } from '../support/lists.js';
+import { ascending, assertSameList } from '../support/lists.js';
 import { ObserverOracle } from '../support/observer-oracle.js';
 import { type Queue, queueCommands } from './operations/commands.js';
 import {
@@ -73,7 +73,8 @@ async function query(simulation: Simulation): Promise<void> {
   const named = { ...filter, tables: filter.tables?.map(({ name }) => name) };
   const walks = await share(simulation, (workers) => workers.run('walk', named, calls));
   const expected = [...aimCursor(simulation.query(filter).at(moment), aim)];
-  for (const walk of walks) assertSameList(walk as number[], expected, "a worker's walk");
+  const inOrder = simulation.hasStableWalkOrder ? (ids: number[]) => ids : ascending;
+  for (const walk of walks) assertSameList(inOrder(walk as number[]), inOrder(expected), "a worker's walk");
 }
 
 /** A worker's spawns get the next ids, in order, when the share ends. */

@@ -5,6 +5,7 @@ import { fail, HinterlandError } from '../../base/errors.js';
 import { Level } from '../../layout/grid.js';
 import { lowestBit } from '../../layout/lanes.js';
 import { childBit, childIndex } from '../../space/grid.js';
+import type { Contents } from '../../space/saved-land.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import { type Placed, PlaneMap } from './plane-map.js';
@@ -21,15 +22,6 @@ const enum SheetRecord {
   tables = 32,
   categories = 96,
   bytes = 160,
-}
-
-/** What is saved below a node. */
-export interface Contents {
-  /** A bit for each child that holds anything. */
-  readonly children: number;
-  /** The union of `Layouts.savedBitOf` its tables, and of its entities' categories. */
-  readonly tables: number;
-  readonly categories: number;
 }
 
 /** The nodes of one level that share a parent, which lies at x and y. */

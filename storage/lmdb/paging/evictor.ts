@@ -155,7 +155,7 @@ export class Evictor {
 
   private shedPassed(): void {
     const { regions, readers, loadsBeforeSearch } = this;
-    if (this.cleanBytes > this.budget) {
+    if (this.cleanBytes > this.budget && !regions.sharing?.isShared) {
       // The last is spared, as in `trim`.
       const passed = regions.grid
         .values()

@@ -98,9 +98,13 @@ export class KeptStamps {
     const newestWrite = regions.reduce((newest, { writtenAt }) => Math.max(newest, writtenAt), 0);
     const earliestPollById = new Map<number, number>();
     let entitiesRead = 0;
+    // Any stamp that is later than this may be needed.
+    let horizon = walkHorizon;
     for (const viewer of viewers) {
       if (viewer.polledAt >= newestWrite) continue;
-      for (const id of viewer.listIds()) {
+      const ids = viewer.listIds();
+      if (ids === undefined) horizon = Math.min(horizon, viewer.polledAt);
+      for (const id of ids ?? []) {
         earliestPollById.set(id, Math.min(earliestPollById.get(id) ?? Infinity, viewer.polledAt));
         entitiesRead++;
       }
@@ -110,7 +114,7 @@ export class KeptStamps {
       const { writtenAt, byCluster } = kept;
       const wasSeenBeforeWrite = (id: number): boolean => (earliestPollById.get(id) ?? Infinity) < writtenAt;
       for (const [firstId, { ids }] of byCluster) {
-        if (writtenAt > walkHorizon || ids.some(wasSeenBeforeWrite)) entitiesLeft += ids.length;
+        if (writtenAt > horizon || ids.some(wasSeenBeforeWrite)) entitiesLeft += ids.length;
         else byCluster.delete(firstId);
       }
       if (byCluster.size === 0) this.regions.delete(kept);

@@ -20,7 +20,19 @@ const OVERSIZED_GROUP_CELLS = 64;
 /** A region is busy once this many ticks have written to it, with no more than this many between one and the next. */
 const BUSY_TICKS = 4;
 
+export type RegionKey = readonly [space: number, x: number, y: number];
+
+/** What must hear of loads and evictions, because other threads read the arena. */
+export interface RegionSharing {
+  /** Whether they may be reading now. */
+  readonly isShared: boolean;
+  /** Runs a load while none of them is reading. If it cannot, it throws. */
+  whileAlone<Result>(load: () => Result): Result;
+  evicted(region: RegionKey | 'any'): void;
+}
+
 export class Regions {
+  sharing: RegionSharing | undefined = undefined;
   readonly grid = new PlaneMap<Region>();
   readonly oversized = new PlaneMap<Region>();
   readonly keptStamps: KeptStamps;
@@ -101,7 +113,7 @@ export class Regions {
       return region;
     }
     if (region !== undefined || this.atlas.nodeAt(space, x, y, 1) !== 0)
-      return this.loadPages(region ?? new Region(space, x, y));
+      return this.whileAlone(() => this.loadPages(region ?? new Region(space, x, y)));
     const empty = this.add(new Region(space, x, y));
     this.reweigh(empty, []);
     return empty;
@@ -113,7 +125,7 @@ export class Regions {
     if (this.keptStamps.has(space, x, y)) this.require(space, x, y);
     else {
       const region = new Region(space, x, y);
-      region.unloaded = this.loader.loadSummary(region);
+      region.unloaded = this.whileAlone(() => this.loader.loadSummary(region));
       this.noteLoaded(this.add(region), region.unloaded);
     }
   }
@@ -131,6 +143,7 @@ export class Regions {
     for (const cluster of clusters) this.loader.unload(cluster);
     this.remove(region);
     this.recount();
+    this.sharing?.evicted([region.space, region.x, region.y]);
   }
 
   evictSummaries(): void {
@@ -185,11 +198,16 @@ export class Regions {
     this.cleanBytes = this.cleanEntities = 0;
     this.loader.coldCounts.fill(0);
     this.recount();
+    this.sharing?.evicted('any');
   }
 
   /** After each load and eviction. */
   recount(): void {
     this.hasCold = this.loader.coldEntities > 0;
+  }
+
+  private whileAlone<Result>(load: () => Result): Result {
+    return this.sharing === undefined ? load() : this.sharing.whileAlone(load);
   }
 
   private loadPages(region: Region): Region {
