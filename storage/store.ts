@@ -1,6 +1,6 @@
 // One world's storage: the arena and the structures in it, wired together.
 
-import { fail } from './base/errors.js';
+import { type ErrorCode, fail } from './base/errors.js';
 import { Clock } from './entities/clock.js';
 import { Commits } from './entities/commits.js';
 import { Directory } from './entities/directory.js';
@@ -17,6 +17,7 @@ import type { Arena } from './memory/arena.js';
 import { Blobs } from './memory/blobs.js';
 import { Heap } from './memory/heap.js';
 import { Workspace } from './memory/workspace.js';
+import type { RealmHooks } from './realm-hooks.js';
 import { Archetype } from './schema/archetype.js';
 import type { FullSchema } from './schema/schema.js';
 import { CellSizing } from './space/cell-sizing.js';
@@ -50,6 +51,11 @@ export class Store {
   readonly row = new Row();
   /** By ordinal. */
   readonly tables: Archetype[] = [];
+  /** Likewise, their twins for ghosts. Only a shard of a realm has these, and hooks. */
+  readonly ghostTables: Archetype[] = [];
+  realm: RealmHooks | undefined = undefined;
+  /** Runs just before a checkpoint takes its copy of the world, and may write to `meta`'s reserved keys. */
+  beforeSave: (() => void) | undefined = undefined;
   /** The most bytes that a lane of any table takes. */
   widestLaneBytes = 0;
   /** Why writes are refused at the moment, if they are. */
@@ -79,7 +85,7 @@ export class Store {
     this.clusters = new Clusters(arena, heap, clock, this.index);
     this.repairQueue = new RepairQueue(arena);
     this.filing = new Filing(arena, heap, this.spaces, this.clusters, this.repairQueue);
-    this.cellSizing = new CellSizing(arena, this.spaces, this.filing, this.repairQueue, this.tables);
+    this.cellSizing = new CellSizing(arena, this.spaces, this.filing, this.repairQueue, this);
     this.arrivals = new Stamps(arena, clock, this.commits, Cluster.arrivals, Lane.arrivedAt);
     this.changes = new Stamps(arena, clock, this.commits, Cluster.changes, Lane.changedAt);
   }
@@ -116,7 +122,40 @@ export class Store {
   }
 
   tableOf(cluster: number): Archetype {
-    return this.tables[this.arena.i32[cluster + Cluster.table]];
+    const { i32 } = this.arena;
+    return (i32[cluster + Cluster.flags] & Flag.ghost ? this.ghostTables : this.tables)[i32[cluster + Cluster.table]];
+  }
+
+  /** The tables and their twins. */
+  get allTables(): Archetype[] {
+    return this.ghostTables.length === 0 ? this.tables : [...this.tables, ...this.ghostTables];
+  }
+
+  /** They are included in `size`. */
+  get ghostCount(): number {
+    return this.ghostTables.reduce((sum, table) => sum + this.sizeOf(table), 0);
+  }
+
+  /** Ghosts are always in memory and never have moves waiting, so this loads and flushes nothing. */
+  isGhost(id: number): boolean {
+    const { i32 } = this.arena;
+    const location = i32[this.directory.entryOf(id)];
+    return location !== 0 && (i32[clusterAt(location) + Cluster.flags] & Flag.ghost) !== 0;
+  }
+
+  owns(id: number): boolean {
+    return this.directory.find(id) !== 0 && !this.isGhost(id);
+  }
+
+  /** Every direct write to an entity starts here. */
+  checkOwned(id: number): void {
+    if (this.realm !== undefined && this.isGhost(id))
+      fail('NOT_OWNER', `entity ${id} belongs to another shard; use world.commands or shard.send`);
+  }
+
+  /** For what a shard cannot do alone. */
+  checkNoRealm(call: string, code: ErrorCode = 'UNSUPPORTED'): void {
+    if (this.realm !== undefined) fail(code, `${call} is not possible while the world is a shard of a realm`);
   }
 
   /** Whether a lane's entity was spawned after `time`. If so, it is not the one that had its id then. */
@@ -206,6 +245,7 @@ export class Store {
 
   countEntities(table: Archetype, added: number, space = this.spaces.main): void {
     if (space !== this.spaces.main) this.spaces.countEntities(space, table, added);
+    if (table.isGhost) space.ghostCount += added;
     const { i32 } = this.arena;
     i32[Global.entityCount] += added;
     i32[table.record + TableRecord.entityCount] += added;
@@ -213,7 +253,7 @@ export class Store {
 
   /** Lowers every stamp by `REBASE_BY`. */
   rebase(): void {
-    for (const table of this.tables) {
+    for (const table of this.allTables) {
       for (const cluster of this.clusters.list(table)) {
         if (!(this.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) rebaseStamps(this.arena.i32, cluster);
       }

@@ -160,7 +160,8 @@ export class PastSearch implements StepVisitor {
     if (track !== undefined && this.lastOf(track, id, Last.bornAt) > this.wholeTick) return 0;
     if (filter.resident && store.directory.liveEntry(id) === 0) return 0;
     const location = track === undefined ? store.findSurvivor(id, this.aimedAt) : store.directory.find(id);
-    if (location === 0 || store.tableOf(clusterAt(location)) !== table) return 0;
+    if (location === 0 || store.tableOf(clusterAt(location)).original !== table.original) return 0;
+    if (filter.owned && store.isGhost(id)) return 0;
     const space = store.spaces.of(clusterAt(location));
     if (track === undefined ? space !== filter.space : space.isHidden) return 0;
     const category = readNumber(store.arena, clusterAt(location), laneAt(location), table.category);

@@ -150,6 +150,9 @@ export class Scan {
   }
 
   private checksTables(filter: Filter): boolean {
-    return filter.tables !== undefined && this.store.tables.length > TABLE_BITS;
+    const { tables, ghostTables } = this.store;
+    return (
+      (filter.owned === true && ghostTables.length > 0) || (filter.tables !== undefined && tables.length > TABLE_BITS)
+    );
   }
 }

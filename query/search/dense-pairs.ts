@@ -100,7 +100,7 @@ class DensePairs {
       }
     };
     const isLoaded = (cluster: number): boolean => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded);
-    for (const table of store.tables.filter((table) => filter.hasTable(table))) {
+    for (const table of store.allTables.filter((table) => filter.hasTable(table))) {
       if (filter.resident) store.listClusters(table, filter.space).filter(isLoaded).forEach(copyCluster);
       else store.forEachPart(table, (clusters) => clusters.forEach(copyCluster), filter.space);
     }

@@ -54,7 +54,7 @@ class PairFinder {
     const joinAll = (clusters: Int32Array): void => {
       for (const cluster of clusters) if (!this.isFull) this.joinNeighbours(cluster);
     };
-    const tables = store.tables.filter((table) => this.own.hasTable(table));
+    const tables = store.allTables.filter((table) => this.own.hasTable(table));
     if (this.own.resident || !store.isPersistent) joinAll(this.listLoaded(tables));
     else for (const table of tables) store.forEachPart(table, joinAll, this.own.space);
     if (this.isFull) return false;

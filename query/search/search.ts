@@ -94,7 +94,7 @@ export class Search {
   private openCluster(metric: Metric, cluster: number): void {
     const { store, filter } = this;
     const { kernels } = store.arena;
-    if (filter.tables !== undefined && !filter.hasTable(store.tableOf(cluster))) return;
+    if ((filter.tables !== undefined || filter.owned) && !filter.hasTable(store.tableOf(cluster))) return;
     if (store.isPersistent && isUnloaded(store.arena.i32, cluster)) return;
     const hasMore = kernels.pickLanes(cluster, this.results.wanted + this.skipped);
     this.rankPicked(metric, cluster);

@@ -31,6 +31,8 @@ export class Filter implements SummaryFilter {
   readonly centers: boolean;
   /** Whether cold cells are left out. */
   readonly resident: boolean;
+  /** Whether ghosts are left out. */
+  readonly owned: boolean;
   /** `AimFlag` bits. */
   readonly flags: number;
   private readonly any: number;
@@ -43,12 +45,13 @@ export class Filter implements SummaryFilter {
   constructor(
     space: Space,
     tables: readonly Archetype[] | undefined,
-    { any, all, none }: CategoryMasks,
+    { any, all, none, owned = false }: CategoryMasks & { readonly owned?: boolean },
     centers: boolean,
     resident = false,
   ) {
     this.space = space;
     this.resident = resident;
+    this.owned = owned;
     this.tables = tables?.map(({ ordinal }) => ordinal);
     this.centers = centers;
     this.any = checkMask('any', any);
@@ -70,7 +73,8 @@ export class Filter implements SummaryFilter {
   }
 
   /** The exact test. The index records tables by their ordinal modulo 32, so with more tables it admits too many. */
-  hasTable({ ordinal }: Archetype): boolean {
+  hasTable({ ordinal, isGhost }: Archetype): boolean {
+    if (isGhost && this.owned) return false;
     if (this.ordinals !== undefined) return this.ordinals.has(ordinal);
     return this.tables === undefined || (ordinal < TABLE_BITS && (this.tableBits & (1 << ordinal)) !== 0);
   }

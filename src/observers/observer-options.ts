@@ -191,6 +191,13 @@ export function checkObserverOptions(store: Store, options: ObserverOptions): Ch
   };
 }
 
+/** @internal Beyond its border, a shard would show only some of what is there. */
+export function checkReach({ realm }: Store, ranges: readonly Range[]): void {
+  if (realm === undefined) return;
+  for (const { leaveRadius } of ranges)
+    check(leaveRadius <= realm.border, 'a radius', `at most the shard's border of ${realm.border}`, leaveRadius);
+}
+
 function checkIds(name: string, ids: Iterable<number> = NO_IDS): readonly number[] {
   check(typeof ids === 'object' && typeof ids?.[Symbol.iterator] === 'function', name, 'a list of ids', ids);
   const list = [...ids];

@@ -11,7 +11,13 @@ import type { Surroundings } from '../../storage/space/eviction.js';
 import type { Space, SpaceRef } from '../../storage/space/space.js';
 import type { EventRouter } from './event-router.js';
 import { findViewpoints, Listener } from './listener.js';
-import { checkObserverOptions, checkPosition, mergeOptions, type ObserverOptions } from './observer-options.js';
+import {
+  checkObserverOptions,
+  checkPosition,
+  checkReach,
+  mergeOptions,
+  type ObserverOptions,
+} from './observer-options.js';
 
 type Reporter = 'poll' | 'encode';
 
@@ -23,7 +29,10 @@ export class Observer {
   protected readonly poller: Poller;
   /** @internal */
   readonly view: View;
-  private options: ObserverOptions = {};
+  /** @internal Added to the world's tick in its packets, so that a client's ticks run on from shard to shard. */
+  tickOffset = 0;
+  /** @internal As they were checked. */
+  options: ObserverOptions = {};
   private isDisposed = false;
   /** Which call reports its differences, since the last reset. Each would miss what the other had reported. */
   private reporter: Reporter | undefined = undefined;
@@ -99,6 +108,7 @@ export class Observer {
     const isWhole = this.reporter === undefined;
     const delta = this.look('encode');
     stream.delivery = this.delivery;
+    stream.tickOffset = this.tickOffset;
     stream.mailbox = this.listener.mailbox;
     try {
       encoder.encode(stream, this.view, delta, isWhole);
@@ -131,6 +141,7 @@ export class Observer {
       store,
       mergeOptions({ ...this.options, ...position }, change, this.view.ranges[0]?.box),
     );
+    checkReach(store, ranges);
     const space = 'space' in change ? this.findSpace(change.space) : this.view.space;
     if (change.follow !== undefined) this.checkFollowed(change.follow);
     this.router?.routeTo(this.listener);

@@ -75,6 +75,7 @@ export class PersistentTables {
     const isNewVersion = versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter;
     if (isChanged || isNewVersion) store.checkNoTransaction('changing a table');
     if (isChanged) {
+      store.checkNoRealm('changing a table', 'SCHEMA_MISMATCH');
       // Queued commands were checked against the old schema.
       this.world.commands.flush();
       if (migrate === undefined && schema.persist)
@@ -105,6 +106,7 @@ export class PersistentTables {
     const { store } = this.world;
     if (typeof name !== 'string') fail('INVALID_SCHEMA', `dropTable needs a table's name, got ${show(name)}`);
     store.checkNoTransaction('dropTable');
+    store.checkNoRealm('dropTable', 'SCHEMA_MISMATCH');
     store.beginWrite();
     const table = this.find(name)?.archetype;
     if (table === undefined) return false;

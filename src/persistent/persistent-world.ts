@@ -59,7 +59,7 @@ export class PersistentWorld extends World {
     this.meta.storage = new SavedMeta(records, head);
     this.catalog.syncWithHead();
     this.saved.open();
-    if (reservation !== undefined) this.store.ids.markIssued(reservation.end - 1);
+    if (reservation !== undefined) this.store.ids.skipTo(reservation.end);
     this.applySavedCommands();
     this.checkpoints.start();
   }
@@ -152,6 +152,7 @@ export class PersistentWorld extends World {
     checkSwitch('save', save);
     this.store.checkNoTransaction('close');
     if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
+    this.store.realm?.close();
     try {
       await this.checkpoints.close(save);
     } finally {

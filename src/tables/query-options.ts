@@ -25,6 +25,8 @@ export interface QueryOptions<T extends TableHandle = TableHandle> extends Filte
   readonly order?: 'any' | 'id';
   /** In a persistent world, searches only the cells that are in memory. */
   readonly resident?: boolean;
+  /** In a shard of a realm, leaves out the ghosts of other shards' entities. */
+  readonly owned?: boolean;
 }
 
 type SchemaOf<T> = T extends Table<infer S> ? S : Schema;
@@ -42,11 +44,12 @@ export function createCursor(
   updater: Updater,
   options: QueryOptions,
 ): CursorOf {
-  checkOptions(options, ['space', 'tables', 'any', 'all', 'none', 'match', 'order', 'resident'], 'query');
+  checkOptions(options, ['space', 'tables', 'any', 'all', 'none', 'match', 'order', 'resident', 'owned'], 'query');
   for (const [name, allowed] of [
     ['match', ['body', 'center']],
     ['order', ['any', 'id']],
     ['resident', [false, true]],
+    ['owned', [false, true]],
   ] as const) {
     const isValid = [undefined, ...allowed].includes(options[name]);
     checkOption(`query: ${name}`, options[name], isValid, allowed.map(show).join(' or '));

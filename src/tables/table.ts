@@ -117,6 +117,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   set<Self>(this: Self & Table, id: number, values: Partial<Shared<EntityOf<Self>>>): void;
   set(id: number, fieldOrValues: unknown, value?: unknown): void {
     const { store, archetype } = this;
+    store.checkOwned(id);
     if (typeof fieldOrValues === 'string') {
       store.row.clear();
       store.row.stage(archetype, archetype.column(fieldOrValues), value);
@@ -182,14 +183,18 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     list.sort();
     for (let index = 0; index < list.length; index++) {
       const id = list.ids[index];
-      if (store.clock.now === listedAt || (this.locate(id) !== 0 && store.findSurvivor(id, listedAt) !== 0)) yield id;
+      if (
+        store.clock.now === listedAt ||
+        (this.locate(id) !== 0 && !store.isGhost(id) && store.findSurvivor(id, listedAt) !== 0)
+      )
+        yield id;
     }
   }
 
   private locate(id: number): number {
     this.store.trim();
     const location = this.store.directory.find(id);
-    return location !== 0 && this.store.tableOf(clusterAt(location)) === this.archetype ? location : 0;
+    return location !== 0 && this.store.tableOf(clusterAt(location)).original === this.archetype ? location : 0;
   }
 }
 

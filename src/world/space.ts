@@ -31,7 +31,7 @@ export class SpaceHandle {
   /** How many entities are in it; 0 once it has been dropped. */
   get size(): number {
     this.store.eviction?.checkOpen();
-    return this.store.spaces.sizeOf(this.state);
+    return this.store.spaces.sizeOf(this.state) - this.state.ghostCount;
   }
 
   /** Whether it has been dropped. A space that is declared under its name afterwards is another one. */

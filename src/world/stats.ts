@@ -45,7 +45,7 @@ export function statsOf({ store, router, poller }: WorldReader): WorldStats {
   const { i32, f64, u8, scratchF64 } = store.arena;
   let clusters = 0;
   let slots = 0;
-  for (const table of store.tables) {
+  for (const table of store.allTables) {
     for (const cluster of store.clusters.list(table)) {
       clusters++;
       slots += i32[cluster + Cluster.capacity];
@@ -54,7 +54,7 @@ export function statsOf({ store, router, poller }: WorldReader): WorldStats {
   const candidates = scratchF64[Scratch.candidates / 2];
   const hits = scratchF64[Scratch.hits / 2];
   return {
-    entities: store.size,
+    entities: store.size - store.ghostCount,
     tables: store.tables.length,
     cells: store.spaces.all.reduce((sum, { grid }) => sum + countOccupiedSquares(store.arena, grid, store.tables), 0),
     clusters,

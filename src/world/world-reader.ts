@@ -38,7 +38,7 @@ export abstract class WorldReader {
 
   /** How many entities there are. */
   get size(): number {
-    return this.store.size;
+    return this.store.size - this.store.ghostCount;
   }
 
   /** How many times `tick()` has run since the world was made or opened. `restore` takes it back. */

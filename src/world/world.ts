@@ -73,6 +73,7 @@ export class World extends WorldReader {
     if (existing !== undefined) return existing;
     checkPrecision(name, declared, this.cellSize);
     this.store.checkNoTransaction('declaring a table');
+    this.store.checkNoRealm('declaring a table', 'SCHEMA_MISMATCH');
     this.store.beginWrite();
     const table = new Table(this, this.store.addTable(name, declared));
     this.publicTables.push(table);
@@ -90,12 +91,14 @@ export class World extends WorldReader {
 
   /** Moves an entity's centre to a position. A box keeps its size, and an omitted z stays as it was. */
   move(id: number, x: number, y: number, z?: number): void {
+    this.store.checkOwned(id);
     this.queue.moves.move(id, x, y, z);
   }
 
   /** `move` as one jump, which may go to another space. Neither clients nor history interpolate across it. */
   teleport(id: number, target: TeleportTarget): void {
     const { x, y, z } = target ?? {};
+    this.store.checkOwned(id);
     teleport(this.store, id, checkTeleportTarget(this.store, target, 'teleport'), x, y, z);
   }
 
@@ -106,6 +109,7 @@ export class World extends WorldReader {
 
   /** Removes an entity. False if there is none with that id. */
   despawn(id: number): boolean {
+    this.store.checkOwned(id);
     return despawn(this.store, id);
   }
 
@@ -113,6 +117,7 @@ export class World extends WorldReader {
   emit(target: EmitTarget, name: string, data?: unknown): void {
     this.checkOpen();
     this.router.emit(target, name, data);
+    this.store.realm?.emitted(target, name, data);
   }
 
   /**
@@ -127,6 +132,7 @@ export class World extends WorldReader {
   clear(): void {
     const { store } = this;
     store.beginWrite();
+    store.realm?.beforeClear();
     if (store.undoLog === undefined) this.removeEntities();
     else for (const table of store.tables) this.clearTable(table);
     this.queue.truncate(0);
@@ -136,11 +142,13 @@ export class World extends WorldReader {
   tick(): void {
     this.store.checkNoTransaction('tick');
     this.queue.flush();
+    this.store.realm?.exchange();
     this.router.route();
     this.history.record();
     this.upkeep.run();
     this.store.countTick();
     this.history.endTick();
+    this.store.realm?.afterTick();
   }
 
   /**
@@ -188,6 +196,7 @@ export class World extends WorldReader {
     if (this.refuse !== undefined) return;
     const refuse = (): never => fail('CLOSED', reason);
     this.store.dispose(refuse);
+    this.store.realm?.close();
     this.queue.truncate(0);
     this.refuse = refuse;
   }

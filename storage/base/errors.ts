@@ -33,6 +33,13 @@ export type ErrorCode =
   | 'STORAGE_FAILED'
   | 'READ_ONLY'
   | 'CLOSED'
+  | 'NOT_OWNER'
+  | 'REALM_UNAVAILABLE'
+  | 'REALM_MISMATCH'
+  | 'UNSAFE_SERVER'
+  | 'NAME_IN_USE'
+  | 'STALE_SHARD'
+  | 'BACKLOG_FULL'
   | 'INVALID_FILE'
   | 'CORRUPT';
 

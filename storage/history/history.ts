@@ -65,7 +65,7 @@ export class History {
       if ((low | high) === 0 || i32[cluster + Cluster.flags] & Flag.unloaded) continue;
       const table = store.tableOf(cluster);
       const recorder = this.recorders[table.ordinal];
-      if (recorder?.table === table && changes.findAfter(cluster, clock.stampOf(recordedAt)))
+      if (recorder?.table === table.original && changes.findAfter(cluster, clock.stampOf(recordedAt)))
         recorder.record(cluster, low & changes.low, high & changes.high, recordedAt);
     }
     this.markRecorded();

@@ -144,7 +144,7 @@ export class Recorder {
     closeFrame(frameOf(track, store.ticks));
     clearFrame(next);
     this.copies.delete(next);
-    if (track.last.count > store.sizeOf(this.table) * 2 + SPARE_ROWS) this.dropDeadRows();
+    if (track.last.count > (store.sizeOf(this.table) + store.ghostCount) * 2 + SPARE_ROWS) this.dropDeadRows();
   }
 
   save(): Track {
@@ -203,8 +203,10 @@ export class Recorder {
 
   private forEachEntity(visit: (cluster: number, lane: number) => void): void {
     const { store } = this;
-    store.forEachPart(this.table, (clusters) => {
-      for (const cluster of clusters) forEachLane(store.arena.i32, cluster, (lane) => visit(cluster, lane));
-    });
+    for (const table of store.allTables.filter(({ original }) => original === this.table)) {
+      store.forEachPart(table, (clusters) => {
+        for (const cluster of clusters) forEachLane(store.arena.i32, cluster, (lane) => visit(cluster, lane));
+      });
+    }
   }
 }

@@ -53,6 +53,8 @@ export const enum Flag {
   levelsShift = 13,
   /** Each axis takes this many bits, for the base-two logarithm of its width. */
   levelBits = 5,
+  /** Its entities are other shards'. */
+  ghost = 1 << 29,
 }
 
 /** A cluster's header. A freed one is reused only as a header until the next tick, so a cursor may safely read it. */

@@ -102,7 +102,7 @@ export class ColdRegions extends SavedLand implements ColdLand {
   }
 
   coldCount(table: Archetype): number {
-    return this.saved.loader.coldCounts[table.ordinal] ?? 0;
+    return table.isGhost ? 0 : (this.saved.loader.coldCounts[table.ordinal] ?? 0);
   }
 
   /** The atlas may confuse two tables, so the summary has the last word. */

@@ -7,7 +7,7 @@ import type { Store } from '../store.js';
 import type { CommandQueue } from '../writes/commands/commands.js';
 import type { Records } from './file/records.js';
 import { ATLAS_PREFIX, Atlas } from './format/atlas.js';
-import { encodeHead, FORMAT, HEAD_KEY, type Head, readHead } from './format/head.js';
+import { counterOf, encodeHead, FORMAT, HEAD_KEY, type Head, readHead } from './format/head.js';
 import { ID_PREFIX, IdBook } from './format/id-book.js';
 import type { IdChanges } from './format/id-changes.js';
 import { Layouts } from './format/layouts.js';
@@ -79,7 +79,8 @@ export class SavedWorld {
       store.countEntities(table, size);
     }
     regions.recount();
-    store.ids.markIssued(head.nextId - 1);
+    if (head.shard !== undefined) store.ids.restrictTo(head.shard.idRanges);
+    store.ids.skipTo(counterOf(head));
     this.spaces.open();
     for (const region of listOversized(this.records, this.spaces.saved)) regions.loadOversized(region);
     this.stagedAt = store.clock.read();
@@ -131,7 +132,8 @@ export class SavedWorld {
   private capture(): void {
     const { store, regions, head, records, saver } = this;
     this.finish();
-    // This may load regions, so it comes first.
+    store.beforeSave?.();
+    // This may load regions, so it comes before the rest.
     stageCommands(store, this.queue.list, records, head);
     // A staged region may be evicted, and its writes could then no longer be recorded.
     History.of(store).record();
@@ -143,7 +145,7 @@ export class SavedWorld {
       const ids = this.ids.takeChanges();
       const capture: Capture = { saves: [], regions: [], ids, newFrom: head.nextId, isSealed: false };
       this.unfinished = capture;
-      head.nextId = store.ids.next;
+      head.nextId = store.ids.bound;
       saver.beginCheckpoint(store.clock.stampOf(this.stagedAt));
       store.workspace.use('a checkpoint', () => {
         for (const region of regions.changed) {
@@ -164,7 +166,9 @@ export class SavedWorld {
 
   private stageHead(hasChanges: boolean): void {
     const { store, head, records } = this;
-    head.nextId = store.ids.next;
+    const { bound, next, ranges } = store.ids;
+    head.nextId = bound;
+    if (ranges !== undefined) head.shard = { nextId: next, idRanges: ranges };
     head.tables = this.layouts.describe(store);
     if (!hasChanges && records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
     head.checkpoint++;

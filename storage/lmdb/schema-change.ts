@@ -64,7 +64,7 @@ export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
 export function draftMigration(store: Store, table: Archetype, schema: FullSchema, migrate: Convert): Store {
   const draft = new Store(new Arena(store.arena.cellSize, MAX_BYTES));
   const target = draft.addTable(table.name, schema);
-  draft.ids.markIssued(store.ids.next - 1);
+  draft.ids.markIssued(store.ids.bound - 1);
   const removed = table.columns.filter(({ name }) => target.findColumn(name) === undefined);
   store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
   try {

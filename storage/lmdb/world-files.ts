@@ -14,7 +14,7 @@ import { IdReservation, RESERVATION_FILE, readReservation } from './file/id-rese
 import { readerTableOf } from './file/reader-table.js';
 import { Records } from './file/records.js';
 import { CAN_LOCK_DATA_FILE, LOCK_FILE, lockForWriting } from './file/writer-lock.js';
-import { encodeHead, HEAD_KEY, type Head, readHead } from './format/head.js';
+import { counterOf, encodeHead, HEAD_KEY, type Head, readHead } from './format/head.js';
 
 export const DATA_FILE = 'world.mdb';
 /** Marks a backup that has not finished. */
@@ -100,7 +100,7 @@ export async function openFiles(path: string, readOnly: boolean, headIfNew: Head
     const records = new Records(await GuardedTree.open(lmdb, file, readOnly));
     undo.push(() => records.close());
     const head = readHead(records);
-    const reservation = readOnly ? undefined : new IdReservation(directory, head.nextId, hadWriter);
+    const reservation = readOnly ? undefined : new IdReservation(directory, counterOf(head), hadWriter);
     undo.push(() => reservation?.close());
     return { directory, records, head, reservation, close };
   } catch (cause) {

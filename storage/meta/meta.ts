@@ -37,6 +37,9 @@ export type MetaValues = SortedMap<MetaEntry>;
 /** Only `set` checks it, so that a longer key in a saved world can still be read and deleted. */
 const MAX_KEY_LENGTH = 2 ** 16;
 
+/** A shard keeps its own records under this prefix. */
+const RESERVED = '\0realm\0';
+
 function checkKey(key: string): void {
   if (typeof key !== 'string') fail('INVALID_VALUE', `a meta key must be a string, got ${show(key)}`);
 }
@@ -88,9 +91,19 @@ export class Meta {
   /** The keys that start with `prefix`, ascending, with their values. */
   entries<Value = PlainData>(prefix = ''): [string, Value][] {
     checkKey(prefix);
-    const keys =
-      this.storage === undefined ? keysWithPrefix(this.values, prefix) : [...this.storage.keys(prefix)].sort();
+    const keys = this.keys(prefix).filter((key) => !key.startsWith(RESERVED));
     return keys.map((key) => [key, this.get(key) as Value]);
+  }
+
+  /** @internal `entries` of the reserved keys, each by what follows `prefix`. */
+  reservedEntries<Value>(prefix: string): [string, Value][] {
+    return this.keys(RESERVED + prefix).map((key) => [key.slice((RESERVED + prefix).length), this.get(key) as Value]);
+  }
+
+  /** @internal It checks, copies and schedules nothing, and no transaction undoes it. `undefined` deletes the key. */
+  setReserved(key: string, value: unknown): void {
+    if (value === undefined) (this.storage ?? this.values).delete(RESERVED + key);
+    else this.write(RESERVED + key, value);
   }
 
   /** @internal The values of an in-memory world as they are now, in constant time. Later writes do not change them. */
@@ -101,6 +114,10 @@ export class Meta {
   /** @internal Goes back to what `snapshot` returned, in constant time and any number of times. */
   restore(saved: MetaValues): void {
     this.values = saved.clone();
+  }
+
+  private keys(prefix: string): string[] {
+    return this.storage === undefined ? keysWithPrefix(this.values, prefix) : [...this.storage.keys(prefix)].sort();
   }
 
   private write(key: string, plain: unknown): void {

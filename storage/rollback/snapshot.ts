@@ -23,6 +23,7 @@ const HEADROOM = 1.25;
 const MAX_REBASES = 2 ** 31 / REBASE_BY;
 
 function checkInMemory(store: Store, call: string): void {
+  store.checkNoRealm(call);
   if (store.isPersistent) fail('UNSUPPORTED', `${call} is for in-memory worlds, and this one is persistent`);
 }
 

@@ -31,6 +31,9 @@ export class Archetype {
   readonly name: string;
   readonly schema: FullSchema;
   readonly ordinal: number;
+  /** The table whose ghosts this one holds; or else itself. */
+  readonly original: Archetype;
+  readonly isGhost: boolean;
   /** `Shape` bits. */
   readonly shape: number;
   readonly isBox: boolean;
@@ -62,7 +65,17 @@ export class Archetype {
   isDropped = false;
   private readonly byName: Map<string, Column>;
 
-  constructor(name: string, schema: FullSchema, ordinal: number, record: number, arena: Arena, heap: Heap) {
+  constructor(
+    name: string,
+    schema: FullSchema,
+    ordinal: number,
+    record: number,
+    arena: Arena,
+    heap: Heap,
+    original?: Archetype,
+  ) {
+    this.original = original ?? this;
+    this.isGhost = original !== undefined;
     this.name = name;
     this.schema = schema;
     this.ordinal = ordinal;

@@ -41,14 +41,18 @@ interface Census {
   tableBits: number;
 }
 
+interface TableFinder {
+  tableOf(cluster: number): Archetype;
+}
+
 export class CellSizing {
   private readonly arena: Arena;
   private readonly spaces: Spaces;
   private readonly tree: FilingTree;
   private readonly queue: RepairQueue;
-  private readonly tables: readonly Archetype[];
+  private readonly tables: TableFinder;
 
-  constructor(arena: Arena, spaces: Spaces, tree: FilingTree, queue: RepairQueue, tables: readonly Archetype[]) {
+  constructor(arena: Arena, spaces: Spaces, tree: FilingTree, queue: RepairQueue, tables: TableFinder) {
     this.arena = arena;
     this.spaces = spaces;
     this.tree = tree;
@@ -125,7 +129,7 @@ export class CellSizing {
     });
     const canMerge = (cluster: number): boolean =>
       !(i32[cluster + Cluster.flags] & (Flag.overflow | Flag.unloaded)) &&
-      level <= this.maxLevelOf(this.tables[i32[cluster + Cluster.table]]) &&
+      level <= this.maxLevelOf(this.tables.tableOf(cluster)) &&
       Math.min(...this.homeWidthsOf(cluster)) >= 4 ** level * NEARLY_CROWDED_SHARE;
     return isSmall && census.clusters.every(canMerge) ? census : undefined;
   }
@@ -150,7 +154,7 @@ export class CellSizing {
   private retire(clusters: readonly number[]): void {
     const { i32 } = this.arena;
     for (const cluster of clusters) {
-      this.tree.unlink(this.tables[i32[cluster + Cluster.table]], cluster);
+      this.tree.unlink(this.tables.tableOf(cluster), cluster);
       i32[cluster + Cluster.flags] &= ~Flag.overflow;
       this.queue.add(cluster);
     }

@@ -83,7 +83,7 @@ export class Clusters {
     i32[cluster + Cluster.capacity] = capacity;
     i32[cluster + Cluster.table] = table.ordinal;
     i32[cluster + Cluster.space] = place.space.id;
-    i32[cluster + Cluster.flags] = table.shape | place.flags | queued;
+    i32[cluster + Cluster.flags] = table.shape | place.flags | queued | (table.isGhost ? Flag.ghost : 0);
     i32[cluster + Cluster.categoryIntersection] = -1;
     const position = i32[table.record + TableRecord.clusterCount]++;
     i32[cluster + Cluster.listPosition] = position;

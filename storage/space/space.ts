@@ -25,6 +25,8 @@ export class Space {
   /** While the space is dropped, this is a grid that stays empty. */
   grid: Grid;
   isDropped: boolean;
+  /** How many of its entities are other shards'. */
+  ghostCount = 0;
 
   constructor(id: number, name: string, grid: Grid) {
     this.id = id;

@@ -158,7 +158,7 @@ export class Spaces {
     const tables = this.tablesIn(space);
     tables.reserve(1);
     const record = this.heap.allocateZeroed(TableRecord.words);
-    tables.set(table.ordinal, 0, 0, record);
+    tables.set(table.ordinal, Number(table.isGhost), 0, record);
     return record;
   }
 
@@ -186,7 +186,7 @@ export class Spaces {
   }
 
   private findTableRecord(space: Space, table: Archetype): number {
-    return this.tablesIn(space).get(table.ordinal, 0, 0);
+    return this.tablesIn(space).get(table.ordinal, Number(table.isGhost), 0);
   }
 
   private tablesIn(space: Space): KeyMap {

@@ -33,7 +33,7 @@ export function validateStore(store: Store): void {
   let entities = 0;
   let resident = 0;
   let clusters = 0;
-  for (const table of store.tables) {
+  for (const table of store.allTables) {
     let size = 0;
     store.clusters.list(table).forEach((cluster, position) => {
       check(
@@ -61,10 +61,11 @@ export function validateStore(store: Store): void {
 /** Checks that a space's clusters say that they are its own, and that it counts their entities. */
 function validateMembers(store: Store, space: Space): void {
   const { spaces, arena, coldLand } = store;
-  const sizes = store.tables.map(() => 0);
+  const sizes = new Map(store.allTables.map((table) => [table, 0]));
   for (const cluster of space.grid.listAllClusters()) {
     check(spaces.of(cluster) === space, 'a cluster lies in the grid of another space', cluster);
-    sizes[store.tableOf(cluster).ordinal] += entityCount(arena.i32, cluster);
+    const table = store.tableOf(cluster);
+    sizes.set(table, (sizes.get(table) ?? 0) + entityCount(arena.i32, cluster));
   }
   const problem = `space '${space.name}' miscounts its entities`;
   const agrees = (count: number, inMemory: number): boolean =>
@@ -72,13 +73,13 @@ function validateMembers(store: Store, space: Space): void {
   check(
     agrees(
       spaces.sizeOf(space),
-      sizes.reduce((sum, size) => sum + size, 0),
+      [...sizes.values()].reduce((sum, size) => sum + size, 0),
     ),
     problem,
     spaces.sizeOf(space),
   );
-  for (const table of space === spaces.main ? [] : store.tables)
-    check(agrees(spaces.tableSizeIn(space, table), sizes[table.ordinal]), problem, sizes[table.ordinal]);
+  for (const [table, size] of space === spaces.main ? [] : sizes)
+    check(agrees(spaces.tableSizeIn(space, table), size), problem, size);
 }
 
 function validateGrid(store: Store, { grid }: Space, indexed: Set<number>): void {
@@ -178,7 +179,7 @@ function validateEntity(store: Store, table: Archetype, cluster: number, lane: n
   const { i32, body } = arena;
   const id = idAt(arena, cluster, lane);
   check(store.directory.find(id) === locationOf(cluster, lane), 'the directory has lost an entity', id);
-  check(id < store.ids.next, 'the id counter is behind an entity', id);
+  check(id < store.ids.bound, 'the id counter is behind an entity', id);
   const category = readNumber(arena, cluster, lane, table.category);
   const summaryErrors =
     (category & ~i32[cluster + Cluster.categoryUnion]) | (~category & i32[cluster + Cluster.categoryIntersection]);

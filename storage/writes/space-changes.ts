@@ -26,6 +26,7 @@ export function dropSpace(store: Store, space: Space): void {
   const { spaces, undoLog, coldLand } = store;
   if (space === spaces.main) fail('INVALID_OPTION', "space 'main' cannot be dropped");
   store.beginWrite();
+  store.realm?.beforeClear(space);
   if (undoLog === undefined) {
     // A look-up needs the values of the entities that leave it, so those are loaded.
     for (const table of store.tables)

@@ -58,7 +58,7 @@ export class Upkeep {
       if (store.ticks % Math.ceil((others.size + 1) / SPACES_A_TICK) === 0)
         for (const space of others.values()) store.spaces.shrink(space);
       store.directory.shrink();
-      for (const table of store.tables) {
+      for (const table of store.allTables) {
         table.gridPartitions.shrink();
         table.mergedPartitions.shrink();
         table.oversizedPartitions.shrink();

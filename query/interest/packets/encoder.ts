@@ -78,7 +78,7 @@ export class Encoder {
     if (stream.delivery.audiences.size > 0 || stream.hasPrivateValues) comparePrivateValues(store, this.book, stream);
 
     const start = out.length;
-    stream.beginPacket(out, isWhole, store.ticks);
+    stream.beginPacket(out, isWhole, store.ticks + stream.tickOffset);
     writer.begin(stream);
     this.writeSections(stream, view, start * 8);
     writer.endList();
@@ -139,7 +139,7 @@ export class Encoder {
       const changedHigh = rows[row + ScanRow.changed + 1] & ~high;
       if ((low | high | changedLow | changedHigh) === 0) continue;
       const cluster = rows[row + ScanRow.cluster];
-      const archetype = store.tableOf(cluster);
+      const archetype = store.tableOf(cluster).original;
       if (roster?.tracks.table.archetype !== archetype) roster = stream.rosterOf(book.of(archetype));
       const { tracks } = roster;
       const record = book.refresh(tracks, cluster, changedLow | low, changedHigh | high);

@@ -34,6 +34,8 @@ const NUMBER_MASK = 2 ** 31 - 1;
 
 export class Stream {
   delivery = PLAIN_DELIVERY;
+  /** Added to the world's tick in its packets. */
+  tickOffset = 0;
   mailbox: Mailbox | undefined = undefined;
   rosters: Roster[] = [];
   readonly privateValues = new Map<number, PrivateValues>();

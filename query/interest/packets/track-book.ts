@@ -34,7 +34,7 @@ export class TrackBook {
   }
 
   /** An upgrade that changes what replicas get starts new tracks. */
-  of(archetype: Archetype): Tracks {
+  of({ original: archetype }: Archetype): Tracks {
     const known = this.byOrdinal[archetype.ordinal];
     if (known?.table.archetype === archetype) return known;
     const table = new WireTable(archetype);

@@ -34,14 +34,14 @@ export function readFailure(file: string, cause: unknown): HinterlandError {
   return new HinterlandError('CORRUPT', `the tree of ${file} is damaged: ${(cause as Error).message}`, { cause });
 }
 
-/** For native packages, which cannot be bundled. Bundlers leave an import alone when its name is not a literal. */
-export async function importOptional<Module>(name: string): Promise<Module> {
+/** For optional packages, some of which are native and cannot be bundled. Bundlers leave an import alone when its name is not a literal. */
+export async function importOptional<Module>(name: string, user = 'a persistent world'): Promise<Module> {
   try {
     return await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
   } catch (cause) {
-    const advice = `run npm install ${name}. It is native code, so a bundled program needs it installed beside the bundle`;
+    const advice = `run npm install ${name}. A bundled program needs it installed beside the bundle`;
     const [reason] = String((cause as Error).message).split('\n');
-    const message = `a persistent world needs the optional package '${name}', which did not load (${reason}); ${advice}`;
+    const message = `${user} needs the optional package '${name}', which did not load (${reason}); ${advice}`;
     throw new HinterlandError('MISSING_DEPENDENCY', message, { cause });
   }
 }

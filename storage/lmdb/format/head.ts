@@ -2,6 +2,7 @@
 
 import { Buffer } from 'node:buffer';
 import { fail } from '../../base/errors.js';
+import type { IdRange } from '../../entities/ids.js';
 import type { FieldType } from '../../schema/field-types.js';
 import type { FullSchema } from '../../schema/schema.js';
 import { Bytes } from '../file/bytes.js';
@@ -59,7 +60,10 @@ export interface Head extends Totals, Bounds {
   format: number;
   readonly cellSize: number;
   checkpoint: number;
+  /** No saved entity has this id or a higher one. */
   nextId: number;
+  /** A shard of a realm holds other shards' ids too, so its counter is kept apart. */
+  shard?: { readonly nextId: number; readonly idRanges: readonly IdRange[] };
   nextLayout: number;
   tables: SavedTable[];
   metaKeys: number;
@@ -88,6 +92,11 @@ export function newHead(cellSize: number, nextId: number): Head {
     ...bounds,
     ...noTotals(),
   };
+}
+
+/** The next id that the world would issue. */
+export function counterOf(head: Head): number {
+  return (head.shard ?? head).nextId;
 }
 
 export function encodeHead(head: Head): Buffer {

@@ -61,9 +61,20 @@ export class Updater {
     this.store.withoutEviction(() => {
       this.runs.length = 0;
       takeRuns(this.runs);
+      if (this.store.realm !== undefined) this.dropGhosts();
       const groups = this.groupByTable(names);
       for (const runs of keepsOrder ? [this.runs] : groups) this.runInOrder(runs, names, callback);
     });
+  }
+
+  private dropGhosts(): void {
+    const { runs, store } = this;
+    const { words, length } = runs;
+    runs.length = 0;
+    for (let at = 0; at < length; at += Run.words) {
+      const cluster = words[at + Run.cluster];
+      if (!store.tableOf(cluster).isGhost) runs.push(cluster, words[at + Run.low], words[at + Run.high]);
+    }
   }
 
   /** Leaves out the entities that an earlier part moved into these clusters, since they have been updated already. */

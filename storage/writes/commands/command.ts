@@ -58,6 +58,7 @@ export function targetOf(store: Store, { id, space }: Command & { op: 'teleport'
 
 export function apply(store: Store, moves: PendingMoves, command: Command): void {
   const { id } = command;
+  if (store.realm?.forward(command)) return;
   // Avoids `locate`, which would flush the pending moves.
   const joinsMoves = command.op === 'move' && moves.isOpen && !mayIdBeReused(store, command.aliveAt);
   const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : locate(store, command);

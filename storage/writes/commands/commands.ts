@@ -237,7 +237,7 @@ export class CommandQueue {
     const lifecycle = this.lastSpawnOrDespawn(id);
     if (lifecycle?.op === 'spawn') return store.tables[lifecycle.table];
     const location = lifecycle === undefined ? store.directory.find(id) : 0;
-    return location === 0 ? undefined : store.tableOf(clusterAt(location));
+    return location === 0 ? undefined : store.tableOf(clusterAt(location)).original;
   }
 
   private get bodies(): QueuedBodies {

@@ -1,0 +1,98 @@
+// Ghosts are other shards' entities. Each table has a twin for them, with the same ordinal and columns but with clusters
+// of its own. So whatever reads by position or by id sees them, and whatever goes through a table's clusters does not.
+
+import { wordColumn } from '../entities/page.js';
+import type { Values } from '../entities/row.js';
+import { Lane } from '../layout/clusters.js';
+import { TableRecord } from '../layout/globals.js';
+import { clusterAt, laneAt } from '../layout/lanes.js';
+import { Archetype } from '../schema/archetype.js';
+import { centerOf } from '../schema/geometry.js';
+import type { Space } from '../space/space.js';
+import type { Store } from '../store.js';
+import { set } from './edits.js';
+import { despawn, listIds, spawn } from './lifecycle.js';
+import { teleport } from './space-changes.js';
+
+export function addGhostTables(store: Store): void {
+  for (const table of store.tables) {
+    const schema = { ...table.schema, persist: false, unique: [], index: [] };
+    const record = store.heap.allocateZeroed(TableRecord.words);
+    store.ghostTables[table.ordinal] = new Archetype(
+      table.name,
+      schema,
+      table.ordinal,
+      record,
+      store.arena,
+      store.heap,
+      table,
+    );
+  }
+}
+
+/** Removes the ghosts of one space, or of all, and returns how many there were. No transaction brings them back. */
+export function despawnGhosts(store: Store, only?: Space): number {
+  const { undoLog } = store;
+  const ids = store.ghostTables.flatMap((table) => listIds(store, store.listClusters(table, only)));
+  store.undoLog = undefined;
+  try {
+    for (const id of ids) despawn(store, id);
+  } finally {
+    store.undoLog = undoLog;
+  }
+  return ids.length;
+}
+
+export function despawnGhost(store: Store, id: number): void {
+  if (store.isGhost(id)) despawn(store, id);
+}
+
+/**
+ * Writes `store.row`, which has a whole body, to a ghost. One that is not here is spawned only if `isWhole`, which says
+ * that the row has every column. It leaves an owned entity alone.
+ */
+export function updateGhost(
+  store: Store,
+  table: Archetype,
+  space: Space,
+  id: number,
+  isWhole: boolean,
+  isJump: boolean,
+): void {
+  const { directory, row } = store;
+  let location = isWhole ? directory.find(id) : store.arena.i32[directory.entryOf(id)];
+  const present = location === 0 ? undefined : store.tableOf(clusterAt(location));
+  if (present === table) {
+    if (isJump || store.spaces.of(clusterAt(location)) !== space) {
+      const center = (axis: number): number => centerOf(table, row.numbers, axis);
+      teleport(store, id, space, center(0), center(1), table.axes === 3 ? center(2) : undefined);
+      location = directory.find(id);
+    }
+    set(store, table, id, location);
+  } else if (isWhole && present?.isGhost !== false) {
+    if (present !== undefined) despawn(store, id);
+    spawn(store, table, space);
+  }
+}
+
+/**
+ * Spawns an entity in place of its ghost, or a ghost in place of the entity. It keeps its age and its last jump, so that
+ * observers, history and queued commands take it for the same one.
+ */
+export function respawn(store: Store, table: Archetype, space: Space, values: Values): void {
+  const id = values.id as number;
+  const bornAt = (location: number): number =>
+    wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location);
+  store.beginWrite();
+  store.row.stageAll(table, values);
+  const location = store.directory.find(id);
+  const before = location === 0 ? undefined : store.tableOf(clusterAt(location));
+  const isSame = before?.original === table.original && store.spaces.of(clusterAt(location)) === space;
+  const [born, jumpMark] = isSame ? [store.arena.i32[bornAt(location)], store.jumps.markOf(id)] : [];
+  // An owned entity with that id is never replaced by another: `spawn` refuses.
+  if (before?.isGhost || table.isGhost) despawn(store, id);
+  spawn(store, table, space);
+  if (born === undefined || jumpMark === undefined) return;
+  store.arena.i32[bornAt(store.directory.find(id))] = born;
+  store.arena.pastLimit(() => store.jumps.restore(id, jumpMark));
+}
