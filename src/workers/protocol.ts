@@ -52,6 +52,8 @@ export interface WorldState {
   readonly changedTables: readonly SentTable[];
   /** The address of each table's record, which a restore may change. */
   readonly records: readonly number[];
+  /** Likewise of their twins for ghosts, which only a shard has. */
+  readonly ghostRecords: readonly number[];
   /** The spaces other than the main one, with the address of each one's record, if they have changed. */
   readonly spaces: readonly (SentSpace & { readonly record: number })[] | undefined;
   /** The history of the tables that have one, in shared memory. Only a task is sent it. */

@@ -8,6 +8,7 @@ import { Arena } from '../../storage/memory/arena.js';
 import { Archetype } from '../../storage/schema/archetype.js';
 import { MAIN_SPACE_ID, Space } from '../../storage/space/space.js';
 import { Store } from '../../storage/store.js';
+import { addGhostTables } from '../../storage/writes/ghosts.js';
 import { LandGuest } from '../shared-land/land-guest.js';
 import type { PinReport } from '../shared-land/protocol.js';
 import type { SentSpace, Start, WorldState } from './protocol.js';
@@ -43,7 +44,7 @@ export class SharedStore extends Store {
     this.close();
   }
 
-  open({ time, byteLength, scratch, changedTables, records, spaces, tracks, land }: WorldState): void {
+  open({ time, byteLength, scratch, changedTables, records, ghostRecords, spaces, tracks, land }: WorldState): void {
     const { arena, heap, tables } = this;
     Object.assign(arena, this.withheld);
     Object.assign(this.clock, time);
@@ -60,6 +61,8 @@ export class SharedStore extends Store {
     }
     for (const table of tables)
       if (table.record !== records[table.ordinal]) table.bind(records[table.ordinal], arena, heap);
+    if (ghostRecords.length === 0) this.ghostTables.length = 0;
+    else if (ghostRecords[0] !== this.ghostTables[0]?.record) addGhostTables(this, ghostRecords);
     if (spaces === undefined) return;
     for (const [id, held] of this.knownSpaces) if (held.deref() === undefined) this.knownSpaces.delete(id);
     this.spaces.restore(new Map(spaces.map((sent) => [this.spaceFor(sent), this.spaces.gridAt(sent.record)])));

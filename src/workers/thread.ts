@@ -117,6 +117,7 @@ export class Thread {
         .filter((table) => versionOf(table) !== this.knownTables[table.ordinal])
         .map(({ name, schema, ordinal, isDropped }) => ({ name, schema, ordinal, isDropped })),
       records: tables.map(({ record }) => record),
+      ghostRecords: this.store.ghostTables.map(({ record }) => record),
       spaces:
         spaces.list === this.knownSpaces
           ? undefined

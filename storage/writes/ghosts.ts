@@ -14,19 +14,14 @@ import { set } from './edits.js';
 import { despawn, listIds, spawn } from './lifecycle.js';
 import { teleport } from './space-changes.js';
 
-export function addGhostTables(store: Store): void {
+/** A worker passes the addresses of the twins' records, by ordinal. */
+export function addGhostTables(store: Store, records?: readonly number[]): void {
+  const { arena, heap } = store;
   for (const table of store.tables) {
+    const { name, ordinal } = table;
     const schema = { ...table.schema, persist: false, unique: [], index: [] };
-    const record = store.heap.allocateZeroed(TableRecord.words);
-    store.ghostTables[table.ordinal] = new Archetype(
-      table.name,
-      schema,
-      table.ordinal,
-      record,
-      store.arena,
-      store.heap,
-      table,
-    );
+    const record = records?.[ordinal] ?? heap.allocateZeroed(TableRecord.words);
+    store.ghostTables[ordinal] = new Archetype(name, schema, ordinal, record, arena, heap, table);
   }
 }
 
