@@ -31,6 +31,12 @@ export function hasLane(low: number, high: number, lane: number): boolean {
   return (((lane < 32 ? low : high) >>> lane) & 1) !== 0;
 }
 
+/** How many lanes of the set come before this one. */
+export function rankOf(low: number, high: number, lane: number): number {
+  const below = ~(-1 << lane);
+  return lane < 32 ? countBits(low & below) : countLanes(low, high & below);
+}
+
 /** The first lane of the set from `from` on, or 64. */
 export function nextLane(low: number, high: number, from: number): number {
   if (from < 32 && low >>> from !== 0) return from + lowestBit(low >> from);

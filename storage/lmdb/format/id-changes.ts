@@ -12,7 +12,7 @@ export const UNCHANGED = 0;
 /** The place of an id that has no entry. */
 export const NOWHERE = 1;
 const FIRST_PLACE = 2;
-const MAX_LISTED_CHANGES = 8;
+const MAX_LISTED_CHANGES = 4;
 /** A power of two. */
 const RECENT_BLOCKS = 4096;
 

@@ -1,6 +1,7 @@
 // A region's journal: how its clusters differ from its summary and pages, which are its base. A checkpoint that changes
 // a few rows rewrites only this record. Folding writes a new base, and removes the journal.
 
+import { Buffer } from 'node:buffer';
 import type { Bytes } from '../file/bytes.js';
 
 /** The start of the record, in bytes. The patches follow. */
@@ -28,25 +29,50 @@ export const enum PatchRecord {
 
 export const NOT_IN_BASE = -1;
 
-export interface Patch {
+const header = Buffer.alloc(Header.bytes);
+
+/** One cluster's part of a journal. It is rewritten in place, since garbage that outlives a checkpoint is costly. */
+export class Patch {
   readonly position: number;
-  readonly low: number;
-  readonly high: number;
+  low: number;
+  high: number;
   /** As in the record. */
-  readonly bytes: Uint8Array;
-}
+  bytes: Buffer;
 
-/** With no `entry`, it removes the cluster. */
-export function encodePatch(position: number, low: number, high: number, entry?: Uint8Array, rows?: Uint8Array): Patch {
-  const bytes = new Uint8Array(rows === undefined ? PatchRecord.entry : PatchRecord.rows + rows.length);
-  new Int32Array(bytes.buffer, 0, PatchRecord.entry / 4).set([low, high, position, bytes.length]);
-  if (entry !== undefined) bytes.set(entry, PatchRecord.entry);
-  if (rows !== undefined) bytes.set(rows, PatchRecord.rows);
-  return { position, low, high, bytes };
-}
+  /** Without `bytes` it removes the cluster, until it is given rows. */
+  constructor(position: number, bytes?: Buffer) {
+    this.position = position;
+    this.bytes = bytes ?? this.allocate(PatchRecord.entry);
+    this.low = this.bytes.readInt32LE(PatchRecord.slotsLow);
+    this.high = this.bytes.readInt32LE(PatchRecord.slotsHigh);
+  }
 
-function isRemoval({ bytes }: Patch): boolean {
-  return bytes.length === PatchRecord.entry;
+  get isRemoval(): boolean {
+    return this.bytes.length === PatchRecord.entry;
+  }
+
+  /** One that does not share the memory of a record. */
+  copy(): Patch {
+    return new Patch(this.position, Buffer.alloc(this.bytes.length, this.bytes));
+  }
+
+  set(low: number, high: number, entry: Uint8Array, rows: Uint8Array): void {
+    if (this.bytes.length !== PatchRecord.rows + rows.length)
+      this.bytes = this.allocate(PatchRecord.rows + rows.length);
+    this.low = low;
+    this.high = high;
+    this.bytes.writeInt32LE(low, PatchRecord.slotsLow);
+    this.bytes.writeInt32LE(high, PatchRecord.slotsHigh);
+    this.bytes.set(entry, PatchRecord.entry);
+    this.bytes.set(rows, PatchRecord.rows);
+  }
+
+  private allocate(length: number): Buffer {
+    const bytes = Buffer.alloc(length);
+    bytes.writeInt32LE(this.position, PatchRecord.position);
+    bytes.writeInt32LE(length, PatchRecord.length);
+    return bytes;
+  }
 }
 
 export class Journal {
@@ -70,25 +96,21 @@ export class Journal {
     this.length = length;
     const patches: Patch[] = [];
     for (let at: number = Header.bytes; at < length; ) {
-      const word = (field: PatchRecord): number => view.getInt32(at + field, true);
-      const bytes = u8.subarray(at, at + Math.max(word(PatchRecord.length), PatchRecord.entry));
-      const position = word(PatchRecord.position);
-      const patch = { position, low: word(PatchRecord.slotsLow), high: word(PatchRecord.slotsHigh), bytes };
-      if (isRemoval(patch)) this.removals.push(encodePatch(position, 0, 0));
+      const end = at + Math.max(view.getInt32(at + PatchRecord.length, true), PatchRecord.entry);
+      const patch = new Patch(view.getInt32(at + PatchRecord.position, true), u8.subarray(at, end));
+      if (patch.isRemoval) this.removals.push(patch.copy());
       else patches.push(patch);
-      at += bytes.length;
+      at = end;
     }
     return patches;
   }
 
-  /** The record, in chunks. */
+  /** The record, in chunks that last until the next call. */
   encode(): Uint8Array[] {
-    const header = new DataView(new ArrayBuffer(Header.bytes));
-    header.setUint16(Header.mergedSquares, this.mergedSquares, true);
-    header.setUint16(Header.overhang, this.overhang, true);
-    header.setUint32(Header.repeatedBytes, Math.min(this.repeatedBytes, 2 ** 32 - 1), true);
-    const chunks: Uint8Array[] = [new Uint8Array(header.buffer)];
-    for (const { bytes } of [...this.removals, ...this.patches.values()]) chunks.push(bytes);
+    header.writeUInt16LE(this.mergedSquares, Header.mergedSquares);
+    header.writeUInt16LE(this.overhang, Header.overhang);
+    header.writeUInt32LE(Math.min(this.repeatedBytes, 2 ** 32 - 1), Header.repeatedBytes);
+    const chunks = [header, ...[...this.removals, ...this.patches.values()].map(({ bytes }) => bytes)];
     this.length = chunks.reduce((length, chunk) => length + chunk.length, 0);
     return chunks;
   }

@@ -2,7 +2,7 @@
 
 import { fail } from '../../base/errors.js';
 import { Limit } from '../../layout/clusters.js';
-import { countBits, countLanes, listLanes } from '../../layout/lanes.js';
+import { countLanes, listLanes, rankOf } from '../../layout/lanes.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import { Journal, NOT_IN_BASE, type Patch, PatchRecord } from './journal.js';
@@ -27,11 +27,8 @@ export class Rows {
     this.offset = offset;
     this.storedCount = countLanes(storedLow, storedHigh);
     this.count = listLanes(low, high, lanes);
-    for (let index = 0; index < this.count; index++) {
-      const below = (1 << lanes[index]) - 1;
-      if (this.count === this.storedCount) rows[index] = index;
-      else rows[index] = lanes[index] < 32 ? countBits(storedLow & below) : countLanes(storedLow, storedHigh & below);
-    }
+    for (let index = 0; index < this.count; index++)
+      rows[index] = this.count === this.storedCount ? index : rankOf(storedLow, storedHigh, lanes[index]);
     return this;
   }
 
@@ -60,6 +57,8 @@ export class RegionReader {
   private readonly patchRows = new Rows();
   /** The part that is in `baseRows`, or -1. */
   private part = -1;
+  /** Of the base. */
+  private bytesRead = 0;
 
   constructor(records: Records, spaces: SavedSpaces) {
     this.records = records;
@@ -74,6 +73,7 @@ export class RegionReader {
     this.summary = base;
     this.journal = undefined;
     base.read(records, region);
+    this.bytesRead = base.length;
     const { journals } = this.spaces.totalsOf(region.space);
     const lookup = journals === 0 ? 'absent' : records.search(region.journalKey, patchRows.record);
     if (lookup === 'damaged') fail('CORRUPT', `${region.describe()} cannot be read: their journal is damaged`);
@@ -92,9 +92,7 @@ export class RegionReader {
       const word = (field: Entry): number => base.word(position * Entry.bytes, field);
       if (position === NOT_IN_BASE || ((low & ~word(Entry.slotsLow)) | (high & ~word(Entry.slotsHigh))) !== 0)
         fail('CORRUPT', `${region.describe()} disagree with their journal`);
-      if (this.part !== word(Entry.part))
-        readSound(this.records, region, region.partKey(word(Entry.part)), baseRows.record);
-      this.part = word(Entry.part);
+      if (this.part !== word(Entry.part)) this.readPart(region, word(Entry.part));
       all.push(baseRows.select(word(Entry.offset), word(Entry.slotsLow), word(Entry.slotsHigh), low, high));
     }
     if (patch !== undefined && (patch.low | patch.high) !== 0)
@@ -118,9 +116,16 @@ export class RegionReader {
     clusters.forEach((cluster, index) => {
       const { position, patch } = this.originOf(index);
       if (position !== NOT_IN_BASE) base[position] = cluster;
-      if (patch !== undefined) this.journal?.patches.set(cluster, { ...patch, bytes: new Uint8Array(patch.bytes) });
+      if (patch !== undefined) this.journal?.patches.set(cluster, patch.copy());
     });
     region.base = base;
+    region.baseBytes = this.bytesRead;
+  }
+
+  private readPart(region: Region, part: number): void {
+    readSound(this.records, region, region.partKey(part), this.baseRows.record);
+    this.part = part;
+    this.bytesRead += this.baseRows.record.length;
   }
 
   private originOf(index: number): Origin {

@@ -37,6 +37,8 @@ export class Region implements Placed<Region> {
   isDirty = false;
   /** The cluster of each entry of its saved summary, or 0 for one that is gone. Without this, it is saved whole. */
   base: number[] | undefined = undefined;
+  /** The size of its saved summary and pages. */
+  baseBytes = 0;
   journal: Journal | undefined = undefined;
   /** As last saved: a bit for each cell, the number of page records, and the overhang in 64ths of a cell. */
   cells = 0;

@@ -171,8 +171,8 @@ export class Regions {
   markSaved(region: Region): void {
     // Its space may have been dropped meanwhile.
     if (this.mapOf(region).get(region.space, region.x, region.y) !== region) return;
-    region.weigh(this.store, region.clusters(this.store));
     if (region.changes !== undefined) return;
+    region.weigh(this.store, (region.journal === undefined && region.base) || region.clusters(this.store));
     region.isDirty = false;
     this.count(region, 1);
     if (region.parts === 0) this.remove(region);

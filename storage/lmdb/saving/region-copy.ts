@@ -111,10 +111,9 @@ export class RegionCopier {
       const homeReach = this.store.arena.f32[cluster + Cluster.homeReach + axis];
       view.setInt32(entry + Entry.cell + axis * 4, place.key[axis] * place.widthCells(axis), true);
       view.setUint16(entry + Entry.spot + axis * 2, place.spot[axis], true);
-      view.setUint8(
-        entry + Entry.depths + axis,
-        homeReach > 0 ? Math.round(Math.log2(place.widthCells(axis) / homeReach / 2)) : 0,
-      );
+      const homes = homeReach > 0 ? place.widthCells(axis) / homeReach / 2 : 1;
+      // The rounded base-two logarithm, at a fraction of the cost of `Math.log2`.
+      view.setUint8(entry + Entry.depths + axis, 31 - Math.clz32(homes * Math.SQRT2));
     }
   }
 }

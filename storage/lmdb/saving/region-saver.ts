@@ -25,6 +25,11 @@ const MAX_JOURNAL_SHARE = 1 / 2;
 /** A checkpoint spends this many bytes on folds that could wait, and as many again as it spends on journals. */
 const MIN_FOLD_BUDGET = 2 ** 18;
 
+/** A region is folded at once if this share of its clusters were written, and of the rows in a sample of them. */
+const MOSTLY = 3 / 4;
+const SAMPLE_SHARE = 1 / 16;
+const MIN_SAMPLE = 4;
+
 /** The rest of a region's save, a step at a time. It cannot fail. */
 export type RegionSave = (ids: IdChanges) => Generator<void>;
 
@@ -67,13 +72,12 @@ export class RegionSaver {
   }
 
   /** Lists the lanes that differ from the base in `runs`. False if the region should be folded instead. */
-  private chooseLanes({ base, journal, entities }: Region, { written, destroyed }: RegionChanges): boolean {
+  private chooseLanes({ base, baseBytes, journal }: Region, { written, destroyed }: RegionChanges): boolean {
     const { store, runs } = this;
     const { i32 } = store.arena;
-    if (base === undefined || base.length === 0) return false;
+    if (base === undefined || base.length === 0 || this.isMostlyChanged(written, base.length)) return false;
     let journalBytes = (journal?.length ?? 0) + destroyed.size * PatchRecord.rows;
     let writtenBytes = 0;
-    let rowBytes = 0;
     runs.length = 0;
     for (const cluster of written) {
       const patch = journal?.patches.get(cluster);
@@ -84,19 +88,34 @@ export class RegionSaver {
         high = (high | stamps.high) & i32[cluster + Cluster.occupancyHigh];
       }
       runs.push(cluster, low, high);
-      rowBytes = this.layouts.presentOf(store.tableOf(cluster)).rowBytes;
+      const { rowBytes } = this.layouts.presentOf(store.tableOf(cluster));
       const addedRows = countLanes(low, high) - (patch === undefined ? 0 : countLanes(patch.low, patch.high));
       journalBytes += addedRows * rowBytes + (patch === undefined ? PatchRecord.rows : 0);
       writtenBytes += entityCount(i32, cluster) * rowBytes + Entry.bytes;
     }
     // The other clusters are taken to be of average size.
     const otherShare = Math.max(1 - (written.size + destroyed.size) / base.length, 0);
-    const foldBytes = writtenBytes + otherShare * (entities * rowBytes + base.length * Entry.bytes);
+    const foldBytes = writtenBytes + otherShare * baseBytes;
     if (journalBytes >= foldBytes * MAX_JOURNAL_SHARE) return false;
     // Folding once the repeats have cost as much as a fold keeps the two costs equal, which is about the least in all.
     const isFolded = (journal?.repeatedBytes ?? 0) >= foldBytes && this.foldBudget > 0;
     this.foldBudget += isFolded ? -foldBytes : journalBytes;
     return !isFolded;
+  }
+
+  /** Judges by a sample, which spares a world in full motion a look at every cluster's stamps. */
+  private isMostlyChanged(written: ReadonlySet<number>, clusterCount: number): boolean {
+    const { arena, changes } = this.store;
+    if (written.size < clusterCount * MOSTLY) return false;
+    let left = Math.max(written.size * SAMPLE_SHARE, MIN_SAMPLE);
+    for (const cluster of written) {
+      changes.findAfter(cluster, this.since);
+      const low = changes.low & arena.i32[cluster + Cluster.occupancyLow];
+      const high = changes.high & arena.i32[cluster + Cluster.occupancyHigh];
+      if (countLanes(low, high) < entityCount(arena.i32, cluster) * MOSTLY) return false;
+      if (--left <= 0) break;
+    }
+    return true;
   }
 
   private fold(region: Region): RegionSave {
@@ -116,6 +135,7 @@ export class RegionSaver {
     copier.summary.measure(region, cellSize);
     region.parts = copy.parts.length;
     region.journal = undefined;
+    region.baseBytes = copy.parts.reduce((bytes, { length }) => bytes + length, copy.summary.length);
     this.count(region, 1);
     return function* (ids) {
       yield* noteArrivals(region, copy, ids);

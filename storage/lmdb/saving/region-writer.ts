@@ -1,12 +1,11 @@
 // Turns the copy of a region into its records, and records each arrival's region in the id index. It reads no page of
 // the arena, so the game may have gone on since the copy was made.
 
-import type { Buffer } from 'node:buffer';
 import { Limit, Run } from '../../layout/clusters.js';
-import { hasLane, listLanes } from '../../layout/lanes.js';
+import { listLanes, rankOf } from '../../layout/lanes.js';
 import type { PendingWrites } from '../file/pending-writes.js';
 import { type IdChanges, NOWHERE } from '../format/id-changes.js';
-import { encodePatch, type Journal, NOT_IN_BASE } from '../format/journal.js';
+import { type Journal, NOT_IN_BASE, Patch } from '../format/journal.js';
 import { ID_BYTES } from '../format/layouts.js';
 import type { Region } from '../format/region.js';
 import { Entry } from '../format/summary.js';
@@ -15,26 +14,27 @@ import { Copied, type RegionCopy } from './region-copy.js';
 const lanes = new Int32Array(Limit.lanes);
 const arrivedIds = new Float64Array(Limit.lanes);
 
-function partOf({ summary, parts }: RegionCopy, entry: number): Buffer {
-  return parts[summary.readInt32LE(entry + Entry.part)];
-}
-
 /** An entity can have changed region only by arriving in a lane. */
 export function* noteArrivals(region: Region, copy: RegionCopy, ids: IdChanges): Generator<void> {
-  const { clusters, summary } = copy;
   const place = region.isOversized ? NOWHERE : ids.addPlace(region.space, region.x, region.y);
-  for (let at = 0, entry = 0; at < clusters.length; at += Copied.words, entry += Entry.bytes) {
-    const offset = summary.readInt32LE(entry + Entry.offset);
-    if (offset === 0) yield;
-    const [low, high] = [clusters[at + Copied.arrivedLow], clusters[at + Copied.arrivedHigh]];
-    if ((low | high) === 0) continue;
-    const part = partOf(copy, entry);
-    const rowCount = listLanes(clusters[at + Run.low], clusters[at + Run.high], lanes);
-    let count = 0;
-    for (let row = 0; row < rowCount; row++)
-      if (hasLane(low, high, lanes[row])) arrivedIds[count++] = part.readDoubleLE(offset + row * ID_BYTES);
+  for (let index = 0; index * Copied.words < copy.clusters.length; yield) index = notePart(copy, index, ids, place);
+}
+
+/** For the clusters from `first` on that share its part. Returns the index of the next. */
+function notePart({ clusters, summary, parts }: RegionCopy, first: number, ids: IdChanges, place: number): number {
+  const part = summary.readInt32LE(first * Entry.bytes + Entry.part);
+  const { buffer, byteOffset, length } = parts[part];
+  const doubles = new Float64Array(buffer, byteOffset, Math.floor(length / ID_BYTES));
+  let index = first;
+  for (let at = first * Copied.words; at < clusters.length; at += Copied.words, index++) {
+    if (summary.readInt32LE(index * Entry.bytes + Entry.part) !== part) break;
+    const [low, high] = [clusters[at + Run.low], clusters[at + Run.high]];
+    const start = summary.readInt32LE(index * Entry.bytes + Entry.offset) / ID_BYTES;
+    const count = listLanes(clusters[at + Copied.arrivedLow], clusters[at + Copied.arrivedHigh], lanes);
+    for (let n = 0; n < count; n++) arrivedIds[n] = doubles[start + rankOf(low, high, lanes[n])];
     ids.noteAll(arrivedIds, count, place);
   }
+  return index;
 }
 
 /** For a copy of all of the region. */
@@ -60,17 +60,20 @@ export function* writeJournal(
     patches.delete(cluster);
     if (position === NOT_IN_BASE) continue;
     base[position] = 0;
-    removals.push(encodePatch(position, 0, 0));
+    removals.push(new Patch(position));
   }
   for (const { bytes } of patches.values()) journal.repeatedBytes += bytes.length;
   for (let at = 0, entry = 0; at < clusters.length; at += Copied.words, entry += Entry.bytes) {
     const cluster = clusters[at + Run.cluster];
     const earlier = patches.get(cluster);
-    const rows = partOf(copy, entry).subarray(summary.readInt32LE(entry + Entry.offset), clusters[at + Copied.end]);
-    const position = earlier?.position ?? base.indexOf(cluster);
-    const entryBytes = summary.subarray(entry, entry + Entry.bytes);
-    patches.set(cluster, encodePatch(position, clusters[at + Run.low], clusters[at + Run.high], entryBytes, rows));
+    const rows = copy.parts[summary.readInt32LE(entry + Entry.part)].subarray(
+      summary.readInt32LE(entry + Entry.offset),
+      clusters[at + Copied.end],
+    );
+    const patch = earlier ?? new Patch(base.indexOf(cluster));
     journal.repeatedBytes -= earlier?.bytes.length ?? 0;
+    patch.set(clusters[at + Run.low], clusters[at + Run.high], summary.subarray(entry, entry + Entry.bytes), rows);
+    patches.set(cluster, patch);
     yield;
   }
   pending.put(region.journalKey, journal.encode());
