@@ -197,7 +197,12 @@ export class Checkpoints implements ExitListener {
 
   private schedule(delayMs: number): void {
     if (this.timer !== undefined || delayMs === Infinity) return;
-    this.timer = setTimeout(() => this.enqueueUnhurried().catch(ignore), Math.min(delayMs, MAX_TIMER_MS)).unref();
+    const onDue = (): void => {
+      // One that is still under way has had a whole interval.
+      this.pacer.hurryUntil(this.idle);
+      this.enqueueUnhurried().catch(ignore);
+    };
+    this.timer = setTimeout(onDue, Math.min(delayMs, MAX_TIMER_MS)).unref();
   }
 
   private cancelTimer(): void {

@@ -138,15 +138,15 @@ export class Evictor {
     const { regions } = this;
     const { evictionQueue } = regions;
     const endBytes = regions.cleanBytes - allowedBytes;
-    // A region that is passed over joins the queue again, so two rounds reach all that can go.
-    let visits = evictionQueue.size * 2;
     this.hasBacklog = false;
     for (const [region, joinedAt] of evictionQueue) {
-      if (visits-- === 0 || this.cleanBytes <= this.budget - this.slack) return;
+      if (!this.isEvictable(region, pinned)) continue;
+      if (this.cleanBytes <= this.budget - this.slack) return;
       this.hasBacklog = regions.cleanBytes <= endBytes;
       if (this.hasBacklog) return;
-      if (region.usedAt <= joinedAt && this.isEvictable(region, pinned)) regions.evict(region);
+      if (region.usedAt <= joinedAt) regions.evict(region);
       else {
+        // This loop comes to it again, once it has been through the others.
         evictionQueue.delete(region);
         evictionQueue.set(region, regions.loads);
       }
