@@ -5,28 +5,24 @@
 
 import { NO_WORDS, pooledWords } from '../../storage/base/arrays.js';
 import { idAt } from '../../storage/entities/page.js';
-import { Cluster, Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
+import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
 import { nextLane } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { IdList } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
 import type { Births } from './births.js';
 import type { Delta } from './delta.js';
-import { SeenIds } from './seen-ids.js';
+import { NO_SLOT, SeenIds } from './seen-ids.js';
 
 export const enum Entry {
   cluster = 0,
   low = 1,
   high = 2,
-  /** Where its slot of ids starts and ends. */
+  /** Where its slot of ids starts, or `NO_SLOT`. */
   firstId = 3,
-  endId = 4,
-  words = 5,
+  words = 4,
 }
 
-/** Past the slots there is room for this many ids, and for this share of them, so that more clusters can come into view. */
-const SPARE_IDS = Limit.lanes;
-const HEADROOM = 1.1;
 const SPARE_ENTRIES = 4;
 /** No cluster has this address. */
 const NO_CLUSTER = 1;
@@ -34,24 +30,18 @@ const NO_CLUSTER = 1;
 const entryOf = new ClusterMap();
 let earlier = NO_WORDS;
 
-/** A view's size wanders, so its arrays shrink only when far too large. */
-function fits(length: number, needed: number): boolean {
-  return needed <= length && length <= needed * 2 + SPARE_IDS * 2;
-}
-
 /** Where the entry of a row starts, once they are aligned. */
 export function entryOfRow(row: number): number {
-  return Math.imul((row / ScanRow.words) | 0, Entry.words);
+  return (row / (ScanRow.words / Entry.words)) | 0;
 }
 
 export class Seen {
   entries = NO_WORDS;
   /** In words. */
   entriesLength = 0;
-  readonly ids = new SeenIds();
+  ids = new SeenIds();
   /** Kept only in a world that has a snapshot. */
   births: Births | undefined = undefined;
-  private slotsEnd = 0;
 
   forEachCluster(visit: (cluster: number) => void): void {
     for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
@@ -102,8 +92,8 @@ export class Seen {
 
   /** Adds the lanes that have become visible in the rows that differ. */
   remember(arena: Arena, { rows, differing, differingCount }: Delta): void {
-    const { entries } = this;
-    let isPlaced = true;
+    const { entries, ids } = this;
+    if (ids.length === 0) ids.reserve(differingCount);
     for (let position = 0; position < differingCount; position++) {
       const row = differing[position];
       const entry = entryOfRow(row);
@@ -112,25 +102,23 @@ export class Seen {
       if ((low | high) === 0) continue;
       entries[entry + Entry.low] |= low;
       entries[entry + Entry.high] |= high;
-      const slotSize = entries[entry + Entry.endId] - entries[entry + Entry.firstId];
-      if (slotSize >= arena.i32[entries[entry + Entry.cluster] + Cluster.capacity])
-        this.copyIds(arena, entry, low, high);
-      else isPlaced &&= this.addSlot(arena, entry);
+      this.copyIds(arena, entry, low, high);
     }
-    if (!isPlaced || this.entriesLength === 0) this.layOut(arena);
+    if (ids.isMostlyFree) this.compact(arena);
   }
 
-  /** Replaces what it saw with some ids, of which it does not know the lanes. */
+  /** Replaces what it saw with some ids, of which it does not know the lanes. Each keeps its index. */
   protected keepOnly(ids: readonly number[]): void {
     const entries: number[] = [];
-    for (let first = 0; first < ids.length; first += 32) {
-      entries.push(NO_CLUSTER, -1 >>> Math.max(first + 32 - ids.length, 0), 0, first, first);
+    this.ids = new SeenIds();
+    for (const [index, id] of ids.entries()) {
+      const lane = index % Limit.lanes;
+      if (lane === 0) entries.push(NO_CLUSTER, 0, 0, this.ids.takeSlot());
+      entries[entries.length - Entry.words + Entry.low + (lane >> 5)] |= 1 << lane;
+      this.ids.set(index, id);
     }
     this.entries = Int32Array.from(entries);
     this.entriesLength = entries.length;
-    this.ids.resize(ids.length);
-    for (const [index, id] of ids.entries()) this.ids.set(index, id);
-    this.slotsEnd = ids.length;
   }
 
   private hasLanes(entry: number): boolean {
@@ -172,49 +160,44 @@ export class Seen {
     }
 
     const needed = entryOfRow(length);
-    if (!fits(this.entries.length, needed)) this.entries = pooledWords(needed + SPARE_ENTRIES * Entry.words);
+    // A view's size wanders, so its array shrinks only when far too large.
+    const spare = SPARE_ENTRIES * Entry.words;
+    if (needed > this.entries.length || this.entries.length > (needed + spare) * 4)
+      this.entries = pooledWords(needed + spare);
     this.entriesLength = needed;
     const { entries } = this;
     for (let row = 0, entry = 0; row < length; row += ScanRow.words, entry += Entry.words) {
       const cluster = rows[row + ScanRow.cluster];
       const old = entryOf.get(cluster);
       entries[entry + Entry.cluster] = cluster;
-      for (let word = Entry.low; word < Entry.words; word++) entries[entry + word] = old < 0 ? 0 : before[old + word];
-      if (old >= 0) before[old + Entry.low] = before[old + Entry.high] = 0;
+      entries[entry + Entry.low] = old < 0 ? 0 : before[old + Entry.low];
+      entries[entry + Entry.high] = old < 0 ? 0 : before[old + Entry.high];
+      entries[entry + Entry.firstId] = old < 0 ? NO_SLOT : before[old + Entry.firstId];
+      if (old >= 0) before[old + Entry.firstId] = NO_SLOT;
     }
-    for (let old = 0; old < earlierLength; old += Entry.words) this.keepLanes(before, old, 0, 0, left);
+    for (let old = 0; old < earlierLength; old += Entry.words) {
+      if (before[old + Entry.firstId] === NO_SLOT) continue;
+      this.keepLanes(before, old, 0, 0, left);
+      this.ids.freeSlot(before[old + Entry.firstId]);
+    }
   }
 
   private copyIds(arena: Arena, entry: number, low: number, high: number): void {
-    const cluster = this.entries[entry + Entry.cluster];
-    const first = this.entries[entry + Entry.firstId];
+    const { entries, ids } = this;
+    if (entries[entry + Entry.firstId] === NO_SLOT) entries[entry + Entry.firstId] = ids.takeSlot();
+    const cluster = entries[entry + Entry.cluster];
+    const first = entries[entry + Entry.firstId];
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      this.ids.set(first + lane, idAt(arena, cluster, lane));
+      ids.set(first + lane, idAt(arena, cluster, lane));
     }
   }
 
-  /** Gives an entry a new slot, with all of its ids. False if there is no room. */
-  private addSlot(arena: Arena, entry: number): boolean {
+  private compact(arena: Arena): void {
     const { entries } = this;
-    const end = this.slotsEnd + arena.i32[entries[entry + Entry.cluster] + Cluster.capacity];
-    if (end > this.ids.length) return false;
-    entries[entry + Entry.firstId] = this.slotsEnd;
-    entries[entry + Entry.endId] = this.slotsEnd = end;
-    this.copyIds(arena, entry, entries[entry + Entry.low], entries[entry + Entry.high]);
-    return true;
-  }
-
-  /** Makes all slots anew, side by side. */
-  private layOut(arena: Arena): void {
-    const { entries, entriesLength, ids } = this;
-    let needed = 0;
-    for (let entry = 0; entry < entriesLength; entry += Entry.words) {
-      entries[entry + Entry.firstId] = entries[entry + Entry.endId] = 0;
-      if (this.hasLanes(entry)) needed += arena.i32[entries[entry + Entry.cluster] + Cluster.capacity];
+    this.ids = new SeenIds();
+    for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
+      entries[entry + Entry.firstId] = NO_SLOT;
+      if (this.hasLanes(entry)) this.copyIds(arena, entry, entries[entry + Entry.low], entries[entry + Entry.high]);
     }
-    if (!fits(ids.length, needed)) ids.resize(Math.ceil(needed * HEADROOM) + SPARE_IDS);
-    this.slotsEnd = 0;
-    for (let entry = 0; entry < entriesLength; entry += Entry.words)
-      if (this.hasLanes(entry)) this.addSlot(arena, entry);
   }
 }
