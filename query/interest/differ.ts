@@ -66,6 +66,7 @@ export class Differ {
     const { rows, differing, differingCount, left, isAfterRestore } = this.delta;
     const { entries } = view;
     const allChanged = isAfterRestore ? -1 : 0;
+    const start = left.length;
     let newcomers = 0;
     for (let position = 0; position < differingCount; position++) {
       const row = differing[position];
@@ -84,6 +85,7 @@ export class Differ {
       newcomers |= (low ^ stayedLow) | (high ^ stayedHigh);
       view.keepLanes(entries, entry, stayedLow, stayedHigh, left);
     }
+    view.nameLeavers(left, start);
     return newcomers !== 0;
   }
 

@@ -6,7 +6,7 @@
 import { NO_WORDS, pooledWords } from '../../storage/base/arrays.js';
 import { idAt } from '../../storage/entities/page.js';
 import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
-import { nextLane } from '../../storage/layout/lanes.js';
+import { lowestBit, nextLane } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { IdList } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
@@ -75,18 +75,27 @@ export class Seen {
     while (!this.listDifferences(delta, allDiffer)) this.rearrange(delta);
   }
 
-  /** Keeps only some of an entry's lanes, and adds the entities of the others to those that left. */
+  /** Keeps only some of an entry's lanes. The others are added to `left` as places in `ids`, for `nameLeavers`. */
   keepLanes(entries: Int32Array, entry: number, keptLow: number, keptHigh: number, left: IdList): void {
-    const low = entries[entry + Entry.low] & ~keptLow;
-    const high = entries[entry + Entry.high] & ~keptHigh;
+    const first = entries[entry + Entry.firstId];
+    for (let rest = entries[entry + Entry.low] & ~keptLow; rest !== 0; rest &= (rest - 1) | 0) {
+      left.push(first + lowestBit(rest));
+    }
+    for (let rest = entries[entry + Entry.high] & ~keptHigh; rest !== 0; rest &= (rest - 1) | 0) {
+      left.push(first + 32 + lowestBit(rest));
+    }
     entries[entry + Entry.low] = keptLow;
     entries[entry + Entry.high] = keptHigh;
-    if ((low | high) === 0) return;
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      const index = entries[entry + Entry.firstId] + lane;
-      const id = this.ids.get(index);
-      left.push(id);
-      this.births?.noteLeaver(id, index);
+  }
+
+  /** Turns the places in `left`, from `start` on, into ids. Each is a cache miss, and in this loop they overlap. */
+  nameLeavers(left: IdList, start: number): void {
+    const { ids, births } = this;
+    const leavers = left.ids;
+    for (let at = start; at < left.length; at++) {
+      const index = leavers[at] | 0;
+      leavers[at] = ids.get(index);
+      births?.noteLeaver(leavers[at], index);
     }
   }
 
@@ -177,7 +186,9 @@ export class Seen {
     }
     for (let old = 0; old < earlierLength; old += Entry.words) {
       if (before[old + Entry.firstId] === NO_SLOT) continue;
+      const start = left.length;
       this.keepLanes(before, old, 0, 0, left);
+      this.nameLeavers(left, start);
       this.ids.freeSlot(before[old + Entry.firstId]);
     }
   }
