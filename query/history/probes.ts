@@ -55,6 +55,7 @@ export class ConvexProbe implements Probe {
   distance = 0.5;
   /** `nx, ny, nz, d` for each plane. */
   private readonly planes: number[];
+  private readonly tallBox = new RoundedBox();
 
   /** The planes must have been checked. */
   constructor(planes: Planes) {
@@ -75,8 +76,12 @@ export class ConvexProbe implements Probe {
     }
   }
 
+  /** A tilted plane meets a circle as it would a sphere, so a 2D box stands for bodies as high as it is wide. */
   estimate(box: RoundedBox): void {
-    this.measure(box);
+    const { minX, minY, minZ, maxX, maxY, maxZ, is3D } = box;
+    const reach = is3D ? 0 : (maxX - minX) / 2;
+    this.tallBox.setBox(minX, minY, minZ - reach, maxX, maxY, maxZ + reach, true);
+    this.measure(this.tallBox);
   }
 }
 

@@ -215,3 +215,14 @@ test('a snapshot brings its history back, and a younger table comes back with no
     expect([shoot(3, 30).toArray(), shoot(8, 80).toArray()]).toEqual([ids, ids]);
   }
 });
+
+test('a tilted plane finds a circle in the past just as it did then', () => {
+  const world = new World();
+  const id = world.table('runner', RUNNER).spawn({ x: 0, y: 0, radius: 1 });
+  world.tick();
+  const planes = [[1, 0, 1, -1.25]];
+  expect(world.query().convex(planes).toArray()).toEqual([id]);
+  world.move(id, -5, 0);
+  world.tick();
+  expect(world.query().at(1).convex(planes).toArray()).toEqual([id]);
+});
