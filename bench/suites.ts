@@ -31,6 +31,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   checkpoints: () => import('./suites/checkpoints.js'),
   saving: () => import('./suites/saving.js'),
   journal: () => import('./suites/journal.js'),
+  database: () => import('./suites/database.js'),
   resident: () => import('./suites/resident.js'),
   cold: () => import('./suites/cold.js'),
   huge: () => import('./suites/huge.js'),
@@ -58,4 +59,4 @@ export const WITH_FLOORS: readonly string[] = [
 ];
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['journal', 'cold', 'huge', 'import', 'calls', 'state-view'];
+export const OPT_IN: readonly string[] = ['journal', 'database', 'cold', 'huge', 'import', 'calls', 'state-view'];

@@ -58,6 +58,8 @@ export class Store {
   beforeSave: (() => void) | undefined = undefined;
   /** The most bytes that a lane of any table takes. */
   widestLaneBytes = 0;
+  /** Spares the moves of other worlds a look at each entity's table. */
+  hasPlacelessTables = false;
   /** Why writes are refused at the moment, if they are. */
   lockedBecause: string | undefined = undefined;
   /** Set while a transaction is open. */
@@ -117,6 +119,7 @@ export class Store {
     const record = this.heap.allocateZeroed(TableRecord.words);
     const table = new Archetype(name, schema, this.tables.length, record, this.arena, this.heap);
     this.tables.push(table);
+    this.hasPlacelessTables ||= table.isPlaceless;
     this.widestLaneBytes = Math.max(this.widestLaneBytes, table.laneBytes + table.hotLaneBytes);
     return table;
   }
@@ -170,6 +173,23 @@ export class Store {
     const isNew =
       location !== 0 && time !== this.clock.now && this.wasBornAfter(clusterAt(location), laneAt(location), time);
     return isNew ? 0 : location;
+  }
+
+  /** Whether the entity at a location has the shape 'none'. */
+  isPlaceless(location: number): boolean {
+    return this.hasPlacelessTables === true && this.tableOf(clusterAt(location)).isPlaceless;
+  }
+
+  /** `directory.find`, with 0 for a parked entity too. */
+  findUnparked(id: number): number {
+    const location = this.directory.find(id);
+    return location !== 0 && this.spaces.of(clusterAt(location)).parkedFrom === undefined ? location : 0;
+  }
+
+  /** `directory.find`, with 0 for any entity that has no place. */
+  findPlaced(id: number): number {
+    const location = this.directory.find(id);
+    return location !== 0 && this.spaces.of(clusterAt(location)).isHidden === false ? location : 0;
   }
 
   /** Every write starts here, before it touches a page. */

@@ -101,10 +101,11 @@ export class Sight {
     for (let range = 1; range < view.ranges.length; range++) this.addRange(view, view.ranges[range], view, mode);
     for (const eye of view.eyePoints) for (const range of view.ranges) this.addRange(view, range, eye, mode);
     for (const space of view.coversAllSpaces ? store.spaces.others.values() : []) {
-      if (!space.isHidden) this.addRange(view, view.ranges[0], { space, x: 0, y: 0, z: 0, is3D: false }, mode);
+      if (space.parkedFrom === undefined)
+        this.addRange(view, view.ranges[0], { space, x: 0, y: 0, z: 0, is3D: false }, mode);
     }
     if (view.followedAt !== 0 && !view.hidden?.has(view.follow)) this.force(view.followedAt);
-    for (const id of view.always ?? []) this.force(store.directory.find(id));
+    for (const id of view.always ?? []) this.force(store.findUnparked(id));
     for (const id of view.hidden ?? []) {
       const location = store.directory.find(id);
       if (location === 0) continue;

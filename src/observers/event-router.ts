@@ -78,6 +78,8 @@ export class EventRouter {
     if (typeof name !== 'string') fail('INVALID_VALUE', `emit needs a string as the event's name, got ${show(name)}`);
     const bytes = encodeEvent(name, data === undefined ? data : copyPlainData(`event ${show(name)}`, data));
     const event = this.describe(target, bytes);
+    // Nobody sees a parked entity, not even those who list it in `always`.
+    if (event.kind === 'from' && this.store.findUnparked(event.id) === 0) return;
     const { undoLog } = this.store;
     if (undoLog === undefined) this.enqueue(event);
     else undoLog.onCommit(() => this.enqueue(event));

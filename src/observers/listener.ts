@@ -50,7 +50,7 @@ export function findViewpoints(store: Store, view: View): PlacedBox[] {
   const points: PlacedBox[] = [];
   for (let eye = -1; eye < view.eyes.length; eye++) {
     const id = eye < 0 ? view.follow : view.eyes[eye];
-    const location = id === 0 ? 0 : store.directory.find(id);
+    const location = id === 0 ? 0 : store.findPlaced(id);
     if (location === 0 && eye >= 0) continue;
     pointPool[points.length] ??= new PlacedBox(0);
     const point = pointPool[points.length];

@@ -196,7 +196,7 @@ export class Observer {
   peek(): { ids: number[]; view: View } {
     const { options, view } = this;
     if (this.reporter !== undefined) return { ids: view.listIds(), view };
-    const follow = this.poller.store.directory.find(view.follow) === 0 ? undefined : view.follow;
+    const follow = this.poller.store.findPlaced(view.follow) === 0 ? undefined : view.follow;
     const copy = new Observer(this.poller, options.box ? options : { ...options, ...this.position, follow });
     const { entered } = copy.poll();
     copy.dispose();
@@ -205,7 +205,9 @@ export class Observer {
 
   /** @internal A worker overrides it, for calls that the world's own thread has checked. */
   checkFollowed(id: number): void {
-    this.poller.store.directory.require(id);
+    const { store } = this.poller;
+    if (store.directory.require(id) !== store.findPlaced(id))
+      fail('NO_PLACE', `an observer cannot follow entity ${id}, which is parked or has the shape 'none'`);
   }
 
   /** @internal A worker overrides it too, because the space may have been dropped since the call. */
@@ -275,7 +277,7 @@ export class Observer {
 
   private catchUpWithFollowed(): void {
     const { store } = this.poller;
-    const found = this.view.follow === 0 ? 0 : store.directory.find(this.view.follow);
+    const found = this.view.follow === 0 ? 0 : store.findPlaced(this.view.follow);
     // The processor predicts this branch, and so fetches the position without waiting for the directory.
     if (found !== this.view.followedAt) this.view.followedAt = found;
     const location = this.view.followedAt;

@@ -3,7 +3,7 @@ import { fail, HinterlandError, isOutOfMemory } from '../../storage/base/errors.
 import { checkOption, checkSwitch } from '../../storage/base/option-checks.js';
 import { attachToStore } from '../../storage/lmdb/attach.js';
 import { Checkpoints } from '../../storage/lmdb/checkpoints.js';
-import { readCommands } from '../../storage/lmdb/format/saved-commands.js';
+import { COMMANDS_PREFIX, readCommands } from '../../storage/lmdb/format/saved-commands.js';
 import { SavedMeta } from '../../storage/lmdb/format/saved-meta.js';
 import { verifyRecords } from '../../storage/lmdb/format/verify.js';
 import type { Evictor } from '../../storage/lmdb/paging/evictor.js';
@@ -60,7 +60,7 @@ export class PersistentWorld extends World {
     this.catalog.syncWithHead();
     this.saved.open();
     if (reservation !== undefined) this.store.ids.skipTo(reservation.end);
-    this.applySavedCommands();
+    this.recover();
     this.checkpoints.start();
   }
 
@@ -166,7 +166,7 @@ export class PersistentWorld extends World {
     this.store.checkNoTransaction('refresh');
     if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
     try {
-      if (this.isReadOnly && this.saved.refresh(() => this.catalog.syncWithHead())) this.applySavedCommands();
+      if (this.isReadOnly && this.saved.refresh(() => this.catalog.syncWithHead())) this.recover();
     } catch (error) {
       this.checkpoints.abandon('refresh() failed; close the world and reopen it');
       throw error;
@@ -213,9 +213,11 @@ export class PersistentWorld extends World {
     if (this.store.mayEvict) this.evictor.trimThoroughly();
   }
 
-  /** Commands that were still queued at the checkpoint take effect before anything can read the world. */
-  private applySavedCommands(): void {
-    const commands = readCommands(this.store, this.saved.records, this.saved.head);
+  /** The log, and then the commands that were still queued at the checkpoint, take effect before anything can read the world. */
+  private recover(): void {
+    const { records, head, log } = this.saved;
+    if (head.log !== undefined) this.checkpoints.whileRecovering(() => log.replay());
+    const commands = readCommands(this.store, records, head, COMMANDS_PREFIX, head.commandParts);
     if (commands.length === 0) return;
     this.checkpoints.whileRecovering(() => {
       this.queue.replace(commands);

@@ -38,10 +38,10 @@ export function readColumns(reader: Reader): RemoteColumn[] {
 
 export function readTable(reader: Reader): RemoteTable {
   const name = reader.string();
-  const [is3D, isBox, drifts] = [reader.flag(), reader.flag(), reader.flag()];
+  const [is3D, isBox, drifts, isPlaceless] = [reader.flag(), reader.flag(), reader.flag(), reader.flag()];
   const columns = readColumns(reader);
   const axes = is3D ? 3 : 2;
-  const coordinateCount = isBox ? axes * 2 : axes;
+  const coordinateCount = isPlaceless ? 0 : isBox ? axes * 2 : axes;
   const steppedCount = columns.filter(({ step }) => step > 0).length;
   if (steppedCount < coordinateCount || columns.slice(steppedCount).some(({ step }) => step > 0)) {
     refuse(`its description of table '${name}' makes no sense`);

@@ -111,6 +111,7 @@ export class Replica<Tables = ReplicaEntity> {
   sample<Out extends object>(id: number, tick: number, out: Out): Out & Position;
   sample(id: number, tick: number, out: object = { x: 0, y: 0, z: 0 }): object {
     const mirror = this.mirrors.get(id) ?? fail('NO_SUCH_ENTITY', `sample: entity ${String(id)} is not in view`);
+    if (mirror.table.coordinateCount === 0) fail('NO_PLACE', `sample: entity ${id} has no position`);
     if (typeof tick !== 'number' || Number.isNaN(tick))
       fail('INVALID_VALUE', `sample needs a tick, got ${String(tick)}`);
     if (typeof out !== 'object' || out === null)

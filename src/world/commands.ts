@@ -4,6 +4,7 @@ import type { FieldValue } from '../../storage/entities/values.js';
 import type { Schema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
 import type { CommandQueue } from '../../storage/writes/commands/commands.js';
+import { checkSpawnSpace } from '../../storage/writes/placeless.js';
 import type { Columns, Entity, SpawnValues } from '../tables/schema-types.js';
 import { archetypeOf, type SpawnOptions, spaceToSpawnIn, type Table, type TableHandle } from '../tables/table.js';
 import { checkTeleportTarget, type TeleportTarget } from './space.js';
@@ -27,7 +28,9 @@ export class Commands {
   /** Queues a spawn and returns the id that the entity will have. Later commands may use it. */
   spawn<S extends Schema>(table: Table<S>, values: NoInfer<SpawnValues<S>>, options?: SpawnOptions): number {
     const space = spaceToSpawnIn(this.store, options, 'commands.spawn');
-    return this.queue.spawn(archetypeOf(this.store, table, 'commands.spawn'), values as Values, space.id);
+    const archetype = archetypeOf(this.store, table, 'commands.spawn');
+    checkSpawnSpace(this.store, archetype, space);
+    return this.queue.spawn(archetype, values as Values, space.id);
   }
 
   /** Queues `world.move`. */
@@ -60,6 +63,16 @@ export class Commands {
     if (typeof fieldOrValues !== 'string') this.queue.set(id as number, fieldOrValues as Values, table);
     else if (value === undefined) fail('INVALID_VALUE', `commands.set: ${fieldOrValues} needs a value, got undefined`);
     else this.queue.set(id as number, { [fieldOrValues]: value }, table);
+  }
+
+  /** Queues `world.park`. */
+  park(id: number): void {
+    this.queue.parkOrUnpark('park', id);
+  }
+
+  /** Queues `world.unpark`. */
+  unpark(id: number): void {
+    this.queue.parkOrUnpark('unpark', id);
   }
 
   /** Queues `world.despawn`. */

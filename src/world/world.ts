@@ -13,6 +13,7 @@ import { Updater } from '../../storage/writes/bulk/updater.js';
 import { CommandQueue } from '../../storage/writes/commands/commands.js';
 import { despawn, despawnAll } from '../../storage/writes/lifecycle.js';
 import { moveMany } from '../../storage/writes/move-many.js';
+import { park, unpark } from '../../storage/writes/parking.js';
 import { declareSpace, teleport } from '../../storage/writes/space-changes.js';
 import { Upkeep } from '../../storage/writes/upkeep.js';
 import type { EmitTarget } from '../observers/event-router.js';
@@ -105,6 +106,19 @@ export class World extends WorldReader {
   /** `move` for many entities: all of them, or none. */
   moveMany(ids: ArrayLike<number>, xs: ArrayLike<number>, ys: ArrayLike<number>, zs?: ArrayLike<number>): void {
     moveMany(this.store, ids, xs, ys, zs);
+  }
+
+  /**
+   * Takes an entity out of its space, as at logout. It keeps its id and values, and can still be read, written and found.
+   * Queries, observers, `update` and `advance` pass over it. False if it was parked already.
+   */
+  park(id: number): boolean {
+    return park(this.store, id);
+  }
+
+  /** Puts a parked entity back where it was. False if it was not parked. */
+  unpark(id: number): boolean {
+    return unpark(this.store, id);
   }
 
   /** Removes an entity. False if there is none with that id. */

@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'DUPLICATE_ID'
   | 'DUPLICATE_KEY'
   | 'NO_SUCH_ENTITY'
+  | 'NO_PLACE'
   | 'NO_SUCH_SPACE'
   | 'OUT_OF_MEMORY'
   | 'INVALID_QUERY'

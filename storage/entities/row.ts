@@ -152,7 +152,7 @@ export class Row {
     const { geometryCount, columns } = table;
     for (let rest = ~this.givenGeometry & ((1 << geometryCount) - 1); rest !== 0; rest &= rest - 1) {
       const column = columns[lowestBit(rest)];
-      numbers[column.index] = column.axis < 0 ? 0 : refuseMissing(table, column);
+      numbers[column.index] = column.axis < 0 || table.isPlaceless ? 0 : refuseMissing(table, column);
     }
   }
 }

@@ -26,7 +26,7 @@ export function readEntity(store: Memory, table: Archetype, id: number, location
   const cluster = clusterAt(location);
   const entity: Record<string, FieldValue> = { ...table.blankEntity };
   entity.id = id;
-  for (const column of table.columns) {
+  for (const column of table.namedColumns) {
     entity[column.name] = readField(store, cluster, laneAt(location), column);
   }
   return entity;

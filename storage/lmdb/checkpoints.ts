@@ -14,6 +14,12 @@ import type { WorldFiles } from './world-files.js';
 const MIN_RETRY_MS = 100;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** The log is used once this many checkpoints in a row were asked for so soon after the one before. */
+const BURST_REQUESTS = 8;
+const BURST_GAP_MS = 200;
+/** In a burst, ordinary checkpoints take about this share of the time at most, so that awaited ones seldom wait for one. */
+const ORDINARY_SHARE = 1 / 4;
+
 export interface CheckpointSettings {
   readonly intervalMs: number;
   /** Writes are refused while a failed checkpoint has left more than this unsaved. */
@@ -56,6 +62,13 @@ export class Checkpoints implements ExitListener {
   /** What every write throws, until a checkpoint succeeds. */
   private refusal: HinterlandError | undefined = undefined;
   private needsSaveAtExit = false;
+  /** How many requests the present burst has had, and when the last one ended. */
+  private burst = 0;
+  private answeredAt = -Infinity;
+  /** Until then, the timer's checkpoints may go to the log too. */
+  private logsUntil = -Infinity;
+  /** Whether the next checkpoint has to be an ordinary one, because someone has asked for that. */
+  private isOrdinaryDue = false;
   private readonly blockedLoop: BlockedLoop;
   private readonly pacer: Pacer;
 
@@ -127,7 +140,9 @@ export class Checkpoints implements ExitListener {
 
   async request(): Promise<void> {
     this.checkWritable();
-    await this.enqueue();
+    this.burst = performance.now() - this.answeredAt < BURST_GAP_MS ? this.burst + 1 : 0;
+    await this.enqueue(this.isInBurst);
+    this.answeredAt = performance.now();
   }
 
   async backUp(path: string): Promise<void> {
@@ -180,6 +195,10 @@ export class Checkpoints implements ExitListener {
     return this.files.reservation !== undefined;
   }
 
+  private get isInBurst(): boolean {
+    return this.burst >= BURST_REQUESTS;
+  }
+
   private checkUsable(): void {
     this.checkOpen();
     if (this.closing !== undefined) fail('CLOSED', 'this world is being closed');
@@ -197,12 +216,15 @@ export class Checkpoints implements ExitListener {
 
   private schedule(delayMs: number): void {
     if (this.timer !== undefined || delayMs === Infinity) return;
-    const onDue = (): void => {
-      // One that is still under way has had a whole interval.
-      this.pacer.hurryUntil(this.idle);
-      this.enqueueUnhurried().catch(ignore);
-    };
-    this.timer = setTimeout(onDue, Math.min(delayMs, MAX_TIMER_MS)).unref();
+    this.timer = setTimeout(() => this.onTimer(), Math.min(delayMs, MAX_TIMER_MS)).unref();
+  }
+
+  private onTimer(): void {
+    const mayLog = performance.now() < this.logsUntil;
+    if (mayLog) this.timer?.refresh();
+    // One that is still under way has had a whole interval.
+    this.pacer.hurryUntil(this.idle);
+    this.enqueueUnhurried(mayLog).catch(ignore);
   }
 
   private cancelTimer(): void {
@@ -211,11 +233,12 @@ export class Checkpoints implements ExitListener {
   }
 
   /** For a checkpoint that someone waits for. */
-  private enqueue(): Promise<void> {
-    return this.pacer.hurryUntil(this.enqueueUnhurried());
+  private enqueue(mayLog = false): Promise<void> {
+    return this.pacer.hurryUntil(this.enqueueUnhurried(mayLog));
   }
 
-  private enqueueUnhurried(): Promise<void> {
+  private enqueueUnhurried(mayLog = false): Promise<void> {
+    this.isOrdinaryDue ||= !mayLog;
     this.waiting ??= this.idle.then(() => this.run());
     this.idle = this.waiting.catch(ignore);
     return this.waiting;
@@ -226,11 +249,10 @@ export class Checkpoints implements ExitListener {
     const startedAt = performance.now();
     this.waiting = undefined;
     try {
-      this.endInterval();
-      if (this.closedBecause === undefined) saved.seal();
-      else saved.records.pending.seal();
+      const isLogged = this.seal();
       await pacer.repeat(() => saved.finishStep(), startedAt);
       this.noteSuccess(startedAt, await saved.records.commit());
+      if (!isLogged && this.isInBurst) this.logsUntil = startedAt + (performance.now() - startedAt) / ORDINARY_SHARE;
     } catch (cause) {
       const error = this.noteFailure(cause);
       if (settings.onError === undefined) this.unreported = error;
@@ -241,6 +263,19 @@ export class Checkpoints implements ExitListener {
     // The next checkpoint must not wait for this, and will carry it on.
     const isLast = (): boolean => this.waiting === undefined && this.closing === undefined;
     await pacer.repeat(() => this.closedBecause === undefined && settings.evictSlice() && isLast());
+  }
+
+  /** True if the checkpoint goes to the log. That leaves the timer running, so that an ordinary one follows. */
+  private seal(): boolean {
+    const { saved, isOrdinaryDue } = this;
+    const isOpen = this.closedBecause === undefined;
+    this.isOrdinaryDue = false;
+    if (isOpen && !isOrdinaryDue && saved.sealLogged()) return true;
+    this.endInterval();
+    if (isOpen) saved.seal();
+    else saved.records.pending.seal();
+    if (isOpen && this.isInBurst) saved.log.open();
+    return false;
   }
 
   private endInterval(): void {
@@ -263,6 +298,7 @@ export class Checkpoints implements ExitListener {
     const { intervalMs, maxUnsavedBytes } = this.settings;
     const error = storageFailure(`save ${this.files.directory}`, cause);
     this.failures++;
+    this.saved.log.close();
     this.isDue = false;
     this.schedule(Math.max(intervalMs, MIN_RETRY_MS));
     if (this.saved.records.pending.bytes > maxUnsavedBytes) {

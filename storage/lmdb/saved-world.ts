@@ -18,6 +18,7 @@ import { SavedLookups } from './format/saved-lookups.js';
 import { listOversized } from './format/summary.js';
 import { Regions } from './paging/regions.js';
 import { type RegionSave, RegionSaver } from './saving/region-saver.js';
+import { RowLog } from './saving/row-log.js';
 import { SpaceCatalog } from './space-catalog.js';
 
 /** What is left to do after a `capture`. */
@@ -41,6 +42,7 @@ export class SavedWorld {
   readonly ids: IdBook;
   readonly layouts: Layouts;
   readonly lookups: SavedLookups;
+  readonly log: RowLog;
   readonly loader: RegionLoader;
   readonly regions: Regions;
   private readonly queue: CommandQueue;
@@ -60,6 +62,7 @@ export class SavedWorld {
     this.ids = new IdBook(records, head, this.spaces.saved);
     this.layouts = new Layouts(head);
     this.lookups = new SavedLookups(records, head);
+    this.log = new RowLog(store, records, head, this.layouts);
     this.loader = new RegionLoader(store, records, this.spaces.saved, this.layouts);
     this.saver = new RegionSaver(store, records, this.spaces.saved, this.atlas, this.layouts);
     this.regions = new Regions(store, this.atlas, this.loader);
@@ -97,7 +100,7 @@ export class SavedWorld {
     store.clock.reshuffledAt = store.clock.restoredAt = store.clock.now;
     for (const region of [...regions.grid.values(), ...regions.oversized.values()]) regions.evict(region);
     regions.clear();
-    Object.assign(this.head, { commandParts: undefined, lookups: undefined }, head);
+    Object.assign(this.head, { commandParts: undefined, lookups: undefined, log: undefined }, head);
     declareTables();
     this.open();
     return true;
@@ -119,6 +122,16 @@ export class SavedWorld {
     if (this.unfinished !== undefined) this.unfinished.isSealed = true;
   }
 
+  /** `seal` by way of the log, which leaves nothing to finish. False if the log cannot take these changes. */
+  sealLogged(): boolean {
+    const { store, records, head } = this;
+    if (!this.log.add()) return false;
+    stageCommands(store, this.queue.list, records, head);
+    this.putHead(false);
+    records.pending.seal();
+    return true;
+  }
+
   /** Does a little of what the last `seal` left. False if there was nothing. If it throws, it can be run again. */
   finishStep(): boolean {
     return this.unfinished?.isSealed === true && this.step(this.unfinished);
@@ -131,6 +144,7 @@ export class SavedWorld {
 
   private capture(): void {
     const { store, regions, head, records, saver } = this;
+    this.log.close();
     this.finish();
     store.beforeSave?.();
     // This may load regions, so it comes before the rest.
@@ -160,16 +174,17 @@ export class SavedWorld {
     }
     this.lookups.stage();
     this.spaces.endStage();
+    this.log.delete();
     this.stagedAt = now;
-    this.stageHead(hasChanges);
-  }
-
-  private stageHead(hasChanges: boolean): void {
-    const { store, head, records } = this;
     const { bound, next, ranges } = store.ids;
     head.nextId = bound;
     if (ranges !== undefined) head.shard = { nextId: next, idRanges: ranges };
     head.tables = this.layouts.describe(store);
+    this.putHead(hasChanges);
+  }
+
+  private putHead(hasChanges: boolean): void {
+    const { head, records } = this;
     if (!hasChanges && records.pending.isEmpty && encodeHead(head).equals(this.stagedHead)) return;
     head.checkpoint++;
     head.format = FORMAT;

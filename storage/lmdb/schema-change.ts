@@ -22,6 +22,7 @@ const REGIONS_PER_STAGE = 8;
 /** A table with another schema in the place of one that has no cluster in the arena. */
 export function replaceTable(store: Store, { name, ordinal, record }: Archetype, schema: FullSchema): Archetype {
   store.tables[ordinal] = new Archetype(name, schema, ordinal, record, store.arena, store.heap);
+  store.hasPlacelessTables ||= schema.shape === 'none';
   return store.tables[ordinal];
 }
 
@@ -65,7 +66,7 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
   const draft = new Store(new Arena(store.arena.cellSize, MAX_BYTES));
   const target = draft.addTable(table.name, schema);
   draft.ids.markIssued(store.ids.bound - 1);
-  const removed = table.columns.filter(({ name }) => target.findColumn(name) === undefined);
+  const removed = table.namedColumns.filter(({ name }) => target.findColumn(name) === undefined);
   store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
   try {
     forEachEntity(store, table, (id, location) => {
@@ -75,7 +76,9 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
       const values: Record<string, unknown> = { ...row, id };
       for (const { name } of removed) delete values[name];
       draft.row.stageAll(target, values);
-      spawn(draft, target, declareSpace(draft, store.spaces.of(clusterAt(location)).name));
+      // An entity that gains or loses its position has no space to keep.
+      const space = table.isPlaceless || target.isPlaceless ? store.spaces.main : store.spaces.of(clusterAt(location));
+      spawn(draft, target, declareSpace(draft, space.name));
     });
   } finally {
     store.lockedBecause = undefined;

@@ -49,6 +49,11 @@ export class Blobs {
     if (blob !== 0) this.heap.free(blob, wordsFor(this.arena.i32[blob + BlobRecord.byteLength]));
   }
 
+  /** For a blob that is not empty. */
+  byteLengthAt(blob: number): number {
+    return this.arena.i32[blob + BlobRecord.byteLength];
+  }
+
   readString(blob: number): string {
     if (blob === 0) return '';
     const { i32, u16 } = this.arena;

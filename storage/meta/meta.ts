@@ -44,7 +44,7 @@ function checkKey(key: string): void {
   if (typeof key !== 'string') fail('INVALID_VALUE', `a meta key must be a string, got ${show(key)}`);
 }
 
-/** For data that has no position: accounts, logged-out characters, which regions were generated. */
+/** For data that is no entity: settings, counters, which regions were generated. */
 export class Meta {
   /** @internal If set, it is used instead of `values`. */
   storage: MetaStorage | undefined = undefined;

@@ -73,7 +73,7 @@ function addHash(sum: Int32Array, [low, high]: Hash, sign: 1 | -1): void {
 function planOf(table: Archetype): TablePlan {
   let plan = plans.get(table);
   if (plan === undefined) {
-    const columns = table.columns.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    const columns = table.namedColumns.toSorted((a, b) => (a.name < b.name ? -1 : 1));
     plan = { columns, seed: hashOf([table.name, columns.map(({ name, fieldType }) => [name, fieldType])]) };
     plans.set(table, plan);
   }

@@ -36,11 +36,15 @@ export class Archetype {
   readonly isGhost: boolean;
   /** `Shape` bits. */
   readonly shape: number;
+  /** Its shape is 'none'. It is stored as a circle, whose columns cannot be named. */
+  readonly isPlaceless: boolean;
   readonly isBox: boolean;
   readonly isF32: boolean;
   readonly axes: number;
   /** Geometry, then the category, then the fields as declared. */
   readonly columns: Column[] = [];
+  /** Those that users see. */
+  readonly namedColumns: readonly Column[];
   readonly geometry: readonly Column[];
   readonly geometryCount: number;
   readonly category: Column;
@@ -80,6 +84,7 @@ export class Archetype {
     this.schema = schema;
     this.ordinal = ordinal;
     this.bind(record, arena, heap);
+    this.isPlaceless = schema.shape === 'none';
     this.isBox = schema.shape === 'box' || schema.shape === 'box3';
     this.isF32 = schema.precision === 'f32';
     this.axes = schema.shape === 'sphere' || schema.shape === 'box3' ? 3 : 2;
@@ -87,7 +92,7 @@ export class Archetype {
 
     const geometryBytes = this.isF32 ? 4 : 8;
     const geometry = encoding(Kind.geometry, this.isF32 ? ColumnType.lattice : ColumnType.f64, geometryBytes);
-    this.geometry = GEOMETRY_COLUMNS[schema.shape].map((column, index) => {
+    this.geometry = GEOMETRY_COLUMNS[this.isPlaceless ? 'circle' : schema.shape].map((column, index) => {
       const isRadius = column === 'radius';
       const offset = Lane.geometry + index * geometryBytes;
       return this.addColumn(column, schema.precision, geometry, offset, isRadius ? -1 : index % this.axes);
@@ -105,8 +110,9 @@ export class Archetype {
     );
     this.blobs = this.fields.filter(({ kind }) => kind >= Kind.string);
     this.lookupColumns = this.fields.filter((field) => lookupKindOf(schema, field.name) !== 'absent');
-    this.blankEntity = Object.fromEntries([['id', 0], ...this.columns.map((column) => [column.name, 0])]);
-    this.byName = new Map(this.columns.map((column) => [column.name, column]));
+    this.namedColumns = this.columns.slice(this.isPlaceless ? this.geometryCount : 0);
+    this.blankEntity = Object.fromEntries([['id', 0], ...this.namedColumns.map((column) => [column.name, 0])]);
+    this.byName = new Map(this.namedColumns.map((column) => [column.name, column]));
 
     const countOf = (width: number): number => this.fields.filter(({ bytes }) => bytes === width).length;
     this.widthCounts = { doubles: countOf(8), words: countOf(4), halves: countOf(2), bytes: countOf(1) };
@@ -120,6 +126,10 @@ export class Archetype {
     this.oversizedPartitions = new KeyMap(arena, heap, record + TableRecord.oversizedPartitions);
   }
 
+  checkHasPlace(call: string): void {
+    if (this.isPlaceless) fail('NO_PLACE', `${call} needs a position, and table '${this.name}' has the shape 'none'`);
+  }
+
   findColumn(name: string): Column | undefined {
     return this.byName.get(name);
   }
@@ -129,7 +139,7 @@ export class Archetype {
   }
 
   private refuseUnknown(name: string): never {
-    const known = this.columns.map((column) => column.name).join(', ');
+    const known = this.namedColumns.map((column) => column.name).join(', ');
     return fail('UNKNOWN_FIELD', `table '${this.name}' has no field ${show(name)}; it has ${known}`);
   }
 

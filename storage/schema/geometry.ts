@@ -74,6 +74,7 @@ export function refuseCoordinate(table: Archetype, name: string, value: unknown)
 
 /** Throws for the first coordinate of a move that is not a finite number. Only z may be left out. */
 export function checkTarget(table: Archetype, x: number, y: number, z: number | undefined): void {
+  table.checkHasPlace('a move');
   if (isPoint(x, y, z)) return;
   const axis = [x, y, z].findIndex((value) => !Number.isFinite(value));
   refuseCoordinate(table, AXIS_NAMES[axis], [x, y, z][axis]);

@@ -13,9 +13,10 @@ export const GEOMETRY_COLUMNS = {
   sphere: ['x', 'y', 'z', 'radius'],
   box: ['minX', 'minY', 'maxX', 'maxY'],
   box3: ['minX', 'minY', 'minZ', 'maxX', 'maxY', 'maxZ'],
+  none: [],
 } as const;
 
-/** The kind of body that every entity of a table has. */
+/** The kind of body that every entity of a table has. With 'none', they have no position. */
 export type ShapeName = keyof typeof GEOMETRY_COLUMNS;
 
 /** What `world.table` declares. */
@@ -100,6 +101,9 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
   if (!(Number.isInteger(history) && history >= 0 && history <= MAX_HISTORY)) {
     refuse(`history must be a whole number of ticks from 0 to ${MAX_HISTORY}, got ${show(history)}`);
   }
+
+  if (shape === 'none' && (precision !== 'f64' || tolerance > 0 || history > 0))
+    refuse("the shape 'none' has no geometry for precision, tolerance or history to apply to");
 
   checkObject(fields, `table '${table}': fields`, 'INVALID_SCHEMA');
   const taken: readonly string[] = [...RESERVED_NAMES, ...GEOMETRY_COLUMNS[shape]];

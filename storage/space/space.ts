@@ -7,7 +7,11 @@ import type { Grid } from './grid.js';
 
 export const MAIN_SPACE_ID = 0;
 /** No user can declare a name that starts with this. */
-export const HIDDEN_PREFIX = '\0';
+const HIDDEN_PREFIX = '\0';
+/** The space of the tables whose shape is 'none'. */
+export const NOWHERE_NAME = `${HIDDEN_PREFIX}none`;
+/** Followed by the name of a space, it names the one that holds the entities parked from there. */
+export const PARKING_PREFIX = `${HIDDEN_PREFIX}parked/`;
 
 /** A space as a user passes it. */
 export interface SpaceRef {
@@ -20,8 +24,10 @@ export class Space {
   /** No other space of the world ever has it. Clusters, commands and saved records name their space by it. */
   readonly id: number;
   readonly name: string;
-  /** It is not listed, and `update`, `advance` and `world.changes` pass over its entities. */
+  /** It is not listed, and its entities have no place. */
   readonly isHidden: boolean;
+  /** If it holds parked entities: the name of the space that they return to. */
+  readonly parkedFrom: string | undefined;
   /** While the space is dropped, this is a grid that stays empty. */
   grid: Grid;
   isDropped: boolean;
@@ -32,6 +38,7 @@ export class Space {
     this.id = id;
     this.name = name;
     this.isHidden = name.startsWith(HIDDEN_PREFIX);
+    this.parkedFrom = name.startsWith(PARKING_PREFIX) ? name.slice(PARKING_PREFIX.length) : undefined;
     this.grid = grid;
     this.isDropped = grid.record === Global.emptySpace;
   }

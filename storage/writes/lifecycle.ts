@@ -13,6 +13,7 @@ import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { countLooseWrite } from './edits.js';
 import { claimLane, releaseClaim, vacate } from './migration.js';
+import { nowhereFor, pointOfId } from './placeless.js';
 import { freeBlobs, storeBlobs } from './row-blobs.js';
 import { logDespawn, logSpawns } from './undo.js';
 
@@ -24,7 +25,7 @@ export function checkUnused(store: Store, id: number): void {
 const SPAWN_WORK = 3;
 
 /** Spawns `store.row`. */
-export function spawn(store: Store, table: Archetype, space: Space = store.spaces.main): number {
+export function spawn(store: Store, table: Archetype, asked: Space = store.spaces.main): number {
   const { arena, row, directory, ids } = store;
   if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
   store.trim();
@@ -34,6 +35,8 @@ export function spawn(store: Store, table: Archetype, space: Space = store.space
   checkBody(arena, table, arena.body);
   const id = row.id === undefined ? ids.offer(1) : ids.checkChosen(row.id);
   if (row.id !== undefined) checkUnused(store, id);
+  const space = table.isPlaceless ? nowhereFor(store, table, asked) : asked;
+  if (table.isPlaceless) for (const axis of [0, 1]) arena.body[axis] = pointOfId(store, id, axis);
   const entry = directory.prepare(id);
   const keys = keyChangesFor(store, table);
   let location = 0;

@@ -37,6 +37,9 @@ export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, z
   checkList('ys', ys, ids);
   if (zs !== undefined) checkList('zs', zs, ids);
   const entries = findEntries(store, ids);
+  if (store.hasPlacelessTables)
+    for (const entry of entries)
+      if (entry !== 0) store.tableOf(clusterAt(store.arena.i32[entry])).checkHasPlace('a move');
   if (store.undoLog !== undefined)
     for (const entry of entries) if (entry !== 0) logMove(store, store.undoLog, store.arena.i32[entry]);
   for (let row = 0; store.realm !== undefined && row < ids.length; row++) store.checkOwned(ids[row]);

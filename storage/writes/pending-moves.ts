@@ -46,10 +46,13 @@ export class PendingMoves implements DeferredWrites {
 
   /** Kept small and straight, so that V8 inlines all of it in the caller's loop and boxes no coordinate. */
   move(id: number, x: number, y: number, z: number | undefined): void {
-    let entry = this.store.directory.liveEntry(id);
-    if (!this.isSafe(x, y, z) || entry === 0 || this.next >= this.end) entry = this.begin(id, x, y, z) | 0;
+    const { store } = this;
+    let entry = store.directory.liveEntry(id);
+    const mayJoin = this.isSafe(x, y, z) && entry !== 0 && this.next < this.end;
+    if (!mayJoin || (store.hasPlacelessTables === true && store.isPlaceless(store.arena.i32[entry])))
+      entry = this.begin(id, x, y, z) | 0;
     const { next } = this;
-    writeMoveRecord(this.store, next, entry, x, y, z);
+    writeMoveRecord(store, next, entry, x, y, z);
     this.next = (next + MoveRecord.words) | 0;
     if (next === this.end) this.writeAllNow();
   }
@@ -81,7 +84,7 @@ export class PendingMoves implements DeferredWrites {
     store.trim();
     store.beginWrite();
     const entry = store.directory.requireEntry(id);
-    const isSafe = this.isSafe(x, y, z);
+    const isSafe = this.isSafe(x, y, z) && !store.isPlaceless(store.arena.i32[entry]);
     if (!isSafe) {
       const location = store.arena.i32[entry];
       checkTarget(store.tableOf(clusterAt(location)), x, y, z);

@@ -10,6 +10,7 @@ import { Scratch } from '../layout/scratch.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
 import { fileAgain, isRoomy, SPARSE_COUNT } from './migration.js';
+import { dropUnusedParking } from './parking.js';
 
 /** What a tick may do even when nothing was written. */
 const BASE_BUDGET = 1024;
@@ -55,8 +56,10 @@ export class Upkeep {
       store.spaces.main.grid.shrink();
       store.jumps.shrink();
       const { others } = store.spaces;
-      if (store.ticks % Math.ceil((others.size + 1) / SPACES_A_TICK) === 0)
+      if (store.ticks % Math.ceil((others.size + 1) / SPACES_A_TICK) === 0) {
+        dropUnusedParking(store);
         for (const space of others.values()) store.spaces.shrink(space);
+      }
       store.directory.shrink();
       for (const table of store.allTables) {
         table.gridPartitions.shrink();

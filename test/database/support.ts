@@ -19,3 +19,10 @@ export const MEMBER = {
   unique: ['name', 'badge', 'spouse'],
   index: ['guild'],
 } as const;
+
+export const ITEM = {
+  shape: 'none',
+  fields: { kind: 'string', owner: 'entity', x: 'u8', wear: 'f32' },
+  index: ['owner'],
+  replicate: { kind: 'group', x: 'owner' },
+} as const;

@@ -6,12 +6,12 @@ import { expectError } from '../support/refusals.js';
 
 /** Header, sections and checksum of six packets, as docs/packets.md lays them out. */
 const VERSION_2 = [
-  '484c020300000000 f2b8c18d810d3cdca3703d0ad723fc1979d0e4c2c8d2eae6a0a0c18536880c8f21401eafd2d91b1b5970a005 b61b87a3',
-  '484c020201000000 75c06401 bb870644',
-  '484c020202000000 35f00900 719a885f',
-  '484c020203000000 09052d8d2a000000 a932ca59',
-  '484c020204000000 73010000 96d0e428',
-  '484c020205000000 8a768048',
+  '484c020300000000 f2b8c18d011b78b847e17a14ae47f833f2a0c98591a5d5cd4141830b6d10191e43803c5ea5b33736b2e0400b bca1f8c1',
+  '484c020201000000 75c06401 a18a46f4',
+  '484c020202000000 35f00900 225c1fcb',
+  '484c020203000000 09052d8d2a000000 3c7d3dcb',
+  '484c020204000000 73010000 4cddcb31',
+  '484c020205000000 5c1b44ca',
 ].map((packet) => Buffer.from(packet.replaceAll(' ', ''), 'hex'));
 
 test('a replica reads version 2 of the format', () => {

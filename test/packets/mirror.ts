@@ -1,8 +1,7 @@
 // What a replica should hold, worked out from the world's own answers.
 import assert from 'node:assert/strict';
-import { type Observer, type Schema, World } from 'hinterland';
+import { GEOMETRY_COLUMNS, type Observer, type Schema, World } from 'hinterland';
 import { Replica, type ReplicaEntity } from 'hinterland/replica';
-import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { isSameValue, type Values } from '../support/fields.js';
 import { assertSameList } from '../support/lists.js';
 import { Random } from '../support/random.js';

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { contentsOf } from '../support/refusals.js';
 import { killRepeatedly } from './crash/kill.js';
+import { killMarketRepeatedly } from './crash/market.js';
 import { everything, open, runScript, savedRow, temporaryDirectory, UNIT } from './support.js';
 
 const KILL = "process.kill(process.pid, 'SIGKILL');";
@@ -11,6 +12,12 @@ test('a writer that is killed at random leaves a whole checkpoint, no older than
   const { step, folds } = await killRepeatedly(temporaryDirectory(), 30, 7);
   expect(step).toBeGreaterThan(0);
   expect(folds).toBeGreaterThan(0);
+});
+
+test('kills during trades, teleports and parking lose and double nothing, and leave the look-ups right', async () => {
+  const { step, logs } = await killMarketRepeatedly(temporaryDirectory(), 10, 3);
+  expect(step).toBeGreaterThan(100);
+  expect(logs).toBeGreaterThan(0);
 });
 
 test.each([

@@ -23,6 +23,7 @@ export default function setUp(world) {
     ticks: () => world.ticks,
     call: (...calls) => chain(world, calls),
     rename: (id, name) => world.commands.set(id, 'name', name),
+    park: (id) => world.commands.park(id),
     fail: (thrown) => Promise.reject(thrown),
     uncloneable: () => () => {},
     post: (message) => void parentPort.postMessage(message),

@@ -5,6 +5,7 @@ import { Track, type Tracks } from './tracks.js';
 
 /** From the observer or its nearest eye to a track's body. 0 for a body that cannot be counted in steps. */
 export function distanceTo(view: View, tracks: Tracks, slot: number): number {
+  if (tracks.table.coordinateCount === 0) return 0;
   let distance = distanceFrom(view.x, view.y, view.z, view.is3D, tracks, slot);
   for (let at = 0; at < view.eyePoints.length; at++) {
     const { x, y, z, is3D } = view.eyePoints[at];

@@ -54,14 +54,13 @@ export class PacedMoves {
   add(rosterIndex: number, due: DueEntries | undefined, agenda: Agenda): void {
     if (due !== undefined) {
       const roster = this.stream.rosters[rosterIndex];
-      const { tolerance, archetype } = roster.tracks.table;
       const start = this.length;
       if (start + due.length > this.codes.length) {
         this.codes = grown(this.codes, start + due.length);
         this.indices = grown(this.indices, start + due.length);
       }
       const { codes, indices } = this;
-      if (tolerance === 0 && !archetype.isBox) this.findCodes(roster, due, start);
+      if (roster.tracks.table.hasExactBalls) this.findCodes(roster, due, start);
       else codes.fill(0, start, start + due.length);
       let end = start;
       for (let at = 0; at < due.length; at++) {

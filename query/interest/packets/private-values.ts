@@ -81,7 +81,7 @@ export function comparePrivateValues(store: Store, book: TrackBook, stream: Stre
     else values.compare(store, 0, 0, number);
   }
   for (const [id, audience] of audiences) {
-    const location = store.directory.find(id);
+    const location = store.findUnparked(id);
     if (location === 0) continue;
     const tracks = book.of(store.tableOf(clusterAt(location)));
     const count = audience === 'owner' ? tracks.table.privateColumns.length : tracks.table.groupCount;

@@ -32,11 +32,11 @@ export class DueEntries {
   }
 
   find(roster: Roster, stream: Stream, view: View): void {
-    const { tolerance, archetype } = roster.tracks.table;
+    const { hasExactBalls } = roster.tracks.table;
     const longestWait = stream.delivery.rates[0]?.every ?? 0;
     const hasEyes = longestWait > 0 && view.eyePoints.length > 0;
     if (roster.length > this.indices.length) this.indices = grown(this.indices, roster.length);
-    const isUsual = tolerance === 0 && !archetype.isBox && !hasEyes && longestWait <= limits.length;
+    const isUsual = hasExactBalls && !hasEyes && longestWait <= limits.length;
     this.length = isUsual ? this.findBalls(roster, stream, view, longestWait) : this.findAny(roster, stream, view);
   }
 

@@ -34,13 +34,13 @@ export class Refresher {
 
   /** From `first` on, `lastSlots` remembers which slot each lane had last time. */
   refresh(tracks: Tracks, cluster: number, low: number, high: number, lastSlots: Int32Array, first: number): void {
-    const { archetype, tolerance, columns } = tracks.table;
+    const { archetype, hasExactBalls, columns } = tracks.table;
     let count = listLanes(low, high, lanes);
     this.untrackedLow = this.untrackedHigh = 0;
     if (!this.recallSlots(tracks, cluster, count, lastSlots, first)) {
       count = this.findSlots(tracks, cluster, count, lastSlots, first);
     }
-    const isUsual = tolerance === 0 && !archetype.isBox && !archetype.isF32;
+    const isUsual = hasExactBalls && !archetype.isF32;
     if (isUsual) {
       for (let at = 0; at < count; at++) needsUpdate[at] = 0;
       // `move` reads three columns, and a circle's third is its radius.

@@ -46,11 +46,14 @@ export class WireTable {
   readonly privateColumns: readonly WireColumn[];
   readonly groupCount: number;
   readonly tolerance: number;
+  /** Circles or spheres with no tolerance: the usual case, which has fast paths. */
+  readonly hasExactBalls: boolean;
   /** The same for two versions of a table that a replica cannot tell apart. */
   readonly signature: string;
 
   constructor(archetype: Archetype) {
-    const { schema, geometry } = archetype;
+    const { schema, isPlaceless } = archetype;
+    const geometry = isPlaceless ? [] : archetype.geometry;
     const fieldsFor = (audience: Audience): WireColumn[] =>
       replicatedFields(schema.replicate)
         .filter(({ to }) => to === audience)
@@ -59,11 +62,12 @@ export class WireTable {
     const stepped = all.filter(({ step }) => step > 0);
     this.archetype = archetype;
     this.columns = [...stepped, ...all.filter(({ step }) => step === 0)];
-    this.coordinateCount = archetype.isBox ? geometry.length : archetype.axes;
+    this.coordinateCount = archetype.isBox || isPlaceless ? geometry.length : archetype.axes;
     this.steppedCount = stepped.length;
     this.privateColumns = [...fieldsFor('group'), ...fieldsFor('owner')];
     this.groupCount = fieldsFor('group').length;
     this.tolerance = schema.tolerance;
+    this.hasExactBalls = this.tolerance === 0 && !archetype.isBox && !isPlaceless;
     this.signature = JSON.stringify([
       archetype.name,
       this.tolerance,
@@ -74,9 +78,9 @@ export class WireTable {
   }
 
   writeDescription(out: BitWriter): void {
-    const { name, axes, isBox } = this.archetype;
+    const { name, axes, isBox, isPlaceless } = this.archetype;
     out.string(name);
-    for (const flag of [axes === 3, isBox, this.tolerance > 0]) out.flag(flag);
+    for (const flag of [axes === 3, isBox, this.tolerance > 0, isPlaceless]) out.flag(flag);
     writeColumns(out, this.columns);
   }
 }

@@ -43,6 +43,9 @@ const OPTIONS = {
   // barrier, so on arm64 it can see a write before that write's key, and then abort the process. The option is
   // undocumented, so package.json pins lmdb: before raising that, see that its write.js still honours it.
   batchStartThreshold: Infinity,
+  // Each commit works through the free pages that lmdb keeps in memory, 75,000 by default. After a large checkpoint, that
+  // made a commit of one record take 30 ms. It reads more from the file whenever it needs them.
+  maxFreeSpaceToRetain: 2000,
 } as const;
 
 export function importLmdb(): Promise<Lmdb> {

@@ -24,7 +24,7 @@ export function forEachBlob({ arena }: Store, table: Archetype, cluster: number,
 export function bytesOf(store: Store, clusters: Iterable<number>): number {
   let bytes = 0;
   const addBlob = (blob: number): void => {
-    bytes += store.blobs.view(blob).length + BLOB_BYTES;
+    bytes += store.blobs.byteLengthAt(blob) + BLOB_BYTES;
   };
   for (const cluster of clusters) {
     const table = store.tableOf(cluster);

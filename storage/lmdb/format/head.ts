@@ -72,6 +72,8 @@ export interface Head extends Totals, Bounds {
   /** How many records of further spaces there are, and the id of the next. Both are absent until there has been one. */
   spaces?: number;
   nextSpace?: number;
+  /** If there is a log: how many records it has, and the id counter at its end. */
+  log?: { readonly parts: number; readonly nextId: number };
   lookups?: SavedLookup[];
 }
 

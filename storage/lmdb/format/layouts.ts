@@ -28,9 +28,10 @@ export interface Layout {
 }
 
 function resolve(table: Archetype, { id, fields }: SavedLayout, outdatedAt: number): Layout {
-  const geometry = table.geometry.map(({ name }) => [name, 'f64'] as const);
-  const columns = [...geometry, ['category', 'u32'] as const, ...fields]
-    .map(([name, type]) => ({ type, bytes: FIELD_TYPES[type].bytes, column: table.column(name) }))
+  const geometry = table.geometry.map((column) => [column, 'f64'] as const);
+  const others = [['category', 'u32'] as const, ...fields].map(([name, type]) => [table.column(name), type] as const);
+  const columns = [...geometry, ...others]
+    .map(([column, type]) => ({ type, bytes: FIELD_TYPES[type].bytes, column }))
     .sort((a, b) => b.bytes - a.bytes);
   return { id, table, columns, outdatedAt, rowBytes: columns.reduce((sum, { bytes }) => sum + bytes, ID_BYTES) };
 }

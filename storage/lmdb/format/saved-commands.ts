@@ -13,11 +13,15 @@ import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head } from './head.js';
 
-const COMMANDS_PREFIX = 'commands/';
+export const COMMANDS_PREFIX = 'commands/';
+/** The `RowLog` has records of the same form. */
+export const LOG_PREFIX = 'log/';
 /** A record ends with the command that takes it past this size. */
 const PART_BYTES = 2 ** 16;
+/** Most records of the log fit one of lmdb's pages. Finding several free pages in a row can take longer than the commit. */
+const LOG_PART_BYTES = 3800;
 const WORD_BYTES = 8;
-const OPS = ['spawn', 'set', 'move', 'despawn', 'teleport'] as const;
+const OPS = ['spawn', 'set', 'move', 'despawn', 'teleport', 'park', 'unpark'] as const;
 /** Added to the operation of a command whose entity comes from a queued spawn. */
 const FOLLOWS_SPAWN = OPS.length;
 const END_OF_VALUES = -1;
@@ -45,7 +49,7 @@ class PartWriter extends Bytes {
       this.word(command.x);
       this.word(command.y);
       this.word(command.z ?? Number.NaN);
-    } else if (command.op !== 'despawn') this.row(tables[command.table], command.values, tables);
+    } else if ('values' in command) this.row(tables[command.table], command.values, tables);
   }
 
   private row(table: Archetype, values: Values, tables: readonly Archetype[]): void {
@@ -87,7 +91,7 @@ class PartReader {
     const [code, id] = [this.word(), this.word()];
     const op = OPS[code % FOLLOWS_SPAWN];
     const aliveAt = code >= FOLLOWS_SPAWN ? QUEUED_SPAWN : now;
-    if (op === 'despawn') return { op, id, aliveAt };
+    if (op === 'despawn' || op === 'park' || op === 'unpark') return { op, id, aliveAt };
     const space = op === 'spawn' || op === 'teleport' ? this.word() : SAME_SPACE;
     if (op === 'move' || op === 'teleport') {
       const [x, y, z] = [this.word(), this.word(), this.word()];
@@ -138,45 +142,53 @@ function* commandsToSave(store: Store, commands: readonly Command[]): Generator<
   }
 }
 
+/** Writes records that are numbered from `firstPart`, and returns the number after the last. */
+export function writeCommands(
+  store: Store,
+  commands: readonly Command[],
+  records: Records,
+  prefix: string,
+  firstPart: number,
+): number {
+  const partBytes = prefix === LOG_PREFIX ? LOG_PART_BYTES : PART_BYTES;
+  let parts = firstPart;
+  const writer = new PartWriter();
+  commands.forEach((command, index) => {
+    writer.command(command, store.tables);
+    if (writer.length < partBytes && index < commands.length - 1) return;
+    records.put(prefix + parts++, writer.content);
+    writer.length = 0;
+  });
+  return parts;
+}
+
 /** Replaces the saved commands, for the checkpoint that follows the one in `head`. */
 export function stageCommands(store: Store, commands: readonly Command[], records: Records, head: Head): void {
-  const part = new PartWriter();
-  let parts = 0;
-  const endPart = (): void => {
-    records.put(COMMANDS_PREFIX + parts++, part.content);
-    part.length = 0;
-  };
-  try {
-    for (const command of commandsToSave(store, commands)) {
-      part.command(command, store.tables);
-      if (part.length >= PART_BYTES) endPart();
-    }
-    if (part.length > 0) endPart();
-  } finally {
-    for (let old = parts; old < (head.commandParts ?? 0); old++) records.remove(COMMANDS_PREFIX + old);
-    head.commandParts = parts === 0 ? undefined : parts;
-  }
+  const parts = writeCommands(store, [...commandsToSave(store, commands)], records, COMMANDS_PREFIX, 0);
+  for (let old = parts; old < (head.commandParts ?? 0); old++) records.remove(COMMANDS_PREFIX + old);
+  head.commandParts = parts === 0 ? undefined : parts;
 }
 
 /** Each part is valid until the next is read. */
-export function* readCommandParts(records: Records, { commandParts = 0 }: Head): Generator<Bytes> {
+export function* readCommandParts(records: Records, prefix: string, count = 0): Generator<Bytes> {
   const bytes = new Bytes();
-  for (let part = 0; part < commandParts; part++) {
-    const lookup = records.read(COMMANDS_PREFIX + part, bytes);
-    if (lookup !== 'found') fail('CORRUPT', `part ${part} of the queued commands is ${lookup}`);
+  for (let part = 0; part < count; part++) {
+    const lookup = records.read(prefix + part, bytes);
+    const what = prefix === LOG_PREFIX ? 'the log' : 'the queued commands';
+    if (lookup !== 'found') fail('CORRUPT', `part ${part} of ${what} is ${lookup}`);
     yield bytes;
   }
 }
 
 /** The store's tables must match the head's. */
-export function readCommands(store: Store, records: Records, head: Head): Command[] {
+export function readCommands(store: Store, records: Records, head: Head, prefix: string, count = 0): Command[] {
   const tables = head.tables.map(({ name, schema }): NumberedTable => {
     const table = store.tables.find((other) => isSaved(other) && other.name === name) as Archetype;
     const fields = Object.keys(schema.fields).map((field) => table.column(field));
     return { ordinal: table.ordinal, columns: [...table.geometry, table.category, ...fields] };
   });
   const commands: Command[] = [];
-  for (const part of readCommandParts(records, head)) {
+  for (const part of readCommandParts(records, prefix, count)) {
     const reader = new PartReader(part);
     while (!reader.isDone) commands.push(reader.command(tables, store.clock.read()));
   }

@@ -8,7 +8,7 @@ import { type Head, readHead, type Totals } from './head.js';
 import { IdBook } from './id-book.js';
 import { Region } from './region.js';
 import { RegionReader } from './region-reader.js';
-import { readCommandParts } from './saved-commands.js';
+import { COMMANDS_PREFIX, LOG_PREFIX, readCommandParts } from './saved-commands.js';
 import { verifyLookups } from './saved-lookups.js';
 import { SavedMeta } from './saved-meta.js';
 import { SavedSpaces } from './saved-spaces.js';
@@ -111,7 +111,8 @@ export function* verifyRecords(records: Records, head: Head): Generator<void> {
   checkCount('ids in its directory', inDirectory.count, census.ids.count);
   if (inDirectory.sum !== census.ids.sum) fail('CORRUPT', 'the saved id directory disagrees with the saved entities');
 
-  for (const _ of readCommandParts(records, head)) yield;
+  for (const _ of readCommandParts(records, COMMANDS_PREFIX, head.commandParts)) yield;
+  for (const _ of readCommandParts(records, LOG_PREFIX, head.log?.parts)) yield;
 
   yield* verifyLookups(records);
 

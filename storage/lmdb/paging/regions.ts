@@ -76,7 +76,8 @@ export class Regions {
     return this.grid.get(i32[cluster + Cluster.space], i32[cell] >> 2, i32[cell + 1] >> 2);
   }
 
-  touch(cluster: number): void {
+  /** Returns the cluster's region. */
+  touch(cluster: number): Region {
     const region = this.of(cluster) ?? this.group(cluster);
     const { clock, ticks } = this.store;
     region.writtenAt = clock.now;
@@ -91,6 +92,7 @@ export class Regions {
       this.changed.add(region);
     }
     region.changes.written.add(cluster);
+    return region;
   }
 
   /** A region that the game keeps writing to would be loaded again at once if it were evicted after a checkpoint. */

@@ -28,6 +28,7 @@ export class Advance {
     this.store = store;
     this.table = table;
     this.time = time;
+    table.checkHasPlace('advance');
     checkOptions(velocities, AXES.slice(0, table.axes), `table '${table.name}': advance`);
     if (!Number.isFinite(time)) fail('INVALID_VALUE', `advance needs a finite time step, got ${show(time)}`);
     for (const coordinate of table.geometry.filter(({ axis }) => axis >= 0)) {

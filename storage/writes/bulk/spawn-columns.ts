@@ -40,6 +40,7 @@ export function checkSpawnColumns(table: Archetype, values: Values): SpawnColumn
 
   const blobs = new Map<Column, ArrayLike<Blob>>();
   const numbers = table.columns.map((column) => {
+    if (table.isPlaceless && column.kind === Kind.geometry) return Float64Array.of(0);
     const list = lists.get(column.name);
     if (list === undefined && column.axis >= 0) refuseMissing(table, column);
     if (list === undefined) return Float64Array.of(column.kind === Kind.category ? DEFAULT_CATEGORY : 0);

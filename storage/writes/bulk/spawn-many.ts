@@ -15,6 +15,7 @@ import { Arrival } from '../../space/spots.js';
 import type { Store } from '../../store.js';
 import { checkUnused } from '../lifecycle.js';
 import { vacate } from '../migration.js';
+import { nowhereFor, pointOfId } from '../placeless.js';
 import { logSpawns } from '../undo.js';
 import { Batch } from './batch.js';
 import { Group } from './partition-groups.js';
@@ -26,13 +27,15 @@ const COLUMNS_A_PASS = 24;
 /** About how much of a load's memory is lanes in use. */
 const USUAL_FILL = 0.7;
 
-export function spawnMany(store: Store, table: Archetype, values: Values, space: Space): Float64Array {
+export function spawnMany(store: Store, table: Archetype, values: Values, asked: Space): Float64Array {
   // This runs the caller's getters, which may use the world.
   const columns = checkSpawnColumns(table, values);
   if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
-  space.checkAlive();
+  asked.checkAlive();
   store.trim();
   store.beginWrite();
+  const space = table.isPlaceless ? nowhereFor(store, table, asked) : asked;
+  if (table.isPlaceless) placeByIds(store, columns);
   const sorter = new PartitionSort(store, table, columns);
   const order = store.workspace.use('spawnMany', () => sorter.sort(space));
   const ids = new Float64Array(columns.count);
@@ -70,6 +73,13 @@ export function spawnMany(store: Store, table: Archetype, values: Values, space:
   store.repairQueue.earn(ids.length);
   if (store.undoLog !== undefined) logSpawns(store, store.undoLog, ids.slice());
   return ids;
+}
+
+/** Gives each row the point of the id that it is about to get. */
+function placeByIds(store: Store, { count, ids, numbers }: SpawnColumns): void {
+  const firstId = ids === undefined ? store.ids.offer(count) : 0;
+  const idOf = (row: number): number => (ids === undefined ? firstId + row : store.ids.checkChosen(ids[row]));
+  for (const axis of [0, 1]) numbers[axis] = new Float64Array(count).map((_, row) => pointOfId(store, idOf(row), axis));
 }
 
 function highest(ids: Float64Array): number {

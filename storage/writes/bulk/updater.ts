@@ -86,7 +86,7 @@ export class Updater {
     runs.length = 0;
     for (let index = 0; index < clusters.length; index++) {
       const cluster = clusters[index];
-      if (spaces.of(cluster).isHidden === true) continue;
+      if (spaces.of(cluster).parkedFrom !== undefined) continue;
       let low = i32[cluster + Cluster.occupancyLow];
       let high = i32[cluster + Cluster.occupancyHigh];
       if (!isFirstPart && arrivals.findAfter(cluster, clock.stampOf(startedAt))) {

@@ -7,6 +7,7 @@ import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import { set } from '../edits.js';
 import { despawn, spawn } from '../lifecycle.js';
+import { park, unpark } from '../parking.js';
 import type { PendingMoves } from '../pending-moves.js';
 import { teleport } from '../space-changes.js';
 
@@ -30,6 +31,8 @@ export type Command = Target &
     | ({ readonly op: 'move' } & Point)
     | ({ readonly op: 'teleport'; readonly space: number | undefined } & Point)
     | { readonly op: 'despawn' }
+    | { readonly op: 'park' }
+    | { readonly op: 'unpark' }
   );
 
 /** The entity is the one that a command in the queue spawns. */
@@ -70,6 +73,8 @@ export function apply(store: Store, moves: PendingMoves, command: Command): void
     spawn(store, store.tables[command.table], space);
   } else if (location === 0) return;
   else if (command.op === 'despawn') despawn(store, id);
+  else if (command.op === 'park') park(store, id);
+  else if (command.op === 'unpark') unpark(store, id);
   else if (command.op === 'move') moves.move(id, command.x, command.y, command.z);
   else if (command.op === 'teleport') teleport(store, id, targetOf(store, command), command.x, command.y, command.z);
   else if (store.tableOf(clusterAt(location)).ordinal === command.table) {

@@ -92,6 +92,12 @@ export class CommandQueue {
     this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copy });
   }
 
+  parkOrUnpark(op: 'park' | 'unpark', id: number): void {
+    const table = this.tableOf(id);
+    table?.checkHasPlace(op);
+    if (table !== undefined) this.push({ op, id, aliveAt: this.aliveAt(id) });
+  }
+
   despawn(id: number): void {
     if (this.tableOf(id) !== undefined) this.push({ op: 'despawn', id, aliveAt: this.aliveAt(id) });
   }
@@ -177,7 +183,8 @@ export class CommandQueue {
   private checkMove(call: string, id: number, x: number, y: number, z: number | undefined): boolean {
     const table = this.tableOf(id);
     if (table === undefined) checkPoint(call, x, y, z);
-    else if (!this.moves.isSafe(x, y, z)) this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
+    else if (table.isPlaceless || !this.moves.isSafe(x, y, z))
+      this.bodies.checkMove(id, this.lastSpawnOrDespawn(id), table, x, y, z);
     return table !== undefined;
   }
 
@@ -192,6 +199,7 @@ export class CommandQueue {
     } else if (id === undefined || (command.aliveAt !== QUEUED_SPAWN && this.lastSpawnOrDespawn(id) !== undefined))
       return;
     else if (command.op === 'despawn') this.despawn(id);
+    else if (command.op === 'park' || command.op === 'unpark') this.parkOrUnpark(command.op, id);
     else if (command.op === 'move') this.move(id, command.x, command.y, command.z);
     else if (command.op === 'teleport')
       this.teleport(id, targetOf(this.store, command), command.x, command.y, command.z);

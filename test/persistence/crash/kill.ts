@@ -11,17 +11,22 @@ import { open } from 'lmdb';
 import { Random } from '../../support/random.js';
 import { counterAt, PURSE_ID, planOf } from './plan.js';
 
-const WRITER = fileURLToPath(new URL('writer.js', import.meta.url));
 /** A kill comes a few milliseconds after one of the writer's reports, so a busy machine gets as far as an idle one. */
 const MAX_REPORTS = 20;
 const MAX_DELAY_MS = 10;
 
 type Row = { x: number; y: number; radius: number; counter: number; note: string };
 
-async function runUntilKilled(path: string, random: Random): Promise<string[][]> {
-  const child = spawn(process.execPath, [WRITER, path], { stdio: ['ignore', 'pipe', 'inherit'] });
+export async function runUntilKilled(
+  script: string,
+  path: string,
+  random: Random,
+  maxReports: number,
+): Promise<string[][]> {
+  const writer = fileURLToPath(new URL(script, import.meta.url));
+  const child = spawn(process.execPath, [writer, path], { stdio: ['ignore', 'pipe', 'inherit'] });
   // The first report comes before `openWorld`.
-  const [reports, delayMs] = [random.integer(1, MAX_REPORTS), random.integer(0, MAX_DELAY_MS)];
+  const [reports, delayMs] = [random.integer(1, maxReports), random.integer(0, MAX_DELAY_MS)];
   const lines: string[][] = [];
   createInterface({ input: child.stdout }).on('line', (line) => {
     if (lines.push(line.split(' ')) === reports) setTimeout(() => child.kill('SIGKILL'), delayMs);
@@ -41,9 +46,10 @@ function replay(rows: Map<number, Row>, step: number): void {
   for (const row of rows.values()) row.x += drift;
 }
 
-async function listJournals(path: string): Promise<string[]> {
+/** The keys of the records under `kind/`. */
+export async function listKeys(path: string, kind: string): Promise<string[]> {
   const root = open({ path: join(path, 'world.mdb'), noSubdir: true, keyEncoding: 'binary' });
-  const keys = [...root.getKeys({ start: Buffer.from('journal/'), end: Buffer.from('journal0') }).map(String)];
+  const keys = [...root.getKeys({ start: Buffer.from(`${kind}/`), end: Buffer.from(`${kind}0`) }).map(String)];
   await root.close();
   return keys;
 }
@@ -59,7 +65,7 @@ export async function killRepeatedly(path: string, kills: number, seed: number) 
   let journals: string[] = [];
   for (let kill = 1; kill <= kills; kill++) {
     let [saved, written] = [step, step];
-    for (const [what, value] of await runUntilKilled(path, random)) {
+    for (const [what, value] of await runUntilKilled('writer.js', path, random, MAX_REPORTS)) {
       if (what === 'saved') saved = Math.max(saved, Number(value));
       if (what !== 'issued') continue;
       assert.ok(Number(value) > lastIssued, `id ${value} was issued after id ${lastIssued}`);
@@ -84,7 +90,7 @@ export async function killRepeatedly(path: string, kills: number, seed: number) 
     }
     await world.close();
     const earlier = journals;
-    journals = await listJournals(path);
+    journals = await listKeys(path, 'journal');
     folds += earlier.filter((key) => !journals.includes(key)).length;
   }
   return { step, rolledBack, folds };

@@ -1,0 +1,75 @@
+// Parking moves an entity, with its body as it is, to a hidden twin of its space. The twin is tied to that space only by
+// name, so parked entities outlive a space that is dropped.
+
+import { fail } from '../base/errors.js';
+import { readBody } from '../entities/page.js';
+import { History } from '../history/history.js';
+import { clusterAt, laneAt } from '../layout/lanes.js';
+import { PARKING_PREFIX, type Space } from '../space/space.js';
+import type { Store } from '../store.js';
+import { moveToSpace } from './edits.js';
+import { declareSpace, dropSpace } from './space-changes.js';
+import { logMove } from './undo.js';
+
+/** The twin of the space that has this name. */
+export function parkingOf(store: Store, spaceName: string): Space {
+  return declareSpace(store, PARKING_PREFIX + spaceName);
+}
+
+/** False if it was parked already. */
+export function park(store: Store, id: number): boolean {
+  const space = beginParking(store, id, 'park');
+  if (space.parkedFrom !== undefined) return false;
+  transfer(store, id, parkingOf(store, space.name));
+  // A mark takes memory that eviction would never free.
+  store.jumps.forget(id);
+  return true;
+}
+
+/** False if it was not parked. */
+export function unpark(store: Store, id: number): boolean {
+  const { parkedFrom } = beginParking(store, id, 'unpark');
+  if (parkedFrom === undefined) return false;
+  const space =
+    store.spaces.named(parkedFrom) ??
+    fail(
+      'NO_SUCH_SPACE',
+      `entity ${id} was parked in space '${parkedFrom}', which has been dropped; teleport it to another`,
+    );
+  store.jumps.reserve();
+  transfer(store, id, space);
+  // It may have been moved while it was parked.
+  store.jumps.note(id, store.clock.now);
+  return true;
+}
+
+/** Drops the twins that nobody needs any more, so that short-lived instances leave nothing behind. */
+export function dropUnusedParking(store: Store): void {
+  const { spaces } = store;
+  for (const space of spaces.others.values()) {
+    const { parkedFrom } = space;
+    if (parkedFrom !== undefined && spaces.sizeOf(space) === 0 && spaces.named(parkedFrom) === undefined)
+      dropSpace(store, space);
+  }
+}
+
+/** Returns the space that the entity is in. */
+function beginParking(store: Store, id: number, call: string): Space {
+  store.checkOwned(id);
+  store.trim();
+  store.beginWrite();
+  const cluster = clusterAt(store.directory.require(id));
+  store.tableOf(cluster).checkHasPlace(call);
+  return store.spaces.of(cluster);
+}
+
+function transfer(store: Store, id: number, to: Space): void {
+  const location = store.directory.require(id);
+  const cluster = clusterAt(location);
+  const table = store.tableOf(cluster);
+  const from = store.spaces.of(cluster);
+  if (store.undoLog !== undefined) logMove(store, store.undoLog, location);
+  readBody(store.arena, table, cluster, laneAt(location), store.arena.body);
+  moveToSpace(store, location, to);
+  History.of(store).teleported(table, id, from.id);
+}
