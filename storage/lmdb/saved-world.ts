@@ -17,7 +17,8 @@ import { stageCommands } from './format/saved-commands.js';
 import { SavedLookups } from './format/saved-lookups.js';
 import { listOversized } from './format/summary.js';
 import { Regions } from './paging/regions.js';
-import { type RegionSave, RegionSaver } from './saving/region-saver.js';
+import { RegionSaver } from './saving/region-saver.js';
+import { type RegionSave, writeRegion } from './saving/region-writer.js';
 import { RowLog } from './saving/row-log.js';
 import { SpaceCatalog } from './space-catalog.js';
 
@@ -221,7 +222,8 @@ export class SavedWorld {
 
   /** A region stays in memory until the id index is up to date, since that may still lead to it. */
   private *listSteps({ saves, regions, ids, newFrom }: Capture): Generator<void> {
-    for (let save = saves.pop(); save !== undefined; save = saves.pop()) yield* save(ids);
+    for (let save = saves.pop(); save !== undefined; save = saves.pop())
+      yield* writeRegion(save, ids, this.records.pending);
     yield* this.ids.save(ids, newFrom);
     for (const region of regions.splice(0)) yield this.regions.markSaved(region);
   }

@@ -14,8 +14,13 @@ const OPEN = `
   const world = await openWorld(path, { cellSize: 16, memoryBudget: 2 ** 18, checkpointInterval: Infinity });
   const units = world.table('unit', UNIT);
   const heapUsed = async () => {
+<<<<<<< HEAD
     // Node runs the callbacks of one FinalizationRegistry in each turn, and what they release needs another collection.
     for (let pass = 0; pass < 8; pass++) await new Promise((resolve) => setTimeout(resolve, gc()));
+=======
+    // Node runs the callbacks of one FinalizationRegistry in each turn, and what they release waits for the next pass.
+    for (let pass = 0; pass < 10; pass++) await new Promise((resolve) => setTimeout(resolve, gc()));
+>>>>>>> fe2eddd (Make less garbage in a checkpoint)
     return process.memoryUsage().heapUsed;
   };`;
 
@@ -51,7 +56,8 @@ test('observers and feeds that are dropped without dispose() release their memor
       world.changes().poll();
       for (let n = 0; n < count; n++) world.observe({ x: n, y: 0, radius: 50 })[n % 2 ? 'poll' : 'encode']();
     };
-    drop(1000);
+    // Hash tables keep some of the size that they once had.
+    drop(10_000);
     const before = await heapUsed();
     drop(10_000);
     console.log(JSON.stringify({ heapGrowth: (await heapUsed()) - before, ...world.stats() }));`);

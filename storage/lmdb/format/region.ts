@@ -19,7 +19,7 @@ export const REGION_BYTES = 256 + GridNode.words * 4;
 /** What has happened to a region's clusters since its last checkpoint. A new cluster may have a destroyed one's address. */
 export interface RegionChanges {
   readonly written: Set<number>;
-  readonly destroyed: Set<number>;
+  destroyed: Set<number> | undefined;
 }
 
 export class Region implements Placed<Region> {

@@ -88,7 +88,7 @@ export class Regions {
     if (region.changes === undefined) {
       this.count(region, -1);
       region.isDirty = true;
-      region.changes = { written: new Set(), destroyed: new Set() };
+      region.changes = { written: new Set(), destroyed: undefined };
       this.changed.add(region);
     }
     region.changes.written.add(cluster);
@@ -103,7 +103,8 @@ export class Regions {
   /** For a cluster that is about to be destroyed. If it held an entity, it has been touched. */
   forget(cluster: number): void {
     const region = this.of(cluster);
-    if (region?.changes?.written.delete(cluster)) region.changes.destroyed.add(cluster);
+    const changes = region?.changes;
+    if (changes?.written.delete(cluster)) changes.destroyed = (changes.destroyed ?? new Set<number>()).add(cluster);
     if (region?.members?.delete(cluster)) this.ofOversized.delete(cluster);
   }
 

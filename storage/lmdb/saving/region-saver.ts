@@ -11,14 +11,13 @@ import type { Contents } from '../../space/saved-land.js';
 import type { Store } from '../../store.js';
 import type { Records } from '../file/records.js';
 import type { Atlas } from '../format/atlas.js';
-import type { IdChanges } from '../format/id-changes.js';
 import { Journal, PatchRecord } from '../format/journal.js';
 import type { Layouts } from '../format/layouts.js';
 import type { Region, RegionChanges } from '../format/region.js';
 import type { SavedSpaces } from '../format/saved-spaces.js';
 import { Entry } from '../format/summary.js';
 import { RegionCopier, type RegionCopy } from './region-copy.js';
-import { noteArrivals, writeBase, writeJournal } from './region-writer.js';
+import type { RegionSave } from './region-writer.js';
 
 /** A journal may grow to this share of the bytes of a fold. */
 const MAX_JOURNAL_SHARE = 1 / 2;
@@ -29,9 +28,6 @@ const MIN_FOLD_BUDGET = 2 ** 18;
 const MOSTLY = 3 / 4;
 const SAMPLE_SHARE = 1 / 16;
 const MIN_SAMPLE = 4;
-
-/** The rest of a region's save, a step at a time. It cannot fail. */
-export type RegionSave = (ids: IdChanges) => Generator<void>;
 
 /** What the atlas and the summary say of a region as a whole. */
 interface Outline extends Contents {
@@ -76,7 +72,8 @@ export class RegionSaver {
     const { store, runs } = this;
     const { i32 } = store.arena;
     if (base === undefined || base.length === 0 || this.isMostlyChanged(written, base.length)) return false;
-    let journalBytes = (journal?.length ?? 0) + destroyed.size * PatchRecord.rows;
+    const destroyedCount = destroyed?.size ?? 0;
+    let journalBytes = (journal?.length ?? 0) + destroyedCount * PatchRecord.rows;
     let writtenBytes = 0;
     runs.length = 0;
     for (const cluster of written) {
@@ -94,7 +91,7 @@ export class RegionSaver {
       writtenBytes += entityCount(i32, cluster) * rowBytes + Entry.bytes;
     }
     // The other clusters are taken to be of average size.
-    const otherShare = Math.max(1 - (written.size + destroyed.size) / base.length, 0);
+    const otherShare = Math.max(1 - (written.size + destroyedCount) / base.length, 0);
     const foldBytes = writtenBytes + otherShare * baseBytes;
     if (journalBytes >= foldBytes * MAX_JOURNAL_SHARE) return false;
     // Folding once the repeats have cost as much as a fold keeps the two costs equal, which is about the least in all.
@@ -137,14 +134,11 @@ export class RegionSaver {
     region.journal = undefined;
     region.baseBytes = copy.parts.reduce((bytes, { length }) => bytes + length, copy.summary.length);
     this.count(region, 1);
-    return function* (ids) {
-      yield* noteArrivals(region, copy, ids);
-      yield* writeBase(region, copy, records.pending);
-    };
+    return { region, copy, destroyed: undefined };
   }
 
   private addToJournal(region: Region, { destroyed }: RegionChanges): RegionSave {
-    const { store, records, copier } = this;
+    const { store, copier } = this;
     const clusters = this.keepsOutline(region) ? undefined : region.clusters(store);
     if (clusters?.length === 0) return this.fold(region);
     const outline = clusters === undefined ? undefined : this.outlineOf(region, clusters);
@@ -159,10 +153,7 @@ export class RegionSaver {
     region.journal.mergedSquares = region.mergedSquares;
     region.journal.overhang = region.overhang;
     this.count(region, 1);
-    return function* (ids) {
-      yield* noteArrivals(region, copy, ids);
-      yield* writeJournal(region, copy, destroyed, records.pending);
-    };
+    return { region, copy, destroyed: destroyed ?? [] };
   }
 
   /** Without an outline, the atlas stays as it is. */
@@ -176,7 +167,7 @@ export class RegionSaver {
   private keepsOutline({ space, x, y, isOversized, changes }: Region): boolean {
     const { store, layouts, runs } = this;
     const { i32 } = store.arena;
-    if (changes?.destroyed.size !== 0) return false;
+    if (changes?.destroyed !== undefined) return false;
     if (isOversized) return true;
     const { children, tables, categories } = this.atlas.contentsAt(space, x, y, Level.region);
     for (let at = 0; at < runs.length; at += Run.words) {

@@ -14,14 +14,30 @@ import { Copied, type RegionCopy } from './region-copy.js';
 const lanes = new Int32Array(Limit.lanes);
 const arrivedIds = new Float64Array(Limit.lanes);
 
-/** An entity can have changed region only by arriving in a lane. */
-export function* noteArrivals(region: Region, copy: RegionCopy, ids: IdChanges): Generator<void> {
-  const place = region.isOversized ? NOWHERE : ids.addPlace(region.space, region.x, region.y);
-  for (let index = 0; index * Copied.words < copy.clusters.length; yield) index = notePart(copy, index, ids, place);
+/** What a checkpoint has copied of a region. */
+export interface RegionSave {
+  readonly region: Region;
+  readonly copy: RegionCopy;
+  /** For a journal, the clusters that were destroyed since the last checkpoint. Undefined for a fold. */
+  readonly destroyed: Iterable<number> | undefined;
 }
 
-/** For the clusters from `first` on that share its part. Returns the index of the next. */
-function notePart({ clusters, summary, parts }: RegionCopy, first: number, ids: IdChanges, place: number): number {
+/** A step at a time. It cannot fail. */
+export function* writeRegion(
+  { region, copy, destroyed }: RegionSave,
+  ids: IdChanges,
+  pending: PendingWrites,
+): Generator<void> {
+  const place = region.isOversized ? NOWHERE : ids.addPlace(region.space, region.x, region.y);
+  for (let index = 0; index * Copied.words < copy.clusters.length; yield) index = noteArrivals(copy, index, ids, place);
+  yield* destroyed === undefined ? writeBase(region, copy, pending) : writeJournal(region, copy, destroyed, pending);
+}
+
+/**
+ * An entity can have changed region only by arriving in a lane. This notes those of the clusters from `first` on that
+ * share its part, and returns the index of the next.
+ */
+function noteArrivals({ clusters, summary, parts }: RegionCopy, first: number, ids: IdChanges, place: number): number {
   const part = summary.readInt32LE(first * Entry.bytes + Entry.part);
   const { buffer, byteOffset, length } = parts[part];
   const doubles = new Float64Array(buffer, byteOffset, Math.floor(length / ID_BYTES));
@@ -38,7 +54,7 @@ function notePart({ clusters, summary, parts }: RegionCopy, first: number, ids: 
 }
 
 /** For a copy of all of the region. */
-export function* writeBase(region: Region, copy: RegionCopy, pending: PendingWrites): Generator<void> {
+function* writeBase(region: Region, copy: RegionCopy, pending: PendingWrites): Generator<void> {
   const { summary, parts, clusters } = copy;
   region.base = clusters.filter((_, at) => at % Copied.words === Run.cluster);
   if (parts.length > 0) pending.putCopy(region.summaryKey, summary);
@@ -46,7 +62,7 @@ export function* writeBase(region: Region, copy: RegionCopy, pending: PendingWri
 }
 
 /** For a copy of the lanes that differ from the base, in the clusters that were written since the last checkpoint. */
-export function* writeJournal(
+function* writeJournal(
   region: Region,
   copy: RegionCopy,
   destroyed: Iterable<number>,
