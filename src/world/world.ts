@@ -13,7 +13,7 @@ import { Updater } from '../../storage/writes/bulk/updater.js';
 import { CommandQueue } from '../../storage/writes/commands/commands.js';
 import { despawn, despawnAll } from '../../storage/writes/lifecycle.js';
 import { moveMany } from '../../storage/writes/move-many.js';
-import { park, unpark } from '../../storage/writes/parking.js';
+import { park, parkIn, unpark } from '../../storage/writes/parking.js';
 import { declareSpace, teleport } from '../../storage/writes/space-changes.js';
 import { Upkeep } from '../../storage/writes/upkeep.js';
 import type { EmitTarget } from '../observers/event-router.js';
@@ -114,6 +114,11 @@ export class World extends WorldReader {
    */
   park(id: number): boolean {
     return park(this.store, id);
+  }
+
+  /** @internal For `import`, since the space that an entity returns to may have been dropped. */
+  parkIn(id: number, spaceName: string): void {
+    parkIn(this.store, id, spaceName);
   }
 
   /** Puts a parked entity back where it was. False if it was not parked. */

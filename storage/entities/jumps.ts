@@ -52,7 +52,8 @@ export class Jumps {
   }
 
   shrink(): void {
-    this.marks.shrink();
+    if (this.isEmpty) this.clear();
+    else this.marks.shrink();
   }
 
   clear(): void {

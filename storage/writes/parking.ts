@@ -11,19 +11,20 @@ import { moveToSpace } from './edits.js';
 import { declareSpace, dropSpace } from './space-changes.js';
 import { logMove } from './undo.js';
 
-/** The twin of the space that has this name. */
-export function parkingOf(store: Store, spaceName: string): Space {
-  return declareSpace(store, PARKING_PREFIX + spaceName);
-}
-
 /** False if it was parked already. */
 export function park(store: Store, id: number): boolean {
   const space = beginParking(store, id, 'park');
   if (space.parkedFrom !== undefined) return false;
-  transfer(store, id, parkingOf(store, space.name));
+  parkIn(store, id, space.name);
+  return true;
+}
+
+/** Parks an entity that has a place as if it came from the space of that name, which need not exist. */
+export function parkIn(store: Store, id: number, spaceName: string): void {
+  store.beginWrite();
+  transfer(store, id, declareSpace(store, PARKING_PREFIX + spaceName));
   // A mark takes memory that eviction would never free.
   store.jumps.forget(id);
-  return true;
 }
 
 /** False if it was not parked. */

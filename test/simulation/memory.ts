@@ -11,6 +11,7 @@ import { geometryAround } from '../support/bodies.js';
 import { times } from '../support/lists.js';
 import type { TableSpec } from '../support/oracle.js';
 import { flush } from './operations/commands.js';
+import { despawnPlaceless } from './operations/placeless.js';
 import { despawn } from './operations/writes.js';
 import type { Simulation } from './simulation.js';
 
@@ -45,6 +46,7 @@ function spawnSquare(
 /** Despawns everything, one entity at a time. */
 export async function empty(simulation: Simulation): Promise<void> {
   flush(simulation);
+  despawnPlaceless(simulation);
   for (const entity of [...simulation.oracle.entities.values()]) despawn(simulation, entity);
   simulation.deadIds = simulation.deadIds.slice(-REMEMBERED_DEAD);
   simulation.notes = [];
@@ -67,6 +69,9 @@ export async function idleBytes(simulation: Simulation): Promise<number> {
     for (const half of [0, 1]) batches.push(spawnSquare(simulation, table, SCATTERED_SIDE, scattered, half));
     batches.push(spawnSquare(simulation, table, SCATTERED_SIDE * 2, (step) => inGroups(step) + 0.5, 0));
   }
+  // The hidden spaces stay once they have been used.
+  batches.push(simulation.items.spawnMany({ owner: new Float64Array(CROWD_SIDE ** 2) }));
+  world.park(batches[0][0]);
   for (const ids of batches) for (const id of ids) world.despawn(id);
   await settle(world);
   // Under `repair: 0`, free headers never leave the upkeep queue, and wait there to be used again.

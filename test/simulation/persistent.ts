@@ -2,11 +2,14 @@
 import assert from 'node:assert/strict';
 import type { OpenOptions, PersistentWorld } from 'hinterland/lmdb';
 import { flush, queueCommands } from './operations/commands.js';
+import { placelessOperations } from './operations/placeless.js';
 import { writeOperations } from './operations/writes.js';
 import type { RunOptions } from './run.js';
 import type { Operation } from './simulation.js';
 
-const BUDGETS = [0, 20_000, 200_000];
+const BUDGETS = [0, 20_000, 200_000, 20_000_000];
+/** Enough in a row for the last few to go to the log. */
+const BURST_CHECKPOINTS = 12;
 
 /** `open` must open the same directory each time, with no checkpoints of its own. */
 export function persistentRun(
@@ -50,6 +53,20 @@ export function persistentRun(
         flush(simulation);
         await (simulation.world as PersistentWorld).close();
         simulation.attach(await reopen());
+      },
+    },
+    {
+      name: 'reopen after a burst of checkpoints',
+      weight: 0.7,
+      async run(simulation) {
+        const world = simulation.world as PersistentWorld;
+        for (let count = 0; count < BURST_CHECKPOINTS; count++) {
+          await simulation.random.weighted([...writeOperations, ...placelessOperations]).run(simulation);
+          await world.checkpoint();
+        }
+        await world.close({ save: false });
+        simulation.attach(await reopen());
+        flush(simulation);
       },
     },
     {

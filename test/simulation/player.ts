@@ -141,7 +141,7 @@ export class Player {
     this.calls.left.push(id);
     if (!this.isUpToDate || this.isPaced) return;
     if (this.model.view.hide?.includes(id)) assert.equal(reason, 'unseen');
-    else if (!this.simulation.oracle.entities.has(id)) assert.equal(reason, 'despawned');
+    else if (!this.simulation.world.has(id)) assert.equal(reason, 'despawned');
   }
 
   private checkEvent(number: number): void {

@@ -12,6 +12,7 @@ import { lookupOperations } from './operations/lookups.js';
 import { metaOperations } from './operations/meta.js';
 import { observerOperations } from './operations/observers.js';
 import { pairOperations } from './operations/pairs.js';
+import { placelessOperations } from './operations/placeless.js';
 import { replicaOperations } from './operations/replicas.js';
 import { rollbackOperations } from './operations/rollback.js';
 import { transactionOperations } from './operations/transactions.js';
@@ -28,6 +29,7 @@ export const OPERATIONS: Operation[] = [
   ...commandOperations,
   ...metaOperations,
   ...lookupOperations,
+  ...placelessOperations,
   ...drainOperations,
   ...clusterOperations,
   ...walkOperations,

@@ -2,6 +2,7 @@
 // Tables are named by their specs, so an operation may swap the world for another with `attach`.
 import assert from 'node:assert/strict';
 import type { Cursor, Schema, Table, World } from 'hinterland';
+import { ITEM } from '../database/support.js';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { isSameValue, type Values } from '../support/fields.js';
 import { type Filter, Oracle, type TableSpec } from '../support/oracle.js';
@@ -31,6 +32,7 @@ export class Simulation {
   readonly scene: Scene;
   readonly generate: Generator;
   world!: World;
+  items!: Table<typeof ITEM>;
   queued: Command[] = [];
   deadIds: number[] = [];
   highestId = 0;
@@ -61,6 +63,7 @@ export class Simulation {
       const { name, ...schema } = spec;
       this.handles.set(spec, world.tables.find((table) => table.name === name) ?? world.table<Schema>(name, schema));
     }
+    this.items = world.table('item', ITEM);
   }
 
   /** State that lasts between steps, until the next `attach`. The function that makes it is also its key. */

@@ -93,6 +93,9 @@ const storedAs = ({ fields }: TableSpec, name: string, value: Value): Value =>
 
 export class Oracle {
   entities = new Map<number, Entity>();
+  /** Entities that have no place are not among `entities`. */
+  parked = new Map<number, Entity>();
+  itemOwners = new Map<number, number>();
   meta = new Map<string, unknown>();
   past = new Past();
   private clock = 0;
@@ -101,6 +104,15 @@ export class Oracle {
     const entity = this.entities.get(id);
     if (!entity) throw new Error(`Entity ${id} is not alive`);
     return entity;
+  }
+
+  copyPlaceless() {
+    return { parked: new Map(this.parked), itemOwners: new Map(this.itemOwners) };
+  }
+
+  /** A table's entities, parked or not. */
+  rowsOf(table: TableSpec): Entity[] {
+    return [...this.entities.values(), ...this.parked.values()].filter((entity) => entity.table === table);
   }
 
   copyEntities(): Map<number, Entity> {

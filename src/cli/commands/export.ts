@@ -11,12 +11,13 @@ import { JSON_LINES_EXTENSIONS } from '../detect/sources.js';
 import { formatMetaEntry, type MetaEntry } from '../json/meta-json.js';
 import { lengthOf, toJson, toText } from '../json/records.js';
 import { META_COLUMN } from '../read/declarations.js';
-import { SCHEMA_COLUMN, TABLE_COLUMN } from '../read/source.js';
+import { PARKED_COLUMN, SCHEMA_COLUMN, TABLE_COLUMN } from '../read/source.js';
 import { escapeForSpreadsheet } from '../read/spreadsheet.js';
 import { cleanUpOnExit } from '../terminal/interruption.js';
 import { countOf, type OutputOptions, report } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { readEntities } from '../world/entities.js';
+import { hasParked, readPlaceless } from '../world/placeless.js';
 import { readWorld, tablesOf } from '../world/worlds.js';
 
 export interface ExportOptions extends OutputOptions {
@@ -30,6 +31,7 @@ type Row = Record<string, FieldValue>;
 interface Selection {
   readonly tables: readonly Table[];
   readonly meta: readonly MetaEntry[];
+  readonly hasParked?: boolean;
 }
 
 interface Writer {
@@ -59,6 +61,10 @@ function* rowsOfTable(world: World, table: Table, settings: object): Generator<R
     yield Object.assign({ [TABLE_COLUMN]: table.name }, values, declaration);
     declaration = undefined;
   }
+  for (const values of readPlaceless(world, table)) {
+    yield { [TABLE_COLUMN]: table.name, ...values, ...declaration };
+    declaration = undefined;
+  }
   if (declaration !== undefined) yield { [TABLE_COLUMN]: table.name, ...declaration };
 }
 
@@ -69,10 +75,11 @@ function* rowsOf(world: PersistentWorld, { tables, meta }: Selection): Generator
   for (const entry of meta) yield { [TABLE_COLUMN]: '', [META_COLUMN]: formatMetaEntry(entry) };
 }
 
-function delimitedWriter({ tables, meta }: Selection, delimiter: string, start: string): Writer {
+function delimitedWriter({ tables, meta, hasParked }: Selection, delimiter: string, start: string): Writer {
   const geometry = tables.flatMap(({ schema }) => GEOMETRY_COLUMNS[schema.shape]);
   const fields = tables.flatMap(({ schema }) => Object.keys(schema.fields));
   const last = meta.length > 0 ? [SCHEMA_COLUMN, META_COLUMN] : [SCHEMA_COLUMN];
+  if (hasParked) last.unshift(PARKED_COLUMN);
   const names = [...new Set([TABLE_COLUMN, 'id', ...geometry, 'category', ...fields, ...last])];
   const lines = (rows: string[][]): string =>
     `${Papa.unparse(rows, { delimiter, newline: '\n', quotes: hasSeparator })}\n`;
@@ -113,11 +120,13 @@ function* textOf(rows: Iterable<Row>, writer: Writer, onProgress?: (rows: number
 }
 
 function chooseWriter(selection: Selection, file: string | undefined, options: ExportOptions): Writer {
-  const clash = selection.tables.find(({ schema }) => TABLE_COLUMN in schema.fields || SCHEMA_COLUMN in schema.fields);
+  const clash = selection.tables.find(({ schema }) =>
+    [TABLE_COLUMN, SCHEMA_COLUMN, PARKED_COLUMN].some((name) => name in schema.fields),
+  );
   if (clash !== undefined) {
     throw new HinterlandError(
       'UNSUPPORTED',
-      `table '${clash.name}' has a field named ${TABLE_COLUMN} or ${SCHEMA_COLUMN}`,
+      `table '${clash.name}' has a field named ${TABLE_COLUMN}, ${SCHEMA_COLUMN} or ${PARKED_COLUMN}`,
     );
   }
   const extension = extname(file ?? '').toLowerCase();
@@ -143,7 +152,7 @@ export function exportWorld(path: string, target: string | undefined, options: E
     const tables = tablesOf(world, options.table);
     // `--table` leaves out `meta`, which often holds accounts.
     const meta = options.table === undefined ? world.meta.entries() : [];
-    const writer = chooseWriter({ tables, meta }, file, options);
+    const writer = chooseWriter({ tables, meta, hasParked: hasParked(world) }, file, options);
     const lines = rowsOf(world, { tables, meta });
     if (file === undefined) return pipeline(textOf(lines, writer), process.stdout, { end: false });
 

@@ -45,7 +45,7 @@ export function stats(path: string, options: OutputOptions): Promise<void> {
     const cells = loadedCells + coldCells;
     const { sample, clusters, slots, bounds } = survey(world);
     const tables = world.tables.map(({ name, size, schema }) => ({ name, entities: size, ...schema }));
-    const clusterFill = size / Math.max(slots, 1);
+    const clusterFill = world.spaces.reduce((sum, space) => sum + space.size, 0) / Math.max(slots, 1);
     const diskBytes = readdirSync(path).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);
     const suggestedCellSize = sample.suggestCellSize(cellSize);
     const isClose = Math.max(suggestedCellSize / cellSize, cellSize / suggestedCellSize) <= CLOSE_ENOUGH;

@@ -8,6 +8,7 @@ import { type Batch, joinBatches } from '../read/batch.js';
 import { readOrSkip } from '../read/skipped-rows.js';
 import { quote, refuseFile, type Source } from '../read/source.js';
 import type { TablePlan } from '../read/table-reader.js';
+import { parkRows } from '../world/placeless.js';
 import type { CheckedFile } from './check.js';
 import { declareTable } from './declare.js';
 import type { IdPlan } from './ids.js';
@@ -29,12 +30,13 @@ function isRowsFault(error: unknown): error is HinterlandError {
   return error instanceof HinterlandError && error.code !== 'OUT_OF_MEMORY';
 }
 
-/** Learns which rows the world refuses. Unless they are skipped, the first ends the import. */
-function spawnOneByOne(file: CheckedFile, table: Table, columns: Columns, places: Float64Array): void {
+/** Learns which rows the world refuses. Unless they are skipped, the first ends the import. A skipped row's id is 0. */
+function spawnOneByOne(file: CheckedFile, table: Table, columns: Columns, places: Float64Array): Float64Array {
   const { source, skipped, refusedCounts } = file;
+  const ids = new Float64Array(places.length);
   for (const [row, place] of places.entries()) {
     try {
-      table.spawn(Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[row]])));
+      ids[row] = table.spawn(Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[row]])));
     } catch (error) {
       if (!isRowsFault(error)) throw error;
       const { code, message } = error;
@@ -44,6 +46,7 @@ function spawnOneByOne(file: CheckedFile, table: Table, columns: Columns, places
       refusedCounts.set(table.name, (refusedCounts.get(table.name) ?? 0) + 1);
     }
   }
+  return ids;
 }
 
 /** Gives the next free ids to the rows whose id is 0. */
@@ -60,13 +63,17 @@ export function loadRows(world: PersistentWorld, file: CheckedFile, ids: IdPlan,
     if (own.length === 0) continue;
     const batch = joinBatches(own);
     const columns: Columns = { ...columnsOf(plan, batch), ...ids.renumbering?.columnsOf(plan, batch) };
+    // With no geometry, a table may have no other column from which `spawnMany` could count the rows.
+    if (plan.schema.shape === 'none') columns.category ??= new Float64Array(batch.places.length).fill(1);
     if (columns.id instanceof Float64Array) columns.id = issueMissingIds(world, columns.id);
+    let spawned: Float64Array;
     try {
-      table.spawnMany(columns);
+      spawned = table.spawnMany(columns);
     } catch (error) {
       if (!isRowsFault(error)) throw error;
-      spawnOneByOne(file, table, columns, batch.places);
+      spawned = spawnOneByOne(file, table, columns, batch.places);
     }
+    parkRows(world, batch, spawned);
   }
 }
 

@@ -28,6 +28,7 @@ export function forEachBody(
   { columns, geometry, places }: Batch,
   visit: (x: number, y: number, width: number, row: number) => void,
 ): void {
+  if (geometry.size === 0) return;
   const [x, y, radius, minX, minY, maxX, maxY] = ['x', 'y', 'radius', 'minX', 'minY', 'maxX', 'maxY'].map(
     (column) => (geometry.has(column) ? columns.get(geometry.get(column) ?? '') : undefined) as Float64Array,
   );
@@ -88,9 +89,12 @@ export async function cutIntoParts(
   const keys = sample.cellKeys(regionSize);
   const parts = Array.from({ length: count }, (_, part) => new Spill<Batch>(`${whole.path}-${part}`));
   const starts = parts.slice(1).map((_, part) => keys[Math.floor(((part + 1) * keys.length) / count)]);
+  const total = whole.rows;
   let done = 0;
   for (const batch of joinRuns(whole.take(), (BYTES_PER_CUT * whole.rows) / whole.bytes)) {
     const rowsByPart = parts.map((): number[] => []);
+    // Rows with no position are filed by id, and an export lists them in that order.
+    if (batch.geometry.size === 0) rowsByPart[Math.floor((done / total) * count)] = [...batch.places.keys()];
     forEachBody(batch, (x, y, _, row) => rowsByPart[rank(starts, sample.cellKey(x, y, regionSize))].push(row));
     for (const [part, rows] of rowsByPart.entries())
       if (rows.length > 0) parts[part].add(pickRows(batch, rows), rows.length);

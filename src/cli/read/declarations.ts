@@ -26,7 +26,7 @@ export function findRowsWithoutEntity(names: readonly string[]): (row: Cell[]) =
     row.every((cell, index) => isEmpty(cell) || DESCRIBING_COLUMNS.includes(names[index]));
 }
 
-function parseCell<T>(source: Source, place: number, column: string, parse: () => T): T {
+export function parseCell<T>(source: Source, place: number, column: string, parse: () => T): T {
   try {
     return parse();
   } catch (error) {

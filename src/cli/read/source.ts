@@ -8,6 +8,9 @@ import { type FieldType, HinterlandError, type ShapeName } from '../../index.js'
 export const TABLE_COLUMN = '$table';
 export const SCHEMA_COLUMN = '$schema';
 
+/** For a parked entity, the space that it returns to. */
+export const PARKED_COLUMN = '$parked';
+
 export type Cell = string | number | boolean | null | undefined;
 export type DecimalMark = 'point' | 'comma' | 'either';
 

@@ -6,7 +6,9 @@ import { INTEGER_RANGES, type Range } from './cells.js';
 import { ColumnReader, type ColumnType } from './column-reader.js';
 import { exactGeometry, explainNoGeometry, findColumn, findGeometry, type Geometry } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
+import { readParked } from './parked.js';
 import {
+  PARKED_COLUMN,
   quote,
   type Rows,
   refuseCell,
@@ -60,7 +62,7 @@ export class TableReader {
     private readonly options: ReadOptions,
     private readonly known: KnownSchemas,
   ) {
-    const shape = known.declared?.shape ?? source.shape;
+    const shape = known.declared?.shape ?? source.shape ?? (known.stored?.shape === 'none' ? 'none' : undefined);
     if (shape !== undefined && (options.columns !== undefined || options.up === 'y')) {
       refuseFile(source.path, 'it says what its geometry is, so --columns and --up do not apply');
     }
@@ -87,7 +89,8 @@ export class TableReader {
     this.findLateRadius(chunk.names);
     for (const name of chunk.names) this.names.add(name);
     for (const name of chunk.names) {
-      if (!this.columns.has(name) && name !== TABLE_COLUMN && name !== SCHEMA_COLUMN) this.add(name, this.typeOf(name));
+      if (!this.columns.has(name) && ![TABLE_COLUMN, SCHEMA_COLUMN, PARKED_COLUMN].includes(name))
+        this.add(name, this.typeOf(name));
     }
     const rows = this.options.skipped?.keepGood(chunk, (some) => this.readColumns(some, this.checkers)) ?? chunk;
     const batch = this.readColumns(rows, this.columns.values());
@@ -155,6 +158,8 @@ export class TableReader {
       if (values !== undefined) batch.columns.set(reader.name, values);
     }
     this.checkBodies(batch);
+    if (rows.names.includes(PARKED_COLUMN))
+      batch.columns.set(PARKED_COLUMN, readParked(this.source, rows, this.geometry.shape));
     return batch;
   }
 

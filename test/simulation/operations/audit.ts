@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { ascending, assertSameList } from '../../support/lists.js';
 import type { Operation } from '../simulation.js';
+import { auditPlaceless } from './placeless.js';
 
 /** Compares everything. It draws no random number, so auditing after every step does not change a run. */
 export const audit: Operation = {
@@ -9,19 +10,22 @@ export const audit: Operation = {
   run(simulation) {
     const { world, oracle } = simulation;
     world.validate();
-    assert.equal(world.size, oracle.entities.size, 'world.size');
-    assert.equal(world.stats().entities, oracle.entities.size, 'stats().entities');
+    const size = oracle.entities.size + oracle.parked.size + oracle.itemOwners.size;
+    assert.equal(world.size, size, 'world.size');
+    assert.equal(world.stats().entities, size, 'stats().entities');
     for (const spec of simulation.generate.tables) {
       const table = simulation.table(spec);
-      const ids = ascending(oracle.select({ tables: [spec] }).map(({ id }) => id));
+      const ids = ascending(oracle.rowsOf(spec).map(({ id }) => id));
       assertSameList([...table], ids, `ids of ${spec.name}`);
       assert.equal(table.size, ids.length, `size of ${spec.name}`);
       for (const id of ids) {
-        simulation.checkEntity(id);
+        if (!oracle.parked.has(id)) simulation.checkEntity(id);
         if (!world.has(id) || world.tableOf(id) !== table) assert.fail(`has and tableOf of ${id}`);
       }
     }
-    for (const id of simulation.deadIds.slice(-200)) assert.equal(world.has(id), oracle.entities.has(id), `has(${id})`);
+    auditPlaceless(simulation);
+    for (const id of simulation.deadIds.slice(-200))
+      assert.equal(world.has(id), oracle.entities.has(id) || oracle.parked.has(id), `has(${id})`);
     const everything = world.query().box(-Infinity, -Infinity, Infinity, Infinity).toArray();
     assertSameList(everything, ascending(oracle.entities.keys()), 'an infinite box');
     assert.deepEqual(new Map(world.meta.entries('')), oracle.meta);

@@ -71,6 +71,8 @@ function despawnMany(simulation: Simulation): void {
 function clear(simulation: Simulation): void {
   flush(simulation);
   simulation.world.clear();
+  simulation.oracle.parked.clear();
+  simulation.oracle.itemOwners.clear();
   for (const id of [...simulation.oracle.entities.keys()]) simulation.recordDespawn(id);
   // Whether `clear` also empties `meta` is tested apart from the simulation.
   for (const key of simulation.oracle.meta.keys()) simulation.world.meta.delete(key);

@@ -6,7 +6,7 @@ import type { TableSpec } from '../../support/oracle.js';
 import type { Operation, Simulation } from '../simulation.js';
 
 function holdersOf({ oracle }: Simulation, table: TableSpec, field: string, value: Value): number[] {
-  const holders = oracle.select({ tables: [table] }).filter(({ values }) => values[field] === value);
+  const holders = oracle.rowsOf(table).filter(({ values }) => values[field] === value);
   return ascending(holders.map(({ id }) => id));
 }
 

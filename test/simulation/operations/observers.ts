@@ -113,8 +113,9 @@ const onWatcher = (act: (simulation: Simulation, watcher: Watcher) => void) => (
 };
 
 /** The first poll only finds the starting point. */
-function openFeed({ world, oracle }: Simulation) {
-  const feed = world.changes();
+function openFeed(simulation: Simulation) {
+  const { world, oracle, generate } = simulation;
+  const feed = world.changes(simulation.resolve({ tables: generate.tables }));
   feed.poll();
   return { feed, seen: oracle.copyEntities() };
 }

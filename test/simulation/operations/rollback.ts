@@ -20,6 +20,7 @@ function save({ world, oracle, queued, deadIds, highestId }: Simulation, reuse?:
     hash: world.hash(),
     commands: world.commands.size,
     entities: [...oracle.entities.values()],
+    ...oracle.copyPlaceless(),
     meta: new Map(oracle.meta),
     past: oracle.past,
     counters: { queued: [...queued], deadIds: [...deadIds], highestId },
@@ -28,11 +29,14 @@ function save({ world, oracle, queued, deadIds, highestId }: Simulation, reuse?:
 
 type Save = ReturnType<typeof save>;
 
-function load(simulation: Simulation, { snapshot, hash, commands, entities, meta, past, counters }: Save): void {
+function load(simulation: Simulation, saved: Save): void {
+  const { snapshot, hash, commands, entities, meta, past, counters } = saved;
   const { world, oracle } = simulation;
   world.restore(snapshot);
   // Fresh records, since the next poll lists every survivor as changed.
   oracle.entities = new Map(entities.map((entity) => [entity.id, renewed(entity)]));
+  oracle.parked = new Map(saved.parked);
+  oracle.itemOwners = new Map(saved.itemOwners);
   oracle.meta = new Map(meta);
   oracle.past = past;
   Object.assign(simulation, counters, { queued: [...counters.queued], deadIds: [...counters.deadIds] });

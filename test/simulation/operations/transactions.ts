@@ -9,6 +9,7 @@ import { checkRandomQuery } from './drains.js';
 import { historyOperations } from './history.js';
 import { lookupOperations } from './lookups.js';
 import { metaOperations } from './meta.js';
+import { placelessOperations } from './placeless.js';
 import { updateOperations } from './updates.js';
 import { writeOperations } from './writes.js';
 
@@ -19,6 +20,7 @@ const STEPS: Operation[] = [
   ...commandOperations.filter(({ name }) => name !== 'tick'),
   ...metaOperations,
   ...lookupOperations,
+  ...placelessOperations,
   ...historyOperations.filter(({ name }) => name !== 'history: tick'),
   { name: 'query', weight: 5, run: (simulation) => void checkRandomQuery(simulation) },
   { name: 'nested transaction', weight: 4, run: transact },
@@ -35,7 +37,7 @@ function transact(simulation: Simulation): void {
     world.transaction(play);
     return;
   }
-  const earlier = { entities: oracle.copyEntities(), meta: new Map(oracle.meta) };
+  const earlier = { ...oracle.copyPlaceless(), entities: oracle.copyEntities(), meta: new Map(oracle.meta) };
   const counters = { queued: [...queued], deadIds: [...deadIds], highestId };
   const readWorld = () => ({ hash: world.hash(), commands: world.commands.size });
   // Reading everything would hide the faults of a world that is partly cold.

@@ -16,7 +16,7 @@ function spawn(simulation: Simulation, ownId?: number): void {
 }
 
 function respawn(simulation: Simulation, id: number | undefined): void {
-  if (id === undefined || simulation.oracle.entities.has(id)) return;
+  if (id === undefined || simulation.oracle.entities.has(id) || simulation.oracle.parked.has(id)) return;
   if (!simulation.queued.some((command) => command.id === id)) spawn(simulation, id);
 }
 
