@@ -3,10 +3,12 @@
 // A write only notes its cluster. The changed lanes of those clusters are recorded later: at the end of the tick, or
 // sooner if something needs the tracks to be complete. So the cost follows what changed, not the size of the table.
 
+import type { UndoLog } from '../entities/undo-log.js';
 import { Cluster, Flag } from '../layout/clusters.js';
 import { highBit, lowBit } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
+import { findRow } from './last-bodies.js';
 import { Recorder } from './recorder.js';
 import type { Track } from './track.js';
 
@@ -75,6 +77,15 @@ export class History {
   undone(cluster: number, lane: number, writtenAt: number): void {
     if (this.recordedAt < writtenAt) return;
     this.recorders[this.store.tableOf(cluster).ordinal]?.record(cluster, lowBit(lane), highBit(lane), this.recordedAt);
+  }
+
+  /** Another entity may get the id in the same transaction, and be recorded in the place of this one. */
+  logDespawn({ ordinal }: Archetype, id: number, log: UndoLog): void {
+    const last = this.recorders[ordinal]?.track.last;
+    const row = last === undefined ? -1 : findRow(last, id);
+    if (last === undefined || row < 0) return;
+    const earlier = last.rows.slice(row, row + last.stride);
+    log.onUndo(() => last.rows.set(earlier, row));
   }
 
   /** Called when a tick has been counted. `record` ran before its upkeep, which changes no geometry. */

@@ -97,6 +97,7 @@ export function logMove(store: Store, log: UndoLog, location: number): void {
 export function logDespawn(store: Store, log: UndoLog, location: number): void {
   const earlier = new EarlierEntity(store, location, store.tableOf(clusterAt(location)).columns);
   log.onUndo(() => earlier.respawn());
+  History.of(store).logDespawn(store.tableOf(clusterAt(location)), earlier.id, log);
 }
 
 /** Call it once the entities exist. It keeps `ids`. */

@@ -126,6 +126,21 @@ test('a look at the past inside an undone transaction leaves the history right',
   expect([foundAt(0), foundAt(900)]).toEqual([[id], []]);
 });
 
+test('an entity keeps its past when another had its id inside an undone transaction', () => {
+  const world = new World();
+  const units = world.table('unit', { shape: 'circle', history: 5 });
+  const id = units.spawn({ x: 0, y: 0 });
+  const foundAt = (x: number) => world.query().at(1).circle(x, 0, 1).toArray();
+  world.tick();
+  world.move(id, 50, 0);
+  undone(world, () => {
+    world.despawn(id);
+    units.spawn({ id, x: 900, y: 0 });
+    expect(foundAt(0)).toEqual([]);
+  });
+  expect([foundAt(0), foundAt(50), foundAt(900)]).toEqual([[id], [], []]);
+});
+
 test('a transaction that runs out of memory is undone', () => {
   const { world, add, scatter } = createFixture('circle', 'f64', { maxBytes: 2 ** 20 });
   const ids = scatter(2000, 300);

@@ -3,7 +3,7 @@ import { World } from 'hinterland';
 import { expect, test } from 'vitest';
 import { contentsOf } from '../support/refusals.js';
 import { readRecords } from './edit-head.js';
-import { FIXTURE_CELL_SIZE, fillFixture, UPGRADED } from './fixture-world.js';
+import { FIXTURE_CELL_SIZE, fillFixture, fillFormat2, HERO, UPGRADED } from './fixture-world.js';
 import { fileOf, open, runScript, temporaryDirectory } from './support.js';
 
 function copyFixture(name: string): string {
@@ -66,4 +66,33 @@ test.each([0, 2, 10, 1e4])('a kill %d turns into the first checkpoint leaves for
   const reopened = await open(path);
   reopened.validate();
   expect(contentsOf(reopened)).toEqual(contentsOf(expected));
+});
+
+test('the saved world of format 2 has every kind of record', async () => {
+  const records = await readRecords(copyFixture('format-2'));
+  const kinds = new Set([...records.keys()].map((key) => key.split('/')[0]));
+  expect([...kinds].join(' ')).toBe('atlas commands hinterland ids journal log lookup meta pages spaces summary');
+  expect([...records.keys()].some((key) => key.startsWith('journal/oversized/'))).toBe(true);
+  const hasMergedCell = ([key, value]: [string, Buffer]) => key.startsWith('summary/') && value.length % 106 === 2;
+  expect([...records].some(hasMergedCell)).toBe(true);
+});
+
+test.each([true, false])('a world that was saved in format 2 opens whole (readOnly: %s)', async (readOnly) => {
+  const path = copyFixture('format-2');
+  const expected = new World({ cellSize: FIXTURE_CELL_SIZE });
+  await fillFormat2(expected, () => {});
+  expected.commands.flush();
+  const describe = (world: World) => ({
+    ...contentsOf(world),
+    spaces: [...world.table('hero', HERO)].map((id) => world.spaceOf(id)?.name),
+    hash: world.hash(),
+    renamed: world.table('hero', HERO).find('name', 'renamed 竜'),
+  });
+  for (const _ of ['as saved', 'after closing']) {
+    const saved = await open(path, { cellSize: undefined, readOnly });
+    saved.validate();
+    expect(describe(saved)).toEqual(describe(expected));
+    await saved.close();
+  }
+  expect(readFileSync(fileOf(path)).equals(readFileSync(fileOf(copyFixture('format-2'))))).toBe(readOnly);
 });
