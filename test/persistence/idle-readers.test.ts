@@ -14,13 +14,8 @@ const OPEN = `
   const world = await openWorld(path, { cellSize: 16, memoryBudget: 2 ** 18, checkpointInterval: Infinity });
   const units = world.table('unit', UNIT);
   const heapUsed = async () => {
-<<<<<<< HEAD
     // Node runs the callbacks of one FinalizationRegistry in each turn, and what they release needs another collection.
     for (let pass = 0; pass < 8; pass++) await new Promise((resolve) => setTimeout(resolve, gc()));
-=======
-    // Node runs the callbacks of one FinalizationRegistry in each turn, and what they release waits for the next pass.
-    for (let pass = 0; pass < 10; pass++) await new Promise((resolve) => setTimeout(resolve, gc()));
->>>>>>> fe2eddd (Make less garbage in a checkpoint)
     return process.memoryUsage().heapUsed;
   };`;
 
