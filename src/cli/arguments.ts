@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { GEOMETRY_COLUMNS } from '../index.js';
+import { isSpaceName, SPACE_NAME_RULE } from '../world/space.js';
 import { FIELD_TYPES, toNumber } from './read/cells.js';
 import { FORMATS } from './read/options.js';
 
@@ -22,6 +23,11 @@ export const wholeNumber = (min: number, max: number): Parser<number> =>
     (value) => Number.isInteger(value) && value >= min && value <= max,
     `a whole number from ${min} to ${max}`,
   );
+
+export function spaceName(text: string): string {
+  if (!isSpaceName(text)) throw new InvalidArgumentError(`It must be ${SPACE_NAME_RULE}.`);
+  return text;
+}
 
 /** Reads `a=b,c=d`. An option that is repeated adds to its earlier pairs. */
 function pairs(

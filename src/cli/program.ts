@@ -3,7 +3,7 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { Argument, Command, Option, type ParseOptionsResult } from 'commander';
-import { anyNumber, positiveNumber, wholeNumber, withReadOptions } from './arguments.js';
+import { anyNumber, positiveNumber, spaceName, wholeNumber, withReadOptions } from './arguments.js';
 
 /** How many numbers each aim takes, in 2D and in 3D. */
 const AIMS = {
@@ -51,6 +51,8 @@ function addImport(program: Command): void {
     .argument('<file>', 'CSV, TSV, JSON Lines, GeoJSON, a Tiled map or world, or an LDtk project')
     .option('--table <name>', "the table to add them to (default: the file's name)");
   withReadOptions(command)
+    .option('--space <name>', 'the space to add them to (default: main)', spaceName)
+    .addOption(new Option('--space-from <column>', "the column that names each row's space").conflicts('space'))
     .option('--new-ids', 'give the rows new ids, and keep an id column as the field source_id')
     .addOption(
       new Option('--keep-ids', "keep the file's ids even if the world has issued them before").conflicts('newIds'),
@@ -70,6 +72,7 @@ function addExport(program: Command): void {
   addWorldCommand(program, 'export', 'write the tables and meta as CSV or JSON Lines, which import reads back')
     .argument('[file]', 'a .csv, .tsv or .jsonl file (default: standard output)')
     .addOption(tablesOption())
+    .option('--space <name>', 'only this space')
     .addOption(
       new Option('--format <format>', 'the format (default: by the extension)').choices(['csv', 'tsv', 'jsonl']),
     )
@@ -87,6 +90,7 @@ function addQuery(program: Command): void {
     .addArgument(new Argument('<aim>', 'the kind of query').choices(Object.keys(AIMS)))
     .argument('<numbers...>', 'its coordinates', parseNumbers)
     .addOption(tablesOption())
+    .option('--space <name>', 'the space to look in', 'main')
     .option('-k <count>', 'how many nearest entities (default: 1)', anyCount)
     .option('--max-distance <distance>', 'how far the nearest may be', anyNumber)
     .option('--limit <count>', 'list at most this many (default: 100, or all with --json)', anyCount)

@@ -5,6 +5,8 @@ import type { Store } from '../../storage/store.js';
 import { dropSpace } from '../../storage/writes/space-changes.js';
 
 const MAX_NAME_LENGTH = 200;
+/** @internal */
+export const SPACE_NAME_RULE = `a name of 1 to ${MAX_NAME_LENGTH} printable characters with no blank at either end`;
 
 const handles = new WeakMap<Space, SpaceHandle>();
 
@@ -56,10 +58,18 @@ export interface TeleportTarget {
 }
 
 /** @internal */
+export function isSpaceName(name: string): boolean {
+  return (
+    typeof name === 'string' &&
+    name.length <= MAX_NAME_LENGTH &&
+    name === name.trim() &&
+    /^[^\p{Cc}\p{Cs}]+$/u.test(name)
+  );
+}
+
+/** @internal */
 export function checkSpaceName(name: string): void {
-  if (typeof name === 'string' && name !== '' && name.length <= MAX_NAME_LENGTH && !/[\p{Cc}\p{Cs}]/u.test(name))
-    return;
-  fail('INVALID_OPTION', `a space needs a name of 1 to ${MAX_NAME_LENGTH} printable characters, got ${show(name)}`);
+  if (!isSpaceName(name)) fail('INVALID_OPTION', `a space needs ${SPACE_NAME_RULE}, got ${show(name)}`);
 }
 
 /** @internal Returns the target's space, if it names one. */

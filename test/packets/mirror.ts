@@ -42,6 +42,7 @@ export function assertMirrors(replica: Replica, observer: Observer, world: World
     const stored = table?.get(entity.id);
     assert.ok(table && stored);
     assert.equal(replica.tableOf(entity.id), table.name);
+    assert.equal(replica.spaceOf(entity.id), world.spaceOf(entity.id)?.name);
     const errors = allowedErrors(table.schema, entity.id, rights);
     for (const [name, error] of errors) assertValue(entity, name, stored, error);
     assert.equal(Object.keys(entity).length, 1 + errors.size, 'the keys of an entity');

@@ -28,6 +28,7 @@ export class Player {
   private readonly twin: Observer;
   private readonly replica: Replica;
   private calls = { entered: [] as number[], left: [] as number[], changed: [] as number[] };
+  private readonly jumps = new Set<number>();
   /** Whether the last packet left nothing out, and the next is not a whole one. */
   private isUpToDate = true;
   /** The ids that `owns` or `group` has listed since the last packet. */
@@ -41,7 +42,10 @@ export class Player {
     this.weight = simulation.random.pick([1, 5, 20]);
     this.replica = new Replica({
       onEnter: (entity) => this.check(entity, Object.keys(entity), this.calls.entered),
-      onChange: (entity, _, { previous }) => this.check(entity, Object.keys(previous), this.calls.changed),
+      onChange: (entity, _, { previous, teleported }) => {
+        if (teleported) this.jumps.add(entity.id);
+        this.check(entity, Object.keys(previous), this.calls.changed);
+      },
       onLeave: ({ id }, _, reason) => this.checkLeave(id, reason),
       onEvent: (_, number) => this.checkEvent(number as number),
     });
@@ -80,6 +84,8 @@ export class Player {
   receive(packet: Uint8Array): void {
     const { maxBytes = Infinity } = this.pacing;
     const { entered, left, changed } = this.twin.poll();
+    const seenBefore = this.model.seen;
+    this.jumps.clear();
     this.model.seen = new Map(this.twin.visible().map((id) => [id, this.simulation.oracle.get(id)]));
     this.calls = { entered: [], left: [], changed: [] };
     this.replica.apply(packet);
@@ -96,6 +102,9 @@ export class Player {
       const isEvent = (id: number) => !changedIds.has(id);
       assertSameIds(calls.entered.filter(isEvent), entered, 'onEnter');
       assertSameIds(calls.left.filter(isEvent), left, 'onLeave');
+      const hasJumped = (id: number) => seenBefore.get(id)?.jumpedAt !== this.model.seen.get(id)?.jumpedAt;
+      const untold = changed.filter((id) => hasJumped(id) && !this.jumps.has(id) && !calls.entered.includes(id));
+      assertSameIds(untold, [], 'teleports that came as moves');
       const needsWrite = (id: number) => !this.simulation.oracle.get(id).table.tolerance && !this.listed.includes(id);
       assertSameIds(calls.changed.filter(isEvent).filter(needsWrite), [], 'onChange with no change');
     }
@@ -133,6 +142,7 @@ export class Player {
     for (const name of names) {
       if (name === 'id' || !(name in entity) || extrapolated.includes(name)) continue;
       const seen = this.model.seen.get(id) ?? assert.fail(`the replica got ${name} of ${id}, which is not in view`);
+      if (/^(x|minX)$/.test(name)) assert.equal(this.replica.spaceOf(id), seen.space, `the space of ${id}`);
       assertValue(entity, name, seen.values, allowedErrors(seen.table, id, this.model.view).get(name));
     }
   }

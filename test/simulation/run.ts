@@ -1,5 +1,6 @@
 // One seed decides the scene, the repair budget and every step, so a seed replays any failure.
 // To cover a new feature, add a file to operations/ and list it in OPERATIONS, or pass it in `extraOperations`.
+
 import { inspect } from 'node:util';
 import { World } from 'hinterland';
 import { audit, auditOperations } from './operations/audit.js';
@@ -15,6 +16,7 @@ import { pairOperations } from './operations/pairs.js';
 import { placelessOperations } from './operations/placeless.js';
 import { replicaOperations } from './operations/replicas.js';
 import { rollbackOperations } from './operations/rollback.js';
+import { spaceOperations } from './operations/spaces.js';
 import { transactionOperations } from './operations/transactions.js';
 import { updateOperations } from './operations/updates.js';
 import { walkOperations } from './operations/walks.js';
@@ -25,6 +27,7 @@ import { type Operation, Simulation } from './simulation.js';
 export const OPERATIONS: Operation[] = [
   ...writeOperations,
   ...bulkOperations,
+  ...spaceOperations,
   ...updateOperations,
   ...commandOperations,
   ...metaOperations,

@@ -1,7 +1,7 @@
 // A world and its oracle, side by side. Operations write to both and compare them.
 // Tables are named by their specs, so an operation may swap the world for another with `attach`.
 import assert from 'node:assert/strict';
-import type { Cursor, Schema, Table, World } from 'hinterland';
+import type { Cursor, Schema, Space, Table, World } from 'hinterland';
 import { ITEM } from '../database/support.js';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { isSameValue, type Values } from '../support/fields.js';
@@ -24,6 +24,10 @@ export interface Command {
   spawnIn?: TableSpec;
   values?: Values;
   center?: readonly number[];
+  /** Where it spawns. */
+  space?: string;
+  /** Makes a move a teleport. */
+  jump?: { space: string | undefined };
 }
 
 export class Simulation {
@@ -86,8 +90,13 @@ export class Simulation {
     return tables ? { ...rest, tables: tables.map((table) => this.table(table)) } : rest;
   }
 
+  /** The space in which queries look and entities are spawned. */
+  get space(): Space {
+    return this.world.space(this.oracle.space);
+  }
+
   query(filter: Filter & { order?: 'id' } = {}): Cursor {
-    return this.world.query(this.resolve(filter)).at(this.moment);
+    return this.world.query({ ...this.resolve(filter), space: this.space }).at(this.moment);
   }
 
   recordIssuedId(id: number): void {
@@ -95,9 +104,9 @@ export class Simulation {
     this.highestId = id;
   }
 
-  recordSpawn(table: TableSpec, id: number, values: Values): void {
+  recordSpawn(table: TableSpec, id: number, values: Values, space?: string): void {
     this.entityWrites++;
-    this.oracle.spawn(table, id, this.asStored(table, id, values));
+    this.oracle.spawn(table, id, this.asStored(table, id, values), space);
     this.checkEntity(id);
   }
 

@@ -70,7 +70,7 @@ async function query(simulation: Simulation): Promise<void> {
   const moment = random.chance(0.5) ? oracle.past.pickMoment(random, world.ticks, generate.tables) : undefined;
   const calls: unknown[][] = [['at', moment]];
   aimCursor(recorder(calls), aim);
-  const named = { ...filter, tables: filter.tables?.map(({ name }) => name) };
+  const named = { ...filter, space: oracle.space, tables: filter.tables?.map(({ name }) => name) };
   const walks = await share(simulation, (workers) => workers.run('walk', named, calls));
   const expected = [...aimCursor(simulation.query(filter).at(moment), aim)];
   const inOrder = simulation.hasStableWalkOrder ? (ids: number[]) => ids : ascending;
@@ -81,11 +81,12 @@ async function query(simulation: Simulation): Promise<void> {
 async function queue(simulation: Simulation): Promise<void> {
   const calls: unknown[][] = [];
   const recorded: Queue = {
-    spawn(table, values) {
-      calls.push(['spawn', table.name, values]);
+    spawn(table, values, options) {
+      calls.push(['spawn', table.name, values, { space: options?.space?.name }]);
       return simulation.highestId + 1;
     },
     move: (...args) => void calls.push(['move', ...args]),
+    teleport: (id, target) => void calls.push(['teleport', id, { ...target, space: target.space?.name }]),
     set: (...args: unknown[]) => void calls.push(['set', ...args]),
     despawn: (id) => void calls.push(['despawn', id]),
   };

@@ -11,6 +11,7 @@ export interface Range extends Filter {
 }
 
 export interface View extends Range {
+  space?: string;
   center?: Vector;
   follow?: number;
   box?: { min: Vector; max: Vector };
@@ -82,6 +83,11 @@ export class ObserverOracle {
     return follow === undefined ? (center as Vector) : this.centerOf(follow);
   }
 
+  space(): string {
+    const { follow, space = 'main' } = this.view;
+    return follow === undefined ? space : this.oracle.get(follow).space;
+  }
+
   private centerOf(id: number): Vector {
     const { body } = this.oracle.get(id);
     return centerOf(body).slice(0, body.dimensions);
@@ -96,21 +102,26 @@ export class ObserverOracle {
     const { view } = this;
     const { eyes = [], hide = [] } = view;
     const centers = [
-      this.center(),
-      ...eyes.filter((id) => this.oracle.entities.has(id)).map((id) => this.centerOf(id)),
+      { center: this.center(), space: this.space() },
+      ...eyes
+        .filter((id) => this.oracle.entities.has(id))
+        .map((id) => ({ center: this.centerOf(id), space: this.oracle.get(id).space })),
     ];
     const tests = [view, ...(view.ranges ?? [])].flatMap((range) =>
-      centers.map((center) => {
+      centers.map(({ center, space }) => {
         const radius = (range[edge] ?? range.radius) as number;
         const aim: RegionAim =
           range === view && view.box ? { kind: 'box', ...view.box } : { kind: 'ball', center, radius };
-        return { filter: uniformFilter(range), matches: regionTest(aim) };
+        return { space, filter: uniformFilter(range), matches: regionTest(aim) };
       }),
     );
     const always = this.alwaysSeen();
     const ownNone = uniformFilter({ none: view.none });
     const isInRange = (entity: Entity) =>
-      passes(entity, ownNone) && tests.some(({ filter, matches }) => passes(entity, filter) && matches(entity.body));
+      passes(entity, ownNone) &&
+      tests.some(
+        ({ space, filter, matches }) => entity.space === space && passes(entity, filter) && matches(entity.body),
+      );
     return (entity) => !hide.includes(entity.id) && (always.includes(entity.id) || isInRange(entity));
   }
 

@@ -34,7 +34,14 @@ export interface TableSpec {
   history?: number;
 }
 
-export interface Entity {
+export interface Whereabouts {
+  /** The name of its space. */
+  space: string;
+  /** When it last teleported, or 0. */
+  jumpedAt: number;
+}
+
+export interface Entity extends Whereabouts {
   id: number;
   table: TableSpec;
   /** Geometry, category and fields. */
@@ -79,14 +86,21 @@ function looseEdge({ min, max, radius }: Body, side: number): number {
   return (side < 0 ? min[0] : max[0]) + side * (radius * 1.01 + 0.01);
 }
 
-function entityOf(id: number, table: TableSpec, values: Values, bornAt: number, placedAt: number): Entity {
+function entityOf(
+  id: number,
+  table: TableSpec,
+  values: Values,
+  bornAt: number,
+  placedAt: number,
+  { space, jumpedAt }: Whereabouts,
+): Entity {
   const body = bodyOf(table.shape, values as Geometry);
-  return { id, table, values, category: values.category as number, body, bornAt, placedAt };
+  return { id, table, values, category: values.category as number, body, bornAt, placedAt, space, jumpedAt };
 }
 
 /** The same values in a new record, which observers take for a change. */
-export const renewed = ({ id, table, values, bornAt, placedAt }: Entity): Entity =>
-  entityOf(id, table, values, bornAt, placedAt);
+export const renewed = ({ id, table, values, bornAt, placedAt, space, jumpedAt }: Entity): Entity =>
+  entityOf(id, table, values, bornAt, placedAt, { space, jumpedAt });
 
 const storedAs = ({ fields }: TableSpec, name: string, value: Value): Value =>
   name === 'category' ? (value as number) >>> 0 : storedValue(fields[name], value);
@@ -98,6 +112,9 @@ export class Oracle {
   itemOwners = new Map<number, number>();
   meta = new Map<string, unknown>();
   past = new Past();
+  /** The names of the spaces, and the one in which queries look and entities are spawned. */
+  spaces: readonly string[] = ['main'];
+  space = 'main';
   private clock = 0;
 
   get(id: number): Entity {
@@ -121,13 +138,13 @@ export class Oracle {
     return copy;
   }
 
-  spawn(table: TableSpec, id: number, given: Values): void {
+  spawn(table: TableSpec, id: number, given: Values, space = this.space): void {
     const values: Values = { category: 1 };
     for (const column of GEOMETRY_COLUMNS[table.shape]) values[column] = 0;
     for (const field in table.fields) values[field] = emptyValue(table.fields[field]);
     for (const name in given) values[name] = storedAs(table, name, given[name]);
     const bornAt = ++this.clock;
-    this.entities.set(id, entityOf(id, table, values, bornAt, bornAt));
+    this.entities.set(id, entityOf(id, table, values, bornAt, bornAt, { space, jumpedAt: 0 }));
   }
 
   set(id: number, given: Values): void {
@@ -143,7 +160,14 @@ export class Oracle {
       isChanged = true;
       if (!(name in table.fields)) placedAt = ++this.clock;
     }
-    if (isChanged) this.entities.set(id, entityOf(id, table, values, before.bornAt, placedAt));
+    if (isChanged) this.entities.set(id, entityOf(id, table, values, before.bornAt, placedAt, before));
+  }
+
+  /** What a teleport does beyond moving the body. */
+  jump(id: number, space: string | undefined): void {
+    const before = this.get(id);
+    const now = ++this.clock;
+    this.entities.set(id, { ...before, space: space ?? before.space, jumpedAt: now, placedAt: now });
   }
 
   select(filter: Filter, except?: number): Entity[] {
@@ -151,16 +175,21 @@ export class Oracle {
     return [...this.entities.values()].filter((entity) => entity.id !== except && passes(entity, uniform));
   }
 
+  /** `select` within the present space. */
+  selectHere(filter: Filter, except?: number): Entity[] {
+    return this.select(filter, except).filter(({ space }) => space === this.space);
+  }
+
   /** Ascending. */
   region(aim: RegionAim & Aim, filter: Filter = {}): number[] {
     const [matches, bodyIn] = [regionTest(aim), testedBody(filter)];
-    const found = this.select(filter, aim.except).filter((entity) => matches(bodyIn(entity)));
+    const found = this.selectHere(filter, aim.except).filter((entity) => matches(bodyIn(entity)));
     return ascending(found.map(({ id }) => id));
   }
 
   nearest({ center, k, maxDistance = Infinity, except }: NearestAim & Aim, filter: Filter = {}): number[] {
     const bodyIn = testedBody(filter);
-    const all = this.select(filter, except).map((entity) => ({
+    const all = this.selectHere(filter, except).map((entity) => ({
       id: entity.id,
       distance: surfaceDistance(bodyIn(entity), center),
     }));
@@ -176,7 +205,7 @@ export class Oracle {
   ray(aim: RayAim & Aim, filter: Filter = {}): Map<number, RayContact> {
     const contacts = new Map<number, RayContact>();
     const bodyIn = testedBody(filter);
-    for (const entity of this.select(filter, aim.except)) {
+    for (const entity of this.selectHere(filter, aim.except)) {
       const contact = rayContact(bodyIn(entity), aim);
       if (contact) contacts.set(entity.id, contact);
     }
@@ -190,7 +219,7 @@ export class Oracle {
 
   /** Ascending. A pair that passes the filters either way round comes once, lower id first. */
   pairs(filter: Filter = {}, other = filter): [number, number][] {
-    const [firsts, seconds] = [filter, other].map((side) => this.select(side).sort((a, b) => a.id - b.id));
+    const [firsts, seconds] = [filter, other].map((side) => this.selectHere(side).sort((a, b) => a.id - b.id));
     const pairs: [number, number][] = [];
     const [lefts, rights] = [-1, 1].map((side) => Float64Array.from(seconds, ({ body }) => looseEdge(body, side)));
     for (const a of firsts) {

@@ -27,7 +27,7 @@ export class Past {
     return this.byTick.has(Math.floor(moment)) && this.byTick.has(Math.ceil(moment)) ? moment : undefined;
   }
 
-  /** What a cursor at that moment sees. Only `body` is from the past; `values` stay as they are. */
+  /** What a cursor at that moment sees. Only `body` and `space` are from the past; `values` stay as they are. */
   rewind(present: Entities, moment: number): Map<number, Entity> {
     const [earlier, later] = [Math.floor(moment), Math.ceil(moment)].map((tick) => this.byTick.get(tick) as Entities);
     const seen = new Map<number, Entity>();
@@ -36,11 +36,12 @@ export class Past {
       const [from, to] = [earlier.get(id), later.get(id)];
       if (!table.history) seen.set(id, entity);
       else if (from?.bornAt === entity.bornAt && to !== undefined) {
+        const progress = from.jumpedAt === to.jumpedAt ? moment - Math.floor(moment) : 0;
         const geometry = GEOMETRY_COLUMNS[table.shape].map((name) => {
           const [before, after] = [from.values[name], to.values[name]] as number[];
-          return [name, before + (after - before) * (moment - Math.floor(moment))];
+          return [name, before + (after - before) * progress];
         });
-        seen.set(id, { ...entity, body: bodyOf(table.shape, Object.fromEntries(geometry)) });
+        seen.set(id, { ...entity, space: from.space, body: bodyOf(table.shape, Object.fromEntries(geometry)) });
       }
     }
     return seen;

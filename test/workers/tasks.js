@@ -18,6 +18,9 @@ export default function setUp(world) {
   const cursor = world.query();
   let observer;
   let strayCodes;
+  /** Turns the name of a space in some options into the space. */
+  const placed = (options) =>
+    typeof options?.space === 'string' ? { ...options, space: world.space(options.space) } : options;
   return {
     whoAmI: () => [world.thread, world.threads],
     ticks: () => world.ticks,
@@ -32,7 +35,7 @@ export default function setUp(world) {
 
     contents: () => world.tables.map((table) => ({ name: table.name, rows: [...table].map((id) => table.get(id)) })),
     walk: ({ tables, ...filter }, calls) => [
-      ...chain(world.query({ ...filter, tables: tables?.map((name) => world.table(name)) }), calls),
+      ...chain(world.query({ ...placed(filter), tables: tables?.map((name) => world.table(name)) }), calls),
     ],
     take(count, ...calls) {
       chain(cursor, calls);
@@ -49,8 +52,8 @@ export default function setUp(world) {
       await sleep(delayMs);
       let spawned;
       for (const [name, first, ...rest] of commands) {
-        if (name === 'spawn') spawned = world.commands.spawn(world.table(first), ...rest);
-        else world.commands[name](first === 'spawned' ? spawned : first, ...rest);
+        if (name === 'spawn') spawned = world.commands.spawn(world.table(first), ...rest.map(placed));
+        else world.commands[name](first === 'spawned' ? spawned : first, ...rest.map(placed));
       }
     },
 

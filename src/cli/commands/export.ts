@@ -1,28 +1,29 @@
 // Writes a world in a form that `import` reads back exactly. Each row names its table, and the first row of a table
-// also declares it. An empty table, and each entry of `meta`, is a row with no entity.
+// also declares it. An empty table, each space but 'main', and each entry of `meta`, is a row with no entity.
 
 import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
-import { type FieldValue, GEOMETRY_COLUMNS, HinterlandError, type Table, type World } from '../../index.js';
+import { type FieldValue, GEOMETRY_COLUMNS, HinterlandError, type Space, type Table, type World } from '../../index.js';
 import type { PersistentWorld } from '../../lmdb.js';
 import { JSON_LINES_EXTENSIONS } from '../detect/sources.js';
 import { formatMetaEntry, type MetaEntry } from '../json/meta-json.js';
 import { lengthOf, toJson, toText } from '../json/records.js';
 import { META_COLUMN } from '../read/declarations.js';
-import { PARKED_COLUMN, SCHEMA_COLUMN, TABLE_COLUMN } from '../read/source.js';
+import { EXPORT_COLUMNS, PARKED_COLUMN, SCHEMA_COLUMN, SPACE_COLUMN, TABLE_COLUMN } from '../read/source.js';
 import { escapeForSpreadsheet } from '../read/spreadsheet.js';
 import { cleanUpOnExit } from '../terminal/interruption.js';
 import { countOf, type OutputOptions, report } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
-import { readEntities } from '../world/entities.js';
+import { everywhere, readEntities } from '../world/entities.js';
 import { hasParked, readPlaceless } from '../world/placeless.js';
-import { readWorld, tablesOf } from '../world/worlds.js';
+import { readWorld, spaceNamed, tablesOf } from '../world/worlds.js';
 
 export interface ExportOptions extends OutputOptions {
   readonly format?: 'csv' | 'tsv' | 'jsonl';
   readonly table?: string[];
+  readonly space?: string;
   readonly force?: boolean;
 }
 
@@ -30,8 +31,11 @@ type Row = Record<string, FieldValue>;
 
 interface Selection {
   readonly tables: readonly Table[];
+  readonly spaces: readonly Space[];
   readonly meta: readonly MetaEntry[];
-  readonly hasParked?: boolean;
+  /** Whether it has the entities that are in no space, and whether some of those are parked. */
+  readonly takesPlaceless: boolean;
+  readonly hasParked: boolean;
 }
 
 interface Writer {
@@ -54,33 +58,50 @@ function refuseText(row: Row, name: string): never {
   );
 }
 
-function* rowsOfTable(world: World, table: Table, settings: object): Generator<Row> {
-  const everywhere = world.query({ tables: [table] }).box(-Infinity, -Infinity, Infinity, Infinity);
+/** Rows in 'main' name no space. */
+function isNamed({ name }: Space): boolean {
+  return name !== 'main';
+}
+
+function* rowsOfTable(
+  world: World,
+  table: Table,
+  { spaces, takesPlaceless }: Selection,
+  settings: object,
+): Generator<Row> {
+  const cursor = world.query({ tables: [table] });
   let declaration: Row | undefined = { [SCHEMA_COLUMN]: JSON.stringify({ ...table.schema, ...settings }) };
-  for (const { values } of readEntities(everywhere, table.size)) {
-    yield Object.assign({ [TABLE_COLUMN]: table.name }, values, declaration);
-    declaration = undefined;
+  for (const space of spaces) {
+    const start = { [TABLE_COLUMN]: table.name, ...(isNamed(space) && { [SPACE_COLUMN]: space.name }) };
+    for (const { values } of readEntities(everywhere(cursor, space), Math.min(table.size, space.size))) {
+      yield Object.assign({}, start, values, declaration);
+      declaration = undefined;
+    }
   }
-  for (const values of readPlaceless(world, table)) {
+  for (const values of takesPlaceless ? readPlaceless(world, table) : []) {
     yield { [TABLE_COLUMN]: table.name, ...values, ...declaration };
     declaration = undefined;
   }
   if (declaration !== undefined) yield { [TABLE_COLUMN]: table.name, ...declaration };
 }
 
-function* rowsOf(world: PersistentWorld, { tables, meta }: Selection): Generator<Row> {
+function* rowsOf(world: PersistentWorld, selection: Selection): Generator<Row> {
+  const { tables, spaces, meta } = selection;
   const settings = { cellSize: world.cellSize, nextId: world.nextId };
-  for (const table of tables) yield* rowsOfTable(world, table, { version: world.versionOf(table.name), ...settings });
+  for (const table of tables)
+    yield* rowsOfTable(world, table, selection, { version: world.versionOf(table.name), ...settings });
   if (tables.length === 0) yield { [TABLE_COLUMN]: '', [SCHEMA_COLUMN]: JSON.stringify(settings) };
+  for (const { name } of spaces.filter(isNamed)) yield { [TABLE_COLUMN]: '', [SPACE_COLUMN]: name };
   for (const entry of meta) yield { [TABLE_COLUMN]: '', [META_COLUMN]: formatMetaEntry(entry) };
 }
 
-function delimitedWriter({ tables, meta, hasParked }: Selection, delimiter: string, start: string): Writer {
+function delimitedWriter({ tables, spaces, meta, hasParked }: Selection, delimiter: string, start: string): Writer {
   const geometry = tables.flatMap(({ schema }) => GEOMETRY_COLUMNS[schema.shape]);
   const fields = tables.flatMap(({ schema }) => Object.keys(schema.fields));
   const last = meta.length > 0 ? [SCHEMA_COLUMN, META_COLUMN] : [SCHEMA_COLUMN];
   if (hasParked) last.unshift(PARKED_COLUMN);
-  const names = [...new Set([TABLE_COLUMN, 'id', ...geometry, 'category', ...fields, ...last])];
+  const first = spaces.some(isNamed) ? [TABLE_COLUMN, SPACE_COLUMN] : [TABLE_COLUMN];
+  const names = [...new Set([...first, 'id', ...geometry, 'category', ...fields, ...last])];
   const lines = (rows: string[][]): string =>
     `${Papa.unparse(rows, { delimiter, newline: '\n', quotes: hasSeparator })}\n`;
   const cellOf = (row: Row, name: string): string => {
@@ -94,7 +115,7 @@ function delimitedWriter({ tables, meta, hasParked }: Selection, delimiter: stri
   return {
     header:
       start +
-      lines([names.map((name) => (name === TABLE_COLUMN || last.includes(name) ? name : escapeForSpreadsheet(name)))]),
+      lines([names.map((name) => (first.includes(name) || last.includes(name) ? name : escapeForSpreadsheet(name)))]),
     write: (rows) => lines(rows.map((row) => names.map((name) => cellOf(row, name)))),
   };
 }
@@ -120,14 +141,9 @@ function* textOf(rows: Iterable<Row>, writer: Writer, onProgress?: (rows: number
 }
 
 function chooseWriter(selection: Selection, file: string | undefined, options: ExportOptions): Writer {
-  const clash = selection.tables.find(({ schema }) =>
-    [TABLE_COLUMN, SCHEMA_COLUMN, PARKED_COLUMN].some((name) => name in schema.fields),
-  );
+  const clash = selection.tables.find(({ schema }) => EXPORT_COLUMNS.some((name) => name in schema.fields));
   if (clash !== undefined) {
-    throw new HinterlandError(
-      'UNSUPPORTED',
-      `table '${clash.name}' has a field named ${TABLE_COLUMN}, ${SCHEMA_COLUMN} or ${PARKED_COLUMN}`,
-    );
+    throw new HinterlandError('UNSUPPORTED', `table '${clash.name}' has a field named ${EXPORT_COLUMNS.join(' or ')}`);
   }
   const extension = extname(file ?? '').toLowerCase();
   const isJson = JSON_LINES_EXTENSIONS.includes(extension) || (file === undefined && options.json);
@@ -150,13 +166,18 @@ export function exportWorld(path: string, target: string | undefined, options: E
   }
   return readWorld(path, async (world) => {
     const tables = tablesOf(world, options.table);
-    // `--table` leaves out `meta`, which often holds accounts.
-    const meta = options.table === undefined ? world.meta.entries() : [];
-    const writer = chooseWriter({ tables, meta, hasParked: hasParked(world) }, file, options);
-    const lines = rowsOf(world, { tables, meta });
+    const isOneSpace = options.space !== undefined;
+    const spaces = options.space === undefined ? world.spaces : [spaceNamed(world, options.space)];
+    // `--table` and `--space` leave out `meta`, which often holds accounts.
+    const meta = options.table === undefined && !isOneSpace ? world.meta.entries() : [];
+    const selection = { tables, spaces, meta, takesPlaceless: !isOneSpace, hasParked: !isOneSpace && hasParked(world) };
+    const writer = chooseWriter(selection, file, options);
+    const lines = rowsOf(world, selection);
     if (file === undefined) return pipeline(textOf(lines, writer), process.stdout, { end: false });
 
-    const rows = tables.reduce((sum, { size }) => sum + size, 0);
+    const rows = isOneSpace
+      ? everywhere(world.query({ tables }), spaces[0]).count()
+      : tables.reduce((sum, { size }) => sum + size, 0);
     const partial = `${file}.${process.pid}.partial`;
     const beginCommit = cleanUpOnExit(() => rmSync(partial, { force: true }), 'Nothing was written.');
     // Opened at once, or the file might appear after an early failure has cleaned up.

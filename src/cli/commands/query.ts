@@ -2,10 +2,11 @@ import type { Cursor } from '../../index.js';
 import { toJson, toText } from '../json/records.js';
 import { alignColumns, countOf, type OutputOptions, print } from '../terminal/output.js';
 import { type Found, readEntities } from '../world/entities.js';
-import { readWorld, tablesOf } from '../world/worlds.js';
+import { readWorld, spaceNamed, tablesOf } from '../world/worlds.js';
 
 export interface QueryOptions extends OutputOptions {
   readonly table?: string[];
+  readonly space: string;
   readonly k?: number;
   readonly maxDistance?: number;
   readonly limit?: number;
@@ -69,7 +70,7 @@ export async function printJson({ count, listed }: Hits): Promise<void> {
 
 export function query(path: string, name: AimName, numbers: number[], options: QueryOptions): Promise<void> {
   return readWorld(path, async (world) => {
-    const cursor = world.query({ tables: tablesOf(world, options.table) });
+    const cursor = world.query({ space: spaceNamed(world, options.space), tables: tablesOf(world, options.table) });
     const restart = (): Cursor => aim(cursor, name, numbers, options);
     if (options.count) {
       const count = restart().count();

@@ -86,10 +86,11 @@ async function claimVacantPath(path: string, cellSize: number): Promise<Persiste
   throw new HinterlandError('WORLD_IN_USE', `another program has written to ${path} meanwhile`);
 }
 
-function notesOn({ source, meta, tables, nextId }: CheckedFile, { renumbering }: IdPlan): string[] {
+function notesOn({ source, meta, spaces, tables, nextId }: CheckedFile, { renumbering }: IdPlan): string[] {
   const notes = [...source.notes];
   if (nextId === undefined && tables.some(({ isDeclared }) => isDeclared))
     notes.push('This export was written by an earlier version, which left out meta, empty tables and the id counter.');
+  if (spaces.length > 1) notes.push(`Spaces: ${formatCount(spaces.length)}, with main`);
   if (meta.rows > 0) notes.push(`Meta: ${countOf(meta.rows, 'key')}`);
   if (renumbering !== undefined) notes.push("Entity fields that referred to the file's rows now hold their new ids.");
   if (renumbering?.clearedCount)

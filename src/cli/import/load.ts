@@ -1,12 +1,12 @@
 // Adds checked rows and `meta` to a world.
 
 import { isDeepStrictEqual } from 'node:util';
-import { type FieldValue, HinterlandError, type Table, type World } from '../../index.js';
+import { type FieldValue, HinterlandError, type SpawnOptions, type Table, type World } from '../../index.js';
 import type { PersistentWorld } from '../../lmdb.js';
 import type { MetaEntry } from '../json/meta-json.js';
-import { type Batch, joinBatches } from '../read/batch.js';
+import { type Batch, joinBatches, pickRows } from '../read/batch.js';
 import { readOrSkip } from '../read/skipped-rows.js';
-import { quote, refuseFile, type Source } from '../read/source.js';
+import { quote, refuseFile, type Source, SPACE_COLUMN } from '../read/source.js';
 import type { TablePlan } from '../read/table-reader.js';
 import { parkRows } from '../world/placeless.js';
 import type { CheckedFile } from './check.js';
@@ -31,12 +31,21 @@ function isRowsFault(error: unknown): error is HinterlandError {
 }
 
 /** Learns which rows the world refuses. Unless they are skipped, the first ends the import. A skipped row's id is 0. */
-function spawnOneByOne(file: CheckedFile, table: Table, columns: Columns, places: Float64Array): Float64Array {
+function spawnOneByOne(
+  file: CheckedFile,
+  table: Table,
+  where: SpawnOptions,
+  columns: Columns,
+  places: Float64Array,
+): Float64Array {
   const { source, skipped, refusedCounts } = file;
   const ids = new Float64Array(places.length);
   for (const [row, place] of places.entries()) {
     try {
-      ids[row] = table.spawn(Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[row]])));
+      ids[row] = table.spawn(
+        Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[row]])),
+        where,
+      );
     } catch (error) {
       if (!isRowsFault(error)) throw error;
       const { code, message } = error;
@@ -55,25 +64,40 @@ function issueMissingIds(world: World, ids: Float64Array): Float64Array {
   return ids.map((id) => id || nextId++);
 }
 
+function splitBySpace(batch: Batch, defaultSpace: string): [space: string, rows: Batch][] {
+  const spaces = batch.columns.get(SPACE_COLUMN) as string[] | undefined;
+  if (spaces === undefined) return [[defaultSpace, batch]];
+  const rowsBySpace = new Map<string, number[]>();
+  for (const [row, name] of spaces.entries()) {
+    const space = name || defaultSpace;
+    if (!rowsBySpace.get(space)?.push(row)) rowsBySpace.set(space, [row]);
+  }
+  return Array.from(rowsBySpace, ([space, rows]) => [space, pickRows(batch, rows)]);
+}
+
 /** The world's counter must have been raised to that of `ids`. */
 export function loadRows(world: PersistentWorld, file: CheckedFile, ids: IdPlan, batches: readonly Batch[]): void {
+  for (const name of file.spaces) world.space(name);
   for (const plan of file.tables) {
     const own = batches.filter((batch) => batch.table === plan.name);
     const table = declareTable(world, file, plan);
     if (own.length === 0) continue;
-    const batch = joinBatches(own);
-    const columns: Columns = { ...columnsOf(plan, batch), ...ids.renumbering?.columnsOf(plan, batch) };
-    // With no geometry, a table may have no other column from which `spawnMany` could count the rows.
-    if (plan.schema.shape === 'none') columns.category ??= new Float64Array(batch.places.length).fill(1);
-    if (columns.id instanceof Float64Array) columns.id = issueMissingIds(world, columns.id);
-    let spawned: Float64Array;
-    try {
-      spawned = table.spawnMany(columns);
-    } catch (error) {
-      if (!isRowsFault(error)) throw error;
-      spawned = spawnOneByOne(file, table, columns, batch.places);
+    for (const [name, batch] of splitBySpace(joinBatches(own), file.defaultSpace)) {
+      const isPlaceless = plan.schema.shape === 'none';
+      const where = isPlaceless ? {} : { space: world.space(name) };
+      const columns: Columns = { ...columnsOf(plan, batch), ...ids.renumbering?.columnsOf(plan, batch) };
+      // With no geometry, a table may have no other column from which `spawnMany` could count the rows.
+      if (isPlaceless) columns.category ??= new Float64Array(batch.places.length).fill(1);
+      if (columns.id instanceof Float64Array) columns.id = issueMissingIds(world, columns.id);
+      let spawned: Float64Array;
+      try {
+        spawned = table.spawnMany(columns, where);
+      } catch (error) {
+        if (!isRowsFault(error)) throw error;
+        spawned = spawnOneByOne(file, table, where, columns, batch.places);
+      }
+      parkRows(world, batch, spawned);
     }
-    parkRows(world, batch, spawned);
   }
 }
 

@@ -4,7 +4,7 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { World } from '../../index.js';
-import { type Batch, joinBatches, type Values } from '../read/batch.js';
+import { type Batch, joinBatches, pickRows } from '../read/batch.js';
 import type { BodySample } from '../world/body-sample.js';
 import type { CheckedFile } from './check.js';
 import { rank } from './rank.js';
@@ -52,19 +52,6 @@ export function countParts(
   const rowBytes = bytes * COPIES + rows * INDEX_BYTES_PER_ROW + neighbours * TYPICAL_BYTES_PER_ENTITY;
   const share = (rowBytes + meta.bytes * COPIES + meta.rows * BYTES_PER_META_KEY) / memoryBytes;
   return share <= 1 ? 1 : Math.ceil(share * PARTS_IN_MEMORY);
-}
-
-function pickNumbers(values: Float64Array, rows: readonly number[]): Float64Array {
-  const picked = new Float64Array(rows.length);
-  for (let at = 0; at < rows.length; at++) picked[at] = values[rows[at]];
-  return picked;
-}
-
-function pickRows(batch: Batch, rows: readonly number[]): Batch {
-  const pick = (values: Values): Values =>
-    Array.isArray(values) ? rows.map((row) => values[row]) : pickNumbers(values, rows);
-  const columns = new Map([...batch.columns].map(([name, values]) => [name, pick(values)]));
-  return { ...batch, places: pickNumbers(batch.places, rows), columns };
 }
 
 /** Joins runs of batches of one table, up to about that many rows. */

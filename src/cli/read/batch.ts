@@ -34,3 +34,16 @@ export function joinBatches(batches: readonly Batch[]): Batch {
   }
   return { ...batches[0], places: joinNumbers(batches, (batch) => batch.places), columns };
 }
+
+function pickNumbers(values: Float64Array, rows: readonly number[]): Float64Array {
+  const picked = new Float64Array(rows.length);
+  for (let at = 0; at < rows.length; at++) picked[at] = values[rows[at]];
+  return picked;
+}
+
+export function pickRows(batch: Batch, rows: readonly number[]): Batch {
+  const pick = (values: Values): Values =>
+    Array.isArray(values) ? rows.map((row) => values[row]) : pickNumbers(values, rows);
+  const columns = new Map([...batch.columns].map(([name, values]) => [name, pick(values)]));
+  return { ...batch, places: pickNumbers(batch.places, rows), columns };
+}

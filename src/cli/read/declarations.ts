@@ -3,14 +3,14 @@
 import { type Schema, World } from '../../index.js';
 import { type MetaEntry, parseMetaEntry } from '../json/meta-json.js';
 import { isEmpty } from './cells.js';
-import { type Cell, type Rows, refuseCell, SCHEMA_COLUMN, type Source, TABLE_COLUMN } from './source.js';
+import { type Cell, type Rows, refuseCell, SCHEMA_COLUMN, type Source, SPACE_COLUMN, TABLE_COLUMN } from './source.js';
 import { unescapeFromSpreadsheet } from './spreadsheet.js';
 
 /** In a row with no entity, one entry of `meta`. In other rows it is a column like any other. */
 export const META_COLUMN = '$meta';
-const DESCRIBING_COLUMNS = [TABLE_COLUMN, SCHEMA_COLUMN, META_COLUMN];
+const DESCRIBING_COLUMNS = [TABLE_COLUMN, SCHEMA_COLUMN, META_COLUMN, SPACE_COLUMN];
 
-/** The name in a cell of `$table`, which may be empty. */
+/** The name in a cell of `$table` or `$space`, which may be empty. */
 export function tableNameOf(source: Source, cell: Cell): string {
   const name = String(cell ?? '');
   return source.isUntyped ? unescapeFromSpreadsheet(name) : name;
@@ -18,11 +18,11 @@ export function tableNameOf(source: Source, cell: Cell): string {
 
 /** Returns a test for the rows that only declare something, or only hold an entry of `meta`. */
 export function findRowsWithoutEntity(names: readonly string[]): (row: Cell[]) => boolean {
-  const [table, schema, meta] = DESCRIBING_COLUMNS.map((name) => names.indexOf(name));
+  const [table, schema, meta, space] = DESCRIBING_COLUMNS.map((name) => names.indexOf(name));
   const isFilled = (row: Cell[], index: number): boolean => index >= 0 && !isEmpty(row[index]);
   return (row) =>
     table >= 0 &&
-    (isFilled(row, schema) || isFilled(row, meta)) &&
+    (isFilled(row, schema) || isFilled(row, meta) || isFilled(row, space)) &&
     row.every((cell, index) => isEmpty(cell) || DESCRIBING_COLUMNS.includes(names[index]));
 }
 

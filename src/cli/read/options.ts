@@ -10,6 +10,8 @@ export interface ReadOptions {
   readonly delimiter?: string;
   readonly decimal?: 'point' | 'comma';
   readonly table?: string;
+  /** The space of every row. */
+  readonly space?: string;
   /** The column that names each row's space. */
   readonly spaceFrom?: string;
   /** For a geometry column, the name that it has in the file. */

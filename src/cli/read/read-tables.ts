@@ -6,6 +6,7 @@ import type { Batch } from './batch.js';
 import { Declarations, findRowsWithoutEntity, readMeta, tableNameOf } from './declarations.js';
 import { findColumn } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
+import { RowSpaces } from './row-spaces.js';
 import { quote, type Rows, refuseFile, type Source, stemOf, TABLE_COLUMN } from './source.js';
 import { type TablePlan, TableReader } from './table-reader.js';
 
@@ -21,6 +22,9 @@ export interface FilePlan {
   readonly tables: TablePlan[];
   /** The version that the file declares for each table, by the table's name in the world. */
   readonly versions: ReadonlyMap<string, number>;
+  /** The spaces that the file declares or names, and the one for the rows that name none. */
+  readonly spaces: readonly string[];
+  readonly defaultSpace: string;
   /** The settings of the exported world. */
   readonly cellSize?: number;
   readonly nextId?: number;
@@ -51,11 +55,12 @@ export async function readTables(
   const readers = new Map<string, TableReader>();
   const defaultTable = stemOf(source.path);
   const declarations = new Declarations(source, defaultTable);
+  const spaces = new RowSpaces(source, options);
   const addReader = (table: string, names: readonly string[], declared: Schema | undefined): TableReader => {
     if (options.table !== undefined && readers.size > 0)
       refuseFile(source.path, 'it holds several tables; omit --table');
     const name = options.table ?? table;
-    const reader = new TableReader(source, name, names, options, { declared, stored: storedSchemas.get(name) });
+    const reader = new TableReader(source, name, names, options, { declared, stored: storedSchemas.get(name) }, spaces);
     readers.set(table, reader);
     return reader;
   };
@@ -65,6 +70,7 @@ export async function readTables(
     for (const reader of readers.values()) reader.rewind();
     for await (const chunk of source.chunks((bytes) => sink.onProgress?.(bytes))) {
       declarations.collect(chunk);
+      spaces.collectDeclared(chunk);
       const meta = readMeta(source, chunk);
       if (meta.length > 0) {
         hasMeta = true;
@@ -90,5 +96,6 @@ export async function readTables(
   const unknown = Object.keys(options.types ?? {}).find((name) => findColumn(names, name) === undefined);
   if (unknown !== undefined) refuseFile(source.path, `--types names ${quote(unknown)}, and there is no such column`);
   const versions = new Map([...declarations.versions].map(([table, version]) => [options.table ?? table, version]));
-  return { tables, versions, cellSize, nextId };
+  spaces.check();
+  return { tables, versions, spaces: spaces.list, defaultSpace: spaces.defaultName, cellSize, nextId };
 }

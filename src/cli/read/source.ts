@@ -7,9 +7,12 @@ import { type FieldType, HinterlandError, type ShapeName } from '../../index.js'
 /** The columns in which `export` names each row's table and, once for each table, declares it. */
 export const TABLE_COLUMN = '$table';
 export const SCHEMA_COLUMN = '$schema';
+/** Names a row's space, unless that is 'main'. In a row with no entity, it declares the space. */
+export const SPACE_COLUMN = '$space';
 
 /** For a parked entity, the space that it returns to. */
 export const PARKED_COLUMN = '$parked';
+export const EXPORT_COLUMNS = [TABLE_COLUMN, SCHEMA_COLUMN, SPACE_COLUMN, PARKED_COLUMN];
 
 export type Cell = string | number | boolean | null | undefined;
 export type DecimalMark = 'point' | 'comma' | 'either';
@@ -66,7 +69,7 @@ export function renamed(name: string): string {
 
 /** The name under which a feature's or an object's own property joins its record without overwriting anything. */
 export function freeName(record: JsonObject, name: string): string {
-  return name in record || name === TABLE_COLUMN || name === SCHEMA_COLUMN ? freeName(record, renamed(name)) : name;
+  return name in record || EXPORT_COLUMNS.includes(name) ? freeName(record, renamed(name)) : name;
 }
 
 /** A value from a file, short and with its control characters escaped. */

@@ -7,16 +7,17 @@ import { ColumnReader, type ColumnType } from './column-reader.js';
 import { exactGeometry, explainNoGeometry, findColumn, findGeometry, type Geometry } from './geometry-columns.js';
 import type { ReadOptions } from './options.js';
 import { readParked } from './parked.js';
+import type { RowSpaces } from './row-spaces.js';
 import {
+  EXPORT_COLUMNS,
   PARKED_COLUMN,
   quote,
   type Rows,
   refuseCell,
   refuseFile,
   renamed,
-  SCHEMA_COLUMN,
   type Source,
-  TABLE_COLUMN,
+  SPACE_COLUMN,
 } from './source.js';
 
 /** The table that a file's batches go into. */
@@ -61,6 +62,7 @@ export class TableReader {
     names: readonly string[],
     private readonly options: ReadOptions,
     private readonly known: KnownSchemas,
+    private readonly spaces: RowSpaces,
   ) {
     const shape = known.declared?.shape ?? source.shape ?? (known.stored?.shape === 'none' ? 'none' : undefined);
     if (shape !== undefined && (options.columns !== undefined || options.up === 'y')) {
@@ -88,9 +90,9 @@ export class TableReader {
   read(chunk: Rows): Batch {
     this.findLateRadius(chunk.names);
     for (const name of chunk.names) this.names.add(name);
+    const notFields = [...EXPORT_COLUMNS, this.spaces.columnAmong(chunk.names)];
     for (const name of chunk.names) {
-      if (!this.columns.has(name) && ![TABLE_COLUMN, SCHEMA_COLUMN, PARKED_COLUMN].includes(name))
-        this.add(name, this.typeOf(name));
+      if (!this.columns.has(name) && !notFields.includes(name)) this.add(name, this.typeOf(name));
     }
     const rows = this.options.skipped?.keepGood(chunk, (some) => this.readColumns(some, this.checkers)) ?? chunk;
     const batch = this.readColumns(rows, this.columns.values());
@@ -160,6 +162,8 @@ export class TableReader {
     this.checkBodies(batch);
     if (rows.names.includes(PARKED_COLUMN))
       batch.columns.set(PARKED_COLUMN, readParked(this.source, rows, this.geometry.shape));
+    const spaces = this.spaces.read(rows);
+    if (spaces !== undefined) batch.columns.set(SPACE_COLUMN, spaces);
     return batch;
   }
 

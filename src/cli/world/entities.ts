@@ -1,7 +1,7 @@
 // Reads many entities of a world on disk. They are read in the cursor's order and sorted afterwards, because reading
 // them by id would load the same cells again and again once the world is larger than its memory budget.
 
-import type { Cursor, FieldValue, Table } from '../../index.js';
+import type { Cursor, FieldValue, Space, Table } from '../../index.js';
 import { lengthOf } from '../json/records.js';
 
 export interface Found {
@@ -23,6 +23,11 @@ const MAX_SORTED_ENTITIES = 1 << 20;
 /** Entities that take more memory than this are sorted in several runs. */
 const MAX_SORTED_BYTES = 2 ** 28;
 const BYTES_PER_VALUE = 16;
+
+/** Aims a cursor at the whole of a space. */
+export function everywhere(cursor: Cursor, space: Space): Cursor {
+  return cursor.in(space).box(-Infinity, -Infinity, Infinity, Infinity);
+}
 
 function* inCursorOrder(cursor: Cursor, { lastId = Infinity, hasDistance }: Wanted): Generator<Found> {
   while (cursor.moveNext()) {

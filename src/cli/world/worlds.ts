@@ -1,8 +1,10 @@
 // Opens worlds on disk. Persistence is an optional dependency, so it is loaded only here, and only when needed.
 
-import { HinterlandError, type Table, type World } from '../../index.js';
+import { HinterlandError, type Space, type Table, type World } from '../../index.js';
 import type { OpenOptions, PersistentWorld } from '../../lmdb.js';
 import { quote } from '../read/source.js';
+
+const MAX_LISTED = 50;
 
 /** Automatic checkpoints are off, so work that fails is not saved. */
 export async function openWorld(path: string, options: OpenOptions): Promise<PersistentWorld> {
@@ -16,13 +18,23 @@ export async function readWorld(path: string, read: (world: PersistentWorld) => 
   await world.close();
 }
 
+function findNamed<Item extends Table | Space>(kind: string, items: readonly Item[], name: string): Item {
+  const item = items.find((candidate) => candidate.name === name);
+  if (item !== undefined) return item;
+  const known =
+    items
+      .slice(0, MAX_LISTED)
+      .map((other) => quote(other.name))
+      .join(', ') || 'none';
+  const more = items.length > MAX_LISTED ? ' and more' : '';
+  throw new HinterlandError('INVALID_OPTION', `there is no ${kind} ${quote(name)}; the world has ${known}${more}`);
+}
+
 /** The tables of those names, or all of them. */
 export function tablesOf(world: World, names: readonly string[] | undefined): Table[] {
-  const find = (name: string): Table => {
-    const table = world.tables.find((candidate) => candidate.name === name);
-    if (table !== undefined) return table;
-    const known = world.tables.map((other) => quote(other.name)).join(', ') || 'none';
-    throw new HinterlandError('INVALID_OPTION', `there is no table ${quote(name)}; the world has ${known}`);
-  };
-  return names === undefined ? world.tables : [...new Set(names)].map(find);
+  return names === undefined ? world.tables : [...new Set(names)].map((name) => findNamed('table', world.tables, name));
+}
+
+export function spaceNamed(world: World, name: string): Space {
+  return findNamed('space', world.spaces, name);
 }

@@ -26,8 +26,17 @@ export const audit: Operation = {
     auditPlaceless(simulation);
     for (const id of simulation.deadIds.slice(-200))
       assert.equal(world.has(id), oracle.entities.has(id) || oracle.parked.has(id), `has(${id})`);
-    const everything = world.query().box(-Infinity, -Infinity, Infinity, Infinity).toArray();
-    assertSameList(everything, ascending(oracle.entities.keys()), 'an infinite box');
+    assert.deepEqual(
+      world.spaces.map(({ name }) => name),
+      oracle.spaces,
+    );
+    for (const space of world.spaces) {
+      const ids = ascending(oracle.select({}).flatMap((entity) => (entity.space === space.name ? entity.id : [])));
+      const everything = world.query({ space }).box(-Infinity, -Infinity, Infinity, Infinity).toArray();
+      assertSameList(everything, ids, `an infinite box in ${space.name}`);
+      assert.equal(space.size, ids.length, `size of ${space.name}`);
+      if (ids.length > 0) assert.equal(world.spaceOf(ids[0]), space);
+    }
     assert.deepEqual(new Map(world.meta.entries('')), oracle.meta);
   },
 };

@@ -28,7 +28,9 @@ function spawnMany(simulation: Simulation, count: number): void {
   const ownIds = random.chance(0.2) && random.shuffled(times(count, (i) => simulation.highestId + 1 + i * 3));
   simulation.note({ spawnMany: table.name, count });
 
-  const ids = simulation.table(table).spawnMany(ownIds ? { ...columns, id: ownIds } : columns);
+  const ids = simulation
+    .table(table)
+    .spawnMany(ownIds ? { ...columns, id: ownIds } : columns, { space: simulation.space });
   assert.ok(ids instanceof Float64Array && ids.length === count, 'spawnMany returns one id a row');
   if (ownIds) {
     assert.deepEqual([...ids], ownIds);

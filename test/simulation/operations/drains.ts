@@ -134,6 +134,7 @@ function checkReusedQuery(simulation: Simulation): void {
   const queries = simulation.keep(reusedQueries);
   const index = simulation.random.integer(0, 5);
   if (!queries[index] || simulation.random.chance(0.2)) queries[index] = randomQuery(simulation);
+  queries[index].cursor.in(simulation.space);
   checkQuery(simulation, queries[index], 0);
 }
 

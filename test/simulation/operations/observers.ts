@@ -2,6 +2,7 @@ import type { Observer } from 'hinterland';
 import { ascending, assertSameList, times } from '../../support/lists.js';
 import { assertSameEvents, difference, ObserverOracle, type Range, type View } from '../../support/observer-oracle.js';
 import type { Operation, Simulation } from '../simulation.js';
+import { watchable } from './placeless.js';
 
 export interface Watcher<Kind = Observer> {
   observer: Kind;
@@ -21,13 +22,14 @@ function randomRadii({ generate, random }: Simulation): Range {
   return { radius, leaveRadius: radius + (random.chance(0.6) ? generate.range() / 4 : 0) };
 }
 
-export function randomIds({ generate, random, deadIds }: Simulation): number[] {
-  return [...generate.entities(4).map(({ id }) => id), ...random.subset(deadIds.slice(-2))];
+export function randomIds(simulation: Simulation): number[] {
+  const { generate, random, deadIds } = simulation;
+  return watchable(simulation, [...generate.entities(4).map(({ id }) => id), ...random.subset(deadIds.slice(-2))]);
 }
 
 export function randomView(simulation: Simulation): View {
   const { generate, random } = simulation;
-  const view: View = generate.filter();
+  const view: View = { ...generate.filter(), space: simulation.oracle.space };
   for (const list of ID_LISTS) if (random.chance(0.25)) view[list] = randomIds(simulation);
   if (random.chance(0.15)) return { ...view, box: generate.box() };
   if (random.chance(0.25)) view.eyes = randomIds(simulation);
@@ -40,11 +42,12 @@ export function randomView(simulation: Simulation): View {
 }
 
 /** A view, or a part of one, as the options of `observe` and `configure`. */
-export function observerOptions(simulation: Simulation, { center, box, ranges, ...rest }: View) {
+export function observerOptions(simulation: Simulation, { space, center, box, ranges, ...rest }: View) {
   const named = (names: string[], vector: readonly number[] = []) =>
     Object.fromEntries(vector.map((value, axis) => [names[axis], value]));
   return {
     ...simulation.resolve(rest),
+    ...(space && { space: simulation.world.space(space) }),
     ...named(['x', 'y', 'z'], center),
     ...(box && { box: { ...named(['minX', 'minY', 'minZ'], box.min), ...named(['maxX', 'maxY', 'maxZ'], box.max) } }),
     ...(ranges && { ranges: ranges.map((range) => simulation.resolve(range)) }),
@@ -77,6 +80,7 @@ export function configure(simulation: Simulation, { observer, model }: Steerable
   const { generate, random } = simulation;
   const changes: View[] = [{ [random.pick([...ID_LISTS])]: randomIds(simulation) }, generate.filter()];
   changes.push({ hide: random.shuffled([...model.seen.keys(), ...(model.view.owns ?? [])], 3) });
+  changes.push({ space: simulation.oracle.space });
   if (!model.view.box) changes.push(randomRadii(simulation), randomRadii(simulation), { eyes: randomIds(simulation) });
   const chosen = simulation.note(change ?? random.pick(changes));
   observer.configure(observerOptions(simulation, chosen));

@@ -3,11 +3,23 @@
 import assert from 'node:assert/strict';
 import { ascending, assertSameList, times } from '../../support/lists.js';
 import { renewed } from '../../support/oracle.js';
+import { expectError } from '../../support/refusals.js';
 import type { Operation, Simulation } from '../simulation.js';
 import { flush } from './commands.js';
 import { ENTITY_WRITES } from './writes.js';
 
 const WRITES = ENTITY_WRITES.filter(({ name }) => name === 'move' || name.startsWith('set'));
+
+/** A restore lets an id be issued again. The observers' oracle knows no items, so no id may ever be in both of these. */
+const itemIds = () => new Set<number>();
+const watchedIds = () => new Set<number>();
+
+/** Those of some ids that an observer may be given. */
+export function watchable(simulation: Simulation, ids: number[]): number[] {
+  const allowed = ids.filter((id) => !simulation.keep(itemIds).has(id));
+  for (const id of allowed) simulation.keep(watchedIds).add(id);
+  return allowed;
+}
 
 /** The oracle's past knows nothing of parking, so tables with history are left to a test of their own. */
 function park(simulation: Simulation): void {
@@ -23,6 +35,10 @@ function park(simulation: Simulation): void {
 
 function unpark({ oracle, random, world }: Simulation): void {
   for (const entity of random.subset([...oracle.parked.values()], 0.7)) {
+    if (!oracle.spaces.includes(entity.space)) {
+      expectError(() => world.unpark(entity.id), 'NO_SUCH_SPACE');
+      continue;
+    }
     assert.equal(world.unpark(entity.id), true);
     oracle.entities.set(entity.id, renewed(entity));
     oracle.parked.delete(entity.id);
@@ -51,7 +67,9 @@ function writeItems(simulation: Simulation): void {
   const ids = owners.length === 1 ? [items.spawn({ owner: owners[0] })] : items.spawnMany({ owner: owners });
   for (const [row, owner] of owners.entries()) {
     simulation.recordIssuedId(ids[row]);
-    oracle.itemOwners.set(ids[row], owner);
+    if (simulation.keep(watchedIds).has(ids[row])) world.despawn(ids[row]);
+    else oracle.itemOwners.set(ids[row], owner);
+    simulation.keep(itemIds).add(ids[row]);
   }
 }
 

@@ -1,4 +1,5 @@
 // Clients that skip ticks, reconnect, and have their budgets and audiences changed, while the world is rolled back.
+
 import assert from 'node:assert/strict';
 import type { EmitTarget, Observer, ObserverOptions } from 'hinterland';
 import type { WorkerObserver } from 'hinterland/workers';
@@ -9,6 +10,7 @@ import { LARGEST_ENTITY_BYTES, type Pacing, Player } from '../player.js';
 import type { Operation, Simulation } from '../simulation.js';
 import { tick } from './commands.js';
 import { randomIds, randomView } from './observers.js';
+import { teleport } from './writes.js';
 
 /** Where the observers live. */
 export interface Transport {
@@ -54,8 +56,15 @@ function changeRights(simulation: Simulation, player: Player): void {
 
 function walk(simulation: Simulation, player: Player): void {
   const { center, box } = player.model.view;
-  const change: View = { center: simulation.generate.focus(center?.length) };
+  const change: View = { center: simulation.generate.focus(center?.length), space: simulation.oracle.space };
   if (center && !box) player.steer(simulation.note(change));
+}
+
+function teleportVisible(simulation: Simulation, player: Player): void {
+  for (const id of simulation.random.shuffled([player.model.view.follow ?? 0, ...player.visible()], 8)) {
+    const entity = simulation.oracle.entities.get(id);
+    if (entity) teleport(simulation, entity);
+  }
 }
 
 /** The oracle does not know where an observer stands whose entity has died, nor whom `maxEnters` lets in. */
@@ -64,7 +73,7 @@ function emit(simulation: Simulation, chosen: Player): void {
   const number = simulation.keep(lobbies).eventCount++;
   const source = oracle.entities.get(random.pick(chosen.visible())) ?? generate.entity();
   const [[x, y], radius] = [generate.focus(2), generate.range()];
-  const targets: EmitTarget[] = [{ to: chosen.observer }, { x, y, radius }];
+  const targets: EmitTarget[] = [{ to: chosen.observer }, { x, y, radius, space: simulation.space }];
   const target = source && random.chance(0.7) ? { from: source.id } : random.pick(targets);
   world.emit(target, 'number', number);
   // Routes it now, before the observers' entities move.
@@ -76,6 +85,7 @@ function emit(simulation: Simulation, chosen: Player): void {
       if (player === chosen) expectedEvents.set(number, true);
     } else if (follow !== undefined && !oracle.entities.has(follow)) expectedEvents.set(number, false);
     else if ('x' in target) {
+      if (model.space() !== oracle.space) continue;
       const distance = Math.hypot(model.center()[0] - x, model.center()[1] - y);
       if (distance <= radius * (1 + 1e-9)) expectedEvents.set(number, distance < radius * (1 - 1e-9));
     } else if (source && model.viewTest('leaveRadius')(source)) {
@@ -164,6 +174,7 @@ export function playerOperations(prefix: string, transport: Transport): Operatio
     onPlayer('stroll', 1, stroll),
     onPlayer('settle', 0.5, settle),
     onPlayer('walk', 1, walk),
+    onPlayer('teleport what it sees', 2, teleportVisible),
     onPlayer('change rights', 2, changeRights),
     onPlayer('change pacing', 0.7, (simulation, player) => player.pace(simulation.note(randomPacing(simulation)))),
     onPlayer('emit', 3, emit),

@@ -1,4 +1,5 @@
 // Snapshots are restored in any order, so observers meet ids from lines of play that were abandoned.
+
 import assert from 'node:assert/strict';
 import type { Snapshot } from 'hinterland';
 import { assertSameList, times } from '../../support/lists.js';
@@ -8,11 +9,19 @@ import { audit } from './audit.js';
 import { bulkOperations } from './bulk-writes.js';
 import { commandOperations } from './commands.js';
 import { metaOperations } from './meta.js';
+import { spaceOperations } from './spaces.js';
 import { updateOperations } from './updates.js';
 import { writeOperations } from './writes.js';
 
 const MOST_SAVES = 4;
-const REPLAYED = [...writeOperations, ...bulkOperations, ...updateOperations, ...commandOperations, ...metaOperations];
+const REPLAYED = [
+  ...spaceOperations,
+  ...writeOperations,
+  ...bulkOperations,
+  ...updateOperations,
+  ...commandOperations,
+  ...metaOperations,
+];
 
 function save({ world, oracle, queued, deadIds, highestId }: Simulation, reuse?: Snapshot) {
   return {
@@ -23,6 +32,7 @@ function save({ world, oracle, queued, deadIds, highestId }: Simulation, reuse?:
     ...oracle.copyPlaceless(),
     meta: new Map(oracle.meta),
     past: oracle.past,
+    spaces: { spaces: oracle.spaces, space: oracle.space },
     counters: { queued: [...queued], deadIds: [...deadIds], highestId },
   };
 }
@@ -30,7 +40,7 @@ function save({ world, oracle, queued, deadIds, highestId }: Simulation, reuse?:
 type Save = ReturnType<typeof save>;
 
 function load(simulation: Simulation, saved: Save): void {
-  const { snapshot, hash, commands, entities, meta, past, counters } = saved;
+  const { snapshot, hash, commands, entities, meta, past, spaces, counters } = saved;
   const { world, oracle } = simulation;
   world.restore(snapshot);
   // Fresh records, since the next poll lists every survivor as changed.
@@ -39,6 +49,7 @@ function load(simulation: Simulation, saved: Save): void {
   oracle.itemOwners = new Map(saved.itemOwners);
   oracle.meta = new Map(meta);
   oracle.past = past;
+  Object.assign(oracle, spaces);
   Object.assign(simulation, counters, { queued: [...counters.queued], deadIds: [...counters.deadIds] });
   assert.equal(world.hash(), hash, 'hash after restore');
   assert.equal(world.commands.size, commands, 'commands after restore');
@@ -69,7 +80,7 @@ async function replay(simulation: Simulation): Promise<void> {
   const [start, dice] = [save(simulation), { ...random }];
   const play = async () => {
     for (const operation of operations) await operation.run(simulation);
-    return { hash: world.hash(), order: [...world.query().box(-Infinity, -Infinity, Infinity, Infinity)] };
+    return { hash: world.hash(), order: [...simulation.query().box(-Infinity, -Infinity, Infinity, Infinity)] };
   };
   const first = await play();
   load(simulation, start);

@@ -1,4 +1,5 @@
 // An undone transaction leaves the oracle's old records in place, so the observer operations expect no event from it.
+
 import assert from 'node:assert/strict';
 import { undone } from '../../database/support.js';
 import { times } from '../../support/lists.js';
@@ -10,11 +11,13 @@ import { historyOperations } from './history.js';
 import { lookupOperations } from './lookups.js';
 import { metaOperations } from './meta.js';
 import { placelessOperations } from './placeless.js';
+import { spaceOperations } from './spaces.js';
 import { updateOperations } from './updates.js';
 import { writeOperations } from './writes.js';
 
 const STEPS: Operation[] = [
   ...writeOperations,
+  ...spaceOperations,
   ...bulkOperations,
   ...updateOperations,
   ...commandOperations.filter(({ name }) => name !== 'tick'),
@@ -37,7 +40,13 @@ function transact(simulation: Simulation): void {
     world.transaction(play);
     return;
   }
-  const earlier = { ...oracle.copyPlaceless(), entities: oracle.copyEntities(), meta: new Map(oracle.meta) };
+  const earlier = {
+    ...oracle.copyPlaceless(),
+    entities: oracle.copyEntities(),
+    meta: new Map(oracle.meta),
+    spaces: oracle.spaces,
+    space: oracle.space,
+  };
   const counters = { queued: [...queued], deadIds: [...deadIds], highestId };
   const readWorld = () => ({ hash: world.hash(), commands: world.commands.size });
   // Reading everything would hide the faults of a world that is partly cold.

@@ -8,7 +8,9 @@ import type { Operation, Simulation } from '../simulation.js';
 function spawn(simulation: Simulation, ownId?: number): void {
   const table = simulation.generate.table();
   const values = simulation.note(simulation.generate.row(table));
-  const id = simulation.table(table).spawn(ownId === undefined ? values : { ...values, id: ownId });
+  const id = simulation
+    .table(table)
+    .spawn(ownId === undefined ? values : { ...values, id: ownId }, { space: simulation.space });
   if (ownId === undefined) simulation.recordIssuedId(id);
   else assert.equal(id, ownId);
   simulation.highestId = Math.max(simulation.highestId, id);
@@ -25,6 +27,22 @@ function move(simulation: Simulation, entity: Entity): void {
   simulation.note({ move: entity.id, center });
   simulation.world.move(entity.id, center[0], center[1], center[2]);
   simulation.recordSet(entity.id, movedGeometry(entity.table.shape, entity.body, center));
+}
+
+/** A teleport's target, for the oracle and for the world. */
+export function drawJump({ generate, random, oracle, world }: Simulation, entity: Entity) {
+  const center = generate.destination(entity).slice(0, random.integer(2, entity.body.dimensions));
+  const space = random.chance(0.7) ? random.pick([...oracle.spaces]) : undefined;
+  const [x, y, z] = center;
+  return { center, space, target: { space: space === undefined ? undefined : world.space(space), x, y, z } };
+}
+
+export function teleport(simulation: Simulation, entity: Entity): void {
+  const { center, space, target } = drawJump(simulation, entity);
+  simulation.note({ teleport: entity.id, center, space });
+  simulation.world.teleport(entity.id, target);
+  simulation.recordSet(entity.id, movedGeometry(entity.table.shape, entity.body, center));
+  simulation.oracle.jump(entity.id, space);
 }
 
 function set(simulation: Simulation, { id, table }: Entity, values: Values): void {
@@ -61,6 +79,7 @@ function replace(simulation: Simulation, entity: Entity): void {
 
 export const ENTITY_WRITES: { name: string; weight: number; write(simulation: Simulation, entity: Entity): void }[] = [
   { name: 'move', weight: 10, write: move },
+  { name: 'teleport', weight: 3, write: teleport },
   { name: 'set geometry', weight: 3, write: reshape },
   { name: 'set one edge', weight: 2, write: stretch },
   { name: 'set fields', weight: 5, write: (sim, entity) => set(sim, entity, sim.generate.fields(entity.table)) },
