@@ -122,9 +122,10 @@ export class Commit {
     mirror.values = before.values;
     mirror.trail = before.trail;
     this.noteChanged(mirror);
-    mirror.isTeleported = mirror.space !== before.space;
+    // A whole packet does not say whether the entity teleported, so `sample` must not cross its move.
+    mirror.isTeleported = true;
     mirror.move(this.moment, 0);
-    mirror.isTeleported &&= this.reportsChanges;
+    mirror.isTeleported = this.reportsChanges && mirror.space !== before.space;
     for (const { name } of before.privateColumns) if (!Object.hasOwn(values, name)) mirror.set(name, undefined);
     for (const [name, value] of Object.entries(values)) mirror.set(name, value);
   }

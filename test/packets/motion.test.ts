@@ -171,3 +171,15 @@ test('a value that changed and changed back is no change, even if another client
   client.sync();
   expect(client.events.changed).toEqual([]);
 });
+
+test('sample does not cross a teleport that a reset hides', () => {
+  const { world, spawn, connect } = createRealm();
+  const id = spawn(1);
+  const { observer, replica, sync } = connect({ x: 0, y: 0, radius: 100 });
+  sync();
+  world.teleport(id, { x: 90, y: 0, z: 0 });
+  observer.reset();
+  world.tick();
+  sync();
+  expect([0.5, 1].map((tick) => replica.sample(id, tick).x)).toEqual([1, 90]);
+});
