@@ -142,6 +142,8 @@ export const FIGURES = {
   meta: { work: 'A `meta` of 100k keys', unit: 'ns' },
   checkpoint: { work: 'A checkpoint of 1M that all moved', peer: 'lmdb with a record each' },
   firstCheckpoint: { work: 'The first checkpoint after loading 1M', peer: 'lmdb with a record each' },
+  emptySpace: { work: 'An empty space', unit: 'bytes', limit: KIB },
+  instance: { work: 'Making a space with 1,000 entities, and dropping it', unit: 'ns', limit: 2 * MS },
   find: { work: '`find` among 1M parked players', peer: 'better-sqlite3', floor: 1, goal: 2 },
   trades: { work: 'Durable trades among them', peer: 'better-sqlite3', floor: 1, goal: 2 },
   savedTick: { work: 'A tick with default checkpoints', unit: 'ns' },

@@ -20,6 +20,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   siege: () => import('./suites/siege.js'),
   rollback: () => import('./suites/rollback.js'),
   history: () => import('./suites/history.js'),
+  spaces: () => import('./suites/spaces.js'),
   meta: () => import('./suites/meta.js'),
   threads: () => import('./suites/threads.js'),
   crowds: () => import('./suites/crowds.js'),

@@ -43,11 +43,13 @@ function spawnSquare(
   return simulation.table(table).spawnMany(Object.fromEntries(columns));
 }
 
-/** Despawns everything, one entity at a time. */
+/** Despawns everything, one entity at a time, and drops the spaces. */
 export async function empty(simulation: Simulation): Promise<void> {
   flush(simulation);
   despawnPlaceless(simulation);
   for (const entity of [...simulation.oracle.entities.values()]) despawn(simulation, entity);
+  for (const space of simulation.world.spaces.slice(1)) space.drop();
+  Object.assign(simulation.oracle, { spaces: ['main'], space: 'main' });
   simulation.deadIds = simulation.deadIds.slice(-REMEMBERED_DEAD);
   simulation.notes = [];
   await settle(simulation.world);
