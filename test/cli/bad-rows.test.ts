@@ -1,3 +1,4 @@
+import { openWorld } from 'hinterland/lmdb';
 import { expect, test } from 'vitest';
 import { importFiles, Shell, tiled } from './support.js';
 
@@ -37,6 +38,15 @@ test.for<[string, string, number[]]>([
 ])('the good row of %s is imported', async ([name, content, expected]) => {
   const { things, places } = await importSkipping(name, content);
   expect([things.length, places]).toEqual([1, expected]);
+});
+
+test('a row with a bad space is skipped, and a skipped row makes no space', async () => {
+  const csv = `x,y,radius,map\n1,2,0,inn\n1,2,0,${'n'.repeat(5000)}\n1,2,-1,cave\n`;
+  const { said, shell } = await importFiles({ 'a.csv': csv }, '--skip-bad-rows --space-from map');
+  expect(said).toContain('Skipped 2 bad rows');
+  const world = await openWorld(shell.path('world'), { readOnly: true });
+  expect(world.spaces.map(({ name }) => name)).toEqual(['main', 'inn']);
+  await world.close();
 });
 
 test('the report gives the reason for each row', async () => {

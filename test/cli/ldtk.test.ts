@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { boxesOf, importFiles, Shell } from './support.js';
+import { boxesOf, importFiles, placesIn, Shell } from './support.js';
 
 const field = (__identifier: string, __type: string, __value: unknown) => ({ __identifier, __type, __value });
 
@@ -59,6 +59,30 @@ test('the levels of a linear world lie edge to edge', async () => {
     { world: 'LinearVertical', minX: 33, minY: 226 },
   ]);
   expect(said).toContain('--space-from world');
+});
+
+test.for([
+  [
+    'Level',
+    [
+      ['Hall', 33, 26],
+      ['Cave', 33, 26],
+    ],
+  ],
+  [
+    'world',
+    [
+      ['Up', 1033, 26],
+      ['Down', 33, 526],
+    ],
+  ],
+])('--space-from %s makes a space of each, with its own coordinates', async ([column, expected]) => {
+  const worlds = [
+    { identifier: 'Up', levels: [level('Hall', 1000, 0)] },
+    { identifier: 'Down', levels: [level('Cave', 0, 500)] },
+  ];
+  const { shell } = await importFiles({ 'a.ldtk': project({ worlds }) }, `--space-from ${column}`);
+  expect(await placesIn(shell)).toEqual(expected);
 });
 
 test('a level by itself has its own coordinates', async () => {

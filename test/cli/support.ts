@@ -108,3 +108,15 @@ export async function importFiles(files: Record<string, string | object>, option
   const { entities, schemas } = await shell.read('world');
   return { said, shell, things: entities.things, fields: schemas.things.fields };
 }
+
+/** The space of each entity of the table `things`, and its box's first corner. */
+export async function placesIn(shell: Shell) {
+  const world = await openWorld(shell.path('world'), { readOnly: true });
+  const places = entitiesOf(world).things.map((thing) => [
+    world.spaceOf(Number(thing?.id))?.name,
+    thing?.minX,
+    thing?.minY,
+  ]);
+  await world.close();
+  return places;
+}

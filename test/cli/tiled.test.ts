@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { boxesOf, importFiles, importNew, Shell, tiled } from './support.js';
+import { boxesOf, importFiles, importNew, placesIn, Shell, tiled } from './support.js';
 
 const tmx = (inside: string, attributes = 'orientation="orthogonal"') =>
   `<?xml version="1.0" encoding="UTF-8"?>\n<map version="1.10" ${attributes}>${inside}</map>`;
@@ -253,6 +253,19 @@ test('a world puts each of its maps in its place', async () => {
     { map: 'inside/inn', minX: -49, minY: 12 },
     { map: 'land-2-3', minX: 206, minY: 602 },
   ]);
+});
+
+test('maps go into spaces, from a world or one at a time', async () => {
+  const objects = '<objectgroup><object x="1" y="2"/></objectgroup>';
+  const files = {
+    'all.world': { maps: ['inside/inn.tmx', 'Old Town.tmx'].map((fileName) => ({ fileName, x: 500, y: 500 })) },
+    'inside/inn.tmx': tmx(objects),
+    'Old Town.tmx': tmx(objects, 'orientation="isometric" tilewidth="64" tileheight="32"'),
+  };
+  const { shell } = await importFiles(files, '--space-from map');
+  await shell.succeed('import world inside/inn.tmx --table things --space copy');
+  expect(await placesIn(shell)).toEqual(['inside/inn', 'Old Town', 'copy'].map((space) => [space, 1, 2]));
+  expect(await shell.fail('import other all.world')).toContain('pass --space-from map');
 });
 
 test.for([

@@ -6,7 +6,7 @@ import type { ReadOptions } from '../read/options.js';
 import { readOrSkip } from '../read/skipped-rows.js';
 import { isObject, type JsonObject, type Source } from '../read/source.js';
 import { checked, linkedPath, readDocument } from './documents.js';
-import { type Box, type Field, MapRows, ORIGIN, type Point } from './map-rows.js';
+import { type Box, type Field, MapRows, namesSpaces, ORIGIN, type Point } from './map-rows.js';
 
 const pair = v.tuple([v.number(), v.number()]);
 
@@ -140,7 +140,7 @@ export async function openLdtkProject(path: string, root: JsonObject, options: R
       const levelPath = entry.externalRelPath ? linkedPath(path, entry.externalRelPath) : path;
       const level =
         levelPath === path ? entry : checkedLevel(await readDocument(levelPath, options.encoding), levelPath);
-      const origin = options.spaceFrom === 'level' ? ORIGIN : position;
+      const origin = namesSpaces('level', options) ? ORIGIN : position;
       reader.add(levelPath, level, origin, [['world', 'string', world.identifier]]);
     }
   }

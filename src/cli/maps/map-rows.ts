@@ -1,6 +1,8 @@
 // The objects of a map as rows. A map editor declares the type of each value, so types are not guessed from the values.
 
 import type { FieldType } from '../../index.js';
+import { findColumn } from '../read/geometry-columns.js';
+import type { ReadOptions } from '../read/options.js';
 import { RecordLayout } from '../read/record-layout.js';
 import { freeName, JSON_CELLS, type JsonObject, type Source } from '../read/source.js';
 
@@ -21,6 +23,11 @@ const NUMBER_TYPES: FieldType[] = ['i32', 'u32', 'f64'];
 function commonType(a: FieldType, b: FieldType): FieldType {
   if (a === b) return a;
   return NUMBER_TYPES.includes(a) && NUMBER_TYPES.includes(b) ? 'f64' : 'string';
+}
+
+/** Whether `--space-from` names this field. A map that is a space of its own keeps its own coordinates. */
+export function namesSpaces(field: string, { spaceFrom }: ReadOptions): boolean {
+  return spaceFrom !== undefined && findColumn([field], spaceFrom) !== undefined;
 }
 
 export class MapRows {

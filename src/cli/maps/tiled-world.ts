@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import type { ReadOptions } from '../read/options.js';
 import { quote, refuseFile, type Source } from '../read/source.js';
 import { checked, linkedPath } from './documents.js';
-import { MapRows } from './map-rows.js';
+import { MapRows, namesSpaces } from './map-rows.js';
 import { addTiledMap } from './tiled.js';
 import { TiledWorld } from './tiled-format.js';
 import { readTiledFile } from './tiled-xml.js';
@@ -34,7 +34,7 @@ export async function openTiledWorld(path: string, document: unknown, options: R
   for (const { fileName, x, y } of [...maps, ...patterns.flatMap((pattern) => mapsMatching(pattern, path))]) {
     const mapPath = linkedPath(path, fileName);
     await addTiledMap(rows, mapPath, await readTiledFile(mapPath, options.encoding), options, {
-      offset: options.spaceFrom === 'map' ? undefined : { x, y },
+      offset: namesSpaces('map', options) ? undefined : { x, y },
       fields: [['map', 'string', fileName.replace(/\.\w+$/, '')]],
     });
   }
