@@ -8,8 +8,6 @@ import type { SavedWorld } from './saved-world.js';
 
 /** Look-ups cache this share of the memory budget, besides what the regions take. */
 const SHARE_FOR_LOOKUPS = 1 / 4;
-/** The regions whose changes are only in the log may take this share. */
-const SHARE_FOR_LOG = 1 / 4;
 
 /** Makes the store of a saved world persistent: it loads, evicts and reports its writes from now on. */
 export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memoryBudget: number): Evictor {
@@ -19,7 +17,7 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
   store.makePersistent(coldRegions, eviction);
   saveLookupsIn(store, saved.lookups);
   saved.lookups.cacheBytes = memoryBudget * SHARE_FOR_LOOKUPS;
-  saved.log.maxPinnedBytes = memoryBudget * SHARE_FOR_LOG;
+  saved.log.memoryBudget = memoryBudget;
   store.directory.loadCold = (id) => coldRegions.loadEntity(id);
   store.ids.beforeIssuing = (end) => checkpoints.beforeIssuing(end);
   store.commits.listeners.push({

@@ -15,7 +15,7 @@ const MIN_RETRY_MS = 100;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The log is used once this many checkpoints in a row were asked for so soon after the one before. */
-const BURST_REQUESTS = 8;
+const BURST_REQUESTS = 3;
 const BURST_GAP_MS = 200;
 /** In a burst, ordinary checkpoints take about this share of the time at most, so that awaited ones seldom wait for one. */
 const ORDINARY_SHARE = 1 / 4;
@@ -69,6 +69,7 @@ export class Checkpoints implements ExitListener {
   private logsUntil = -Infinity;
   /** Whether the next checkpoint has to be an ordinary one, because someone has asked for that. */
   private isOrdinaryDue = false;
+  private isIntervalOver = false;
   private readonly blockedLoop: BlockedLoop;
   private readonly pacer: Pacer;
 
@@ -220,11 +221,10 @@ export class Checkpoints implements ExitListener {
   }
 
   private onTimer(): void {
-    const mayLog = performance.now() < this.logsUntil;
-    if (mayLog) this.timer?.refresh();
+    this.isIntervalOver = true;
     // One that is still under way has had a whole interval.
     this.pacer.hurryUntil(this.idle);
-    this.enqueueUnhurried(mayLog).catch(ignore);
+    this.enqueueUnhurried(true).catch(ignore);
   }
 
   private cancelTimer(): void {
@@ -267,10 +267,14 @@ export class Checkpoints implements ExitListener {
 
   /** True if the checkpoint goes to the log. That leaves the timer running, so that an ordinary one follows. */
   private seal(): boolean {
-    const { saved, isOrdinaryDue } = this;
+    const { saved, isIntervalOver } = this;
     const isOpen = this.closedBecause === undefined;
-    this.isOrdinaryDue = false;
-    if (isOpen && !isOrdinaryDue && saved.sealLogged()) return true;
+    const mayLog = isOpen && !this.isOrdinaryDue && (!isIntervalOver || performance.now() < this.logsUntil);
+    this.isOrdinaryDue = this.isIntervalOver = false;
+    if (mayLog && saved.sealLogged()) {
+      if (isIntervalOver) this.timer?.refresh();
+      return true;
+    }
     this.endInterval();
     if (isOpen) saved.seal();
     else saved.records.pending.seal();

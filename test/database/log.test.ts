@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
-import type { PersistentWorld } from 'hinterland/lmdb';
+import type { OpenOptions, PersistentWorld } from 'hinterland/lmdb';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listKeys } from '../persistence/crash/kill.js';
 import { FAR, fileOf, flip, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
@@ -10,11 +10,11 @@ import { undone } from './support.js';
 const NAMED_UNIT = { ...UNIT, unique: ['name'] } as const;
 
 /** A world whose next checkpoint may go to the log. */
-async function inBurst(memoryBudget = 2 ** 24) {
+async function inBurst(options: OpenOptions = {}) {
   const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
   onTestFinished(() => clock.mockRestore());
   const path = await savedRow();
-  const world = await open(path, { memoryBudget });
+  const world = await open(path, { memoryBudget: 2 ** 24, ...options });
   const units = world.table('unit', NAMED_UNIT);
   for (let count = 0; count < 10; count++) await world.checkpoint();
   return { path, world, units };
@@ -71,7 +71,7 @@ test('new tables and spaces, clearing and many rows each take an ordinary checkp
 });
 
 test('the log never keeps much of a small budget in memory', async () => {
-  const { path, world, units } = await inBurst(0);
+  const { path, world, units } = await inBurst({ memoryBudget: 0 });
   units.set(1, 'hp', 9);
   expect(await saveAndCompare(world, path)).toBe(false);
 });
@@ -88,6 +88,17 @@ test('a reader replays the log, and its observers see a logged entity change and
     expect(observer.poll()).toEqual({ entered: [], left: [], changed: [1] });
     expect(reader.table('unit', NAMED_UNIT).find('name', name)).toBe(1);
   }
+});
+
+test('an ordinary checkpoint absorbs the log once the interval is over', async () => {
+  const { path, world, units } = await inBurst({ checkpointInterval: 50 });
+  const { checkpoints } = world.stats();
+  units.set(1, 'hp', 9);
+  await world.checkpoint();
+  await vi.waitUntil(() => world.stats().checkpoints === checkpoints + 2, { timeout: 30_000 });
+  await world.close({ save: false });
+  expect(await listKeys(path, 'log')).toEqual([]);
+  expect((await open(path)).table('unit', NAMED_UNIT).get(1, 'hp')).toBe(9);
 });
 
 test('a damaged log is reported', async () => {

@@ -16,13 +16,15 @@ import type { Region } from '../format/region.js';
 import { LOG_PREFIX, readCommands, writeCommands } from '../format/saved-commands.js';
 
 /** Bounds the time that a replay takes. */
-const MAX_ROWS = 2 ** 17;
+const MAX_ROWS = 2 ** 18;
 /** Where more rows than this share a region, its journal is the cheaper place for them. */
 const MAX_ROWS_A_REGION = 8;
+/** The log's regions cannot be evicted. They may take this share of the memory budget, or any while the world has room. */
+const MAX_PINNED_SHARE = 1 / 4;
+const ROOMY_SHARE = 1 / 2;
 
 export class RowLog {
-  /** The most memory that the log's regions may take, since they cannot be evicted. */
-  maxPinnedBytes = 0;
+  memoryBudget = 0;
   private readonly store: Store;
   private readonly records: Records;
   private readonly head: Head;
@@ -83,7 +85,7 @@ export class RowLog {
       this.pinned.add(region);
     }
     const limit = Math.min(MAX_ROWS - this.rows, this.written.size * MAX_ROWS_A_REGION);
-    const ids = this.pinnedBytes > this.maxPinnedBytes ? undefined : this.listChangedIds(limit);
+    const ids = this.pinsTooMuch ? undefined : this.listChangedIds(limit);
     if (ids === undefined) return false;
     if (ids.size > 0 || store.ids.next !== (head.log ?? head).nextId) {
       const commands = Array.from(ids, (id) => this.describe(id));
@@ -114,6 +116,11 @@ export class RowLog {
       // Like any saved entity it is as old as can be, or a reader's observers would take it for another after a refresh.
       store.arena.i32[wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location)] = 0;
     }
+  }
+
+  private get pinsTooMuch(): boolean {
+    const { memoryBudget } = this;
+    return this.pinnedBytes > memoryBudget * MAX_PINNED_SHARE && this.store.heap.usedBytes > memoryBudget * ROOMY_SHARE;
   }
 
   /** Undefined if there are more than `limit`. */
