@@ -8,17 +8,12 @@ import { backUp } from './backup.js';
 import { BlockedLoop } from './blocked-loop.js';
 import { storageFailure } from './file/failures.js';
 import type { SavedWorld } from './saved-world.js';
+import { Bursts } from './saving/bursts.js';
 import { Pacer } from './saving/pacer.js';
 import type { WorldFiles } from './world-files.js';
 
 const MIN_RETRY_MS = 100;
 const MAX_TIMER_MS = 2 ** 31 - 1;
-
-/** The log is used once this many checkpoints in a row were asked for so soon after the one before. */
-const BURST_REQUESTS = 3;
-const BURST_GAP_MS = 200;
-/** In a burst, ordinary checkpoints take about this share of the time at most, so that awaited ones seldom wait for one. */
-const ORDINARY_SHARE = 1 / 4;
 
 export interface CheckpointSettings {
   readonly intervalMs: number;
@@ -62,11 +57,7 @@ export class Checkpoints implements ExitListener {
   /** What every write throws, until a checkpoint succeeds. */
   private refusal: HinterlandError | undefined = undefined;
   private needsSaveAtExit = false;
-  /** How many requests the present burst has had, and when the last one ended. */
-  private burst = 0;
-  private answeredAt = -Infinity;
-  /** Until then, the timer's checkpoints may go to the log too. */
-  private logsUntil = -Infinity;
+  private readonly bursts = new Bursts();
   /** Whether the next checkpoint has to be an ordinary one, because someone has asked for that. */
   private isOrdinaryDue = false;
   private isIntervalOver = false;
@@ -141,9 +132,8 @@ export class Checkpoints implements ExitListener {
 
   async request(): Promise<void> {
     this.checkWritable();
-    this.burst = performance.now() - this.answeredAt < BURST_GAP_MS ? this.burst + 1 : 0;
-    await this.enqueue(this.isInBurst);
-    this.answeredAt = performance.now();
+    this.bursts.noteRequest();
+    await this.enqueue(this.bursts.isInBurst).finally(() => this.bursts.noteAnswer());
   }
 
   async backUp(path: string): Promise<void> {
@@ -194,10 +184,6 @@ export class Checkpoints implements ExitListener {
 
   get isWriter(): boolean {
     return this.files.reservation !== undefined;
-  }
-
-  private get isInBurst(): boolean {
-    return this.burst >= BURST_REQUESTS;
   }
 
   private checkUsable(): void {
@@ -252,7 +238,7 @@ export class Checkpoints implements ExitListener {
       const isLogged = this.seal();
       await pacer.repeat(() => saved.finishStep(), startedAt);
       this.noteSuccess(startedAt, await saved.records.commit());
-      if (!isLogged && this.isInBurst) this.logsUntil = startedAt + (performance.now() - startedAt) / ORDINARY_SHARE;
+      if (!isLogged) this.bursts.noteOrdinary(startedAt);
     } catch (cause) {
       const error = this.noteFailure(cause);
       if (settings.onError === undefined) this.unreported = error;
@@ -269,16 +255,14 @@ export class Checkpoints implements ExitListener {
   private seal(): boolean {
     const { saved, isIntervalOver } = this;
     const isOpen = this.closedBecause === undefined;
-    const mayLog = isOpen && !this.isOrdinaryDue && (!isIntervalOver || performance.now() < this.logsUntil);
+    const mayLog = isOpen && !this.isOrdinaryDue && (!isIntervalOver || this.bursts.isTooSoonForOrdinary);
     this.isOrdinaryDue = this.isIntervalOver = false;
-    if (mayLog && saved.sealLogged()) {
-      if (isIntervalOver) this.timer?.refresh();
-      return true;
-    }
+    if (mayLog && isIntervalOver) this.timer?.refresh();
+    if (mayLog && saved.sealLogged()) return true;
     this.endInterval();
     if (isOpen) saved.seal();
     else saved.records.pending.seal();
-    if (isOpen && this.isInBurst) saved.log.open();
+    if (isOpen && this.bursts.isInBurst) saved.log.open();
     return false;
   }
 
