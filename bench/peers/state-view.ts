@@ -1,5 +1,5 @@
 // Colyseus's state synchronisation, as a room uses it: one shared encode, and then one for each client's `StateView`.
-import { Encoder, type Schema, StateView } from 'colyseus-schema-5';
+import { Encoder, type Schema, StateView } from '@colyseus/schema';
 import type { ViewDifference } from './views.js';
 
 /** Its buffer would otherwise grow, with a warning, in the middle of a run. */

@@ -1,5 +1,5 @@
 // 500 players who all see each other, in 3D, each running and turning at every tick.
-import { Decoder, schema, t } from 'colyseus-schema-5';
+import { Decoder, schema, t } from '@colyseus/schema';
 import { type ObserverOptions, World } from 'hinterland';
 import { Replica } from 'hinterland/replica';
 import type { Side } from '../harness/race.js';

@@ -1,5 +1,5 @@
 // The interest tick with packets, against what people install for it. A tick of that peer takes seconds.
-import { Decoder, schema, t } from 'colyseus-schema-5';
+import { Decoder, schema, t } from '@colyseus/schema';
 import { Replica } from 'hinterland/replica';
 import { elapsedMs, type Side, verify } from '../harness/race.js';
 import type { Suite } from '../harness/suite.js';

@@ -1,10 +1,11 @@
 import { matchMaker } from '@colyseus/core';
-import { Client } from 'colyseus.js';
+import { Client } from '@colyseus/sdk';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import type { MeadowRoom } from '../../docs/examples/colyseus/room.js';
 import { serve } from '../../docs/examples/colyseus/server.js';
 import type { MeadowState } from '../../docs/examples/colyseus/state.js';
 import { FIREFLY } from '../../docs/examples/common/rules.js';
+import { newestNode, skipToolTests } from '../platforms/support.js';
 import { byId, ExpectedView, runScript } from './support.js';
 
 const server = await serve(0);
@@ -14,7 +15,7 @@ afterAll(() => server.close());
 async function openRoom() {
   const { roomId } = await matchMaker.createRoom('meadow', {});
   const room = matchMaker.getLocalRoomById(roomId) as MeadowRoom;
-  room.setSimulationInterval(undefined);
+  room.setTimestep(undefined);
   room.patchRate = 0;
   room.onMessage('echo', (client) => client.send('echo'));
   const complaints = [vi.spyOn(console, 'warn'), vi.spyOn(console, 'error')];
@@ -94,7 +95,10 @@ test('a bad heading is ignored', async () => {
   expect(meadow.players.get(id)).toMatchObject({ vx: 0, vy: 1 });
 });
 
-test('its script starts the room on loopback, with a client that sees its surroundings', async () => {
-  const output = await runScript('example:colyseus', /.*sees \d+ bodies/s);
-  expect(output).toMatch(/http:\/\/127\.0\.0\.1:\d+.*sees \d{3} bodies/s);
-});
+test.skipIf(skipToolTests)(
+  'on the newest Node, its script starts the room on loopback, with a client that sees its surroundings',
+  async () => {
+    const output = await runScript('example:colyseus', /.*sees \d+ bodies/s, '0', newestNode);
+    expect(output).toMatch(/http:\/\/127\.0\.0\.1:\d+.*sees \d{3} bodies/s);
+  },
+);

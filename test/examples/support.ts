@@ -29,9 +29,9 @@ export class ExpectedView {
 export const byId = (a: { id: number }, b: { id: number }) => a.id - b.id;
 
 /** Runs the file that an npm script names until the test ends, and resolves with the first match in what it prints. */
-export function runScript(name: string, awaited: RegExp, PORT = '0'): Promise<string> {
+export function runScript(name: string, awaited: RegExp, PORT = '0', node = process.execPath): Promise<string> {
   const file = JSON.parse(readFileSync('package.json', 'utf8')).scripts[name].replace(/^tsx /, '');
-  const child = spawn(process.execPath, ['--import', 'tsx', file], { env: { ...process.env, PORT } });
+  const child = spawn(node, ['--import', 'tsx', file], { env: { ...process.env, PORT } });
   onTestFinished(() => void child.kill());
   let output = '';
   return new Promise((resolve, reject) => {

@@ -1,4 +1,4 @@
-import { Client } from 'colyseus.js';
+import { Client } from '@colyseus/sdk';
 import { portOr } from '../common/listen.js';
 import { serve } from './server.js';
 import type { MeadowState } from './state.js';

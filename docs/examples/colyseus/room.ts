@@ -16,14 +16,14 @@ interface Seat {
 }
 
 /** The world is the truth, and the state is a copy of it that is brought up to date before each patch. */
-export class MeadowRoom extends Room<MeadowState> {
+export class MeadowRoom extends Room<{ state: MeadowState }> {
   override state = new MeadowState();
   readonly meadow = new Meadow(NPC_COUNT);
   private readonly changes = this.meadow.world.changes();
   private readonly seats = new Map<Client, Seat>();
 
   override onCreate(): void {
-    this.setSimulationInterval(() => this.meadow.step(), TICK_MS);
+    this.setTimestep(() => this.meadow.step(), TICK_MS);
     this.onMessage('steer', (client, heading: unknown) => {
       const seat = this.seats.get(client);
       if (seat !== undefined && isHeading(heading)) this.meadow.steer(seat.id, heading);

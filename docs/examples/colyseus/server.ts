@@ -5,7 +5,7 @@ import { WebSocketTransport } from '@colyseus/ws-transport';
 import { HOST, urlOf } from '../common/listen.js';
 import { MeadowRoom } from './room.js';
 
-// One buffer holds a patch for all the clients, and the default of 8 KiB is too small for a few hundred bodies each.
+// One buffer holds a patch for all the clients, and the default of 16 KiB is too small for a few hundred bodies each.
 Encoder.BUFFER_SIZE = 2 ** 20;
 
 export async function serve(port: number): Promise<{ url: string; close(): Promise<void> }> {

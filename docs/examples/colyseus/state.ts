@@ -1,14 +1,14 @@
-import { type SchemaType, schema } from '@colyseus/schema';
+import { type SchemaType, schema, t } from '@colyseus/schema';
 
-export const Body = schema({ category: 'uint32', x: 'float64', y: 'float64', radius: 'float64' }, 'Body');
+export const Body = schema({ category: t.uint32(), x: t.float64(), y: t.float64(), radius: t.float64() }, 'Body');
 export type Body = SchemaType<typeof Body>;
 
 export const MeadowState = schema(
   {
     /** By entity id. With `view`, a client gets only those that were added to its StateView. */
-    bodies: { map: Body, view: true },
+    bodies: t.map(Body).view(),
     /** Each client's own entity id, by session id. */
-    avatars: { map: 'float64' },
+    avatars: t.map('float64'),
   },
   'MeadowState',
 );
