@@ -22,6 +22,7 @@ export class Past {
 
   /** A whole or fractional tick that all of the tables' histories reach, if there is one. */
   pickMoment(random: Random, ticks: number, tables: TableSpec[]): number | undefined {
+    if (!tables.some((table) => table.history)) return undefined;
     const history = Math.min(KEPT_TICKS - 1, ...tables.map((table) => table.history || Infinity));
     const moment = ticks - (random.chance(0.5) ? random.integer(0, history) : random.between(0, history));
     return this.byTick.has(Math.floor(moment)) && this.byTick.has(Math.ceil(moment)) ? moment : undefined;
