@@ -168,9 +168,9 @@ describe.skipIf(skipBrowserTests)('the map in a browser', () => {
     await page.keyboard.press('Enter');
     await textOf(page, '#entity-note').toBe('No entity has the id or key “<b>-5”.');
     for (const name of ['find', 'entity']) {
-      const other = await open(world, `#${name}=${sign}`);
-      await textOf(other, '#entity').toContain(MARKUP);
-      await urlOf(other).toContain(`#${FAR},0,`);
+      await page.evaluate(`location.hash = '${name}=${sign}'`);
+      await textOf(page, '#entity').toContain(MARKUP);
+      await urlOf(page).toContain(`#${FAR},0,`);
     }
   });
 
@@ -281,6 +281,23 @@ describe.skipIf(skipBrowserTests)('the map in a browser', () => {
     await page.selectOption('#space', 'main');
     await textOf(page, '#status').toBe('0 in view');
     expect(world.spaces.map(({ name }) => name)).toEqual(['main', tower.name]);
+  });
+
+  test('entities with no place are found, and leave the map where it is', async () => {
+    const { world, sign } = createWorld();
+    world.table('guild', { shape: 'none', fields: { name: 'string' }, unique: ['name'] }).spawn({ name: 'Owls' });
+    world.park(sign);
+    const page = await open(world, CLOSE_UP);
+    for (const [key, shown] of [
+      ['Owls', 'guild'],
+      [`${sign}`, MARKUP],
+    ]) {
+      await page.fill('#find', key);
+      await page.keyboard.press('Enter');
+      await textOf(page, '#entity').toContain(shown);
+      await textOf(page, '#entity-note').toBe('It has no place on the map.');
+    }
+    await textOf(page, '#status').toBe('48 in view');
   });
 
   test('an empty world is shown, and fitted once it has an entity', async () => {
