@@ -39,7 +39,7 @@ export class OrderBook {
   }
 }
 
-function mapTables(options: ObserverOptions, map: (table: TableHandle) => TableHandle): ObserverOptions {
+export function mapTables(options: ObserverOptions, map: (table: TableHandle) => TableHandle): ObserverOptions {
   const inFilter = <Filter extends FilterOptions>(filter: Filter): Filter => ({
     ...filter,
     ...(filter.tables && { tables: filter.tables.map(map) }),

@@ -1,0 +1,216 @@
+// A shard's travelling observers, and their streams of packets to the gateways.
+//
+// When an observer leaves with its entity, the old shard goes on serving it from ghosts. The new shard offers it to the
+// gateway, which starts a stream there and ends the old one. So the client misses no tick.
+
+import type { ObserverOptions } from '../../observers/observer-options.js';
+import type { Table } from '../../tables/table.js';
+import { mapTables } from '../../workers/orders.js';
+import type { Context } from '../delivery/context.js';
+import type { Ghosts } from '../entities/ghosts.js';
+import type { Land } from '../realm/land.js';
+import { addTo } from '../realm/lists.js';
+import type { Attachment, ObserverRecord, Packet } from '../realm/protocol.js';
+import { checkName } from '../transport/connect.js';
+import { checkTravelling, TravellingObserver, type TravellingOptions } from './travelling-observer.js';
+
+export const MAX_KEY_LENGTH = 200;
+/** A gateway that has been silent for this long is sent no more packets. */
+const GATEWAY_SILENCE_MS = 10_000;
+/** After land has moved, the neighbours need this many steps to send its ghosts. */
+const SETTLING_STEPS = 4;
+/** An offer that gets no answer is repeated for this many steps. After that, the gateway's own probes find the observer. */
+const OFFER_STEPS = 20;
+const RECORD = 'observer\0';
+
+export class Travellers {
+  private readonly context: Context;
+  private readonly ghosts: Ghosts;
+  private readonly byKey = new Map<string, TravellingObserver>();
+  /** Made when it is needed, since options seldom change. */
+  private byFollowed: Map<number, TravellingObserver[]> | undefined = undefined;
+  /** Those that have gone to another shard, and are served here until their gateway has switched. */
+  private readonly departed = new Set<TravellingObserver>();
+  /** Arrivals whose gateways are yet to be told. */
+  private readonly offers = new Map<TravellingObserver, { gateway: string; since: number; dueAt: number }>();
+  private readonly gatewayHeardAt = new Map<string, number>();
+  private readonly newKeys: string[] = [];
+  private land: Land | undefined = undefined;
+  private landMovedAt = -Infinity;
+
+  constructor(context: Context, ghosts: Ghosts) {
+    this.context = context;
+    this.ghosts = ghosts;
+    const { wire, ledger, world } = context;
+    this.land = context.membership.land;
+    for (const [key, record] of ledger.entries<ObserverRecord>(RECORD)) {
+      this.note(key);
+      if (world.has(record.options.follow as number)) context.guard(() => this.arrive(record));
+    }
+    wire.on('probe', (wishes, { name }) => {
+      const keys = wishes.filter((wish) => this.mayAttach(wish, name)).map(({ key }) => key);
+      if (keys.length > 0) wire.send(name, 'offer', keys);
+    });
+    wire.on('attach', (wishes, { name }) => {
+      this.gatewayHeardAt.set(name, performance.now());
+      for (const wish of wishes.filter((other) => this.mayAttach(other, name)))
+        (this.byKey.get(wish.key) as TravellingObserver).stream = { ...wish, gateway: name, index: 0 };
+    });
+    wire.on('detach', (streams, { name }) => {
+      for (const { key, serial } of streams) {
+        for (const traveller of [this.byKey.get(key), ...this.departed]) {
+          const stream = traveller?.key === key ? traveller.stream : undefined;
+          if (traveller && stream?.gateway === name && stream.serial === serial) traveller.stream = undefined;
+        }
+      }
+    });
+    wire.on('gatewayAlive', (_, { name }) => void this.gatewayHeardAt.set(name, performance.now()));
+  }
+
+  get size(): number {
+    return this.byKey.size;
+  }
+
+  get(key: string): TravellingObserver | undefined {
+    return this.byKey.get(key);
+  }
+
+  observe(key: string, options: TravellingOptions): TravellingObserver {
+    const { world } = this.context;
+    checkName("an observer's key", key, MAX_KEY_LENGTH);
+    world.store.checkNoTransaction('shard.observe');
+    checkTravelling(world, options);
+    world.store.commits.beforeQueueing();
+    const { stream } = this.byKey.get(key) ?? {};
+    const traveller = this.add(key, options);
+    // A gateway may have attached before the observer was made.
+    if (stream === undefined) this.newKeys.push(key);
+    else this.offers.set(traveller, { ...stream, dueAt: 0 });
+    return traveller;
+  }
+
+  recordsOf(id: number): ObserverRecord[] {
+    return this.following(id).map((traveller) => {
+      const client = traveller.stream ?? this.offers.get(traveller);
+      const visible = [...traveller.visibleBefore, ...traveller.visible()];
+      return { ...recordOf(traveller), client: client && { gateway: client.gateway, since: client.since, visible } };
+    });
+  }
+
+  depart(id: number): void {
+    for (const traveller of this.following(id)) {
+      this.forget(traveller);
+      this.departed.add(traveller);
+    }
+  }
+
+  arrive({ key, options, client }: ObserverRecord): void {
+    const { world, steps } = this.context;
+    const traveller = this.add(
+      key,
+      mapTables(options, ({ name }) => world.findTable(name) as Table),
+    );
+    if (client === undefined) return;
+    traveller.visibleBefore = client.visible;
+    this.noteLand();
+    this.offers.set(traveller, { ...client, dueAt: Math.max(steps, this.landMovedAt + SETTLING_STEPS) });
+  }
+
+  /** Runs at the end of every tick. */
+  sendPackets(): void {
+    const { wire, world, steps, guard } = this.context;
+    this.noteLand();
+    for (const traveller of this.departed) {
+      if (
+        traveller.stream === undefined
+          ? this.ghosts.departures.has(traveller.follow)
+          : world.store.isGhost(traveller.follow)
+      )
+        continue;
+      traveller.observer.dispose();
+      this.departed.delete(traveller);
+    }
+    const packets = new Map<string, Packet[]>();
+    for (const traveller of [...this.byKey.values(), ...this.departed]) {
+      const { stream } = traveller;
+      if (stream !== undefined) guard(() => addTo(packets, stream.gateway, traveller.encode(stream)));
+    }
+    for (const [gateway, list] of packets) wire.send(gateway, 'packets', list);
+
+    const offers = new Map<string, string[]>();
+    for (const [traveller, { gateway, dueAt }] of this.offers) {
+      if (traveller.stream !== undefined || steps > dueAt + OFFER_STEPS) this.offers.delete(traveller);
+      else if (steps >= dueAt && (steps - dueAt) % 2 === 0) addTo(offers, gateway, traveller.key);
+    }
+    for (const [gateway, keys] of offers) wire.send(gateway, 'offer', keys);
+    if (this.newKeys.length > 0) wire.broadcast('offer', this.newKeys.splice(0));
+  }
+
+  pulse(): void {
+    for (const [gateway, heardAt] of this.gatewayHeardAt) {
+      if (performance.now() - heardAt < GATEWAY_SILENCE_MS) continue;
+      this.gatewayHeardAt.delete(gateway);
+      for (const traveller of [...this.byKey.values(), ...this.departed])
+        if (traveller.stream?.gateway === gateway) traveller.stream = undefined;
+    }
+  }
+
+  /** The saved records stay. */
+  dispose(): void {
+    for (const { observer } of [...this.byKey.values(), ...this.departed]) observer.dispose();
+  }
+
+  private mayAttach({ key, serial, since }: Attachment, gateway: string): boolean {
+    if (!this.byKey.has(key)) return false;
+    const { stream } = this.byKey.get(key) as TravellingObserver;
+    return stream === undefined || (stream.gateway === gateway ? stream.serial < serial : stream.since <= since);
+  }
+
+  private noteLand(): void {
+    const { membership, steps } = this.context;
+    if (this.land !== membership.land) this.landMovedAt = steps;
+    this.land = membership.land;
+  }
+
+  private following(id: number): TravellingObserver[] {
+    if (this.byFollowed === undefined) {
+      this.byFollowed = new Map();
+      for (const traveller of this.byKey.values()) addTo(this.byFollowed, traveller.follow, traveller);
+    }
+    return (this.byFollowed.get(id) ?? []).filter((traveller) => this.byKey.get(traveller.key) === traveller);
+  }
+
+  private add(key: string, options: ObserverOptions): TravellingObserver {
+    const traveller: TravellingObserver = new TravellingObserver(this.context.world, key, options, (isDisposed) => {
+      this.departed.delete(traveller);
+      if (this.byKey.get(key) !== traveller) return;
+      if (isDisposed) this.forget(traveller);
+      else this.byFollowed = undefined;
+      this.note(key);
+      this.context.world.store.commits.beforeQueueing();
+    });
+    this.byKey.get(key)?.dispose();
+    this.byKey.set(key, traveller);
+    this.byFollowed = undefined;
+    this.note(key);
+    return traveller;
+  }
+
+  private forget(traveller: TravellingObserver): void {
+    this.byKey.delete(traveller.key);
+    this.offers.delete(traveller);
+    this.note(traveller.key);
+  }
+
+  private note(key: string): void {
+    this.context.ledger.note(RECORD + key, () => {
+      const traveller = this.byKey.get(key);
+      return traveller && recordOf(traveller);
+    });
+  }
+}
+
+function recordOf({ key, observer }: TravellingObserver): ObserverRecord {
+  const { x, y, z, ...options } = mapTables(observer.options, ({ name, schema }) => ({ name, schema }));
+  return { key, options };
+}

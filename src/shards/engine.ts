@@ -1,0 +1,325 @@
+// A running shard: it wires the parts together, and does their work in a fixed order in every tick.
+
+import { fail, HinterlandError } from '../../storage/base/errors.js';
+import type { IdRange } from '../../storage/entities/ids.js';
+import type { RealmHooks } from '../../storage/realm-hooks.js';
+import type { Space } from '../../storage/space/space.js';
+import type { Command } from '../../storage/writes/commands/command.js';
+import { addGhostTables, despawnGhosts } from '../../storage/writes/ghosts.js';
+import type { EmitTarget } from '../observers/event-router.js';
+import type { World } from '../world/world.js';
+import { staleError } from './admission.js';
+import { Inputs } from './clients/inputs.js';
+import { Travellers } from './clients/travellers.js';
+import type { Context } from './delivery/context.js';
+import type { Ledger } from './delivery/ledger.js';
+import { Links } from './delivery/links.js';
+import { Membership } from './delivery/membership.js';
+import type { Saver } from './delivery/saver.js';
+import { Feeds } from './entities/feeds.js';
+import { Ghosts } from './entities/ghosts.js';
+import { HandOffs } from './entities/hand-offs.js';
+import { Mail } from './entities/mail.js';
+import { Grants } from './land/grants.js';
+import { LandMoves } from './land/moves.js';
+import type { ShardSettings } from './options.js';
+import { type Charter, digestOf } from './realm/charter.js';
+import type { Load } from './realm/protocol.js';
+import { sleep } from './realm/registry.js';
+import type { Wire } from './realm/wire.js';
+
+const PULSE_MS = 20;
+const CHECK_MS = 1000;
+/** After this long with no tick, the pulse saves, and moves land, by itself. */
+const IDLE_MS = 150;
+/** Other shards only keep their letters a little longer meanwhile, so saving what was taken in is never urgent. */
+const RECEIPT_DELAY_MS = 500;
+/** How long `leave` waits for the others to save its last letters, and then for the broker. */
+const FAREWELL_MS = 1000;
+const MAX_KEPT_ERRORS = 1024;
+
+export class Engine implements Context, RealmHooks {
+  readonly name: string;
+  readonly border: number;
+  readonly world: World;
+  readonly wire: Wire;
+  readonly ledger: Ledger;
+  readonly links: Links;
+  readonly membership: Membership;
+  readonly ghosts: Ghosts;
+  readonly handOffs: HandOffs;
+  readonly mail: Mail;
+  readonly travellers: Travellers;
+  readonly moves: LandMoves;
+  steps = 0;
+  private readonly settings: ShardSettings;
+  private readonly saver: Saver;
+  private readonly feeds: Feeds;
+  private readonly grants: Grants;
+  private readonly inputs: Inputs;
+  private readonly timer: NodeJS.Timeout;
+  private errors: unknown[] = [];
+  private isStepping = false;
+  private tickedAt = -Infinity;
+  private checkedAt = -Infinity;
+  private savedAt = -Infinity;
+  private savedAtStep = -Infinity;
+  /** Set once it takes no more steps. */
+  private stoppedBecause: HinterlandError | undefined = undefined;
+  private leaving: Promise<void> | undefined = undefined;
+
+  constructor(world: World, settings: ShardSettings, wire: Wire, ledger: Ledger, saver: Saver, charter: Charter) {
+    this.name = settings.name;
+    this.border = settings.border;
+    this.world = world;
+    this.settings = settings;
+    this.wire = wire;
+    this.ledger = ledger;
+    this.saver = saver;
+    wire.realmId = charter.id;
+    wire.run = saver.savedVersion;
+    addGhostTables(world.store);
+    this.membership = new Membership(wire, ledger, saver, charter, (error) => this.disconnect(error));
+    this.links = new Links(wire, ledger, saver, () => this.disconnect(staleError(this.name)));
+    this.ghosts = new Ghosts(this);
+    this.feeds = new Feeds(this);
+    this.mail = new Mail(this, this.ghosts, settings);
+    this.inputs = new Inputs(this, this.mail);
+    this.travellers = new Travellers(this, this.ghosts);
+    this.handOffs = new HandOffs(this, this.ghosts, {
+      observersOf: (id) => this.travellers.recordsOf(id),
+      departed: (id) => {
+        this.travellers.depart(id);
+        this.guard(() => settings.onDepart?.(id));
+      },
+      arrived: ({ entity, observers }) => {
+        for (const record of observers) this.guard(() => this.travellers.arrive(record));
+        this.guard(() => settings.onArrive?.(entity.id));
+      },
+    });
+    this.grants = new Grants(this, this.handOffs);
+    this.moves = new LandMoves(this, this.grants, this.handOffs);
+    this.answerQuestions();
+    this.timer = setInterval(() => this.pulse(), PULSE_MS).unref();
+    world.store.realm = this;
+  }
+
+  get load(): Load {
+    const { world, travellers, links, handOffs, mail } = this;
+    const backlog = links.backlog + handOffs.blockedCount;
+    return {
+      entities: world.size,
+      ghosts: world.store.ghostCount,
+      observers: travellers.size,
+      backlog,
+      messages: mail.size,
+    };
+  }
+
+  checkJoined(): void {
+    if (this.stoppedBecause !== undefined) throw this.stoppedBecause;
+  }
+
+  readonly guard = (work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      if (this.errors.length < MAX_KEPT_ERRORS) this.errors.push(error);
+    }
+  };
+
+  /** Keeps the process alive while it runs, and saves its outcome. */
+  async moveLand(work: () => Promise<void>): Promise<void> {
+    const keepAlive = setInterval(() => {}, CHECK_MS);
+    try {
+      // A callback may have called it in the middle of a step.
+      await undefined;
+      this.checkJoined();
+      await work();
+      await this.saver.save();
+      await this.syncBriefly();
+    } finally {
+      clearInterval(keepAlive);
+    }
+  }
+
+  leave(): Promise<void> {
+    this.leaving ??= this.sayFarewell();
+    return this.leaving;
+  }
+
+  exchange(): void {
+    if (this.leaving !== undefined && this.stoppedBecause !== undefined) return;
+    this.checkJoined();
+    if (this.isStepping) fail('WRITE_LOCKED', "tick() cannot run inside one of a shard's callbacks");
+    this.tickedAt = performance.now();
+    this.step(true);
+  }
+
+  afterTick(): void {
+    if (this.stoppedBecause === undefined) this.travellers.sendPackets();
+    const { onError } = this.settings;
+    const errors = this.errors.splice(0);
+    if (errors.length > 0 && onError === undefined) throw errors[0];
+    for (const error of errors) onError?.(error as Error);
+  }
+
+  forward(command: Command): boolean {
+    return this.mail.forward(command);
+  }
+
+  emitted(target: EmitTarget, name: string, data: unknown): void {
+    this.feeds.noteEvent(target, name, data);
+  }
+
+  beforeSave(): void {
+    this.mail.noteQueuedCommands();
+  }
+
+  beforeClear(space?: Space): void {
+    if (despawnGhosts(this.world.store, space) > 0) this.ghosts.refetch();
+  }
+
+  close(): void {
+    this.disconnect(new HinterlandError('CLOSED', "this shard's world has been closed"));
+  }
+
+  private step(isTick: boolean): void {
+    const { world, links, mail, handOffs, grants, saver, guard } = this;
+    world.store.beginWrite();
+    this.steps++;
+    this.isStepping = true;
+    mail.isDelivering = isTick;
+    try {
+      this.ghosts.update();
+      links.takeLetters(guard);
+      grants.takeOwnRequests();
+      handOffs.tidy();
+      if (isTick) {
+        mail.deliverHere();
+        this.inputs.deliver();
+        guard(() => world.queue.flush());
+      }
+      this.feeds.update(this.ghosts.departures);
+      // An entity leaves only when a checkpoint can start at once, since it stands still until it has arrived.
+      const maySave = !saver.isSaving && (!isTick || this.steps - this.savedAtStep >= this.settings.saveEvery);
+      if (maySave) {
+        handOffs.sweep();
+        grants.answer();
+      }
+      mail.dispatch();
+      if (maySave) this.saveIfDue();
+      for (const link of links.all) link.flush();
+    } finally {
+      this.isStepping = mail.isDelivering = false;
+    }
+  }
+
+  private pulse(): void {
+    const { links, feeds, membership, saver } = this;
+    const now = performance.now();
+    const isIdle = now - this.tickedAt > IDLE_MS && this.stoppedBecause === undefined;
+    const movesLand = this.grants.isBusy || links.all.some((link) => link.hasUrgentLetters);
+    if (isIdle && movesLand && this.world.store.lockedBecause === undefined) this.guard(() => this.step(false));
+    else if (isIdle && !saver.isSaving) this.saveIfDue();
+    for (const link of links.all) link.pulse(feeds.isNeighbour(link.peer));
+    if (this.stoppedBecause !== undefined) return;
+    feeds.pulse();
+    this.ghosts.pulse();
+    this.travellers.pulse();
+    if (now - this.checkedAt < CHECK_MS) return;
+    this.checkedAt = now;
+    void membership.check();
+  }
+
+  private saveIfDue(): void {
+    const links = this.links.all;
+    const isUrgent = this.membership.hasUnsavedChanges || links.some((link) => link.hasUnsavedLetters);
+    const isOverdue =
+      performance.now() - this.savedAt >= RECEIPT_DELAY_MS && links.some((link) => link.hasUnsavedReceipts);
+    if (!isUrgent && !isOverdue) return;
+    this.savedAt = performance.now();
+    if (isUrgent) this.savedAtStep = this.steps;
+    // The world itself reports a checkpoint that fails. What it should have saved is due again.
+    this.saver.save().catch(() => {});
+  }
+
+  private answerQuestions(): void {
+    const { wire, links, membership, saver, world } = this;
+    const { ids } = world.store;
+    /** By session, so that a newcomer which asks again is not given more. */
+    const shares = new Map<string, readonly IdRange[]>();
+    wire.on('rollCall', ({ call }, { name }) => {
+      const yourVersion = links.find(name)?.peerVersion ?? 0;
+      const { session } = membership.self;
+      if (this.stoppedBecause === undefined)
+        wire.send(name, 'presence', { call, session, yourVersion, freeIds: ids.free, load: this.load });
+    });
+    wire.on('askForIds', ({ session }, { name }) => {
+      const ranges = shares.get(session) ?? ids.giveShare();
+      shares.set(session, ranges);
+      saver.save().then(
+        () => wire.send(name, 'ids', { session, ranges }),
+        () => {},
+      );
+    });
+    wire.on('seek', (question, { name }) => {
+      if (this.stoppedBecause !== undefined) return;
+      const digest = digestOf(membership.charter);
+      this.guard(() =>
+        wire.send(name, 'sought', { ...question, absences: this.handOffs.absencesOf(question.ids), digest }),
+      );
+    });
+  }
+
+  private async syncBriefly(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const patience = new Promise((resolve) => {
+      timer = setTimeout(resolve, FAREWELL_MS);
+    });
+    await Promise.race([this.membership.sync(), patience]);
+    clearTimeout(timer);
+  }
+
+  private stop(reason: HinterlandError): void {
+    this.stoppedBecause ??= reason;
+    this.grants.close(reason);
+  }
+
+  private disconnect(reason: HinterlandError): void {
+    this.stop(reason);
+    clearInterval(this.timer);
+    this.wire.close().catch(() => {});
+  }
+
+  private async sayFarewell(): Promise<void> {
+    const { world, links, membership, saver, wire } = this;
+    await undefined;
+    const isMember = !wire.isClosed;
+    const reason = new HinterlandError('CLOSED', `shard '${this.name}' has left its realm`);
+    if (this.stoppedBecause?.code === 'CLOSED') return;
+    this.guard(() => world.queue.flush());
+    this.stop(reason);
+    try {
+      this.travellers.dispose();
+      this.feeds.dispose();
+      despawnGhosts(world.store);
+      if (!isMember) return;
+      await saver.save();
+      for (let waited = 0; links.backlog > 0 && waited < FAREWELL_MS; waited += PULSE_MS) await sleep(PULSE_MS);
+      const owes = links.all.filter(({ backlog }) => backlog > 0).map(({ peer }) => peer);
+      const isEmpty =
+        world.size + this.handOffs.blockedCount === 0 &&
+        links.all.every(({ outbox }) => outbox.every(({ entities }) => entities.length === 0));
+      const role = membership.self.role === 'drained' && isEmpty ? 'drained' : 'active';
+      membership.updateSelf({ isJoined: false, owes, role });
+      await saver.save();
+      await this.syncBriefly();
+    } finally {
+      clearInterval(this.timer);
+      world.store.realm = undefined;
+      world.store.ghostTables.length = 0;
+      await wire.close();
+    }
+  }
+}

@@ -1,0 +1,166 @@
+// The other shards' entities that this one can see.
+//
+// A ghost lives for as long as any shard lists it, or this shard has only just handed it off. The old owner goes on
+// listing an entity until the new one has had time to, so a ghost never flickers when it changes hands.
+
+import type { Archetype } from '../../../storage/schema/archetype.js';
+import { despawnGhost, updateGhost } from '../../../storage/writes/ghosts.js';
+import type { Table } from '../../tables/table.js';
+import type { Context } from '../delivery/context.js';
+import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
+import { numericColumnsOf, stageNumbers } from './ghost-rows.js';
+
+/** A shard that falls further behind than this starts again from a whole frame. */
+const MAX_WAITING_FRAMES = 64;
+const RESEND_MS = 200;
+/** A neighbour with ghosts here sends a frame more often than this. */
+const SILENCE_MS = 1500;
+/** For how many steps a ghost is kept after its new owner has taken it in. */
+const LINGER_STEPS = 4;
+
+/** One shard's stream of ghosts to this one. */
+class Source {
+  readonly name: string;
+  readonly ids = new Set<number>();
+  frames: GhostFrame[] = [];
+  run = 0;
+  /** The serial of the last frame that was applied. */
+  serial = 0;
+  isBroken = false;
+  heardAt = 0;
+  askedAt = -Infinity;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+}
+
+/** An entity that this shard has handed off lately. */
+interface Departure {
+  readonly to: string;
+  /** How many letters the receiver must take in to have it. */
+  readonly position: number;
+  forgetAt: number;
+}
+
+export class Ghosts {
+  readonly departures = new Map<number, Departure>();
+  private readonly context: Context;
+  private readonly sources = new Map<string, Source>();
+  /** For each listed id, the source that listed it last. Only that one's changes count. */
+  private readonly writers = new Map<number, Source>();
+
+  constructor(context: Context) {
+    this.context = context;
+    context.wire.on('ghosts', (frame, { name, run }) => this.receive(frame, name, run));
+  }
+
+  /** The shard that has an entity, as far as its ghost tells. */
+  ownerOf(id: number): string | undefined {
+    return this.departures.get(id)?.to ?? this.writers.get(id)?.name;
+  }
+
+  noteDeparture(id: number, to: string): void {
+    this.departures.set(id, { to, position: this.context.links.to(to).posted, forgetAt: Infinity });
+  }
+
+  /** Applies the frames that have come. */
+  update(): void {
+    const { context } = this;
+    for (const source of this.sources.values()) {
+      for (const frame of source.frames.splice(0).sort((a, b) => a.serial - b.serial)) {
+        if (frame.serial <= source.serial) continue;
+        const fits = frame.kept !== undefined || (!source.isBroken && frame.serial === source.serial + 1);
+        source.isBroken = true;
+        if (fits) context.guard(() => this.apply(source, frame));
+      }
+      if (source.isBroken) this.askAgain(source);
+    }
+    for (const [id, departure] of this.departures) {
+      if (departure.forgetAt === Infinity && context.links.to(departure.to).peerTaken >= departure.position)
+        departure.forgetAt = context.steps + LINGER_STEPS;
+      if (departure.forgetAt > context.steps) continue;
+      this.departures.delete(id);
+      if (!this.writers.has(id)) despawnGhost(context.world.store, id);
+    }
+  }
+
+  pulse(): void {
+    for (const source of this.sources.values()) {
+      if (source.ids.size > 0 && performance.now() - source.heardAt > SILENCE_MS) this.askAgain(source, SILENCE_MS);
+    }
+  }
+
+  /** The world has lost its ghosts, and needs them all again. */
+  refetch(): void {
+    for (const source of this.sources.values()) source.isBroken = true;
+  }
+
+  private receive(frame: GhostFrame, name: string, run: number): void {
+    const source = this.sources.get(name) ?? new Source(name);
+    this.sources.set(name, source);
+    if (run < source.run) return;
+    if (run > source.run) Object.assign(source, { run, serial: 0, frames: [], isBroken: true });
+    if (source.frames.length === MAX_WAITING_FRAMES) source.frames = [];
+    source.frames.push(frame);
+    source.heardAt = performance.now();
+  }
+
+  private askAgain(source: Source, interval = RESEND_MS): void {
+    if (performance.now() - source.askedAt < interval) return;
+    source.askedAt = performance.now();
+    this.context.wire.send(source.name, 'resendGhosts', null);
+  }
+
+  private apply(source: Source, { serial, kept, rows, gone, events }: GhostFrame): void {
+    const unlisted = new Set(kept && source.ids);
+    for (const id of kept ?? []) unlisted.delete(id);
+    for (const group of rows) this.applyRows(source, group, unlisted);
+    for (const event of events) this.emit(event);
+    for (const id of [...gone, ...unlisted]) this.unlist(source, id);
+    source.serial = serial;
+    source.isBroken = false;
+  }
+
+  private applyRows(source: Source, rows: GhostRows, unlisted: Set<number>): void {
+    const { world } = this.context;
+    const { store } = world;
+    const { numbers, blobs, jumps, areNew } = rows;
+    const table: Archetype = store.ghostTables[(world.findTable(rows.table) as Table).archetype.ordinal];
+    const space = world.space(rows.space).state;
+    const columns = numericColumnsOf(table);
+    for (let start = 0, row = 0, blob = 0, jump = 0; start < numbers.length; start += columns.length + 1, row++) {
+      const id = numbers[start];
+      if (areNew) {
+        source.ids.add(id);
+        unlisted.delete(id);
+        this.writers.set(id, source);
+      }
+      stageNumbers(store, table, columns, numbers, start);
+      for (; blob < blobs.length && blobs[blob][0] === row; blob++)
+        store.row.stage(table, table.column(blobs[blob][1]), blobs[blob][2]);
+      const hasJumped = jump < jumps.length && jumps[jump] === row;
+      if (hasJumped) jump++;
+      if (areNew || this.writers.get(id) === source) updateGhost(store, table, space, id, areNew, hasJumped);
+    }
+  }
+
+  private emit({ target, name, data }: RemoteEvent): void {
+    const { world } = this.context;
+    if (!('from' in target)) world.router.emit({ ...target, space: world.space(target.space) }, name, data);
+    else if (world.has(target.from)) world.router.emit(target, name, data);
+  }
+
+  private unlist(source: Source, id: number): void {
+    source.ids.delete(id);
+    if (this.writers.get(id) !== source) return;
+    this.writers.delete(id);
+    for (const other of this.sources.values()) {
+      if (!other.ids.has(id)) continue;
+      // Frames came out of order, and this one's changes have been ignored.
+      this.writers.set(id, other);
+      other.isBroken = true;
+    }
+    if (!this.writers.has(id) && !this.departures.has(id)) despawnGhost(this.context.world.store, id);
+  }
+}

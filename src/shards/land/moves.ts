@@ -1,0 +1,177 @@
+// Claiming, draining and rebalancing, each as a series of requests for slices of land.
+
+import { checkOptions, isNumber } from '../../../storage/base/checks.js';
+import { fail } from '../../../storage/base/errors.js';
+import { checkOption } from '../../../storage/base/option-checks.js';
+import type { Context } from '../delivery/context.js';
+import { type HandOffs, MAX_DEPARTURES } from '../entities/hand-offs.js';
+import { EVERYWHERE, hasArea, type LandBox, overlaps, subtract } from '../realm/boxes.js';
+import { findMember } from '../realm/charter.js';
+import { callRoll } from '../realm/registry.js';
+import type { Grants } from './grants.js';
+import { sideFacing } from './slices.js';
+
+/** The charter has to fit one message of the broker's. */
+const MAX_DEEDS = 4096;
+/** `rebalance` leaves two neighbours alone if their loads differ by less than this share of the mean. */
+const NEIGHBOUR_TOLERANCE = 0.05;
+/** Giving land to a shard that is no neighbour makes a new border, so it takes a larger difference. */
+const STRANGER_TOLERANCE = 0.25;
+
+/** The whole cells that a box touches. */
+export function roundToCells(box: LandBox, cellSize: number): LandBox {
+  checkOptions(box, ['minX', 'minY', 'maxX', 'maxY'], 'the box of claim');
+  const { minX, minY, maxX, maxY } = box;
+  const isBox = [minX, minY, maxX, maxY].every(isNumber) && hasArea(box);
+  checkOption('the box of claim', box, isBox, 'minX, minY, maxX and maxY, with each max above its min');
+  const down = (edge: number): number => Math.floor(edge / cellSize) * cellSize + 0;
+  const up = (edge: number): number => Math.ceil(edge / cellSize) * cellSize + 0;
+  return { minX: down(minX), minY: down(minY), maxX: up(maxX), maxY: up(maxY) };
+}
+
+export class LandMoves {
+  private readonly context: Context;
+  private readonly grants: Grants;
+  private readonly handOffs: HandOffs;
+
+  constructor(context: Context, grants: Grants, handOffs: HandOffs) {
+    this.context = context;
+    this.grants = grants;
+    this.handOffs = handOffs;
+  }
+
+  async claim(box: LandBox, space: string): Promise<void> {
+    const { name, membership } = this.context;
+    if (membership.charter.deeds.length >= MAX_DEEDS)
+      fail('INVALID_OPTION', `a realm's land may have at most ${MAX_DEEDS} pieces; reuse the names of spaces`);
+    this.becomeActive();
+    // Land that has been here is not asked for again, or two claims could take it from each other for ever.
+    for (let rest = [box]; ; ) {
+      rest = subtract(rest, membership.land.plotsOf(name, space));
+      if (rest.length === 0) return;
+      if (membership.self.role !== 'active') fail('REALM_UNAVAILABLE', 'claim was cut short by drain');
+      const plot = membership.land.plotsIn(space).find((other) => overlaps(other, rest[0]));
+      await this.grants.ask(plot?.owner as string, { kind: 'give', to: name, space, box: rest[0] });
+    }
+  }
+
+  async drain(): Promise<void> {
+    const { name, membership } = this.context;
+    try {
+      do {
+        membership.updateSelf({ role: 'draining' });
+        await this.giveEverything();
+        membership.updateSelf({ role: 'drained' });
+        // Each answer follows the last entity or land that its shard will ever send here.
+        const others = membership.charter.members.filter(
+          (m) => m.name !== name && (m.isJoined || m.owes.includes(name)),
+        );
+        await Promise.all(others.map((member) => this.grants.ask(member.name, { kind: 'learn' })));
+      } while (this.ownsAnything());
+    } catch (error) {
+      this.becomeActive();
+      throw error;
+    }
+  }
+
+  async rebalance(): Promise<void> {
+    this.becomeActive();
+    await this.context.membership.sync();
+    const loads = await this.findLoads();
+    const mean = [...loads.values()].reduce((sum, load) => sum + load, 0) / loads.size;
+    const exhausted = new Set<string>();
+    for (;;) {
+      const pairs = [...loads].flatMap(([from, high]) =>
+        [...loads].map(([to, low]) => ({ from, to, gap: high - low })),
+      );
+      const open = pairs
+        .filter(({ from, to, gap }) => gap >= 2 && !exhausted.has(`${from}\0${to}`))
+        .sort((a, b) => b.gap - a.gap);
+      const pair =
+        open.find(({ from, to, gap }) => gap > mean * NEIGHBOUR_TOLERANCE && this.areNeighbours(from, to)) ??
+        open.find(({ gap }) => gap > mean * STRANGER_TOLERANCE);
+      if (pair === undefined) return;
+      const { from, to, gap } = pair;
+      const count = await this.grants.ask(from, { kind: 'shed', to, count: Math.floor(gap / 2) });
+      if (count === 0) exhausted.add(`${from}\0${to}`);
+      loads.set(from, (loads.get(from) as number) - count).set(to, (loads.get(to) as number) + count);
+    }
+  }
+
+  private becomeActive(): void {
+    const { membership } = this.context;
+    if (membership.self.role !== 'active') membership.updateSelf({ role: 'active' });
+  }
+
+  /** How many entities each running shard has, of those that take land. */
+  private async findLoads(): Promise<Map<string, number>> {
+    const { wire, membership } = this.context;
+    const present = [...(await callRoll(wire, membership.charter))].filter(([name]) => this.isActive(name));
+    return new Map(present.sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, { load }]) => [name, load.entities]));
+  }
+
+  private isActive(name: string): boolean {
+    const member = findMember(this.context.membership.charter, name);
+    return member?.role === 'active' && member.isJoined;
+  }
+
+  /** A shard with no land counts as everyone's neighbour. */
+  private areNeighbours(from: string, to: string): boolean {
+    const { land } = this.context.membership;
+    const touches = (space: string): boolean =>
+      land.plotsOf(from, space).some((plot) => land.plotsOf(to, space).some((other) => sideFacing(plot, other)));
+    return land.spaces.some(touches) || !this.hasLand(to);
+  }
+
+  private hasLand(name: string): boolean {
+    const { land } = this.context.membership;
+    return land.defaultOwner === name || land.spaces.some((space) => land.plotsOf(name, space).length > 0);
+  }
+
+  private ownsAnything(): boolean {
+    const { name, world } = this.context;
+    return this.hasLand(name) || world.size > 0;
+  }
+
+  private async giveEverything(): Promise<void> {
+    const { name, world, membership, links } = this.context;
+    let heirs: string[] = [];
+    while (this.ownsAnything()) {
+      if (membership.self.role !== 'draining') fail('REALM_UNAVAILABLE', 'drain was cut short by claim or rebalance');
+      heirs = heirs.filter((heir) => this.isActive(heir) && !links.find(heir)?.isSilent);
+      if (heirs.length === 0) heirs = await this.findHeirs();
+      const { land } = membership;
+      // A space with no deed and no entity goes with the rest of the unnamed land.
+      const spaces = [...land.spaces, ...world.spaces.filter(({ size }) => size > 0).map((space) => space.name)];
+      const space = spaces.find((candidate) => land.plotsOf(name, candidate).length > 0);
+      if (space === undefined) await this.giveTheRest(heirs[0]);
+      else {
+        const [plot] = land.plotsOf(name, space);
+        const to = heirs.find((heir) => land.plotsOf(heir, space).some((other) => sideFacing(plot, other))) ?? heirs[0];
+        await this.grants.ask(name, { kind: 'give', to, space, box: EVERYWHERE });
+      }
+    }
+  }
+
+  /** The least loaded first. */
+  private async findHeirs(): Promise<string[]> {
+    const loads = await this.findLoads();
+    if (loads.size === 0) fail('REALM_UNAVAILABLE', 'no other shard is running that could take over');
+    return [...loads].sort(([, a], [, b]) => a - b).map(([name]) => name);
+  }
+
+  /** The land that no deed names, and the entities that have no place. */
+  private async giveTheRest(to: string): Promise<void> {
+    const { world, links } = this.context;
+    this.grants.giveDefault(to);
+    const placeless = world.tables.flatMap((table) => [...table]).filter((id) => world.spaceOf(id) === undefined);
+    for (let at = 0; at < placeless.length; at++) {
+      if (at % MAX_DEPARTURES === MAX_DEPARTURES - 1 || !links.to(to).hasRoom)
+        await this.grants.ask(to, { kind: 'learn' });
+      if (!this.isActive(to)) break;
+      if (world.store.owns(placeless[at]) && world.spaceOf(placeless[at]) === undefined)
+        this.handOffs.depart(placeless[at], to);
+    }
+    await this.grants.ask(to, { kind: 'learn' });
+  }
+}

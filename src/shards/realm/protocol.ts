@@ -1,0 +1,185 @@
+// Everything that shards and gateways say to each other. A frame is sent once and may be lost. A letter travels in a
+// link's frames, and takes effect exactly once.
+
+import type { IdRange } from '../../../storage/entities/ids.js';
+import type { FieldValue } from '../../../storage/entities/values.js';
+import type { ObserverOptions } from '../../observers/observer-options.js';
+import type { LandBox } from './boxes.js';
+import type { Charter } from './charter.js';
+
+/** What a shard holds, and what waits in it. */
+export interface Load {
+  /** The entities that it owns. */
+  readonly entities: number;
+  /** Other shards' entities that it can see. */
+  readonly ghosts: number;
+  /** The travelling observers that are there. */
+  readonly observers: number;
+  /** Hand-offs and other letters that their receivers have not saved yet. */
+  readonly backlog: number;
+  /** Messages and forwarded commands that have not been delivered yet. */
+  readonly messages: number;
+}
+
+/** A shard's answer to a roll call. */
+export interface Presence {
+  readonly call: string;
+  readonly session: string;
+  /** The highest save count that it has seen from the caller. */
+  readonly yourVersion: number;
+  readonly freeIds: number;
+  readonly load: Load;
+}
+
+/** Consecutive letters, serialized. */
+export interface Batch {
+  /** The number of the first. */
+  readonly first: number;
+  readonly letters: Uint8Array[];
+  /** Whether the receiver should take it in even if its game is not ticking. */
+  isUrgent: boolean;
+}
+
+/** Each count is of letters from the frame's receiver. */
+export interface LinkFrame {
+  readonly received: number;
+  readonly taken: number;
+  readonly saved: number;
+  /** The sender's save count, and the highest that it has seen from the receiver. */
+  readonly version: number;
+  readonly yourVersion: number;
+  /** How many of its own letters the sender knows the receiver to have saved. */
+  readonly forgotten: number;
+  readonly wantsReply: boolean;
+  readonly batch?: Batch;
+}
+
+/** Some entities of one table in one space. */
+export interface GhostRows {
+  readonly table: string;
+  readonly space: string;
+  /** Whether they are new to the receiver. If not, `blobs` has only what changed. */
+  readonly areNew: boolean;
+  /** For each entity its id, and then its numeric columns. */
+  readonly numbers: Float64Array;
+  readonly blobs: readonly (readonly [row: number, column: string, value: string | Uint8Array])[];
+  /** The rows that teleported. */
+  readonly jumps: readonly number[];
+}
+
+export interface RemoteEvent {
+  readonly target: { readonly from: number } | { x: number; y: number; z?: number; radius: number; space: string };
+  readonly name: string;
+  readonly data: unknown;
+}
+
+export interface GhostFrame {
+  readonly serial: number;
+  /** Set if the frame replaces all that came before: the ids that stay, besides those in `rows`. */
+  readonly kept?: readonly number[];
+  readonly rows: readonly GhostRows[];
+  readonly gone: readonly number[];
+  readonly events: readonly RemoteEvent[];
+}
+
+/** A gateway's messages for one entity. */
+export interface Input {
+  readonly id: number;
+  readonly serial: number;
+  /** The run of the shard that it is for. A later run cannot tell whether it was delivered, and drops it. */
+  readonly run: number | undefined;
+  readonly messages: readonly Uint8Array[];
+}
+
+/** How many of the messages for an entity were delivered, and where to try the rest. */
+export interface Receipt {
+  readonly id: number;
+  readonly count: number;
+  readonly next: string | undefined;
+}
+
+/** A gateway's wish for an observer's packets. */
+export interface Attachment {
+  readonly key: string;
+  /** Names one unbroken stream of packets. */
+  readonly serial: number;
+  /** When the client attached. Of two gateways, the later one gets the packets. */
+  readonly since: number;
+  /** The tick of the last packet that the client got. */
+  readonly tick: number | undefined;
+}
+
+export interface Packet {
+  readonly key: string;
+  readonly serial: number;
+  /** Its place in the stream, from 0. */
+  readonly index: number;
+  readonly tick: number;
+  /** The entity that the observer follows. */
+  readonly follow: number;
+  readonly bytes: Uint8Array;
+}
+
+export interface Frames {
+  rollCall: { readonly call: string };
+  presence: Presence;
+  askForIds: { readonly session: string };
+  ids: { readonly session: string; readonly ranges: readonly IdRange[] };
+  joined: null;
+  charterChanged: { readonly digest: string };
+  link: LinkFrame;
+  ghosts: GhostFrame;
+  resendGhosts: null;
+  seek: { readonly ids: readonly number[]; readonly askedAt: number };
+  /** For each id, for how many milliseconds the entity has surely not been there; or -1 if it is owned there. */
+  sought: Frames['seek'] & { readonly absences: readonly number[]; readonly digest: string };
+  inputs: readonly Input[];
+  inputReceipts: readonly (Receipt & { readonly serial: number })[];
+  /** A gateway looks for observers, a shard offers them, and the gateway attaches. */
+  probe: readonly Attachment[];
+  offer: readonly string[];
+  attach: readonly Attachment[];
+  detach: readonly { readonly key: string; readonly serial: number }[];
+  gatewayAlive: null;
+  packets: readonly Packet[];
+}
+
+/** A whole entity. */
+export interface EntityRecord {
+  readonly id: number;
+  readonly table: string;
+  /** For an entity that has no place, the name of a hidden space. */
+  readonly space: string;
+  readonly values: Readonly<Record<string, FieldValue>>;
+}
+
+/** A travelling observer. Its options name tables by their names. */
+export interface ObserverRecord {
+  readonly key: string;
+  readonly options: ObserverOptions;
+  /** If a client is attached: where, since when, and what it sees. */
+  readonly client?: { readonly gateway: string; readonly since: number; readonly visible: readonly number[] };
+}
+
+export interface HandOff {
+  readonly entity: EntityRecord;
+  readonly observers: readonly ObserverRecord[];
+}
+
+export type LandRequest =
+  /** Give the next slice of what you own in this box. */
+  | { readonly kind: 'give'; readonly to: string; readonly space: string; readonly box: LandBox }
+  /** Give about this many entities, with their land. */
+  | { readonly kind: 'shed'; readonly to: string; readonly count: number }
+  /** Only take note of the charter that comes with the request. */
+  | { readonly kind: 'learn' };
+
+export interface Letters {
+  handOff: HandOff;
+  parcel: { readonly id: number; readonly items: readonly Uint8Array[] };
+  receipt: Receipt;
+  land: { readonly charter: Charter; readonly space: string | null };
+  request: { readonly ticket: string; readonly request: LandRequest; readonly charter: Charter };
+  /** `count` is how many entities went with the land. */
+  answer: { readonly ticket: string; readonly count: number; readonly charter: Charter };
+}
