@@ -113,6 +113,7 @@ export class World extends WorldReader {
    * Queries, observers, `update` and `advance` pass over it. False if it was parked already.
    */
   park(id: number): boolean {
+    this.store.checkOwned(id);
     return park(this.store, id);
   }
 
@@ -123,6 +124,7 @@ export class World extends WorldReader {
 
   /** Puts a parked entity back where it was. False if it was not parked. */
   unpark(id: number): boolean {
+    this.store.checkOwned(id);
     return unpark(this.store, id);
   }
 

@@ -82,7 +82,7 @@ export class Place {
   locateCluster(cluster: number): void {
     const { arena } = this;
     this.space = this.spaces.of(cluster);
-    this.flags = arena.i32[cluster + Cluster.flags] & (Flag.oversized | (-1 << Flag.levelsShift));
+    this.flags = arena.i32[cluster + Cluster.flags] & (Flag.oversized | (-1 << Flag.levelsShift)) & ~Flag.ghost;
     for (let axis = 0; axis < 3; axis++) {
       this.setCoordinate(axis, (originOf(arena, cluster, axis) * arena.cellsPerUnit) / this.widthCells(axis));
     }

@@ -12,7 +12,11 @@ const scenarios = [
   { seed: first, shards: 64, ticks: 25 },
 ];
 
-test.each(scenarios)('$shards shards agree with one world after faults, with seed $seed', async (scenario) => {
-  const { handOffs } = await simulate({ ...scenario, directory: temporaryDirectory() });
-  expect(handOffs).toBeGreaterThan(0);
-}, 600_000);
+test.each(scenarios)(
+  '$shards shards agree with one world after faults, with seed $seed',
+  async (scenario) => {
+    const { handOffs } = await simulate({ ...scenario, directory: temporaryDirectory() });
+    expect(handOffs).toBeGreaterThan(0);
+  },
+  600_000,
+);

@@ -41,11 +41,11 @@ export class Travellers {
   constructor(context: Context, ghosts: Ghosts) {
     this.context = context;
     this.ghosts = ghosts;
-    const { wire, ledger, world } = context;
+    const { wire, ledger } = context;
     this.land = context.membership.land;
     for (const [key, record] of ledger.entries<ObserverRecord>(RECORD)) {
       this.note(key);
-      if (world.has(record.options.follow as number)) context.guard(() => this.arrive(record));
+      context.guard(() => this.arrive(record));
     }
     wire.on('probe', (wishes, { name }) => {
       const keys = wishes.filter((wish) => this.mayAttach(wish, name)).map(({ key }) => key);
@@ -106,6 +106,8 @@ export class Travellers {
 
   arrive({ key, options, client }: ObserverRecord): void {
     const { world, steps } = this.context;
+    // An observer cannot start to follow an entity that is dead or parked.
+    if (world.spaceOf(options.follow as number) === undefined) return;
     const traveller = this.add(
       key,
       mapTables(options, ({ name }) => world.findTable(name) as Table),

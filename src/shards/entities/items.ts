@@ -21,7 +21,7 @@ export type Item =
       readonly z?: number;
       readonly space?: string;
     }
-  | { readonly op: 'despawn' };
+  | { readonly op: 'despawn' | 'park' | 'unpark' };
 
 function pack(id: number, item: Item): Uint8Array {
   const bytes = serialize(item);
@@ -44,7 +44,7 @@ export function packCommand({ store }: World, command: Command): Uint8Array {
       op === 'teleport' && command.space !== undefined ? store.spaces.withId(command.space)?.name : undefined;
     return pack(id, { op, x, y, z, space });
   }
-  return pack(id, op === 'set' ? { op, values: command.values } : { op: 'despawn' });
+  return pack(id, op === 'set' || op === 'spawn' ? { op: 'set', values: command.values } : { op });
 }
 
 /** As many of the first items as fit the size of one message. */
@@ -61,8 +61,8 @@ export function unpack(bytes: Uint8Array): Item {
 }
 
 export function applyCommand(world: World, id: number, item: Exclude<Item, { op: 'message' }>): void {
-  if (item.op === 'despawn') world.despawn(id);
-  else if (item.op === 'set') (world.tableOf(id) as Table).set(id, item.values as never);
+  if (item.op === 'set') (world.tableOf(id) as Table).set(id, item.values as never);
+  else if (!('x' in item)) world[item.op](id);
   else {
     const { op, x, y, z, space } = item;
     if (op === 'move') world.move(id, x, y, z);

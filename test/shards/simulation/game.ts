@@ -90,7 +90,10 @@ export class Game {
       if (random.chance(0.03)) this.pay(shard, id, random.pick(issued.units), random.integer(1, 9), random.chance(0.2));
       if (random.chance(0.002)) this.do(['kill', id]);
     }
-    const near = world.query({ tables: [units] }).box(0, 0, this.width, this.width).toArray();
+    const near = world
+      .query({ tables: [units] })
+      .box(0, 0, this.width, this.width)
+      .toArray();
     // Only one shard paints each unit, so the last colour is the highest.
     for (const id of near.filter((other) => this.isPainterOf(other) && random.chance(0.2))) {
       const paint = this.count('paint');
@@ -111,7 +114,8 @@ export class Game {
     for (const entry of diaries.toSorted((a, b) => phaseOf(a) - phaseOf(b))) game.do(entry);
     const total = (op: string) => diaries.reduce((sum, entry) => sum + (entry[0] === op ? (entry[2] as number) : 0), 0);
     assert.equal(total('credit') + total('refund'), total('debit'), 'gold was made or lost');
-    for (const [op, id] of diaries) if (op === 'refund') assert.ok(!game.units.get(id), `${id} is alive, yet was not paid`);
+    for (const [op, id] of diaries)
+      if (op === 'refund') assert.ok(!game.units.get(id), `${id} is alive, yet was not paid`);
     return game;
   }
 

@@ -147,11 +147,13 @@ class Simulation implements Surroundings {
   /** Starts every shard, and ticks until nothing has been under way for longer than any timeout. */
   private async settle(): Promise<void> {
     const needed = this.issued.all.size === 0 ? 1 : 50;
-    const isAtRest = ({ shard, busy }: Node) => busy === 0 && shard?.stats().backlog === 0 && shard.stats().messages === 0;
+    const isAtRest = ({ shard, busy }: Node) =>
+      busy === 0 && shard?.stats().backlog === 0 && shard.stats().messages === 0;
     for (let tick = 0, quiet = 0; quiet < needed; tick++) {
       const waiting = this.nodes.filter((node) => !isAtRest(node));
       const describe = ({ name, busy, shard }: Node) => JSON.stringify({ name, busy, ...shard?.stats() });
-      if (tick === MAX_SETTLING_TICKS) assert.fail(`the realm does not come to rest: ${waiting.map(describe).join('\n')}`);
+      if (tick === MAX_SETTLING_TICKS)
+        assert.fail(`the realm does not come to rest: ${waiting.map(describe).join('\n')}`);
       quiet = waiting.length === 0 ? quiet + 1 : 0;
       for (const node of waiting) await node.start();
       await this.tick();
@@ -160,18 +162,36 @@ class Simulation implements Surroundings {
 
   private compare(): void {
     const { running } = this;
-    const oracle = Game.replay(running.flatMap(({ game }) => game.diary()), this.width);
+    const oracle = Game.replay(
+      running.flatMap(({ game }) => game.diary()),
+      this.width,
+    );
     const owners = this.findOwners();
-    const valuesOf = ({ world }: Game, id: number) => ({ ...world.tableOf(id)?.get(id), heard: 0, space: world.spaceOf(id)?.name });
+    const valuesOf = ({ world }: Game, id: number) => ({
+      ...world.tableOf(id)?.get(id),
+      heard: 0,
+      space: world.spaceOf(id)?.name,
+    });
     assert.deepEqual(new Set(owners.keys()), new Set([...oracle.units, ...oracle.crates]));
     for (const { game, shard } of running) {
       game.world.validate();
       this.counts.handOffs += shard.stats().departures;
       for (const name of SPACES) {
-        const everything = (of: Game) => of.world.query({ space: of.world.space(name) }).box(-1e9, -1e9, 1e9, 1e9).toArray();
+        const everything = (of: Game) =>
+          of.world
+            .query({ space: of.world.space(name) })
+            .box(-1e9, -1e9, 1e9, 1e9)
+            .toArray();
         const near = (reach: number, match?: 'center') =>
-          shard.plots(name).filter(({ owner }) => owner === shard.name).flatMap(({ minX, minY, maxX, maxY }) =>
-            oracle.world.query({ space: oracle.world.space(name), match }).box(minX - reach, minY - reach, maxX + reach, maxY + reach).toArray());
+          shard
+            .plots(name)
+            .filter(({ owner }) => owner === shard.name)
+            .flatMap(({ minX, minY, maxX, maxY }) =>
+              oracle.world
+                .query({ space: oracle.world.space(name), match })
+                .box(minX - reach, minY - reach, maxX + reach, maxY + reach)
+                .toArray(),
+            );
         assert.deepEqual(shard.plots(name), running[0].shard.plots(name));
         for (const id of near(BORDER, 'center')) assert.ok(game.world.has(id), `${shard.name} does not see ${id}`);
         const [allowed, onLand] = [new Set(near(BORDER * 1.125)), new Set(near(0, 'center'))];
@@ -185,7 +205,10 @@ class Simulation implements Surroundings {
     for (const [follow, replica] of this.replicas) {
       // A crash may have taken the observer back.
       if (owners.get(follow)?.shard.observer(String(follow)) === undefined) continue;
-      const seen = oracle.world.observe({ follow, radius: SIGHT, tables: [oracle.units] }).poll().entered.sort((a, b) => a - b);
+      const seen = oracle.world
+        .observe({ follow, radius: SIGHT, tables: [oracle.units] })
+        .poll()
+        .entered.sort((a, b) => a - b);
       assert.deepEqual(replica.ids(), seen);
       for (const id of seen) assert.equal(replica.get(id)?.gold, oracle.units.get(id, 'gold'));
     }
@@ -195,7 +218,10 @@ class Simulation implements Surroundings {
 
 /** Returns how much happened. */
 export async function simulate(scenario: Scenario) {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance', 'Date'], now: 1e12 });
+  vi.useFakeTimers({
+    toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance', 'Date'],
+    now: 1e12,
+  });
   const simulation = new Simulation(scenario);
   try {
     await simulation.run();
