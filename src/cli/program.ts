@@ -129,6 +129,16 @@ function addInspection(program: Command): void {
     .action(async (world, options) => (await import('./commands/view.js')).view(world, options));
 }
 
+function addRealm(program: Command): void {
+  program
+    .command('realm')
+    .description('show the members, land, load and backlog of a realm of shards')
+    .argument('<name>', "the realm's name")
+    .option('--servers <addresses>', 'NATS servers, separated by commas', '127.0.0.1:4222')
+    .option('--nats <file>', 'a JSON file of options for the NATS client, such as token or tls', fromCaller)
+    .action(async (name, options) => (await import('./commands/realm.js')).realm(name, options));
+}
+
 function addDemo(program: Command): void {
   const command = program
     .command('demo')
@@ -146,7 +156,7 @@ export function createProgram(): Command {
     .version(createRequire(import.meta.url)('hinterland/package.json').version)
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const add of [addImport, addExport, addQuery, addInspection, addDemo]) add(program);
+  for (const add of [addImport, addExport, addQuery, addInspection, addRealm, addDemo]) add(program);
   for (const command of program.commands) command.option('--json', 'print the result as JSON');
   return program;
 }
