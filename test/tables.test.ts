@@ -50,11 +50,15 @@ test('bytes are copied in and out', () => {
   expect(table.get(id, 'blob')).toEqual(Uint8Array.of(1, 2, 3));
 });
 
-test.each(['🐉 竜', '\ufeffmark', 'nul\0nul', 'long '.repeat(100_000)])(
-  'string %# comes back as it was written',
-  (name) => {
+test.each(['🐉 竜', '\ufeffmark', 'nul\0nul', '\udc00 half \ud800'])(
+  'string %# comes back as it was written, at any length',
+  (part) => {
     const table = chests();
-    expect(table.get(table.spawn({ x: 0, y: 0, name }), 'name')).toBe(name);
+    const id = table.spawn({ x: 0, y: 0 });
+    for (const name of [1, 4, 20, 100_000].flatMap((count) => [`${part.repeat(count)}a`, `${part.repeat(count)}b`])) {
+      table.set(id, 'name', name);
+      expect(table.get(id, 'name')).toBe(name);
+    }
   },
 );
 

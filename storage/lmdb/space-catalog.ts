@@ -50,7 +50,8 @@ export class SpaceCatalog {
     const { spaces } = store;
     const facts = this.saved.read();
     for (const space of spaces.others.values()) {
-      if (facts.has(space.id)) spaces.release(space);
+      // A reader declares a space itself when it applies a queued `park`. The writer may have given that id to another.
+      if (facts.get(space.id)?.name === space.name) spaces.release(space);
       else spaces.remove(space);
     }
     for (const [id, { name, sizes, ...bounds }] of facts) {

@@ -1,14 +1,15 @@
 // Strings and bytes live in the heap, and a page holds their address; 0 is the empty value.
 // Strings are UTF-16, so that any JavaScript string comes back exactly.
 
+import { readUtf16, writeUtf16 } from '#utf16';
 import type { Arena } from './arena.js';
 import type { Heap } from './heap.js';
 
 export type Blob = string | Uint8Array;
 
 export const MAX_BLOB_BYTES = 2 ** 28;
-/** `String.fromCharCode` takes the characters as arguments, and the stack has room for only so many. */
-const CHARACTERS_PER_CALL = 4096;
+/** Up to this length, comparing a string in a loop is faster than reading it first. */
+const SHORT_LENGTH = 64;
 
 const enum BlobRecord {
   byteLength = 0,
@@ -40,8 +41,8 @@ export class Blobs {
     this.arena.i32[blob + BlobRecord.byteLength] = byteLength;
     const { u8, u16 } = this.arena;
     const data = blob + BlobRecord.data;
-    if (typeof value !== 'string') u8.set(value, data * 4);
-    else for (let at = 0; at < value.length; at++) u16[data * 2 + at] = value.charCodeAt(at);
+    if (typeof value === 'string') writeUtf16(u16, data * 2, value);
+    else u8.set(value, data * 4);
     return blob;
   }
 
@@ -55,17 +56,7 @@ export class Blobs {
   }
 
   readString(blob: number): string {
-    if (blob === 0) return '';
-    const { i32, u16 } = this.arena;
-    const start = (blob + BlobRecord.data) * 2;
-    const end = start + i32[blob + BlobRecord.byteLength] / 2;
-    let text = '';
-    for (let at = start; at < end; at += CHARACTERS_PER_CALL) {
-      const codes = new Array<number>(Math.min(end - at, CHARACTERS_PER_CALL));
-      for (let index = 0; index < codes.length; index++) codes[index] = u16[at + index];
-      text += String.fromCharCode(...codes);
-    }
-    return text;
+    return blob === 0 ? '' : readUtf16(this.arena.u16, (blob + BlobRecord.data) * 2, this.byteLengthAt(blob) / 2);
   }
 
   readBytes(blob: number): Uint8Array {
@@ -77,6 +68,7 @@ export class Blobs {
     const { i32, u16, u8 } = this.arena;
     if (i32[blob + BlobRecord.byteLength] !== byteLengthOf(value)) return false;
     const isString = typeof value === 'string';
+    if (isString && value.length > SHORT_LENGTH) return this.readString(blob) === value;
     const data = blob + BlobRecord.data;
     for (let at = 0; at < value.length; at++) {
       if (isString ? u16[data * 2 + at] !== value.charCodeAt(at) : u8[data * 4 + at] !== value[at]) return false;

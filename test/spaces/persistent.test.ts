@@ -86,3 +86,17 @@ test('a read-only world follows the spaces of the writer', async () => {
   expect([cave.isDropped, reader.spaceOf(1) === attic]).toEqual([true, true]);
   reader.validate();
 });
+
+test('a read-only world that applied a queued park finds the space that the writer declared next', async () => {
+  const { path } = await savedSpaces();
+  const writer = await open(path);
+  writer.commands.park(1);
+  await writer.checkpoint();
+  const reader = await open(path, { readOnly: true });
+  writer.teleport(2, { space: writer.space('cellar'), x: 0, y: 0 });
+  writer.tick();
+  await writer.checkpoint();
+  reader.refresh();
+  expect(sizesOf(reader)).toEqual(['main 19', 'cave 21', 'attic 21', 'empty 0', 'cellar 1']);
+  expect([reader.spaceOf(1), reader.spaceOf(2)?.name, reader.hash()]).toEqual([undefined, 'cellar', writer.hash()]);
+});
