@@ -76,7 +76,8 @@ export class ColdRegions extends SavedLand implements ColdLand {
       return;
     }
     const visited = new PlaneMap<Region>();
-    for (const { space, x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(space, x, y));
+    const inMemory = only === undefined ? regions.grid.values() : regions.grid.valuesIn(only.id);
+    for (const { space, x, y, isLoaded } of inMemory) if (isLoaded) visited.add(new Region(space, x, y));
     visit(store.listClusters(table, only).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
     for (const { id: space } of only === undefined ? store.spaces.all : [only]) {
       for (const [x, y] of this.saved.atlas.regions(space)) {

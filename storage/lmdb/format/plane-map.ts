@@ -1,4 +1,5 @@
 import { hashKey } from '../../memory/key-map.js';
+import { MAIN_SPACE_ID } from '../../space/space.js';
 
 export interface Placed<Item> {
   /** The id of its space. */
@@ -18,6 +19,8 @@ function bucketOf(space: number, x: number, y: number): number {
 export class PlaneMap<Item extends Placed<Item>> {
   size = 0;
   private readonly buckets = new Map<number, Item>();
+  /** The items of each space but the main one, so that dropping a small space does not visit the whole world. */
+  private readonly bySpace = new Map<number, Set<Item>>();
   private last: Item | undefined = undefined;
 
   get(space: number, x: number, y: number): Item | undefined {
@@ -33,6 +36,8 @@ export class PlaneMap<Item extends Placed<Item>> {
   add(item: Item): Item {
     item.sibling = this.buckets.get(bucketOf(item.space, item.x, item.y));
     this.buckets.set(bucketOf(item.space, item.x, item.y), item);
+    if (item.space !== MAIN_SPACE_ID)
+      this.bySpace.set(item.space, (this.bySpace.get(item.space) ?? new Set<Item>()).add(item));
     this.size++;
     return item;
   }
@@ -46,12 +51,15 @@ export class PlaneMap<Item extends Placed<Item>> {
       before.sibling = item.sibling;
     } else if (item.sibling === undefined) this.buckets.delete(bucket);
     else this.buckets.set(bucket, item.sibling);
+    const inSpace = this.bySpace.get(item.space);
+    if (inSpace?.delete(item) && inSpace.size === 0) this.bySpace.delete(item.space);
     this.last = undefined;
     this.size--;
   }
 
   clear(): void {
     this.buckets.clear();
+    this.bySpace.clear();
     this.last = undefined;
     this.size = 0;
   }
@@ -62,5 +70,10 @@ export class PlaneMap<Item extends Placed<Item>> {
       for (let item: Item | undefined = first; item !== undefined; item = item.sibling) items.push(item);
     }
     return items;
+  }
+
+  valuesIn(space: number): Item[] {
+    if (space === MAIN_SPACE_ID) return this.values().filter((item) => item.space === space);
+    return [...(this.bySpace.get(space) ?? [])];
   }
 }

@@ -183,8 +183,7 @@ export class Regions {
 
   /** Forgets the regions of a space whose loaded entities have been despawned. None of them is saved again. */
   dropSpace(space: number): void {
-    for (const region of [...this.grid.values(), ...this.oversized.values()]) {
-      if (region.space !== space) continue;
+    for (const region of [...this.grid.valuesIn(space), ...this.oversized.valuesIn(space)]) {
       for (const cluster of region.unloaded ?? []) this.loader.unload(cluster);
       this.remove(region);
       this.changed.delete(region);
