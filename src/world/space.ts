@@ -41,7 +41,7 @@ export class SpaceHandle {
     return this.state.isDropped;
   }
 
-  /** Despawns what is there, without loading it, and removes the space. A second call does nothing. */
+  /** Despawns what is there, and removes the space. A second call does nothing. */
   drop(): void {
     if (!this.state.isDropped) dropSpace(this.store, this.state);
   }
