@@ -143,6 +143,19 @@ test('entities with no place stay until they are transferred or their shard is d
   await expect(east.shard.drain()).rejects.toMatchObject(withCode('REALM_UNAVAILABLE'));
 });
 
+test('a shard that holds several plots and a part of a dungeon drains into its neighbour', async () => {
+  const realm = new TestRealm();
+  const west = await realm.join('west');
+  west.units.spawnMany({ x: Array.from({ length: 3000 }, (_, at) => at), y: 0 });
+  west.units.spawn({ x: 0, y: 0 }, { space: west.world.space('crypt') });
+  const east = await realm.join('east');
+  await east.shard.claim({ ...EAST, minX: -Infinity }, { space: 'crypt' });
+  await east.shard.rebalance();
+  await west.shard.drain();
+  await realm.tick(3);
+  expect([west.world.size, east.world.size]).toEqual([0, 3001]);
+});
+
 test('claim moves a crowd and a dungeon with no tick, and rebalance evens out the load', async () => {
   const realm = new TestRealm();
   const west = await realm.join('west');

@@ -4,7 +4,7 @@
 import { createHash } from 'node:crypto';
 import { fail } from '../../../storage/base/errors.js';
 import { describeDifference, type FullSchema } from '../../../storage/schema/schema.js';
-import { type Deed, mergeDeeds } from './land.js';
+import { type Deed, keyOf, mergeDeeds } from './land.js';
 
 /** Raised when shards of two releases could misread each other. */
 export const PROTOCOL = 1;
@@ -61,13 +61,12 @@ export function mergeCharters(charter: Charter, changes: Partial<Charter>): Char
   const { rules = charter.rules, members = [], deeds } = changes;
   const newest = new Map(charter.members.map((member) => [member.name, member]));
   for (const member of members) {
-    const known = newest.get(member.name) ?? member;
-    const isNewer = member.version === known.version ? member.session >= known.session : member.version > known.version;
+    const other = newest.get(member.name) ?? member;
+    const isNewer = member.version === other.version ? member.session >= other.session : member.version > other.version;
     if (isNewer) newest.set(member.name, member);
   }
-  const hasNewDeed = deeds?.some(
-    ({ epoch, owner }) => !charter.deeds.some((deed) => deed.epoch === epoch && deed.owner === owner),
-  );
+  const known = new Set(deeds && charter.deeds.map(keyOf));
+  const hasNewDeed = deeds?.some((deed) => !known.has(keyOf(deed)));
   return {
     ...charter,
     rules: rules.version > charter.rules.version ? rules : charter.rules,
@@ -82,7 +81,7 @@ const digests = new WeakMap<Charter, string>();
 export function digestOf(charter: Charter): string {
   if (!digests.has(charter)) {
     const { id, rules, members, deeds } = charter;
-    const parts = [id, rules.version, members.map((m) => [m.session, m.version]), deeds.map((d) => [d.epoch, d.owner])];
+    const parts = [id, rules.version, members.map((m) => [m.session, m.version]), deeds.map(keyOf)];
     digests.set(charter, createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 16));
   }
   return digests.get(charter) as string;

@@ -25,9 +25,14 @@ function bySpace(deeds: readonly Deed[]): Map<string | null, Deed[]> {
   return groups;
 }
 
+/** Two owners may write deeds with the same epoch for different land, so only all of a deed tells it from the others. */
+export function keyOf({ epoch, owner, space, minX, minY, maxX, maxY }: Deed): string {
+  return `${JSON.stringify([epoch, owner, space])} ${minX} ${minY} ${maxX} ${maxY}`;
+}
+
 /** Newest first, without those that newer ones cover. The result does not depend on the order of `deeds`. */
 export function mergeDeeds(deeds: readonly Deed[]): Deed[] {
-  const sorted = deeds.toSorted((a, b) => b.epoch - a.epoch || Number(a.owner > b.owner) - Number(a.owner < b.owner));
+  const sorted = deeds.toSorted((a, b) => b.epoch - a.epoch || (keyOf(a) < keyOf(b) ? -1 : 1));
   const kept = new Set<Deed>();
   for (const group of bySpace(sorted).values()) {
     const newer: Deed[] = [];
