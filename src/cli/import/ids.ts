@@ -1,5 +1,5 @@
 // Decides which ids the rows get. An id that the world has issued may still be in use when no entity has it: a
-// logged-out character in `meta` keeps its id. So a file may bring such an id only with --keep-ids.
+// game can keep it in `meta` or an `entity` field. So a file may bring such an id only with --keep-ids.
 
 import type { PersistentWorld } from '../../lmdb.js';
 import { refuseCell, refuseFile } from '../read/source.js';
