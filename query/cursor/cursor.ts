@@ -65,7 +65,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
       refuseAim('box', 'four numbers', minX, minY, maxX, maxY);
     }
     this.walk.aim.box.setBox(minX, minY, 0, maxX, maxY, 0, false);
-    return this.startRegion(0);
+    return this.startArea(0);
   }
 
   /** Aims at the bodies that overlap a 3D box. A 2D table ignores z. */
@@ -74,14 +74,14 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
       refuseAim('box3', 'six numbers', minX, minY, minZ, maxX, maxY, maxZ);
     }
     this.walk.aim.box.setBox(minX, minY, minZ, maxX, maxY, maxZ, true);
-    return this.startRegion(0);
+    return this.startArea(0);
   }
 
   /** Aims at the bodies that overlap a circle. */
   circle(x: number, y: number, radius: number): this {
     if (!(isNumber(x) && isNumber(y) && isNumber(radius))) refuseAim('circle', 'three numbers', x, y, radius);
     this.walk.aim.box.setBall(x, y, 0, radius, false);
-    return this.startRegion(AimFlag.round);
+    return this.startArea(AimFlag.round);
   }
 
   /** Aims at the bodies that overlap a sphere. */
@@ -89,7 +89,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     if (!(isNumber(x) && isNumber(y) && isNumber(z) && isNumber(radius)))
       refuseAim('sphere', 'four numbers', x, y, z, radius);
     this.walk.aim.box.setBall(x, y, z, radius, true);
-    return this.startRegion(AimFlag.round);
+    return this.startArea(AimFlag.round);
   }
 
   /** Aims at the union of circles, each entity once: everything near any player. */
@@ -109,7 +109,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     parsed.bound(store, filter.space.grid, aim.box);
     this.sparePlanes = aim.planes;
     aim.planes = parsed;
-    return this.startRegion(AimFlag.convex);
+    return this.startArea(AimFlag.convex);
   }
 
   /** Aims at the `k` nearest bodies, by distance to their surface and then by id. `k = Infinity` is lazy. */
@@ -166,7 +166,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     return new HitIterator(this);
   }
 
-  /** The remaining ids: ascending for a region, by distance for `nearest` and `ray`. */
+  /** The remaining ids: ascending for an area, by distance for `nearest` and `ray`. */
   toArray(): number[] {
     this.walk.sync();
     return drains.listRemaining(this.walk);
@@ -176,7 +176,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
   closest(): number | undefined {
     const { walk } = this;
     walk.sync();
-    if (walk.mode === Mode.circles || (walk.mode === Mode.region && walk.aim.kind === AimFlag.convex)) {
+    if (walk.mode === Mode.circles || (walk.mode === Mode.area && walk.aim.kind === AimFlag.convex)) {
       fail('INVALID_QUERY', 'closest() needs an aim with one centre, which circles and convex lack');
     }
     return drains.closest(walk, walk.metric?.origin ?? walk.aim.box);
@@ -276,9 +276,9 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     this.walk.store.arena.scratchF64[Scratch.candidates / 2] += count;
   }
 
-  private startRegion(kind: number): this {
+  private startArea(kind: number): this {
     this.walk.aim.kind = kind;
-    this.walk.startRegion(kind === AimFlag.round ? this.pointMetric : undefined);
+    this.walk.startArea(kind === AimFlag.round ? this.pointMetric : undefined);
     return this;
   }
 

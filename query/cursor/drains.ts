@@ -39,7 +39,7 @@ export function takeLanes(walk: Walk, ids: Float64Array, start: number): number 
 
 export function fill(walk: Walk, ids: Float64Array): number {
   if (walk.isAtStart === false) return fillFrom(walk, ids, 0);
-  // Most fills take all of a region that has just been aimed at, in one step of the scan.
+  // Most fills take all of an area that has just been aimed at, in one step of the scan.
   walk.isAtStart = false;
   const count = walk.scan.stepInto(walk.aim, walk.filter, walk.runs, ids, 0);
   return walk.runs.length === 0 && walk.scan.isDone ? count : fillFrom(walk, ids, count);

@@ -10,7 +10,7 @@ import type { Walk } from './walk.js';
 export class Listing extends IdList {
   /** -1 until the walk reads from it. */
   next = -1;
-  /** Whether it is still to be filled with the region's hits, in order of id. */
+  /** Whether it is still to be filled with the area's hits, in order of id. */
   needsSorting = false;
   /** Where more ids come from, under `nearest` or `ray`. */
   source: OrderedHits | undefined = undefined;
@@ -51,7 +51,7 @@ export class Listing extends IdList {
 
   /** Copies ids straight to `target` and returns how many, when no lane need be looked at. Otherwise returns -1. */
   copyTo(walk: Walk, target: Float64Array): number {
-    if (this.needsSorting) this.sortRegion(walk);
+    if (this.needsSorting) this.sortArea(walk);
     if (!walk.isFresh || (walk.low | walk.high) !== 0 || walk.excepted.length > 0) return -1;
     let count = 0;
     while (count < target.length && (this.next < this.length || this.source?.findMore(target.length - count))) {
@@ -73,7 +73,7 @@ export class Listing extends IdList {
   }
 
   /** Takes all the hits that remain, and sorts them. */
-  sortRegion(walk: Walk): void {
+  sortArea(walk: Walk): void {
     // Hits that were turned into ids for an eviction are sorted with the rest.
     if (this.next >= 0) walk.letGo();
     const start = this.next < 0 ? this.length : this.next;

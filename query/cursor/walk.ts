@@ -1,6 +1,6 @@
 // The one state machine behind every drain: an open cluster, and its matching lanes that are still to come.
 //
-// A region's clusters come from a queue of runs, refilled a few cells at a time. Ordered results come from a
+// An area's clusters come from a queue of runs, refilled a few cells at a time. Ordered results come from a
 // `Listing` of ids. After a write, what is queued is checked again as it is opened: lanes that were vacated or
 // filled since the aim are dropped, and lanes that changed are tested anew.
 
@@ -21,7 +21,7 @@ import { dropExcepted, dropStrangers, retest, review } from './recheck.js';
 
 export const enum Mode {
   unaimed,
-  region,
+  area,
   circles,
   /** `nearest` or `ray`. */
   ordered,
@@ -42,7 +42,7 @@ export class Walk implements ClusterHolder {
   runFlags = 0;
   /** Whether `moveNext` may take the next open lane with no further check. Any other drain, or a write, clears it. */
   isStepping = false;
-  /** Whether it is aimed at a region in any order, and nothing has been drained, left out or written since. */
+  /** Whether it is aimed at an area in any order, and nothing has been drained, left out or written since. */
   isAtStart = false;
   readonly byId: boolean;
   readonly scan: Scan;
@@ -72,8 +72,8 @@ export class Walk implements ClusterHolder {
   }
 
   /** Starts over on `aim`. */
-  startRegion(metric: Metric | undefined): void {
-    this.rewind(Mode.region, metric);
+  startArea(metric: Metric | undefined): void {
+    this.rewind(Mode.area, metric);
     this.scan.start(this.aim);
     this.isAtStart = this.byId === false && !this.scan.isDone;
   }
@@ -110,7 +110,7 @@ export class Walk implements ClusterHolder {
 
   /** Makes sure that the open cluster has a lane left. False when the walk is over. `hint` is how many are wanted. */
   advance(hint: number): boolean {
-    if (this.listing.needsSorting) this.listing.sortRegion(this);
+    if (this.listing.needsSorting) this.listing.sortArea(this);
     return this.advanceInAnyOrder(hint);
   }
 

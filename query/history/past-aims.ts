@@ -6,7 +6,7 @@ import { RoundedBox } from '../shapes/rounded-box.js';
 import type { PastAim, PastWalk } from './past-walk.js';
 import { ConvexProbe, NearestProbe, OverlapProbe, type Probe, RayProbe } from './probes.js';
 
-function regionOf(probes: readonly Probe[]): PastAim {
+function areaOf(probes: readonly Probe[]): PastAim {
   return { probes, center: undefined, metric: undefined, aimPresent: undefined };
 }
 
@@ -25,7 +25,7 @@ export class PastAims {
     const { point, overlap, rayProbe, direction } = this;
     const { origin } = point.metric;
     const start = rayProbe.metric.origin;
-    this.boxAim = { ...regionOf([overlap]), center: origin };
+    this.boxAim = { ...areaOf([overlap]), center: origin };
     this.ballAim = { ...this.boxAim, metric: point.metric };
     this.nearestAim = {
       probes: [point],
@@ -66,11 +66,11 @@ export class PastAims {
       circle.setBall(x, ys[index], 0, typeof radius === 'number' ? radius : radius[index], false);
       return new OverlapProbe(circle);
     };
-    return regionOf(Array.from(xs, probeOf));
+    return areaOf(Array.from(xs, probeOf));
   }
 
   convex(planes: Planes): PastAim {
-    return regionOf([new ConvexProbe(planes)]);
+    return areaOf([new ConvexProbe(planes)]);
   }
 
   nearest(x: number, y: number, z: number, is3D: boolean): PastAim {

@@ -1,4 +1,4 @@
-// The state of a cursor that is aimed at a past tick. A region is searched whole at its first drain; `nearest` and
+// The state of a cursor that is aimed at a past tick. An area is searched whole at its first drain; `nearest` and
 // `ray` are searched in growing batches. After a write, each hit is checked again as it is taken.
 
 import { fail } from '../../storage/base/errors.js';
@@ -119,14 +119,14 @@ export class PastWalk {
   private findMore(hint: number): boolean {
     if (this.isExhausted || this.remaining === 0) return false;
     const { aimPresent } = this.aim;
-    if (aimPresent === undefined) this.findRegion();
+    if (aimPresent === undefined) this.findArea();
     else this.findNearest(aimPresent, hint);
     this.next = 0;
     this.searchedAt = this.checkedAt;
     return this.search.found.length > 0;
   }
 
-  private findRegion(): void {
+  private findArea(): void {
     const { search } = this;
     search.start(Infinity, 0, 0);
     for (const probe of this.aim.probes) search.addMoved(probe);

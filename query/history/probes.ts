@@ -12,7 +12,7 @@ export const SLACK = 2 ** -40;
 
 /** Results come back in `distance`, since returning an f64 would allocate. */
 export interface Probe {
-  /** NaN for a miss. Every hit of a region is at 0. */
+  /** NaN for a miss. Every hit of an area is at 0. */
   distance: number;
   /** Gives the distance of a body. */
   measure(body: RoundedBox): void;

@@ -102,7 +102,7 @@ export class OrderedHits implements Watcher {
     return isInPlace && search.results.wanted === 1 ? search.locate(id) : 0;
   }
 
-  /** For one lane. Answers in `Scratch.lanes`, as the `match` kernel does for a region. */
+  /** For one lane. Answers in `Scratch.lanes`, as the `match` kernel does for an area. */
   match(cluster: number, low: number, high: number): void {
     const { arena } = this.store;
     const { metric, body, filter } = this;

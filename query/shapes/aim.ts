@@ -4,7 +4,7 @@ import type { Filter } from './filter.js';
 import type { PlaneSet } from './plane-set.js';
 import { RoundedBox } from './rounded-box.js';
 
-/** A region in the form that the kernels test. */
+/** An area in the form that the kernels test. */
 export class Aim {
   /** For a convex aim, a box around all that it can match in the grid. */
   readonly box = new RoundedBox();

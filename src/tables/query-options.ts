@@ -21,7 +21,7 @@ export interface QueryOptions<T extends TableHandle = TableHandle> extends Filte
   readonly space?: SpaceRef;
   /** `'center'` tests centres instead of bodies. */
   readonly match?: 'body' | 'center';
-  /** `'id'` returns the hits of a region query in ascending order of id. */
+  /** `'id'` returns the hits of any aim but `nearest` and `ray` in ascending order of id. */
   readonly order?: 'any' | 'id';
   /** In a persistent world, searches only the cells that are in memory. */
   readonly resident?: boolean;

@@ -6,7 +6,7 @@ import type { Clock } from '../../storage/entities/clock.js';
 import type { Track } from '../../storage/history/track.js';
 import type { FullSchema } from '../../storage/schema/schema.js';
 import type { Command } from '../../storage/writes/commands/commands.js';
-import type { LandStart, LandState, PinReport } from '../shared-land/protocol.js';
+import type { LandStart, LandState, PinReport } from '../worker-paging/protocol.js';
 import type { Order } from './orders.js';
 
 export interface Start {
@@ -52,7 +52,7 @@ export interface WorldState {
   readonly changedTables: readonly SentTable[];
   /** The address of each table's record, which a restore may change. */
   readonly records: readonly number[];
-  /** Likewise of their twins for ghosts, which only a shard has. */
+  /** The same for the tables that hold ghosts, which only a shard has. */
   readonly ghostRecords: readonly number[];
   /** The spaces other than the main one, with the address of each one's record, if they have changed. */
   readonly spaces: readonly (SentSpace & { readonly record: number })[] | undefined;

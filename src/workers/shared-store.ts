@@ -9,8 +9,8 @@ import { Archetype } from '../../storage/schema/archetype.js';
 import { MAIN_SPACE_ID, Space } from '../../storage/space/space.js';
 import { Store } from '../../storage/store.js';
 import { addGhostTables } from '../../storage/writes/ghosts.js';
-import { LandGuest } from '../shared-land/land-guest.js';
-import type { PinReport } from '../shared-land/protocol.js';
+import { LandGuest } from '../worker-paging/land-guest.js';
+import type { PinReport } from '../worker-paging/protocol.js';
 import type { SentSpace, Start, WorldState } from './protocol.js';
 
 /**

@@ -9,8 +9,8 @@ import { Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { SpaceList } from '../../storage/space/spaces.js';
 import type { Store } from '../../storage/store.js';
-import type { LandHost } from '../shared-land/land-host.js';
-import { LandLink } from '../shared-land/land-link.js';
+import type { LandHost } from '../worker-paging/land-host.js';
+import { LandLink } from '../worker-paging/land-link.js';
 import { type Order, OrderBook } from './orders.js';
 import type { Answer, Job, PollOutcome, Reply, Request, Start, WorkerData, WorldState } from './protocol.js';
 

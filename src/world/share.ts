@@ -8,7 +8,7 @@ import { Scratch } from '../../storage/layout/scratch.js';
 import { OVERREAD_WORDS } from '../../storage/memory/heap.js';
 import type { Store } from '../../storage/store.js';
 import type { Command, CommandQueue } from '../../storage/writes/commands/commands.js';
-import type { LandHost } from '../shared-land/land-host.js';
+import type { LandHost } from '../worker-paging/land-host.js';
 
 const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
 const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.words);
@@ -17,7 +17,7 @@ const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.word
 type Job = Promise<{ readonly commands: readonly Command[] }>;
 
 export class Sharing {
-  /** A persistent world has this. */
+  /** Loads regions for the workers. Only a persistent world has one. */
   land: LandHost | undefined = undefined;
   private readonly store: Store;
   private readonly queue: CommandQueue;

@@ -113,7 +113,6 @@ export class World extends WorldReader {
    * Queries, observers, `update` and `advance` pass over it. False if it was parked already.
    */
   park(id: number): boolean {
-    this.store.checkOwned(id);
     return park(this.store, id);
   }
 
@@ -124,7 +123,6 @@ export class World extends WorldReader {
 
   /** Puts a parked entity back where it was. False if it was not parked. */
   unpark(id: number): boolean {
-    this.store.checkOwned(id);
     return unpark(this.store, id);
   }
 

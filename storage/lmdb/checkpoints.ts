@@ -58,7 +58,7 @@ export class Checkpoints implements ExitListener {
   private refusal: HinterlandError | undefined = undefined;
   private needsSaveAtExit = false;
   private readonly bursts = new Bursts();
-  /** Whether the next checkpoint has to be an ordinary one, because someone has asked for that. */
+  /** Whether a caller of the next checkpoint, such as `backUp` or `close`, needs one that bypasses the log. */
   private isOrdinaryDue = false;
   private isIntervalOver = false;
   private readonly blockedLoop: BlockedLoop;
@@ -208,7 +208,7 @@ export class Checkpoints implements ExitListener {
 
   private onTimer(): void {
     this.isIntervalOver = true;
-    // One that is still under way has had a whole interval.
+    // A checkpoint that is still running has taken a whole interval, so it stops pausing between slices.
     this.pacer.hurryUntil(this.idle);
     this.enqueueUnhurried(true).catch(ignore);
   }
@@ -246,7 +246,7 @@ export class Checkpoints implements ExitListener {
       else queueMicrotask(() => settings.onError?.(error));
       throw error;
     }
-    // The next checkpoint must not wait for this, and will carry it on.
+    // Eviction stops as soon as another checkpoint is waiting, and goes on after that one.
     const isLast = (): boolean => this.waiting === undefined && this.closing === undefined;
     await pacer.repeat(() => this.closedBecause === undefined && settings.evictSlice() && isLast());
   }

@@ -106,7 +106,7 @@ export class ColdRegions extends SavedLand implements ColdLand {
     return table.isGhost ? 0 : (this.saved.loader.coldCounts[table.ordinal] ?? 0);
   }
 
-  /** The atlas may confuse two tables, so the summary has the last word. */
+  /** Two tables may share a bit in the atlas, so a match there is confirmed in the summary. */
   private mayHold(space: number, x: number, y: number, table: Archetype): boolean {
     const { atlas, layouts, loader } = this.saved;
     if (this.regions.grid.get(space, x, y) !== undefined) return true;

@@ -1,5 +1,8 @@
 // The records of one world, and what turns the arena's changes into them. That has two halves. `capture` copies what
 // has changed, at one instant. `finishStep` then makes records of the copies, a little at a time, while the game goes on.
+//
+// To *stage* is to do both halves at once, which leaves the records in memory. To *seal* is to fix which records the
+// next commit saves.
 
 import type { Buffer } from 'node:buffer';
 import { History } from '../history/history.js';
@@ -69,7 +72,7 @@ export class SavedWorld {
     this.regions = new Regions(store, this.atlas, this.loader);
   }
 
-  /** Takes up what the head describes, once its tables are declared and while the arena is empty. */
+  /** Loads the state that the head describes. Its tables must be declared, and the arena must be empty. */
   open(): void {
     const { store, head, regions } = this;
     this.atlas.forget();

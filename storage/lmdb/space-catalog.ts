@@ -12,7 +12,7 @@ import { SavedSpaces, type SpaceFacts } from './format/saved-spaces.js';
 import { OVERHANG_STEPS } from './format/summary.js';
 
 const AXES = [0, 1, 2];
-/** The keys of a space's land go on with its `spacePrefix` after one of these. */
+/** The key of each region and atlas record is one of these, followed by the `spacePrefix` of its space. */
 const LAND_PREFIXES = [
   SUMMARY_PREFIX,
   SUMMARY_PREFIX + OVERSIZED_PREFIX,

@@ -90,7 +90,7 @@ export class KeyChanges {
   }
 }
 
-/** Undefined for a table with no look-up, which so pays one comparison. */
+/** Undefined for a table with no look-up, so that its writes pay only this comparison. */
 export function keyChangesFor(store: Store, table: Archetype): KeyChanges | undefined {
   return table.lookupColumns.length === 0 ? undefined : new KeyChanges(store, table);
 }

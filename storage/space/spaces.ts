@@ -13,7 +13,7 @@ import { Grid } from './grid.js';
 import { MAIN_SPACE_ID, Space, type SpaceRef } from './space.js';
 
 /** Where a `TableRecord` has each kind of partition map. */
-export const PARTITION_MAPS = [
+const PARTITION_MAPS = [
   TableRecord.gridPartitions,
   TableRecord.mergedPartitions,
   TableRecord.oversizedPartitions,

@@ -26,7 +26,7 @@ export class Transactions {
     // Whatever followed its first `await` would run outside the transaction, so it must not start.
     if (isAsyncFunction(callback)) fail('ASYNC_CALLBACK', 'the callback of transaction must not be async');
     const { store, queue } = this;
-    // Moves that wait take no part in it, and later moves must not join them.
+    // Deferred moves are written first, so that an undo neither takes them back nor misses a later one.
     store.clock.flushWrites();
     const outerLog = store.undoLog;
     const log = outerLog ?? new UndoLog();

@@ -8,7 +8,7 @@ import { INSERT_WORDS } from '../space/cluster-index.js';
 import { NEW_CELL_WORDS } from '../space/grid.js';
 import type { Store } from '../store.js';
 
-export const MAX_WAITING = 64;
+const MAX_WAITING = 64;
 const MIN_WAITING = 16;
 /** More than the minimum may be deferred, as long as their reserve is at most this share of the heap. */
 const HEADROOM_SHARE = 1 / 8;

@@ -71,8 +71,8 @@ export function vacate(store: Store, table: Archetype, cluster: number, low: num
     store.clusters.destroy(table, cluster);
     return;
   }
-  // Upkeep already knows of a cluster that it is emptying. Queued again, its header would pass that place in the queue
-  // on to a new leaf, which upkeep would merge before the rest of the entities came, for ever.
+  // A retired cluster must not be queued again. A new leaf that reused its header would inherit that place in the queue,
+  // and upkeep would merge the leaf before it had filled. The split and the merge would then repeat for ever.
   if ((i32[cluster + Cluster.flags] & (Flag.retired | Flag.overflow)) === Flag.retired) return;
   if (count === SPARSE_COUNT || count === SPARSE_COUNT / 2 || isRoomy(count, i32[cluster + Cluster.capacity])) {
     store.repairQueue.add(cluster);

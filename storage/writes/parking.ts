@@ -1,4 +1,4 @@
-// Parking moves an entity, with its body as it is, to a hidden twin of its space. The twin is tied to that space only by
+// Parking moves an entity, with its body unchanged, to a hidden parking space. Each space has one, tied to it only by
 // name, so parked entities outlive a space that is dropped.
 
 import { fail } from '../base/errors.js';
@@ -23,7 +23,7 @@ export function park(store: Store, id: number): boolean {
 export function parkIn(store: Store, id: number, spaceName: string): void {
   store.beginWrite();
   transfer(store, id, declareSpace(store, PARKING_PREFIX + spaceName));
-  // A mark takes memory that eviction would never free.
+  // The record of its last teleport would stay in memory even after the entity is evicted.
   store.jumps.forget(id);
 }
 
@@ -39,12 +39,12 @@ export function unpark(store: Store, id: number): boolean {
     );
   store.jumps.reserve();
   transfer(store, id, space);
-  // It may have been moved while it was parked.
+  // It may have been moved while it was parked, so its return counts as a teleport.
   store.jumps.note(id, store.clock.now);
   return true;
 }
 
-/** Drops the twins that nobody needs any more, so that short-lived instances leave nothing behind. */
+/** Drops the empty parking spaces of dropped spaces, so that short-lived instances leave nothing behind. */
 export function dropUnusedParking(store: Store): void {
   const { spaces } = store;
   for (const space of spaces.others.values()) {

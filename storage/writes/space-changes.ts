@@ -59,7 +59,7 @@ export function teleport(store: Store, id: number, space: Space | undefined, x: 
   const placed = stageCheckedMove(store, location, x, y, z ?? Number.NaN);
   if (space === undefined || space === from) {
     const claim = claimIfAway(store, table, location, placed);
-    // A jump to where it stands is still a change that clients hear of.
+    // Clients are told of a teleport even if the position stays the same.
     store.changes.markLane(cluster, laneAt(location));
     commitBody(store, table, location, placed, claim);
   } else moveToSpace(store, location, space);

@@ -22,7 +22,7 @@ class EarlierEntity {
   private readonly jumpMark: number;
   private readonly columns: readonly Column[];
   private readonly values: readonly unknown[];
-  /** Times on the clock, since stamps may be lowered meanwhile. */
+  /** Clock times and not stamps, since the clock may be rebased before the undo. */
   private readonly bornAt: number;
   private readonly changedAt: number;
   private readonly copiedAt: number;
@@ -49,7 +49,7 @@ class EarlierEntity {
     this.stage();
     if (store.spaces.of(clusterAt(location)) === this.space) set(store, store.tables[this.ordinal], id, location);
     else {
-      // Only a teleport changes the space, and it logs the whole body.
+      // Whatever changes an entity's space logs its whole body.
       store.beginWrite();
       store.row.overlay(store.tables[this.ordinal], store.arena.body);
       moveToSpace(store, location, this.space);

@@ -38,8 +38,8 @@ function* takeNearest(cursor: Cursor, limit: number): Generator<Found> {
   }
 }
 
-/** `restart` aims a cursor at the region. With a limit, the hits that are listed are those with the lowest ids. */
-function findInRegion(restart: () => Cursor, limit: number, hasDistance: boolean): Hits {
+/** `restart` aims a cursor at the box or circle. With a limit, the hits that are listed are those with the lowest ids. */
+function findInArea(restart: () => Cursor, limit: number, hasDistance: boolean): Hits {
   const ids = limit === Infinity ? undefined : restart().toArray();
   const count = ids?.length ?? restart().count();
   return { count, listed: readEntities(restart(), Math.min(count, limit), { lastId: ids?.[limit - 1], hasDistance }) };
@@ -81,7 +81,7 @@ export function query(path: string, name: AimName, numbers: number[], options: Q
     const { count, listed } =
       name === 'nearest'
         ? { count: restart().count(), listed: takeNearest(restart(), limit) }
-        : findInRegion(restart, limit, name === 'circle');
+        : findInArea(restart, limit, name === 'circle');
     if (options.json) return printJson({ count, listed });
     const found = [...listed];
     const rest = found.length < count ? `, of which the first ${found.length} are shown; see --limit` : '';

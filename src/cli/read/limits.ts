@@ -21,7 +21,7 @@ export const MAX_JSON_DEPTH = 1000;
 /** Past these, a single call of `JSON.parse` can exhaust Node's heap, which ends the process. */
 export const MAX_JSON_CONTAINERS = 10_000_000;
 export const MAX_JSON_VALUES = 100_000_000;
-/** The same holds for the XML parser. */
+/** Past this, the XML parser can exhaust the heap. */
 export const MAX_XML_TAGS = 5_000_000;
 
 /** Skipped rows are listed at the end, so they are kept in memory. */

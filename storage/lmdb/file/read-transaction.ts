@@ -17,7 +17,7 @@ export class ReadTransaction {
   /** These may be of a later commit. But then its writer has checked the pages in which the two differ. */
   readonly pages: FilePages;
   private readonly database: Database;
-  /** The transaction's commit is from this one to that of `pages`. */
+  /** The transaction's commit is no older than this one, and no newer than that of `pages`. */
   private readonly earliestCommit: number;
   /** The file's latest commit when this transaction was last found to be safe. */
   private checked: FilePages;

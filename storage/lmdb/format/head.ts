@@ -23,7 +23,7 @@ export interface SavedTable {
   /** The highest `version` declared, or 0. Releases up to 0.2.1 did not record it. */
   readonly version?: number;
   readonly size: number;
-  /** The last is the present one. */
+  /** Oldest first. The last is the layout that clusters are written in now. */
   readonly layouts: readonly SavedLayout[];
 }
 

@@ -23,7 +23,7 @@ export interface Layout {
   /** What follows the ids. Widest first, so that each is aligned. */
   readonly columns: readonly SavedColumn[];
   readonly rowBytes: number;
-  /** When an upgrade in this process last left it behind, or 0. */
+  /** The clock's time when this process last upgraded the table past this layout, or 0. */
   readonly outdatedAt: number;
 }
 

@@ -102,7 +102,7 @@ export class RegionReader {
     return all;
   }
 
-  /** Tells the region what its records make of it. */
+  /** Sets the region's occupied cells, overhang, parts and journal from its records. */
   measure(region: Region, cellSize: number): void {
     this.summary.measure(region, cellSize);
     region.parts = this.base.parts;
@@ -110,7 +110,7 @@ export class RegionReader {
     region.overhang = this.journal?.overhang ?? region.overhang;
   }
 
-  /** After `measure`, tells the region which cluster holds each entry, so that its journal can be added to. */
+  /** After `measure`, records which cluster holds each entry, so that later saves can add to the journal. */
   link(region: Region, clusters: readonly number[]): void {
     const base = new Array<number>(this.base.length / Entry.bytes).fill(0);
     clusters.forEach((cluster, index) => {

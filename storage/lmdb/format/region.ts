@@ -33,7 +33,7 @@ export class Region implements Placed<Region> {
   unloaded: number[] | undefined = undefined;
   /** Undefined if it has not been written since a checkpoint last copied it. */
   changes: RegionChanges | undefined = undefined;
-  /** Whether its records are behind. That lasts from a write until the copy has been turned into records. */
+  /** True from a write until a checkpoint has turned its copy of the region into records. */
   isDirty = false;
   /** The cluster of each entry of its saved summary, or 0 for one that is gone. Without this, it is saved whole. */
   base: number[] | undefined = undefined;
@@ -44,12 +44,12 @@ export class Region implements Placed<Region> {
   cells = 0;
   parts = 0;
   overhang = 0;
-  /** Likewise, see `Summary`. */
+  /** `Summary.mergedSquares`, as last saved. */
   mergedSquares = 0;
   /** What it counts for against the budget, as last loaded or saved. */
   bytes = 0;
   entities = 0;
-  /** In loads so far: when its pages came with no summary before them, and when it was last used. */
+  /** `Regions.loads` when its pages were loaded without the summary first, and at its last use. */
   cameAt = 0;
   usedAt = 0;
   /** The clock's time at its last write in this process. */

@@ -8,7 +8,7 @@ import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
 import type { Head, SavedLookup } from './head.js';
 
-export const LOOKUP_PREFIX = 'lookup/';
+const LOOKUP_PREFIX = 'lookup/';
 /** Keeps the upper levels of any tree in memory. */
 const MIN_CACHED_NODES = 64;
 /** A full cache drops its oldest nodes down to this share, so that it does so seldom. */
@@ -115,9 +115,9 @@ class SavedNodes implements NodeStore {
 
 export class SavedLookups implements LookupFiles {
   readonly records: Records;
-  /** It is longer than any node. */
+  /** A buffer for one record, large enough for any node. */
   readonly bytes = new Bytes(Node.length * 8 + 8);
-  /** The trees share it equally. */
+  /** The budget for cached nodes, which the trees share equally. */
   cacheBytes = 0;
   private readonly head: Head;
   /** By table and field. A tree outlasts its table's migration, which empties it and fills it again. */

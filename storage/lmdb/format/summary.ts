@@ -97,7 +97,7 @@ export class Summary extends Bytes {
     return high === 0 ? 32 - Math.clz32(this.word(entry, Entry.slotsLow)) : 64 - Math.clz32(high);
   }
 
-  /** Tells the region what this summary makes of it. */
+  /** Sets the region's occupied cells and overhang from this summary. */
   measure(region: Region, cellSize: number): void {
     if (region.isOversized) return;
     region.cells = region.mergedSquares = this.mergedSquares;

@@ -36,7 +36,7 @@ class Census {
   readonly ids = new Digest();
   /** How many entities each layout has. */
   readonly sizes = new Map<number, number>();
-  /** And each space. */
+  /** How many entities each space has. */
   readonly spaceSizes = new Map<number, number>();
   journals = 0;
   private readonly cellSize: number;

@@ -146,7 +146,7 @@ export class Evictor {
       if (this.hasBacklog) return;
       if (region.usedAt <= joinedAt) regions.evict(region);
       else {
-        // This loop comes to it again, once it has been through the others.
+        // It was used since it was queued, so it moves to the back, where this loop will meet it again.
         evictionQueue.delete(region);
         evictionQueue.set(region, regions.loads);
       }

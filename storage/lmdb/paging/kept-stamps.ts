@@ -1,5 +1,5 @@
-// Stamps are not saved, and a loaded entity looks as old as can be. That is wrong only for a reader that last looked
-// before the entity was written, so while there is such a reader, an evicted region's stamps wait here.
+// Stamps are not saved, so a loaded entity has the stamp 0. That is wrong only for a reader that last looked
+// before the entity was written. While there is such a reader, an evicted region's stamps are kept here.
 //
 // A walk may need the stamps of any entity, but only until the next tick. An observer may poll at any later time, but
 // needs only those of the entities that it saw, since any other enters its view whatever its stamps are.
@@ -19,7 +19,7 @@ const MIN_ENTITIES_TO_PRUNE = 4096;
 
 interface KeptCluster {
   readonly ids: readonly number[];
-  /** For each column, either a stamp for each entity or one negated stamp less 1 for all. */
+  /** For each column, a stamp for each entity; or `~stamp` once, if they all have the same. */
   readonly stamps: readonly number[];
 }
 

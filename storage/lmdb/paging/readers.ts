@@ -5,7 +5,7 @@ import type { ClusterHolder } from '../../space/eviction.js';
 import type { Store } from '../../store.js';
 import type { ObserverPins } from './observer-pins.js';
 
-/** Walks need no clean-up, so past this many unfinished ones the oldest are told to let go. */
+/** Walks need no clean-up, so past this many unfinished ones the oldest must release their clusters. */
 const MAX_HOLDERS = 32;
 const MIN_WAITING_HEADERS = 256;
 
@@ -14,7 +14,7 @@ export class Readers {
   private readonly store: Store;
   private readonly holders = new Set<ClusterHolder>();
   private lastHolder: ClusterHolder | undefined = undefined;
-  /** The earliest aim of the walks that have let go. */
+  /** The earliest aim of the walks that have released their clusters. */
   private releasedSince = Infinity;
   private waitingHeaders: number[] = [];
   private waitingLimit = MIN_WAITING_HEADERS;
@@ -74,7 +74,7 @@ export class Readers {
     store.clock.read();
   }
 
-  /** A tick ends every walk, those that have let go too. */
+  /** A tick ends every walk, including those that have released their clusters. */
   private forgetEndedWalks(): void {
     if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
   }

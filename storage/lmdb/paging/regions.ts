@@ -124,7 +124,7 @@ export class Regions {
 
   /** For a saved region that is not here. */
   loadSummary(space: number, x: number, y: number): void {
-    // Stamps lie in the pages.
+    // Kept stamps can only be restored into pages, so such a region is loaded whole.
     if (this.keptStamps.has(space, x, y)) this.require(space, x, y);
     else {
       const region = new Region(space, x, y);
@@ -217,7 +217,7 @@ export class Regions {
     if (region.unloaded === undefined) this.add(region).cameAt = this.loads + 1;
     region.unloaded = undefined;
     this.keptStamps.restore(region, clusters);
-    // An upgrade makes new entities of a table's cold ones too.
+    // Observers see an upgraded table's entities leave and enter, including those that were cold at the time.
     clusters.forEach((cluster, index) => {
       const { outdatedAt } = this.loader.layoutAt(index * Entry.bytes);
       if (outdatedAt > 0) this.keptStamps.renew(cluster, outdatedAt);

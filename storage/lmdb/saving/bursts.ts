@@ -1,10 +1,10 @@
-// Tells when a game awaits one checkpoint after another. Only then is the `RowLog` used, since after an ordinary checkpoint
-// every region can be evicted and nothing has to be replayed.
+// Detects a game that awaits one checkpoint after another. Only then is the `RowLog` used, since after an ordinary
+// checkpoint every region can be evicted and nothing has to be replayed.
 
-/** A burst starts once this many checkpoints in a row were asked for so soon after the one before. */
+/** A burst starts once this many checkpoints in a row were each requested within `MAX_GAP_MS` of the last. */
 const MIN_REQUESTS = 3;
 const MAX_GAP_MS = 200;
-/** In a burst, ordinary checkpoints take about this share of the time at most, so that awaited ones seldom wait for one. */
+/** In a burst, ordinary checkpoints get at most this share of the time, since they delay the awaited ones. */
 const ORDINARY_SHARE = 1 / 4;
 
 export class Bursts {

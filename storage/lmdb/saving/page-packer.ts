@@ -33,7 +33,7 @@ export class PagePacker {
     this.store = store;
   }
 
-  /** An empty record has room for any cluster, and so has the stage. */
+  /** Always true while the record is empty. */
   hasRoomFor(low: number, high: number, { rowBytes }: Layout): boolean {
     return this.length === 0 || this.length + rowBytes * countLanes(low, high) <= PART_BYTES;
   }

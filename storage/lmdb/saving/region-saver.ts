@@ -94,7 +94,7 @@ export class RegionSaver {
     const otherShare = Math.max(1 - (written.size + destroyedCount) / base.length, 0);
     const foldBytes = writtenBytes + otherShare * baseBytes;
     if (journalBytes >= foldBytes * MAX_JOURNAL_SHARE) return false;
-    // Folding once the repeats have cost as much as a fold keeps the two costs equal, which is about the least in all.
+    // The total cost is near its lowest if it folds once rewriting old patches has cost as much as one fold.
     const isFolded = (journal?.repeatedBytes ?? 0) >= foldBytes && this.foldBudget > 0;
     this.foldBudget += isFolded ? -foldBytes : journalBytes;
     return !isFolded;

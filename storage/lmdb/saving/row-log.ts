@@ -1,6 +1,6 @@
-// A shortcut for a game that awaits one checkpoint after another, as for trades. A few rows that lie far apart would each
-// rewrite a region's journal and some nodes of look-ups. Instead they are added to a log, as one record, and their regions
-// stay unsaved until the next ordinary checkpoint, which deletes the log. Whoever opens the world replays it.
+// A shortcut for a game that awaits one checkpoint after another, as for trades. A few rows that lie far apart would
+// each rewrite a region's journal and some nodes of look-ups. Instead they are added to a log, as one record. Their
+// regions stay unsaved until the next ordinary checkpoint, which deletes the log. Opening the world replays it.
 
 import { idAt, wordColumn } from '../../entities/page.js';
 import { readEntity } from '../../entities/values.js';
@@ -19,8 +19,9 @@ import { LOG_PREFIX, readCommands, writeCommands } from '../format/saved-command
 const MAX_ROWS = 2 ** 18;
 /** Where more rows than this share a region, its journal is the cheaper place for them. */
 const MAX_ROWS_A_REGION = 8;
-/** The log's regions cannot be evicted. They may take this share of the memory budget, or any while the world has room. */
+/** The log's regions cannot be evicted, so they may take only this share of the memory budget. */
 const MAX_PINNED_SHARE = 1 / 4;
+/** That limit does not apply while the whole world takes less than this share. */
 const ROOMY_SHARE = 1 / 2;
 
 export class RowLog {
@@ -61,13 +62,13 @@ export class RowLog {
     this.pinnedBytes = this.rows = 0;
   }
 
-  /** Call it as an ordinary checkpoint is captured, which holds all that the log does. */
+  /** Call it while capturing an ordinary checkpoint, since that saves every row of the log in its region. */
   delete(): void {
     for (let part = 0; part < (this.head.log?.parts ?? 0); part++) this.records.remove(LOG_PREFIX + part);
     this.head.log = undefined;
   }
 
-  /** Call it right after that, if the next checkpoint may be added to the log. */
+  /** Starts following writes, so that the next checkpoint can use `add`. Call it right after an ordinary capture. */
   open(): void {
     this.base = { versions: this.layouts.versions.join(), spaces: this.store.spaces.list };
     this.loggedAt = this.store.clock.read();
@@ -77,7 +78,7 @@ export class RowLog {
   add(): boolean {
     const { store, head, base } = this;
     if (base?.spaces !== store.spaces.list || base.versions !== this.layouts.versions.join()) return false;
-    // A shard saves more with each checkpoint than the log holds.
+    // A shard also saves its id ranges and realm state with each checkpoint, which the log cannot hold.
     if (store.ids.ranges !== undefined || store.beforeSave !== undefined) return false;
     const now = store.clock.read();
     for (const region of this.written) {
@@ -113,7 +114,7 @@ export class RowLog {
       const table = store.tables[command.table];
       store.row.stageAll(table, command.values);
       const location = store.directory.find(spawn(store, table, store.spaces.withId(command.space)));
-      // Like any saved entity it is as old as can be, or a reader's observers would take it for another after a refresh.
+      // Loaded entities have the stamp 0. With a newer one, observers would see it leave and enter at each `refresh`.
       store.arena.i32[wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location)] = 0;
     }
   }

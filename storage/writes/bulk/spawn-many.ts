@@ -22,7 +22,7 @@ import { Group } from './partition-groups.js';
 import { PartitionSort } from './partition-sort.js';
 import { checkSpawnColumns, keyInRow, type SpawnColumns } from './spawn-columns.js';
 
-/** More would make the batches short. */
+/** More columns would leave room for too few rows in each batch. */
 const COLUMNS_A_PASS = 24;
 /** About how much of a load's memory is lanes in use. */
 const USUAL_FILL = 0.7;
@@ -110,7 +110,7 @@ function claimNewIds({ arena, directory, ids: counter }: Store, ids: Float64Arra
   }
 }
 
-/** Likewise. Each is marked, so that a second row cannot take it. */
+/** `ids` and `entries` for ids that the caller chose. Each is marked, so that a second row cannot take it. */
 function claimChosenIds(store: Store, chosen: ArrayLike<unknown>, ids: Float64Array, entries: Int32Array): void {
   const { arena, directory } = store;
   for (let row = 0; row < ids.length; row++) {

@@ -67,7 +67,7 @@ export function apply(store: Store, moves: PendingMoves, command: Command): void
   const location = joinsMoves ? store.arena.i32[store.directory.entryOf(id)] : locate(store, command);
   if (command.op === 'spawn') {
     const space = store.spaces.withId(command.space);
-    // The entity would have gone with its space.
+    // Its space has been dropped since, which would have despawned the entity anyway.
     if (space === undefined) return;
     store.row.stageAll(store.tables[command.table], command.values);
     spawn(store, store.tables[command.table], space);

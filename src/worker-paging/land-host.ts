@@ -10,9 +10,9 @@ import type { Store } from '../../storage/store.js';
 import type { LandLink } from './land-link.js';
 import type { LandState, Question, Questions, Response } from './protocol.js';
 
-/** A worker pauses at its next query or `get`. For a question, the owner waits this long, and then tries again later. */
+/** To answer a question, the owner waits this long for the other workers to pause. After that it retries later. */
 const QUESTION_PATIENCE_MS = 2;
-/** A read of its own cannot be put off. */
+/** The owner's own reads are synchronous and cannot be retried, so they wait far longer. */
 const READ_PATIENCE_MS = 10_000;
 
 function answerFrom({ store, regions, lookups }: SavedWorld): Questions {
@@ -75,7 +75,7 @@ export class LandHost implements RegionSharing {
     for (const link of this.links) link.stopWorker();
   }
 
-  /** Undefined if it takes a load, and some worker has not paused for that yet. */
+  /** Undefined if the answer needs a load, and some worker has not paused yet. */
   tryToAnswer({ name, args }: Question): Response | undefined {
     this.patienceMs = QUESTION_PATIENCE_MS;
     try {

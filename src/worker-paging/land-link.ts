@@ -14,9 +14,9 @@ const RETRY_MS = 1;
 export class LandLink {
   readonly gate = new Gate();
   readonly pins: RemotePins;
-  /** For the worker. */
+  /** What the worker is sent when it starts. */
   readonly start: LandStart;
-  /** Those of the present share. */
+  /** What the worker's jobs have pinned during the present share. */
   readonly reports: PinReport[] = [];
   readonly stopWorker: () => void;
   private readonly host: LandHost;

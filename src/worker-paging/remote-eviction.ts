@@ -23,7 +23,7 @@ export class RemoteEviction implements Eviction {
   private lastKey = WALKS_KEY;
   /** Counts the jobs that have followed an eviction. */
   private evictions = 0;
-  /** These two wait for the next report. */
+  /** The observers that were polled, and those that were released, since the last report. */
   private readonly polled = new Map<Viewer, Surroundings>();
   private readonly released: number[] = [];
   private readonly holders = new Set<ClusterHolder>();
