@@ -33,6 +33,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   saving: () => import('./suites/saving.js'),
   journal: () => import('./suites/journal.js'),
   database: () => import('./suites/database.js'),
+  shards: () => import('./suites/shards.js'),
   resident: () => import('./suites/resident.js'),
   cold: () => import('./suites/cold.js'),
   huge: () => import('./suites/huge.js'),
@@ -60,4 +61,4 @@ export const WITH_FLOORS: readonly string[] = [
 ];
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['journal', 'database', 'cold', 'huge', 'import', 'calls', 'state-view'];
+export const OPT_IN: readonly string[] = ['shards', 'journal', 'database', 'cold', 'huge', 'import', 'calls', 'state-view'];

@@ -16,38 +16,52 @@ const TICKS_BETWEEN_TURNS = 40;
 const MOTION = ['x', 'y', 'vx', 'vy', 'speed'] as const;
 type Walkers = UpdateBatch<(typeof MOTION)[number]>;
 
-/** The game that both servers run: animals wander, and players catch fireflies. It knows nothing of networks. */
+/** The game that the servers run: animals wander, and players catch fireflies. It knows nothing of networks. */
 export class Meadow {
-  readonly world = new World({ cellSize: 256 });
-  readonly trees = this.world.table('tree', { shape: 'circle', replicate: ['category'] });
-  readonly npcs = this.world.table('npc', {
-    shape: 'circle',
-    fields: { vx: 'f32', vy: 'f32', speed: 'f32' },
-    replicate: ['category'],
-  });
-  readonly players = this.world.table('player', {
-    shape: 'circle',
-    fields: { vx: 'f32', vy: 'f32', speed: 'f32', caught: 'u32' },
-    replicate: ['category', 'caught'],
-  });
+  readonly world: World;
+  readonly trees;
+  readonly npcs;
+  readonly players;
 
   /** The meadow reaches this far from the origin along each axis. */
   readonly reach: number;
 
   private tick = 0;
-  private readonly catchers = this.world.query({ any: PLAYER });
-  private readonly fireflies = this.world.query({ any: FIREFLY });
+  private readonly catchers;
+  private readonly fireflies;
   private readonly random = new Random(1);
 
-  constructor(npcCount: number) {
+  /** A shard brings its own world, which is left empty. */
+  constructor(npcCount: number, shardWorld?: World) {
+    const world = shardWorld ?? new World({ cellSize: 256 });
+    const motion = { vx: 'f32', vy: 'f32', speed: 'f32' } as const;
+    this.world = world;
+    this.trees = world.table('tree', { shape: 'circle', replicate: ['category'] });
+    this.npcs = world.table('npc', { shape: 'circle', fields: motion, replicate: ['category'] });
+    this.players = world.table('player', {
+      shape: 'circle',
+      fields: { ...motion, caught: 'u32' },
+      replicate: ['category', 'caught'],
+    });
+    // `owned` matters only in a shard, which must not write to its neighbours' entities.
+    this.catchers = world.query({ any: PLAYER, owned: true });
+    this.fireflies = world.query({ any: FIREFLY, owned: true });
     this.reach = Math.sqrt(npcCount * AREA_PER_NPC) / 2;
+    if (shardWorld === undefined) this.populate(npcCount);
+  }
+
+  populate(npcCount: number): void {
     for (const species of Object.values(SPECIES)) this.release(species, Math.round(npcCount * species.share));
     for (let groves = npcCount / 40; groves > 0; groves--) this.plantGrove();
   }
 
+  spawnPlayer(): number {
+    return this.players.spawn({ ...WALKER, ...this.random.offset(60) });
+  }
+
   /** A new player near the origin, and the observer that looks through its eyes. */
   join(): { id: number; observer: Observer } {
-    const id = this.players.spawn({ ...WALKER, ...this.random.offset(60) });
+    const id = this.spawnPlayer();
     return { id, observer: this.world.observe({ follow: id, ...SIGHT }) };
   }
 

@@ -7,7 +7,8 @@ import { servePage } from './page.js';
 import { Session } from './session.js';
 
 /** A browser lets any site open a socket to loopback, and says which site it is. Other clients say nothing. */
-const isOwnPage: VerifyClientCallbackSync = ({ origin, req }) => !origin || origin === `http://${req.headers.host}`;
+export const isOwnPage: VerifyClientCallbackSync = ({ origin, req }) =>
+  !origin || origin === `http://${req.headers.host}`;
 
 /** Serves the page and its sockets on one port. The caller decides when to `tick`. */
 export class MeadowServer {
