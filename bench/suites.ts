@@ -61,4 +61,13 @@ export const WITH_FLOORS: readonly string[] = [
 ];
 
 /** Suites that run only when named. */
-export const OPT_IN: readonly string[] = ['shards', 'journal', 'database', 'cold', 'huge', 'import', 'calls', 'state-view'];
+export const OPT_IN: readonly string[] = [
+  'shards',
+  'journal',
+  'database',
+  'cold',
+  'huge',
+  'import',
+  'calls',
+  'state-view',
+];

@@ -7,5 +7,6 @@ test.skipIf(!process.env.CI && !hasNatsServer())(
   'killed shards and a killed server lose and double nothing',
   async () => {
     expect(await soak(temporaryDirectory(), 10)).toBeGreaterThan(0);
-  }, 600_000,
+  },
+  600_000,
 );
