@@ -23,7 +23,7 @@ export function park(store: Store, id: number): boolean {
 export function parkIn(store: Store, id: number, spaceName: string): void {
   store.beginWrite();
   transfer(store, id, declareSpace(store, PARKING_PREFIX + spaceName));
-  // The record of its last teleport would stay in memory even after the entity is evicted.
+  // No client or history sees a parked entity, so the record of its last teleport would only take memory.
   store.jumps.forget(id);
 }
 

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
 import { FAR, flip, open, temporaryDirectory, UNIT } from '../persistence/support.js';
 import { CELL_SIZE } from '../support/fixture.js';
@@ -99,4 +100,36 @@ test('a read-only world that applied a queued park finds the space that the writ
   reader.refresh();
   expect(sizesOf(reader)).toEqual(['main 19', 'cave 21', 'attic 21', 'empty 0', 'cellar 1']);
   expect([reader.spaceOf(1), reader.spaceOf(2)?.name, reader.hash()]).toEqual([undefined, 'cellar', writer.hash()]);
+});
+
+test('teleported entities leave no memory behind once their cold space is dropped', async () => {
+  const world = await open(temporaryDirectory(), { memoryBudget: 0 });
+  const units = world.table('unit', UNIT);
+  const usedBytes: number[] = [];
+  for (let round = 0; round < 5; round++) {
+    const space = world.space('instance');
+    for (const id of units.spawnMany({ x: new Float64Array(3000), y: 0 })) world.teleport(id, { space, x: 0, y: 0 });
+    world.tick();
+    await world.checkpoint();
+    expect(world.stats().clusters).toBe(0);
+    space.drop();
+    world.tick();
+    usedBytes.push(world.stats().usedBytes);
+  }
+  expect(usedBytes[4]).toBeLessThan(usedBytes[0] + 20_000);
+});
+
+test('a client that is sent no packet while a teleported entity is evicted still hears of the jump', async () => {
+  const world = await open(temporaryDirectory(), { memoryBudget: 0 });
+  const id = world.table('unit', UNIT).spawn({ x: 0, y: 0 });
+  const view = world.observe({ follow: id, radius: 1 });
+  const jumps: boolean[] = [];
+  const replica = new Replica({ onChange: (_entity, _table, { teleported }) => jumps.push(teleported) });
+  replica.apply(view.encode());
+  world.teleport(id, { x: FAR * 9, y: 0 });
+  world.tick();
+  await world.checkpoint();
+  expect(world.stats().clusters).toBe(0);
+  replica.apply(view.encode());
+  expect(jumps).toEqual([true]);
 });

@@ -196,3 +196,14 @@ test('spaces that come and go leave no memory behind', () => {
   const used = Array.from({ length: 300 }, (_, index) => visit(index));
   expect(Math.max(...used.slice(100))).toBeLessThanOrEqual(Math.max(...used.slice(0, 100)));
 });
+
+test('the commands that follow a spawn into a dropped space never reach another entity with its id', () => {
+  const world = new World();
+  const units = world.table('unit', { shape: 'circle', fields: { hp: 'u8' } });
+  const id = world.commands.spawn(units, { x: 0, y: 0 }, { space: world.space('cave') });
+  world.commands.set(id, 'hp', 3);
+  world.space('cave').drop();
+  units.spawn({ id, x: 0, y: 0, hp: 9 });
+  world.tick();
+  expect([units.get(id, 'hp'), world.size]).toEqual([9, 1]);
+});

@@ -7,6 +7,7 @@ import { Block } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { blockAt } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
+import { listIds } from '../../writes/lifecycle.js';
 import type { Atlas } from '../format/atlas.js';
 import { PlaneMap } from '../format/plane-map.js';
 import { Region } from '../format/region.js';
@@ -143,6 +144,7 @@ export class Regions {
   evict(region: Region): void {
     const clusters = region.clusters(this.store);
     if (!region.isOversized) this.keptStamps.keep(region, clusters);
+    this.forgetJumps(region, clusters);
     for (const cluster of clusters) this.loader.unload(cluster);
     this.remove(region);
     this.recount();
@@ -206,6 +208,13 @@ export class Regions {
   /** After each load and eviction. */
   recount(): void {
     this.hasCold = this.loader.coldEntities > 0;
+  }
+
+  /** Frees the teleport marks of a region that is being evicted, unless some reader has yet to see its writes. */
+  private forgetJumps({ space, x, y, isLoaded }: Region, clusters: readonly number[]): void {
+    const { store } = this;
+    if (store.jumps.isEmpty || !isLoaded || this.keptStamps.has(space, x, y)) return;
+    for (const id of listIds(store, clusters)) store.jumps.forget(id);
   }
 
   private whileAlone<Result>(load: () => Result): Result {

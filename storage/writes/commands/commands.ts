@@ -110,7 +110,11 @@ export class CommandQueue {
     this.store.beginWrite();
     let done = 0;
     try {
-      for (; done < this.commands.length; done++) apply(this.store, this.moves, this.commands[done]);
+      for (; done < this.commands.length; done++) {
+        const command = this.commands[done];
+        if (command.op === 'spawn' && this.isLostToAnother(command)) this.dropDependents(done);
+        apply(this.store, this.moves, command);
+      }
     } catch (error) {
       if (!isOutOfMemory(error)) this.dropDependents(done++);
       throw error;
@@ -225,6 +229,11 @@ export class CommandQueue {
 
   private aliveAt(id: number): number {
     return this.lastSpawnOrDespawn(id) === undefined ? this.store.clock.read() : QUEUED_SPAWN;
+  }
+
+  /** Whether a spawn will be left out because its space was dropped, while another entity has taken its id. */
+  private isLostToAnother({ id, space }: Command & { op: 'spawn' }): boolean {
+    return this.store.spaces.withId(space) === undefined && this.store.directory.find(id) !== 0;
   }
 
   /** After a failed spawn, drops the commands for its entity, so that they cannot reach another with that id. */
