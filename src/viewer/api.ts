@@ -7,20 +7,30 @@ import { detailsOf, matchesOf, pick } from './entities.js';
 import { findIds } from './find.js';
 import { observersOf } from './observers.js';
 import type { Box, Summary } from './page/protocol.js';
+import { realmOf, type ViewedShard } from './realm.js';
 import { Sweep } from './sweep.js';
 
 /** What the viewer shows. */
 export interface Subject extends Pick<Summary, 'title' | 'file'> {
   readonly world: World;
+  readonly shard?: ViewedShard;
 }
 
 const MAX_BINS_PER_SIDE = 1024;
 const MAX_LISTED_SPACES = 500;
 
-function summaryOf({ world, title, file }: Subject, chosen: Space | undefined): Summary {
+function summaryOf({ world, shard, title, file }: Subject, chosen: Space | undefined): Summary {
   const tables = world.tables.map(({ name, schema, size }) => ({ name, shape: schema.shape, size }));
   const listed = world.spaces.filter((space, at) => at < MAX_LISTED_SPACES || space === chosen);
-  return { title, file, cellSize: world.cellSize, tables, spaces: listed.map(({ name, size }) => ({ name, size })) };
+  const realm = shard && chosen && realmOf(shard, chosen.name);
+  return {
+    title,
+    file,
+    realm,
+    cellSize: world.cellSize,
+    tables,
+    spaces: listed.map(({ name, size }) => ({ name, size })),
+  };
 }
 
 /** The answer to a request, or `undefined` if there is no such path. */
@@ -39,14 +49,18 @@ export function answer(subject: Subject, { pathname, searchParams }: URL, signal
   const density = (): Density =>
     new Density(box(searchParams.has('view.minX') ? 'view.' : ''), bins('width'), bins('height'));
 
-  const { world } = subject;
+  const { world, shard } = subject;
+  const isGhost = (id: number): boolean => shard !== undefined && !shard.owns(id);
   const { tables } = world;
   // `world.space` would declare a space that is missing.
   const spaceName = searchParams.get('space') ?? 'main';
   const space = world.spaces.find(({ name }) => name === spaceName);
   if (pathname === '/api/world') return summaryOf(subject, space);
   if (pathname === '/api/find') return matchesOf(world, findIds(world, tables, searchParams.get('text') ?? ''));
-  if (pathname === '/api/entity') return detailsOf(world, number('id'));
+  if (pathname === '/api/entity') {
+    const details = detailsOf(world, number('id'));
+    return details && { ...details, isGhost: isGhost(details.id) };
+  }
   if (space === undefined) throw new HinterlandError('INVALID_QUERY', `There is no space “${spaceName}” now.`);
 
   const hidden = searchParams.getAll('hide');
@@ -55,7 +69,7 @@ export function answer(subject: Subject, { pathname, searchParams }: URL, signal
     case '/api/bounds':
       return boundsOf(cursor, signal);
     case '/api/frame':
-      return frameOf(new Sweep(cursor, box(), signal), tables, density());
+      return frameOf(new Sweep(cursor, box(), signal), tables, density(), isGhost);
     case '/api/probe':
       return probeOf(new Sweep(cursor, box(), signal), tables, density());
     case '/api/pick':

@@ -21,7 +21,8 @@ interface Survey {
   readonly clusters: string | undefined;
 }
 
-type Bodies = Pick<Frame, 'count' | 'bodies' | 'density'>;
+type Bodies = Pick<Frame, 'count' | 'bodies' | 'ghosts' | 'density'>;
+type IsGhost = (id: number) => boolean;
 
 async function survey(sweep: Sweep, tables: Table[], visit: (cluster: ClusterSummary) => void): Promise<Survey> {
   const list: TableBox[] = [];
@@ -41,16 +42,17 @@ function keepLargest(density: Density): Largest {
 }
 
 /** Reads every body in the box. It lists them all if they are few, and otherwise counts them into `density`. */
-async function readBodies(sweep: Sweep, tables: Table[], density: Density): Promise<Bodies> {
-  const all: TableBox[] = [];
+async function readBodies(sweep: Sweep, tables: Table[], density: Density, isGhost?: IsGhost): Promise<Bodies> {
+  const own: TableBox[] = [];
+  const ghosts: TableBox[] = [];
   const large = keepLargest(density);
   let count = 0;
   await sweep.bodies((hit) => {
-    if (++count <= MAX_BODIES) all.push(copyOf(hit));
+    if (++count <= MAX_BODIES) (isGhost?.(hit.id) ? ghosts : own).push(copyOf(hit));
     density.add(hit.x, hit.y, tables.indexOf(hit.table));
     large.offer(hit);
   });
-  if (count <= MAX_BODIES) return { count, bodies: encodeItems(all, tables) };
+  if (count <= MAX_BODIES) return { count, bodies: encodeItems(own, tables), ghosts: encodeItems(ghosts, tables) };
   return { count, bodies: encodeItems(large.trim(), tables), density: density.toJson() };
 }
 
@@ -73,13 +75,13 @@ export async function boundsOf(cursor: Cursor, signal: AbortSignal): Promise<Box
   return bounds.box;
 }
 
-export async function frameOf(sweep: Sweep, tables: Table[], density: Density): Promise<Frame> {
+export async function frameOf(sweep: Sweep, tables: Table[], density: Density, isGhost: IsGhost): Promise<Frame> {
   const largeClusters = keepLargest(density);
   const { candidateCount, clusters } = await survey(sweep, tables, (cluster) => largeClusters.offer(cluster));
   const isEstimate = candidateCount > MAX_COUNTED_BODIES;
   const bodies = isEstimate
     ? await estimateBodies(sweep, tables, density, largeClusters.threshold)
-    : await readBodies(sweep, tables, density);
+    : await readBodies(sweep, tables, density, isGhost);
   return { ...bodies, isEstimate, clusters, workMs: sweep.workMs };
 }
 

@@ -1,5 +1,9 @@
 import type { Box, Point } from './protocol.js';
 
+type Rectangle = [left: number, top: number, width: number, height: number];
+
+/** Canvases work in single precision, so edges far off the screen are pulled in. */
+const OFF_SCREEN_PIXELS = 1e5;
 const MIN_SCALE = 1e-100;
 /** A pixel must stay wider than the gap between two doubles. */
 const SMALLEST_RELATIVE_PIXEL = 2 ** -48;
@@ -27,6 +31,13 @@ export class Camera {
 
   screenY(y: number): number {
     return (y - this.y) * this.scale * this.ySign + this.height / 2;
+  }
+
+  rectangleOf({ minX, minY, maxX, maxY }: Box): Rectangle {
+    const near = (pixels: number): number => Math.min(Math.max(pixels, -OFF_SCREEN_PIXELS), OFF_SCREEN_PIXELS);
+    const [left, right] = [near(this.screenX(minX)), near(this.screenX(maxX))];
+    const [first, second] = [near(this.screenY(minY)), near(this.screenY(maxY))];
+    return [left, Math.min(first, second), right - left, Math.abs(second - first)];
   }
 
   toWorld(pixel: Point): Point {

@@ -10,6 +10,7 @@ export interface Layer {
   readonly picture?: HTMLCanvasElement;
   readonly clusters: Float64Array;
   readonly bodies: Float64Array;
+  readonly ghosts: Float64Array;
 }
 
 function decode(base64 = ''): ArrayBuffer {
@@ -50,11 +51,12 @@ function paintDensity(
 }
 
 /** `tint` takes the place of the tables' colours in the picture. */
-export function layerOf({ density, clusters, bodies }: Drawing, box: Box, tint?: Colour): Layer {
+export function layerOf({ density, clusters, bodies, ghosts }: Drawing, box: Box, tint?: Colour): Layer {
   return {
     box,
     picture: density && paintDensity(density, tint),
     clusters: decodeItems(clusters),
     bodies: decodeItems(bodies),
+    ghosts: decodeItems(ghosts),
   };
 }

@@ -51,12 +51,13 @@ export class Loader {
   enterSpace(space: string | undefined): void {
     if ((space ?? MAIN) !== this.space) {
       const { scene } = this;
-      scene.backdrop = scene.layer = scene.probe = scene.sight = scene.selected = undefined;
+      scene.backdrop = scene.layer = scene.probe = scene.sight = scene.selected = scene.realm = undefined;
     }
     this.choices.space = space;
   }
 
   async load(): Promise<Round> {
+    const { space } = this;
     const summary = await this.request<Summary>('world');
     if (summary.file?.replacements !== this.scene.summary?.file?.replacements) this.scene.backdrop = undefined;
     this.scene.summary = summary;
@@ -66,6 +67,7 @@ export class Loader {
     await this.fitIfUnplaced(summary);
     // Either of those may have gone to another space.
     showSpaces(summary, this.space);
+    if (space === this.space) this.scene.realm = summary.realm;
     const [frameMs, probeMs] = await Promise.all([
       this.loadFrame(),
       this.loadProbe(),

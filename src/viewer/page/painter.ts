@@ -1,8 +1,9 @@
 import type { Choices } from './address.js';
 import type { Camera } from './camera.js';
 import { CANDIDATE, colourOf, HIT, toCss } from './colours.js';
+import { paintLand } from './land.js';
 import type { Layer } from './layers.js';
-import { type Box, Item, type Sight, type Summary } from './protocol.js';
+import { type Box, Item, type Realm, type Sight, type Summary } from './protocol.js';
 
 /** All that the server has sent for the map. */
 export interface Scene {
@@ -13,18 +14,16 @@ export interface Scene {
   probe?: { readonly hits: Layer; readonly candidates: Float64Array };
   sight?: { readonly bodies: Float64Array; readonly ranges: Sight['ranges'] };
   selected?: Box;
+  realm?: Realm;
 }
-
-type Rectangle = [left: number, top: number, width: number, height: number];
 
 const BACKGROUND = '#0d1117';
 const DIMMING = `${BACKGROUND}b0`;
 const MIN_CELL_PIXELS = 24;
 const MIN_BODY_PIXELS = 3;
+const MIN_GHOST_PIXELS = 6;
 const OPAQUE_PIXELS = 8;
 const LEAST_OPACITY = 0.06;
-/** Canvases work in single precision, so edges far off the screen are pulled in. */
-const OFF_SCREEN_PIXELS = 1e5;
 const ARC_SEGMENTS = 32;
 
 export class Painter {
@@ -49,7 +48,9 @@ export class Painter {
       if (switches.clusters)
         this.paintClusters(layer.clusters, (table) => colourOf(table, layer.picture === undefined ? 0.35 : 0.08));
       this.paintBodies(layer.bodies, (table) => colourOf(table, probe === undefined ? 1 : 0.55), LEAST_OPACITY);
+      this.paintGhosts(layer.ghosts);
     }
+    if (scene.realm !== undefined) paintLand(context, camera, scene.realm);
     if (sight !== undefined) this.paintSight(sight);
     if (probe !== undefined) {
       this.paintClusters(probe.hits.clusters, () => (probe.hits.picture === undefined ? '#ffffffb0' : '#ffffff20'));
@@ -63,7 +64,7 @@ export class Painter {
 
   private cover(box: Box, colour: string): void {
     this.context.fillStyle = colour;
-    this.context.fillRect(...this.rectangleOf(box));
+    this.context.fillRect(...this.camera.rectangleOf(box));
   }
 
   private paintSight({ bodies, ranges }: NonNullable<Scene['sight']>): void {
@@ -103,7 +104,7 @@ export class Painter {
   private paintClusters(items: Float64Array, colour: (table: number) => string): void {
     const { context } = this;
     this.forEachItem(items, colour, (box) => {
-      const [left, top, width, height] = this.rectangleOf(box);
+      const [left, top, width, height] = this.camera.rectangleOf(box);
       if (width + height > 4 * MIN_BODY_PIXELS) context.strokeRect(left, top, width, height);
     });
   }
@@ -111,15 +112,14 @@ export class Painter {
   /** The larger a body, the fainter its fill, down to `leastOpacity`, so that it hides nothing. */
   private paintBodies(items: Float64Array, colour: (table: number) => string, leastOpacity = 0): void {
     const { context } = this;
-    const isRound = this.scene.summary?.tables.map(({ shape }) => !shape.startsWith('box')) ?? [];
     this.forEachItem(items, colour, (box, table) => {
-      const [left, top, width, height] = this.rectangleOf(box);
+      const [left, top, width, height] = this.camera.rectangleOf(box);
       const [x, y] = [left + width / 2, top + height / 2];
       if (Math.max(width, height) <= MIN_BODY_PIXELS) {
         context.fillRect(x - MIN_BODY_PIXELS / 2, y - MIN_BODY_PIXELS / 2, MIN_BODY_PIXELS, MIN_BODY_PIXELS);
         return;
       }
-      this.trace(box, isRound[table]);
+      this.trace(box, this.isRound(table));
       context.globalAlpha = Math.min(Math.max(OPAQUE_PIXELS / Math.min(width, height), leastOpacity), 1);
       context.fill();
       context.globalAlpha = 1;
@@ -127,11 +127,28 @@ export class Painter {
     });
   }
 
+  /** As outlines, which are large enough to look hollow. */
+  private paintGhosts(items: Float64Array): void {
+    const { context, camera } = this;
+    this.forEachItem(items, colourOf, (box, table) => {
+      const [left, top, width, height] = camera.rectangleOf(box);
+      if (Math.max(width, height) < MIN_GHOST_PIXELS) {
+        context.beginPath();
+        context.arc(left + width / 2, top + height / 2, MIN_GHOST_PIXELS / 2, 0, 2 * Math.PI);
+      } else this.trace(box, this.isRound(table));
+      context.stroke();
+    });
+  }
+
+  private isRound(table: number): boolean {
+    return !this.scene.summary?.tables[table]?.shape.startsWith('box');
+  }
+
   /** Makes the path of a box, or of the circle in it. */
   private trace(box: Box, isRound: boolean): void {
     const { context, camera } = this;
     context.beginPath();
-    if (!isRound) context.rect(...this.rectangleOf(box));
+    if (!isRound) context.rect(...this.camera.rectangleOf(box));
     else {
       const [x, y] = [camera.screenX((box.minX + box.maxX) / 2), camera.screenY((box.minY + box.maxY) / 2)];
       this.traceCircle(x, y, ((box.maxX - box.minX) / 2) * camera.scale);
@@ -176,18 +193,10 @@ export class Painter {
   private outline(box: Box | undefined, colour: string, margin: number): void {
     if (box === undefined) return;
     const { context } = this;
-    const [left, top, width, height] = this.rectangleOf(box);
+    const [left, top, width, height] = this.camera.rectangleOf(box);
     context.strokeStyle = colour;
     context.lineWidth = 2;
     context.strokeRect(left - margin, top - margin, width + 2 * margin, height + 2 * margin);
     context.lineWidth = 1;
-  }
-
-  private rectangleOf({ minX, minY, maxX, maxY }: Box): Rectangle {
-    const { camera } = this;
-    const near = (pixels: number): number => Math.min(Math.max(pixels, -OFF_SCREEN_PIXELS), OFF_SCREEN_PIXELS);
-    const [left, right] = [near(camera.screenX(minX)), near(camera.screenX(maxX))];
-    const [first, second] = [near(camera.screenY(minY)), near(camera.screenY(maxY))];
-    return [left, Math.min(first, second), right - left, Math.abs(second - first)];
   }
 }

@@ -67,7 +67,8 @@ export function showMatches({ matches, hasMore }: Matches, chosen: number | unde
 /** `absence` says why there is no entity. Its space is named only if that is not the one on the map. */
 export function showEntity(entity: EntityDetails | undefined, absence: string, space: string): void {
   showList('entity', entity ? [['table', entity.table], ...entity.values] : []);
-  byId('entity-note').textContent = entity ? whereabouts(entity.place?.space, space) : absence;
+  const ghost = entity?.isGhost ? 'It is a ghost: another shard owns it. ' : '';
+  byId('entity-note').textContent = entity ? `${ghost}${whereabouts(entity.place?.space, space)}`.trim() : absence;
 }
 
 function whereabouts(space: string | undefined, shownSpace: string): string {

@@ -22,6 +22,13 @@ export const enum Item {
   stride,
 }
 
+/** Who owns the land of the chosen space, as one shard knows it. */
+export interface Realm {
+  readonly shard: string;
+  readonly border: number;
+  readonly plots: readonly (Box & { readonly owner: string })[];
+}
+
 /** `/api/world` */
 export interface Summary {
   readonly title: string;
@@ -29,6 +36,7 @@ export interface Summary {
   readonly tables: readonly { readonly name: string; readonly shape: string; readonly size: number }[];
   /** The first is 'main'. Of very many, only the first few hundred and the chosen one. */
   readonly spaces: readonly { readonly name: string; readonly size: number }[];
+  readonly realm?: Realm;
   /** For a world that is read from disk: how old its checkpoint is, and how often its file has been replaced. */
   readonly file?: { readonly ageMs: number; readonly replacements: number };
 }
@@ -36,6 +44,8 @@ export interface Summary {
 /** Some entities: all of their bodies if they are few, and otherwise their density and the largest bodies. */
 export interface Drawing {
   readonly bodies: string;
+  /** Other shards' entities, which are then not among `bodies`. Only in a frame that has no density. */
+  readonly ghosts?: string;
   /** For each bin, row by row from `minY`: a `Uint16Array` of counts, and a `Uint8Array` of the topmost table. */
   readonly density?: {
     readonly width: number;
@@ -82,6 +92,7 @@ export interface Matches {
 
 /** `/api/entity`, with each value as text; or null. */
 export interface EntityDetails extends Match {
+  readonly isGhost?: boolean;
   readonly values: readonly (readonly [string, string])[];
 }
 
