@@ -9,7 +9,8 @@ export function showSummary({ title, cellSize, tables }: Summary): void {
   const entities = tables.reduce((sum, { size }) => sum + size, 0);
   document.title = `${title} · hinterland`;
   byId('title').textContent = title;
-  byId('summary').textContent = `${formatCount(entities)} ${entities === 1 ? 'entity' : 'entities'}, cell size ${cellSize}`;
+  byId('summary').textContent =
+    `${formatCount(entities)} ${entities === 1 ? 'entity' : 'entities'}, cell size ${cellSize}`;
 }
 
 /** A space that has been dropped stays in the menu while it is chosen. */
