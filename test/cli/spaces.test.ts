@@ -32,6 +32,30 @@ test('--space-from and --space put rows into spaces, and query looks in one', as
   expect(await shell.succeed('stats world')).toMatch(/cave +3/);
 });
 
+test('new ids follow the order of the rows, whatever their spaces', async () => {
+  const shell = await shellWithMaps();
+  await shell.succeed('import world npc.csv --space-from map');
+  const { entities, nextId } = await shell.read('world');
+  const xById = Object.fromEntries(entities.npc.map((npc) => [npc?.id, npc?.x]));
+  expect(xById).toEqual({ 1: 1, 2: 2, 3: 1, 4: 3, 5: 1, 6: 2, 7: 1, 8: 3 });
+  expect(nextId).toBe(9);
+});
+
+test('an import names its spaces, and a query with no hits names the one that it searched', async () => {
+  const shell = new Shell();
+  shell.write('npc.csv', CSV);
+  expect(await shell.succeed('import world npc.csv --space cave')).toContain("1 space: 'cave'\n");
+  expect(await shell.succeed('query world nearest 0 0')).toBe("0 hits in the space 'main'; see --space\n");
+  expect(await shell.succeed('import world npc.csv --space-from map')).toContain("3 spaces: 'main', 'cave', '=town'\n");
+});
+
+test('--skip-bad-rows leaves out a row whose space has a bad name, and makes no space for a bad row', async () => {
+  const shell = new Shell();
+  shell.write('npc.csv', `map,x,y\ncave,1,1\n${'a'.repeat(201)},2,2\ntypo,abc,3\ncave,4,4\n`);
+  expect(await shell.succeed('import world npc.csv --space-from map --skip-bad-rows')).toContain('Skipped 2 bad rows');
+  await shell.create('world', (world) => expect(contentsOf(world)).toEqual({ main: [], cave: [1, 4] }));
+});
+
 test.for(['csv', 'jsonl'])(
   'an export as %s keeps spaces, empty ones too, and what is parked in them',
   async (format) => {

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
@@ -36,6 +36,12 @@ test('a bundle that is far from the native packages says what it needs', () => {
   onTestFinished(() => rmSync(elsewhere, { recursive: true }));
   bundle(join(elsewhere, 'server.mjs'), 'esm');
   expect(() => project.run(process.execPath, join(elsewhere, 'server.mjs'))).toThrow(/'lmdb'.*beside the bundle/);
+});
+
+test('the manual says to install every optional package beside a bundle, at the version that is tested', () => {
+  const read = (name: string) => readFileSync(join(checkout, name), 'utf8');
+  for (const [name, version] of Object.entries<string>(JSON.parse(read('package.json')).optionalDependencies))
+    expect(read('docs/platforms.md')).toContain(` ${name}@${version.replace(/^\^(\d+).*/, '$1')}`);
 });
 
 test.skipIf(skipToolTests)('Jest runs a server as ES modules', () => {

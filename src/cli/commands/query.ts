@@ -1,5 +1,6 @@
 import type { Cursor } from '../../index.js';
 import { toJson, toText } from '../json/records.js';
+import { quote } from '../read/source.js';
 import { alignColumns, countOf, type OutputOptions, print } from '../terminal/output.js';
 import { type Found, readEntities } from '../world/entities.js';
 import { readWorld, spaceNamed, tablesOf } from '../world/worlds.js';
@@ -83,6 +84,8 @@ export function query(path: string, name: AimName, numbers: number[], options: Q
         ? { count: restart().count(), listed: takeNearest(restart(), limit) }
         : findInArea(restart, limit, name === 'circle');
     if (options.json) return printJson({ count, listed });
+    if (count === 0 && world.spaces.length > 1)
+      return print(`0 hits in the space ${quote(options.space)}; see --space\n`);
     const found = [...listed];
     const rest = found.length < count ? `, of which the first ${found.length} are shown; see --limit` : '';
     return print(`${[...(found.length > 0 ? toLines(found) : []), `${countOf(count, 'hit')}${rest}`].join('\n')}\n`);

@@ -9,7 +9,7 @@ import type { TablePlan } from '../read/table-reader.js';
 import { cleanUpOnExit, handlePendingSignals } from '../terminal/interruption.js';
 import { countOf, formatCount, formatMs, type OutputOptions, peakMemoryBytes, report } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
-import { openWorld } from '../world/worlds.js';
+import { listNames, openWorld } from '../world/worlds.js';
 import { type CheckedFile, type CheckOptions, check } from './check.js';
 import { checkVersions } from './declare.js';
 import { type IdPlan, planIds, raiseNextId } from './ids.js';
@@ -90,7 +90,7 @@ function notesOn({ source, meta, spaces, tables, nextId }: CheckedFile, { renumb
   const notes = [...source.notes];
   if (nextId === undefined && tables.some(({ isDeclared }) => isDeclared))
     notes.push('This export was written by an earlier version, which left out meta, empty tables and the id counter.');
-  if (spaces.length > 1) notes.push(`Spaces: ${formatCount(spaces.length)}, with main`);
+  if (spaces.some((name) => name !== 'main')) notes.push(`${countOf(spaces.length, 'space')}: ${listNames(spaces)}`);
   if (meta.rows > 0) notes.push(`Meta: ${countOf(meta.rows, 'key')}`);
   if (renumbering !== undefined) notes.push("Entity fields that referred to the file's rows now hold their new ids.");
   if (renumbering?.clearedCount)

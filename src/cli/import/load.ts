@@ -64,7 +64,8 @@ function issueMissingIds(world: World, ids: Float64Array): Float64Array {
   return ids.map((id) => id || nextId++);
 }
 
-function splitBySpace(batch: Batch, defaultSpace: string): [space: string, rows: Batch][] {
+/** `rows` says where a part's rows were in the batch, if it was split. */
+function splitBySpace(batch: Batch, defaultSpace: string): [space: string, part: Batch, rows?: number[]][] {
   const spaces = batch.columns.get(SPACE_COLUMN) as string[] | undefined;
   if (spaces === undefined) return [[defaultSpace, batch]];
   const rowsBySpace = new Map<string, number[]>();
@@ -72,7 +73,7 @@ function splitBySpace(batch: Batch, defaultSpace: string): [space: string, rows:
     const space = name || defaultSpace;
     if (!rowsBySpace.get(space)?.push(row)) rowsBySpace.set(space, [row]);
   }
-  return Array.from(rowsBySpace, ([space, rows]) => [space, pickRows(batch, rows)]);
+  return Array.from(rowsBySpace, ([space, rows]) => [space, pickRows(batch, rows), rows]);
 }
 
 /** The world's counter must have been raised to that of `ids`. */
@@ -82,13 +83,16 @@ export function loadRows(world: PersistentWorld, file: CheckedFile, ids: IdPlan,
     const own = batches.filter((batch) => batch.table === plan.name);
     const table = declareTable(world, file, plan);
     if (own.length === 0) continue;
-    for (const [name, batch] of splitBySpace(joinBatches(own), file.defaultSpace)) {
+    const firstId = world.nextId;
+    for (const [name, batch, rows] of splitBySpace(joinBatches(own), file.defaultSpace)) {
       const isPlaceless = plan.schema.shape === 'none';
       const where = isPlaceless ? {} : { space: world.space(name) };
       const columns: Columns = { ...columnsOf(plan, batch), ...ids.renumbering?.columnsOf(plan, batch) };
       // With no geometry, a table may have no other column from which `spawnMany` could count the rows.
       if (isPlaceless) columns.category ??= new Float64Array(batch.places.length).fill(1);
       if (columns.id instanceof Float64Array) columns.id = issueMissingIds(world, columns.id);
+      // Spaces are loaded one after another, but new ids follow the order of the file.
+      else if (rows !== undefined) columns.id = Float64Array.from(rows, (row) => firstId + row);
       let spawned: Float64Array;
       try {
         spawned = table.spawnMany(columns, where);

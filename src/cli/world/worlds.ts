@@ -18,16 +18,17 @@ export async function readWorld(path: string, read: (world: PersistentWorld) => 
   await world.close();
 }
 
+/** Quotes the first few. */
+export function listNames(names: readonly string[]): string {
+  const listed = names.slice(0, MAX_LISTED).map((name) => quote(name));
+  return `${listed.join(', ') || 'none'}${names.length > MAX_LISTED ? ' and more' : ''}`;
+}
+
 function findNamed<Item extends Table | Space>(kind: string, items: readonly Item[], name: string): Item {
   const item = items.find((candidate) => candidate.name === name);
   if (item !== undefined) return item;
-  const known =
-    items
-      .slice(0, MAX_LISTED)
-      .map((other) => quote(other.name))
-      .join(', ') || 'none';
-  const more = items.length > MAX_LISTED ? ' and more' : '';
-  throw new HinterlandError('INVALID_OPTION', `there is no ${kind} ${quote(name)}; the world has ${known}${more}`);
+  const known = listNames(items.map((other) => other.name));
+  throw new HinterlandError('INVALID_OPTION', `there is no ${kind} ${quote(name)}; the world has ${known}`);
 }
 
 /** The tables of those names, or all of them. */
