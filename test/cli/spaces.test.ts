@@ -49,6 +49,13 @@ test('an import names its spaces, and a query with no hits names the one that it
   expect(await shell.succeed('import world npc.csv --space-from map')).toContain("3 spaces: 'main', 'cave', '=town'\n");
 });
 
+test('an import points out spaces whose names look alike', async () => {
+  const shell = new Shell();
+  shell.write('npc.csv', 'map,x,y\ncave,1,1\ntown,2,2\nCAVE,3,3\ncaf\u00e9,4,4\ncafe\u0301,5,5\n');
+  const said = await shell.succeed('import world npc.csv --space-from map');
+  expect(said).toContain("separate spaces: 'cave', 'CAVE', 'caf\u00e9', 'cafe\u0301'\n");
+});
+
 test('--skip-bad-rows leaves out a row whose space has a bad name, and makes no space for a bad row', async () => {
   const shell = new Shell();
   shell.write('npc.csv', `map,x,y\ncave,1,1\n${'a'.repeat(201)},2,2\ntypo,abc,3\ncave,4,4\n`);

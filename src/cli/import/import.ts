@@ -86,11 +86,23 @@ async function claimVacantPath(path: string, cellSize: number): Promise<Persiste
   throw new HinterlandError('WORLD_IN_USE', `another program has written to ${path} meanwhile`);
 }
 
+/** Names such as `cave` and `CAVE` are more often a slip than two maps. */
+function findLookalikes(names: readonly string[]): string[] {
+  const groups = new Map<string, string[]>();
+  for (const name of names) {
+    const key = name.normalize('NFKC').toLowerCase();
+    if (!groups.get(key)?.push(name)) groups.set(key, [name]);
+  }
+  return [...groups.values()].filter((group) => group.length > 1).flat();
+}
+
 function notesOn({ source, meta, spaces, tables, nextId }: CheckedFile, { renumbering }: IdPlan): string[] {
   const notes = [...source.notes];
   if (nextId === undefined && tables.some(({ isDeclared }) => isDeclared))
     notes.push('This export was written by an earlier version, which left out meta, empty tables and the id counter.');
   if (spaces.some((name) => name !== 'main')) notes.push(`${countOf(spaces.length, 'space')}: ${listNames(spaces)}`);
+  const lookalikes = findLookalikes(spaces);
+  if (lookalikes.length > 0) notes.push(`These names look alike, but are separate spaces: ${listNames(lookalikes)}`);
   if (meta.rows > 0) notes.push(`Meta: ${countOf(meta.rows, 'key')}`);
   if (renumbering !== undefined) notes.push("Entity fields that referred to the file's rows now hold their new ids.");
   if (renumbering?.clearedCount)
