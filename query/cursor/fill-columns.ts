@@ -10,8 +10,8 @@ import { RunColumn, Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype, Column } from '../../storage/schema/archetype.js';
 import { Kind } from '../../storage/schema/field-types.js';
 import { deliver } from '../results/copy-ids.js';
+import { Body } from '../search/body.js';
 import { Ranking } from '../search/ranking.js';
-import { Body } from './body.js';
 import type { Walk } from './walk.js';
 
 /** What `fill` can write besides a table's own columns. */
@@ -71,7 +71,7 @@ function placeOf(column: Column | undefined): number {
 /** @internal */
 export class ColumnFiller {
   private readonly walk: Walk;
-  private readonly body = new Body();
+  private readonly body: Body;
   private readonly sources: Source[] = [];
   private count = 0;
   /** The tables that `sources` were resolved in. */
@@ -79,6 +79,7 @@ export class ColumnFiller {
 
   constructor(walk: Walk) {
     this.walk = walk;
+    this.body = new Body(walk.filter.centers);
   }
 
   prepare(columns: Readonly<Record<string, FillTarget | undefined>>, length: number): void {
@@ -172,7 +173,7 @@ export class ColumnFiller {
       if (kind === Derived.center) target[start + index] = body.center(axis);
       else if (kind === Derived.min) target[start + index] = body.min(axis);
       else if (kind === Derived.max) target[start + index] = body.max(axis);
-      else if (kind === Derived.normal) target[start + index] = body.normal(walk, axis);
+      else if (kind === Derived.normal) target[start + index] = body.normal(walk.metric, axis);
       else target[start + index] = kind === Derived.id ? idAt(arena, cluster, lanes[index]) : Number.NaN;
     }
   }

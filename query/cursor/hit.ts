@@ -5,7 +5,7 @@ import { Cluster, Lane } from '../../storage/layout/clusters.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
-import { Body } from './body.js';
+import { Body } from '../search/body.js';
 import { clusterIdOf } from './cluster-view.js';
 import type { Walk } from './walk.js';
 
@@ -27,7 +27,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   private readonly walk: Walk;
   private readonly arena: Arena;
   private readonly publicTables: readonly T[];
-  private readonly body = new Body();
+  private readonly body: Body;
   /** The lane of that cluster whose geometry is in `body`, or -1. */
   private loadedLane = -1;
   /** True while nothing has been written since the hit was yielded, so its page can still be read in place. */
@@ -36,6 +36,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
   /** @internal */
   constructor(walk: Walk, publicTables: readonly T[]) {
     this.walk = walk;
+    this.body = new Body(walk.filter.centers);
     this.arena = walk.store.arena;
     this.publicTables = publicTables;
   }
@@ -92,7 +93,7 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
 
   /** The entity's table. */
   get table(): T {
-    return this.publicTables[this.loaded.ordinal];
+    return this.publicTables[this.loaded.table.ordinal];
   }
 
   /** The id of its cluster, which lasts until the next write or `tick()`. */
@@ -149,22 +150,22 @@ export class Hit<T = unknown, Row = Record<string, FieldValue>> {
 
   /** To its surface from a round aim's centre, or along a ray; 0 from inside. NaN under any other aim. */
   get distance(): number {
-    return this.loaded.distance(this.walk);
+    return this.loaded.distance(this.walk.metric);
   }
 
   /** The x of the unit vector out of the body, for the aims that have a `distance`. */
   get normalX(): number {
-    return this.loaded.normal(this.walk, 0);
+    return this.loaded.normal(this.walk.metric, 0);
   }
 
   /** The y of that vector. */
   get normalY(): number {
-    return this.loaded.normal(this.walk, 1);
+    return this.loaded.normal(this.walk.metric, 1);
   }
 
   /** The z of that vector. */
   get normalZ(): number {
-    return this.loaded.normal(this.walk, 2);
+    return this.loaded.normal(this.walk.metric, 2);
   }
 
   /** The present value of a column. Throws if the entity has been despawned. */
