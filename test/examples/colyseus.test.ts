@@ -73,7 +73,7 @@ test('a caught firefly and a player who leaves are gone from the state and from 
   const { room, meadow, join, patchAndCheck } = await openRoom();
   const [staying, leaving] = [await join(), await join()];
   const { x = 0, y = 0 } = meadow.players.get(leaving.id) ?? {};
-  const firefly = meadow.npcs.spawn({ category: FIREFLY, x, y });
+  const firefly = meadow.wildlife.npcs.spawn({ category: FIREFLY, x, y });
   await patchAndCheck(staying, leaving);
   expect(staying.ids()).toEqual(expect.arrayContaining([firefly, leaving.id]));
 

@@ -21,7 +21,8 @@ test.each([{}, { maxBytes: 48, rates: [{ beyond: 10, every: 2 }] }])(
       onLeave: ({ id }) => log.push(`leave ${id}`),
       onEvent: (name) => log.push(name),
     });
-    gateway.attach('ann', (packet) => {
+    gateway.attach('ann', (packet, follow) => {
+      expect(follow).toBe(hero);
       replica.apply(packet);
       ticks.push(replica.tick);
     });

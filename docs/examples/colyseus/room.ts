@@ -1,9 +1,9 @@
 import { type Client, ClientState, Room } from '@colyseus/core';
 import { StateView } from '@colyseus/schema';
 import type { Observer } from 'hinterland';
-import { isHeading } from '../common/heading.js';
-import { Meadow } from '../common/meadow.js';
 import { TICK_MS } from '../common/rules.js';
+import { isHeading } from './heading.js';
+import { Meadow } from './meadow.js';
 import { Body, MeadowState } from './state.js';
 
 /** Colyseus keeps an object for each entity, so this meadow is smaller than the ws server's. */
@@ -67,7 +67,8 @@ export class MeadowRoom extends Room<{ state: MeadowState }> {
   }
 
   private read(id: number): Pick<Body, 'category' | 'x' | 'y' | 'radius'> {
-    const { npcs, players, trees } = this.meadow;
+    const { players } = this.meadow;
+    const { npcs, trees } = this.meadow.wildlife;
     const { category, x, y, radius } = npcs.get(id) ?? players.get(id) ?? trees.get(id) ?? missing(id);
     return { category, x, y, radius };
   }

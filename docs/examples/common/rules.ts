@@ -11,3 +11,8 @@ export const TICK_MS = 50;
 
 /** The gap between the radii keeps an entity at the edge from entering and leaving at every tick. */
 export const SIGHT = { radius: 300, leaveRadius: 315 };
+
+export const PLANT = { shape: 'circle', replicate: ['category'] } as const;
+
+/** Nobody misses a particular sheep, so animals are not saved, and checkpoints stay small. */
+export const ANIMAL = { ...PLANT, fields: { vx: 'f32', vy: 'f32', speed: 'f32' }, persist: false } as const;

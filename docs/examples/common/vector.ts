@@ -26,3 +26,6 @@ export function towards(from: Vector, to: Vector, length: number): Vector {
 export function reflect(velocity: Vector, normal: Vector): Vector {
   return subtract(velocity, scale(normal, 2 * dot(velocity, normal)));
 }
+
+/** The nearest value that is no further from 0 than `reach`. */
+export const within = (reach: number, value: number): number => Math.max(-reach, Math.min(value, reach));

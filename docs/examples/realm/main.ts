@@ -1,47 +1,48 @@
-import { type ChildProcess, fork } from 'node:child_process';
+// The same game as a realm: nats-server, three shards, and this process as the gateway.
+
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { memoryTransport, type RealmOptions } from 'hinterland/shards';
+import { connectGateway, memoryTransport } from 'hinterland/shards';
 import { portOr } from '../common/listen.js';
-import { runGateway } from './gateway.js';
+import { giveUp, onStop, pathOf } from '../ws-server/process.js';
+import { MeadowServer } from '../ws-server/server.js';
 import { hasNatsServer, startNatsServer } from './nats-server.js';
-import { LANDS, runShard, type ShardName } from './shard.js';
+import { runShard, SHARD_NAMES, type ShardName } from './shard.js';
+
+const NO_NATS = `nats-server is not on the PATH, so the three shards run in this process, on memoryTransport().
+To get it: "apt install nats-server", "brew install nats-server", or https://nats.io/download/`;
+
+/** Resolves with its address. It ends with this process. */
+async function startNats(): Promise<string> {
+  const { address, process: nats } = await startNatsServer(['--jetstream', '--store_dir', pathOf('nats')]);
+  process.on('exit', () => nats.kill());
+  return address;
+}
+
+/** Resolves with a function that stops it. A shard also stops when this process has gone. */
+async function forkShard(name: ShardName, servers: string): Promise<() => Promise<unknown>> {
+  const child = fork(join(import.meta.dirname, 'shard-process.ts'), [name, servers]);
+  const exited = once(child, 'exit');
+  await Promise.race([once(child, 'message'), exited]);
+  if (!child.connected) throw new Error(`The shard '${name}' could not start.`);
+  console.log(`The shard '${name}' is process ${child.pid}`);
+  return () => {
+    if (child.connected) child.disconnect();
+    return exited;
+  };
+}
 
 const port = portOr(8080);
-const names = Object.keys(LANDS) as ShardName[];
-const folder = mkdtempSync(join(tmpdir(), 'hinterland-realm-'));
-const children: ChildProcess[] = [];
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit());
-process.on('exit', () => {
-  for (const child of children) child.kill('SIGKILL');
-  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-});
+const servers = hasNatsServer() ? await startNats().catch(giveUp) : undefined;
+const realm = { realm: 'meadow', ...(servers === undefined ? { transport: memoryTransport() } : { servers }) };
 
-async function startOnNats(): Promise<RealmOptions> {
-  const server = await startNatsServer(['-js', '-sd', folder]);
-  children.push(server.process);
-  for (const name of names) {
-    const child = fork(join(import.meta.dirname, 'shard-process.ts'), [server.address, name, folder]);
-    children.push(child.on('exit', () => process.exit(1)));
-    await once(child, 'message');
-  }
-  console.log(
-    `Three shards are running. To see them: node dist/src/cli/main.js realm meadow --servers ${server.address}`,
-  );
-  return { realm: 'meadow', servers: server.address };
-}
+const gateway = await connectGateway(realm).catch(giveUp);
+const url = await new MeadowServer(gateway).listen(port).catch(giveUp);
+console.log(servers ? `To watch the shards: node dist/src/cli/main.js realm meadow --servers ${servers}` : NO_NATS);
 
-async function startInMemory(): Promise<RealmOptions> {
-  console.log('nats-server is not on the PATH, so the three shards run in this process.');
-  console.log(
-    "Get it with 'apt install nats-server' (into /usr/sbin), 'brew install nats-server', or from https://nats.io.",
-  );
-  const realm = { realm: 'meadow', transport: memoryTransport() };
-  for (const name of names) await runShard(realm, name, folder);
-  return realm;
-}
-
-const realm = await (hasNatsServer() ? startOnNats() : startInMemory());
-console.log(`The meadow is at ${await runGateway(realm, port)}`);
+const stops: (() => Promise<unknown>)[] = [];
+onStop(() => Promise.all(stops.map((stop) => stop())));
+for (const name of SHARD_NAMES)
+  stops.push(await (servers === undefined ? runShard(name, realm) : forkShard(name, servers)).catch(giveUp));
+console.log(`The meadow spans three shards at ${url}`);

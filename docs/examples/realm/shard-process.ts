@@ -1,6 +1,8 @@
+// One shard in a process of its own. Its arguments are its name and the address of NATS.
+
+import { giveUp, onStop } from '../ws-server/process.js';
 import { runShard, type ShardName } from './shard.js';
 
-const [servers, name, folder] = process.argv.slice(2);
-process.on('disconnect', () => process.exit());
-await runShard({ realm: 'meadow', servers }, name as ShardName, folder);
-process.send?.('ready');
+const [name, servers] = process.argv.slice(2);
+onStop(await runShard(name as ShardName, { realm: 'meadow', servers }).catch(giveUp));
+process.send?.('running');

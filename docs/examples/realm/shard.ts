@@ -1,47 +1,49 @@
-import { join } from 'node:path';
 import { openWorld } from 'hinterland/lmdb';
-import { joinRealm, type RealmOptions } from 'hinterland/shards';
-import { Meadow } from '../common/meadow.js';
-import { SIGHT, TICK_MS } from '../common/rules.js';
-import type { Input } from './protocol.js';
+import { joinRealm, type RealmOptions, type Shard } from 'hinterland/shards';
+import { Game, WORLD_OPTIONS } from '../ws-server/game/game.js';
+import type { Message } from '../ws-server/game/messages.js';
+import { everyTick, NPC_COUNT, pathOf } from '../ws-server/process.js';
+import { MEADOW_REACH } from '../ws-server/shared/rules.js';
 
-const NPCS = 9000;
-/** The first shard founds the realm, and keeps what the others do not claim. */
-export const LANDS = {
-  middle: undefined,
-  west: { minX: -Infinity, minY: -Infinity, maxX: -256, maxY: Infinity },
-  east: { minX: 256, minY: -Infinity, maxX: Infinity, maxY: Infinity },
+/** Each shard's strip of the meadow. The middle one founds the realm. It is narrow, so a short walk crosses a border. */
+export const STRIPS = {
+  middle: { minX: -256, maxX: 256 },
+  west: { minX: -MEADOW_REACH, maxX: -256 },
+  east: { minX: 256, maxX: MEADOW_REACH },
 };
-export type ShardName = keyof typeof LANDS;
+export type ShardName = keyof typeof STRIPS;
+export const SHARD_NAMES = Object.keys(STRIPS) as ShardName[];
 
-/** Resolves once it has its land. */
-export async function runShard(realm: RealmOptions, name: ShardName, folder: string): Promise<void> {
-  const world = await openWorld(join(folder, name), { cellSize: 256 });
-  const meadow = new Meadow(NPCS, world);
-  const gates = world.table('gate', { shape: 'none' });
+/** Makes a game a shard of the realm, and takes its land. */
+export async function joinAs(name: ShardName, game: Game, realm: RealmOptions): Promise<Shard<Message>> {
+  const shard = await joinRealm<Message>(game.world, {
+    ...realm,
+    name,
+    // A little further than a player sees.
+    border: 360,
+    onMessage: (id, message) => game.receive(id, message),
+  });
+  game.host = shard;
+  await shard.claim({ ...STRIPS[name], minY: -Infinity, maxY: Infinity });
+  return shard;
+}
 
-  function onMessage(id: number, input: Input): void {
-    if (input.type === 'steer') meadow.steer(id, input.heading);
-    else if (input.type === 'quit') {
-      shard.observer(input.token)?.dispose();
-      world.despawn(id);
-    } else {
-      const playerId = meadow.spawnPlayer();
-      const observer = shard.observe(input.token, { follow: playerId, ...SIGHT });
-      world.emit({ to: observer }, 'welcome', { playerId, worldSize: NPCS, worldReach: meadow.reach });
-    }
-  }
+/** Runs a shard from its own directory. Resolves with a function that stops it. */
+export async function runShard(name: ShardName, realm: RealmOptions): Promise<() => Promise<void>> {
+  const world = await openWorld(pathOf(name), WORLD_OPTIONS);
+  const game = new Game(world);
+  const shard = await joinAs(name, game, realm);
+  if (name === 'middle') game.create(NPC_COUNT);
+  const { minX, maxX } = STRIPS[name];
+  game.wildlife.release((NPC_COUNT * (maxX - minX)) / (2 * MEADOW_REACH), minX, maxX);
 
-  function onArrive(id: number): void {
-    if (world.tableOf(id) === meadow.players) console.log(`Player ${id} is now on the ${name} shard.`);
-  }
-
-  const shard = await joinRealm<Input>(world, { ...realm, name, border: SIGHT.leaveRadius, onMessage, onArrive });
-  const land = LANDS[name];
-  if (land !== undefined) await shard.claim(land);
-  else {
-    gates.spawn({});
-    meadow.populate(NPCS);
-  }
-  setInterval(() => meadow.step(), TICK_MS);
+  const stopTicking = everyTick(() => {
+    game.update();
+    world.tick();
+  });
+  return async () => {
+    stopTicking();
+    await shard.leave();
+    await world.close();
+  };
 }

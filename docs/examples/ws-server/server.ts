@@ -1,57 +1,73 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { type VerifyClientCallbackSync, WebSocketServer } from 'ws';
+import * as v from 'valibot';
+import { type VerifyClientCallbackSync, type WebSocket, WebSocketServer } from 'ws';
 import { HOST, urlOf } from '../common/listen.js';
-import type { Meadow } from '../common/meadow.js';
+import type { Door } from './game/host.js';
+import { REGISTRAR } from './game/messages.js';
 import { servePage } from './page.js';
-import { Session } from './session.js';
+import { Action, BAD_NAME, NAME, PACKETS_PER_ACK, REPLACED } from './shared/protocol.js';
+
+/** A client this far behind is dropped. The bytes matter only for one that acknowledges what it has not read. */
+export const MAX_UNACKNOWLEDGED = 100;
+export const MAX_BUFFERED_BYTES = 128 * 1024;
+
+const ActionText = v.pipe(v.string(), v.parseJson(), Action);
 
 /** A browser lets any site open a socket to loopback, and says which site it is. Other clients say nothing. */
-export const isOwnPage: VerifyClientCallbackSync = ({ origin, req }) =>
-  !origin || origin === `http://${req.headers.host}`;
+const isOwnPage: VerifyClientCallbackSync = ({ origin, req }) => !origin || origin === `http://${req.headers.host}`;
 
-/** Serves the page and its sockets on one port. The caller decides when to `tick`. */
+/** Serves the page and its sockets on one port. It holds no part of the game. */
 export class MeadowServer {
-  /** By token. */
-  readonly sessions = new Map<string, Session>();
-  private readonly meadow: Meadow;
+  /** By the player's name. */
+  readonly sockets = new Map<string, WebSocket>();
   private readonly http = createServer(servePage);
 
-  constructor(meadow: Meadow) {
-    this.meadow = meadow;
-  }
+  constructor(private readonly door: Door) {}
 
   /** Resolves with the page's address. */
   async listen(port: number): Promise<string> {
     await once(this.http.listen(port, HOST), 'listening');
-    const sockets = new WebSocketServer({ server: this.http, maxPayload: 1024, verifyClient: isOwnPage });
-    sockets.on('connection', (socket, request) => {
+    const server = new WebSocketServer({ server: this.http, maxPayload: 1024, verifyClient: isOwnPage });
+    server.on('connection', (socket, request) => {
       // After an oversized or malformed frame ws closes the socket, but an error with no listener would end the process.
       socket.on('error', () => socket.terminate());
-      const token = new URLSearchParams(request.url?.split('?')[1]).get('token');
-      const session = this.sessions.get(token ?? '') ?? new Session(this.meadow);
-      this.sessions.set(session.token, session);
-      session.attach(socket);
+      const name = new URLSearchParams(request.url?.split('?')[1]).get('name') ?? '';
+      if (NAME.test(name)) this.logIn(name, socket);
+      else socket.close(BAD_NAME);
     });
     return urlOf(this.http);
   }
 
-  tick(): void {
-    this.meadow.step();
-    for (const session of this.sessions.values()) {
-      session.sendPacket();
-      if (session.isAbandoned) this.drop(session);
-    }
-  }
-
   async close(): Promise<void> {
-    for (const session of this.sessions.values()) this.drop(session);
+    for (const socket of this.sockets.values()) socket.terminate();
     this.http.close().closeAllConnections();
     await once(this.http, 'close');
   }
 
-  private drop(session: Session): void {
-    session.end();
-    this.sessions.delete(session.token);
+  private logIn(name: string, socket: WebSocket): void {
+    const { door, sockets } = this;
+    sockets.get(name)?.close(REPLACED);
+    sockets.set(name, socket);
+    let player: number | undefined;
+    let unacknowledged = 0;
+
+    const detach = door.attach(name, (packet, follow) => {
+      player = follow;
+      if (++unacknowledged > MAX_UNACKNOWLEDGED || socket.bufferedAmount > MAX_BUFFERED_BYTES) socket.terminate();
+      else socket.send(packet);
+    });
+    door.send(REGISTRAR, { type: 'logIn', name });
+
+    socket.on('message', (data) => {
+      const { success, output: action } = v.safeParse(ActionText, String(data));
+      if (!success || player === undefined || sockets.get(name) !== socket) return;
+      if (action.type === 'ack') unacknowledged = Math.max(unacknowledged - PACKETS_PER_ACK, 0);
+      door.send(player, action);
+    });
+    socket.on('close', () => {
+      detach();
+      if (sockets.get(name) === socket) sockets.delete(name);
+    });
   }
 }

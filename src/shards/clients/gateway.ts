@@ -15,7 +15,7 @@ const ALIVE_MS = 2000;
 
 interface Client {
   readonly key: string;
-  readonly onPacket: (packet: Uint8Array) => void;
+  readonly onPacket: (packet: Uint8Array, follow: number) => void;
   readonly since: number;
   /** The stream that it gets: its shard, its serial, and the index of its next packet. */
   shard: string | undefined;
@@ -59,10 +59,11 @@ export class Gateway {
 
   /**
    * Passes `onPacket` the packets of the observer with that key, from whichever shard has it, in an order that one
-   * `Replica` accepts. The first replaces the client's whole view. The observer need not exist yet. Returns a function
-   * that detaches; attaching a key again, here or on another gateway, ends the earlier attachment's packets.
+   * `Replica` accepts, each with the id that the observer follows. The first replaces the client's whole view. The
+   * observer need not exist yet. Returns a function that detaches; attaching a key again, here or on another gateway,
+   * ends the earlier attachment's packets.
    */
-  attach(key: string, onPacket: (packet: Uint8Array) => void): () => void {
+  attach(key: string, onPacket: (packet: Uint8Array, follow: number) => void): () => void {
     this.checkOpen();
     checkName("an observer's key", key, MAX_KEY_LENGTH);
     checkFunction(onPacket, 'attach');
@@ -128,7 +129,7 @@ export class Gateway {
         if (index === 0) this.outbox.redirect(follow, shard);
         // The frame's buffer holds other players' packets. A callback that throws must not cost them theirs.
         const packet = new Uint8Array(bytes);
-        queueMicrotask(() => client.onPacket(packet));
+        queueMicrotask(() => client.onPacket(packet, follow));
       }
     }
     if (unwanted.length > 0) this.wire.send(shard, 'detach', unwanted);

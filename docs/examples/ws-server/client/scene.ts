@@ -1,86 +1,100 @@
 import { SIGHT, TICK_MS } from '../../common/rules.js';
 import { add, lengthOf, scale, subtract, type Vector } from '../../common/vector.js';
-import type { Body, Welcome } from '../protocol.js';
-import { disc, PAINTERS, paintGround } from './painters.js';
+import { reachOf, SHOT_RANGE, STEALTH } from '../shared/rules.js';
+import type { Client } from './client.js';
+import { element } from './dom.js';
+import { COLOURS, disc, label, PAINTERS, paintGround, paintShot } from './painters.js';
 
+/** Others are drawn this many ticks in the past, so there is a packet on each side of the moment shown. */
+const DELAY = 2;
 /** Bodies fade out over this much of the edge of sight. */
 const DUSK = 25;
+/** The eye follows a correction smoothly, but not one this large, which is a teleport. */
+const JUMP = 60;
+const SHOT_MS = 200;
 
-interface Sprite {
-  /** The replica's own object, which packets keep up to date. */
-  readonly body: Body;
-  /** Where it is drawn. It trails the body, to smooth the steps between packets. */
-  place: Vector;
-  facing: number;
-}
-
-/** Draws the bodies that the replica holds, around the player. */
+/** Draws what a client's replica holds, around its player. */
 export class Scene {
-  private readonly sprites = new Map<number, Sprite>();
   private readonly pen = penFor('scene');
   private readonly mapPen = penFor('map');
+  private readonly facings = new WeakMap<object, number>();
+  private shots: { from: Vector; to: Vector; atMs: number }[] = [];
+  /** The fractional tick that the screen shows. */
+  private tick = 0;
+  private eye: Vector = { x: 0, y: 0 };
   private drawnAtMs = 0;
 
-  add(body: Body): void {
-    this.sprites.set(body.id, { body, place: { x: body.x, y: body.y }, facing: body.id });
+  addShot({ from, to }: { from: Vector; to: Vector }): void {
+    this.shots.push({ from, to, atMs: performance.now() });
   }
 
-  remove(body: Body): void {
-    this.sprites.delete(body.id);
+  /** Shoots at the nearest wolf or player from another party, where the screen shows it. */
+  shoot(client: Client): void {
+    const { replica, predicted } = client;
+    const distanceTo = (id: number) => lengthOf(subtract(replica.sample(id, this.tick), predicted));
+    const foes = replica.ids().filter((id) => replica.get(id, 'monster') || isStranger(replica.get(id, 'player')));
+    const [nearest] = foes.filter((id) => distanceTo(id) < SHOT_RANGE).sort((a, b) => distanceTo(a) - distanceTo(b));
+    if (nearest !== undefined) client.shootAt(nearest, this.tick);
   }
 
-  draw({ playerId, worldReach }: Welcome, nowMs: number): void {
-    this.glide(nowMs);
-    const eye = this.sprites.get(playerId)?.place;
-    if (eye === undefined) return;
-    this.drawSurroundings(eye);
-    this.drawMap(eye, worldReach);
-  }
-
-  private glide(nowMs: number): void {
-    const share = 1 - Math.exp((this.drawnAtMs - nowMs) / (2 * TICK_MS));
+  draw(client: Client, nowMs: number): void {
+    this.advance(client, (nowMs - this.drawnAtMs) / TICK_MS);
     this.drawnAtMs = nowMs;
-    for (const sprite of this.sprites.values()) {
-      const lag = subtract(sprite.body, sprite.place);
-      sprite.place = add(sprite.place, scale(lag, share));
-      if (lengthOf(lag) > 0.2) sprite.facing = Math.atan2(lag.y, lag.x);
-    }
-  }
-
-  private drawSurroundings(eye: Vector): void {
-    const { pen } = this;
+    const { pen, mapPen, eye } = this;
     const { canvas } = pen;
     // Setting the size also clears the canvas and its transform.
-    canvas.width = innerWidth * devicePixelRatio;
-    canvas.height = innerHeight * devicePixelRatio;
-    const zoom = Math.min(canvas.width, canvas.height) / (2 * (SIGHT.leaveRadius + DUSK));
-    pen.setTransform(zoom, 0, 0, zoom, canvas.width / 2, canvas.height / 2);
-    paintGround(pen, eye);
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const zoom = Math.min(canvas.width, canvas.height) / (2 * SIGHT.leaveRadius + DUSK);
+    pen.setTransform(zoom, 0, 0, zoom, canvas.width / 2 - eye.x * zoom, canvas.height / 2 - eye.y * zoom);
+    paintGround(pen, eye, client.space);
+    this.drawBodies(client);
+    this.shots = this.shots.filter(({ atMs }) => nowMs - atMs < SHOT_MS);
+    for (const { from, to } of this.shots) paintShot(pen, from, to);
 
+    const half = mapPen.canvas.width / 2;
+    const spot = add({ x: half, y: half }, scale(eye, half / reachOf(client.space)));
+    mapPen.reset();
+    disc(mapPen, COLOURS.you, spot.x, spot.y, 3);
+  }
+
+  /** Runs the clock at a steady rate, and pulls it gently towards the packets' ticks. */
+  private advance({ replica, predicted }: Client, elapsedTicks: number): void {
+    const drift = replica.tick - DELAY - (this.tick + elapsedTicks);
+    this.tick += elapsedTicks + (Math.abs(drift) > 2 * DELAY ? drift : drift / 20);
+    const gap = subtract(predicted, this.eye);
+    this.eye = add(this.eye, scale(gap, lengthOf(gap) > JUMP ? 1 : 1 - Math.exp(-elapsedTicks)));
+  }
+
+  private drawBodies({ replica, id: ownId, space }: Client): void {
+    const { pen, eye, tick, facings } = this;
+    // A party's members are sent from anywhere, even from another space.
+    const bodies = [...replica].filter(({ id }) => replica.spaceOf(id) === space);
     for (const [category, paint] of PAINTERS) {
-      for (const { body, place, facing } of this.sprites.values()) {
-        if (body.category !== category) continue;
-        const offset = subtract(place, eye);
+      for (const body of bodies.filter((other) => other.category & category)) {
+        const place = body.id === ownId ? eye : replica.sample(body.id, tick);
+        const motion = subtract(replica.sample(body.id, tick + 1), replica.sample(body.id, tick));
+        if (lengthOf(motion) > 0.1) facings.set(body, Math.atan2(motion.y, motion.x));
+        const player = replica.get(body.id, 'player');
+        const colour = body.id === ownId ? COLOURS.you : isStranger(player) ? COLOURS.stranger : COLOURS.friend;
+        const light = (SIGHT.radius + body.radius - lengthOf(subtract(place, eye))) / DUSK;
         pen.save();
-        pen.globalAlpha = Math.max(0, Math.min((SIGHT.radius + body.radius - lengthOf(offset)) / DUSK, 1));
-        pen.translate(offset.x, offset.y);
+        pen.globalAlpha = Math.max(0, Math.min(light, body.category & STEALTH ? 0.4 : 1));
+        pen.translate(place.x, place.y);
+        if (player !== undefined) label(pen, player.name, colour);
         pen.scale(body.radius, body.radius);
-        paint(pen, facing);
+        paint(pen, facings.get(body) ?? body.id, colour);
         pen.restore();
       }
     }
   }
-
-  private drawMap(eye: Vector, worldReach: number): void {
-    const half = this.mapPen.canvas.width / 2;
-    this.mapPen.reset();
-    this.mapPen.setTransform(half / worldReach, 0, 0, half / worldReach, half, half);
-    disc(this.mapPen, '#7fd6a4', eye.x, eye.y, SIGHT.radius);
-  }
 }
 
+/** Only a party is sent its members' health. */
+const isStranger = (player: { hp?: number } | undefined): boolean => player !== undefined && player.hp === undefined;
+
 function penFor(id: string): CanvasRenderingContext2D {
-  const pen = document.querySelector<HTMLCanvasElement>(`#${id}`)?.getContext('2d');
-  if (!pen) throw new Error(`The page has no canvas '${id}'.`);
+  const pen = element<HTMLCanvasElement>(id).getContext('2d');
+  if (pen === null) throw new Error(`The canvas '${id}' cannot be drawn on.`);
   return pen;
 }

@@ -1,4 +1,4 @@
-import type { Vector } from './vector.js';
+import type { Vector } from '../common/vector.js';
 
 /** A client may send anything. A heading is `{ x, y }`, each from -1 to 1, which rules out NaN too. */
 export function isHeading(value: unknown): value is Vector {
