@@ -165,7 +165,8 @@ export class Game {
     if (op === 'spawn') this.spawnUnit(entry[2], id);
     else if (op === 'crate') this.spawnCrate(entry[2], entry[3], id);
     else if (op === 'kill') assert.ok(world.despawn(id), `${id} died twice`);
-    else if (op === 'refund') return;
+    // A shard may paint the ghost of a unit whose spawn a crash then takes back.
+    else if (op === 'refund' || (op === 'paint' && !world.has(id))) return;
     else {
       const { seed, steps, gold, paint } = units.get(id) ?? assert.fail(`${id} acts, yet was never spawned`);
       if (op === 'debit' || op === 'credit') units.set(id, 'gold', gold + (op === 'debit' ? -entry[2] : entry[2]));

@@ -69,7 +69,9 @@ class Simulation implements Surroundings {
     network.faults = { drop: random.pick([0, 0.03, 0.15]), repeat: 0.05, delay: random.pick([0, 0.05, 0.3]) };
     for (let tick = 0; tick < this.scenario.ticks; tick++) {
       for (const node of random.shuffled(nodes, 3)) await this.disturb(node);
-      await this.tick((node) => this.play(node, tick < 6 ? 2 : Number(random.chance(0.05))));
+      // Entities spawn and pay anywhere, so a large realm has no more of them than one of six shards.
+      const share = Math.min(6 / nodes.length, 1);
+      await this.tick((node) => this.play(node, Number(random.chance(share * (tick < 12 ? 1 : 0.05)))));
     }
     network.faults = NO_FAULTS;
     network.cutOff.clear();
