@@ -1,7 +1,7 @@
 // How many players one core holds at 20 Hz: the meadow's own server, saved on disk, with bots on loopback sockets.
 //
-// The bots run in another process. The measure is the CPU time of the server's process, with all of its threads, so a
-// result holds even where the two must share a core. Usage: npm run bench:players -- [players ...]
+// The bots run in another process. The measure is the CPU time of the server's process, with all of its threads. Other
+// work on the same core inflates it. Usage: npm run bench:players -- [players ...]
 
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
@@ -21,7 +21,7 @@ import type { Order, Tally } from './bots.js';
 const WARM_UP_TICKS = 60;
 const TIMED_TICKS = 100;
 /** Unless counts are given, it adds this many players at a time until a tick takes too long. */
-const STRIDE = 200;
+const STRIDE = 100;
 
 const counts = process.argv.slice(2).map(Number);
 if (!counts.every((count, at) => Number.isInteger(count) && count > (counts[at - 1] ?? 0))) {
