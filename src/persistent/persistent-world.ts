@@ -65,13 +65,13 @@ export class PersistentWorld extends World {
   }
 
   override get size(): number {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     return super.size;
   }
 
   /** In a read-only world, it is also past the ids that the writer may have issued since the checkpoint. */
   override get nextId(): number {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     return this.isReadOnly ? findUnissuedId(this.directory, super.nextId) : super.nextId;
   }
 
@@ -87,7 +87,7 @@ export class PersistentWorld extends World {
   /** As in any world. */
   override table<const S extends Schema>(name: string, schema: S & ReplicateOf<S>): Table<S>;
   override table(name: string, schema: Schema & Migration, options: Migration = {}): Table {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     checkObject(schema, `table '${name}'`, 'INVALID_SCHEMA');
     checkOptions(options, ['migrate', 'version'], `table '${name}'`);
     const { migrate = options.migrate, version = options.version, ...declared } = schema;
@@ -112,7 +112,7 @@ export class PersistentWorld extends World {
    * `undefined` if there is no table of that name.
    */
   versionOf(name: string): number | undefined {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     return this.catalog.versionOf(name);
   }
 
@@ -162,7 +162,7 @@ export class PersistentWorld extends World {
 
   /** Moves a read-only world on to the latest checkpoint. Cursors must be aimed again, and observers see the difference. */
   refresh(): void {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     this.store.checkNoTransaction('refresh');
     if (this.store.lockedBecause !== undefined) fail('WRITE_LOCKED', this.store.lockedBecause);
     try {
@@ -179,6 +179,11 @@ export class PersistentWorld extends World {
       super.removeEntities();
       this.queue.truncate(0);
     });
+  }
+
+  /** @internal */
+  protected override checkOpen(): void {
+    this.checkpoints.checkOpen();
   }
 
   /** @internal The world reopens as its last checkpoint. */
@@ -202,14 +207,14 @@ export class PersistentWorld extends World {
 
   /** Checks the memory, and every saved record against its checksum and the id directory. It loads no cell. */
   override validate(): void {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     super.validate();
     this.saved.finish();
     for (const _ of verifyRecords(this.saved.records, this.saved.head));
   }
 
   private trim(): void {
-    this.checkpoints.checkOpen();
+    this.checkOpen();
     if (this.store.mayEvict) this.evictor.trimThoroughly();
   }
 

@@ -43,6 +43,7 @@ export abstract class WorldReader {
 
   /** How many times `tick()` has run since the world was made or opened. `restore` takes it back. */
   get ticks(): number {
+    this.checkOpen();
     return this.store.ticks;
   }
 

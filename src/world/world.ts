@@ -85,7 +85,6 @@ export class World extends WorldReader {
   /** Declares a space, or returns the one of that name. Calls that name none use 'main'. */
   space(name: string): SpaceHandle {
     this.checkOpen();
-    this.store.eviction?.checkOpen();
     checkSpaceName(name);
     return SpaceHandle.of(this.store, declareSpace(this.store, name));
   }
@@ -144,6 +143,7 @@ export class World extends WorldReader {
    * are undone. Transactions nest. Ticks, polls and changes of schema are refused inside one.
    */
   transaction<Result>(callback: () => Result): Result {
+    this.checkOpen();
     return this.transactions.run(callback);
   }
 

@@ -63,6 +63,7 @@ export class Meta {
   /** A copy of the value, or `undefined`. */
   get<Value = PlainData>(key: string): Value | undefined {
     checkKey(key);
+    this.store.eviction?.checkOpen();
     if (this.storage !== undefined) return this.storage.get(key) as Value | undefined;
     const entry = this.values.get(key);
     return entry === undefined ? undefined : (copyPlainData('meta', entry.value) as Value);
@@ -91,6 +92,7 @@ export class Meta {
   /** The keys that start with `prefix`, ascending, with their values. */
   entries<Value = PlainData>(prefix = ''): [string, Value][] {
     checkKey(prefix);
+    this.store.eviction?.checkOpen();
     const keys = this.keys(prefix).filter((key) => !key.startsWith(RESERVED));
     return keys.map((key) => [key, this.get(key) as Value]);
   }

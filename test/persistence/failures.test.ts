@@ -86,12 +86,14 @@ describe('opening', () => {
     expect(runScript(path, body)).toMatchObject({ status: 0, stderr: '' });
   });
 
-  test('without lmdb, a world in memory works and openWorld says what to install', () => {
-    const hook = `export const resolve = (name, context, next) => next(name === 'lmdb' ? 'not-installed' : name, context);`;
+  test.each(['lmdb', 'koffi'])('without %s, a world in memory works and openWorld says what to install', (missing) => {
+    const wanted: string = JSON.parse(readFileSync('package.json', 'utf8')).optionalDependencies[missing];
+    const advice = `npm install ${missing}@${wanted.replace(/^\^(\d+).*/, '$1')}. `;
+    const hook = `export const resolve = (name, context, next) => next(name === '${missing}' ? 'absent' : name, context);`;
     const asModule = (source: string) => `data:text/javascript,${encodeURIComponent(source)}`;
     const register = `import { register } from 'node:module'; register(${JSON.stringify(asModule(hook))});`;
     const body = `new (await import('hinterland')).World();
-      await assert.rejects(openWorld(path), { code: 'MISSING_DEPENDENCY', message: /npm install lmdb/ });`;
+      await assert.rejects(openWorld(path), { code: 'MISSING_DEPENDENCY', message: /${advice}/ });`;
     expect(runScript(temporaryDirectory(), body, { flags: ['--import', asModule(register)] })).toMatchObject({
       status: 0,
       stderr: '',
@@ -281,6 +283,16 @@ test('every use after close throws CLOSED, but for closing again', async () => {
   await closing;
   const uses = [
     () => world.size,
+    () => world.spaces,
+    () => world.tables,
+    () => world.ticks,
+    () => world.query(),
+    () => world.changes(),
+    () => world.observe({ x: 0, y: 0, radius: 5 }),
+    () => world.encode([]),
+    () => world.emit({ to: observer }, 'bye'),
+    () => world.transaction(() => {}),
+    () => world.hash(),
     () => units.size,
     () => units.get(1),
     () => [...units],

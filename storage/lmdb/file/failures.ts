@@ -34,12 +34,18 @@ export function readFailure(file: string, cause: unknown): HinterlandError {
   return new HinterlandError('CORRUPT', `the tree of ${file} is damaged: ${(cause as Error).message}`, { cause });
 }
 
-/** For optional packages, some of which are native and cannot be bundled. Bundlers leave an import alone when its name is not a literal. */
-export async function importOptional<Module>(name: string, user = 'a persistent world'): Promise<Module> {
+/** The optional packages, with the versions that package.json asks for. */
+const OPTIONAL_VERSIONS = { lmdb: '3.5.9', koffi: '3', '@nats-io/kv': '3.3.1', '@nats-io/transport-node': '3.3.1' };
+
+/** Some are native and cannot be bundled. Bundlers leave an import alone when its name is not a literal. */
+export async function importOptional<Module>(
+  name: keyof typeof OPTIONAL_VERSIONS,
+  user = 'a persistent world',
+): Promise<Module> {
   try {
     return await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
   } catch (cause) {
-    const advice = `run npm install ${name}. A bundled program needs it installed beside the bundle`;
+    const advice = `run npm install ${name}@${OPTIONAL_VERSIONS[name]}. A bundled program needs it installed beside the bundle`;
     const [reason] = String((cause as Error).message).split('\n');
     const message = `${user} needs the optional package '${name}', which did not load (${reason}); ${advice}`;
     throw new HinterlandError('MISSING_DEPENDENCY', message, { cause });
