@@ -14,7 +14,7 @@ const GROWTH = 1 / 16;
 /** f32 geometry is rounded to a step of at most this share of `cellSize`. */
 const LATTICE_CELLS = 2 ** -20;
 
-/** How far undoing a transaction may grow a world. Old entities may need more room than they had, as in a larger page. */
+/** How far undoing a transaction may grow a world as a last resort, if its `Reserve` has fallen short. */
 function undoLimitOf(maxBytes: number): number {
   return Math.min(maxBytes * 1.25 + 2 ** 20, MAX_BYTES);
 }
@@ -39,6 +39,8 @@ export class Arena {
   f64!: Float64Array;
   u16!: Uint16Array;
   u8!: Uint8Array;
+  /** The heap may not grow into this much of `maxBytes`. See `Reserve`. */
+  heldBackBytes = 0;
   /** Called by `release`, so that whoever keeps a view of the memory drops it. */
   readonly onRelease = new Set<(refuse: () => never) => void>();
 
@@ -46,6 +48,7 @@ export class Arena {
   private idViews: (Float64Array | undefined)[] = [];
   private scratchAddress = 0;
   private limitBytes: number;
+  private mayRaiseLimit = false;
 
   /** @internal A worker passes the owner's memory. */
   constructor(cellSize: number, maxBytes: number, memory = createMemory(maxBytes, undoLimitOf(maxBytes))) {
@@ -85,7 +88,7 @@ export class Arena {
 
   /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */
   growTo(words: number): boolean {
-    if (words * 4 > this.limitBytes) return false;
+    if (words * 4 + this.heldBackBytes > this.limitBytes) return false;
     if (words <= this.i32.length) return true;
     const bytes = Math.min(Math.max(words * 4, this.u8.length * (1 + GROWTH)), this.limitBytes);
     try {
@@ -97,14 +100,21 @@ export class Arena {
     return true;
   }
 
-  /** Lets the memory grow a little past `maxBytes` while a transaction is undone, since that must not fail. */
-  pastLimit(undo: () => void): void {
-    this.limitBytes = undoLimitOf(this.maxBytes);
+  /** For work that must not fail, such as an undo. It may call on `raiseLimit`. */
+  pastLimit(work: () => void): void {
+    this.mayRaiseLimit = true;
     try {
-      undo();
+      work();
     } finally {
+      this.mayRaiseLimit = false;
       this.limitBytes = this.maxBytes;
     }
+  }
+
+  /** The heap's last resort: it lets the memory grow a little past `maxBytes`. False outside `pastLimit`. */
+  raiseLimit(): boolean {
+    if (this.mayRaiseLimit) this.limitBytes = undoLimitOf(this.maxBytes);
+    return this.mayRaiseLimit;
   }
 
   /** Refreshes the views after another thread has grown the memory. */

@@ -126,10 +126,11 @@ export class Heap {
     const granules = granulesOf(words);
     if (this.hasRoom(granules)) return;
     if (this.arena.i32[Global.freedSinceSweep] > 0) this.sweep();
-    if (this.hasRoom(granules)) return;
-    const { maxBytes } = this.arena;
-    const inUse = this.usedBytes + Section.globals * 4;
-    const isPastLimit = (this.arena.i32[Global.heapTop] + granules * GRANULE_WORDS + OVERREAD_WORDS) * 4 > maxBytes;
+    if (this.hasRoom(granules) || (this.arena.raiseLimit() && this.hasRoom(granules))) return;
+    const { i32, maxBytes, heldBackBytes } = this.arena;
+    const inUse = this.usedBytes + Section.globals * 4 + heldBackBytes;
+    const end = i32[Global.heapTop] + granules * GRANULE_WORDS + OVERREAD_WORDS;
+    const isPastLimit = end * 4 + heldBackBytes > maxBytes;
     const cause = isPastLimit ? `maxBytes at ${maxBytes}` : SYSTEM_REFUSAL;
     fail('OUT_OF_MEMORY', `the write needs ${words * 4} more bytes, with ${inUse} in use and ${cause}`);
   }

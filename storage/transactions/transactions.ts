@@ -4,6 +4,7 @@
 import { checkFunction, checkSynchronous, isAsyncFunction } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { type LogMark, UndoLog } from '../entities/undo-log.js';
+import { Reserve } from '../memory/reserve.js';
 import type { Store } from '../store.js';
 import type { CommandQueue } from '../writes/commands/commands.js';
 
@@ -12,12 +13,14 @@ const UNDO_FAILED = 'a transaction could not be undone, so this world was closed
 export class Transactions {
   private readonly store: Store;
   private readonly queue: CommandQueue;
+  private readonly reserve: Reserve;
   /** Ends the world, so that half of a transaction is never read or saved. */
   private readonly abandon: (reason: string) => void;
 
   constructor(store: Store, queue: CommandQueue, abandon: (reason: string) => void) {
     this.store = store;
     this.queue = queue;
+    this.reserve = new Reserve(store.arena, store.heap);
     this.abandon = abandon;
   }
 
@@ -29,7 +32,7 @@ export class Transactions {
     // Deferred moves are written first, so that an undo neither takes them back nor misses a later one.
     store.clock.flushWrites();
     const outerLog = store.undoLog;
-    const log = outerLog ?? new UndoLog();
+    const log = outerLog ?? new UndoLog(this.reserve);
     const mark = log.mark();
     const commands = queue.mark();
     const nextId = store.ids.next;
@@ -46,7 +49,7 @@ export class Transactions {
     } finally {
       store.undoLog = outerLog;
     }
-    if (outerLog === undefined) log.commit();
+    if (outerLog === undefined) log.commit(mark);
     return result;
   }
 

@@ -1,9 +1,10 @@
-import { World } from 'hinterland';
-import { expect, test } from 'vitest';
+import { type SpaceHandle, World } from 'hinterland';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createRealm } from '../packets/realm.js';
-import { FAR, open, savedRow, UNIT } from '../persistence/support.js';
+import { FAR, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
 import { createFixture, describeKinds } from '../support/fixture.js';
 import { times } from '../support/lists.js';
+import { Random } from '../support/random.js';
 import { contentsOf, expectError, expectRefusal, untyped } from '../support/refusals.js';
 import { undone } from './support.js';
 
@@ -149,6 +150,90 @@ test('a transaction that runs out of memory is undone', () => {
     for (let count = 0; ; count++) add(count * 64, 1000, 0, { name: 'filler' });
   };
   for (let round = 0; round < 3; round++) expectRefusal(world, () => world.transaction(churn), 'OUT_OF_MEMORY');
+  expect(world.stats().reservedBytes).toBeLessThanOrEqual(2 ** 20);
+});
+
+test('undoing stays within maxBytes, however full and fragmented the world is', () => {
+  const random = new Random(1);
+  let undoneWrites = 0;
+  for (let round = 0; round < 60; round++) {
+    const maxBytes = random.integer(6, 24) * 2 ** 16;
+    const world = new World({ maxBytes, cellSize: 16 });
+    const units = world.table('unit', { ...UNIT, index: random.chance(0.5) ? ['hp'] : [] });
+    const [span, longest] = [10 ** random.integer(1, 5), random.pick([0, 200])];
+    const spawn = (space = world.space('main')): number => {
+      const [x, y, hp, length] = [span, span, 999, longest].map((most) => random.integer(0, most));
+      return units.spawn({ x, y, hp, name: 'n'.repeat(length) }, { space });
+    };
+    const fill = (ids: number[], space?: SpaceHandle): void => {
+      for (;;) ids.push(spawn(space));
+    };
+    const cave = world.space('cave');
+    const ids: number[] = [];
+    expectError(() => fill(ids, cave), 'OUT_OF_MEMORY');
+    for (const id of ids.splice(random.integer(0, ids.length))) world.despawn(id);
+    const write = random.pick<(id: number) => unknown>([
+      (id) => world.despawn(id),
+      (id) => world.move(id, random.integer(0, 1e5), 0),
+      (id) => units.set(id, { name: '', hp: 5 }),
+      (id) => world.park(id),
+      () => cave.drop(),
+    ]);
+    const hash = world.hash();
+    const churn = (): void => {
+      for (const id of ids.filter(() => random.chance(0.2))) {
+        write(id);
+        undoneWrites++;
+      }
+      fill([]);
+    };
+    expectError(() => world.transaction(churn), 'OUT_OF_MEMORY');
+    world.validate();
+    expect(world.hash()).toBe(hash);
+    expect(world.stats().reservedBytes).toBeLessThanOrEqual(maxBytes);
+  }
+  expect(undoneWrites).toBeGreaterThan(1000);
+});
+
+test('a transaction gives back the memory that it set aside, whether it succeeds or not', () => {
+  const { world, add } = createFixture('circle', 'f64', { maxBytes: 2 ** 19 });
+  const id = add(0, 0);
+  for (let round = 0; round < 200; round++) {
+    world.transaction(() => world.transaction(() => world.move(id, round % 2, 0)));
+    undone(world, () => world.despawn(id));
+  }
+  expect(world.has(id)).toBe(true);
+});
+
+test.each(['in memory', 'on disk'])('a world %s closes if the system refuses the memory for an undo', async (kind) => {
+  const path = temporaryDirectory();
+  const saved = kind === 'on disk' ? await open(path) : undefined;
+  const world = saved ?? new World();
+  const units = world.table('unit', UNIT);
+  const id = units.spawn({ x: 0, y: 0, name: 'n'.repeat(2 ** 21) });
+  await saved?.checkpoint();
+  const fail = (): void => {
+    world.meta.set('half', true);
+    units.set(id, 'name', '');
+    // The pages of these stay large after the undo, in the block that the name has left.
+    for (let n = 0; n < 63; n++) units.spawn({ x: 0, y: 0 });
+    for (let n = 0; n < 30_000; n++) units.spawn({ x: n * FAR, y: 0 });
+    const grow = vi.spyOn(WebAssembly.Memory.prototype, 'grow').mockImplementation(() => {
+      throw new RangeError('refused');
+    });
+    onTestFinished(() => grow.mockRestore());
+    throw new Error('planned');
+  };
+  expectError(() => world.transaction(fail), 'OUT_OF_MEMORY');
+  for (const use of [() => world.size, () => units.get(id), () => world.meta.get('half'), () => world.tick()])
+    expectError(use, 'CLOSED', 'could not be undone');
+  vi.restoreAllMocks();
+  if (saved === undefined) return;
+  await saved.close();
+  const reopened = await open(path);
+  reopened.validate();
+  expect([reopened.size, reopened.meta.get('half')]).toEqual([1, undefined]);
+  expect(reopened.table('unit', UNIT).get(id, 'name')).toHaveLength(2 ** 21);
 });
 
 test('what cannot be undone is refused', () => {
