@@ -25,7 +25,7 @@ export class RemoteLand extends SavedLand implements ColdLand {
   isEmpty = true;
   readonly beforeFiling = refuseWrite;
   readonly coldCount = refuseWrite;
-  readonly dropSpace = refuseWrite;
+  readonly prepareDrop = refuseWrite;
   private readonly store: Store;
   private readonly owner: OwnerLine;
   private readonly byLevel = Array.from({ length: Level.top + 1 }, () => new PlaneMap<Square>());

@@ -31,7 +31,8 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
     },
     spaceDeclared: (space) => saved.spaces.noteChange(space),
     despawned(table, id) {
-      if (!table.schema.persist) return;
+      // An undone spawn was never saved, and its id may return to a cold entity of a space whose drop is undone next.
+      if (!table.schema.persist || store.isUndoing) return;
       saved.log.noteDespawn(id);
       if (id < saved.head.nextId) saved.ids.changes.note(id, NOWHERE);
     },

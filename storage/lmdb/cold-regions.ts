@@ -12,6 +12,7 @@ import { Region } from './format/region.js';
 import { Entry } from './format/summary.js';
 import type { Regions } from './paging/regions.js';
 import type { SavedWorld } from './saved-world.js';
+import { prepareDrop } from './space-drop.js';
 
 export class ColdRegions extends SavedLand implements ColdLand {
   private readonly store: Store;
@@ -89,17 +90,8 @@ export class ColdRegions extends SavedLand implements ColdLand {
     }
   }
 
-  dropSpace(space: Space): void {
-    const { store, saved } = this;
-    this.regions.dropSpace(space.id);
-    for (const table of store.tables) {
-      const size = store.spaces.tableSizeIn(space, table);
-      if (size === 0) continue;
-      saved.loader.coldCounts[table.ordinal] -= size;
-      store.countEntities(table, -size, space);
-    }
-    this.regions.recount();
-    saved.spaces.noteChange(space.id);
+  prepareDrop(space: Space): () => void {
+    return prepareDrop(this.saved, space);
   }
 
   coldCount(table: Archetype): number {

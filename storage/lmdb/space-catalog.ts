@@ -23,8 +23,12 @@ const LAND_PREFIXES = [
   ATLAS_PREFIX,
 ];
 
-function boundsOf(grid: Grid): Bounds {
+export function boundsOf(grid: Grid): Bounds {
   return { minCell: AXES.map((axis) => grid.minCell(axis)), maxCell: AXES.map((axis) => grid.maxCell(axis)) };
+}
+
+export function includeBounds({ grid }: Space, { minCell, maxCell }: Bounds): void {
+  for (const corner of [minCell, maxCell]) for (const axis of AXES) grid.include(axis, corner[axis], 0);
 }
 
 export class SpaceCatalog {
@@ -56,13 +60,13 @@ export class SpaceCatalog {
     }
     for (const [id, { name, sizes, ...bounds }] of facts) {
       const space = spaces.withId(id) ?? spaces.add(name, id);
-      this.includeBounds(space, bounds);
+      includeBounds(space, bounds);
       for (const [tableName, size] of sizes) {
         const table = store.tables.find((other) => other.name === tableName && !other.isDropped);
         if (table !== undefined) spaces.countEntities(space, table, size);
       }
     }
-    this.includeBounds(spaces.main, head);
+    includeBounds(spaces.main, head);
     spaces.nextId = Math.max(spaces.nextId, head.nextSpace ?? 0);
     for (const id of [...this.reachClasses.keys(), ...this.saved.ids]) this.updateReach(id);
     this.changed.clear();
@@ -112,10 +116,6 @@ export class SpaceCatalog {
       .filter(({ schema }) => schema.persist)
       .map((table) => [table.name, spaces.tableSizeIn(space, table)] as const);
     return { name: space.name, sizes: sizes.filter(([, size]) => size > 0), ...boundsOf(space.grid) };
-  }
-
-  private includeBounds({ grid }: Space, { minCell, maxCell }: Bounds): void {
-    for (const corner of [minCell, maxCell]) for (const axis of AXES) grid.include(axis, corner[axis], 0);
   }
 
   private updateReach(space: number): void {

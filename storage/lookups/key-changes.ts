@@ -58,6 +58,14 @@ export class KeyChanges {
     for (const lookup of this.lookups) this.remove(lookup, readKey(this.store, location, lookup.column), id);
   }
 
+  /** For entities that are not in memory. `valuesOf` gives undefined for a field that they have never had. */
+  claimForColdDespawns(ids: readonly number[], valuesOf: (column: Column) => readonly KeyValue[] | undefined): void {
+    for (const lookup of this.lookups) {
+      const values = valuesOf(lookup.column);
+      for (const [row, id] of ids.entries()) this.remove(lookup, values?.[row] ?? lookup.emptyValue, id);
+    }
+  }
+
   /** After a claim, or the write, has failed. */
   release(): void {
     for (const { lookup, entry } of this.added) lookup.tree.remove(entry);
@@ -65,6 +73,11 @@ export class KeyChanges {
 
   commit(): void {
     for (const { lookup, entry } of this.removed) lookup.tree.remove(entry);
+  }
+
+  /** Undoes `commit`. */
+  restoreRemoved(): void {
+    for (const { lookup, entry } of this.removed) lookup.tree.insert(entry);
   }
 
   private add(lookup: Lookup, value: KeyValue, id: number): void {

@@ -41,8 +41,11 @@ export interface ColdLand {
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void;
   /** How many of the table's entities are only on disk. */
   coldCount(table: Archetype): number;
-  /** Takes a space's cold entities out of the world without loading them. Its other entities have been despawned. */
-  dropSpace(space: Space): void;
+  /**
+   * Reads what it needs to drop a space's cold entities, and loads and changes nothing. The function that it returns
+   * takes them out of the world, once the space's other entities have been despawned.
+   */
+  prepareDrop(space: Space): () => void;
 }
 
 /** The cluster whose first entity has this id, loaded, or 0. That is how a persistent world names a cluster. */

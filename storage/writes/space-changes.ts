@@ -8,8 +8,8 @@ import { checkTarget } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { claimIfAway, commitBody, moveToSpace, stageCheckedMove } from './edits.js';
-import { despawn, despawnTable, listIds } from './lifecycle.js';
-import { logMove } from './undo.js';
+import { despawn, listIds } from './lifecycle.js';
+import { logMove, reserveForRevival } from './undo.js';
 
 /** Returns the space of that name, which is new if there was none. */
 export function declareSpace(store: Store, name: string): Space {
@@ -27,21 +27,14 @@ export function dropSpace(store: Store, space: Space): void {
   if (space === spaces.main) fail('INVALID_OPTION', "space 'main' cannot be dropped");
   store.beginWrite();
   store.realm?.beforeClear(space);
-  if (undoLog === undefined) {
-    // A look-up needs the values of the entities that leave it, so those are loaded.
-    for (const table of store.tables)
-      if (table.lookupColumns.length > 0 && spaces.tableSizeIn(space, table) > 0) despawnTable(store, table, space);
-    const loaded = space.grid.listAllClusters().filter((cluster) => !isUnloaded(store.arena.i32, cluster));
-    store.withoutEviction(() => {
-      for (const id of listIds(store, loaded)) despawn(store, id);
-    });
-    coldLand?.dropSpace(space);
-  } else {
-    // Undoing needs every entity's values, so here the cold ones are loaded.
-    for (const table of store.tables) despawnTable(store, table, space);
-    undoLog.onCommit(() => coldLand?.dropSpace(space));
-    undoLog.onUndo(() => spaces.revive(space));
-  }
+  const dropCold = coldLand?.prepareDrop(space);
+  const loaded = space.grid.listAllClusters().filter((cluster) => !isUnloaded(store.arena.i32, cluster));
+  if (undoLog !== undefined) reserveForRevival(store, undoLog, loaded.length);
+  store.withoutEviction(() => {
+    for (const id of listIds(store, loaded)) despawn(store, id);
+  });
+  dropCold?.();
+  undoLog?.onUndo(() => spaces.revive(space));
   spaces.remove(space);
 }
 

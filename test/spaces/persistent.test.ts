@@ -1,8 +1,10 @@
 import { dirname, join } from 'node:path';
 import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
+import { undone } from '../database/support.js';
 import { FAR, flip, open, temporaryDirectory, UNIT } from '../persistence/support.js';
 import { CELL_SIZE } from '../support/fixture.js';
+import { times } from '../support/lists.js';
 
 const ROW = { x: Array.from({ length: 20 }, (_, index) => index * FAR), y: 0 };
 
@@ -132,4 +134,72 @@ test('a client that is sent no packet while a teleported entity is evicted still
   expect(world.stats().clusters).toBe(0);
   replica.apply(view.encode());
   expect(jumps).toEqual([true]);
+});
+
+test('a drop in a transaction reads no page, and an undo brings the cold entities back', async () => {
+  const { path } = await savedSpaces();
+  flip(path, Buffer.from('in cave;', 'utf16le'));
+  const world = await open(path);
+  const cave = world.space('cave');
+  undone(world, () => {
+    cave.drop();
+    expect([world.has(23), world.size, cave.size]).toEqual([false, 42, 0]);
+  });
+  expect(sizesOf(world)).toEqual(['main 21', 'cave 21', 'attic 21', 'empty 0']);
+  world.transaction(() => cave.drop());
+  await world.close();
+  const reopened = await open(path);
+  expect(sizesOf(reopened)).toEqual(['main 21', 'attic 21', 'empty 0']);
+  reopened.validate();
+});
+
+test('an id that an undone transaction took from a dropped space returns to its cold entity', async () => {
+  const { path, hash } = await savedSpaces();
+  const world = await open(path);
+  const cave = world.space('cave');
+  undone(world, () => {
+    cave.drop();
+    world.table('unit', UNIT).spawn({ id: 30, x: 0, y: 0 });
+  });
+  await world.checkpoint();
+  world.validate();
+  const nearest = world.query({ space: cave }).nearest(FAR * 30, 0);
+  expect([world.spaceOf(30), nearest.toArray(), world.hash()]).toEqual([cave, [41], hash]);
+});
+
+test.each([
+  ['alone', (_world, drop) => drop()],
+  ['in a transaction', (world, drop) => world.transaction(drop)],
+])('a drop %s takes cold entities out of the look-ups, and loads none', async (_, run) => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const OLD = { shape: 'circle', fields: { note: 'string', name: 'string', guild: 'u8' } } as const;
+  const NEW = {
+    shape: 'circle',
+    fields: { ...OLD.fields, guild: 'u32', rank: 'u8' },
+    unique: ['name'],
+    index: ['guild', 'rank'],
+  } as const;
+  const x = times(400, (n) => (n % 4) * FAR + n / 100);
+  const columns = { x, y: 0, note: 'n'.repeat(5000), name: times(400, (n) => `name ${n}`), guild: 7 };
+  writer.table('member', OLD).spawnMany(columns, { space: writer.space('cave') });
+  const stayer = writer.table('member', OLD).spawn({ x: 0, y: 0, name: 'stayer', guild: 7 });
+  // The first region is saved anew and then gets a journal. The others keep the old layout.
+  for (const id of [1, 5]) {
+    writer.table('member', NEW).set(id, { name: `renamed ${id}`, rank: 2 });
+    await writer.checkpoint();
+  }
+  await writer.close();
+
+  // Not even one of the regions would fit.
+  const world = await open(path, { maxBytes: 2 ** 19 });
+  const members = world.table('member', NEW);
+  const found = () => [members.find('name', 'renamed 5'), members.find('name', 'name 6'), members.findAll('rank', 2)];
+  undone(world, () => world.space('cave').drop());
+  expect([...found(), members.findAll('guild', 7).length]).toEqual([5, 7, [1, 5], 401]);
+  run(world, () => world.space('cave').drop());
+  expect(found()).toEqual([undefined, undefined, []]);
+  expect([members.findAll('guild', 7), members.findAll('rank', 0)]).toEqual([[stayer], [stayer]]);
+  await world.checkpoint();
+  world.validate();
 });

@@ -183,10 +183,9 @@ export class Regions {
     if (region.parts === 0) this.remove(region);
   }
 
-  /** Forgets the regions of a space whose loaded entities have been despawned. None of them is saved again. */
+  /** Forgets the regions of a space that has no cluster left. None of them is saved again. */
   dropSpace(space: number): void {
     for (const region of [...this.grid.valuesIn(space), ...this.oversized.valuesIn(space)]) {
-      for (const cluster of region.unloaded ?? []) this.loader.unload(cluster);
       this.remove(region);
       this.changed.delete(region);
     }
