@@ -18,6 +18,8 @@ const PAGE_CAPACITIES = [2, 4, 8, 16, 24, 32, 40, 48, 56, 64];
 /** The 16-bit filter has `FILTER_STEPS` steps across the cell, or across this many homes if that is narrower. */
 const FILTER_HOMES = 8;
 const FILTER_STEPS = 2 ** 13;
+/** An oversized cluster's filter spans at least this share of its partition, which leaves room for its bodies. */
+const MIN_OVERSIZED_FILTER = 2 ** -6;
 /** Covers a new chunk of headers, and the rounding of two pages. */
 const HEADER_WORDS = POOL_CHUNK_WORDS + 32;
 const KEPT_HEADERS = 256;
@@ -208,16 +210,16 @@ export class Clusters {
       f64[(cluster + Cluster.origin) / 2 + axis] = table.isF32 ? snapToLattice(origin, latticeStep) : origin;
       const home = share * partition;
       const reach = Math.min(home / 2 + Math.min(home, 1) * HYSTERESIS, LAST_HOME_CELLS - Math.abs(middle * partition));
-      f32[cluster + Cluster.homeReach + axis] = place.isOversized ? -1 : reach;
+      // Moving a box can change its size by rounding, so an oversized one is never at home.
+      f32[cluster + Cluster.homeReach + axis] = place.isOversized && table.isBox ? -1 : reach;
       widestHome = Math.max(widestHome, home);
       widestPartition = Math.max(widestPartition, partition);
       this.point[axis] = (place.key[axis] + place.spot[axis] / SPOTS) * partition;
       this.cell[axis] = place.isOversized ? Math.floor(this.point[axis]) : place.key[axis] * partition;
     }
-    const filterCells = place.isOversized
-      ? Math.max(widestPartition, FILTER_HOMES)
-      : Math.min(widestHome * FILTER_HOMES, widestPartition);
-    f32[cluster + Cluster.stepsPerCell] = FILTER_STEPS / filterCells;
+    const filterCells = Math.min(widestHome * FILTER_HOMES, widestPartition);
+    const bodyCells = place.isOversized ? Math.max(widestPartition * MIN_OVERSIZED_FILTER, FILTER_HOMES) : 0;
+    f32[cluster + Cluster.stepsPerCell] = FILTER_STEPS / Math.max(filterCells, bodyCells);
   }
 
   private reserveListEntry(table: Archetype): void {

@@ -18,6 +18,8 @@ export const SPOT_BITS = 16;
 export const SPOTS = 2 ** SPOT_BITS;
 export const MAX_HALF_EXTENT_CELLS = 0.5;
 const MAX_LEVEL = 30;
+/** An oversized body's partition is at least 512 times its half extent, so that even scattered ones fill a cluster. */
+const STRETCH_BITS = 10;
 const ALL_AXES = 1 | (1 << Flag.levelBits) | (1 << (Flag.levelBits * 2));
 
 /** A spot in a square of level 0, as a spot in the merged cell of that level which holds the square. */
@@ -148,7 +150,7 @@ export class Place {
     // f32 geometry must stay near its cluster's origin.
     if (table.isF32) return 1;
     const bits = 32 - Math.clz32(Math.min(reachCells, 2 ** MAX_LEVEL));
-    const level = Math.min((bits + 4) & ~1, MAX_LEVEL);
+    const level = Math.min((bits + STRETCH_BITS) & ~1, MAX_LEVEL);
     this.flags |= level << (Flag.levelsShift + axis * Flag.levelBits);
     return 1 << level;
   }

@@ -186,11 +186,13 @@ function fitEachBody(cluster: usize, shape: i32): void {
 /** Makes the box tight. `staleColumns` has a bit for each geometry column whose filter must be rewritten. */
 export function refit(clusterAddress: i32, staleColumns: i32): void {
   const cluster = pointer(clusterAddress);
-  const flags = get<i32>(cluster, Cluster.flags) & ~Flag.exactOnly;
+  const flags = get<i32>(cluster, Cluster.flags);
   const shape = shapeOf(cluster);
-  put<i32>(cluster, Cluster.flags, flags);
-  // The steps of an oversized cluster are too coarse for a thin wall.
-  if (flags & Flag.oversized || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
+  put<i32>(cluster, Cluster.flags, flags & ~Flag.exactOnly);
+  // The steps of an oversized cluster are too coarse for a thin wall, and a vast body could overflow them.
+  const isUnbounded =
+    flags & Flag.oversized && (shape & Shape.box || flags & Flag.exactOnly || staleColumns >> axisCount(shape));
+  if (isUnbounded || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
 }
 
 /** `refit` for each cluster that a batch has changed and not emptied, which also resets its count of loose writes. */

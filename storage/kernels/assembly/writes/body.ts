@@ -169,18 +169,19 @@ export function middleOf(low: v128, high: v128): v128 {
   return f64x2.mul(f64x2.add(low, high), f64x2.splat(0.5));
 }
 
-/** False for NaN, and in an oversized cluster. */
+/** False for NaN, and in a cluster of oversized boxes. */
 export function isHome(cluster: usize, axis: i32, center: v128): bool {
   const distance = f64x2.abs(f64x2.sub(center, originAlong(cluster, axis)));
   const reach = f64x2.promote_low_f32x4(loadWordAxes(cluster + pointer(Cluster.homeReach), axis));
   return i32x4.all_true(f64x2.le(f64x2.mul(distance, f64x2.splat(cellsPerUnit)), reach));
 }
 
-/** `Placed.away` or 0. Written so that NaN, infinite and inverted bodies are all away. */
+/** `Placed.away` or 0. Written so that NaN, infinite, inverted and oversized bodies are all away. */
 function compareHome(cluster: usize, axis: i32, low: v128, high: v128, radius: f64): i32 {
   const width = f64x2.add(f64x2.sub(high, low), f64x2.splat(radius * 2));
   const fits = v128.and(f64x2.ge(width, f64x2.splat(0)), f64x2.le(width, f64x2.splat(cellSize)));
-  return i32x4.all_true(fits) && isHome(cluster, axis, middleOf(low, high)) ? 0 : Placed.away;
+  const isPlain = i32x4.all_true(fits) && !(get<i32>(cluster, Cluster.flags) & Flag.oversized);
+  return isPlain && isHome(cluster, axis, middleOf(low, high)) ? 0 : Placed.away;
 }
 
 export function loadLow(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize): v128 {
