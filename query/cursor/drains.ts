@@ -2,6 +2,7 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
+import { middleOf } from '../../storage/base/intervals.js';
 import { copyLaneIds, idAt } from '../../storage/entities/page.js';
 import { Limit, Run } from '../../storage/layout/clusters.js';
 import { countLanes, highBit, lowBit, nextLane, RunList } from '../../storage/layout/lanes.js';
@@ -132,9 +133,9 @@ export function takeRuns(walk: Walk, runs: RunList): void {
 /** The match whose centre is nearest that of `aim`. */
 export function closest(walk: Walk, aim: RoundedBox): number | undefined {
   const { store } = walk;
-  const x = middleOf(aim.minX, aim.maxX);
-  const y = middleOf(aim.minY, aim.maxY);
-  const z = middleOf(aim.minZ, aim.maxZ);
+  const x = centerOfAim(aim.minX, aim.maxX);
+  const y = centerOfAim(aim.minY, aim.maxY);
+  const z = centerOfAim(aim.minZ, aim.maxZ);
   let bestId = Infinity;
   let bestSquared = Infinity;
   while (walk.advanceInAnyOrder(EVERYTHING)) {
@@ -154,9 +155,9 @@ export function closest(walk: Walk, aim: RoundedBox): number | undefined {
 }
 
 /** An unbounded side has no middle, so the other side stands in, or else the world's origin. */
-export function middleOf(min: number, max: number): number {
+export function centerOfAim(min: number, max: number): number {
   if (!Number.isFinite(min)) return Number.isFinite(max) ? max : 0;
-  return Number.isFinite(max) ? (min + max) / 2 : min;
+  return Number.isFinite(max) ? middleOf(min, max) : min;
 }
 
 function emptyList(): IdList {

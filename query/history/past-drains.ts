@@ -6,7 +6,7 @@ import { readNumber } from '../../storage/entities/page.js';
 import { type FieldValue, readField } from '../../storage/entities/values.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import { Kind } from '../../storage/schema/field-types.js';
-import { middleOf } from '../cursor/drains.js';
+import { centerOfAim } from '../cursor/drains.js';
 import type { DerivedColumn, FillTarget } from '../cursor/fill-columns.js';
 import type { Metric } from '../search/metric.js';
 import type { PastBody } from './past-body.js';
@@ -75,9 +75,9 @@ export function closest(walk: PastWalk, body: PastBody): number | undefined {
   const { center } = walk.aim;
   if (center === undefined)
     fail('INVALID_QUERY', 'closest() needs an aim with one centre, which circles and convex lack');
-  const x = middleOf(center.minX, center.maxX);
-  const y = middleOf(center.minY, center.maxY);
-  const z = middleOf(center.minZ, center.maxZ);
+  const x = centerOfAim(center.minX, center.maxX);
+  const y = centerOfAim(center.minY, center.maxY);
+  const z = centerOfAim(center.minZ, center.maxZ);
   let bestId = Infinity;
   let bestSquared = Infinity;
   while (walk.take(body, Infinity)) {

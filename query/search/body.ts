@@ -38,12 +38,14 @@ export class Body {
 
   min(axis: number): number {
     const { axes, isBox } = this.table;
-    return axis >= axes ? 0 : this.columns[axis] - (isBox ? 0 : this.columns[axes]);
+    if (axis >= axes) return 0;
+    return isBox ? this.columns[axis] : this.columns[axis] - this.columns[axes];
   }
 
   max(axis: number): number {
     const { axes, isBox } = this.table;
-    return axis >= axes ? 0 : this.columns[axes + (isBox ? axis : 0)] + (isBox ? 0 : this.columns[axis]);
+    if (axis >= axes) return 0;
+    return isBox ? this.columns[axes + axis] : this.columns[axis] + this.columns[axes];
   }
 
   /** NaN under an aim that measures nothing, such as a box. */

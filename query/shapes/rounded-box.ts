@@ -1,3 +1,4 @@
+import { middleOf } from '../../storage/base/intervals.js';
 import { readBody } from '../../storage/entities/page.js';
 import { Cluster, Limit, Shape } from '../../storage/layout/clusters.js';
 import { Block, BlockColumn, EntryGroup } from '../../storage/layout/grid.js';
@@ -102,15 +103,15 @@ export class RoundedBox {
   }
 
   get centerX(): number {
-    return (this.minX + this.maxX) / 2;
+    return middleOf(this.minX, this.maxX);
   }
 
   get centerY(): number {
-    return (this.minY + this.maxY) / 2;
+    return middleOf(this.minY, this.maxY);
   }
 
   get centerZ(): number {
-    return (this.minZ + this.maxZ) / 2;
+    return middleOf(this.minZ, this.maxZ);
   }
 }
 

@@ -1,6 +1,7 @@
 // One entity of a replica: the object that the user sees, and what decoding its next change needs.
 
 import { extrapolate, fromSteps, Pair } from '../../query/interest/wire/prediction.js';
+import { middleOf } from '../../storage/base/intervals.js';
 import type { ReplicaValue } from './entity-types.js';
 import type { RemoteColumn, RemoteTable } from './remote-table.js';
 import { type Position, Trail } from './trail.js';
@@ -112,9 +113,9 @@ export class Mirror {
   center(out: Position): Position {
     const values = this.values as Record<string, number>;
     const { isBox, axes } = this.table;
-    out.x = isBox ? (values.minX + values.maxX) / 2 : values.x;
-    out.y = isBox ? (values.minY + values.maxY) / 2 : values.y;
-    out.z = axes === 2 ? 0 : isBox ? (values.minZ + values.maxZ) / 2 : values.z;
+    out.x = isBox ? middleOf(values.minX, values.maxX) : values.x;
+    out.y = isBox ? middleOf(values.minY, values.maxY) : values.y;
+    out.z = axes === 2 ? 0 : isBox ? middleOf(values.minZ, values.maxZ) : values.z;
     return out;
   }
 

@@ -1,8 +1,9 @@
 // Reading and writing single values in a cluster's page.
 
 import { Cluster, ColumnType, Flag, Lane, Limit } from '../layout/clusters.js';
-import { countLanes, lowestBit, nextLane } from '../layout/lanes.js';
+import { countLanes, nextLane } from '../layout/lanes.js';
 import type { Arena } from '../memory/arena.js';
+import { deliver } from '../memory/deliver.js';
 import type { Archetype, Column } from '../schema/archetype.js';
 
 /** Where a 32-bit column starts in `arena.i32`. */
@@ -46,17 +47,9 @@ export function copyLaneIds(
   target: Float64Array,
   start: number,
 ): number {
-  const { i32 } = arena;
-  const ids = idColumn(i32, cluster);
-  let at = start;
-  if (hasWideIds(i32, cluster)) {
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))
-      target[at++] = idAt(arena, cluster, lane);
-    return at;
-  }
-  for (let rest = low; rest !== 0; rest &= (rest - 1) | 0) target[at++] = i32[ids + lowestBit(rest)] >>> 0;
-  for (let rest = high; rest !== 0; rest &= (rest - 1) | 0) target[at++] = i32[ids + 32 + lowestBit(rest)] >>> 0;
-  return at;
+  const count = arena.kernels.copyLaneIds(cluster, low, high);
+  deliver(arena, count, target, start);
+  return start + count;
 }
 
 export function originOf(arena: Arena, cluster: number, axis: number): number {
@@ -87,29 +80,7 @@ export function forEachLane(i32: Int32Array, cluster: number, visit: (lane: numb
 /** In world units. For a string or bytes, the address of its blob. */
 export function readNumber(arena: Arena, cluster: number, lane: number, column: Column): number {
   if (column.type === ColumnType.f64) return arena.f64[doubleColumn(arena.i32, cluster, column.offset) + lane];
-  return readNarrowNumber(arena, cluster, lane, column);
-}
-
-function readNarrowNumber(arena: Arena, cluster: number, lane: number, { type, offset, axis }: Column): number {
-  const { i32 } = arena;
-  switch (type) {
-    case ColumnType.f32:
-      return arena.f32[wordColumn(i32, cluster, offset) + lane];
-    case ColumnType.lattice:
-      return arena.f32[wordColumn(i32, cluster, offset) + lane] + (axis < 0 ? 0 : originOf(arena, cluster, axis));
-    case ColumnType.i32:
-      return i32[wordColumn(i32, cluster, offset) + lane];
-    case ColumnType.u32:
-      return i32[wordColumn(i32, cluster, offset) + lane] >>> 0;
-    case ColumnType.i16:
-      return (arena.u16[halfColumn(i32, cluster, offset) + lane] << 16) >> 16;
-    case ColumnType.u16:
-      return arena.u16[halfColumn(i32, cluster, offset) + lane];
-    case ColumnType.i8:
-      return (arena.u8[byteColumn(i32, cluster, offset) + lane] << 24) >> 24;
-    default:
-      return arena.u8[byteColumn(i32, cluster, offset) + lane];
-  }
+  return arena.kernels.readNumber(cluster, lane, column.type, column.offset, column.axis);
 }
 
 /** For any column but geometry, which the kernels write together with its filter. */

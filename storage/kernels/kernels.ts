@@ -6,7 +6,11 @@ type FourCounts = [doubles: number, words: number, halves: number, bytes: number
 export interface Kernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
 
-  // Regions
+  // Single reads
+  readNumber(cluster: number, lane: number, type: number, offset: number, axis: number): number;
+  copyLaneIds(cluster: number, low: number, high: number): number;
+
+  // Areas
   scan(mode: number, room: number): number;
   findWindow(): number;
   findStartNodes(lowestLevel: number): number;
@@ -62,15 +66,6 @@ export interface Kernels {
   gather(entryCount: number, columnCount: number): void;
   scatter(entryCount: number, columnCount: number, stamp: number): void;
   scatterRows(rowCount: number, columnCount: number, locationRows: number, spareRows: number): void;
-  locateRows(
-    count: number,
-    lowRows: number,
-    highRows: number,
-    radiusRows: number,
-    locatedRows: number,
-    maxReach: number,
-    maxCells: number,
-  ): void;
   findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number): void;
   findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number): void;
   findSuspectRadii(entryCount: number, radiusRows: number): void;

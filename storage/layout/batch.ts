@@ -36,14 +36,3 @@ export const enum BatchArea {
   otherLanes = columns + BatchColumn.capacity * BatchColumn.words,
   rows = otherLanes + 128,
 }
-
-/** A body's cell and spot along one axis. The `locateRows` kernel writes it in the 8 bytes of a row. */
-export const enum Located {
-  /** In the upper half of its word. */
-  spot = 0,
-  cell = 1,
-  words = 2,
-  spotShift = 16,
-  /** Set in the low bits if the body may be invalid or oversized. TypeScript must then locate it itself. */
-  needsCare = 1,
-}

@@ -2,6 +2,7 @@
 
 import { show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
+import { middleOf } from '../base/intervals.js';
 import { snapToLattice } from '../layout/lattice.js';
 import type { Arena } from '../memory/arena.js';
 import type { Archetype } from './archetype.js';
@@ -12,7 +13,7 @@ const MAX_F32_REACH_CELLS = 6;
 const AXIS_NAMES = ['x', 'y', 'z'] as const;
 
 export function centerOf(table: Archetype, body: Float64Array, axis: number): number {
-  return table.isBox ? (body[axis] + body[table.axes + axis]) / 2 : body[axis];
+  return table.isBox ? middleOf(body[axis], body[table.axes + axis]) : body[axis];
 }
 
 /** How far the body reaches from its centre along an axis. */

@@ -28,7 +28,7 @@ export function widenSpot(square: number, spot: number, level: number): number {
 }
 
 /** The spot of a coordinate that is given in partition widths. */
-function spotWithin(widths: number): number {
+export function spotWithin(widths: number): number {
   return Math.floor(widths * SPOTS) & (SPOTS - 1);
 }
 

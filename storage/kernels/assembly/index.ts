@@ -1,7 +1,6 @@
 export { advance } from './bulk/advance';
 export { refit, refitChanged } from './bulk/fit';
 export { gather } from './bulk/gather';
-export { locateRows } from './bulk/locate';
 export { packColumn, packIds, packLattice, touchForPacking } from './bulk/pack';
 export {
   copyRows,
@@ -14,9 +13,10 @@ export {
 export { scatter } from './bulk/scatter';
 export { scatterRows } from './bulk/scatter-rows';
 export { findStrays } from './bulk/strays';
+export { readNumber } from './common/decode';
 export { writeId } from './common/ids';
 export { attach } from './common/memory';
-export { copyIds, copyRunColumn } from './reads/copy-lanes';
+export { copyIds, copyLaneIds, copyRunColumn } from './reads/copy-lanes';
 export { childrenInWindow, childrenPassing, findStartNodes, findWindow } from './reads/grid-walk';
 export { join } from './reads/join';
 export { match } from './reads/match';

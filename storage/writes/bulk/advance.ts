@@ -11,7 +11,8 @@ import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import { fileAgain } from '../migration.js';
 import type { Batch } from './batch.js';
-import { commitBatch, type LentBatch } from './update.js';
+import type { LentBatch } from './lent-batch.js';
+import { commitBatch } from './update.js';
 
 /** For each axis that moves, the name of its velocity field. */
 export type VelocityNames = Readonly<Partial<Record<(typeof AXES)[number], string>>>;

@@ -37,7 +37,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values, asked:
   const space = table.isPlaceless ? nowhereFor(store, table, asked) : asked;
   if (table.isPlaceless) placeByIds(store, columns);
   const sorter = new PartitionSort(store, table, columns);
-  const order = store.workspace.use('spawnMany', () => sorter.sort(space));
+  const order = sorter.sort(space);
   const ids = new Float64Array(columns.count);
   const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
   const locations = sorter.unsorted.subarray(ids.length);

@@ -18,8 +18,7 @@ import { logEdit } from '../undo.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
 import { locationsOfRows } from './batch-rows.js';
 import { Leavers } from './leavers.js';
-
-export type LentBatch = { count: number } & Record<string, Float64Array | number>;
+import { type LentBatch, makeLentBatch } from './lent-batch.js';
 
 /** Up to this many columns have a copy, to tell which changed. `id` and the other corners of a box need room too. */
 const MAX_COPIED_COLUMNS = Math.floor((MAX_BATCH_COLUMNS - 2) / 2);
@@ -76,16 +75,15 @@ export class Update {
     this.leavers = new Leavers(store, table, batch, lentGeometry, batch.rowsAddress(1));
     const ids = batch.view(this.idRows);
     // Most callbacks never look at the ids, so they are fetched on demand.
-    const getIds = (): Float64Array => {
+    const fetchIds = (): Float64Array => {
       if (!this.hasIds && store.lockedBecause === LOCK_REASON) batch.gatherOne(ID_COLUMN, this.idRows);
       this.hasIds = true;
       return ids;
     };
-    this.argument = Object.defineProperty({ count: 0 }, 'id', { get: getIds, enumerable: true });
-    // The argument is kept for the next run, so a callback must not be able to replace a column.
-    for (const { column, rows } of this.lent) {
-      Object.defineProperty(this.argument, column.name, { value: batch.view(rows), enumerable: true });
-    }
+    this.argument = makeLentBatch(
+      fetchIds,
+      this.lent.map(({ column, rows }) => [column.name, batch.view(rows)]),
+    );
   }
 
   /** Visits the runs between two offsets, which all belong to this table. It skips a batch that `shortcut` has done. */

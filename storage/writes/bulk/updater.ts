@@ -9,7 +9,8 @@ import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
 import { Advance, type VelocityNames } from './advance.js';
 import type { Batch } from './batch.js';
-import { type LentBatch, Update } from './update.js';
+import type { LentBatch } from './lent-batch.js';
+import { Update } from './update.js';
 
 type Callback = (batch: never) => unknown;
 type Shortcut = (batch: Batch) => boolean;

@@ -1,4 +1,3 @@
-import { touchBatch } from './batch-entry';
 // Adds velocity times time to the f64 coordinates of a batch, in place. The batch's columns come in pairs: a
 // coordinate, and then its f32 or f64 velocity.
 
@@ -25,7 +24,7 @@ import {
 import { VECTOR_LANES } from '../common/vectors';
 import { boxSide } from '../writes/body';
 import { markLanes } from '../writes/columns';
-import { bitsOfEight, clusterOf, columnAt, entryAt, halved, lanesOf } from './batch-entry';
+import { bitsOfEight, clusterOf, columnAt, entryAt, halved, lanesOf, touchBatch } from './batch-entry';
 import { refit } from './fit';
 import { copySameLanes } from './scatter';
 import { areTooMany, chooseStrays, lanesOutside } from './strays';

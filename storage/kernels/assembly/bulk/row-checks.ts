@@ -3,6 +3,7 @@
 import { BatchEntry } from '../../../layout/batch';
 import { Cluster, Flag } from '../../../layout/clusters';
 import { cellSize, copyLine, get, laneBit, originOf, pointer, put } from '../common/memory';
+import { middleOf } from '../common/vectors';
 import { bitsOfEight, clusterOf, countOf, entryAt, firstLanes, halved, rowsOf } from './batch-entry';
 import { areTooMany, chooseStrays, partitionMiddle, partitionReach } from './strays';
 
@@ -16,7 +17,7 @@ function arePlain(isBox: bool, a: usize, b: usize, homeA: v128, homeB: v128, rea
   const second = v128.load(b);
   if (!isBox) return v128.and(isNear(first, homeA, reachA), isNear(second, homeB, reachB));
   const isSmall = v128.and(f64x2.le(first, second), f64x2.le(f64x2.sub(second, first), f64x2.splat(cellSize)));
-  return v128.and(isSmall, isNear(f64x2.mul(f64x2.add(first, second), f64x2.splat(0.5)), homeA, reachA));
+  return v128.and(isSmall, isNear(middleOf(first, second), homeA, reachA));
 }
 
 /** The rows of an entry that are not plainly within `reach` of `middle`, each of which has a value for two axes. */

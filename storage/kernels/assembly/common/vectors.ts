@@ -50,3 +50,8 @@ export function spreadSteps(vector: v128, lane: i32): v128 {
   if (lane === 1) return v128.shuffle<i16>(vector, vector, 2, 2, 2, 2, 2, 2, 2, 2);
   return v128.shuffle<i16>(vector, vector, 4, 4, 4, 4, 4, 4, 4, 4);
 }
+
+/** The centres of two boxes along one axis, or of one box along two. */
+export function middleOf(low: v128, high: v128): v128 {
+  return f64x2.mul(f64x2.add(low, high), f64x2.splat(0.5));
+}

@@ -2,6 +2,7 @@
 
 import { Cluster, ColumnType, Flag, HotLane, ScanRow } from '../../../layout/clusters';
 import { RunColumn, Scratch } from '../../../layout/scratch';
+import { decode } from '../common/decode';
 import { idAt } from '../common/ids';
 import {
   clusterIn,
@@ -9,6 +10,7 @@ import {
   firstLane,
   get,
   hotColumn,
+  joinLanes,
   originOf,
   pointer,
   put,
@@ -21,21 +23,10 @@ import { loadWords } from '../writes/axes';
 /** From this many lanes with no gap, whole vectors are faster. */
 const LONG_STRETCH: i32 = 24;
 
-/** Returns the other lanes. */
-function copyFirstLane<T>(values: usize, lanes: u64, target: usize): u64 {
-  store<f64>(target, <f64>load<T>(values + <usize>(ctz(lanes) & 63) * sizeof<T>()));
-  return lanes & (lanes - 1);
-}
-
-/** It overshoots, into values that are written next or are spare. */
-function copyLanes<T>(values: usize, lanes: u64, start: usize): void {
-  let target = start;
-  let rest = lanes;
-  do {
-    rest = copyFirstLane<T>(values, copyFirstLane<T>(values, rest, target), target + 8);
-    rest = copyFirstLane<T>(values, copyFirstLane<T>(values, rest, target + 16), target + 24);
-    target += 32;
-  } while (rest);
+function copyLanes(type: i32, values: usize, lanes: u64, start: usize): void {
+  for (let rest = lanes, target = start; rest; rest &= rest - 1, target += 8) {
+    store<f64>(target, inline.always(decode(type, values, <usize>ctz(rest))));
+  }
 }
 
 /** Returns the other lanes. With fewer than two, it reads just past the column. */
@@ -79,15 +70,18 @@ export function copyClusterIds(cluster: usize, lanes: u64, start: usize): void {
   } while (rest);
 }
 
-function copyAs(type: i32, values: usize, lanes: u64, target: usize): void {
-  if (type === ColumnType.f64) copyLanes<f64>(values, lanes, target);
-  else if (type <= ColumnType.lattice) copyLanes<f32>(values, lanes, target);
-  else if (type === ColumnType.i32) copyLanes<i32>(values, lanes, target);
-  else if (type === ColumnType.u32) copyLanes<u32>(values, lanes, target);
-  else if (type === ColumnType.i16) copyLanes<i16>(values, lanes, target);
-  else if (type === ColumnType.u16) copyLanes<u16>(values, lanes, target);
-  else if (type === ColumnType.i8) copyLanes<i8>(values, lanes, target);
-  else copyLanes<u8>(values, lanes, target);
+/** Copies the ids of some lanes to `Scratch.ids`, and returns how many. */
+export function copyLaneIds(cluster: i32, low: u32, high: u32): i32 {
+  inline.always(copyClusterIds(pointer(cluster), joinLanes(low, high), scratch + pointer(Scratch.ids)));
+  return <i32>popcnt(joinLanes(low, high));
+}
+
+/** Copies the stored values of some lanes as f64. */
+export function copyValues(type: i32, values: usize, lanes: u64, target: usize): void {
+  // A constant type lets the compiler drop every test of it.
+  if (type === ColumnType.f64) inline.always(copyLanes(ColumnType.f64, values, lanes, target));
+  else if (type <= ColumnType.lattice) inline.always(copyLanes(ColumnType.f32, values, lanes, target));
+  else inline.always(copyLanes(type, values, lanes, target));
 }
 
 /** Copies a column of each of the first `count` rows to `Scratch.ids`, which must have room for them all. */
@@ -100,7 +94,7 @@ export function copyRunColumn(count: i32): void {
     const type = place & RunColumn.mask;
     const axis = ((place >> RunColumn.axisShift) & RunColumn.mask) - 1;
     const end = target + <usize>popcnt(lanes) * 8;
-    if (place !== RunColumn.none) copyAs(type, column(cluster, place >> RunColumn.offsetShift), lanes, target);
+    if (place !== RunColumn.none) copyValues(type, column(cluster, place >> RunColumn.offsetShift), lanes, target);
     if (type === ColumnType.lattice && axis >= 0) {
       const origin = f64x2.splat(originOf(cluster, axis));
       for (let at = target; at < end; at += 16) v128.store(at, f64x2.add(v128.load(at), origin));

@@ -3,14 +3,14 @@
 import { Cluster, Shape } from '../../../layout/clusters';
 import { AimFlag, Plane, Scratch } from '../../../layout/scratch';
 import { axisCount, firstLane, get, loadGeometry, pointer, scratch } from '../common/memory';
+import { middleOf } from '../common/vectors';
 
 /** One side of two bodies' cores: the centre of a round body, or of any body under `match: 'center'`. */
 export function coreSide(cluster: usize, flags: i32, axis: i32, lane: i32, upper: bool, centers: bool): v128 {
   if (!(flags & Shape.box)) return loadGeometry(cluster, flags, axis, lane);
   const axes = axisCount(flags);
   if (!centers) return loadGeometry(cluster, flags, upper ? axes + axis : axis, lane);
-  const sum = f64x2.add(loadGeometry(cluster, flags, axis, lane), loadGeometry(cluster, flags, axes + axis, lane));
-  return f64x2.mul(sum, f64x2.splat(0.5));
+  return middleOf(loadGeometry(cluster, flags, axis, lane), loadGeometry(cluster, flags, axes + axis, lane));
 }
 
 export function bodyRadius(cluster: usize, flags: i32, lane: i32, centers: bool): v128 {

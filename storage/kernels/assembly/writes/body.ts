@@ -18,7 +18,7 @@ import {
   put,
 } from '../common/memory';
 import { BODY_RANGE, quantize, stepsPerUnit } from '../common/quantize';
-import { joinHalves } from '../common/vectors';
+import { joinHalves, middleOf } from '../common/vectors';
 import {
   geometryAt,
   geometryStride,
@@ -163,10 +163,6 @@ export function placeBody(clusterAddress: i32, lane: i32): bool {
 /** Bit for bit, so that 0 and -0 differ. */
 export function comparePosition(oldLow: v128, oldHigh: v128, low: v128, high: v128): i32 {
   return v128.any_true(v128.or(v128.xor(oldLow, low), v128.xor(oldHigh, high))) ? Placed.moved : 0;
-}
-
-export function middleOf(low: v128, high: v128): v128 {
-  return f64x2.mul(f64x2.add(low, high), f64x2.splat(0.5));
 }
 
 /** False for NaN, and in a cluster of oversized boxes. */

@@ -4,8 +4,9 @@ import { Cluster, Shape } from '../../../layout/clusters';
 import { snapToLattice } from '../../../layout/lattice';
 import { Placed } from '../../../layout/scratch';
 import { get, latticeStep, pointer } from '../common/memory';
+import { middleOf } from '../common/vectors';
 import { geometryAt, geometryStride, loadRadius, stageCore, stagedHigh, stagedLow, stageRadius, XY, Z } from './axes';
-import { compareBody, comparePosition, fitAxes, loadHigh, loadLow, middleOf, storeCore } from './body';
+import { compareBody, comparePosition, fitAxes, loadHigh, loadLow, storeCore } from './body';
 
 /** A value too large to round is left for the check to refuse. */
 function snap(value: f64): f64 {
