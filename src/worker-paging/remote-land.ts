@@ -25,6 +25,7 @@ export class RemoteLand extends SavedLand implements ColdLand {
   isEmpty = true;
   readonly beforeFiling = refuseWrite;
   readonly coldCount = refuseWrite;
+  readonly canFileAt = refuseWrite;
   readonly prepareDrop = refuseWrite;
   private readonly store: Store;
   private readonly owner: OwnerLine;

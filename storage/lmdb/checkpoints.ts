@@ -125,7 +125,7 @@ export class Checkpoints implements ExitListener {
     try {
       work();
     } finally {
-      this.isDue = false;
+      this.recheckWrites();
     }
     if (this.isWriter) this.beforeWrite();
   }
@@ -149,7 +149,7 @@ export class Checkpoints implements ExitListener {
       const isSaved = saves && this.isWriter;
       const commandError = isSaved ? this.finishWrites() : undefined;
       if (isOutOfMemory(commandError)) throw commandError;
-      this.isDue = false;
+      this.recheckWrites();
       this.closing = this.shutDown(isSaved);
       if (commandError !== undefined) await this.closing.then(() => Promise.reject(commandError));
     }
@@ -159,7 +159,7 @@ export class Checkpoints implements ExitListener {
   /** Makes every later call throw CLOSED. Only the writes that are already staged can still be saved. */
   abandon(reason: string): void {
     this.closedBecause = reason;
-    this.isDue = false;
+    this.recheckWrites();
   }
 
   beforeExit(): void {
@@ -266,8 +266,14 @@ export class Checkpoints implements ExitListener {
     return false;
   }
 
-  private endInterval(): void {
+  /** Makes the next write pass through `beforeWrite`, which a move that joins deferred ones would not. */
+  private recheckWrites(): void {
+    this.saved.store.clock.flushWrites();
     this.isDue = false;
+  }
+
+  private endInterval(): void {
+    this.recheckWrites();
     this.cancelTimer();
   }
 
@@ -287,7 +293,7 @@ export class Checkpoints implements ExitListener {
     const error = storageFailure(`save ${this.files.directory}`, cause);
     this.failures++;
     this.saved.log.close();
-    this.isDue = false;
+    this.recheckWrites();
     this.schedule(Math.max(intervalMs, MIN_RETRY_MS));
     if (this.saved.records.pending.bytes > maxUnsavedBytes) {
       const message = `more than half of maxBytes is unsaved, so writes are refused until a checkpoint succeeds`;

@@ -1,6 +1,7 @@
 // Loads what the engine asks for and finds missing from memory: land by its position, and entities by their id.
 
 import { isUnloaded } from '../entities/page.js';
+import { Cluster } from '../layout/clusters.js';
 import { Level } from '../layout/grid.js';
 import type { Archetype } from '../schema/archetype.js';
 import { type ColdLand, Need, type SummaryFilter } from '../space/cold-land.js';
@@ -67,6 +68,12 @@ export class ColdRegions extends SavedLand implements ColdLand {
 
   beforeFiling(table: Archetype, space: Space, x: number, y: number): void {
     if (table.schema.persist) this.regions.require(space.id, x, y);
+  }
+
+  canFileAt(cluster: number, x: number, y: number): boolean {
+    const { store } = this;
+    const region = this.regions.grid.get(store.arena.i32[cluster + Cluster.space], x, y);
+    return region?.isLoaded === true || !store.tableOf(cluster).schema.persist;
   }
 
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {

@@ -170,8 +170,7 @@ export class SavedWorld {
           this.spaces.noteChange(region.space);
           capture.saves.push(saver.capture(region));
           capture.regions.push(region);
-          region.changes = undefined;
-          regions.changed.delete(region);
+          regions.markCopied(region);
         }
       });
       regions.saves++;

@@ -37,6 +37,8 @@ export interface ColdLand {
   loadPage(cluster: number): void;
   /** Loads the region at x and y before an entity is added to it, since a region is loaded and evicted whole. */
   beforeFiling(table: Archetype, space: Space, x: number, y: number): void;
+  /** Whether `beforeFiling` would have nothing to load for an entity of this cluster that stays in its space. */
+  canFileAt(cluster: number, x: number, y: number): boolean;
   /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void;
   /** How many of the table's entities are only on disk. */

@@ -19,12 +19,9 @@ const WORDS_PER_ENTRY = 32;
 /** A new cell with its pyramid, an index entry, a header, a branch of the filing tree and a block of ids. */
 const FILING_WORDS = (Level.top + 5) * WORDS_PER_ENTRY + NEW_CELL_WORDS + INSERT_WORDS + 3 * POOL_CHUNK_WORDS;
 
-/**
- * Grows the arena, and returns how many moves may be deferred. None in a persistent world, where a load may fail, nor in
- * a transaction, which logs each move.
- */
-export function secureHeadroom({ arena, isPersistent, undoLog, widestLaneBytes }: Store): number {
-  if (isPersistent || undoLog !== undefined) return 0;
+/** Grows the arena, and returns how many moves may be deferred. None in a transaction, which logs each move. */
+export function secureHeadroom({ arena, undoLog, widestLaneBytes }: Store): number {
+  if (undoLog !== undefined) return 0;
   const { i32 } = arena;
   const top = i32[Global.heapTop];
   const wordsEach = FILING_WORDS + (widestLaneBytes * Limit.lanes) / 4;

@@ -2,7 +2,7 @@
 // are deferred, their memory is prefetched together, and then they are written in order.
 //
 // Only a move that cannot fail is deferred. Users cannot tell, because whatever reads the clock, finds an id, counts
-// entities, lists clusters or begins another write first calls `Clock.flushWrites`.
+// entities, lists clusters, evicts or begins another write first calls `Clock.flushWrites`.
 
 import { outOfLine } from '../base/out-of-line.js';
 import type { DeferredWrites } from '../entities/clock.js';
@@ -19,6 +19,10 @@ import { logMove } from './undo.js';
 /** Rounding can carry the centre of a vast box up to three times as far out as its target. */
 const SAFE_CELLS = MAX_CELLS / 4;
 
+/** Rounding may put a centre this many regions from its target. */
+const REGION_MARGIN = 2 ** -12;
+const REGION_CELLS = 4;
+
 /** Records that wait must end before `BatchArea.rows`, since a caller may have kept the rows that `update` lent. */
 export const enum MoveRecords {
   first = Section.workspace,
@@ -28,6 +32,8 @@ export class PendingMoves implements DeferredWrites {
   private readonly store: Store;
   /** Any body is valid with its centre this near the origin. */
   private readonly safeDistance: number;
+  /** Whether each move must be checked for more than its numbers. It cannot change while moves wait. */
+  private hasHazards = false;
   /** Where the next record goes, and where those that may wait end. */
   private next: number = MoveRecords.first;
   private end: number = MoveRecords.first;
@@ -49,7 +55,7 @@ export class PendingMoves implements DeferredWrites {
     const { store } = this;
     let entry = store.directory.liveEntry(id);
     const mayJoin = this.isSafe(x, y, z) && entry !== 0 && this.next < this.end;
-    if (!mayJoin || (store.hasPlacelessTables === true && store.isPlaceless(store.arena.i32[entry])))
+    if (!mayJoin || (this.hasHazards === true && this.mayFail(store.arena.i32[entry], x, y)))
       entry = this.begin(id, x, y, z) | 0;
     const { next } = this;
     writeMoveRecord(store, next, entry, x, y, z);
@@ -84,7 +90,8 @@ export class PendingMoves implements DeferredWrites {
     store.trim();
     store.beginWrite();
     const entry = store.directory.requireEntry(id);
-    const isSafe = this.isSafe(x, y, z) && !store.isPlaceless(store.arena.i32[entry]);
+    const isSafe = this.isSafe(x, y, z) && !this.mayFail(store.arena.i32[entry], x, y);
+    this.hasHazards = store.hasPlacelessTables || store.coldLand?.isEmpty === false;
     if (!isSafe) {
       const location = store.arena.i32[entry];
       checkTarget(store.tableOf(clusterAt(location)), x, y, z);
@@ -97,6 +104,19 @@ export class PendingMoves implements DeferredWrites {
     if (count > 0) store.clock.deferredWrites = this;
     return entry;
   });
+
+  /** For a safe target: whether the entity has no place, or its move may have to load a region. */
+  private mayFail(location: number, x: number, y: number): boolean {
+    const { store } = this;
+    const { coldLand } = store;
+    if (store.isPlaceless(location)) return true;
+    if (coldLand === undefined || coldLand.isEmpty) return false;
+    const scale = store.arena.cellsPerUnit / REGION_CELLS;
+    const regionX = Math.floor(x * scale - REGION_MARGIN) | 0;
+    const regionY = Math.floor(y * scale - REGION_MARGIN) | 0;
+    if (Math.max(x * scale - regionX, y * scale - regionY) > 1 - REGION_MARGIN) return true;
+    return !coldLand.canFileAt(clusterAt(location), regionX, regionY);
+  }
 
   /** Whether the target is sure to be valid for any entity. */
   isSafe(x: number, y: number, z: number | undefined): boolean {

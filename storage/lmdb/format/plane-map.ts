@@ -21,15 +21,19 @@ export class PlaneMap<Item extends Placed<Item>> {
   private readonly buckets = new Map<number, Item>();
   /** The items of each space but the main one, so that dropping a small space does not visit the whole world. */
   private readonly bySpace = new Map<number, Set<Item>>();
-  private last: Item | undefined = undefined;
+  /** A direct-mapped cache in front of `buckets`. */
+  private readonly recent: (Item | undefined)[];
+  private readonly recentSide: number;
+
+  /** The cache can hold all of a square that has `recentSide` items a side, which is a power of two. */
+  constructor(recentSide = 2) {
+    this.recentSide = recentSide;
+    this.recent = new Array<Item | undefined>(recentSide ** 2).fill(undefined);
+  }
 
   get(space: number, x: number, y: number): Item | undefined {
-    let item = this.last;
-    if (item !== undefined && item.x === x && item.y === y && item.space === space) return item;
-    item = this.buckets.get(bucketOf(space, x, y));
-    while (item !== undefined && (item.x !== x || item.y !== y || item.space !== space)) item = item.sibling;
-    if (item !== undefined) this.last = item;
-    return item;
+    const item = this.recent[this.slotOf(space, x, y)];
+    return item !== undefined && item.x === x && item.y === y && item.space === space ? item : this.search(space, x, y);
   }
 
   /** No item may have its coordinates yet. */
@@ -53,14 +57,14 @@ export class PlaneMap<Item extends Placed<Item>> {
     else this.buckets.set(bucket, item.sibling);
     const inSpace = this.bySpace.get(item.space);
     if (inSpace?.delete(item) && inSpace.size === 0) this.bySpace.delete(item.space);
-    this.last = undefined;
+    this.recent[this.slotOf(item.space, item.x, item.y)] = undefined;
     this.size--;
   }
 
   clear(): void {
     this.buckets.clear();
     this.bySpace.clear();
-    this.last = undefined;
+    this.recent.fill(undefined);
     this.size = 0;
   }
 
@@ -75,5 +79,18 @@ export class PlaneMap<Item extends Placed<Item>> {
   valuesIn(space: number): Item[] {
     if (space === MAIN_SPACE_ID) return this.values().filter((item) => item.space === space);
     return [...(this.bySpace.get(space) ?? [])];
+  }
+
+  private slotOf(space: number, x: number, y: number): number {
+    const side = this.recentSide;
+    // The land around the origin of each space gets other slots.
+    return (((x + space * 37) & (side - 1)) + Math.imul((y + space * 23) & (side - 1), side)) | 0;
+  }
+
+  private search(space: number, x: number, y: number): Item | undefined {
+    let item = this.buckets.get(bucketOf(space, x, y));
+    while (item !== undefined && (item.x !== x || item.y !== y || item.space !== space)) item = item.sibling;
+    if (item !== undefined) this.recent[this.slotOf(space, x, y)] = item;
+    return item;
   }
 }

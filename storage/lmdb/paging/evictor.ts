@@ -118,6 +118,7 @@ export class Evictor {
 
   private check(spared: Region | undefined, sliceBytes: number): void {
     const { store, regions, readers, budget } = this;
+    store.clock.flushWrites();
     const allowedBytes = sliceBytes + 2 * (regions.addedBytes - this.checkedAtAdded);
     if (this.cleanBytes > this.threshold) {
       store.clock.notifyWatchers();

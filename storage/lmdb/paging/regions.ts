@@ -13,6 +13,7 @@ import { PlaneMap } from '../format/plane-map.js';
 import { Region } from '../format/region.js';
 import type { RegionLoader } from '../format/region-loader.js';
 import { Entry } from '../format/summary.js';
+import { ClusterMarks } from './cluster-marks.js';
 import { KeptStamps } from './kept-stamps.js';
 
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
@@ -20,6 +21,9 @@ const OVERSIZED_GROUP_CELLS = 64;
 
 /** A region is busy once this many ticks have written to it, with no more than this many between one and the next. */
 const BUSY_TICKS = 4;
+
+/** Regions are found fastest within a square that has this many a side. */
+const CACHED_SIDE = 64;
 
 export type RegionKey = readonly [space: number, x: number, y: number];
 
@@ -34,7 +38,7 @@ export interface RegionSharing {
 
 export class Regions {
   sharing: RegionSharing | undefined = undefined;
-  readonly grid = new PlaneMap<Region>();
+  readonly grid = new PlaneMap<Region>(CACHED_SIDE);
   readonly oversized = new PlaneMap<Region>();
   readonly keptStamps: KeptStamps;
   /** Those that have `changes`. */
@@ -56,6 +60,8 @@ export class Regions {
   private readonly store: Store;
   private readonly atlas: Atlas;
   private readonly loader: RegionLoader;
+  /** The clusters that are in their region's `written`. That spares most writes a search of the set. */
+  private readonly listed = new ClusterMarks();
   private readonly ofOversized = new Map<number, Region>();
 
   constructor(store: Store, atlas: Atlas, loader: RegionLoader) {
@@ -92,8 +98,15 @@ export class Regions {
       region.changes = { written: new Set(), destroyed: undefined };
       this.changed.add(region);
     }
-    region.changes.written.add(cluster);
+    if (this.listed.mark(cluster)) region.changes.written.add(cluster);
     return region;
+  }
+
+  /** For a region that a checkpoint has just copied. */
+  markCopied(region: Region): void {
+    for (const cluster of region.changes?.written ?? []) this.listed.unmark(cluster);
+    region.changes = undefined;
+    this.changed.delete(region);
   }
 
   /** A region that the game keeps writing to would be loaded again at once if it were evicted after a checkpoint. */
@@ -105,6 +118,7 @@ export class Regions {
   forget(cluster: number): void {
     const region = this.of(cluster);
     const changes = region?.changes;
+    this.listed.unmark(cluster);
     if (changes?.written.delete(cluster)) changes.destroyed = (changes.destroyed ?? new Set<number>()).add(cluster);
     if (region?.members?.delete(cluster)) this.ofOversized.delete(cluster);
   }
@@ -116,7 +130,7 @@ export class Regions {
       region.usedAt = this.loads;
       return region;
     }
-    if (region !== undefined || this.atlas.nodeAt(space, x, y, 1) !== 0)
+    if (region !== undefined || (this.hasCold && this.atlas.nodeAt(space, x, y, 1) !== 0))
       return this.whileAlone(() => this.loadPages(region ?? new Region(space, x, y)));
     const empty = this.add(new Region(space, x, y));
     this.reweigh(empty, []);

@@ -1,0 +1,24 @@
+import { grown } from '../../base/arrays.js';
+
+/** Headers are 32 words long, so no two start within the same 32. */
+const HEADER_SHIFT = 5;
+
+/** A bit for each cluster, by its address. Unlike a `Set`, it stays in the processor's cache. */
+export class ClusterMarks {
+  private words = new Int32Array(1);
+
+  /** False if it was marked already. */
+  mark(cluster: number): boolean {
+    const at = cluster >> (HEADER_SHIFT + 5);
+    const bit = 1 << (cluster >> HEADER_SHIFT);
+    if (at >= this.words.length) this.words = grown(this.words, at + 1);
+    if ((this.words[at] & bit) !== 0) return false;
+    this.words[at] |= bit;
+    return true;
+  }
+
+  unmark(cluster: number): void {
+    const at = cluster >> (HEADER_SHIFT + 5);
+    if (at < this.words.length) this.words[at] &= ~(1 << (cluster >> HEADER_SHIFT));
+  }
+}
