@@ -6,13 +6,18 @@ import type { Values } from '../entities/row.js';
 import { Lane } from '../layout/clusters.js';
 import { TableRecord } from '../layout/globals.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
+import { MoveRecord } from '../layout/write-records.js';
 import { Archetype } from '../schema/archetype.js';
 import { centerOf } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
-import { set } from './edits.js';
+import { claimIfAway, commitBody, set, stageMove } from './edits.js';
 import { despawn, listIds, spawn } from './lifecycle.js';
+import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
 import { teleport } from './space-changes.js';
+
+/** The memory of this many moves is fetched together. */
+const CHUNK_MOVES = 64;
 
 /** A worker passes the addresses of the twins' records, by ordinal. */
 export function addGhostTables(store: Store, records?: readonly number[]): void {
@@ -43,8 +48,8 @@ export function despawnGhost(store: Store, id: number): void {
 }
 
 /**
- * Writes `store.row`, which has a whole body, to a ghost. One that is not here is spawned only if `isWhole`, which says
- * that the row has every column. It leaves an owned entity alone.
+ * Writes `store.row` to a ghost. One that is not here is spawned only if `isWhole`, which says that the row has every
+ * column. A row that jumps has every coordinate. It leaves an owned entity alone.
  */
 export function updateGhost(
   store: Store,
@@ -58,7 +63,7 @@ export function updateGhost(
   let location = isWhole ? directory.find(id) : store.arena.i32[directory.entryOf(id)];
   const present = location === 0 ? undefined : store.tableOf(clusterAt(location));
   if (present === table) {
-    if (isJump || store.spaces.of(clusterAt(location)) !== space) {
+    if (isJump || (isWhole && store.spaces.of(clusterAt(location)) !== space)) {
       const center = (axis: number): number => centerOf(table, row.numbers, axis);
       teleport(store, id, space, center(0), center(1), table.axes === 3 ? center(2) : undefined);
       location = directory.find(id);
@@ -67,6 +72,36 @@ export function updateGhost(
   } else if (isWhole && present?.isGhost !== false) {
     if (present !== undefined) despawn(store, id);
     spawn(store, table, space);
+  }
+}
+
+/** `moves` has an id and a centre for each ghost. It passes over the `ignored` ids, and those that are no ghost of that table. */
+export function moveGhosts(store: Store, table: Archetype, moves: Float64Array, ignored: ReadonlySet<number>): void {
+  const { arena, directory } = store;
+  const stride = 1 + table.axes;
+  const chunkEnd = MoveRecords.first + CHUNK_MOVES * MoveRecord.words;
+  store.beginWrite();
+  for (let at = 0; at < moves.length; ) {
+    let end: number = MoveRecords.first;
+    for (; at < moves.length && end < chunkEnd; at += stride) {
+      const entry = directory.liveEntry(moves[at]);
+      if (entry === 0 || store.tableOf(clusterAt(arena.i32[entry])) !== table || ignored.has(moves[at])) continue;
+      writeMoveRecord(store, end, entry, moves[at + 1], moves[at + 2], table.axes === 3 ? moves[at + 3] : Number.NaN);
+      end += MoveRecord.words;
+    }
+    arena.kernels.fetchMoves(MoveRecords.first, end);
+    writeMoves(store, table, end);
+  }
+}
+
+function writeMoves(store: Store, table: Archetype, end: number): void {
+  for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
+    const { i32, f64 } = store.arena;
+    const location = i32[i32[record + MoveRecord.entry]];
+    const target = (record + MoveRecord.target) >> 1;
+    const placed = stageMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
+    commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
+    record = writeAtHome(store, record + MoveRecord.words, end);
   }
 }
 

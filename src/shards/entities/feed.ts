@@ -1,14 +1,17 @@
 // The stream of ghosts to one neighbour: what enters, changes and leaves in the areas that it can see.
 
 import { Filter } from '../../../query/shapes/filter.js';
-import { clusterAt } from '../../../storage/layout/lanes.js';
+import { idAt } from '../../../storage/entities/page.js';
+import { Cluster, Limit } from '../../../storage/layout/clusters.js';
+import { clusterAt, laneAt, locationOf, nextLane } from '../../../storage/layout/lanes.js';
+import type { Store } from '../../../storage/store.js';
 import { Observer } from '../../observers/observer.js';
 import type { SpaceHandle } from '../../world/space.js';
 import type { World } from '../../world/world.js';
 import type { Context } from '../delivery/context.js';
 import { boxOf, grow, type LandBox, overlaps } from '../realm/boxes.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
-import { RowWriter, type SentState } from './ghost-rows.js';
+import { RowWriter } from './ghost-rows.js';
 
 /** An area outlasts the land that it was for, so that observers which are still on their way out keep their view. */
 const LINGER_STEPS = 20;
@@ -25,16 +28,32 @@ interface Watch {
   endsAt: number;
 }
 
-interface Listing extends SentState {
+interface Listing {
   /** How many areas hold the entity. */
   areaCount: number;
+  readonly writer: RowWriter;
 }
+
+type Writers = (RowWriter | undefined)[];
 
 function observeOwned({ poller }: World, space: SpaceHandle, box: LandBox): Observer {
   const observer = new Observer(poller, { box: boxOf(box), space });
   const filter = new Filter(space.state, undefined, { owned: true }, false);
   observer.view.ranges = observer.view.ranges.map((range) => ({ ...range, filter }));
   return observer;
+}
+
+/** A poll lists a cluster's entities in order, so trying the next lane spares most look-ups in the directory. */
+function findAfter({ arena, directory }: Store, previous: number, id: number): number {
+  const { i32 } = arena;
+  const cluster = clusterAt(previous);
+  if (previous === 0) return directory.find(id);
+  const lane = nextLane(
+    i32[cluster + Cluster.occupancyLow],
+    i32[cluster + Cluster.occupancyHigh],
+    laneAt(previous) + 1,
+  );
+  return lane < Limit.lanes && idAt(arena, cluster, lane) === id ? locationOf(cluster, lane) : directory.find(id);
 }
 
 export class Feed {
@@ -46,8 +65,8 @@ export class Feed {
   private readonly listed = new Map<number, Listing>();
   /** Listed entities that are in no area. One that has just been handed off stays listed for a while. */
   private readonly leavers = new Set<number>();
-  /** By space; then by a table's ordinal, twice for changed rows and once more for new ones. */
-  private readonly writers = new Map<string, (RowWriter | undefined)[]>();
+  /** By space, and then by a table's ordinal. */
+  private readonly writers = new Map<string, Writers>();
   private serial = 0;
   private sentAt = 0;
 
@@ -78,10 +97,14 @@ export class Feed {
     for (const [key, watch] of this.watches) this.poll(key, watch);
     const gone: number[] = [];
     for (const id of leavers) {
-      const isBack = (listed.get(id) as Listing).areaCount > 0;
+      const listing = listed.get(id) as Listing;
+      const isBack = listing.areaCount > 0;
       if (!isBack && departures.has(id)) continue;
       leavers.delete(id);
-      if (!isBack && listed.delete(id)) gone.push(id);
+      if (isBack) continue;
+      listed.delete(id);
+      listing.writer.sent.remove(id);
+      gone.push(id);
     }
     const rows = this.takeRows();
     const lost = new Set(emitted.length > 0 ? gone : []);
@@ -128,36 +151,44 @@ export class Feed {
       const writers = this.writers.get(area.space) ?? [];
       this.writers.set(area.space, writers);
       for (const id of left) this.leave(id);
-      for (const id of entered) {
-        if (!this.listed.has(id)) this.listed.set(id, { areaCount: 0, blobs: [], jumpMark: 0 });
-        (this.listed.get(id) as Listing).areaCount++;
-        this.write(writers, id, true);
-      }
-      for (let at = 0; at < changed.length; at++) this.write(writers, changed[at], false);
+      for (const id of entered) this.enter(writers, id);
+      this.addChanges(writers, changed);
     });
+  }
+
+  private enter(writers: Writers, id: number): void {
+    const location = this.context.world.store.directory.find(id);
+    const before = this.listed.get(id);
+    const writer = this.writerAt(writers, location);
+    before?.writer.sent.remove(id);
+    this.listed.set(id, { writer, areaCount: (before?.areaCount ?? 0) + 1 });
+    writer.addWhole(id, location);
+  }
+
+  private addChanges(writers: Writers, ids: Float64Array): void {
+    const { store } = this.context.world;
+    for (let at = 0, location = 0; at < ids.length; at++) {
+      location = findAfter(store, location, ids[at]);
+      this.writerAt(writers, location).addChanges(ids[at], location);
+    }
   }
 
   private leave(id: number): void {
     if (--(this.listed.get(id) as Listing).areaCount === 0) this.leavers.add(id);
   }
 
-  private write(writers: (RowWriter | undefined)[], id: number, isNew: boolean): void {
+  private writerAt(writers: Writers, location: number): RowWriter {
     const { store } = this.context.world;
-    const location = store.directory.find(id);
     const table = store.tableOf(clusterAt(location));
-    const index = table.ordinal * 2 + Number(isNew);
-    writers[index] ??= new RowWriter(store, table, isNew);
-    writers[index].add(id, location);
-    if (isNew || table.blobs.length > 0 || !store.jumps.isEmpty)
-      writers[index].addDetails(id, location, this.listed.get(id) as Listing);
+    writers[table.ordinal] ??= new RowWriter(store, table);
+    return writers[table.ordinal] as RowWriter;
   }
 
   private takeRows(): GhostRows[] {
     const rows: GhostRows[] = [];
     for (const [space, writers] of this.writers) {
-      const taken = writers.flatMap((writer) => writer?.take(space) ?? []);
-      if (taken.length === 0) this.writers.delete(space);
-      rows.push(...taken);
+      rows.push(...writers.map((writer) => writer?.take(space)).filter((group) => group !== undefined));
+      if (!writers.some((writer) => writer?.sent.size)) this.writers.delete(space);
     }
     return rows;
   }

@@ -1,6 +1,8 @@
-// Ghosts' values in bulk: exact numbers in one array for each table, and only those strings and bytes that changed.
+// Ghosts' values in bulk. They are exact, and a neighbour is sent only those that differ from what it has.
 
-import { readNumber } from '../../../storage/entities/page.js';
+import { grown } from '../../../storage/base/arrays.js';
+import { readBody, readNumber } from '../../../storage/entities/page.js';
+import type { Row } from '../../../storage/entities/row.js';
 import { readField } from '../../../storage/entities/values.js';
 import { clusterAt, laneAt } from '../../../storage/layout/lanes.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
@@ -9,97 +11,156 @@ import { Kind } from '../../../storage/schema/field-types.js';
 import type { Store } from '../../../storage/store.js';
 import { byName } from '../realm/charter.js';
 import type { GhostRows } from '../realm/protocol.js';
+import { Sent, SentValues } from './sent-values.js';
 
-const numericColumns = new WeakMap<Archetype, Column[]>();
-
-/** In the same order on every shard, whatever order its fields were declared in. */
-export function numericColumnsOf(table: Archetype): Column[] {
-  if (!numericColumns.has(table)) {
-    const fields = table.fields.filter(({ kind }) => kind < Kind.string).sort(byName);
-    numericColumns.set(table, [...table.geometry, table.category, ...fields]);
-  }
-  return numericColumns.get(table) as Column[];
+/** A row's mask says which columns it has. */
+export const enum Mask {
+  /** Every coordinate. Each other column has a bit of its own, except that the last ones share `lastBit`. */
+  position = 1,
+  lastBit = 29,
+  /** The entity has teleported. */
+  jump = 1 << 30,
+  /** The entity is new to the receiver, and the row has all of its values. */
+  whole = ~Mask.jump,
 }
 
-/** What a neighbour has of one entity, as far as the next row depends on it. */
-export interface SentState {
-  readonly blobs: Blob[];
-  jumpMark: number;
+/** A table's numeric columns: in the same order on every shard, whatever order its fields were declared in. */
+interface Layout {
+  readonly columns: readonly Column[];
+  readonly bits: readonly number[];
+}
+
+const layouts = new WeakMap<Archetype, Layout>();
+
+export function layoutOf(table: Archetype): Layout {
+  if (!layouts.has(table)) {
+    const fields = table.fields.filter(({ kind }) => kind < Kind.string).sort(byName);
+    const columns = [...table.geometry, table.category, ...fields];
+    const bits = columns.map(({ axis }, at) => (axis >= 0 ? Mask.position : 1 << Math.min(at, Mask.lastBit)));
+    layouts.set(table, { columns, bits });
+  }
+  return layouts.get(table) as Layout;
 }
 
 /** Collects the rows of one table in one space. */
 export class RowWriter {
+  readonly sent: SentValues;
   private readonly store: Store;
   private readonly table: Archetype;
-  private readonly columns: readonly Column[];
-  private readonly areNew: boolean;
+  private readonly layout: Layout;
+  private moves = new Float64Array(256);
+  private movesEnd = 0;
   private numbers = new Float64Array(256);
-  private count = 0;
-  private blobs: [row: number, column: string, value: Blob][] = [];
-  private jumps: number[] = [];
+  private numbersEnd = 0;
+  private blobs: [start: number, column: string, value: Blob][] = [];
 
-  constructor(store: Store, table: Archetype, areNew: boolean) {
+  constructor(store: Store, table: Archetype) {
     this.store = store;
     this.table = table;
-    this.columns = numericColumnsOf(table);
-    this.areNew = areNew;
+    this.layout = layoutOf(table);
+    this.sent = new SentValues(this.layout.columns.length);
   }
 
-  add(id: number, location: number): void {
-    const { columns } = this;
-    const { arena } = this.store;
-    let at = this.count++ * (columns.length + 1);
-    if (at + columns.length >= this.numbers.length) {
-      const larger = new Float64Array(this.numbers.length * 2);
-      larger.set(this.numbers);
-      this.numbers = larger;
+  /** For an entity that `sent` does not have. */
+  addWhole(id: number, location: number): void {
+    const record = this.sent.add(id);
+    this.compare(location, record);
+    this.addBlobs(location, record);
+    this.addRow(Mask.whole, record);
+  }
+
+  addChanges(id: number, location: number): void {
+    const { table } = this;
+    const record = this.sent.find(id);
+    let mask = this.compare(location, record);
+    // A box's centre would not give its exact corners.
+    if ((mask & (Mask.position | Mask.jump)) === Mask.position && !table.isBox) {
+      this.addMove(record);
+      mask ^= Mask.position;
     }
-    const { numbers } = this;
-    numbers[at++] = id;
-    for (let column = 0; column < columns.length; column++)
-      numbers[at++] = readNumber(arena, clusterAt(location), laneAt(location), columns[column]);
+    const hasBlobs = table.blobs.length > 0 && this.addBlobs(location, record);
+    if (mask !== 0 || hasBlobs) this.addRow(mask, record);
   }
 
-  /** Adds to the last row whatever differs from `sent`, and brings that up to date. */
-  addDetails(id: number, location: number, sent: SentState): void {
-    const { store } = this;
-    const [cluster, lane, row] = [clusterAt(location), laneAt(location), this.count - 1];
-    this.table.blobs.forEach((column, index) => {
-      const address = readNumber(store.arena, cluster, lane, column);
-      if (!this.areNew && store.blobs.equals(address, sent.blobs[index])) return;
-      sent.blobs[index] = readField(store, cluster, lane, column) as Blob;
-      this.blobs.push([row, column.name, sent.blobs[index]]);
-    });
-    const jumpMark = store.jumps.markOf(id);
-    if (jumpMark !== sent.jumpMark && !this.areNew) this.jumps.push(row);
-    sent.jumpMark = jumpMark;
-  }
-
-  /** The numbers are valid until the next `add`. Undefined if there are no rows. */
+  /** The arrays are valid until more is added. Undefined if there is nothing. */
   take(space: string): GhostRows | undefined {
-    const { table, areNew, blobs, jumps, count } = this;
-    if (count === 0) return undefined;
-    [this.count, this.blobs, this.jumps] = [0, [], []];
-    const numbers = this.numbers.subarray(0, count * (this.columns.length + 1));
-    return { table: table.name, space, areNew, numbers, blobs, jumps };
+    const { table, blobs, movesEnd, numbersEnd } = this;
+    if (movesEnd + numbersEnd === 0) return undefined;
+    [this.movesEnd, this.numbersEnd, this.blobs] = [0, 0, []];
+    return [table.name, space, this.moves.subarray(0, movesEnd), this.numbers.subarray(0, numbersEnd), blobs];
+  }
+
+  /** Brings a record's numbers up to date, and returns the mask of what differed. */
+  private compare(location: number, record: number): number {
+    const { table } = this;
+    const { arena, jumps } = this.store;
+    const { columns, bits } = this.layout;
+    const sent = this.sent.numbers;
+    const cluster = clusterAt(location);
+    const lane = laneAt(location);
+    const jumpMark = jumps.isEmpty ? 0 : jumps.markOf(sent[record + Sent.id]);
+    let mask = jumpMark === sent[record + Sent.jumpMark] ? 0 : Mask.jump | Mask.position;
+    sent[record + Sent.jumpMark] = jumpMark;
+    readBody(arena, table, cluster, lane, arena.body);
+    for (let at = 0; at < columns.length; at++) {
+      const value = at < table.geometryCount ? arena.body[at] : readNumber(arena, cluster, lane, columns[at]);
+      if (Object.is(value, sent[record + Sent.columns + at])) continue;
+      sent[record + Sent.columns + at] = value;
+      mask |= bits[at];
+    }
+    return mask;
+  }
+
+  private addMove(record: number): void {
+    const { axes } = this.table;
+    if (this.movesEnd + axes >= this.moves.length) this.moves = grown(this.moves, 0);
+    const { moves, movesEnd } = this;
+    const sent = this.sent.numbers;
+    moves[movesEnd] = sent[record + Sent.id];
+    for (let axis = 0; axis < axes; axis++) moves[movesEnd + 1 + axis] = sent[record + Sent.columns + axis];
+    this.movesEnd = movesEnd + 1 + axes;
+  }
+
+  private addRow(mask: number, record: number): void {
+    const { bits } = this.layout;
+    let end = this.numbersEnd;
+    if (end + 2 + bits.length > this.numbers.length) this.numbers = grown(this.numbers, end + 2 + bits.length);
+    const { numbers } = this;
+    const sent = this.sent.numbers;
+    numbers[end++] = sent[record + Sent.id];
+    numbers[end++] = mask;
+    for (let at = 0; at < bits.length; at++) if (mask & bits[at]) numbers[end++] = sent[record + Sent.columns + at];
+    this.numbersEnd = end;
+  }
+
+  /** Adds the strings and bytes that differ to the row that comes next. False if there are none. */
+  private addBlobs(location: number, record: number): boolean {
+    const { store, blobs } = this;
+    const [cluster, lane, before] = [clusterAt(location), laneAt(location), blobs.length];
+    const sent = this.sent.blobs.get(record) ?? [];
+    this.table.blobs.forEach((column, index) => {
+      if (index < sent.length && store.blobs.equals(readNumber(store.arena, cluster, lane, column), sent[index]))
+        return;
+      sent[index] = readField(store, cluster, lane, column) as Blob;
+      this.sent.blobs.set(record, sent);
+      blobs.push([this.numbersEnd, column.name, sent[index]]);
+    });
+    return blobs.length > before;
   }
 }
 
-/** Puts the row that starts at `start` in `store.row`, as far as it consists of numbers. */
-export function stageNumbers(
-  store: Store,
-  table: Archetype,
-  columns: Column[],
-  numbers: Float64Array,
-  start: number,
-): void {
-  const { row } = store;
+/** Stages the numbers of the row that starts at `start`, and returns where it ends. */
+export function stageNumbers(row: Row, { columns, bits }: Layout, numbers: Float64Array, start: number): number {
+  const mask = numbers[start + 1];
+  let end = start + 2;
   row.clear();
   row.id = numbers[start];
-  row.givenGeometry = (1 << table.geometryCount) - 1;
-  for (let column = 0; column < columns.length; column++) {
-    const { index } = columns[column];
-    row.numbers[index] = numbers[start + 1 + column];
-    if (column >= table.geometryCount) row.given[row.givenCount++] = index;
+  for (let at = 0; at < bits.length; at++) {
+    if ((mask & bits[at]) === 0) continue;
+    const { index, kind } = columns[at];
+    row.numbers[index] = numbers[end++];
+    if (kind === Kind.geometry) row.givenGeometry |= 1 << index;
+    else row.given[row.givenCount++] = index;
   }
+  return end;
 }

@@ -4,11 +4,11 @@
 // listing an entity until the new one has had time to, so a ghost never flickers when it changes hands.
 
 import type { Archetype } from '../../../storage/schema/archetype.js';
-import { despawnGhost, updateGhost } from '../../../storage/writes/ghosts.js';
+import { despawnGhost, moveGhosts, updateGhost } from '../../../storage/writes/ghosts.js';
 import type { Table } from '../../tables/table.js';
 import type { Context } from '../delivery/context.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
-import { numericColumnsOf, stageNumbers } from './ghost-rows.js';
+import { layoutOf, Mask, stageNumbers } from './ghost-rows.js';
 
 /** A shard that falls further behind than this starts again from a whole frame. */
 const MAX_WAITING_FRAMES = 64;
@@ -22,6 +22,8 @@ const LINGER_STEPS = 4;
 class Source {
   readonly name: string;
   readonly ids = new Set<number>();
+  /** Those of `ids` that another source has listed since. Their changes are ignored. */
+  readonly overruled = new Set<number>();
   frames: GhostFrame[] = [];
   run = 0;
   /** The serial of the last frame that was applied. */
@@ -122,26 +124,25 @@ export class Ghosts {
     source.isBroken = false;
   }
 
-  private applyRows(source: Source, rows: GhostRows, unlisted: Set<number>): void {
+  private applyRows(source: Source, [name, spaceName, moves, numbers, blobs]: GhostRows, unlisted: Set<number>): void {
     const { world } = this.context;
     const { store } = world;
-    const { numbers, blobs, jumps, areNew } = rows;
-    const table: Archetype = store.ghostTables[(world.findTable(rows.table) as Table).archetype.ordinal];
-    const space = world.space(rows.space).state;
-    const columns = numericColumnsOf(table);
-    for (let start = 0, row = 0, blob = 0, jump = 0; start < numbers.length; start += columns.length + 1, row++) {
+    const table: Archetype = store.ghostTables[(world.findTable(name) as Table).archetype.ordinal];
+    const space = world.space(spaceName).state;
+    const layout = layoutOf(table);
+    moveGhosts(store, table, moves, source.overruled);
+    for (let start = 0, end = 0, blob = 0; start < numbers.length; start = end) {
       const id = numbers[start];
-      if (areNew) {
-        source.ids.add(id);
+      const mask = numbers[start + 1];
+      if (mask === Mask.whole) {
+        this.list(source, id);
         unlisted.delete(id);
-        this.writers.set(id, source);
       }
-      stageNumbers(store, table, columns, numbers, start);
-      for (; blob < blobs.length && blobs[blob][0] === row; blob++)
+      end = stageNumbers(store.row, layout, numbers, start);
+      for (; blob < blobs.length && blobs[blob][0] === start; blob++)
         store.row.stage(table, table.column(blobs[blob][1]), blobs[blob][2]);
-      const hasJumped = jump < jumps.length && jumps[jump] === row;
-      if (hasJumped) jump++;
-      if (areNew || this.writers.get(id) === source) updateGhost(store, table, space, id, areNew, hasJumped);
+      if (!source.overruled.has(id))
+        updateGhost(store, table, space, id, mask === Mask.whole, (mask & Mask.jump) !== 0);
     }
   }
 
@@ -151,14 +152,22 @@ export class Ghosts {
     else if (world.has(target.from)) world.router.emit(target, name, data);
   }
 
+  private list(source: Source, id: number): void {
+    this.writers.get(id)?.overruled.add(id);
+    this.writers.set(id, source);
+    source.ids.add(id);
+    source.overruled.delete(id);
+  }
+
   private unlist(source: Source, id: number): void {
     source.ids.delete(id);
+    source.overruled.delete(id);
     if (this.writers.get(id) !== source) return;
     this.writers.delete(id);
     for (const other of this.sources.values()) {
       if (!other.ids.has(id)) continue;
       // Frames came out of order, and this one's changes have been ignored.
-      this.writers.set(id, other);
+      this.list(other, id);
       other.isBroken = true;
     }
     if (!this.writers.has(id) && !this.departures.has(id)) despawnGhost(this.context.world.store, id);

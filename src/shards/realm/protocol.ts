@@ -54,18 +54,17 @@ export interface LinkFrame {
   readonly batch?: Batch;
 }
 
-/** Some entities of one table in one space. */
-export interface GhostRows {
-  readonly table: string;
-  readonly space: string;
-  /** Whether they are new to the receiver. If not, `blobs` has only what changed. */
-  readonly areNew: boolean;
-  /** For each entity its id, and then its numeric columns. */
-  readonly numbers: Float64Array;
-  readonly blobs: readonly (readonly [row: number, column: string, value: string | Uint8Array])[];
-  /** The rows that teleported. */
-  readonly jumps: readonly number[];
-}
+/** What is new of the entities of one table in one space. It is a tuple, since a corner's frame has little else. */
+export type GhostRows = readonly [
+  table: string,
+  space: string,
+  /** For each circle or sphere that has moved, its id and its centre. */
+  moves: Float64Array,
+  /** For all else, rows of an id, a `Mask`, and the numeric columns that the mask names. */
+  numbers: Float64Array,
+  /** `start` is where the row starts in `numbers`. */
+  blobs: readonly (readonly [start: number, column: string, value: string | Uint8Array])[],
+];
 
 export interface RemoteEvent {
   readonly target: { readonly from: number } | { x: number; y: number; z?: number; radius: number; space: string };
