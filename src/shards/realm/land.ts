@@ -25,9 +25,13 @@ function bySpace(deeds: readonly Deed[]): Map<string | null, Deed[]> {
   return groups;
 }
 
+const keys = new WeakMap<Deed, string>();
+
 /** Two owners may write deeds with the same epoch for different land, so only all of a deed tells it from the others. */
-export function keyOf({ epoch, owner, space, minX, minY, maxX, maxY }: Deed): string {
-  return `${JSON.stringify([epoch, owner, space])} ${minX} ${minY} ${maxX} ${maxY}`;
+export function keyOf(deed: Deed): string {
+  const { epoch, owner, space, minX, minY, maxX, maxY } = deed;
+  if (!keys.has(deed)) keys.set(deed, `${JSON.stringify([epoch, owner, space])} ${minX} ${minY} ${maxX} ${maxY}`);
+  return keys.get(deed) as string;
 }
 
 /** Newest first, without those that newer ones cover. The result does not depend on the order of `deeds`. */
@@ -85,7 +89,7 @@ export class Land {
     const deeds: readonly Plot[] = [...this.deedsIn(space), { ...EVERYWHERE, owner: this.defaultOwner }];
     const byOwner = new Map<string, LandBox[]>();
     deeds.forEach((deed, at) => {
-      byOwner.set(deed.owner, [...(byOwner.get(deed.owner) ?? []), ...subtract([deed], deeds.slice(0, at))]);
+      for (const box of subtract([deed], deeds.slice(0, at))) addTo(byOwner, deed.owner, box);
     });
     return [...byOwner].flatMap(([owner, boxes]) => coalesce(boxes).map((box) => ({ ...boxOf(box), owner })));
   }
