@@ -15,6 +15,7 @@ import type { Context } from './delivery/context.js';
 import type { Ledger } from './delivery/ledger.js';
 import { Links } from './delivery/links.js';
 import { Membership } from './delivery/membership.js';
+import { SaveBudget } from './delivery/save-budget.js';
 import type { Saver } from './delivery/saver.js';
 import { Feeds } from './entities/feeds.js';
 import { Ghosts } from './entities/ghosts.js';
@@ -30,12 +31,12 @@ import type { Wire } from './realm/wire.js';
 
 const PULSE_MS = 20;
 const CHECK_MS = 1000;
-/** After this long with no tick, the pulse saves, and moves land, by itself. */
+/** After this long with no tick, the pulse saves, answers and moves land by itself. */
 const IDLE_MS = 150;
 /** Other shards only keep their letters a little longer meanwhile, so saving what was taken in is never urgent. */
 const RECEIPT_DELAY_MS = 500;
 /** How long `leave` waits for the others to save its last letters, and then for the broker. */
-const FAREWELL_MS = 1000;
+const FAREWELL_MS = 1500;
 const MAX_KEPT_ERRORS = 1024;
 
 export class Engine implements Context, RealmHooks {
@@ -54,6 +55,7 @@ export class Engine implements Context, RealmHooks {
   steps = 0;
   private readonly settings: ShardSettings;
   private readonly saver: Saver;
+  private readonly budget: SaveBudget;
   private readonly feeds: Feeds;
   private readonly grants: Grants;
   private readonly inputs: Inputs;
@@ -76,6 +78,7 @@ export class Engine implements Context, RealmHooks {
     this.wire = wire;
     this.ledger = ledger;
     this.saver = saver;
+    this.budget = new SaveBudget(world.store, settings.saveBudget);
     wire.realmId = charter.id;
     wire.run = saver.savedVersion;
     addGhostTables(world.store);
@@ -153,7 +156,7 @@ export class Engine implements Context, RealmHooks {
     this.checkJoined();
     if (this.isStepping) fail('WRITE_LOCKED', "tick() cannot run inside one of a shard's callbacks");
     this.tickedAt = performance.now();
-    this.step(true);
+    this.wire.gather(() => this.step(true));
   }
 
   afterTick(): void {
@@ -174,6 +177,7 @@ export class Engine implements Context, RealmHooks {
 
   beforeSave(): void {
     this.mail.noteQueuedCommands();
+    this.budget.noteCheckpoint();
   }
 
   beforeClear(space?: Space): void {
@@ -201,47 +205,67 @@ export class Engine implements Context, RealmHooks {
         guard(() => world.queue.flush());
       }
       this.feeds.update(this.ghosts.departures);
+      mail.dispatch();
       // An entity leaves only when a checkpoint can start at once, since it stands still until it has arrived.
-      const maySave = !saver.isSaving && (!isTick || this.steps - this.savedAtStep >= this.settings.saveEvery);
-      if (maySave) {
+      if (!saver.isSaving && (!isTick || this.wantsToSave())) {
         handOffs.sweep();
         grants.answer();
+        mail.dispatch();
+        if (this.saveIfDue()) this.budget.spend(this.steps);
       }
-      mail.dispatch();
-      if (maySave) this.saveIfDue();
-      for (const link of links.all) link.flush();
+      this.keepInTouch();
     } finally {
       this.isStepping = mail.isDelivering = false;
     }
   }
 
   private pulse(): void {
-    const { links, feeds, membership, saver } = this;
     const now = performance.now();
-    const isIdle = now - this.tickedAt > IDLE_MS && this.stoppedBecause === undefined;
-    const movesLand = this.grants.isBusy || links.all.some((link) => link.hasUrgentLetters);
-    if (isIdle && movesLand && this.world.store.lockedBecause === undefined) this.guard(() => this.step(false));
-    else if (isIdle && !saver.isSaving) this.saveIfDue();
-    for (const link of links.all) link.pulse(feeds.isNeighbour(link.peer));
+    if (now - this.tickedAt > IDLE_MS) this.wire.gather(() => this.standInForTick());
     if (this.stoppedBecause !== undefined) return;
-    feeds.pulse();
     this.ghosts.pulse();
     this.travellers.pulse();
     if (now - this.checkedAt < CHECK_MS) return;
     this.checkedAt = now;
-    void membership.check();
+    void this.membership.check();
   }
 
-  private saveIfDue(): void {
-    const links = this.links.all;
-    const isUrgent = this.membership.hasUnsavedChanges || links.some((link) => link.hasUnsavedLetters);
+  private standInForTick(): void {
+    if (this.stoppedBecause === undefined) {
+      const movesLand = this.grants.isBusy || this.links.all.some((link) => link.hasUrgentLetters);
+      if (movesLand && this.world.store.lockedBecause === undefined) this.guard(() => this.step(false));
+      else if (!this.saver.isSaving) this.saveIfDue();
+    }
+    this.keepInTouch();
+  }
+
+  /** While the game ticks, this is left to the ticks, so that it shares their messages. */
+  private keepInTouch(): void {
+    const { links, feeds } = this;
+    for (const link of links.all) link.pulse(feeds.isNeighbour(link.peer));
+    if (this.stoppedBecause === undefined) feeds.pulse();
+  }
+
+  private get isSaveUrgent(): boolean {
+    return this.membership.hasUnsavedChanges || this.links.all.some((link) => link.hasUnsavedLetters);
+  }
+
+  private wantsToSave(): boolean {
+    const { steps } = this;
+    if (steps - this.savedAtStep < this.settings.saveEvery) return false;
+    return this.budget.allows(steps) || this.isSaveUrgent || this.grants.isBusy || this.handOffs.hasFarStrays();
+  }
+
+  private saveIfDue(): boolean {
+    const isUrgent = this.isSaveUrgent;
     const isOverdue =
-      performance.now() - this.savedAt >= RECEIPT_DELAY_MS && links.some((link) => link.hasUnsavedReceipts);
-    if (!isUrgent && !isOverdue) return;
+      performance.now() - this.savedAt >= RECEIPT_DELAY_MS && this.links.all.some((link) => link.hasUnsavedReceipts);
+    if (!isUrgent && !isOverdue) return false;
     this.savedAt = performance.now();
     if (isUrgent) this.savedAtStep = this.steps;
     // The world itself reports a checkpoint that fails. What it should have saved is due again.
     this.saver.save().catch(() => {});
+    return true;
   }
 
   private answerQuestions(): void {

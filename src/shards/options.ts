@@ -14,6 +14,11 @@ export interface ShardOptions<Message = PlainData> extends RealmOptions {
   readonly version?: number;
   /** Hand-offs and messages wait for a checkpoint. The shard asks for one at most once in this many ticks; 2 by default. */
   readonly saveEvery?: number;
+  /**
+   * An entity that is only just over a border waits for a checkpoint, still simulated, so that those write no more than
+   * this many changed entities for each tick. It waits a second at most. 5,000 by default; `Infinity` never waits.
+   */
+  readonly saveBudget?: number;
   /** For how many milliseconds a new shard waits for a running one to let it in. 10,000 by default. */
   readonly timeout?: number;
   /** A message for an entity that this shard owns. It runs inside `tick()`, and its writes count exactly once. */
@@ -30,19 +35,29 @@ export interface ShardOptions<Message = PlainData> extends RealmOptions {
 
 /** @internal */
 export type ShardSettings = ShardOptions<never> &
-  Required<Pick<ShardOptions, 'border' | 'version' | 'saveEvery' | 'timeout'>>;
+  Required<Pick<ShardOptions, 'border' | 'version' | 'saveEvery' | 'saveBudget' | 'timeout'>>;
 
 const CALLBACKS = ['onMessage', 'onUndeliverable', 'onArrive', 'onDepart', 'onError'] as const;
 
 /** @internal */
 export function checkShardOptions(options: ShardOptions<never>, cellSize: number): ShardSettings {
-  const names = [...REALM_OPTION_NAMES, 'name', 'border', 'version', 'saveEvery', 'timeout', ...CALLBACKS];
+  const names = [
+    ...REALM_OPTION_NAMES,
+    'name',
+    'border',
+    'version',
+    'saveEvery',
+    'saveBudget',
+    'timeout',
+    ...CALLBACKS,
+  ];
   checkOptions(options, names, 'joinRealm');
-  const { name, border = cellSize, version = 1, saveEvery = 2, timeout = 10_000 } = options;
+  const { name, border = cellSize, version = 1, saveEvery = 2, saveBudget = 5000, timeout = 10_000 } = options;
   checkName('name', name);
   checkOption('border', border, Number.isFinite(border) && border >= 0, 'a finite distance, 0 or more');
+  checkOption('saveBudget', saveBudget, typeof saveBudget === 'number' && saveBudget > 0, 'a number above 0');
   for (const [option, value] of Object.entries({ version, saveEvery, timeout }))
     checkOption(option, value, Number.isSafeInteger(value) && value >= 1, 'a whole number, 1 or more');
   for (const callback of CALLBACKS) if (options[callback] !== undefined) checkFunction(options[callback], callback);
-  return { ...options, border, version, saveEvery, timeout };
+  return { ...options, border, version, saveEvery, saveBudget, timeout };
 }

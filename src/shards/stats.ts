@@ -31,6 +31,7 @@ export interface ShardStats extends Load, LandStats {
   readonly members: { readonly name: string; readonly state: MemberState; readonly backlog: number }[];
   readonly arrivals: number;
   readonly departures: number;
+  /** Messages of the broker's. One may hold several things, and go to several shards. */
   readonly framesSent: number;
   readonly bytesSent: number;
   readonly framesReceived: number;

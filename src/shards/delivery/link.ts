@@ -153,7 +153,7 @@ export class Link {
       this.owesReply ||= taken > this.saved;
       this.released = Math.max(this.released, posted);
       this.saved = Math.max(this.saved, taken);
-      this.flush();
+      this.sendBatches();
     };
   }
 
@@ -182,13 +182,7 @@ export class Link {
     this.sendBatches();
   }
 
-  /** Sends what is ready. */
-  flush(): void {
-    this.sendBatches();
-    if (this.owesReply) this.sendFrame(false);
-  }
-
-  /** Repeats what may have been lost. A neighbour is asked for a sign of life even when nothing waits for it. */
+  /** Sends what is ready, and repeats what may have been lost. A neighbour is asked for a sign of life now and then. */
   pulse(isNeighbour: boolean): void {
     const waitsForPeer = this.forgotten < this.released;
     const interval = waitsForPeer && !this.isSilent ? RESEND_MS : SILENCE_MS / 4;
@@ -197,7 +191,8 @@ export class Link {
       this.sent = 0;
       if (!this.sendBatches()) this.sendFrame(true);
     }
-    this.flush();
+    this.sendBatches();
+    if (this.owesReply) this.sendFrame(false);
   }
 
   private sendBatches(): boolean {

@@ -4,6 +4,7 @@
 import { fail, HinterlandError } from '../../../storage/base/errors.js';
 import { despawn } from '../../../storage/writes/lifecycle.js';
 import type { CursorOf } from '../../tables/query-options.js';
+import type { SpaceHandle } from '../../world/space.js';
 import type { Context } from '../delivery/context.js';
 import { packLetter } from '../delivery/links.js';
 import { grow, holds } from '../realm/boxes.js';
@@ -96,13 +97,28 @@ export class HandOffs {
 
   /** Hands off the entities that stand on other shards' land. */
   sweep(): void {
-    const { world, membership, name } = this.context;
+    const { world, guard } = this.context;
     this.leftOver.clear();
-    for (const space of world.spaces) {
-      for (const plot of membership.land.plotsIn(space.name)) {
-        if (plot.owner !== name && !space.isDropped) this.sweepPlot(this.cursor.in(space), space.name, plot);
+    for (const [space, plot] of this.foreignPlots()) {
+      let count = 0;
+      for (const { id } of this.straysOn(space, plot)) {
+        if (count++ === MAX_DEPARTURES || !this.isOpen(plot.owner)) {
+          this.leftOver.add(plot.owner);
+          break;
+        }
+        // An earlier `onDepart` may have despawned it.
+        if (world.store.owns(id)) guard(() => this.departOrRefuse(id, plot.owner));
       }
     }
+  }
+
+  /** Whether an entity is too far out to wait. Nearer in, it sees and is seen just as on this shard's own land. */
+  hasFarStrays(): boolean {
+    for (const [space, plot] of this.foreignPlots()) {
+      for (const { x, y } of this.straysOn(space, plot))
+        if (!this.isNearOwnLand(space.name, x, y, MARGIN / 2) && this.isOpen(plot.owner)) return true;
+    }
+    return false;
   }
 
   /** Throws, and changes nothing, if the entity is too large. */
@@ -126,21 +142,30 @@ export class HandOffs {
     this.listener.departed(id);
   }
 
-  private sweepPlot(cursor: CursorOf, space: string, plot: Plot): void {
-    const { world, links, membership, guard } = this.context;
-    const { ids, x, y } = this.found;
-    const isOpen = findMember(membership.charter, plot.owner)?.isJoined === true;
-    const count = cursor.box(plot.minX, plot.minY, plot.maxX, plot.maxY).fill(ids, { x, y });
-    for (let at = 0, left = 0; at < count; at++) {
-      const id = ids[at];
-      if (!holds(plot, x[at], y[at]) || this.refused.has(id) || this.dithers(id, space, x[at], y[at])) continue;
-      if (left++ === MAX_DEPARTURES || !isOpen || !links.to(plot.owner).hasRoom) {
-        this.leftOver.add(plot.owner);
-        return;
+  private *foreignPlots(): Generator<[SpaceHandle, Plot]> {
+    const { world, membership, name } = this.context;
+    for (const space of world.spaces) {
+      for (const plot of membership.land.plotsIn(space.name)) {
+        if (plot.owner !== name && !space.isDropped) yield [space, plot];
       }
-      // An earlier `onDepart` may have despawned it.
-      if (world.store.owns(id)) guard(() => this.departOrRefuse(id, plot.owner));
     }
+  }
+
+  /** The entities that should go to the plot's owner. */
+  private *straysOn(space: SpaceHandle, plot: Plot): Generator<{ id: number; x: number; y: number }> {
+    const { found } = this;
+    const cursor = this.cursor.in(space).box(plot.minX, plot.minY, plot.maxX, plot.maxY);
+    const count = cursor.fill(found.ids, { x: found.x, y: found.y });
+    for (let at = 0; at < count; at++) {
+      const [id, x, y] = [found.ids[at], found.x[at], found.y[at]];
+      const dithers = this.arrivedAt.has(id) && this.isNearOwnLand(space.name, x, y, MARGIN);
+      if (holds(plot, x, y) && !this.refused.has(id) && !dithers) yield { id, x, y };
+    }
+  }
+
+  private isOpen(peer: string): boolean {
+    const { membership, links } = this.context;
+    return findMember(membership.charter, peer)?.isJoined === true && links.to(peer).hasRoom;
   }
 
   private departOrRefuse(id: number, to: string): void {
@@ -152,10 +177,10 @@ export class HandOffs {
     }
   }
 
-  private dithers(id: number, space: string, x: number, y: number): boolean {
-    if (!this.arrivedAt.has(id)) return false;
+  /** `share` is a share of `border`. */
+  private isNearOwnLand(space: string, x: number, y: number, share: number): boolean {
     const { land, self } = this.context.membership;
-    return land.plotsOf(self.name, space).some((plot) => holds(grow(plot, self.border * MARGIN), x, y));
+    return land.plotsOf(self.name, space).some((plot) => holds(grow(plot, self.border * share), x, y));
   }
 
   private arrive(handOff: HandOff): void {

@@ -1,9 +1,11 @@
-// Sends frames by name over a connection. A frame that is too large for the broker goes in pieces.
+// Sends frames by name over a connection. The frames of one tick to one receiver share a message, and where those are
+// few bytes, several receivers do. A message that is too large for the broker goes in pieces.
 
 import { Buffer } from 'node:buffer';
 import { randomInt } from 'node:crypto';
 import { deserialize, serialize } from 'node:v8';
-import { type Connection, escapeName } from '../transport/transport.js';
+import { type Connection, escapeName, MAX_SUBJECTS } from '../transport/transport.js';
+import { addTo } from './lists.js';
 import type { Frames } from './protocol.js';
 
 export interface Sender {
@@ -14,7 +16,10 @@ export interface Sender {
 
 type Kind = keyof Frames;
 type Handler<K extends Kind> = (body: Frames[K], sender: Sender) => void;
-type Envelope = [realm: string | undefined, name: string, run: number, kind: Kind, body: unknown];
+type Frame = [kind: Kind, body: unknown];
+/** Some frames for one subject, serialized. */
+type Bundle = [subject: string, frames: Uint8Array];
+type Envelope = [realm: string | undefined, name: string, run: number, ...bundles: Bundle[]];
 
 /** Each piece starts with these, as u32. */
 const enum Piece {
@@ -26,7 +31,9 @@ const enum Piece {
 }
 
 const ALL = 'all';
-/** Senders that stopped in the middle of a frame are forgotten beyond this many. */
+/** A larger bundle has a message to itself, since the other receivers would get its bytes too. */
+const MAX_SHARED_BYTES = 512;
+/** Senders that stopped in the middle of a message are forgotten beyond this many. */
 const MAX_UNFINISHED = 256;
 
 function subjectOf(name: string): string {
@@ -43,12 +50,16 @@ export class Wire {
   readonly traffic = { framesSent: 0, bytesSent: 0, framesReceived: 0, bytesReceived: 0 };
   private readonly handlers = new Map<Kind, Set<Handler<never>>>();
   private readonly unfinished = new Map<number, { serial: number; pieces: Map<number, Buffer> }>();
+  private readonly subjects: readonly string[];
+  /** By subject, while `gather` runs. */
+  private held: Map<string, Frame[]> | undefined = undefined;
   private readonly id = randomInt(2 ** 32);
 
   constructor(connection: Connection, name: string) {
     this.connection = connection;
     this.name = name;
-    for (const subject of [ALL, subjectOf(name)]) connection.subscribe(subject, (piece) => this.receive(piece));
+    this.subjects = [ALL, subjectOf(name)];
+    for (const subject of this.subjects) connection.subscribe(subject, (piece) => this.receive(piece));
   }
 
   /** Returns a function that removes the handler. */
@@ -59,12 +70,30 @@ export class Wire {
   }
 
   send<K extends Kind>(to: string, kind: K, body: Frames[K]): void {
-    this.publish(subjectOf(to), kind, body);
+    this.post(subjectOf(to), [kind, body]);
   }
 
   /** To every shard and gateway, this one included. */
   broadcast<K extends Kind>(kind: K, body: Frames[K]): void {
-    this.publish(ALL, kind, body);
+    this.post(ALL, [kind, body]);
+  }
+
+  /** Holds back the frames that `work` sends until it ends. They must not change meanwhile. */
+  gather(work: () => void): void {
+    const held = new Map<string, Frame[]>();
+    this.held = held;
+    try {
+      work();
+    } finally {
+      this.held = undefined;
+      const small: Bundle[] = [];
+      for (const [subject, frames] of held) {
+        const bundle: Bundle = [subject, serialize(frames)];
+        if (subject === ALL || bundle[1].length > MAX_SHARED_BYTES) this.publish([bundle]);
+        else small.push(bundle);
+      }
+      while (small.length > 0) this.publish(small.splice(0, MAX_SUBJECTS));
+    }
   }
 
   async close(): Promise<void> {
@@ -73,41 +102,48 @@ export class Wire {
     await this.connection.close();
   }
 
-  private publish(subject: string, kind: Kind, body: unknown): void {
+  private post(subject: string, frame: Frame): void {
+    if (this.held === undefined) this.publish([[subject, serialize([frame])]]);
+    else addTo(this.held, subject, frame);
+  }
+
+  private publish(bundles: readonly Bundle[]): void {
     if (this.isClosed) return;
-    const frame = serialize([this.realmId, this.name, this.run, kind, body] satisfies Envelope);
+    const subjects = bundles.map(([subject]) => subject);
+    const message = serialize([this.realmId, this.name, this.run, ...bundles] satisfies Envelope);
     const room = this.connection.maxBytes - Piece.bytes;
-    const count = Math.ceil(frame.length / room);
+    const count = Math.ceil(message.length / room);
     const serial = this.traffic.framesSent++ >>> 0;
-    this.traffic.bytesSent += frame.length;
+    this.traffic.bytesSent += message.length;
     for (let index = 0; index < count; index++) {
-      const piece = Buffer.allocUnsafe(Piece.bytes + Math.min(room, frame.length - index * room));
+      const piece = Buffer.allocUnsafe(Piece.bytes + Math.min(room, message.length - index * room));
       piece.writeUInt32LE(this.id, Piece.sender);
       piece.writeUInt32LE(serial, Piece.serial);
       piece.writeUInt32LE(index, Piece.index);
       piece.writeUInt32LE(count, Piece.count);
-      frame.copy(piece, Piece.bytes, index * room);
-      this.connection.publish(subject, piece);
+      message.copy(piece, Piece.bytes, index * room);
+      this.connection.publish(subjects, piece);
     }
   }
 
   private receive(piece: Uint8Array): void {
-    const envelope = this.isClosed ? undefined : this.open(piece);
-    if (envelope === undefined) return;
-    const [realmId = this.realmId, name, run, kind, body] = envelope;
-    if (this.realmId !== undefined && realmId !== this.realmId) return;
-    for (const handler of this.handlers.get(kind) ?? []) (handler as Handler<Kind>)(body as never, { name, run });
+    const { sender, frames = [] } = (this.isClosed ? undefined : this.open(piece)) ?? {};
+    for (const [kind, body] of frames) {
+      for (const handler of this.handlers.get(kind) ?? []) (handler as Handler<Kind>)(body as never, sender as Sender);
+    }
   }
 
-  /** Undefined until a frame's last piece, and for anything that is not a frame. */
-  private open(piece: Uint8Array): Envelope | undefined {
+  /** Undefined until a message's last piece, and for anything that is not a message of this realm. */
+  private open(piece: Uint8Array): { sender: Sender; frames: Frame[] } | undefined {
     try {
-      const frame = this.assemble(Buffer.from(piece.buffer, piece.byteOffset, piece.length));
-      if (frame === undefined) return undefined;
+      const message = this.assemble(Buffer.from(piece.buffer, piece.byteOffset, piece.length));
+      if (message === undefined) return undefined;
       this.traffic.framesReceived++;
-      this.traffic.bytesReceived += frame.length;
-      const envelope = deserialize(frame);
-      return Array.isArray(envelope) ? (envelope as Envelope) : undefined;
+      this.traffic.bytesReceived += message.length;
+      const [realmId = this.realmId, name, run, ...bundles]: Envelope = deserialize(message);
+      const own = bundles.find(([subject]) => this.subjects.includes(subject));
+      if (own === undefined || (this.realmId !== undefined && realmId !== this.realmId)) return undefined;
+      return { sender: { name, run }, frames: deserialize(own[1]) };
     } catch {
       return undefined;
     }

@@ -12,9 +12,9 @@ function connectTo({ receivers, values }: Broker): Connection {
   return {
     maxBytes: 2 ** 20,
     patienceMs: 30,
-    publish(subject, message) {
+    publish(subjects, message) {
       queueMicrotask(() => {
-        for (const receive of receivers.get(subject) ?? []) receive(message);
+        for (const subject of subjects) for (const receive of receivers.get(subject) ?? []) receive(message);
       });
     },
     subscribe(subject, receive) {

@@ -4,7 +4,7 @@ import type { KV } from '@nats-io/kv';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { fail, HinterlandError } from '../../../storage/base/errors.js';
 import { importOptional } from '../../../storage/lmdb/file/failures.js';
-import { type Connection, escapeName, type Stored } from './transport.js';
+import { type Connection, escapeName, MAX_SUBJECTS, type Stored } from './transport.js';
 
 /** A shard outlives any outage of the server, and notices a silent one within about ten seconds. */
 const CLIENT_DEFAULTS = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 2000, maxPingOut: 5 };
@@ -14,6 +14,7 @@ const WRONG_REVISION = 10071;
 /** Before this version, two writers could both win a compare-and-set on a replicated bucket. */
 const FIRST_SAFE_REPLICATION = '2.9.21';
 const OLDEST_SERVER = '2.9.0';
+const NO_SUBJECT = '-';
 
 function hasCode(error: unknown, code: number): boolean {
   return (error as { code?: unknown }).code === code;
@@ -42,15 +43,20 @@ class NatsRealm implements Connection {
     void this.followStatus();
   }
 
-  publish(subject: string, message: Uint8Array): void {
+  publish(subjects: readonly string[], message: Uint8Array): void {
     // The client would buffer without limit while it reconnects.
-    if (this.isConnected && !this.client.isClosed()) this.client.publish(this.prefix + subject, message);
+    if (this.isConnected && !this.client.isClosed())
+      this.client.publish(
+        this.join((at) => subjects[at] ?? NO_SUBJECT),
+        message,
+      );
   }
 
   subscribe(subject: string, receive: (message: Uint8Array) => void): void {
-    this.client.subscribe(this.prefix + subject, {
-      callback: (error, message) => void (error ?? receive(message.data)),
-    });
+    for (let place = 0; place < MAX_SUBJECTS; place++) {
+      const pattern = this.join((at) => (at === place ? subject : '*'));
+      this.client.subscribe(pattern, { callback: (error, message) => void (error ?? receive(message.data)) });
+    }
   }
 
   async get(key: string): Promise<Stored | undefined> {
@@ -76,6 +82,11 @@ class NatsRealm implements Connection {
 
   async close(): Promise<void> {
     await this.client.close();
+  }
+
+  /** A message's subjects are the last tokens of one NATS subject, and a subscriber looks for its own in each place. */
+  private join(tokenAt: (place: number) => string): string {
+    return this.prefix + Array.from({ length: MAX_SUBJECTS }, (_, place) => tokenAt(place)).join('.');
   }
 
   private async followStatus(): Promise<void> {

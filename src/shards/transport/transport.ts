@@ -1,6 +1,9 @@
 // What a realm needs of a broker. Neither half has to be reliable: a message may be lost, repeated or late, and the
 // stored values may vanish. Whatever must last is in the shards' own checkpoints.
 
+/** @internal How many subjects one message may have. */
+export const MAX_SUBJECTS = 4;
+
 /** A value in the broker's key-value store. */
 export interface Stored {
   readonly value: Uint8Array;
@@ -14,8 +17,8 @@ export interface Connection {
   readonly maxBytes: number;
   /** How long to wait for an answer that may never come. */
   readonly patienceMs: number;
-  /** Sends to every subscriber of the subject, this connection included. It never throws or waits. */
-  publish(subject: string, message: Uint8Array): void;
+  /** Sends one message to the subscribers of up to four subjects, this connection included. It never throws or waits. */
+  publish(subjects: readonly string[], message: Uint8Array): void;
   /** `receive` is never called from inside `publish`. */
   subscribe(subject: string, receive: (message: Uint8Array) => void): void;
   get(key: string): Promise<Stored | undefined>;

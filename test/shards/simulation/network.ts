@@ -50,8 +50,8 @@ export class Network {
       // Small, so that large frames go in pieces.
       maxBytes: 8192,
       patienceMs: 150,
-      publish(subject, message) {
-        if (!cutOff.has(node)) inner.publish(subject, message);
+      publish(subjects, message) {
+        if (!cutOff.has(node)) inner.publish(subjects, message);
       },
       subscribe: (subject, receive) =>
         inner.subscribe(subject, (message) => {

@@ -37,9 +37,9 @@ export class Node {
     const { name, transport, around } = this;
     const world = this.world ?? (await this.open());
     const { callbacks } = this.game as Game;
-    const saveEvery = around.random.integer(1, 3);
+    const saving = { saveEvery: around.random.integer(1, 3), saveBudget: around.random.pick([0.1, Infinity]) };
     this.run(async () => {
-      const shard = await joinRealm(world, { realm: 'test', name, transport, border: BORDER, saveEvery, ...callbacks });
+      const shard = await joinRealm(world, { realm: 'test', name, transport, border: BORDER, ...saving, ...callbacks });
       if (this.world === world) this.shard = shard;
     });
   }
