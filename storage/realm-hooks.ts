@@ -10,8 +10,8 @@ export interface RealmHooks {
   afterTick(): void;
   /** True if the command has gone to another shard, and must not be applied here. */
   forward(command: { readonly id: number }): boolean;
-  /** Follows `world.emit`, whose checks the arguments have passed. */
-  emitted(target: object, name: string, data: unknown): void;
+  /** Follows `world.emit`, whose checks the arguments have passed. `bytes` is the event as observers get it. */
+  emitted(target: object, name: string, data: unknown, bytes: Uint8Array): void;
   /** The entities of one space, or of all, are about to be removed. */
   beforeClear(space?: Space): void;
   beforeSave(): void;

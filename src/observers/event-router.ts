@@ -74,15 +74,17 @@ export class EventRouter {
     for (const listener of this.newListeners) visit(listener);
   }
 
-  emit(target: EmitTarget, name: string, data: unknown): void {
+  /** Returns the bytes that the event has in every mailbox. */
+  emit(target: EmitTarget, name: string, data: unknown): Uint8Array {
     if (typeof name !== 'string') fail('INVALID_VALUE', `emit needs a string as the event's name, got ${show(name)}`);
     const bytes = encodeEvent(name, data === undefined ? data : copyPlainData(`event ${show(name)}`, data));
     const event = this.describe(target, bytes);
     // Nobody sees a parked entity, not even those who list it in `always`.
-    if (event.kind === 'from' && this.store.findUnparked(event.id) === 0) return;
+    if (event.kind === 'from' && this.store.findUnparked(event.id) === 0) return bytes;
     const { undoLog } = this.store;
     if (undoLog === undefined) this.enqueue(event);
     else undoLog.onCommit(() => this.enqueue(event));
+    return bytes;
   }
 
   /** Offers the batch to every observer, and empties it. */

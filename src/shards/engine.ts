@@ -1,5 +1,6 @@
 // A running shard: it wires the parts together, and does their work in a fixed order in every tick.
 
+import { randomInt } from 'node:crypto';
 import { fail, HinterlandError } from '../../storage/base/errors.js';
 import type { IdRange } from '../../storage/entities/ids.js';
 import type { RealmHooks } from '../../storage/realm-hooks.js';
@@ -61,6 +62,8 @@ export class Engine implements Context, RealmHooks {
   private readonly inputs: Inputs;
   private readonly timer: NodeJS.Timeout;
   private errors: unknown[] = [];
+  /** It starts at random, so that shards need not agree on ranges. */
+  private nextEventId = randomInt(2 ** 47);
   private isStepping = false;
   private tickedAt = -Infinity;
   private checkedAt = -Infinity;
@@ -84,7 +87,7 @@ export class Engine implements Context, RealmHooks {
     addGhostTables(world.store);
     this.membership = new Membership(wire, ledger, saver, charter, (error) => this.disconnect(error));
     this.links = new Links(wire, ledger, saver, () => this.disconnect(staleError(this.name)));
-    this.ghosts = new Ghosts(this);
+    this.ghosts = new Ghosts(this, (id, bytes) => this.travellers.events.note(id, bytes));
     this.feeds = new Feeds(this);
     this.mail = new Mail(this, this.ghosts, settings);
     this.inputs = new Inputs(this, this.mail);
@@ -171,8 +174,10 @@ export class Engine implements Context, RealmHooks {
     return this.mail.forward(command);
   }
 
-  emitted(target: EmitTarget, name: string, data: unknown): void {
-    this.feeds.noteEvent(target, name, data);
+  emitted(target: EmitTarget, name: string, data: unknown, bytes: Uint8Array): void {
+    const id = this.nextEventId++;
+    this.travellers.events.note(id, bytes);
+    this.feeds.noteEvent(id, target, name, data);
   }
 
   beforeSave(): void {

@@ -1,3 +1,4 @@
+import type { EmitTarget, World } from 'hinterland';
 import { Replica } from 'hinterland/replica';
 import { connectGateway } from 'hinterland/shards';
 import { expect, onTestFinished, test } from 'vitest';
@@ -55,3 +56,55 @@ test.each([{}, { maxBytes: 48, rates: [{ beyond: 10, every: 2 }] }])(
     expect(replica.tick - (west.shard.observer('ann')?.tickOffset as number)).toBe(west.world.ticks);
   },
 );
+
+test.each([
+  { order: 'west first', pacing: {} },
+  { order: 'east first', pacing: {} },
+  { order: 'west first', pacing: { maxBytes: 40 } },
+])('a client gets every event once and in order as it crosses borders: $order, $pacing', async ({ order, pacing }) => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const north = await realm.join('north');
+  await north.shard.claim({ minX: -Infinity, minY: 0, maxX: Infinity, maxY: Infinity });
+  if (order === 'east first') realm.worlds.reverse();
+  const gateway = await connectGateway({ realm: 'test', ...realm.where });
+  onTestFinished(() => gateway.close());
+  const criers = [
+    { ...west, id: west.units.spawn({ x: -9, y: -9 }) },
+    { ...east, id: east.units.spawn({ x: 9, y: -9 }) },
+    { ...north, id: north.units.spawn({ x: 0, y: 9 }) },
+  ];
+  const [sent, got]: Record<string, number[]>[] = [{}, {}];
+  const note = (log: typeof sent, name: string, serial: number) => {
+    log[name] = [...(log[name] ?? []), serial];
+  };
+  const emit = (world: World, target: EmitTarget, name: string, serial: number) => {
+    world.emit(target, name, serial);
+    note(sent, name, serial);
+  };
+
+  // It is welcomed on a shard that hands it off before any gateway has attached.
+  const hero = north.units.spawn({ x: -8, y: -8 });
+  emit(north.world, { to: north.shard.observe('ann', { follow: hero, radius: 38, ...pacing }) }, 'welcome', 0);
+  await realm.until(() => west.shard.owns(hero));
+  const replica = new Replica({ onEvent: (name, serial) => note(got, name, serial as number) });
+  gateway.attach('ann', (packet) => replica.apply(packet));
+  await realm.until(() => replica.size === 4);
+
+  // A slow walk through all three shards, and then a dash that stays on each for as short a time as it can.
+  const corners = { west: [8, -8], east: [8, 8], north: [-8, -8] } as Record<string, [number, number]>;
+  for (let tick = 0; tick < 90; tick++) {
+    for (const { world, shard, id } of criers) {
+      emit(world, { from: id }, `shout in ${shard.name}`, tick);
+      world.transaction(() => emit(world, { x: 0, y: 0, radius: 30 }, `bang in ${shard.name}`, tick));
+      const observer = shard.observer('ann');
+      if (observer === undefined) continue;
+      emit(world, { to: observer }, `whisper in ${shard.name}`, tick);
+      if (tick % 15 === 14 || (tick > 60 && tick < 70)) world.move(hero, ...corners[shard.name]);
+    }
+    await realm.tick();
+  }
+  await realm.tick(60);
+  expect(Object.keys(sent)).toHaveLength(10);
+  expect(got).toEqual(sent);
+});

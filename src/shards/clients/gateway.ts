@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { MAX_WAITING_EVENTS } from '../../../query/interest/packets/mailbox.js';
 import { checkFunction, checkOptions } from '../../../storage/base/checks.js';
 import { fail } from '../../../storage/base/errors.js';
 import { packMessage } from '../entities/items.js';
@@ -12,6 +13,7 @@ const PULSE_MS = 100;
 /** A client that has had no packet for this long is looked for on every shard. */
 const PROBE_MS = 500;
 const ALIVE_MS = 2000;
+const NO_EVENTS: readonly number[] = [];
 
 interface Client {
   readonly key: string;
@@ -22,6 +24,8 @@ interface Client {
   serial: number;
   index: number;
   tick: number | undefined;
+  /** The events that it has had from a shard that its observer has left. */
+  eventIds: readonly number[];
   heardAt: number;
   probedAt: number;
 }
@@ -75,6 +79,7 @@ export class Gateway {
       serial: ++this.serial,
       index: 0,
       tick: undefined,
+      eventIds: NO_EVENTS,
       heardAt: 0,
       probedAt: performance.now(),
     };
@@ -114,18 +119,21 @@ export class Gateway {
   private start(shard: string, clients: readonly Client[]): void {
     for (const client of clients)
       Object.assign(client, { shard, serial: ++this.serial, index: 0, heardAt: performance.now() });
-    if (clients.length > 0) this.wire.send(shard, 'attach', clients.map(wishOf));
+    const wishes = clients.map((client) => ({ ...wishOf(client), heard: client.eventIds }));
+    if (wishes.length > 0) this.wire.send(shard, 'attach', wishes);
   }
 
   private receive(packets: readonly Packet[], shard: string): void {
     const unwanted: Frames['detach'][number][] = [];
     const broken: Client[] = [];
-    for (const { key, serial, index, tick, follow, bytes } of packets) {
+    for (const { key, serial, index, tick, follow, bytes, eventIds } of packets) {
       const client = this.clients.get(key);
       if (client?.serial !== serial || client.shard !== shard) unwanted.push({ key, serial });
       else if (index > client.index) broken.push(client);
       else if (index === client.index) {
         Object.assign(client, { index: index + 1, tick, heardAt: performance.now() });
+        client.eventIds =
+          eventIds === undefined ? NO_EVENTS : [...client.eventIds, ...eventIds].slice(-MAX_WAITING_EVENTS);
         if (index === 0) this.outbox.redirect(follow, shard);
         // The frame's buffer holds other players' packets. A callback that throws must not cost them theirs.
         const packet = new Uint8Array(bytes);

@@ -12,18 +12,24 @@ import type { Land } from '../realm/land.js';
 import { addTo } from '../realm/lists.js';
 import type { Attachment, ObserverRecord, Packet } from '../realm/protocol.js';
 import { checkName } from '../transport/connect.js';
-import { checkTravelling, TravellingObserver, type TravellingOptions } from './travelling-observer.js';
+import { CrossingEvents } from './crossing-events.js';
+import { checkTravelling, type Stream, TravellingObserver, type TravellingOptions } from './travelling-observer.js';
 
 export const MAX_KEY_LENGTH = 200;
 /** A gateway that has been silent for this long is sent no more packets. */
 const GATEWAY_SILENCE_MS = 10_000;
 /** After land has moved, the neighbours need this many steps to send its ghosts. */
 const SETTLING_STEPS = 4;
+/** The old shard's stream goes on for this many steps, to bring the events from just before the arrival. */
+const OVERLAP_STEPS = 2;
 /** An offer that gets no answer is repeated for this many steps. After that, the gateway's own probes find the observer. */
 const OFFER_STEPS = 20;
+/** This many packets of a new stream leave out the events that the client has had from the old shard. */
+const CROSSING_PACKETS = 40;
 const RECORD = 'observer\0';
 
 export class Travellers {
+  readonly events: CrossingEvents;
   private readonly context: Context;
   private readonly ghosts: Ghosts;
   private readonly byKey = new Map<string, TravellingObserver>();
@@ -41,6 +47,7 @@ export class Travellers {
   constructor(context: Context, ghosts: Ghosts) {
     this.context = context;
     this.ghosts = ghosts;
+    this.events = new CrossingEvents(context.world.router);
     const { wire, ledger } = context;
     this.land = context.membership.land;
     for (const [key, record] of ledger.entries<ObserverRecord>(RECORD)) {
@@ -93,7 +100,11 @@ export class Travellers {
     return this.following(id).map((traveller) => {
       const client = traveller.stream ?? this.offers.get(traveller);
       const visible = [...traveller.visibleBefore, ...traveller.visible()];
-      return { ...recordOf(traveller), client: client && { gateway: client.gateway, since: client.since, visible } };
+      return {
+        ...recordOf(traveller),
+        client: client && { gateway: client.gateway, since: client.since, visible },
+        events: traveller.stream === undefined ? this.events.pack(traveller.observer.listener) : undefined,
+      };
     });
   }
 
@@ -104,7 +115,7 @@ export class Travellers {
     }
   }
 
-  arrive({ key, options, client }: ObserverRecord): void {
+  arrive({ key, options, client, events }: ObserverRecord): void {
     const { world, steps } = this.context;
     // An observer cannot start to follow an entity that is dead or parked.
     if (world.spaceOf(options.follow as number) === undefined) return;
@@ -112,30 +123,29 @@ export class Travellers {
       key,
       mapTables(options, ({ name }) => world.findTable(name) as Table),
     );
+    if (events !== undefined) this.events.unpack(traveller.observer.listener, events);
     if (client === undefined) return;
     traveller.visibleBefore = client.visible;
     this.noteLand();
-    this.offers.set(traveller, { ...client, dueAt: Math.max(steps, this.landMovedAt + SETTLING_STEPS) });
+    this.offers.set(traveller, {
+      ...client,
+      dueAt: Math.max(steps + OVERLAP_STEPS, this.landMovedAt + SETTLING_STEPS),
+    });
   }
 
   /** Runs at the end of every tick. */
   sendPackets(): void {
-    const { wire, world, steps, guard } = this.context;
+    const { wire, steps, guard } = this.context;
     this.noteLand();
     for (const traveller of this.departed) {
-      if (
-        traveller.stream === undefined
-          ? this.ghosts.departures.has(traveller.follow)
-          : world.store.isGhost(traveller.follow)
-      )
-        continue;
+      if (this.isStillServed(traveller)) continue;
       traveller.observer.dispose();
       this.departed.delete(traveller);
     }
     const packets = new Map<string, Packet[]>();
     for (const traveller of [...this.byKey.values(), ...this.departed]) {
       const { stream } = traveller;
-      if (stream !== undefined) guard(() => addTo(packets, stream.gateway, traveller.encode(stream)));
+      if (stream !== undefined) guard(() => addTo(packets, stream.gateway, this.encode(traveller, stream)));
     }
     for (const [gateway, list] of packets) wire.send(gateway, 'packets', list);
 
@@ -160,6 +170,25 @@ export class Travellers {
   /** The saved records stay. */
   dispose(): void {
     for (const { observer } of [...this.byKey.values(), ...this.departed]) observer.dispose();
+  }
+
+  private isStillServed({ key, follow, stream }: TravellingObserver): boolean {
+    if (stream === undefined) return this.ghosts.departures.has(follow);
+    // It may be back before the gateway has switched to any other shard.
+    return this.context.world.store.isGhost(follow) || this.byKey.get(key)?.follow === follow;
+  }
+
+  private encode(traveller: TravellingObserver, stream: Stream): Packet {
+    const { observer, visibleBefore } = traveller;
+    const { listener } = observer;
+    if (stream.index < CROSSING_PACKETS) this.events.dropHeard(listener, stream.heard ?? [], visibleBefore);
+    if (!this.departed.has(traveller)) return traveller.encode(stream);
+    const waiting = this.events.listWaiting(listener);
+    const packet = traveller.encode(stream);
+    const left = new Set(this.events.listWaiting(listener));
+    // The new shard lacks the older of the events that did not fit, so the next packet must take them all.
+    if (listener.mailbox?.isEmpty === false) observer.configure({ maxBytes: undefined });
+    return { ...packet, eventIds: waiting.filter((id) => !left.has(id)) };
   }
 
   private mayAttach({ key, serial, since }: Attachment, gateway: string): boolean {

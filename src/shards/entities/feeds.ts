@@ -33,12 +33,12 @@ export class Feeds {
   }
 
   /** Passes on an event that observers on other shards may have to get. */
-  noteEvent(target: EmitTarget, name: string, given: unknown): void {
+  noteEvent(id: number, target: EmitTarget, name: string, given: unknown): void {
     if ('to' in target || this.byPeer.size === 0 || this.events.length >= MAX_WAITING_EVENTS) return;
     const { undoLog } = this.context.world.store;
     const data = given === undefined ? given : copyPlainData(name, given);
     const where = 'from' in target ? { from: target.from } : { ...target, space: target.space?.name ?? 'main' };
-    const add = (): void => void this.events.push({ target: where, name, data });
+    const add = (): void => void this.events.push({ id, target: where, name, data });
     if (undoLog === undefined) add();
     else undoLog.onCommit(add);
   }

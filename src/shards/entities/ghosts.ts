@@ -51,9 +51,12 @@ export class Ghosts {
   private readonly sources = new Map<string, Source>();
   /** For each listed id, the source that listed it last. Only that one's changes count. */
   private readonly writers = new Map<number, Source>();
+  private readonly onEvent: (id: number, bytes: Uint8Array) => void;
 
-  constructor(context: Context) {
+  /** `onEvent` runs after each of the neighbours' events has been emitted here. */
+  constructor(context: Context, onEvent: (id: number, bytes: Uint8Array) => void) {
     this.context = context;
+    this.onEvent = onEvent;
     context.wire.on('ghosts', (frame, { name, run }) => this.receive(frame, name, run));
   }
 
@@ -146,10 +149,11 @@ export class Ghosts {
     }
   }
 
-  private emit({ target, name, data }: RemoteEvent): void {
+  private emit({ id, target, name, data }: RemoteEvent): void {
     const { world } = this.context;
-    if (!('from' in target)) world.router.emit({ ...target, space: world.space(target.space) }, name, data);
-    else if (world.has(target.from)) world.router.emit(target, name, data);
+    if ('from' in target && !world.has(target.from)) return;
+    const here = 'from' in target ? target : { ...target, space: world.space(target.space) };
+    this.onEvent(id, world.router.emit(here, name, data));
   }
 
   private list(source: Source, id: number): void {

@@ -1,6 +1,7 @@
 // Everything that shards and gateways say to each other. A frame is sent once and may be lost. A letter travels in a
 // link's frames, and takes effect exactly once.
 
+import type { Letter } from '../../../query/interest/packets/mailbox.js';
 import type { IdRange } from '../../../storage/entities/ids.js';
 import type { FieldValue } from '../../../storage/entities/values.js';
 import type { ObserverOptions } from '../../observers/observer-options.js';
@@ -67,6 +68,8 @@ export type GhostRows = readonly [
 ];
 
 export interface RemoteEvent {
+  /** No other recent event of the realm has it. */
+  readonly id: number;
   readonly target: { readonly from: number } | { x: number; y: number; z?: number; radius: number; space: string };
   readonly name: string;
   readonly data: unknown;
@@ -106,6 +109,8 @@ export interface Attachment {
   readonly since: number;
   /** The tick of the last packet that the client got. */
   readonly tick: number | undefined;
+  /** The `eventIds` of the client's last packets. */
+  readonly heard?: readonly number[];
 }
 
 export interface Packet {
@@ -117,6 +122,8 @@ export interface Packet {
   /** The entity that the observer follows. */
   readonly follow: number;
   readonly bytes: Uint8Array;
+  /** Set by a shard that the observer has left: the events in `bytes` that its new shard may have too. */
+  readonly eventIds?: readonly number[];
 }
 
 export interface Frames {
@@ -158,6 +165,13 @@ export interface ObserverRecord {
   readonly options: ObserverOptions;
   /** If a client is attached: where, since when, and what it sees. */
   readonly client?: { readonly gateway: string; readonly since: number; readonly visible: readonly number[] };
+  readonly events?: WaitingEvents;
+}
+
+/** The events in an observer's mailbox. */
+export interface WaitingEvents {
+  readonly letters: readonly (Letter & { readonly id: number | undefined })[];
+  readonly lostCount: number;
 }
 
 export interface HandOff {
