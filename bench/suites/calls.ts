@@ -18,6 +18,7 @@ import {
   sweeps,
   writes,
 } from './calls-forms.js';
+import { GUILD_SIZE, KEYED, packets, past, places, records } from './calls-game.js';
 import { type Bodies, makeBodies, SETTINGS } from './calls-worlds.js';
 
 const SIZES = [1000, 1e6];
@@ -29,7 +30,8 @@ const SAMPLE_MS = 2;
 /** The calls that are timed again on the other kinds of table and world. */
 const REPEATED = /^(get\(id\)|circle fill|nearest 10|move|spawn and|update and)/;
 
-type Variant = 'plain' | 'f32' | '3D' | 'persistent';
+/** The units of a `game` have look-ups and history. */
+type Variant = 'plain' | 'f32' | '3D' | 'persistent' | 'game' | 'saved game';
 type Note = (call: string, ns: number) => void;
 
 /** The fastest of several samples, each long enough for the clock. The first calls only warm up. */
@@ -45,6 +47,8 @@ function nsEach(call: Call, probes: number): number {
   const samples = Array.from({ length: SAMPLES }, () => msFor(count));
   return (Math.min(...samples) * 1e6) / count;
 }
+
+const isGame = (variant: Variant): boolean => variant.endsWith('game');
 
 function nsOnce(work: () => unknown): number {
   const start = performance.now();
@@ -62,6 +66,7 @@ function startGame(world: World, variant: Variant, bodies: Bodies, stride: numbe
     category: z.map(() => (random.next() < 0.01 ? RARE : 1)),
     vx: z.map(() => (random.below(3) - 1) * stride),
     name: 'goblin',
+    ...(isGame(variant) && { tag: z.map((_, i) => i + 1), guild: z.map((_, i) => i % Math.floor(size / GUILD_SIZE)) }),
   };
   const shape = variant === '3D' ? 'sphere' : 'circle';
   // A sphere table takes every call that is made of a circle table here, but for `spawn`.
@@ -69,6 +74,7 @@ function startGame(world: World, variant: Variant, bodies: Bodies, stride: numbe
     shape,
     precision: variant === 'f32' ? 'f32' : 'f64',
     fields: FIELDS,
+    ...(isGame(variant) && { ...KEYED, fields: { ...FIELDS, ...KEYED.fields } }),
   }) as unknown as Game['units'];
   let spawned: Float64Array = new Float64Array();
   note('spawnMany, each', nsOnce(() => (spawned = units.spawnMany(values))) / size);
@@ -87,6 +93,21 @@ function startGame(world: World, variant: Variant, bodies: Bodies, stride: numbe
     return distance;
   });
   return { world, units, ids, x: xs, y: ys, z: zs, radius, reach, stride };
+}
+
+function timeGameCalls(game: Game, note: Note): void {
+  for (const makeCalls of [past, places, records, packets]) {
+    for (const [name, call] of Object.entries(makeCalls(game)))
+      note(name, nsEach(call, game.ids.length - SPARE_PROBES));
+  }
+  const { world, units } = game;
+  const { size } = units;
+  const advance = (): void => {
+    units.advance({ x: 'vx' }, 1);
+    world.tick();
+  };
+  note('advance and tick, each', (size > MOST_PROBES ? nsOnce(advance) : nsEach(advance, 1)) / size);
+  note('clear, each', nsOnce(() => units.clear()) / size);
 }
 
 function timeCalls(game: Game, variant: Variant, note: Note): void {
@@ -111,20 +132,24 @@ async function measure(size: number, settings = Object.values(SETTINGS)): Promis
         const name = variant === 'plain' ? call : `${variant}: ${call}`;
         rows.set(name, [...(rows.get(name) ?? []), ns]);
       };
-      timeCalls(startGame(world, variant, bodies, setting.stride, note), variant, note);
+      const game = startGame(world, variant, bodies, setting.stride, note);
+      if (isGame(variant)) timeGameCalls(game, note);
+      else timeCalls(game, variant, note);
     };
-    for (const variant of ['plain', 'f32', '3D'] as const) play(variant, new World());
-    await inTemporaryDirectory(async (directory) => {
-      const world = await openWorld(directory);
-      play('persistent', world);
-      await world.close({ save: false });
-    });
+    for (const variant of ['plain', 'f32', '3D', 'game'] as const) play(variant, new World());
+    for (const variant of ['persistent', 'saved game'] as const) {
+      await inTemporaryDirectory(async (directory) => {
+        const world = await openWorld(directory);
+        play(variant, world);
+        await world.close({ save: false });
+      });
+    }
   }
   return rows;
 }
 
 function printLine(name: string, cells: string[]): void {
-  console.log(`  ${name}`.padEnd(42) + cells.map((cell) => cell.padStart(11)).join(''));
+  console.log(`  ${name}`.padEnd(46) + cells.map((cell) => cell.padStart(11)).join(''));
 }
 
 export const suite: Suite = {
