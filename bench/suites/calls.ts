@@ -139,7 +139,7 @@ async function measure(size: number, settings = Object.values(SETTINGS)): Promis
     for (const variant of ['plain', 'f32', '3D', 'game'] as const) play(variant, new World());
     for (const variant of ['persistent', 'saved game'] as const) {
       await inTemporaryDirectory(async (directory) => {
-        const world = await openWorld(directory);
+        const world = await openWorld(directory, { checkpointInterval: Infinity });
         play(variant, world);
         await world.close({ save: false });
       });

@@ -90,6 +90,8 @@ export const enum Global {
   /** How many entities lie outside the main space, and how many nodes all the grids have. */
   entitiesElsewhere,
   nodeCount,
+  /** The heap that all strings and bytes take, in granules. */
+  blobGranules,
   mainSpace,
   /** A `SpaceRecord` that stays zero. Whatever still looks into a dropped space reads this one. */
   emptySpace = mainSpace + SpaceRecord.words,

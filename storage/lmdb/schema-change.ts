@@ -16,8 +16,9 @@ export type Convert = (row: Record<string, FieldValue>) => object;
 
 /** A long change is staged after this many entities, so that their regions can be evicted. */
 const ENTITIES_PER_STAGE = 2 ** 16;
-/** And whenever this many regions are unsaved, since a rare table may have one entity in each. */
-const REGIONS_PER_STAGE = 8;
+/** And after it has loaded this much, since a rare table may have one entity in each region. */
+const LOADED_BYTES_PER_STAGE = 2 ** 22;
+const LOADED_SHARE_OF_MAX_BYTES = 1 / 32;
 
 /** A table with another schema in the place of one that has no cluster in the arena. */
 export function replaceTable(store: Store, { name, ordinal, record }: Archetype, schema: FullSchema): Archetype {
@@ -54,10 +55,11 @@ export function listIds(store: Store, table: Archetype): number[] {
 }
 
 export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
-  ids.forEach((id, index) => {
+  const stageIfDue = stageInSteps(saved);
+  for (const id of ids) {
     despawn(saved.store, id);
-    stageIfDue(saved, index + 1);
-  });
+    stageIfDue();
+  }
   saved.stage();
 }
 
@@ -93,14 +95,24 @@ export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store
   layouts.drop(table);
   const target = replaceTable(store, table, source.schema);
   if (target.schema.persist) layouts.extend(target);
-  let count = 0;
+  const stageIfDue = stageInSteps(saved);
   forEachEntity(draft, source, (id, location) => {
     store.row.stageAll(target, readEntity(draft, source, id, location));
     spawn(store, target, declareSpace(store, draft.spaces.of(clusterAt(location)).name));
-    stageIfDue(saved, ++count);
+    stageIfDue();
   });
 }
 
-function stageIfDue(saved: SavedWorld, entitiesDone: number): void {
-  if (entitiesDone % ENTITIES_PER_STAGE === 0 || saved.regions.changed.size >= REGIONS_PER_STAGE) saved.stage();
+/** Returns what a long change must call after each entity. */
+function stageInSteps(saved: SavedWorld): () => void {
+  const { regions } = saved;
+  const mostLoaded = Math.min(LOADED_BYTES_PER_STAGE, saved.store.arena.maxBytes * LOADED_SHARE_OF_MAX_BYTES);
+  let entities = 0;
+  let addedBefore = regions.addedBytes;
+  return () => {
+    if (++entities < ENTITIES_PER_STAGE && regions.addedBytes - addedBefore < mostLoaded) return;
+    saved.stage();
+    entities = 0;
+    addedBefore = regions.addedBytes;
+  };
 }

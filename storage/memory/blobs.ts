@@ -2,8 +2,9 @@
 // Strings are UTF-16, so that any JavaScript string comes back exactly.
 
 import { readUtf16, writeUtf16 } from '#utf16';
+import { Global } from '../layout/globals.js';
 import type { Arena } from './arena.js';
-import type { Heap } from './heap.js';
+import { GRANULE_WORDS, granulesOf, type Heap } from './heap.js';
 
 export type Blob = string | Uint8Array;
 
@@ -33,11 +34,22 @@ export class Blobs {
     this.heap = heap;
   }
 
+  /** The memory that all of them take. */
+  get heapBytes(): number {
+    return this.arena.i32[Global.blobGranules] * GRANULE_WORDS * 4;
+  }
+
+  /** The memory that one takes, if it is not empty. */
+  heapBytesAt(blob: number): number {
+    return granulesOf(wordsFor(this.byteLengthAt(blob))) * GRANULE_WORDS * 4;
+  }
+
   /** Throws OUT_OF_MEMORY. */
   store(value: Blob): number {
     const byteLength = byteLengthOf(value);
     if (byteLength === 0) return 0;
     const blob = this.heap.allocate(wordsFor(byteLength));
+    this.arena.i32[Global.blobGranules] += granulesOf(wordsFor(byteLength));
     this.arena.i32[blob + BlobRecord.byteLength] = byteLength;
     const { u8, u16 } = this.arena;
     const data = blob + BlobRecord.data;
@@ -47,7 +59,10 @@ export class Blobs {
   }
 
   free(blob: number): void {
-    if (blob !== 0) this.heap.free(blob, wordsFor(this.arena.i32[blob + BlobRecord.byteLength]));
+    if (blob === 0) return;
+    const words = wordsFor(this.byteLengthAt(blob));
+    this.arena.i32[Global.blobGranules] -= granulesOf(words);
+    this.heap.free(blob, words);
   }
 
   /** For a blob that is not empty. */

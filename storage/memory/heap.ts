@@ -7,7 +7,7 @@ import { lowestBit } from '../layout/lanes.js';
 import type { Arena } from './arena.js';
 import { SYSTEM_REFUSAL } from './system-memory.js';
 
-const GRANULE_WORDS = 16;
+export const GRANULE_WORDS = 16;
 /** How many blocks of a shared list are tried while the heap can still grow. */
 const MAX_PROBES = 8;
 /** Kernels read whole vectors, which may run this far past the last page. */
@@ -27,7 +27,7 @@ const enum FreeBlock {
   granules = 1,
 }
 
-function granulesOf(words: number): number {
+export function granulesOf(words: number): number {
   return Math.ceil(words / GRANULE_WORDS);
 }
 

@@ -7,8 +7,6 @@ import type { Store } from '../../store.js';
 
 /** A header, an index entry, and a share of the cell's and the partition's map entries. */
 const CLUSTER_BYTES = 384;
-/** The heap rounds every string up. */
-const BLOB_BYTES = 36;
 
 export function forEachBlob({ arena }: Store, table: Archetype, cluster: number, visit: (blob: number) => void): void {
   if (table.blobs.length === 0 || isUnloaded(arena.i32, cluster)) return;
@@ -20,16 +18,22 @@ export function forEachBlob({ arena }: Store, table: Archetype, cluster: number,
   });
 }
 
-/** About what these clusters take up in memory, apart from the id directory. */
-export function bytesOf(store: Store, clusters: Iterable<number>): number {
+/** About what these clusters take up in memory, apart from their strings and bytes and the id directory. */
+export function pageBytesOf(store: Store, clusters: Iterable<number>): number {
   let bytes = 0;
-  const addBlob = (blob: number): void => {
-    bytes += store.blobs.byteLengthAt(blob) + BLOB_BYTES;
-  };
   for (const cluster of clusters) {
-    const table = store.tableOf(cluster);
-    bytes += (table.laneBytes + table.hotLaneBytes) * store.arena.i32[cluster + Cluster.capacity] + CLUSTER_BYTES;
-    forEachBlob(store, table, cluster, addBlob);
+    const { laneBytes, hotLaneBytes } = store.tableOf(cluster);
+    bytes += (laneBytes + hotLaneBytes) * store.arena.i32[cluster + Cluster.capacity] + CLUSTER_BYTES;
   }
+  return bytes;
+}
+
+/** `pageBytesOf`, with their strings and bytes. */
+export function bytesOf(store: Store, clusters: readonly number[]): number {
+  let bytes = pageBytesOf(store, clusters);
+  const addBlob = (blob: number): void => {
+    bytes += store.blobs.heapBytesAt(blob);
+  };
+  for (const cluster of clusters) forEachBlob(store, store.tableOf(cluster), cluster, addBlob);
   return bytes;
 }

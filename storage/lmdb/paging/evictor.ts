@@ -4,7 +4,7 @@
 
 import { isEmpty } from '../../entities/page.js';
 import type { Store } from '../../store.js';
-import { bytesOf } from '../format/clusters-in-memory.js';
+import { pageBytesOf } from '../format/clusters-in-memory.js';
 import { REGION_BYTES, type Region } from '../format/region.js';
 import type { Readers } from './readers.js';
 import { RegionRange } from './region-range.js';
@@ -99,8 +99,9 @@ export class Evictor {
   measure(): { residentBytes: number; evictableBytes: number } {
     const { store, regions } = this;
     const perEntity = this.directoryBytesPerEntity;
-    let residentBytes = store.directory.bytes + (regions.grid.size + regions.oversized.size) * REGION_BYTES;
-    for (const table of store.tables) residentBytes += bytesOf(store, store.clusters.list(table));
+    const regionBytes = (regions.grid.size + regions.oversized.size) * REGION_BYTES;
+    let residentBytes = store.directory.bytes + store.blobs.heapBytes + regionBytes;
+    for (const table of store.tables) residentBytes += pageBytesOf(store, store.clusters.list(table));
     const pinned = this.findPinned(this.readers.knownClusters());
     const evictable = regions.grid.values().filter((region) => this.isEvictable(region, pinned));
     const evictableBytes = evictable.reduce((sum, { bytes, entities }) => sum + bytes + entities * perEntity, 0);
