@@ -1,88 +1,104 @@
-// What sharding costs. All shards run in this process on `memoryTransport`, so the figures are of CPU time, the threads
-// that write checkpoints included, and leave out the NATS client and the network.
-import { join } from 'node:path';
+// What sharding costs. Speed, CPU and hand-offs are those of real processes with `nats-server` on loopback, so they need
+// two free cores. Traffic is counted in this process, on `memoryTransport`.
 import { setTimeout } from 'node:timers/promises';
 import { World } from 'hinterland';
-import { openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import type { Shard } from 'hinterland/shards';
+import { formatCount } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
+import { type Run, type Runner, withProcesses } from '../workload/realm-processes.js';
 import { CELL, Herd, joinAll, sideFor, TICK_MS } from '../workload/realms.js';
-import { inTemporaryDirectory } from '../workload/saved-worlds.js';
 
 const PLAYERS = 1000;
-const TICKS_A_CHECKPOINT = 20;
 const SMALL_PLOT = 2000;
+/** In one turn of a layout. */
+const TICKS = 120;
 
-/** Persistent worlds, which are closed afterwards. */
-async function withHerds(count: number, work: (herds: Herd[]) => Promise<void>): Promise<void> {
-  await inTemporaryDirectory(async (directory) => {
-    const open = (at: number): Promise<PersistentWorld> =>
-      openWorld(join(directory, String(at)), { cellSize: CELL, checkpointInterval: Infinity });
-    const worlds = await Promise.all(Array.from({ length: count }, (_, at) => open(at)));
-    await work(worlds.map((world) => new Herd(world)));
-    for (const world of worlds) await world.close({ save: false });
+/** Runs the layouts in turns, and returns the runs of each. */
+async function takeTurns(bench: Bench, runners: readonly Runner[], isFlatOut: boolean): Promise<Run[][]> {
+  const runs: Run[][] = runners.map(() => []);
+  for (let turn = 0; turn < (bench.options.quick ? 2 : 5); turn++)
+    for (const [at, runner] of runners.entries()) runs[at].push(await runner(TICKS, isFlatOut));
+  return runs;
+}
+
+/** Of the mean process, for one tick. */
+const perTick = ({ outcomes }: Run, key: 'cpuMs' | 'bytesSent' | 'checkpoints'): number =>
+  outcomes.reduce((sum, outcome) => sum + outcome[key], 0) / outcomes.length / TICKS;
+
+const bestOf = (runs: readonly Run[], costOf: (run: Run) => number): Run =>
+  runs.reduce((best, run) => (costOf(run) < costOf(best) ? run : best));
+
+function reportSpeed(bench: Bench, runs: readonly Run[][]): void {
+  const [whole, shards] = runs.map((list) => bestOf(list, ({ wallMs }) => wallMs));
+  const describe = (run: Run): string =>
+    `${(run.wallMs / TICKS).toFixed(1)} ms a tick (CPU ${perTick(run, 'cpuMs').toFixed(1)}, ` +
+    `a checkpoint in ${Math.round(1 / perTick(run, 'checkpoints'))} ticks)`;
+  bench.report('shardSpeed', whole.wallMs / shards.wallMs, '', `${describe(shards)}, against ${describe(whole)}`);
+}
+
+function reportShare(bench: Bench, runs: readonly Run[][]): void {
+  const [apart, shards] = runs.map((list) => bestOf(list, (run) => perTick(run, 'cpuMs')));
+  const [alone, sharded] = [perTick(apart, 'cpuMs'), perTick(shards, 'cpuMs')];
+  const traffic = `${shards.outcomes[0].ghosts} ghosts, ${Math.round(perTick(shards, 'bytesSent'))} B a tick`;
+  bench.report(
+    'shardShare',
+    1 - alone / sharded,
+    '',
+    `${sharded.toFixed(1)} ms, against ${alone.toFixed(1)}; ${traffic}`,
+  );
+}
+
+/** For each hand-off that began and ended in a run: the ticks before the entity left, and those until it arrived. */
+function handOffsOf({ outcomes }: Run): { before: number; underWay: number }[] {
+  const arrivals = new Map(outcomes.flatMap((outcome) => outcome.arrivals.map(({ id, at }) => [id, at])));
+  return outcomes
+    .flatMap(({ departures }) => departures.filter(({ id }) => arrivals.has(id)))
+    .map(({ id, at, ticksOver }) => ({ before: ticksOver, underWay: ((arrivals.get(id) as number) - at) / TICK_MS }));
+}
+
+function reportTicks(bench: Bench, id: 'handOff' | 'crossing', variant: string, ticks: number[]): void {
+  const sorted = ticks.map(Math.ceil).sort((a, b) => a - b);
+  const details = `median ${sorted[sorted.length >> 1]}, of ${sorted.length}`;
+  bench.report(id, sorted[Math.floor(sorted.length * 0.99)], variant, details);
+}
+
+function reportHandOffs(bench: Bench, walkers: number, runs: readonly Run[]): void {
+  const handOffs = runs.flatMap(handOffsOf);
+  const variant = `${formatCount(walkers)} movers`;
+  reportTicks(
+    bench,
+    'handOff',
+    variant,
+    handOffs.map(({ underWay }) => underWay),
+  );
+  reportTicks(
+    bench,
+    'crossing',
+    variant,
+    handOffs.map(({ before, underWay }) => before + underWay),
+  );
+}
+
+async function measureProcesses(bench: Bench): Promise<void> {
+  await withProcesses(['whole', 'apart', 'shards'], { walkers: bench.size, players: PLAYERS }, async (runners) => {
+    const [whole, apart, shards] = runners;
+    for (const runner of runners) await runner(TICKS / 2, true);
+    reportSpeed(bench, await takeTurns(bench, [whole, shards], true));
+    const paced = await takeTurns(bench, [apart, shards], false);
+    reportShare(bench, paced);
+    reportHandOffs(bench, bench.size, paced[1]);
+  });
+  await withProcesses(['shards'], { walkers: SMALL_PLOT, players: 0 }, async (runners) => {
+    reportHandOffs(bench, SMALL_PLOT, (await takeTurns(bench, runners, false))[0]);
   });
 }
 
-/** Ticks at 20 Hz at most, saving once a second, and returns the milliseconds of CPU for a tick of all the worlds. */
-async function run(herds: readonly Herd[], ticks: number): Promise<number> {
-  const before = process.cpuUsage();
-  for (let tick = 1; tick <= ticks; tick++) {
+async function run(herds: readonly Herd[], ticks: number): Promise<void> {
+  for (let tick = 0; tick < ticks; tick++) {
+    const rest = setTimeout(TICK_MS);
     for (const herd of herds) herd.tick();
-    const saves =
-      tick % TICKS_A_CHECKPOINT === 0
-        ? herds.map(({ world }) => 'checkpoint' in world && (world as PersistentWorld).checkpoint())
-        : [];
-    await Promise.all([setTimeout(TICK_MS), ...saves]);
+    await rest;
   }
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000 / ticks;
-}
-
-/** Two plots side by side, in one world or two. With `saveEvery`, the two are shards. */
-async function costOf(size: number, worlds: number, saveEvery?: number): Promise<{ ms: number; details: string }> {
-  const result = { ms: 0, details: '' };
-  await withHerds(worlds, async (herds) => {
-    const side = sideFor(size);
-    const shards = saveEvery === undefined ? [] : await joinAll(herds, 2, side, { border: side / 20, saveEvery });
-    for (const column of [0, 1]) herds[column % worlds].populate(column, 0, size, PLAYERS);
-    await run(herds, 20);
-    result.ms = (await run(herds, 40)) / worlds;
-    const { ghosts = 0, departures = 0, bytesSent = 0 } = shards[0]?.stats() ?? {};
-    result.details = `${ghosts} ghosts, ${Math.round(departures / 60)} hand-offs and ${Math.round(bytesSent / 60)} B a tick`;
-  });
-  return result;
-}
-
-async function measureCpu(bench: Bench): Promise<void> {
-  const whole = await costOf(bench.size, 1);
-  const half = await costOf(bench.size, 2);
-  for (const saveEvery of [2, 20]) {
-    const { ms, details } = await costOf(bench.size, 2, saveEvery);
-    const variant = `saveEvery ${saveEvery}`;
-    bench.report('shardSpeed', whole.ms / ms, variant, `${ms.toFixed(1)} ms, against ${whole.ms.toFixed(1)} ms`);
-    bench.report('shardShare', 1 - half.ms / ms, variant, `${half.ms.toFixed(1)} ms unsharded; ${details}`);
-  }
-}
-
-async function measureHandOffs(bench: Bench): Promise<void> {
-  await withHerds(2, async (herds) => {
-    const [west] = herds;
-    const side = sideFor(SMALL_PLOT);
-    const crossedAt = new Map<number, number>();
-    const delays: number[] = [];
-    const onArrive = (id: number): void => {
-      if (crossedAt.has(id)) delays.push(west.world.ticks - (crossedAt.get(id) as number));
-    };
-    await joinAll(herds, 2, side, { border: 100, onArrive });
-    for (const [column, herd] of herds.entries()) herd.populate(column, 0, SMALL_PLOT, 0);
-    for (let tick = 0; tick < 200; tick++) {
-      crossedAt.set(west.walkers.spawn({ x: side + 1, y: tick }), west.world.ticks + 1);
-      await run(herds, 1);
-    }
-    delays.sort((a, b) => a - b);
-    bench.report('handOff', delays[Math.floor(delays.length * 0.99)], '', `median ${delays[delays.length >> 1]}`);
-  });
 }
 
 /** What the mean shard of a square realm sends and receives in 40 ticks. */
@@ -107,8 +123,7 @@ async function trafficOf(columns: number): Promise<{ frames: number; bytes: numb
 export const suite: Suite = {
   fixedSize: 100_000,
   async run(bench) {
-    await measureCpu(bench);
-    await measureHandOffs(bench);
+    await measureProcesses(bench);
     const [few, many] = [await trafficOf(2), await trafficOf(8)];
     for (const unit of ['frames', 'bytes'] as const) {
       const details = `${Math.round(many[unit] / 40)} a tick, against ${Math.round(few[unit] / 40)}`;

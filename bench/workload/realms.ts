@@ -1,4 +1,4 @@
-// Walkers on square plots of land, in plain worlds or in the shards of a realm in this process.
+// Walkers on square plots of land, in plain worlds or in the shards of a realm.
 import type { Observer, World } from 'hinterland';
 import { joinRealm, memoryTransport, type Shard, type ShardOptions } from 'hinterland/shards';
 
