@@ -18,6 +18,7 @@ import { teleport } from './space-changes.js';
 
 /** The memory of this many moves is fetched together. */
 const CHUNK_MOVES = 64;
+const F64_BYTES = 8;
 
 /** A worker passes the addresses of the twins' records, by ordinal. */
 export function addGhostTables(store: Store, records?: readonly number[]): void {
@@ -75,18 +76,24 @@ export function updateGhost(
   }
 }
 
-/** `moves` has an id and a centre for each ghost. It passes over the `ignored` ids, and those that are no ghost of that table. */
-export function moveGhosts(store: Store, table: Archetype, moves: Float64Array, ignored: ReadonlySet<number>): void {
+/** `moves` has an id and a centre for each ghost, as f64. It passes over `ignored` ids, and those of no ghost of that table. */
+export function moveGhosts(store: Store, table: Archetype, moves: DataView, ignored: ReadonlySet<number>): void {
   const { arena, directory } = store;
-  const stride = 1 + table.axes;
+  const stride = (1 + table.axes) * F64_BYTES;
+  const { byteLength } = moves;
   const chunkEnd = MoveRecords.first + CHUNK_MOVES * MoveRecord.words;
   store.beginWrite();
-  for (let at = 0; at < moves.length; ) {
+  for (let at = 0; at < byteLength; ) {
     let end: number = MoveRecords.first;
-    for (; at < moves.length && end < chunkEnd; at += stride) {
-      const entry = directory.liveEntry(moves[at]);
-      if (entry === 0 || store.tableOf(clusterAt(arena.i32[entry])) !== table || ignored.has(moves[at])) continue;
-      writeMoveRecord(store, end, entry, moves[at + 1], moves[at + 2], table.axes === 3 ? moves[at + 3] : Number.NaN);
+    for (; at < byteLength && end < chunkEnd; at += stride) {
+      const id = moves.getFloat64(at, true);
+      const entry = directory.liveEntry(id);
+      if (entry === 0 || store.tableOf(clusterAt(arena.i32[entry])) !== table || (ignored.size > 0 && ignored.has(id)))
+        continue;
+      const x = moves.getFloat64(at + F64_BYTES, true);
+      const y = moves.getFloat64(at + 2 * F64_BYTES, true);
+      const z = table.axes === 3 ? moves.getFloat64(at + 3 * F64_BYTES, true) : Number.NaN;
+      writeMoveRecord(store, end, entry, x, y, z);
       end += MoveRecord.words;
     }
     arena.kernels.fetchMoves(MoveRecords.first, end);

@@ -16,7 +16,6 @@ import { RowWriter } from './ghost-rows.js';
 /** An area outlasts the land that it was for, so that observers which are still on their way out keep their view. */
 const LINGER_STEPS = 20;
 const KEEP_ALIVE_MS = 500;
-const NO_FRAME: Omit<GhostFrame, 'serial'> = { rows: [], gone: [], events: [] };
 
 export interface Area extends LandBox {
   readonly space: string;
@@ -114,22 +113,24 @@ export class Feed {
       return [...this.watches.values()].some(({ area }) => area.space === target.space && overlaps(area, reach));
     });
     this.needsWhole = false;
-    if (needsWhole) this.send({ rows, gone, events, kept: [...leavers] });
-    else if (rows.length + gone.length + events.length > 0) this.send({ rows, gone, events });
+    if (needsWhole) this.send([++this.serial, rows, gone, events, [...leavers]]);
+    else if (gone.length + events.length > 0) this.send([++this.serial, rows, gone, events]);
+    else if (rows.length > 0) this.send([++this.serial, rows]);
   }
 
   /** An empty frame shows the neighbour whether it has missed the last one. */
   pulse(): void {
-    if (this.isActive && !this.needsWhole && performance.now() - this.sentAt > KEEP_ALIVE_MS) this.send(NO_FRAME);
+    if (this.isActive && !this.needsWhole && performance.now() - this.sentAt > KEEP_ALIVE_MS)
+      this.send([++this.serial, []]);
   }
 
   dispose(): void {
     for (const { observer } of this.watches.values()) observer.dispose();
   }
 
-  private send(frame: Omit<GhostFrame, 'serial'>): void {
+  private send(frame: GhostFrame): void {
     this.sentAt = performance.now();
-    this.context.wire.send(this.peer, 'ghosts', { ...frame, serial: ++this.serial });
+    this.context.wire.send(this.peer, 'ghosts', frame);
   }
 
   private startAgain(): void {

@@ -87,7 +87,9 @@ export class RowWriter {
     const { table, blobs, movesEnd, numbersEnd } = this;
     if (movesEnd + numbersEnd === 0) return undefined;
     [this.movesEnd, this.numbersEnd, this.blobs] = [0, 0, []];
-    return [table.name, space, this.moves.subarray(0, movesEnd), this.numbers.subarray(0, numbersEnd), blobs];
+    const moves = new DataView(this.moves.buffer, 0, movesEnd * Float64Array.BYTES_PER_ELEMENT);
+    if (numbersEnd === 0) return [table.name, space, moves];
+    return [table.name, space, moves, this.numbers.subarray(0, numbersEnd), blobs];
   }
 
   /** Brings a record's numbers up to date, and returns the mask of what differed. */

@@ -17,6 +17,7 @@ const RESEND_MS = 200;
 const SILENCE_MS = 1500;
 /** For how many steps a ghost is kept after its new owner has taken it in. */
 const LINGER_STEPS = 4;
+const NO_NUMBERS = new Float64Array(0);
 
 /** One shard's stream of ghosts to this one. */
 class Source {
@@ -73,9 +74,10 @@ export class Ghosts {
   update(): void {
     const { context } = this;
     for (const source of this.sources.values()) {
-      for (const frame of source.frames.splice(0).sort((a, b) => a.serial - b.serial)) {
-        if (frame.serial <= source.serial) continue;
-        const fits = frame.kept !== undefined || (!source.isBroken && frame.serial === source.serial + 1);
+      for (const frame of source.frames.splice(0).sort(([a], [b]) => a - b)) {
+        const [serial, , , , kept] = frame;
+        if (serial <= source.serial) continue;
+        const fits = kept !== undefined || (!source.isBroken && serial === source.serial + 1);
         source.isBroken = true;
         if (fits) context.guard(() => this.apply(source, frame));
       }
@@ -117,7 +119,7 @@ export class Ghosts {
     this.context.wire.send(source.name, 'resendGhosts', null);
   }
 
-  private apply(source: Source, { serial, kept, rows, gone, events }: GhostFrame): void {
+  private apply(source: Source, [serial, rows, gone = [], events = [], kept]: GhostFrame): void {
     const unlisted = new Set(kept && source.ids);
     for (const id of kept ?? []) unlisted.delete(id);
     for (const group of rows) this.applyRows(source, group, unlisted);
@@ -127,7 +129,8 @@ export class Ghosts {
     source.isBroken = false;
   }
 
-  private applyRows(source: Source, [name, spaceName, moves, numbers, blobs]: GhostRows, unlisted: Set<number>): void {
+  private applyRows(source: Source, rows: GhostRows, unlisted: Set<number>): void {
+    const [name, spaceName, moves, numbers = NO_NUMBERS, blobs = []] = rows;
     const { world } = this.context;
     const { store } = world;
     const table: Archetype = store.ghostTables[(world.findTable(name) as Table).archetype.ordinal];

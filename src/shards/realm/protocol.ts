@@ -59,12 +59,12 @@ export interface LinkFrame {
 export type GhostRows = readonly [
   table: string,
   space: string,
-  /** For each circle or sphere that has moved, its id and its centre. */
-  moves: Float64Array,
+  /** For each circle or sphere that has moved, its id and its centre, as f64. A view needs no aligned copy. */
+  moves: DataView,
   /** For all else, rows of an id, a `Mask`, and the numeric columns that the mask names. */
-  numbers: Float64Array,
+  numbers?: Float64Array,
   /** `start` is where the row starts in `numbers`. */
-  blobs: readonly (readonly [start: number, column: string, value: string | Uint8Array])[],
+  blobs?: readonly (readonly [start: number, column: string, value: string | Uint8Array])[],
 ];
 
 export interface RemoteEvent {
@@ -75,14 +75,15 @@ export interface RemoteEvent {
   readonly data: unknown;
 }
 
-export interface GhostFrame {
-  readonly serial: number;
+/** What is empty at its end is left out. */
+export type GhostFrame = readonly [
+  serial: number,
+  rows: readonly GhostRows[],
+  gone?: readonly number[],
+  events?: readonly RemoteEvent[],
   /** Set if the frame replaces all that came before: the ids that stay, besides those in `rows`. */
-  readonly kept?: readonly number[];
-  readonly rows: readonly GhostRows[];
-  readonly gone: readonly number[];
-  readonly events: readonly RemoteEvent[];
-}
+  kept?: readonly number[],
+];
 
 /** A gateway's messages for one entity. */
 export interface Input {

@@ -3,7 +3,7 @@
 
 import { Buffer } from 'node:buffer';
 import { randomInt } from 'node:crypto';
-import { deserialize, serialize } from 'node:v8';
+import { DefaultSerializer, deserialize } from 'node:v8';
 import { type Connection, escapeName, MAX_SUBJECTS } from '../transport/transport.js';
 import { addTo } from './lists.js';
 import type { Frames } from './protocol.js';
@@ -17,8 +17,7 @@ export interface Sender {
 type Kind = keyof Frames;
 type Handler<K extends Kind> = (body: Frames[K], sender: Sender) => void;
 type Frame = [kind: Kind, body: unknown];
-/** Some frames for one subject, serialized. */
-type Bundle = [subject: string, frames: Uint8Array];
+type Bundle = [subject: string, ...frames: Frame[]];
 type Envelope = [realm: string | undefined, name: string, run: number, ...bundles: Bundle[]];
 
 /** Each piece starts with these, as u32. */
@@ -30,9 +29,10 @@ const enum Piece {
   bytes = 16,
 }
 
+const NO_PIECE = new Uint8Array(Piece.bytes);
 const ALL = 'all';
-/** A larger bundle has a message to itself, since the other receivers would get its bytes too. */
-const MAX_SHARED_BYTES = 512;
+/** A larger message is not shared, since the other receivers would get its bytes too. */
+const MAX_SHARED_BYTES = 640;
 /** Senders that stopped in the middle of a message are forgotten beyond this many. */
 const MAX_UNFINISHED = 256;
 
@@ -88,8 +88,9 @@ export class Wire {
       this.held = undefined;
       const small: Bundle[] = [];
       for (const [subject, frames] of held) {
-        const bundle: Bundle = [subject, serialize(frames)];
-        if (subject === ALL || bundle[1].length > MAX_SHARED_BYTES) this.publish([bundle]);
+        const bundle: Bundle = [subject, ...frames];
+        const alone = this.pack([bundle]);
+        if (subject === ALL || alone.length > MAX_SHARED_BYTES) this.publish([bundle], alone);
         else small.push(bundle);
       }
       while (small.length > 0) this.publish(small.splice(0, MAX_SUBJECTS));
@@ -103,25 +104,37 @@ export class Wire {
   }
 
   private post(subject: string, frame: Frame): void {
-    if (this.held === undefined) this.publish([[subject, serialize([frame])]]);
+    if (this.held === undefined) this.publish([[subject, frame]]);
     else addTo(this.held, subject, frame);
   }
 
-  private publish(bundles: readonly Bundle[]): void {
+  /**
+   * The message, after room for the start of a piece. Most are sent as they are, since large copies in every tick make
+   * V8 collect its whole heap often.
+   */
+  private pack(bundles: readonly Bundle[]): Buffer {
+    const serializer = new DefaultSerializer();
+    serializer.writeRawBytes(NO_PIECE);
+    serializer.writeHeader();
+    serializer.writeValue([this.realmId, this.name, this.run, ...bundles] satisfies Envelope);
+    return serializer.releaseBuffer();
+  }
+
+  private publish(bundles: readonly Bundle[], packed = this.pack(bundles)): void {
     if (this.isClosed) return;
     const subjects = bundles.map(([subject]) => subject);
-    const message = serialize([this.realmId, this.name, this.run, ...bundles] satisfies Envelope);
+    const message = packed.subarray(Piece.bytes);
     const room = this.connection.maxBytes - Piece.bytes;
     const count = Math.ceil(message.length / room);
     const serial = this.traffic.framesSent++ >>> 0;
     this.traffic.bytesSent += message.length;
     for (let index = 0; index < count; index++) {
-      const piece = Buffer.allocUnsafe(Piece.bytes + Math.min(room, message.length - index * room));
+      const piece =
+        count === 1 ? packed : Buffer.concat([NO_PIECE, message.subarray(index * room, (index + 1) * room)]);
       piece.writeUInt32LE(this.id, Piece.sender);
       piece.writeUInt32LE(serial, Piece.serial);
       piece.writeUInt32LE(index, Piece.index);
       piece.writeUInt32LE(count, Piece.count);
-      message.copy(piece, Piece.bytes, index * room);
       this.connection.publish(subjects, piece);
     }
   }
@@ -143,7 +156,7 @@ export class Wire {
       const [realmId = this.realmId, name, run, ...bundles]: Envelope = deserialize(message);
       const own = bundles.find(([subject]) => this.subjects.includes(subject));
       if (own === undefined || (this.realmId !== undefined && realmId !== this.realmId)) return undefined;
-      return { sender: { name, run }, frames: deserialize(own[1]) };
+      return { sender: { name, run }, frames: own.slice(1) as Frame[] };
     } catch {
       return undefined;
     }
