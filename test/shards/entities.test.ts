@@ -177,3 +177,36 @@ test('claim moves a crowd and a dungeon with no tick, and rebalance evens out th
   for (const { world } of [west, east, third]) expect(Math.abs(world.size - count / 3)).toBeLessThan(count / 20);
   await expect(east.shard.claim({ ...EAST, maxX: -1 })).rejects.toMatchObject(withCode('INVALID_OPTION'));
 });
+
+test('a shard that drains and leaves at once leaves no ghosts behind', async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const id = east.units.spawn({ x: 5, y: 0 });
+  await realm.until(() => west.world.has(id));
+  realm.stopTicking(east.world);
+  await east.shard.drain();
+  await east.shard.leave();
+  const north = await realm.join('north');
+  await north.shard.claim(EAST);
+  await realm.tick(10);
+  north.world.despawn(id);
+  await realm.until(() => !west.world.has(id));
+  expect(west.shard.stats().ghosts).toBe(0);
+});
+
+test('a shard that crashes keeps its own ghosts in sight, and not those that it has handed off', async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const north = await realm.join('north');
+  await north.shard.claim({ ...EAST, minY: 0 });
+  const [stayer, goer] = [east.units.spawn({ x: 5, y: -9 }), east.units.spawn({ x: 5, y: -5 })];
+  await realm.until(() => west.world.has(goer));
+  east.world.move(goer, 5, 5);
+  await realm.until(() => north.shard.owns(goer));
+  realm.stopTicking(east.world);
+  east.world.dispose();
+  await realm.tick(10);
+  north.world.despawn(goer);
+  await realm.until(() => !west.world.has(goer));
+  expect(west.world.has(stayer)).toBe(true);
+});

@@ -7,6 +7,7 @@ import type { Archetype } from '../../../storage/schema/archetype.js';
 import { despawnGhost, moveGhosts, updateGhost } from '../../../storage/writes/ghosts.js';
 import type { Table } from '../../tables/table.js';
 import type { Context } from '../delivery/context.js';
+import { findMember } from '../realm/charter.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { layoutOf, Mask, stageNumbers } from './ghost-rows.js';
 
@@ -32,6 +33,7 @@ class Source {
   isBroken = false;
   heardAt = 0;
   askedAt = -Infinity;
+  prunedAt = -Infinity;
 
   constructor(name: string) {
     this.name = name;
@@ -82,6 +84,7 @@ export class Ghosts {
         if (fits) context.guard(() => this.apply(source, frame));
       }
       if (source.isBroken) this.askAgain(source);
+      if (performance.now() - Math.max(source.heardAt, source.prunedAt) > SILENCE_MS) this.prune(source);
     }
     for (const [id, departure] of this.departures) {
       if (departure.forgetAt === Infinity && context.links.to(departure.to).peerTaken >= departure.position)
@@ -111,6 +114,19 @@ export class Ghosts {
     if (source.frames.length === MAX_WAITING_FRAMES) source.frames = [];
     source.frames.push(frame);
     source.heardAt = performance.now();
+  }
+
+  /** A shard that has fallen silent cannot unlist what it has handed off, and would keep those ghosts for ever. */
+  private prune(source: Source): void {
+    const { world, membership } = this.context;
+    const isDrained = findMember(membership.charter, source.name)?.role === 'drained';
+    source.prunedAt = performance.now();
+    for (const id of source.ids) {
+      if (!isDrained && !source.overruled.has(id) && !world.store.owns(id) && !this.departures.has(id)) continue;
+      this.unlist(source, id);
+      source.isBroken = true;
+    }
+    if (isDrained) this.sources.delete(source.name);
   }
 
   private askAgain(source: Source, interval = RESEND_MS): void {
@@ -173,8 +189,8 @@ export class Ghosts {
     this.writers.delete(id);
     for (const other of this.sources.values()) {
       if (!other.ids.has(id)) continue;
-      // Frames came out of order, and this one's changes have been ignored.
-      this.list(other, id);
+      // Frames may have come out of order. Its changes have been ignored, so it must list the entity afresh.
+      this.writers.set(id, other);
       other.isBroken = true;
     }
     if (!this.writers.has(id) && !this.departures.has(id)) despawnGhost(this.context.world.store, id);
