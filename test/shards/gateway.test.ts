@@ -2,7 +2,7 @@ import type { EmitTarget, World } from 'hinterland';
 import { Replica } from 'hinterland/replica';
 import { connectGateway } from 'hinterland/shards';
 import { expect, onTestFinished, test } from 'vitest';
-import { TestRealm } from './support.js';
+import { pause, TestRealm } from './support.js';
 
 test.each([{}, { maxBytes: 48, rates: [{ beyond: 10, every: 2 }] }])(
   'a client notices neither a border nor a drain, with %j',
@@ -107,4 +107,23 @@ test.each([
   await realm.tick(60);
   expect(Object.keys(sent)).toHaveLength(10);
   expect(got).toEqual(sent);
+});
+
+test('attaching on another gateway ends the earlier attachment for good', async () => {
+  const realm = new TestRealm();
+  const { west } = await realm.pair();
+  const gateways = await Promise.all([0, 1].map(() => connectGateway({ realm: 'test', ...realm.where })));
+  for (const gateway of gateways) onTestFinished(() => gateway.close());
+  west.shard.observe('ann', { follow: west.units.spawn({ x: -8, y: 0 }), radius: 20 });
+  const counts = [0, 0];
+  for (const [at, gateway] of gateways.entries()) {
+    gateway.attach('ann', () => counts[at]++);
+    await realm.until(() => counts[at] > 1);
+  }
+  const [before] = counts;
+  gateways[1].detach('ann');
+  // A gateway that still wanted the packets would ask for them twice in this time.
+  await pause(1300);
+  await realm.tick(3);
+  expect(counts[0]).toBe(before);
 });

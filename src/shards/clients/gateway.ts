@@ -58,6 +58,9 @@ export class Gateway {
         ),
       );
     });
+    wire.on('replaced', ({ key, since }) => {
+      if (this.clients.get(key)?.since === since) this.detach(key);
+    });
     wire.on('packets', (packets, { name }) => this.receive(packets, name));
   }
 
@@ -137,7 +140,7 @@ export class Gateway {
         if (index === 0) this.outbox.redirect(follow, shard);
         // The frame's buffer holds other players' packets. A callback that throws must not cost them theirs.
         const packet = new Uint8Array(bytes);
-        queueMicrotask(() => client.onPacket(packet, follow));
+        queueMicrotask(() => this.clients.get(key) === client && client.onPacket(packet, follow));
       }
     }
     if (unwanted.length > 0) this.wire.send(shard, 'detach', unwanted);

@@ -60,8 +60,7 @@ export class Travellers {
     });
     wire.on('attach', (wishes, { name }) => {
       this.gatewayHeardAt.set(name, performance.now());
-      for (const wish of wishes.filter((other) => this.mayAttach(other, name)))
-        (this.byKey.get(wish.key) as TravellingObserver).stream = { ...wish, gateway: name, index: 0 };
+      for (const wish of wishes.filter((other) => this.mayAttach(other, name))) this.attach(wish, name);
     });
     wire.on('detach', (streams, { name }) => {
       for (const { key, serial } of streams) {
@@ -98,7 +97,7 @@ export class Travellers {
 
   recordsOf(id: number): ObserverRecord[] {
     return this.following(id).map((traveller) => {
-      const client = traveller.stream ?? this.offers.get(traveller);
+      const client = this.clientOf(traveller);
       const visible = [...traveller.visibleBefore, ...traveller.visible()];
       return {
         ...recordOf(traveller),
@@ -192,9 +191,25 @@ export class Travellers {
   }
 
   private mayAttach({ key, serial, since }: Attachment, gateway: string): boolean {
-    if (!this.byKey.has(key)) return false;
-    const { stream } = this.byKey.get(key) as TravellingObserver;
-    return stream === undefined || (stream.gateway === gateway ? stream.serial < serial : stream.since <= since);
+    const traveller = this.byKey.get(key);
+    if (traveller === undefined) return false;
+    const { stream } = traveller;
+    if (stream?.gateway === gateway) return stream.serial < serial;
+    const client = this.clientOf(traveller);
+    return client === undefined || client.gateway === gateway || client.since <= since;
+  }
+
+  private attach(wish: Attachment, gateway: string): void {
+    const traveller = this.byKey.get(wish.key) as TravellingObserver;
+    const before = this.clientOf(traveller);
+    if (before !== undefined && before.gateway !== gateway)
+      this.context.wire.send(before.gateway, 'replaced', { key: wish.key, since: before.since });
+    traveller.stream = { ...wish, gateway, index: 0 };
+  }
+
+  /** Where its client is attached, even if the stream has yet to start here. */
+  private clientOf(traveller: TravellingObserver): { gateway: string; since: number } | undefined {
+    return traveller.stream ?? this.offers.get(traveller);
   }
 
   private noteLand(): void {

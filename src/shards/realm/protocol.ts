@@ -147,6 +147,8 @@ export interface Frames {
   offer: readonly string[];
   attach: readonly Attachment[];
   detach: readonly { readonly key: string; readonly serial: number }[];
+  /** The client has attached on another gateway since. */
+  replaced: Pick<Attachment, 'key' | 'since'>;
   gatewayAlive: null;
   packets: readonly Packet[];
 }
