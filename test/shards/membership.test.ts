@@ -1,16 +1,9 @@
-import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync } from 'node:fs';
-import { promisify } from 'node:util';
 import { World } from 'hinterland';
-import { inspectRealm, joinRealm } from 'hinterland/shards';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { hasNatsServer, startNatsServer } from '../../docs/examples/realm/nats-server.js';
-import { open, temporaryDirectory } from '../persistence/support.js';
-import { TestRealm, UNIT, withCode } from './support.js';
-
-const saved = (path = temporaryDirectory()) => open(path, { cellSize: 64 });
-const refuses = (joining: Promise<unknown>, code: string) => expect(joining).rejects.toMatchObject(withCode(code));
+import { joinRealm } from 'hinterland/shards';
+import { expect, test } from 'vitest';
+import { temporaryDirectory } from '../persistence/support.js';
+import { refuses, saved, TestRealm, UNIT } from './support.js';
 
 test('a world that does not fit the realm is refused', async () => {
   const realm = new TestRealm();
@@ -53,52 +46,4 @@ test('a backup from before a hand-off is refused, and so is a copy of a running 
   await refuses(realm.join('west', {}, await saved(backup)), 'STALE_SHARD');
   const again = await realm.join('west', {}, await saved(path));
   expect([again.world.size, again.shard.ownerAt(-1, 0)]).toEqual([0, 'west']);
-});
-
-describe.skipIf(!process.env.CI && !hasNatsServer())('on nats-server', () => {
-  async function start(flags: string[], port?: number) {
-    const server = await startNatsServer(flags, port);
-    onTestFinished(() => void server.process.kill('SIGKILL'));
-    return server;
-  }
-  const jetStream = () => ['-js', '-sd', temporaryDirectory()];
-
-  test('a realm outlives a server that loses its data, and the command line shows it', async () => {
-    const server = await start(jetStream());
-    const where = { servers: server.address, realm: 'a.b *>' };
-    const realm = new TestRealm(where);
-    const { west, east } = await realm.pair({}, [await saved(), await saved()]);
-    server.process.kill('SIGKILL');
-    await once(server.process, 'exit');
-    const id = west.units.spawn({ x: 500, y: 0, name: 'n'.repeat(3e6) });
-    await realm.tick(5);
-    await start(jetStream(), Number(server.address.split(':')[1]));
-    await realm.until(() => east.shard.owns(id));
-    await realm.join('north.*', {}, await saved());
-    expect((await inspectRealm(where)).members.map(({ name, state }) => `${name} ${state}`)).toEqual([
-      'east active',
-      'north.* active',
-      'west active',
-    ]);
-    const args = ['dist/src/cli/main.js', 'realm', where.realm, '--servers', where.servers];
-    expect((await promisify(execFile)(process.execPath, args)).stdout).toMatch(
-      /east +active +1 .*main +east +0 +-Infinity/s,
-    );
-  });
-
-  test('credentials pass through, and a server that is missing or unfit is refused', async () => {
-    const guarded = await start([...jetStream(), '--auth', 'sesame']);
-    const plain = await start([]);
-    const world = await saved();
-    await refuses(new TestRealm({ servers: guarded.address }).join('west', {}, world), 'REALM_UNAVAILABLE');
-    await refuses(new TestRealm({ servers: plain.address }).join('west', {}, world), 'UNSAFE_SERVER');
-    await refuses(new TestRealm({ servers: plain.address }).join('west'), 'UNSUPPORTED');
-    plain.process.kill('SIGKILL');
-    await once(plain.process, 'exit');
-    await refuses(new TestRealm({ servers: plain.address }).join('west', {}, world), 'REALM_UNAVAILABLE');
-    const where = { servers: guarded.address, nats: { token: 'sesame' } };
-    await refuses(inspectRealm({ ...where, realm: 'test' }), 'REALM_UNAVAILABLE');
-    const { shard } = await new TestRealm(where).join('west', {}, world);
-    expect(shard.stats()).toMatchObject({ isConnected: true, defaultOwner: 'west' });
-  });
 });

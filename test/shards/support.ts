@@ -1,7 +1,8 @@
 import { World } from 'hinterland';
 import type { PersistentWorld } from 'hinterland/lmdb';
 import { joinRealm, memoryTransport, type ShardOptions } from 'hinterland/shards';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { open, temporaryDirectory } from '../persistence/support.js';
 
 export const UNIT = {
   shape: 'circle',
@@ -62,3 +63,6 @@ export class TestRealm {
 }
 
 export const withCode = (code: string) => ({ code });
+export const refuses = (joining: Promise<unknown>, code: string) =>
+  expect(joining).rejects.toMatchObject(withCode(code));
+export const saved = (path = temporaryDirectory()) => open(path, { cellSize: 64 });

@@ -7,13 +7,20 @@ import { importOptional } from '../../../storage/lmdb/file/failures.js';
 import { type Connection, escapeName, MAX_SUBJECTS, type Stored } from './transport.js';
 
 /** A shard outlives any outage of the server, and notices a silent one within about ten seconds. */
-const CLIENT_DEFAULTS = { maxReconnectAttempts: -1, reconnectTimeWait: 200, pingInterval: 2000, maxPingOut: 5 };
+const CLIENT_DEFAULTS = {
+  maxReconnectAttempts: -1,
+  reconnectTimeWait: 200,
+  pingInterval: 2000,
+  maxPingOut: 5,
+  ignoreAuthErrorAbort: true,
+};
 /** JetStream's error codes. */
 const STREAM_NOT_FOUND = 10059;
 const WRONG_REVISION = 10071;
 /** Before this version, two writers could both win a compare-and-set on a replicated bucket. */
 const FIRST_SAFE_REPLICATION = '2.9.21';
 const OLDEST_SERVER = '2.9.0';
+const DEFAULT_MAX_BYTES = 2 ** 20;
 const NO_SUBJECT = '-';
 
 function hasCode(error: unknown, code: number): boolean {
@@ -25,7 +32,6 @@ function isOlder(version: string, other: string): boolean {
 }
 
 class NatsRealm implements Connection {
-  readonly maxBytes: number;
   /** Longer than the other shards take to reconnect after the server has restarted. */
   readonly patienceMs = 600;
   private readonly client: NatsConnection;
@@ -39,8 +45,12 @@ class NatsRealm implements Connection {
     this.prefix = prefix;
     this.bucket = bucket;
     this.createBucket = createBucket;
-    this.maxBytes = client.info?.max_payload ?? 0;
     void this.followStatus();
+  }
+
+  /** The server that it reconnects to may have another limit. */
+  get maxBytes(): number {
+    return this.client.info?.max_payload ?? DEFAULT_MAX_BYTES;
   }
 
   publish(subjects: readonly string[], message: Uint8Array): void {
@@ -70,14 +80,13 @@ class NatsRealm implements Connection {
   }
 
   async put(key: string, value: Uint8Array, revision?: number): Promise<boolean> {
-    try {
-      await this.bucket.put(key, value, { previousSeq: revision });
-      return true;
-    } catch (error) {
-      // The realm may be new, or the server may have lost its data.
-      if (!hasCode(error, WRONG_REVISION)) await this.createBucket();
-      return false;
-    }
+    const write = (): Promise<boolean> =>
+      this.bucket.put(key, value, { previousSeq: revision }).then(
+        () => true,
+        (error) => (hasCode(error, WRONG_REVISION) ? false : Promise.reject(error)),
+      );
+    // The realm may be new, or the server may have lost its data.
+    return write().catch(() => this.createBucket().then(write));
   }
 
   async close(): Promise<void> {
