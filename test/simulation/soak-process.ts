@@ -64,10 +64,14 @@ async function watchMemory(simulations: Simulation[]): Promise<() => Promise<str
     }
     await setImmediate();
     (globalThis.gc as () => void)();
-    const { heapUsed, rss } = process.memoryUsage();
+    const { heapUsed, heapTotal, arrayBuffers, rss } = process.memoryUsage();
+    const arenas = simulations.reduce((sum, { world }) => sum + world.stats().reservedBytes, 0);
     firstHeap ??= heapUsed;
     assert.ok(heapUsed <= firstHeap * MOST_HEAP_GROWTH, `the JS heap grew from ${firstHeap} to ${heapUsed} bytes`);
-    return `JS heap ${prettyBytes(heapUsed)}, process ${prettyBytes(rss)}`;
+    const figures = { 'JS heap': heapUsed, 'held by V8': heapTotal, buffers: arrayBuffers, arenas, process: rss };
+    return Object.entries(figures)
+      .map(([name, bytes]) => `${name} ${prettyBytes(bytes, { maximumFractionDigits: 2 })}`)
+      .join(', ');
   };
 }
 
