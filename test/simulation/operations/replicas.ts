@@ -10,6 +10,7 @@ import { LARGEST_ENTITY_BYTES, type Pacing, Player } from '../player.js';
 import type { Operation, Simulation } from '../simulation.js';
 import { tick } from './commands.js';
 import { randomIds, randomView } from './observers.js';
+import { watchable } from './placeless.js';
 import { teleport } from './writes.js';
 
 /** Where the observers live. */
@@ -49,7 +50,8 @@ function randomPacing({ random, generate }: Simulation): Pacing {
 /** Mostly of entities that it sees, since those stay while their fields come and go. */
 function changeRights(simulation: Simulation, player: Player): void {
   const { random } = simulation;
-  const ids = [...random.shuffled(player.visible(), 6), ...randomIds(simulation), ...(player.model.view.owns ?? [])];
+  const seen = watchable(simulation, random.shuffled(player.visible(), 6));
+  const ids = [...seen, ...randomIds(simulation), ...(player.model.view.owns ?? [])];
   const lists = random.subset(['owns', 'group', 'hide', 'owns', 'group'], 0.4);
   player.steer(simulation.note(Object.fromEntries(lists.map((list) => [list, random.subset(ids, 0.3)]))));
 }
