@@ -55,6 +55,8 @@ export class Poller {
   /** What its observers have encoded so far. */
   packets = 0;
   packetBytes = 0;
+  /** Each worker starts it elsewhere, so that no two streams of a world have one serial. */
+  streamCount = 0;
   readonly store: Store;
   readonly differ: Differ;
   /** One for each depth, since a callback may poll other observers. */

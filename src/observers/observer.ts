@@ -102,7 +102,7 @@ export class Observer {
   /** @internal Leaves the packet at the end of the encoder's buffer. */
   appendPacket(): Encoder {
     this.encoder ??= Encoder.of(this.poller);
-    this.stream ??= this.encoder.openStream(this.view);
+    this.stream ??= this.encoder.openStream(this.view, this.poller.streamCount++);
     const { encoder, stream } = this;
     const start = encoder.out.length;
     const isWhole = this.reporter === undefined;

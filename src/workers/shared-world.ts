@@ -1,4 +1,3 @@
-import { Encoder } from '../../query/interest/packets/encoder.js';
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { Scratch } from '../../storage/layout/scratch.js';
@@ -43,7 +42,7 @@ export class SharedWorld extends WorldReader {
     this.queue = new TicketQueue(this.store);
     this.commands = new Commands(this.store, this.queue);
     this.updater = new Updater(this.store, this.queue);
-    Encoder.of(this.poller).streamCount = (start.thread + 1) * SERIALS_A_THREAD;
+    this.poller.streamCount = (start.thread + 1) * SERIALS_A_THREAD;
   }
 
   /** A table that the main thread has declared. Pass its schema, which must match, to get a typed table. */

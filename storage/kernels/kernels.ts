@@ -87,11 +87,17 @@ function decodeBase64(text: string): Uint8Array<ArrayBuffer> {
   return new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
 }
 
-let compiled: WebAssembly.Module | undefined;
+const modules = new Map<string, WebAssembly.Module>();
+
+/** @internal Compiles a module that `build.js` has embedded, once for each thread. */
+export function compile(base64: string): WebAssembly.Module {
+  const module = modules.get(base64) ?? new WebAssembly.Module(decodeBase64(base64));
+  modules.set(base64, module);
+  return module;
+}
 
 /** @internal */
 export function instantiateKernels(memory: WebAssembly.Memory): Kernels {
-  compiled ??= new WebAssembly.Module(decodeBase64(kernelsBase64));
-  const { exports } = new WebAssembly.Instance(compiled, { env: { memory } });
+  const { exports } = new WebAssembly.Instance(compile(kernelsBase64), { env: { memory } });
   return { ...exports } as unknown as Kernels;
 }

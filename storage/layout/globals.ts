@@ -92,6 +92,9 @@ export const enum Global {
   nodeCount,
   /** The heap that all strings and bytes take, in granules. */
   blobGranules,
+  /** How many pages have been loaded from disk, and how many teleports there have been. Both wrap. */
+  loadCount,
+  jumpCount,
   mainSpace,
   /** A `SpaceRecord` that stays zero. Whatever still looks into a dropped space reads this one. */
   emptySpace = mainSpace + SpaceRecord.words,

@@ -16,13 +16,17 @@ export const SYSTEM_REFUSAL =
 const disposed = { bytes: 0, pressure: new ArrayBuffer(0) };
 
 /** @internal */
-export function createMemory(maxBytes: number, reservedBytes: number): WebAssembly.Memory {
+export function createMemory(
+  maxBytes: number,
+  reservedBytes: number,
+  failure = 'cannot make a world',
+): WebAssembly.Memory {
   const maximum = Math.ceil(reservedBytes / MEMORY_PAGE_BYTES);
   const initial = Math.floor(Math.min(INITIAL_BYTES, maxBytes) / MEMORY_PAGE_BYTES);
   try {
     return new WebAssembly.Memory({ initial, maximum, shared: true });
   } catch (cause) {
-    throw new HinterlandError('OUT_OF_MEMORY', `cannot make a world: ${SYSTEM_REFUSAL}`, { cause });
+    throw new HinterlandError('OUT_OF_MEMORY', `${failure}: ${SYSTEM_REFUSAL}`, { cause });
   }
 }
 

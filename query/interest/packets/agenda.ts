@@ -4,9 +4,10 @@ import { grown } from '../../../storage/base/arrays.js';
 import type { View } from '../view.js';
 import { Motion } from '../wire/format.js';
 import { distanceTo } from './distance.js';
-import type { PacedMoves } from './paced-moves.js';
+import { Timing } from './layout.js';
+import type { Moves } from './moves.js';
 import type { PrivateValues } from './private-values.js';
-import { type Roster, Timing } from './roster.js';
+import type { Roster } from './roster.js';
 import type { SectionWriter, Sent } from './section-writer.js';
 import type { Stream } from './stream.js';
 
@@ -18,7 +19,7 @@ const enum Item {
   index = 2,
   /** What was written for a change, `UNWRITTEN` or `RESERVED`. */
   sent = 3,
-  /** Its place among the paced moves, or `NO_MOVE`. */
+  /** Its place among the moves, or `NO_MOVE`. */
   move = 4,
   words = 5,
 }
@@ -29,9 +30,9 @@ const enum Kind {
   privateValues,
 }
 
-const UNWRITTEN = -3;
-/** The paced moves will write and commit it. */
-const RESERVED = -4;
+const UNWRITTEN = -2;
+/** The moves will write and commit it. */
+const RESERVED = -3;
 const NO_MOVE = -1;
 
 export class Agenda {
@@ -83,12 +84,12 @@ export class Agenda {
         rank(item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
         continue;
       }
-      const { tracks, entries, timings, newcomers } = stream.rosters[items[at + Item.roster]];
+      const roster = stream.rosters[items[at + Item.roster]];
+      const { tracks, newcomers } = roster;
       const isEnter = items[at + Item.kind] === Kind.enter;
-      const slot = isEnter ? newcomers[index].slot : entries[index] >> 1;
-      const heldSince = isEnter ? newcomers[index].heldSince : timings[index * Timing.length + Timing.heldSince];
-      const wait = heldSince === Timing.notHeld ? 0 : stream.packetsSince(heldSince);
-      rank(item, tracks.idOf(slot), wait, distanceTo(view, tracks, slot));
+      const track = isEnter ? newcomers[index].track : roster.trackOf(index);
+      const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Timing.heldSince);
+      rank(item, tracks.idOf(track), stream.packetsSince(heldSince), distanceTo(view, tracks, track));
     }
   }
 
@@ -101,7 +102,7 @@ export class Agenda {
   }
 
   /** For an item that is a move. False if the reserved moves would then take more than `room` bits. */
-  tryToReserve(item: number, moves: PacedMoves, room: number): boolean {
+  tryToReserve(item: number, moves: Moves, room: number): boolean {
     const at = item * Item.words;
     const fits = moves.tryToReserve(this.items[at + Item.move], this.items[at + Item.roster], room);
     if (fits) this.items[at + Item.sent] = RESERVED;
@@ -125,7 +126,7 @@ export class Agenda {
 
   /** Records what the replica will have. Newcomers join their roster in the order of `written`. */
   commit(written: readonly number[] | undefined): void {
-    const { items, writer, length, stream } = this;
+    const { items, writer, length } = this;
     for (let at = 0, count = written?.length ?? length; at < count; at++) {
       const item = written === undefined ? at : written[at];
       const kind = this.kindOf(item);
@@ -136,8 +137,7 @@ export class Agenda {
       else this.privateValues[index].sent = this.privateValues[index].due;
     }
     for (let item = 0; written !== undefined && item < length; item++) {
-      if (this.kindOf(item) !== Kind.change || this.isWritten(item)) continue;
-      this.rosterOf(item).hold(items[item * Item.words + Item.index], stream.number, stream.time - stream.elapsed);
+      if (this.kindOf(item) === Kind.change && !this.isWritten(item)) this.rosterOf(item).hasHeld = true;
     }
     for (const roster of this.stream.rosters) {
       if (roster.newcomers.length > 0) roster.keepNewcomers(({ isSent }) => !isSent);

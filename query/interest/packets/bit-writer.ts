@@ -3,7 +3,7 @@
 import { Order, UNIT_BASE, UNIT_BITS, UNROUNDED_ZEROS } from '../wire/format.js';
 
 /** The most that one `bits` call takes. With the 7 bits that may be pending, it fits an i32. */
-export const enum Chunk {
+const enum Chunk {
   bits = 24,
   values = 2 ** 24,
 }
@@ -31,7 +31,7 @@ export class BitWriter {
     return this.length * 8 + this.pendingBits;
   }
 
-  /** Goes back to an earlier position, or on to the end of what the caller has put in `words`. */
+  /** Goes to a position, and drops the bits after it. */
   seek(position: number): void {
     this.length = Math.floor(position / 8) | 0;
     this.pendingBits = position & 7;
@@ -60,25 +60,21 @@ export class BitWriter {
     this.pendingBits = total & 7;
   }
 
-  /** Writes the first `count` of some short codes: each is up to 30 bits under a marker bit. */
-  codes(codes: Int32Array, count: number): void {
-    this.reserve(count * 4);
+  /** Copies `count` bits that start at the lowest bit of `source[start]`. */
+  copyBits(source: Int32Array, start: number, count: number): void {
+    this.reserve((count >> 3) + 1);
     const { words } = this;
+    const used = ((this.length & 3) << 3) | this.pendingBits;
+    const end = this.position + count;
     let at = this.length >> 2;
-    let used = ((this.length & 3) << 3) | this.pendingBits;
-    let word = words[at] & (((1 << used) - 1) | 0);
-    for (let index = 0; index < count; index++) {
-      const length = 31 - Math.clz32(codes[index]);
-      const bits = codes[index] ^ (1 << length);
-      const rest = (bits >> 1) >> (31 - used);
-      words[at] = word |= bits << used;
-      used += length;
-      word = (word & ((used >> 5) - 1)) | rest;
-      at = (at + (used >> 5)) | 0;
-      used &= 31;
+    let rest = words[at] & (((1 << used) - 1) | 0);
+    for (let from = start | 0, last = (start + (count >> 5)) | 0; from <= last; from = (from + 1) | 0) {
+      words[at] = rest | (source[from] << used);
+      rest = (source[from] >>> 1) >> (31 - used);
+      at = (at + 1) | 0;
     }
-    words[at] = word;
-    this.seek(at * 32 + used);
+    words[at] = rest;
+    this.seek(end);
   }
 
   flag(value: boolean): void {
@@ -177,7 +173,7 @@ export class BitWriter {
   }
 
   /** `bits` for any count. */
-  wide(value: number, count: number): void {
+  private wide(value: number, count: number): void {
     for (let rest = value, left = count; left > 0; rest = Math.floor(rest / Chunk.values), left -= Chunk.bits) {
       this.bits(rest & (Chunk.values - 1), Math.min(left, Chunk.bits));
     }

@@ -8,7 +8,7 @@ import FlatQueue from 'flatqueue';
 import type { View } from '../view.js';
 import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
-import type { PacedMoves } from './paced-moves.js';
+import type { Moves } from './moves.js';
 import { Ranking } from './ranking.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import type { Stream } from './stream.js';
@@ -36,7 +36,7 @@ export class Budget {
   private readonly agenda: Agenda;
   private readonly writer: SectionWriter;
   private readonly own = new FlatQueue<number>();
-  private readonly moves: PacedMoves;
+  private readonly moves: Moves;
   private readonly others = new Ranking();
   /** How far each order of the others has been gone through. */
   private nextNearest = 0;
@@ -48,7 +48,7 @@ export class Budget {
   private limit = 0;
   private otherCount = 0;
 
-  constructor(agenda: Agenda, moves: PacedMoves, writer: SectionWriter) {
+  constructor(agenda: Agenda, moves: Moves, writer: SectionWriter) {
     this.moves = moves;
     this.agenda = agenda;
     this.writer = writer;

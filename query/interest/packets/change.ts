@@ -1,18 +1,11 @@
 // One entity's change, and its bits. The caller says what differs and where the new values lie.
 
 import type { Blob } from '../../../storage/memory/blobs.js';
-import { MOTION_BITS, Motion, Order, WireType } from '../wire/format.js';
+import { Motion, Order, WireType } from '../wire/format.js';
 import { Pair, predict } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
+import { Start } from './layout.js';
 import { type WireTable, writeValue } from './wire-table.js';
-
-/** A change starts with one of these: 1 bit, 2 bits, or 3 bits and a `Motion`. */
-export const enum Start {
-  onlyMoved = 0b1,
-  movedWithFields = 0b10,
-  relative = 0b000,
-  absolute = 0b100,
-}
 
 const NO_BLOBS: readonly Blob[] = [];
 
@@ -30,9 +23,8 @@ export class Change {
   /** 1 for each column after the coordinates that is to be sent. */
   readonly differs: Uint8Array;
   private fieldCount = 0;
-  /** The new values, laid out as a track's pairs and the numbers after them. */
+  /** The new values, laid out as `Tracks.values`. */
   private values: Float64Array = new Float64Array(0);
-  private start = 0;
   private blobs = NO_BLOBS;
 
   constructor(columnCount: number) {
@@ -54,9 +46,8 @@ export class Change {
     if (differs) this.fieldCount++;
   }
 
-  take(values: Float64Array, start: number, blobs = NO_BLOBS): void {
+  take(values: Float64Array, blobs = NO_BLOBS): void {
     this.values = values;
-    this.start = start;
     this.blobs = blobs;
   }
 
@@ -65,30 +56,30 @@ export class Change {
   }
 
   /** For a replica that has the pairs in `known`. If `expected` is given, it predicts those coordinates. */
-  writeRelative(out: BitWriter, table: WireTable, known: Float64Array, knownAt: number, expected?: Float64Array): void {
-    const { values, start } = this;
+  writeRelative(out: BitWriter, table: WireTable, known: Float64Array, expected?: Float64Array): void {
+    const { values } = this;
     const isOnlyMove = this.motion === Motion.move && this.fieldCount === 0;
     if (isOnlyMove) out.bits(Start.onlyMoved, 1);
     else if (this.motion === Motion.move) out.bits(Start.movedWithFields, 2);
-    else out.bits(Start.relative | (this.motion << 3), 3 + MOTION_BITS);
+    else out.bits(Start.relative | (this.motion << 3), Start.longBits);
     for (let column = 0; column < table.coordinateCount && this.motion !== Motion.none; column++) {
-      const at = start + column * Pair.length;
-      const base = expected === undefined ? predict(known, knownAt + column * Pair.length) : expected[column];
+      const at = column * Pair.length;
+      const base = expected === undefined ? predict(known, at) : expected[column];
       out.steps(values[at], values[at + 1], base, Order.small);
     }
     if (isOnlyMove) return;
     for (let column = table.coordinateCount; column < table.columns.length; column++) {
       out.bits(this.differs[column], 1);
       if (this.differs[column] === 0) continue;
-      const at = start + column * Pair.length;
+      const at = column * Pair.length;
       if (column >= table.steppedCount) this.writeField(out, table, column);
-      else out.steps(values[at], values[at + 1], predict(known, knownAt + column * Pair.length), Order.small);
+      else out.steps(values[at], values[at + 1], predict(known, at), Order.small);
     }
   }
 
   /** For a replica whose pairs the encoder no longer has. */
   writeAbsolute(out: BitWriter, table: WireTable, anchor: Float64Array): void {
-    out.bits(Start.absolute | (this.motion << 3), 3 + MOTION_BITS);
+    out.bits(Start.absolute | (this.motion << 3), Start.longBits);
     if (this.motion !== Motion.none) this.writeCoordinates(out, table, anchor);
     for (let column = table.coordinateCount; column < table.columns.length; column++) {
       out.bits(this.differs[column], 1);
@@ -105,7 +96,7 @@ export class Change {
 
   /** Each coordinate counts from the last one on its axis, which `anchor` holds. */
   private writeCoordinates(out: BitWriter, { coordinateCount, archetype }: WireTable, anchor: Float64Array): void {
-    for (let column = 0, at = this.start; column < coordinateCount; column++, at += Pair.length) {
+    for (let column = 0, at = 0; column < coordinateCount; column++, at += Pair.length) {
       const axis = column % archetype.axes;
       out.steps(this.values[at], this.values[at + 1], anchor[axis], Order.coordinate);
       anchor[axis] = this.values[at] || 0;
@@ -113,10 +104,10 @@ export class Change {
   }
 
   private writeField(out: BitWriter, { columns, steppedCount }: WireTable, column: number): void {
-    const { values, start } = this;
+    const { values } = this;
     if (column < steppedCount)
-      out.steps(values[start + column * Pair.length], values[start + column * Pair.length + 1], 0, Order.value);
+      out.steps(values[column * Pair.length], values[column * Pair.length + 1], 0, Order.value);
     else if (columns[column].type >= WireType.string) writeValue(out, columns[column], this.blobs[column]);
-    else writeValue(out, columns[column], values[start + steppedCount + column]);
+    else writeValue(out, columns[column], values[steppedCount + column]);
   }
 }

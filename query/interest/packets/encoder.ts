@@ -10,7 +10,8 @@ import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
-import { PacedMoves } from './paced-moves.js';
+import { PacketMemory } from './memory.js';
+import { Moves } from './moves.js';
 import { comparePrivateValues } from './private-values.js';
 import { DueEntries } from './rates.js';
 import type { Roster } from './roster.js';
@@ -23,13 +24,10 @@ const encoders = new WeakMap<Poller, Encoder>();
 export class Encoder {
   /** Packets are appended here, for the caller to copy out and clear. */
   readonly out = new BitWriter();
-  /** Each worker starts it elsewhere, so that no two streams of a world have one serial. */
-  streamCount = 0;
   private readonly store: Store;
   private readonly book: TrackBook;
   private readonly writer: SectionWriter;
-  private readonly due: DueEntries;
-  private readonly moves: PacedMoves;
+  private readonly moves: Moves;
   private readonly agenda: Agenda;
   private readonly budget: Budget;
   /** Frees the tracks of an observer that was dropped without `dispose()`. */
@@ -37,10 +35,10 @@ export class Encoder {
 
   private constructor(store: Store) {
     this.store = store;
-    this.book = new TrackBook(store);
-    this.writer = new SectionWriter(this.out, store.clock, store.spaces);
-    this.due = new DueEntries(store.clock);
-    this.moves = new PacedMoves(store.clock);
+    const memory = new PacketMemory(store.arena);
+    this.book = new TrackBook(store, memory);
+    this.writer = new SectionWriter(this.out, store.clock, store.spaces, memory);
+    this.moves = new Moves(memory, new DueEntries(store.clock, memory));
     this.agenda = new Agenda(this.writer);
     this.budget = new Budget(this.agenda, this.moves, this.writer);
   }
@@ -52,8 +50,8 @@ export class Encoder {
     return encoder;
   }
 
-  openStream(view: View): Stream {
-    const stream = new Stream(this.streamCount++);
+  openStream(view: View, serial: number): Stream {
+    const stream = new Stream(serial);
     this.dropped.register(view, stream, stream);
     return stream;
   }
@@ -106,24 +104,18 @@ export class Encoder {
     const { store } = this;
     const { rows, length } = delta;
     const misfiled: number[] = [];
-    const mark = (value: number): void => {
-      for (const roster of stream.rosters) roster.forEachSlot((slot) => (roster.tracks.marks[slot] = value));
-    };
-    mark(1);
+    const inView = new Set(stream.rosters.flatMap((roster) => roster.listTracks()));
     for (let row = 0; row < length; row += ScanRow.words) {
       const cluster = rows[row + ScanRow.cluster];
       const low = rows[row + ScanRow.visible] & ~rows[row + ScanRow.entered];
       const high = rows[row + ScanRow.visible + 1] & ~rows[row + ScanRow.entered + 1];
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-        const { slotById, marks } = this.book.of(store.tableOf(cluster));
         const id = idAt(store.arena, cluster, lane);
-        const slot = slotById.get(id);
-        if (slot !== undefined && marks[slot] !== 0) continue;
+        if (inView.has(this.book.of(store.tableOf(cluster)).byId.get(id) ?? 0)) continue;
         misfiled.push(id);
         rows[row + ScanRow.entered + (lane >> 5)] |= 1 << lane;
       }
     }
-    mark(0);
     this.dismiss(stream, view, misfiled, misfiled.length, delta.since);
     stream.rosters = stream.rosters.filter((roster) => roster.length > 0 || !this.isOutdated(roster));
   }
@@ -153,7 +145,7 @@ export class Encoder {
 
   /** `start` is the packet's, in bits. */
   private writeSections(stream: Stream, view: View, start: number): void {
-    const { writer, due, moves, agenda } = this;
+    const { writer, moves, agenda } = this;
     const { rosters, mailbox, isPaced } = stream;
     const limit = isPaced ? start + bitsWithin(stream.delivery.maxBytes) : Infinity;
     if (mailbox !== undefined && mailbox.lostCount > 0) {
@@ -170,12 +162,9 @@ export class Encoder {
     agenda.begin(stream);
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
-      roster.setPaced(isPaced);
-      const drifts = roster.tracks.table.tolerance > 0;
-      const mayBeDue = drifts || (roster.isPaced && (roster.isTouched || roster.hasHeld));
-      if (mayBeDue) due.find(roster, stream, view);
-      else if (roster.isTouched) writer.allChanges(roster);
-      moves.add(at, mayBeDue ? due : undefined, agenda);
+      roster.setPaced(isPaced, this.store.clock);
+      if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster);
+      moves.add(at, view, agenda);
       agenda.addEnters(at);
     }
     if (stream.hasPrivateValues) agenda.addPrivateValues();
@@ -183,10 +172,7 @@ export class Encoder {
       const mayFit = !stream.isFarOverBudget || limit === Infinity;
       if (!(mayFit && this.tryToWriteAll(stream, limit))) this.writeWithinBudget(stream, view, start);
     }
-    for (let at = 0; at < rosters.length; at++) {
-      rosters[at].syncedAt = this.store.clock.now;
-      rosters[at].isTouched = false;
-    }
+    for (let at = 0; at < rosters.length; at++) rosters[at].noteSynced(this.store.clock);
   }
 
   /** Writes and commits all that is due, or else nothing if that would pass the limit. */

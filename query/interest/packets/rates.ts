@@ -1,18 +1,16 @@
-// Finds the entries of a roster whose changes are due in the packet in hand, and holds back those that `rates` delays.
+// Finds the entries of a roster with baselines that are due in the packet in hand, and holds those that `rates` delays.
+// A kernel decides and codes most of them. It lists the others, which are decided here.
 
-import { grown } from '../../../storage/base/arrays.js';
 import type { Clock } from '../../../storage/entities/clock.js';
-import type { View } from '../view.js';
-import { Motion } from '../wire/format.js';
-import { Pair } from '../wire/prediction.js';
-import { findDrift, isOnCourse } from './catch-up.js';
+import type { Point, View } from '../view.js';
+import type { Agenda } from './agenda.js';
+import { findChange } from './catch-up.js';
 import { distanceTo } from './distance.js';
-import { type Roster, Timing } from './roster.js';
+import { Desk, Eye, RateRecord, Timing } from './layout.js';
+import { type PacketMemory, Room } from './memory.js';
+import type { Roster } from './roster.js';
 import type { Rate, Stream } from './stream.js';
-import { Head, Track } from './tracks.js';
-
-/** By the ticks since an entity was sent, the distance in steps beyond which it is held. */
-const limits = new Float64Array(64);
+import type { WireTable } from './wire-table.js';
 
 /** An entity that was sent this many ticks ago is held if it is further than the result. Rates come slowest first. */
 function heldBeyond(rates: readonly Rate[], waited: number): number {
@@ -21,100 +19,84 @@ function heldBeyond(rates: readonly Rate[], waited: number): number {
   return nearest;
 }
 
+function writeEye(f64: Float64Array, eye: number, { x, y, z, is3D }: Point, { archetype, columns }: WireTable): void {
+  const { stepsPerUnit } = columns[0];
+  const hasZ = is3D && archetype.axes === 3;
+  f64[(eye + Eye.x) >> 1] = x * stepsPerUnit;
+  f64[(eye + Eye.y) >> 1] = y * stepsPerUnit;
+  f64[(eye + Eye.z) >> 1] = hasZ ? z * stepsPerUnit : 0;
+  f64[(eye + Eye.weightOfZ) >> 1] = hasZ ? 1 : 0;
+}
+
 export class DueEntries {
-  /** Their indices in the roster, ascending. */
-  indices = new Int32Array(64);
-  length = 0;
   private readonly clock: Clock;
+  private readonly memory: PacketMemory;
+  private readonly list: Room;
+  private readonly eyesAndRates: Room;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, memory: PacketMemory) {
     this.clock = clock;
+    this.memory = memory;
+    this.list = new Room(memory);
+    this.eyesAndRates = new Room(memory);
   }
 
-  find(roster: Roster, stream: Stream, view: View): void {
-    const { hasExactBalls } = roster.tracks.table;
-    const longestWait = stream.delivery.rates[0]?.every ?? 0;
-    const hasEyes = longestWait > 0 && view.eyePoints.length > 0;
-    if (roster.length > this.indices.length) this.indices = grown(this.indices, roster.length);
-    const isUsual = hasExactBalls && !hasEyes && longestWait <= limits.length;
-    this.length = isUsual ? this.findBalls(roster, stream, view, longestWait) : this.findAny(roster, stream, view);
-  }
-
-  /** For any table and observer. With a tolerance, an entry that needs no correction counts as up to date. */
-  private findAny(roster: Roster, { time, elapsed, number, delivery }: Stream, view: View): number {
-    const { tracks, timings, isPaced } = roster;
+  /** Writes `Move`s from `moves` on, and returns how many. What else is due goes on the agenda. */
+  find(rosterIndex: number, stream: Stream, view: View, moves: number, agenda: Agenda): number {
+    const { time, elapsed, number, delivery } = stream;
+    const roster = stream.rosters[rosterIndex];
+    const { tracks } = roster;
+    const list = this.list.reserve(roster.length + 1);
+    this.describe(roster, stream, view);
+    const { i32, kernels } = this.memory;
+    const moveCount = kernels.findDue(tracks.plan.address, list, moves);
     const drifts = tracks.table.tolerance > 0;
-    let count = 0;
-    roster.hasHeld = false;
-    for (let index = 0; index < roster.length; index++) {
-      const slot = roster.slotOf(index);
-      const stamp = roster.knownStamp(index, this.clock);
-      let isDue = tracks.heads[slot * Head.words + (drifts ? Head.fieldsChangedAt : Head.changedAt)] > stamp;
-      if (drifts && !isDue && !isOnCourse(roster, index, stamp, time)) {
-        isDue = findDrift(roster, index, stamp, time, elapsed) !== Motion.none;
-      }
-      if (!isDue) {
+    roster.hasHeld = i32[Desk.heldCount] > 0;
+    roster.laggingCount = drifts ? 0 : i32[Desk.laggingCount];
+    for (let at = list, end = list + i32[Desk.otherCount]; at < end; at++) {
+      const index = i32[at];
+      if (drifts) findChange(roster, index, roster.knownStamp(index, this.clock), time, elapsed);
+      if (drifts && tracks.change.isEmpty) {
         roster.stopHolding(index);
         continue;
       }
-      const waited = isPaced ? time - timings[index * Timing.length + Timing.sentAt] : Infinity;
-      const beyond = heldBeyond(delivery.rates, waited);
-      if (beyond < Infinity && distanceTo(view, tracks, slot) > beyond) roster.hold(index, number, time - elapsed);
-      else this.indices[count++] = index;
+      roster.hold(index, number, time - elapsed);
+      const beyond = heldBeyond(delivery.rates, time - roster.timingOf(index, Timing.sentAt));
+      if (beyond < Infinity && distanceTo(view, tracks, roster.trackOf(index)) > beyond) roster.hasHeld = true;
+      else agenda.addChange(rosterIndex, index);
     }
-    return count;
+    return moveCount;
   }
 
-  /** `findAny` for exact circles or spheres and an observer with no eyes. It is several times faster. */
-  private findBalls(roster: Roster, stream: Stream, view: View, longestWait: number): number {
-    const { indices } = this;
-    const { entries, timings, tracks } = roster;
-    const { heads, table } = tracks;
-    const { numbers: values } = tracks.values;
-    const { stepsPerUnit } = table.columns[0];
-    const length = roster.length | 0;
-    const stride = tracks.values.stride | 0;
-    const weightOfZ = table.coordinateCount === 3 && view.is3D ? 1 : 0;
-    const viewX = view.x * stepsPerUnit;
-    const viewY = view.y * stepsPerUnit;
-    const viewZ = view.z * stepsPerUnit;
-    const radiusOffset = (table.coordinateCount * Pair.length) | 0;
-    const number = stream.number | 0;
-    const time = stream.time | 0;
-    const timeBefore = (time - stream.elapsed) | 0;
-    const syncedAt = roster.syncedAt | 0;
-    const synced = this.clock.stampOf(roster.syncedAt) | 0;
-    for (let waited = 0; waited < longestWait; waited++) {
-      limits[waited] = heldBeyond(stream.delivery.rates, waited) * stepsPerUnit;
+  /** Gives the kernel its arguments. */
+  private describe(roster: Roster, stream: Stream, view: View): void {
+    const { table } = roster.tracks;
+    const { rates } = stream.delivery;
+    const rateCount = table.coordinateCount === 0 ? 0 : rates.length;
+    const eyeCount = rateCount === 0 ? 1 : 1 + view.eyePoints.length;
+    const eyes = this.eyesAndRates.reserve(eyeCount * Eye.words + rateCount * RateRecord.words);
+    const firstRate = eyes + eyeCount * Eye.words;
+    const { i32, f64 } = this.memory;
+    for (let at = 0; at < eyeCount && rateCount > 0; at++) {
+      writeEye(f64, eyes + at * Eye.words, at === 0 ? view : view.eyePoints[at - 1], table);
     }
-    let count = 0;
-    let heldCount = 0;
-    for (let index = 0; index < length; index++) {
-      const slot = entries[index] >> 1;
-      const timing = Math.imul(index, Timing.length);
-      const isHeld = timings[timing | Timing.heldSince] !== Timing.notHeld;
-      if (!isHeld && heads[Math.imul(slot, Head.words) | Head.changedAt] <= synced) continue;
-      const waited = (time - timings[timing | Timing.sentAt]) | 0;
-      if (waited < longestWait) {
-        const at = (Math.imul(slot, stride) + Track.pairs) | 0;
-        const gapX = values[at] - viewX;
-        const gapY = values[(at + 2) | 0] - viewY;
-        const gapZ = (values[(at + 4) | 0] - viewZ) * weightOfZ;
-        const reach = limits[waited] + values[(at + radiusOffset) | 0];
-        if (gapX * gapX + gapY * gapY + gapZ * gapZ > reach * reach) {
-          heldCount = (heldCount + 1) | 0;
-          if (isHeld) continue;
-          // As `Roster.hold`.
-          timings[timing | Timing.heldSince] = number;
-          timings[timing | Timing.correctAt] = timeBefore;
-          timings[timing | Timing.syncedAt] = syncedAt;
-          continue;
-        }
-      }
-      indices[count] = index;
-      count = (count + 1) | 0;
+    for (let at = 0, rate = firstRate; at < rateCount; at++, rate += RateRecord.words) {
+      f64[(rate + RateRecord.beyond) >> 1] = rates[at].beyond * table.columns[0].stepsPerUnit;
+      f64[(rate + RateRecord.every) >> 1] = rates[at].every;
     }
-    roster.hasHeld = heldCount > 0;
-    return count;
+    i32[Desk.entries] = roster.entries;
+    i32[Desk.timings] = roster.timings;
+    i32[Desk.baselines] = roster.baselines;
+    i32[Desk.length] = roster.length;
+    i32[Desk.syncedAt] = roster.syncedAt;
+    i32[Desk.syncedStamp] = this.clock.stampOf(roster.syncedAt);
+    i32[Desk.number] = stream.number;
+    i32[Desk.time] = stream.time;
+    i32[Desk.timeBefore] = stream.time - stream.elapsed;
+    i32[Desk.isPaced] = +roster.isPaced;
+    i32[Desk.eyes] = eyes;
+    i32[Desk.eyeCount] = eyeCount;
+    i32[Desk.rates] = firstRate;
+    i32[Desk.rateCount] = rateCount;
   }
 }

@@ -1,129 +1,209 @@
 // The entities of one table that one replica holds, in the order in which they entered. Packets name them by index.
+//
+// A replica that gets every change has the pairs of the tracks, so its roster is only a list of them. Any other roster
+// also has a `Timing` for each entry, and a *baseline*: the pairs that the replica has.
 
-import { NO_WORDS } from '../../../storage/base/arrays.js';
 import type { Clock } from '../../../storage/entities/clock.js';
+import { Pair } from '../wire/prediction.js';
+import { markWide, pack, unpack } from './groups.js';
+import { Drift, Entry, Group, Timing, Track } from './layout.js';
+import type { PacketMemory } from './memory.js';
 import type { Tracks } from './tracks.js';
-
-/** What `Roster.baselines` holds in place of a slot. */
-export const enum Mark {
-  noBaseline = -1,
-  unseen = -2,
-  despawned = -3,
-}
-
-/** What `rates` and `maxBytes` need to know of an entry. Times are the stream's. */
-export const enum Timing {
-  sentAt = 0,
-  /** The number of the first packet that left out its change, or `Timing.notHeld`. */
-  heldSince = 1,
-  /** While it is held: the time of the packet before that one, and the low 32 bits of the clock's time then. */
-  correctAt = 2,
-  syncedAt = 3,
-  length = 4,
-  notHeld = -1,
-}
 
 const LONG_AGO = -(2 ** 30);
 const NONE: readonly never[] = [];
-/** Up to this many leavers, searching for each is faster than marking them all. */
-const FEW_LEAVERS = 4;
+/** Up to this many leavers, searching for each is faster than a set of them. */
+const FEW_LEAVERS = 8;
+/** A packet lags if more than this share of the entries have changed twice since the last. */
+const LAGGING_SHARE = 1 / 8;
+/** A roster that needs no baselines drops them after this many packets in a row that did not lag. */
+const CALM_PACKETS = 8;
 
 /** An entity that is in view, and has not been sent yet. */
 export interface Newcomer {
   readonly id: number;
-  readonly slot: number;
+  readonly track: number;
   /** The number of the first packet that could have held it. */
   readonly heldSince: number;
   isSent: boolean;
 }
 
+/** An entry whose entity has left the view. */
+export interface Leaver {
+  index: number;
+  readonly wasDespawned: boolean;
+}
+
 export class Roster {
   readonly tracks: Tracks;
-  /** Twice each entity's slot, plus 1 if it has a baseline. This is all that most packets read. */
-  entries = NO_WORDS;
-  /** For each entry, a slot of `Tracks.baselines` or a `Mark`. */
-  baselines = NO_WORDS;
+  /** The addresses of its lists, which lie in one block. */
+  entries = 0;
+  timings = 0;
+  baselines = 0;
   length = 0;
   /** The clock's time at the last packet. The replica has every change up to then, except in entries that are held. */
   syncedAt = 0;
   /** Whether an entry may have changed since then. */
   isTouched = false;
+  hasBaselines = false;
   hasHeld = false;
-  /** Whether it has `timings`, which is while the observer has `rates` or `maxBytes`. */
+  /** Whether its changes are delayed ones, which is while the observer has `rates` or `maxBytes`. */
   isPaced = false;
-  timings = NO_WORDS;
   newcomers: readonly Newcomer[] = NONE;
-  /** The indices of the entries that have left the view, ascending. */
-  leavers: readonly number[] = NONE;
+  /** Their indices ascend. */
+  leavers: readonly Leaver[] = NONE;
   /** How many private columns the replica has been told of, or -1 before it is told of the table. */
   describedColumns = -1;
+  /** How many entries of the packet in hand have changed twice since the last. */
+  laggingCount = 0;
+  private calmPackets = 0;
+  private capacity = 0;
+  private readonly memory: PacketMemory;
+  /** By track, the pairs of the baselines that are wide. A wide one that is not here is unknown. */
+  private widePairs: Map<number, Float64Array> | undefined = undefined;
 
   constructor(tracks: Tracks) {
     this.tracks = tracks;
+    this.memory = tracks.memory;
+    this.hasBaselines = tracks.table.tolerance > 0;
   }
 
   get ordinal(): number {
     return this.tracks.table.archetype.ordinal;
   }
 
-  slotOf(index: number): number {
-    return this.entries[index] >> 1;
+  /** As `Observer.prefetch`. */
+  prefetch(): number {
+    return this.memory.i32[this.entries] ^ this.capacity;
+  }
+
+  trackOf(index: number): number {
+    return this.memory.i32[this.entries + index] & ~Entry.states;
+  }
+
+  /** For a roster with baselines. */
+  timingOf(index: number, word: Timing): number {
+    return this.memory.i32[this.timings + index * Timing.words + word];
+  }
+
+  /** The address of an entry's `Drift`, in a table with a tolerance. */
+  driftOf(index: number): number {
+    return this.baselineOf(index + 1) - Drift.words;
   }
 
   isHeld(index: number): boolean {
-    return this.isPaced && this.timings[index * Timing.length + Timing.heldSince] !== Timing.notHeld;
+    return this.hasBaselines && this.timingOf(index, Timing.heldSince) !== Timing.notHeld;
   }
 
   /** The stamp up to which the replica has an entry's changes. */
   knownStamp(index: number, clock: Clock): number {
-    const { syncedAt, timings } = this;
+    const { syncedAt } = this;
     return clock.stampOf(
-      syncedAt - (this.isHeld(index) ? (syncedAt - timings[index * Timing.length + Timing.syncedAt]) >>> 0 : 0),
+      syncedAt - (this.isHeld(index) ? (syncedAt - this.timingOf(index, Timing.syncedAt)) >>> 0 : 0),
     );
   }
 
   /**
    * What a delayed change says of when its entity was last where the replica has it: 0 for when it was last sent, or
-   * else 1 more than the ticks from then to the last packet, which was at `timeBefore`.
+   * else 1 more than the ticks from then to the last packet, which was at `timeBefore`. The entry must be held.
    */
   delayOf(index: number, timeBefore: number): number {
-    const at = index * Timing.length;
-    const correctAt = this.isHeld(index) ? this.timings[at + Timing.correctAt] : timeBefore;
-    return correctAt === this.timings[at + Timing.sentAt] ? 0 : timeBefore - correctAt + 1;
+    const correctAt = this.timingOf(index, Timing.correctAt);
+    return correctAt === this.timingOf(index, Timing.sentAt) ? 0 : timeBefore - correctAt + 1;
   }
 
   /** It stays paced until what is held has been sent. */
-  setPaced(isPaced: boolean): void {
+  setPaced(isPaced: boolean, clock: Clock): void {
     if (isPaced === this.isPaced || this.hasHeld) return;
     this.isPaced = isPaced;
-    this.timings = isPaced ? new Int32Array(this.entries.length * Timing.length) : NO_WORDS;
-    for (let index = 0; index < this.length; index++) this.noteSent(index, LONG_AGO);
+    if (isPaced) this.setBaselines(true, clock);
+  }
+
+  /** Ends a packet. A client that skips ticks gets baselines, so that its changes stay small. */
+  noteSynced(clock: Clock): void {
+    const isLagging = this.laggingCount > this.length * LAGGING_SHARE;
+    this.syncedAt = clock.now;
+    this.isTouched = false;
+    this.laggingCount = 0;
+    if (isLagging) {
+      this.calmPackets = 0;
+      this.setBaselines(true, clock);
+    } else if (this.hasBaselines && !this.isPaced && this.tracks.table.tolerance === 0) {
+      if (++this.calmPackets >= CALM_PACKETS) this.setBaselines(false, clock);
+    }
   }
 
   noteSent(index: number, time: number): void {
-    if (!this.isPaced) return;
-    this.timings[index * Timing.length + Timing.sentAt] = time;
+    if (!this.hasBaselines) return;
+    this.memory.i32[this.timings + index * Timing.words + Timing.sentAt] = time;
     this.stopHolding(index);
   }
 
   stopHolding(index: number): void {
-    if (this.isPaced) this.timings[index * Timing.length + Timing.heldSince] = Timing.notHeld;
+    if (this.hasBaselines) this.memory.i32[this.timings + index * Timing.words + Timing.heldSince] = Timing.notHeld;
   }
 
-  /** Leaves an entry's change out of packet number `packet`. The packet before was at `timeBefore`. */
+  /** An entry is held from the first packet that could have its change until one has. The one before was at `timeBefore`. */
   hold(index: number, packet: number, timeBefore: number): void {
-    const { timings } = this;
-    const at = index * Timing.length;
-    this.hasHeld = true;
-    if (timings[at + Timing.heldSince] !== Timing.notHeld) return;
-    timings[at + Timing.heldSince] = packet;
-    timings[at + Timing.correctAt] = timeBefore;
-    timings[at + Timing.syncedAt] = this.syncedAt;
+    if (this.isHeld(index)) return;
+    const { i32 } = this.memory;
+    const timing = this.timings + index * Timing.words;
+    i32[timing + Timing.heldSince] = packet;
+    i32[timing + Timing.correctAt] = timeBefore;
+    i32[timing + Timing.syncedAt] = this.syncedAt;
   }
 
-  addNewcomer(slot: number, packet: number): void {
+  /**
+   * Gives `known` the pairs that the replica has of an entry, whose changes it has up to `stamp`. False if they are not
+   * known. Either way, it leaves the entry's track in `tracks.values`.
+   */
+  recall(index: number, stamp: number, known: Float64Array): boolean {
+    const { tracks } = this;
+    const { steppedCount } = tracks.table;
+    const track = this.trackOf(index);
+    const values = tracks.read(track);
+    if (this.hasBaselines) {
+      if (unpack(this.memory.i32, this.baselineOf(index), steppedCount, known)) return true;
+      const pairs = this.widePairs?.get(track);
+      if (pairs !== undefined) known.set(pairs);
+      return pairs !== undefined;
+    }
+    const state = this.stateOf(index);
+    const isBehind = tracks.stampOf(track, Track.changedAt) > stamp;
+    const canWorkBack =
+      state === Entry.atRest && tracks.hasCode(track) && tracks.stampOf(track, Track.changedBefore) <= stamp;
+    if (isBehind ? !canWorkBack : state === Entry.unknown) return false;
+    for (let at = 0; at < steppedCount * Pair.length; at += Pair.length) {
+      known[at] = isBehind ? values[at] - values[at + 1] : values[at];
+      known[at + 1] = state === Entry.inStep || Number.isNaN(values[at]) ? values[at + 1] : 0;
+    }
+    return true;
+  }
+
+  /** Records the pairs that the replica has of an entry. With no baselines, they must have the values in `tracks.values`. */
+  remember(index: number, known: Float64Array): void {
+    const { values, table } = this.tracks;
+    const end = table.steppedCount * Pair.length;
+    if (this.hasBaselines) {
+      if (this.memory.i32[this.baselineOf(index)] === Group.wide) this.widePairs?.delete(this.trackOf(index));
+      if (pack(this.memory.i32, this.baselineOf(index), table.steppedCount, known)) return;
+      this.widePairs ??= new Map();
+      this.widePairs.set(this.trackOf(index), known.slice(0, end));
+      return;
+    }
+    let isInStep = true;
+    let isAtRest = true;
+    for (let at = 0; at < end; at += Pair.length) {
+      if (Number.isNaN(values[at])) continue;
+      isInStep &&= known[at + 1] === values[at + 1];
+      isAtRest &&= known[at + 1] === 0;
+    }
+    this.setState(index, isInStep ? Entry.inStep : isAtRest ? Entry.atRest : Entry.unknown);
+  }
+
+  addNewcomer(track: number, packet: number): void {
     const newcomers = this.newcomers === NONE ? [] : (this.newcomers as Newcomer[]);
-    newcomers.push({ id: this.tracks.idOf(slot), slot, heldSince: packet, isSent: false });
+    newcomers.push({ id: this.tracks.idOf(track), track, heldSince: packet, isSent: false });
     this.newcomers = newcomers;
   }
 
@@ -131,124 +211,159 @@ export class Roster {
     this.newcomers = this.newcomers.some(stays) ? this.newcomers.filter(stays) : NONE;
   }
 
-  /** Adds an entry for a newcomer that has been sent, and returns its index. */
+  /** Adds an entry for a newcomer that has been sent, and returns its index. The caller must `remember` its pairs. */
   admit(newcomer: Newcomer): number {
-    const index = this.length++;
-    if (index === this.entries.length) this.grow();
-    this.entries[index] = newcomer.slot << 1;
-    this.baselines[index] = Mark.noBaseline;
-    newcomer.isSent = true;
-    return index;
-  }
-
-  addBaseline(index: number): void {
-    this.baselines[index] = this.tracks.baselines.allocate();
-    this.entries[index] |= 1;
-  }
-
-  freeBaseline(index: number): void {
-    if (this.baselines[index] >= 0) this.tracks.baselines.free(this.baselines[index]);
-    this.baselines[index] = Mark.noBaseline;
-    this.entries[index] &= ~1;
-  }
-
-  /** Visits the slot of each entity that is in view. */
-  forEachSlot(visit: (slot: number) => void): void {
-    for (let index = 0; index < this.length; index++) {
-      if (this.baselines[index] >= Mark.noBaseline) visit(this.slotOf(index));
+    // Thousands of observers each have a roster, so it grows by less than double.
+    if (this.length === this.capacity) {
+      this.moveTo(this.length + Math.max(this.length >> 3, this.newcomers.length) + 8, this.hasBaselines);
     }
-    for (const { slot } of this.newcomers) visit(slot);
+    this.memory.i32[this.entries + this.length] = newcomer.track;
+    newcomer.isSent = true;
+    return this.length++;
+  }
+
+  /** The tracks of the entities that are in view. */
+  listTracks(): number[] {
+    const indices = Array.from({ length: this.length }, (_, index) => index);
+    const staying = indices.filter((index) => this.stateOf(index) !== Entry.left);
+    return [...staying.map((index) => this.trackOf(index)), ...this.newcomers.map(({ track }) => track)];
   }
 
   /** Those of some ids that are in view. */
   findInView(ids: readonly number[]): number[] {
-    const { tracks } = this;
-    const slots = ids.flatMap((id) => tracks.slotById.get(id) ?? []);
-    const staying = this.findEntries(slots).filter((index) => this.baselines[index] >= Mark.noBaseline);
-    const wanted = new Set(slots);
-    const waiting = this.newcomers.filter(({ slot }) => wanted.has(slot));
-    return [...staying.map((index) => tracks.idOf(this.slotOf(index))), ...waiting.map(({ id }) => id)];
+    const inView = new Set(this.listTracks());
+    return ids.filter((id) => inView.has(this.tracks.byId.get(id) ?? 0));
   }
 
   /** Drops the newcomers with these ids, and makes leavers of the entries. */
   dismiss(ids: ArrayLike<number>, count: number, wasDespawned: (id: number) => boolean): void {
     const { tracks } = this;
-    const slots: number[] = [];
+    const gone: number[] = [];
     for (let at = 0; at < count; at++) {
-      const slot = tracks.slotById.get(ids[at]);
-      if (slot !== undefined) slots.push(slot);
+      const track = tracks.byId.get(ids[at]);
+      if (track !== undefined) gone.push(track);
     }
-    if (slots.length === 0) return;
-    const leavers = this.findEntries(slots).filter((index) => this.baselines[index] >= Mark.noBaseline);
+    if (gone.length === 0) return;
     // This can throw, when it reads a damaged file, so it comes before anything changes.
-    const marks = leavers.map((index) =>
-      wasDespawned(tracks.idOf(this.slotOf(index))) ? Mark.despawned : Mark.unseen,
-    );
-    leavers.forEach((index, at) => {
-      this.freeBaseline(index);
-      this.baselines[index] = marks[at];
-    });
-    this.leavers = this.leavers.length === 0 ? leavers : [...this.leavers, ...leavers].sort((a, b) => a - b);
+    const leavers = this.findEntries(gone).map((index) => ({
+      index,
+      wasDespawned: wasDespawned(tracks.idOf(this.trackOf(index))),
+    }));
+    for (const { index } of leavers) this.setState(index, Entry.left);
+    this.leavers =
+      this.leavers.length === 0 ? leavers : [...this.leavers, ...leavers].sort((a, b) => a.index - b.index);
     if (this.newcomers.length === 0) return;
-    const gone = new Set(slots);
-    for (const { slot } of this.newcomers) if (gone.has(slot)) tracks.release(slot);
-    this.keepNewcomers(({ slot }) => !gone.has(slot));
+    const isGone = new Set(gone);
+    for (const { track } of this.newcomers) if (isGone.has(track)) tracks.release(track);
+    this.keepNewcomers(({ track }) => !isGone.has(track));
   }
 
   /** Removes the entries of the first leavers. */
   removeLeavers(count: number): void {
-    const { entries, baselines, timings, leavers } = this;
+    const { leavers } = this;
     for (let removed = 0; removed < count; removed++) {
-      const index = leavers[removed];
-      const end = removed + 1 < count ? leavers[removed + 1] : this.length;
-      this.tracks.release(this.slotOf(index));
-      entries.copyWithin(index - removed, index + 1, end);
-      baselines.copyWithin(index - removed, index + 1, end);
-      if (this.isPaced)
-        timings.copyWithin((index - removed) * Timing.length, (index + 1) * Timing.length, end * Timing.length);
+      const { index } = leavers[removed];
+      const end = removed + 1 < count ? leavers[removed + 1].index : this.length;
+      this.widePairs?.delete(this.trackOf(index));
+      this.tracks.release(this.trackOf(index));
+      this.copyEntries(this, index + 1, index - removed, end - index - 1);
     }
     this.length -= count;
-    this.leavers = count === leavers.length ? NONE : leavers.slice(count).map((index) => index - count);
+    this.leavers = count === leavers.length ? NONE : leavers.slice(count);
+    for (let at = count; at < leavers.length; at++) leavers[at].index -= count;
   }
 
   /** Gives back all that it holds. It must not be used again. */
   release(): void {
-    for (let index = 0; index < this.length; index++) {
-      this.freeBaseline(index);
-      this.tracks.release(this.slotOf(index));
-    }
-    for (const { slot, isSent } of this.newcomers) if (!isSent) this.tracks.release(slot);
+    if (this.memory.isReleased) return;
+    for (let index = 0; index < this.length; index++) this.tracks.release(this.trackOf(index));
+    for (const { track, isSent } of this.newcomers) if (!isSent) this.tracks.release(track);
+    this.memory.free(this.entries, this.wordsFor(this.capacity, this.hasBaselines));
   }
 
-  /** The indices of the entries that have these slots, ascending. */
-  private findEntries(slots: readonly number[]): number[] {
+  private stateOf(index: number): Entry {
+    return this.memory.i32[this.entries + index] & Entry.states;
+  }
+
+  private setState(index: number, state: Entry): void {
+    this.memory.i32[this.entries + index] = this.trackOf(index) | state;
+  }
+
+  private baselineOf(index: number): number {
+    return this.baselines + index * this.tracks.plan.baselineWords;
+  }
+
+  /** The indices of the entries that stay and have these tracks, ascending. */
+  private findEntries(tracks: readonly number[]): number[] {
     const { entries, length } = this;
-    const { marks } = this.tracks;
+    const { i32 } = this.memory;
     const indices: number[] = [];
-    if (slots.length <= FEW_LEAVERS) {
-      for (const slot of slots) {
-        let index = 0;
-        while (index < length && entries[index] >> 1 !== slot) index++;
-        if (index < length) indices.push(index);
+    if (tracks.length > FEW_LEAVERS) {
+      const wanted = new Set(tracks);
+      for (let index = 0; index < length; index++) {
+        if (wanted.has(this.trackOf(index)) && this.stateOf(index) !== Entry.left) indices.push(index);
       }
-      return indices.length > 1 ? indices.sort((a, b) => a - b) : indices;
+      return indices;
     }
-    for (const slot of slots) marks[slot] = 1;
-    for (let index = 0; index < length; index++) if (marks[entries[index] >> 1] !== 0) indices.push(index);
-    for (const slot of slots) marks[slot] = 0;
-    return indices;
+    for (const track of tracks) {
+      let index = 0;
+      while (index < length && (i32[entries + index] ^ track) >>> 0 >= Entry.left) index++;
+      if (index < length) indices.push(index);
+    }
+    return indices.length > 1 ? indices.sort((a, b) => a - b) : indices;
   }
 
-  /** Thousands of observers each have a roster, so it grows by less than double. */
-  private grow(): void {
-    const { entries, baselines, timings } = this;
-    const capacity = this.length + Math.max(this.length >> 2, this.newcomers.length) + 8;
-    this.entries = new Int32Array(capacity);
-    this.entries.set(entries);
-    this.baselines = new Int32Array(capacity);
-    this.baselines.set(baselines);
-    if (!this.isPaced) return;
-    this.timings = new Int32Array(capacity * Timing.length);
-    this.timings.set(timings);
+  /** No entry may be held or have left. */
+  private setBaselines(hasBaselines: boolean, clock: Clock): void {
+    if (hasBaselines === this.hasBaselines) return;
+    const { tracks, length } = this;
+    const stamp = clock.stampOf(this.syncedAt);
+    const pairsLength = tracks.table.steppedCount * Pair.length;
+    const all = new Float64Array(length * pairsLength);
+    const known = Array.from({ length }, (_, index) => {
+      const pairs = all.subarray(index * pairsLength, (index + 1) * pairsLength);
+      return this.recall(index, stamp, pairs) ? pairs : undefined;
+    });
+    this.moveTo(this.capacity, hasBaselines);
+    this.widePairs = undefined;
+    this.calmPackets = 0;
+    known.forEach((pairs, index) => {
+      this.setState(index, hasBaselines ? Entry.inStep : Entry.unknown);
+      this.noteSent(index, LONG_AGO);
+      tracks.read(this.trackOf(index));
+      if (pairs !== undefined) this.remember(index, pairs);
+      else if (hasBaselines) markWide(this.memory.i32, this.baselineOf(index), tracks.table.steppedCount);
+    });
+  }
+
+  private wordsFor(capacity: number, hasBaselines: boolean): number {
+    return capacity * (hasBaselines ? 1 + Timing.words + this.tracks.plan.baselineWords : 1);
+  }
+
+  /** Moves its lists to a new block. */
+  private moveTo(leastCapacity: number, hasBaselines: boolean): void {
+    const { entries, timings, baselines } = this;
+    const old = { entries, timings, baselines, hasBaselines: this.hasBaselines };
+    const oldWords = this.wordsFor(this.capacity, this.hasBaselines);
+    // Each list starts where a vector can.
+    const capacity = (leastCapacity + 3) & ~3;
+    this.entries = capacity === 0 ? 0 : this.memory.allocate(this.wordsFor(capacity, hasBaselines));
+    this.timings = this.entries + capacity;
+    this.baselines = this.timings + capacity * Timing.words;
+    this.capacity = capacity;
+    this.hasBaselines = hasBaselines;
+    this.copyEntries(old, 0, 0, this.length);
+    this.memory.free(entries, oldWords);
+  }
+
+  private copyEntries(source: Lists, from: number, to: number, count: number): void {
+    const { kernels } = this.memory;
+    kernels.copyWords(source.entries + from, this.entries + to, count);
+    if (!(source.hasBaselines && this.hasBaselines)) return;
+    const { baselineWords } = this.tracks.plan;
+    kernels.copyWords(source.timings + from * Timing.words, this.timings + to * Timing.words, count * Timing.words);
+    kernels.copyWords(source.baselines + from * baselineWords, this.baselineOf(to), count * baselineWords);
   }
 }
+
+type Lists = Pick<Roster, 'entries' | 'timings' | 'baselines' | 'hasBaselines'>;

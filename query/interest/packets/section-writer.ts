@@ -3,24 +3,25 @@
 import type { Clock } from '../../../storage/entities/clock.js';
 import type { Spaces } from '../../../storage/space/spaces.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
-import { type BitWriter, Chunk } from './bit-writer.js';
-import { findChange, noteChange, writeChange } from './catch-up.js';
+import type { BitWriter } from './bit-writer.js';
+import { findChange, noteChange, noteEnter, writeChange } from './catch-up.js';
+import { Code, Desk, Track } from './layout.js';
+import { type PacketMemory, Room } from './memory.js';
 import type { PrivateValues } from './private-values.js';
-import { Mark, type Newcomer, type Roster } from './roster.js';
-import { copySharedCodes } from './shared-codes.js';
-import { Code, codeOfSkip, lengthOf } from './short-code.js';
+import type { Newcomer, Roster } from './roster.js';
 import type { Stream } from './stream.js';
-import { Head, Track } from './tracks.js';
 import { writeColumns } from './wire-table.js';
 
 /** A zero bit and a skip of 0, which no item has. */
 const END_OF_LIST = 0b10;
 export const END_OF_LIST_BITS = 2;
 
+/** The most that a kernel writes for one item, with its skip, and after the last. */
+const ITEM_WORDS = Code.mostLongBits / 32 + 2;
+
 /** What was written for a change, if it is not a `Motion`. */
 export const enum Sent {
   nothing = -1,
-  sharedCode = -2,
 }
 
 export class SectionWriter {
@@ -36,15 +37,18 @@ export class SectionWriter {
   private next = 0;
   private lastId = 0;
   private readonly anchor = new Float64Array(3);
-  /** Scratch for `delayedChanges`. */
-  private parts = new Int32Array(128);
+  private readonly memory: PacketMemory;
+  /** Where the kernels write their items. */
+  private readonly items: Room;
   /** What `rewind` goes back to. */
   private markedPosition = 0;
   private wasInList = false;
   private markedSpace = 0;
   private readonly describedSinceMark: { roster: Roster; columnsBefore: number }[] = [];
 
-  constructor(out: BitWriter, clock: Clock, spaces: Spaces) {
+  constructor(out: BitWriter, clock: Clock, spaces: Spaces, memory: PacketMemory) {
+    this.memory = memory;
+    this.items = new Room(memory);
     this.spaces = spaces;
     this.clock = clock;
     this.out = out;
@@ -84,10 +88,10 @@ export class SectionWriter {
   /** Writes and removes a roster's leavers, as long as the packet stays within `limit` bits. */
   leaves(roster: Roster, limit: number): void {
     let count = 0;
-    for (const index of roster.leavers) {
+    for (const { index, wasDespawned } of roster.leavers) {
       this.mark();
       this.beginItem(Section.leaves, roster, index);
-      this.out.flag(roster.baselines[index] === Mark.despawned);
+      this.out.flag(wasDespawned);
       if (this.out.position > limit) {
         this.rewind();
         break;
@@ -98,102 +102,74 @@ export class SectionWriter {
     roster.removeLeavers(count);
   }
 
-  /** Writes and commits every change in a table with no tolerance, for an observer with no rates or budget. */
+  /** Writes and commits every change of a roster with no baselines. */
   allChanges(roster: Roster): void {
-    const { entries, length } = roster;
-    const { heads } = roster.tracks;
+    const { entries, length, tracks } = roster;
     const synced = this.clock.stampOf(roster.syncedAt);
+    const items = this.items.reserve((length + 1) * ITEM_WORDS);
     for (let index = 0; index < length; index++) {
-      if (heads[(entries[index] >> 1) * Head.words + Head.changedAt] <= synced) continue;
+      index = this.memory.kernels.writeShared(tracks.plan.address, entries, index, length, synced, items);
+      this.copyItems(roster, items);
+      if (index === length) return;
+      if (tracks.stampOf(roster.trackOf(index), Track.changedBefore) > synced) roster.laggingCount++;
       this.commitChange(roster, index, this.change(roster, index));
-      if (this.roster !== roster || this.next !== index + 1) continue;
-      this.next = copySharedCodes(this.out, roster, index + 1, synced);
-      index = this.next - 1;
     }
   }
 
   /** Writes an entry's change, and leaves the roster as it is until `commitChange`. */
   change(roster: Roster, index: number): Motion | Sent {
     const { out, stream } = this;
-    const { tracks } = roster;
-    const slot = roster.slotOf(index);
-    const code = tracks.heads[slot * Head.words + Head.code];
-    const stamp = roster.knownStamp(index, this.clock);
-    const isInStep = (roster.entries[index] & 1) === 0 && tracks.heads[slot * Head.words + Head.changedBefore] <= stamp;
-    if (isInStep && code !== 0) {
-      this.shortChange(roster, index, Math.max(code, Code.empty));
-      for (let at = slot * Code.longChunks, rest = -code; rest > 0; rest -= Chunk.bits) {
-        out.bits(tracks.longCodes[at++], Math.min(rest, Chunk.bits));
-      }
-      return Sent.sharedCode;
-    }
-    findChange(roster, index, stamp, stream.time, stream.elapsed);
-    if (tracks.change.isEmpty) return Sent.nothing;
-    if (tracks.change.motion === Motion.teleport) this.nameSpace(tracks.whereabouts.spaceOf(slot));
-    this.shortChange(roster, index, Code.empty);
-    writeChange(out, roster, index, this.anchor);
-    return tracks.change.motion;
+    const { change, whereabouts } = roster.tracks;
+    findChange(roster, index, roster.knownStamp(index, this.clock), stream.time, stream.elapsed);
+    if (change.isEmpty) return Sent.nothing;
+    if (change.motion === Motion.teleport) this.nameSpace(whereabouts.spaceOf(roster.trackOf(index)));
+    this.beginChange(roster, index);
+    if (roster.isPaced) out.unsigned(roster.delayOf(index, stream.time - stream.elapsed), Order.small);
+    writeChange(out, roster, this.anchor);
+    return change.motion;
   }
 
-  /** Writes the entries from `start` to `end` whose code is positive. Their indices ascend, and each code has a delay. */
-  delayedChanges(roster: Roster, indices: Int32Array, codes: Int32Array, start: number, end: number): void {
-    if (2 * (end - start) > this.parts.length) this.parts = new Int32Array(4 * (end - start));
-    const { parts } = this;
-    let count = 0;
-    let next = -1;
+  /** Writes those of `count` `Move`s that are not left out. */
+  moves(roster: Roster, moves: number, count: number): void {
+    const items = this.items.reserve((count + 1) * ITEM_WORDS);
     // A budget has counted on a list of its own.
     this.endList();
-    for (let at = start; at < end; at++) {
-      if (codes[at] < 0) continue;
-      const skip = next < 0 ? 0 : codeOfSkip(indices[at] - next);
-      if (skip === 0) {
-        this.out.codes(parts, count);
-        count = 0;
-        this.beginItem(Section.delayedChanges, roster, indices[at]);
-      } else parts[count++] = skip;
-      parts[count++] = codes[at];
-      this.next = next = indices[at] + 1;
-    }
-    this.out.codes(parts, count);
-  }
-
-  /** Begins a change, with a short code that is all of it, or with `Code.empty`. */
-  private shortChange(roster: Roster, index: number, code: number): void {
-    const { out, stream } = this;
-    const length = lengthOf(code);
-    this.beginItem(roster.isPaced ? Section.delayedChanges : Section.changes, roster, index);
-    if (roster.isPaced) out.unsigned(roster.delayOf(index, stream.time - stream.elapsed), Order.small);
-    if (length <= Chunk.bits) out.bits(code ^ (1 << length), length);
-    else out.wide(code ^ (1 << length), length);
+    this.memory.kernels.writeMoves(moves, count, items);
+    this.copyItems(roster, items);
   }
 
   commitChange(roster: Roster, index: number, sent: Motion | Sent): void {
-    if (sent !== Sent.nothing && sent !== Sent.sharedCode) noteChange(roster, index, sent, this.stream.time);
-    if (sent === Sent.nothing) roster.stopHolding(index);
-    else roster.noteSent(index, this.stream.time);
+    if (sent === Sent.nothing) {
+      roster.stopHolding(index);
+      return;
+    }
+    noteChange(roster, index, roster.knownStamp(index, this.clock), sent, this.stream.time);
+    roster.noteSent(index, this.stream.time);
   }
 
   /** Writes a newcomer with its private values, and leaves the roster as it is until `commitEnter`. */
-  enter(roster: Roster, { id, slot }: Newcomer): void {
+  enter(roster: Roster, { id, track }: Newcomer): void {
     const { out } = this;
-    const { change, table, values } = roster.tracks;
+    const { change, table } = roster.tracks;
     if (roster.describedColumns < 0) {
       this.beginDescription(Section.table, roster, 0);
       table.writeDescription(out);
     }
-    this.nameSpace(roster.tracks.whereabouts.spaceOf(slot));
+    this.nameSpace(roster.tracks.whereabouts.spaceOf(track));
     if (this.roster !== roster || this.section !== Section.enters) this.beginList(Section.enters, roster);
     out.bits(id < this.lastId ? 0b11 : 0b01, 2);
     out.unsigned(Math.abs(id - this.lastId), Order.id);
     this.lastId = id;
-    change.take(values.numbers, slot * values.stride + Track.pairs, roster.tracks.blobsOf(slot));
+    roster.tracks.read(track);
     change.writeWhole(out, table, this.anchor);
     const secrets = this.stream.hasPrivateValues ? this.stream.privateValues.get(id) : undefined;
     if (secrets?.isDue) this.privateValues(secrets);
   }
 
   commitEnter(roster: Roster, newcomer: Newcomer): void {
-    this.commitChange(roster, roster.admit(newcomer), Motion.stop);
+    const index = roster.admit(newcomer);
+    noteEnter(roster, index, this.stream.time);
+    roster.noteSent(index, this.stream.time);
     const secrets = this.stream.hasPrivateValues ? this.stream.privateValues.get(newcomer.id) : undefined;
     if (secrets !== undefined) secrets.sent = secrets.due;
   }
@@ -219,6 +195,19 @@ export class SectionWriter {
   lostEvents(count: number): void {
     this.beginSection(Section.lostEvents);
     this.out.unsigned(count, Order.value);
+  }
+
+  /** Copies the changes that a kernel has just written, if there are any. */
+  private copyItems(roster: Roster, items: number): void {
+    const { i32 } = this.memory;
+    if (i32[Desk.bitCount] === 0) return;
+    this.beginChange(roster, i32[Desk.firstIndex]);
+    this.out.copyBits(i32, items, i32[Desk.bitCount]);
+    this.next = i32[Desk.nextIndex];
+  }
+
+  private beginChange(roster: Roster, index: number): void {
+    this.beginItem(roster.isPaced ? Section.delayedChanges : Section.changes, roster, index);
   }
 
   /** Makes the replica put the next enter or teleport in that space. An entity with no place has the empty name. */

@@ -81,9 +81,7 @@ export class Stream {
   /** As `Observer.prefetch`. */
   prefetch(): number {
     const { rosters } = this;
-    const firstEntry =
-      rosters.length > 0 && rosters[0].length > 0 ? rosters[0].entries[0] ^ rosters[0].describedColumns : 0;
-    return firstEntry ^ this.seed;
+    return (rosters.length > 0 ? rosters[0].prefetch() : 0) ^ this.seed;
   }
 
   rosterOf(tracks: Tracks): Roster {

@@ -1,35 +1,53 @@
 // The tracks of every table, and which lanes of each cluster have been compared with them since they were written.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { idAt } from '../../../storage/entities/page.js';
-import { Cluster, Limit } from '../../../storage/layout/clusters.js';
-import { hasLane, nextLane } from '../../../storage/layout/lanes.js';
+import { Cluster } from '../../../storage/layout/clusters.js';
+import { Global } from '../../../storage/layout/globals.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
 import { ClusterMap } from '../../scan/cluster-map.js';
-import { Refresher } from './refresh.js';
+import { Copy } from './layout.js';
+import type { PacketMemory } from './memory.js';
+import { matchLanes, updateLanes, updateUnusual } from './refresh.js';
 import { Tracks } from './tracks.js';
 import { WireTable } from './wire-table.js';
 
 /** Records of clusters that are gone are dropped, with all others, once there are this many more than tracks. */
 const SPARE_RECORDS = 1024;
 
+/** What is known of one cluster. */
+const enum Known {
+  /** f64: the clock's time at which the fresh lanes were up to date. */
+  freshAt = 0,
+  freshLow = 2,
+  freshHigh = 3,
+  /** `Global.loadCount` and `Global.jumpCount` at that time. */
+  loadCount = 4,
+  jumpCount = 5,
+  /** The address of its shadow, and how many lanes that has. */
+  shadow = 6,
+  capacity = 7,
+  words = 8,
+}
+
+const RECORD_SHIFT = 3;
+
 export class TrackBook {
   private readonly store: Store;
+  private readonly memory: PacketMemory;
   private readonly byOrdinal: (Tracks | undefined)[] = [];
   private readonly recordOf = new ClusterMap();
-  private readonly refresher: Refresher;
   private rebasedBy = 0;
   private recordCount = 0;
   private mostRecords = SPARE_RECORDS;
-  /** By record: the lanes that were up to date, as a low and a high word; the time of that; and each lane's slot. */
-  private freshLanes = new Int32Array(0);
-  private freshAt = new Float64Array(0);
-  private slots = new Int32Array(0);
+  private records = new Int32Array(0);
+  private times = new Float64Array(0);
+  /** For each record, whose copies its shadow has. */
+  private readonly owners: (Tracks | undefined)[] = [];
 
-  constructor(store: Store) {
+  constructor(store: Store, memory: PacketMemory) {
     this.store = store;
-    this.refresher = new Refresher(store);
+    this.memory = memory;
     this.recordOf.reset(0);
   }
 
@@ -38,8 +56,8 @@ export class TrackBook {
     const known = this.byOrdinal[archetype.ordinal];
     if (known?.table.archetype === archetype) return known;
     const table = new WireTable(archetype);
-    const tracks = known?.table.signature === table.signature ? known : new Tracks(this.store, table);
-    tracks.table = table;
+    const tracks = known?.table.signature === table.signature ? known : new Tracks(this.store, this.memory, table);
+    tracks.upgrade(table);
     this.byOrdinal[archetype.ordinal] = tracks;
     return tracks;
   }
@@ -55,77 +73,99 @@ export class TrackBook {
   refresh(tracks: Tracks, cluster: number, low: number, high: number): number {
     const known = this.recordOf.get(cluster);
     const record = known >= 0 ? known : this.add(cluster);
-    const { freshLanes } = this;
-    const wasLow = freshLanes[record * 2];
-    const wasHigh = freshLanes[record * 2 + 1];
-    if (this.freshAt[record] !== this.store.clock.now) this.dropWritten(record, cluster);
-    if (this.store.isPersistent) this.dropReplaced(tracks, record, cluster, low, high);
-    // Other observers are likely to ask for the lanes that they asked for before, and one pass costs less than several.
-    const { i32 } = this.store.arena;
-    const staleLow = (low | (wasLow & i32[cluster + Cluster.occupancyLow])) & ~freshLanes[record * 2];
-    const staleHigh = (high | (wasHigh & i32[cluster + Cluster.occupancyHigh])) & ~freshLanes[record * 2 + 1];
-    if ((staleLow | staleHigh) === 0) return record;
-    const { refresher } = this;
-    refresher.refresh(tracks, cluster, staleLow, staleHigh, this.slots, record * Limit.lanes);
-    freshLanes[record * 2] |= staleLow & ~refresher.untrackedLow;
-    freshLanes[record * 2 + 1] |= staleHigh & ~refresher.untrackedHigh;
+    const { records, store } = this;
+    const isCurrent =
+      this.times[record >> 1] === store.clock.now &&
+      records[record + Known.loadCount] === store.arena.i32[Global.loadCount] &&
+      this.owners[record >> RECORD_SHIFT] === tracks;
+    const stale = (low & ~records[record + Known.freshLow]) | (high & ~records[record + Known.freshHigh]);
+    if (!isCurrent || stale !== 0) this.refreshStale(tracks, record, cluster, low, high);
     return record;
   }
 
-  /** Holds the track of a lane that has just been refreshed, making one if there is none, and returns its slot. */
+  /** Holds the track of a lane that has just been refreshed, making one if there is none, and returns it. */
   acquire(tracks: Tracks, record: number, cluster: number, lane: number): number {
-    const slot = this.slots[record * Limit.lanes + lane];
-    const isFresh = hasLane(this.freshLanes[record * 2], this.freshLanes[record * 2 + 1], lane);
-    // A track may have been released since its lane was refreshed.
-    if (isFresh && tracks.idOf(slot) === idAt(this.store.arena, cluster, lane)) return tracks.retain(slot);
-    return tracks.acquire(cluster, lane);
+    const copy = this.records[record + Known.shadow] + lane * tracks.copies.words;
+    return tracks.retain(this.memory.i32[copy + Copy.track] || tracks.create(cluster, lane, copy));
   }
 
-  private dropWritten(record: number, cluster: number): void {
-    const { clock, changes, arrivals } = this.store;
-    const { freshLanes, freshAt } = this;
-    const since = clock.stampOf(freshAt[record]);
-    const wasRestored = clock.restoredAt > freshAt[record] || since < 0;
-    freshAt[record] = clock.now;
-    if (wasRestored) {
-      freshLanes[record * 2] = freshLanes[record * 2 + 1] = 0;
-      return;
-    }
+  private refreshStale(tracks: Tracks, record: number, cluster: number, low: number, high: number): void {
+    const { records, store } = this;
+    const { clock, changes, arrivals } = store;
+    const { i32 } = store.arena;
+    const freshAt = this.times[record >> 1];
+    const since = clock.stampOf(freshAt);
+    const fits =
+      this.owners[record >> RECORD_SHIFT] === tracks &&
+      records[record + Known.capacity] >= i32[cluster + Cluster.capacity];
+    if (!fits) this.replaceShadow(record, tracks, i32[cluster + Cluster.capacity]);
+    const wasLow = records[record + Known.freshLow] & i32[cluster + Cluster.occupancyLow];
+    const wasHigh = records[record + Known.freshHigh] & i32[cluster + Cluster.occupancyHigh];
+    // A cluster that is loaded from disk has old stamps, and may have the address of one that was evicted.
+    const wasLoaded = records[record + Known.loadCount] !== i32[Global.loadCount];
+    const trusted = wasLoaded || clock.restoredAt > freshAt || since < 0 ? 0 : -1;
     changes.findAfter(cluster, since);
     arrivals.findAfter(cluster, since);
-    freshLanes[record * 2] &= ~(changes.low | arrivals.low);
-    freshLanes[record * 2 + 1] &= ~(changes.high | arrivals.high);
+    // The lanes that surely hold the same entities as before.
+    const sameLow = wasLow & trusted & ~arrivals.low;
+    const sameHigh = wasHigh & trusted & ~arrivals.high;
+    // Other observers are likely to ask for the lanes that they asked for before, and one pass costs less than several.
+    const wantedLow = low | wasLow;
+    const wantedHigh = high | wasHigh;
+    const staleLow = wantedLow & ~(sameLow & ~changes.low);
+    const staleHigh = wantedHigh & ~(sameHigh & ~changes.high);
+    if ((staleLow | staleHigh) !== 0) {
+      const place = { tracks, cluster, shadow: records[record + Known.shadow] };
+      const [newLow, newHigh] = [staleLow & ~sameLow, staleHigh & ~sameHigh];
+      if ((newLow | newHigh) !== 0) matchLanes(store, place, newLow, newHigh);
+      const mayJump = !tracks.whereabouts.isUnused;
+      const mayAllJump = mayJump && records[record + Known.jumpCount] !== i32[Global.jumpCount];
+      if (mayJump && !mayAllJump) updateUnusual(place, newLow, newHigh, true);
+      if (mayAllJump || tracks.hasBlobs) updateUnusual(place, staleLow, staleHigh, mayAllJump);
+      updateLanes(store, place, staleLow, staleHigh);
+    }
+    this.times[record >> 1] = clock.now;
+    records[record + Known.freshLow] = wantedLow;
+    records[record + Known.freshHigh] = wantedHigh;
+    records[record + Known.loadCount] = i32[Global.loadCount];
+    records[record + Known.jumpCount] = i32[Global.jumpCount];
   }
 
-  /** A cluster that is loaded from disk has old stamps, and may have the address of one that was evicted. */
-  private dropReplaced(tracks: Tracks, record: number, cluster: number, askedLow: number, askedHigh: number): void {
-    const { freshLanes, slots } = this;
-    const low = askedLow & freshLanes[record * 2];
-    const high = askedHigh & freshLanes[record * 2 + 1];
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      if (tracks.idOf(slots[record * Limit.lanes + lane]) !== idAt(this.store.arena, cluster, lane)) {
-        freshLanes[record * 2 + (lane >> 5)] &= ~(1 << lane);
-      }
+  /** Gives a record an empty shadow for some tracks, or none. */
+  private replaceShadow(record: number, tracks: Tracks | undefined, capacity: number): void {
+    const { records, memory } = this;
+    const shadow = records[record + Known.shadow];
+    const copies = this.owners[record >> RECORD_SHIFT]?.copies;
+    if (copies !== undefined) {
+      for (let lane = 0; lane < records[record + Known.capacity]; lane++) copies.moveOut(shadow + lane * copies.words);
+      memory.free(shadow, records[record + Known.capacity] * copies.words);
     }
+    this.owners[record >> RECORD_SHIFT] = undefined;
+    records[record + Known.freshLow] = records[record + Known.freshHigh] = 0;
+    if (tracks === undefined) return;
+    records[record + Known.shadow] = memory.allocate(capacity * tracks.copies.words);
+    records[record + Known.capacity] = capacity;
+    this.owners[record >> RECORD_SHIFT] = tracks;
   }
 
   private add(cluster: number): number {
     if (this.recordCount >= this.mostRecords) this.sweep();
-    const record = this.recordCount++;
-    if (record === this.freshAt.length) {
-      this.freshAt = grown(this.freshAt, 16);
-      this.freshLanes = grown(this.freshLanes, this.freshAt.length * 2);
-      this.slots = grown(this.slots, this.freshAt.length * Limit.lanes);
+    const record = this.recordCount * Known.words;
+    if (record === this.records.length) {
+      this.records = grown(this.records, 16 * Known.words);
+      this.times = new Float64Array(this.records.buffer);
     }
-    this.freshLanes[record * 2] = this.freshLanes[record * 2 + 1] = 0;
+    this.owners[this.recordCount] = undefined;
+    this.recordCount++;
     this.recordOf.add(cluster, record);
     return record;
   }
 
   private sweep(): void {
-    const trackCount = this.byOrdinal.reduce((sum, tracks) => sum + (tracks?.slotById.size ?? 0), 0);
+    const trackCount = this.byOrdinal.reduce((sum, tracks) => sum + (tracks?.byId.size ?? 0), 0);
     this.mostRecords = trackCount + SPARE_RECORDS;
     if (this.recordCount < this.mostRecords) return;
+    for (let at = 0; at < this.recordCount; at++) this.replaceShadow(at * Known.words, undefined, 0);
     this.recordOf.reset(0);
     this.recordCount = 0;
   }

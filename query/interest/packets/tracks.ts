@@ -1,104 +1,119 @@
-// The encoder's own copy of the entities that observers see in one table. It lies outside the arena.
+// The encoder's own copy of the entities that observers see in one table. A track is named by its address.
 //
 // Comparing a page with this copy tells what changed. A change is stamped with the clock and coded once, and every
-// replica that has the change before it gets those same bits. A code depends on nothing but its own entity.
+// replica that has the change before it gets those same bits. A code depends on nothing but its own entity. The kernels
+// update most tracks, and `update` the rest.
 
-import { grown } from '../../../storage/base/arrays.js';
 import { idAt, readNumber } from '../../../storage/entities/page.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Store } from '../../../storage/store.js';
 import { Motion, WireType } from '../wire/format.js';
 import { advance, Pair, toSteps } from '../wire/prediction.js';
-import { BitWriter, Chunk } from './bit-writer.js';
+import { BitWriter } from './bit-writer.js';
 import { Change, isSamePair } from './change.js';
-import { Code } from './short-code.js';
-import { Slab } from './slab.js';
+import { Copies } from './copies.js';
+import { pack, unpack, valueAt } from './groups.js';
+import { Code, Copy, Group, Track } from './layout.js';
+import type { PacketMemory } from './memory.js';
+import { TablePlan } from './plan.js';
 import { Whereabouts } from './whereabouts.js';
 import type { WireTable } from './wire-table.js';
 
-/** An entity's record in `values`. The pairs of the stepped columns are followed by a number for each other column. */
-export const enum Track {
-  /** 0 in a free slot. */
-  id = 0,
-  /** When a coordinate last changed. */
-  movedAt = 1,
-  pairs = 2,
-}
-
-/** What observers read of every entity for every packet, kept apart so that it stays in the cache. */
-export const enum Head {
-  /** The stamps of the last change and of the one before. */
-  changedAt = 0,
-  changedBefore = 1,
-  /** The last change: a short code, the negated length of a long one, or 0 if it is longer still. */
-  code = 2,
-  /** When a column after the coordinates last changed, or the entity teleported. */
-  fieldsChangedAt = 3,
-  words = 4,
-}
-
-/** What follows a baseline's pairs in a table with a tolerance. */
-export const enum Drift {
-  /** When the coordinates were last sent, and how many ticks after the time before. */
-  correctedAt = 0,
-  span = 1,
-  length = 2,
-}
+const WORD_VALUES = 2 ** 32;
+const STAMPS = [Track.changedAt, Track.changedBefore, Track.jumpedAt];
+const COPY_STAMPS = [Copy.changedAt, Copy.movedAt, Copy.fieldsChangedAt];
 
 const scratch = new BitWriter();
 
-/** One chunk of the `length` bits in `scratch`. */
-function chunkOf(chunk: number, length: number): number {
-  const first = chunk * Chunk.bits;
-  return scratch.view.getInt32(first >> 3, true) & ((1 << Math.min(length - first, Chunk.bits)) - 1);
-}
-
 export class Tracks {
-  /** Replaced when an upgrade leaves the table the same to a replica. */
+  /** Replaced by `upgrade`. */
   table: WireTable;
-  /** In a table with a tolerance, a coordinate's pair holds the unrounded value in place of its last change. */
-  readonly values: Slab;
-  /** The pairs of the replicas that do not have a track's own. */
-  readonly baselines: Slab;
-  heads = new Int32Array(0);
-  longCodes = new Int32Array(0);
-  /** For each column after the coordinates, when it last changed. */
-  fieldStamps = new Int32Array(0);
-  /** For a pass that looks for some entities in a list of slots. All are 0 between passes. */
-  marks = new Uint8Array(0);
-  readonly fieldCount: number;
+  readonly memory: PacketMemory;
+  readonly plan: TablePlan;
+  /** What `read` found last: the pairs of the stepped columns, and then a number for each other column. */
+  readonly values: Float64Array;
   /** For whoever is working out a change in this table. */
   readonly change: Change;
   readonly whereabouts: Whereabouts;
-  readonly slotById = new Map<number, number>();
-  /** By slot, and then by column. */
-  private readonly blobs: Blob[][] = [];
-  /** How many rosters hold each slot. */
-  private holders = new Int32Array(0);
+  readonly byId = new Map<number, number>();
+  readonly hasBlobs: boolean;
+  readonly copies: Copies;
+  /** By track, and then by column. */
+  private readonly blobs = new Map<number, Blob[]>();
+  /** The pairs of the tracks whose groups are wide. */
+  private readonly widePairs = new Map<number, Float64Array>();
+  private readonly freeTracks: number[] = [];
   private readonly store: Store;
   private rebasedBy: number;
-  /** The values of the lane in hand, laid out as a record. */
+  /** The values of the lane in hand, laid out like `values`. */
   private readonly now: Float64Array;
 
-  constructor(store: Store, table: WireTable) {
-    const { columns, steppedCount, coordinateCount } = table;
+  constructor(store: Store, memory: PacketMemory, table: WireTable) {
+    const { columns, steppedCount } = table;
     this.store = store;
+    this.memory = memory;
     this.rebasedBy = store.clock.rebasedBy;
     this.table = table;
-    this.whereabouts = new Whereabouts(store);
-    this.values = new Slab(Track.pairs + steppedCount + columns.length);
-    this.baselines = new Slab(steppedCount * Pair.length + (table.tolerance > 0 ? Drift.length : 0));
-    this.fieldCount = columns.length - coordinateCount;
+    this.plan = new TablePlan(memory, table);
+    this.copies = new Copies(memory, this.plan.copyWords);
+    this.whereabouts = new Whereabouts(store, memory);
+    this.hasBlobs = columns.some(({ type }) => type >= WireType.string);
     this.change = new Change(columns.length);
-    this.now = new Float64Array(this.values.stride);
+    this.values = new Float64Array(steppedCount + columns.length);
+    this.now = new Float64Array(this.values.length);
   }
 
-  idOf(slot: number): number {
-    return this.values.numbers[slot * this.values.stride + Track.id];
+  /** For a new version of the table that is the same to a replica. */
+  upgrade(table: WireTable): void {
+    this.table = table;
+    this.plan.readFrom(table);
   }
 
-  blobsOf(slot: number): readonly Blob[] | undefined {
-    return slot < this.blobs.length ? this.blobs[slot] : undefined;
+  idOf(track: number): number {
+    const { i32 } = this.memory;
+    return (i32[track + Track.id] >>> 0) + i32[track + Track.id + 1] * WORD_VALUES;
+  }
+
+  /** One of the words of a `Track`. */
+  stampOf(track: number, word: Track): number {
+    return this.memory.i32[track + word];
+  }
+
+  movedAt(track: number): number {
+    return this.memory.i32[this.copyOf(track) + Copy.movedAt];
+  }
+
+  /** For a column that is not stepped. */
+  changedAt(track: number, column: number): number {
+    return this.memory.i32[this.fieldStampOf(track, column)];
+  }
+
+  hasCode(track: number): boolean {
+    return this.memory.i32[track + Track.code + 1] !== 0;
+  }
+
+  stepsOf(track: number, column: number): number {
+    const steps = valueAt(this.memory.i32, this.copyOf(track) + Copy.groups, column);
+    return steps === Group.wide ? (this.widePairs.get(track) as Float64Array)[column * Pair.length] : steps;
+  }
+
+  /** For a coordinate in a table with a tolerance. */
+  unroundedOf(track: number, column: number): number {
+    return this.memory.f64[((this.copyOf(track) + this.plan.unrounded) >> 1) + column];
+  }
+
+  /** Fills `values`, and points `change` at them. */
+  read(track: number): Float64Array {
+    const { values, memory } = this;
+    const { steppedCount, columns } = this.table;
+    if (!unpack(memory.i32, this.copyOf(track) + Copy.groups, steppedCount, values)) {
+      values.set(this.widePairs.get(track) as Float64Array);
+    }
+    for (let column = steppedCount; column < columns.length; column++) {
+      values[steppedCount + column] = memory.f64[this.fieldOf(track, column)];
+    }
+    this.change.take(values, this.blobsOf(track));
+    return values;
   }
 
   /** Lowers its stamps as far as the clock has lowered those in the pages. */
@@ -106,134 +121,172 @@ export class Tracks {
     const by = this.store.clock.rebasedBy - this.rebasedBy;
     if (by === 0) return;
     this.rebasedBy += by;
-    const lower = (stamp: number): number => Math.max(stamp - by, 0);
-    const { numbers, stride, size } = this.values;
-    this.heads = this.heads.map((word, at) => (at % Head.words === Head.code ? word : lower(word)));
-    this.fieldStamps = this.fieldStamps.map(lower);
-    this.whereabouts.lowerStamps(lower);
-    for (let at: number = Track.movedAt; at < size * stride; at += stride) numbers[at] = lower(numbers[at]);
+    const { i32 } = this.memory;
+    const { steppedCount, columns } = this.table;
+    const fieldStamps = columns.slice(steppedCount).map((_, index) => this.fieldStampOf(0, steppedCount + index));
+    const offsets = [...STAMPS, ...fieldStamps];
+    for (const track of this.byId.values()) {
+      for (const at of [
+        ...offsets.map((offset) => track + offset),
+        ...COPY_STAMPS.map((offset) => this.copyOf(track) + offset),
+      ]) {
+        i32[at] = Math.max(i32[at] - by, 0);
+      }
+    }
   }
 
-  /** Returns the slot of a lane's entity, which is up to date and is kept until `release`. */
-  acquire(cluster: number, lane: number): number {
-    const id = idAt(this.store.arena, cluster, lane);
-    const slot = this.slotById.get(id) ?? this.add(id);
-    this.holders[slot]++;
-    this.update(slot, cluster, lane, this.holders[slot] === 1);
-    return slot;
+  /** Makes a track for a lane's entity, whose copy is `copy`. It is kept until the last `release`. */
+  create(cluster: number, lane: number, copy: number): number {
+    const track = this.add(idAt(this.store.arena, cluster, lane));
+    this.copies.start(track, copy);
+    this.update(track, cluster, lane, true);
+    return track;
   }
 
-  /** `acquire` for a slot that is up to date. */
-  retain(slot: number): number {
-    this.holders[slot]++;
-    return slot;
+  retain(track: number): number {
+    this.memory.i32[track + Track.holders]++;
+    return track;
   }
 
-  release(slot: number): void {
-    if (--this.holders[slot] > 0) return;
-    this.slotById.delete(this.idOf(slot));
-    this.values.numbers[slot * this.values.stride + Track.id] = 0;
-    if (slot < this.blobs.length) this.blobs[slot].length = 0;
-    this.values.free(slot);
+  release(track: number): void {
+    const { i32 } = this.memory;
+    if (--i32[track + Track.holders] > 0) return;
+    this.byId.delete(this.idOf(track));
+    if (this.hasBlobs) this.blobs.delete(track);
+    if (i32[this.copyOf(track) + Copy.groups] === Group.wide) this.widePairs.delete(track);
+    this.copies.end(track);
+    this.freeTracks.push(track);
+  }
+
+  hasSameBlobs(track: number, cluster: number, lane: number): boolean {
+    const { arena, blobs } = this.store;
+    const { columns, steppedCount } = this.table;
+    const known = this.blobsOf(track) as Blob[];
+    for (let column = steppedCount; column < columns.length; column++) {
+      const { type, source } = columns[column];
+      if (type >= WireType.string && !blobs.equals(readNumber(arena, cluster, lane, source), known[column]))
+        return false;
+    }
+    return true;
+  }
+
+  /** Compares a track with its entity's lane, and stamps and codes what has changed. */
+  update(track: number, cluster: number, lane: number, isNew = false): void {
+    const hasJumped = this.whereabouts.update(track, cluster, lane);
+    if (!this.compare(track, cluster, lane, isNew) && !hasJumped) return;
+    const { change, now, values } = this;
+    const { i32, f64 } = this.memory;
+    const { columns, steppedCount, tolerance } = this.table;
+    const { stamp } = this.store.clock;
+    const continues = !isNew && !hasJumped;
+    if (hasJumped) change.motion = Motion.teleport;
+    i32[track + Track.changedBefore] = i32[track + Track.changedAt];
+    i32[track + Track.changedAt] = i32[this.copyOf(track) + Copy.changedAt] = stamp;
+    i32[track + Track.code] = i32[track + Track.code + 1] = 0;
+    if (continues && tolerance === 0) this.encodeChange(track);
+    if (change.motion !== Motion.none) i32[this.copyOf(track) + Copy.movedAt] = stamp;
+    if (!continues) i32[this.copyOf(track) + Copy.fieldsChangedAt] = stamp;
+    for (let at = 0; at < steppedCount * Pair.length; at += Pair.length)
+      advance(values, at, now[at], now[at + 1], continues);
+    if (i32[this.copyOf(track) + Copy.groups] === Group.wide) this.widePairs.delete(track);
+    if (!pack(i32, this.copyOf(track) + Copy.groups, steppedCount, values)) this.widePairs.set(track, values.slice());
+    for (let column = steppedCount; column < columns.length; column++) {
+      if (change.differs[column] === 0) continue;
+      f64[this.fieldOf(track, column)] = now[steppedCount + column];
+      i32[this.fieldStampOf(track, column)] = i32[this.copyOf(track) + Copy.fieldsChangedAt] = stamp;
+    }
+  }
+
+  private copyOf(track: number): number {
+    return this.memory.i32[track + Track.copy];
+  }
+
+  private blobsOf(track: number): Blob[] | undefined {
+    return this.hasBlobs ? this.blobs.get(track) : undefined;
+  }
+
+  /** An index into `memory.f64`. */
+  private fieldOf(track: number, column: number): number {
+    return ((this.copyOf(track) + this.plan.fields) >> 1) + column - this.table.steppedCount;
+  }
+
+  private fieldStampOf(track: number, column: number): number {
+    const field = column - this.table.steppedCount;
+    return (
+      track + Track.fieldStamps + Math.floor(field / Track.partWords) * Track.chunkWords + (field % Track.partWords)
+    );
   }
 
   private add(id: number): number {
-    const slot = this.values.allocate();
-    if (slot === this.holders.length) {
-      this.holders = grown(this.holders, 16);
-      const { length } = this.holders;
-      this.marks = grown(this.marks, length);
-      this.heads = grown(this.heads, length * Head.words);
-      this.longCodes = grown(this.longCodes, length * Code.longChunks);
-      this.fieldStamps = grown(this.fieldStamps, length * this.fieldCount);
+    const { freeTracks, memory, table } = this;
+    if (freeTracks.length === 0) {
+      const stampChunks = Math.ceil((table.columns.length - table.steppedCount) / Track.partWords);
+      const chunk = memory.allocate(Track.fieldStamps + stampChunks * Track.chunkWords);
+      for (let at = Track.chunkWords - Track.partWords; at >= 0; at -= Track.partWords) freeTracks.push(chunk + at);
     }
-    if (slot === this.blobs.length && this.table.columns.some(({ type }) => type >= WireType.string))
-      this.blobs.push([]);
-    this.values.numbers[slot * this.values.stride + Track.id] = id;
-    this.slotById.set(id, slot);
-    return slot;
+    const track = freeTracks.pop() as number;
+    memory.i32[track + Track.id] = id;
+    memory.i32[track + Track.id + 1] = id / WORD_VALUES;
+    this.whereabouts.forgetJump(track);
+    if (this.hasBlobs) this.blobs.set(track, []);
+    this.byId.set(id, track);
+    return track;
   }
 
-  /** For a column that is not stepped, whose number lies at `at` in `values`. */
-  isSameField(slot: number, column: number, at: number, value: number): boolean {
-    if (this.table.columns[column].type < WireType.string) return Object.is(value, this.values.numbers[at]);
-    return this.store.blobs.equals(value, this.blobs[slot][column]);
-  }
-
-  /** Compares a slot with its entity's lane, and stamps and codes what has changed. */
-  update(slot: number, cluster: number, lane: number, isNew = false): void {
-    const hasJumped = this.whereabouts.update(slot, cluster, lane);
-    if (!this.compare(slot, cluster, lane, isNew) && !hasJumped) return;
-    const { change, now, heads, table } = this;
-    if (hasJumped) change.motion = Motion.teleport;
-    const { columns, coordinateCount, steppedCount, tolerance } = table;
-    const { numbers, stride } = this.values;
-    const record = slot * stride;
-    const head = slot * Head.words;
-    const { stamp } = this.store.clock;
-    heads[head + Head.changedBefore] = heads[head + Head.changedAt];
-    heads[head + Head.changedAt] = stamp;
-    heads[head + Head.code] = isNew || hasJumped || tolerance > 0 ? 0 : this.encodeChange(slot);
-    if (change.motion !== Motion.none) numbers[record + Track.movedAt] = stamp;
-    if (isNew || hasJumped) heads[head + Head.fieldsChangedAt] = stamp;
-    for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
-      if (column >= coordinateCount && change.differs[column] !== 0) {
-        this.fieldStamps[slot * this.fieldCount + column - coordinateCount] = heads[head + Head.fieldsChangedAt] =
-          stamp;
-      }
-      if (column < steppedCount) advance(numbers, record + at, now[at], now[at + 1], !isNew && !hasJumped);
-      else numbers[record + at] = now[at];
-      if (column < coordinateCount && tolerance > 0) numbers[record + at + 1] = now[at + 1];
-      at += column < steppedCount ? Pair.length : 1;
-    }
-  }
-
-  /** Reads a lane into `now` and `blobs`, and says in `change` what differs. False if nothing does. */
-  private compare(slot: number, cluster: number, lane: number, isNew: boolean): boolean {
+  /** Reads a track into `values`, and a lane into `now` and the blobs. It says in `change` what differs, if anything. */
+  private compare(track: number, cluster: number, lane: number, isNew: boolean): boolean {
     const { change, now, store } = this;
     const { columns, coordinateCount, steppedCount, tolerance } = this.table;
-    const { numbers, stride } = this.values;
-    const record = slot * stride;
+    const values = isNew ? this.values : this.read(track);
+    const blobs = this.blobsOf(track) as Blob[];
     change.clear();
-    for (let column = 0, at: number = Track.pairs; column < columns.length; column++) {
+    for (let column = 0; column < columns.length; column++) {
       const { source, type, stepsPerUnit } = columns[column];
       const value = readNumber(store.arena, cluster, lane, source);
+      const at = column + Math.min(column, steppedCount);
       let isSame = !isNew;
       if (column < steppedCount) {
         now[at] = toSteps(value, stepsPerUnit);
         now[at + 1] = value;
-        const isUnrounded = column < coordinateCount && tolerance > 0;
-        isSame &&= isUnrounded ? value === numbers[record + at + 1] : isSamePair(now, at, numbers, record + at);
-        at += Pair.length;
+        isSame &&= isSamePair(now, at, values, at);
       } else {
         now[at] = value;
-        isSame &&= this.isSameField(slot, column, record + at, value);
-        at++;
+        isSame &&= type < WireType.string ? Object.is(value, values[at]) : store.blobs.equals(value, blobs[column]);
+      }
+      if (column < coordinateCount && tolerance > 0) {
+        isSame &&= value === this.unroundedOf(track, column);
+        this.memory.f64[((this.copyOf(track) + this.plan.unrounded) >> 1) + column] = value;
       }
       if (column >= coordinateCount) change.mark(column, !isSame);
       else if (!isSame) change.motion = Motion.move;
       if (isSame || type < WireType.string) continue;
-      this.blobs[slot][column] =
-        type === WireType.string ? store.blobs.readString(value) : store.blobs.readBytes(value);
+      blobs[column] = type === WireType.string ? store.blobs.readString(value) : store.blobs.readBytes(value);
     }
     return !change.isEmpty;
   }
 
-  /** Returns the `Head.code` that takes the slot's record to `now`. */
-  private encodeChange(slot: number): number {
-    const { change, values } = this;
-    change.take(this.now, Track.pairs, this.blobsOf(slot));
+  /** Gives a track the code that takes `values` to `now`, if it can have one. */
+  private encodeChange(track: number): void {
+    const { change, now, values, table } = this;
+    const { i32 } = this.memory;
+    change.take(now, this.blobsOf(track));
     // A string or bytes can be of any length, and bytes start at a byte boundary of the packet.
-    if (change.hasBlob(this.table)) return 0;
-    scratch.clear();
-    change.writeRelative(scratch, this.table, values.numbers, slot * values.stride + Track.pairs);
-    const length = scratch.position;
-    if (length > Code.longChunks * Chunk.bits) return 0;
-    if (length <= Code.shortBits)
-      return (1 << length) | chunkOf(0, length) | (length > Chunk.bits ? chunkOf(1, length) << Chunk.bits : 0);
-    for (let chunk = 0; chunk * Chunk.bits < length; chunk++) {
-      this.longCodes[slot * Code.longChunks + chunk] = chunkOf(chunk, length);
+    if (change.hasBlob(table)) return;
+    // `Roster.recall` works back from a change that has a code, which it cannot do across a value that has no steps.
+    for (let at = 0; at < table.steppedCount * Pair.length; at += Pair.length) {
+      if (Number.isNaN(now[at] + values[at]) && !isSamePair(now, at, values, at)) return;
     }
-    return -length;
+    scratch.clear();
+    change.writeRelative(scratch, table, values);
+    const length = scratch.position;
+    if (length > Code.mostLongBits) return;
+    const target = length <= Code.mostBits ? track + Track.code : track + Track.longCode;
+    // Zeros fill the last word.
+    scratch.i32(0);
+    const partWords = Code.longPartBits / 32;
+    for (let word = 0; word * 32 < length; word++) {
+      i32[target + Math.floor(word / partWords) * Track.chunkWords + (word % partWords)] = scratch.words[word];
+    }
+    i32[track + Track.code + 1] |= length << (Code.lengthShift - 32);
   }
 }

@@ -46,8 +46,6 @@ export class WireTable {
   readonly privateColumns: readonly WireColumn[];
   readonly groupCount: number;
   readonly tolerance: number;
-  /** Circles or spheres with no tolerance: the usual case, which has fast paths. */
-  readonly hasExactBalls: boolean;
   /** The same for two versions of a table that a replica cannot tell apart. */
   readonly signature: string;
 
@@ -67,7 +65,6 @@ export class WireTable {
     this.privateColumns = [...fieldsFor('group'), ...fieldsFor('owner')];
     this.groupCount = fieldsFor('group').length;
     this.tolerance = schema.tolerance;
-    this.hasExactBalls = this.tolerance === 0 && !archetype.isBox && !isPlaceless;
     this.signature = JSON.stringify([
       archetype.name,
       this.tolerance,

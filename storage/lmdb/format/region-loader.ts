@@ -4,6 +4,7 @@
 
 import { entityCount, idAt, isUnloaded } from '../../entities/page.js';
 import { Cluster, Flag } from '../../layout/clusters.js';
+import { Global } from '../../layout/globals.js';
 import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { hotPageWords, pageWords } from '../../space/clusters.js';
@@ -204,6 +205,7 @@ export class RegionLoader {
     arena.i32.fill(0, hotPage, hotPage + hotPageWords(table, arena.i32[cluster + Cluster.capacity]));
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
     this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
+    arena.i32[Global.loadCount]++;
 
     for (const rows of this.reader.rowsOf(region, entry)) unpacker.unpack(region, cluster, layout, rows);
     store.clusters.refit(cluster, (1 << table.geometry.length) - 1);

@@ -1,0 +1,117 @@
+// Makes the codes of the changes that touch only stepped columns. They are the bits that `Change.writeRelative` writes.
+
+import { get, pointer } from '../../../../storage/kernels/assembly/common/memory';
+import { Code, Desk, Group, Plan, Start } from '../layout';
+import { GROUP_BYTES, lastsOf } from './memory';
+
+/** In place of a code, if no value differs. */
+export const SAME: u64 = 1;
+/** For each group, `Desk.errors` has the distances moved, and then the errors of their predictions. */
+const ERROR_BYTES: usize = 32;
+
+export function lengthOf(code: u64): u32 {
+  return <u32>(code >> Code.lengthShift);
+}
+
+export function bitsOf(code: u64): u64 {
+  return code & (((<u64>1) << Code.lengthShift) - 1);
+}
+
+/** 0 if it is too long. */
+export function toCode(bits: u64, length: u32): u64 {
+  return select<u64>(bits | ((<u64>length) << Code.lengthShift), 0, length <= <u32>Code.mostBits);
+}
+
+/** The Exp-Golomb code of order 0 for `next - 1` has this many zeros, a one, and as many bits again. */
+export function zerosOf(next: u32): u32 {
+  return 31 ^ clz(next);
+}
+
+export function golombBits(next: u32, zeros: u32): u64 {
+  return (((<u64>next) << 1) ^ ((<u64>2) << (<u64>zeros)) ^ 1) << (<u64>zeros);
+}
+
+/** One more than the unsigned numbers that stand for four signed ones. */
+function zigzagPlusOne(errors: v128): v128 {
+  return i32x4.add(v128.xor(i32x4.shl(errors, 1), i32x4.shr_s(errors, 31)), i32x4.splat(1));
+}
+
+/** Not zero in the lanes that do not fit an i16. */
+function beyondHalves(moved: v128): v128 {
+  return i32x4.shr_u(i32x4.add(moved, i32x4.splat(0x8000)), 16);
+}
+
+/** Ones in the lanes of the first group that are not coordinates. */
+export function fieldLanes(plan: usize): v128 {
+  return i32x4.ge_s(i32x4(0, 1, 2, 3), i32x4.splat(get<i32>(plan, Plan.coordinateCount)));
+}
+
+/** 2 or 3 for a table of circles or spheres that has one group, and 0 for any other. */
+export function usualAxes(plan: usize): i32 {
+  const count = get<i32>(plan, Plan.coordinateCount);
+  return get<i32>(plan, Plan.groupCount) === 1 && count < Group.columns ? count : 0;
+}
+
+/**
+ * The code that takes the groups at `known` to some values, whose groups lie `stride` bytes apart. It is `SAME` or 0 if
+ * there is none. `axes` and `fields` are the plan's `usualAxes` and `fieldLanes`.
+ */
+export function codeOf(plan: usize, values: usize, stride: usize, known: usize, axes: i32, fields: v128): u64 {
+  const moved = i32x4.sub(v128.load(values), v128.load(known));
+  if (axes === 0 || v128.any_true(v128.or(beyondHalves(moved), v128.and(moved, fields)))) {
+    return codeOfAny(plan, values, stride, known);
+  }
+  // A circle or a sphere that only moved.
+  const errors = zigzagPlusOne(i32x4.sub(moved, lastsOf(known)));
+  const x = <u32>i32x4.extract_lane(errors, 0);
+  const y = <u32>i32x4.extract_lane(errors, 1);
+  let length = 2 * zerosOf(x) + 2;
+  let bits = <u64>Start.onlyMoved | (golombBits(x, zerosOf(x)) << 1) | (golombBits(y, zerosOf(y)) << (<u64>length));
+  length += 2 * zerosOf(y) + 1;
+  if (axes === 3) {
+    const z = <u32>i32x4.extract_lane(errors, 2);
+    bits |= golombBits(z, zerosOf(z)) << (<u64>length);
+    length += 2 * zerosOf(z) + 1;
+  }
+  return select<u64>(toCode(bits, length), SAME, i64x2.extract_lane(moved, 0) | i64x2.extract_lane(moved, 1));
+}
+
+function codeOfAny(plan: usize, values: usize, stride: usize, known: usize): u64 {
+  const coordinateCount = get<i32>(plan, Plan.coordinateCount);
+  const steppedCount = get<i32>(plan, Plan.steppedCount);
+  let beyond = i32x4.splat(0);
+  for (let group: usize = 0; group < get<usize>(plan, Plan.groupCount); group++) {
+    const moved = i32x4.sub(v128.load(values + group * stride), v128.load(known + group * GROUP_BYTES));
+    const errors = zigzagPlusOne(i32x4.sub(moved, lastsOf(known + group * GROUP_BYTES)));
+    beyond = v128.or(beyond, beyondHalves(moved));
+    // Each column's two numbers side by side.
+    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, v128.shuffle<i32>(moved, errors, 0, 4, 1, 5));
+    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, v128.shuffle<i32>(moved, errors, 2, 6, 3, 7), 16);
+  }
+  if (v128.any_true(beyond)) return 0;
+
+  let moveBits: u64 = 0;
+  let moveLength: u32 = 0;
+  let hasMoved = 0;
+  for (let column = 0; column < coordinateCount; column++) {
+    const error = get<u32>(0, Desk.errors + 2 * column + 1);
+    hasMoved |= get<i32>(0, Desk.errors + 2 * column);
+    moveBits |= golombBits(error, zerosOf(error)) << (<u64>moveLength);
+    moveLength += 2 * zerosOf(error) + 1;
+  }
+  let fieldBits: u64 = 0;
+  let fieldLength: u32 = 0;
+  for (let column = coordinateCount; column < steppedCount; column++) {
+    const error = get<u32>(0, Desk.errors + 2 * column + 1);
+    const differs = get<i32>(0, Desk.errors + 2 * column);
+    if (differs && fieldLength >= <u32>Code.mostBits) return 0;
+    fieldBits |= select<u64>((golombBits(error, zerosOf(error)) << 1) | 1, 0, differs) << (<u64>fieldLength);
+    fieldLength += select<u32>(2 * zerosOf(error) + 2, 1, differs);
+  }
+  if (!fieldBits) return hasMoved ? toCode(<u64>Start.onlyMoved | (moveBits << 1), 1 + moveLength) : SAME;
+  // Each of the other columns has a zero.
+  fieldLength += get<i32>(plan, Plan.columnCount) - steppedCount;
+  if (!hasMoved) return toCode(<u64>Start.relative | (fieldBits << Start.longBits), Start.longBits + fieldLength);
+  const bits = <u64>Start.movedWithFields | (moveBits << 2) | (fieldBits << (<u64>(2 + moveLength)));
+  return toCode(bits, 2 + moveLength + fieldLength);
+}

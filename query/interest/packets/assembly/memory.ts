@@ -1,0 +1,66 @@
+// Reading the encoder's memory from a kernel. Pointers here count bytes.
+
+import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
+import { Copy, Entry, Group, Plan, PlanColumn, Track } from '../layout';
+
+export const GROUP_BYTES: usize = Group.words * 4;
+
+/** One word of the `Desk`. */
+export function given(offset: i32): i32 {
+  return get<i32>(0, offset);
+}
+
+export function report(offset: i32, value: i32): void {
+  put<i32>(0, offset, value);
+}
+
+export function trackOf(entry: i32): usize {
+  return pointer(entry & ~Entry.states);
+}
+
+export function copyOf(track: usize): usize {
+  return pointer(get<i32>(track, Track.copy));
+}
+
+export function groupsOf(track: usize): usize {
+  return copyOf(track) + pointer(Copy.groups);
+}
+
+/** `select` for a condition of 0 or 1 that cannot be predicted. V8 makes a branch of `select` on arm64. */
+export function pick(ifSo: i32, ifNot: i32, condition: i32): i32 {
+  return ifNot ^ ((ifSo ^ ifNot) & -condition);
+}
+
+export function planColumn(plan: usize, column: i32): usize {
+  return plan + pointer(Plan.columns + column * PlanColumn.words);
+}
+
+export function lastsOf(group: usize): v128 {
+  return v128.load16x4_s(group + pointer(Group.lasts));
+}
+
+/** Gives some groups new values, which lie `stride` bytes apart. */
+export function advance(groups: usize, values: usize, stride: usize, count: i32): void {
+  const end = groups + <usize>count * GROUP_BYTES;
+  do {
+    const now = v128.load(values);
+    const moved = i32x4.sub(now, v128.load(groups));
+    v128.store(groups, now);
+    v128.store64_lane(groups + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
+    values += stride;
+    groups += GROUP_BYTES;
+  } while (groups < end);
+}
+
+/** For the bridge. */
+export function putLine(target: usize, first: v128, second: v128, third: v128, fourth: v128): void {
+  v128.store(target, first);
+  v128.store(target, second, 16);
+  v128.store(target, third, 32);
+  v128.store(target, fourth, 48);
+}
+
+/** JavaScript's `copyWithin` is slow on shared memory. */
+export function copyWords(source: i32, target: i32, count: i32): void {
+  memory.copy(pointer(target), pointer(source), pointer(count));
+}

@@ -1,0 +1,145 @@
+// Compares a cluster's columns, which the bridge has brought over, with its shadow, and codes what has changed.
+
+import {
+  firstLane,
+  get,
+  joinLanes,
+  laneBit,
+  laneEnd,
+  pointer,
+  put,
+} from '../../../../storage/kernels/assembly/common/memory';
+import { ColumnType } from '../../../../storage/layout/clusters';
+import { Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
+import { codeOf, fieldLanes, SAME, usualAxes } from './codes';
+import { advance, planColumn } from './memory';
+
+const VECTOR_BYTES: usize = 16;
+
+function copyAt(plan: usize, shadow: usize, lane: i32): usize {
+  return shadow + pointer(lane * get<i32>(plan, Plan.copyWords));
+}
+
+/** Those of some lanes that have a track. Its loop also brings the shadow into the cache. */
+function findTracked(plan: usize, shadow: usize, lanes: u64): u64 {
+  const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
+  let tracked: u64 = 0;
+  for (let lane = laneEnd(lanes) - 1, copy = shadow; lane >= 0; lane--, copy += copyBytes) {
+    tracked = (tracked >> 1) | ((<u64>(get<i32>(copy, Copy.track) !== 0)) << 63);
+  }
+  return (tracked >> clz(lanes)) & lanes;
+}
+
+function widen<T>(column: usize, first: i32, end: i32): void {
+  const origin = get<f64>(column, PlanColumn.origin);
+  const isLattice = get<i32>(column, PlanColumn.type) === ColumnType.lattice;
+  for (let lane = first; lane < end; lane++) {
+    const value = <f64>load<T>(column + pointer(PlanColumn.lanes) + <usize>lane * sizeof<T>());
+    put<f64>(0, Desk.doubles + lane * 2, isLattice ? value + origin : value);
+  }
+}
+
+/** Where a column's values lie as f64, by lane. */
+function doublesOf(column: usize, first: i32, end: i32): usize {
+  const type = get<i32>(column, PlanColumn.type);
+  if (type === ColumnType.f64) return column + pointer(PlanColumn.lanes);
+  if (type === ColumnType.i32) widen<i32>(column, first, end);
+  else if (type === ColumnType.u32) widen<u32>(column, first, end);
+  else if (type === ColumnType.i16) widen<i16>(column, first, end);
+  else if (type === ColumnType.u16) widen<u16>(column, first, end);
+  else if (type === ColumnType.i8) widen<i8>(column, first, end);
+  else if (type === ColumnType.u8) widen<u8>(column, first, end);
+  else widen<f32>(column, first, end);
+  return pointer(Desk.doubles);
+}
+
+/** As `toSteps`, for two lanes at a time. A lane's result goes to `target + lane * stride`. */
+function roundColumn(column: usize, first: i32, end: i32, target: usize, stride: usize): void {
+  const doubles = doublesOf(column, first, end);
+  const stepsPerUnit = f64x2.splat(get<f64>(column, PlanColumn.stepsPerUnit));
+  const half = f64x2.splat(0.5);
+  const most = f64x2.splat(<f64>Group.mostSteps);
+  const unfit = f64x2.splat(<f64>Group.unfit);
+  // Adding this leaves a whole number in the low word of an f64.
+  const shifter = f64x2.splat(6755399441055744);
+  let to = target + <usize>first * stride;
+  for (let from = doubles + <usize>first * 8; from < doubles + <usize>end * 8; from += VECTOR_BYTES) {
+    const steps = f64x2.floor(f64x2.add(f64x2.mul(v128.load(from), stepsPerUnit), half));
+    const words = f64x2.add(v128.bitselect(steps, unfit, f64x2.le(f64x2.abs(steps), most)), shifter);
+    v128.store32_lane(to, words, 0);
+    v128.store32_lane(to + stride, words, 2);
+    to += 2 * stride;
+  }
+}
+
+/** Those of some lanes whose copies do not have these f64 at `offset`. */
+function findDiffering(plan: usize, shadow: usize, lanes: u64, doubles: usize, offset: i32): u64 {
+  let differing: u64 = 0;
+  for (let rest = lanes; rest; rest &= rest - 1) {
+    const lane = firstLane(rest);
+    differing |= (<u64>(get<u64>(copyAt(plan, shadow, lane), offset) !== get<u64>(doubles, lane * 2))) << (<u64>lane);
+  }
+  return differing;
+}
+
+function stampChange(copy: usize, code: u64, stamp: i32): void {
+  const track = pointer(get<i32>(copy, Copy.track));
+  put<u64>(track, Track.changedAt, joinLanes(stamp, get<u32>(copy, Copy.changedAt)));
+  put<u64>(track, Track.code, code);
+  put<i32>(copy, Copy.changedAt, stamp);
+}
+
+/** With a tolerance, a move of less than a step counts too. */
+function noteUnrounded(plan: usize, shadow: usize, lanes: u64, stamp: i32): void {
+  for (let column = 0; column < get<i32>(plan, Plan.coordinateCount); column++) {
+    const doubles = doublesOf(planColumn(plan, column), firstLane(lanes), laneEnd(lanes));
+    const offset = get<i32>(plan, Plan.unrounded) + column * 2;
+    for (let rest = findDiffering(plan, shadow, lanes, doubles, offset); rest; rest &= rest - 1) {
+      const copy = copyAt(plan, shadow, firstLane(rest));
+      put<f64>(copy, offset, get<f64>(doubles, firstLane(rest) * 2));
+      put<i32>(copy, Copy.movedAt, stamp);
+    }
+  }
+}
+
+/** Updates the tracks in which only stepped columns differ, by a change that has a code. It answers with the other lanes. */
+export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u32, stamp: i32): void {
+  const plan = pointer(planAddress);
+  const shadow = pointer(shadowAddress);
+  const lanes = findTracked(plan, shadow, joinLanes(low, high));
+  const first = firstLane(lanes) & ~1;
+  const end = laneEnd(lanes);
+  const steppedCount = get<i32>(plan, Plan.steppedCount);
+  const groupCount = get<i32>(plan, Plan.groupCount);
+  const steps = pointer(get<i32>(plan, Plan.steps));
+  const stride = <usize>groupCount * VECTOR_BYTES;
+  let others: u64 = 0;
+  for (let index = 0; index < get<i32>(plan, Plan.columnCount); index++) {
+    const column = planColumn(plan, index);
+    if (index < steppedCount) roundColumn(column, first, end, steps + pointer(index), stride);
+    else if (get<i32>(column, PlanColumn.type) !== PlanColumn.blob) {
+      const offset = get<i32>(plan, Plan.fields) + (index - steppedCount) * 2;
+      others |= findDiffering(plan, shadow, lanes, doublesOf(column, first, end), offset);
+    }
+  }
+
+  const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
+  const axes = usualAxes(plan);
+  const fields = fieldLanes(plan);
+  for (let rest = lanes & ~others; rest; rest &= rest - 1) {
+    const lane = firstLane(rest);
+    const copy = shadow + <usize>lane * copyBytes;
+    const values = steps + <usize>lane * stride;
+    const code = inline.always(codeOf(plan, values, VECTOR_BYTES, copy + pointer(Copy.groups), axes, fields));
+    if (code <= SAME) {
+      if (code !== SAME) others |= laneBit(lane);
+      continue;
+    }
+    advance(copy + pointer(Copy.groups), values, VECTOR_BYTES, groupCount);
+    stampChange(copy, code, stamp);
+    // Only a change that leaves the coordinates out starts with two zeros.
+    if (code & 3) put<i32>(copy, Copy.movedAt, stamp);
+  }
+  if (get<f64>(plan, Plan.tolerance) > 0 && lanes & ~others) noteUnrounded(plan, shadow, lanes & ~others, stamp);
+  put<u64>(0, Desk.lanes, others);
+}

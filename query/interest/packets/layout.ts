@@ -1,0 +1,214 @@
+// The records in the encoder's memory, declared once for TypeScript and for the kernels in assembly/.
+//
+// As in the arena, addresses and offsets count 32-bit words, and an f64 or a u64 sits at an even offset.
+
+/** A change starts with one of these: 1 bit, 2 bits, or 3 bits and a `Motion`. */
+export const enum Start {
+  onlyMoved = 0b1,
+  movedWithFields = 0b10,
+  relative = 0b000,
+  absolute = 0b100,
+  longBits = 5,
+}
+
+/** A code is the bits of one change as a u64, whose top byte is their number. 0 is no code. */
+export const enum Code {
+  lengthShift = 56,
+  mostBits = 54,
+  /** The bits of a longer change lie in `Track.longCode`, which has room for this many. */
+  mostLongBits = 192,
+  longPartBits = 96,
+}
+
+/**
+ * The pairs of four stepped columns: four i32 values, and four i16 for how far the last change took them. An entity
+ * has as many groups as its stepped columns need.
+ */
+export const enum Group {
+  columns = 4,
+  values = 0,
+  lasts = 4,
+  words = 6,
+  mostSteps = 0x7ffc0000,
+  /** In every value, if some pair does not fit. The pairs are then kept in TypeScript. No i16 leads from it to a value. */
+  wide = -0x7ffe0000,
+  /** Likewise for a value in a page that does not fit. */
+  unfit = 0x7ffe0000,
+}
+
+/**
+ * What the encoder keeps of one entity. A track never moves, so rosters can hold its address. Its parts lie at the same
+ * place in several chunks, so that most packets read only its first four words.
+ */
+export const enum Track {
+  /** The stamps of the last change and of the one before. */
+  changedAt = 0,
+  changedBefore = 1,
+  /** Of the last change. */
+  code = 2,
+  /** A low and a high word. */
+  id = 2048,
+  /** The address of its `Copy`. */
+  copy = 2050,
+  /** How many rosters hold it. */
+  holders = 2051,
+  space = 4096,
+  /** The entity's mark in `Jumps`, and the stamp at which the encoder found its last jump. */
+  jumpMark = 4097,
+  jumpedAt = 4098,
+  /** In two chunks, 96 bits in each. */
+  longCode = 6144,
+  /** For each column that is not stepped, when it last changed. They take as many chunks as they need. */
+  fieldStamps = 10240,
+  partWords = 4,
+  chunkWords = 2048,
+}
+
+/**
+ * An entity's public values. A cluster's *shadow* has a copy for each lane, so that comparing it with the page reads
+ * memory in order. A copy follows its entity from lane to lane, and in between it lies on its own.
+ */
+export const enum Copy {
+  /** 0 unless it is in a shadow and in use. */
+  track = 0,
+  /** When a coordinate last changed. */
+  movedAt = 1,
+  /** When a column that is not stepped last changed, or the entity teleported. */
+  fieldsChangedAt = 2,
+  /** The same as in its track, which the kernels then need not wait for. */
+  changedAt = 3,
+  /** The groups are followed by an f64 for each other column, and then with a tolerance by the unrounded coordinates. */
+  groups = 4,
+}
+
+/** An entry of a roster is the address of a track. In its low bits, it says what the replica has of that entity. */
+export const enum Entry {
+  /** The track's pairs, as they were at the last packet. In a roster with baselines, every entry that stays has this. */
+  inStep = 0,
+  /** Their values, but not how far the last change took them. */
+  atRest = 1,
+  /** Pairs that the encoder does not know. */
+  unknown = 2,
+  /** The entity has left the view. */
+  left = 3,
+  states = 3,
+}
+
+/** What a roster with baselines knows of when an entry was sent. Times are the stream's. */
+export const enum Timing {
+  sentAt = 0,
+  /** The number of the first packet that could have held its change, or `Timing.notHeld`. */
+  heldSince = 1,
+  /** While it is held: the time of the packet before that one, and the low 32 bits of the clock's time then. */
+  correctAt = 2,
+  syncedAt = 3,
+  words = 4,
+  notHeld = -1,
+}
+
+/** What follows a baseline's groups in a table with a tolerance. */
+export const enum Drift {
+  /** When the coordinates were last sent, and how many ticks after the time before. */
+  correctedAt = 0,
+  span = 1,
+  words = 2,
+}
+
+/** A table as the kernels see it. */
+export const enum Plan {
+  /** f64: the tolerance in steps, or 0. */
+  tolerance = 0,
+  axes = 2,
+  coordinateCount = 3,
+  steppedCount = 4,
+  columnCount = 5,
+  groupCount = 6,
+  /** Where a copy has its first column that is not stepped, and its unrounded coordinates. */
+  fields = 7,
+  unrounded = 8,
+  copyWords = 9,
+  baselineWords = 10,
+  /** The address of room for every lane's values in steps, four to a group. */
+  steps = 11,
+  /** A `PlanColumn` for each column. */
+  columns = 16,
+}
+
+export const enum PlanColumn {
+  /** Two f64. The origin is that of the cluster in hand, for a column that is measured from it. */
+  stepsPerUnit = 0,
+  origin = 2,
+  /** A `ColumnType`, or `PlanColumn.blob` for a column that the kernels leave out. */
+  type = 4,
+  /** A copy of the column in the cluster in hand. The bridge may write up to a cache line before and after it. */
+  lanes = 32,
+  words = 176,
+  blob = -1,
+}
+
+/** A change that is due, and that a kernel has coded. */
+export const enum Move {
+  code = 0,
+  index = 2,
+  /** 1 if it is to be left out of the packet. */
+  isLeftOut = 3,
+  words = 4,
+}
+
+/** An observer or one of its eyes, in steps. All are f64. */
+export const enum Eye {
+  x = 0,
+  y = 2,
+  z = 4,
+  /** 1 if it and the table are both 3D, or else 0. */
+  weightOfZ = 6,
+  words = 8,
+}
+
+/** A rate, in steps. Both are f64. */
+export const enum RateRecord {
+  beyond = 0,
+  every = 2,
+  words = 4,
+}
+
+/** The fixed start of the memory, for the kernels' arguments, answers and temporary values. */
+export const enum Desk {
+  /** From `refresh`: a low and a high word. */
+  lanes = 0,
+  /** From `writeShared` and `writeMoves`: the indices of the first item, and after the last; and how many bits. */
+  firstIndex = 2,
+  nextIndex = 3,
+  bitCount = 4,
+  /** From `findDue`. */
+  otherCount = 5,
+  heldCount = 6,
+  laggingCount = 7,
+  /** For `findDue`: the roster. */
+  entries = 8,
+  timings = 9,
+  baselines = 10,
+  length = 11,
+  /** Its `syncedAt`, as the low 32 bits of the time and as a stamp. */
+  syncedAt = 12,
+  syncedStamp = 13,
+  /** The packet. */
+  number = 14,
+  time = 15,
+  timeBefore = 16,
+  isPaced = 17,
+  /** The addresses and the counts of the observer's eyes and of its rates, slowest first. */
+  eyes = 18,
+  eyeCount = 19,
+  rates = 20,
+  rateCount = 21,
+  /** An f64 for each lane. */
+  doubles = 32,
+  /** For each number of ticks that an entry has waited, an f64. */
+  limits = 160,
+  limitCount = 64,
+  /** Room for the groups of the widest table, twice. */
+  known = 288,
+  errors = 672,
+  words = 1184,
+}
