@@ -6,7 +6,7 @@ import { createTown } from './mirror.js';
 
 const dist = new URL('../../dist/', import.meta.url);
 const filesIn = (folder: string) => readdirSync(new URL(folder, dist)).map((name) => `${folder}/${name}`);
-const paths = ['storage/base/errors.js', ...filesIn('src/replica'), ...filesIn('query/interest/wire')];
+const paths = [...filesIn('storage/base'), ...filesIn('src/replica'), ...filesIn('query/interest/wire')];
 const modules = new Map(paths.map((path) => [`/${path}`, readFileSync(new URL(path, dist))]));
 
 test.skipIf(skipBrowserTests)(
