@@ -1,14 +1,14 @@
-// The ids that an observer saw, in slots that have a place for each lane of a cluster. They are kept as 32-bit words,
+// The ids that an observer saw, in chunks that have a place for each lane of a cluster. They are kept as 32-bit words,
 // and the high words exist only once it has seen an id that needs one.
 
 import { NO_WORDS } from '../../storage/base/arrays.js';
 import { Limit } from '../../storage/layout/clusters.js';
 
-export const NO_SLOT = -1;
+export const NO_CHUNK = -1;
 const WORD_VALUES = 2 ** 32;
 const GROWTH = 1.25;
-/** So few unused slots are not worth a smaller array. */
-const SPARE_SLOTS = 8;
+/** So few unused chunks are not worth a smaller array. */
+const SPARE_CHUNKS = 8;
 
 function resized(words: Int32Array, length: number): Int32Array<ArrayBuffer> {
   const copy = new Int32Array(length);
@@ -19,42 +19,42 @@ function resized(words: Int32Array, length: number): Int32Array<ArrayBuffer> {
 export class SeenIds {
   private low = NO_WORDS;
   private high: Int32Array | undefined = undefined;
-  /** Where the slots that have never been taken start. */
+  /** Where the chunks that have never been taken start. */
   private end = 0;
-  /** A free slot starts with the index of the next. */
-  private firstFree = NO_SLOT;
-  private slotsInUse = 0;
+  /** A free chunk starts with the index of the next. */
+  private firstFree = NO_CHUNK;
+  private chunksInUse = 0;
 
   get length(): number {
     return this.low.length;
   }
 
   get isMostlyFree(): boolean {
-    return (this.slotsInUse * 2 + SPARE_SLOTS) * Limit.lanes < this.end;
+    return (this.chunksInUse * 2 + SPARE_CHUNKS) * Limit.lanes < this.end;
   }
 
-  /** Makes room for this many slots in all. */
-  reserve(slots: number): void {
-    if (slots * Limit.lanes <= this.low.length) return;
-    this.low = resized(this.low, slots * Limit.lanes);
+  /** Makes room for this many chunks in all. */
+  reserve(chunks: number): void {
+    if (chunks * Limit.lanes <= this.low.length) return;
+    this.low = resized(this.low, chunks * Limit.lanes);
     this.high &&= resized(this.high, this.low.length);
   }
 
-  /** Returns the index of the slot's first id. */
-  takeSlot(): number {
-    this.slotsInUse++;
+  /** Returns the index of the chunk's first id. */
+  takeChunk(): number {
+    this.chunksInUse++;
     const reused = this.firstFree;
-    if (reused !== NO_SLOT) {
+    if (reused !== NO_CHUNK) {
       this.firstFree = this.low[reused];
       return reused;
     }
-    if (this.end === this.low.length) this.reserve(Math.ceil(this.slotsInUse * GROWTH));
+    if (this.end === this.low.length) this.reserve(Math.ceil(this.chunksInUse * GROWTH));
     this.end += Limit.lanes;
     return this.end - Limit.lanes;
   }
 
-  freeSlot(first: number): void {
-    this.slotsInUse--;
+  freeChunk(first: number): void {
+    this.chunksInUse--;
     this.low[first] = this.firstFree;
     this.firstFree = first;
   }

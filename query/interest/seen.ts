@@ -1,7 +1,7 @@
 // What an observer saw at its last poll: an entry for each cluster in range, with the lanes that were visible.
 //
 // The lanes say who is still there. The ids are for naming those who are not, whose lanes may have been reused. An
-// entry that has had a visible lane has a slot with an id for each lane, so an enter writes one id and a leave reads one.
+// entry that has had a visible lane has a chunk with an id for each lane, so an enter writes one id and a leave reads one.
 
 import { NO_WORDS, pooledWords } from '../../storage/base/arrays.js';
 import { idAt } from '../../storage/entities/page.js';
@@ -12,13 +12,13 @@ import type { IdList } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
 import type { Births } from './births.js';
 import type { Delta } from './delta.js';
-import { NO_SLOT, SeenIds } from './seen-ids.js';
+import { NO_CHUNK, SeenIds } from './seen-ids.js';
 
 export const enum Entry {
   cluster = 0,
   low = 1,
   high = 2,
-  /** Where its slot of ids starts, or `NO_SLOT`. */
+  /** Where its chunk of ids starts, or `NO_CHUNK`. */
   firstId = 3,
   words = 4,
 }
@@ -122,7 +122,7 @@ export class Seen {
     this.ids = new SeenIds();
     for (const [index, id] of ids.entries()) {
       const lane = index % Limit.lanes;
-      if (lane === 0) entries.push(NO_CLUSTER, 0, 0, this.ids.takeSlot());
+      if (lane === 0) entries.push(NO_CLUSTER, 0, 0, this.ids.takeChunk());
       entries[entries.length - Entry.words + Entry.low + (lane >> 5)] |= 1 << lane;
       this.ids.set(index, id);
     }
@@ -181,21 +181,21 @@ export class Seen {
       entries[entry + Entry.cluster] = cluster;
       entries[entry + Entry.low] = old < 0 ? 0 : before[old + Entry.low];
       entries[entry + Entry.high] = old < 0 ? 0 : before[old + Entry.high];
-      entries[entry + Entry.firstId] = old < 0 ? NO_SLOT : before[old + Entry.firstId];
-      if (old >= 0) before[old + Entry.firstId] = NO_SLOT;
+      entries[entry + Entry.firstId] = old < 0 ? NO_CHUNK : before[old + Entry.firstId];
+      if (old >= 0) before[old + Entry.firstId] = NO_CHUNK;
     }
     for (let old = 0; old < earlierLength; old += Entry.words) {
-      if (before[old + Entry.firstId] === NO_SLOT) continue;
+      if (before[old + Entry.firstId] === NO_CHUNK) continue;
       const start = left.length;
       this.keepLanes(before, old, 0, 0, left);
       this.nameLeavers(left, start);
-      this.ids.freeSlot(before[old + Entry.firstId]);
+      this.ids.freeChunk(before[old + Entry.firstId]);
     }
   }
 
   private copyIds(arena: Arena, entry: number, low: number, high: number): void {
     const { entries, ids } = this;
-    if (entries[entry + Entry.firstId] === NO_SLOT) entries[entry + Entry.firstId] = ids.takeSlot();
+    if (entries[entry + Entry.firstId] === NO_CHUNK) entries[entry + Entry.firstId] = ids.takeChunk();
     const cluster = entries[entry + Entry.cluster];
     const first = entries[entry + Entry.firstId];
     for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
@@ -207,7 +207,7 @@ export class Seen {
     const { entries } = this;
     this.ids = new SeenIds();
     for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
-      entries[entry + Entry.firstId] = NO_SLOT;
+      entries[entry + Entry.firstId] = NO_CHUNK;
       if (this.hasLanes(entry)) this.copyIds(arena, entry, entries[entry + Entry.low], entries[entry + Entry.high]);
     }
   }

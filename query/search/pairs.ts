@@ -80,13 +80,13 @@ class PairFinder {
   private listLoaded(tables: Archetype[]): Int32Array {
     const { store } = this;
     const { i32 } = store.arena;
-    const slots = new IdList();
+    const entries = new IdList();
     for (const table of tables) {
       for (const cluster of store.listClusters(table, this.own.space))
-        if (!(i32[cluster + Cluster.flags] & Flag.unloaded)) slots.push(i32[cluster + Cluster.indexSlot]);
+        if (!(i32[cluster + Cluster.flags] & Flag.unloaded)) entries.push(i32[cluster + Cluster.indexEntry]);
     }
-    if (tables.length > 1) slots.sort();
-    return new Int32Array(slots.length).map((_, index) => childAt(i32, slots.ids[index]));
+    if (tables.length > 1) entries.sort();
+    return new Int32Array(entries.length).map((_, index) => childAt(i32, entries.ids[index]));
   }
 
   private joinNeighbours(cluster: number): void {

@@ -4,7 +4,7 @@ import { Cluster, Limit, Shape } from '../../storage/layout/clusters.js';
 import { Block, BlockColumn, EntryGroup } from '../../storage/layout/grid.js';
 import type { Arena } from '../../storage/memory/arena.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
-import { blockAt, slotWord } from '../../storage/space/index-block.js';
+import { blockAt, entryWord } from '../../storage/space/index-block.js';
 
 const readColumns = new Float64Array(Limit.geometryColumns);
 
@@ -67,10 +67,10 @@ export class RoundedBox {
 
   /** The box of a cluster's index entry. */
   readCluster({ i32, f32, cellSize }: Arena, cluster: number): void {
-    const slot = i32[cluster + Cluster.indexSlot];
-    const cell = blockAt(slot) + Block.cell;
+    const entry = i32[cluster + Cluster.indexEntry];
+    const cell = blockAt(entry) + Block.cell;
     const stride = EntryGroup.entries;
-    const min = slotWord(slot, BlockColumn.min);
+    const min = entryWord(entry, BlockColumn.min);
     const max = min + (BlockColumn.max - BlockColumn.min) * stride;
     this.minX = i32[cell] * cellSize + f32[min] * cellSize;
     this.maxX = i32[cell] * cellSize + f32[max] * cellSize;

@@ -44,11 +44,11 @@ export interface WorldStats {
 export function statsOf({ store, router, poller }: WorldReader): WorldStats {
   const { i32, f64, u8, scratchF64 } = store.arena;
   let clusters = 0;
-  let slots = 0;
+  let lanes = 0;
   for (const table of store.allTables) {
     for (const cluster of store.clusters.list(table)) {
       clusters++;
-      slots += i32[cluster + Cluster.capacity];
+      lanes += i32[cluster + Cluster.capacity];
     }
   }
   const candidates = scratchF64[Scratch.candidates / 2];
@@ -59,7 +59,7 @@ export function statsOf({ store, router, poller }: WorldReader): WorldStats {
     cells: store.spaces.all.reduce((sum, { grid }) => sum + countOccupiedSquares(store.arena, grid, store.tables), 0),
     clusters,
     oversizedClusters: i32[Global.oversizedClusterCount],
-    clusterFill: slots === 0 ? 0 : i32[Global.entityCount] / slots,
+    clusterFill: lanes === 0 ? 0 : i32[Global.entityCount] / lanes,
     reachCells: reachCells(store.arena),
     usedBytes: store.heap.usedBytes,
     reservedBytes: u8.length,

@@ -1,4 +1,4 @@
-// A shortcut past the directory's hash map, for ids below 2^31. A block can be in one slot only, which consecutive
+// A shortcut past the directory's hash map, for ids below 2^31. A block can be in one bucket only, which consecutive
 // blocks never share, so a lookup is one probe in a table a quarter of the map's size.
 
 import { Global } from '../layout/globals.js';
@@ -12,24 +12,26 @@ export const enum Ids {
   lastInBlock = inBlock - 1,
 }
 
-const MIN_SLOTS = 8;
+const MIN_BUCKETS = 8;
 
-const enum Slot {
+const enum Bucket {
   /** The block's last id, which is never 0. */
   lastId = 0,
   block = 1,
   wordBits = 1,
 }
 
-function slotFor(i32: Int32Array, id: number): number {
-  return (i32[Global.directoryCache] + (((id >> Ids.blockBits) & i32[Global.directoryCacheMask]) << Slot.wordBits)) | 0;
+function bucketFor(i32: Int32Array, id: number): number {
+  return (
+    (i32[Global.directoryCache] + (((id >> Ids.blockBits) & i32[Global.directoryCacheMask]) << Bucket.wordBits)) | 0
+  );
 }
 
 /** The block that holds an id, or 0 if only the map can tell. With no table, this reads word 0, which is always 0. */
 export function cachedBlock(i32: Int32Array, id: number): number {
   if (typeof id !== 'number' || (id | 0) !== id) return 0;
-  const slot = slotFor(i32, id);
-  return i32[slot + Slot.lastId] === (id | Ids.lastInBlock) ? i32[(slot + Slot.block) | 0] : 0;
+  const bucket = bucketFor(i32, id);
+  return i32[bucket + Bucket.lastId] === (id | Ids.lastInBlock) ? i32[(bucket + Bucket.block) | 0] : 0;
 }
 
 export class DirectoryCache {
@@ -41,37 +43,37 @@ export class DirectoryCache {
     this.heap = heap;
   }
 
-  get slots(): number {
+  get buckets(): number {
     const { i32 } = this.arena;
     return i32[Global.directoryCache] === 0 ? 0 : i32[Global.directoryCacheMask] + 1;
   }
 
-  /** Displaces any other block in its slot. */
+  /** Displaces any other block in its bucket. */
   add(id: number, block: number): void {
     if ((id | 0) !== id) return;
     const { i32 } = this.arena;
-    const slot = slotFor(i32, id);
-    i32[slot + Slot.lastId] = id | Ids.lastInBlock;
-    i32[slot + Slot.block] = block;
+    const bucket = bucketFor(i32, id);
+    i32[bucket + Bucket.lastId] = id | Ids.lastInBlock;
+    i32[bucket + Bucket.block] = block;
   }
 
   remove(id: number): void {
     const { i32 } = this.arena;
-    if (cachedBlock(i32, id) !== 0) i32[slotFor(i32, id) + Slot.lastId] = 0;
+    if (cachedBlock(i32, id) !== 0) i32[bucketFor(i32, id) + Bucket.lastId] = 0;
   }
 
-  /** Starts again, empty, with at least this many slots. Throws OUT_OF_MEMORY before it changes anything. */
+  /** Starts again, empty, with at least this many buckets. Throws OUT_OF_MEMORY before it changes anything. */
   renew(blockCount: number): void {
-    const slots = 2 ** (32 - Math.clz32(Math.max(blockCount, MIN_SLOTS) - 1));
-    const table = this.heap.allocateZeroed(slots << Slot.wordBits);
+    const buckets = 2 ** (32 - Math.clz32(Math.max(blockCount, MIN_BUCKETS) - 1));
+    const table = this.heap.allocateZeroed(buckets << Bucket.wordBits);
     this.release();
     this.arena.i32[Global.directoryCache] = table;
-    this.arena.i32[Global.directoryCacheMask] = slots - 1;
+    this.arena.i32[Global.directoryCacheMask] = buckets - 1;
   }
 
   release(): void {
     const { i32 } = this.arena;
-    if (this.slots > 0) this.heap.free(i32[Global.directoryCache], this.slots << Slot.wordBits);
+    if (this.buckets > 0) this.heap.free(i32[Global.directoryCache], this.buckets << Bucket.wordBits);
     i32[Global.directoryCache] = i32[Global.directoryCacheMask] = 0;
   }
 }

@@ -13,9 +13,9 @@ import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
 
 /** In the map and in the cache. */
 const MAP_BYTES_PER_BLOCK = 60;
-/** A cache with this many slots for each block is made smaller, unless it is small already. */
-const SPARSE_SLOTS = 16;
-const KEPT_SLOTS = 256;
+/** A cache with this many buckets for each block is made smaller, unless it is small already. */
+const SPARSE_BUCKETS = 16;
+const KEPT_BUCKETS = 256;
 /** A placeholder location that marks an id as taken during a bulk write. No real location has this value. */
 export const IN_HAND = 1;
 
@@ -92,7 +92,7 @@ export class Directory {
     let block = this.blockOf(id);
     if (block === 0) {
       this.blocks.reserve(1);
-      if (this.blocks.size >= this.cache.slots) this.renewCache(this.blocks.size + 1);
+      if (this.blocks.size >= this.cache.buckets) this.renewCache(this.blocks.size + 1);
       block = this.heap.allocateZeroed(Ids.inBlock);
       this.blocks.set(lowKey(id), highKey(id), 0, block);
       this.cache.add(id, block);
@@ -120,7 +120,8 @@ export class Directory {
 
   shrink(): void {
     this.blocks.shrink();
-    if (this.cache.slots > Math.max(this.blocks.size * SPARSE_SLOTS, KEPT_SLOTS)) this.renewCache(this.blocks.size * 2);
+    if (this.cache.buckets > Math.max(this.blocks.size * SPARSE_BUCKETS, KEPT_BUCKETS))
+      this.renewCache(this.blocks.size * 2);
   }
 
   clear(): void {

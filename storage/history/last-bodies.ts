@@ -21,29 +21,29 @@ export interface LastBodies {
   rows: Float64Array;
   /** Rows of dead entities count too, until `keepRows` drops them. */
   count: number;
-  /** A hash table with linear probing. Each slot holds a row's number plus 1, or 0 if it is free. */
-  slots: Int32Array;
-  /** The base-two logarithm of how many slots are in use. */
-  slotBits: number;
+  /** A hash table with linear probing. Each bucket holds a row's number plus 1, or 0 if it is free. */
+  buckets: Int32Array;
+  /** The base-two logarithm of how many buckets are in use. */
+  bucketBits: number;
 }
 
-const MIN_SLOT_BITS = 4;
+const MIN_BUCKET_BITS = 4;
 
 export function createLastBodies(width: number): LastBodies {
-  const slots = withRoom(new Int32Array(0), 2 ** MIN_SLOT_BITS);
-  return { stride: Last.body + width, rows: new Float64Array(0), count: 0, slots, slotBits: MIN_SLOT_BITS };
+  const buckets = withRoom(new Int32Array(0), 2 ** MIN_BUCKET_BITS);
+  return { stride: Last.body + width, rows: new Float64Array(0), count: 0, buckets, bucketBits: MIN_BUCKET_BITS };
 }
 
 /** Fibonacci hashing, which spreads consecutive ids evenly. */
-function firstSlot(id: number, slotBits: number): number {
-  return Math.imul((id | 0) ^ Math.imul(id / 2 ** 32, 0x85ebca6b), 0x9e3779b1) >>> (32 - slotBits);
+function firstBucket(id: number, bucketBits: number): number {
+  return Math.imul((id | 0) ^ Math.imul(id / 2 ** 32, 0x85ebca6b), 0x9e3779b1) >>> (32 - bucketBits);
 }
 
 /** Where an id's row starts in `rows`, or -1. */
-export function findRow({ rows, slots, slotBits, stride }: LastBodies, id: number): number {
-  const mask = (1 << slotBits) - 1;
-  for (let slot = firstSlot(id, slotBits); slots[slot] !== 0; slot = (slot + 1) & mask) {
-    const row = (slots[slot] - 1) * stride;
+export function findRow({ rows, buckets, bucketBits, stride }: LastBodies, id: number): number {
+  const mask = (1 << bucketBits) - 1;
+  for (let bucket = firstBucket(id, bucketBits); buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {
+    const row = (buckets[bucket] - 1) * stride;
     if (rows[row + Last.id] === id) return row;
   }
   return -1;
@@ -54,8 +54,8 @@ export function addRow(bodies: LastBodies, id: number): number {
   const row = bodies.count++ * bodies.stride;
   bodies.rows = withRoom(bodies.rows, row + bodies.stride);
   bodies.rows[row + Last.id] = id;
-  if (bodies.count * 2 > 1 << bodies.slotBits) rehash(bodies);
-  else fillSlot(bodies, bodies.count - 1);
+  if (bodies.count * 2 > 1 << bodies.bucketBits) rehash(bodies);
+  else fillBucket(bodies, bodies.count - 1);
   return row;
 }
 
@@ -71,24 +71,24 @@ export function keepRows(bodies: LastBodies, isKept: Uint8Array): void {
 
 /** A copy in ordinary memory, for a snapshot. */
 export function copyLastBodies(bodies: LastBodies): LastBodies {
-  const { rows, count, stride, slots, slotBits } = bodies;
-  return { ...bodies, rows: rows.slice(0, count * stride), slots: slots.slice(0, 1 << slotBits) };
+  const { rows, count, stride, buckets, bucketBits } = bodies;
+  return { ...bodies, rows: rows.slice(0, count * stride), buckets: buckets.slice(0, 1 << bucketBits) };
 }
 
 export function restoreLastBodies(bodies: LastBodies, saved: LastBodies): void {
   const rows = copyInto(bodies.rows, saved.rows, saved.count * saved.stride);
-  const slots = copyInto(bodies.slots, saved.slots, 1 << saved.slotBits);
-  Object.assign(bodies, saved, { rows, slots });
+  const buckets = copyInto(bodies.buckets, saved.buckets, 1 << saved.bucketBits);
+  Object.assign(bodies, saved, { rows, buckets });
 }
 
 function rehash(bodies: LastBodies): void {
-  bodies.slotBits = Math.max(32 - Math.clz32(bodies.count * 2), MIN_SLOT_BITS);
-  bodies.slots = withRoom(bodies.slots, 1 << bodies.slotBits).fill(0, 0, 1 << bodies.slotBits);
-  for (let index = 0; index < bodies.count; index++) fillSlot(bodies, index);
+  bodies.bucketBits = Math.max(32 - Math.clz32(bodies.count * 2), MIN_BUCKET_BITS);
+  bodies.buckets = withRoom(bodies.buckets, 1 << bodies.bucketBits).fill(0, 0, 1 << bodies.bucketBits);
+  for (let index = 0; index < bodies.count; index++) fillBucket(bodies, index);
 }
 
-function fillSlot({ rows, slots, slotBits, stride }: LastBodies, index: number): void {
-  let slot = firstSlot(rows[index * stride + Last.id], slotBits);
-  while (slots[slot] !== 0) slot = (slot + 1) & ((1 << slotBits) - 1);
-  slots[slot] = index + 1;
+function fillBucket({ rows, buckets, bucketBits, stride }: LastBodies, index: number): void {
+  let bucket = firstBucket(rows[index * stride + Last.id], bucketBits);
+  while (buckets[bucket] !== 0) bucket = (bucket + 1) & ((1 << bucketBits) - 1);
+  buckets[bucket] = index + 1;
 }

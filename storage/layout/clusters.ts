@@ -79,7 +79,7 @@ export const enum Cluster {
   changes = 20,
   /** Three f32: how many cells a centre may lie from the origin before it moves out. */
   homeReach = 24,
-  indexSlot = 27,
+  indexEntry = 27,
   nextQueued = 28,
   /** Two u16: see `ClusterHalf`. */
   halves = 29,

@@ -55,8 +55,8 @@ export const enum HashFactor {
 export const enum Block {
   count = 0,
   capacity = 1,
-  /** The index slot above this block; 0 at a root. */
-  parentSlot = 2,
+  /** The entry above this block; 0 at a root. */
+  parentEntry = 2,
   /** 0 when the children are clusters. */
   height = 3,
   /** Three i32: the lowest corner of the cell, in squares of level 0. The boxes are relative to it. */
@@ -86,8 +86,8 @@ export const enum EntryGroup {
   words = entries * BlockColumn.count,
 }
 
-/** An index slot is `block << blockShift | entry`; blocks are 16-word aligned, which leaves five bits. */
-export const enum IndexSlot {
+/** An entry is named by `block << blockShift | position`. Blocks are 16-word aligned, which leaves five bits. */
+export const enum IndexEntry {
   blockShift = 1,
-  entryMask = 31,
+  positionMask = 31,
 }

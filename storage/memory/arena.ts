@@ -82,8 +82,8 @@ export class Arena {
 
   /** The first `count` of `Scratch.lentIds`. */
   lentIds(count: number): Float64Array {
-    const slot = Limit.scratchIds + 1 + count;
-    return this.idViews[slot] ?? this.addIdView(slot, Scratch.lentIds, count);
+    const index = Limit.scratchIds + 1 + count;
+    return this.idViews[index] ?? this.addIdView(index, Scratch.lentIds, count);
   }
 
   /** Makes the memory at least this long. False if `maxBytes` or the system forbids it. */
@@ -148,10 +148,10 @@ export class Arena {
     promptCollection(length);
   }
 
-  private addIdView(slot: number, offset: number, count: number): Float64Array {
+  private addIdView(index: number, offset: number, count: number): Float64Array {
     const view = this.scratchF64.subarray(offset / 2, offset / 2 + count);
-    while (this.idViews.length <= slot) this.idViews.push(undefined);
-    this.idViews[slot] = view;
+    while (this.idViews.length <= index) this.idViews.push(undefined);
+    this.idViews[index] = view;
     return view;
   }
 

@@ -16,11 +16,11 @@ import {
   blockWords,
   childAt,
   enclose,
-  entryAt,
+  entryIn,
+  entryWord,
   moveEntry,
+  positionOf,
   removeEntry,
-  slotOf,
-  slotWord,
 } from './index-block.js';
 import { reclassifyReach } from './reach.js';
 import type { Spaces } from './spaces.js';
@@ -57,46 +57,46 @@ export class ClusterIndex {
     if (this.arena.i32[block + Block.count] === this.arena.i32[block + Block.capacity])
       block = this.growRoot(grid, block);
 
-    const slot = this.addEntry(block);
+    const entry = this.addEntry(block);
     const { i32, f32 } = this.arena;
     for (let axis = 0; axis < 3; axis++) {
       const spansAll = axis === 2 && !(flags & Shape.is3D);
-      const coordinate = point[axis] - i32[blockAt(slot) + Block.cell + axis];
-      f32[slotWord(slot, BlockColumn.min + axis)] = spansAll ? -Infinity : coordinate;
-      f32[slotWord(slot, BlockColumn.max + axis)] = spansAll ? Infinity : coordinate;
+      const coordinate = point[axis] - i32[blockAt(entry) + Block.cell + axis];
+      f32[entryWord(entry, BlockColumn.min + axis)] = spansAll ? -Infinity : coordinate;
+      f32[entryWord(entry, BlockColumn.max + axis)] = spansAll ? Infinity : coordinate;
     }
-    i32[slotWord(slot, BlockColumn.categories)] = 0;
-    i32[slotWord(slot, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
-    adopt(i32, slot, cluster);
-    this.widenAncestors(slot);
-    this.summarize(grid, blockAt(slot));
+    i32[entryWord(entry, BlockColumn.categories)] = 0;
+    i32[entryWord(entry, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
+    adopt(i32, entry, cluster);
+    this.widenAncestors(entry);
+    this.summarize(grid, blockAt(entry));
   }
 
   remove(cluster: number): void {
     const { i32 } = this.arena;
     const { grid } = this.spaces.of(cluster);
     reclassifyReach(this.arena, this.arena.u16[cluster * 2 + ClusterHalf.reachClass], 0);
-    for (let slot = i32[cluster + Cluster.indexSlot]; ; ) {
-      const block = blockAt(slot);
-      removeEntry(i32, slot);
+    for (let entry = i32[cluster + Cluster.indexEntry]; ; ) {
+      const block = blockAt(entry);
+      removeEntry(i32, entry);
       if (i32[block + Block.count] > 0) {
         this.tightenFrom(block);
         this.summarize(grid, block);
         return;
       }
-      slot = i32[block + Block.parentSlot];
-      if (slot === 0) this.replaceRoot(grid, block, 0);
+      entry = i32[block + Block.parentEntry];
+      if (entry === 0) this.replaceRoot(grid, block, 0);
       this.freeBlock(block);
-      if (slot === 0) return;
+      if (entry === 0) return;
     }
   }
 
   /** Call it after a cluster's box has changed. It widens the boxes above it, and updates the world's reach. */
   changed(cluster: number): void {
     const { i32 } = this.arena;
-    const slot = i32[cluster + Cluster.indexSlot];
-    if (i32[blockAt(slot) + Block.parentSlot] !== 0) this.widenAncestors(slot);
-    if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, slot) >= NOTABLE_REACH_CLASS) {
+    const entry = i32[cluster + Cluster.indexEntry];
+    if (i32[blockAt(entry) + Block.parentEntry] !== 0) this.widenAncestors(entry);
+    if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, entry) >= NOTABLE_REACH_CLASS) {
       this.arena.u16[cluster * 2 + ClusterHalf.looseWrites] = Limit.lanes * LOOSE_WRITES_PER_LANE;
     }
   }
@@ -104,29 +104,29 @@ export class ClusterIndex {
   /** Records a cluster's categories in its entry and in all that is above it. */
   setCategories(cluster: number, union: number): void {
     const { i32 } = this.arena;
-    const slot = i32[cluster + Cluster.indexSlot];
-    const word = slotWord(slot, BlockColumn.categories);
+    const entry = i32[cluster + Cluster.indexEntry];
+    const word = entryWord(entry, BlockColumn.categories);
     const hasLost = (i32[word] & ~union) !== 0;
     i32[word] = union;
     this.changed(cluster);
     if (hasLost) this.tighten(cluster);
-    this.summarize(this.spaces.of(cluster).grid, blockAt(slot));
+    this.summarize(this.spaces.of(cluster).grid, blockAt(entry));
   }
 
   /** Tells the grid which tables and categories the cell of a block now has. */
   private summarize(grid: Grid, block: number): void {
     const { i32 } = this.arena;
     let root = block;
-    while (i32[root + Block.parentSlot] !== 0) root = blockAt(i32[root + Block.parentSlot]);
+    while (i32[root + Block.parentEntry] !== 0) root = blockAt(i32[root + Block.parentEntry]);
     if (root !== grid.oversizedRoot) grid.summarize(root);
   }
 
   /** Returns the cluster's new reach class. */
-  private reclassify(cluster: number, slot: number): number {
+  private reclassify(cluster: number, entry: number): number {
     const { i32, f32, u16 } = this.arena;
-    const min = slotWord(slot, BlockColumn.min);
-    const max = slotWord(slot, BlockColumn.max);
-    const width = 1 << (i32[blockAt(slot) + Block.level] * 2);
+    const min = entryWord(entry, BlockColumn.min);
+    const max = entryWord(entry, BlockColumn.max);
+    const width = 1 << (i32[blockAt(entry) + Block.level] * 2);
     const overhang = Math.max(
       -f32[min],
       -f32[min + EntryGroup.entries],
@@ -140,36 +140,36 @@ export class ClusterIndex {
 
   /** Shrinks the boxes above a cluster. */
   tighten(cluster: number): void {
-    this.tightenFrom(blockAt(this.arena.i32[cluster + Cluster.indexSlot]));
+    this.tightenFrom(blockAt(this.arena.i32[cluster + Cluster.indexEntry]));
   }
 
   /** For a pass over many clusters: each block is shrunk once, by its first entry. */
   tightenInTurn(cluster: number): void {
     const { i32 } = this.arena;
-    for (let slot = i32[cluster + Cluster.indexSlot]; entryAt(slot) === 0; ) {
-      const block = blockAt(slot);
-      slot = i32[block + Block.parentSlot];
-      if (slot === 0) return;
+    for (let entry = i32[cluster + Cluster.indexEntry]; positionOf(entry) === 0; ) {
+      const block = blockAt(entry);
+      entry = i32[block + Block.parentEntry];
+      if (entry === 0) return;
       enclose(this.arena, block);
       // The entry may have grown too, if `changed` has yet to be called for another cluster in the block. That call
       // would find the entry wide enough and stop, so the ancestors are widened now.
-      this.widenAncestors(slot);
+      this.widenAncestors(entry);
     }
   }
 
   private tightenFrom(start: number): void {
     const { i32 } = this.arena;
-    for (let block = start; i32[block + Block.parentSlot] !== 0; block = blockAt(i32[block + Block.parentSlot])) {
+    for (let block = start; i32[block + Block.parentEntry] !== 0; block = blockAt(i32[block + Block.parentEntry])) {
       enclose(this.arena, block);
     }
   }
 
   private widenAncestors(start: number): void {
     const { i32 } = this.arena;
-    for (let slot = start; ; ) {
-      const parent = i32[blockAt(slot) + Block.parentSlot];
-      if (parent === 0 || !absorb(this.arena, parent, slot)) return;
-      slot = parent;
+    for (let entry = start; ; ) {
+      const parent = i32[blockAt(entry) + Block.parentEntry];
+      if (parent === 0 || !absorb(this.arena, parent, entry)) return;
+      entry = parent;
     }
   }
 
@@ -191,18 +191,18 @@ export class ClusterIndex {
   /** The child whose box is nearest the point; among those that hold it, the one whose middle is. */
   private nearestChild(block: number, point: Float64Array): number {
     const { i32, f32 } = this.arena;
-    let best = slotOf(block, 0);
+    let best = entryIn(block, 0);
     let bestCost = Infinity;
-    for (let slot = best; slot < slotOf(block, 0) + i32[block + Block.count]; slot++) {
+    for (let entry = best; entry < entryIn(block, 0) + i32[block + Block.count]; entry++) {
       let cost = 0;
       for (let axis = 0; axis < 3; axis++) {
         const coordinate = point[axis] - i32[block + Block.cell + axis];
-        const before = f32[slotWord(slot, BlockColumn.min + axis)] - coordinate;
-        const beyond = coordinate - f32[slotWord(slot, BlockColumn.max + axis)];
+        const before = f32[entryWord(entry, BlockColumn.min + axis)] - coordinate;
+        const beyond = coordinate - f32[entryWord(entry, BlockColumn.max + axis)];
         if (before > -Infinity) cost += Math.max(before, beyond, 0) + Math.abs(before - beyond) / 64;
       }
       if (cost < bestCost) {
-        best = slot;
+        best = entry;
         bestCost = cost;
       }
     }
@@ -210,14 +210,15 @@ export class ClusterIndex {
   }
 
   private addEntry(block: number): number {
-    return slotOf(block, this.arena.i32[block + Block.count]++);
+    return entryIn(block, this.arena.i32[block + Block.count]++);
   }
 
   private growRoot(grid: Grid, root: number): number {
     const count = this.arena.i32[root + Block.count];
     const larger = this.createBlock(count * 2, 0, root);
     const { i32 } = this.arena;
-    for (let entry = 0; entry < count; entry++) moveEntry(i32, slotOf(root, entry), slotOf(larger, entry));
+    for (let position = 0; position < count; position++)
+      moveEntry(i32, entryIn(root, position), entryIn(larger, position));
     i32[larger + Block.count] = count;
     this.replaceRoot(grid, root, larger);
     this.freeBlock(root);
@@ -228,39 +229,39 @@ export class ClusterIndex {
   private split(grid: Grid, block: number): void {
     const height = this.arena.i32[block + Block.height];
     const sibling = this.createBlock(Limit.indexFanOut, height, block);
-    if (this.arena.i32[block + Block.parentSlot] === 0) {
+    if (this.arena.i32[block + Block.parentEntry] === 0) {
       const root = this.createBlock(Limit.indexFanOut, height + 1, block);
       this.replaceRoot(grid, block, root);
       adopt(this.arena.i32, this.addEntry(root), block);
       enclose(this.arena, block);
     }
-    const parent = blockAt(this.arena.i32[block + Block.parentSlot]);
+    const parent = blockAt(this.arena.i32[block + Block.parentEntry]);
     if (this.arena.i32[parent + Block.count] === Limit.indexFanOut) this.split(grid, parent);
     const { i32 } = this.arena;
-    adopt(i32, this.addEntry(blockAt(i32[block + Block.parentSlot])), sibling);
+    adopt(i32, this.addEntry(blockAt(i32[block + Block.parentEntry])), sibling);
 
-    const leaving = this.entriesAlongWidestAxis(block).slice(Limit.indexFanOut / 2);
-    for (const entry of leaving.sort((a, b) => b - a)) {
-      moveEntry(i32, slotOf(block, entry), this.addEntry(sibling));
-      removeEntry(i32, slotOf(block, entry));
+    const leaving = this.positionsAlongWidestAxis(block).slice(Limit.indexFanOut / 2);
+    for (const position of leaving.sort((a, b) => b - a)) {
+      moveEntry(i32, entryIn(block, position), this.addEntry(sibling));
+      removeEntry(i32, entryIn(block, position));
     }
     this.tightenFrom(sibling);
     this.tightenFrom(block);
   }
 
-  private entriesAlongWidestAxis(block: number): number[] {
+  private positionsAlongWidestAxis(block: number): number[] {
     const { i32, f32 } = this.arena;
-    const entries = Array.from({ length: i32[block + Block.count] }, (_, entry) => entry);
-    const middleOf = (entry: number, axis: number): number => {
-      const slot = slotOf(block, entry);
-      const sum = f32[slotWord(slot, BlockColumn.min + axis)] + f32[slotWord(slot, BlockColumn.max + axis)];
+    const positions = Array.from({ length: i32[block + Block.count] }, (_, position) => position);
+    const middleOf = (position: number, axis: number): number => {
+      const entry = entryIn(block, position);
+      const sum = f32[entryWord(entry, BlockColumn.min + axis)] + f32[entryWord(entry, BlockColumn.max + axis)];
       // An infinite box says nothing of where its entry is.
       return Number.isFinite(sum) ? sum : 0;
     };
-    const middles = [0, 1, 2].map((axis) => entries.map((entry) => middleOf(entry, axis)));
+    const middles = [0, 1, 2].map((axis) => positions.map((position) => middleOf(position, axis)));
     const spread = (values: number[]): number => Math.max(...values) - Math.min(...values);
     const widest = middles.reduce((best, values) => (spread(values) > spread(best) ? values : best));
-    return entries.sort((a, b) => widest[a] - widest[b]);
+    return positions.sort((a, b) => widest[a] - widest[b]);
   }
 
   /** 0 removes the root. */

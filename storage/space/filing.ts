@@ -9,7 +9,7 @@ import type { Heap } from '../memory/heap.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Clusters } from './clusters.js';
 import { FilingTree, Node } from './filing-tree.js';
-import { blockAt, slotWord } from './index-block.js';
+import { blockAt, entryWord } from './index-block.js';
 import { SPOTS } from './place.js';
 import type { RepairQueue } from './repair-queue.js';
 import type { Spaces } from './spaces.js';
@@ -96,12 +96,12 @@ export class Filing extends FilingTree {
     for (let axis = 0; axis < table.axes; axis++) {
       let spread = arrivals.spreadOf(start, end, axis);
       if (leaf !== 0) {
-        const slot = i32[leaf + Cluster.indexSlot];
+        const entry = i32[leaf + Cluster.indexEntry];
         const width = this.place.widthCells(axis);
         const arrival = (this.place.key[axis] + arrivals.spotOf(start, axis) / SPOTS) * width;
-        const relative = arrival - i32[blockAt(slot) + Block.cell + axis];
-        const min = Math.min(f32[slotWord(slot, BlockColumn.min + axis)], relative);
-        const max = Math.max(f32[slotWord(slot, BlockColumn.max + axis)], relative);
+        const relative = arrival - i32[blockAt(entry) + Block.cell + axis];
+        const min = Math.min(f32[entryWord(entry, BlockColumn.min + axis)], relative);
+        const max = Math.max(f32[entryWord(entry, BlockColumn.max + axis)], relative);
         spread = Math.max(spread, ((max - min) / width) * SPOTS);
       }
       spread = Math.min(spread, SPOTS >> this.depths[axis]);

@@ -8,7 +8,7 @@ import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
-import { listClusters, slotOf, slotWord } from './index-block.js';
+import { entryIn, entryWord, listClusters } from './index-block.js';
 
 /** The most that the nodes above one new cell take. */
 export const NEW_CELL_WORDS = Level.top * GridNode.words;
@@ -294,8 +294,8 @@ export class Grid {
     const root = i32[node + GridNode.roots + index];
     const child = i32[node + GridNode.nodes + index];
     let bits = 0;
-    for (let entry = 0; root !== 0 && entry < i32[root + Block.count]; entry++) {
-      bits |= i32[slotWord(slotOf(root, entry), column)];
+    for (let position = 0; root !== 0 && position < i32[root + Block.count]; position++) {
+      bits |= i32[entryWord(entryIn(root, position), column)];
     }
     for (let below = 0; child !== 0 && below < 16; below++) bits |= i32[child + list + below];
     return bits;

@@ -1,19 +1,19 @@
-// Reading and writing one block of a cluster index. A slot names one entry of one block.
+// Reading and writing one block of a cluster index.
 
 import { Cluster } from '../layout/clusters.js';
-import { Block, BlockColumn, EntryGroup, IndexSlot } from '../layout/grid.js';
+import { Block, BlockColumn, EntryGroup, IndexEntry } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 
-export function slotOf(block: number, entry: number): number {
-  return (block << IndexSlot.blockShift) | entry;
+export function entryIn(block: number, position: number): number {
+  return (block << IndexEntry.blockShift) | position;
 }
 
-export function blockAt(slot: number): number {
-  return (slot & ~IndexSlot.entryMask) >> IndexSlot.blockShift;
+export function blockAt(entry: number): number {
+  return (entry & ~IndexEntry.positionMask) >> IndexEntry.blockShift;
 }
 
-export function entryAt(slot: number): number {
-  return slot & IndexSlot.entryMask;
+export function positionOf(entry: number): number {
+  return entry & IndexEntry.positionMask;
 }
 
 export function blockWords(capacity: number): number {
@@ -21,47 +21,46 @@ export function blockWords(capacity: number): number {
 }
 
 /** The address of one value of an entry. */
-export function slotWord(slot: number, column: number): number {
-  const entry = entryAt(slot);
-  return (
-    (blockAt(slot) + Block.groups + (entry >> 2) * EntryGroup.words + column * EntryGroup.entries + (entry & 3)) | 0
-  );
+export function entryWord(entry: number, column: number): number {
+  const position = positionOf(entry);
+  const group = blockAt(entry) + Block.groups + (position >> 2) * EntryGroup.words;
+  return (group + column * EntryGroup.entries + (position & 3)) | 0;
 }
 
-export function childAt(i32: Int32Array, slot: number): number {
-  return i32[slotWord(slot, BlockColumn.child)];
+export function childAt(i32: Int32Array, entry: number): number {
+  return i32[entryWord(entry, BlockColumn.child)];
 }
 
 /** One side of an entry's box, in world units. */
-export function worldSide(arena: Arena, slot: number, side: BlockColumn.min | BlockColumn.max, axis: number): number {
+export function worldSide(arena: Arena, entry: number, side: BlockColumn.min | BlockColumn.max, axis: number): number {
   const { i32, cellSize } = arena;
-  return i32[blockAt(slot) + Block.cell + axis] * cellSize + arena.f32[slotWord(slot, side + axis)] * cellSize;
+  return i32[blockAt(entry) + Block.cell + axis] * cellSize + arena.f32[entryWord(entry, side + axis)] * cellSize;
 }
 
-/** Stores a child in an entry, and the entry's slot in the child. */
-export function adopt(i32: Int32Array, slot: number, child: number): void {
-  i32[slotWord(slot, BlockColumn.child)] = child;
-  i32[child + (i32[blockAt(slot) + Block.height] === 0 ? Cluster.indexSlot : Block.parentSlot)] = slot;
+/** Links an entry and its child to each other. */
+export function adopt(i32: Int32Array, entry: number, child: number): void {
+  i32[entryWord(entry, BlockColumn.child)] = child;
+  i32[child + (i32[blockAt(entry) + Block.height] === 0 ? Cluster.indexEntry : Block.parentEntry)] = entry;
 }
 
 export function moveEntry(i32: Int32Array, from: number, to: number): void {
   for (let column = BlockColumn.min; column < BlockColumn.count; column++)
-    i32[slotWord(to, column)] = i32[slotWord(from, column)];
+    i32[entryWord(to, column)] = i32[entryWord(from, column)];
   adopt(i32, to, childAt(i32, from));
 }
 
 /** Takes an entry out of its block. The last entry takes its place. */
-export function removeEntry(i32: Int32Array, slot: number): void {
-  const last = slotOf(blockAt(slot), --i32[blockAt(slot) + Block.count]);
-  if (slot !== last) moveEntry(i32, last, slot);
-  i32[slotWord(last, BlockColumn.child)] = 0;
+export function removeEntry(i32: Int32Array, entry: number): void {
+  const last = entryIn(blockAt(entry), --i32[blockAt(entry) + Block.count]);
+  if (entry !== last) moveEntry(i32, last, entry);
+  i32[entryWord(last, BlockColumn.child)] = 0;
 }
 
 /** Widens the entry `outer` to hold the entry `inner`. True if it grew. */
 export function absorb(arena: Arena, outer: number, inner: number): boolean {
   const { i32, f32 } = arena;
-  let to = slotWord(outer, BlockColumn.min);
-  let from = slotWord(inner, BlockColumn.min);
+  let to = entryWord(outer, BlockColumn.min);
+  let from = entryWord(inner, BlockColumn.min);
   let grew = false;
   for (
     let column = BlockColumn.min;
@@ -82,17 +81,18 @@ export function absorb(arena: Arena, outer: number, inner: number): boolean {
 /** Makes the entry above a block exactly the union of the block's entries. */
 export function enclose(arena: Arena, block: number): void {
   const { i32 } = arena;
-  const parent = i32[block + Block.parentSlot];
+  const parent = i32[block + Block.parentEntry];
   for (let column = BlockColumn.min; column < BlockColumn.count; column++) {
-    i32[slotWord(parent, column)] = i32[slotWord(slotOf(block, 0), column)];
+    i32[entryWord(parent, column)] = i32[entryWord(entryIn(block, 0), column)];
   }
-  for (let entry = 1; entry < i32[block + Block.count]; entry++) absorb(arena, parent, slotOf(block, entry));
+  for (let position = 1; position < i32[block + Block.count]; position++)
+    absorb(arena, parent, entryIn(block, position));
 }
 
 /** Adds the clusters under a block to a list, and returns the list. */
 export function listClusters(i32: Int32Array, block: number, clusters: number[] = []): number[] {
-  for (let entry = 0; entry < i32[block + Block.count]; entry++) {
-    const child = childAt(i32, slotOf(block, entry));
+  for (let position = 0; position < i32[block + Block.count]; position++) {
+    const child = childAt(i32, entryIn(block, position));
     if (i32[block + Block.height] > 0) listClusters(i32, child, clusters);
     else clusters.push(child);
   }
@@ -101,5 +101,5 @@ export function listClusters(i32: Int32Array, block: number, clusters: number[] 
 
 /** The index block that holds a cluster's entry. */
 export function blockOf(i32: Int32Array, cluster: number): number {
-  return blockAt(i32[cluster + Cluster.indexSlot]);
+  return blockAt(i32[cluster + Cluster.indexEntry]);
 }

@@ -9,7 +9,7 @@ import { locationOf, nextLane } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { centerOf, halfExtentOf } from '../schema/geometry.js';
 import { childIndex } from '../space/grid.js';
-import { childAt, listClusters, slotOf, slotWord, worldSide } from '../space/index-block.js';
+import { childAt, entryIn, entryWord, listClusters, worldSide } from '../space/index-block.js';
 import { reachCells } from '../space/reach.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
@@ -126,20 +126,20 @@ function validateSummaries(i32: Int32Array, lowest: number, lowestIndex: number,
 
 function validateBlock(store: Store, block: number, parent: number, indexed: Set<number>): void {
   const { i32, f32 } = store.arena;
-  check(i32[block + Block.parentSlot] === parent && i32[block + Block.count] > 0, 'an index block is astray', block);
-  for (let entry = 0; entry < i32[block + Block.count]; entry++) {
-    const slot = slotOf(block, entry);
+  check(i32[block + Block.parentEntry] === parent && i32[block + Block.count] > 0, 'an index block is astray', block);
+  for (let position = 0; position < i32[block + Block.count]; position++) {
+    const entry = entryIn(block, position);
     for (let column = BlockColumn.min; parent !== 0 && column < BlockColumn.count; column++) {
-      const inner = slotWord(slot, column);
-      const outer = slotWord(parent, column);
+      const inner = entryWord(entry, column);
+      const outer = entryWord(parent, column);
       const sideHolds = column < BlockColumn.max ? f32[outer] <= f32[inner] : f32[outer] >= f32[inner];
       const holds = column < BlockColumn.categories ? sideHolds : (i32[inner] & ~i32[outer]) === 0;
       check(holds, 'an index entry does not hold its children', block);
     }
-    const child = childAt(i32, slot);
-    if (i32[block + Block.height] > 0) validateBlock(store, child, slot, indexed);
+    const child = childAt(i32, entry);
+    if (i32[block + Block.height] > 0) validateBlock(store, child, entry, indexed);
     else {
-      check(i32[child + Cluster.indexSlot] === slot, 'a cluster has lost its index entry', child);
+      check(i32[child + Cluster.indexEntry] === entry, 'a cluster has lost its index entry', child);
       indexed.add(child);
     }
   }
@@ -148,7 +148,7 @@ function validateBlock(store: Store, block: number, parent: number, indexed: Set
 function validateCluster(store: Store, table: Archetype, cluster: number): void {
   const { i32, f32 } = store.arena;
   const flags = i32[cluster + Cluster.flags];
-  const slot = i32[cluster + Cluster.indexSlot];
+  const entry = i32[cluster + Cluster.indexEntry];
   const beyond = nextLane(
     i32[cluster + Cluster.occupancyLow],
     i32[cluster + Cluster.occupancyHigh],
@@ -158,7 +158,7 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
   check(entityCount(i32, cluster) > 0 && fitsPage, 'a cluster is empty or overfull', cluster);
   check(store.tableOf(cluster) === table, 'a cluster is listed by the wrong table', cluster);
   check(
-    i32[slotWord(slot, BlockColumn.categories)] === i32[cluster + Cluster.categoryUnion],
+    i32[entryWord(entry, BlockColumn.categories)] === i32[cluster + Cluster.categoryUnion],
     'the index has stale categories',
     cluster,
   );
@@ -166,8 +166,8 @@ function validateCluster(store: Store, table: Archetype, cluster: number): void 
   check((store.filing.findLeaf(table) === cluster) === !(flags & Flag.retired), 'a cluster is misfiled', cluster);
   for (let axis = 0; axis < 2 && !(flags & Flag.oversized); axis++) {
     const overhang = Math.max(
-      -f32[slotWord(slot, BlockColumn.min + axis)],
-      f32[slotWord(slot, BlockColumn.max + axis)] - store.filing.place.widthCells(axis),
+      -f32[entryWord(entry, BlockColumn.min + axis)],
+      f32[entryWord(entry, BlockColumn.max + axis)] - store.filing.place.widthCells(axis),
     );
     check(overhang <= reachCells(store.arena), 'a cluster reaches further than queries look', cluster);
   }
@@ -186,13 +186,13 @@ function validateEntity(store: Store, table: Archetype, cluster: number, lane: n
   check(summaryErrors === 0, "an entity's category is missing from its cluster's", id);
 
   readBody(arena, table, cluster, lane, body);
-  const slot = i32[cluster + Cluster.indexSlot];
+  const entry = i32[cluster + Cluster.indexEntry];
   for (let axis = 0; axis < table.axes; axis++) {
     const half = table.isBox ? 0 : halfExtentOf(table, body, axis);
     const min = table.isBox ? body[axis] : centerOf(table, body, axis) - half;
     const max = table.isBox ? body[table.axes + axis] : centerOf(table, body, axis) + half;
     const isInside =
-      worldSide(arena, slot, BlockColumn.min, axis) <= min && max <= worldSide(arena, slot, BlockColumn.max, axis);
+      worldSide(arena, entry, BlockColumn.min, axis) <= min && max <= worldSide(arena, entry, BlockColumn.max, axis);
     check(isInside && min <= max, "an entity lies outside its cluster's box", id);
   }
   if (i32[cluster + Cluster.flags] & Flag.exactOnly) return;

@@ -9,7 +9,7 @@ import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { hotPageWords, pageWords } from '../../space/clusters.js';
 import { Filing } from '../../space/filing.js';
-import { blockAt, slotWord } from '../../space/index-block.js';
+import { blockAt, entryWord } from '../../space/index-block.js';
 import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
 import type { Records } from '../file/records.js';
@@ -167,13 +167,13 @@ export class RegionLoader {
     const table = store.tableOf(cluster);
     this.empty(table, cluster);
     store.arena.kernels.writeId(cluster, 0, summary.double(entry, Entry.firstId));
-    const slot = i32[cluster + Cluster.indexSlot];
+    const indexEntry = i32[cluster + Cluster.indexEntry];
     for (let axis = 0; axis < table.axes; axis++) {
-      const cell = i32[blockAt(slot) + Block.cell + axis];
+      const cell = i32[blockAt(indexEntry) + Block.cell + axis];
       const min = summary.sideAt(entry, Entry.min, axis, cell, cellSize);
       const max = summary.sideAt(entry, Entry.max, axis, cell, cellSize);
-      f32[slotWord(slot, BlockColumn.min + axis)] = min - BOX_PADDING_CELLS - Math.abs(min) * BOX_PADDING_SHARE;
-      f32[slotWord(slot, BlockColumn.max + axis)] = max + BOX_PADDING_CELLS + Math.abs(max) * BOX_PADDING_SHARE;
+      f32[entryWord(indexEntry, BlockColumn.min + axis)] = min - BOX_PADDING_CELLS - Math.abs(min) * BOX_PADDING_SHARE;
+      f32[entryWord(indexEntry, BlockColumn.max + axis)] = max + BOX_PADDING_CELLS + Math.abs(max) * BOX_PADDING_SHARE;
     }
     store.index.changed(cluster);
   }

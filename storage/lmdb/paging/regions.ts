@@ -79,7 +79,7 @@ export class Regions {
   of(cluster: number): Region | undefined {
     const { i32 } = this.store.arena;
     if (i32[cluster + Cluster.flags] & Flag.oversized) return this.ofOversized.get(cluster);
-    const cell = blockAt(i32[cluster + Cluster.indexSlot]) + Block.cell;
+    const cell = blockAt(i32[cluster + Cluster.indexEntry]) + Block.cell;
     return this.grid.get(i32[cluster + Cluster.space], i32[cell] >> 2, i32[cell + 1] >> 2);
   }
 

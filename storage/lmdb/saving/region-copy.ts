@@ -96,10 +96,10 @@ export class RegionCopier {
   private summarizeBox(cluster: number, entry: number): void {
     const { arena } = this.store;
     const { view } = this.summary;
-    const slot = arena.i32[cluster + Cluster.indexSlot];
+    const indexEntry = arena.i32[cluster + Cluster.indexEntry];
     for (let axis = 0; axis < 3; axis++) {
-      view.setFloat64(entry + Entry.min + axis * 8, worldSide(arena, slot, BlockColumn.min, axis), true);
-      view.setFloat64(entry + Entry.max + axis * 8, worldSide(arena, slot, BlockColumn.max, axis), true);
+      view.setFloat64(entry + Entry.min + axis * 8, worldSide(arena, indexEntry, BlockColumn.min, axis), true);
+      view.setFloat64(entry + Entry.max + axis * 8, worldSide(arena, indexEntry, BlockColumn.max, axis), true);
     }
   }
 

@@ -13,19 +13,19 @@ export const enum Group {
   words = 6,
 }
 
-/** So few slots are taken that a lookup seldom has to go on to a second. */
-const SLOTS_A_GROUP = 4;
+/** So few buckets are taken that a lookup seldom has to go on to a second. */
+const BUCKETS_A_GROUP = 4;
 
 export class Groups {
   words = new Int32Array(64 * Group.words);
   private length = 0;
   /** Open addressing over the groups' offsets plus one. */
-  private slots = new Int32Array(64 * SLOTS_A_GROUP);
+  private buckets = new Int32Array(64 * BUCKETS_A_GROUP);
 
   /** Counts one more row in a partition's group, and returns the group's offset. */
   add(x: number, y: number, z: number, flags: number): number {
-    const { words, slots } = this;
-    const group = (slots[this.firstSlot(x, y, z ^ flags)] - 1) | 0;
+    const { words, buckets } = this;
+    const group = (buckets[this.firstBucket(x, y, z ^ flags)] - 1) | 0;
     if (group < 0 || !hasKey(words, group, x, y, z, flags)) return this.addByProbing(x, y, z, flags);
     words[(group + Group.end) | 0]++;
     return group;
@@ -45,43 +45,43 @@ export class Groups {
     });
   }
 
-  private firstSlot(x: number, y: number, layer: number): number {
-    return (hashKey(x, y, layer) >>> (Math.clz32(this.slots.length) + 1)) | 0;
+  private firstBucket(x: number, y: number, layer: number): number {
+    return (hashKey(x, y, layer) >>> (Math.clz32(this.buckets.length) + 1)) | 0;
   }
 
-  /** The group's slot, or the empty one where it belongs. */
+  /** The group's bucket, or the empty one where it belongs. */
   private probe(x: number, y: number, z: number, flags: number): number {
-    const { words, slots } = this;
-    let index = this.firstSlot(x, y, z ^ flags);
-    while (slots[index] !== 0 && !hasKey(words, slots[index] - 1, x, y, z, flags))
-      index = (index + 1) & (slots.length - 1);
+    const { words, buckets } = this;
+    let index = this.firstBucket(x, y, z ^ flags);
+    while (buckets[index] !== 0 && !hasKey(words, buckets[index] - 1, x, y, z, flags))
+      index = (index + 1) & (buckets.length - 1);
     return index;
   }
 
   private addByProbing(x: number, y: number, z: number, flags: number): number {
     if (this.length === this.words.length) this.grow();
-    const { words, slots } = this;
+    const { words, buckets } = this;
     const index = this.probe(x, y, z, flags);
-    if (slots[index] === 0) {
+    if (buckets[index] === 0) {
       const group = this.length;
       words[group + Group.key] = x;
       words[group + Group.key + 1] = y;
       words[group + Group.key + 2] = z;
       words[group + Group.flags] = flags;
-      slots[index] = group + 1;
+      buckets[index] = group + 1;
       this.length += Group.words;
     }
-    words[slots[index] - 1 + Group.end]++;
-    return slots[index] - 1;
+    words[buckets[index] - 1 + Group.end]++;
+    return buckets[index] - 1;
   }
 
   private grow(): void {
     const words = grown(this.words, 0);
     this.words = words;
-    this.slots = new Int32Array((words.length / Group.words) * SLOTS_A_GROUP);
+    this.buckets = new Int32Array((words.length / Group.words) * BUCKETS_A_GROUP);
     for (let group = 0; group < this.length; group += Group.words) {
       const key = group + Group.key;
-      this.slots[this.probe(words[key], words[key + 1], words[key + 2], words[group + Group.flags])] = group + 1;
+      this.buckets[this.probe(words[key], words[key + 1], words[key + 2], words[group + Group.flags])] = group + 1;
     }
   }
 }

@@ -1,7 +1,7 @@
 // Reading the arena from a kernel. Pointers here count bytes; `pointer` converts TypeScript's word addresses.
 
 import { Cluster, HotLane, Lane, ScanRow, Shape } from '../../../layout/clusters';
-import { Block, EntryGroup, IndexSlot } from '../../../layout/grid';
+import { Block, EntryGroup, IndexEntry } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 
 export let scratch: usize = 0;
@@ -132,9 +132,9 @@ export function clusterIn(row: usize): usize {
   return pointer(get<i32>(row, ScanRow.cluster));
 }
 
-/** The group of a block that holds an entry. */
-export function groupOf(block: usize, entry: i32): usize {
-  return block + pointer(Block.groups + (entry >> 2) * EntryGroup.words);
+/** The group of a block that holds the entry at a position. */
+export function groupOf(block: usize, position: i32): usize {
+  return block + pointer(Block.groups + (position >> 2) * EntryGroup.words);
 }
 
 /** One column's values for the four entries of a group. */
@@ -142,12 +142,12 @@ export function loadGroup(group: usize, index: i32): v128 {
   return get<v128>(group, index * EntryGroup.entries);
 }
 
-export function entryWord(block: usize, entry: i32, index: i32): usize {
-  return groupOf(block, entry) + pointer(index * EntryGroup.entries + (entry & 3));
+export function entryWord(block: usize, position: i32, index: i32): usize {
+  return groupOf(block, position) + pointer(index * EntryGroup.entries + (position & 3));
 }
 
 export function blockOf(cluster: usize): usize {
-  return pointer((get<i32>(cluster, Cluster.indexSlot) & ~IndexSlot.entryMask) >>> IndexSlot.blockShift);
+  return pointer((get<i32>(cluster, Cluster.indexEntry) & ~IndexEntry.positionMask) >>> IndexEntry.blockShift);
 }
 
 export function cellOrigin(block: usize, axis: i32): f64 {

@@ -1,9 +1,9 @@
 // Hands out the entries of an index block from near to far, for `nearest` and `ray`.
 //
-// An entry's key is an f32 that is at most the distance in cells to anything in its box, with the entry's number in
+// An entry's key is an f32 that is at most the distance in cells to anything in its box, with the entry's position in
 // the lowest bits. Such keys differ, and order as integers do.
 
-import { Block, BlockColumn, IndexSlot } from '../../../layout/grid';
+import { Block, BlockColumn, IndexEntry } from '../../../layout/grid';
 import { EntryQueue, Probe, ProbeFlag, Scratch } from '../../../layout/scratch';
 import { cellsPerUnit, entryWord, get, loadGroup, pointer, put, scratch } from '../common/memory';
 import { isYes, joinHalves, No, spreadWord, Yes } from '../common/vectors';
@@ -68,7 +68,7 @@ function keyEntries<IsRay, UsesZ>(block: usize, queue: usize): v128 {
       const flat = f32x4.add(squaredGap(lowX, highX), squaredGap(lowY, highY));
       distance = f32x4.sqrt(isYes<UsesZ>() ? f32x4.add(flat, squaredGap(lowZ, highZ)) : flat);
     }
-    const keys = v128.or(v128.bitselect(entries, distance, i32x4.splat(IndexSlot.entryMask)), v128.not(isHit));
+    const keys = v128.or(v128.bitselect(entries, distance, i32x4.splat(IndexEntry.positionMask)), v128.not(isHit));
     v128.store(queue + at, keys);
     least = i32x4.min_u(least, keys);
     entries = i32x4.add(entries, i32x4.splat(4));
@@ -96,9 +96,9 @@ function leastOf(keys: v128): u32 {
 /** The child of a key, or 0 if it is beyond the bound. */
 function take(block: usize, queue: usize, key: u32): i32 {
   const bound = <f32>abs(get<f64>(scratch, Probe.bound) * cellsPerUnit * (1 + F32_SLACK));
-  if (key > (reinterpret<u32>(bound) | IndexSlot.entryMask)) return 0;
+  if (key > (reinterpret<u32>(bound) | IndexEntry.positionMask)) return 0;
   put<u32>(queue, EntryQueue.nextKey, key + 1);
-  return load<i32>(entryWord(block, key & IndexSlot.entryMask, BlockColumn.child));
+  return load<i32>(entryWord(block, key & IndexEntry.positionMask, BlockColumn.child));
 }
 
 /** Opens a block, and returns its nearest child within the bound, or 0. One block of each height can be open. */

@@ -2,7 +2,7 @@
 // body is the one that is staged in the scratch area.
 
 import { Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
-import { Block, BlockColumn, EntryGroup, IndexSlot } from '../../../layout/grid';
+import { Block, BlockColumn, EntryGroup, IndexEntry } from '../../../layout/grid';
 import { Placed } from '../../../layout/scratch';
 import {
   axisCount,
@@ -47,8 +47,8 @@ const RADIUS_NOISE: f64 = 2 ** -48;
 
 /** Where the cluster's entry lies in one column of its index block. */
 export function boxSide(cluster: usize, side: i32, axis: i32): usize {
-  const entry = get<i32>(cluster, Cluster.indexSlot) & IndexSlot.entryMask;
-  return entryWord(blockOf(cluster), entry, side + axis);
+  const position = get<i32>(cluster, Cluster.indexEntry) & IndexEntry.positionMask;
+  return entryWord(blockOf(cluster), position, side + axis);
 }
 
 /** Two low sides, negated, and two high ones, in cells: so that further out is always greater. */

@@ -34,7 +34,7 @@ export function fetchMoves(start: i32, end: i32): void {
   let touched = 0;
   for (let record = start; record < end; record += MoveRecord.words) {
     const cluster = clusterAt(locationIn(record));
-    touched += get<i32>(cluster, Cluster.page) + get<i32>(cluster, Cluster.indexSlot);
+    touched += get<i32>(cluster, Cluster.page) + get<i32>(cluster, Cluster.indexEntry);
   }
   for (let record = start; record < end; record += MoveRecord.words) {
     touched += inline.always(touchBody(locationIn(record)));
