@@ -114,7 +114,7 @@ class DensePairs {
     readBody(store.arena, source, cluster, lane, geometry);
     const values: Record<string, number> = { id, category };
     for (const { name, index } of target.geometry) values[name] = geometry[index];
-    copy.row.stageAll(target, values);
+    copy.row.putAll(target, values);
     spawn(copy, target);
   }
 

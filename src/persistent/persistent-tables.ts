@@ -127,7 +127,7 @@ export class PersistentTables {
       const draft = draftMigration(store, table, schema, convert);
       for (const command of queue.list)
         if (command.op === 'spawn' && command.table === table.ordinal)
-          draft.row.stageAll(draft.tables[0], command.values);
+          draft.row.putAll(draft.tables[0], command.values);
       return draft;
     } catch (error) {
       queue.truncate(0);

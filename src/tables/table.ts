@@ -78,7 +78,7 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
   /** Adds an entity and returns its id. */
   spawn(values: SpawnValues<S>, options?: SpawnOptions): number {
     const space = spaceToSpawnIn(this.store, options, 'spawn');
-    this.store.row.stageAll(this.archetype, values as Values);
+    this.store.row.putAll(this.archetype, values as Values);
     space.checkAlive();
     return spawn(this.store, this.archetype, space);
   }
@@ -120,8 +120,8 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
     store.checkOwned(id);
     if (typeof fieldOrValues === 'string') {
       store.row.clear();
-      store.row.stage(archetype, archetype.column(fieldOrValues), value);
-    } else store.row.stageAll(archetype, fieldOrValues as Values);
+      store.row.put(archetype, archetype.column(fieldOrValues), value);
+    } else store.row.putAll(archetype, fieldOrValues as Values);
     set(
       store,
       archetype,

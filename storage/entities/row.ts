@@ -1,4 +1,4 @@
-// Users' values, checked and staged before anything is written.
+// Users' values, checked and held here before anything is written.
 
 import { checkObject, isMask, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
@@ -84,7 +84,7 @@ export class Row {
     this.id = undefined;
   }
 
-  stage(table: Archetype, column: Column, value: unknown): void {
+  put(table: Archetype, column: Column, value: unknown): void {
     if (column.kind >= Kind.string) {
       this.blobs[column.index] = checkBlob(table, column, value);
       this.hasBlobs = true;
@@ -94,7 +94,7 @@ export class Row {
   }
 
   /** An `undefined` value counts as left out. */
-  stageAll(table: Archetype, values: Values): void {
+  putAll(table: Archetype, values: Values): void {
     if (typeof values !== 'object' || values === null)
       checkObject(values, `table '${table.name}': values`, 'INVALID_VALUE');
     this.clear();
@@ -114,7 +114,7 @@ export class Row {
       if (typeof value === 'number' && column.kind === Kind.geometry) {
         numbers[column.index] = value;
         geometry |= 1 << column.index;
-      } else if (value !== undefined) this.stage(table, column, value);
+      } else if (value !== undefined) this.put(table, column, value);
     }
     this.givenGeometry = geometry;
     if (this.turn !== turn) refuseNested(table);

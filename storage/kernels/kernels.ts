@@ -41,7 +41,7 @@ export interface Kernels {
   placeBody(cluster: number, lane: number): number;
   compareBody(cluster: number, lane: number): number;
   centerBody(shape: number, x: number, y: number, z: number): void;
-  stageMove(cluster: number, lane: number): number;
+  planMove(cluster: number, lane: number): number;
   fetchMoves(start: number, end: number): void;
   findAway(start: number, end: number): number;
   writeMoves(start: number, end: number, stamp: number): number;

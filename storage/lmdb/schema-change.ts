@@ -77,7 +77,7 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
       checkObject(row, `table '${table.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
       const values: Record<string, unknown> = { ...row, id };
       for (const { name } of removed) delete values[name];
-      draft.row.stageAll(target, values);
+      draft.row.putAll(target, values);
       // An entity that gains or loses its position has no space to keep.
       const space = table.isPlaceless || target.isPlaceless ? store.spaces.main : store.spaces.of(clusterAt(location));
       spawn(draft, target, declareSpace(draft, space.name));
@@ -97,7 +97,7 @@ export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store
   if (target.schema.persist) layouts.extend(target);
   const stageIfDue = stageInSteps(saved);
   forEachEntity(draft, source, (id, location) => {
-    store.row.stageAll(target, readEntity(draft, source, id, location));
+    store.row.putAll(target, readEntity(draft, source, id, location));
     spawn(store, target, declareSpace(store, draft.spaces.of(clusterAt(location)).name));
     stageIfDue();
   });

@@ -21,17 +21,17 @@ const WRITE_WORK = 1;
 /**
  * Works out an entity's body after a move, in `arena.body`, and returns its `Placed` bits. A z of NaN keeps the old z.
  */
-export function stageMove({ arena }: Store, location: number, x: number, y: number, z: number): number {
+export function planMove({ arena }: Store, location: number, x: number, y: number, z: number): number {
   const { body } = arena;
   body[0] = x;
   body[1] = y;
   body[2] = z;
-  return arena.kernels.stageMove(clusterAt(location), laneAt(location));
+  return arena.kernels.planMove(clusterAt(location), laneAt(location));
 }
 
-/** `stageMove`, which refuses a bad body. */
-export function stageCheckedMove(store: Store, location: number, x: number, y: number, z: number): number {
-  const placed = stageMove(store, location, x, y, z);
+/** `planMove`, which refuses a bad body. */
+export function planCheckedMove(store: Store, location: number, x: number, y: number, z: number): number {
+  const placed = planMove(store, location, x, y, z);
   checkBody(store.arena, store.tableOf(clusterAt(location)), store.arena.body);
   return placed;
 }

@@ -11,7 +11,7 @@ import { Archetype } from '../schema/archetype.js';
 import { centerOf } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
-import { claimIfAway, commitBody, set, stageMove } from './edits.js';
+import { claimIfAway, commitBody, planMove, set } from './edits.js';
 import { despawn, listIds, spawn } from './lifecycle.js';
 import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
 import { teleport } from './space-changes.js';
@@ -106,7 +106,7 @@ function writeMoves(store: Store, table: Archetype, end: number): void {
     const { i32, f64 } = store.arena;
     const location = i32[i32[record + MoveRecord.entry]];
     const target = (record + MoveRecord.target) >> 1;
-    const placed = stageMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
+    const placed = planMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
     commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
     record = writeAtHome(store, record + MoveRecord.words, end);
   }
@@ -121,7 +121,7 @@ export function respawn(store: Store, table: Archetype, space: Space, values: Va
   const bornAt = (location: number): number =>
     wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location);
   store.beginWrite();
-  store.row.stageAll(table, values);
+  store.row.putAll(table, values);
   const location = store.directory.find(id);
   const before = location === 0 ? undefined : store.tableOf(clusterAt(location));
   const isSame = before?.original === table.original && store.spaces.of(clusterAt(location)) === space;

@@ -7,7 +7,7 @@ import { clusterAt } from '../layout/lanes.js';
 import { MoveRecord } from '../layout/write-records.js';
 import { checkPoint, checkTarget, isPoint } from '../schema/geometry.js';
 import type { Store } from '../store.js';
-import { claimIfAway, commitBody, stageCheckedMove } from './edits.js';
+import { claimIfAway, commitBody, planCheckedMove } from './edits.js';
 import { releaseClaim } from './migration.js';
 import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
 import { logMove } from './undo.js';
@@ -97,7 +97,7 @@ class Moves {
       writeAtHome(store, MoveRecords.first, end);
     }
     for (const { location, row, claim } of leavers) {
-      commitBody(store, store.tableOf(clusterAt(location)), location, this.stage(location, row), claim);
+      commitBody(store, store.tableOf(clusterAt(location)), location, this.plan(location, row), claim);
     }
   }
 
@@ -131,13 +131,13 @@ class Moves {
     ) {
       const row = this.rows[(at - MoveRecords.first) / MoveRecord.words];
       const location = store.arena.i32[entries[row]];
-      const claim = claimIfAway(store, store.tableOf(clusterAt(location)), location, this.stage(location, row));
+      const claim = claimIfAway(store, store.tableOf(clusterAt(location)), location, this.plan(location, row));
       this.leavers.push({ location, row, claim });
       entries[row] = 0;
     }
   }
 
-  private stage(location: number, row: number): number {
-    return stageCheckedMove(this.store, location, this.xs[row], this.ys[row], this.zs?.[row] ?? Number.NaN);
+  private plan(location: number, row: number): number {
+    return planCheckedMove(this.store, location, this.xs[row], this.ys[row], this.zs?.[row] ?? Number.NaN);
   }
 }

@@ -12,7 +12,7 @@ import { Placed } from '../layout/scratch.js';
 import { MoveRecord } from '../layout/write-records.js';
 import { checkTarget, MAX_CELLS } from '../schema/geometry.js';
 import type { Store } from '../store.js';
-import { claimIfAway, commitBody, countLooseWrite, stageCheckedMove, stageMove } from './edits.js';
+import { claimIfAway, commitBody, countLooseWrite, planCheckedMove, planMove } from './edits.js';
 import { isWorthFetching, secureHeadroom } from './headroom.js';
 import { logMove } from './undo.js';
 
@@ -74,7 +74,7 @@ export class PendingMoves implements DeferredWrites {
       const location = i32[i32[record + MoveRecord.entry]];
       const target = (record + MoveRecord.target) >> 1;
       const table = store.tableOf(clusterAt(location));
-      const placed = stageMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
+      const placed = planMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
       commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
       record = writeAtHome(store, record + MoveRecord.words, end);
     }
@@ -95,7 +95,7 @@ export class PendingMoves implements DeferredWrites {
     if (!isSafe) {
       const location = store.arena.i32[entry];
       checkTarget(store.tableOf(clusterAt(location)), x, y, z);
-      stageCheckedMove(store, location, x, y, z ?? Number.NaN);
+      planCheckedMove(store, location, x, y, z ?? Number.NaN);
     }
     if (store.undoLog !== undefined) logMove(store, store.undoLog, store.arena.i32[entry]);
     const count = isSafe ? secureHeadroom(store) : 0;

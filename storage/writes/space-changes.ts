@@ -7,7 +7,7 @@ import { clusterAt, laneAt } from '../layout/lanes.js';
 import { checkTarget } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
-import { claimIfAway, commitBody, moveToSpace, stageCheckedMove } from './edits.js';
+import { claimIfAway, commitBody, moveToSpace, planCheckedMove } from './edits.js';
 import { despawn, listIds } from './lifecycle.js';
 import { logMove, reserveForRevival } from './undo.js';
 
@@ -49,7 +49,7 @@ export function teleport(store: Store, id: number, space: Space | undefined, x: 
   checkTarget(table, x, y, z);
   store.jumps.reserve();
   if (store.undoLog !== undefined) logMove(store, store.undoLog, location);
-  const placed = stageCheckedMove(store, location, x, y, z ?? Number.NaN);
+  const placed = planCheckedMove(store, location, x, y, z ?? Number.NaN);
   if (space === undefined || space === from) {
     const claim = claimIfAway(store, table, location, placed);
     // Clients are told of a teleport even if the position stays the same.

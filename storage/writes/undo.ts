@@ -63,7 +63,7 @@ class EarlierEntity {
   rewrite(): void {
     const { store, id } = this;
     const location = store.directory.require(id);
-    this.stage();
+    this.fillRow();
     if (store.spaces.of(clusterAt(location)) === this.space) set(store, store.tables[this.ordinal], id, location);
     else {
       // Whatever changes an entity's space logs its whole body.
@@ -76,16 +76,16 @@ class EarlierEntity {
 
   respawn(): void {
     const { store } = this;
-    this.stage();
+    this.fillRow();
     store.row.id = this.id;
     spawn(store, store.tables[this.ordinal], this.space);
     this.restoreStamps();
   }
 
-  private stage(): void {
+  private fillRow(): void {
     const { row, tables } = this.store;
     row.clear();
-    for (const [index, column] of this.columns.entries()) row.stage(tables[this.ordinal], column, this.values[index]);
+    for (const [index, column] of this.columns.entries()) row.put(tables[this.ordinal], column, this.values[index]);
   }
 
   private restoreStamps(): void {

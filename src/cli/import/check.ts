@@ -1,4 +1,4 @@
-// The first stage of an import: the whole file is read, checked and written to temporary files. The world is not
+// The first step of an import: the whole file is read, checked and written to temporary files. The world is not
 // touched.
 
 import { statSync } from 'node:fs';

@@ -1,6 +1,6 @@
 import { Presets, SingleBar } from 'cli-progress';
 
-/** Runs one stage of work under a bar on standard error, if that is a terminal. */
+/** Runs one step of work under a bar on standard error, if that is a terminal. */
 export async function withProgress<T>(
   label: string,
   total: number,

@@ -151,8 +151,8 @@ export class RowWriter {
   }
 }
 
-/** Stages the numbers of the row that starts at `start`, and returns where it ends. */
-export function stageNumbers(row: Row, { columns, bits }: Layout, numbers: Float64Array, start: number): number {
+/** Puts in `row` the numbers of the row that starts at `start`, and returns where it ends. */
+export function putNumbers(row: Row, { columns, bits }: Layout, numbers: Float64Array, start: number): number {
   const mask = numbers[start + 1];
   let end = start + 2;
   row.clear();

@@ -9,7 +9,7 @@ import type { Table } from '../../tables/table.js';
 import type { Context } from '../delivery/context.js';
 import { findMember } from '../realm/charter.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
-import { layoutOf, Mask, stageNumbers } from './ghost-rows.js';
+import { layoutOf, Mask, putNumbers } from './ghost-rows.js';
 
 /** A shard that falls further behind than this starts again from a whole frame. */
 const MAX_WAITING_FRAMES = 64;
@@ -160,9 +160,9 @@ export class Ghosts {
         this.list(source, id);
         unlisted.delete(id);
       }
-      end = stageNumbers(store.row, layout, numbers, start);
+      end = putNumbers(store.row, layout, numbers, start);
       for (; blob < blobs.length && blobs[blob][0] === start; blob++)
-        store.row.stage(table, table.column(blobs[blob][1]), blobs[blob][2]);
+        store.row.put(table, table.column(blobs[blob][1]), blobs[blob][2]);
       if (!source.overruled.has(id))
         updateGhost(store, table, space, id, mask === Mask.whole, (mask & Mask.jump) !== 0);
     }

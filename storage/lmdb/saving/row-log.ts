@@ -112,7 +112,7 @@ export class RowLog {
     for (const command of lastById.values()) {
       if (command.op !== 'spawn') continue;
       const table = store.tables[command.table];
-      store.row.stageAll(table, command.values);
+      store.row.putAll(table, command.values);
       const location = store.directory.find(spawn(store, table, store.spaces.withId(command.space)));
       // Loaded entities have the stamp 0. With a newer one, observers would see it leave and enter at each `refresh`.
       store.arena.i32[wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location)] = 0;

@@ -69,7 +69,7 @@ export function apply(store: Store, moves: PendingMoves, command: Command): void
     const space = store.spaces.withId(command.space);
     // Its space has been dropped since, which would have despawned the entity anyway.
     if (space === undefined) return;
-    store.row.stageAll(store.tables[command.table], command.values);
+    store.row.putAll(store.tables[command.table], command.values);
     spawn(store, store.tables[command.table], space);
   } else if (location === 0) return;
   else if (command.op === 'despawn') despawn(store, id);
@@ -78,7 +78,7 @@ export function apply(store: Store, moves: PendingMoves, command: Command): void
   else if (command.op === 'move') moves.move(id, command.x, command.y, command.z);
   else if (command.op === 'teleport') teleport(store, id, targetOf(store, command), command.x, command.y, command.z);
   else if (store.tableOf(clusterAt(location)).ordinal === command.table) {
-    store.row.stageAll(store.tables[command.table], command.values);
+    store.row.putAll(store.tables[command.table], command.values);
     set(store, store.tables[command.table], id, location);
   }
 }

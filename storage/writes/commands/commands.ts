@@ -59,7 +59,7 @@ export class CommandQueue {
     const copy = copyValues(values, 'commands.spawn: values');
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
     const { arena, row, ids } = this.store;
-    row.stageAll(table, copy);
+    row.putAll(table, copy);
     row.completeBody(table);
     checkBody(arena, table, row.numbers);
     const id = row.id === undefined ? this.nextId() : ids.checkChosen(row.id);
@@ -86,7 +86,7 @@ export class CommandQueue {
     if (table === undefined) return;
     if (expected !== undefined && table !== expected)
       fail('NO_SUCH_ENTITY', `table '${expected.name}' has no entity ${id}`);
-    row.stageAll(table, copy);
+    row.putAll(table, copy);
     row.checkIdIs(id);
     if (row.givenGeometry !== 0) this.bodies.checkRow(id, this.lastSpawnOrDespawn(id), table);
     this.push({ op: 'set', id, aliveAt: this.aliveAt(id), table: table.ordinal, values: copy });

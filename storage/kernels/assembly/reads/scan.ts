@@ -1,5 +1,5 @@
 // A whole query in one call: from the grid's nodes to index blocks, to the clusters that the aim admits, to their
-// matching lanes and ids. Each stage is a pass of its own over all the clusters, so that their cache misses overlap.
+// matching lanes and ids. Each of these is a pass of its own over all the clusters, so that their cache misses overlap.
 
 import { Cluster, Flag, Lane, RunFlag, ScanRow, Shape } from '../../../layout/clusters';
 import { SpaceRecord } from '../../../layout/globals';

@@ -40,34 +40,34 @@ export function originAlong(cluster: usize, axis: i32): v128 {
   return loadAxes(cluster + pointer(Cluster.origin), axis);
 }
 
-function stagedCorner(index: i32): usize {
+function scratchCorner(index: i32): usize {
   return scratch + pointer(Scratch.body + index * 2);
 }
 
-export function stagedLow(axis: i32): v128 {
-  return loadAxes(stagedCorner(0), axis);
+export function scratchLow(axis: i32): v128 {
+  return loadAxes(scratchCorner(0), axis);
 }
 
-export function stagedHigh(shape: i32, axis: i32): v128 {
-  return loadAxes(stagedCorner(highColumn(shape, 0)), axis);
+export function scratchHigh(shape: i32, axis: i32): v128 {
+  return loadAxes(scratchCorner(highColumn(shape, 0)), axis);
 }
 
-export function stagedRadius(shape: i32): f64 {
+export function scratchRadius(shape: i32): f64 {
   return shape & Shape.box ? 0 : get<f64>(scratch, Scratch.body + axisCount(shape) * 2);
 }
 
-export function stageRadius(shape: i32, radius: f64): void {
+export function setScratchRadius(shape: i32, radius: f64): void {
   if (!(shape & Shape.box)) put<f64>(scratch, Scratch.body + axisCount(shape) * 2, radius);
 }
 
-function stageCorner(corner: usize, axis: i32, values: v128): void {
+function setCorner(corner: usize, axis: i32, values: v128): void {
   if (axis === XY) v128.store(corner, values);
   else v128.store64_lane(corner, values, 0, Z * 8);
 }
 
-export function stageCore(shape: i32, axis: i32, low: v128, high: v128): void {
-  stageCorner(stagedCorner(0), axis, low);
-  stageCorner(stagedCorner(highColumn(shape, 0)), axis, high);
+export function setScratchCore(shape: i32, axis: i32, low: v128, high: v128): void {
+  setCorner(scratchCorner(0), axis, low);
+  setCorner(scratchCorner(highColumn(shape, 0)), axis, high);
 }
 
 /** Where a lane's first geometry value lies. The others follow, `geometryStride` apart. */

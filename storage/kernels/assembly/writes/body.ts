@@ -1,5 +1,5 @@
 // Writes one body to a lane, with its filter values and the cluster's box in the index. Unless it is passed in, the
-// body is the one that is staged in the scratch area.
+// body is the one in `Scratch.body`.
 
 import { Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
 import { Block, BlockColumn, EntryGroup, IndexEntry } from '../../../layout/grid';
@@ -28,10 +28,10 @@ import {
   loadWordAxes,
   loadWords,
   originAlong,
+  scratchHigh,
+  scratchLow,
+  scratchRadius,
   shapeOf,
-  stagedHigh,
-  stagedLow,
-  stagedRadius,
   storeCorner,
   storeRadius,
   XY,
@@ -122,9 +122,9 @@ function fitRadius(cluster: usize, shape: i32, lane: i32, radius: f64): void {
 
 /** Fits the filter and the box to the body. True if the box grew. */
 export function fitBody(cluster: usize, shape: i32, lane: i32): bool {
-  const radius = stagedRadius(shape);
-  let grew = inline.always(fitAxes(cluster, shape, lane, XY, stagedLow(XY), stagedHigh(shape, XY), radius));
-  if (shape & Shape.is3D) grew |= fitAxes(cluster, shape, lane, Z, stagedLow(Z), stagedHigh(shape, Z), radius);
+  const radius = scratchRadius(shape);
+  let grew = inline.always(fitAxes(cluster, shape, lane, XY, scratchLow(XY), scratchHigh(shape, XY), radius));
+  if (shape & Shape.is3D) grew |= fitAxes(cluster, shape, lane, Z, scratchLow(Z), scratchHigh(shape, Z), radius);
   if (!(shape & Shape.box)) fitRadius(cluster, shape, lane, radius);
   return grew !== 0;
 }
@@ -145,9 +145,9 @@ export function storeCore(
 function placeAs(cluster: usize, shape: i32, lane: i32): bool {
   const at = geometryAt(cluster, shape, lane);
   const stride = geometryStride(cluster, shape);
-  inline.always(storeCore(cluster, shape, XY, at, stride, stagedLow(XY), stagedHigh(shape, XY)));
-  if (shape & Shape.is3D) storeCore(cluster, shape, Z, at, stride, stagedLow(Z), stagedHigh(shape, Z));
-  if (!(shape & Shape.box)) storeRadius(shape, at, stride, stagedRadius(shape));
+  inline.always(storeCore(cluster, shape, XY, at, stride, scratchLow(XY), scratchHigh(shape, XY)));
+  if (shape & Shape.is3D) storeCore(cluster, shape, Z, at, stride, scratchLow(Z), scratchHigh(shape, Z));
+  if (!(shape & Shape.box)) storeRadius(shape, at, stride, scratchRadius(shape));
   return inline.always(fitBody(cluster, shape, lane));
 }
 
@@ -192,8 +192,8 @@ export function loadHigh(cluster: usize, shape: i32, axis: i32, at: usize, strid
 function compareAxes(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize, radius: f64): i32 {
   const oldLow = loadLow(cluster, shape, axis, at, stride);
   const oldHigh = loadHigh(cluster, shape, axis, at, stride, oldLow);
-  const low = stagedLow(axis);
-  const high = stagedHigh(shape, axis);
+  const low = scratchLow(axis);
+  const high = scratchHigh(shape, axis);
   return comparePosition(oldLow, oldHigh, low, high) | compareHome(cluster, axis, low, high, radius);
 }
 
@@ -203,7 +203,7 @@ export function compareBody(clusterAddress: i32, lane: i32): i32 {
   const shape = get<i32>(cluster, Cluster.flags);
   const at = geometryAt(cluster, shape, lane);
   const stride = geometryStride(cluster, shape);
-  const radius = stagedRadius(shape);
+  const radius = scratchRadius(shape);
   const resized = reinterpret<i64>(radius) !== reinterpret<i64>(loadRadius(shape, at, stride)) ? Placed.resized : 0;
   const placed = resized | inline.always(compareAxes(cluster, shape, XY, at, stride, radius));
   return shape & Shape.is3D ? placed | compareAxes(cluster, shape, Z, at, stride, radius) : placed;

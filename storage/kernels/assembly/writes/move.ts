@@ -5,7 +5,17 @@ import { snapToLattice } from '../../../layout/lattice';
 import { Placed } from '../../../layout/scratch';
 import { get, latticeStep, pointer } from '../common/memory';
 import { middleOf } from '../common/vectors';
-import { geometryAt, geometryStride, loadRadius, stageCore, stagedHigh, stagedLow, stageRadius, XY, Z } from './axes';
+import {
+  geometryAt,
+  geometryStride,
+  loadRadius,
+  scratchHigh,
+  scratchLow,
+  setScratchCore,
+  setScratchRadius,
+  XY,
+  Z,
+} from './axes';
 import { compareBody, comparePosition, fitAxes, loadHigh, loadLow, storeCore } from './body';
 
 /** A value too large to round is left for the check to refuse. */
@@ -45,15 +55,15 @@ function movedHigh(shape: i32, axis: i32, low: v128, high: v128, target: v128, n
   return v128.bitselect(high, moved, staysPut(axis, low, high, target));
 }
 
-function stageMoved(shape: i32, axis: i32, low: v128, high: v128, target: v128): void {
+function setMovedCore(shape: i32, axis: i32, low: v128, high: v128, target: v128): void {
   const newLow = movedLow(shape, axis, low, high, target);
-  stageCore(shape, axis, newLow, movedHigh(shape, axis, low, high, target, newLow));
+  setScratchCore(shape, axis, newLow, movedHigh(shape, axis, low, high, target, newLow));
 }
 
-/** Moves the staged body itself. It is then still to be checked. */
+/** Moves `Scratch.body` itself. It is then still to be checked. */
 export function centerBody(shape: i32, x: f64, y: f64, z: f64): void {
-  stageMoved(shape, XY, stagedLow(XY), stagedHigh(shape, XY), f64x2(x, y));
-  if (shape & Shape.is3D) stageMoved(shape, Z, stagedLow(Z), stagedHigh(shape, Z), f64x2.splat(z));
+  setMovedCore(shape, XY, scratchLow(XY), scratchHigh(shape, XY), f64x2(x, y));
+  if (shape & Shape.is3D) setMovedCore(shape, Z, scratchLow(Z), scratchHigh(shape, Z), f64x2.splat(z));
 }
 
 /** Moves a lane's body within its home. `Placed` bits. */
@@ -71,20 +81,20 @@ export function moveAxes(cluster: usize, shape: i32, lane: i32, axis: i32, targe
   return Placed.moved | grew;
 }
 
-function stageAxes(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize): void {
-  const target = stagedLow(axis);
+function planAxes(cluster: usize, shape: i32, axis: i32, at: usize, stride: usize): void {
+  const target = scratchLow(axis);
   const low = loadLow(cluster, shape, axis, at, stride);
-  inline.always(stageMoved(shape, axis, low, loadHigh(cluster, shape, axis, at, stride, low), target));
+  inline.always(setMovedCore(shape, axis, low, loadHigh(cluster, shape, axis, at, stride, low), target));
 }
 
-/** Stages a lane's body as it would be at the target that stands in for its low corner. Then it is `compareBody`. */
-export function stageMove(clusterAddress: i32, lane: i32): i32 {
+/** Replaces the target in `Scratch.body` with a lane's body moved there, and returns `compareBody` of that. */
+export function planMove(clusterAddress: i32, lane: i32): i32 {
   const cluster = pointer(clusterAddress);
   const shape = get<i32>(cluster, Cluster.flags);
   const at = geometryAt(cluster, shape, lane);
   const stride = geometryStride(cluster, shape);
-  inline.always(stageAxes(cluster, shape, XY, at, stride));
-  if (shape & Shape.is3D) stageAxes(cluster, shape, Z, at, stride);
-  stageRadius(shape, loadRadius(shape, at, stride));
+  inline.always(planAxes(cluster, shape, XY, at, stride));
+  if (shape & Shape.is3D) planAxes(cluster, shape, Z, at, stride);
+  setScratchRadius(shape, loadRadius(shape, at, stride));
   return compareBody(clusterAddress, lane);
 }

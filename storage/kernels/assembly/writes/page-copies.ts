@@ -23,7 +23,7 @@ function carry<T>(from: usize, fromLane: i32, to: usize, toLane: i32, offset: i3
   return offset + count * <i32>sizeof<T>();
 }
 
-/** Copies an entity to another lane, with the staged body as its geometry. True if that cluster's box grew. */
+/** Copies an entity to another lane, with `Scratch.body` as its geometry. True if that cluster's box grew. */
 export function carryLane(
   fromAddress: i32,
   fromLane: i32,
