@@ -39,9 +39,9 @@ export class OverlapProbe implements Probe {
     const x = gapBetween(body.minX, body.maxX, box.minX, box.maxX);
     const y = gapBetween(body.minY, body.maxY, box.minY, box.maxY);
     const z = box.is3D && body.is3D ? gapBetween(body.minZ, body.maxZ, box.minZ, box.maxZ) : 0;
-    const reach = body.radius + box.radius;
+    const radiusSum = body.radius + box.radius;
     // Squaring would lose a tiny gap between two boxes to underflow.
-    const touches = this.isRound || reach > 0 ? x * x + y * y + z * z <= reach * reach : x + y + z === 0;
+    const touches = this.isRound || radiusSum > 0 ? x * x + y * y + z * z <= radiusSum * radiusSum : x + y + z === 0;
     const isAimed = box.minX <= box.maxX && box.minY <= box.maxY && box.minZ <= box.maxZ && box.radius >= 0;
     this.distance = touches && isAimed ? 0 : Number.NaN;
   }
@@ -79,8 +79,8 @@ export class ConvexProbe implements Probe {
   /** A tilted plane meets a circle as it would a sphere, so a 2D box stands for bodies as high as it is wide. */
   estimate(box: RoundedBox): void {
     const { minX, minY, minZ, maxX, maxY, maxZ, is3D } = box;
-    const reach = is3D ? 0 : (maxX - minX) / 2;
-    this.tallBox.setBox(minX, minY, minZ - reach, maxX, maxY, maxZ + reach, true);
+    const halfHeight = is3D ? 0 : (maxX - minX) / 2;
+    this.tallBox.setBox(minX, minY, minZ - halfHeight, maxX, maxY, maxZ + halfHeight, true);
     this.measure(this.tallBox);
   }
 }
@@ -137,9 +137,9 @@ export class RayProbe implements Probe {
     const x = body.minX - metric.origin.minX;
     const y = body.minY - metric.origin.minY;
     const size = body.maxX - body.minX + (body.maxY - body.minY) + body.radius;
-    const reach = (size + this.margin) * (1 + SLACK) + (Math.abs(x) + Math.abs(y)) * SLACK;
+    const limit = (size + this.margin) * (1 + SLACK) + (Math.abs(x) + Math.abs(y)) * SLACK;
     this.distance = Number.NaN;
-    if (Math.abs(x * sideX + y * sideY) > reach) return;
+    if (Math.abs(x * sideX + y * sideY) > limit) return;
     metric.measureBody(body);
     this.distance = metric.distance;
   }

@@ -14,10 +14,10 @@ import type { Point, Range, View } from './view.js';
 
 const bounds = new RoundedBox();
 
-/** Spares most of a team's eyes the exact test. The reach is a little more than the radius, so that rounding cannot matter. */
+/** Spares most of a team's eyes the exact test. The limit is a little more than the radius, so that rounding cannot matter. */
 function isClearlyBeyond({ x, y }: Point, radius: number, { minX, minY, maxX, maxY }: RoundedBox): boolean {
-  const reach = 1.001 * radius + (Math.abs(x) + Math.abs(y)) * 2 ** -40;
-  return x < minX - reach || x > maxX + reach || y < minY - reach || y > maxY + reach;
+  const limit = 1.001 * radius + (Math.abs(x) + Math.abs(y)) * 2 ** -40;
+  return x < minX - limit || x > maxX + limit || y < minY - limit || y > maxY + limit;
 }
 
 export class Sight {

@@ -40,7 +40,7 @@ export class PendingSquares {
   }
 
   /** Hands the next square to the kernel, whose aim is loaded. */
-  resume(filter: Filter, need: Need, reachesCold: boolean): void {
+  resume(filter: Filter, need: Need, mayLoad: boolean): void {
     const { arena } = this.store;
     const { grid } = filter.space;
     const { scratchI32 } = arena;
@@ -51,7 +51,7 @@ export class PendingSquares {
       const x = this.words[this.length + Square.x];
       const y = this.words[this.length + Square.y];
       const level = this.words[this.length + Square.level];
-      if (!reachesCold || this.load(x, y, level, filter, need)) node = grid.nodeAt(x, y, level);
+      if (!mayLoad || this.load(x, y, level, filter, need)) node = grid.nodeAt(x, y, level);
     }
     scratchI32[Scratch.pendingNodes] = node;
     scratchI32[Scratch.pendingNodeCount] = node === 0 ? 0 : 1;
@@ -114,6 +114,6 @@ export function childrenWithMatches(
 ): number {
   const node = filter.space.grid.nodeAt(x, y, level);
   const inMemory = node === 0 ? 0 : arena.kernels.childrenPassing(node);
-  const reachesCold = coldLand !== undefined && level > Level.region && !filter.resident && !coldLand.isEmpty;
-  return reachesCold ? inMemory | coldLand.savedChildren(x, y, level, filter) : inMemory;
+  const mayLoad = coldLand !== undefined && level > Level.region && !filter.resident && !coldLand.isEmpty;
+  return mayLoad ? inMemory | coldLand.savedChildren(x, y, level, filter) : inMemory;
 }

@@ -134,11 +134,11 @@ export class Scan {
   private beginStep(aim: Aim, filter: Filter, need: Need): number {
     const { arena, coldLand } = this.store;
     const isFirst = this.isWaitingToStart;
-    const reachesCold = coldLand !== undefined && filter.resident === false && !coldLand.isEmpty;
+    const mayLoad = coldLand !== undefined && filter.resident === false && !coldLand.isEmpty;
     this.isWaitingToStart = false;
     aim.load(arena, filter);
-    if (isFirst === true && (!reachesCold || this.pending.startInColdLand(filter, need))) return STARTS;
-    this.pending.resume(filter, need, reachesCold);
+    if (isFirst === true && (!mayLoad || this.pending.startInColdLand(filter, need))) return STARTS;
+    this.pending.resume(filter, need, mayLoad);
     return isFirst ? ScanMode.oversized : 0;
   }
 

@@ -63,8 +63,8 @@ export class CellSearch {
   private firstY = 0;
   private firstLevel = 0;
   /** Every body within this distance of the origin is in a cell of the present window. */
-  private reach = 0.5;
-  /** How far past its cell a body may reach, with the margin. */
+  private covered = 0.5;
+  /** How far past its cell a body may extend, with the margin. */
   private overhang = 0.5;
 
   constructor(store: Store, filter: Filter, ranking: Ranking) {
@@ -96,7 +96,7 @@ export class CellSearch {
     // divides or merges them, and an empty square may have cells on disk.
     const isAlone = !this.grid.hasOverlaps && (root !== 0 || !store.isPersistent);
     this.overhang = reachCells(store.arena) * cellSize + this.margin;
-    this.reach = isAlone ? (width / 2 - offCenter) * cellSize - this.overhang : -1;
+    this.covered = isAlone ? (width / 2 - offCenter) * cellSize - this.overhang : -1;
     this.frontier.clear();
     this.window.clear();
     return root;
@@ -146,16 +146,16 @@ export class CellSearch {
   /** Queues the next window. False if there is nothing within the bound outside the present one. */
   private widen(metric: Metric): boolean {
     const { bound } = this.ranking;
-    if (this.reach >= bound) return false;
+    if (this.covered >= bound) return false;
     // The two objects swap roles: the present window is now searched, and the other is reused for the next.
     const { window: searched, searched: window } = this;
-    const nextReach = Math.max(this.reach * GROWTH, (1 << (this.firstLevel * 2)) * this.store.arena.cellSize);
-    this.reach = bound;
+    const nextCovered = Math.max(this.covered * GROWTH, (1 << (this.firstLevel * 2)) * this.store.arena.cellSize);
+    this.covered = bound;
     this.frame(metric, window);
     if (searched.holds(window.minX, window.minY, window.maxX, window.maxY)) return false;
     const isWide = Math.max(window.maxX - window.minX, window.maxY - window.minY) >= GROWTH << (this.firstLevel * 2);
-    if (nextReach * GROWTH < bound && isWide) {
-      this.reach = nextReach;
+    if (nextCovered * GROWTH < bound && isWide) {
+      this.covered = nextCovered;
       this.frame(metric, window);
     }
     this.window = window;
@@ -164,16 +164,16 @@ export class CellSearch {
     return true;
   }
 
-  /** Fits a window to the cells whose bodies may be within `reach`. */
+  /** Fits a window to the cells whose bodies may be within `covered`. */
   private frame({ origin, spread }: Metric, window: Window): void {
     const { cellsPerUnit } = this.store.arena;
     const { overhang } = this;
     // Infinity would make NaN of a spread of 0.
-    const reach = Math.min(this.reach * DISTANCE_MARGIN, Number.MAX_VALUE);
-    window.minX = this.cellAt((origin.minX + spread.minX * reach - overhang) * cellsPerUnit, 0);
-    window.minY = this.cellAt((origin.minY + spread.minY * reach - overhang) * cellsPerUnit, 1);
-    window.maxX = this.cellAt((origin.minX + spread.maxX * reach + overhang) * cellsPerUnit, 0);
-    window.maxY = this.cellAt((origin.minY + spread.maxY * reach + overhang) * cellsPerUnit, 1);
+    const covered = Math.min(this.covered * DISTANCE_MARGIN, Number.MAX_VALUE);
+    window.minX = this.cellAt((origin.minX + spread.minX * covered - overhang) * cellsPerUnit, 0);
+    window.minY = this.cellAt((origin.minY + spread.minY * covered - overhang) * cellsPerUnit, 1);
+    window.maxX = this.cellAt((origin.minX + spread.maxX * covered + overhang) * cellsPerUnit, 0);
+    window.maxY = this.cellAt((origin.minY + spread.maxY * covered + overhang) * cellsPerUnit, 1);
   }
 
   private queueWindow(metric: Metric): void {

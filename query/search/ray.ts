@@ -40,10 +40,10 @@ export class RayMetric implements Metric {
 
   measureBody(body: RoundedBox): void {
     const axes = this.relate(body);
-    const reach = body.radius + this.origin.radius;
-    if (reach === 0) this.enterBox(axes);
-    else if (body.isBall) this.enterBall(axes, reach);
-    else this.enterRoundedBox(axes, reach);
+    const radius = body.radius + this.origin.radius;
+    if (radius === 0) this.enterBox(axes);
+    else if (body.isBall) this.enterBall(axes, radius);
+    else this.enterRoundedBox(axes, radius);
   }
 
   measureLanes(store: Store, cluster: number, low: number, high: number, centers: boolean, ranking: Ranking): void {
@@ -141,20 +141,20 @@ export class RayMetric implements Metric {
     this.distance = enter <= exit && enter < Infinity ? enter * this.length : Number.NaN;
   }
 
-  private enterBall(axes: number, reach: number): void {
+  private enterBall(axes: number, radius: number): void {
     const { offset, motion } = this;
     for (let axis = 0; axis < 3; axis++) {
       offset[axis] = axis < axes ? this.corners[axis] : 0;
       motion[axis] = axis < axes ? this.direction[axis] : 0;
     }
-    this.approach(reach, 0);
+    this.approach(radius, 0);
   }
 
   /**
    * Between the moments at which the ray crosses the box's faces, the nearest part of the box is one corner, edge or
    * face: a ball in just the axes on which the ray is outside. Each such stretch is tried in turn.
    */
-  private enterRoundedBox(axes: number, reach: number): void {
+  private enterRoundedBox(axes: number, radius: number): void {
     const { corners, direction, offset, motion } = this;
     for (let start = 0; start < Infinity; ) {
       let end = Infinity;
@@ -175,24 +175,24 @@ export class RayMetric implements Metric {
         offset[axis] = isBefore ? near : far;
         motion[axis] = speed;
       }
-      this.approach(reach, start * this.length);
+      this.approach(radius, start * this.length);
       if (this.distance <= end * this.length) return;
       start = end;
     }
     this.distance = Number.NaN;
   }
 
-  /** The first distance from `start` on at which a point that moves by `motion` is within `reach` of `offset`. */
-  private approach(reach: number, start: number): void {
+  /** The first distance from `start` on at which a point that moves by `motion` is within `radius` of `offset`. */
+  private approach(radius: number, start: number): void {
     const { offset, motion } = this;
     const speedSquared = motion[0] * motion[0] + motion[1] * motion[1] + motion[2] * motion[2];
-    const isWithin = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2] <= reach * reach;
+    const isWithin = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2] <= radius * radius;
     this.distance = isWithin && (start === 0 || speedSquared === 0) ? start : Number.NaN;
     if (this.distance === start || speedSquared === 0) return;
     const crossX = offset[1] * motion[2] - offset[2] * motion[1];
     const crossY = offset[2] * motion[0] - offset[0] * motion[2];
     const crossZ = offset[0] * motion[1] - offset[1] * motion[0];
-    const halfChord = Math.sqrt(reach * reach * speedSquared - (crossX * crossX + crossY * crossY + crossZ * crossZ));
+    const halfChord = Math.sqrt(radius * radius * speedSquared - (crossX * crossX + crossY * crossY + crossZ * crossZ));
     const along = offset[0] * motion[0] + offset[1] * motion[1] + offset[2] * motion[2];
     const speed = Math.sqrt(speedSquared);
     const stretch = this.length / speed;

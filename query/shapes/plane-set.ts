@@ -79,7 +79,7 @@ export class PlaneSet {
 
   /**
    * Sets `bounds` around the middle of each cell that can hold a match: the world's rectangle, clipped by each plane
-   * after moving it out by the most that a cell's bodies reach from its middle. An inverted box if there is none.
+   * after moving it out by the most that a cell's bodies extend from its middle. An inverted box if there is none.
    */
   bound({ arena }: Store, grid: Grid, bounds: RoundedBox): void {
     const { i32, cellSize } = arena;
@@ -94,13 +94,13 @@ export class PlaneSet {
       reachCells(arena),
       i32[grid.record + SpaceRecord.highestCellLevel] > 0 ? MAX_HALF_EXTENT_CELLS + HYSTERESIS : 0,
     );
-    const reach = (0.5 + overhang + CLIP_MARGIN_CELLS) * cellSize;
+    const extent = (0.5 + overhang + CLIP_MARGIN_CELLS) * cellSize;
     let length = 8;
     for (let at = 0; at < this.count * STRIDE; at += STRIDE) {
       const nx = this.values[at + Plane.normal / 2];
       const ny = this.values[at + Plane.normal / 2 + 1];
       const nz = this.values[at + Plane.normal / 2 + 2];
-      const slack = Math.max(nz * low(2), nz * high(2)) + (Math.abs(nx) + Math.abs(ny) + Math.abs(nz)) * reach;
+      const slack = Math.max(nz * low(2), nz * high(2)) + (Math.abs(nx) + Math.abs(ny) + Math.abs(nz)) * extent;
       length = clip(length, nx, ny, this.values[at + Plane.offset / 2] + slack);
     }
     bounds.setBox(Infinity, Infinity, 0, -Infinity, -Infinity, 0, false);

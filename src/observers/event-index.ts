@@ -26,10 +26,10 @@ class Band {
     this.widest = Math.max(this.widest, width);
   }
 
-  /** Adds the events that may lie within `reach` of a box. */
-  search({ minX, minY, maxX, maxY }: RoundedBox, reach: number, found: number[]): void {
+  /** Adds the events that may lie within `distance` of a box. */
+  search({ minX, minY, maxX, maxY }: RoundedBox, distance: number, found: number[]): void {
     const { sorted, widest } = this;
-    const margin = reach + (reach + widest + Math.abs(minX) + Math.abs(minY)) * SLACK;
+    const margin = distance + (distance + widest + Math.abs(minX) + Math.abs(minY)) * SLACK;
     for (let at = this.firstFrom(minX - margin - widest); at < sorted.length; at++) {
       const bounds = sorted[at];
       if (bounds.minX > maxX + margin) return;
@@ -68,9 +68,9 @@ export class EventIndex {
     const { follow, always = [], ranges } = listener.view;
     const found: number[] = [];
     for (const key of [listener, follow, ...always]) for (const index of this.byKey.get(key) ?? []) found.push(index);
-    const reach = ranges.reduce((most, { leaveRadius }) => Math.max(most, leaveRadius), 0);
+    const distance = ranges.reduce((most, { leaveRadius }) => Math.max(most, leaveRadius), 0);
     const origins = ranges[0].box === undefined ? viewpoints : [ranges[0].box];
-    for (const band of this.bands.values()) for (const origin of origins) band.search(origin, reach, found);
+    for (const band of this.bands.values()) for (const origin of origins) band.search(origin, distance, found);
     return found.length > 1 ? [...new Set(found)].sort((a, b) => a - b) : found;
   }
 

@@ -192,7 +192,7 @@ export function checkObserverOptions(store: Store, options: ObserverOptions): Ch
 }
 
 /** @internal Beyond its border, a shard would show only some of what is there. */
-export function checkReach({ realm }: Store, ranges: readonly Range[]): void {
+export function checkWithinBorder({ realm }: Store, ranges: readonly Range[]): void {
   if (realm === undefined) return;
   for (const { leaveRadius } of ranges)
     check(leaveRadius <= realm.border, 'a radius', `at most the shard's border of ${realm.border}`, leaveRadius);

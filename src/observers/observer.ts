@@ -14,7 +14,7 @@ import { findViewpoints, Listener } from './listener.js';
 import {
   checkObserverOptions,
   checkPosition,
-  checkReach,
+  checkWithinBorder,
   mergeOptions,
   type ObserverOptions,
 } from './observer-options.js';
@@ -141,7 +141,7 @@ export class Observer {
       store,
       mergeOptions({ ...this.options, ...position }, change, this.view.ranges[0]?.box),
     );
-    checkReach(store, ranges);
+    checkWithinBorder(store, ranges);
     const space = 'space' in change ? this.findSpace(change.space) : this.view.space;
     if (change.follow !== undefined) this.checkFollowed(change.follow);
     this.router?.routeTo(this.listener);

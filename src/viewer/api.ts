@@ -73,7 +73,7 @@ export function answer(subject: Subject, { pathname, searchParams }: URL, signal
     case '/api/probe':
       return probeOf(new Sweep(cursor, box(), signal), tables, density());
     case '/api/pick':
-      return matchesOf(world, pick(cursor, number('x'), number('y'), number('reach')));
+      return matchesOf(world, pick(cursor, number('x'), number('y'), number('radius')));
     case '/api/observers':
       return observersOf(world, space, { x: number('x'), y: number('y') }, number('chosen', 0));
     default:

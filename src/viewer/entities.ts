@@ -16,9 +16,9 @@ function showValue(value: FieldValue, maxLength: number): string {
 }
 
 /** The entities under a click, smallest first: a tree comes before the zone that it stands in. */
-export function pick(cursor: Cursor, x: number, y: number, reach: number): number[] {
+export function pick(cursor: Cursor, x: number, y: number, radius: number): number[] {
   const picked: { id: number; size: number }[] = [];
-  for (cursor.nearest(x, y, MAX_MATCHES + 1, reach); cursor.moveNext(); ) {
+  for (cursor.nearest(x, y, MAX_MATCHES + 1, radius); cursor.moveNext(); ) {
     const { id, minX, minY, maxX, maxY, distance } = cursor.current;
     picked.push({ id, size: maxX - minX + (maxY - minY) + MISS_WEIGHT * distance });
   }

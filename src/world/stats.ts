@@ -13,7 +13,7 @@ export interface WorldStats {
   readonly cells: number;
   /** Groups of up to 64 neighbouring entities of one table. */
   readonly clusters: number;
-  /** Clusters of bodies that reach more than half a cell from their centre. */
+  /** Clusters of bodies that extend more than half a cell from their centre. */
   readonly oversizedClusters: number;
   /** The share of page slots that hold an entity. */
   readonly clusterFill: number;

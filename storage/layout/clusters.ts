@@ -78,7 +78,7 @@ export const enum Cluster {
   arrivals = 16,
   changes = 20,
   /** Three f32: how many cells a centre may lie from the origin before it moves out. */
-  homeReach = 24,
+  homeHalfWidth = 24,
   indexEntry = 27,
   nextQueued = 28,
   /** Two u16: see `ClusterHalf`. */

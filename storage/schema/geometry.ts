@@ -9,14 +9,14 @@ import type { Archetype } from './archetype.js';
 
 export const MAX_CELLS = 2 ** 31;
 /** The furthest that an f32 body may extend from its centre. Beyond it, 24 bits could not hold every lattice step. */
-const MAX_F32_REACH_CELLS = 6;
+const MAX_F32_HALF_EXTENT_CELLS = 6;
 const AXIS_NAMES = ['x', 'y', 'z'] as const;
 
 export function centerOf(table: Archetype, body: Float64Array, axis: number): number {
   return table.isBox ? middleOf(body[axis], body[table.axes + axis]) : body[axis];
 }
 
-/** How far the body reaches from its centre along an axis. */
+/** How far the body extends from its centre along an axis. */
 export function halfExtentOf(table: Archetype, body: Float64Array, axis: number): number {
   return table.isBox ? (body[table.axes + axis] - body[axis]) / 2 : body[table.axes];
 }
@@ -29,7 +29,7 @@ function f32Limit({ cellSize, latticeStep }: Arena, cells: number): number {
 /** Refuses a bad body, and rounds a good one as its table will store it. */
 export function checkBody(arena: Arena, table: Archetype, body: Float64Array): void {
   const maxCenter = table.isF32 ? f32Limit(arena, MAX_CELLS) : arena.cellSize * MAX_CELLS;
-  const maxHalfExtent = table.isF32 ? f32Limit(arena, MAX_F32_REACH_CELLS) : Number.MAX_VALUE;
+  const maxHalfExtent = table.isF32 ? f32Limit(arena, MAX_F32_HALF_EXTENT_CELLS) : Number.MAX_VALUE;
   for (let axis = 0; axis < table.axes; axis++) {
     const halfExtent = halfExtentOf(table, body, axis);
     if (!(Math.abs(centerOf(table, body, axis)) <= maxCenter && halfExtent >= 0 && halfExtent <= maxHalfExtent)) {
@@ -64,7 +64,7 @@ function explain(arena: Arena, table: Archetype, body: Float64Array, axis: numbe
     fail('OUT_OF_RANGE', `table '${table.name}': ${problem}; a cellSize of ${fitting} would fit it`);
   }
   if (table.isF32) {
-    const limit = `${MAX_F32_REACH_CELLS} cells (${arena.cellSize * MAX_F32_REACH_CELLS})`;
+    const limit = `${MAX_F32_HALF_EXTENT_CELLS} cells (${arena.cellSize * MAX_F32_HALF_EXTENT_CELLS})`;
     refuse(`an f32 body may reach ${limit} from its centre, and this one reaches ${halfExtent}; use precision 'f64'`);
   }
 }

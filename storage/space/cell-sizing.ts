@@ -163,8 +163,8 @@ export class CellSizing {
   /** Along each axis, in units of `cellSize`. */
   private homeWidthsOf(cluster: number): number[] {
     const { i32, f32 } = this.arena;
-    const widths = [f32[cluster + Cluster.homeReach] * 2, f32[cluster + Cluster.homeReach + 1] * 2];
-    if (i32[cluster + Cluster.flags] & Shape.is3D) widths.push(f32[cluster + Cluster.homeReach + 2] * 2);
+    const widths = [f32[cluster + Cluster.homeHalfWidth] * 2, f32[cluster + Cluster.homeHalfWidth + 1] * 2];
+    if (i32[cluster + Cluster.flags] & Shape.is3D) widths.push(f32[cluster + Cluster.homeHalfWidth + 2] * 2);
     return widths;
   }
 }

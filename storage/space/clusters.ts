@@ -209,9 +209,12 @@ export class Clusters {
       const origin = middle * partition * cellSize;
       f64[(cluster + Cluster.origin) / 2 + axis] = table.isF32 ? snapToLattice(origin, latticeStep) : origin;
       const home = share * partition;
-      const reach = Math.min(home / 2 + Math.min(home, 1) * HYSTERESIS, LAST_HOME_CELLS - Math.abs(middle * partition));
+      const halfWidth = Math.min(
+        home / 2 + Math.min(home, 1) * HYSTERESIS,
+        LAST_HOME_CELLS - Math.abs(middle * partition),
+      );
       // Moving a box can change its size by rounding, so an oversized one is never at home.
-      f32[cluster + Cluster.homeReach + axis] = place.isOversized && table.isBox ? -1 : reach;
+      f32[cluster + Cluster.homeHalfWidth + axis] = place.isOversized && table.isBox ? -1 : halfWidth;
       widestHome = Math.max(widestHome, home);
       widestPartition = Math.max(widestPartition, partition);
       this.point[axis] = (place.key[axis] + place.spot[axis] / SPOTS) * partition;

@@ -1,6 +1,6 @@
 // Where a body belongs: a partition, which is one table's share of one cell, and a spot within it.
 //
-// A body that reaches more than half a cell from its centre is oversized. Its partition is a cell stretched along each
+// A body that extends more than half a cell from its centre is oversized. Its partition is a cell stretched along each
 // axis to suit its size, so that long walls are filed with parallel walls and giants with giants.
 
 import { originOf } from '../entities/page.js';
@@ -139,17 +139,20 @@ export class Place {
 
   private locateAlong(table: Archetype, body: Float64Array, axis: number): void {
     const { cellsPerUnit } = this.arena;
-    const reach = halfExtentOf(table, body, axis) * cellsPerUnit;
+    const halfExtent = halfExtentOf(table, body, axis) * cellsPerUnit;
     const cells = centerOf(table, body, axis) * cellsPerUnit;
-    this.setCoordinate(axis, reach > MAX_HALF_EXTENT_CELLS ? cells / this.stretch(table, axis, reach) : cells);
+    this.setCoordinate(
+      axis,
+      halfExtent > MAX_HALF_EXTENT_CELLS ? cells / this.stretch(table, axis, halfExtent) : cells,
+    );
   }
 
   /** Marks the body as oversized, and returns its partition's width along the axis. */
-  private stretch(table: Archetype, axis: number, reachCells: number): number {
+  private stretch(table: Archetype, axis: number, halfExtentCells: number): number {
     this.flags |= Flag.oversized;
     // f32 geometry must stay near its cluster's origin.
     if (table.isF32) return 1;
-    const bits = 32 - Math.clz32(Math.min(reachCells, 2 ** MAX_LEVEL));
+    const bits = 32 - Math.clz32(Math.min(halfExtentCells, 2 ** MAX_LEVEL));
     const level = Math.min((bits + STRETCH_BITS) & ~1, MAX_LEVEL);
     this.flags |= level << (Flag.levelsShift + axis * Flag.levelBits);
     return 1 << level;

@@ -105,10 +105,11 @@ export class MapFrame {
     const fromGround = rotation === 0 ? IDENTITY : multiply(fromScreen, this.toScreen);
     const matrix = isImage || text !== undefined ? fromScreen : fromGround;
     const [xx, xy, yx, yy] = matrix;
-    const reach = { x: Math.hypot(xx * radii.x, xy * radii.y), y: Math.hypot(yx * radii.x, yy * radii.y) };
+    const halfExtent = { x: Math.hypot(xx * radii.x, xy * radii.y), y: Math.hypot(yx * radii.x, yy * radii.y) };
     const moved = points.map((point) => transform(matrix, point));
     const edge = (axis: keyof Point, side: 1 | -1): number =>
-      anchor[axis] + side * (moved.reduce((far, point) => Math.max(far, side * point[axis]), -Infinity) + reach[axis]);
+      anchor[axis] +
+      side * (moved.reduce((far, point) => Math.max(far, side * point[axis]), -Infinity) + halfExtent[axis]);
     return { minX: edge('x', -1), minY: edge('y', -1), maxX: edge('x', 1), maxY: edge('y', 1) };
   }
 }

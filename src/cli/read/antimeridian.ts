@@ -10,10 +10,10 @@ function unite(a: Bounds, b: Bounds): Bounds {
 function splitAtWidestGap(parts: readonly Bounds[]): Bounds[] {
   const sorted = parts.toSorted((a, b) => a[0] - b[0]);
   let widest = { gap: 0, index: 0 };
-  let reach = sorted[0][2];
+  let eastmost = sorted[0][2];
   for (const [index, [minX, , maxX]] of sorted.entries()) {
-    if (minX - reach > widest.gap) widest = { gap: minX - reach, index };
-    reach = Math.max(reach, maxX);
+    if (minX - eastmost > widest.gap) widest = { gap: minX - eastmost, index };
+    eastmost = Math.max(eastmost, maxX);
   }
   const sides = [sorted.slice(widest.index), sorted.slice(0, widest.index)];
   return sides.filter((side) => side.length > 0).map((side) => side.reduce(unite));

@@ -5,7 +5,7 @@ import { randomLcg } from 'd3-random';
 const SAMPLE_SIZE = 1 << 15;
 /** A few full clusters. Fewer leave pages part empty, and many more make each cell's index slow to search. */
 const IDEAL_BODIES_PER_CELL = 512;
-/** Bodies that reach further than half a cell go in a separate index, and should be rare. */
+/** Bodies that extend further than half a cell go in a separate index, and should be rare. */
 const SHARE_THAT_FITS = 0.95;
 const MAX_CELLS_FROM_ORIGIN = 2 ** 30;
 

@@ -20,7 +20,7 @@ const MAIN = 'main';
 const HINT = 'Click an entity for its fields.';
 
 export class Loader {
-  private click: (Point & { readonly reach: number }) | undefined;
+  private click: (Point & { readonly radius: number }) | undefined;
   /** What the last click or search found, and what to say if that is nothing. */
   private found = { ...NO_MATCHES, isSearch: false, absence: HINT };
 
@@ -32,7 +32,7 @@ export class Loader {
 
   /** The next round selects what is there. */
   pickAt(point: Point): void {
-    this.click = { ...point, reach: PICK_PIXELS / this.camera.scale };
+    this.click = { ...point, radius: PICK_PIXELS / this.camera.scale };
   }
 
   /** Selects another of the entities that were found. */

@@ -108,10 +108,10 @@ export class RegionCopier {
     const { view } = this.summary;
     place.locateCluster(cluster);
     for (let axis = 0; axis < 3; axis++) {
-      const homeReach = this.store.arena.f32[cluster + Cluster.homeReach + axis];
+      const homeHalfWidth = this.store.arena.f32[cluster + Cluster.homeHalfWidth + axis];
       view.setInt32(entry + Entry.cell + axis * 4, place.key[axis] * place.widthCells(axis), true);
       view.setUint16(entry + Entry.spot + axis * 2, place.spot[axis], true);
-      const homes = homeReach > 0 ? place.widthCells(axis) / homeReach / 2 : 1;
+      const homes = homeHalfWidth > 0 ? place.widthCells(axis) / homeHalfWidth / 2 : 1;
       // The rounded base-two logarithm, at a fraction of the cost of `Math.log2`.
       view.setUint8(entry + Entry.depths + axis, 31 - Math.clz32(homes * Math.SQRT2));
     }

@@ -152,7 +152,7 @@ function isBoxAtHome(cluster: usize): bool {
     const middle = (originOf(cluster, axis) - cellOrigin(blockOf(cluster), axis)) * cellsPerUnit;
     const below = middle - <f64>load<f32>(boxSide(cluster, BlockColumn.min, axis));
     const above = <f64>load<f32>(boxSide(cluster, BlockColumn.max, axis)) - middle;
-    if (max(below, above) > <f64>get<f32>(cluster, Cluster.homeReach + axis)) isInside = false;
+    if (max(below, above) > <f64>get<f32>(cluster, Cluster.homeHalfWidth + axis)) isInside = false;
   }
   return isInside;
 }

@@ -74,7 +74,7 @@ function fold(first: v128, second: v128): v128 {
 }
 
 /**
- * How many steps the bodies reach from the origin, as four i32: below it along two axes, and then above it. Rewrites
+ * How many steps the bodies extend from the origin, as four i32: below it along two axes, and then above it. Rewrites
  * the filter of those axes first if it `isStale`.
  */
 function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
@@ -142,14 +142,14 @@ function tightenAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool
   const step = f64x2.splat(1 / stepsPerUnit(cluster));
   const steps = inline.always(measureAxes(cluster, shape, axis, isStale));
   if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
-  const low = f64x2.sub(origin, reachOf(steps, step));
-  const sides = paddedSides(low, f64x2.add(origin, reachOf(v128.shuffle<i64>(steps, steps, 1, 0), step)));
+  const low = f64x2.sub(origin, extentOf(steps, step));
+  const sides = paddedSides(low, f64x2.add(origin, extentOf(v128.shuffle<i64>(steps, steps, 1, 0), step)));
   storeSides(cluster, axis, sides);
   return true;
 }
 
-/** How far the bodies may truly reach, given two counts of steps. */
-function reachOf(steps: v128, step: v128): v128 {
+/** How far the bodies may truly extend, given two counts of steps. */
+function extentOf(steps: v128, step: v128): v128 {
   return f64x2.mul(f64x2.add(f64x2.convert_low_i32x4_s(steps), f64x2.splat(ROUNDING_STEPS)), step);
 }
 

@@ -5,27 +5,27 @@ import { Cluster, Flag } from '../../../layout/clusters';
 import { cellSize, copyLine, get, laneBit, originOf, pointer, put } from '../common/memory';
 import { middleOf } from '../common/vectors';
 import { bitsOfEight, clusterOf, countOf, entryAt, firstLanes, halved, rowsOf } from './batch-entry';
-import { areTooMany, chooseStrays, partitionMiddle, partitionReach } from './strays';
+import { areTooMany, chooseStrays, partitionHalfWidth, partitionMiddle } from './strays';
 
-function isNear(values: v128, home: v128, reach: v128): v128 {
-  return f64x2.le(f64x2.abs(f64x2.sub(values, home)), reach);
+function isNear(values: v128, home: v128, halfWidth: v128): v128 {
+  return f64x2.le(f64x2.abs(f64x2.sub(values, home)), halfWidth);
 }
 
 /** Tests two rows: a box's two sides along one axis, or a centre along two axes. */
-function arePlain(isBox: bool, a: usize, b: usize, homeA: v128, homeB: v128, reachA: v128, reachB: v128): v128 {
+function arePlain(isBox: bool, a: usize, b: usize, homeA: v128, homeB: v128, halfWidthA: v128, halfWidthB: v128): v128 {
   const first = v128.load(a);
   const second = v128.load(b);
-  if (!isBox) return v128.and(isNear(first, homeA, reachA), isNear(second, homeB, reachB));
+  if (!isBox) return v128.and(isNear(first, homeA, halfWidthA), isNear(second, homeB, halfWidthB));
   const isSmall = v128.and(f64x2.le(first, second), f64x2.le(f64x2.sub(second, first), f64x2.splat(cellSize)));
-  return v128.and(isSmall, isNear(middleOf(first, second), homeA, reachA));
+  return v128.and(isSmall, isNear(middleOf(first, second), homeA, halfWidthA));
 }
 
-/** The rows of an entry that are not plainly within `reach` of `middle`, each of which has a value for two axes. */
-function rowsBeyond(isBox: bool, entry: usize, rowsA: i32, rowsB: i32, middle: v128, reach: v128): u64 {
+/** The rows of an entry that are not plainly within `halfWidth` of `middle`, each of which has a value for two axes. */
+function rowsBeyond(isBox: bool, entry: usize, rowsA: i32, rowsB: i32, middle: v128, halfWidth: v128): u64 {
   const homeA = v128.shuffle<i64>(middle, middle, 0, 0);
   const homeB = v128.shuffle<i64>(middle, middle, 1, 1);
-  const reachA = v128.shuffle<i64>(reach, reach, 0, 0);
-  const reachB = v128.shuffle<i64>(reach, reach, 1, 1);
+  const halfWidthA = v128.shuffle<i64>(halfWidth, halfWidth, 0, 0);
+  const halfWidthB = v128.shuffle<i64>(halfWidth, halfWidth, 1, 1);
   const count = countOf(entry);
   let a = rowsOf(entry, rowsA);
   let b = rowsOf(entry, rowsB);
@@ -33,12 +33,12 @@ function rowsBeyond(isBox: bool, entry: usize, rowsA: i32, rowsB: i32, middle: v
   let row = 0;
   do {
     const first = halved(
-      arePlain(isBox, a, b, homeA, homeB, reachA, reachB),
-      arePlain(isBox, a + 16, b + 16, homeA, homeB, reachA, reachB),
+      arePlain(isBox, a, b, homeA, homeB, halfWidthA, halfWidthB),
+      arePlain(isBox, a + 16, b + 16, homeA, homeB, halfWidthA, halfWidthB),
     );
     const second = halved(
-      arePlain(isBox, a + 32, b + 32, homeA, homeB, reachA, reachB),
-      arePlain(isBox, a + 48, b + 48, homeA, homeB, reachA, reachB),
+      arePlain(isBox, a + 32, b + 32, homeA, homeB, halfWidthA, halfWidthB),
+      arePlain(isBox, a + 48, b + 48, homeA, homeB, halfWidthA, halfWidthB),
     );
     plain |= bitsOfEight(first, second) << (<u64>row);
     a += 64;
@@ -52,12 +52,15 @@ function findSuspectsAs(isBox: bool, entryCount: i32, axisA: i32, axisB: i32, ro
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
     const home = f64x2(originOf(cluster, axisA), originOf(cluster, axisB));
-    const cells = f64x2(get<f32>(cluster, Cluster.homeReach + axisA), get<f32>(cluster, Cluster.homeReach + axisB));
+    const cells = f64x2(
+      get<f32>(cluster, Cluster.homeHalfWidth + axisA),
+      get<f32>(cluster, Cluster.homeHalfWidth + axisB),
+    );
     let suspects = inline.always(rowsBeyond(isBox, entry, rowsA, rowsB, home, f64x2.mul(cells, f64x2.splat(cellSize))));
     if (areTooMany(suspects)) {
       const middle = f64x2(partitionMiddle(cluster, axisA), partitionMiddle(cluster, axisB));
-      const reach = f64x2(partitionReach(cluster, axisA), partitionReach(cluster, axisB));
-      suspects = chooseStrays(entry, suspects, rowsBeyond(isBox, entry, rowsA, rowsB, middle, reach));
+      const halfWidth = f64x2(partitionHalfWidth(cluster, axisA), partitionHalfWidth(cluster, axisB));
+      suspects = chooseStrays(entry, suspects, rowsBeyond(isBox, entry, rowsA, rowsB, middle, halfWidth));
     }
     put<u64>(entry, BatchEntry.suspectsLow, get<u64>(entry, BatchEntry.suspectsLow) | suspects);
   }

@@ -29,7 +29,7 @@ export function partitionMiddle(cluster: usize, axis: i32): f64 {
 }
 
 /** How far from there a centre may lie, in world units. */
-export function partitionReach(cluster: usize, axis: i32): f64 {
+export function partitionHalfWidth(cluster: usize, axis: i32): f64 {
   if (get<i32>(cluster, Cluster.flags) & Flag.oversized) return -1;
   const toEdge = LAST_HOME_CELLS - abs(partitionMiddle(cluster, axis) * cellsPerUnit);
   return min(partitionWidth(cluster, axis) / 2 + HYSTERESIS, toEdge) * cellSize;
@@ -52,14 +52,14 @@ export function chooseStrays(entry: usize, strays: u64, outsideCell: u64): u64 {
   return strays & ~kept;
 }
 
-/** The lanes whose centre may be further than `reach` from `middle` along an axis, judged by the filter. */
-function lanesBeyond(cluster: usize, axis: i32, middle: f64, reach: f64): u64 {
+/** The lanes whose centre may be further than `halfWidth` from `middle` along an axis, judged by the filter. */
+function lanesBeyond(cluster: usize, axis: i32, middle: f64, halfWidth: f64): u64 {
   const flags = get<i32>(cluster, Cluster.flags);
   const scale = stepsPerUnit(cluster);
   const offset = (middle - originOf(cluster, axis)) * scale;
   // The margin covers the rounding of a centre, and of these limits.
-  const low = i16x8.splat(<i16>(<i32>max(ceil(offset - reach * scale) + 1, -MAX_STEPS)));
-  const high = i16x8.splat(<i16>(<i32>min(floor(offset + reach * scale) - 1, MAX_STEPS)));
+  const low = i16x8.splat(<i16>(<i32>max(ceil(offset - halfWidth * scale) + 1, -MAX_STEPS)));
+  const high = i16x8.splat(<i16>(<i32>min(floor(offset + halfWidth * scale) - 1, MAX_STEPS)));
   const lows = filterColumn(cluster, axis);
   const highs = filterColumn(cluster, highColumn(flags, axis));
   let beyond: u64 = 0;
@@ -77,8 +77,10 @@ export function lanesOutside(cluster: usize, ofHome: bool): u64 {
   let lanes: u64 = 0;
   for (let axis = 0; axis < axisCount(flags); axis++) {
     const middle = ofHome ? originOf(cluster, axis) : partitionMiddle(cluster, axis);
-    const reach = ofHome ? <f64>get<f32>(cluster, Cluster.homeReach + axis) * cellSize : partitionReach(cluster, axis);
-    lanes |= lanesBeyond(cluster, axis, middle, reach);
+    const halfWidth = ofHome
+      ? <f64>get<f32>(cluster, Cluster.homeHalfWidth + axis) * cellSize
+      : partitionHalfWidth(cluster, axis);
+    lanes |= lanesBeyond(cluster, axis, middle, halfWidth);
   }
   return lanes & occupancy(cluster);
 }

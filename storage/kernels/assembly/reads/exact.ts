@@ -46,8 +46,8 @@ export function overlapExactly(cluster: usize, lanes: u64): u64 {
   let hits: u64 = 0;
   for (let rest = lanes; rest; rest &= ~((<u64>3) << ctz(rest))) {
     const lane = firstLane(rest);
-    const reach = f64x2.add(bodyRadius(cluster, flags, lane, centers), aimRadius);
-    const touching = f64x2.le(totalGap(cluster, flags, aimFlags, lane, round), f64x2.mul(reach, reach));
+    const radiusSum = f64x2.add(bodyRadius(cluster, flags, lane, centers), aimRadius);
+    const touching = f64x2.le(totalGap(cluster, flags, aimFlags, lane, round), f64x2.mul(radiusSum, radiusSum));
     hits |= (<u64>i64x2.bitmask(touching)) << (<u64>lane);
   }
   return hits & lanes;

@@ -19,8 +19,8 @@ type Box = u32;
 const FRACTION_BITS: i32 = 15;
 /** What rounding four squares and the slack itself, and the square of the error, add up to. */
 const SQUARES_SLACK: i32 = 5;
-/** Three gaps and two radii are off by under three steps, so their squares are off by six times the reach. */
-const SLACK_PER_REACH: i32 = 6;
+/** Three gaps and two radii are off by under three steps, so their squares are off by six times the sum of the radii. */
+const SLACK_PER_RADIUS: i32 = 6;
 /**
  * A round test magnifies its lengths, so that their squares keep their precision in 16 bits. It leaves room for bodies
  * with up to this radius; larger ones tie more often. That also keeps twice a point's slack within a signed byte.
@@ -52,17 +52,17 @@ function squaredGap<Body>(gap: v128, cap: v128, zoom: v128): v128 {
   return square(zoomed(is<Body, Box>() ? i16x8.max_s(gap, i16x8.splat(0)) : gap, cap, zoom));
 }
 
-/** Eight squared distances, magnified. They stop at the largest i16, which is within the slack of a capped reach. */
+/** Eight squared distances, magnified. They stop at the largest i16, which is within the slack of a capped radius. */
 function squaredDistance<Body, UsesZ>(gapX: v128, gapY: v128, gapZ: v128, cap: v128, zoom: v128): v128 {
   const sum = i16x8.add_sat_s(squaredGap<Body>(gapX, cap, zoom), squaredGap<Body>(gapY, cap, zoom));
   return isYes<UsesZ>() ? i16x8.add_sat_s(sum, squaredGap<Body>(gapZ, cap, zoom)) : sum;
 }
 
 /** By how much eight balls miss a round aim; zero within the slack, which depends on the ball. */
-function missOfBalls(squared: v128, reachSteps: v128, cap: v128, zoom: v128): v128 {
-  const reach = zoomed(reachSteps, cap, zoom);
-  const miss = i16x8.sub(squared, square(reach));
-  const growth = i16x8.q15mulr_sat_s(reach, i16x8.mul(zoom, i16x8.splat(<i16>SLACK_PER_REACH)));
+function missOfBalls(squared: v128, radiusSteps: v128, cap: v128, zoom: v128): v128 {
+  const radius = zoomed(radiusSteps, cap, zoom);
+  const miss = i16x8.sub(squared, square(radius));
+  const growth = i16x8.q15mulr_sat_s(radius, i16x8.mul(zoom, i16x8.splat(<i16>SLACK_PER_RADIUS)));
   return v128.and(miss, i16x8.gt_u(i16x8.abs(miss), i16x8.add(growth, i16x8.splat(<i16>SQUARES_SLACK))));
 }
 
@@ -151,7 +151,7 @@ function zoomBitsFor(radius: i32): i32 {
 
 /** What rounding can add to a magnified squared distance of about `radius` steps, or take from it. */
 function slackAt(radius: i32, zoomBits: i32): i32 {
-  return (((radius * SLACK_PER_REACH) << (2 * zoomBits)) >> FRACTION_BITS) + SQUARES_SLACK + 1;
+  return (((radius * SLACK_PER_RADIUS) << (2 * zoomBits)) >> FRACTION_BITS) + SQUARES_SLACK + 1;
 }
 
 /** As `square` and `zoomed` would make it. */

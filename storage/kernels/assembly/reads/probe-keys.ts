@@ -70,8 +70,8 @@ function dot<UsesZ>(x: v128, y: v128, z: v128, unit: v128): v128 {
   return isYes<UsesZ>() ? i16x8.add(flat, i16x8.q15mulr_sat_s(z, spreadSteps(unit, 2))) : flat;
 }
 
-/** How far eight bodies reach from their centres along a unit vector. A ball's radius comes as `x`. */
-function reachAlong<IsBox, UsesZ>(x: v128, y: v128, z: v128, unit: v128, margin: v128): v128 {
+/** How far eight bodies extend from their centres along a unit vector. A ball's radius comes as `x`. */
+function extentAlong<IsBox, UsesZ>(x: v128, y: v128, z: v128, unit: v128, margin: v128): v128 {
   return i16x8.add(isYes<IsBox>() ? dot<UsesZ>(x, y, z, i32x4.abs(unit)) : x, margin);
 }
 
@@ -107,17 +107,17 @@ function keyAlongRay<IsBox, UsesZ>(cluster: usize, lanes: u64, margin: v128): vo
     const halfX = isYes<IsBox>() ? i16x8.sub(x, v128.load(xs + at)) : v128.load(xs + toUpper + at);
     const halfY = isYes<IsBox>() ? i16x8.sub(y, v128.load(xs + stride + at)) : halfX;
     const aside = i16x8.abs(i16x8.sub_sat_s(dot<No>(x, y, y, left), spreadSteps(origin, 1)));
-    let misses = i16x8.gt_s(aside, reachAlong<IsBox, No>(halfX, halfY, halfY, left, margin));
+    let misses = i16x8.gt_s(aside, extentAlong<IsBox, No>(halfX, halfY, halfY, left, margin));
     if (i16x8.all_true(misses)) continue;
 
     const z = isYes<UsesZ>() ? centerAt<IsBox>(xs + stride * 2 + at, toUpper) : x;
     const halfZ = isYes<IsBox>() && isYes<UsesZ>() ? i16x8.sub(z, v128.load(xs + stride * 2 + at)) : halfX;
     const distance = i16x8.sub_sat_s(dot<UsesZ>(x, y, z, ahead), spreadSteps(origin, 0));
-    const depth = reachAlong<IsBox, UsesZ>(halfX, halfY, halfZ, ahead, margin);
+    const depth = extentAlong<IsBox, UsesZ>(halfX, halfY, halfZ, ahead, margin);
     misses = v128.or(misses, i16x8.lt_s(distance, i16x8.neg(depth)));
     if (isYes<UsesZ>()) {
       const above = i16x8.abs(i16x8.sub_sat_s(dot<Yes>(x, y, z, up), spreadSteps(origin, 2)));
-      misses = v128.or(misses, i16x8.gt_s(above, reachAlong<IsBox, Yes>(halfX, halfY, halfZ, up, margin)));
+      misses = v128.or(misses, i16x8.gt_s(above, extentAlong<IsBox, Yes>(halfX, halfY, halfZ, up, margin)));
     }
     putKeys(at, v128.bitselect(i16x8.splat(MISS), i16x8.sub_sat_s(distance, depth), misses), lanes);
   }

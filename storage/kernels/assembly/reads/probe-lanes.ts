@@ -53,7 +53,7 @@ function countUpTo(limit: v128): v128 {
 
 /** In steps. The keys of one cluster seldom differ by more. */
 function homeWidth(cluster: usize): v128 {
-  const cells = abs(get<f32>(cluster, Cluster.homeReach)) + abs(get<f32>(cluster, Cluster.homeReach + 1));
+  const cells = abs(get<f32>(cluster, Cluster.homeHalfWidth)) + abs(get<f32>(cluster, Cluster.homeHalfWidth + 1));
   return i16x8.splat(<i16>(<i32>min(cells * get<f32>(cluster, Cluster.stepsPerCell), <f32>MISS)));
 }
 

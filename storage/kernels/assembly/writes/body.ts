@@ -108,8 +108,8 @@ export function fitAxes(cluster: usize, shape: i32, lane: i32, axis: i32, low: v
   if (axis === XY) v128.store16_lane(filter + stride, steps, 2);
   if (isBox) v128.store16_lane(filter + <usize>highColumn(shape, axis) * stride, steps, 4);
   if (isBox && axis === XY) v128.store16_lane(filter + <usize>highColumn(shape, 1) * stride, steps, 6);
-  const reach = isBox ? i32x4.abs(steps) : i32x4.add(i32x4.abs(steps), v128.shuffle<i64>(steps, i32x4.splat(0), 1, 2));
-  if (v128.any_true(i32x4.gt_s(reach, i32x4.splat(BODY_RANGE)))) addFlag(cluster, Flag.exactOnly);
+  const extent = isBox ? i32x4.abs(steps) : i32x4.add(i32x4.abs(steps), v128.shuffle<i64>(steps, i32x4.splat(0), 1, 2));
+  if (v128.any_true(i32x4.gt_s(extent, i32x4.splat(BODY_RANGE)))) addFlag(cluster, Flag.exactOnly);
   return grew ? Placed.grew : 0;
 }
 
@@ -168,8 +168,8 @@ export function comparePosition(oldLow: v128, oldHigh: v128, low: v128, high: v1
 /** False for NaN, and in a cluster of oversized boxes. */
 export function isHome(cluster: usize, axis: i32, center: v128): bool {
   const distance = f64x2.abs(f64x2.sub(center, originAlong(cluster, axis)));
-  const reach = f64x2.promote_low_f32x4(loadWordAxes(cluster + pointer(Cluster.homeReach), axis));
-  return i32x4.all_true(f64x2.le(f64x2.mul(distance, f64x2.splat(cellsPerUnit)), reach));
+  const halfWidth = f64x2.promote_low_f32x4(loadWordAxes(cluster + pointer(Cluster.homeHalfWidth), axis));
+  return i32x4.all_true(f64x2.le(f64x2.mul(distance, f64x2.splat(cellsPerUnit)), halfWidth));
 }
 
 /** `Placed.away` or 0. Written so that NaN, infinite, inverted and oversized bodies are all away. */
