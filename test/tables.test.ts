@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { World } from 'hinterland';
 import { expect, test } from 'vitest';
 import { createFixture, describeKinds, EVERYWHERE } from './support/fixture.js';
@@ -150,4 +151,20 @@ describeKinds(({ setUp }) => {
     scatter(200, 40);
     expect(query.toArray()).toEqual([]);
   });
+});
+
+test("bytes from another JavaScript context, such as a Buffer in Jest's sandbox, are accepted and copied", () => {
+  const world = new World();
+  const table = world.table('chest', { shape: 'circle', fields });
+  const blob: Uint8Array = runInNewContext('Uint8Array.of(7, 8)');
+  const ids = [
+    table.spawn({ x: 0, y: 0, blob }),
+    ...table.spawnMany({ x: [1, 2], y: 0, blob }),
+    world.commands.spawn(table, { x: 3, y: 0, blob }),
+  ];
+  world.meta.set('key', { blob });
+  blob.fill(0);
+  world.tick();
+  expect(ids.map((id) => table.get(id, 'blob'))).toEqual(times(4, () => Uint8Array.of(7, 8)));
+  expect(world.meta.get('key')).toEqual({ blob: Uint8Array.of(7, 8) });
 });

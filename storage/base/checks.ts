@@ -41,7 +41,7 @@ export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView));
 }
 
-/** Unlike `instanceof`, these two also recognise values from another realm, such as an iframe or Jest's sandbox. */
+/** Unlike `instanceof`, these two also recognise values from another context, such as an iframe or Jest's sandbox. */
 export function isUint8Array(value: unknown): value is Uint8Array {
   return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === 'Uint8Array';
 }

@@ -1,6 +1,6 @@
 // Users' values, checked and held here before anything is written.
 
-import { checkObject, isMask, show } from '../base/checks.js';
+import { checkObject, isMask, isUint8Array, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { ColumnType, Limit } from '../layout/clusters.js';
 import { lowestBit } from '../layout/lanes.js';
@@ -46,7 +46,7 @@ export function checkNumber(table: Archetype, column: Column, value: unknown): n
 }
 
 export function checkBlob(table: Archetype, column: Column, value: unknown): Blob {
-  const isBlob = column.kind === Kind.string ? typeof value === 'string' : value instanceof Uint8Array;
+  const isBlob = column.kind === Kind.string ? typeof value === 'string' : isUint8Array(value);
   return isBlob && byteLengthOf(value as Blob) <= MAX_BLOB_BYTES ? (value as Blob) : refuse(table, column, value);
 }
 

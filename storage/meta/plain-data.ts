@@ -1,6 +1,6 @@
 // Checks and copies a value for `meta` or an event. It refuses what would not come back as it went in, or could not be saved.
 
-import { show } from '../base/checks.js';
+import { isUint8Array, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 
 const MAX_DEPTH = 100;
@@ -50,7 +50,7 @@ class Copier {
       return known.copy;
     }
     const sizeBefore = this.size;
-    const copy = value instanceof Uint8Array ? this.copyBytes(value) : this.copyContainer(value);
+    const copy = isUint8Array(value) ? this.copyBytes(value) : this.copyContainer(value);
     const size = this.size - sizeBefore;
     if (this.mayShare && size >= MIN_REMEMBERED_SIZE) {
       this.largeParts ??= new Map();

@@ -1,6 +1,6 @@
 // Checks the argument of `spawnMany`, and turns each of its columns into one plain form.
 
-import { checkObject, isList, show } from '../../base/checks.js';
+import { checkObject, isList, isUint8Array, show } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
 import { checkBlob, checkNumber, DEFAULT_CATEGORY, refuseMissing, type Values } from '../../entities/row.js';
 import type { Blob } from '../../memory/blobs.js';
@@ -22,7 +22,7 @@ export function checkSpawnColumns(table: Archetype, values: Values): SpawnColumn
   for (const [name, value] of Object.entries(values)) {
     const isBytes = name !== 'id' && table.column(name).kind === Kind.bytes;
     if (value === undefined) continue;
-    const isOneForAll = !isList(value) || (isBytes && value instanceof Uint8Array);
+    const isOneForAll = !isList(value) || (isBytes && isUint8Array(value));
     lists.set(name, isOneForAll ? [value] : value);
     if (isOneForAll) continue;
     count ??= value.length;

@@ -1,6 +1,6 @@
 // Writes that are checked now and applied later, in order.
 
-import { checkObject } from '../../base/checks.js';
+import { checkObject, isUint8Array } from '../../base/checks.js';
 import { fail, isOutOfMemory } from '../../base/errors.js';
 import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
@@ -20,7 +20,7 @@ function copyValues(values: Values, what: string): Record<string, unknown> {
   const copy: Record<string, unknown> = {};
   for (const name in values) {
     const value = values[name];
-    copy[name] = value instanceof Uint8Array ? new Uint8Array(value) : value;
+    copy[name] = isUint8Array(value) ? new Uint8Array(value) : value;
   }
   return copy;
 }
