@@ -41,6 +41,7 @@ export class Sharing {
     // The workers read at this time, so the next write must come later.
     store.clock.read();
     this.land?.beginShare();
+    if (!store.isPersistent) store.workspace.take('share');
     store.lockedBecause = LOCK_REASON;
     this.jobs = jobs;
     let isRejected = true;
@@ -52,7 +53,8 @@ export class Sharing {
       return result;
     } finally {
       for (const listener of this.listeners.splice(0)) listener(isRejected);
-      if (store.isPersistent) for (const area of this.scratchByThread.values()) store.heap.free(area, Scratch.words);
+      if (!store.isPersistent) store.workspace.release();
+      else for (const area of this.scratchByThread.values()) store.heap.free(area, Scratch.words);
       this.scratchByThread.clear();
       store.lockedBecause = undefined;
       this.land?.endShare(isRejected);

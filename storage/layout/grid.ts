@@ -6,6 +6,9 @@
 /** Overhang is measured in classes of this fraction of `cellSize`. */
 export const REACH_CLASS_CELLS: number = 2 ** -6;
 
+/** The width of a square of `Level.region`, in units of `cellSize`. */
+export const REGION_CELLS: number = 4;
+
 export const enum Level {
   /** The widest merged cell. */
   maxCell = 6,

@@ -11,9 +11,9 @@ import { Archetype } from '../schema/archetype.js';
 import { centerOf } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
-import { claimIfAway, commitBody, planMove, set } from './edits.js';
+import { set } from './edits.js';
 import { despawn, listIds, spawn } from './lifecycle.js';
-import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
+import { MoveRecords, writeMoveRecord, writeRecordedMoves } from './pending-moves.js';
 import { teleport } from './space-changes.js';
 
 /** The memory of this many moves is fetched together. */
@@ -83,33 +83,28 @@ export function moveGhosts(store: Store, table: Archetype, moves: DataView, igno
   const { byteLength } = moves;
   const chunkEnd = MoveRecords.first + CHUNK_MOVES * MoveRecord.words;
   store.beginWrite();
-  for (let at = 0; at < byteLength; ) {
-    let end: number = MoveRecords.first;
-    for (; at < byteLength && end < chunkEnd; at += stride) {
-      const id = moves.getFloat64(at, true);
-      const entry = directory.liveEntry(id);
-      if (entry === 0 || store.tableOf(clusterAt(arena.i32[entry])) !== table || (ignored.size > 0 && ignored.has(id)))
-        continue;
-      const x = moves.getFloat64(at + F64_BYTES, true);
-      const y = moves.getFloat64(at + 2 * F64_BYTES, true);
-      const z = table.axes === 3 ? moves.getFloat64(at + 3 * F64_BYTES, true) : Number.NaN;
-      writeMoveRecord(store, end, entry, x, y, z);
-      end += MoveRecord.words;
+  store.workspace.use('moving ghosts', () => {
+    for (let at = 0; at < byteLength; ) {
+      let end: number = MoveRecords.first;
+      for (; at < byteLength && end < chunkEnd; at += stride) {
+        const id = moves.getFloat64(at, true);
+        const entry = directory.liveEntry(id);
+        if (
+          entry === 0 ||
+          store.tableOf(clusterAt(arena.i32[entry])) !== table ||
+          (ignored.size > 0 && ignored.has(id))
+        )
+          continue;
+        const x = moves.getFloat64(at + F64_BYTES, true);
+        const y = moves.getFloat64(at + 2 * F64_BYTES, true);
+        const z = table.axes === 3 ? moves.getFloat64(at + 3 * F64_BYTES, true) : Number.NaN;
+        writeMoveRecord(store, end, entry, x, y, z);
+        end += MoveRecord.words;
+      }
+      arena.kernels.fetchMoves(MoveRecords.first, end);
+      writeRecordedMoves(store, end);
     }
-    arena.kernels.fetchMoves(MoveRecords.first, end);
-    writeMoves(store, table, end);
-  }
-}
-
-function writeMoves(store: Store, table: Archetype, end: number): void {
-  for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
-    const { i32, f64 } = store.arena;
-    const location = i32[i32[record + MoveRecord.entry]];
-    const target = (record + MoveRecord.target) >> 1;
-    const placed = planMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
-    commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
-    record = writeAtHome(store, record + MoveRecord.words, end);
-  }
+  });
 }
 
 /**

@@ -43,7 +43,7 @@ export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, z
   if (store.undoLog !== undefined)
     for (const entry of entries) if (entry !== 0) logMove(store, store.undoLog, store.arena.i32[entry]);
   for (let row = 0; store.realm !== undefined && row < ids.length; row++) store.checkOwned(ids[row]);
-  new Moves(store, entries, xs, ys, zs).run();
+  store.workspace.use('moveMany', () => new Moves(store, entries, xs, ys, zs).run());
 }
 
 /** Each row's word in the directory, or 0 if a later row overrules it. */

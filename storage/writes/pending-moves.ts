@@ -7,6 +7,7 @@
 import { outOfLine } from '../base/out-of-line.js';
 import type { DeferredWrites } from '../entities/clock.js';
 import { Section } from '../layout/globals.js';
+import { REGION_CELLS } from '../layout/grid.js';
 import { clusterAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import { MoveRecord } from '../layout/write-records.js';
@@ -21,7 +22,6 @@ const SAFE_CELLS = MAX_CELLS / 4;
 
 /** Rounding may put a centre this many regions from its target. */
 const REGION_MARGIN = 2 ** -12;
-const REGION_CELLS = 4;
 
 /** Records that wait must end before `BatchArea.rows`, since a caller may have kept the rows that `update` lent. */
 export const enum MoveRecords {
@@ -69,15 +69,7 @@ export class PendingMoves implements DeferredWrites {
     store.workspace.release();
     const count = (end - MoveRecords.first) / MoveRecord.words;
     if (isWorthFetching(store, count)) store.arena.kernels.fetchMoves(MoveRecords.first, end);
-    for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
-      const { i32, f64 } = store.arena;
-      const location = i32[i32[record + MoveRecord.entry]];
-      const target = (record + MoveRecord.target) >> 1;
-      const table = store.tableOf(clusterAt(location));
-      const placed = planMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
-      commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
-      record = writeAtHome(store, record + MoveRecord.words, end);
-    }
+    writeRecordedMoves(store, end);
   }
 
   private readonly writeAllNow = outOfLine((): void => this.writeAll());
@@ -132,6 +124,19 @@ export function writeMoveRecord(store: Store, record: number, entry: number, x: 
   f64[target + 1] = y;
   f64[target + 2] = z ?? Number.NaN;
   i32[(record + MoveRecord.entry) | 0] = entry;
+}
+
+/** Writes the moves whose records lie before `end`, in order. Their targets must be valid. */
+export function writeRecordedMoves(store: Store, end: number): void {
+  for (let record = writeAtHome(store, MoveRecords.first, end); record < end; ) {
+    const { i32, f64 } = store.arena;
+    const location = i32[i32[record + MoveRecord.entry]];
+    const target = (record + MoveRecord.target) >> 1;
+    const table = store.tableOf(clusterAt(location));
+    const placed = planMove(store, location, f64[target], f64[target + 1], f64[target + 2]);
+    commitBody(store, table, location, placed, claimIfAway(store, table, location, placed));
+    record = writeAtHome(store, record + MoveRecord.words, end);
+  }
 }
 
 /** Writes moves up to the first that leaves its home, and returns that one's record, or `end`. */

@@ -1,6 +1,7 @@
 // Tables of the shape 'none'. Their entities are points in a hidden space, so they are stored, saved and evicted like
 // any others. A point follows from the id: consecutive ids share a region, however the game uses them.
 
+import { REGION_CELLS } from '../layout/grid.js';
 import type { Archetype } from '../schema/archetype.js';
 import { NOWHERE_NAME, type Space } from '../space/space.js';
 import type { Store } from '../store.js';
@@ -9,7 +10,6 @@ import { declareSpace } from './space-changes.js';
 /** Two full clusters. Reading one cold entity loads its whole region, so more would make that slower. */
 const IDS_A_REGION = 128;
 const REGIONS_A_ROW = 2 ** 20;
-const REGION_CELLS = 4;
 
 /** A coordinate of the point that an id has, in the first cell of its region. */
 export function pointOfId({ arena }: Store, id: number, axis: number): number {
