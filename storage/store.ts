@@ -51,14 +51,14 @@ export class Store {
   readonly row = new Row();
   /** By ordinal. */
   readonly tables: Archetype[] = [];
-  /** Likewise, their twins for ghosts. Only a shard of a realm has these, and hooks. */
+  /** By ordinal, the twin of each table that holds its ghosts. Empty unless the world is a shard of a realm. */
   readonly ghostTables: Archetype[] = [];
   realm: RealmHooks | undefined = undefined;
   /** Runs just before a checkpoint takes its copy of the world, and may write to `meta`'s reserved keys. */
   beforeSave: (() => void) | undefined = undefined;
   /** The most bytes that a lane of any table takes. */
   widestLaneBytes = 0;
-  /** Spares the moves of other worlds a look at each entity's table. */
+  /** While it is false, a move need not look at its entity's table. */
   hasPlacelessTables = false;
   /** Why writes are refused at the moment, if they are. */
   lockedBecause: string | undefined = undefined;
@@ -134,7 +134,7 @@ export class Store {
     return this.ghostTables.length === 0 ? this.tables : [...this.tables, ...this.ghostTables];
   }
 
-  /** They are included in `size`. */
+  /** `size` counts ghosts too. */
   get ghostCount(): number {
     return this.ghostTables.reduce((sum, table) => sum + this.sizeOf(table), 0);
   }
@@ -150,13 +150,13 @@ export class Store {
     return this.directory.find(id) !== 0 && !this.isGhost(id);
   }
 
-  /** Every direct write to an entity starts here. */
+  /** Refuses a direct write to a ghost. */
   checkOwned(id: number): void {
     if (this.realm !== undefined && this.isGhost(id))
       fail('NOT_OWNER', `entity ${id} belongs to another shard; use world.commands or shard.send`);
   }
 
-  /** For what a shard cannot do alone. */
+  /** Refuses a call in a world that is a shard of a realm. */
   checkNoRealm(call: string, code: ErrorCode = 'UNSUPPORTED'): void {
     if (this.realm !== undefined) fail(code, `${call} is not possible while the world is a shard of a realm`);
   }
@@ -200,7 +200,7 @@ export class Store {
     this.advanceClock();
   }
 
-  /** For the calls that a transaction could not undo, or that would show its writes to others. */
+  /** Refuses, inside a transaction, a call that could not be undone or would show its writes to others. */
   checkNoTransaction(call: string): void {
     if (this.undoLog !== undefined) fail('IN_TRANSACTION', `${call} must wait until the transaction has ended`);
   }
@@ -227,7 +227,7 @@ export class Store {
     this.spaces.makePersistent();
   }
 
-  /** For a cluster that a walk may have found without its page. */
+  /** Loads a cluster's page if that is still on disk. */
   openPage(cluster: number): void {
     if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.coldLand?.loadPage(cluster);
   }

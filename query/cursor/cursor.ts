@@ -26,10 +26,7 @@ function refuseAim(call: string, needs: string, ...values: unknown[]): never {
   return fail('INVALID_QUERY', `${call}(${values.map(show).join(', ')}) needs ${needs}`);
 }
 
-/**
- * A reusable query. Aiming it rewinds it; each drain then takes what remains, so drains mix freely.
- * Writing while walking is safe, and a cursor that is left half-drained needs no clean-up.
- */
+/** The aims and drains of a cursor in the present. Users get its subclass `TimedCursor`, which adds `at`. */
 export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements Iterable<number> {
   /** The hit that `moveNext` stopped at. */
   readonly current: Hit<T, Row>;
@@ -104,7 +101,7 @@ export class Cursor<T = unknown, Row = Record<string, FieldValue>> implements It
     // Bad planes must leave the present aim as it is, so they are read into a spare set.
     const parsed = this.sparePlanes ?? new PlaneSet();
     parsed.parse(planes);
-    // A write that waits may yet widen the world.
+    // A deferred move may yet widen the world's bounds.
     store.clock.flushWrites();
     parsed.bound(store, filter.space.grid, aim.box);
     this.sparePlanes = aim.planes;

@@ -8,14 +8,14 @@ import type { Walk } from './walk.js';
 /** Drops the open lanes that no longer match, or that `except` named. They must have passed the narrowphase before. */
 export function review(walk: Walk): void {
   if (!walk.isFresh) {
-    dropStrangers(walk);
+    dropReplaced(walk);
     retestChanged(walk);
   }
   dropExcepted(walk);
 }
 
 /** Drops the open lanes that were vacated or filled since the cursor was aimed. */
-export function dropStrangers(walk: Walk): void {
+export function dropReplaced(walk: Walk): void {
   const { arena, arrivals, clock } = walk.store;
   arrivals.findAfter(walk.cluster, clock.stampOf(walk.aimedAt));
   walk.low &= arena.i32[walk.cluster + Cluster.occupancyLow] & ~arrivals.low;

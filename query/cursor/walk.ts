@@ -17,7 +17,7 @@ import { Aim } from '../shapes/aim.js';
 import type { Filter } from '../shapes/filter.js';
 import { Circles } from './circles.js';
 import { Listing } from './listing.js';
-import { dropExcepted, dropStrangers, retest, review } from './recheck.js';
+import { dropExcepted, dropReplaced, retest, review } from './recheck.js';
 
 export const enum Mode {
   unaimed,
@@ -42,7 +42,7 @@ export class Walk implements ClusterHolder {
   runFlags = 0;
   /** Whether `moveNext` may take the next open lane with no further check. Any other drain, or a write, clears it. */
   isStepping = false;
-  /** Whether it is aimed at an area in any order, and nothing has been drained, left out or written since. */
+  /** Whether it is aimed at an area without `order: 'id'`, and nothing has been drained, left out or written since. */
   isAtStart = false;
   readonly byId: boolean;
   readonly scan: Scan;
@@ -125,7 +125,7 @@ export class Walk implements ClusterHolder {
     this.low = this.high = 0;
     if (this.listing.next >= 0 && this.listing.advance(this, 1)) return true;
     while (this.openRun(false)) {
-      if (!this.isFresh) dropStrangers(this);
+      if (!this.isFresh) dropReplaced(this);
       if ((this.low | this.high) !== 0 || this.isFresh) {
         if (!(this.runFlags & RunFlag.untested)) review(this);
         return true;
@@ -140,7 +140,7 @@ export class Walk implements ClusterHolder {
     this.runFlags &= ~RunFlag.untested;
     this.store.openPage(this.cluster);
     const { isFresh } = this;
-    if (!isFresh) dropStrangers(this);
+    if (!isFresh) dropReplaced(this);
     retest(this, this.low, this.high, isFresh ? this.runFlags & RunFlag.contained : 0);
     dropExcepted(this);
   }

@@ -1,4 +1,4 @@
-// The trees over one space's steps in one frame. Each is built when a query first needs it, so a tick that nobody asks about costs nothing.
+// The trees over one space's steps in one frame. Each is built when a query first needs it.
 
 import { type Frame, Step, stepStride } from '../../storage/history/frame.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
@@ -14,9 +14,9 @@ class Part {
   readonly endRun: number;
   private readonly table: Archetype;
   /** Starts and ends in the frame's steps. Each leap is a run of its own. */
-  private readonly walks: number[] = [];
+  private readonly runs: number[] = [];
   private readonly leaps: number[] = [];
-  private walkTree: StepTree | undefined = undefined;
+  private runTree: StepTree | undefined = undefined;
   private leapStarts: StepTree | undefined = undefined;
   private leapPaths: StepTree | undefined = undefined;
 
@@ -31,19 +31,19 @@ class Part {
       let start = frame.runs[run];
       for (let step = start; step < end; step += stride) {
         if (!isLeap(frame.steps, step, table.geometryCount, leapLength)) continue;
-        if (start < step) this.walks.push(start, step);
+        if (start < step) this.runs.push(start, step);
         start = step + stride;
         this.leaps.push(step, start);
       }
-      if (start < end) this.walks.push(start, end);
+      if (start < end) this.runs.push(start, end);
     }
   }
 
   search(steps: Float64Array, probe: Probe, visitor: StepVisitor, isMidStep: boolean): void {
-    const { table, walks, leaps } = this;
-    if (walks.length > 0) {
-      this.walkTree ??= new StepTree(table, steps, walks, true);
-      this.walkTree.search(probe, visitor);
+    const { table, runs, leaps } = this;
+    if (runs.length > 0) {
+      this.runTree ??= new StepTree(table, steps, runs, true);
+      this.runTree.search(probe, visitor);
     }
     if (leaps.length === 0) return;
     if (isMidStep) this.leapPaths ??= new StepTree(table, steps, leaps, true);

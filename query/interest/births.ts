@@ -24,7 +24,7 @@ export class Births {
     this.ofLeavers.push(id, this.stamps[index] + this.rebasedBy);
   }
 
-  /** Goes back to before the last poll, when the view saw `ids`. It must not have gone back yet itself. */
+  /** Goes back to before the last poll, when the view saw `ids`. Call it before `seen` goes back. */
   takeBack(seen: Seen, ids: readonly number[]): void {
     const { ofLeavers } = this;
     const stamps = this.lowered(seen, 0);

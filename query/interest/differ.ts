@@ -89,7 +89,7 @@ export class Differ {
     return newcomers !== 0;
   }
 
-  /** Of the entities in a lane that was not visible, some only changed lane, and some may not enter yet. */
+  /** Turns the differing lanes into events. A newly visible entity may only have changed lane, or may have to wait. */
   private resolveEvents(view: View, allArrived: number): void {
     const { store, delta } = this;
     const hasNewcomers = this.findLeavers(view, allArrived);

@@ -11,7 +11,7 @@ export interface Backlog {
   readonly seenBeforeReset: readonly number[];
 }
 
-export interface Entrants {
+interface Entrants {
   /** The distance of each entity that is ready to enter, by id. `capEnters` takes this map over. */
   readonly distances: Map<number, number>;
   /** The followed entity and `always`. They use up places, but are never held back. */
@@ -32,23 +32,23 @@ export function backlogAfterReset(visible: readonly number[], backlog = NO_BACKL
  * front of the queue, so that every wait ends. The others go to the nearest, so that a close threat shows at once.
  */
 export function capEnters(maxEnters: number, entrants: Entrants, backlog = NO_BACKLOG): Backlog | undefined {
-  const { distances: strangers, pinned, left } = entrants;
-  for (const id of left) strangers.delete(id);
-  for (const id of backlog.seenBeforeReset) strangers.delete(id);
+  const { distances: undecided, pinned, left } = entrants;
+  for (const id of left) undecided.delete(id);
+  for (const id of backlog.seenBeforeReset) undecided.delete(id);
   let places = maxEnters;
-  for (const id of pinned) if (strangers.delete(id)) places--;
+  for (const id of pinned) if (undecided.delete(id)) places--;
 
-  const waiting = backlog.queue.filter((id) => strangers.has(id));
+  const waiting = backlog.queue.filter((id) => undecided.has(id));
   // The queue moves even if new pinned entities use up every place at every poll.
   places = Math.max(places, Math.min(maxEnters, waiting.length, 1));
-  if (strangers.size <= places) return undefined;
+  if (undecided.size <= places) return undefined;
 
   const front = waiting.slice(0, Math.ceil(places / 2));
-  for (const id of front) strangers.delete(id);
-  for (const id of nearest(strangers, places - front.length)) strangers.delete(id);
+  for (const id of front) undecided.delete(id);
+  for (const id of nearest(undecided, places - front.length)) undecided.delete(id);
 
-  const stillWaiting = waiting.filter((id) => strangers.delete(id));
-  return { queue: stillWaiting.concat(nearest(strangers, strangers.size)), seenBeforeReset: [] };
+  const stillWaiting = waiting.filter((id) => undecided.delete(id));
+  return { queue: stillWaiting.concat(nearest(undecided, undecided.size)), seenBeforeReset: [] };
 }
 
 /** Nearest first, and then by id. */

@@ -14,7 +14,7 @@ import type { Point, Range, View } from './view.js';
 
 const bounds = new RoundedBox();
 
-/** Spares most of a team's eyes the exact test. The limit is a little more than the radius, so that rounding cannot matter. */
+/** A quick test that rules out most eyes for a cluster. It widens the radius a little, so that rounding cannot matter. */
 function isClearlyBeyond({ x, y }: Point, radius: number, { minX, minY, maxX, maxY }: RoundedBox): boolean {
   const limit = 1.001 * radius + (Math.abs(x) + Math.abs(y)) * 2 ** -40;
   return x < minX - limit || x > maxX + limit || y < minY - limit || y > maxY + limit;

@@ -32,7 +32,7 @@ export class View extends Seen {
   /** Observers that are set up alike share theirs. */
   ranges: readonly Range[] = [];
   space: Space;
-  /** Whether its ranges cover every space that is not hidden, as a change feed's do. */
+  /** Whether it sees every entity that is not parked, in any space or none, as a change feed does. */
   coversAllSpaces = false;
   x = Number.NaN;
   y = Number.NaN;
@@ -42,7 +42,7 @@ export class View extends Seen {
   follow = 0;
   /** The location of that entity, or 0 if it is dead. */
   followedAt = 0;
-  /** Ids that are seen likewise. */
+  /** Other ids that are seen whatever their distance or category. */
   always: readonly number[] | undefined = undefined;
   /** The same ids. */
   alwaysSet: ReadonlySet<number> | undefined = undefined;

@@ -26,7 +26,7 @@ export class RayMetric implements Metric {
   private readonly entries = new Float64Array(3);
 
   setDirection(dx: number, dy: number, dz: number): void {
-    // A power of two changes no digit, and keeps the squares in range.
+    // Dividing by a power of two is exact, and keeps the squares in range.
     const largest = Math.max(Math.abs(dx), Math.abs(dy), Math.abs(dz));
     let scale = largest > 2 ** 100 || largest < 2 ** -100 ? 2 ** Math.floor(Math.log2(largest) - 0.5) || largest : 1;
     // Along an axis a unit direction is exact too, and spares each distance a division and a product that would round.

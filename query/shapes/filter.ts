@@ -39,7 +39,7 @@ export class Filter implements SummaryFilter {
   private readonly all: number;
   private readonly none: number;
   private readonly tableBits: number;
-  /** Only where `tableBits` cannot name the tables. */
+  /** Set only if some ordinal is too high for `tableBits`. */
   private readonly ordinals: ReadonlySet<number> | undefined;
 
   constructor(

@@ -8,10 +8,7 @@ import { blockAt, entryWord } from '../../storage/space/index-block.js';
 
 const readColumns = new Float64Array(Limit.geometryColumns);
 
-/**
- * A box grown by a radius: the one form of every body and of every plain aim. A ball's box is its centre.
- * The fields start as fractions so that V8 stores them as f64 from the outset.
- */
+/** A box grown by a radius: the one form of every body and of every plain aim. A ball's box is its centre. */
 export class RoundedBox {
   minX = 0.5;
   minY = 0.5;

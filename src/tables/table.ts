@@ -37,7 +37,7 @@ export interface SpawnOptions {
 }
 
 /** @internal What a table needs of its world. */
-export interface TableOwner {
+interface TableOwner {
   readonly store: Store;
   readonly updater: Updater;
   clearTable(table: Archetype): void;

@@ -6,7 +6,7 @@ import type { Arena } from '../memory/arena.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Clock } from './clock.js';
 
-export interface WriteListener {
+interface WriteListener {
   /** Throws if the world may not be written now. */
   beforeWrite?(): void;
   /** Likewise before a command is queued. */

@@ -11,13 +11,13 @@ import { KeyMap } from '../memory/key-map.js';
 import type { Clock } from './clock.js';
 import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
 
-/** In the map and in the cache. */
+/** About what one block adds to the map and the cache. */
 const MAP_BYTES_PER_BLOCK = 60;
 /** A cache with this many buckets for each block is made smaller, unless it is small already. */
 const SPARSE_BUCKETS = 16;
 const KEPT_BUCKETS = 256;
-/** A placeholder location that marks an id as taken during a bulk write. No real location has this value. */
-export const IN_HAND = 1;
+/** A location that marks an id as taken during a bulk write. No real location has this value. */
+export const PLACEHOLDER = 1;
 
 function isId(id: number): boolean {
   return Number.isSafeInteger(id) && id >= 1;
@@ -48,7 +48,7 @@ export class Directory {
     this.cache = new DirectoryCache(arena, heap);
   }
 
-  /** About what it takes up, with the entries of its map. */
+  /** About how much memory it takes, with its map and cache. */
   get bytes(): number {
     return this.blocks.size * (Ids.inBlock * 4 + MAP_BYTES_PER_BLOCK);
   }

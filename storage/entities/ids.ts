@@ -54,7 +54,7 @@ export class IdCounter {
     this.skipTo(ranges[0]?.[0] ?? MAX_CHOSEN_ID);
   }
 
-  /** Takes a share off the end of each range, and returns those. */
+  /** Cuts `SHARE` of the unused ids off the end of each range, and returns the pieces. */
   giveShare(): IdRange[] {
     const ranges = this.ranges ?? [];
     const cuts = ranges.map((range) => range[1] - Math.floor(this.freeIn(range) * SHARE));

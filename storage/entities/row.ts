@@ -133,7 +133,7 @@ export class Row {
     return columns;
   }
 
-  /** The number or string that it has for a field, if any. */
+  /** The row's value for a look-up field, or undefined if that was left out. */
   readonly keyOf = ({ index, kind }: Column): number | string | undefined => {
     if (this.givenCount === 0 || this.given.lastIndexOf(index, this.givenCount - 1) < 0) return undefined;
     return kind === Kind.string ? (this.blobs[index] as string) : this.numbers[index];

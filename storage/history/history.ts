@@ -79,7 +79,7 @@ export class History {
     this.recorders[this.store.tableOf(cluster).ordinal]?.record(cluster, lowBit(lane), highBit(lane), this.recordedAt);
   }
 
-  /** Another entity may get the id in the same transaction, and be recorded in the place of this one. */
+  /** Makes an undo restore the entity's row, which a new entity with its id could overwrite in the same transaction. */
   logDespawn({ ordinal }: Archetype, id: number, log: UndoLog): void {
     const last = this.recorders[ordinal]?.track.last;
     const row = last === undefined ? -1 : findRow(last, id);

@@ -9,7 +9,7 @@ export const enum Limit {
   indexFanOut = 32,
   planes = 64,
   fields = 240,
-  /** Those of a 3D box. */
+  /** The most that a shape has: those of a 3D box. */
   geometryColumns = 6,
   /** How many runs and ids the scratch area holds. */
   scratchRuns = 128,
@@ -53,7 +53,7 @@ export const enum Flag {
   levelsShift = 13,
   /** Each axis takes this many bits, for the base-two logarithm of its width. */
   levelBits = 5,
-  /** Its entities are other shards'. */
+  /** It holds ghosts: copies of other shards' entities. */
   ghost = 1 << 29,
 }
 

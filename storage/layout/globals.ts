@@ -6,7 +6,7 @@ import { Level } from './grid.js';
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
 export const enum Section {
   scratch = 16,
-  /** Temporary space for one user at a time: a batch, deferred moves, a checkpoint, or the workers of `share`. */
+  /** Temporary space for one user at a time: a batch, records of moves, a checkpoint, or the workers of `share`. */
   workspace = 6736,
   workspaceWords = 31744,
   globals = workspace + workspaceWords,
@@ -72,9 +72,9 @@ export const enum Global {
   heapTop,
   freeWords,
   freedSinceSweep,
-  /** The unused part of the stretch of heap that `Heap.allocatePacked` takes from. */
-  indexRunStart,
-  indexRunEnd,
+  /** The unused part of the span of heap that `Heap.allocatePacked` takes from. */
+  packedSpanStart,
+  packedSpanEnd,
   /** The head of the list of unused cluster headers. */
   freeHeaders,
   /** About how many headers are free. */

@@ -77,7 +77,7 @@ export const enum FilterTest {
   words = 8,
 }
 
-/** Where one thread and its kernels exchange arguments. Nothing here outlives a call. */
+/** Where one thread and its kernels exchange arguments. Only the two counters and `lentIds` outlast the next query. */
 export const enum Scratch {
   /** The aim is a box, three f64 a corner, grown by a radius. */
   aimMin = 0,

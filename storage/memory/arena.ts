@@ -100,7 +100,7 @@ export class Arena {
     return true;
   }
 
-  /** For work that must not fail, such as an undo. It may call on `raiseLimit`. */
+  /** Runs work that must not fail, such as an undo. Meanwhile `raiseLimit` succeeds. */
   pastLimit(work: () => void): void {
     this.mayRaiseLimit = true;
     try {

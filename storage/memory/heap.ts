@@ -14,12 +14,12 @@ const MAX_PROBES = 8;
 export const OVERREAD_WORDS = 256;
 export const POOL_CHUNK_WORDS = 512;
 
-/** `allocatePacked` reserves the heap in stretches of this size, called index runs. */
-const INDEX_RUN_WORDS = 16384;
+/** `allocatePacked` reserves the heap in spans of this size. */
+const SPAN_WORDS = 16384;
 /** Packing matters only in a heap of this size. */
-const MIN_PACKED_HEAP_WORDS = INDEX_RUN_WORDS * 16;
-/** A new index run is started only if the heap has room for this many. */
-const SPARE_RUNS = 2;
+const MIN_PACKED_HEAP_WORDS = SPAN_WORDS * 16;
+/** A new span is started only if the heap has room for this many. */
+const SPARE_SPANS = 2;
 const SYSTEM_PAGE_WORDS = 1024;
 
 const enum FreeBlock {
@@ -31,9 +31,9 @@ export function granulesOf(words: number): number {
   return Math.ceil(words / GRANULE_WORDS);
 }
 
-/** How much further than `top` the heap may want to reach, because of its index runs. */
-export function indexRunHeadroom(top: number): number {
-  return top > MIN_PACKED_HEAP_WORDS ? INDEX_RUN_WORDS * (SPARE_RUNS + 1) : 0;
+/** How much further than `top` the heap may want to grow, for the spans of `allocatePacked`. */
+export function packingHeadroom(top: number): number {
+  return top > MIN_PACKED_HEAP_WORDS ? SPAN_WORDS * (SPARE_SPANS + 1) : 0;
 }
 
 function listOf(granules: number): number {
@@ -53,7 +53,7 @@ export class Heap {
 
   get usedBytes(): number {
     const { i32 } = this.arena;
-    const spareWords = i32[Global.freeWords] + i32[Global.indexRunEnd] - i32[Global.indexRunStart];
+    const spareWords = i32[Global.freeWords] + i32[Global.packedSpanEnd] - i32[Global.packedSpanStart];
     return (i32[Global.heapTop] - spareWords - Section.globals) * 4;
   }
 
@@ -94,11 +94,11 @@ export class Heap {
       this.arena.i32[Global.freeWords] -= size;
       return reused;
     }
-    const left = this.arena.i32[Global.indexRunEnd] - this.arena.i32[Global.indexRunStart];
-    if (left < size && !this.startIndexRun()) return this.allocate(words);
+    const left = this.arena.i32[Global.packedSpanEnd] - this.arena.i32[Global.packedSpanStart];
+    if (left < size && !this.startSpan()) return this.allocate(words);
     const { i32 } = this.arena;
-    i32[Global.indexRunStart] += size;
-    return i32[Global.indexRunStart] - size;
+    i32[Global.packedSpanStart] += size;
+    return i32[Global.packedSpanStart] - size;
   }
 
   allocateZeroed(words: number): number {
@@ -117,7 +117,7 @@ export class Heap {
   freePacked(block: number, words: number): void {
     const { i32 } = this.arena;
     const granules = granulesOf(words);
-    const isPacking = granules < FreeLists.packed && i32[Global.indexRunEnd] !== 0;
+    const isPacking = granules < FreeLists.packed && i32[Global.packedSpanEnd] !== 0;
     this.free(block, words, isPacking ? FreeLists.count + granules : listOf(granules));
   }
 
@@ -168,17 +168,17 @@ export class Heap {
     if (end > i32[Global.heapTop] || words !== i32[Global.freeWords]) fail('CORRUPT', 'the free lists do not add up');
   }
 
-  /** Reserves a new index run. False if the heap is small, has much free space, or is near its limit. */
-  private startIndexRun(): boolean {
+  /** Reserves a new span. False if the heap is small, has much free space, or is near its limit. */
+  private startSpan(): boolean {
     const top = this.arena.i32[Global.heapTop];
     const isWorthIt = top > MIN_PACKED_HEAP_WORDS && this.arena.i32[Global.freeWords] < top / 16;
-    if (!isWorthIt || top * 2 > this.arena.maxBytes / 4 || !this.canRaiseTop(granulesOf(INDEX_RUN_WORDS * SPARE_RUNS)))
+    if (!isWorthIt || top * 2 > this.arena.maxBytes / 4 || !this.canRaiseTop(granulesOf(SPAN_WORDS * SPARE_SPANS)))
       return false;
     const { i32 } = this.arena;
-    const left = i32[Global.indexRunEnd] - i32[Global.indexRunStart];
-    if (left > 0) this.free(i32[Global.indexRunStart], left);
-    i32[Global.indexRunStart] = top;
-    i32[Global.indexRunEnd] = i32[Global.heapTop] = top + INDEX_RUN_WORDS;
+    const left = i32[Global.packedSpanEnd] - i32[Global.packedSpanStart];
+    if (left > 0) this.free(i32[Global.packedSpanStart], left);
+    i32[Global.packedSpanStart] = top;
+    i32[Global.packedSpanEnd] = i32[Global.heapTop] = top + SPAN_WORDS;
     return true;
   }
 

@@ -34,7 +34,7 @@ export class Reserve {
     return { spareWords: this.spareWords, heldBackBytes: this.arena.heldBackBytes, blockCount: this.blocks.length };
   }
 
-  /** Room that the heap has yet to grow into costs nothing. Without that, it takes free blocks. Throws OUT_OF_MEMORY. */
+  /** Holds back room that the heap has yet to grow into, or else takes a free block. Throws OUT_OF_MEMORY. */
   add(words: number): void {
     const { arena } = this;
     if (words > this.spareWords) {

@@ -43,7 +43,7 @@ export class Archetype {
   readonly axes: number;
   /** Geometry, then the category, then the fields as declared. */
   readonly columns: Column[] = [];
-  /** Those that users see. */
+  /** The columns that users see. */
   readonly namedColumns: readonly Column[];
   readonly geometry: readonly Column[];
   readonly geometryCount: number;

@@ -4,7 +4,7 @@ import { show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { FIELD_TYPES, type FieldType, Kind } from './field-types.js';
 
-export interface LookupFields {
+interface LookupFields {
   readonly unique: readonly string[];
   readonly index: readonly string[];
 }

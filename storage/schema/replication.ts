@@ -15,7 +15,7 @@ export type FieldReplication = Audience | { readonly to: Audience; readonly step
 /** A list of fields for everyone, or an audience for each field. */
 export type Replicate<Name extends string = string> = readonly Name[] | { readonly [N in Name]?: FieldReplication };
 
-export interface ReplicatedField {
+interface ReplicatedField {
   readonly name: string;
   readonly to: Audience;
   /** 0 for a field that arrives exactly. */

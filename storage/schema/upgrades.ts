@@ -3,7 +3,7 @@
 import { widensTo } from './field-types.js';
 import { describeDifference, type FullSchema } from './schema.js';
 
-/** A schema with another's options that leave the rows as they are. */
+/** A copy of `schema` with the first argument's values for the options that do not affect stored rows. */
 export function withOptionsOf(
   { unique, index, replicate, tolerance, history }: FullSchema,
   schema: FullSchema,

@@ -15,7 +15,7 @@ export interface Viewer {
   /** While it is true, the next poll tests only the clusters that were written since the last. */
   isUnchanged: boolean;
   forEachCluster(visit: (cluster: number) => void): void;
-  /** Undefined if they are on another thread. */
+  /** The ids that it saw, or undefined if it lives on another thread. */
   listIds(): number[] | undefined;
 }
 

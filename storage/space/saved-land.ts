@@ -1,4 +1,4 @@
-// Rules out cold land by what the atlas says of it, without loading it.
+// Rules out cold land by the saved summary of its tables and categories, without loading it.
 
 import { lowestBit } from '../layout/lanes.js';
 import type { SummaryFilter } from './cold-land.js';

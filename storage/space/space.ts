@@ -31,7 +31,7 @@ export class Space {
   /** While the space is dropped, this is a grid that stays empty. */
   grid: Grid;
   isDropped: boolean;
-  /** How many of its entities are other shards'. */
+  /** How many of its entities are ghosts. */
   ghostCount = 0;
 
   constructor(id: number, name: string, grid: Grid) {

@@ -33,7 +33,7 @@ export class Spaces {
   private readonly arena: Arena;
   private readonly heap: Heap;
   private readonly byName = new Map<string, Space>();
-  /** Each of these stands for one space's map at a time. */
+  /** Reusable objects, which `KeyMap.at` points at the map of one space or another. */
   private readonly tableMap: KeyMap;
   private readonly partitionMap: KeyMap;
   private isPersistent = false;

@@ -3,7 +3,7 @@
 import { Limit } from '../layout/clusters.js';
 import { Global, MapHeader } from '../layout/globals.js';
 import { Level } from '../layout/grid.js';
-import { indexRunHeadroom, OVERREAD_WORDS, POOL_CHUNK_WORDS } from '../memory/heap.js';
+import { OVERREAD_WORDS, POOL_CHUNK_WORDS, packingHeadroom } from '../memory/heap.js';
 import { INSERT_WORDS } from '../space/cluster-index.js';
 import { NEW_CELL_WORDS } from '../space/grid.js';
 import type { Store } from '../store.js';
@@ -28,10 +28,10 @@ export function secureHeadroom({ arena, undoLog, widestLaneBytes }: Store): numb
   const count = Math.min(Math.max(((top * HEADROOM_SHARE) / wordsEach) | 0, MIN_WAITING), MAX_WAITING);
   const keys = i32[Global.nodeCount] + i32[Global.directoryMap + MapHeader.count];
   const growth = (keys + i32[Global.clusterCount]) * WORDS_PER_ENTRY + count * wordsEach;
-  return arena.growTo(top + growth + indexRunHeadroom(top + growth) + OVERREAD_WORDS) ? count : 0;
+  return arena.growTo(top + growth + packingHeadroom(top + growth) + OVERREAD_WORDS) ? count : 0;
 }
 
-/** Whether fetching the memory of some writes ahead of them is quicker than not. */
+/** Whether prefetching would make this many writes quicker. */
 export function isWorthFetching({ arena }: Store, count: number): boolean {
   return count > 1 && arena.i32[Global.heapTop] > CACHED_WORDS;
 }

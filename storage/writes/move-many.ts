@@ -2,7 +2,7 @@
 
 import { isList, show } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { IN_HAND } from '../entities/directory.js';
+import { PLACEHOLDER } from '../entities/directory.js';
 import { clusterAt } from '../layout/lanes.js';
 import { MoveRecord } from '../layout/write-records.js';
 import { checkPoint, checkTarget, isPoint } from '../schema/geometry.js';
@@ -54,10 +54,10 @@ function findEntries({ arena, directory }: Store, ids: Numbers): Int32Array {
   const { i32 } = arena;
   for (let row = entries.length - 1; row >= 0; row--) {
     locations[row] = i32[entries[row]];
-    i32[entries[row]] = IN_HAND;
+    i32[entries[row]] = PLACEHOLDER;
   }
   for (let row = 0; row < entries.length; row++) {
-    if (locations[row] === IN_HAND) entries[row] = 0;
+    if (locations[row] === PLACEHOLDER) entries[row] = 0;
     else i32[entries[row]] = locations[row];
   }
   return entries;

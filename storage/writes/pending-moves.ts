@@ -32,8 +32,8 @@ export class PendingMoves implements DeferredWrites {
   private readonly store: Store;
   /** Any body is valid with its centre this near the origin. */
   private readonly safeDistance: number;
-  /** Whether each move must be checked for more than its numbers. It cannot change while moves wait. */
-  private hasHazards = false;
+  /** Whether a valid target is not enough, so that each move must also pass `mayFail`. It is fixed while moves wait. */
+  private checksEachMove = false;
   /** Where the next record goes, and where those that may wait end. */
   private next: number = MoveRecords.first;
   private end: number = MoveRecords.first;
@@ -55,7 +55,7 @@ export class PendingMoves implements DeferredWrites {
     const { store } = this;
     let entry = store.directory.liveEntry(id);
     const mayJoin = this.isSafe(x, y, z) && entry !== 0 && this.next < this.end;
-    if (!mayJoin || (this.hasHazards === true && this.mayFail(store.arena.i32[entry], x, y)))
+    if (!mayJoin || (this.checksEachMove === true && this.mayFail(store.arena.i32[entry], x, y)))
       entry = this.begin(id, x, y, z) | 0;
     const { next } = this;
     writeMoveRecord(store, next, entry, x, y, z);
@@ -83,7 +83,7 @@ export class PendingMoves implements DeferredWrites {
     store.beginWrite();
     const entry = store.directory.requireEntry(id);
     const isSafe = this.isSafe(x, y, z) && !this.mayFail(store.arena.i32[entry], x, y);
-    this.hasHazards = store.hasPlacelessTables || store.coldLand?.isEmpty === false;
+    this.checksEachMove = store.hasPlacelessTables || store.coldLand?.isEmpty === false;
     if (!isSafe) {
       const location = store.arena.i32[entry];
       checkTarget(store.tableOf(clusterAt(location)), x, y, z);

@@ -19,11 +19,11 @@ import { despawn, spawn } from './lifecycle.js';
 const CLUSTER_WORDS = 512;
 /** An entry in the directory and the filing tree, and a share of a split. */
 const ENTITY_WORDS = 32;
-/** An entry, in a node that may be half full. */
+/** An entry of a look-up, in a node that may be half full. */
 const KEY_WORDS = 16;
 /** The rest of a string's last granule. */
 const BLOB_WORDS = 16;
-/** For the first few entities that find their page full. */
+/** New pages for the first few entities that an undo puts back in a full one. */
 const SPARE_PAGES = 2;
 /** A cluster's share of its space's maps, while they double. */
 const MAP_WORDS = 96;

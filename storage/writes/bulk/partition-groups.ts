@@ -13,7 +13,7 @@ export const enum Group {
   words = 6,
 }
 
-/** So few buckets are taken that a lookup seldom has to go on to a second. */
+/** With this many, a lookup seldom has to try a second bucket. */
 const BUCKETS_A_GROUP = 4;
 
 export class Groups {

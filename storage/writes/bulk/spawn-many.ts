@@ -2,7 +2,7 @@
 // If anything is refused, every claim is given back.
 
 import { fail } from '../../base/errors.js';
-import { IN_HAND } from '../../entities/directory.js';
+import { PLACEHOLDER } from '../../entities/directory.js';
 import { Ids } from '../../entities/directory-cache.js';
 import type { Values } from '../../entities/row.js';
 import { Lane, Run } from '../../layout/clusters.js';
@@ -88,7 +88,7 @@ function highest(ids: Float64Array): number {
   return max;
 }
 
-/** Each growth of a shared memory costs time for every such memory in the thread, so a load asks for all at once. */
+/** Growing a shared memory is slow, and slower the more of them a thread has, so a load grows it only once. */
 function growAtOnce({ arena }: Store, table: Archetype, count: number): void {
   const { i32 } = arena;
   const words = Math.ceil((count * (table.laneBytes + table.hotLaneBytes)) / USUAL_FILL / 4);
@@ -101,7 +101,7 @@ function claimNewIds({ arena, directory, ids: counter }: Store, ids: Float64Arra
   for (let row = 0; row < ids.length; ) {
     let entry = directory.prepare(firstId + row);
     // Marking one id keeps its whole directory block from being freed.
-    arena.i32[entry] = IN_HAND;
+    arena.i32[entry] = PLACEHOLDER;
     const end = Math.min(row + Ids.inBlock - ((firstId + row) & Ids.lastInBlock), ids.length) | 0;
     for (; row < end; row++) {
       ids[row] = firstId + row;
@@ -117,7 +117,7 @@ function claimChosenIds(store: Store, chosen: ArrayLike<unknown>, ids: Float64Ar
     ids[row] = store.ids.checkChosen(chosen[row]);
     checkUnused(store, ids[row]);
     entries[row] = directory.prepare(ids[row]);
-    arena.i32[entries[row]] = IN_HAND;
+    arena.i32[entries[row]] = PLACEHOLDER;
   }
 }
 

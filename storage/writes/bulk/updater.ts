@@ -22,7 +22,7 @@ export class Updater {
   private readonly store: Store;
   private readonly commands: CommandQueue;
   private readonly kept = new Map<string, Update>();
-  /** Updates cannot nest, so one list serves them all, and one for each table, by ordinal. */
+  /** Updates cannot nest, so they all reuse these lists. `runsByTable` is by ordinal. */
   private readonly runs = new RunList();
   private readonly runsByTable: RunList[] = [];
 

@@ -26,7 +26,7 @@ function copyValues(values: Values, what: string): Record<string, unknown> {
 }
 
 /** The queue at some moment: the first `length` commands of a list that is only ever added to, or rewound. */
-export interface QueueMark {
+interface QueueMark {
   readonly commands: readonly Command[];
   readonly length: number;
 }
@@ -183,7 +183,7 @@ export class CommandQueue {
     this.store.ids.markIssued(id);
   }
 
-  /** False if the entity will be dead by then. */
+  /** Throws for a bad target. False if the entity will be dead once the queue has run. */
   private checkMove(call: string, id: number, x: number, y: number, z: number | undefined): boolean {
     const table = this.tableOf(id);
     if (table === undefined) checkPoint(call, x, y, z);

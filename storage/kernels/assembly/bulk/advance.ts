@@ -35,7 +35,7 @@ const MAX_STEP_CELLS: f64 = 0.25;
 const MAX_REACH_CLASS: i32 = 48;
 const MAX_ORIGIN_CELLS: f64 = 2 ** 30;
 
-/** Whether no occupied lane is faster than `limit`. False for NaN. */
+/** Whether every occupied lane is slower than `limit`. False for NaN. */
 function isSlow<Velocity>(cluster: usize, velocities: usize, limit: f64): bool {
   const end = <usize>laneEnd(occupancy(cluster));
   let slow: u64 = 0;
@@ -135,7 +135,7 @@ export function advance(entryCount: i32, columnCount: i32, time: f64, stamp: i32
     put<u64>(entry, BatchEntry.changedLow, changed);
     if (!changed) continue;
     markLanes(cluster, Cluster.changes, Lane.changedAt, changed, stamp);
-    // Any bit of a coordinate has the filter of every coordinate rewritten.
+    // Marking one coordinate as stale makes `refit` rewrite the filter of all of them.
     refit(get<i32>(entry, BatchEntry.cluster), 1);
     putHalf(cluster, ClusterHalf.looseWrites, 0);
     let strays = isBoxAtHome(cluster) ? 0 : lanesOutside(cluster, true) & changed;

@@ -54,7 +54,7 @@ export function halved(first: v128, second: v128): v128 {
   return v128.shuffle<i32>(first, second, 0, 2, 4, 6);
 }
 
-/** Brings in what a batch will read and write, a link of the chain at a time. See prefetch.ts. */
+/** Prefetches what a batch will read and write: first the headers, then what they point to. See prefetch.ts. */
 export function touchBatch(entryCount: i32, columnCount: i32): void {
   let touched = 0;
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {

@@ -42,7 +42,7 @@ function touchLines(header: usize, fromOffset: i32, toOffset: i32): i32 {
   return touched;
 }
 
-/** Reads what a checkpoint will of a cluster: all but most stamps and the filter. The cache misses then overlap. */
+/** Prefetches what a checkpoint will read of a cluster: everything but most stamps and the filter. */
 export function touchForPacking(cluster: i32, laneBytes: i32): void {
   const header = pointer(cluster);
   const box = load<u8>(boxSide(header, BlockColumn.max, 0));

@@ -99,8 +99,8 @@ function scatterByVector<T, Bits>(
   onLattice: bool,
   compares: bool,
 ): u64 {
-  const shelter = pointer(Section.workspace + BatchArea.otherLanes);
-  copySameLanes<Bits>(values, shelter, otherLanes);
+  const saved = pointer(Section.workspace + BatchArea.otherLanes);
+  copySameLanes<Bits>(values, saved, otherLanes);
   const late = lanes & ~firstLanes(count);
   const lateChanges = compares
     ? inline.always(writeLanes<T, Bits>(values, late, rows, ~lanes, origin, onLattice, false))
@@ -118,7 +118,7 @@ function scatterByVector<T, Bits>(
     lane += VECTOR_LANES;
   } while (lane < <usize>count);
   inline.always(writeLanes<T, Bits>(values, late, rows, ~lanes, origin, onLattice, true));
-  copySameLanes<Bits>(shelter, values, otherLanes);
+  copySameLanes<Bits>(saved, values, otherLanes);
   return compares ? ((lanes ^ late) & ~same) | lateChanges : lanes;
 }
 

@@ -70,7 +70,7 @@ function lanesBeyond(cluster: usize, axis: i32, middle: f64, halfWidth: f64): u6
   return beyond;
 }
 
-/** The lanes that may be outside their home, or else outside their cell. */
+/** The lanes that may be outside their home if `ofHome`, and otherwise outside their cell. */
 export function lanesOutside(cluster: usize, ofHome: bool): u64 {
   const flags = get<i32>(cluster, Cluster.flags);
   if (flags & (Flag.exactOnly | Flag.oversized)) return occupancy(cluster);

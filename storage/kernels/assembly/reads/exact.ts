@@ -1,4 +1,4 @@
-// The f64 tests that define a match. They settle the filter's ties, and whole clusters that it cannot cover.
+// The f64 tests that define a match. They decide the filter's ties, and whole clusters that it cannot cover.
 
 import { Cluster, Shape } from '../../../layout/clusters';
 import { AimFlag, Plane, Scratch } from '../../../layout/scratch';

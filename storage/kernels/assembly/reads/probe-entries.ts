@@ -11,9 +11,9 @@ import { passesFilter, pointInBlock } from './entries';
 
 /** More than f32 arithmetic can be off by, as a fraction. */
 const F32_SLACK: f64 = 2 ** -20;
-/** A ray that is parallel to an axis takes this long for a cell along it, which keeps infinities from meeting zeros. */
+/** The most time that a ray may take to cross a cell along one axis. Infinity would make NaN of a gap of 0. */
 const SLOWEST: f32 = <f32>(2 ** 100);
-/** Times from here on may be too short on that account, so no ray is said to enter later. */
+/** That cap makes very late exit times too short, so entry times are capped at this. */
 const LATEST: f32 = <f32>(2 ** 80);
 
 function toF32(xy: v128, z: v128): v128 {

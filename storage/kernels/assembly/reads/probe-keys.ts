@@ -82,7 +82,7 @@ function originAlong<UsesZ>(cluster: usize, unitXY: v128, unitZ: v128): v128 {
   return isYes<UsesZ>() ? f64x2.add(flat, f64x2.mul(originFrom(cluster, 2), unitZ)) : flat;
 }
 
-/** Projects the bodies on the ray and across it. Without z it takes the ray's shadow, which is no longer. */
+/** Projects the bodies on the ray and across it. Without z it flattens the ray, which can only shorten a distance. */
 function keyAlongRay<IsBox, UsesZ>(cluster: usize, lanes: u64, margin: v128): void {
   const bearing = get<v128>(scratch, Probe.bearing);
   const leftXY = f64x2.mul(v128.shuffle<i64>(bearing, bearing, 1, 0), f64x2(-1, 1));

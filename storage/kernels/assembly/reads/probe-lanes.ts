@@ -9,7 +9,7 @@ import { signBits } from '../common/vectors';
 import { countPair, matchLanes, tally } from './match';
 import { keyLanes, keysAt, MISS } from './probe-keys';
 
-/** So few lanes are measured sooner than keyed. */
+/** Up to this many lanes, measuring them all is quicker than giving them keys. */
 const FEW_LANES: i32 = 2;
 const BISECTIONS: i32 = 6;
 
@@ -94,7 +94,7 @@ export function pickLanes(address: i32, wanted: i32): bool {
   return pick(cluster, nearest, inRange & ~nearest);
 }
 
-/** Answers with those others that may still be within the bound. */
+/** Answers with the lanes that `pickLanes` left, if they may still be within the bound. */
 export function pickWaitingLanes(cluster: i32): void {
   answer(get<u64>(scratch, Probe.waitingLanes) & lanesUpTo(keyLimit(pointer(cluster))));
 }

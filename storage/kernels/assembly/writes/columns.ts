@@ -33,7 +33,7 @@ export function findStampedAfter(cluster: i32, headerOffset: i32, laneOffset: i3
   answer(stampedAfter(pointer(cluster), headerOffset, laneOffset, stamp));
 }
 
-export function fillColumn(cluster: usize, laneOffset: i32, lanes: u64, value: i32): void {
+function fillColumn(cluster: usize, laneOffset: i32, lanes: u64, value: i32): void {
   const values = column(cluster, laneOffset);
   for (let rest = lanes; rest; ) {
     const lane = firstLane(rest);
@@ -53,9 +53,9 @@ export function fillLanes(cluster: i32, laneOffset: i32, low: u32, high: u32, va
   fillColumn(pointer(cluster), laneOffset, joinLanes(low, high), value);
 }
 
-/** Starts a new stamp in a header. The old one goes to the page, for the lanes that are not about to get the new. */
-function displace(cluster: usize, recent: usize, laneOffset: i32, kept: u64, stamp: i32): void {
-  const lanes = get<u64>(recent, Recent.lanesLow) & ~kept & occupancy(cluster);
+/** Starts a new stamp in a header. The old one is written to the page for its lanes, except the `restamped` ones. */
+function displace(cluster: usize, recent: usize, laneOffset: i32, restamped: u64, stamp: i32): void {
+  const lanes = get<u64>(recent, Recent.lanesLow) & ~restamped & occupancy(cluster);
   if (lanes) {
     const latest = get<i32>(recent, Recent.latestAt);
     fillColumn(cluster, laneOffset, lanes, latest);

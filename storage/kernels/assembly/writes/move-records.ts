@@ -29,7 +29,7 @@ function touchBody(location: i32): i32 {
   return body + load<u8>(at + stride * (shape & Shape.box ? 3 : 0)) + load<u8>(block) + load<u8>(block + LINE_BYTES);
 }
 
-/** Brings in the lines that the moves would wait for, one link of the chain at a time. See prefetch.ts. */
+/** Prefetches what the moves will touch: first the headers, then what they point to. See prefetch.ts. */
 export function fetchMoves(start: i32, end: i32): void {
   let touched = 0;
   for (let record = start; record < end; record += MoveRecord.words) {
