@@ -134,7 +134,7 @@ export class Seen {
     return (this.entries[entry + Entry.low] | this.entries[entry + Entry.high]) !== 0;
   }
 
-  /** Fills `delta.differing`, with few branches since those would be mispredicted. False if entries and rows do not align. */
+  /** Fills `delta.differing`, avoiding branches that would be mispredicted. False if entries and rows do not align. */
   private listDifferences(delta: Delta, allDiffer: number): boolean {
     const { entries } = this;
     const { rows, length, differing } = delta;

@@ -14,7 +14,7 @@ import type { Point, Range, View } from './view.js';
 
 const bounds = new RoundedBox();
 
-/** A quick test that rules out most eyes for a cluster. It widens the radius a little, so that rounding cannot matter. */
+/** A quick test that rules out most eyes for a cluster. It widens the radius a little to cover rounding. */
 function isClearlyBeyond({ x, y }: Point, radius: number, { minX, minY, maxX, maxY }: RoundedBox): boolean {
   const limit = 1.001 * radius + (Math.abs(x) + Math.abs(y)) * 2 ** -40;
   return x < minX - limit || x > maxX + limit || y < minY - limit || y > maxY + limit;
