@@ -14,6 +14,8 @@ import type { WorldFiles } from './world-files.js';
 
 const MIN_RETRY_MS = 100;
 const MAX_TIMER_MS = 2 ** 31 - 1;
+/** A tick in this last share of the interval starts the checkpoint, which then has the whole pause before the next tick. */
+const EARLY_SHARE = 1 / 16;
 
 export interface CheckpointSettings {
   readonly intervalMs: number;
@@ -47,6 +49,8 @@ export class Checkpoints implements ExitListener {
   /** Whether a checkpoint is scheduled. If so, `beforeWrite` has nothing to do. */
   private isDue = false;
   private timer: NodeJS.Timeout | undefined = undefined;
+  /** When the timer will fire. */
+  private dueAt = Infinity;
   /** Resolves when every checkpoint requested so far has finished. */
   private idle: Promise<void> = Promise.resolve();
   private waiting: Promise<void> | undefined = undefined;
@@ -100,7 +104,10 @@ export class Checkpoints implements ExitListener {
   /** Saves on this thread if the event loop has been blocked for a whole interval. */
   afterTick(): void {
     const isRunning = this.isWriter && this.closedBecause === undefined && this.closing === undefined;
-    if (!isRunning || !this.blockedLoop.isOverdue()) return;
+    if (!isRunning) return;
+    const leftMs = this.dueAt - performance.now();
+    if (leftMs > 0 && leftMs < this.settings.intervalMs * EARLY_SHARE) this.reschedule(0);
+    if (!this.blockedLoop.isOverdue()) return;
     const startedAt = performance.now();
     try {
       this.endInterval();
@@ -204,10 +211,17 @@ export class Checkpoints implements ExitListener {
   private schedule(delayMs: number): void {
     if (this.timer !== undefined || delayMs === Infinity) return;
     this.timer = setTimeout(() => this.onTimer(), Math.min(delayMs, MAX_TIMER_MS)).unref();
+    this.dueAt = performance.now() + delayMs;
+  }
+
+  private reschedule(delayMs: number): void {
+    this.cancelTimer();
+    this.schedule(delayMs);
   }
 
   private onTimer(): void {
     this.isIntervalOver = true;
+    this.dueAt = Infinity;
     // A checkpoint that is still running has taken a whole interval, so it stops pausing between slices.
     this.pacer.hurryUntil(this.idle);
     this.enqueueUnhurried(true).catch(ignore);
@@ -216,6 +230,7 @@ export class Checkpoints implements ExitListener {
   private cancelTimer(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.dueAt = Infinity;
   }
 
   /** For a checkpoint that someone waits for. */
@@ -257,7 +272,7 @@ export class Checkpoints implements ExitListener {
     const isOpen = this.closedBecause === undefined;
     const mayLog = isOpen && !this.isOrdinaryDue && (!isIntervalOver || this.bursts.isTooSoonForOrdinary);
     this.isOrdinaryDue = this.isIntervalOver = false;
-    if (mayLog && isIntervalOver) this.timer?.refresh();
+    if (mayLog && isIntervalOver && this.timer !== undefined) this.reschedule(this.settings.intervalMs);
     if (mayLog && saved.sealLogged()) return true;
     this.endInterval();
     if (isOpen) saved.seal();
