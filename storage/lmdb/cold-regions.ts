@@ -6,7 +6,7 @@ import { Level } from '../layout/grid.js';
 import type { Archetype } from '../schema/archetype.js';
 import { type ColdLand, Need, type SummaryFilter } from '../space/cold-land.js';
 import { type Contents, SavedLand } from '../space/saved-land.js';
-import type { Space } from '../space/space.js';
+import { MAIN_SPACE_ID, type Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { PlaneMap } from './format/plane-map.js';
 import { Region } from './format/region.js';
@@ -42,11 +42,9 @@ export class ColdRegions extends SavedLand implements ColdLand {
   load(x: number, y: number, need: Need, filter: SummaryFilter): void {
     const { regions } = this;
     const space = filter.space.id;
-    const region = regions.grid.get(space, x, y);
-    if (region?.isLoaded) region.usedAt = regions.loads;
-    else if (filter.space.isDropped || !this.mayMatch(x, y, Level.region, filter)) return;
-    else if (need === Need.pages) regions.require(space, x, y);
-    else if (region === undefined) regions.loadSummary(space, x, y);
+    if (regions.use(space, x, y) || filter.space.isDropped || !this.mayMatch(x, y, Level.region, filter)) return;
+    if (need === Need.pages) regions.require(space, x, y);
+    else if (regions.grid.get(space, x, y) === undefined) regions.loadSummary(space, x, y);
   }
 
   loadPage(cluster: number): void {
@@ -72,8 +70,9 @@ export class ColdRegions extends SavedLand implements ColdLand {
 
   canFileAt(cluster: number, x: number, y: number): boolean {
     const { store } = this;
-    const region = this.regions.grid.get(store.arena.i32[cluster + Cluster.space], x, y);
-    return region?.isLoaded === true || !store.tableOf(cluster).schema.persist;
+    // Reading the cluster's header is a cache miss, which deferring the move is meant to hide.
+    const space = store.spaces.others.size === 0 ? MAIN_SPACE_ID : store.arena.i32[cluster + Cluster.space];
+    return this.regions.use(space, x, y) || !store.tableOf(cluster).schema.persist;
   }
 
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {

@@ -19,7 +19,7 @@ export class RegionEviction implements Eviction {
     this.saved = saved;
     this.checkpoints = checkpoints;
     this.readers = new Readers(saved.store, new ObserverPins(saved.regions, () => this.evictor.reconsider()));
-    this.evictor = new Evictor(saved.store, saved.regions, this.readers, memoryBudget);
+    this.evictor = new Evictor(saved.store, saved.regions, this.readers, saved.log, memoryBudget);
   }
 
   checkOpen(): void {

@@ -3,6 +3,7 @@ import type { OpenOptions, PersistentWorld } from 'hinterland/lmdb';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listKeys } from '../persistence/crash/kill.js';
 import { FAR, fileOf, flip, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
+import { times } from '../support/lists.js';
 import { contentsOf } from '../support/refusals.js';
 import { expectRejection } from '../workers/support.js';
 import { undone } from './support.js';
@@ -74,6 +75,30 @@ test('the log never keeps much of a small budget in memory', async () => {
   const { path, world, units } = await inBurst({ memoryBudget: 0 });
   units.set(1, 'hp', 9);
   expect(await saveAndCompare(world, path)).toBe(false);
+});
+
+test('other regions make room for those of the log, once these take a quarter of the budget', async () => {
+  const memoryBudget = 2 ** 22;
+  const { path, world } = await inBurst({ memoryBudget });
+  const crates = world.table('crate', { shape: 'circle', fields: { load: 'bytes', seals: 'u8' } });
+  const ids = times(60, (n) => crates.spawn({ x: n * FAR, y: FAR, load: new Uint8Array(memoryBudget / 50) }));
+  await world.checkpoint();
+  for (const id of ids.slice(0, 30)) crates.set(id, 'seals', 1);
+  await world.checkpoint();
+  for (const id of ids) expect(world.has(id)).toBe(true);
+  expect(world.stats().residentBytes).toBeLessThan(memoryBudget);
+  expect(await saveAndCompare(world, path)).toBe(true);
+});
+
+test('small checkpoints share a record of the log', async () => {
+  const { path, world, units } = await inBurst();
+  for (let hp = 1; hp <= 100; hp++) {
+    units.set(1 + (hp % 20), 'hp', hp);
+    await world.checkpoint();
+  }
+  expect(await saveAndCompare(world, path)).toBe(true);
+  await world.close({ save: false });
+  expect((await listKeys(path, 'log')).length).toBeLessThan(10);
 });
 
 test('a reader replays the log, and its observers see a logged entity change and stay', async () => {

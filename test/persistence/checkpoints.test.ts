@@ -46,6 +46,11 @@ test('reads, ticks and a checkpoint with nothing to save leave the file as it is
 test('a checkpoint writes only what is dirty, and the file stops growing', async () => {
   const path = await savedRow(3000);
   const size = () => statSync(join(path, 'world.mdb')).size;
+  const before = size();
+  const first = await open(path);
+  first.move(1, 0, 1);
+  await first.close();
+  expect(size()).toBeLessThan(before * 1.1);
   const world = await open(path);
   const sizes = [size()];
   for (let round = 0; round < 60; round++) {
@@ -53,7 +58,6 @@ test('a checkpoint writes only what is dirty, and the file stops growing', async
     await world.checkpoint();
     sizes.push(size());
   }
-  expect(sizes[1]).toBeLessThan(sizes[0] * 1.1);
   expect(sizes[60]).toBe(sizes[30]);
 });
 

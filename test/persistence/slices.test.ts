@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
@@ -77,4 +77,32 @@ test('no call evicts much at once, and ticks evict the rest', async () => {
   expect(resident()).toBeGreaterThan(count / 2);
   times(24, () => world.tick());
   expect(resident()).toBe(0);
+});
+
+test('a tick near the end of the interval starts the checkpoint', async () => {
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+  onTestFinished(() => clock.mockRestore());
+  const checkpointInterval = 1e6;
+  const world = await open(await savedRow(), { checkpointInterval });
+  world.move(1, 1, 1);
+  clock.mockReturnValue(checkpointInterval * 0.9);
+  world.tick();
+  await setTimeout(50);
+  expect(world.stats().checkpoints).toBe(0);
+  clock.mockReturnValue(checkpointInterval * 0.95);
+  world.tick();
+  await vi.waitUntil(() => world.stats().checkpoints === 1, { timeout: 30_000 });
+});
+
+test('a region that is written by id outlasts those that were loaded after it', async () => {
+  const count = 200;
+  const world = await open(await savedRow(count), { memoryBudget: 2 ** 17 });
+  const units = world.table('unit', UNIT);
+  const resident = () => world.query({ resident: true }).box(-1, -1, Infinity, 1).toArray();
+  for (let id = 1; id <= 10; id++) units.get(id, 'hp');
+  units.set(1, 'hp', 9);
+  await world.checkpoint();
+  for (let id = 11; id <= count && resident().includes(2); id++) units.get(id, 'hp');
+  expect(resident()).not.toContain(2);
+  expect(resident()).toContain(1);
 });

@@ -13,6 +13,8 @@ import { beginRead, checkTableForWriter, type Root } from './reader-table.js';
 const SPARE_PAGES = 64;
 /** Covers pages that are a third full. */
 const MAX_OVERHEAD = 4;
+/** Flushing a file takes longer if its size has changed. So until it is closed, it may be this much too long. */
+const MAX_SLACK_BYTES = 2 ** 20;
 
 export interface Write {
   /** The key as a Latin-1 string. `name` is the same key as bytes. */
@@ -30,6 +32,21 @@ interface Stats {
   readonly treeLeafPageCount: number;
 }
 
+function usedBytes({ lastPageNumber, pageSize }: Stats): number {
+  return (lastPageNumber + 1) * pageSize;
+}
+
+/**
+ * An upper bound on how much a commit grows the file. lmdb never writes a page that it allocates and frees in one
+ * commit, which can make a valid file look truncated. So the file is extended before the commit, and trimmed after.
+ */
+function maxGrowth(stats: Stats, writes: readonly Write[]): number {
+  const { pageSize, treeDepth, treeBranchPageCount, treeLeafPageCount } = stats;
+  const copiedPages = Math.min(writes.length * treeDepth * 2, treeBranchPageCount + treeLeafPageCount);
+  const bytes = writes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
+  return (copiedPages + SPARE_PAGES) * pageSize + bytes * MAX_OVERHEAD;
+}
+
 export class Database {
   readonly root: Root;
   readonly file: string;
@@ -42,6 +59,8 @@ export class Database {
   private readonly handle: Handle;
   /** Kept open, because the file at the path may be replaced. */
   private readonly descriptor: number;
+  /** Where the file may be cut, as of this writer's last commit. */
+  private endBytes = Infinity;
 
   private constructor(file: string, descriptor: number, handle: Handle, readOnly: boolean) {
     this.file = file;
@@ -105,11 +124,11 @@ export class Database {
   async commit(writes: readonly Write[], cancelKey?: Buffer): Promise<void> {
     const { root, file } = this;
     checkTableForWriter(root, file);
-    const usedBefore = this.usedBytes;
+    const before = this.stats;
     try {
       // A reader that was killed would keep its checkpoint's pages from ever being reused.
       root.readerCheck();
-      this.resize(usedBefore + this.maxGrowth(writes));
+      this.extendTo(usedBytes(before) + maxGrowth(before, writes));
       const write = (): void => this.write(writes);
       await (cancelKey === undefined ? root.batch(write) : root.ifNoExists(cancelKey, write));
     } catch (error) {
@@ -117,7 +136,8 @@ export class Database {
       throw storageFailure(`write to ${file} (is the disk full?)`, cause ?? error);
     } finally {
       this.renewReadTransaction();
-      this.resize(Math.max(usedBefore, this.usedBytes));
+      this.endBytes = Math.max(usedBytes(before), usedBytes(this.stats));
+      this.trim(MAX_SLACK_BYTES);
     }
     this.checkLinked();
   }
@@ -126,17 +146,18 @@ export class Database {
   commitSync(writes: readonly Write[], isAlone: boolean): void {
     const { root, file } = this;
     checkTableForWriter(root, file);
-    // The other thread may be writing at the end of the file, so the file must not be cut then.
-    const minBytes = isAlone ? this.usedBytes : fstatSync(this.descriptor).size;
+    const before = this.stats;
     try {
       attempt(`write to ${file} (is the disk full?)`, () => {
         root.readerCheck();
-        this.resize(Math.max(minBytes, this.usedBytes + this.maxGrowth(writes)));
+        this.extendTo(usedBytes(before) + maxGrowth(before, writes));
         root.transactionSync(() => this.write(writes));
       });
     } finally {
       this.renewReadTransaction();
-      if (isAlone) this.resize(Math.max(minBytes, this.usedBytes));
+      // The other thread may be writing at the end of the file, so the file must not be cut then.
+      if (isAlone) this.endBytes = Math.max(usedBytes(before), usedBytes(this.stats));
+      this.trim(MAX_SLACK_BYTES);
     }
     this.checkLinked();
   }
@@ -144,6 +165,7 @@ export class Database {
   async close(): Promise<void> {
     this.lastCommit.transaction?.done();
     await this.handle.close();
+    this.trim(0);
     closeSync(this.descriptor);
   }
 
@@ -168,26 +190,22 @@ export class Database {
       fail('STORAGE_FAILED', `${this.file} was deleted or replaced while its world was open, so nothing can be saved`);
   }
 
-  private get usedBytes(): number {
-    const { lastPageNumber, pageSize } = this.root.getStats() as Stats;
-    return (lastPageNumber + 1) * pageSize;
+  private get stats(): Stats {
+    return this.root.getStats() as Stats;
   }
 
-  /**
-   * An upper bound on how much a commit grows the file. lmdb never writes a page that it allocates and frees in one
-   * commit, which can make a valid file look truncated. So the file is extended before the commit, and trimmed after.
-   */
-  private maxGrowth(writes: readonly Write[]): number {
-    const { pageSize, treeDepth, treeBranchPageCount, treeLeafPageCount } = this.root.getStats() as Stats;
-    const copiedPages = Math.min(writes.length * treeDepth * 2, treeBranchPageCount + treeLeafPageCount);
-    const bytes = writes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
-    return (copiedPages + SPARE_PAGES) * pageSize + bytes * MAX_OVERHEAD;
+  private extendTo(bytes: number): void {
+    this.endBytes = Infinity;
+    if (this.fileStats.size < bytes) this.resize(bytes);
+  }
+
+  private trim(slackBytes: number): void {
+    if (this.fileStats.size > this.endBytes + slackBytes) this.resize(this.endBytes);
   }
 
   private resize(bytes: number): void {
-    const { descriptor } = this;
     try {
-      if (fstatSync(descriptor).size !== bytes) ftruncateSync(descriptor, bytes);
+      ftruncateSync(this.descriptor, bytes);
     } catch {
       // If the disk is full, the commit reports it.
     }

@@ -15,6 +15,7 @@ import type { SavedSpaces } from './saved-spaces.js';
 export const ATLAS_PREFIX = 'atlas/';
 const SHEET_NODES = 16;
 const MAX_KEPT_SHEETS = 4096;
+const NOTHING: Contents = { children: 0, tables: 0, categories: 0 };
 
 /** In bytes: a u16 for each node, and then two lists of u32. Records of format 1 end before those. */
 const enum SheetRecord {
@@ -109,9 +110,12 @@ export class Atlas {
     const lookup = this.records.read(keyOf(space, x, y, level), this.bytes);
     if (lookup === 'damaged' || (lookup === 'absent' && this.nodeAt(space, x >> 2, y >> 2, level + 1) !== 0))
       fail('CORRUPT', `the atlas of ${describeCells(space, x >> 2, y >> 2, level + 1)} is damaged`);
-    const nodes = Array.from({ length: SHEET_NODES }, (_, index) =>
-      lookup === 'found' ? this.decode(index) : unionOf([]),
-    );
+    const nodes = new Array<Contents>(SHEET_NODES).fill(NOTHING);
+    // Neighbours are often alike, and then share an object.
+    for (let index = 0, last = NOTHING; index < SHEET_NODES && lookup === 'found'; index++) {
+      const contents = this.decode(index);
+      nodes[index] = last = isSame(contents, last) ? last : contents;
+    }
     if (this.keptSheets++ === MAX_KEPT_SHEETS) this.forget();
     return this.byLevel[level].add({ space, x: x >> 2, y: y >> 2, nodes, sibling: undefined });
   }

@@ -28,9 +28,9 @@ export function pageBytesOf(store: Store, clusters: Iterable<number>): number {
   return bytes;
 }
 
-/** `pageBytesOf`, with their strings and bytes. */
-export function bytesOf(store: Store, clusters: readonly number[]): number {
-  let bytes = pageBytesOf(store, clusters);
+/** What their strings and bytes take up. It visits each of them. */
+export function blobBytesOf(store: Store, clusters: readonly number[]): number {
+  let bytes = 0;
   const addBlob = (blob: number): void => {
     bytes += store.blobs.heapBytesAt(blob);
   };

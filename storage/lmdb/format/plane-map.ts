@@ -16,6 +16,11 @@ function bucketOf(space: number, x: number, y: number): number {
 }
 
 /** Objects by their space and two i32 coordinates. Looking one up allocates nothing. */
+/** A slot in a direct-mapped cache of a square, whose side is a power of two. Each space starts at another slot. */
+export function squareSlot(space: number, x: number, y: number, side: number): number {
+  return (((x + space * 37) & (side - 1)) + Math.imul((y + space * 23) & (side - 1), side)) | 0;
+}
+
 export class PlaneMap<Item extends Placed<Item>> {
   size = 0;
   private readonly buckets = new Map<number, Item>();
@@ -82,9 +87,7 @@ export class PlaneMap<Item extends Placed<Item>> {
   }
 
   private slotOf(space: number, x: number, y: number): number {
-    const side = this.recentSide;
-    // The land around the origin of each space gets other slots.
-    return (((x + space * 37) & (side - 1)) + Math.imul((y + space * 23) & (side - 1), side)) | 0;
+    return squareSlot(space, x, y, this.recentSide);
   }
 
   private search(space: number, x: number, y: number): Item | undefined {

@@ -5,7 +5,7 @@ import { entityCount } from '../../entities/page.js';
 import { GridNode, Level } from '../../layout/grid.js';
 import { MAIN_SPACE_ID } from '../../space/space.js';
 import type { Store } from '../../store.js';
-import { bytesOf } from './clusters-in-memory.js';
+import { blobBytesOf, pageBytesOf } from './clusters-in-memory.js';
 import type { Journal } from './journal.js';
 import type { Placed } from './plane-map.js';
 
@@ -49,6 +49,8 @@ export class Region implements Placed<Region> {
   /** What it counts for against the budget, as last loaded or saved. */
   bytes = 0;
   entities = 0;
+  /** Its strings, counted only after a load or a fold. The journal's length covers those that have changed since. */
+  blobBytes: number | undefined = undefined;
   /** `Regions.loads` when its pages were loaded without the summary first, and at its last use. */
   cameAt = 0;
   usedAt = 0;
@@ -101,7 +103,8 @@ export class Region implements Placed<Region> {
   }
 
   weigh(store: Store, clusters: readonly number[]): void {
-    this.bytes = REGION_BYTES + bytesOf(store, clusters) + (this.journal?.length ?? 0);
+    this.blobBytes ??= blobBytesOf(store, clusters);
+    this.bytes = REGION_BYTES + pageBytesOf(store, clusters) + this.blobBytes + (this.journal?.length ?? 0);
     this.entities = 0;
     if (this.isLoaded) for (const cluster of clusters) this.entities += entityCount(store.arena.i32, cluster);
   }

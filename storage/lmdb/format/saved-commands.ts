@@ -69,6 +69,8 @@ class PartWriter extends Bytes {
   }
 }
 
+const writer = new PartWriter();
+
 /** A table with its columns in the head's order, which after a `refresh()` may differ from their order in memory. */
 interface NumberedTable {
   readonly ordinal: number;
@@ -142,8 +144,8 @@ function* commandsToSave(store: Store, commands: readonly Command[]): Generator<
   }
 }
 
-/** Writes records that are numbered from `firstPart`, and returns the number after the last. */
-export function writeCommands(
+/** Goes on from what `writer` holds. The records are numbered from `firstPart`, and it returns the number after the last. */
+function writeCommands(
   store: Store,
   commands: readonly Command[],
   records: Records,
@@ -152,7 +154,6 @@ export function writeCommands(
 ): number {
   const partBytes = prefix === LOG_PREFIX ? LOG_PART_BYTES : PART_BYTES;
   let parts = firstPart;
-  const writer = new PartWriter();
   commands.forEach((command, index) => {
     writer.command(command, store.tables);
     if (writer.length < partBytes && index < commands.length - 1) return;
@@ -162,9 +163,20 @@ export function writeCommands(
   return parts;
 }
 
+/** Returns the new number of parts. The last one is filled up first, since each costs a removal later. */
+export function appendToLog(store: Store, commands: readonly Command[], records: Records, parts: number): number {
+  if (commands.length === 0) return parts;
+  const hasRoom =
+    parts > 0 && records.read(LOG_PREFIX + (parts - 1), writer) === 'found' && writer.length < LOG_PART_BYTES;
+  if (!hasRoom) writer.length = 0;
+  return writeCommands(store, commands, records, LOG_PREFIX, hasRoom ? parts - 1 : parts);
+}
+
 /** Replaces the saved commands, for the checkpoint that follows the one in `head`. */
 export function stageCommands(store: Store, commands: readonly Command[], records: Records, head: Head): void {
-  const parts = writeCommands(store, [...commandsToSave(store, commands)], records, COMMANDS_PREFIX, 0);
+  const toSave = [...commandsToSave(store, commands)];
+  writer.length = 0;
+  const parts = writeCommands(store, toSave, records, COMMANDS_PREFIX, 0);
   for (let old = parts; old < (head.commandParts ?? 0); old++) records.remove(COMMANDS_PREFIX + old);
   head.commandParts = parts === 0 ? undefined : parts;
 }

@@ -6,6 +6,7 @@ import { isEmpty } from '../../entities/page.js';
 import type { Store } from '../../store.js';
 import { pageBytesOf } from '../format/clusters-in-memory.js';
 import { REGION_BYTES, type Region } from '../format/region.js';
+import type { RowLog } from '../saving/row-log.js';
 import type { Readers } from './readers.js';
 import { RegionRange } from './region-range.js';
 import type { Regions } from './regions.js';
@@ -27,6 +28,7 @@ export class Evictor {
   private readonly store: Store;
   private readonly regions: Regions;
   private readonly readers: Readers;
+  private readonly log: RowLog;
   private readonly budget: number;
   /** Above the budget while pinned regions keep the total there. */
   private threshold: number;
@@ -40,7 +42,8 @@ export class Evictor {
   private shedAboveBytes = 0;
   private readonly lent: Region[] = [];
 
-  constructor(store: Store, regions: Regions, readers: Readers, budget: number) {
+  constructor(store: Store, regions: Regions, readers: Readers, log: RowLog, budget: number) {
+    this.log = log;
     this.store = store;
     this.regions = regions;
     this.readers = readers;
@@ -113,8 +116,9 @@ export class Evictor {
     return this.store.directory.bytes / Math.max(this.store.size - this.regions.coldEntities, 1);
   }
 
+  /** What counts against the budget. */
   private get cleanBytes(): number {
-    return this.regions.cleanBytes + this.regions.cleanEntities * this.directoryBytesPerEntity;
+    return this.regions.cleanBytes + this.regions.cleanEntities * this.directoryBytesPerEntity + this.log.borrowedBytes;
   }
 
   private check(spared: Region | undefined, sliceBytes: number): void {

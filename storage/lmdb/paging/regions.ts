@@ -15,6 +15,7 @@ import type { RegionLoader } from '../format/region-loader.js';
 import { Entry } from '../format/summary.js';
 import { ClusterMarks } from './cluster-marks.js';
 import { KeptStamps } from './kept-stamps.js';
+import { RecentRegions } from './recent-regions.js';
 
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;
@@ -62,6 +63,8 @@ export class Regions {
   private readonly loader: RegionLoader;
   /** The clusters that are in their region's `written`. That spares most writes a search of the set. */
   private readonly listed = new ClusterMarks();
+  /** Those whose `usedAt` is up to date. */
+  private readonly recent = new RecentRegions();
   private readonly ofOversized = new Map<number, Region>();
 
   constructor(store: Store, atlas: Atlas, loader: RegionLoader) {
@@ -88,6 +91,7 @@ export class Regions {
     const region = this.of(cluster) ?? this.group(cluster);
     const { clock, ticks } = this.store;
     region.writtenAt = clock.now;
+    region.usedAt = this.loads;
     if (region.writtenTick !== ticks) {
       region.busyTicks = ticks - region.writtenTick > BUSY_TICKS ? 1 : region.busyTicks + 1;
       region.writtenTick = ticks;
@@ -121,6 +125,16 @@ export class Regions {
     this.listed.unmark(cluster);
     if (changes?.written.delete(cluster)) changes.destroyed = (changes.destroyed ?? new Set<number>()).add(cluster);
     if (region?.members?.delete(cluster)) this.ofOversized.delete(cluster);
+  }
+
+  /** Whether a region's pages are in memory. If so, this counts as a use of it. */
+  use(space: number, x: number, y: number): boolean {
+    if (this.recent.has(space, x, y)) return true;
+    const region = this.grid.get(space, x, y);
+    if (!region?.isLoaded) return false;
+    region.usedAt = this.loads;
+    this.recent.add(space, x, y);
+    return true;
   }
 
   /** The region with its pages, which is new and empty if nothing is saved there. */
@@ -208,6 +222,7 @@ export class Regions {
   /** For when no cluster is left. */
   clear(): void {
     this.grid.clear();
+    this.recent.clear();
     this.oversized.clear();
     this.keptStamps.clear();
     this.changed.clear();
@@ -264,6 +279,7 @@ export class Regions {
   private noteLoaded(region: Region, clusters: readonly number[]): void {
     this.loader.reader.measure(region, this.store.arena.cellSize);
     region.usedAt = ++this.loads;
+    this.recent.clear();
     this.lastLoaded = region;
     if (region.isOversized) for (const cluster of clusters) this.enrol(cluster, region);
     this.reweigh(region, clusters);
@@ -294,11 +310,13 @@ export class Regions {
   private remove(region: Region): void {
     this.count(region, -1);
     this.mapOf(region).delete(region);
+    this.recent.clear();
     this.evictionQueue.delete(region);
   }
 
   private reweigh(region: Region, clusters: readonly number[]): void {
     this.count(region, -1);
+    region.blobBytes = undefined;
     region.weigh(this.store, clusters);
     this.count(region, 1);
   }

@@ -2,6 +2,7 @@
 // to the least: `RegionWriter` turns them into records later, while the game goes on.
 
 import type { Buffer } from 'node:buffer';
+import { NO_WORDS } from '../../base/arrays.js';
 import { firstIdOf } from '../../entities/page.js';
 import { Cluster, Flag, Run } from '../../layout/clusters.js';
 import { BlockColumn } from '../../layout/grid.js';
@@ -28,7 +29,8 @@ export const enum Copied {
 export interface RegionCopy {
   readonly summary: Buffer;
   readonly parts: readonly Buffer[];
-  readonly clusters: readonly number[];
+  /** A `Copied` for each. It is valid until the next checkpoint begins. */
+  readonly clusters: Int32Array;
 }
 
 export class RegionCopier {
@@ -39,6 +41,9 @@ export class RegionCopier {
   private readonly layouts: Layouts;
   private readonly place: Place;
   private readonly pages: PagePacker;
+  /** The copies' `clusters` are cut from this. In arrays, the garbage collector would have to move them. */
+  private notes = NO_WORDS;
+  private notesEnd = 0;
 
   constructor(store: Store, pending: PendingWrites, layouts: Layouts) {
     this.store = store;
@@ -48,15 +53,20 @@ export class RegionCopier {
     this.pages = new PagePacker(store);
   }
 
+  beginCheckpoint(): void {
+    if (this.notesEnd * 4 < this.notes.length) this.notes = NO_WORDS;
+    this.notesEnd = 0;
+  }
+
   /** `since` is the stamp of the last checkpoint. The caller has taken the workspace. */
   copy({ words, length }: RunList, mergedSquares: number, since: number): RegionCopy {
     const { store, pending, summary, pages } = this;
     const { arrivals } = store;
     const parts: Buffer[] = [];
-    const clusters: number[] = [];
+    const clusters = this.takeNotes((length / Run.words) * Copied.words);
     summary.length = 0;
     summary.mergedSquares = mergedSquares;
-    for (let at = 0; at < length; at += Run.words) {
+    for (let at = 0, note = 0; at < length; at += Run.words, note += Copied.words) {
       const cluster = words[at + Run.cluster];
       const low = words[at + Run.low];
       const high = words[at + Run.high];
@@ -65,10 +75,23 @@ export class RegionCopier {
       this.summarize(cluster, layout, parts.length);
       pages.add(cluster, low, high, layout);
       arrivals.findAfter(cluster, since);
-      clusters.push(cluster, low, high, arrivals.low & low, arrivals.high & high, pages.length);
+      clusters[note + Run.cluster] = cluster;
+      clusters[note + Run.low] = low;
+      clusters[note + Run.high] = high;
+      clusters[note + Copied.arrivedLow] = arrivals.low & low;
+      clusters[note + Copied.arrivedHigh] = arrivals.high & high;
+      clusters[note + Copied.end] = pages.length;
     }
     if (length > 0) parts.push(pending.copy(pages.take()));
     return { summary: pending.copy(summary.encode()), parts, clusters };
+  }
+
+  private takeNotes(words: number): Int32Array {
+    const start = this.notesEnd;
+    this.notesEnd += words;
+    // Earlier copies keep the old array.
+    if (this.notesEnd > this.notes.length) this.notes = new Int32Array(this.notesEnd * 2);
+    return this.notes.subarray(start, this.notesEnd);
   }
 
   private summarize(cluster: number, layout: Layout, part: number): void {

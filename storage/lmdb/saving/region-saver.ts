@@ -58,6 +58,7 @@ export class RegionSaver {
 
   beginCheckpoint(since: number): void {
     this.since = since;
+    this.copier.beginCheckpoint();
     this.foldBudget = MIN_FOLD_BUDGET;
   }
 
@@ -131,7 +132,7 @@ export class RegionSaver {
     this.count(region, -1);
     copier.summary.measure(region, cellSize);
     region.parts = copy.parts.length;
-    region.journal = undefined;
+    region.journal = region.blobBytes = undefined;
     region.baseBytes = copy.parts.reduce((bytes, { length }) => bytes + length, copy.summary.length);
     this.count(region, 1);
     return { region, copy, destroyed: undefined };

@@ -56,7 +56,9 @@ function noteArrivals({ clusters, summary, parts }: RegionCopy, first: number, i
 /** For a copy of all of the region. */
 function* writeBase(region: Region, copy: RegionCopy, pending: PendingWrites): Generator<void> {
   const { summary, parts, clusters } = copy;
-  region.base = clusters.filter((_, at) => at % Copied.words === Run.cluster);
+  const base = new Array<number>(clusters.length / Copied.words);
+  for (let index = 0; index < base.length; index++) base[index] = clusters[index * Copied.words + Run.cluster];
+  region.base = base;
   if (parts.length > 0) pending.putCopy(region.summaryKey, summary);
   for (let part = 0; part < parts.length; part++) yield pending.putCopy(region.partKey(part), parts[part]);
 }

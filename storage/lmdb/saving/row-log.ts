@@ -13,16 +13,15 @@ import type { Records } from '../file/records.js';
 import type { Head } from '../format/head.js';
 import type { Layouts } from '../format/layouts.js';
 import type { Region } from '../format/region.js';
-import { LOG_PREFIX, readCommands, writeCommands } from '../format/saved-commands.js';
+import { appendToLog, LOG_PREFIX, readCommands } from '../format/saved-commands.js';
 
 /** Bounds the time that a replay takes. */
 const MAX_ROWS = 2 ** 18;
 /** Where more rows than this share a region, its journal is the cheaper place for them. */
 const MAX_ROWS_A_REGION = 8;
-/** The log's regions cannot be evicted, so they may take only this share of the memory budget. */
-const MAX_PINNED_SHARE = 1 / 4;
-/** That limit does not apply while the whole world takes less than this share. */
-const ROOMY_SHARE = 1 / 2;
+/** The log's regions cannot be evicted. Beyond this share of the memory budget, other regions make room for them. */
+const OWN_SHARE = 1 / 4;
+const MAX_PINNED_SHARE = 3 / 4;
 
 export class RowLog {
   memoryBudget = 0;
@@ -45,6 +44,11 @@ export class RowLog {
     this.records = records;
     this.head = head;
     this.layouts = layouts;
+  }
+
+  /** How much less the regions that can be evicted may take, for the sake of the log's. */
+  get borrowedBytes(): number {
+    return Math.max(this.pinnedBytes - this.memoryBudget * OWN_SHARE, 0);
   }
 
   noteWrite(region: Region): void {
@@ -86,11 +90,11 @@ export class RowLog {
       this.pinned.add(region);
     }
     const limit = Math.min(MAX_ROWS - this.rows, this.written.size * MAX_ROWS_A_REGION);
-    const ids = this.pinsTooMuch ? undefined : this.listChangedIds(limit);
+    const ids = this.pinnedBytes > this.memoryBudget * MAX_PINNED_SHARE ? undefined : this.listChangedIds(limit);
     if (ids === undefined) return false;
     if (ids.size > 0 || store.ids.next !== (head.log ?? head).nextId) {
       const commands = Array.from(ids, (id) => this.describe(id));
-      const parts = writeCommands(store, commands, this.records, LOG_PREFIX, head.log?.parts ?? 0);
+      const parts = appendToLog(store, commands, this.records, head.log?.parts ?? 0);
       head.log = { parts, nextId: store.ids.next };
     }
     this.rows += ids.size;
@@ -117,11 +121,6 @@ export class RowLog {
       // Loaded entities have the stamp 0. With a newer one, observers would see it leave and enter at each `refresh`.
       store.arena.i32[wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location)] = 0;
     }
-  }
-
-  private get pinsTooMuch(): boolean {
-    const { memoryBudget } = this;
-    return this.pinnedBytes > memoryBudget * MAX_PINNED_SHARE && this.store.heap.usedBytes > memoryBudget * ROOMY_SHARE;
   }
 
   /** Undefined if there are more than `limit`. */
