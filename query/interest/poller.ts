@@ -120,7 +120,7 @@ export class Poller {
   private listChanged({ rows, length }: Delta, list: LendableList): Float64Array {
     const { arena } = this.store;
     const rowCount = (length / ScanRow.words) | 0;
-    if (this.depth === 0 && rows === arena.scanRows) {
+    if (this.depth === 0 && rows === arena.scanRows && arena.lendsIds === true) {
       const count = arena.kernels.copyIds(0, rowCount, ScanRow.changed, Scratch.lentIds, Limit.lentIds);
       if (arena.scratchI32[Scratch.copiedUpTo] === rowCount) return arena.lentIds(count);
     }

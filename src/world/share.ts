@@ -11,7 +11,7 @@ import type { Command, CommandQueue } from '../../storage/writes/commands/comman
 import type { LandHost } from '../worker-paging/land-host.js';
 
 const LOCK_REASON = 'the world is shared with worker threads; queue commands, or write once share() has settled';
-const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.words);
+const WORKSPACE_SCRATCH_AREAS = Math.floor(Section.workspaceWords / Scratch.shortWords);
 
 /** A request to a worker. Once the promise is settled, the worker has stopped reading. */
 type Job = Promise<{ readonly commands: readonly Command[] }>;
@@ -75,19 +75,19 @@ export class Sharing {
   }
 
   /**
-   * Nothing is updated or allocated during a share, so the areas lie in the workspace and then above the heap.
-   * Allocating them would make the layout and snapshots depend on the workers.
+   * Nothing is updated or allocated during a share, so the areas lie above the heap, and in a full world in the
+   * workspace. Allocating them would make the layout and snapshots depend on the workers.
    */
   private borrowScratch(): number {
     const { arena } = this.store;
     const index = this.scratchByThread.size;
-    const above = index - WORKSPACE_SCRATCH_AREAS;
-    const address =
-      above < 0 ? Section.workspace + index * Scratch.words : arena.i32[Global.heapTop] + above * Scratch.words;
-    if (!arena.growTo(address + Scratch.words + OVERREAD_WORDS)) {
+    const aboveHeap = arena.i32[Global.heapTop] + index * Scratch.words;
+    if (arena.growTo(aboveHeap + Scratch.words + OVERREAD_WORDS)) return aboveHeap;
+    const inWorkspace = [...this.scratchByThread.values()].filter((area) => area < Section.heap).length;
+    if (inWorkspace === WORKSPACE_SCRATCH_AREAS) {
       fail('OUT_OF_MEMORY', `a world this near its maxBytes of ${arena.maxBytes} has room for only ${index} threads`);
     }
-    return address;
+    return Section.workspace + inWorkspace * Scratch.shortWords;
   }
 
   /** Keeps the world locked until the job settles. */

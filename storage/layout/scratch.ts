@@ -130,10 +130,12 @@ export const enum Scratch {
   ids = 2560,
   /** A `FilterTest` for some of the rows, before their ids are copied. */
   tests = ids,
-  /** f64 ids that outlive the call: a poll lends them to its callback, which may run queries. */
-  lentIds = 3616,
   /** The test that goes with `loneRow`. */
-  loneTest = 6704,
+  loneTest = 3616,
+  /** f64 ids that outlive the call: a poll lends them to its callback, which may run queries. */
+  lentIds = 3632,
+  /** An area in the workspace has no `lentIds`, so that eight of them fit there. */
+  shortWords = lentIds,
   words = 6720,
 }
 

@@ -30,6 +30,8 @@ export class Arena {
   /** This thread's scratch area. Views stay valid as the memory grows. */
   scratchI32!: Int32Array;
   scratchF64!: Float64Array;
+  /** Whether it has `Scratch.lentIds`. */
+  lendsIds = true;
   /** The `ScanRow`s in it. */
   scanRows!: Int32Array;
   /** The geometry columns of the body that is being written. */
@@ -67,10 +69,12 @@ export class Arena {
     if (address === this.scratchAddress) return;
     const { buffer } = this.memory;
     this.scratchAddress = address;
+    this.lendsIds = address < Section.workspace || address >= Section.heap;
     this.idViews = [];
     this.kernels.attach(address, this.cellSize, this.latticeStep);
-    this.scratchI32 = new Int32Array(buffer, address * 4, Scratch.words);
-    this.scratchF64 = new Float64Array(buffer, address * 4, Scratch.words / 2);
+    const words = this.lendsIds ? Scratch.words : Scratch.shortWords;
+    this.scratchI32 = new Int32Array(buffer, address * 4, words);
+    this.scratchF64 = new Float64Array(buffer, address * 4, words / 2);
     this.scanRows = this.scratchI32.subarray(Scratch.rows, Scratch.planes);
     this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + Limit.geometryColumns);
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { times } from '../support/lists.js';
+import { ascending, times } from '../support/lists.js';
 import { contentsOf, expectError, untyped } from '../support/refusals.js';
 import { createFlags, expectRejection, setUp } from './support.js';
 
@@ -119,6 +119,21 @@ describe('a share is rejected, and leaves the world whole, when', () => {
     await reached();
     await Promise.all([workers.close(), rejected]);
     expect(add(0, 0)).toBe(1);
+  });
+
+  test('a full world has room for eight threads, whose polls do not disturb each other', async () => {
+    const { world, workers, add } = await setUp(8, { maxBytes: 2 ** 18 });
+    const ids: number[] = [];
+    expectError(() => times(1e5, (index) => ids.push(add(index, 0))), 'OUT_OF_MEMORY');
+    const observers = times(8, (index) => workers.observe({ x: index * 100, y: 0, radius: 200 }));
+    const first = await world.share(() => workers.poll(observers));
+    for (const [index, id] of ids.entries()) world.move(id, index, 0.001);
+    const second = await world.share(() => workers.poll(observers));
+    for (const [index, { changed, left }] of second.entries()) {
+      expect(changed.length).toBeGreaterThan(100);
+      expect(ascending([...changed, ...left])).toEqual(ascending([...first[index].entered]));
+    }
+    expect(world.stats().reservedBytes).toBe(2 ** 18);
   });
 
   test('a full world has no room for the scratch areas of many threads', async () => {
