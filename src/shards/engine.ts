@@ -36,6 +36,8 @@ const CHECK_MS = 1000;
 const IDLE_MS = 150;
 /** Other shards only keep their letters a little longer meanwhile, so saving what was taken in is never urgent. */
 const RECEIPT_DELAY_MS = 500;
+/** A save makes the realm refuse older backups, which would issue the newer ids again. */
+const NEW_IDS_DELAY_MS = 10_000;
 /** How long `leave` waits for the others to save its last letters, and then for the broker. */
 const FAREWELL_MS = 1500;
 const MAX_KEPT_ERRORS = 1024;
@@ -69,6 +71,7 @@ export class Engine implements Context, RealmHooks {
   private checkedAt = -Infinity;
   private savedAt = -Infinity;
   private savedAtStep = -Infinity;
+  private savedNextId = 0;
   /** Set once it takes no more steps. */
   private stoppedBecause: HinterlandError | undefined = undefined;
   private leaving: Promise<void> | undefined = undefined;
@@ -265,8 +268,11 @@ export class Engine implements Context, RealmHooks {
     const isUrgent = this.isSaveUrgent;
     const isOverdue =
       performance.now() - this.savedAt >= RECEIPT_DELAY_MS && this.links.all.some((link) => link.hasUnsavedReceipts);
-    if (!isUrgent && !isOverdue) return false;
+    const { next } = this.world.store.ids;
+    const hasNewIds = next !== this.savedNextId && performance.now() - this.savedAt >= NEW_IDS_DELAY_MS;
+    if (!isUrgent && !isOverdue && !hasNewIds) return false;
     this.savedAt = performance.now();
+    this.savedNextId = next;
     if (isUrgent) this.savedAtStep = this.steps;
     // The world itself reports a checkpoint that fails. What it should have saved is due again.
     this.saver.save().catch(() => {});

@@ -3,7 +3,8 @@ import { World } from 'hinterland';
 import { joinRealm } from 'hinterland/shards';
 import { expect, test } from 'vitest';
 import { temporaryDirectory } from '../persistence/support.js';
-import { refuses, saved, TestRealm, UNIT } from './support.js';
+import { expectError } from '../support/refusals.js';
+import { EAST, refuses, saved, skipTime, TestRealm, UNIT } from './support.js';
 
 test('a world that does not fit the realm is refused', async () => {
   const realm = new TestRealm();
@@ -46,4 +47,35 @@ test('a backup from before a hand-off is refused, and so is a copy of a running 
   await refuses(realm.join('west', {}, await saved(backup)), 'STALE_SHARD');
   const again = await realm.join('west', {}, await saved(path));
   expect([again.world.size, again.shard.ownerAt(-1, 0)]).toEqual([0, 'west']);
+});
+
+test('a neighbour still refuses an old backup after it has restarted and the broker has lost its data', async () => {
+  const realm = new TestRealm();
+  const [eastPath, backup] = [temporaryDirectory(), temporaryDirectory()];
+  const [westWorld, eastWorld] = [await saved(), await saved(eastPath)];
+  const { west } = await realm.pair({}, [westWorld, eastWorld]);
+  await realm.tick(20);
+  await Promise.all([westWorld.backup(backup), eastWorld.checkpoint()]);
+  // East sees this id, which the backup would issue again.
+  const id = west.units.spawn({ x: -5, y: 0 });
+  await realm.until(() => eastWorld.has(id));
+  skipTime(11_000);
+  for (const end = Date.now() + 1500; Date.now() < end; ) await realm.tick();
+  await eastWorld.checkpoint();
+  await Promise.all([westWorld, eastWorld].map((world) => world.close({ save: false })));
+
+  const restarted = new TestRealm();
+  await restarted.join('east', {}, await saved(eastPath));
+  await refuses(restarted.join('west', {}, await saved(backup)), 'STALE_SHARD');
+});
+
+test('a shard that has left refuses its calls, and its world goes on', async () => {
+  const { world, units, shard } = await new TestRealm().join('west');
+  const id = units.spawn({ x: 0, y: 0 });
+  await shard.leave();
+  expectError(() => shard.send(id, 'hello'), 'CLOSED');
+  expectError(() => shard.observe('ann', { follow: id, radius: 5 }), 'CLOSED');
+  await refuses(shard.claim(EAST), 'CLOSED');
+  world.tick();
+  expect(world.has(id)).toBe(true);
 });

@@ -1,7 +1,7 @@
 import { World } from 'hinterland';
 import type { PersistentWorld } from 'hinterland/lmdb';
-import { joinRealm, memoryTransport, type ShardOptions } from 'hinterland/shards';
-import { expect, onTestFinished } from 'vitest';
+import { type Connection, joinRealm, memoryTransport, type ShardOptions, type Transport } from 'hinterland/shards';
+import { expect, onTestFinished, vi } from 'vitest';
 import { open, temporaryDirectory } from '../persistence/support.js';
 
 export const UNIT = {
@@ -14,6 +14,13 @@ export const UNIT = {
 export const EAST = { minX: 0, minY: -Infinity, maxX: Infinity, maxY: Infinity };
 
 export const pause = (ms = 2) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Puts the shards' clock forward for the rest of the test. */
+export function skipTime(ms: number): void {
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + ms);
+  onTestFinished(() => clock.mockRestore());
+}
 
 /** Shards in this process, which tick together. */
 export class TestRealm {
@@ -66,3 +73,15 @@ export const withCode = (code: string) => ({ code });
 export const refuses = (joining: Promise<unknown>, code: string) =>
   expect(joining).rejects.toMatchObject(withCode(code));
 export const saved = (path = temporaryDirectory()) => open(path, { cellSize: 64 });
+
+/** A way to the same broker on which everything that is sent can be lost. */
+export function cuttable(transport: Transport) {
+  const line = {
+    isCut: false,
+    async connect(realm: string): Promise<Connection> {
+      const connection = await transport.connect(realm);
+      return { ...connection, publish: (...sent) => void (line.isCut || connection.publish(...sent)) };
+    },
+  };
+  return line;
+}
