@@ -195,6 +195,28 @@ test('undoing stays within maxBytes, however full and fragmented the world is', 
   expect(undoneWrites).toBeGreaterThan(1000);
 });
 
+test('undoing stays within maxBytes when a look-up comes back less tightly packed than it was', () => {
+  const maxBytes = 2 ** 21;
+  const world = new World({ maxBytes });
+  const units = world.table('unit', { shape: 'circle', fields: { key: 'u32' }, index: ['key'] });
+  const random = new Random(1);
+  const keys = times(12_000, () => random.integer(1, 2 ** 30));
+  const ids = units.spawnMany({ x: keys.map((key) => key % 100), y: 0, key: keys });
+  const fill = (): void => {
+    for (;;) units.spawn({ x: 0, y: 0 });
+  };
+  const spare = units.spawnMany({ x: times(2000, () => 500), y: 0 });
+  expectError(fill, 'OUT_OF_MEMORY');
+  for (const id of spare) world.despawn(id);
+  const inKeyOrder = [...keys.keys()].sort((a, b) => keys[a] - keys[b]);
+  const clearKeys = (): void => {
+    for (const row of inKeyOrder) units.set(ids[row], 'key', 0);
+    fill();
+  };
+  expectRefusal(world, () => world.transaction(clearKeys), 'OUT_OF_MEMORY');
+  expect(world.stats().reservedBytes).toBeLessThanOrEqual(maxBytes);
+});
+
 test('a transaction gives back the memory that it set aside, whether it succeeds or not', () => {
   const { world, add } = createFixture('circle', 'f64', { maxBytes: 2 ** 19 });
   const id = add(0, 0);

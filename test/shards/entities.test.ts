@@ -210,3 +210,17 @@ test('a shard that crashes keeps its own ghosts in sight, and not those that it 
   await realm.until(() => !west.world.has(goer));
   expect(west.world.has(stayer)).toBe(true);
 });
+
+test('an event from an entity that has since crossed the border and died there is dropped', async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const id = west.units.spawn({ x: -5, y: 0 });
+  await realm.until(() => east.world.has(id));
+  west.world.move(id, 5, 0);
+  await realm.until(() => east.shard.owns(id));
+  east.world.despawn(id);
+  west.world.emit({ from: id }, 'shout');
+  await realm.until(() => !west.world.has(id));
+  await realm.tick(5);
+  expect(east.world.has(id)).toBe(false);
+});

@@ -1,8 +1,8 @@
 import type { EmitTarget, World } from 'hinterland';
 import { Replica } from 'hinterland/replica';
-import { connectGateway } from 'hinterland/shards';
+import { connectGateway, memoryTransport } from 'hinterland/shards';
 import { expect, onTestFinished, test } from 'vitest';
-import { pause, TestRealm } from './support.js';
+import { cuttable, pause, skipTime, TestRealm } from './support.js';
 
 test.each([{}, { maxBytes: 48, rates: [{ beyond: 10, every: 2 }] }])(
   'a client notices neither a border nor a drain, with %j',
@@ -126,4 +126,39 @@ test('attaching on another gateway ends the earlier attachment for good', async 
   await pause(1300);
   await realm.tick(3);
   expect(counts[0]).toBe(before);
+});
+
+async function attachedByCuttableLine() {
+  const transport = memoryTransport();
+  const [realm, line] = [new TestRealm({ transport }), cuttable(transport)];
+  const { world, units, shard } = await realm.join('west');
+  const gateway = await connectGateway({ realm: 'test', transport: line });
+  onTestFinished(() => gateway.close());
+  shard.observe('ann', { follow: units.spawn({ x: 0, y: 0 }), radius: 20 });
+  gateway.attach('ann', () => {});
+  const isServed = async () => {
+    const before = world.stats().packets;
+    await realm.tick();
+    return world.stats().packets > before;
+  };
+  await expect.poll(isServed).toBe(true);
+  return { line, gateway, isServed };
+}
+
+test('a shard stops making packets for a client whose detaching was lost on the way', async () => {
+  const { line, gateway, isServed } = await attachedByCuttableLine();
+  line.isCut = true;
+  gateway.detach('ann');
+  expect(await isServed()).toBe(true);
+  line.isCut = false;
+  await isServed();
+  expect(await isServed()).toBe(false);
+});
+
+test('a shard stops making packets for a gateway that has died', async () => {
+  const { line, isServed } = await attachedByCuttableLine();
+  line.isCut = true;
+  expect(await isServed()).toBe(true);
+  skipTime(11_000);
+  await expect.poll(isServed, { timeout: 5000 }).toBe(false);
 });

@@ -207,3 +207,15 @@ test('the commands that follow a spawn into a dropped space never reach another 
   world.tick();
   expect([units.get(id, 'hp'), world.size]).toEqual([9, 1]);
 });
+
+test('a space that has been emptied takes no more memory than one that was never used', () => {
+  const world = new World();
+  const units = world.table('unit', UNIT);
+  const spaces = Array.from({ length: 11 }, (_, index) => world.space(`dungeon ${index}`));
+  const used = spaces.map((space) => {
+    world.despawn(units.spawn({ x: 0, y: 0 }, { space }));
+    world.tick();
+    return world.stats().usedBytes;
+  });
+  expect(used[10]).toBe(used[0]);
+});

@@ -143,3 +143,14 @@ test('a worker that dies does not hold up loads, and closing the world stops the
   await expectRejection(runOnFirst('ticks'), 'CLOSED');
   await expectRejection(startWorkers(world), 'CLOSED');
 });
+
+test('a worker finds an id that it once found dead, after that id was spawned, saved and evicted', async () => {
+  const { world, workers, resident } = await setUp();
+  const observer = workers.observe({ x: 0, y: 0, radius: 5, always: [100] });
+  const poll = async () => (await world.share(() => workers.poll([observer])))[0];
+  expect([...(await poll()).entered]).toEqual([1]);
+  world.tables[0].spawn({ id: 100, x: FAR * 50, y: 0 });
+  await world.checkpoint();
+  expect(resident()).toEqual([1]);
+  expect([...(await poll()).entered]).toEqual([100]);
+});
