@@ -114,10 +114,16 @@ export class History {
 
   /** Called after a teleport, with the id of the space that the entity was in. */
   teleported({ ordinal }: Archetype, id: number, from: number): void {
-    const departures = this.recorders[ordinal]?.departures;
-    if (departures === undefined || departures.has(id)) return;
-    departures.set(id, from);
-    this.store.undoLog?.onUndo(() => departures.delete(id));
+    const recorder = this.recorders[ordinal];
+    if (recorder === undefined || recorder.departures.has(id)) return;
+    recorder.departures.set(id, from);
+    const { undoLog } = this.store;
+    if (undoLog === undefined) return;
+    const hadJumped = recorder.hasJumped(id);
+    undoLog.onUndo(() => {
+      recorder.departures.delete(id);
+      if (!hadJumped) recorder.cancelJump(id);
+    });
   }
 
   /** It listens to the store's commits once some table has history. */

@@ -10,9 +10,16 @@ export const enum Last {
   bornAt = 1,
   /** The tick in which it got this body. */
   movedAt = 2,
-  /** Where its step lies in that tick's frame, or -1 if it was born or has teleported in that tick. */
+  /** Where its step lies in that tick's frame. `NO_STEP` if it was born in that tick, and lower if it has teleported. */
   step = 3,
   body = 4,
+}
+
+export const NO_STEP = -1;
+
+/** Turns a `Last.step` into that of an entity which has teleported, and back. */
+export function flipJump(step: number): number {
+  return -2 - step;
 }
 
 export interface LastBodies {

@@ -16,7 +16,17 @@ import {
   Step,
   stepStride,
 } from './frame.js';
-import { addRow, copyLastBodies, createLastBodies, findRow, keepRows, Last, restoreLastBodies } from './last-bodies.js';
+import {
+  addRow,
+  copyLastBodies,
+  createLastBodies,
+  findRow,
+  flipJump,
+  keepRows,
+  Last,
+  NO_STEP,
+  restoreLastBodies,
+} from './last-bodies.js';
 import { withRoom } from './shared-arrays.js';
 import { frameOf, type Track } from './track.js';
 
@@ -83,9 +93,11 @@ function recordJump(track: Track, row: number, frame: Frame, tick: number, from:
   recordStep(track, row, frame, tick);
   if (frame.length > start) addRun(frame, start, from);
   const { width, last } = track;
-  const before = last.rows[row + Last.step] + Step.before;
-  if (last.rows[row + Last.step] >= 0) frame.steps.copyWithin(before + width, before, before + width);
-  last.rows[row + Last.step] = -1;
+  const step = last.rows[row + Last.step];
+  if (step < 0) return;
+  const before = step + Step.before;
+  frame.steps.copyWithin(before + width, before, before + width);
+  last.rows[row + Last.step] = flipJump(step);
 }
 
 export class Recorder {
@@ -135,6 +147,24 @@ export class Recorder {
       }
     }
     if (frame.length > start) addRun(frame, start, space);
+  }
+
+  /** Whether a teleport of the entity has been recorded in the tick that is under way. */
+  hasJumped(id: number): boolean {
+    const { last } = this.track;
+    const row = findRow(last, id);
+    return row >= 0 && last.rows[row + Last.movedAt] === this.store.ticks + 1 && last.rows[row + Last.step] < NO_STEP;
+  }
+
+  /** Makes a recorded teleport an ordinary step again. */
+  cancelJump(id: number): void {
+    if (!this.hasJumped(id)) return;
+    const { track } = this;
+    const { rows } = track.last;
+    const row = findRow(track.last, id);
+    rows[row + Last.step] = flipJump(rows[row + Last.step]);
+    body.set(rows.subarray(row + Last.body, row + Last.body + track.width));
+    rewriteStep(track, row, frameOf(track, this.store.ticks + 1));
   }
 
   /** Called once `store.ticks` has counted the tick. The next tick takes over the oldest frame. */
@@ -188,7 +218,7 @@ export class Recorder {
     const { width, last } = this.track;
     const { rows } = last;
     rows[row + Last.bornAt] = rows[row + Last.movedAt] = tick;
-    rows[row + Last.step] = -1;
+    rows[row + Last.step] = NO_STEP;
     for (let column = 0; column < width; column++) rows[row + Last.body + column] = body[column];
   }
 

@@ -1,5 +1,6 @@
 import { World } from 'hinterland';
 import { expect, test } from 'vitest';
+import { undone } from '../database/support.js';
 import { EVERYWHERE } from '../support/fixture.js';
 import { expectError, untyped } from '../support/refusals.js';
 import { RUNNER, race } from './support.js';
@@ -225,4 +226,27 @@ test('a tilted plane finds a circle in the past just as it did then', () => {
   world.move(id, -5, 0);
   world.tick();
   expect(world.query().at(1).convex(planes).toArray()).toEqual([id]);
+});
+
+test.each([
+  ['a move', 'before', 5],
+  ['a move', 'after', 5],
+  ['a teleport', 'before', 0],
+  ['a teleport', 'after', 0],
+])('%s %s an undone teleport is seen as if that had never happened', (kind, when, halfway) => {
+  const world = new World();
+  const id = world.table('unit', { shape: 'circle', history: 4 }).spawn({ x: 0, y: 0 });
+  world.tick();
+  const go = () => (kind === 'a move' ? world.move(id, 10, 0) : world.teleport(id, { x: 10, y: 0 }));
+  const look = (tick: number) => world.query().at(tick).circle(0, 0, 100);
+  if (when === 'before') go();
+  look(1).count();
+  undone(world, () => {
+    world.teleport(id, { x: 10, y: 0 });
+    look(1).count();
+  });
+  if (when === 'after') go();
+  world.tick();
+  const cursor = look(1.5);
+  expect([cursor.moveNext(), cursor.current.x]).toEqual([true, halfway]);
 });
