@@ -94,7 +94,7 @@ export const enum Entry {
   states = 3,
 }
 
-/** What a roster with baselines knows of when an entry was sent. Times are the stream's. */
+/** What a roster with baselines knows of when its entries were sent: a list for each word. Times are the stream's. */
 export const enum Timing {
   sentAt = 0,
   /** The number of the first packet that could have held its change, or `Timing.notHeld`. */
@@ -165,11 +165,20 @@ export const enum Eye {
   words = 8,
 }
 
-/** A rate, in steps. Both are f64. */
 export const enum RateRecord {
+  /** An f64, in steps. */
   beyond = 0,
   every = 2,
   words = 4,
+}
+
+/** What `findDue` gathers of an entry: the start of its `Copy`, with two words replaced. */
+export const enum Glance {
+  /** The address of the copy. */
+  copy = 0,
+  /** One more than what a delayed change says first, or 0 if the change is not one for the kernels. */
+  delay = 1,
+  words = 8,
 }
 
 /** The fixed start of the memory, for the kernels' arguments, answers and temporary values. */
@@ -202,13 +211,14 @@ export const enum Desk {
   eyeCount = 19,
   rates = 20,
   rateCount = 21,
+  /** How many entries its lists have room for. */
+  capacity = 22,
+  /** The address of room for a `Glance` at each. */
+  glances = 23,
   /** An f64 for each lane. */
   doubles = 32,
-  /** For each number of ticks that an entry has waited, an f64. */
-  limits = 160,
-  limitCount = 64,
   /** Room for the groups of the widest table, twice. */
-  known = 288,
-  errors = 672,
-  words = 1184,
+  known = 160,
+  errors = 544,
+  words = 1056,
 }

@@ -21,6 +21,7 @@ interface PacketKernels {
     plan: number,
     entries: number,
     timings: number,
+    capacity: number,
     baselines: number,
     moves: number,
     count: number,

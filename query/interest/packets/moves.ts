@@ -103,12 +103,13 @@ export class Moves {
   commit(): void {
     const { rosters, time } = this.stream;
     for (let at = 0, start = 0; start < this.length; start = this.ends[at++]) {
-      const { tracks, entries, timings, baselines } = rosters[at];
+      const { tracks, entries, timings, capacity, baselines } = rosters[at];
       const count = this.ends[at] - start;
       this.memory.kernels.commitMoves(
         tracks.plan.address,
         entries,
         timings,
+        capacity,
         baselines,
         this.addressOf(start),
         count,

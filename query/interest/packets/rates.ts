@@ -6,7 +6,7 @@ import type { Point, View } from '../view.js';
 import type { Agenda } from './agenda.js';
 import { findChange } from './catch-up.js';
 import { distanceTo } from './distance.js';
-import { Desk, Eye, RateRecord, Timing } from './layout.js';
+import { Desk, Eye, Glance, RateRecord, Timing } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { Roster } from './roster.js';
 import type { Rate, Stream } from './stream.js';
@@ -46,13 +46,14 @@ export class DueEntries {
     const { time, elapsed, number, delivery } = stream;
     const roster = stream.rosters[rosterIndex];
     const { tracks } = roster;
-    const list = this.list.reserve(roster.length + 1);
+    const list = this.list.reserve(roster.capacity * (1 + Glance.words) + 1);
     this.describe(roster, stream, view);
     const { i32, kernels } = this.memory;
+    i32[Desk.glances] = list + roster.capacity + 1;
     const moveCount = kernels.findDue(tracks.plan.address, list, moves);
     const drifts = tracks.table.tolerance > 0;
     roster.hasHeld = i32[Desk.heldCount] > 0;
-    roster.laggingCount = drifts ? 0 : i32[Desk.laggingCount];
+    roster.laggingCount = i32[Desk.laggingCount];
     for (let at = list, end = list + i32[Desk.otherCount]; at < end; at++) {
       const index = i32[at];
       if (drifts) findChange(roster, index, roster.knownStamp(index, this.clock), time, elapsed);
@@ -82,11 +83,12 @@ export class DueEntries {
     }
     for (let at = 0, rate = firstRate; at < rateCount; at++, rate += RateRecord.words) {
       f64[(rate + RateRecord.beyond) >> 1] = rates[at].beyond * table.columns[0].stepsPerUnit;
-      f64[(rate + RateRecord.every) >> 1] = rates[at].every;
+      i32[rate + RateRecord.every] = rates[at].every;
     }
     i32[Desk.entries] = roster.entries;
     i32[Desk.timings] = roster.timings;
     i32[Desk.baselines] = roster.baselines;
+    i32[Desk.capacity] = roster.capacity;
     i32[Desk.length] = roster.length;
     i32[Desk.syncedAt] = roster.syncedAt;
     i32[Desk.syncedStamp] = this.clock.stampOf(roster.syncedAt);

@@ -41,6 +41,8 @@ export class Roster {
   timings = 0;
   baselines = 0;
   length = 0;
+  /** How many entries the lists have room for: a multiple of four, as the kernels need. */
+  capacity = 0;
   /** The clock's time at the last packet. The replica has every change up to then, except in entries that are held. */
   syncedAt = 0;
   /** Whether an entry may have changed since then. */
@@ -57,7 +59,6 @@ export class Roster {
   /** How many entries of the packet in hand have changed twice since the last. */
   laggingCount = 0;
   private calmPackets = 0;
-  private capacity = 0;
   private readonly memory: PacketMemory;
   /** By track, the pairs of the baselines that are wide. A wide one that is not here is unknown. */
   private widePairs: Map<number, Float64Array> | undefined = undefined;
@@ -83,7 +84,7 @@ export class Roster {
 
   /** For a roster with baselines. */
   timingOf(index: number, word: Timing): number {
-    return this.memory.i32[this.timings + index * Timing.words + word];
+    return this.memory.i32[this.timingAt(index, word)];
   }
 
   /** The address of an entry's `Drift`, in a table with a tolerance. */
@@ -135,22 +136,21 @@ export class Roster {
 
   noteSent(index: number, time: number): void {
     if (!this.hasBaselines) return;
-    this.memory.i32[this.timings + index * Timing.words + Timing.sentAt] = time;
+    this.memory.i32[this.timingAt(index, Timing.sentAt)] = time;
     this.stopHolding(index);
   }
 
   stopHolding(index: number): void {
-    if (this.hasBaselines) this.memory.i32[this.timings + index * Timing.words + Timing.heldSince] = Timing.notHeld;
+    if (this.hasBaselines) this.memory.i32[this.timingAt(index, Timing.heldSince)] = Timing.notHeld;
   }
 
   /** An entry is held from the first packet that could have its change until one has. The one before was at `timeBefore`. */
   hold(index: number, packet: number, timeBefore: number): void {
     if (this.isHeld(index)) return;
     const { i32 } = this.memory;
-    const timing = this.timings + index * Timing.words;
-    i32[timing + Timing.heldSince] = packet;
-    i32[timing + Timing.correctAt] = timeBefore;
-    i32[timing + Timing.syncedAt] = this.syncedAt;
+    i32[this.timingAt(index, Timing.heldSince)] = packet;
+    i32[this.timingAt(index, Timing.correctAt)] = timeBefore;
+    i32[this.timingAt(index, Timing.syncedAt)] = this.syncedAt;
   }
 
   /**
@@ -289,6 +289,10 @@ export class Roster {
     this.memory.i32[this.entries + index] = this.trackOf(index) | state;
   }
 
+  private timingAt(index: number, word: Timing): number {
+    return this.timings + word * this.capacity + index;
+  }
+
   private baselineOf(index: number): number {
     return this.baselines + index * this.tracks.plan.baselineWords;
   }
@@ -343,9 +347,8 @@ export class Roster {
   /** Moves its lists to a new block. */
   private moveTo(leastCapacity: number, hasBaselines: boolean): void {
     const { entries, timings, baselines } = this;
-    const old = { entries, timings, baselines, hasBaselines: this.hasBaselines };
+    const old = { entries, timings, baselines, capacity: this.capacity, hasBaselines: this.hasBaselines };
     const oldWords = this.wordsFor(this.capacity, this.hasBaselines);
-    // Each list starts where a vector can.
     const capacity = (leastCapacity + 3) & ~3;
     this.entries = capacity === 0 ? 0 : this.memory.allocate(this.wordsFor(capacity, hasBaselines));
     this.timings = this.entries + capacity;
@@ -361,9 +364,11 @@ export class Roster {
     kernels.copyWords(source.entries + from, this.entries + to, count);
     if (!(source.hasBaselines && this.hasBaselines)) return;
     const { baselineWords } = this.tracks.plan;
-    kernels.copyWords(source.timings + from * Timing.words, this.timings + to * Timing.words, count * Timing.words);
+    for (let word = 0; word < Timing.words; word++) {
+      kernels.copyWords(source.timings + word * source.capacity + from, this.timingAt(to, word), count);
+    }
     kernels.copyWords(source.baselines + from * baselineWords, this.baselineOf(to), count * baselineWords);
   }
 }
 
-type Lists = Pick<Roster, 'entries' | 'timings' | 'baselines' | 'hasBaselines'>;
+type Lists = Pick<Roster, 'entries' | 'timings' | 'baselines' | 'capacity' | 'hasBaselines'>;

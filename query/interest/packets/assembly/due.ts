@@ -1,30 +1,59 @@
 // For a roster with baselines: finds the entries that are due, holds back those that `rates` delays, and codes the rest.
+//
+// The first pass only gathers, so that its cache misses overlap. The second decides four entries at a time.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
+import { LINE_BYTES } from '../../../../storage/kernels/assembly/common/prefetch';
 import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
-import { Copy, Desk, Drift, Eye, Group, Move, Plan, RateRecord, Timing, Track } from '../layout';
+import { Copy, Desk, Eye, Glance, Group, Move, Plan, RateRecord, Timing, Track } from '../layout';
 import { bitsOf, codeOf, fieldLanes, golombBits, lengthOf, SAME, toCode, usualAxes, zerosOf } from './codes';
-import { advance, copyOf, GROUP_BYTES, given, groupsOf, pick, report, trackOf } from './memory';
+import { listOffCourse } from './drift';
+import { advance, copyOf, GROUP_BYTES, given, groupsOf, report, stepsOf, timingsOf, trackOf } from './memory';
 
-/** The replica and the track each round by half a step, and f64 arithmetic by a little more. */
-const ROUNDING_STEPS: f64 = 1.5;
+const GLANCE_BYTES: usize = Glance.words * 4;
+/** While an eye and a rate are below this many steps, a difference of two i32 that wraps is still beyond the rate. */
+const MOST_USUAL_STEPS: f64 = 2 ** 29;
 
-function stepsOf(groups: usize, column: i32): i32 {
-  return get<i32>(groups, (column >> 2) * Group.words + (column & 3));
+/** Reads a byte of each cache line. In order and in a tight loop, that is several times faster than as they are needed. */
+function touchRoster(plan: usize): void {
+  const end = pointer(given(Desk.baselines) + given(Desk.length) * get<i32>(plan, Plan.baselineWords));
+  let touched = 0;
+  for (let at = pointer(given(Desk.entries)); at < end; at += LINE_BYTES) touched += load<u8>(at);
+  report(Desk.known, touched);
 }
 
-function lastOf(groups: usize, column: i32): i32 {
-  return load<i16>(groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2);
-}
-
-/** As in rates.ts. */
-function heldBeyond(waited: i32): f64 {
-  let nearest = Infinity;
-  for (let index = 0; index < given(Desk.rateCount); index++) {
-    const rate = pointer(given(Desk.rates) + index * RateRecord.words);
-    if (<f64>waited < get<f64>(rate, RateRecord.every)) nearest = min(nearest, get<f64>(rate, RateRecord.beyond));
+function gather(): void {
+  const entries = pointer(given(Desk.entries));
+  const end = entries + pointer(given(Desk.length));
+  for (let at = entries, glance = pointer(given(Desk.glances)); at < end; at += 4, glance += GLANCE_BYTES) {
+    const copy = copyOf(trackOf(load<i32>(at)));
+    v128.store(glance, i32x4.replace_lane(v128.load(copy), <u8>Glance.copy, <i32>copy));
+    put<v128>(glance, Copy.groups, get<v128>(copy, Copy.groups));
   }
-  return nearest;
+}
+
+function rateAt(index: i32): usize {
+  return pointer(given(Desk.rates) + index * RateRecord.words);
+}
+
+function interleaveLow(first: v128, second: v128): v128 {
+  return v128.shuffle<i32>(first, second, 0, 4, 1, 5);
+}
+
+function interleaveHigh(first: v128, second: v128): v128 {
+  return v128.shuffle<i32>(first, second, 2, 6, 3, 7);
+}
+
+/** -1 if a rate delays an entry, for any body and any number of eyes. */
+function isDelayed(plan: usize, index: i32): i32 {
+  if (index >= given(Desk.length)) return 0;
+  const waited = given(Desk.time) - get<i32>(timingsOf(Timing.sentAt), index);
+  let limit = Infinity;
+  for (let rate = 0; rate < given(Desk.rateCount); rate++) {
+    if (waited < get<i32>(rateAt(rate), RateRecord.every)) limit = min(limit, get<f64>(rateAt(rate), RateRecord.beyond));
+  }
+  const groups = get<usize>(pointer(given(Desk.glances) + index * Glance.words), Glance.copy) + pointer(Copy.groups);
+  return limit < Infinity && stepsOf(groups, 0) !== Group.wide && isBeyondAll(plan, groups, limit) ? -1 : 0;
 }
 
 /** Whether a body is further than `limit` from all the eyes. */
@@ -45,130 +74,144 @@ function isBeyondAll(plan: usize, groups: usize, limit: f64): bool {
   return true;
 }
 
-/**
- * Holds every entry that has changed, lists the indices of those that no rate delays, and returns where they end.
- * `Usual` is for circles or spheres, one eye, and rates that `Desk.limits` covers. Its loop has no branch to mispredict.
- */
+/** `isDelayed` for four circles or spheres and one eye. `eye` has its whole steps, and `eyeRest` the fractions. */
+function areDelayed(glance: usize, waited: v128, eye: v128, eyeRest: v128, weights: v128, is3D: bool): v128 {
+  const first = get<v128>(glance, Copy.groups);
+  const second = get<v128>(glance + GLANCE_BYTES, Copy.groups);
+  const third = get<v128>(glance + 2 * GLANCE_BYTES, Copy.groups);
+  const fourth = get<v128>(glance + 3 * GLANCE_BYTES, Copy.groups);
+  const a = gapsOf(first, eye, eyeRest, weights);
+  const b = gapsOf(second, eye, eyeRest, weights);
+  const c = gapsOf(third, eye, eyeRest, weights);
+  const d = gapsOf(fourth, eye, eyeRest, weights);
+  const x = interleaveLow(interleaveLow(a, c), interleaveLow(b, d));
+  const y = interleaveHigh(interleaveLow(a, c), interleaveLow(b, d));
+  const zOrRadius = interleaveLow(interleaveHigh(a, c), interleaveHigh(b, d));
+  let squares = f32x4.add(f32x4.mul(x, x), f32x4.mul(y, y));
+  let radii = zOrRadius;
+  if (is3D) {
+    squares = f32x4.add(squares, f32x4.mul(zOrRadius, zOrRadius));
+    radii = interleaveHigh(interleaveHigh(a, c), interleaveHigh(b, d));
+  }
+  let delayed = i32x4.splat(0);
+  for (let rate = rateAt(0), end = rateAt(given(Desk.rateCount)); rate < end; rate += pointer(RateRecord.words)) {
+    const reach = f32x4.add(f32x4.splat(<f32>get<f64>(rate, RateRecord.beyond)), radii);
+    const isEarly = i32x4.lt_s(waited, i32x4.splat(get<i32>(rate, RateRecord.every)));
+    delayed = v128.or(delayed, v128.and(isEarly, f32x4.gt(squares, f32x4.mul(reach, reach))));
+  }
+  const firsts = interleaveLow(interleaveLow(first, third), interleaveLow(second, fourth));
+  return v128.andnot(delayed, i32x4.eq(firsts, i32x4.splat(Group.wide)));
+}
+
+function gapsOf(values: v128, eye: v128, eyeRest: v128, weights: v128): v128 {
+  return f32x4.mul(f32x4.sub(f32x4.convert_i32x4_s(i32x4.sub(values, eye)), eyeRest), weights);
+}
+
+/** Where the mask is set, four timings become `value`. It returns them. */
+function replaceWhere(at: usize, mask: v128, value: i32): v128 {
+  const timings = v128.bitselect(i32x4.splat(value), v128.load(at), mask);
+  v128.store(at, timings);
+  return timings;
+}
+
+function sumOf(counts: v128): i32 {
+  const low = i32x4.extract_lane(counts, 0) + i32x4.extract_lane(counts, 1);
+  return low + i32x4.extract_lane(counts, 2) + i32x4.extract_lane(counts, 3);
+}
+
+/** Holds every entry that has changed, lists the indices of those that no rate delays, and returns where they end. */
 function listDue<Usual>(plan: usize, list: usize): usize {
-  const entries = pointer(given(Desk.entries));
-  const synced = given(Desk.syncedStamp);
-  const time = given(Desk.time);
-  const held = i32x4(0, given(Desk.number), given(Desk.timeBefore), given(Desk.syncedAt));
-  const eye = pointer(given(Desk.eyes));
-  const eyeXY = get<v128>(eye, Eye.x);
-  const eyeZ = get<f64>(eye, Eye.z);
-  const weightOfZ = get<f64>(eye, Eye.weightOfZ);
-  const radius = get<i32>(plan, Plan.axes);
-  const longest = given(Desk.rateCount) ? <i32>get<f64>(pointer(given(Desk.rates)), RateRecord.every) : 0;
-  if (isYes<Usual>())
-    for (let waited = 0; waited <= longest; waited++) put<f64>(0, Desk.limits + waited * 2, heldBeyond(waited));
+  const eyeAt = pointer(given(Desk.eyes));
+  const x = get<f64>(eyeAt, Eye.x);
+  const y = get<f64>(eyeAt, Eye.y);
+  const z = get<f64>(eyeAt, Eye.z);
+  const eye = i32x4(<i32>x, <i32>y, <i32>z, 0);
+  const eyeRest = f32x4(<f32>(x - trunc(x)), <f32>(y - trunc(y)), <f32>(z - trunc(z)), 0);
+  const is3D = get<i32>(plan, Plan.axes) === 3;
+  const weights = f32x4(1, 1, is3D ? <f32>get<f64>(eyeAt, Eye.weightOfZ) : 1, 1);
+  const hasRates = given(Desk.rateCount) > 0;
   const length = given(Desk.length);
-  let timing = pointer(given(Desk.timings));
+  const listBytes = pointer(given(Desk.capacity));
+  const timeBefore = given(Desk.timeBefore);
+  let timings = timingsOf(0);
+  let glance = pointer(given(Desk.glances));
+  let heldCounts = i32x4.splat(0);
   let end = list;
-  let heldCount = 0;
-  for (let index = 0; index < length; index++, timing += pointer(Timing.words)) {
-    const track = trackOf(get<i32>(entries, index));
-    const wasHeld = <i32>(get<i32>(timing, Timing.heldSince) !== Timing.notHeld);
-    const isHeld = wasHeld | <i32>(get<i32>(copyOf(track), Copy.changedAt) > synced);
-    const sentAt = get<i32>(timing, Timing.sentAt);
-    v128.store(<usize>pick(<i32>timing, Desk.known * 4, isHeld ^ wasHeld), i32x4.replace_lane(held, 0, sentAt));
-    const waited = time - sentAt;
-    const groups = groupsOf(track);
-    let isFar = <i32>(stepsOf(groups, 0) !== Group.wide);
-    if (isYes<Usual>()) {
-      const gaps = f64x2.sub(f64x2.convert_low_i32x4_s(v128.load(groups)), eyeXY);
-      const squares = f64x2.mul(gaps, gaps);
-      const gapZ = (<f64>stepsOf(groups, 2) - eyeZ) * weightOfZ;
-      const reach =
-        get<f64>(0, Desk.limits + pick(waited, longest, <i32>(<u32>waited < <u32>longest)) * 2) +
-        <f64>get<i32>(groups, radius);
-      isFar &= <i32>(f64x2.extract_lane(squares, 0) + f64x2.extract_lane(squares, 1) + gapZ * gapZ > reach * reach);
-    } else {
-      const mayWait = isHeld && waited < longest;
-      isFar &= <i32>(mayWait && isBeyondAll(plan, groups, heldBeyond(waited)));
+  for (let index = 0; index < length; index += 4, timings += 16, glance += 4 * GLANCE_BYTES) {
+    const evens = interleaveHigh(v128.load(glance), v128.load(glance + 2 * GLANCE_BYTES));
+    const odds = interleaveHigh(v128.load(glance + GLANCE_BYTES), v128.load(glance + 3 * GLANCE_BYTES));
+    const fieldsChangedAt = interleaveLow(evens, odds);
+    const changedAt = interleaveHigh(evens, odds);
+    const exists = i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(length - index));
+    const synced = i32x4.splat(given(Desk.syncedStamp));
+    const wasFree = i32x4.eq(v128.load(timings + <usize>Timing.heldSince * listBytes), i32x4.splat(Timing.notHeld));
+    const isNew = v128.and(wasFree, i32x4.gt_s(changedAt, synced));
+    const isHeld = v128.and(exists, v128.or(isNew, v128.not(wasFree)));
+    // As `Roster.hold`, `Roster.knownStamp` and `Roster.delayOf`.
+    replaceWhere(timings + <usize>Timing.heldSince * listBytes, isNew, given(Desk.number));
+    const correctAt = replaceWhere(timings + <usize>Timing.correctAt * listBytes, isNew, timeBefore);
+    const syncedAt = replaceWhere(timings + <usize>Timing.syncedAt * listBytes, isNew, given(Desk.syncedAt));
+    const sentAt = v128.load(timings + <usize>Timing.sentAt * listBytes);
+    const stamps = i32x4.add(synced, i32x4.sub(syncedAt, i32x4.splat(given(Desk.syncedAt))));
+    const delays = v128.andnot(i32x4.sub(i32x4.splat(timeBefore + 1), correctAt), i32x4.eq(correctAt, sentAt));
+    const marks = v128.andnot(i32x4.add(delays, i32x4.splat(1)), i32x4.gt_s(fieldsChangedAt, stamps));
+    v128.store32_lane(glance + pointer(Glance.delay), marks, 0);
+    v128.store32_lane(glance + pointer(Glance.delay) + GLANCE_BYTES, marks, 1);
+    v128.store32_lane(glance + pointer(Glance.delay) + 2 * GLANCE_BYTES, marks, 2);
+    v128.store32_lane(glance + pointer(Glance.delay) + 3 * GLANCE_BYTES, marks, 3);
+
+    let delayed = i32x4.splat(0);
+    if (!isYes<Usual>()) {
+      delayed = i32x4(isDelayed(plan, index), isDelayed(plan, index + 1), isDelayed(plan, index + 2), isDelayed(plan, index + 3));
+    } else if (hasRates) {
+      delayed = inline.always(areDelayed(glance, i32x4.sub(i32x4.splat(given(Desk.time)), sentAt), eye, eyeRest, weights, is3D));
     }
+    heldCounts = i32x4.sub(heldCounts, v128.and(isHeld, delayed));
+    const steps = v128.and(v128.andnot(isHeld, delayed), i32x4.splat(4));
     store<i32>(end, index);
-    end += pointer(isHeld & ~isFar);
-    heldCount += isHeld & isFar;
+    end += i32x4.extract_lane(steps, 0);
+    store<i32>(end, index + 1);
+    end += i32x4.extract_lane(steps, 1);
+    store<i32>(end, index + 2);
+    end += i32x4.extract_lane(steps, 2);
+    store<i32>(end, index + 3);
+    end += i32x4.extract_lane(steps, 3);
   }
-  report(Desk.heldCount, heldCount);
+  report(Desk.heldCount, sumOf(heldCounts));
   return end;
 }
 
-/** As `Roster.knownStamp`. */
-function knownStamp(timing: usize): i32 {
-  const behind = given(Desk.syncedAt) - get<i32>(timing, Timing.syncedAt);
-  return given(Desk.syncedStamp) - pick(behind, 0, <i32>(get<i32>(timing, Timing.heldSince) !== Timing.notHeld));
-}
-
-/** Whether an entry with a tolerance surely needs nothing: it moves as its replica expects, or rests where it has it. */
-function isOnCourse(plan: usize, track: usize, baseline: usize, stamp: i32): bool {
-  const groups = groupsOf(track);
-  const coordinateCount = get<i32>(plan, Plan.coordinateCount);
-  const drift = baseline + get<usize>(plan, Plan.groupCount) * GROUP_BYTES;
-  const share = <f64>(given(Desk.time) - get<i32>(drift, Drift.correctedAt)) / <f64>get<i32>(drift, Drift.span);
-  if (get<i32>(copyOf(track), Copy.fieldsChangedAt) > stamp) return false;
-  if (stepsOf(groups, 0) === Group.wide || stepsOf(baseline, 0) === Group.wide) return false;
-  let error: f64 = 0;
-  let isMoving = 0;
-  for (let column = 0; column < coordinateCount; column++) {
-    const shown = <f64>stepsOf(baseline, column) + <f64>lastOf(baseline, column) * share;
-    error = max(error, abs(shown - <f64>stepsOf(groups, column)));
-    isMoving |= lastOf(baseline, column);
+/** How many of the listed entries have changed twice since the last packet. */
+function countLagging(list: usize, listEnd: usize): i32 {
+  const entries = pointer(given(Desk.entries));
+  let count = 0;
+  for (let at = list; at < listEnd; at += 4) {
+    count += <i32>(get<i32>(trackOf(get<i32>(entries, load<i32>(at))), Track.changedBefore) > given(Desk.syncedStamp));
   }
-  for (let column = coordinateCount; column < get<i32>(plan, Plan.steppedCount); column++) {
-    if (stepsOf(groups, column) !== stepsOf(baseline, column)) return false;
-  }
-  if (get<i32>(copyOf(track), Copy.movedAt) > stamp) return error + ROUNDING_STEPS <= get<f64>(plan, Plan.tolerance);
-  return !isMoving && error === 0;
-}
-
-/** For a table with a tolerance: lists the entries that may need a correction, and lets go of the others. */
-function listOffCourse(plan: usize, list: usize): usize {
-  let end = list;
-  for (let index = 0; index < given(Desk.length); index++) {
-    const track = trackOf(get<i32>(pointer(given(Desk.entries)), index));
-    const timing = pointer(given(Desk.timings) + index * Timing.words);
-    const baseline = pointer(given(Desk.baselines) + index * get<i32>(plan, Plan.baselineWords));
-    if (isOnCourse(plan, track, baseline, knownStamp(timing))) put<i32>(timing, Timing.heldSince, Timing.notHeld);
-    else {
-      store<i32>(end, index);
-      end += 4;
-    }
-  }
-  return end;
+  return count;
 }
 
 /** Turns the listed entries into moves. Those that have no code stay in the list. Returns where the moves end. */
 function codeMoves(plan: usize, list: usize, listEnd: usize, moves: usize): usize {
-  const entries = pointer(given(Desk.entries));
-  const timings = pointer(given(Desk.timings));
+  const glances = pointer(given(Desk.glances));
   const baselines = pointer(given(Desk.baselines));
-  const baselineWords = get<i32>(plan, Plan.baselineWords);
-  const timeBefore = given(Desk.timeBefore);
+  const baselineBytes = pointer(get<i32>(plan, Plan.baselineWords));
   const isPaced = given(Desk.isPaced);
   const axes = usualAxes(plan);
   const fields = fieldLanes(plan);
-  let laggingCount = 0;
   let others = list;
   let move = moves;
   for (let at = list; at < listEnd; at += 4) {
-    const index = load<i32>(at);
-    const track = trackOf(get<i32>(entries, index));
-    const timing = timings + pointer(index * Timing.words);
-    const stamp = knownStamp(timing);
-    const baseline = baselines + pointer(index * baselineWords);
-    const change = inline.always(codeOf(plan, groupsOf(track), GROUP_BYTES, baseline, axes, fields));
+    const index = load<usize>(at);
+    const glance = load<u64>(glances + index * GLANCE_BYTES);
+    const groups = <usize>glance + pointer(Copy.groups);
+    const delay = <u32>(glance >> 32);
+    const change = inline.always(codeOf(plan, groups, GROUP_BYTES, baselines + index * baselineBytes, axes, fields));
+    const length = 2 * zerosOf(delay) + 1;
     let code = change;
-    if (isPaced) {
-      // As `Roster.delayOf`.
-      const correctAt = get<i32>(timing, Timing.correctAt);
-      const next = <u32>pick(1, timeBefore - correctAt + 2, <i32>(correctAt === get<i32>(timing, Timing.sentAt)));
-      const length = 2 * zerosOf(next) + 1;
-      code = toCode(golombBits(next, zerosOf(next)) | (bitsOf(change) << (<u64>length)), length + lengthOf(change));
-    } else laggingCount += <i32>(get<i32>(track, Track.changedBefore) > stamp);
-    if (change <= SAME || code === 0 || get<i32>(copyOf(track), Copy.fieldsChangedAt) > stamp) {
-      store<i32>(others, index);
+    if (isPaced) code = toCode(golombBits(delay, zerosOf(delay)) | (bitsOf(change) << (<u64>length)), length + lengthOf(change));
+    if (change <= SAME || code === 0 || delay === 0) {
+      store<usize>(others, index);
       others += 4;
       continue;
     }
@@ -177,24 +220,32 @@ function codeMoves(plan: usize, list: usize, listEnd: usize, moves: usize): usiz
     move += pointer(Move.words);
   }
   report(Desk.otherCount, <i32>((others - list) >> 2));
-  report(Desk.laggingCount, laggingCount);
   return move;
+}
+
+function isUsual(plan: usize): bool {
+  if (given(Desk.rateCount) === 0) return true;
+  const eye = pointer(given(Desk.eyes));
+  let most = max(max(abs(get<f64>(eye, Eye.x)), abs(get<f64>(eye, Eye.y))), abs(get<f64>(eye, Eye.z)));
+  for (let rate = 0; rate < given(Desk.rateCount); rate++) most = max(most, get<f64>(rateAt(rate), RateRecord.beyond));
+  const isBall = get<i32>(plan, Plan.coordinateCount) === get<i32>(plan, Plan.axes);
+  return isBall && given(Desk.eyeCount) === 1 && most < MOST_USUAL_STEPS;
 }
 
 /** Returns how many moves it made. The list gets the indices of the other entries that may be due. */
 export function findDue(planAddress: i32, listAddress: i32, movesAddress: i32): i32 {
   const plan = pointer(planAddress);
   const list = pointer(listAddress);
+  report(Desk.laggingCount, 0);
   if (get<f64>(plan, Plan.tolerance) > 0) {
     report(Desk.otherCount, <i32>((listOffCourse(plan, list) - list) >> 2));
     report(Desk.heldCount, 0);
     return 0;
   }
-  const isUsual =
-    get<i32>(plan, Plan.coordinateCount) === get<i32>(plan, Plan.axes) &&
-    given(Desk.eyeCount) === 1 &&
-    (given(Desk.rateCount) === 0 || get<f64>(pointer(given(Desk.rates)), RateRecord.every) < <f64>Desk.limitCount);
-  const listEnd = isUsual ? listDue<Yes>(plan, list) : listDue<No>(plan, list);
+  touchRoster(plan);
+  gather();
+  const listEnd = isUsual(plan) ? listDue<Yes>(plan, list) : listDue<No>(plan, list);
+  if (!given(Desk.isPaced)) report(Desk.laggingCount, countLagging(list, listEnd));
   return <i32>((codeMoves(plan, list, listEnd, pointer(movesAddress)) - pointer(movesAddress)) / pointer(Move.words));
 }
 
@@ -203,6 +254,7 @@ export function commitMoves(
   planAddress: i32,
   entries: i32,
   timings: i32,
+  capacity: i32,
   baselines: i32,
   moves: i32,
   count: i32,
@@ -214,8 +266,8 @@ export function commitMoves(
     if (get<i32>(move, Move.isLeftOut)) continue;
     const index = get<i32>(move, Move.index);
     const track = trackOf(get<i32>(pointer(entries), index));
-    put<i32>(pointer(timings + index * Timing.words), Timing.sentAt, time);
-    put<i32>(pointer(timings + index * Timing.words), Timing.heldSince, Timing.notHeld);
+    put<i32>(pointer(timings + Timing.sentAt * capacity), index, time);
+    put<i32>(pointer(timings + Timing.heldSince * capacity), index, Timing.notHeld);
     advance(pointer(baselines + index * baselineWords), groupsOf(track), GROUP_BYTES, groupCount);
   }
 }

@@ -1,7 +1,7 @@
 // Reading the encoder's memory from a kernel. Pointers here count bytes.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Copy, Entry, Group, Plan, PlanColumn, Track } from '../layout';
+import { Copy, Desk, Entry, Group, Plan, PlanColumn, Track } from '../layout';
 
 export const GROUP_BYTES: usize = Group.words * 4;
 
@@ -26,9 +26,17 @@ export function groupsOf(track: usize): usize {
   return copyOf(track) + pointer(Copy.groups);
 }
 
-/** `select` for a condition of 0 or 1 that cannot be predicted. V8 makes a branch of `select` on arm64. */
-export function pick(ifSo: i32, ifNot: i32, condition: i32): i32 {
-  return ifNot ^ ((ifSo ^ ifNot) & -condition);
+export function stepsOf(groups: usize, column: i32): i32 {
+  return get<i32>(groups, (column >> 2) * Group.words + (column & 3));
+}
+
+export function lastOf(groups: usize, column: i32): i32 {
+  return load<i16>(groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2);
+}
+
+/** One of the lists of the roster on the `Desk`. */
+export function timingsOf(word: i32): usize {
+  return pointer(given(Desk.timings) + word * given(Desk.capacity));
 }
 
 export function planColumn(plan: usize, column: i32): usize {
