@@ -148,7 +148,7 @@ export class Differ {
         rows[row + ScanRow.visible + half] &= ~scratchI32[Scratch.lanes + half];
       }
     }
-    const { forced } = this.sight;
+    const { forced } = this.sight.named;
     for (let at = 0; at < forced.length; at += Run.words) {
       const row = forced.words[at + Run.cluster] * ScanRow.words;
       for (let half = 0; half < 2; half++) {

@@ -1,15 +1,16 @@
 // Finds what a view's ranges hold now: a row for each cluster, with the lanes that may stay visible, and those of them
 // that were written or filled since the last poll. For most views that is one kernel call.
 
-import { Run, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
-import { clusterAt, hasLane, highBit, laneAt, lowBit, RunList } from '../../storage/layout/lanes.js';
-import { AimFlag, ScanMode, Scratch } from '../../storage/layout/scratch.js';
+import { Limit, Run, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
+import { RunList } from '../../storage/layout/lanes.js';
+import { ScanMode, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { RunIndex } from '../scan/run-index.js';
 import { Scan } from '../scan/scan.js';
 import { Aim } from '../shapes/aim.js';
 import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Delta } from './delta.js';
+import { NamedIds } from './named-ids.js';
 import type { Point, Range, View } from './view.js';
 
 const bounds = new RoundedBox();
@@ -21,8 +22,7 @@ function isClearlyBeyond({ x, y }: Point, radius: number, { minX, minY, maxX, ma
 }
 
 export class Sight {
-  /** The lanes that are seen whatever their distance. In place of its cluster, each has the number of its row. */
-  readonly forced = new RunList();
+  readonly named: NamedIds;
   private readonly store: Store;
   private readonly scan: Scan;
   private readonly aim = new Aim();
@@ -32,27 +32,30 @@ export class Sight {
 
   constructor(store: Store) {
     this.store = store;
+    this.named = new NamedIds(store);
     this.scan = new Scan(store);
   }
 
   /** Fills the delta's rows. If `isStill`, a cluster that nobody wrote since the last poll is left untested. */
   gather(view: View, isStill: boolean, delta: Delta): void {
-    const { runs, aim, store, scan } = this;
+    const { runs, aim, store, scan, named } = this;
     const range = view.ranges[0];
     const since = store.clock.stampOf(view.polledAt);
     const mode = ScanMode.tests | ScanMode.polls | (isStill ? ScanMode.skipsUnwritten : 0);
-    runs.length = this.forced.length = 0;
+    runs.length = 0;
+    named.locate(view);
     store.arena.scratchI32[Scratch.polledAt] = since;
     view.point(aim, range, range.leaveRadius);
     const count = scan.collectAs(aim, range.filter, runs, mode, view.isPlain);
-    if (count >= 0 && this.holdsFollowed(view, count)) {
+    if (count >= 0 && count + named.forcedCount <= Limit.scratchRuns) {
       delta.rows = store.arena.scanRows;
       delta.length = count * ScanRow.words;
-      return;
+    } else {
+      if (count > 0) scan.addRuns(range.filter, runs, 0, count);
+      this.gatherMore(view, mode);
+      this.writeRows(delta, since);
     }
-    if (count > 0) scan.addRuns(range.filter, runs, 0, count);
-    this.gatherMore(view, mode);
-    this.writeRows(delta, since);
+    named.apply(delta, since);
   }
 
   /** Answers in `Scratch.lanes` with those of some lanes that are not near enough to enter. */
@@ -79,39 +82,15 @@ export class Sight {
     scratchI32[Scratch.lanes + 1] = high;
   }
 
-  /** The followed entity is at the centre of the view, so it is in the rows unless the filter stops it. */
-  private holdsFollowed({ followedAt, ranges }: View, count: number): boolean {
-    if (followedAt === 0 || !(ranges[0].filter.flags & AimFlag.prunes)) return true;
-    const { scanRows } = this.store.arena;
-    for (let row = 0; row < count * ScanRow.words; row += ScanRow.words) {
-      if (scanRows[row + ScanRow.cluster] !== clusterAt(followedAt)) continue;
-      // An untested row says nothing of the filter.
-      const isTested = !(scanRows[row + ScanRow.flags] & RunFlag.untested);
-      return (
-        isTested && hasLane(scanRows[row + ScanRow.visible], scanRows[row + ScanRow.visible + 1], laneAt(followedAt))
-      );
-    }
-    return false;
-  }
-
-  /** Adds the view's other ranges, eyes and forced ids to the runs, and takes out the hidden ones. */
+  /** Adds the view's other ranges and eyes to the runs. */
   private gatherMore(view: View, mode: number): void {
-    const { runs, store, index } = this;
+    const { store, index } = this;
     index.rebuild();
     for (let range = 1; range < view.ranges.length; range++) this.addRange(view, view.ranges[range], view, mode);
     for (const eye of view.eyePoints) for (const range of view.ranges) this.addRange(view, range, eye, mode);
     for (const space of view.coversAllSpaces ? store.spaces.others.values() : []) {
       if (space.parkedFrom === undefined)
         this.addRange(view, view.ranges[0], { space, x: 0, y: 0, z: 0, is3D: false }, mode);
-    }
-    if (view.followedAt !== 0 && !view.hidden?.has(view.follow)) this.force(view.followedAt);
-    for (const id of view.always ?? []) this.force(store.findUnparked(id));
-    for (const id of view.hidden ?? []) {
-      const location = store.directory.find(id);
-      if (location === 0) continue;
-      const run = index.runOf(clusterAt(location));
-      runs.words[run + Run.low] &= ~lowBit(laneAt(location));
-      runs.words[run + Run.high] &= ~highBit(laneAt(location));
     }
   }
 
@@ -126,20 +105,12 @@ export class Sight {
     }
   }
 
-  private force(location: number): void {
-    if (location === 0) return;
-    const run = this.index.runOf(clusterAt(location));
-    const lane = laneAt(location);
-    this.runs.words[run + Run.low] |= lowBit(lane);
-    this.runs.words[run + Run.high] |= highBit(lane);
-    this.forced.push(run / Run.words, lowBit(lane), highBit(lane));
-  }
-
   /** Turns the runs into rows like those of the kernel. */
   private writeRows(delta: Delta, since: number): void {
     const { arrivals, changes } = this.store;
     const { words, length } = this.runs;
-    const rows = delta.resize(length / Run.words);
+    const rows = delta.resize(length / Run.words + this.named.forcedCount);
+    delta.length = (length / Run.words) * ScanRow.words;
     for (let run = 0, row = 0; run < length; run += Run.words, row += ScanRow.words) {
       const cluster = words[run + Run.cluster] & ~RunFlag.all;
       const low = words[run + Run.low];

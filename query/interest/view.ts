@@ -65,15 +65,9 @@ export class View extends Seen {
     this.space = space;
   }
 
-  /** Whether one scan finds all that it sees. */
+  /** Whether one scan finds all that it sees, apart from the ids that it names. */
   get isPlain(): boolean {
-    return (
-      this.coversAllSpaces === false &&
-      this.ranges.length === 1 &&
-      this.always === undefined &&
-      this.hidden === undefined &&
-      this.eyePoints.length === 0
-    );
+    return this.coversAllSpaces === false && this.ranges.length === 1 && this.eyePoints.length === 0;
   }
 
   enter(space: Space): void {

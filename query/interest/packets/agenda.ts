@@ -6,7 +6,7 @@ import { Motion } from '../wire/format.js';
 import { distanceTo } from './distance.js';
 import { Timing } from './layout.js';
 import type { Moves } from './moves.js';
-import type { PrivateValues } from './private-values.js';
+import type { PrivateValues, Secrets } from './private-values.js';
 import type { Roster } from './roster.js';
 import type { SectionWriter, Sent } from './section-writer.js';
 import type { Stream } from './stream.js';
@@ -65,10 +65,10 @@ export class Agenda {
   }
 
   /** Those of a newcomer are left out, since they go with its enter. */
-  addPrivateValues(): void {
-    const { rosters, privateValues } = this.stream;
+  addPrivateValues({ byId }: Secrets): void {
+    const { rosters } = this.stream;
     let newcomers: Set<number> | undefined;
-    for (const values of privateValues.values()) {
+    for (const values of byId.values()) {
       if (!values.isDue) continue;
       newcomers ??= new Set(rosters.flatMap((roster) => roster.newcomers.map(({ id }) => id)));
       if (!newcomers.has(values.id)) this.add(Kind.privateValues, 0, this.privateValues.push(values) - 1);

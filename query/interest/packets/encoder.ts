@@ -12,7 +12,7 @@ import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
 import { PacketMemory } from './memory.js';
 import { Moves } from './moves.js';
-import { comparePrivateValues } from './private-values.js';
+import { Secrets } from './private-values.js';
 import { DueEntries } from './rates.js';
 import type { Roster } from './roster.js';
 import { SectionWriter } from './section-writer.js';
@@ -73,7 +73,8 @@ export class Encoder {
     if (delta.isAfterRestore || this.hasOutdatedRoster(stream)) this.reenterMisfiled(stream, view, delta);
     this.readRows(stream, delta);
     if (sources && seenBefore) mailbox?.decide(seenBefore, stream.findInView(sources));
-    if (stream.delivery.audiences.size > 0 || stream.hasPrivateValues) comparePrivateValues(store, this.book, stream);
+    if (stream.secrets === undefined && stream.delivery.audiences.size > 0) stream.secrets = new Secrets();
+    stream.secrets?.compare(store, this.book, stream.delivery, stream.number);
 
     const start = out.length;
     stream.beginPacket(out, isWhole, store.ticks + stream.tickOffset);
@@ -86,7 +87,7 @@ export class Encoder {
   private dismiss(stream: Stream, view: View, ids: ArrayLike<number>, count: number, since: number): void {
     const wasDespawned = (id: number): boolean => !view.hidden?.has(id) && this.store.findSurvivor(id, since) === 0;
     for (const roster of stream.rosters) roster.dismiss(ids, count, wasDespawned);
-    for (let at = 0; at < count && stream.hasPrivateValues; at++) stream.privateValues.delete(ids[at]);
+    for (let at = 0; at < count; at++) stream.secrets?.forget(ids[at]);
   }
 
   private isOutdated({ tracks, ordinal }: Roster): boolean {
@@ -167,7 +168,7 @@ export class Encoder {
       moves.add(at, view, agenda);
       agenda.addEnters(at);
     }
-    if (stream.hasPrivateValues) agenda.addPrivateValues();
+    if (stream.secrets?.mayBeDue) agenda.addPrivateValues(stream.secrets);
     if (!moves.isEmpty || agenda.length > 0 || mailbox?.isEmpty === false) {
       const mayFit = !stream.isFarOverBudget || limit === Infinity;
       if (!(mayFit && this.tryToWriteAll(stream, limit))) this.writeWithinBudget(stream, view, start);

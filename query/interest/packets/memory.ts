@@ -13,6 +13,7 @@ import { Desk } from './layout.js';
 /** Each is documented where it is written, in `assembly/`. */
 interface PacketKernels {
   copyWords(source: number, target: number, count: number): void;
+  findEntry(entries: number, length: number, track: number): number;
   refresh(plan: number, shadow: number, low: number, high: number, stamp: number): void;
   writeShared(plan: number, entries: number, from: number, length: number, synced: number, target: number): number;
   findDue(plan: number, list: number, moves: number): number;

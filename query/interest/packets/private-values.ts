@@ -8,7 +8,7 @@ import type { Store } from '../../../storage/store.js';
 import { Order, WireType } from '../wire/format.js';
 import { toSteps } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
-import type { Stream } from './stream.js';
+import type { Delivery } from './stream.js';
 import type { TrackBook } from './track-book.js';
 import type { Tracks } from './tracks.js';
 import { type WireColumn, writeValue } from './wire-table.js';
@@ -71,22 +71,78 @@ function isSame({ blobs }: Store, { type, stepsPerUnit }: WireColumn, value: num
   );
 }
 
-/** Brings `stream.privateValues` in line with `owns` and `group`. Whatever is alive and listed there is in view. */
-export function comparePrivateValues(store: Store, book: TrackBook, stream: Stream): void {
-  const { privateValues, number } = stream;
-  const { audiences } = stream.delivery;
-  for (const [id, values] of privateValues) {
-    if (audiences.has(id)) continue;
-    if (values.sent.length === 0) privateValues.delete(id);
-    else values.compare(store, 0, 0, number);
+/** The private values of one stream. */
+export class Secrets {
+  readonly byId = new Map<number, PrivateValues>();
+  /** False only if none of them is due. */
+  mayBeDue = false;
+  /**
+   * While none is due, all that `compare` read, in one list: for each id, the id, its plan's address or 0, how many
+   * values follow, and those. Checking it spares most packets a dozen cache misses.
+   */
+  private settled: number[] | undefined = undefined;
+  private settledFor: Delivery | undefined = undefined;
+
+  dueOf(id: number): PrivateValues | undefined {
+    const values = this.mayBeDue ? this.byId.get(id) : undefined;
+    return values?.isDue ? values : undefined;
   }
-  for (const [id, audience] of audiences) {
-    const location = store.findUnparked(id);
-    if (location === 0) continue;
-    const tracks = book.of(store.tableOf(clusterAt(location)));
-    const count = audience === 'owner' ? tracks.table.privateColumns.length : tracks.table.groupCount;
-    if (count > 0 && !privateValues.has(id)) privateValues.set(id, new PrivateValues(id, tracks));
-    privateValues.get(id)?.compare(store, location, count, number);
+
+  /** For an entity that has left the view. */
+  forget(id: number): void {
+    if (this.byId.delete(id)) this.settled = undefined;
   }
-  stream.hasPrivateValues = privateValues.size > 0;
+
+  /** Brings them in line with `owns` and `group`. Whatever is alive and listed there is in view. */
+  compare(store: Store, book: TrackBook, delivery: Delivery, packetNumber: number): void {
+    if (this.settledFor === delivery && this.isStillSettled(store, book)) return;
+    const { byId } = this;
+    const { audiences } = delivery;
+    const settled: number[] = [];
+    let hasBlobs = false;
+    this.settled = undefined;
+    this.mayBeDue = false;
+    for (const [id, values] of byId) {
+      if (audiences.has(id)) continue;
+      if (values.sent.length === 0) byId.delete(id);
+      else values.compare(store, 0, 0, packetNumber);
+    }
+    for (const [id, audience] of audiences) {
+      const location = store.findUnparked(id);
+      if (location === 0) {
+        settled.push(id, 0, 0);
+        continue;
+      }
+      const tracks = book.of(store.tableOf(clusterAt(location)));
+      const { privateColumns, groupCount } = tracks.table;
+      const count = audience === 'owner' ? privateColumns.length : groupCount;
+      if (count > 0 && !byId.has(id)) byId.set(id, new PrivateValues(id, tracks));
+      byId.get(id)?.compare(store, location, count, packetNumber);
+      settled.push(id, tracks.plan.address, count);
+      for (let index = 0; index < count; index++) {
+        settled.push(readNumber(store.arena, clusterAt(location), laneAt(location), privateColumns[index].source));
+        hasBlobs ||= privateColumns[index].type >= WireType.string;
+      }
+    }
+    for (const values of byId.values()) this.mayBeDue ||= values.isDue;
+    // A blob's address says nothing of its contents.
+    if (!this.mayBeDue && !hasBlobs) this.settled = settled;
+    this.settledFor = delivery;
+  }
+
+  private isStillSettled(store: Store, book: TrackBook): boolean {
+    const { settled } = this;
+    if (settled === undefined) return false;
+    for (let at = 0; at < settled.length; ) {
+      const location = store.findUnparked(settled[at++]);
+      const tracks = location === 0 ? undefined : book.of(store.tableOf(clusterAt(location)));
+      if (settled[at++] !== (tracks?.plan.address ?? 0)) return false;
+      for (let index = 0, count = settled[at++]; tracks !== undefined && index < count; index++) {
+        const { source } = tracks.table.privateColumns[index];
+        if (!Object.is(readNumber(store.arena, clusterAt(location), laneAt(location), source), settled[at++]))
+          return false;
+      }
+    }
+    return true;
+  }
 }

@@ -13,7 +13,7 @@ import type { Tracks } from './tracks.js';
 const LONG_AGO = -(2 ** 30);
 const NONE: readonly never[] = [];
 /** Up to this many leavers, searching for each is faster than a set of them. */
-const FEW_LEAVERS = 8;
+const FEW_LEAVERS = 32;
 /** A packet lags if more than this share of the entries have changed twice since the last. */
 const LAGGING_SHARE = 1 / 8;
 /** A roster that needs no baselines drops them after this many packets in a row that did not lag. */
@@ -300,7 +300,6 @@ export class Roster {
   /** The indices of the entries that stay and have these tracks, ascending. */
   private findEntries(tracks: readonly number[]): number[] {
     const { entries, length } = this;
-    const { i32 } = this.memory;
     const indices: number[] = [];
     if (tracks.length > FEW_LEAVERS) {
       const wanted = new Set(tracks);
@@ -310,8 +309,7 @@ export class Roster {
       return indices;
     }
     for (const track of tracks) {
-      let index = 0;
-      while (index < length && (i32[entries + index] ^ track) >>> 0 >= Entry.left) index++;
+      const index = this.memory.kernels.findEntry(entries, length, track);
       if (index < length) indices.push(index);
     }
     return indices.length > 1 ? indices.sort((a, b) => a - b) : indices;

@@ -162,15 +162,15 @@ export class SectionWriter {
     this.lastId = id;
     roster.tracks.read(track);
     change.writeWhole(out, table, this.anchor);
-    const secrets = this.stream.hasPrivateValues ? this.stream.privateValues.get(id) : undefined;
-    if (secrets?.isDue) this.privateValues(secrets);
+    const secrets = this.stream.secrets?.dueOf(id);
+    if (secrets !== undefined) this.privateValues(secrets);
   }
 
   commitEnter(roster: Roster, newcomer: Newcomer): void {
     const index = roster.admit(newcomer);
     noteEnter(roster, index, this.stream.time);
     roster.noteSent(index, this.stream.time);
-    const secrets = this.stream.hasPrivateValues ? this.stream.privateValues.get(newcomer.id) : undefined;
+    const secrets = this.stream.secrets?.dueOf(newcomer.id);
     if (secrets !== undefined) secrets.sent = secrets.due;
   }
 

@@ -7,7 +7,7 @@ import { Header, MAGIC, Order, SECTION_BITS, Section, TICK_FOLLOWS, VERSION, WOR
 import { ticksBetween } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
 import type { Mailbox } from './mailbox.js';
-import type { PrivateValues } from './private-values.js';
+import type { Secrets } from './private-values.js';
 import { Roster } from './roster.js';
 import type { Tracks } from './tracks.js';
 
@@ -38,9 +38,8 @@ export class Stream {
   tickOffset = 0;
   mailbox: Mailbox | undefined = undefined;
   rosters: Roster[] = [];
-  readonly privateValues = new Map<number, PrivateValues>();
-  /** False only if that is empty. Reading it spares most packets a cache miss. */
-  hasPrivateValues = false;
+  /** Made once it has `owns` or `group`. */
+  secrets: Secrets | undefined = undefined;
   /** Ticks since the last whole packet, which never go back, and how many of them lie after the previous packet. */
   time = 0;
   elapsed = 0;
@@ -101,7 +100,7 @@ export class Stream {
   /** Lets go of every entity, as the replica does on a whole packet. */
   forget(): void {
     for (const roster of this.rosters.splice(0)) roster.release();
-    this.privateValues.clear();
+    this.secrets = undefined;
   }
 
   beginPacket(out: BitWriter, isWhole: boolean, tick: number): void {

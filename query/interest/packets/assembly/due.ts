@@ -50,7 +50,8 @@ function isDelayed(plan: usize, index: i32): i32 {
   const waited = given(Desk.time) - get<i32>(timingsOf(Timing.sentAt), index);
   let limit = Infinity;
   for (let rate = 0; rate < given(Desk.rateCount); rate++) {
-    if (waited < get<i32>(rateAt(rate), RateRecord.every)) limit = min(limit, get<f64>(rateAt(rate), RateRecord.beyond));
+    if (waited < get<i32>(rateAt(rate), RateRecord.every))
+      limit = min(limit, get<f64>(rateAt(rate), RateRecord.beyond));
   }
   const groups = get<usize>(pointer(given(Desk.glances) + index * Glance.words), Glance.copy) + pointer(Copy.groups);
   return limit < Infinity && stepsOf(groups, 0) !== Group.wide && isBeyondAll(plan, groups, limit) ? -1 : 0;
@@ -162,9 +163,16 @@ function listDue<Usual>(plan: usize, list: usize): usize {
 
     let delayed = i32x4.splat(0);
     if (!isYes<Usual>()) {
-      delayed = i32x4(isDelayed(plan, index), isDelayed(plan, index + 1), isDelayed(plan, index + 2), isDelayed(plan, index + 3));
+      delayed = i32x4(
+        isDelayed(plan, index),
+        isDelayed(plan, index + 1),
+        isDelayed(plan, index + 2),
+        isDelayed(plan, index + 3),
+      );
     } else if (hasRates) {
-      delayed = inline.always(areDelayed(glance, i32x4.sub(i32x4.splat(given(Desk.time)), sentAt), eye, eyeRest, weights, is3D));
+      delayed = inline.always(
+        areDelayed(glance, i32x4.sub(i32x4.splat(given(Desk.time)), sentAt), eye, eyeRest, weights, is3D),
+      );
     }
     heldCounts = i32x4.sub(heldCounts, v128.and(isHeld, delayed));
     const steps = v128.and(v128.andnot(isHeld, delayed), i32x4.splat(4));
@@ -209,7 +217,8 @@ function codeMoves(plan: usize, list: usize, listEnd: usize, moves: usize): usiz
     const change = inline.always(codeOf(plan, groups, GROUP_BYTES, baselines + index * baselineBytes, axes, fields));
     const length = 2 * zerosOf(delay) + 1;
     let code = change;
-    if (isPaced) code = toCode(golombBits(delay, zerosOf(delay)) | (bitsOf(change) << (<u64>length)), length + lengthOf(change));
+    if (isPaced)
+      code = toCode(golombBits(delay, zerosOf(delay)) | (bitsOf(change) << (<u64>length)), length + lengthOf(change));
     if (change <= SAME || code === 0 || delay === 0) {
       store<usize>(others, index);
       others += 4;

@@ -60,6 +60,17 @@ export function advance(groups: usize, values: usize, stride: usize, count: i32)
   } while (groups < end);
 }
 
+/** The index of a track's entry, unless it has left. `length` if there is none. The list has room for whole vectors. */
+export function findEntry(entries: i32, length: i32, track: i32): i32 {
+  const tracks = i32x4.splat(track);
+  const left = i32x4.splat(Entry.left);
+  for (let index = 0; index < length; index += 4) {
+    const matches = i32x4.lt_u(v128.xor(v128.load(pointer(entries + index)), tracks), left);
+    if (v128.any_true(matches)) return min(index + ctz(i32x4.bitmask(matches)), length);
+  }
+  return length;
+}
+
 /** For the bridge. */
 export function putLine(target: usize, first: v128, second: v128, third: v128, fourth: v128): void {
   v128.store(target, first);
