@@ -1,12 +1,12 @@
-// What is due in the packet in hand, apart from leaves and events: changes, enters and private values.
+// What is due in the packet in hand, apart from leaves, moves and events: other changes, enters and private values.
 
 import { grown } from '../../../storage/base/arrays.js';
 import type { View } from '../view.js';
 import { Motion } from '../wire/format.js';
 import { distanceTo } from './distance.js';
 import { Timing } from './layout.js';
-import type { Moves } from './moves.js';
 import type { PrivateValues, Secrets } from './private-values.js';
+import type { Ranking } from './ranking.js';
 import type { Roster } from './roster.js';
 import type { SectionWriter, Sent } from './section-writer.js';
 import type { Stream } from './stream.js';
@@ -17,11 +17,9 @@ const enum Item {
   roster = 1,
   /** Its place in the roster's entries or newcomers, or in `privateValues`. */
   index = 2,
-  /** What was written for a change, `UNWRITTEN` or `RESERVED`. */
+  /** What was written for a change, or `UNWRITTEN`. */
   sent = 3,
-  /** Its place among the moves, or `NO_MOVE`. */
-  move = 4,
-  words = 5,
+  words = 4,
 }
 
 const enum Kind {
@@ -31,9 +29,6 @@ const enum Kind {
 }
 
 const UNWRITTEN = -2;
-/** The moves will write and commit it. */
-const RESERVED = -3;
-const NO_MOVE = -1;
 
 export class Agenda {
   /** In items. */
@@ -53,8 +48,8 @@ export class Agenda {
     if (this.privateValues.length > 0) this.privateValues.length = 0;
   }
 
-  addChange(rosterIndex: number, index: number, move = NO_MOVE): void {
-    this.add(Kind.change, rosterIndex, index, move);
+  addChange(rosterIndex: number, index: number): void {
+    this.add(Kind.change, rosterIndex, index);
   }
 
   addEnters(rosterIndex: number): void {
@@ -75,13 +70,12 @@ export class Agenda {
     }
   }
 
-  /** Tells `rank` of each item: its entity's id, or 0 for private values; how many packets left it out; its distance. */
-  describe(view: View, rank: (item: number, id: number, wait: number, distance: number) => void): void {
+  rank(view: View, ranking: Ranking): void {
     const { items, stream } = this;
     for (let item = 0, at = 0; item < this.length; item++, at += Item.words) {
       const index = items[at + Item.index];
       if (items[at + Item.kind] === Kind.privateValues) {
-        rank(item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
+        ranking.add(item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
         continue;
       }
       const roster = stream.rosters[items[at + Item.roster]];
@@ -89,24 +83,12 @@ export class Agenda {
       const isEnter = items[at + Item.kind] === Kind.enter;
       const track = isEnter ? newcomers[index].track : roster.trackOf(index);
       const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Timing.heldSince);
-      rank(item, tracks.idOf(track), stream.packetsSince(heldSince), distanceTo(view, tracks, track));
+      ranking.add(item, tracks.idOf(track), stream.packetsSince(heldSince), distanceTo(view, tracks, track));
     }
   }
 
   isWritten(item: number): boolean {
     return this.items[item * Item.words + Item.sent] !== UNWRITTEN;
-  }
-
-  isMove(item: number): boolean {
-    return this.items[item * Item.words + Item.move] !== NO_MOVE;
-  }
-
-  /** For an item that is a move. False if the reserved moves would then take more than `room` bits. */
-  tryToReserve(item: number, moves: Moves, room: number): boolean {
-    const at = item * Item.words;
-    const fits = moves.tryToReserve(this.items[at + Item.move], this.items[at + Item.roster], room);
-    if (fits) this.items[at + Item.sent] = RESERVED;
-    return fits;
   }
 
   write(item: number): void {
@@ -144,7 +126,7 @@ export class Agenda {
     }
   }
 
-  private add(kind: Kind, rosterIndex: number, index: number, move = NO_MOVE): void {
+  private add(kind: Kind, rosterIndex: number, index: number): void {
     const at = this.length++ * Item.words;
     if (at === this.items.length) this.items = grown(this.items, 0);
     const { items } = this;
@@ -152,7 +134,6 @@ export class Agenda {
     items[at + Item.roster] = rosterIndex;
     items[at + Item.index] = index;
     items[at + Item.sent] = UNWRITTEN;
-    items[at + Item.move] = move;
   }
 
   private kindOf(item: number): Kind {

@@ -4,7 +4,6 @@
 // the remaining space. Then the other entities, alternating between the nearest and the one that has waited longest. So
 // nearby entities are updated often, and far ones are never starved.
 
-import FlatQueue from 'flatqueue';
 import type { View } from '../view.js';
 import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
@@ -17,8 +16,6 @@ import type { Stream } from './stream.js';
 const MOST_BLOCKED_PACKETS = 2;
 /** They then get up to this share of the packet. */
 const BLOCKED_SHARE = 0.25;
-/** Among the observer's own entities, the followed one counts as having waited this many packets more. */
-const FOLLOWED_HEAD_START = 100;
 /** An item may be up to this many bits longer after other items than it would be alone. */
 const CONTEXT_BITS = 256;
 /** A packet counts as full once this many of the observer's own entities, or of the others, did not fit. */
@@ -35,9 +32,9 @@ export class Budget {
   eventCount = 0;
   private readonly agenda: Agenda;
   private readonly writer: SectionWriter;
-  private readonly own = new FlatQueue<number>();
   private readonly moves: Moves;
-  private readonly others = new Ranking();
+  /** Its items are the agenda's, and then the moves. */
+  private readonly ranking = new Ranking();
   /** How far each order of the others has been gone through. */
   private nextNearest = 0;
   private nextWaiting = 0;
@@ -55,14 +52,14 @@ export class Budget {
   }
 
   fill(stream: Stream, view: View, start: number): void {
-    const { others, agenda } = this;
+    const { ranking } = this;
     this.stream = stream;
     this.start = start;
+    this.rank(view);
     this.firstItemAt = this.position;
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
     this.written.length = this.eventCount = this.otherCount = 0;
-    this.rank(view);
-    const oldest = others.length > 0 ? others.longestWaiting[0] : undefined;
+    const oldest = ranking.length > 0 ? ranking.longestWaiting[0] : undefined;
     const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
     if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
       if (stream.eventsBlocked > stream.entitiesBlocked) this.writeEvents(blockedLimit);
@@ -73,8 +70,8 @@ export class Budget {
     this.writeOthers(this.limit);
     this.writeEvents(this.limit);
     this.moves.write(this.writer);
-    stream.isFarOverBudget = this.otherCount * 2 < others.length;
-    stream.entitiesBlocked = oldest === undefined || agenda.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
+    stream.isFarOverBudget = this.otherCount * 2 < ranking.length;
+    stream.entitiesBlocked = oldest === undefined || this.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
     stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
   }
 
@@ -84,22 +81,21 @@ export class Budget {
   }
 
   private rank(view: View): void {
-    const { agenda, own, others } = this;
-    own.clear();
-    others.begin(agenda.length);
+    const { agenda, moves, ranking } = this;
     this.nextNearest = this.nextWaiting = 0;
-    const { follow, alwaysSet } = view;
-    agenda.describe(view, (item, id, wait, distance) => {
-      // An id of 0 stands for private fields. The queue returns its lowest priority first.
-      if (id === 0 || alwaysSet?.has(id) || id === follow) {
-        own.push(item, id !== 0 && id === follow ? -wait - FOLLOWED_HEAD_START : -wait);
-      } else others.add(item, wait, distance);
-    });
-    others.sort();
+    ranking.begin(view, agenda.length + moves.length);
+    agenda.rank(view, ranking);
+    moves.handOver(view, ranking, agenda.length);
+    ranking.sort();
+  }
+
+  private isWritten(item: number): boolean {
+    const { agenda } = this;
+    return item < agenda.length ? agenda.isWritten(item) : this.moves.isReserved(item - agenda.length);
   }
 
   private writeOwn(): void {
-    const { own } = this;
+    const { own } = this.ranking;
     for (let misfits = 0; own.length > 0 && misfits < MOST_MISFITS; ) if (!this.tryItem(own.pop() as number)) misfits++;
   }
 
@@ -115,10 +111,10 @@ export class Budget {
   }
 
   private nextOther(): number | undefined {
-    const { nearest, longestWaiting, length } = this.others;
+    const { nearest, longestWaiting, length } = this.ranking;
     while (this.nextNearest < length && this.nextWaiting < length) {
       const item = this.otherCount % 2 === 0 ? longestWaiting[this.nextWaiting++] : nearest[this.nextNearest++];
-      if (!this.agenda.isWritten(item)) return item;
+      if (!this.isWritten(item)) return item;
     }
     return undefined;
   }
@@ -134,8 +130,8 @@ export class Budget {
   }
 
   private tryItem(item: number): boolean {
-    if (this.agenda.isMove(item))
-      return this.agenda.tryToReserve(item, this.moves, this.limit - this.writer.out.position);
+    const move = item - this.agenda.length;
+    if (move >= 0) return this.moves.tryToReserve(move, this.limit - this.writer.out.position);
     const fits = this.fits(() => this.agenda.write(item));
     if (fits) this.written.push(item);
     else this.agenda.unwrite(item);

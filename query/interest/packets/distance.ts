@@ -15,10 +15,10 @@ export function distanceTo(view: View, tracks: Tracks, track: number): number {
 function distanceFrom({ x, y, z, is3D }: Point, tracks: Tracks, track: number): number {
   const { axes, isBox } = tracks.table.archetype;
   const { step, stepsPerUnit } = tracks.table.columns[0];
-  const gapAlong = (axis: number, point: number): number => {
-    const min = tracks.stepsOf(track, axis);
-    return offsetFrom(min, isBox ? tracks.stepsOf(track, axes + axis) : min, point * stepsPerUnit);
-  };
-  const gapZ = is3D && axes === 3 ? gapAlong(2, z) : 0;
-  return distanceAcross(gapAlong(0, x), gapAlong(1, y), gapZ, isBox ? 0 : tracks.stepsOf(track, axes)) * step;
+  const steps = tracks.stepsOf(track, isBox ? 2 * axes : axes + 1);
+  const max = isBox ? axes : 0;
+  const gapX = offsetFrom(steps[0], steps[max], x * stepsPerUnit);
+  const gapY = offsetFrom(steps[1], steps[max + 1], y * stepsPerUnit);
+  const gapZ = is3D && axes === 3 ? offsetFrom(steps[2], steps[max + 2], z * stepsPerUnit) : 0;
+  return distanceAcross(gapX, gapY, gapZ, isBox ? 0 : steps[axes]) * step;
 }

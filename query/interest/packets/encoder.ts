@@ -202,7 +202,6 @@ export class Encoder {
 
   private writeWithinBudget(stream: Stream, view: View, start: number): void {
     const { moves, agenda, budget } = this;
-    moves.handOver(agenda);
     budget.fill(stream, view, start);
     moves.commit();
     agenda.commit(budget.written);

@@ -17,6 +17,7 @@ interface PacketKernels {
   refresh(plan: number, shadow: number, low: number, high: number, stamp: number): void;
   writeShared(plan: number, entries: number, from: number, length: number, synced: number, target: number): number;
   findDue(plan: number, list: number, moves: number): number;
+  measureMoves(plan: number, entries: number, moves: number, count: number, target: number): void;
   writeMoves(moves: number, count: number, target: number): void;
   commitMoves(
     plan: number,

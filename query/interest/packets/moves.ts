@@ -5,8 +5,9 @@ import type { View } from '../view.js';
 import { SECTION_BITS } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
 import { BitSet } from './bit-set.js';
-import { Code, Move } from './layout.js';
+import { Code, Move, Timing } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
+import type { Ranking } from './ranking.js';
 import type { DueEntries } from './rates.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import type { Stream } from './stream.js';
@@ -24,7 +25,7 @@ function bitsOfSkip(from: number, to: number): number {
 export class Moves {
   /** What the moves that `tryToReserve` has accepted will take. */
   reservedBits = 0;
-  private length = 0;
+  length = 0;
   /** For each roster of the stream, where its moves end. */
   private readonly ends: number[] = [];
   private readonly reserved = new BitSet();
@@ -65,20 +66,45 @@ export class Moves {
     }
   }
 
-  /** For a packet that has no room for them all. From now on, only the moves that are reserved are written. */
-  handOver(agenda: Agenda): void {
+  /**
+   * For a packet that has no room for them all. From now on, only the moves that are reserved are written. It ranks
+   * each as the item `first` plus its number.
+   */
+  handOver(view: View, ranking: Ranking, first: number): void {
+    const { stream } = this;
     this.reservedBits = 0;
     this.reserved.reset(this.length);
-    for (let rosterIndex = 0, move = 0; move < this.length; rosterIndex++) {
-      for (; move < this.ends[rosterIndex]; move++) {
-        agenda.addChange(rosterIndex, this.indexOf(move), move);
-        this.memory.i32[this.addressOf(move) + Move.isLeftOut] = 1;
+    for (let at = 0, start = 0; start < this.length; start = this.ends[at++]) {
+      const roster = stream.rosters[at];
+      const { tracks } = roster;
+      const hasPlace = tracks.table.coordinateCount > 0;
+      const distances = hasPlace ? this.due.measure(roster, view, this.addressOf(start), this.ends[at] - start) : 0;
+      const step = hasPlace ? tracks.table.columns[0].step : 0;
+      const { i32, f64 } = this.memory;
+      for (let move = start; move < this.ends[at]; move++) {
+        const index = this.indexOf(move);
+        const wait = stream.packetsSince(roster.timingOf(index, Timing.heldSince));
+        i32[this.addressOf(move) + Move.isLeftOut] = 1;
+        ranking.add(
+          first + move,
+          tracks.idOf(roster.trackOf(index)),
+          wait,
+          hasPlace ? f64[distances + move - start] * step : 0,
+        );
       }
+      // Whatever is left out stays held.
+      if (start < this.ends[at]) roster.hasHeld = true;
     }
   }
 
+  isReserved(move: number): boolean {
+    return this.memory.i32[this.addressOf(move) + Move.isLeftOut] === 0;
+  }
+
   /** False if the reserved moves would then take more than `room` bits. They are written last, in order. */
-  tryToReserve(move: number, rosterIndex: number, room: number): boolean {
+  tryToReserve(move: number, room: number): boolean {
+    let rosterIndex = 0;
+    while (move >= this.ends[rosterIndex]) rosterIndex++;
     const { reserved } = this;
     const { i32 } = this.memory;
     const start = rosterIndex === 0 ? 0 : this.ends[rosterIndex - 1];

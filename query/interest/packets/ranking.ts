@@ -1,11 +1,16 @@
 // Orders the entities that compete for a packet: by distance, and by how long they have waited. A budget ranks every
 // entity in view for each packet, so these are counting sorts, which are several times faster here than a heap.
 
+import FlatQueue from 'flatqueue';
 import { grown } from '../../../storage/base/arrays.js';
+import type { View } from '../view.js';
 
 /** Distances are told apart to 1 part in 2^5, down to a 2^20th of the largest. Waits are exact near the longest. */
 const MANTISSA_BITS = 5;
 const KEY_COUNT = 20 << MANTISSA_BITS;
+
+/** Among the observer's own entities, the followed one counts as having waited this many packets more. */
+const FOLLOWED_HEAD_START = 100;
 
 const float = new Float32Array(1);
 const floatBits = new Int32Array(float.buffer);
@@ -37,16 +42,24 @@ function sortByKey(from: Int32Array, to: Int32Array, length: number, keys: Int32
 }
 
 export class Ranking {
+  /** The items of the observer's own entities. It returns the one that has waited longest first. */
+  readonly own = new FlatQueue<number>();
+  /** How many others there are. */
   length = 0;
-  /** The items, once they are sorted. Of those that have waited equally long, the nearest comes first. */
+  /** Their items, once they are sorted. Of those that have waited equally long, the nearest comes first. */
   nearest = new Int32Array(0);
   longestWaiting = new Int32Array(0);
   /** By item. The leading bits of an f32 rise with its value. */
   private distanceKeys = new Int32Array(0);
   private waits = new Int32Array(0);
+  private follow = 0;
+  private always: ReadonlySet<number> | undefined = undefined;
 
   /** Empties it, for items below `itemCount`. */
-  begin(itemCount: number): void {
+  begin(view: View, itemCount: number): void {
+    this.follow = view.follow;
+    this.always = view.alwaysSet;
+    this.own.clear();
     this.length = 0;
     if (itemCount <= this.waits.length) return;
     this.nearest = grown(this.nearest, itemCount);
@@ -55,7 +68,12 @@ export class Ranking {
     this.waits = grown(this.waits, itemCount);
   }
 
-  add(item: number, wait: number, distance: number): void {
+  /** An id of 0 stands for private fields. `wait` is how many packets have left the item out. */
+  add(item: number, id: number, wait: number, distance: number): void {
+    if (id === 0 || id === this.follow || this.always?.has(id)) {
+      this.own.push(item, id !== 0 && id === this.follow ? -wait - FOLLOWED_HEAD_START : -wait);
+      return;
+    }
     float[0] = distance;
     this.distanceKeys[item] = floatBits[0] >> (23 - MANTISSA_BITS);
     this.waits[item] = wait;

@@ -32,13 +32,15 @@ export class DueEntries {
   private readonly clock: Clock;
   private readonly memory: PacketMemory;
   private readonly list: Room;
-  private readonly eyesAndRates: Room;
+  private readonly eyes: Room;
+  private readonly rates: Room;
 
   constructor(clock: Clock, memory: PacketMemory) {
     this.clock = clock;
     this.memory = memory;
     this.list = new Room(memory);
-    this.eyesAndRates = new Room(memory);
+    this.eyes = new Room(memory);
+    this.rates = new Room(memory);
   }
 
   /** Writes `Move`s from `moves` on, and returns how many. What else is due goes on the agenda. */
@@ -69,18 +71,32 @@ export class DueEntries {
     return moveCount;
   }
 
+  /** Returns where the distances of some `Move`s start in `memory.f64`, in steps, for a table that has positions. */
+  measure(roster: Roster, view: View, moves: number, count: number): number {
+    const target = this.list.reserve(count * 2);
+    this.describeEyes(view, roster.tracks.table);
+    this.memory.kernels.measureMoves(roster.tracks.plan.address, roster.entries, moves, count, target);
+    return target >> 1;
+  }
+
+  private describeEyes(view: View, table: WireTable): void {
+    const count = 1 + view.eyePoints.length;
+    const eyes = this.eyes.reserve(count * Eye.words);
+    const { i32, f64 } = this.memory;
+    for (let at = 0; at < count; at++)
+      writeEye(f64, eyes + at * Eye.words, at === 0 ? view : view.eyePoints[at - 1], table);
+    i32[Desk.eyes] = eyes;
+    i32[Desk.eyeCount] = count;
+  }
+
   /** Gives the kernel its arguments. */
   private describe(roster: Roster, stream: Stream, view: View): void {
     const { table } = roster.tracks;
     const { rates } = stream.delivery;
     const rateCount = table.coordinateCount === 0 ? 0 : rates.length;
-    const eyeCount = rateCount === 0 ? 1 : 1 + view.eyePoints.length;
-    const eyes = this.eyesAndRates.reserve(eyeCount * Eye.words + rateCount * RateRecord.words);
-    const firstRate = eyes + eyeCount * Eye.words;
+    const firstRate = this.rates.reserve(rateCount * RateRecord.words);
+    if (rateCount > 0) this.describeEyes(view, table);
     const { i32, f64 } = this.memory;
-    for (let at = 0; at < eyeCount && rateCount > 0; at++) {
-      writeEye(f64, eyes + at * Eye.words, at === 0 ? view : view.eyePoints[at - 1], table);
-    }
     for (let at = 0, rate = firstRate; at < rateCount; at++, rate += RateRecord.words) {
       f64[(rate + RateRecord.beyond) >> 1] = rates[at].beyond * table.columns[0].stepsPerUnit;
       i32[rate + RateRecord.every] = rates[at].every;
@@ -96,8 +112,6 @@ export class DueEntries {
     i32[Desk.time] = stream.time;
     i32[Desk.timeBefore] = stream.time - stream.elapsed;
     i32[Desk.isPaced] = +roster.isPaced;
-    i32[Desk.eyes] = eyes;
-    i32[Desk.eyeCount] = eyeCount;
     i32[Desk.rates] = firstRate;
     i32[Desk.rateCount] = rateCount;
   }

@@ -48,6 +48,7 @@ export class Roster {
   /** Whether an entry may have changed since then. */
   isTouched = false;
   hasBaselines = false;
+  /** False only if no entry is held. */
   hasHeld = false;
   /** Whether its changes are delayed ones, which is while the observer has `rates` or `maxBytes`. */
   isPaced = false;

@@ -5,6 +5,7 @@
 // update most tracks, and `update` the rest.
 
 import { idAt, readNumber } from '../../../storage/entities/page.js';
+import { Limit } from '../../../storage/layout/clusters.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Store } from '../../../storage/store.js';
 import { Motion, WireType } from '../wire/format.js';
@@ -24,6 +25,7 @@ const STAMPS = [Track.changedAt, Track.changedBefore, Track.jumpedAt];
 const COPY_STAMPS = [Copy.changedAt, Copy.movedAt, Copy.fieldsChangedAt];
 
 const scratch = new BitWriter();
+const geometry = new Float64Array(Limit.geometryColumns);
 
 export class Tracks {
   /** Replaced by `upgrade`. */
@@ -92,9 +94,15 @@ export class Tracks {
     return this.memory.i32[track + Track.code + 1] !== 0;
   }
 
-  stepsOf(track: number, column: number): number {
-    const steps = valueAt(this.memory.i32, this.copyOf(track) + Copy.groups, column);
-    return steps === Group.wide ? (this.widePairs.get(track) as Float64Array)[column * Pair.length] : steps;
+  /** The values of the first `count` geometry columns, which are valid until the next call. */
+  stepsOf(track: number, count: number): Float64Array {
+    const { i32 } = this.memory;
+    const groups = this.copyOf(track) + Copy.groups;
+    const wide = i32[groups] === Group.wide ? this.widePairs.get(track) : undefined;
+    for (let column = 0; column < count; column++) {
+      geometry[column] = wide === undefined ? valueAt(i32, groups, column) : wide[column * Pair.length];
+    }
+    return geometry;
   }
 
   /** For a coordinate in a table with a tolerance. */

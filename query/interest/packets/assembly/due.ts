@@ -54,25 +54,35 @@ function isDelayed(plan: usize, index: i32): i32 {
       limit = min(limit, get<f64>(rateAt(rate), RateRecord.beyond));
   }
   const groups = get<usize>(pointer(given(Desk.glances) + index * Glance.words), Glance.copy) + pointer(Copy.groups);
-  return limit < Infinity && stepsOf(groups, 0) !== Group.wide && isBeyondAll(plan, groups, limit) ? -1 : 0;
+  return limit < Infinity && stepsOf(groups, 0) !== Group.wide && distanceOf(plan, groups) > limit ? -1 : 0;
 }
 
-/** Whether a body is further than `limit` from all the eyes. */
-function isBeyondAll(plan: usize, groups: usize, limit: f64): bool {
+/** In steps, from the nearest eye to a body. It is less than 0 inside a ball. */
+function distanceOf(plan: usize, groups: usize): f64 {
   const axes = get<i32>(plan, Plan.axes);
   const isBox = get<i32>(plan, Plan.coordinateCount) > axes;
-  const reach = isBox ? limit : limit + <f64>stepsOf(groups, axes);
+  const maxima = isBox ? axes : 0;
+  let nearest = Infinity;
   for (let index = 0; index < given(Desk.eyeCount); index++) {
     const eye = pointer(given(Desk.eyes) + index * Eye.words);
-    let sum: f64 = 0;
-    for (let axis = 0; axis < (get<f64>(eye, Eye.weightOfZ) > 0 ? 3 : 2); axis++) {
-      const point = get<f64>(eye, Eye.x + axis * 2);
-      const gap = point - min(max(point, <f64>stepsOf(groups, axis)), <f64>stepsOf(groups, isBox ? axes + axis : axis));
-      sum += gap * gap;
-    }
-    if (sum <= reach * reach) return false;
+    const x = gapAlong(groups, 0, maxima, get<f64>(eye, Eye.x));
+    const y = gapAlong(groups, 1, maxima, get<f64>(eye, Eye.y));
+    const z = get<f64>(eye, Eye.weightOfZ) > 0 ? gapAlong(groups, 2, maxima, get<f64>(eye, Eye.z)) : 0;
+    nearest = min(nearest, x * x + y * y + z * z);
   }
-  return true;
+  return sqrt(nearest) - (isBox ? 0 : <f64>stepsOf(groups, axes));
+}
+
+function gapAlong(groups: usize, axis: i32, maxima: i32, point: f64): f64 {
+  return point - min(max(point, <f64>stepsOf(groups, axis)), <f64>stepsOf(groups, maxima + axis));
+}
+
+/** Writes the distance of each of some moves as an f64, in steps. */
+export function measureMoves(plan: i32, entries: i32, moves: i32, count: i32, target: i32): void {
+  for (let move = 0; move < count; move++) {
+    const track = trackOf(get<i32>(pointer(entries), get<i32>(pointer(moves + move * Move.words), Move.index)));
+    put<f64>(pointer(target), move * 2, max(distanceOf(pointer(plan), groupsOf(track)), 0));
+  }
 }
 
 /** `isDelayed` for four circles or spheres and one eye. `eye` has its whole steps, and `eyeRest` the fractions. */
