@@ -14,6 +14,9 @@ const KEPT_BYTES = 2 ** 20;
 /** Every write stores a whole word. */
 const SLACK_BYTES = 8;
 
+/** Up to this many, a loop copies words faster than `set`. */
+const FEW_WORDS = 100;
+
 const float = new DataView(new ArrayBuffer(8));
 
 export class BitWriter {
@@ -60,21 +63,23 @@ export class BitWriter {
     this.pendingBits = total & 7;
   }
 
-  /** Copies `count` bits that start at the lowest bit of `source[start]`. */
-  copyBits(source: Int32Array, start: number, count: number): void {
-    this.reserve((count >> 3) + 1);
+  /** How many bits of the last 32-bit word are in use. */
+  get bitsInWord(): number {
+    return ((this.length & 3) << 3) | this.pendingBits;
+  }
+
+  /** Copies the bits from `bitsInWord` up to `end`, both counted from the lowest bit of `source[start]`. */
+  copyBits(source: Int32Array, start: number, end: number): void {
+    const count = (end + 31) >> 5;
+    this.reserve(count * 4);
     const { words } = this;
-    const used = ((this.length & 3) << 3) | this.pendingBits;
-    const end = this.position + count;
-    let at = this.length >> 2;
-    let rest = words[at] & (((1 << used) - 1) | 0);
-    for (let from = start | 0, last = (start + (count >> 5)) | 0; from <= last; from = (from + 1) | 0) {
-      words[at] = rest | (source[from] << used);
-      rest = (source[from] >>> 1) >> (31 - used);
-      at = (at + 1) | 0;
-    }
-    words[at] = rest;
-    this.seek(end);
+    const at = this.length >> 2;
+    const added = -1 << this.bitsInWord;
+    const first = (words[at] & ~added) | (source[start] & added);
+    if (count > FEW_WORDS) words.set(source.subarray(start, start + count), at);
+    else for (let word = 1; word < count; word++) words[(at + word) | 0] = source[(start + word) | 0];
+    words[at] = first;
+    this.seek(at * 32 + end);
   }
 
   flag(value: boolean): void {

@@ -1,7 +1,7 @@
 // Turns polls into packets. The arena is only read, so each thread can have its own encoder.
 
 import { idAt } from '../../../storage/entities/page.js';
-import { Limit, ScanRow } from '../../../storage/layout/clusters.js';
+import { Cluster, Limit, ScanRow } from '../../../storage/layout/clusters.js';
 import { nextLane } from '../../../storage/layout/lanes.js';
 import type { Store } from '../../../storage/store.js';
 import type { Delta } from '../delta.js';
@@ -124,22 +124,22 @@ export class Encoder {
   /** Brings the tracks of the entities that changed up to date, and makes newcomers of those that entered. */
   private readRows(stream: Stream, { rows, length }: Delta): void {
     const { store, book } = this;
+    const { i32 } = store.arena;
     let roster: Roster | undefined;
-    for (let row = 0; row < length; row += ScanRow.words) {
-      const low = rows[row + ScanRow.entered];
-      const high = rows[row + ScanRow.entered + 1];
-      const changedLow = rows[row + ScanRow.changed] & ~low;
-      const changedHigh = rows[row + ScanRow.changed + 1] & ~high;
+    for (let row = 0; row < length; row = (row + ScanRow.words) | 0) {
+      const low = rows[(row + ScanRow.entered) | 0];
+      const high = rows[(row + ScanRow.entered + 1) | 0];
+      const changedLow = rows[(row + ScanRow.changed) | 0] & ~low;
+      const changedHigh = rows[(row + ScanRow.changed + 1) | 0] & ~high;
       if ((low | high | changedLow | changedHigh) === 0) continue;
       const cluster = rows[row + ScanRow.cluster];
-      const archetype = store.tableOf(cluster).original;
-      if (roster?.tracks.table.archetype !== archetype) roster = stream.rosterOf(book.of(archetype));
-      const { tracks } = roster;
-      const record = book.refresh(tracks, cluster, changedLow | low, changedHigh | high);
+      if (roster?.ordinal !== i32[(cluster + Cluster.table) | 0])
+        roster = stream.rosterOf(book.of(store.tableOf(cluster)));
+      const record = book.refresh(roster.tracks, cluster, changedLow | low, changedHigh | high);
       if ((changedLow | changedHigh) !== 0) roster.isTouched = true;
       if ((low | high) === 0) continue;
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-        roster.addNewcomer(book.acquire(tracks, record, cluster, lane), stream.number);
+        roster.addNewcomer(book.acquire(roster.tracks, record, cluster, lane), stream.number);
       }
     }
   }

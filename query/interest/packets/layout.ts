@@ -185,10 +185,9 @@ export const enum Glance {
 export const enum Desk {
   /** From `refresh`: a low and a high word. */
   lanes = 0,
-  /** From `writeShared` and `writeMoves`: the indices of the first item, and after the last; and how many bits. */
-  firstIndex = 2,
+  /** From `writeShared` and `writeMoves`: the index after the last item, and where its bits end. */
   nextIndex = 3,
-  bitCount = 4,
+  position = 4,
   /** From `findDue`. */
   otherCount = 5,
   heldCount = 6,

@@ -15,10 +15,19 @@ interface PacketKernels {
   copyWords(source: number, target: number, count: number): void;
   findEntry(entries: number, length: number, track: number): number;
   refresh(plan: number, shadow: number, low: number, high: number, stamp: number): void;
-  writeShared(plan: number, entries: number, from: number, length: number, synced: number, target: number): number;
+  findShared(plan: number, entries: number, from: number, length: number, synced: number): number;
+  writeShared(
+    plan: number,
+    entries: number,
+    from: number,
+    length: number,
+    synced: number,
+    target: number,
+    start: number,
+  ): number;
   findDue(plan: number, list: number, moves: number): number;
   measureMoves(plan: number, entries: number, moves: number, count: number, target: number): void;
-  writeMoves(moves: number, count: number, target: number): void;
+  writeMoves(moves: number, count: number, target: number, start: number): void;
   commitMoves(
     plan: number,
     entries: number,

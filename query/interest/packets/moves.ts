@@ -62,6 +62,7 @@ export class Moves {
   write(writer: SectionWriter): void {
     const { rosters } = this.stream;
     for (let at = 0, start = 0; start < this.length; start = this.ends[at++]) {
+      while (start < this.ends[at] && !this.isReserved(start)) start++;
       if (start < this.ends[at]) writer.moves(rosters[at], this.addressOf(start), this.ends[at] - start);
     }
   }

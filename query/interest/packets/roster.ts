@@ -36,6 +36,8 @@ export interface Leaver {
 
 export class Roster {
   readonly tracks: Tracks;
+  /** Of its table. */
+  readonly ordinal: number;
   /** The addresses of its lists, which lie in one block. */
   entries = 0;
   timings = 0;
@@ -66,12 +68,9 @@ export class Roster {
 
   constructor(tracks: Tracks) {
     this.tracks = tracks;
+    this.ordinal = tracks.table.archetype.ordinal;
     this.memory = tracks.memory;
     this.hasBaselines = tracks.table.tolerance > 0;
-  }
-
-  get ordinal(): number {
-    return this.tracks.table.archetype.ordinal;
   }
 
   /** As `Observer.prefetch`. */

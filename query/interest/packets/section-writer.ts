@@ -5,7 +5,7 @@ import type { Spaces } from '../../../storage/space/spaces.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
 import type { BitWriter } from './bit-writer.js';
 import { findChange, noteChange, noteEnter, writeChange } from './catch-up.js';
-import { Code, Desk, Track } from './layout.js';
+import { Code, Desk, Move, Track } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { PrivateValues } from './private-values.js';
 import type { Newcomer, Roster } from './roster.js';
@@ -107,12 +107,19 @@ export class SectionWriter {
     const { entries, length, tracks } = roster;
     const synced = this.clock.stampOf(roster.syncedAt);
     const items = this.items.reserve((length + 1) * ITEM_WORDS);
-    for (let index = 0; index < length; index++) {
-      index = this.memory.kernels.writeShared(tracks.plan.address, entries, index, length, synced, items);
-      this.copyItems(roster, items);
-      if (index === length) return;
-      if (tracks.stampOf(roster.trackOf(index), Track.changedBefore) > synced) roster.laggingCount++;
-      this.commitChange(roster, index, this.change(roster, index));
+    const { kernels } = this.memory;
+    for (let from = 0; from < length; ) {
+      const found = kernels.findShared(tracks.plan.address, entries, from, length, synced);
+      if (found === length) return;
+      if (found >= 0) {
+        this.beginChange(roster, found);
+        from = kernels.writeShared(tracks.plan.address, entries, found, length, synced, items, this.out.bitsInWord);
+        this.copyItems(items);
+        continue;
+      }
+      if (tracks.stampOf(roster.trackOf(~found), Track.changedBefore) > synced) roster.laggingCount++;
+      this.commitChange(roster, ~found, this.change(roster, ~found));
+      from = ~found + 1;
     }
   }
 
@@ -129,13 +136,14 @@ export class SectionWriter {
     return change.motion;
   }
 
-  /** Writes those of `count` `Move`s that are not left out. */
+  /** Writes those of `count` `Move`s that are not left out. The first one is not. */
   moves(roster: Roster, moves: number, count: number): void {
     const items = this.items.reserve((count + 1) * ITEM_WORDS);
     // A budget has counted on a list of its own.
     this.endList();
-    this.memory.kernels.writeMoves(moves, count, items);
-    this.copyItems(roster, items);
+    this.beginChange(roster, this.memory.i32[moves + Move.index]);
+    this.memory.kernels.writeMoves(moves, count, items, this.out.bitsInWord);
+    this.copyItems(items);
   }
 
   commitChange(roster: Roster, index: number, sent: Motion | Sent): void {
@@ -197,12 +205,10 @@ export class SectionWriter {
     this.out.unsigned(count, Order.value);
   }
 
-  /** Copies the changes that a kernel has just written, if there are any. */
-  private copyItems(roster: Roster, items: number): void {
+  /** Copies the changes that a kernel has just written. */
+  private copyItems(items: number): void {
     const { i32 } = this.memory;
-    if (i32[Desk.bitCount] === 0) return;
-    this.beginChange(roster, i32[Desk.firstIndex]);
-    this.out.copyBits(i32, items, i32[Desk.bitCount]);
+    this.out.copyBits(i32, items, i32[Desk.position]);
     this.next = i32[Desk.nextIndex];
   }
 

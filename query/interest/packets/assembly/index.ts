@@ -1,4 +1,4 @@
 export { commitMoves, findDue, measureMoves } from './due';
 export { copyWords, findEntry, putLine } from './memory';
 export { refresh } from './refresh';
-export { writeMoves, writeShared } from './write';
+export { findShared, writeMoves, writeShared } from './write';

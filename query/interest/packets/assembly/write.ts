@@ -1,4 +1,5 @@
 // Writes the items of a list of changes. The caller writes what leads to the first item, and then copies these bits.
+// They start `start` bits into the target, as in the packet's word, so that copying them needs no shifts.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { Code, Copy, Desk, Entry, Group, Move, Plan, Track } from '../layout';
@@ -29,7 +30,7 @@ function appendSkip(target: usize, position: u32, skipped: u32): u32 {
 
 /**
  * The usual case: goes on while the entries from `start` on are in step and have changed once, by a short code. It
- * returns where they end, and `Desk.bitCount` has the position.
+ * returns where they end, and `Desk.position` has the position.
  */
 function appendRun(start: usize, end: usize, synced: i32, target: usize, position: u32): usize {
   let at = target + <usize>(position >> 3);
@@ -50,7 +51,7 @@ function appendRun(start: usize, end: usize, synced: i32, target: usize, positio
     pending >>= used & ~7;
     used &= 7;
   }
-  report(Desk.bitCount, <u32>(at - target) * 8 + <u32>used);
+  report(Desk.position, <u32>(at - target) * 8 + <u32>used);
   return entries;
 }
 
@@ -86,56 +87,63 @@ function sharedCode(plan: usize, entry: i32, synced: i32): u64 {
   return isKnown ? codeFromRest(plan, track) : 0;
 }
 
+function nextChange(entries: usize, from: i32, length: i32, synced: i32): i32 {
+  let index = from;
+  while (index < length && get<i32>(trackOf(get<i32>(entries, index)), Track.changedAt) <= synced) index++;
+  return index;
+}
+
 /**
- * Writes the changes of a roster with no baselines, from the entry `from` on, for a replica that has every change up to
- * the stamp `synced`. It stops at a change that has no code, and returns that index.
+ * For a roster with no baselines, whose replica has every change up to the stamp `synced`: the first entry from `from`
+ * on that has changed, or `length`. If the entry has no code to share, it returns its complement.
  */
+export function findShared(plan: i32, entries: i32, from: i32, length: i32, synced: i32): i32 {
+  const index = nextChange(pointer(entries), from, length, synced);
+  return index === length || sharedCode(pointer(plan), get<i32>(pointer(entries), index), synced) ? index : ~index;
+}
+
+/** Writes from an entry that `findShared` found on. It stops at a change that has no code, and returns that index. */
 export function writeShared(
-  planAddress: i32,
+  plan: i32,
   entriesAddress: i32,
   from: i32,
   length: i32,
   synced: i32,
   targetAddress: i32,
+  start: u32,
 ): i32 {
-  const plan = pointer(planAddress);
   const entries = pointer(entriesAddress);
   const target = pointer(targetAddress);
-  let position: u32 = 0;
+  let position = start;
   let index = from;
-  let next = -1;
-  while (true) {
-    while (index < length && get<i32>(trackOf(get<i32>(entries, index)), Track.changedAt) <= synced) index++;
-    if (index === length) break;
-    const first = get<i32>(entries, index);
-    const firstCode = sharedCode(plan, first, synced);
-    if (firstCode === 0) break;
-    if (next < 0) report(Desk.firstIndex, index);
-    else position = appendSkip(target, position, index - next);
-    position = appendCode(target, position, trackOf(first), firstCode);
-    put<i32>(entries, index++, first & ~Entry.states);
-    const runEnd = appendRun(entries + pointer(index), entries + pointer(length), synced, target, position);
-    index = <i32>((runEnd - entries) >> 2);
-    position = given(Desk.bitCount);
-    next = index;
+  let next = from;
+  while (index < length) {
+    const entry = get<i32>(entries, index);
+    const code = sharedCode(pointer(plan), entry, synced);
+    if (code === 0) break;
+    if (index > from) position = appendSkip(target, position, index - next);
+    position = appendCode(target, position, trackOf(entry), code);
+    put<i32>(entries, index, entry & ~Entry.states);
+    const runEnd = appendRun(entries + pointer(index + 1), entries + pointer(length), synced, target, position);
+    position = given(Desk.position);
+    next = <i32>((runEnd - entries) >> 2);
+    index = nextChange(entries, next, length, synced);
   }
   report(Desk.nextIndex, next);
-  report(Desk.bitCount, position);
   return index;
 }
 
-/** Writes those of some moves that are not left out. */
-export function writeMoves(movesAddress: i32, count: i32, targetAddress: i32): void {
+/** Writes those of some moves that are not left out. The first one is not. */
+export function writeMoves(movesAddress: i32, count: i32, targetAddress: i32, start: u32): void {
   const end = pointer(movesAddress + count * Move.words);
   const target = pointer(targetAddress);
-  let at = target;
-  let used: u64 = 0;
+  let at = target + <usize>(start >> 3);
+  let used = <u64>(start & 7);
   let pending: u64 = 0;
   let next = -1;
   for (let move = pointer(movesAddress); move < end; move += pointer(Move.words)) {
     if (get<i32>(move, Move.isLeftOut)) continue;
     const index = get<i32>(move, Move.index);
-    if (next < 0) report(Desk.firstIndex, index);
     const skip = next < 0 ? 0 : skipCode(index - next);
     const code = get<u64>(move, Move.code);
     pending |= bitsOf(skip) << used;
@@ -156,5 +164,5 @@ export function writeMoves(movesAddress: i32, count: i32, targetAddress: i32): v
     next = index + 1;
   }
   report(Desk.nextIndex, next);
-  report(Desk.bitCount, <u32>(at - target) * 8 + <u32>used);
+  report(Desk.position, <u32>(at - target) * 8 + <u32>used);
 }
