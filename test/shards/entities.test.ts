@@ -224,3 +224,19 @@ test('an event from an entity that has since crossed the border and died there i
   await realm.tick(5);
   expect(east.world.has(id)).toBe(false);
 });
+
+test('rebalance asks a shard that has nothing to spare once, and not once for every other shard', async () => {
+  const realm = new TestRealm();
+  const members = [];
+  for (let at = 0; at < 12; at++) members.push(await realm.join(`shard ${at}`));
+  for (const [at, { shard, units }] of members.slice(0, 6).entries()) {
+    await realm.during(shard.claim({ minX: at * 640, minY: 0, maxX: at * 640 + 1, maxY: 1 }));
+    units.spawnMany({ x: Array(50).fill(at * 640 + 1), y: 1 });
+  }
+  const { world, shard } = members[11];
+  const before = world.ticks;
+  await realm.during(shard.rebalance());
+  // A question and its answer take about four ticks.
+  expect(world.ticks - before).toBeLessThan(6 * 10);
+  expect(members.map((member) => member.world.size).slice(0, 6)).toEqual(Array(6).fill(50));
+});

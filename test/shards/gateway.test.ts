@@ -41,9 +41,7 @@ test.each([{}, { maxBytes: 48, rates: [{ beyond: 10, every: 2 }] }])(
       await realm.tick();
     }
     expect([west.shard.observer('ann'), east.shard.observer('ann')?.follow]).toEqual([undefined, hero]);
-    let isDrained = false;
-    void east.shard.drain().then(() => (isDrained = true));
-    await realm.until(() => isDrained);
+    await realm.during(east.shard.drain());
     await realm.tick(10);
     await east.shard.leave();
     gateway.send(hero, sent++);

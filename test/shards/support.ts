@@ -62,6 +62,12 @@ export class TestRealm {
     }
   }
 
+  /** Ticks until some work has ended. */
+  async during(work: Promise<void>): Promise<void> {
+    let isDone = false;
+    await Promise.all([work.finally(() => (isDone = true)), this.until(() => isDone)]);
+  }
+
   async until(isDone: () => unknown): Promise<void> {
     for (const deadline = Date.now() + 30_000; !isDone(); await this.tick()) {
       if (Date.now() > deadline) throw new Error(`never: ${isDone}`);

@@ -80,20 +80,24 @@ export class LandMoves {
     const loads = await this.findLoads();
     const mean = [...loads.values()].reduce((sum, load) => sum + load, 0) / loads.size;
     const exhausted = new Set<string>();
+    // A shard cuts the same slice for all whom it does not touch, and the emptiest of those is tried first.
+    const routeOf = (from: string, to: string): string => `${from}\0${this.touches(from, to) ? to : ''}`;
     for (;;) {
       const pairs = [...loads].flatMap(([from, high]) =>
         [...loads].map(([to, low]) => ({ from, to, gap: high - low })),
       );
       const open = pairs
-        .filter(({ from, to, gap }) => gap >= 2 && !exhausted.has(`${from}\0${to}`))
-        .sort((a, b) => b.gap - a.gap);
+        .filter(({ gap }) => gap >= 2 && gap > mean * NEIGHBOUR_TOLERANCE)
+        .sort((a, b) => b.gap - a.gap)
+        .filter(({ from, to }) => !exhausted.has(routeOf(from, to)));
+      // A shard with no land counts as everyone's neighbour.
       const pair =
-        open.find(({ from, to, gap }) => gap > mean * NEIGHBOUR_TOLERANCE && this.areNeighbours(from, to)) ??
+        open.find(({ from, to }) => this.touches(from, to) || !this.hasLand(to)) ??
         open.find(({ gap }) => gap > mean * STRANGER_TOLERANCE);
       if (pair === undefined) return;
       const { from, to, gap } = pair;
       const count = await this.grants.ask(from, { kind: 'shed', to, count: Math.floor(gap / 2) });
-      if (count === 0) exhausted.add(`${from}\0${to}`);
+      if (count === 0) exhausted.add(routeOf(from, to));
       loads.set(from, (loads.get(from) as number) - count).set(to, (loads.get(to) as number) + count);
     }
   }
@@ -115,12 +119,12 @@ export class LandMoves {
     return member?.role === 'active' && member.isJoined;
   }
 
-  /** A shard with no land counts as everyone's neighbour. */
-  private areNeighbours(from: string, to: string): boolean {
+  private touches(from: string, to: string): boolean {
     const { land } = this.context.membership;
-    const touches = (space: string): boolean =>
-      land.plotsOf(from, space).some((plot) => land.plotsOf(to, space).some((other) => sideFacing(plot, other)));
-    return land.spaces.some(touches) || !this.hasLand(to);
+    return land.spaces.some((space) => {
+      const others = land.plotsOf(to, space);
+      return land.plotsOf(from, space).some((plot) => others.some((other) => sideFacing(plot, other)));
+    });
   }
 
   private hasLand(name: string): boolean {
