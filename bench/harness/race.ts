@@ -52,6 +52,10 @@ export function median(values: ArrayLike<number>): number {
   return Float64Array.from(values).sort()[values.length >> 1];
 }
 
+export function p99(values: ArrayLike<number>): number {
+  return Float64Array.from(values).sort()[Math.floor(values.length * 0.99)];
+}
+
 export function elapsedMs(work: () => unknown): number {
   const startMs = performance.now();
   do_not_optimize(work());

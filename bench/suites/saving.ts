@@ -1,7 +1,7 @@
 // What default checkpoints do to a running game, and to its file.
 import { performance } from 'node:perf_hooks';
 import { setTimeout } from 'node:timers/promises';
-import { elapsedMs, median } from '../harness/race.js';
+import { elapsedMs, median, p99 } from '../harness/race.js';
 import { formatCount, formatValue } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import { Random } from '../workload/random.js';
@@ -14,7 +14,7 @@ const WARM_UP_TICKS = 30;
 const TICKS = 120;
 const CHURN_CHECKPOINTS = 200;
 
-/** Ticks in real time, and returns how long the main thread was busy in each period, ascending, in nanoseconds. */
+/** Ticks in real time, and returns how long the main thread was busy in each period, in nanoseconds. */
 async function busyTimes(game: WalkerWorld): Promise<Float64Array> {
   const busy = new Float64Array(WARM_UP_TICKS + TICKS);
   for (let tick = 0; tick < busy.length; tick++) {
@@ -26,10 +26,8 @@ async function busyTimes(game: WalkerWorld): Promise<Float64Array> {
     await setTimeout(Math.max(TICK_SECONDS * 1000 - tickMs, 0));
     busy[tick] = performance.eventLoopUtilization(before).active * 1e6;
   }
-  return busy.slice(WARM_UP_TICKS).sort();
+  return busy.slice(WARM_UP_TICKS);
 }
-
-const p99 = (ascending: Float64Array): number => ascending[Math.floor(ascending.length * 0.99)];
 
 async function slowestTicks(bench: Bench, size: number, directory: string): Promise<void> {
   const crowd = bench.crowd(size);

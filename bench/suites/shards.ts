@@ -3,6 +3,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { World } from 'hinterland';
 import type { Shard } from 'hinterland/shards';
+import { median, p99 } from '../harness/race.js';
 import { formatCount } from '../harness/rows.js';
 import type { Bench, Suite } from '../harness/suite.js';
 import { type Run, type Runner, withProcesses } from '../workload/realm-processes.js';
@@ -57,9 +58,8 @@ function handOffsOf({ outcomes }: Run): { before: number; underWay: number }[] {
 }
 
 function reportTicks(bench: Bench, id: 'handOff' | 'crossing', variant: string, ticks: number[]): void {
-  const sorted = ticks.map(Math.ceil).sort((a, b) => a - b);
-  const details = `median ${sorted[sorted.length >> 1]}, of ${sorted.length}`;
-  bench.report(id, sorted[Math.floor(sorted.length * 0.99)], variant, details);
+  const whole = ticks.map(Math.ceil);
+  bench.report(id, p99(whole), variant, `median ${median(whole)}, of ${whole.length}`);
 }
 
 function reportHandOffs(bench: Bench, walkers: number, runs: readonly Run[]): void {

@@ -45,6 +45,11 @@ export function nextLane(low: number, high: number, from: number): number {
   return rest === 0 ? Limit.lanes : 32 + lowestBit(rest);
 }
 
+/** One past the last lane of the set, or 0 if it is empty. */
+export function laneEnd(low: number, high: number): number {
+  return high === 0 ? 32 - Math.clz32(low) : Limit.lanes - Math.clz32(high);
+}
+
 /** Writes a set's lanes to `lanes`, ascending, and returns how many there are. */
 export function listLanes(low: number, high: number, lanes: Int32Array): number {
   let count = 0;

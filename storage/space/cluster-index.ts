@@ -13,6 +13,7 @@ import {
   absorb,
   adopt,
   blockAt,
+  blockOf,
   blockWords,
   childAt,
   enclose,
@@ -140,7 +141,7 @@ export class ClusterIndex {
 
   /** Shrinks the boxes above a cluster. */
   tighten(cluster: number): void {
-    this.tightenFrom(blockAt(this.arena.i32[cluster + Cluster.indexEntry]));
+    this.tightenFrom(blockOf(this.arena.i32, cluster));
   }
 
   /** For a pass over many clusters: each block is shrunk once, by its first entry. */

@@ -50,7 +50,7 @@ export class TablePlan {
     const { i32, f64 } = this.memory;
     this.table = table;
     table.columns.forEach(({ source, type, stepsPerUnit }, index) => {
-      const column = this.address + Plan.columns + index * PlanColumn.words;
+      const column = this.columnAt(index);
       f64[(column + PlanColumn.stepsPerUnit) >> 1] = stepsPerUnit;
       i32[column + PlanColumn.type] = type >= WireType.string ? PlanColumn.blob : source.type;
     });
@@ -62,7 +62,7 @@ export class TablePlan {
     for (let index = 0; index < columns.length; index++) {
       const { source, type } = columns[index];
       if (type >= WireType.string) continue;
-      const column = this.address + Plan.columns + index * PlanColumn.words;
+      const column = this.columnAt(index);
       const skipped = first * source.bytes;
       const from = byteColumn(arena.i32, cluster, source.offset) + skipped;
       this.memory.kernels.copy(
@@ -75,5 +75,9 @@ export class TablePlan {
           source.axis < 0 ? 0 : originOf(arena, cluster, source.axis);
       }
     }
+  }
+
+  private columnAt(index: number): number {
+    return this.address + Plan.columns + index * PlanColumn.words;
   }
 }

@@ -2,7 +2,7 @@
 
 import { idAt } from '../../../storage/entities/page.js';
 import { Limit } from '../../../storage/layout/clusters.js';
-import { nextLane } from '../../../storage/layout/lanes.js';
+import { laneEnd, nextLane } from '../../../storage/layout/lanes.js';
 import type { Store } from '../../../storage/store.js';
 import { Copy, Desk } from './layout.js';
 import type { Tracks } from './tracks.js';
@@ -52,8 +52,7 @@ export function updateLanes(
 ): void {
   const { plan } = tracks;
   const { i32, kernels } = tracks.memory;
-  const end = high === 0 ? 32 - Math.clz32(low) : Limit.lanes - Math.clz32(high);
-  plan.bringColumns(arena, cluster, nextLane(low, high, 0), end);
+  plan.bringColumns(arena, cluster, nextLane(low, high, 0), laneEnd(low, high));
   kernels.refresh(plan.address, shadow, low, high, clock.stamp);
   const restLow = i32[Desk.lanes];
   const restHigh = i32[Desk.lanes + 1];

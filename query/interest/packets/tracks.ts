@@ -107,7 +107,7 @@ export class Tracks {
 
   /** For a coordinate in a table with a tolerance. */
   unroundedOf(track: number, column: number): number {
-    return this.memory.f64[((this.copyOf(track) + this.plan.unrounded) >> 1) + column];
+    return this.memory.f64[this.unroundedAt(track, column)];
   }
 
   /** Fills `values`, and points `change` at them. */
@@ -131,15 +131,13 @@ export class Tracks {
     this.rebasedBy += by;
     const { i32 } = this.memory;
     const { steppedCount, columns } = this.table;
-    const fieldStamps = columns.slice(steppedCount).map((_, index) => this.fieldStampOf(0, steppedCount + index));
-    const offsets = [...STAMPS, ...fieldStamps];
+    const lower = (at: number): void => {
+      i32[at] = Math.max(i32[at] - by, 0);
+    };
     for (const track of this.byId.values()) {
-      for (const at of [
-        ...offsets.map((offset) => track + offset),
-        ...COPY_STAMPS.map((offset) => this.copyOf(track) + offset),
-      ]) {
-        i32[at] = Math.max(i32[at] - by, 0);
-      }
+      for (const word of STAMPS) lower(track + word);
+      for (const word of COPY_STAMPS) lower(this.copyOf(track) + word);
+      for (let column = steppedCount; column < columns.length; column++) lower(this.fieldStampOf(track, column));
     }
   }
 
@@ -186,22 +184,23 @@ export class Tracks {
     const { i32, f64 } = this.memory;
     const { columns, steppedCount, tolerance } = this.table;
     const { stamp } = this.store.clock;
+    const copy = this.copyOf(track);
     const continues = !isNew && !hasJumped;
     if (hasJumped) change.motion = Motion.teleport;
     i32[track + Track.changedBefore] = i32[track + Track.changedAt];
-    i32[track + Track.changedAt] = i32[this.copyOf(track) + Copy.changedAt] = stamp;
+    i32[track + Track.changedAt] = i32[copy + Copy.changedAt] = stamp;
     i32[track + Track.code] = i32[track + Track.code + 1] = 0;
     if (continues && tolerance === 0) this.encodeChange(track);
-    if (change.motion !== Motion.none) i32[this.copyOf(track) + Copy.movedAt] = stamp;
-    if (!continues) i32[this.copyOf(track) + Copy.fieldsChangedAt] = stamp;
+    if (change.motion !== Motion.none) i32[copy + Copy.movedAt] = stamp;
+    if (!continues) i32[copy + Copy.fieldsChangedAt] = stamp;
     for (let at = 0; at < steppedCount * Pair.length; at += Pair.length)
       advance(values, at, now[at], now[at + 1], continues);
-    if (i32[this.copyOf(track) + Copy.groups] === Group.wide) this.widePairs.delete(track);
-    if (!pack(i32, this.copyOf(track) + Copy.groups, steppedCount, values)) this.widePairs.set(track, values.slice());
+    if (i32[copy + Copy.groups] === Group.wide) this.widePairs.delete(track);
+    if (!pack(i32, copy + Copy.groups, steppedCount, values)) this.widePairs.set(track, values.slice());
     for (let column = steppedCount; column < columns.length; column++) {
       if (change.differs[column] === 0) continue;
       f64[this.fieldOf(track, column)] = now[steppedCount + column];
-      i32[this.fieldStampOf(track, column)] = i32[this.copyOf(track) + Copy.fieldsChangedAt] = stamp;
+      i32[this.fieldStampOf(track, column)] = i32[copy + Copy.fieldsChangedAt] = stamp;
     }
   }
 
@@ -216,6 +215,11 @@ export class Tracks {
   /** An index into `memory.f64`. */
   private fieldOf(track: number, column: number): number {
     return ((this.copyOf(track) + this.plan.fields) >> 1) + column - this.table.steppedCount;
+  }
+
+  /** An index into `memory.f64`. */
+  private unroundedAt(track: number, column: number): number {
+    return ((this.copyOf(track) + this.plan.unrounded) >> 1) + column;
   }
 
   private fieldStampOf(track: number, column: number): number {
@@ -263,7 +267,7 @@ export class Tracks {
       }
       if (column < coordinateCount && tolerance > 0) {
         isSame &&= value === this.unroundedOf(track, column);
-        this.memory.f64[((this.copyOf(track) + this.plan.unrounded) >> 1) + column] = value;
+        this.memory.f64[this.unroundedAt(track, column)] = value;
       }
       if (column >= coordinateCount) change.mark(column, !isSame);
       else if (!isSame) change.motion = Motion.move;

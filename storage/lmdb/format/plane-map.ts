@@ -15,12 +15,12 @@ function bucketOf(space: number, x: number, y: number): number {
   return hashKey(x, y, space) >> 2;
 }
 
-/** Objects by their space and two i32 coordinates. Looking one up allocates nothing. */
 /** A slot in a direct-mapped cache of a square, whose side is a power of two. Each space starts at another slot. */
 export function squareSlot(space: number, x: number, y: number, side: number): number {
   return (((x + space * 37) & (side - 1)) + Math.imul((y + space * 23) & (side - 1), side)) | 0;
 }
 
+/** Objects by their space and two i32 coordinates. Looking one up allocates nothing. */
 export class PlaneMap<Item extends Placed<Item>> {
   size = 0;
   private readonly buckets = new Map<number, Item>();

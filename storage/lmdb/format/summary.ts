@@ -1,6 +1,7 @@
 // A region's summary record: one entry for each cluster, which is all that an unopened walk needs.
 
 import { fail } from '../../base/errors.js';
+import { laneEnd } from '../../layout/lanes.js';
 import { childBit } from '../../space/grid.js';
 import { MAIN_SPACE_ID } from '../../space/space.js';
 import { Bytes } from '../file/bytes.js';
@@ -93,8 +94,7 @@ export class Summary extends Bytes {
 
   /** One past its last slot. */
   capacityAt(entry: number): number {
-    const high = this.word(entry, Entry.slotsHigh);
-    return high === 0 ? 32 - Math.clz32(this.word(entry, Entry.slotsLow)) : 64 - Math.clz32(high);
+    return laneEnd(this.word(entry, Entry.slotsLow), this.word(entry, Entry.slotsHigh));
   }
 
   /** Sets the region's occupied cells and overhang from this summary. */

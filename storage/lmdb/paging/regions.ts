@@ -5,7 +5,7 @@ import { originOf } from '../../entities/page.js';
 import { Cluster, Flag } from '../../layout/clusters.js';
 import { Block } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
-import { blockAt } from '../../space/index-block.js';
+import { blockOf } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
 import { listIds } from '../../writes/lifecycle.js';
 import type { Atlas } from '../format/atlas.js';
@@ -82,7 +82,7 @@ export class Regions {
   of(cluster: number): Region | undefined {
     const { i32 } = this.store.arena;
     if (i32[cluster + Cluster.flags] & Flag.oversized) return this.ofOversized.get(cluster);
-    const cell = blockAt(i32[cluster + Cluster.indexEntry]) + Block.cell;
+    const cell = blockOf(i32, cluster) + Block.cell;
     return this.grid.get(i32[cluster + Cluster.space], i32[cell] >> 2, i32[cell + 1] >> 2);
   }
 

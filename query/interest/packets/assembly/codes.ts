@@ -1,6 +1,7 @@
 // Makes the codes of the changes that touch only stepped columns. They are the bits that `Change.writeRelative` writes.
 
 import { get, pointer } from '../../../../storage/kernels/assembly/common/memory';
+import { interleaveHigh, interleaveLow } from '../../../../storage/kernels/assembly/common/vectors';
 import { Code, Desk, Group, Plan, Start } from '../layout';
 import { GROUP_BYTES, lastsOf } from './memory';
 
@@ -85,8 +86,8 @@ function codeOfAny(plan: usize, values: usize, stride: usize, known: usize): u64
     const errors = zigzagPlusOne(i32x4.sub(moved, lastsOf(known + group * GROUP_BYTES)));
     beyond = v128.or(beyond, beyondHalves(moved));
     // Each column's two numbers side by side.
-    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, v128.shuffle<i32>(moved, errors, 0, 4, 1, 5));
-    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, v128.shuffle<i32>(moved, errors, 2, 6, 3, 7), 16);
+    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, interleaveLow(moved, errors));
+    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, interleaveHigh(moved, errors), 16);
   }
   if (v128.any_true(beyond)) return 0;
 

@@ -4,7 +4,7 @@
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { LINE_BYTES } from '../../../../storage/kernels/assembly/common/prefetch';
-import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
+import { interleaveHigh, interleaveLow, isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { Copy, Desk, Eye, Glance, Group, Move, Plan, RateRecord, Timing, Track } from '../layout';
 import { bitsOf, codeOf, fieldLanes, golombBits, lengthOf, SAME, toCode, usualAxes, zerosOf } from './codes';
 import { listOffCourse } from './drift';
@@ -34,14 +34,6 @@ function gather(): void {
 
 function rateAt(index: i32): usize {
   return pointer(given(Desk.rates) + index * RateRecord.words);
-}
-
-function interleaveLow(first: v128, second: v128): v128 {
-  return v128.shuffle<i32>(first, second, 0, 4, 1, 5);
-}
-
-function interleaveHigh(first: v128, second: v128): v128 {
-  return v128.shuffle<i32>(first, second, 2, 6, 3, 7);
 }
 
 /** -1 if a rate delays an entry, for any body and any number of eyes. */

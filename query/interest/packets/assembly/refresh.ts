@@ -9,6 +9,7 @@ import {
   pointer,
   put,
 } from '../../../../storage/kernels/assembly/common/memory';
+import { ROUNDER } from '../../../../storage/kernels/assembly/common/quantize';
 import { ColumnType } from '../../../../storage/layout/clusters';
 import { Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
 import { codeOf, fieldLanes, SAME, usualAxes } from './codes';
@@ -60,12 +61,11 @@ function roundColumn(column: usize, first: i32, end: i32, target: usize, stride:
   const half = f64x2.splat(0.5);
   const most = f64x2.splat(<f64>Group.mostSteps);
   const unfit = f64x2.splat(<f64>Group.unfit);
-  // Adding this leaves a whole number in the low word of an f64.
-  const shifter = f64x2.splat(6755399441055744);
+  const rounder = f64x2.splat(ROUNDER);
   let to = target + <usize>first * stride;
   for (let from = doubles + <usize>first * 8; from < doubles + <usize>end * 8; from += VECTOR_BYTES) {
     const steps = f64x2.floor(f64x2.add(f64x2.mul(v128.load(from), stepsPerUnit), half));
-    const words = f64x2.add(v128.bitselect(steps, unfit, f64x2.le(f64x2.abs(steps), most)), shifter);
+    const words = f64x2.add(v128.bitselect(steps, unfit, f64x2.le(f64x2.abs(steps), most)), rounder);
     v128.store32_lane(to, words, 0);
     v128.store32_lane(to + stride, words, 2);
     to += 2 * stride;

@@ -14,7 +14,7 @@ export function stepsPerUnit(cluster: usize): f64 {
 }
 
 /** Adding this leaves a small f64, rounded to the nearest whole number, in its low 48 bits. */
-const ROUNDER: f64 = 1.5 * 2 ** 52;
+export const ROUNDER: f64 = 1.5 * 2 ** 52;
 export const MAX_STEPS: f64 = 32767;
 
 function round(low: v128, high: v128): v128 {

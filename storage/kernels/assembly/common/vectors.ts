@@ -37,6 +37,14 @@ export function joinHalves(low: v128, high: v128): v128 {
   return v128.or(low, v128.shuffle<i64>(high, high, 1, 0));
 }
 
+export function interleaveLow(first: v128, second: v128): v128 {
+  return v128.shuffle<i32>(first, second, 0, 4, 1, 5);
+}
+
+export function interleaveHigh(first: v128, second: v128): v128 {
+  return v128.shuffle<i32>(first, second, 2, 6, 3, 7);
+}
+
 /** One of four 32-bit lanes, in all of them. `lane` should be a constant. */
 export function spreadWord(vector: v128, lane: i32): v128 {
   if (lane === 0) return v128.shuffle<i32>(vector, vector, 0, 0, 0, 0);
