@@ -59,24 +59,6 @@ export const enum RunColumn {
   mask = 15,
 }
 
-/**
- * A box or a ball, prepared for testing against one cluster's 16-bit filter. Values are i16, in the cluster's steps.
- */
-export const enum FilterTest {
-  /** Four: the aim's low x and y, and then its high ones. */
-  sides = 0,
-  /** Four that depend on the aim's radius: see overlap.ts. */
-  limits = 2,
-  /** Two: the aim's low and high z. */
-  sidesZ = 4,
-  /** The `ScanRow` whose lanes it narrows down, as a pointer. */
-  row = 5,
-  /** What the bodies are, and whether z counts. */
-  kind = 6,
-  cluster = 7,
-  words = 8,
-}
-
 /** Where one thread and its kernels exchange arguments. Only the two counters and `lentIds` outlast the next query. */
 export const enum Scratch {
   /** The aim is a box, three f64 a corner, grown by a radius. */
@@ -128,10 +110,10 @@ export const enum Scratch {
   planes = 1792,
   /** f64, with a few to spare. */
   ids = 2560,
-  /** A `FilterTest` for some of the rows, before their ids are copied. */
-  tests = ids,
-  /** The test that goes with `loneRow`. */
-  loneTest = 3616,
+  /** Pointers to the rows that the narrowphase must test, until their ids are copied. */
+  rowsToTest = ids,
+  /** The same for `loneRow`. */
+  loneList = 3616,
   /** f64 ids that outlive the call: a poll lends them to its callback, which may run queries. */
   lentIds = 3632,
   /** An area in the workspace has no `lentIds`, so that eight of them fit there. */

@@ -4,7 +4,7 @@ import { Global, MapHeader, SpaceRecord } from '../../../layout/globals';
 import { GridNode, HashFactor, Level, MapEntry, REACH_CLASS_CELLS } from '../../../layout/grid';
 import { AimFlag, Scratch } from '../../../layout/scratch';
 import { aimedSpace, cellsPerUnit, get, pointer, put, scratch } from '../common/memory';
-import { bitsOf, joinHalves } from '../common/vectors';
+import { bitsOf, joinHalves, spreadWord } from '../common/vectors';
 import { passesSummaries } from './entries';
 
 /** Outweighs the f64 rounding of a centre less a vast radius. */
@@ -63,18 +63,18 @@ export function findStartNodes(lowest: i32): i32 {
   let count = 0;
   while (get<i32>(space, SpaceRecord.nodeMap + MapHeader.count)) {
     const shift = level * 2;
-    let isCovered = true;
+    let squares = 0;
     count = 0;
     for (let y = maxY >> shift; y >= minY >> shift; y--) {
       for (let x = maxX >> shift; x >= minX >> shift; x--) {
         const node = inline.always(findNode(space, x, y, level));
         put<i32>(scratch, Scratch.pendingNodes + count, node);
         count += <i32>(node !== 0);
-        isCovered = select<bool>(isCovered, false, node);
+        squares++;
       }
     }
     // Where there is no node, the land is empty or is part of a wider cell.
-    if (isCovered || level > get<i32>(space, SpaceRecord.highestCellLevel)) break;
+    if (count === squares || level > get<i32>(space, SpaceRecord.highestCellLevel)) break;
     level++;
   }
   put<i32>(scratch, Scratch.pendingNodeCount, count);
@@ -83,13 +83,17 @@ export function findStartNodes(lowest: i32): i32 {
 
 /** A bit for each child of a square that `Scratch.window` reaches into. */
 export function childrenInWindow(x: i32, y: i32, level: i32): i32 {
-  const shift = level * 2 - 2;
-  const firstX = min(max(<i64>(get<i32>(scratch, Scratch.window) >> shift) - <i64>x * 4, 0), 4);
-  const firstY = min(max(<i64>(get<i32>(scratch, Scratch.window + 1) >> shift) - <i64>y * 4, 0), 4);
-  const endX = min(max(<i64>(get<i32>(scratch, Scratch.window + 2) >> shift) - <i64>x * 4 + 1, 0), 4);
-  const endY = min(max(<i64>(get<i32>(scratch, Scratch.window + 3) >> shift) - <i64>y * 4 + 1, 0), 4);
-  const columns = ((1 << (<i32>endX)) - 1) & (-1 << (<i32>firstX));
-  return (columns * 0x1111) & ((1 << (<i32>endY * 4)) - 1) & (-1 << (<i32>firstY * 4));
+  const window = i32x4.shr_s(get<v128>(scratch, Scratch.window), level * 2 - 2);
+  const columns = childrenBetween(x, spreadWord(window, 0), spreadWord(window, 2));
+  const rows = childrenBetween(y, spreadWord(window, 1), spreadWord(window, 3));
+  const inColumns = v128.shuffle<i8>(columns, columns, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12);
+  return i8x16.bitmask(v128.and(inColumns, rows));
+}
+
+/** Along one axis: all ones for each of a square's four children that is from `first` to `last`. */
+function childrenBetween(square: i32, first: v128, last: v128): v128 {
+  const children = i32x4.add(i32x4.splat(square * 4), i32x4(0, 1, 2, 3));
+  return v128.and(i32x4.ge_s(children, first), i32x4.le_s(children, last));
 }
 
 function fourPass(node: usize, first: i32): v128 {

@@ -1,14 +1,13 @@
 // The narrowphase for boxes and balls, 16 lanes a step. The filter sorts lanes into sure hits, sure misses and ties;
 // only ties read the real geometry. A rounded value is off by half a step, so a difference of two is off by one.
 //
-// Rounding the aim for a cluster is a long chain of dependent steps. So the tests of all the clusters are made ready
-// first, and then run, each without a loop. The processor can then work on several clusters at once in both passes.
+// Neighbouring clusters mostly have the same kind of bodies and the same scale, so they share one loop and its limits.
 
 import { Cluster, Flag, ScanRow, Shape } from '../../../layout/clusters';
-import { AimFlag, FilterTest, Scratch } from '../../../layout/scratch';
-import { axisCount, filterColumn, get, pointer, put, scratch } from '../common/memory';
+import { AimFlag, Scratch } from '../../../layout/scratch';
+import { axisCount, clusterIn, filterColumn, get, pointer, put, scratch } from '../common/memory';
 import { quantizePair, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
-import { isYes, joinHalves, No, signBits, Yes } from '../common/vectors';
+import { isYes, No, signBits, Yes } from '../common/vectors';
 import { overlapExactly } from './exact';
 
 /** As type arguments, these say what the bodies are. Under `match: 'center'` balls are points. */
@@ -136,12 +135,10 @@ function hasTie(verdicts: v128, tie: v128): bool {
   return v128.any_true(i8x16.le_u(verdicts, tie));
 }
 
-/** Two coordinates of the aim in a cluster's steps, as i32 that stop at the ends of 32 bits. */
-function toSteps(cluster: usize, corner: i32, axis: i32, scale: v128): v128 {
-  return quantizePair(
-    f64x2.sub(get<v128>(scratch, corner + axis * 2), get<v128>(cluster, Cluster.origin + axis * 2)),
-    scale,
-  );
+/** Two coordinates of one of the aim's corners in a cluster's steps, as i16 that stop at the ends of their range. */
+function toSteps(cluster: usize, corner: v128, axis: i32, scale: v128): v128 {
+  const steps = quantizePair(f64x2.sub(corner, get<v128>(cluster, Cluster.origin + axis * 2)), scale);
+  return i16x8.narrow_i32x4_s(steps, steps);
 }
 
 /** As many doublings as leave an aim's radius, and a usual body's, within 16 bits. */
@@ -159,81 +156,43 @@ function squaredAt(radius: i32, zoomBits: i32): i32 {
   return ((radius << zoomBits) * (radius << zoomBits)) >> FRACTION_BITS;
 }
 
-/** `FilterTest.kind`: the size of the body's type argument, with this bit if z counts. */
-const USES_Z: i32 = 8;
+/** Equal for clusters that are tested alike. The scale is a power of two, so its low bits are free for the flags. */
+function kindOf(cluster: usize): i32 {
+  const flags = get<i32>(cluster, Cluster.flags) & (Shape.box | Shape.is3D | Flag.hasRadii | Flag.exactOnly);
+  return get<i32>(cluster, Cluster.stepsPerCell) | flags;
+}
 
-/** `FilterTest.limits` for a round aim with a radius of that many steps: the limit, the zoom, the cap and the last tie. */
-function roundLimits(radius: i32, isBall: bool): u64 {
+/** Tests the listed rows from `start` on whose clusters are of one kind, and returns the first other. */
+function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
+  let next = start;
+  let row = load<usize>(next);
+  let cluster = clusterIn(row);
+  const kind = kindOf(cluster);
+  const axes = <usize>axisCount(kind);
+  const scale = f64x2.splat(stepsPerUnit(cluster));
+  const radius = <i32>(get<f64>(scratch, Scratch.aimRadius) * stepsPerUnit(cluster) + 0.5);
   const zoomBits = zoomBitsFor(radius);
   const slack = slackAt(radius, zoomBits);
-  const limit = <u16>(isBall ? radius : squaredAt(radius, zoomBits) - slack);
-  const scaling = ((<u32>1) << zoomBits) | ((<u32>(<i32>i16.MAX_VALUE >> zoomBits)) << 16);
-  return <u64>limit | ((<u64>scaling) << 16) | ((<u64>(isBall ? 0 : slack * 2)) << 48);
-}
-
-/** Makes the test of a row's visible lanes ready. False if the filter cannot decide them. */
-export function prepareTest(test: usize, row: usize, cluster: usize, aimFlags: i32): bool {
-  const flags = get<i32>(cluster, Cluster.flags);
-  const scale = stepsPerUnit(cluster);
-  const radiusSteps = get<f64>(scratch, Scratch.aimRadius) * scale;
-  const centers = aimFlags & AimFlag.centers;
-  if (flags & Flag.exactOnly || radiusSteps > RADIUS_RANGE || (centers && flags & Shape.box)) return false;
-  const isBall = (flags & Flag.hasRadii) !== 0 && !centers && !(flags & Shape.box);
-  let kind = <i32>(flags & Shape.box ? sizeof<Box>() : isBall ? sizeof<Ball>() : sizeof<Point>());
-  const scales = f64x2.splat(scale);
-  const low = toSteps(cluster, Scratch.aimMin, 0, scales);
-  if (aimFlags & AimFlag.round) {
-    v128.store64_lane(test + pointer(FilterTest.sides), i16x8.narrow_i32x4_s(low, low), 0);
-    put<u64>(test, FilterTest.limits, inline.always(roundLimits(<i32>(radiusSteps + 0.5), isBall)));
-  } else {
-    const sides = joinHalves(low, toSteps(cluster, Scratch.aimMax, 0, scales));
-    v128.store64_lane(test + pointer(FilterTest.sides), i16x8.narrow_i32x4_s(sides, sides), 0);
-  }
-  if (aimFlags & AimFlag.is3D && flags & Shape.is3D) {
-    const z = v128.shuffle<i32>(
-      toSteps(cluster, Scratch.aimMin, 2, scales),
-      toSteps(cluster, Scratch.aimMax, 2, scales),
-      0,
-      4,
-      0,
-      4,
-    );
-    v128.store32_lane(test + pointer(FilterTest.sidesZ), i16x8.narrow_i32x4_s(z, z), 0);
-    kind |= USES_Z;
-  }
-  put<usize>(test, FilterTest.row, row);
-  put<i32>(test, FilterTest.kind, kind);
-  put<usize>(test, FilterTest.cluster, cluster);
-  return true;
-}
-
-/** One of the i16 of a test, in every lane. */
-function spreadValue(test: usize, offset: i32, index: i32): v128 {
-  return v128.load16_splat(test + pointer(offset) + <usize>index * 2);
-}
-
-/** Runs the tests from `start` on that are of one kind, and returns the first other. */
-function runTestsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
-  const kind = <i32>sizeof<Body>() | (isYes<UsesZ>() ? USES_Z : 0);
-  let test = start;
-  do {
-    const row = get<usize>(test, FilterTest.row);
-    const cluster = get<usize>(test, FilterTest.cluster);
+  const limit = i16x8.splat(<i16>(is<Body, Ball>() ? radius : squaredAt(radius, zoomBits) - slack));
+  const zoom = i16x8.splat(<i16>((<i32>1) << zoomBits));
+  const cap = i16x8.splat(<i16>(<i32>i16.MAX_VALUE >> zoomBits));
+  const tie = i8x16.splat(isYes<AimsRound>() ? <i8>(is<Body, Ball>() ? 0 : slack * 2) : lastTieWithBox<Body>());
+  const aimMin = get<v128>(scratch, Scratch.aimMin);
+  while (true) {
     const lanes = get<u64>(row, ScanRow.visible);
-    const minX = spreadValue(test, FilterTest.sides, 0);
-    const minY = spreadValue(test, FilterTest.sides, 1);
-    const minZ = isYes<UsesZ>() ? spreadValue(test, FilterTest.sidesZ, 0) : minX;
-    const maxX = isYes<AimsRound>() ? minX : spreadValue(test, FilterTest.sides, 2);
-    const maxY = isYes<AimsRound>() ? minY : spreadValue(test, FilterTest.sides, 3);
-    const maxZ = isYes<UsesZ>() && !isYes<AimsRound>() ? spreadValue(test, FilterTest.sidesZ, 1) : minZ;
-    const limit = isYes<AimsRound>() ? spreadValue(test, FilterTest.limits, 0) : minX;
-    const zoom = isYes<AimsRound>() ? spreadValue(test, FilterTest.limits, 1) : minX;
-    const cap = isYes<AimsRound>() ? spreadValue(test, FilterTest.limits, 2) : minX;
-    const tie = isYes<AimsRound>()
-      ? v128.load8_splat(test + pointer(FilterTest.limits) + 6)
-      : i8x16.splat(lastTieWithBox<Body>());
+    const low = toSteps(cluster, aimMin, 0, scale);
+    const high = isYes<AimsRound>() ? low : toSteps(cluster, get<v128>(scratch, Scratch.aimMax), 0, scale);
+    const lowZ = isYes<UsesZ>() ? toSteps(cluster, get<v128>(scratch, Scratch.aimMin + 4), 2, scale) : low;
+    const highZ =
+      isYes<UsesZ>() && !isYes<AimsRound>() ? toSteps(cluster, get<v128>(scratch, Scratch.aimMax + 4), 2, scale) : lowZ;
+    const minX = spreadFirst(low);
+    const minY = spreadSecond(low);
+    const minZ = spreadFirst(lowZ);
+    const maxX = spreadFirst(high);
+    const maxY = spreadSecond(high);
+    const maxZ = spreadFirst(highZ);
     const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
-    const toUpper: usize = is<Body, Point>() ? 0 : stride * <usize>axisCount(get<i32>(cluster, Cluster.flags));
+    const toUpper: usize = is<Body, Point>() ? 0 : stride * axes;
     const at = filterColumn(cluster, 0);
     const first = inline.always(
       judge<Body, UsesZ, AimsRound>(at, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
@@ -262,35 +221,60 @@ function runTestsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
       if (ties) hits |= overlapExactly(cluster, ties);
     }
     put<u64>(row, ScanRow.visible, hits);
-    test += pointer(FilterTest.words);
-  } while (test < end && get<i32>(test, FilterTest.kind) === kind);
-  return test;
+    next += sizeof<usize>();
+    if (next >= end) return next;
+    row = load<usize>(next);
+    cluster = clusterIn(row);
+    if (kindOf(cluster) !== kind) return next;
+  }
 }
 
-function runTestsOf<UsesZ, AimsRound>(start: usize, end: usize, body: i32): usize {
-  if (body === <i32>sizeof<Point>()) return runTestsAs<Point, UsesZ, AimsRound>(start, end);
-  if (body === <i32>sizeof<Box>()) return runTestsAs<Box, UsesZ, AimsRound>(start, end);
-  return runTestsAs<Ball, UsesZ, AimsRound>(start, end);
+function spreadFirst(steps: v128): v128 {
+  return v128.shuffle<i16>(steps, steps, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
-/** Leaves in each test's row those of its visible lanes that overlap the aim. */
-export function runTests(start: usize, end: usize, aimFlags: i32): void {
-  for (let test = start; test < end; ) {
-    const kind = get<i32>(test, FilterTest.kind);
-    if (kind & USES_Z) {
-      const body = kind ^ USES_Z;
-      test = aimFlags & AimFlag.round ? runTestsOf<Yes, Yes>(test, end, body) : runTestsOf<Yes, No>(test, end, body);
-    } else test = aimFlags & AimFlag.round ? runTestsOf<No, Yes>(test, end, kind) : runTestsOf<No, No>(test, end, kind);
+function spreadSecond(steps: v128): v128 {
+  return v128.shuffle<i16>(steps, steps, 1, 1, 1, 1, 1, 1, 1, 1);
+}
+
+function testRowsOf<UsesZ, AimsRound>(start: usize, end: usize, flags: i32, centers: i32): usize {
+  if (flags & Shape.box) return testRowsAs<Box, UsesZ, AimsRound>(start, end);
+  if (flags & Flag.hasRadii && !centers) return testRowsAs<Ball, UsesZ, AimsRound>(start, end);
+  return testRowsAs<Point, UsesZ, AimsRound>(start, end);
+}
+
+/** Takes a list of pointers to rows, and leaves in each row those of its visible lanes that overlap the aim. */
+export function testRows(start: usize, end: usize, aimFlags: i32): void {
+  const centers = aimFlags & AimFlag.centers;
+  for (let next = start; next < end; ) {
+    const row = load<usize>(next);
+    const cluster = clusterIn(row);
+    const flags = get<i32>(cluster, Cluster.flags);
+    const isTooWide = get<f64>(scratch, Scratch.aimRadius) * stepsPerUnit(cluster) > RADIUS_RANGE;
+    if (flags & Flag.exactOnly || isTooWide || (centers && flags & Shape.box)) {
+      put<u64>(row, ScanRow.visible, overlapExactly(cluster, get<u64>(row, ScanRow.visible)));
+      next += sizeof<usize>();
+    } else if (aimFlags & AimFlag.is3D && flags & Shape.is3D) {
+      next =
+        aimFlags & AimFlag.round
+          ? testRowsOf<Yes, Yes>(next, end, flags, centers)
+          : testRowsOf<Yes, No>(next, end, flags, centers);
+    } else {
+      next =
+        aimFlags & AimFlag.round
+          ? testRowsOf<No, Yes>(next, end, flags, centers)
+          : testRowsOf<No, No>(next, end, flags, centers);
+    }
   }
 }
 
 /** Which of `lanes` overlap the aim. */
 export function overlap(cluster: usize, lanes: u64): u64 {
-  const aimFlags = get<i32>(scratch, Scratch.aimFlags);
   const row = scratch + pointer(Scratch.loneRow);
-  const test = scratch + pointer(Scratch.loneTest);
-  if (!inline.always(prepareTest(test, row, cluster, aimFlags))) return overlapExactly(cluster, lanes);
+  const list = scratch + pointer(Scratch.loneList);
+  put<usize>(row, ScanRow.cluster, cluster / 4);
   put<u64>(row, ScanRow.visible, lanes);
-  runTests(test, test + pointer(FilterTest.words), aimFlags);
+  store<usize>(list, row);
+  testRows(list, list + sizeof<usize>(), get<i32>(scratch, Scratch.aimFlags));
   return get<u64>(row, ScanRow.visible);
 }

@@ -3,54 +3,62 @@
 
 import { Cluster, Flag, Lane, RunFlag, ScanRow, Shape } from '../../../layout/clusters';
 import { SpaceRecord } from '../../../layout/globals';
-import { AimFlag, FilterTest, ScanMode, Scratch } from '../../../layout/scratch';
+import { AimFlag, ScanMode, Scratch } from '../../../layout/scratch';
 import { aimedSpace, clusterIn, get, occupancy, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
 import { isYes, No, Yes } from '../common/vectors';
 import { stampedAfter } from '../writes/columns';
 import { scanBlocks } from './block-scan';
 import { copyIds } from './copy-lanes';
-import { overlapExactly } from './exact';
 import { findStartNodes, findWindow, walkNodes } from './grid-walk';
 import { countPair, matchCategories, tally } from './match';
-import { prepareTest, runTests } from './overlap';
+import { testRows } from './overlap';
 import { insidePlanes } from './planes';
 
-/** Completes the rows but for the filter tests, which it makes ready. Returns where those end. */
-function readHeaders<Polls>(end: usize, mode: i32, aimFlags: i32): usize {
+/** Completes the rows but for the narrowphase, and lists those that need it. Returns where that list ends. */
+function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usize {
   const polledAt = get<i32>(scratch, Scratch.polledAt);
-  let test = scratch + pointer(Scratch.tests);
+  const testsAll = <i32>((mode & (ScanMode.tests | ScanMode.skipsUnwritten)) === ScanMode.tests);
+  let toTest = scratch + pointer(Scratch.rowsToTest);
   let row = rowAt(0);
   do {
     const found = get<i32>(row, ScanRow.cluster);
     const cluster = pointer(found & ~RunFlag.all);
     const clusterFlags = get<i32>(cluster, Cluster.flags);
-    let flags = found & RunFlag.contained;
-    if (found & RunFlag.containedInXY && !(clusterFlags & Shape.is3D)) flags = RunFlag.contained;
+    let contained = found & RunFlag.contained;
+    if (!isYes<IsPlain>() && found & RunFlag.containedInXY && !(clusterFlags & Shape.is3D))
+      contained = RunFlag.contained;
     let lanes = occupancy(cluster);
-    let isSkipped = !(mode & ScanMode.tests);
+    let isTested = testsAll;
     if (isYes<Polls>()) {
       const changed = inline.always(stampedAfter(cluster, Cluster.changes, Lane.changedAt, polledAt));
       const arrived = inline.always(stampedAfter(cluster, Cluster.arrivals, Lane.arrivedAt, polledAt));
       put<u64>(row, ScanRow.changed, changed);
       put<u64>(row, ScanRow.entered, arrived);
-      isSkipped = (mode & ScanMode.skipsUnwritten) !== 0 && !(changed | arrived);
+      isTested |= <i32>((changed | arrived) !== 0);
     }
-    if (isSkipped) flags |= RunFlag.untested;
-    else if (clusterFlags & Flag.unloaded) lanes = 0;
-    else {
+    let isUndecided = isTested & ~contained;
+    if (clusterFlags & Flag.unloaded && isTested) lanes = isUndecided = 0;
+    else if (!isYes<IsPlain>() && isTested) {
       if (aimFlags & AimFlag.usesCategories) lanes = matchCategories(cluster, lanes);
-      if (aimFlags & AimFlag.convex) lanes = flags || !lanes ? lanes : insidePlanes(cluster, lanes);
-      else if (inline.always(prepareTest(test, row, cluster, aimFlags))) {
-        // The test of a contained cluster is overwritten by the next. A branch here would often be mispredicted.
-        test += select<usize>(0, pointer(FilterTest.words), flags);
-      } else if (!flags) lanes = overlapExactly(cluster, lanes);
+      if (aimFlags & AimFlag.convex) {
+        if (isUndecided && lanes) lanes = insidePlanes(cluster, lanes);
+        isUndecided = 0;
+      }
     }
+    // The next row overwrites a decided one in the list. A branch here would often be mispredicted.
+    store<usize>(toTest, row);
+    toTest += <usize>isUndecided * sizeof<usize>();
     put<i32>(row, ScanRow.cluster, found & ~RunFlag.all);
-    put<i32>(row, ScanRow.flags, flags);
+    put<i32>(row, ScanRow.flags, contained | ((isTested ^ 1) * RunFlag.untested));
     put<u64>(row, ScanRow.visible, lanes);
     row += ROW_BYTES;
   } while (row < end);
-  return test;
+  return toTest;
+}
+
+function readHeadersOf<Polls>(end: usize, mode: i32, aimFlags: i32): usize {
+  const isPlain = !(aimFlags & (AimFlag.is3D | AimFlag.usesCategories | AimFlag.convex));
+  return isPlain ? readHeaders<Polls, Yes>(end, mode, aimFlags) : readHeaders<Polls, No>(end, mode, aimFlags);
 }
 
 /** Counts the candidates and hits of the tested rows. In a poll, it also keeps their other sets to the visible lanes. */
@@ -62,10 +70,8 @@ function finishRows<Polls>(end: usize): void {
     const pair = countPair(occupancy(clusterIn(row)), lanes);
     if (isYes<Polls>()) {
       put<v128>(row, ScanRow.changed, v128.and(get<v128>(row, ScanRow.changed), i64x2.splat(lanes)));
-      counts = i16x8.add(
-        counts,
-        v128.and(pair, i32x4.splat(select<i32>(0, -1, get<i32>(row, ScanRow.flags) & RunFlag.untested))),
-      );
+      const isTested = !(get<i32>(row, ScanRow.flags) & RunFlag.untested);
+      counts = i16x8.add(counts, v128.and(pair, i32x4.splat(-(<i32>isTested))));
     } else counts = i16x8.add(counts, pair);
     row += ROW_BYTES;
   } while (row < end);
@@ -93,9 +99,9 @@ export function scan(mode: i32, room: i32): i32 {
   const end = blocks ? scanBlocks(aimFlags) : rowAt(0);
   const count = <i32>((end - rowAt(0)) / ROW_BYTES);
   if (count === 0) return 0;
-  const testsEnd = mode & ScanMode.polls ? readHeaders<Yes>(end, mode, aimFlags) : readHeaders<No>(end, mode, aimFlags);
+  const listEnd = mode & ScanMode.polls ? readHeadersOf<Yes>(end, mode, aimFlags) : readHeadersOf<No>(end, mode, aimFlags);
   if (!(mode & ScanMode.tests)) return count;
-  inline.always(runTests(scratch + pointer(Scratch.tests), testsEnd, aimFlags));
+  inline.always(testRows(scratch + pointer(Scratch.rowsToTest), listEnd, aimFlags));
   if (mode & ScanMode.polls) finishRows<Yes>(end);
   else finishRows<No>(end);
   if (mode & ScanMode.copies)

@@ -25,7 +25,7 @@ function lanesAfter(cluster: usize, laneOffset: i32, stamp: i32): u64 {
 export function stampedAfter(cluster: usize, headerOffset: i32, laneOffset: i32, stamp: i32): u64 {
   const recent = cluster + pointer(headerOffset);
   const newest = get<u64>(recent, Recent.lanesLow);
-  const lanes = select<u64>(newest, 0, get<i32>(recent, Recent.latestAt) > stamp);
+  const lanes = newest & -(<u64>(get<i32>(recent, Recent.latestAt) > stamp));
   return get<i32>(recent, Recent.olderAt) > stamp ? lanes | (lanesAfter(cluster, laneOffset, stamp) & ~newest) : lanes;
 }
 
