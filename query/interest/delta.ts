@@ -1,5 +1,5 @@
 import { grown, NO_WORDS } from '../../storage/base/arrays.js';
-import { Limit, ScanRow } from '../../storage/layout/clusters.js';
+import { ScanRow } from '../../storage/layout/clusters.js';
 import { IdList } from '../results/id-list.js';
 import type { Backlog } from './enter-cap.js';
 
@@ -9,9 +9,7 @@ export class Delta {
   rows: Int32Array = NO_WORDS;
   /** In words. */
   length = 0;
-  /** Where the rows start in which a lane entered, left or was refilled. */
-  differing = new Int32Array(Limit.scratchRuns);
-  differingCount = 0;
+  readonly entered = new IdList();
   readonly left = new IdList();
   /** When the observer polled before. */
   since = 0;
@@ -25,7 +23,6 @@ export class Delta {
   resize(count: number): Int32Array {
     this.length = count * ScanRow.words;
     if (this.length > this.ownRows.length) this.ownRows = grown(this.ownRows, this.length);
-    if (count > this.differing.length) this.differing = grown(this.differing, count);
     this.rows = this.ownRows;
     return this.rows;
   }

@@ -2,14 +2,15 @@
 // stayed; all else is mask arithmetic. Only entities that changed lane are matched by id, so that it is not an event.
 
 import { idAt, wordColumn } from '../../storage/entities/page.js';
-import { Lane, Limit, Run, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
-import { highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
+import { lanesNotFilledAfter } from '../../storage/entities/stamps.js';
+import { Lane, Run, ScanRow } from '../../storage/layout/clusters.js';
+import { lowestBit } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Births } from './births.js';
 import { capDelta } from './capped-delta.js';
 import { Delta } from './delta.js';
-import { Entry, entryOfRow } from './seen.js';
+import { firstLaneOfHalf, HalfRows, rowOfHalf } from './half-rows.js';
 import { Sight } from './sight.js';
 import type { Range, View } from './view.js';
 
@@ -22,6 +23,8 @@ export class Differ {
   private readonly store: Store;
   private readonly delta = new Delta();
   private readonly sight: Sight;
+  /** The half rows that the poll has yet to deal with. Each step leaves only those that the next one needs. */
+  private readonly differing = new HalfRows();
   /** Where each id is in `delta.left`, once a long list has to be searched. */
   private leftPositions: Map<number, number> | undefined = undefined;
   /** After a restore, when each entity that the view saw was born. */
@@ -40,7 +43,7 @@ export class Differ {
     const now = clock.read();
     const isAfterRestore = clock.restoredAt > view.polledAt || clock.stampOf(view.polledAt) < 0;
     const isStill = view.isUnchanged === true && !isAfterRestore;
-    delta.length = delta.differingCount = delta.left.length = 0;
+    delta.length = delta.entered.length = delta.left.length = 0;
     delta.since = view.polledAt;
     delta.isAfterRestore = isAfterRestore;
     delta.backlogBefore = view.backlog;
@@ -51,98 +54,105 @@ export class Differ {
     if (!isStill || store.isPersistent || store.commits.lastWriteAt > view.polledAt) {
       this.seenBirths = isAfterRestore ? view.births?.byId(store, view) : undefined;
       this.sight.gather(view, isStill, delta);
-      const allArrived = view.knowsLanes === true && !isAfterRestore ? 0 : -1;
-      view.compareWith(delta, allArrived);
+      const knowsLanes = view.knowsLanes === true && !isAfterRestore;
+      if (!knowsLanes) this.treatAllAsRefilled();
+      view.compareWith(delta, this.differing);
       view.knowsLanes = view.isUnchanged = true;
-      if (delta.differingCount + delta.left.length > 0 || clock.mayRewind === true)
-        this.resolveEvents(view, allArrived);
+      if (this.differing.length + delta.left.length > 0) this.resolveEvents(view, knowsLanes);
+      else if (clock.mayRewind === true && view.births === undefined) this.recordBirths(view);
     }
     view.polledAt = now;
     return delta;
   }
 
-  /** Fills in who stayed and who left, and leaves all others in range under `entered`. True if there are any such. */
-  private findLeavers(view: View, allArrived: number): boolean {
-    const { rows, differing, differingCount, left, isAfterRestore } = this.delta;
-    const { entries } = view;
-    const allChanged = isAfterRestore ? -1 : 0;
-    const start = left.length;
-    let newcomers = 0;
-    for (let position = 0; position < differingCount; position++) {
-      const row = differing[position];
-      const entry = entryOfRow(row);
-      const low = rows[row + ScanRow.visible];
-      const high = rows[row + ScanRow.visible + 1];
-      const arrivedLow = (rows[row + ScanRow.entered] | allArrived) & low;
-      const arrivedHigh = (rows[row + ScanRow.entered + 1] | allArrived) & high;
-      const stayedLow = entries[entry + Entry.low] & low & ~arrivedLow;
-      const stayedHigh = entries[entry + Entry.high] & high & ~arrivedHigh;
-      rows[row + ScanRow.flags] = (arrivedLow | arrivedHigh) !== 0 ? RunFlag.refilled : 0;
-      rows[row + ScanRow.entered] = low ^ stayedLow;
-      rows[row + ScanRow.entered + 1] = high ^ stayedHigh;
-      rows[row + ScanRow.changed] |= allChanged & low;
-      rows[row + ScanRow.changed + 1] |= allChanged & high;
-      newcomers |= (low ^ stayedLow) | (high ^ stayedHigh);
-      view.keepLanes(entries, entry, stayedLow, stayedHigh, left);
+  /** Makes the poll match every entity by id. After a restore, those that stay count as changed. */
+  private treatAllAsRefilled(): void {
+    const { rows, length, isAfterRestore } = this.delta;
+    for (let row = 0; row < length; row += ScanRow.words) {
+      rows.copyWithin(row + ScanRow.entered, row + ScanRow.visible, row + ScanRow.visible + 2);
+      if (isAfterRestore) rows.copyWithin(row + ScanRow.changed, row + ScanRow.visible, row + ScanRow.visible + 2);
     }
-    view.nameLeavers(left, start);
-    return newcomers !== 0;
   }
 
   /** Turns the differing lanes into events. A newly visible entity may only have changed lane, or may have to wait. */
-  private resolveEvents(view: View, allArrived: number): void {
-    const { store, delta } = this;
-    const hasNewcomers = this.findLeavers(view, allArrived);
-    const hasEvents = hasNewcomers || delta.left.length > 0;
-    if (hasNewcomers) {
-      this.recogniseMovers();
+  private resolveEvents(view: View, knowsLanes: boolean): void {
+    const { store, delta, differing } = this;
+    this.findLeavers(view, knowsLanes && view.births === undefined);
+    if (differing.length > 0) this.findNewcomers(view);
+    if (differing.length > 0) {
       if (view.ranges.some(hasMargin)) this.holdBackFar(view);
       if (view.maxEnters < Infinity) view.backlog = capDelta(store, view, delta);
       if (view.backlog !== undefined) view.isUnchanged = false;
+      this.admit(view);
     }
-    if (hasEvents) view.remember(store.arena, delta);
-    if (store.clock.mayRewind && (hasEvents || view.births === undefined)) {
-      view.births ??= new Births();
-      view.births.record(store, view);
-    }
+    view.compact();
+    if (store.clock.mayRewind === true) this.recordBirths(view);
   }
 
-  /** Takes those that only changed lane off `entered` and `left`, and the true newcomers off `changed`. */
-  private recogniseMovers(): void {
-    const { rows, differing, differingCount, left } = this.delta;
-    for (let position = 0; position < differingCount; position++) {
-      const row = differing[position];
-      let low = rows[row + ScanRow.entered];
-      let high = rows[row + ScanRow.entered + 1];
-      if ((low | high) === 0) continue;
-      const mayHaveMoved = left.length > 0 && rows[row + ScanRow.flags] & RunFlag.refilled;
-      for (
-        let lane = nextLane(low, high, 0);
-        mayHaveMoved && lane < Limit.lanes;
-        lane = nextLane(low, high, lane + 1)
-      ) {
-        if (!this.cancelLeave(rows[row + ScanRow.cluster], lane)) continue;
-        low &= ~lowBit(lane);
-        high &= ~highBit(lane);
-      }
-      rows[row + ScanRow.entered] = low;
-      rows[row + ScanRow.entered + 1] = high;
-      rows[row + ScanRow.changed] &= ~low;
-      rows[row + ScanRow.changed + 1] &= ~high;
+  private recordBirths(view: View): void {
+    view.births ??= new Births();
+    view.births.record(this.store, view);
+  }
+
+  /** Makes the view keep only those that stayed in their lanes. The half rows that have others in range remain. */
+  private findLeavers(view: View, trustsPages: boolean): void {
+    const { arena, clock } = this.store;
+    const { rows, left, since } = this.delta;
+    const { halves, length } = this.differing;
+    const stamp = trustsPages ? clock.stampOf(since) : -1;
+    let count = 0;
+    for (let position = 0; position < length; position++) {
+      const half = halves[position];
+      const cluster = rows[rowOfHalf(half)];
+      const visible = rows[(half + ScanRow.visible) | 0];
+      const seen = view.lanesOf(half);
+      const stayed = seen & visible & ~rows[(half + ScanRow.entered) | 0];
+      halves[count] = half;
+      count = (count + +(stayed !== visible)) | 0;
+      if (stayed === seen) continue;
+      // The page's ids are in the cache, and the view's own are not.
+      const inPage = (seen ^ stayed) & lanesNotFilledAfter(arena.i32, cluster, half & 1, stamp);
+      for (let rest = inPage; rest !== 0; rest &= (rest - 1) | 0)
+        left.push(idAt(arena, cluster, firstLaneOfHalf(half) | lowestBit(rest)));
+      if (inPage !== (seen ^ stayed)) view.listLeavers(half, seen ^ stayed ^ inPage, left);
+      view.forgetLanes(half, ~stayed);
     }
+    this.differing.length = count;
+  }
+
+  /** Takes those that only changed lane off `left`, and makes the others `entered`. The half rows with any such remain. */
+  private findNewcomers(view: View): void {
+    const { rows, left } = this.delta;
+    const { halves, length } = this.differing;
+    let count = 0;
+    for (let position = 0; position < length; position++) {
+      const half = halves[position];
+      const cluster = rows[rowOfHalf(half)];
+      const refilled = rows[(half + ScanRow.entered) | 0];
+      for (let rest = refilled; rest !== 0 && left.length > 0; rest &= (rest - 1) | 0) {
+        const lane = firstLaneOfHalf(half) | lowestBit(rest);
+        const id = idAt(this.store.arena, cluster, lane);
+        if (this.cancelLeave(id, cluster, lane)) view.remember(half, lowestBit(rest), id);
+      }
+      const newcomers = rows[(half + ScanRow.visible) | 0] & ~view.lanesOf(half);
+      rows[(half + ScanRow.entered) | 0] = newcomers;
+      rows[(half + ScanRow.changed) | 0] &= ~newcomers;
+      halves[count] = half;
+      count = (count + +(newcomers !== 0)) | 0;
+    }
+    this.differing.length = count;
     this.leftPositions = undefined;
   }
 
   /** Keeps out the newcomers that are near enough to stay, but not to enter. */
   private holdBackFar(view: View): void {
-    const { rows, differing, differingCount } = this.delta;
+    const { rows } = this.delta;
+    const { halves, length } = this.differing;
     const { scratchI32 } = this.store.arena;
-    for (let position = 0; position < differingCount; position++) {
-      const row = differing[position];
-      const low = rows[row + ScanRow.entered];
-      const high = rows[row + ScanRow.entered + 1];
-      if ((low | high) === 0) continue;
-      this.sight.findFar(view, rows[row + ScanRow.cluster], low, high);
+    for (let position = 0; position < length; position++) {
+      const row = rowOfHalf(halves[position]);
+      if (position > 0 && halves[position - 1] === row) continue;
+      this.sight.findFar(view, rows[row + ScanRow.cluster], rows[row + ScanRow.entered], rows[row + ScanRow.entered + 1]);
       for (let half = 0; half < 2; half++) {
         rows[row + ScanRow.entered + half] &= ~scratchI32[Scratch.lanes + half];
         rows[row + ScanRow.visible + half] &= ~scratchI32[Scratch.lanes + half];
@@ -159,12 +169,26 @@ export class Differ {
     }
   }
 
+  /** Lists the newcomers that nothing has held back, and makes the view remember them. */
+  private admit(view: View): void {
+    const { rows, entered } = this.delta;
+    const { halves, length } = this.differing;
+    if (view.ids.length === 0) view.ids.reserve(this.differing.countRows());
+    for (let position = 0; position < length; position++) {
+      const half = halves[position];
+      for (let rest = rows[(half + ScanRow.entered) | 0]; rest !== 0; rest &= (rest - 1) | 0) {
+        const id = idAt(this.store.arena, rows[rowOfHalf(half)], firstLaneOfHalf(half) | lowestBit(rest));
+        view.remember(half, lowestBit(rest), id);
+        entered.push(id);
+      }
+    }
+  }
+
   /** If the lane's entity was seen in another lane, takes it off the leavers. */
-  private cancelLeave(cluster: number, lane: number): boolean {
+  private cancelLeave(id: number, cluster: number, lane: number): boolean {
     const { store, delta } = this;
     const { left } = delta;
     const { ids } = left;
-    const id = idAt(store.arena, cluster, lane);
     let position = left.length - 1;
     if (this.leftPositions === undefined && left.length <= SHORT_LIST) {
       while (position >= 0 && ids[position] !== id) position--;

@@ -27,6 +27,14 @@ class LendableList extends IdList {
   private views: (Float64Array | undefined)[] = [];
   private viewed: Float64Array | undefined = undefined;
 
+  /** Becomes a copy of another list. */
+  viewOf({ ids, length }: IdList): Float64Array {
+    this.reserve(length);
+    for (let index = 0; index < length; index++) this.ids[index] = ids[index];
+    this.length = length;
+    return this.view();
+  }
+
   view(): Float64Array {
     const { ids, length } = this;
     if (length >= MAX_KEPT_VIEW) return ids.subarray(0, length);
@@ -101,17 +109,8 @@ export class Poller {
   private list(delta: Delta): Events<Float64Array> {
     if (this.depth === this.loans.length) this.loans.push(new Loan());
     const { entered, left, changed, events } = this.loans[this.depth];
-    const { rows, differing, differingCount } = delta;
-    entered.length = left.length = 0;
-    for (let index = 0; index < delta.left.length; index++) left.push(delta.left.ids[index]);
-    for (let position = 0; position < differingCount; position++) {
-      const row = differing[position];
-      const low = rows[row + ScanRow.entered];
-      const high = rows[row + ScanRow.entered + 1];
-      if ((low | high) !== 0) entered.pushLanes(this.store.arena, rows[row + ScanRow.cluster], low, high);
-    }
-    events.entered = entered.view();
-    events.left = left.view();
+    events.entered = entered.viewOf(delta.entered);
+    events.left = left.viewOf(delta.left);
     events.changed = this.listChanged(delta, changed);
     return events;
   }

@@ -4,14 +4,13 @@
 // entry that has had a visible lane has a chunk with an id for each lane, so an enter writes one id and a leave reads one.
 
 import { NO_WORDS, pooledWords } from '../../storage/base/arrays.js';
-import { idAt } from '../../storage/entities/page.js';
 import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
 import { lowestBit, nextLane } from '../../storage/layout/lanes.js';
-import type { Arena } from '../../storage/memory/arena.js';
 import type { IdList } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
 import type { Births } from './births.js';
 import type { Delta } from './delta.js';
+import { firstLaneOfHalf, type HalfRows } from './half-rows.js';
 import { NO_CHUNK, SeenIds } from './seen-ids.js';
 
 export const enum Entry {
@@ -30,9 +29,14 @@ const NO_CLUSTER = 1;
 const entryOf = new ClusterMap();
 let earlier = NO_WORDS;
 
-/** Where the entry of a row starts, once they are aligned. */
-export function entryOfRow(row: number): number {
-  return (row / (ScanRow.words / Entry.words)) | 0;
+/** Where the entry of a row starts, once they are aligned. A row is twice as long as an entry. */
+function entryOfRow(row: number): number {
+  return row >> 1;
+}
+
+/** Where an entry has the lanes of a half row. */
+function seenWordOf(half: number): number {
+  return (entryOfRow(half) + Entry.low + (half & 1)) | 0;
 }
 
 export class Seen {
@@ -68,52 +72,48 @@ export class Seen {
   }
 
   /**
-   * Gives it an entry for each of the delta's rows, in the same order, and lists the rows that differ from their entry.
-   * With `allDiffer` as -1 that is every row. The entities that it saw in any other cluster have left.
+   * Gives it an entry for each of the delta's rows, in the same order, and lists the half rows in which a lane entered,
+   * left or was refilled. The entities that it saw in any other cluster have left.
    */
-  compareWith(delta: Delta, allDiffer: number): void {
-    while (!this.listDifferences(delta, allDiffer)) this.rearrange(delta);
+  compareWith(delta: Delta, differing: HalfRows): void {
+    while (!this.listDifferences(delta, differing)) this.rearrange(delta);
   }
 
-  /** Keeps only some of an entry's lanes. The others are added to `left` as places in `ids`, for `nameLeavers`. */
-  keepLanes(entries: Int32Array, entry: number, keptLow: number, keptHigh: number, left: IdList): void {
-    const first = entries[entry + Entry.firstId];
-    for (let rest = entries[entry + Entry.low] & ~keptLow; rest !== 0; rest &= (rest - 1) | 0) {
-      left.push(first + lowestBit(rest));
-    }
-    for (let rest = entries[entry + Entry.high] & ~keptHigh; rest !== 0; rest &= (rest - 1) | 0) {
-      left.push(first + 32 + lowestBit(rest));
-    }
-    entries[entry + Entry.low] = keptLow;
-    entries[entry + Entry.high] = keptHigh;
+  /** The lanes of a half row that it sees. */
+  lanesOf(half: number): number {
+    return this.entries[seenWordOf(half)];
   }
 
-  /** Turns the places in `left`, from `start` on, into ids. Each is a cache miss, and in this loop they overlap. */
-  nameLeavers(left: IdList, start: number): void {
-    const { ids, births } = this;
-    const leavers = left.ids;
-    for (let at = start; at < left.length; at++) {
-      const index = leavers[at] | 0;
-      leavers[at] = ids.get(index);
-      births?.noteLeaver(leavers[at], index);
-    }
+  /** Forgets some lanes of a half row. */
+  forgetLanes(half: number, lanes: number): void {
+    this.entries[seenWordOf(half)] &= ~lanes;
   }
 
-  /** Adds the lanes that have become visible in the rows that differ. */
-  remember(arena: Arena, { rows, differing, differingCount }: Delta): void {
+  /** Adds the ids that it saw in some lanes of a half row to `left`. */
+  listLeavers(half: number, lanes: number, left: IdList): void {
+    this.listFrom(this.entries[entryOfRow(half) + Entry.firstId] + firstLaneOfHalf(half), lanes, left);
+  }
+
+  /** Records that it sees an entity in the lane of a half row that has this bit. */
+  remember(half: number, bit: number, id: number): void {
     const { entries, ids } = this;
-    if (ids.length === 0) ids.reserve(differingCount);
-    for (let position = 0; position < differingCount; position++) {
-      const row = differing[position];
-      const entry = entryOfRow(row);
-      const low = rows[row + ScanRow.visible] & ~entries[entry + Entry.low];
-      const high = rows[row + ScanRow.visible + 1] & ~entries[entry + Entry.high];
-      if ((low | high) === 0) continue;
-      entries[entry + Entry.low] |= low;
-      entries[entry + Entry.high] |= high;
-      this.copyIds(arena, entry, low, high);
+    const firstId = (entryOfRow(half) + Entry.firstId) | 0;
+    if (entries[firstId] === NO_CHUNK) entries[firstId] = ids.takeChunk();
+    entries[seenWordOf(half)] |= 1 << bit;
+    ids.set((entries[firstId] + firstLaneOfHalf(half) + bit) | 0, id);
+  }
+
+  /** Gives back memory if it sees far fewer clusters than it did. */
+  compact(): void {
+    const { entries, ids } = this;
+    if (!ids.isMostlyFree) return;
+    this.ids = new SeenIds();
+    for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
+      const old = entries[entry + Entry.firstId];
+      entries[entry + Entry.firstId] = this.hasLanes(entry) ? this.ids.takeChunk() : NO_CHUNK;
+      for (let lane = 0; lane < Limit.lanes && this.hasLanes(entry); lane++)
+        this.ids.set(entries[entry + Entry.firstId] + lane, ids.get(old + lane));
     }
-    if (ids.isMostlyFree) this.compact(arena);
   }
 
   /** Replaces what it saw with some ids, of which it does not know the lanes. Each keeps its index. */
@@ -134,11 +134,11 @@ export class Seen {
     return (this.entries[entry + Entry.low] | this.entries[entry + Entry.high]) !== 0;
   }
 
-  /** Fills `delta.differing`, avoiding branches that would be mispredicted. False if entries and rows do not align. */
-  private listDifferences(delta: Delta, allDiffer: number): boolean {
+  /** False if entries and rows do not align. It avoids branches that would be mispredicted. */
+  private listDifferences({ rows, length }: Delta, differing: HalfRows): boolean {
     const { entries } = this;
-    const { rows, length, differing } = delta;
     if (entryOfRow(length) !== this.entriesLength) return false;
+    const halves = differing.reset(length);
     let count = 0;
     for (let row = 0, entry = 0; row < length; row = (row + ScanRow.words) | 0, entry = (entry + Entry.words) | 0) {
       if (entries[entry] !== rows[row]) return false;
@@ -150,11 +150,12 @@ export class Seen {
       const high = rows[(row + ScanRow.visible + 1) | 0] & (seenHigh | tested);
       rows[(row + ScanRow.visible) | 0] = low;
       rows[(row + ScanRow.visible + 1) | 0] = high;
-      const arrived = rows[(row + ScanRow.entered) | 0] | rows[(row + ScanRow.entered + 1) | 0];
-      differing[count] = row;
-      count = (count + +(((low ^ seenLow) | (high ^ seenHigh) | arrived | allDiffer) !== 0)) | 0;
+      halves[count] = row;
+      count = (count + +(((low ^ seenLow) | rows[(row + ScanRow.entered) | 0]) !== 0)) | 0;
+      halves[count] = row | 1;
+      count = (count + +(((high ^ seenHigh) | rows[(row + ScanRow.entered + 1) | 0]) !== 0)) | 0;
     }
-    delta.differingCount = count;
+    differing.length = count;
     return true;
   }
 
@@ -186,29 +187,17 @@ export class Seen {
     }
     for (let old = 0; old < earlierLength; old += Entry.words) {
       if (before[old + Entry.firstId] === NO_CHUNK) continue;
-      const start = left.length;
-      this.keepLanes(before, old, 0, 0, left);
-      this.nameLeavers(left, start);
+      this.listFrom(before[old + Entry.firstId], before[old + Entry.low], left);
+      this.listFrom(before[old + Entry.firstId] + 32, before[old + Entry.high], left);
       this.ids.freeChunk(before[old + Entry.firstId]);
     }
   }
 
-  private copyIds(arena: Arena, entry: number, low: number, high: number): void {
-    const { entries, ids } = this;
-    if (entries[entry + Entry.firstId] === NO_CHUNK) entries[entry + Entry.firstId] = ids.takeChunk();
-    const cluster = entries[entry + Entry.cluster];
-    const first = entries[entry + Entry.firstId];
-    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-      ids.set(first + lane, idAt(arena, cluster, lane));
-    }
-  }
-
-  private compact(arena: Arena): void {
-    const { entries } = this;
-    this.ids = new SeenIds();
-    for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
-      entries[entry + Entry.firstId] = NO_CHUNK;
-      if (this.hasLanes(entry)) this.copyIds(arena, entry, entries[entry + Entry.low], entries[entry + Entry.high]);
+  private listFrom(firstId: number, bits: number, left: IdList): void {
+    for (let rest = bits; rest !== 0; rest &= (rest - 1) | 0) {
+      const index = firstId + lowestBit(rest);
+      left.push(this.ids.get(index));
+      this.births?.noteLeaver(this.ids.get(index), index);
     }
   }
 }

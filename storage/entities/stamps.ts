@@ -70,6 +70,17 @@ export class Stamps {
   }
 }
 
+/**
+ * Of the low or the high 32 lanes, those that are sure to have the id that they had at `stamp`, even if they are vacant now.
+ * It reads only the header.
+ */
+export function lanesNotFilledAfter(i32: Int32Array, cluster: number, half: number, stamp: number): number {
+  const recent = (cluster + Cluster.arrivals) | 0;
+  if (i32[(recent + Recent.olderAt) | 0] > stamp) return 0;
+  const isRecent = (stamp - i32[(recent + Recent.latestAt) | 0]) >> 31;
+  return ~(i32[(recent + Recent.lanesLow + half) | 0] & isRecent);
+}
+
 /** Lowers every stamp of a cluster, as the clock asks before they overflow. */
 export function rebaseStamps(i32: Int32Array, cluster: number): void {
   const lower = (address: number): void => {

@@ -157,8 +157,6 @@ export const enum RunFlag {
   /** The aim contains the box but for z. Only until the header has said whether the cluster is 2D. */
   containedInXY = 4,
   all = 7,
-  /** Only in a poll's rows: a visible lane was filled since the last poll. */
-  refilled = 8,
 }
 
 /**

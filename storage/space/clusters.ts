@@ -3,7 +3,7 @@
 
 import type { Clock } from '../entities/clock.js';
 import { forEachLane, wordColumn } from '../entities/page.js';
-import { Cluster, ClusterHalf, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane } from '../layout/clusters.js';
+import { Cluster, ClusterHalf, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane, Recent } from '../layout/clusters.js';
 import { Global, TableRecord } from '../layout/globals.js';
 import { snapToLattice } from '../layout/lattice.js';
 import type { Arena } from '../memory/arena.js';
@@ -87,6 +87,8 @@ export class Clusters {
     i32[cluster + Cluster.space] = place.space.id;
     i32[cluster + Cluster.flags] = table.shape | place.flags | queued | (table.isGhost ? Flag.ghost : 0);
     i32[cluster + Cluster.categoryIntersection] = -1;
+    // An observer that knew this header must not look for its leavers' ids in the new page.
+    i32[cluster + Cluster.arrivals + Recent.olderAt] = this.clock.stamp;
     const position = i32[table.record + TableRecord.clusterCount]++;
     i32[cluster + Cluster.listPosition] = position;
     i32[i32[table.record + TableRecord.clusterList] + position] = cluster;

@@ -5,6 +5,8 @@ import { Cluster, Flag, Lane, RunFlag, ScanRow, Shape } from '../../../layout/cl
 import { SpaceRecord } from '../../../layout/globals';
 import { AimFlag, ScanMode, Scratch } from '../../../layout/scratch';
 import { aimedSpace, clusterIn, get, occupancy, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
+import { touchFour } from '../common/prefetch';
+import { hotColumn } from '../common/memory';
 import { isYes, No, Yes } from '../common/vectors';
 import { stampedAfter } from '../writes/columns';
 import { scanBlocks } from './block-scan';
@@ -20,6 +22,7 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
   const testsAll = <i32>((mode & (ScanMode.tests | ScanMode.skipsUnwritten)) === ScanMode.tests);
   let toTest = scratch + pointer(Scratch.rowsToTest);
   let row = rowAt(0);
+  let touched = 0;
   do {
     const found = get<i32>(row, ScanRow.cluster);
     const cluster = pointer(found & ~RunFlag.all);
@@ -35,6 +38,7 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
       put<u64>(row, ScanRow.changed, changed);
       put<u64>(row, ScanRow.entered, arrived);
       isTested |= <i32>((changed | arrived) !== 0);
+      touched += touchFour(hotColumn(cluster, 0) + 32, <usize>get<i32>(cluster, Cluster.capacity) * 2);
     }
     let isUndecided = isTested & ~contained;
     if (clusterFlags & Flag.unloaded && isTested) lanes = isUndecided = 0;
@@ -53,6 +57,7 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
     put<u64>(row, ScanRow.visible, lanes);
     row += ROW_BYTES;
   } while (row < end);
+  if (isYes<Polls>()) put<i32>(scratch, Scratch.touched, touched);
   return toTest;
 }
 

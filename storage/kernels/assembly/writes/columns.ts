@@ -55,10 +55,11 @@ export function fillLanes(cluster: i32, laneOffset: i32, low: u32, high: u32, va
 
 /** Starts a new stamp in a header. The old one is written to the page for its lanes, except the `restamped` ones. */
 function displace(cluster: usize, recent: usize, laneOffset: i32, restamped: u64, stamp: i32): void {
-  const lanes = get<u64>(recent, Recent.lanesLow) & ~restamped & occupancy(cluster);
-  if (lanes) {
+  const lanes = get<u64>(recent, Recent.lanesLow) & ~restamped;
+  // An arrival counts even if its lane is vacant again, since it has overwritten the id that was there.
+  if (laneOffset === Lane.arrivedAt ? lanes : lanes & occupancy(cluster)) {
     const latest = get<i32>(recent, Recent.latestAt);
-    fillColumn(cluster, laneOffset, lanes, latest);
+    fillColumn(cluster, laneOffset, lanes & occupancy(cluster), latest);
     put<i32>(recent, Recent.olderAt, max(get<i32>(recent, Recent.olderAt), latest));
   }
   put<i32>(recent, Recent.latestAt, stamp);
