@@ -5,6 +5,7 @@ type FourCounts = [doubles: number, words: number, halves: number, bytes: number
 /** The SIMD inner loops. Each is documented where it is written, in `assembly/`. Booleans cross as 0 and 1. */
 export interface Kernels {
   attach(scratch: number, cellSize: number, latticeStep: number): void;
+  makeShuffles(): void;
 
   // Single reads
   readNumber(cluster: number, lane: number, type: number, offset: number, axis: number): number;

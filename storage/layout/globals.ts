@@ -5,9 +5,11 @@ import { Level } from './grid.js';
 
 /** The fixed start of the arena. The world's state is everything from `globals` to the top of the heap. */
 export const enum Section {
-  scratch = 16,
+  /** For each set of four lanes, the bytes that move those of a vector to its front. */
+  shuffles = 16,
+  scratch = 80,
   /** Temporary space for one user at a time: a batch, records of moves, a checkpoint, or the workers of `share`. */
-  workspace = 6736,
+  workspace = 6800,
   workspaceWords = 31744,
   globals = workspace + workspaceWords,
   heap = globals + 496,

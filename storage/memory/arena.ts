@@ -60,6 +60,7 @@ export class Arena {
     this.maxBytes = this.limitBytes = maxBytes;
     this.memory = memory;
     this.kernels = instantiateKernels(this.memory);
+    this.kernels.makeShuffles();
     this.refreshViews();
     this.useScratch(Section.scratch);
   }

@@ -7,7 +7,8 @@ import { decode } from '../common/decode';
 import { idAt } from '../common/ids';
 import { copyLine, firstLane, get, pointer } from '../common/memory';
 import { VECTOR_LANES } from '../common/vectors';
-import { copyClusterIds, copyValues } from '../reads/copy-lanes';
+import { copyClusterIds } from '../reads/copy-ids';
+import { copyValues } from '../reads/copy-lanes';
 import {
   clusterOf,
   columnAt,

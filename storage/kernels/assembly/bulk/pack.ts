@@ -6,7 +6,7 @@ import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import { column, columnOrigin, copyLine, firstLane, get, joinLanes, pointer, put, scratch } from '../common/memory';
 import { LINE_BYTES, touchHot } from '../common/prefetch';
-import { copyClusterIds } from '../reads/copy-lanes';
+import { copyClusterIds } from '../reads/copy-ids';
 import { boxSide } from '../writes/body';
 
 export function packColumn(cluster: i32, low: u32, high: u32, laneOffset: i32, width: usize, target: usize): void {

@@ -1,15 +1,12 @@
 // Copies the ids and other values of matching lanes out of their pages, as f64.
 
-import { Cluster, ColumnType, Flag, HotLane, ScanRow } from '../../../layout/clusters';
+import { ColumnType, ScanRow } from '../../../layout/clusters';
 import { RunColumn, Scratch } from '../../../layout/scratch';
 import { decode } from '../common/decode';
-import { idAt } from '../common/ids';
 import {
   clusterIn,
   column,
-  firstLane,
   get,
-  hotColumn,
   joinLanes,
   originOf,
   pointer,
@@ -18,56 +15,12 @@ import {
   rowAt,
   scratch,
 } from '../common/memory';
-import { loadWords } from '../writes/axes';
-
-/** From this many lanes with no gap, whole vectors are faster. */
-const LONG_STRETCH: i32 = 24;
+import { copyClusterIds } from './copy-ids';
 
 function copyLanes(type: i32, values: usize, lanes: u64, start: usize): void {
   for (let rest = lanes, target = start; rest; rest &= rest - 1, target += 8) {
     store<f64>(target, inline.always(decode(type, values, <usize>ctz(rest))));
   }
-}
-
-/** Returns the other lanes. With fewer than two, it reads just past the column. */
-function copyTwoIds(ids: usize, lanes: u64, target: usize): u64 {
-  const rest = lanes & (lanes - 1);
-  v128.store(target, f64x2.convert_low_i32x4_u(loadWords(ids + <usize>ctz(lanes) * 4, ids + <usize>ctz(rest) * 4)));
-  return rest & (rest - 1);
-}
-
-function copyFourIds(ids: usize, target: usize): void {
-  const four = v128.load(ids);
-  v128.store(target, f64x2.convert_low_i32x4_u(four));
-  v128.store(target + 16, f64x2.convert_low_i32x4_u(v128.shuffle<i64>(four, four, 1, 1)));
-}
-
-/** Copies the ids of some lanes as f64. It overshoots by up to seven. */
-export function copyClusterIds(cluster: usize, lanes: u64, start: usize): void {
-  const ids = hotColumn(cluster, HotLane.id);
-  const unbroken = <usize>ctz(~lanes);
-  let target = start;
-  let rest = lanes;
-  if (get<i32>(cluster, Cluster.flags) & Flag.hasWideIds) {
-    for (; rest; rest &= rest - 1, target += 8) store<f64>(target, idAt(cluster, firstLane(rest)));
-    return;
-  }
-  if (unbroken >= <usize>LONG_STRETCH) {
-    for (let lane: usize = 0; lane < unbroken; lane += 8) {
-      copyFourIds(ids + lane * 4, target + lane * 8);
-      copyFourIds(ids + lane * 4 + 16, target + lane * 8 + 32);
-    }
-    target += unbroken * 8;
-    rest &= lanes + 1;
-  }
-  do {
-    rest = copyTwoIds(
-      ids,
-      copyTwoIds(ids, copyTwoIds(ids, copyTwoIds(ids, rest, target), target + 16), target + 32),
-      target + 48,
-    );
-    target += 64;
-  } while (rest);
 }
 
 /** Copies the ids of some lanes to `Scratch.ids`, and returns how many. */

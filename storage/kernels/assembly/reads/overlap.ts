@@ -15,14 +15,15 @@ type Point = u8;
 type Ball = u16;
 type Box = u32;
 
-const FRACTION_BITS: i32 = 15;
-/** What rounding four squares and the slack itself, and the square of the error, add up to. */
-const SQUARES_SLACK: i32 = 5;
+/** What `square` multiplies by. */
+const SQUARE_SCALE: f64 = 2 ** -15;
+/** Rounding four squares and the slack itself, and the square of the error, add up to less than one more than this. */
+const SQUARES_SLACK: i32 = 2;
 /** Three gaps and two radii are off by under three steps, so their squares are off by six times the sum of the radii. */
 const SLACK_PER_RADIUS: i32 = 6;
 /**
  * A round test magnifies its lengths, so that their squares keep their precision in 16 bits. It leaves room for bodies
- * with up to this radius; larger ones tie more often. That also keeps twice a point's slack within a signed byte.
+ * with up to this radius; larger ones tie more often. That also keeps a point's ties within a signed byte.
  */
 const USUAL_RADIUS_STEPS: i32 = 1024;
 
@@ -146,14 +147,10 @@ function zoomBitsFor(radius: i32): i32 {
   return clz(radius + USUAL_RADIUS_STEPS) - clz<i32>(i16.MAX_VALUE);
 }
 
-/** What rounding can add to a magnified squared distance of about `radius` steps, or take from it. */
-function slackAt(radius: i32, zoomBits: i32): i32 {
-  return (((radius * SLACK_PER_RADIUS) << (2 * zoomBits)) >> FRACTION_BITS) + SQUARES_SLACK + 1;
-}
-
-/** As `square` and `zoomed` would make it. */
-function squaredAt(radius: i32, zoomBits: i32): i32 {
-  return ((radius << zoomBits) * (radius << zoomBits)) >> FRACTION_BITS;
+/** A length in steps as `square` and `zoomed` would make it, but not rounded. */
+function squaredAt(length: f64, zoomBits: i32): f64 {
+  const magnified = length * <f64>((<i32>1) << zoomBits);
+  return magnified * magnified * SQUARE_SCALE;
 }
 
 /** Equal for clusters that are tested alike. The scale is a power of two, so its low bits are free for the flags. */
@@ -170,13 +167,17 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
   const kind = kindOf(cluster);
   const axes = <usize>axisCount(kind);
   const scale = f64x2.splat(stepsPerUnit(cluster));
-  const radius = <i32>(get<f64>(scratch, Scratch.aimRadius) * stepsPerUnit(cluster) + 0.5);
-  const zoomBits = zoomBitsFor(radius);
-  const slack = slackAt(radius, zoomBits);
-  const limit = i16x8.splat(<i16>(is<Body, Ball>() ? radius : squaredAt(radius, zoomBits) - slack));
+  const radius = get<f64>(scratch, Scratch.aimRadius) * stepsPerUnit(cluster);
+  const zoomBits = zoomBitsFor(<i32>(radius + 0.5));
+  // Each axis puts its gap off by up to one step, and its square off by a half. A point may have half a step of radius.
+  const gapsError = isYes<UsesZ>() ? 1.75 : 1.43;
+  const squaresError = isYes<UsesZ>() ? 1.5 : 1.0;
+  const firstTie = <i32>ceil(squaredAt(max(radius - gapsError, 0), zoomBits) - squaresError);
+  const lastTie = <i32>(squaredAt(radius + gapsError + 0.5, zoomBits) + squaresError);
+  const limit = i16x8.splat(<i16>(is<Body, Ball>() ? <i32>(radius + 0.5) : firstTie));
   const zoom = i16x8.splat(<i16>((<i32>1) << zoomBits));
   const cap = i16x8.splat(<i16>(<i32>i16.MAX_VALUE >> zoomBits));
-  const tie = i8x16.splat(isYes<AimsRound>() ? <i8>(is<Body, Ball>() ? 0 : slack * 2) : lastTieWithBox<Body>());
+  const tie = i8x16.splat(isYes<AimsRound>() ? <i8>(is<Body, Ball>() ? 0 : lastTie - firstTie) : lastTieWithBox<Body>());
   const aimMin = get<v128>(scratch, Scratch.aimMin);
   while (true) {
     const lanes = get<u64>(row, ScanRow.visible);
