@@ -58,8 +58,17 @@ export class RoundedBox {
 
   /** The body as a filter sees it. */
   readMatched(arena: Arena, table: Archetype, cluster: number, lane: number, centers: boolean): void {
-    this.read(arena, table, cluster, lane);
-    if (centers) this.shrinkTo(this);
+    if (centers) this.readCenter(arena, table, cluster, lane);
+    else this.read(arena, table, cluster, lane);
+  }
+
+  /** A body's centre. It spares a ball the cache miss of its radius. */
+  readCenter(arena: Arena, table: Archetype, cluster: number, lane: number): void {
+    const { axes, isBox } = table;
+    readBody(arena, table, cluster, lane, readColumns, isBox ? 2 * axes : axes);
+    this.setColumns(readColumns, axes, isBox);
+    this.radius = 0;
+    if (isBox) this.shrinkTo(this);
   }
 
   /** The box of a cluster's index entry. */

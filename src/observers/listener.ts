@@ -57,10 +57,7 @@ export function findViewpoints(store: Store, view: View): PlacedBox[] {
     points.push(point);
     point.space = (location === 0 ? view.space : store.spaces.of(clusterAt(location))).id;
     if (location === 0) point.setBall(view.x, view.y, view.z, 0, view.is3D);
-    else {
-      point.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
-      point.setBall(point.centerX, point.centerY, point.centerZ, 0, point.is3D);
-    }
+    else point.readCenter(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
   }
   return points;
 }

@@ -282,9 +282,9 @@ export class Observer {
     if (found !== this.view.followedAt) this.view.followedAt = found;
     const location = this.view.followedAt;
     if (location === 0) return;
-    followed.read(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
+    followed.readCenter(store.arena, store.tableOf(clusterAt(location)), clusterAt(location), laneAt(location));
     this.view.enter(store.spaces.of(clusterAt(location)));
-    this.view.lookFrom(followed.centerX, followed.centerY, followed.centerZ, followed.is3D);
+    this.view.lookFrom(followed.minX, followed.minY, followed.minZ, followed.is3D);
   }
 }
 

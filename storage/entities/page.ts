@@ -94,8 +94,15 @@ export function writeNumber(arena: Arena, cluster: number, lane: number, column:
   else arena.u8[byteColumn(i32, cluster, offset) + lane] = value;
 }
 
-/** Copies a lane's geometry columns, in world units. */
-export function readBody(arena: Arena, table: Archetype, cluster: number, lane: number, body: Float64Array): void {
+/** Copies a lane's geometry columns, in world units. It may leave out those after the first `count`. */
+export function readBody(
+  arena: Arena,
+  table: Archetype,
+  cluster: number,
+  lane: number,
+  body: Float64Array,
+  count = table.geometryCount,
+): void {
   if (table.isF32) {
     readLatticeBody(arena, table, cluster, lane, body);
     return;
@@ -103,7 +110,7 @@ export function readBody(arena: Arena, table: Archetype, cluster: number, lane: 
   const { i32, f64 } = arena;
   const stride = i32[cluster + Cluster.capacity];
   const first = doubleColumn(i32, cluster, Lane.geometry) + lane;
-  for (let index = 0; index < table.geometryCount; index++) body[index] = f64[first + index * stride];
+  for (let index = 0; index < count; index++) body[index] = f64[first + index * stride];
 }
 
 function readLatticeBody(arena: Arena, table: Archetype, cluster: number, lane: number, body: Float64Array): void {

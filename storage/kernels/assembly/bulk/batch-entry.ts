@@ -2,12 +2,12 @@
 // most of a column is a straight copy; its late lanes, from n up, take the rows of the holes, in order.
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
+import { Cluster, ColumnType } from '../../../layout/clusters';
 import { Section } from '../../../layout/globals';
 import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import { column, get, originOf, pointer, put, scratch } from '../common/memory';
-import { touchFour, touchHot } from '../common/prefetch';
+import { touchFour } from '../common/prefetch';
 import { boxSide } from '../writes/body';
 
 export function entryAt(index: i32): usize {
@@ -68,7 +68,7 @@ export function touchBatch(entryCount: i32, columnCount: i32): void {
       touched += touchFour(values, capacity);
       if (get<i32>(listed, BatchColumn.type) === ColumnType.f64) touched += touchFour(values + capacity * 4, capacity);
     }
-    touched += touchHot(cluster, HotLane.filter) + load<u8>(boxSide(cluster, BlockColumn.max, 0));
+    touched += load<u8>(boxSide(cluster, BlockColumn.max, 0));
   }
   put<i32>(scratch, Scratch.touched, touched);
 }
