@@ -152,7 +152,12 @@ export class Differ {
     for (let position = 0; position < length; position++) {
       const row = rowOfHalf(halves[position]);
       if (position > 0 && halves[position - 1] === row) continue;
-      this.sight.findFar(view, rows[row + ScanRow.cluster], rows[row + ScanRow.entered], rows[row + ScanRow.entered + 1]);
+      this.sight.findFar(
+        view,
+        rows[row + ScanRow.cluster],
+        rows[row + ScanRow.entered],
+        rows[row + ScanRow.entered + 1],
+      );
       for (let half = 0; half < 2; half++) {
         rows[row + ScanRow.entered + half] &= ~scratchI32[Scratch.lanes + half];
         rows[row + ScanRow.visible + half] &= ~scratchI32[Scratch.lanes + half];

@@ -16,3 +16,8 @@ export function touchFour(at: usize, step: usize): i32 {
 export function touchHot(cluster: usize, laneOffset: i32): i32 {
   return touchFour(hotColumn(cluster, laneOffset), <usize>get<i32>(cluster, Cluster.capacity));
 }
+
+/** Touches every other line of a cluster's ids and of its first two filter columns. The processor fetches the rest. */
+export function touchHotPage(cluster: usize): i32 {
+  return touchFour(hotColumn(cluster, 0) + LINE_BYTES / 2, <usize>get<i32>(cluster, Cluster.capacity) * 2);
+}

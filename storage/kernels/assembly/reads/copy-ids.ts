@@ -50,8 +50,8 @@ export function copyClusterIds(cluster: usize, lanes: u64, start: usize): void {
     for (; rest; rest &= rest - 1, target += 8) store<f64>(target, idAt(cluster, firstLane(rest)));
   } else if (<i32>popcnt(lanes) > FEW_LANES) {
     do {
-      target = copyOfFour(ids + 16, (<u32>rest) >> 4, copyOfFour(ids, <u32>rest, target));
-      target = copyOfFour(ids + 48, (<u32>rest) >> 12, copyOfFour(ids + 32, (<u32>rest) >> 8, target));
+      target = copyOfFour(ids + 16, <u32>rest >> 4, copyOfFour(ids, <u32>rest, target));
+      target = copyOfFour(ids + 48, <u32>rest >> 12, copyOfFour(ids + 32, <u32>rest >> 8, target));
       ids += 64;
       rest >>= 16;
     } while (rest);

@@ -3,18 +3,7 @@
 import { ColumnType, ScanRow } from '../../../layout/clusters';
 import { RunColumn, Scratch } from '../../../layout/scratch';
 import { decode } from '../common/decode';
-import {
-  clusterIn,
-  column,
-  get,
-  joinLanes,
-  originOf,
-  pointer,
-  put,
-  ROW_BYTES,
-  rowAt,
-  scratch,
-} from '../common/memory';
+import { clusterIn, column, get, joinLanes, originOf, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
 import { copyClusterIds } from './copy-ids';
 
 function copyLanes(type: i32, values: usize, lanes: u64, start: usize): void {

@@ -177,7 +177,9 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
   const limit = i16x8.splat(<i16>(is<Body, Ball>() ? <i32>(radius + 0.5) : firstTie));
   const zoom = i16x8.splat(<i16>((<i32>1) << zoomBits));
   const cap = i16x8.splat(<i16>(<i32>i16.MAX_VALUE >> zoomBits));
-  const tie = i8x16.splat(isYes<AimsRound>() ? <i8>(is<Body, Ball>() ? 0 : lastTie - firstTie) : lastTieWithBox<Body>());
+  const tie = i8x16.splat(
+    isYes<AimsRound>() ? <i8>(is<Body, Ball>() ? 0 : lastTie - firstTie) : lastTieWithBox<Body>(),
+  );
   const aimMin = get<v128>(scratch, Scratch.aimMin);
   while (true) {
     const lanes = get<u64>(row, ScanRow.visible);

@@ -5,8 +5,7 @@ import { Cluster, Flag, Lane, RunFlag, ScanRow, Shape } from '../../../layout/cl
 import { SpaceRecord } from '../../../layout/globals';
 import { AimFlag, ScanMode, Scratch } from '../../../layout/scratch';
 import { aimedSpace, clusterIn, get, occupancy, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
-import { touchFour } from '../common/prefetch';
-import { hotColumn } from '../common/memory';
+import { touchHotPage } from '../common/prefetch';
 import { isYes, No, Yes } from '../common/vectors';
 import { stampedAfter } from '../writes/columns';
 import { scanBlocks } from './block-scan';
@@ -38,8 +37,8 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
       put<u64>(row, ScanRow.changed, changed);
       put<u64>(row, ScanRow.entered, arrived);
       isTested |= <i32>((changed | arrived) !== 0);
-      touched += touchFour(hotColumn(cluster, 0) + 32, <usize>get<i32>(cluster, Cluster.capacity) * 2);
     }
+    if (isYes<Polls>() && testsAll) touched += touchHotPage(cluster);
     let isUndecided = isTested & ~contained;
     if (clusterFlags & Flag.unloaded && isTested) lanes = isUndecided = 0;
     else if (!isYes<IsPlain>() && isTested) {
@@ -57,7 +56,7 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
     put<u64>(row, ScanRow.visible, lanes);
     row += ROW_BYTES;
   } while (row < end);
-  if (isYes<Polls>()) put<i32>(scratch, Scratch.touched, touched);
+  put<i32>(scratch, Scratch.touched, touched);
   return toTest;
 }
 
@@ -104,7 +103,8 @@ export function scan(mode: i32, room: i32): i32 {
   const end = blocks ? scanBlocks(aimFlags) : rowAt(0);
   const count = <i32>((end - rowAt(0)) / ROW_BYTES);
   if (count === 0) return 0;
-  const listEnd = mode & ScanMode.polls ? readHeadersOf<Yes>(end, mode, aimFlags) : readHeadersOf<No>(end, mode, aimFlags);
+  const listEnd =
+    mode & ScanMode.polls ? readHeadersOf<Yes>(end, mode, aimFlags) : readHeadersOf<No>(end, mode, aimFlags);
   if (!(mode & ScanMode.tests)) return count;
   inline.always(testRows(scratch + pointer(Scratch.rowsToTest), listEnd, aimFlags));
   if (mode & ScanMode.polls) finishRows<Yes>(end);
