@@ -10,7 +10,7 @@ import { loadWords } from '../writes/axes';
 /** Up to this many lanes, it is faster to find each. */
 const FEW_LANES: i32 = 12;
 /** Digit n is the number of bits in n. */
-const BIT_COUNTS: u64 = 0x4332322132212110;
+const BIT_COUNTS: u64 = ((<u64>0x43323221) << 32) | 0x32212110;
 /** An f64 with this high word is 2^52 plus its low word. */
 const HIGH_WORD: i32 = 0x43300000;
 
