@@ -7,7 +7,7 @@ import { Cluster, Flag, ScanRow, Shape } from '../../../layout/clusters';
 import { AimFlag, Scratch } from '../../../layout/scratch';
 import { axisCount, clusterIn, filterColumn, get, pointer, put, scratch } from '../common/memory';
 import { quantizePair, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
-import { isYes, No, signBits, Yes } from '../common/vectors';
+import { isYes, No, signBits, spreadSteps, Yes } from '../common/vectors';
 import { overlapExactly } from './exact';
 
 /** As type arguments, these say what the bodies are. Under `match: 'center'` balls are points. */
@@ -136,10 +136,10 @@ function hasTie(verdicts: v128, tie: v128): bool {
   return v128.any_true(i8x16.le_u(verdicts, tie));
 }
 
-/** Two coordinates of one of the aim's corners in a cluster's steps, as i16 that stop at the ends of their range. */
+/** Two coordinates of one of the aim's corners in a cluster's steps, as i32 that stop at the ends of 16 bits. */
 function toSteps(cluster: usize, corner: v128, axis: i32, scale: v128): v128 {
   const steps = quantizePair(f64x2.sub(corner, get<v128>(cluster, Cluster.origin + axis * 2)), scale);
-  return i16x8.narrow_i32x4_s(steps, steps);
+  return i32x4.max_s(i32x4.min_s(steps, i32x4.splat(i16.MAX_VALUE)), i32x4.splat(i16.MIN_VALUE));
 }
 
 /** As many doublings as leave an aim's radius, and a usual body's, within 16 bits. */
@@ -188,33 +188,30 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
     const lowZ = isYes<UsesZ>() ? toSteps(cluster, get<v128>(scratch, Scratch.aimMin + 4), 2, scale) : low;
     const highZ =
       isYes<UsesZ>() && !isYes<AimsRound>() ? toSteps(cluster, get<v128>(scratch, Scratch.aimMax + 4), 2, scale) : lowZ;
-    const minX = spreadFirst(low);
-    const minY = spreadSecond(low);
-    const minZ = spreadFirst(lowZ);
-    const maxX = spreadFirst(high);
-    const maxY = spreadSecond(high);
-    const maxZ = spreadFirst(highZ);
+    const minX = spreadSteps(low, 0);
+    const minY = spreadSteps(low, 1);
+    const minZ = spreadSteps(lowZ, 0);
+    const maxX = spreadSteps(high, 0);
+    const maxY = spreadSteps(high, 1);
+    const maxZ = spreadSteps(highZ, 0);
     const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
     const toUpper: usize = is<Body, Point>() ? 0 : stride * axes;
     const at = filterColumn(cluster, 0);
     const first = inline.always(
       judge<Body, UsesZ, AimsRound>(at, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
     );
-    let second = first;
+    const second = inline.always(
+      judge<Body, UsesZ, AimsRound>(at + 32, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
+    );
     let third = first;
     let fourth = first;
-    if (lanes >> 16) {
-      second = inline.always(
-        judge<Body, UsesZ, AimsRound>(at + 32, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
+    if (lanes >> 32) {
+      third = inline.always(
+        judge<Body, UsesZ, AimsRound>(at + 64, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
       );
-      if (lanes >> 32) {
-        third = inline.always(
-          judge<Body, UsesZ, AimsRound>(at + 64, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
-        );
-        fourth = inline.always(
-          judge<Body, UsesZ, AimsRound>(at + 96, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
-        );
-      }
+      fourth = inline.always(
+        judge<Body, UsesZ, AimsRound>(at + 96, stride, toUpper, minX, minY, minZ, maxX, maxY, maxZ, limit, cap, zoom),
+      );
     }
     let hits = signBits(first, second, third, fourth) & lanes;
     if (hasTie(i8x16.min_u(i8x16.min_u(first, second), i8x16.min_u(third, fourth)), tie)) {
@@ -230,14 +227,6 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
     cluster = clusterIn(row);
     if (kindOf(cluster) !== kind) return next;
   }
-}
-
-function spreadFirst(steps: v128): v128 {
-  return v128.shuffle<i16>(steps, steps, 0, 0, 0, 0, 0, 0, 0, 0);
-}
-
-function spreadSecond(steps: v128): v128 {
-  return v128.shuffle<i16>(steps, steps, 1, 1, 1, 1, 1, 1, 1, 1);
 }
 
 function testRowsOf<UsesZ, AimsRound>(start: usize, end: usize, flags: i32, centers: i32): usize {
