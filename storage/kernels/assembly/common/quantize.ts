@@ -36,7 +36,7 @@ export function quantizeNearby(low: v128, high: v128, scale: v128): v128 {
   return round(f64x2.mul(low, scale), f64x2.mul(high, scale));
 }
 
-/** `quantize` for two values, which stop at the ends of 32 bits instead. */
+/** `quantize` for two values, which it leaves in the first and the third i32. */
 export function quantizePair(values: v128, scale: v128): v128 {
-  return i32x4.trunc_sat_f64x2_s_zero(f64x2.nearest(f64x2.mul(values, scale)));
+  return f64x2.add(clamp(f64x2.mul(values, scale)), f64x2.splat(ROUNDER));
 }

@@ -136,10 +136,9 @@ function hasTie(verdicts: v128, tie: v128): bool {
   return v128.any_true(i8x16.le_u(verdicts, tie));
 }
 
-/** Two coordinates of one of the aim's corners in a cluster's steps, as i32 that stop at the ends of 16 bits. */
+/** Two coordinates of one of the aim's corners in a cluster's steps, as `quantizePair` gives them. */
 function toSteps(cluster: usize, corner: v128, axis: i32, scale: v128): v128 {
-  const steps = quantizePair(f64x2.sub(corner, get<v128>(cluster, Cluster.origin + axis * 2)), scale);
-  return i32x4.max_s(i32x4.min_s(steps, i32x4.splat(i16.MAX_VALUE)), i32x4.splat(i16.MIN_VALUE));
+  return quantizePair(f64x2.sub(corner, get<v128>(cluster, Cluster.origin + axis * 2)), scale);
 }
 
 /** As many doublings as leave an aim's radius, and a usual body's, within 16 bits. */
@@ -189,10 +188,10 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
     const highZ =
       isYes<UsesZ>() && !isYes<AimsRound>() ? toSteps(cluster, get<v128>(scratch, Scratch.aimMax + 4), 2, scale) : lowZ;
     const minX = spreadSteps(low, 0);
-    const minY = spreadSteps(low, 1);
+    const minY = spreadSteps(low, 2);
     const minZ = spreadSteps(lowZ, 0);
     const maxX = spreadSteps(high, 0);
-    const maxY = spreadSteps(high, 1);
+    const maxY = spreadSteps(high, 2);
     const maxZ = spreadSteps(highZ, 0);
     const stride = <usize>get<i32>(cluster, Cluster.capacity) * 2;
     const toUpper: usize = is<Body, Point>() ? 0 : stride * axes;
