@@ -9,21 +9,25 @@ const BODIES = 300;
 const AIMS = 1500;
 /** A few steps of the filter, as a share of the crowd's width. */
 const HAIR = 1 / 4000;
-const IN_ONE_CELL = { origin: 0, width: CELL_SIZE };
+const IN_ONE_CELL = { origin: 0, width: CELL_SIZE, bodyShare: 1 / 16 };
+/** These radii round to no step at all, so the filter takes the bodies for points. */
+const SPECKS = { ...IN_ONE_CELL, bodyShare: 2 ** -14 };
 /** Here a step of the filter is finer than the rounding of a plane's depth. */
-const FAR_AND_TIGHT = { origin: 3.4e10, width: CELL_SIZE / 2 ** 13 };
+const FAR_AND_TIGHT = { ...IN_ONE_CELL, origin: 3.4e10, width: CELL_SIZE / 2 ** 13 };
 
 const dot = (a: Vector, b: Vector): number => a.reduce((sum, value, axis) => sum + value * b[axis], 0);
 
 describeKinds(({ shape, dimensions, columns, setUp }) => {
   /** Aims at the surface of one body after another. `graze` gets a point on it, and the direction out of it there. */
   function grazeBodies(
-    { origin, width }: typeof IN_ONE_CELL,
+    { origin, width, bodyShare }: typeof IN_ONE_CELL,
     graze: (point: Vector, outward: Vector, distance: number) => RegionAim,
   ): void {
     const { table, query, random } = setUp();
     const triple = (low: number, high: number) => times(3, () => random.between(low, high));
-    const rows = times(BODIES, () => geometryAround(shape, triple(origin, origin + width), triple(0, width / 16)));
+    const rows = times(BODIES, () =>
+      geometryAround(shape, triple(origin, origin + width), triple(0, width * bodyShare)),
+    );
     // Spawning them together gives their clusters the finest steps.
     const ids = [...table.spawnMany(Object.fromEntries(columns.map((name) => [name, rows.map((row) => row[name])])))];
     const bodies = ids.map((id) => bodyOf(shape, table.get(id) as Geometry));
@@ -40,8 +44,8 @@ describeKinds(({ shape, dimensions, columns, setUp }) => {
     }
   }
 
-  test('a ball that grazes a body matches as a scan does', () => {
-    grazeBodies(IN_ONE_CELL, (point, outward, radius) => ({
+  test.each([IN_ONE_CELL, SPECKS])('a ball that grazes a body of $bodyShare matches as a scan does', (crowd) => {
+    grazeBodies(crowd, (point, outward, radius) => ({
       kind: 'ball',
       center: point.map((value, axis) => value + outward[axis] * radius),
       radius,
