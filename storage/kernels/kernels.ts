@@ -9,6 +9,7 @@ export interface Kernels {
   // Single reads
   readNumber(cluster: number, lane: number, type: number, offset: number, axis: number): number;
   copyLaneIds(cluster: number, low: number, high: number): number;
+  copyLaneValues(cluster: number, low: number, high: number, type: number, offset: number, axis: number): void;
 
   // Areas
   scan(mode: number, room: number): number;

@@ -18,7 +18,17 @@ import { teleport } from './space-changes.js';
 
 /** The memory of this many moves is fetched together. */
 const CHUNK_MOVES = 64;
-const F64_BYTES = 8;
+/** For each move of a chunk, its word in the directory, and what that holds. */
+const entries = new Int32Array(CHUNK_MOVES);
+const locations = new Int32Array(CHUNK_MOVES);
+
+/** One of the moves that `moveGhosts` takes. */
+export const enum GhostMove {
+  id = 0,
+  /** A 2D table ignores the z. */
+  center = 1,
+  length = 4,
+}
 
 /** A worker passes the addresses of the twins' records, by ordinal. */
 export function addGhostTables(store: Store, records?: readonly number[]): void {
@@ -76,35 +86,49 @@ export function updateGhost(
   }
 }
 
-/** `moves` has an id and a centre for each ghost, as f64. It passes over `ignored` ids, and those of no ghost of that table. */
-export function moveGhosts(store: Store, table: Archetype, moves: DataView, ignored: ReadonlySet<number>): void {
-  const { arena, directory } = store;
-  const stride = (1 + table.axes) * F64_BYTES;
-  const { byteLength } = moves;
-  const chunkEnd = MoveRecords.first + CHUNK_MOVES * MoveRecord.words;
+/** Writes the `GhostMove`s before `end`. It passes over `ignored` ids, and those of no ghost of that table. */
+export function moveGhosts(
+  store: Store,
+  table: Archetype,
+  moves: Float64Array,
+  end: number,
+  ignored: ReadonlySet<number>,
+): void {
+  const chunk = CHUNK_MOVES * GhostMove.length;
   store.beginWrite();
   store.workspace.use('moving ghosts', () => {
-    for (let at = 0; at < byteLength; ) {
-      let end: number = MoveRecords.first;
-      for (; at < byteLength && end < chunkEnd; at += stride) {
-        const id = moves.getFloat64(at, true);
-        const entry = directory.liveEntry(id);
-        if (
-          entry === 0 ||
-          store.tableOf(clusterAt(arena.i32[entry])) !== table ||
-          (ignored.size > 0 && ignored.has(id))
-        )
-          continue;
-        const x = moves.getFloat64(at + F64_BYTES, true);
-        const y = moves.getFloat64(at + 2 * F64_BYTES, true);
-        const z = table.axes === 3 ? moves.getFloat64(at + 3 * F64_BYTES, true) : Number.NaN;
-        writeMoveRecord(store, end, entry, x, y, z);
-        end += MoveRecord.words;
-      }
-      arena.kernels.fetchMoves(MoveRecords.first, end);
-      writeRecordedMoves(store, end);
+    for (let start = 0; start < end; start += chunk) {
+      const recordsEnd = recordMoves(store, table, moves, start, Math.min(start + chunk, end), ignored);
+      store.arena.kernels.fetchMoves(MoveRecords.first, recordsEnd);
+      writeRecordedMoves(store, recordsEnd);
     }
   });
+}
+
+/** Makes the records of a chunk of moves, and returns where they end. Its passes are short, so their cache misses overlap. */
+function recordMoves(
+  store: Store,
+  table: Archetype,
+  moves: Float64Array,
+  start: number,
+  end: number,
+  ignored: ReadonlySet<number>,
+): number {
+  const { directory } = store;
+  const { i32 } = store.arena;
+  const count = (end - start) / GhostMove.length;
+  for (let n = 0; n < count; n++) entries[n] = directory.entryOf(moves[start + n * GhostMove.length + GhostMove.id]);
+  for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
+  let record: number = MoveRecords.first;
+  for (let n = 0, at = start; n < count; n++, at += GhostMove.length) {
+    if (locations[n] === 0 || store.tableOf(clusterAt(locations[n])) !== table) continue;
+    if (ignored.size > 0 && ignored.has(moves[at + GhostMove.id])) continue;
+    const center = at + GhostMove.center;
+    const z = table.axes === 3 ? moves[center + 2] : Number.NaN;
+    writeMoveRecord(store, record, entries[n], moves[center], moves[center + 1], z);
+    record += MoveRecord.words;
+  }
+  return record;
 }
 
 /**

@@ -1,10 +1,9 @@
 // The stream of ghosts to one neighbour: what enters, changes and leaves in the areas that it can see.
 
 import { Filter } from '../../../query/shapes/filter.js';
-import { idAt } from '../../../storage/entities/page.js';
 import { Cluster, Limit } from '../../../storage/layout/clusters.js';
-import { clusterAt, laneAt, locationOf, nextLane } from '../../../storage/layout/lanes.js';
-import type { Store } from '../../../storage/store.js';
+import { clusterAt, highBit, listLanes, lowBit } from '../../../storage/layout/lanes.js';
+import { Scratch } from '../../../storage/layout/scratch.js';
 import { Observer } from '../../observers/observer.js';
 import type { SpaceHandle } from '../../world/space.js';
 import type { World } from '../../world/world.js';
@@ -12,10 +11,13 @@ import type { Context } from '../delivery/context.js';
 import { boxOf, grow, type LandBox, overlaps } from '../realm/boxes.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { RowWriter } from './ghost-rows.js';
+import { SentTrails } from './move-coding.js';
 
 /** An area outlasts the land that it was for, so that observers which are still on their way out keep their view. */
 const LINGER_STEPS = 20;
 const KEEP_ALIVE_MS = 500;
+
+const lanes = new Int32Array(Limit.lanes);
 
 export interface Area extends LandBox {
   readonly space: string;
@@ -42,19 +44,6 @@ function observeOwned({ poller }: World, space: SpaceHandle, box: LandBox): Obse
   return observer;
 }
 
-/** A poll lists a cluster's entities in order, so trying the next lane spares most look-ups in the directory. */
-function findAfter({ arena, directory }: Store, previous: number, id: number): number {
-  const { i32 } = arena;
-  const cluster = clusterAt(previous);
-  if (previous === 0) return directory.find(id);
-  const lane = nextLane(
-    i32[cluster + Cluster.occupancyLow],
-    i32[cluster + Cluster.occupancyHigh],
-    laneAt(previous) + 1,
-  );
-  return lane < Limit.lanes && idAt(arena, cluster, lane) === id ? locationOf(cluster, lane) : directory.find(id);
-}
-
 export class Feed {
   /** Whether the next frame replaces all that came before. */
   needsWhole = true;
@@ -66,6 +55,7 @@ export class Feed {
   private readonly leavers = new Set<number>();
   /** By space, and then by a table's ordinal. */
   private readonly writers = new Map<string, Writers>();
+  private readonly trails = new SentTrails();
   private serial = 0;
   private sentAt = 0;
 
@@ -166,11 +156,26 @@ export class Feed {
     writer.addWhole(id, location);
   }
 
+  /** A poll lists a cluster's entities together and in order, so only the first needs a look-up in the directory. */
   private addChanges(writers: Writers, ids: Float64Array): void {
-    const { store } = this.context.world;
-    for (let at = 0, location = 0; at < ids.length; at++) {
-      location = findAfter(store, location, ids[at]);
-      this.writerAt(writers, location).addChanges(ids[at], location);
+    const { arena, directory } = this.context.world.store;
+    for (let start = 0, end = 0; start < ids.length; start = end) {
+      const location = directory.find(ids[start]);
+      const cluster = clusterAt(location);
+      const occupiedLow = arena.i32[cluster + Cluster.occupancyLow];
+      const occupiedHigh = arena.i32[cluster + Cluster.occupancyHigh];
+      const count = listLanes(occupiedLow, occupiedHigh, lanes);
+      arena.kernels.copyLaneIds(cluster, occupiedLow, occupiedHigh);
+      const { scratchF64 } = arena;
+      let low = 0;
+      let high = 0;
+      for (let n = 0; n < count && end < ids.length; n++) {
+        if (scratchF64[Scratch.ids / 2 + n] !== ids[end]) continue;
+        low |= lowBit(lanes[n]);
+        high |= highBit(lanes[n]);
+        end++;
+      }
+      this.writerAt(writers, location).addChanges(cluster, low, high, ids, start);
     }
   }
 
@@ -181,7 +186,7 @@ export class Feed {
   private writerAt(writers: Writers, location: number): RowWriter {
     const { store } = this.context.world;
     const table = store.tableOf(clusterAt(location));
-    writers[table.ordinal] ??= new RowWriter(store, table);
+    writers[table.ordinal] ??= new RowWriter(store, table, this.trails);
     return writers[table.ordinal] as RowWriter;
   }
 

@@ -1,16 +1,19 @@
 // Ghosts' values in bulk. They are exact, and a neighbour is sent only those that differ from what it has.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { readBody, readNumber } from '../../../storage/entities/page.js';
+import { readNumber } from '../../../storage/entities/page.js';
 import type { Row } from '../../../storage/entities/row.js';
 import { readField } from '../../../storage/entities/values.js';
-import { clusterAt, laneAt } from '../../../storage/layout/lanes.js';
+import { Limit } from '../../../storage/layout/clusters.js';
+import { clusterAt, highBit, laneAt, listLanes, lowBit } from '../../../storage/layout/lanes.js';
+import { Scratch } from '../../../storage/layout/scratch.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Archetype, Column } from '../../../storage/schema/archetype.js';
 import { Kind } from '../../../storage/schema/field-types.js';
 import type { Store } from '../../../storage/store.js';
 import { byName } from '../realm/charter.js';
 import type { GhostRows } from '../realm/protocol.js';
+import { MoveWriter, type SentTrails } from './move-coding.js';
 import { Sent, SentValues } from './sent-values.js';
 
 /** A row's mask says which columns it has. */
@@ -42,85 +45,93 @@ export function layoutOf(table: Archetype): Layout {
   return layouts.get(table) as Layout;
 }
 
+/** For each lane that is being compared: its number, its entity's record, and the `Mask` of what differed. */
+const lanes = new Int32Array(Limit.lanes);
+const records = new Int32Array(Limit.lanes);
+const masks = new Int32Array(Limit.lanes);
+
+/** The column's values are in `Scratch.ids`, and `place` is where a record has it. */
+function compareColumn(scratch: Float64Array, count: number, sent: Float64Array, place: number, bit: number): void {
+  for (let n = 0; n < count; n++) {
+    const value = scratch[Scratch.ids / 2 + n];
+    const at = (records[n] + place) | 0;
+    if (Object.is(value, sent[at])) continue;
+    sent[at] = value;
+    masks[n] |= bit;
+  }
+}
+
 /** Collects the rows of one table in one space. */
 export class RowWriter {
   readonly sent: SentValues;
   private readonly store: Store;
   private readonly table: Archetype;
   private readonly layout: Layout;
-  private moves = new Float64Array(256);
-  private movesEnd = 0;
+  private readonly moves: MoveWriter;
   private numbers = new Float64Array(256);
   private numbersEnd = 0;
   private blobs: [start: number, column: string, value: Blob][] = [];
 
-  constructor(store: Store, table: Archetype) {
+  constructor(store: Store, table: Archetype, trails: SentTrails) {
     this.store = store;
     this.table = table;
     this.layout = layoutOf(table);
-    this.sent = new SentValues(this.layout.columns.length);
+    this.sent = new SentValues(this.layout.columns.length, trails);
+    this.moves = new MoveWriter(trails, table.axes);
   }
 
   /** For an entity that `sent` does not have. */
   addWhole(id: number, location: number): void {
-    const record = this.sent.add(id);
-    this.compare(location, record);
-    this.addBlobs(location, record);
+    const [cluster, lane, record] = [clusterAt(location), laneAt(location), this.sent.add(id)];
+    records[0] = record;
+    this.compare(cluster, lowBit(lane), highBit(lane), 1);
+    this.addBlobs(cluster, lane, record);
     this.addRow(Mask.whole, record);
   }
 
-  addChanges(id: number, location: number): void {
-    const { table } = this;
-    const record = this.sent.find(id);
-    let mask = this.compare(location, record);
-    // A box's centre would not give its exact corners.
-    if ((mask & (Mask.position | Mask.jump)) === Mask.position && !table.isBox) {
-      this.addMove(record);
-      mask ^= Mask.position;
+  /** For some lanes of a cluster, whose ids are in `ids` from `start` on. */
+  addChanges(cluster: number, low: number, high: number, ids: Float64Array, start: number): void {
+    const { table, sent, moves } = this;
+    const count = listLanes(low, high, lanes);
+    for (let n = 0; n < count; n++) records[n] = sent.find(ids[start + n]);
+    this.compare(cluster, low, high, count);
+    for (let n = 0; n < count; n++) {
+      const record = records[n];
+      let mask = masks[n];
+      // A box's centre would not give its exact corners.
+      if ((mask & (Mask.position | Mask.jump)) === Mask.position && !table.isBox) {
+        moves.add(sent.numbers[record + Sent.trail] | 0, sent.numbers, record + Sent.id, record + Sent.columns);
+        mask ^= Mask.position;
+      }
+      const hasBlobs = table.blobs.length > 0 && this.addBlobs(cluster, lanes[n], record);
+      if (mask !== 0 || hasBlobs) this.addRow(mask, record);
     }
-    const hasBlobs = table.blobs.length > 0 && this.addBlobs(location, record);
-    if (mask !== 0 || hasBlobs) this.addRow(mask, record);
   }
 
   /** The arrays are valid until more is added. Undefined if there is nothing. */
   take(space: string): GhostRows | undefined {
-    const { table, blobs, movesEnd, numbersEnd } = this;
-    if (movesEnd + numbersEnd === 0) return undefined;
-    [this.movesEnd, this.numbersEnd, this.blobs] = [0, 0, []];
-    const moves = new DataView(this.moves.buffer, 0, movesEnd * Float64Array.BYTES_PER_ELEMENT);
-    if (numbersEnd === 0) return [table.name, space, moves];
-    return [table.name, space, moves, this.numbers.subarray(0, numbersEnd), blobs];
+    const { table, blobs, moves, numbersEnd } = this;
+    if (numbersEnd === 0) return moves.isEmpty ? undefined : [table.name, space, moves.take()];
+    [this.numbersEnd, this.blobs] = [0, []];
+    return [table.name, space, moves.take(), this.numbers.subarray(0, numbersEnd), blobs];
   }
 
-  /** Brings a record's numbers up to date, and returns the mask of what differed. */
-  private compare(location: number, record: number): number {
-    const { table } = this;
+  /** Brings the numbers of the first `count` of `records` up to date with those lanes, and fills in their `masks`. */
+  private compare(cluster: number, low: number, high: number, count: number): void {
     const { arena, jumps } = this.store;
     const { columns, bits } = this.layout;
     const sent = this.sent.numbers;
-    const cluster = clusterAt(location);
-    const lane = laneAt(location);
-    const jumpMark = jumps.isEmpty ? 0 : jumps.markOf(sent[record + Sent.id]);
-    let mask = jumpMark === sent[record + Sent.jumpMark] ? 0 : Mask.jump | Mask.position;
-    sent[record + Sent.jumpMark] = jumpMark;
-    readBody(arena, table, cluster, lane, arena.body);
-    for (let at = 0; at < columns.length; at++) {
-      const value = at < table.geometryCount ? arena.body[at] : readNumber(arena, cluster, lane, columns[at]);
-      if (Object.is(value, sent[record + Sent.columns + at])) continue;
-      sent[record + Sent.columns + at] = value;
-      mask |= bits[at];
+    const hasJumps = !jumps.isEmpty;
+    for (let n = 0; n < count; n++) {
+      const jumpMark = hasJumps ? jumps.markOf(sent[records[n] + Sent.id]) : 0;
+      masks[n] = jumpMark === sent[records[n] + Sent.jumpMark] ? 0 : Mask.jump | Mask.position;
+      sent[records[n] + Sent.jumpMark] = jumpMark;
     }
-    return mask;
-  }
-
-  private addMove(record: number): void {
-    const { axes } = this.table;
-    if (this.movesEnd + axes >= this.moves.length) this.moves = grown(this.moves, 0);
-    const { moves, movesEnd } = this;
-    const sent = this.sent.numbers;
-    moves[movesEnd] = sent[record + Sent.id];
-    for (let axis = 0; axis < axes; axis++) moves[movesEnd + 1 + axis] = sent[record + Sent.columns + axis];
-    this.movesEnd = movesEnd + 1 + axes;
+    for (let at = 0; at < columns.length; at++) {
+      const { type, offset, axis } = columns[at];
+      arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
+      compareColumn(arena.scratchF64, count, sent, Sent.columns + at, bits[at]);
+    }
   }
 
   private addRow(mask: number, record: number): void {
@@ -136,9 +147,9 @@ export class RowWriter {
   }
 
   /** Adds the strings and bytes that differ to the row that comes next. False if there are none. */
-  private addBlobs(location: number, record: number): boolean {
+  private addBlobs(cluster: number, lane: number, record: number): boolean {
     const { store, blobs } = this;
-    const [cluster, lane, before] = [clusterAt(location), laneAt(location), blobs.length];
+    const before = blobs.length;
     const sent = this.sent.blobs.get(record) ?? [];
     this.table.blobs.forEach((column, index) => {
       if (index < sent.length && store.blobs.equals(readNumber(store.arena, cluster, lane, column), sent[index]))

@@ -10,6 +10,7 @@ import type { Context } from '../delivery/context.js';
 import { findMember } from '../realm/charter.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { layoutOf, Mask, putNumbers } from './ghost-rows.js';
+import { MoveReader } from './move-coding.js';
 
 /** A shard that falls further behind than this starts again from a whole frame. */
 const MAX_WAITING_FRAMES = 64;
@@ -26,6 +27,7 @@ class Source {
   readonly ids = new Set<number>();
   /** Those of `ids` that another source has listed since. Their changes are ignored. */
   readonly overruled = new Set<number>();
+  readonly moveReader = new MoveReader();
   frames: GhostFrame[] = [];
   run = 0;
   /** The serial of the last frame that was applied. */
@@ -152,7 +154,8 @@ export class Ghosts {
     const table: Archetype = store.ghostTables[(world.findTable(name) as Table).archetype.ordinal];
     const space = world.space(spaceName).state;
     const layout = layoutOf(table);
-    moveGhosts(store, table, moves, source.overruled);
+    const movesEnd = source.moveReader.read(moves, table.axes);
+    moveGhosts(store, table, source.moveReader.moves, movesEnd, source.overruled);
     for (let start = 0, end = 0, blob = 0; start < numbers.length; start = end) {
       const id = numbers[start];
       const mask = numbers[start + 1];

@@ -3,6 +3,7 @@
 
 import { grown } from '../../../storage/base/arrays.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
+import type { SentTrails } from './move-coding.js';
 
 /** An entity's record. */
 export const enum Sent {
@@ -11,19 +12,23 @@ export const enum Sent {
   /** The record that was asked for after this one last time. Polls keep their order, so it saves most searches. */
   next = 1,
   jumpMark = 2,
-  columns = 3,
+  /** Its place among the `SentTrails`. */
+  trail = 3,
+  columns = 4,
 }
 
 export class SentValues {
   numbers = new Float64Array(256);
   /** By record. */
   readonly blobs = new Map<number, Blob[]>();
+  private readonly trails: SentTrails;
   private readonly stride: number;
   private readonly byId = new Map<number, number>();
   private readonly free: number[] = [];
   private last = 0;
 
-  constructor(columnCount: number) {
+  constructor(columnCount: number, trails: SentTrails) {
+    this.trails = trails;
     this.stride = Sent.columns + columnCount;
   }
 
@@ -36,6 +41,7 @@ export class SentValues {
     const record = this.free.pop() ?? this.size * this.stride;
     if (record + this.stride > this.numbers.length) this.numbers = grown(this.numbers, record + this.stride);
     this.numbers[record + Sent.id] = id;
+    this.numbers[record + Sent.trail] = this.trails.open();
     this.byId.set(id, record);
     return record;
   }
@@ -55,6 +61,7 @@ export class SentValues {
   remove(id: number): void {
     const record = this.find(id);
     this.numbers[record + Sent.id] = 0;
+    this.trails.close(this.numbers[record + Sent.trail]);
     this.byId.delete(id);
     this.blobs.delete(record);
     this.free.push(record);

@@ -59,8 +59,8 @@ export interface LinkFrame {
 export type GhostRows = readonly [
   table: string,
   space: string,
-  /** For each circle or sphere that has moved, its id and its centre, as f64. A view needs no aligned copy. */
-  moves: DataView,
+  /** For each circle or sphere that has moved, its centre, from a `MoveWriter`. */
+  moves: Uint8Array,
   /** For all else, rows of an id, a `Mask`, and the numeric columns that the mask names. */
   numbers?: Float64Array,
   /** `start` is where the row starts in `numbers`. */

@@ -18,7 +18,15 @@ type Kind = keyof Frames;
 type Handler<K extends Kind> = (body: Frames[K], sender: Sender) => void;
 type Frame = [kind: Kind, body: unknown];
 type Bundle = [subject: string, ...frames: Frame[]];
-type Envelope = [realm: string | undefined, name: string, run: number, ...bundles: Bundle[]];
+type Origin = [realm: string | null, name: string, run: number];
+
+/** A bundle as a message of its own, after room for the start of a piece. */
+interface Packed {
+  readonly subject: string;
+  readonly bytes: Buffer;
+  /** Where the bundle's section starts, after that of the origin. */
+  readonly bundleAt: number;
+}
 
 /** Each piece starts with these, as u32. */
 const enum Piece {
@@ -30,6 +38,8 @@ const enum Piece {
 }
 
 const NO_PIECE = new Uint8Array(Piece.bytes);
+/** A message is a list of sections, each after its length as a u32: an `Origin` in JSON, and then each `Bundle`. */
+const LENGTH_BYTES = 4;
 const ALL = 'all';
 /** A larger message is not shared, since the other receivers would get its bytes too. */
 const MAX_SHARED_BYTES = 640;
@@ -38,6 +48,13 @@ const MAX_UNFINISHED = 256;
 
 function subjectOf(name: string): string {
   return `to-${escapeName(name)}`;
+}
+
+function* sectionsOf(message: Buffer): Generator<Buffer> {
+  for (let start = 0, end = 0; start < message.length; start = end) {
+    end = start + LENGTH_BYTES + message.readUInt32LE(start);
+    yield message.subarray(start + LENGTH_BYTES, end);
+  }
 }
 
 export class Wire {
@@ -86,14 +103,13 @@ export class Wire {
       work();
     } finally {
       this.held = undefined;
-      const small: Bundle[] = [];
+      const small: Packed[] = [];
       for (const [subject, frames] of held) {
-        const bundle: Bundle = [subject, ...frames];
-        const alone = this.pack([bundle]);
-        if (subject === ALL || alone.length > MAX_SHARED_BYTES) this.publish([bundle], alone);
-        else small.push(bundle);
+        const packed = this.pack([subject, ...frames]);
+        if (subject === ALL || packed.bytes.length > MAX_SHARED_BYTES) this.publish([subject], packed.bytes);
+        else small.push(packed);
       }
-      while (small.length > 0) this.publish(small.splice(0, MAX_SUBJECTS));
+      while (small.length > 0) this.publishTogether(small.splice(0, MAX_SUBJECTS));
     }
   }
 
@@ -104,25 +120,33 @@ export class Wire {
   }
 
   private post(subject: string, frame: Frame): void {
-    if (this.held === undefined) this.publish([[subject, frame]]);
+    if (this.held === undefined) this.publish([subject], this.pack([subject, frame]).bytes);
     else addTo(this.held, subject, frame);
   }
 
-  /**
-   * The message, after room for the start of a piece. Most are sent as they are, since large copies in every tick make
-   * V8 collect its whole heap often.
-   */
-  private pack(bundles: readonly Bundle[]): Buffer {
+  /** Most are sent as they are, since large copies in every tick make V8 collect its whole heap often. */
+  private pack(bundle: Bundle): Packed {
+    const origin = JSON.stringify([this.realmId ?? null, this.name, this.run] satisfies Origin);
+    const originLength = Buffer.byteLength(origin);
+    const bundleAt = Piece.bytes + LENGTH_BYTES + originLength;
     const serializer = new DefaultSerializer();
-    serializer.writeRawBytes(NO_PIECE);
+    serializer.writeRawBytes(Buffer.allocUnsafe(bundleAt + LENGTH_BYTES));
     serializer.writeHeader();
-    serializer.writeValue([this.realmId, this.name, this.run, ...bundles] satisfies Envelope);
-    return serializer.releaseBuffer();
+    serializer.writeValue(bundle);
+    const bytes = serializer.releaseBuffer();
+    bytes.write(origin, bytes.writeUInt32LE(originLength, Piece.bytes));
+    bytes.writeUInt32LE(bytes.length - bundleAt - LENGTH_BYTES, bundleAt);
+    return { subject: bundle[0], bytes, bundleAt };
   }
 
-  private publish(bundles: readonly Bundle[], packed = this.pack(bundles)): void {
+  private publishTogether(group: readonly Packed[]): void {
+    const subjects = group.map(({ subject }) => subject);
+    const parts = group.map(({ bytes, bundleAt }, at) => (at === 0 ? bytes : bytes.subarray(bundleAt)));
+    this.publish(subjects, Buffer.concat(parts));
+  }
+
+  private publish(subjects: readonly string[], packed: Buffer): void {
     if (this.isClosed) return;
-    const subjects = bundles.map(([subject]) => subject);
     const message = packed.subarray(Piece.bytes);
     const room = this.connection.maxBytes - Piece.bytes;
     const count = Math.ceil(message.length / room);
@@ -153,10 +177,14 @@ export class Wire {
       if (message === undefined) return undefined;
       this.traffic.framesReceived++;
       this.traffic.bytesReceived += message.length;
-      const [realmId = this.realmId, name, run, ...bundles]: Envelope = deserialize(message);
-      const own = bundles.find(([subject]) => this.subjects.includes(subject));
-      if (own === undefined || (this.realmId !== undefined && realmId !== this.realmId)) return undefined;
-      return { sender: { name, run }, frames: own.slice(1) as Frame[] };
+      const [origin, ...bundles] = sectionsOf(message);
+      const [realmId, name, run]: Origin = JSON.parse(origin.toString());
+      if (realmId !== null && this.realmId !== undefined && realmId !== this.realmId) return undefined;
+      for (const bundle of bundles) {
+        const [subject, ...frames]: Bundle = deserialize(bundle);
+        if (this.subjects.includes(subject)) return { sender: { name, run }, frames };
+      }
+      return undefined;
     } catch {
       return undefined;
     }

@@ -16,7 +16,7 @@ export { findStrays } from './bulk/strays';
 export { readNumber } from './common/decode';
 export { writeId } from './common/ids';
 export { attach } from './common/memory';
-export { copyIds, copyLaneIds, copyRunColumn } from './reads/copy-lanes';
+export { copyIds, copyLaneIds, copyLaneValues, copyRunColumn } from './reads/copy-lanes';
 export { childrenInWindow, childrenPassing, findStartNodes, findWindow } from './reads/grid-walk';
 export { join } from './reads/join';
 export { match } from './reads/match';

@@ -84,6 +84,20 @@ export function copyValues(type: i32, values: usize, lanes: u64, target: usize):
   else inline.always(copyLanes(type, values, lanes, target));
 }
 
+/** `copyValues` of a cluster's column, in world units. `axis` is that of a coordinate, or -1. */
+function copyColumn(cluster: usize, lanes: u64, type: i32, offset: i32, axis: i32, target: usize): void {
+  copyValues(type, column(cluster, offset), lanes, target);
+  if (type !== ColumnType.lattice || axis < 0) return;
+  const origin = f64x2.splat(originOf(cluster, axis));
+  const end = target + <usize>popcnt(lanes) * 8;
+  for (let at = target; at < end; at += 16) v128.store(at, f64x2.add(v128.load(at), origin));
+}
+
+/** Copies some lanes of a column to `Scratch.ids`, in world units. */
+export function copyLaneValues(cluster: i32, low: u32, high: u32, type: i32, offset: i32, axis: i32): void {
+  copyColumn(pointer(cluster), joinLanes(low, high), type, offset, axis, scratch + pointer(Scratch.ids));
+}
+
 /** Copies a column of each of the first `count` rows to `Scratch.ids`, which must have room for them all. */
 export function copyRunColumn(count: i32): void {
   let target = scratch + pointer(Scratch.ids);
@@ -93,13 +107,9 @@ export function copyRunColumn(count: i32): void {
     const place = get<i32>(scratch, Scratch.runColumns + index);
     const type = place & RunColumn.mask;
     const axis = ((place >> RunColumn.axisShift) & RunColumn.mask) - 1;
-    const end = target + <usize>popcnt(lanes) * 8;
-    if (place !== RunColumn.none) copyValues(type, column(cluster, place >> RunColumn.offsetShift), lanes, target);
-    if (type === ColumnType.lattice && axis >= 0) {
-      const origin = f64x2.splat(originOf(cluster, axis));
-      for (let at = target; at < end; at += 16) v128.store(at, f64x2.add(v128.load(at), origin));
-    }
-    target = end;
+    const offset = place >> RunColumn.offsetShift;
+    if (place !== RunColumn.none) inline.always(copyColumn(cluster, lanes, type, offset, axis, target));
+    target += <usize>popcnt(lanes) * 8;
   }
 }
 
