@@ -22,12 +22,20 @@ const CHUNK_MOVES = 64;
 const entries = new Int32Array(CHUNK_MOVES);
 const locations = new Int32Array(CHUNK_MOVES);
 
-/** One of the moves that `moveGhosts` takes. */
-export const enum GhostMove {
+/** One of some `GhostMoves`. */
+export const enum Move {
   id = 0,
-  /** A 2D table ignores the z. */
+  /** A number for each axis. */
   center = 1,
-  length = 4,
+}
+
+/** Moves of circles, or of spheres. */
+export interface GhostMoves {
+  /** A `Move` starts at each multiple of `stride` before `end`. */
+  readonly numbers: Float64Array;
+  readonly stride: number;
+  readonly end: number;
+  readonly axes: number;
 }
 
 /** A worker passes the addresses of the twins' records, by ordinal. */
@@ -86,46 +94,34 @@ export function updateGhost(
   }
 }
 
-/** Writes the `GhostMove`s before `end`. It passes over `ignored` ids, and those of no ghost of that table. */
-export function moveGhosts(
-  store: Store,
-  table: Archetype,
-  moves: Float64Array,
-  end: number,
-  ignored: ReadonlySet<number>,
-): void {
-  const chunk = CHUNK_MOVES * GhostMove.length;
+/** It passes over `ignored` ids, and those of no ghost of that shape. */
+export function moveGhosts(store: Store, moves: GhostMoves, ignored: ReadonlySet<number>): void {
   store.beginWrite();
   store.workspace.use('moving ghosts', () => {
-    for (let start = 0; start < end; start += chunk) {
-      const recordsEnd = recordMoves(store, table, moves, start, Math.min(start + chunk, end), ignored);
-      store.arena.kernels.fetchMoves(MoveRecords.first, recordsEnd);
-      writeRecordedMoves(store, recordsEnd);
+    for (let start = 0; start < moves.end; start += CHUNK_MOVES * moves.stride) {
+      const end = recordMoves(store, moves, start, ignored);
+      store.arena.kernels.fetchMoves(MoveRecords.first, end);
+      writeRecordedMoves(store, end);
     }
   });
 }
 
 /** Makes the records of a chunk of moves, and returns where they end. Its passes are short, so their cache misses overlap. */
-function recordMoves(
-  store: Store,
-  table: Archetype,
-  moves: Float64Array,
-  start: number,
-  end: number,
-  ignored: ReadonlySet<number>,
-): number {
+function recordMoves(store: Store, moves: GhostMoves, start: number, ignored: ReadonlySet<number>): number {
+  const { numbers, stride, axes } = moves;
   const { directory } = store;
   const { i32 } = store.arena;
-  const count = (end - start) / GhostMove.length;
-  for (let n = 0; n < count; n++) entries[n] = directory.entryOf(moves[start + n * GhostMove.length + GhostMove.id]);
+  const count = Math.min((moves.end - start) / stride, CHUNK_MOVES);
+  for (let n = 0; n < count; n++) entries[n] = directory.entryOf(numbers[start + n * stride + Move.id]);
   for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
   let record: number = MoveRecords.first;
-  for (let n = 0, at = start; n < count; n++, at += GhostMove.length) {
-    if (locations[n] === 0 || store.tableOf(clusterAt(locations[n])) !== table) continue;
-    if (ignored.size > 0 && ignored.has(moves[at + GhostMove.id])) continue;
-    const center = at + GhostMove.center;
-    const z = table.axes === 3 ? moves[center + 2] : Number.NaN;
-    writeMoveRecord(store, record, entries[n], moves[center], moves[center + 1], z);
+  for (let n = 0, at = start; n < count; n++, at += stride) {
+    if (locations[n] === 0 || (ignored.size > 0 && ignored.has(numbers[at + Move.id]))) continue;
+    const table = store.tableOf(clusterAt(locations[n]));
+    if (table.isGhost !== true || table.isBox === true || table.axes !== axes) continue;
+    const center = at + Move.center;
+    const z = axes === 3 ? numbers[center + 2] : Number.NaN;
+    writeMoveRecord(store, record, entries[n], numbers[center], numbers[center + 1], z);
     record += MoveRecord.words;
   }
   return record;

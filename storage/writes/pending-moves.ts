@@ -142,13 +142,15 @@ export function writeRecordedMoves(store: Store, end: number): void {
 /** Writes moves up to the first that leaves its home, and returns that one's record, or `end`. */
 export function writeAtHome(store: Store, start: number, end: number): number {
   const { i32, kernels } = store.arena;
+  let reported = 0;
   for (let record = start; record < end; ) {
     for (const stop = kernels.writeMoves(record, end, store.clock.stamp); record < stop; record += MoveRecord.words) {
       const placed = i32[record + MoveRecord.placed];
       if (placed === Placed.away) return record;
       const location = i32[i32[record + MoveRecord.entry]];
       if (placed === 0) continue;
-      store.commits.clusterWritten(clusterAt(location));
+      if (clusterAt(location) !== reported) store.commits.clusterWritten(clusterAt(location));
+      reported = clusterAt(location);
       countLooseWrite(store, clusterAt(location));
       if (placed & Placed.grew) store.index.changed(clusterAt(location));
     }

@@ -11,7 +11,7 @@ import type { Context } from '../delivery/context.js';
 import { boxOf, grow, type LandBox, overlaps } from '../realm/boxes.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { RowWriter } from './ghost-rows.js';
-import { SentTrails } from './move-coding.js';
+import { AXES_OF_LISTS, MoveWriter } from './move-coding.js';
 
 /** An area outlasts the land that it was for, so that observers which are still on their way out keep their view. */
 const LINGER_STEPS = 20;
@@ -55,7 +55,7 @@ export class Feed {
   private readonly leavers = new Set<number>();
   /** By space, and then by a table's ordinal. */
   private readonly writers = new Map<string, Writers>();
-  private readonly trails = new SentTrails();
+  private readonly moves = AXES_OF_LISTS.map((axes) => new MoveWriter(axes));
   private serial = 0;
   private sentAt = 0;
 
@@ -95,6 +95,7 @@ export class Feed {
       listing.writer.sent.remove(id);
       gone.push(id);
     }
+    const moves = this.moves.map((writer) => writer.take());
     const rows = this.takeRows();
     const lost = new Set(emitted.length > 0 ? gone : []);
     const events = emitted.filter(({ target }) => {
@@ -103,9 +104,10 @@ export class Feed {
       return [...this.watches.values()].some(({ area }) => area.space === target.space && overlaps(area, reach));
     });
     this.needsWhole = false;
-    if (needsWhole) this.send([++this.serial, rows, gone, events, [...leavers]]);
-    else if (gone.length + events.length > 0) this.send([++this.serial, rows, gone, events]);
-    else if (rows.length > 0) this.send([++this.serial, rows]);
+    if (needsWhole) this.send([++this.serial, moves, rows, gone, events, [...leavers]]);
+    else if (gone.length + events.length > 0) this.send([++this.serial, moves, rows, gone, events]);
+    else if (rows.length > 0) this.send([++this.serial, moves, rows]);
+    else if (moves.some((list) => list.length > 0)) this.send([++this.serial, moves]);
   }
 
   /** An empty frame shows the neighbour whether it has missed the last one. */
@@ -186,7 +188,7 @@ export class Feed {
   private writerAt(writers: Writers, location: number): RowWriter {
     const { store } = this.context.world;
     const table = store.tableOf(clusterAt(location));
-    writers[table.ordinal] ??= new RowWriter(store, table, this.trails);
+    writers[table.ordinal] ??= new RowWriter(store, table, this.moves[AXES_OF_LISTS.indexOf(table.axes)]);
     return writers[table.ordinal] as RowWriter;
   }
 

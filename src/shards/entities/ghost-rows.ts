@@ -13,7 +13,7 @@ import { Kind } from '../../../storage/schema/field-types.js';
 import type { Store } from '../../../storage/store.js';
 import { byName } from '../realm/charter.js';
 import type { GhostRows } from '../realm/protocol.js';
-import { MoveWriter, type SentTrails } from './move-coding.js';
+import type { MoveWriter } from './move-coding.js';
 import { Sent, SentValues } from './sent-values.js';
 
 /** A row's mask says which columns it has. */
@@ -61,7 +61,7 @@ function compareColumn(scratch: Float64Array, count: number, sent: Float64Array,
   }
 }
 
-/** Collects the rows of one table in one space. */
+/** Collects the rows of one table in one space, and adds its plain moves to `moves`. */
 export class RowWriter {
   readonly sent: SentValues;
   private readonly store: Store;
@@ -72,12 +72,12 @@ export class RowWriter {
   private numbersEnd = 0;
   private blobs: [start: number, column: string, value: Blob][] = [];
 
-  constructor(store: Store, table: Archetype, trails: SentTrails) {
+  constructor(store: Store, table: Archetype, moves: MoveWriter) {
     this.store = store;
     this.table = table;
     this.layout = layoutOf(table);
-    this.sent = new SentValues(this.layout.columns.length, trails);
-    this.moves = new MoveWriter(trails, table.axes);
+    this.sent = new SentValues(this.layout.columns.length);
+    this.moves = moves;
   }
 
   /** For an entity that `sent` does not have. */
@@ -91,29 +91,24 @@ export class RowWriter {
 
   /** For some lanes of a cluster, whose ids are in `ids` from `start` on. */
   addChanges(cluster: number, low: number, high: number, ids: Float64Array, start: number): void {
-    const { table, sent, moves } = this;
+    const { table, sent } = this;
     const count = listLanes(low, high, lanes);
-    for (let n = 0; n < count; n++) records[n] = sent.find(ids[start + n]);
+    sent.findAll(cluster, lanes, count, ids, start, records);
     this.compare(cluster, low, high, count);
+    // A box's centre would not give its exact corners.
+    if (!table.isBox) this.addMoves(count);
     for (let n = 0; n < count; n++) {
-      const record = records[n];
-      let mask = masks[n];
-      // A box's centre would not give its exact corners.
-      if ((mask & (Mask.position | Mask.jump)) === Mask.position && !table.isBox) {
-        moves.add(sent.numbers[record + Sent.trail] | 0, sent.numbers, record + Sent.id, record + Sent.columns);
-        mask ^= Mask.position;
-      }
-      const hasBlobs = table.blobs.length > 0 && this.addBlobs(cluster, lanes[n], record);
-      if (mask !== 0 || hasBlobs) this.addRow(mask, record);
+      const hasBlobs = table.blobs.length > 0 && this.addBlobs(cluster, lanes[n], records[n]);
+      if (masks[n] !== 0 || hasBlobs) this.addRow(masks[n], records[n]);
     }
   }
 
   /** The arrays are valid until more is added. Undefined if there is nothing. */
   take(space: string): GhostRows | undefined {
-    const { table, blobs, moves, numbersEnd } = this;
-    if (numbersEnd === 0) return moves.isEmpty ? undefined : [table.name, space, moves.take()];
+    const { table, blobs, numbersEnd } = this;
+    if (numbersEnd === 0) return undefined;
     [this.numbersEnd, this.blobs] = [0, []];
-    return [table.name, space, moves.take(), this.numbers.subarray(0, numbersEnd), blobs];
+    return [table.name, space, this.numbers.subarray(0, numbersEnd), blobs];
   }
 
   /** Brings the numbers of the first `count` of `records` up to date with those lanes, and fills in their `masks`. */
@@ -131,6 +126,19 @@ export class RowWriter {
       const { type, offset, axis } = columns[at];
       arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
       compareColumn(arena.scratchF64, count, sent, Sent.columns + at, bits[at]);
+    }
+  }
+
+  /** Adds the plain moves among the first `count` of `records`, and takes them off their `masks`. */
+  private addMoves(count: number): void {
+    const { moves } = this;
+    const sent = this.sent.numbers;
+    for (let n = 0; n < count; n++) {
+      if ((masks[n] & (Mask.position | Mask.jump)) !== Mask.position) continue;
+      const record = records[n];
+      const hint = sent[record + Sent.lastMove] | 0;
+      sent[record + Sent.lastMove] = moves.add(hint, sent, record + Sent.id, record + Sent.columns);
+      masks[n] ^= Mask.position;
     }
   }
 

@@ -10,7 +10,7 @@ import type { Context } from '../delivery/context.js';
 import { findMember } from '../realm/charter.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { layoutOf, Mask, putNumbers } from './ghost-rows.js';
-import { MoveReader } from './move-coding.js';
+import { AXES_OF_LISTS, MoveReader } from './move-coding.js';
 
 /** A shard that falls further behind than this starts again from a whole frame. */
 const MAX_WAITING_FRAMES = 64;
@@ -19,7 +19,6 @@ const RESEND_MS = 200;
 const SILENCE_MS = 1500;
 /** For how many steps a ghost is kept after its new owner has taken it in. */
 const LINGER_STEPS = 4;
-const NO_NUMBERS = new Float64Array(0);
 
 /** One shard's stream of ghosts to this one. */
 class Source {
@@ -27,7 +26,7 @@ class Source {
   readonly ids = new Set<number>();
   /** Those of `ids` that another source has listed since. Their changes are ignored. */
   readonly overruled = new Set<number>();
-  readonly moveReader = new MoveReader();
+  readonly moveReaders = AXES_OF_LISTS.map((axes) => new MoveReader(axes));
   frames: GhostFrame[] = [];
   run = 0;
   /** The serial of the last frame that was applied. */
@@ -79,7 +78,7 @@ export class Ghosts {
     const { context } = this;
     for (const source of this.sources.values()) {
       for (const frame of source.frames.splice(0).sort(([a], [b]) => a - b)) {
-        const [serial, , , , kept] = frame;
+        const [serial, , , , , kept] = frame;
         if (serial <= source.serial) continue;
         const fits = kept !== undefined || (!source.isBroken && serial === source.serial + 1);
         source.isBroken = true;
@@ -137,9 +136,11 @@ export class Ghosts {
     this.context.wire.send(source.name, 'resendGhosts', null);
   }
 
-  private apply(source: Source, [serial, rows, gone = [], events = [], kept]: GhostFrame): void {
+  private apply(source: Source, [serial, moves, rows = [], gone = [], events = [], kept]: GhostFrame): void {
     const unlisted = new Set(kept && source.ids);
     for (const id of kept ?? []) unlisted.delete(id);
+    for (const [at, list] of moves.entries())
+      if (list.length > 0) moveGhosts(this.context.world.store, source.moveReaders[at].read(list), source.overruled);
     for (const group of rows) this.applyRows(source, group, unlisted);
     for (const event of events) this.emit(event);
     for (const id of [...gone, ...unlisted]) this.unlist(source, id);
@@ -148,14 +149,12 @@ export class Ghosts {
   }
 
   private applyRows(source: Source, rows: GhostRows, unlisted: Set<number>): void {
-    const [name, spaceName, moves, numbers = NO_NUMBERS, blobs = []] = rows;
+    const [name, spaceName, numbers, blobs] = rows;
     const { world } = this.context;
     const { store } = world;
     const table: Archetype = store.ghostTables[(world.findTable(name) as Table).archetype.ordinal];
     const space = world.space(spaceName).state;
     const layout = layoutOf(table);
-    const movesEnd = source.moveReader.read(moves, table.axes);
-    moveGhosts(store, table, source.moveReader.moves, movesEnd, source.overruled);
     for (let start = 0, end = 0, blob = 0; start < numbers.length; start = end) {
       const id = numbers[start];
       const mask = numbers[start + 1];

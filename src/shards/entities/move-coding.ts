@@ -1,111 +1,109 @@
-// Ghosts' moves in few bytes. Both shards predict that an entity repeats its last step, and only the bytes of a
-// coordinate that differ from the prediction are sent, so it arrives exact. Size matters beyond the network: a frame is
-// copied several times on its way, and megabytes of such buffers make V8 collect its whole heap.
+// Ghosts' moves in few bytes. Both shards keep the last list of moves, and predict that an entity repeats its step. Only
+// the bytes of a coordinate that differ from the prediction are sent, so it arrives exact. Size matters beyond the
+// network: a frame is copied several times on its way, and megabytes of such buffers make V8 collect its whole heap.
 //
-// A move is an optional `Prefix`, then for each pair of axes a byte with two counts and that many low bytes of each.
+// A move is an optional `Prefix`, then for each pair of axes a byte with two counts, and that many low bytes of each.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { GhostMove } from '../../../storage/writes/ghosts.js';
+import { type GhostMoves, Move } from '../../../storage/writes/ghosts.js';
 
-/** What both shards remember of one entity's moves. The sender chooses where each trail lies. */
-const enum Trail {
-  /** 0 until its first move. */
-  id = 0,
-  /** The trail whose move came after this one's last time. Moves mostly keep their order, so few have a prefix. */
-  next = 1,
-  center = 2,
-  step = 5,
-  length = 8,
-}
-
-/** No byte of counts has these values, since a count is at most 8. */
+/**
+ * With no prefix, a move is of the next entity of the last list, since polls mostly keep their order. No byte of counts
+ * has these values, since a count is at most 8.
+ */
 const enum Prefix {
-  /** A u32 follows: the move is not for the expected trail, but for that one. */
-  trail = 0xfe,
-  /** The same, and then an f64: the id of the entity that now starts that trail. */
-  newTrail = 0xff,
+  /** An i32 follows: where the entity is in the last list. */
+  place = 0xfe,
+  /** An f64 follows: the id of an entity that is not in the last list. */
+  id = 0xff,
 }
 
-/** No entity has this trail. It stands before the first move of a list. */
-const NO_TRAIL = 0;
+/** A frame has a list of moves for the tables with each of these numbers of axes. */
+export const AXES_OF_LISTS: readonly number[] = [2, 3];
+
+/** The place of an entity that has no move in the last list. */
+export const NO_PLACE = -1;
+
 const COUNT_BITS = 4;
 const COUNT_MASK = (1 << COUNT_BITS) - 1;
-const U32_BYTES = 4;
+const I32_BYTES = 4;
 const F64_BYTES = 8;
-const MAX_MOVE_BYTES = 1 + U32_BYTES + F64_BYTES + 2 + 3 * F64_BYTES;
+const MAX_MOVE_BYTES = 1 + F64_BYTES + 2 + 3 * F64_BYTES;
 
 /** For taking an f64 apart. */
 const scratch = new DataView(new ArrayBuffer(F64_BYTES));
 
-function start(trails: Float64Array, trail: number, id: number): void {
-  trails.fill(0, trail + Trail.center, trail + Trail.length);
-  trails[trail + Trail.id] = id;
-}
+/** What the writer and the reader keep alike: the last list, and the one that is being made. A `Move` ends with its step. */
+class MoveLists {
+  protected readonly axes: number;
+  protected readonly stride: number;
+  protected last = new Float64Array(0);
+  protected lastEnd = 0;
+  protected next = new Float64Array(0);
+  protected nextEnd = 0;
 
-function predict(trails: Float64Array, trail: number, axis: number): number {
-  return trails[trail + Trail.center + axis] + trails[trail + Trail.step + axis];
-}
-
-function record(trails: Float64Array, trail: number, axis: number, value: number, isFirst: boolean): void {
-  trails[trail + Trail.step + axis] = isFirst ? 0 : value - trails[trail + Trail.center + axis];
-  trails[trail + Trail.center + axis] = value;
-}
-
-/** The trails of all the entities that are listed to one neighbour. */
-export class SentTrails {
-  numbers = new Float64Array(32 * Trail.length);
-  private readonly free: number[] = [];
-  private end: number = NO_TRAIL + Trail.length;
-
-  /** A new trail relies on nothing that was sent before, so a whole frame makes up for any that were lost. */
-  open(): number {
-    const trail = this.free.pop() ?? this.end;
-    if (trail === this.end) this.end += Trail.length;
-    if (this.end > this.numbers.length) this.numbers = grown(this.numbers, this.end);
-    this.numbers.fill(0, trail, trail + Trail.length);
-    return trail;
+  constructor(axes: number) {
+    this.axes = axes;
+    this.stride = Move.center + 2 * axes;
   }
 
-  close(trail: number): void {
-    this.free.push(trail);
+  /** Adds a move to the next list, and returns its place. */
+  protected extend(): number {
+    const place = this.nextEnd;
+    this.nextEnd += this.stride;
+    if (this.nextEnd > this.next.length) this.next = grown(this.next, this.nextEnd);
+    return place;
+  }
+
+  /** `before` is the entity's place in the last list. */
+  protected predict(before: number, axis: number): number {
+    const at = before + Move.center + axis;
+    return before === NO_PLACE ? 0 : this.last[at] + this.last[at + this.axes];
+  }
+
+  protected record(before: number, place: number, axis: number, value: number): void {
+    const at = place + Move.center + axis;
+    this.next[at] = value;
+    this.next[at + this.axes] = before === NO_PLACE ? 0 : value - this.last[before + Move.center + axis];
+  }
+
+  protected endList(): void {
+    [this.last, this.next] = [this.next, this.last];
+    this.lastEnd = this.nextEnd;
+    this.nextEnd = 0;
   }
 }
 
-/** Codes a list of moves for each frame. A trail may have one move in a frame, in any of its lists. */
-export class MoveWriter {
-  private readonly trails: SentTrails;
-  private readonly axes: number;
-  private bytes = new Uint8Array(256);
+/** Codes the moves for one neighbour, of the tables with some number of axes. */
+export class MoveWriter extends MoveLists {
+  private bytes = new Uint8Array(MAX_MOVE_BYTES);
   private view = new DataView(this.bytes.buffer);
   private end = 0;
-  private previous = NO_TRAIL;
+  private expected = 0;
 
-  constructor(trails: SentTrails, axes: number) {
-    this.trails = trails;
-    this.axes = axes;
-  }
-
-  get isEmpty(): boolean {
-    return this.end === 0;
-  }
-
-  /** `values` has the entity's id at `idAt`, and its centre from `centerAt` on. */
-  add(trail: number, values: Float64Array, idAt: number, centerAt: number): void {
+  /**
+   * `values` has the entity's id at `idAt`, and its centre from `centerAt` on. `hint` is what this returned for its last
+   * move, or `NO_PLACE` if the neighbour may have missed that.
+   */
+  add(hint: number, values: Float64Array, idAt: number, centerAt: number): number {
     if (this.end + MAX_MOVE_BYTES > this.bytes.length) this.grow();
-    const { bytes, view, axes, previous } = this;
-    const trails = this.trails.numbers;
-    const isFirst = trails[trail + Trail.id] === 0;
+    const { bytes, view, axes } = this;
+    const id = values[idAt];
+    const before = hint !== NO_PLACE && hint < this.lastEnd && this.last[hint + Move.id] === id ? hint : NO_PLACE;
+    const place = this.extend();
     let { end } = this;
-    if (isFirst || previous === NO_TRAIL || trails[previous + Trail.next] !== trail) {
-      trails[previous + Trail.next] = trail;
-      bytes[end] = isFirst ? Prefix.newTrail : Prefix.trail;
-      view.setUint32(end + 1, trail, true);
-      end += 1 + U32_BYTES;
-    }
-    if (isFirst) {
-      start(trails, trail, values[idAt]);
-      view.setFloat64(end, values[idAt], true);
-      end += F64_BYTES;
+    this.next[place + Move.id] = id;
+    if (before === NO_PLACE) {
+      bytes[end] = Prefix.id;
+      view.setFloat64(end + 1, id, true);
+      end += 1 + F64_BYTES;
+    } else {
+      if (before !== this.expected) {
+        bytes[end] = Prefix.place;
+        view.setInt32(end + 1, before, true);
+        end += 1 + I32_BYTES;
+      }
+      this.expected = before + this.stride;
     }
     for (let axis = 0, countsAt = 0; axis < axes; axis++) {
       if ((axis & 1) === 0) {
@@ -113,22 +111,24 @@ export class MoveWriter {
         bytes[countsAt] = 0;
       }
       const value = values[centerAt + axis];
-      scratch.setFloat64(0, predict(trails, trail, axis), true);
+      const predicted = this.predict(before, axis);
+      this.record(before, place, axis, value);
+      if (Object.is(value, predicted)) continue;
+      scratch.setFloat64(0, predicted, true);
       view.setFloat64(end, value, true);
       const count = countDifferingBytes(view, end);
       bytes[countsAt] |= count << ((axis & 1) * COUNT_BITS);
       end += count;
-      record(trails, trail, axis, value, isFirst);
     }
     this.end = end;
-    this.previous = trail;
+    return place;
   }
 
-  /** Ends the list. It is valid until the next `add`. */
+  /** Ends the list, unless it is empty. The bytes are valid until the next `add`. */
   take(): Uint8Array {
     const list = this.bytes.subarray(0, this.end);
-    this.end = 0;
-    this.previous = NO_TRAIL;
+    if (this.end > 0) this.endList();
+    this.end = this.expected = 0;
     return list;
   }
 
@@ -141,49 +141,43 @@ export class MoveWriter {
 /** From the lowest byte of the f64 at `at`, to the highest that differs from the one in `scratch`. */
 function countDifferingBytes(view: DataView, at: number): number {
   const low = view.getInt32(at, true) ^ scratch.getInt32(0, true);
-  const high = view.getInt32(at + U32_BYTES, true) ^ scratch.getInt32(U32_BYTES, true);
-  return high === 0 ? U32_BYTES - (Math.clz32(low) >> 3) : F64_BYTES - (Math.clz32(high) >> 3);
+  const high = view.getInt32(at + I32_BYTES, true) ^ scratch.getInt32(I32_BYTES, true);
+  return high === 0 ? I32_BYTES - (Math.clz32(low) >> 3) : F64_BYTES - (Math.clz32(high) >> 3);
 }
 
-/** Decodes one neighbour's lists. It must get every list since that neighbour's last whole frame, in order. */
-export class MoveReader {
-  /** A `GhostMove` for each move of the last list. */
-  moves = new Float64Array(32 * GhostMove.length);
-  private trails = new Float64Array(32 * Trail.length);
-
-  /** Returns where the list ends in `moves`. */
-  read(bytes: Uint8Array, axes: number): number {
+/** Decodes one `MoveWriter`'s lists. It must get each that is not empty, in order, from a whole frame on. */
+export class MoveReader extends MoveLists {
+  read(bytes: Uint8Array): GhostMoves {
+    const { axes, stride, last } = this;
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    let { trails, moves } = this;
-    let end = 0;
-    for (let at = 0, previous = NO_TRAIL; at < bytes.length; end += GhostMove.length) {
-      const isFirst = bytes[at] === Prefix.newTrail;
-      if (bytes[at] >= Prefix.trail) {
-        trails[previous + Trail.next] = view.getUint32(at + 1, true);
-        at += 1 + U32_BYTES;
+    for (let at = 0, expected = 0; at < bytes.length; ) {
+      const place = this.extend();
+      let before = NO_PLACE;
+      if (bytes[at] === Prefix.id) {
+        this.next[place + Move.id] = view.getFloat64(at + 1, true);
+        at += 1 + F64_BYTES;
+      } else {
+        if (bytes[at] === Prefix.place) {
+          expected = view.getInt32(at + 1, true);
+          at += 1 + I32_BYTES;
+        }
+        before = expected;
+        expected += stride;
+        this.next[place + Move.id] = last[before + Move.id];
       }
-      const trail = trails[previous + Trail.next] | 0;
-      if (isFirst) {
-        if (trail >= trails.length) trails = this.trails = grown(trails, trail + Trail.length);
-        start(trails, trail, view.getFloat64(at, true));
-        at += F64_BYTES;
-      }
-      if (end === moves.length) moves = this.moves = grown(moves, 0);
-      moves[end + GhostMove.id] = trails[trail + Trail.id];
       for (let axis = 0, counts = 0; axis < axes; axis++) {
         counts = (axis & 1) === 0 ? bytes[at++] : counts >> COUNT_BITS;
         const count = counts & COUNT_MASK;
-        let value = predict(trails, trail, axis);
+        let value = this.predict(before, axis);
         if (count > 0) {
           scratch.setFloat64(0, value, true);
           for (let byte = 0; byte < count; byte++) scratch.setUint8(byte, bytes[at++]);
           value = scratch.getFloat64(0, true);
         }
-        moves[end + GhostMove.center + axis] = value;
-        record(trails, trail, axis, value, isFirst);
+        this.record(before, place, axis, value);
       }
-      previous = trail;
     }
-    return end;
+    this.endList();
+    return { numbers: this.last, end: this.lastEnd, stride, axes };
   }
 }

@@ -1,35 +1,37 @@
 // What a neighbour has of some entities of one table. It is one array, since with an object for each entity a feed
 // would spend most of its time on cache misses.
 
+import { ClusterMap } from '../../../query/scan/cluster-map.js';
 import { grown } from '../../../storage/base/arrays.js';
+import { Limit } from '../../../storage/layout/clusters.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
-import type { SentTrails } from './move-coding.js';
+import { NO_PLACE } from './move-coding.js';
 
 /** An entity's record. */
 export const enum Sent {
   /** 0 in a free record. */
   id = 0,
-  /** The record that was asked for after this one last time. Polls keep their order, so it saves most searches. */
-  next = 1,
-  jumpMark = 2,
-  /** Its place among the `SentTrails`. */
-  trail = 3,
-  columns = 4,
+  jumpMark = 1,
+  /** The place of its last move in a `MoveWriter`'s list. */
+  lastMove = 2,
+  columns = 3,
 }
 
 export class SentValues {
   numbers = new Float64Array(256);
   /** By record. */
   readonly blobs = new Map<number, Blob[]>();
-  private readonly trails: SentTrails;
   private readonly stride: number;
   private readonly byId = new Map<number, number>();
   private readonly free: number[] = [];
-  private last = 0;
+  /** For each lane of the clusters in `hintsOf`, the record that its entity had last time. It spares most searches. */
+  private hints = new Int32Array(Limit.lanes);
+  private hintsEnd = 0;
+  private readonly hintsOf = new ClusterMap();
 
-  constructor(columnCount: number, trails: SentTrails) {
-    this.trails = trails;
+  constructor(columnCount: number) {
     this.stride = Sent.columns + columnCount;
+    this.hintsOf.reset(0);
   }
 
   get size(): number {
@@ -41,29 +43,43 @@ export class SentValues {
     const record = this.free.pop() ?? this.size * this.stride;
     if (record + this.stride > this.numbers.length) this.numbers = grown(this.numbers, record + this.stride);
     this.numbers[record + Sent.id] = id;
-    this.numbers[record + Sent.trail] = this.trails.open();
+    this.numbers[record + Sent.lastMove] = NO_PLACE;
     this.byId.set(id, record);
     return record;
   }
 
-  /** For an id that it has. */
-  find(id: number): number {
-    const { numbers, last } = this;
-    let record = numbers[last + Sent.next] | 0;
-    if (numbers[record + Sent.id] !== id) {
-      record = this.byId.get(id) as number;
-      numbers[last + Sent.next] = record;
+  /** Lists the records of `count` entities that it has. They lie in `lanes`, and their ids in `ids` from `start` on. */
+  findAll(cluster: number, lanes: Int32Array, count: number, ids: Float64Array, start: number, into: Int32Array): void {
+    const first = this.findHints(cluster);
+    const { numbers, hints } = this;
+    for (let n = 0; n < count; n++) {
+      const hint = first + lanes[n];
+      if (numbers[hints[hint] + Sent.id] !== ids[start + n]) hints[hint] = this.byId.get(ids[start + n]) as number;
+      into[n] = hints[hint];
     }
-    this.last = record;
-    return record;
   }
 
   remove(id: number): void {
-    const record = this.find(id);
+    const record = this.byId.get(id) as number;
     this.numbers[record + Sent.id] = 0;
-    this.trails.close(this.numbers[record + Sent.trail]);
     this.byId.delete(id);
     this.blobs.delete(record);
     this.free.push(record);
+  }
+
+  /** Where a cluster's hints start. Any record will do as a hint, so those of another cluster need no clearing. */
+  private findHints(cluster: number): number {
+    const known = this.hintsOf.get(cluster);
+    if (known >= 0) return known;
+    // With more clusters than entities, some of the clusters are gone.
+    if (this.hintsEnd > this.size * Limit.lanes) {
+      this.hintsOf.reset(0);
+      this.hintsEnd = 0;
+    }
+    const first = this.hintsEnd;
+    this.hintsEnd += Limit.lanes;
+    if (this.hintsEnd > this.hints.length) this.hints = grown(this.hints, this.hintsEnd);
+    this.hintsOf.add(cluster, first);
+    return first;
   }
 }

@@ -55,16 +55,14 @@ export interface LinkFrame {
   readonly batch?: Batch;
 }
 
-/** What is new of the entities of one table in one space. It is a tuple, since a corner's frame has little else. */
+/** What is new of the entities of one table in one space, apart from plain moves. */
 export type GhostRows = readonly [
   table: string,
   space: string,
-  /** For each circle or sphere that has moved, its centre, from a `MoveWriter`. */
-  moves: Uint8Array,
-  /** For all else, rows of an id, a `Mask`, and the numeric columns that the mask names. */
-  numbers?: Float64Array,
+  /** Rows of an id, a `Mask`, and the numeric columns that the mask names. */
+  numbers: Float64Array,
   /** `start` is where the row starts in `numbers`. */
-  blobs?: readonly (readonly [start: number, column: string, value: string | Uint8Array])[],
+  blobs: readonly (readonly [start: number, column: string, value: string | Uint8Array])[],
 ];
 
 export interface RemoteEvent {
@@ -78,7 +76,9 @@ export interface RemoteEvent {
 /** What is empty at its end is left out. */
 export type GhostFrame = readonly [
   serial: number,
-  rows: readonly GhostRows[],
+  /** Of circles and of spheres, each from a `MoveWriter`. */
+  moves: readonly Uint8Array[],
+  rows?: readonly GhostRows[],
   gone?: readonly number[],
   events?: readonly RemoteEvent[],
   /** Set if the frame replaces all that came before: the ids that stay, besides those in `rows`. */
