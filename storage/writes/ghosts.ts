@@ -109,10 +109,9 @@ export function moveGhosts(store: Store, moves: GhostMoves, ignored: ReadonlySet
 /** Makes the records of a chunk of moves, and returns where they end. Its passes are short, so their cache misses overlap. */
 function recordMoves(store: Store, moves: GhostMoves, start: number, ignored: ReadonlySet<number>): number {
   const { numbers, stride, axes } = moves;
-  const { directory } = store;
   const { i32 } = store.arena;
   const count = Math.min((moves.end - start) / stride, CHUNK_MOVES);
-  for (let n = 0; n < count; n++) entries[n] = directory.entryOf(numbers[start + n * stride + Move.id]);
+  store.directory.listEntries(numbers, start + Move.id, stride, count, entries);
   for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
   let record: number = MoveRecords.first;
   for (let n = 0, at = start; n < count; n++, at += stride) {

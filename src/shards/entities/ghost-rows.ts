@@ -106,6 +106,7 @@ export class RowWriter {
   /** The arrays are valid until more is added. Undefined if there is nothing. */
   take(space: string): GhostRows | undefined {
     const { table, blobs, numbersEnd } = this;
+    this.sent.tidy();
     if (numbersEnd === 0) return undefined;
     [this.numbersEnd, this.blobs] = [0, []];
     return [table.name, space, this.numbers.subarray(0, numbersEnd), blobs];

@@ -17,16 +17,20 @@ export const enum Sent {
   columns = 3,
 }
 
+/** The share of the records that may be out of order. */
+const MAX_DISORDER = 1 / 2;
+
 export class SentValues {
   numbers = new Float64Array(256);
   /** By record. */
-  readonly blobs = new Map<number, Blob[]>();
+  blobs = new Map<number, Blob[]>();
   private readonly stride: number;
   private readonly byId = new Map<number, number>();
   private readonly free: number[] = [];
   /** For each lane of the clusters in `hintsOf`, the record that its entity had last time. It spares most searches. */
   private hints = new Int32Array(Limit.lanes);
   private hintsEnd = 0;
+  private wrongHints = 0;
   private readonly hintsOf = new ClusterMap();
 
   constructor(columnCount: number) {
@@ -54,7 +58,10 @@ export class SentValues {
     const { numbers, hints } = this;
     for (let n = 0; n < count; n++) {
       const hint = first + lanes[n];
-      if (numbers[hints[hint] + Sent.id] !== ids[start + n]) hints[hint] = this.byId.get(ids[start + n]) as number;
+      if (numbers[hints[hint] + Sent.id] !== ids[start + n]) {
+        hints[hint] = this.byId.get(ids[start + n]) as number;
+        this.wrongHints++;
+      }
       into[n] = hints[hint];
     }
   }
@@ -65,6 +72,28 @@ export class SentValues {
     this.byId.delete(id);
     this.blobs.delete(record);
     this.free.push(record);
+  }
+
+  /** Once many entities have changed lanes, puts the records back in the order in which polls ask for them. */
+  tidy(): void {
+    if (this.wrongHints <= this.size * MAX_DISORDER) return;
+    const { numbers: old, blobs, hints, stride, byId } = this;
+    const numbers = new Float64Array(old.length);
+    let end = 0;
+    const carry = (record: number): number => {
+      if (old[record + Sent.id] === 0) return 0;
+      for (let at = 0; at < stride; at++) numbers[end + at] = old[record + at];
+      byId.set(old[record + Sent.id], end);
+      if (blobs.has(record)) this.blobs.set(end, blobs.get(record) as Blob[]);
+      old[record + Sent.id] = 0;
+      end += stride;
+      return end - stride;
+    };
+    this.blobs = new Map();
+    for (let at = 0; at < this.hintsEnd; at++) hints[at] = carry(hints[at]);
+    for (let record = 0; record + stride <= old.length; record += stride) carry(record);
+    this.numbers = numbers;
+    this.free.length = this.wrongHints = 0;
   }
 
   /** Where a cluster's hints start. Any record will do as a hint, so those of another cluster need no clearing. */
