@@ -154,7 +154,7 @@ export class PendingWrites {
 
   clear(): void {
     this.waiting.clear();
-    this.slabs.release([]);
+    this.slabs.clear();
   }
 
   private add(write: Write): void {

@@ -1,5 +1,5 @@
 // Memory for values that wait for a commit. Fresh buffers for each checkpoint would cost page faults and a full garbage
-// collection, so they are cut from slabs that the next checkpoint reuses. Idle slabs are freed after a while.
+// collection, so they are cut from slabs that later checkpoints reuse. Idle slabs are freed after a while.
 
 import { Buffer } from 'node:buffer';
 
@@ -10,13 +10,16 @@ const MAX_VALUE_BYTES = SLAB_BYTES / 8;
 /** A copy from shared memory goes byte by byte unless both ends are aligned. */
 const ALIGNMENT = 8;
 
-const IDLE_MS = 10_000;
+/** A slab is freed once it has been idle for between one and two of these. */
+const IDLE_MS = 5000;
 
 /** Weak, so that a slab whose values have all been overwritten is not kept until the next commit. */
 export type Slab = WeakRef<ArrayBuffer>;
 
 export class Slabs {
   private free: ArrayBuffer[] = [];
+  /** How many of `free`, from its start, have not been needed since the timer was set. */
+  private idleCount = 0;
   private idleTimer: NodeJS.Timeout | undefined = undefined;
   private used: Slab[] = [];
   private current: ArrayBuffer | undefined = undefined;
@@ -26,6 +29,7 @@ export class Slabs {
     if (length < MIN_VALUE_BYTES || length > MAX_VALUE_BYTES) return Buffer.allocUnsafe(length);
     if (this.current === undefined || this.offset + length > SLAB_BYTES) {
       this.current = this.free.pop() ?? new ArrayBuffer(SLAB_BYTES);
+      this.idleCount = Math.min(this.idleCount, this.free.length);
       this.used.push(new WeakRef(this.current));
       this.offset = 0;
     }
@@ -43,8 +47,23 @@ export class Slabs {
   }
 
   release(slabs: readonly Slab[]): void {
-    this.free = slabs.flatMap((slab) => slab.deref() ?? []);
+    for (const slab of slabs.flatMap((used) => used.deref() ?? [])) this.free.push(slab);
+    if (this.idleTimer === undefined) this.watchForIdle();
+  }
+
+  clear(): void {
     clearTimeout(this.idleTimer);
-    if (this.free.length > 0) this.idleTimer = setTimeout(() => this.release([]), IDLE_MS).unref();
+    this.free = [];
+    this.watchForIdle();
+  }
+
+  private watchForIdle(): void {
+    this.idleCount = this.free.length;
+    this.idleTimer = this.idleCount === 0 ? undefined : setTimeout(() => this.freeIdle(), IDLE_MS).unref();
+  }
+
+  private freeIdle(): void {
+    this.free.splice(0, this.idleCount);
+    this.watchForIdle();
   }
 }
