@@ -3,13 +3,14 @@ import { fail, HinterlandError, isOutOfMemory } from '../../storage/base/errors.
 import { checkOption, checkSwitch } from '../../storage/base/option-checks.js';
 import { attachToStore } from '../../storage/lmdb/attach.js';
 import { Checkpoints } from '../../storage/lmdb/checkpoints.js';
-import { COMMANDS_PREFIX, readCommands } from '../../storage/lmdb/format/saved-commands.js';
+import { readCommands } from '../../storage/lmdb/format/saved-commands.js';
 import { SavedMeta } from '../../storage/lmdb/format/saved-meta.js';
 import { verifyRecords } from '../../storage/lmdb/format/verify.js';
 import type { Evictor } from '../../storage/lmdb/paging/evictor.js';
 import { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import type { Migration } from '../../storage/lmdb/table-versions.js';
 import { findUnissuedId, type WorldFiles } from '../../storage/lmdb/world-files.js';
+import { PREFER_LOG } from '../../storage/realm-hooks.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
@@ -135,8 +136,11 @@ export class PersistentWorld extends World {
   }
 
   /** Resolves once everything that was written or queued before the call is on disk, as one atomic step. */
-  checkpoint(): Promise<void> {
-    return this.checkpoints.request();
+  checkpoint(): Promise<void>;
+  /** @internal */
+  checkpoint(kind: typeof PREFER_LOG): Promise<void>;
+  checkpoint(kind?: typeof PREFER_LOG): Promise<void> {
+    return this.checkpoints.request(kind === PREFER_LOG);
   }
 
   /** Makes a checkpoint and copies it to a directory, which `openWorld` can then open. Writing may go on meanwhile. */
@@ -221,8 +225,8 @@ export class PersistentWorld extends World {
   /** The log, and then the commands that were still queued at the checkpoint, take effect before anything can read the world. */
   private recover(): void {
     const { records, head, log } = this.saved;
-    if (head.log !== undefined) this.checkpoints.whileRecovering(() => log.replay());
-    const commands = readCommands(this.store, records, head, COMMANDS_PREFIX, head.commandParts);
+    if (head.log !== undefined) this.checkpoints.whileRecovering(() => log.replay(this.updater));
+    const commands = readCommands(this.store, records, head);
     if (commands.length === 0) return;
     this.checkpoints.whileRecovering(() => {
       this.queue.replace(commands);

@@ -20,7 +20,17 @@ interface WriteListener {
   spaceDeclared?(spaceId: number): void;
 }
 
+/** A call of `table.advance`. */
+export interface AdvanceCall {
+  readonly table: Archetype;
+  /** For each axis that moves, the name of its velocity field. */
+  readonly velocities: Readonly<Partial<Record<'x' | 'y' | 'z', string>>>;
+  readonly time: number;
+}
+
 export class Commits {
+  /** Runs the writes of an advance. A persistent world replaces it, since it can save the call in place of their rows. */
+  runAdvance: (call: AdvanceCall, write: () => void) => void = (_, write) => write();
   readonly listeners: WriteListener[] = [];
   private readonly arena: Arena;
   private readonly clock: Clock;

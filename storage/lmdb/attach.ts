@@ -20,6 +20,7 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
   saved.log.memoryBudget = memoryBudget;
   store.directory.loadCold = (id) => coldRegions.loadEntity(id);
   store.ids.beforeIssuing = (end) => checkpoints.beforeIssuing(end);
+  store.commits.runAdvance = (call, write) => saved.log.runAdvance(call, write);
   store.commits.listeners.push({
     beforeQueueing: () => checkpoints.beforeWrite(),
     beforeWrite() {

@@ -137,8 +137,9 @@ export class Checkpoints implements ExitListener {
     if (this.isWriter) this.beforeWrite();
   }
 
-  async request(): Promise<void> {
+  async request(prefersLog: boolean): Promise<void> {
     this.checkWritable();
+    if (prefersLog) return this.enqueue(true);
     this.bursts.noteRequest();
     await this.enqueue(this.bursts.isInBurst).finally(() => this.bursts.noteAnswer());
   }
@@ -277,7 +278,7 @@ export class Checkpoints implements ExitListener {
     this.endInterval();
     if (isOpen) saved.seal();
     else saved.records.pending.seal();
-    if (isOpen && this.bursts.isInBurst) saved.log.open();
+    if (isOpen && (this.bursts.isInBurst || saved.store.realm !== undefined)) saved.log.open();
     return false;
   }
 

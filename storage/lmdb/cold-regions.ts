@@ -100,6 +100,10 @@ export class ColdRegions extends SavedLand implements ColdLand {
     return prepareDrop(this.saved, space);
   }
 
+  countRowsToLog(): number | undefined {
+    return this.saved.log.countRows();
+  }
+
   coldCount(table: Archetype): number {
     return table.isGhost ? 0 : (this.saved.loader.coldCounts[table.ordinal] ?? 0);
   }

@@ -129,7 +129,9 @@ export class SavedWorld {
   /** `seal` by way of the log, which leaves nothing to finish. False if the log cannot take these changes. */
   sealLogged(): boolean {
     const { store, records, head } = this;
-    if (!this.log.add()) return false;
+    if (!this.log.add(this.regions.changed)) return false;
+    store.beforeSave?.();
+    this.noteIdRanges();
     stageCommands(store, this.queue.list, records, head);
     this.putHead(false);
     records.pending.seal();
@@ -179,11 +181,15 @@ export class SavedWorld {
     this.spaces.endStage();
     this.log.delete();
     this.stagedAt = now;
-    const { bound, next, ranges } = store.ids;
-    head.nextId = bound;
-    if (ranges !== undefined) head.shard = { nextId: next, idRanges: ranges };
+    head.nextId = store.ids.bound;
+    this.noteIdRanges();
     head.tables = this.layouts.describe(store);
     this.putHead(hasChanges);
+  }
+
+  private noteIdRanges(): void {
+    const { next, ranges } = this.store.ids;
+    if (ranges !== undefined) this.head.shard = { nextId: next, idRanges: ranges };
   }
 
   private putHead(hasChanges: boolean): void {

@@ -43,6 +43,8 @@ export interface ColdLand {
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void;
   /** How many of the table's entities are only on disk. */
   coldCount(table: Archetype): number;
+  /** How many rows the next checkpoint would add to the log. Undefined if the log cannot take what has changed. */
+  countRowsToLog?(): number | undefined;
   /**
    * Reads what it needs to drop a space's cold entities, and loads and changes nothing. The function that it returns
    * takes them out of the world, once the space's other entities have been despawned.

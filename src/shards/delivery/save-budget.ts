@@ -1,5 +1,5 @@
 // A checkpoint costs as much as has changed since the last one. Where that is a lot, whatever can wait for a checkpoint
-// does so for longer.
+// does so for longer. One that the world's log can take need not write what `advance` has changed.
 
 import { isUnloaded } from '../../../storage/entities/page.js';
 import { Cluster } from '../../../storage/layout/clusters.js';
@@ -8,6 +8,8 @@ import type { Store } from '../../../storage/store.js';
 
 /** A little less than the default `checkpointInterval`, so that the shard's checkpoints replace the world's own. */
 const MAX_WAIT_MS = 900;
+/** A row in the log costs about as much as this many in an ordinary checkpoint. */
+const LOGGED_ROW_COST = 16;
 /** How many clusters of a table are looked at. */
 const SAMPLE = 64;
 
@@ -27,7 +29,9 @@ export class SaveBudget {
   }
 
   allows(step: number): boolean {
-    return this.rows <= (step - this.spentAtStep) * this.rowsPerTick || performance.now() - this.spentAt >= MAX_WAIT_MS;
+    const logged = this.store.coldLand?.countRowsToLog?.();
+    const rows = logged === undefined ? this.rows : logged * LOGGED_ROW_COST;
+    return rows <= (step - this.spentAtStep) * this.rowsPerTick || performance.now() - this.spentAt >= MAX_WAIT_MS;
   }
 
   /** A checkpoint has taken along all that waited. */

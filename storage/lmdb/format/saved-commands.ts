@@ -3,11 +3,13 @@
 
 import { Buffer } from 'node:buffer';
 import { fail } from '../../base/errors.js';
+import type { AdvanceCall } from '../../entities/commits.js';
 import type { Values } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
 import type { Archetype, Column } from '../../schema/archetype.js';
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
+import { AXES } from '../../writes/bulk/advance.js';
 import { type Command, locate, QUEUED_SPAWN } from '../../writes/commands/command.js';
 import { Bytes } from '../file/bytes.js';
 import type { Records } from '../file/records.js';
@@ -24,9 +26,14 @@ const WORD_BYTES = 8;
 const OPS = ['spawn', 'set', 'move', 'despawn', 'teleport', 'park', 'unpark'] as const;
 /** Added to the operation of a command whose entity comes from a queued spawn. */
 const FOLLOWS_SPAWN = OPS.length;
+/** Only the log has this operation. */
+const ADVANCE = OPS.length * 2;
+const NO_COLUMN = -1;
 const END_OF_VALUES = -1;
 /** Stands for the space of a teleport that names none. */
 const SAME_SPACE = -1;
+
+export type LogEntry = Command | ({ readonly op: 'advance' } & AdvanceCall);
 
 /** Writes f64 words. A string or bytes is its length, then its content padded to whole words. */
 class PartWriter extends Bytes {
@@ -41,7 +48,20 @@ class PartWriter extends Bytes {
     this.u8.fill(0, start + content.length, this.length).set(content, start);
   }
 
-  command(command: Command, tables: readonly Archetype[]): void {
+  entry(entry: LogEntry, tables: readonly Archetype[]): void {
+    if (entry.op === 'advance') this.advance(entry, tables);
+    else this.command(entry, tables);
+  }
+
+  private advance({ table, velocities, time }: AdvanceCall, tables: readonly Archetype[]): void {
+    this.word(ADVANCE);
+    this.table(table, tables);
+    this.word(time);
+    for (const name of AXES.map((axis) => velocities[axis]))
+      this.word(name === undefined ? NO_COLUMN : table.column(name).index);
+  }
+
+  private command(command: Command, tables: readonly Archetype[]): void {
     this.word(OPS.indexOf(command.op) + (command.aliveAt === QUEUED_SPAWN ? FOLLOWS_SPAWN : 0));
     this.word(command.id);
     if (command.op === 'spawn' || command.op === 'teleport') this.word(command.space ?? SAME_SPACE);
@@ -52,11 +72,15 @@ class PartWriter extends Bytes {
     } else if ('values' in command) this.row(tables[command.table], command.values, tables);
   }
 
-  private row(table: Archetype, values: Values, tables: readonly Archetype[]): void {
-    // Ordinals change when a world is reopened, so this is the table's position in the head.
+  /** Ordinals change when a world is reopened, so this writes the table's position in the head. */
+  private table(table: Archetype, tables: readonly Archetype[]): void {
     let position = 0;
     for (let ordinal = 0; ordinal < table.ordinal; ordinal++) if (isSaved(tables[ordinal])) position++;
     this.word(position);
+  }
+
+  private row(table: Archetype, values: Values, tables: readonly Archetype[]): void {
+    this.table(table, tables);
     for (const name in values) {
       const value = values[name];
       if (name === 'id' || value === undefined) continue;
@@ -73,7 +97,7 @@ const writer = new PartWriter();
 
 /** A table with its columns in the head's order, which after a `refresh()` may differ from their order in memory. */
 interface NumberedTable {
-  readonly ordinal: number;
+  readonly table: Archetype;
   readonly columns: readonly Column[];
 }
 
@@ -89,8 +113,22 @@ class PartReader {
     return this.index * WORD_BYTES >= this.bytes.length;
   }
 
-  command(tables: readonly NumberedTable[], now: number): Command {
-    const [code, id] = [this.word(), this.word()];
+  entry(tables: readonly NumberedTable[], now: number): LogEntry {
+    const code = this.word();
+    return code === ADVANCE ? this.advance(tables) : this.command(code, tables, now);
+  }
+
+  private advance(tables: readonly NumberedTable[]): LogEntry {
+    const { table, columns } = tables[this.word()];
+    const time = this.word();
+    const names = AXES.map((axis) => [axis, this.word()] as const)
+      .filter(([, index]) => index !== NO_COLUMN)
+      .map(([axis, index]) => [axis, columns[index].name]);
+    return { op: 'advance', table, velocities: Object.fromEntries(names), time };
+  }
+
+  private command(code: number, tables: readonly NumberedTable[], now: number): Command {
+    const id = this.word();
     const op = OPS[code % FOLLOWS_SPAWN];
     const aliveAt = code >= FOLLOWS_SPAWN ? QUEUED_SPAWN : now;
     if (op === 'despawn' || op === 'park' || op === 'unpark') return { op, id, aliveAt };
@@ -100,7 +138,7 @@ class PartReader {
       const move = { id, aliveAt, x, y, z: Number.isNaN(z) ? undefined : z };
       return op === 'move' ? { op, ...move } : { op, ...move, space: space === SAME_SPACE ? undefined : space };
     }
-    const { ordinal, columns } = tables[this.word()];
+    const { table, columns } = tables[this.word()];
     const values: Record<string, unknown> = { id };
     for (let index = this.word(); index !== END_OF_VALUES; index = this.word()) {
       const { name, kind } = columns[index];
@@ -108,7 +146,7 @@ class PartReader {
       else if (kind === Kind.bytes) values[name] = new Uint8Array(this.blob());
       else values[name] = this.word();
     }
-    const write = { id, aliveAt, table: ordinal, values };
+    const write = { id, aliveAt, table: table.ordinal, values };
     return op === 'set' ? { op, ...write } : { op, ...write, space };
   }
 
@@ -147,7 +185,7 @@ function* commandsToSave(store: Store, commands: readonly Command[]): Generator<
 /** Goes on from what `writer` holds. The records are numbered from `firstPart`, and it returns the number after the last. */
 function writeCommands(
   store: Store,
-  commands: readonly Command[],
+  commands: readonly LogEntry[],
   records: Records,
   prefix: string,
   firstPart: number,
@@ -155,7 +193,7 @@ function writeCommands(
   const partBytes = prefix === LOG_PREFIX ? LOG_PART_BYTES : PART_BYTES;
   let parts = firstPart;
   commands.forEach((command, index) => {
-    writer.command(command, store.tables);
+    writer.entry(command, store.tables);
     if (writer.length < partBytes && index < commands.length - 1) return;
     records.put(prefix + parts++, writer.content);
     writer.length = 0;
@@ -164,7 +202,7 @@ function writeCommands(
 }
 
 /** Returns the new number of parts. The last one is filled up first, since each costs a removal later. */
-export function appendToLog(store: Store, commands: readonly Command[], records: Records, parts: number): number {
+export function appendToLog(store: Store, commands: readonly LogEntry[], records: Records, parts: number): number {
   if (commands.length === 0) return parts;
   const hasRoom =
     parts > 0 && records.read(LOG_PREFIX + (parts - 1), writer) === 'found' && writer.length < LOG_PART_BYTES;
@@ -192,17 +230,25 @@ export function* readCommandParts(records: Records, prefix: string, count = 0): 
   }
 }
 
-/** The store's tables must match the head's. */
-export function readCommands(store: Store, records: Records, head: Head, prefix: string, count = 0): Command[] {
+/** The store's tables must match the head's, as for `readLog`. */
+export function readCommands(store: Store, records: Records, head: Head): Command[] {
+  return readEntries(store, records, head, COMMANDS_PREFIX, head.commandParts) as Command[];
+}
+
+export function readLog(store: Store, records: Records, head: Head): LogEntry[] {
+  return readEntries(store, records, head, LOG_PREFIX, head.log?.parts);
+}
+
+function readEntries(store: Store, records: Records, head: Head, prefix: string, count = 0): LogEntry[] {
   const tables = head.tables.map(({ name, schema }): NumberedTable => {
     const table = store.tables.find((other) => isSaved(other) && other.name === name) as Archetype;
     const fields = Object.keys(schema.fields).map((field) => table.column(field));
-    return { ordinal: table.ordinal, columns: [...table.geometry, table.category, ...fields] };
+    return { table, columns: [...table.geometry, table.category, ...fields] };
   });
-  const commands: Command[] = [];
+  const entries: LogEntry[] = [];
   for (const part of readCommandParts(records, prefix, count)) {
     const reader = new PartReader(part);
-    while (!reader.isDone) commands.push(reader.command(tables, store.clock.read()));
+    while (!reader.isDone) entries.push(reader.entry(tables, store.clock.read()));
   }
-  return commands;
+  return entries;
 }

@@ -3,6 +3,7 @@
 
 import { checkOptions, show } from '../../base/checks.js';
 import { fail, isOutOfMemory } from '../../base/errors.js';
+import type { AdvanceCall } from '../../entities/commits.js';
 import { isEmpty } from '../../entities/page.js';
 import { BatchEntry } from '../../layout/batch.js';
 import { Limit } from '../../layout/clusters.js';
@@ -14,10 +15,9 @@ import type { Batch } from './batch.js';
 import type { LentBatch } from './lent-batch.js';
 import { commitBatch } from './update.js';
 
-/** For each axis that moves, the name of its velocity field. */
-export type VelocityNames = Readonly<Partial<Record<(typeof AXES)[number], string>>>;
+export type VelocityNames = AdvanceCall['velocities'];
 
-const AXES = ['x', 'y', 'z'] as const;
+export const AXES = ['x', 'y', 'z'] as const;
 
 export class Advance {
   private readonly store: Store;

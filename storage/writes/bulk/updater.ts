@@ -34,7 +34,8 @@ export class Updater {
 
   advance(table: Archetype, velocities: VelocityNames, time: number): void {
     const { columns, callback, inPlace } = new Advance(this.store, table, velocities, time);
-    this.updateTable(table, columns, callback, inPlace);
+    const write = (): void => this.updateTable(table, columns, callback, inPlace);
+    this.store.commits.runAdvance({ table, velocities, time }, write);
   }
 
   updateTable(table: Archetype, names: readonly string[], callback: Callback, shortcut?: Shortcut): void {

@@ -69,9 +69,9 @@ export class Node {
     const world = await openWorld(this.path, { cellSize: CELL_SIZE, checkpointInterval: Infinity, memoryBudget });
     const checkpoint = world.checkpoint.bind(world);
     const later = (work: () => void) => setTimeout(work, random.chance(0.1) ? random.integer(20, 150) : 5);
-    world.checkpoint = () =>
+    world.checkpoint = (...given: []) =>
       new Promise((resolve, reject) =>
-        later(() => dueCheckpoints.push(() => checkpoint().then(() => void later(resolve), reject))),
+        later(() => dueCheckpoints.push(() => checkpoint(...given).then(() => void later(resolve), reject))),
       );
     this.world = world;
     this.game = new Game(world, this.name, width);
