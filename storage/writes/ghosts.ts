@@ -18,7 +18,25 @@ import { teleport } from './space-changes.js';
 
 /** The memory of this many moves is fetched together. */
 const CHUNK_MOVES = 64;
-const F64_BYTES = 8;
+/** For each move of a chunk, its word in the directory, and what that holds. */
+const entries = new Int32Array(CHUNK_MOVES);
+const locations = new Int32Array(CHUNK_MOVES);
+
+/** One of some `GhostMoves`. */
+export const enum Move {
+  id = 0,
+  /** A number for each axis. */
+  center = 1,
+}
+
+/** Moves of circles, or of spheres. */
+export interface GhostMoves {
+  /** A `Move` starts at each multiple of `stride` before `end`. */
+  readonly numbers: Float64Array;
+  readonly stride: number;
+  readonly end: number;
+  readonly axes: number;
+}
 
 /** A worker passes the addresses of the twins' records, by ordinal. */
 export function addGhostTables(store: Store, records?: readonly number[]): void {
@@ -76,35 +94,36 @@ export function updateGhost(
   }
 }
 
-/** `moves` has an id and a centre for each ghost, as f64. It passes over `ignored` ids, and those of no ghost of that table. */
-export function moveGhosts(store: Store, table: Archetype, moves: DataView, ignored: ReadonlySet<number>): void {
-  const { arena, directory } = store;
-  const stride = (1 + table.axes) * F64_BYTES;
-  const { byteLength } = moves;
-  const chunkEnd = MoveRecords.first + CHUNK_MOVES * MoveRecord.words;
+/** It passes over `ignored` ids, and those of no ghost of that shape. */
+export function moveGhosts(store: Store, moves: GhostMoves, ignored: ReadonlySet<number>): void {
   store.beginWrite();
   store.workspace.use('moving ghosts', () => {
-    for (let at = 0; at < byteLength; ) {
-      let end: number = MoveRecords.first;
-      for (; at < byteLength && end < chunkEnd; at += stride) {
-        const id = moves.getFloat64(at, true);
-        const entry = directory.liveEntry(id);
-        if (
-          entry === 0 ||
-          store.tableOf(clusterAt(arena.i32[entry])) !== table ||
-          (ignored.size > 0 && ignored.has(id))
-        )
-          continue;
-        const x = moves.getFloat64(at + F64_BYTES, true);
-        const y = moves.getFloat64(at + 2 * F64_BYTES, true);
-        const z = table.axes === 3 ? moves.getFloat64(at + 3 * F64_BYTES, true) : Number.NaN;
-        writeMoveRecord(store, end, entry, x, y, z);
-        end += MoveRecord.words;
-      }
-      arena.kernels.fetchMoves(MoveRecords.first, end);
+    for (let start = 0; start < moves.end; start += CHUNK_MOVES * moves.stride) {
+      const end = recordMoves(store, moves, start, ignored);
+      store.arena.kernels.fetchMoves(MoveRecords.first, end);
       writeRecordedMoves(store, end);
     }
   });
+}
+
+/** Makes the records of a chunk of moves, and returns where they end. Its passes are short, so their cache misses overlap. */
+function recordMoves(store: Store, moves: GhostMoves, start: number, ignored: ReadonlySet<number>): number {
+  const { numbers, stride, axes } = moves;
+  const { i32 } = store.arena;
+  const count = Math.min((moves.end - start) / stride, CHUNK_MOVES);
+  store.directory.listEntries(numbers, start + Move.id, stride, count, entries);
+  for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
+  let record: number = MoveRecords.first;
+  for (let n = 0, at = start; n < count; n++, at += stride) {
+    if (locations[n] === 0 || (ignored.size > 0 && ignored.has(numbers[at + Move.id]))) continue;
+    const table = store.tableOf(clusterAt(locations[n]));
+    if (table.isGhost !== true || table.isBox === true || table.axes !== axes) continue;
+    const center = at + Move.center;
+    const z = axes === 3 ? numbers[center + 2] : Number.NaN;
+    writeMoveRecord(store, record, entries[n], numbers[center], numbers[center + 1], z);
+    record += MoveRecord.words;
+  }
+  return record;
 }
 
 /**
