@@ -6,10 +6,22 @@ import { isSameValue, type Values } from '../support/fields.js';
 import { assertSameList } from '../support/lists.js';
 import { Random } from '../support/random.js';
 
-/** The ids whose private fields an observer gets. */
+/** The ids whose private fields an observer gets, and those that it may not learn. */
 export interface Rights {
   owns?: number[];
   group?: number[];
+  /** Whether an `entity` field that holds this id reads 0. */
+  conceals?(id: number): boolean;
+}
+
+export function referencesOf({ fields = {} }: Schema): string[] {
+  return Object.keys(fields).filter((name) => fields[name] === 'entity');
+}
+
+/** An entity's values with 0 for the ids that are concealed. */
+export function shownValues(schema: Schema, stored: Values, { conceals }: Rights): Values {
+  const concealed = referencesOf(schema).filter((name) => conceals?.(stored[name] as number));
+  return concealed.length === 0 ? stored : { ...stored, ...Object.fromEntries(concealed.map((name) => [name, 0])) };
 }
 
 /** For each column that a replica should have of an entity, how far off it may be. */
@@ -44,7 +56,8 @@ export function assertMirrors(replica: Replica, observer: Observer, world: World
     assert.equal(replica.tableOf(entity.id), table.name);
     assert.equal(replica.spaceOf(entity.id), world.spaceOf(entity.id)?.name);
     const errors = allowedErrors(table.schema, entity.id, rights);
-    for (const [name, error] of errors) assertValue(entity, name, stored, error);
+    const shown = shownValues(table.schema, stored, rights);
+    for (const [name, error] of errors) assertValue(entity, name, shown, error);
     assert.equal(Object.keys(entity).length, 1 + errors.size, 'the keys of an entity');
   }
 }

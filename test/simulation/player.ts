@@ -4,7 +4,14 @@ import assert from 'node:assert/strict';
 import type { Observer, ObserverOptions } from 'hinterland';
 import { Replica, type ReplicaEntity } from 'hinterland/replica';
 import type { WorkerObserver } from 'hinterland/workers';
-import { allowedErrors, assertMirrors, assertValue } from '../packets/mirror.js';
+import {
+  allowedErrors,
+  assertMirrors,
+  assertValue,
+  type Rights,
+  referencesOf,
+  shownValues,
+} from '../packets/mirror.js';
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { assertSameIds } from '../support/lists.js';
 import { ObserverOracle, type View } from '../support/observer-oracle.js';
@@ -29,6 +36,8 @@ export class Player {
   private readonly replica: Replica;
   private calls = { entered: [] as number[], left: [] as number[], changed: [] as number[] };
   private readonly jumps = new Set<number>();
+  /** Those of which the packet changed only `entity` fields. That takes no write to them. */
+  private readonly retargeted = new Set<number>();
   /** Whether the last packet left nothing out, and the next is not a whole one. */
   private isUpToDate = true;
   /** The ids that `owns` or `group` has listed since the last packet. */
@@ -44,6 +53,7 @@ export class Player {
       onEnter: (entity) => this.check(entity, Object.keys(entity), this.calls.entered),
       onChange: (entity, _, { previous, teleported }) => {
         if (teleported) this.jumps.add(entity.id);
+        if (Object.keys(previous).join() === 'target') this.retargeted.add(entity.id);
         this.check(entity, Object.keys(previous), this.calls.changed);
       },
       onLeave: ({ id }, _, reason) => this.checkLeave(id, reason),
@@ -53,6 +63,10 @@ export class Player {
 
   get isPaced(): boolean {
     return this.pacing.rates !== undefined || this.pacing.maxBytes !== undefined;
+  }
+
+  private get rights(): Rights {
+    return { ...this.model.view, conceals: (id) => this.model.conceals(id) };
   }
 
   visible(): number[] {
@@ -86,6 +100,7 @@ export class Player {
     const { entered, left, changed } = this.twin.poll();
     const seenBefore = this.model.seen;
     this.jumps.clear();
+    this.retargeted.clear();
     this.model.seen = new Map(this.twin.visible().map((id) => [id, this.simulation.oracle.get(id)]));
     this.calls = { entered: [], left: [], changed: [] };
     this.replica.apply(packet);
@@ -105,7 +120,8 @@ export class Player {
       const hasJumped = (id: number) => seenBefore.get(id)?.jumpedAt !== this.model.seen.get(id)?.jumpedAt;
       const untold = changed.filter((id) => hasJumped(id) && !this.jumps.has(id) && !calls.entered.includes(id));
       assertSameIds(untold, [], 'teleports that came as moves');
-      const needsWrite = (id: number) => !this.simulation.oracle.get(id).table.tolerance && !this.listed.includes(id);
+      const needsWrite = (id: number) =>
+        !this.simulation.oracle.get(id).table.tolerance && !this.listed.includes(id) && !this.retargeted.has(id);
       assertSameIds(calls.changed.filter(isEvent).filter(needsWrite), [], 'onChange with no change');
     }
     this.isUpToDate = !this.isPaced;
@@ -114,7 +130,7 @@ export class Player {
 
   /** For a moment at which nothing can be held back. */
   checkComplete(): void {
-    assertMirrors(this.replica, this.twin, this.simulation.world, this.model.view);
+    assertMirrors(this.replica, this.twin, this.simulation.world, this.rights);
     assert.deepEqual(
       [...this.expectedEvents].filter(([, isCertain]) => isCertain),
       [],
@@ -123,11 +139,14 @@ export class Player {
     this.expectedEvents.clear();
   }
 
-  /** Rates delay no enter or leave, nor the removal of a private field. */
+  /** Rates delay no enter or leave, nor the removal of a private field or a concealed id. */
   private checkHoldings(): void {
     assertSameIds(this.replica.ids(), this.twin.visible(), 'the replica and its twin');
     for (const entity of this.replica) {
-      const allowed = allowedErrors(this.simulation.oracle.get(entity.id).table, entity.id, this.model.view);
+      const { table } = this.simulation.oracle.get(entity.id);
+      const allowed = allowedErrors(table, entity.id, this.model.view);
+      for (const name of referencesOf(table).filter((name) => entity[name]))
+        assert.ok(!this.model.conceals(entity[name] as number), `${name} of ${entity.id} holds a concealed id`);
       assert.deepEqual(Object.keys(entity).sort(), ['id', ...allowed.keys()].sort(), `the keys of ${entity.id}`);
     }
   }
@@ -143,7 +162,8 @@ export class Player {
       if (name === 'id' || !(name in entity) || extrapolated.includes(name)) continue;
       const seen = this.model.seen.get(id) ?? assert.fail(`the replica got ${name} of ${id}, which is not in view`);
       if (/^(x|minX)$/.test(name)) assert.equal(this.replica.spaceOf(id), seen.space, `the space of ${id}`);
-      assertValue(entity, name, seen.values, allowedErrors(seen.table, id, this.model.view).get(name));
+      const shown = shownValues(seen.table, seen.values, this.rights);
+      assertValue(entity, name, shown, allowedErrors(seen.table, id, this.model.view).get(name));
     }
   }
 

@@ -98,6 +98,20 @@ export class ObserverOracle {
     return [...(follow === undefined ? [] : [follow]), ...always, ...owns, ...group];
   }
 
+  /** Whether an `entity` field that holds this id must read 0. */
+  conceals(id: number): boolean {
+    const { view, oracle } = this;
+    if (view.hide?.includes(id)) return true;
+    const item = oracle.itemOwners.has(id) ? ({ category: 1 } as Entity) : undefined;
+    const entity = oracle.entities.get(id) ?? oracle.parked.get(id) ?? item;
+    if (entity === undefined || this.alwaysSeen().includes(id)) return false;
+    const ranges = [view, ...(view.ranges ?? [])];
+    const taking = ranges.filter(({ tables }) => passes(entity, { tables }));
+    const deciding = taking.length > 0 ? taking : ranges;
+    const passesMasks = ({ any, all, none }: Range) => passes(entity, { any, all, none });
+    return !(passes(entity, { none: view.none }) && deciding.some(passesMasks));
+  }
+
   viewTest(edge: 'radius' | 'leaveRadius'): (entity: Entity) => boolean {
     const { view } = this;
     const { eyes = [], hide = [] } = view;

@@ -83,7 +83,8 @@ export class Agenda {
       const isEnter = items[at + Item.kind] === Kind.enter;
       const track = isEnter ? newcomers[index].track : roster.trackOf(index);
       const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Timing.heldSince);
-      ranking.add(item, tracks.idOf(track), stream.packetsSince(heldSince), distanceTo(view, tracks, track));
+      const id = !isEnter && roster.isUrgent(index) ? 0 : tracks.idOf(track);
+      ranking.add(item, id, stream.packetsSince(heldSince), distanceTo(view, tracks, track));
     }
   }
 

@@ -9,6 +9,7 @@ import { advance, extrapolate, fromSteps, Pair } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
 import { isSamePair } from './change.js';
 import { Drift } from './layout.js';
+import { compareReferences, noteReferences } from './references.js';
 import type { Roster } from './roster.js';
 
 /** For the entry in hand: the replica's pairs if they are known, and with a tolerance what it will extrapolate. */
@@ -57,8 +58,9 @@ export function findChange(roster: Roster, index: number, stamp: number, time: n
   for (let column = coordinateCount; column < columns.length; column++) {
     const at = column * Pair.length;
     if (column < steppedCount) change.mark(column, !(isKnown && isSamePair(values, at, known, at)));
-    else change.mark(column, tracks.changedAt(track, column) > stamp);
+    else if (!columns[column].isReference) change.mark(column, tracks.changedAt(track, column) > stamp);
   }
+  compareReferences(roster, index);
 }
 
 /** Writes what `findChange` has just found. */
@@ -70,11 +72,13 @@ export function writeChange(out: BitWriter, { tracks: { change, table } }: Roste
 /** Records what the replica does on reading an entry's change. It had the entry's changes up to `stamp`. */
 export function noteChange(roster: Roster, index: number, stamp: number, motion: Motion, time: number): void {
   advanceKnown(roster, index, motion, roster.recall(index, stamp, known), time);
+  noteReferences(roster, index, false);
 }
 
 export function noteEnter(roster: Roster, index: number, time: number): void {
   roster.tracks.read(roster.trackOf(index));
   advanceKnown(roster, index, Motion.stop, false, time);
+  noteReferences(roster, index, true);
 }
 
 function advanceKnown(roster: Roster, index: number, motion: Motion, isRelative: boolean, time: number): void {

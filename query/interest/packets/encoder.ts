@@ -10,10 +10,12 @@ import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
+import { Concealment } from './concealment.js';
 import { PacketMemory } from './memory.js';
 import { Moves } from './moves.js';
 import { Secrets } from './private-values.js';
 import { DueEntries } from './rates.js';
+import { findStaleReferences } from './references.js';
 import type { Roster } from './roster.js';
 import { SectionWriter } from './section-writer.js';
 import { Stream } from './stream.js';
@@ -25,6 +27,7 @@ export class Encoder {
   /** Packets are appended here, for the caller to copy out and clear. */
   readonly out = new BitWriter();
   private readonly store: Store;
+  private readonly concealment: Concealment;
   private readonly book: TrackBook;
   private readonly writer: SectionWriter;
   private readonly moves: Moves;
@@ -36,7 +39,8 @@ export class Encoder {
   private constructor(store: Store) {
     this.store = store;
     const memory = new PacketMemory(store.arena);
-    this.book = new TrackBook(store, memory);
+    this.concealment = new Concealment(store);
+    this.book = new TrackBook(store, memory, this.concealment);
     this.writer = new SectionWriter(this.out, store.clock, store.spaces, memory);
     this.moves = new Moves(memory, new DueEntries(store.clock, memory));
     this.agenda = new Agenda(this.writer);
@@ -69,6 +73,7 @@ export class Encoder {
     const seenBefore = sources && stream.findInView(sources);
     if (isWhole) stream.forget();
     this.book.catchUpWithClock();
+    this.concealment.begin(view);
     if (delta.left.length > 0) this.dismiss(stream, view, delta.left.ids, delta.left.length, delta.since);
     if (delta.isAfterRestore || this.hasOutdatedRoster(stream)) this.reenterMisfiled(stream, view, delta);
     this.readRows(stream, delta);
@@ -164,7 +169,8 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
       roster.setPaced(isPaced, this.store.clock);
-      if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster);
+      const unshared = findStaleReferences(roster, stream);
+      if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster, unshared);
       moves.add(at, view, agenda);
       agenda.addEnters(at);
     }

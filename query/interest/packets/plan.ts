@@ -16,6 +16,8 @@ export class TablePlan {
   readonly unrounded: number;
   readonly copyWords: number;
   readonly baselineWords: number;
+  /** What the references of one entry of a roster take. */
+  readonly referenceWords: number;
   private readonly memory: PacketMemory;
   private table!: WireTable;
 
@@ -28,6 +30,7 @@ export class TablePlan {
     this.unrounded = this.fields + (columns.length - steppedCount) * 2;
     this.copyWords = this.unrounded + (tolerance > 0 ? coordinateCount * 2 : 0);
     this.baselineWords = groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
+    this.referenceWords = table.references.length * 2;
     const plan = memory.allocate(columnsEnd + Limit.lanes * groupCount * Group.columns);
     const { i32, f64 } = memory;
     this.address = plan;

@@ -52,7 +52,7 @@ export class PrivateValues {
     let due = count === sent.length ? undefined : sent.slice(0, count);
     for (let index = 0; index < count; index++) {
       const column = privateColumns[index];
-      const value = readNumber(store.arena, clusterAt(location), laneAt(location), column.source);
+      const value = readPrivate(store, this.tracks, location, index, sent[index]);
       if (index < sent.length && isSame(store, column, value, sent[index])) continue;
       due ??= [...sent];
       if (column.type < WireType.string) due[index] = value;
@@ -61,6 +61,13 @@ export class PrivateValues {
     if (!this.isDue) this.heldSince = packetNumber;
     this.due = due ?? sent;
   }
+}
+
+/** One of the private columns, for a replica that has `sent` in it. */
+function readPrivate({ arena }: Store, tracks: Tracks, location: number, index: number, sent?: Value): number {
+  const { source, isReference } = tracks.table.privateColumns[index];
+  const value = readNumber(arena, clusterAt(location), laneAt(location), source);
+  return isReference ? tracks.concealment.filter(value, Number(sent)) : value;
 }
 
 function isSame({ blobs }: Store, { type, stepsPerUnit }: WireColumn, value: number, sent: Value): boolean {
@@ -120,7 +127,7 @@ export class Secrets {
       byId.get(id)?.compare(store, location, count, packetNumber);
       settled.push(id, tracks.plan.address, count);
       for (let index = 0; index < count; index++) {
-        settled.push(readNumber(store.arena, clusterAt(location), laneAt(location), privateColumns[index].source));
+        settled.push(readPrivate(store, tracks, location, index, byId.get(id)?.sent[index]));
         hasBlobs ||= privateColumns[index].type >= WireType.string;
       }
     }
@@ -138,9 +145,8 @@ export class Secrets {
       const tracks = location === 0 ? undefined : book.of(store.tableOf(clusterAt(location)));
       if (settled[at++] !== (tracks?.plan.address ?? 0)) return false;
       for (let index = 0, count = settled[at++]; tracks !== undefined && index < count; index++) {
-        const { source } = tracks.table.privateColumns[index];
-        if (!Object.is(readNumber(store.arena, clusterAt(location), laneAt(location), source), settled[at++]))
-          return false;
+        const value = settled[at++];
+        if (!Object.is(readPrivate(store, tracks, location, index, value), value)) return false;
       }
     }
     return true;

@@ -68,7 +68,7 @@ export class Ranking {
     this.waits = grown(this.waits, itemCount);
   }
 
-  /** An id of 0 stands for private fields. `wait` is how many packets have left the item out. */
+  /** An id of 0 stands for private fields or an urgent change. `wait` is how many packets have left the item out. */
   add(item: number, id: number, wait: number, distance: number): void {
     if (id === 0 || id === this.follow || this.always?.has(id)) {
       this.own.push(item, id !== 0 && id === this.follow ? -wait - FOLLOWED_HEAD_START : -wait);

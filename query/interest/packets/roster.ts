@@ -1,7 +1,8 @@
 // The entities of one table that one replica holds, in the order in which they entered. Packets name them by index.
 //
 // A replica that gets every change has the pairs of the tracks, so its roster is only a list of them. Any other roster
-// also has a `Timing` for each entry, and a *baseline*: the pairs that the replica has.
+// also has a `Timing` for each entry, and a *baseline*: the pairs that the replica has. Either kind has, for each
+// entry, the id that the replica has in each reference.
 
 import type { Clock } from '../../../storage/entities/clock.js';
 import { Pair } from '../wire/prediction.js';
@@ -11,6 +12,8 @@ import type { PacketMemory } from './memory.js';
 import type { Tracks } from './tracks.js';
 
 const LONG_AGO = -(2 ** 30);
+/** In `Timing.sentAt`, for an entry that neither a rate nor other entities may delay. */
+const URGENT = LONG_AGO - 1;
 const NONE: readonly never[] = [];
 /** Up to this many leavers, searching for each is faster than a set of them. */
 const FEW_LEAVERS = 32;
@@ -42,6 +45,7 @@ export class Roster {
   entries = 0;
   timings = 0;
   baselines = 0;
+  references = 0;
   length = 0;
   /** How many entries the lists have room for: a multiple of four, as the kernels need. */
   capacity = 0;
@@ -90,6 +94,15 @@ export class Roster {
   /** The address of an entry's `Drift`, in a table with a tolerance. */
   driftOf(index: number): number {
     return this.baselineOf(index + 1) - Drift.words;
+  }
+
+  /** Where `memory.f64` has the ids that the replica has in an entry's references. */
+  referencesOf(index: number): number {
+    return (this.references >> 1) + index * this.tracks.table.references.length;
+  }
+
+  isUrgent(index: number): boolean {
+    return this.timingOf(index, Timing.sentAt) === URGENT;
   }
 
   isHeld(index: number): boolean {
@@ -151,6 +164,18 @@ export class Roster {
     i32[this.timingAt(index, Timing.heldSince)] = packet;
     i32[this.timingAt(index, Timing.correctAt)] = timeBefore;
     i32[this.timingAt(index, Timing.syncedAt)] = this.syncedAt;
+  }
+
+  /** Keeps the kernels from coding an entry's next change, by making its baseline wide. */
+  divert(index: number, isUrgent: boolean): void {
+    const { i32 } = this.memory;
+    const { steppedCount } = this.tracks.table;
+    if (isUrgent) i32[this.timingAt(index, Timing.sentAt)] = URGENT;
+    const pairs = new Float64Array(steppedCount * Pair.length);
+    if (!unpack(i32, this.baselineOf(index), steppedCount, pairs)) return;
+    markWide(i32, this.baselineOf(index), steppedCount);
+    this.widePairs ??= new Map();
+    this.widePairs.set(this.trackOf(index), pairs);
   }
 
   /**
@@ -339,17 +364,19 @@ export class Roster {
   }
 
   private wordsFor(capacity: number, hasBaselines: boolean): number {
-    return capacity * (hasBaselines ? 1 + Timing.words + this.tracks.plan.baselineWords : 1);
+    const { baselineWords, referenceWords } = this.tracks.plan;
+    return capacity * (1 + referenceWords + (hasBaselines ? Timing.words + baselineWords : 0));
   }
 
   /** Moves its lists to a new block. */
   private moveTo(leastCapacity: number, hasBaselines: boolean): void {
-    const { entries, timings, baselines } = this;
-    const old = { entries, timings, baselines, capacity: this.capacity, hasBaselines: this.hasBaselines };
+    const { entries, references, timings, baselines } = this;
+    const old = { entries, references, timings, baselines, capacity: this.capacity, hasBaselines: this.hasBaselines };
     const oldWords = this.wordsFor(this.capacity, this.hasBaselines);
     const capacity = (leastCapacity + 3) & ~3;
     this.entries = capacity === 0 ? 0 : this.memory.allocate(this.wordsFor(capacity, hasBaselines));
-    this.timings = this.entries + capacity;
+    this.references = this.entries + capacity;
+    this.timings = this.references + capacity * this.tracks.plan.referenceWords;
     this.baselines = this.timings + capacity * Timing.words;
     this.capacity = capacity;
     this.hasBaselines = hasBaselines;
@@ -360,8 +387,15 @@ export class Roster {
   private copyEntries(source: Lists, from: number, to: number, count: number): void {
     const { kernels } = this.memory;
     kernels.copyWords(source.entries + from, this.entries + to, count);
+    const { baselineWords, referenceWords } = this.tracks.plan;
+    if (referenceWords > 0) {
+      kernels.copyWords(
+        source.references + from * referenceWords,
+        this.references + to * referenceWords,
+        count * referenceWords,
+      );
+    }
     if (!(source.hasBaselines && this.hasBaselines)) return;
-    const { baselineWords } = this.tracks.plan;
     for (let word = 0; word < Timing.words; word++) {
       kernels.copyWords(source.timings + word * source.capacity + from, this.timingAt(to, word), count);
     }
@@ -369,4 +403,4 @@ export class Roster {
   }
 }
 
-type Lists = Pick<Roster, 'entries' | 'timings' | 'baselines' | 'capacity' | 'hasBaselines'>;
+type Lists = Pick<Roster, 'entries' | 'references' | 'timings' | 'baselines' | 'capacity' | 'hasBaselines'>;

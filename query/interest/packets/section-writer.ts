@@ -8,6 +8,7 @@ import { findChange, noteChange, noteEnter, writeChange } from './catch-up.js';
 import { Code, Desk, Move, Track } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { PrivateValues } from './private-values.js';
+import { readReferences } from './references.js';
 import type { Newcomer, Roster } from './roster.js';
 import type { Stream } from './stream.js';
 import { writeColumns } from './wire-table.js';
@@ -102,25 +103,39 @@ export class SectionWriter {
     roster.removeLeavers(count);
   }
 
-  /** Writes and commits every change of a roster with no baselines. */
-  allChanges(roster: Roster): void {
-    const { entries, length, tracks } = roster;
+  /** Writes and commits every change of a roster with no baselines. The `unshared` entries have stale references. */
+  allChanges(roster: Roster, unshared: readonly number[]): void {
+    let start = 0;
+    for (let at = 0; at < unshared.length; start = unshared[at++] + 1) {
+      this.changesBetween(roster, start, unshared[at]);
+      this.unsharedChange(roster, unshared[at]);
+    }
+    this.changesBetween(roster, start, roster.length);
+  }
+
+  private changesBetween(roster: Roster, start: number, end: number): void {
+    const { entries, tracks } = roster;
     const synced = this.clock.stampOf(roster.syncedAt);
-    const items = this.items.reserve((length + 1) * ITEM_WORDS);
+    const items = this.items.reserve((end + 1) * ITEM_WORDS);
     const { kernels } = this.memory;
-    for (let from = 0; from < length; ) {
-      const found = kernels.findShared(tracks.plan.address, entries, from, length, synced);
-      if (found === length) return;
+    for (let from = start; from < end; ) {
+      const found = kernels.findShared(tracks.plan.address, entries, from, end, synced);
+      if (found === end) return;
       if (found >= 0) {
         this.beginChange(roster, found);
-        from = kernels.writeShared(tracks.plan.address, entries, found, length, synced, items, this.out.bitsInWord);
+        from = kernels.writeShared(tracks.plan.address, entries, found, end, synced, items, this.out.bitsInWord);
         this.copyItems(items);
         continue;
       }
-      if (tracks.stampOf(roster.trackOf(~found), Track.changedBefore) > synced) roster.laggingCount++;
-      this.commitChange(roster, ~found, this.change(roster, ~found));
+      this.unsharedChange(roster, ~found);
       from = ~found + 1;
     }
+  }
+
+  private unsharedChange(roster: Roster, index: number): void {
+    const changedBefore = roster.tracks.stampOf(roster.trackOf(index), Track.changedBefore);
+    if (changedBefore > this.clock.stampOf(roster.syncedAt)) roster.laggingCount++;
+    this.commitChange(roster, index, this.change(roster, index));
   }
 
   /** Writes an entry's change, and leaves the roster as it is until `commitChange`. */
@@ -169,6 +184,7 @@ export class SectionWriter {
     out.unsigned(Math.abs(id - this.lastId), Order.id);
     this.lastId = id;
     roster.tracks.read(track);
+    readReferences(roster.tracks, track);
     change.writeWhole(out, table, this.anchor);
     const secrets = this.stream.secrets?.dueOf(id);
     if (secrets !== undefined) this.privateValues(secrets);

@@ -6,6 +6,7 @@ import { Global } from '../../../storage/layout/globals.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
 import { ClusterMap } from '../../scan/cluster-map.js';
+import type { Concealment } from './concealment.js';
 import { Copy } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import { matchLanes, updateLanes, updateUnusual } from './refresh.js';
@@ -35,6 +36,7 @@ const RECORD_SHIFT = 3;
 export class TrackBook {
   private readonly store: Store;
   private readonly memory: PacketMemory;
+  private readonly concealment: Concealment;
   private readonly byOrdinal: (Tracks | undefined)[] = [];
   private readonly recordOf = new ClusterMap();
   private rebasedBy = 0;
@@ -45,9 +47,10 @@ export class TrackBook {
   /** For each record, whose copies its shadow has. */
   private readonly owners: (Tracks | undefined)[] = [];
 
-  constructor(store: Store, memory: PacketMemory) {
+  constructor(store: Store, memory: PacketMemory, concealment: Concealment) {
     this.store = store;
     this.memory = memory;
+    this.concealment = concealment;
     this.recordOf.reset(0);
   }
 
@@ -56,7 +59,8 @@ export class TrackBook {
     const known = this.byOrdinal[archetype.ordinal];
     if (known?.table.archetype === archetype) return known;
     const table = new WireTable(archetype);
-    const tracks = known?.table.signature === table.signature ? known : new Tracks(this.store, this.memory, table);
+    const tracks =
+      known?.table.signature === table.signature ? known : new Tracks(this.store, this.memory, this.concealment, table);
     tracks.upgrade(table);
     this.byOrdinal[archetype.ordinal] = tracks;
     return tracks;

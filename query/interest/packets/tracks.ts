@@ -3,6 +3,9 @@
 // Comparing a page with this copy tells what changed. A change is stamped with the clock and coded once, and every
 // replica that has the change before it gets those same bits. A code depends on nothing but its own entity. The kernels
 // update most tracks, and `update` the rest.
+//
+// A *reference*, which is an `entity` field, may name an entity that is concealed from some observers. So it is no part
+// of a change or a code, and only `referenceOf` reads it.
 
 import { idAt, readNumber } from '../../../storage/entities/page.js';
 import { Limit } from '../../../storage/layout/clusters.js';
@@ -12,6 +15,7 @@ import { Motion, WireType } from '../wire/format.js';
 import { advance, Pair, toSteps } from '../wire/prediction.js';
 import { BitWriter } from './bit-writer.js';
 import { Change, isSamePair } from './change.js';
+import type { Concealment } from './concealment.js';
 import { Copies } from './copies.js';
 import { pack, unpack, valueAt } from './groups.js';
 import { Code, Copy, Group, Track } from './layout.js';
@@ -32,7 +36,7 @@ export class Tracks {
   table: WireTable;
   readonly memory: PacketMemory;
   readonly plan: TablePlan;
-  /** What `read` found last: the pairs of the stepped columns, and then a number for each other column. */
+  /** What `read` found last: the pairs of the stepped columns, and then a number for each other column, or 0 for a reference. */
   readonly values: Float64Array;
   /** For whoever is working out a change in this table. */
   readonly change: Change;
@@ -40,6 +44,7 @@ export class Tracks {
   readonly byId = new Map<number, number>();
   readonly hasBlobs: boolean;
   readonly copies: Copies;
+  readonly concealment: Concealment;
   /** By track, and then by column. */
   private readonly blobs = new Map<number, Blob[]>();
   /** The pairs of the tracks whose groups are wide. */
@@ -50,10 +55,11 @@ export class Tracks {
   /** The values of the lane in hand, laid out like `values`. */
   private readonly now: Float64Array;
 
-  constructor(store: Store, memory: PacketMemory, table: WireTable) {
+  constructor(store: Store, memory: PacketMemory, concealment: Concealment, table: WireTable) {
     const { columns, steppedCount } = table;
     this.store = store;
     this.memory = memory;
+    this.concealment = concealment;
     this.rebasedBy = store.clock.rebasedBy;
     this.table = table;
     this.plan = new TablePlan(memory, table);
@@ -90,6 +96,11 @@ export class Tracks {
     return this.memory.i32[this.fieldStampOf(track, column)];
   }
 
+  /** What the packet in hand may say for a reference, to a replica that has `sent` in it. */
+  referenceOf(track: number, column: number, sent: number): number {
+    return this.concealment.filter(this.memory.f64[this.fieldOf(track, column)], sent);
+  }
+
   hasCode(track: number): boolean {
     return this.memory.i32[track + Track.code + 1] !== 0;
   }
@@ -118,7 +129,7 @@ export class Tracks {
       values.set(this.widePairs.get(track) as Float64Array);
     }
     for (let column = steppedCount; column < columns.length; column++) {
-      values[steppedCount + column] = memory.f64[this.fieldOf(track, column)];
+      values[steppedCount + column] = columns[column].isReference ? 0 : memory.f64[this.fieldOf(track, column)];
     }
     this.change.take(values, this.blobsOf(track));
     return values;
@@ -253,7 +264,7 @@ export class Tracks {
     const blobs = this.blobsOf(track) as Blob[];
     change.clear();
     for (let column = 0; column < columns.length; column++) {
-      const { source, type, stepsPerUnit } = columns[column];
+      const { source, type, stepsPerUnit, isReference } = columns[column];
       const value = readNumber(store.arena, cluster, lane, source);
       const at = column + Math.min(column, steppedCount);
       let isSame = !isNew;
@@ -261,6 +272,9 @@ export class Tracks {
         now[at] = toSteps(value, stepsPerUnit);
         now[at + 1] = value;
         isSame &&= isSamePair(now, at, values, at);
+      } else if (isReference) {
+        this.memory.f64[this.fieldOf(track, column)] = value;
+        isSame = true;
       } else {
         now[at] = value;
         isSame &&= type < WireType.string ? Object.is(value, values[at]) : store.blobs.equals(value, blobs[column]);

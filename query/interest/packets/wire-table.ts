@@ -29,10 +29,13 @@ export interface WireColumn {
   /** 0 unless the column is stepped. */
   readonly step: number;
   readonly stepsPerUnit: number;
+  /** Whether it is an `entity` field, whose value depends on who is looking. */
+  readonly isReference: boolean;
 }
 
 function wireColumn(source: Column, step: number): WireColumn {
-  return { source, type: step > 0 ? WireType.stepped : WIRE_TYPES[source.fieldType], step, stepsPerUnit: 1 / step };
+  const type = step > 0 ? WireType.stepped : WIRE_TYPES[source.fieldType];
+  return { source, type, step, stepsPerUnit: 1 / step, isReference: source.fieldType === 'entity' };
 }
 
 export class WireTable {
@@ -42,6 +45,8 @@ export class WireTable {
   readonly coordinateCount: number;
   /** How many of the first columns are stepped, the coordinates included. */
   readonly steppedCount: number;
+  /** The indices of the references among the columns. */
+  readonly references: readonly number[];
   /** The group's fields, and then the owner's. */
   readonly privateColumns: readonly WireColumn[];
   readonly groupCount: number;
@@ -62,6 +67,7 @@ export class WireTable {
     this.columns = [...stepped, ...all.filter(({ step }) => step === 0)];
     this.coordinateCount = archetype.isBox || isPlaceless ? geometry.length : archetype.axes;
     this.steppedCount = stepped.length;
+    this.references = this.columns.flatMap(({ isReference }, index) => (isReference ? [index] : []));
     this.privateColumns = [...fieldsFor('group'), ...fieldsFor('owner')];
     this.groupCount = fieldsFor('group').length;
     this.tolerance = schema.tolerance;
@@ -69,7 +75,7 @@ export class WireTable {
       archetype.name,
       this.tolerance,
       ...[this.columns, this.privateColumns].map((columns) =>
-        columns.map(({ source, type, step }) => [source.name, type, step]),
+        columns.map(({ source, type, step, isReference }) => [source.name, type, step, isReference]),
       ),
     ]);
   }

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import type { EmitTarget, Observer, ObserverOptions } from 'hinterland';
 import type { WorkerObserver } from 'hinterland/workers';
 import { EMPTY_PACKET_BYTES } from '../../packets/mirror.js';
+import type { Values } from '../../support/fields.js';
 import { times } from '../../support/lists.js';
 import type { View } from '../../support/observer-oracle.js';
 import { LARGEST_ENTITY_BYTES, type Pacing, Player } from '../player.js';
@@ -66,6 +67,25 @@ function teleportVisible(simulation: Simulation, player: Player): void {
   for (const id of simulation.random.shuffled([player.model.view.follow ?? 0, ...player.visible()], 8)) {
     const entity = simulation.oracle.entities.get(id);
     if (entity) teleport(simulation, entity);
+  }
+}
+
+/** Points what a player sees at a few entities of every kind, and changes the categories of those that are named. */
+function retarget(simulation: Simulation, player: Player): void {
+  const { random, oracle, generate } = simulation;
+  const placeless = random.shuffled([...oracle.parked.keys(), ...oracle.itemOwners.keys()], 2);
+  const targets = [0, ...randomIds(simulation), ...placeless, ...(player.model.view.hide ?? [])];
+  const write = (id: number, values: Values) => {
+    simulation.table(oracle.get(id).table).set(id, values);
+    simulation.recordSet(id, values);
+  };
+  const hunters = [...(player.model.view.owns ?? []), ...player.visible()].filter(
+    (id) => oracle.entities.get(id)?.table.fields.target,
+  );
+  for (const id of random.shuffled(hunters, 30)) {
+    const target = oracle.get(id).values.target as number;
+    if (oracle.entities.has(target) && random.chance(0.7)) write(target, { category: generate.category() });
+    else write(id, { target: random.pick(targets) });
   }
 }
 
@@ -178,6 +198,12 @@ export function playerOperations(prefix: string, transport: Transport): Operatio
     onPlayer('walk', 1, walk),
     onPlayer('teleport what it sees', 2, teleportVisible),
     onPlayer('change rights', 2, changeRights),
+    onPlayer('retarget', 2, async (simulation, player) => {
+      for (let round = 0; round < 2; round++) {
+        retarget(simulation, player);
+        await send(simulation, [player]);
+      }
+    }),
     onPlayer('change pacing', 0.7, (simulation, player) => player.pace(simulation.note(randomPacing(simulation)))),
     onPlayer('emit', 3, emit),
     onPlayer('reconnect', 0.4, (_, player) => player.reset()),

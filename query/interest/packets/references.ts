@@ -1,0 +1,68 @@
+// The `entity` fields that everyone gets. What they say can change without a write to their own entity, when the one
+// that they name hides or shows itself. So each packet compares them with what its replica has.
+
+import type { Roster } from './roster.js';
+import type { Stream } from './stream.js';
+import type { Tracks } from './tracks.js';
+
+const NO_INDICES: readonly number[] = [];
+
+/**
+ * Makes the entries due whose references differ from the replica's. In a roster with no baselines, it returns their
+ * indices, ascending, for the caller to write.
+ */
+export function findStaleReferences(roster: Roster, stream: Stream): readonly number[] {
+  const { tracks, length } = roster;
+  const { references } = tracks.table;
+  if (references.length === 0) return NO_INDICES;
+  const { f64 } = tracks.memory;
+  const stale: number[] = [];
+  for (let index = 0, at = roster.referencesOf(0); index < length; index++) {
+    let differs = false;
+    let hasConcealedId = false;
+    for (let reference = 0; reference < references.length; reference++) {
+      const sent = f64[at++];
+      if (tracks.referenceOf(roster.trackOf(index), references[reference], sent) === sent) continue;
+      differs = true;
+      hasConcealedId ||= tracks.concealment.filter(sent, sent) !== sent;
+    }
+    if (!differs) continue;
+    roster.isTouched = true;
+    if (roster.hasBaselines) {
+      roster.hold(index, stream.number, stream.time - stream.elapsed);
+      roster.divert(index, hasConcealedId);
+    } else stale.push(index);
+  }
+  return stale;
+}
+
+/** Puts a newcomer's references in `tracks.values`. */
+export function readReferences(tracks: Tracks, track: number): void {
+  const { references, steppedCount } = tracks.table;
+  for (let at = 0; at < references.length; at++) {
+    tracks.values[steppedCount + references[at]] = tracks.referenceOf(track, references[at], 0);
+  }
+}
+
+/** Puts an entry's references in `tracks.values`, and marks in `tracks.change` those that the replica lacks. */
+export function compareReferences(roster: Roster, index: number): void {
+  const { tracks } = roster;
+  const { references, steppedCount } = tracks.table;
+  for (let at = 0; at < references.length; at++) {
+    const sent = tracks.memory.f64[roster.referencesOf(index) + at];
+    const id = tracks.referenceOf(roster.trackOf(index), references[at], sent);
+    tracks.values[steppedCount + references[at]] = id;
+    tracks.change.mark(references[at], id !== sent);
+  }
+}
+
+/** Records that the replica has an entry's references. */
+export function noteReferences(roster: Roster, index: number, isNew: boolean): void {
+  const { tracks } = roster;
+  const { references } = tracks.table;
+  for (let at = 0; at < references.length; at++) {
+    const { f64 } = tracks.memory;
+    const sentAt = roster.referencesOf(index) + at;
+    f64[sentAt] = tracks.referenceOf(roster.trackOf(index), references[at], isNew ? 0 : f64[sentAt]);
+  }
+}
