@@ -4,7 +4,7 @@ import { grown } from '../../../storage/base/arrays.js';
 import type { View } from '../view.js';
 import { Motion } from '../wire/format.js';
 import { distanceTo } from './distance.js';
-import { Timing } from './layout.js';
+import { Baseline } from './layout.js';
 import type { PrivateValues, Secrets } from './private-values.js';
 import type { Ranking } from './ranking.js';
 import type { Roster } from './roster.js';
@@ -70,21 +70,22 @@ export class Agenda {
     }
   }
 
-  rank(view: View, ranking: Ranking): void {
+  /** Ranks each item as `first` plus its number. */
+  rank(view: View, ranking: Ranking, first: number): void {
     const { items, stream } = this;
     for (let item = 0, at = 0; item < this.length; item++, at += Item.words) {
       const index = items[at + Item.index];
       if (items[at + Item.kind] === Kind.privateValues) {
-        ranking.add(item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
+        ranking.add(first + item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
         continue;
       }
       const roster = stream.rosters[items[at + Item.roster]];
       const { tracks, newcomers } = roster;
       const isEnter = items[at + Item.kind] === Kind.enter;
       const track = isEnter ? newcomers[index].track : roster.trackOf(index);
-      const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Timing.heldSince);
+      const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Baseline.heldSince);
       const id = !isEnter && roster.isUrgent(index) ? 0 : tracks.idOf(track);
-      ranking.add(item, id, stream.packetsSince(heldSince), distanceTo(view, tracks, track));
+      ranking.add(first + item, id, stream.packetsSince(heldSince), distanceTo(view, tracks, track));
     }
   }
 

@@ -7,6 +7,8 @@
 import type { View } from '../view.js';
 import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
+import { Desk, MOST_MISFITS } from './layout.js';
+import type { PacketMemory } from './memory.js';
 import type { Moves } from './moves.js';
 import { Ranking } from './ranking.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
@@ -18,8 +20,8 @@ const MOST_BLOCKED_PACKETS = 2;
 const BLOCKED_SHARE = 0.25;
 /** An item may be up to this many bits longer after other items than it would be alone. */
 const CONTEXT_BITS = 256;
-/** A packet counts as full once this many of the observer's own entities, or of the others, did not fit. */
-const MOST_MISFITS = 3;
+/** The kernels count bits in an i32. */
+const MOST_BITS = 2 ** 31 - 1;
 
 /** How many bits a packet may have before its checksum, with room left to end a list. */
 export function bitsWithin(maxBytes: number): number {
@@ -33,19 +35,18 @@ export class Budget {
   private readonly agenda: Agenda;
   private readonly writer: SectionWriter;
   private readonly moves: Moves;
-  /** Its items are the agenda's, and then the moves. */
-  private readonly ranking = new Ranking();
-  /** How far each order of the others has been gone through. */
-  private nextNearest = 0;
-  private nextWaiting = 0;
+  private readonly memory: PacketMemory;
+  /** Its items are the moves, and then the agenda's. */
+  private readonly ranking: Ranking;
   private stream!: Stream;
   /** Bit positions in the writer: the packet's start, its first item's, and the last one within the budget. */
   private start = 0;
   private firstItemAt = 0;
   private limit = 0;
-  private otherCount = 0;
 
-  constructor(agenda: Agenda, moves: Moves, writer: SectionWriter) {
+  constructor(memory: PacketMemory, agenda: Agenda, moves: Moves, writer: SectionWriter) {
+    this.memory = memory;
+    this.ranking = new Ranking(memory);
     this.moves = moves;
     this.agenda = agenda;
     this.writer = writer;
@@ -58,8 +59,8 @@ export class Budget {
     this.rank(view);
     this.firstItemAt = this.position;
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
-    this.written.length = this.eventCount = this.otherCount = 0;
-    const oldest = ranking.length > 0 ? ranking.longestWaiting[0] : undefined;
+    this.written.length = this.eventCount = 0;
+    const oldest = ranking.longestWaiting;
     const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
     if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
       if (stream.eventsBlocked > stream.entitiesBlocked) this.writeEvents(blockedLimit);
@@ -69,8 +70,7 @@ export class Budget {
     this.writeEvents((this.position + this.limit) / 2);
     this.writeOthers(this.limit);
     this.writeEvents(this.limit);
-    this.moves.write(this.writer);
-    stream.isFarOverBudget = this.otherCount * 2 < ranking.length;
+    stream.isFarOverBudget = ranking.takenCount * 2 < ranking.length;
     stream.entitiesBlocked = oldest === undefined || this.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
     stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
   }
@@ -82,16 +82,20 @@ export class Budget {
 
   private rank(view: View): void {
     const { agenda, moves, ranking } = this;
-    this.nextNearest = this.nextWaiting = 0;
     ranking.begin(view, agenda.length + moves.length);
-    agenda.rank(view, ranking);
-    moves.handOver(view, ranking, agenda.length);
+    agenda.rank(view, ranking, moves.length);
+    moves.ration(view, ranking);
     ranking.sort();
   }
 
   private isWritten(item: number): boolean {
-    const { agenda } = this;
-    return item < agenda.length ? agenda.isWritten(item) : this.moves.isReserved(item - agenda.length);
+    const { length } = this.moves;
+    return item < length ? this.memory.kernels.isReserved(item) !== 0 : this.agenda.isWritten(item - length);
+  }
+
+  /** How many bits the moves can take before the packet reaches a position. */
+  private roomBefore(position: number): number {
+    return Math.min(Math.ceil(position - this.writer.out.position), MOST_BITS);
   }
 
   private writeOwn(): void {
@@ -101,22 +105,16 @@ export class Budget {
 
   /** Writes other entities until the packet reaches the bit position `target`. It always tries at least one. */
   private writeOthers(target: number): void {
-    let misfits = 0;
-    do {
-      const item = this.nextOther();
-      if (item === undefined) return;
-      if (this.tryItem(item)) this.otherCount++;
-      else if (++misfits === MOST_MISFITS) return;
-    } while (this.position < target);
-  }
-
-  private nextOther(): number | undefined {
-    const { nearest, longestWaiting, length } = this.ranking;
-    while (this.nextNearest < length && this.nextWaiting < length) {
-      const item = this.otherCount % 2 === 0 ? longestWaiting[this.nextWaiting++] : nearest[this.nextNearest++];
-      if (!this.isWritten(item)) return item;
+    const { memory, moves } = this;
+    memory.i32[Desk.misfitCount] = 0;
+    for (;;) {
+      const item = memory.kernels.reserveOthers(moves.length, this.roomBefore(this.limit), this.roomBefore(target));
+      if (item < 0) return;
+      if (this.isWritten(item)) continue;
+      if (this.tryItem(item)) this.ranking.noteTaken();
+      else if (++memory.i32[Desk.misfitCount] === MOST_MISFITS) return;
+      if (this.position >= target) return;
     }
-    return undefined;
   }
 
   private writeEvents(target: number): void {
@@ -129,9 +127,9 @@ export class Budget {
     } while (this.position < target);
   }
 
-  private tryItem(item: number): boolean {
-    const move = item - this.agenda.length;
-    if (move >= 0) return this.moves.tryToReserve(move, this.limit - this.writer.out.position);
+  private tryItem(ranked: number): boolean {
+    const item = ranked - this.moves.length;
+    if (item < 0) return this.memory.kernels.tryToReserve(ranked, this.roomBefore(this.limit)) !== 0;
     const fits = this.fits(() => this.agenda.write(item));
     if (fits) this.written.push(item);
     else this.agenda.unwrite(item);

@@ -44,7 +44,7 @@ export class Encoder {
     this.writer = new SectionWriter(this.out, store.clock, store.spaces, memory);
     this.moves = new Moves(memory, new DueEntries(store.clock, memory));
     this.agenda = new Agenda(this.writer);
-    this.budget = new Budget(this.agenda, this.moves, this.writer);
+    this.budget = new Budget(memory, this.agenda, this.moves, this.writer);
   }
 
   /** The one that a poller's observers share. */
@@ -169,7 +169,7 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
       roster.setPaced(isPaced, this.store.clock);
-      const unshared = findStaleReferences(roster, stream);
+      const unshared = findStaleReferences(roster);
       if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster, unshared);
       moves.add(at, view, agenda);
       agenda.addEnters(at);
@@ -177,17 +177,18 @@ export class Encoder {
     if (stream.secrets?.mayBeDue) agenda.addPrivateValues(stream.secrets);
     if (!moves.isEmpty || agenda.length > 0 || mailbox?.isEmpty === false) {
       const mayFit = !stream.isFarOverBudget || limit === Infinity;
-      if (!(mayFit && this.tryToWriteAll(stream, limit))) this.writeWithinBudget(stream, view, start);
+      if (!(mayFit && this.tryToWriteAll(stream, limit - moves.reservedBits)))
+        this.writeWithinBudget(stream, view, start);
+      moves.send(writer);
     }
     for (let at = 0; at < rosters.length; at++) rosters[at].noteSynced(this.store.clock);
   }
 
-  /** Writes and commits all that is due, or else nothing if that would pass the limit. */
+  /** Writes and commits all that is due but the moves, or else nothing if that would pass the limit. */
   private tryToWriteAll(stream: Stream, limit: number): boolean {
-    const { writer, moves, agenda, out } = this;
+    const { writer, agenda, out } = this;
     const { mailbox } = stream;
     writer.mark();
-    moves.write(writer);
     let item = 0;
     let eventCount = 0;
     while (item < agenda.length && out.position <= limit) agenda.write(item++);
@@ -200,16 +201,14 @@ export class Encoder {
       return false;
     }
     stream.entitiesBlocked = stream.eventsBlocked = 0;
-    moves.commit();
     agenda.commit(undefined);
     if (eventCount > 0) mailbox?.noteDelivered(eventCount);
     return true;
   }
 
   private writeWithinBudget(stream: Stream, view: View, start: number): void {
-    const { moves, agenda, budget } = this;
+    const { agenda, budget } = this;
     budget.fill(stream, view, start);
-    moves.commit();
     agenda.commit(budget.written);
     if (budget.eventCount > 0) stream.mailbox?.noteDelivered(budget.eventCount);
   }

@@ -56,6 +56,8 @@ export const enum Track {
   /** The entity's mark in `Jumps`, and the stamp at which the encoder found its last jump. */
   jumpMark = 4097,
   jumpedAt = 4098,
+  /** 1 while the moves of an observer are ranked that follows it or always sees it. */
+  isOwn = 4099,
   /** In two chunks, 96 bits in each. */
   longCode = 6144,
   /** For each column that is not stepped, when it last changed. They take as many chunks as they need. */
@@ -83,27 +85,26 @@ export const enum Copy {
 
 /** An entry of a roster is the address of a track. In its low bits, it says what the replica has of that entity. */
 export const enum Entry {
-  /** The track's pairs, as they were at the last packet. In a roster with baselines, every entry that stays has this. */
+  /** The track's pairs, as they were at the last packet. In a roster with baselines, those of its baseline. */
   inStep = 0,
   /** Their values, but not how far the last change took them. */
   atRest = 1,
-  /** Pairs that the encoder does not know. */
+  /** Pairs that the encoder does not know. In a roster with baselines, references that are stale. */
   unknown = 2,
   /** The entity has left the view. */
   left = 3,
   states = 3,
 }
 
-/** What a roster with baselines knows of when its entries were sent: a list for each word. Times are the stream's. */
-export const enum Timing {
+/** What a replica has of one entry, and since when. The first four words are its *timing*. Times are the stream's. */
+export const enum Baseline {
   sentAt = 0,
-  /** The number of the first packet that could have held its change, or `Timing.notHeld`. */
-  heldSince = 1,
-  /** While it is held: the time of the packet before that one, and the low 32 bits of the clock's time then. */
+  /** The last packet after which the entry was correct: the low 32 bits of the clock's time, and the packet's time. */
+  syncedAt = 1,
   correctAt = 2,
-  syncedAt = 3,
-  words = 4,
-  notHeld = -1,
+  /** The number of the packet after that one. */
+  heldSince = 3,
+  groups = 4,
 }
 
 /** What follows a baseline's groups in a table with a tolerance. */
@@ -150,10 +151,41 @@ export const enum PlanColumn {
 export const enum Move {
   code = 0,
   index = 2,
-  /** 1 if it is to be left out of the packet. */
-  isLeftOut = 3,
+  /** Of its entity, in bytes. */
+  copy = 3,
   words = 4,
 }
+
+/** The moves of one roster. */
+export const enum MoveList {
+  start = 0,
+  end = 1,
+  /** What their list takes apart from its items. */
+  frameBits = 2,
+  words = 3,
+}
+
+/** One item that competes for a packet: a move, or after the moves an item of the agenda. */
+export const enum Rank {
+  /** The leading bits of an f32, which rise with its value. */
+  distance = 0,
+  /** How many packets have left it out. */
+  wait = 1,
+  item = 2,
+  words = 4,
+}
+
+/** Distances are told apart to 1 part in 2^5, down to a 2^20th of the largest. Waits are exact near the longest. */
+export const enum RankKey {
+  distanceShift = 23 - 5,
+  count = 20 << 5,
+}
+
+/** A packet counts as full once this many of the observer's own entities, or of the others, did not fit. */
+export const MOST_MISFITS = 3;
+
+/** The number of a packet wraps before it turns negative. */
+export const NUMBER_MASK = 0x7fffffff;
 
 /** An observer or one of its eyes, in steps. All are f64. */
 export const enum Eye {
@@ -165,59 +197,70 @@ export const enum Eye {
   words = 8,
 }
 
+/** The kernels read them in pairs. One of zeros delays nothing. */
 export const enum RateRecord {
-  /** An f64, in steps. */
+  /** An f32, in steps. */
   beyond = 0,
-  every = 2,
-  words = 4,
-}
-
-/** What `findDue` gathers of an entry: the start of its `Copy`, with two words replaced. */
-export const enum Glance {
-  /** The address of the copy. */
-  copy = 0,
-  /** One more than what a delayed change says first, or 0 if the change is not one for the kernels. */
-  delay = 1,
-  words = 8,
+  every = 1,
+  words = 2,
 }
 
 /** The fixed start of the memory, for the kernels' arguments, answers and temporary values. */
 export const enum Desk {
   /** From `refresh`: a low and a high word. */
   lanes = 0,
-  /** From `writeShared` and `writeMoves`: the index after the last item, and where its bits end. */
-  nextIndex = 3,
-  position = 4,
-  /** From `findDue`. */
-  otherCount = 5,
-  heldCount = 6,
-  laggingCount = 7,
-  /** For `findDue`: the roster. */
-  entries = 8,
-  timings = 9,
-  baselines = 10,
-  length = 11,
-  /** Its `syncedAt`, as the low 32 bits of the time and as a stamp. */
-  syncedAt = 12,
-  syncedStamp = 13,
-  /** The packet. */
-  number = 14,
-  time = 15,
-  timeBefore = 16,
-  isPaced = 17,
-  /** The addresses and the counts of the observer's eyes and of its rates, slowest first. */
-  eyes = 18,
-  eyeCount = 19,
-  rates = 20,
-  rateCount = 21,
-  /** How many entries its lists have room for. */
-  capacity = 22,
-  /** The address of room for a `Glance` at each. */
-  glances = 23,
+  /** From `writeShared` and `sendMoves`: the index after the last item, and where its bits end. */
+  nextIndex = 2,
+  position = 3,
+  /** The timing of an entry that the packet in hand sends, and of one that was correct after the packet before. */
+  timing = 4,
+  timingBefore = 8,
+  /** Added to the clock's time, it gives a stamp. */
+  timeToStamp = 12,
+  /** The roster in hand. */
+  entries = 13,
+  baselines = 14,
+  length = 15,
+  isPaced = 16,
+  /** The addresses and the counts of the observer's eyes and of its rates. */
+  eyes = 17,
+  eyeCount = 18,
+  rates = 19,
+  rateCount = 20,
+  /** The addresses of room for a stamp, an f32, a bit and an index for each entry. */
+  stamps = 21,
+  distances = 22,
+  candidates = 23,
+  others = 24,
+  /** From `findDue`. `moveBits` is what the moves take as items of a list. */
+  otherCount = 25,
+  hasDelayed = 26,
+  laggingCount = 27,
+  moveBits = 28,
+  /** For a budget: the addresses of the packet's `Move`s, of their `MoveList`s, and of a bit for each that is reserved. */
+  moves = 29,
+  moveLists = 30,
+  reserved = 31,
+  reservedBits = 32,
+  /** The `Rank`s of the observer's own moves in the roster in hand, and of all the other items. */
+  ownRanks = 33,
+  ownCount = 34,
+  ranks = 35,
+  rankCount = 36,
+  /** The addresses of those other items in two orders, and of the next item in each. */
+  nearest = 37,
+  longestWaiting = 38,
+  nextInTurn = 39,
+  nextOutOfTurn = 40,
+  /** How many of them have got into the packet, and how many have not fitted. */
+  takenCount = 41,
+  misfitCount = 42,
   /** An f64 for each lane. */
-  doubles = 32,
+  doubles = 48,
   /** Room for the groups of the widest table, twice. */
-  known = 160,
-  errors = 544,
-  words = 1056,
+  known = 176,
+  errors = 560,
+  /** Room for the counters of two sorts. */
+  buckets = 1072,
+  words = buckets + 2 * RankKey.count,
 }

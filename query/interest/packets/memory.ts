@@ -25,19 +25,14 @@ interface PacketKernels {
     target: number,
     start: number,
   ): number;
-  findDue(plan: number, list: number, moves: number): number;
-  measureMoves(plan: number, entries: number, moves: number, count: number, target: number): void;
-  writeMoves(moves: number, count: number, target: number, start: number): void;
-  commitMoves(
-    plan: number,
-    entries: number,
-    timings: number,
-    capacity: number,
-    baselines: number,
-    moves: number,
-    count: number,
-    time: number,
-  ): void;
+  findDue(plan: number, moves: number, wasPassedOver: number): number;
+  sendMoves(plan: number, baselines: number, moves: number, count: number, target: number, start: number): void;
+  rankMoves(plan: number, first: number, end: number, step: number): void;
+  sortRanks(): void;
+  isReserved(move: number): number;
+  tryToReserve(move: number, room: number): number;
+  reserveOthers(moveCount: number, room: number, target: number): number;
+  keepReserved(start: number, end: number): number;
   /** From the arena to this memory, in bytes. */
   copy(source: number, target: number, length: number): void;
 }
@@ -56,6 +51,7 @@ function roundUp(words: number): number {
 export class PacketMemory {
   /** Allocating may replace them. The old ones stay valid for the old addresses. */
   i32 = NO_WORDS as Int32Array;
+  f32: Float32Array = new Float32Array(0);
   f64: Float64Array = new Float64Array(0);
   kernels: PacketKernels;
   /** Whether the world has been disposed of. */
@@ -74,7 +70,14 @@ export class PacketMemory {
     this.refreshViews();
     arena.onRelease.add(() => {
       promptCollection(this.i32.byteLength);
-      Object.assign(this, { isReleased: true, i32: NO_WORDS, f64: undefined, kernels: undefined, memory: undefined });
+      Object.assign(this, {
+        isReleased: true,
+        i32: NO_WORDS,
+        f32: undefined,
+        f64: undefined,
+        kernels: undefined,
+        memory: undefined,
+      });
     });
   }
 
@@ -110,6 +113,7 @@ export class PacketMemory {
 
   private refreshViews(): void {
     this.i32 = new Int32Array(this.memory.buffer);
+    this.f32 = new Float32Array(this.memory.buffer);
     this.f64 = new Float64Array(this.memory.buffer);
   }
 }

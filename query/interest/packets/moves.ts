@@ -1,42 +1,41 @@
 // Most of what is due in a roster with baselines is a change of stepped columns alone. Kernels code, write and commit
 // such *moves*. Every other change goes on the agenda, which is many times slower.
+//
+// A packet's moves are written last. Until then, their bits are only reserved.
 
 import type { View } from '../view.js';
 import { SECTION_BITS } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
-import { BitSet } from './bit-set.js';
-import { Code, Move, Timing } from './layout.js';
+import { Desk, Move, MoveList } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { Ranking } from './ranking.js';
 import type { DueEntries } from './rates.js';
+import type { Roster } from './roster.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import type { Stream } from './stream.js';
 
-/** How many bits `BitWriter.unsigned` takes with `Order.small`. */
-function bitsOfCount(count: number): number {
-  return 63 - 2 * Math.clz32(count + 1);
-}
-
-/** How many bits lead from one item of a list to the next. Before the first, `from` is -1. */
-function bitsOfSkip(from: number, to: number): number {
-  return to === from + 1 ? 1 : 1 + bitsOfCount(to - from - 1);
+/** What a list of changes takes apart from its items. Its table's number is an Exp-Golomb code of order 0. */
+function frameBitsOf({ ordinal }: Roster): number {
+  return SECTION_BITS + 63 - 2 * Math.clz32(ordinal + 1) + END_OF_LIST_BITS;
 }
 
 export class Moves {
-  /** What the moves that `tryToReserve` has accepted will take. */
-  reservedBits = 0;
   length = 0;
   /** For each roster of the stream, where its moves end. */
   private readonly ends: number[] = [];
-  private readonly reserved = new BitSet();
+  /** Whether only some of them are reserved. */
+  private isRationed = false;
   private readonly memory: PacketMemory;
   private readonly room: Room;
+  /** For the `MoveList`s and the set of reserved moves. */
+  private readonly rations: Room;
   private readonly due: DueEntries;
   private stream!: Stream;
 
   constructor(memory: PacketMemory, due: DueEntries) {
     this.memory = memory;
     this.room = new Room(memory);
+    this.rations = new Room(memory);
     this.due = due;
   }
 
@@ -44,104 +43,68 @@ export class Moves {
     return this.length === 0;
   }
 
+  /** What the reserved moves will take. Until `ration`, they all are. */
+  get reservedBits(): number {
+    return this.memory.i32[Desk.reservedBits];
+  }
+
   begin(stream: Stream): void {
     this.stream = stream;
-    this.length = 0;
+    this.length = this.memory.i32[Desk.reservedBits] = 0;
+    this.isRationed = false;
   }
 
   /** Takes the moves among a roster's due entries, and puts the rest on the agenda. Call it for each roster in turn. */
   add(rosterIndex: number, view: View, agenda: Agenda): void {
-    const { hasBaselines, isTouched, hasHeld, tracks, length } = this.stream.rosters[rosterIndex];
+    const roster = this.stream.rosters[rosterIndex];
+    const { hasBaselines, isTouched, hasHeld, tracks, length } = roster;
     if (hasBaselines && length > 0 && (isTouched || hasHeld || tracks.table.tolerance > 0)) {
       this.room.reserve((this.length + length) * Move.words, this.length * Move.words);
-      this.length += this.due.find(rosterIndex, this.stream, view, this.addressOf(this.length), agenda);
-    } else this.stream.rosters[rosterIndex].hasHeld = false;
+      const count = this.due.find(rosterIndex, this.stream, view, this.addressOf(this.length), agenda);
+      const { i32 } = this.memory;
+      if (count > 0) i32[Desk.reservedBits] += frameBitsOf(roster) + i32[Desk.moveBits];
+      this.length += count;
+    } else {
+      roster.hasHeld = false;
+      roster.wasPassedOver = true;
+    }
     this.ends[rosterIndex] = this.length;
   }
 
-  write(writer: SectionWriter): void {
-    const { rosters } = this.stream;
-    for (let at = 0, start = 0; start < this.length; start = this.ends[at++]) {
-      while (start < this.ends[at] && !this.isReserved(start)) start++;
-      if (start < this.ends[at]) writer.moves(rosters[at], this.addressOf(start), this.ends[at] - start);
-    }
-  }
-
-  /**
-   * For a packet that has no room for them all. From now on, only the moves that are reserved are written. It ranks
-   * each as the item `first` plus its number.
-   */
-  handOver(view: View, ranking: Ranking, first: number): void {
-    const { stream } = this;
-    this.reservedBits = 0;
-    this.reserved.reset(this.length);
-    for (let at = 0, start = 0; start < this.length; start = this.ends[at++]) {
-      const roster = stream.rosters[at];
-      const { tracks } = roster;
-      const hasPlace = tracks.table.coordinateCount > 0;
-      const distances = hasPlace ? this.due.measure(roster, view, this.addressOf(start), this.ends[at] - start) : 0;
-      const step = hasPlace ? tracks.table.columns[0].step : 0;
-      const { i32, f64 } = this.memory;
-      for (let move = start; move < this.ends[at]; move++) {
-        const index = this.indexOf(move);
-        const wait = stream.packetsSince(roster.timingOf(index, Timing.heldSince));
-        i32[this.addressOf(move) + Move.isLeftOut] = 1;
-        ranking.add(
-          first + move,
-          tracks.idOf(roster.trackOf(index)),
-          wait,
-          hasPlace ? f64[distances + move - start] * step : 0,
-        );
-      }
-      // Whatever is left out stays held.
-      if (start < this.ends[at]) roster.hasHeld = true;
-    }
-  }
-
-  isReserved(move: number): boolean {
-    return this.memory.i32[this.addressOf(move) + Move.isLeftOut] === 0;
-  }
-
-  /** False if the reserved moves would then take more than `room` bits. They are written last, in order. */
-  tryToReserve(move: number, room: number): boolean {
-    let rosterIndex = 0;
-    while (move >= this.ends[rosterIndex]) rosterIndex++;
-    const { reserved } = this;
+  /** For a packet that has no room for them all. From now on none is reserved, and each is ranked by its number. */
+  ration(view: View, ranking: Ranking): void {
+    const { stream, ends } = this;
+    const setWords = ((this.length >> 6) + 1) * 2;
+    const reserved = this.rations.reserve(setWords + stream.rosters.length * MoveList.words);
     const { i32 } = this.memory;
-    const start = rosterIndex === 0 ? 0 : this.ends[rosterIndex - 1];
-    const end = this.ends[rosterIndex];
-    const before = reserved.before(move, start);
-    const after = reserved.from(move, end);
-    const index = this.indexOf(move);
-    const indexBefore = before < start ? -1 : this.indexOf(before);
-    const codeBits = i32[this.addressOf(move) + Move.code + 1] >>> (Code.lengthShift - 32);
-    let bits = this.reservedBits + bitsOfSkip(indexBefore, index) + codeBits;
-    if (after < end) bits += bitsOfSkip(index, this.indexOf(after)) - bitsOfSkip(indexBefore, this.indexOf(after));
-    else if (before < start)
-      bits += SECTION_BITS + bitsOfCount(this.stream.rosters[rosterIndex].ordinal) + END_OF_LIST_BITS;
-    if (bits > room) return false;
-    reserved.add(move);
-    i32[this.addressOf(move) + Move.isLeftOut] = 0;
-    this.reservedBits = bits;
-    return true;
+    for (let word = 0; word < setWords; word++) i32[reserved + word] = 0;
+    i32[Desk.reserved] = reserved;
+    i32[Desk.reservedBits] = 0;
+    i32[Desk.moves] = this.room.address;
+    i32[Desk.moveLists] = reserved + setWords;
+    this.isRationed = true;
+    for (let at = 0, start = 0; start < this.length; start = ends[at++]) {
+      const roster = stream.rosters[at];
+      const list = reserved + setWords + at * MoveList.words;
+      i32[list + MoveList.start] = start;
+      i32[list + MoveList.end] = ends[at];
+      i32[list + MoveList.frameBits] = frameBitsOf(roster);
+      if (start === ends[at]) continue;
+      this.due.describe(roster, stream, view, true);
+      ranking.addMoves(roster.tracks, start, ends[at], (move) =>
+        roster.tracks.idOf(roster.trackOf(this.indexOf(move))),
+      );
+      // Whatever is left out stays held.
+      roster.hasHeld = true;
+    }
   }
 
-  /** Does what `SectionWriter.commitChange` would, for the moves that were written. */
-  commit(): void {
-    const { rosters, time } = this.stream;
-    for (let at = 0, start = 0; start < this.length; start = this.ends[at++]) {
-      const { tracks, entries, timings, capacity, baselines } = rosters[at];
-      const count = this.ends[at] - start;
-      this.memory.kernels.commitMoves(
-        tracks.plan.address,
-        entries,
-        timings,
-        capacity,
-        baselines,
-        this.addressOf(start),
-        count,
-        time,
-      );
+  /** Writes and commits those that are reserved. */
+  send(writer: SectionWriter): void {
+    const { ends } = this;
+    for (let at = 0, start = 0; start < this.length; start = ends[at++]) {
+      const count = this.isRationed ? this.memory.kernels.keepReserved(start, ends[at]) : ends[at] - start;
+      if (count > 0) writer.moves(this.stream.rosters[at], this.addressOf(start), count);
     }
   }
 

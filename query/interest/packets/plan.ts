@@ -5,7 +5,7 @@ import { ColumnType, Limit } from '../../../storage/layout/clusters.js';
 import type { Arena } from '../../../storage/memory/arena.js';
 import { WireType } from '../wire/format.js';
 import { groupsFor } from './groups.js';
-import { Copy, Drift, Group, Plan, PlanColumn } from './layout.js';
+import { Baseline, Copy, Drift, Group, Plan, PlanColumn } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import type { WireTable } from './wire-table.js';
 
@@ -29,7 +29,7 @@ export class TablePlan {
     this.fields = Copy.groups + groupCount * Group.words;
     this.unrounded = this.fields + (columns.length - steppedCount) * 2;
     this.copyWords = this.unrounded + (tolerance > 0 ? coordinateCount * 2 : 0);
-    this.baselineWords = groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
+    this.baselineWords = Baseline.groups + groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
     this.referenceWords = table.references.length * 2;
     const plan = memory.allocate(columnsEnd + Limit.lanes * groupCount * Group.columns);
     const { i32, f64 } = memory;

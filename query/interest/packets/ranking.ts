@@ -1,71 +1,63 @@
-// Orders the entities that compete for a packet: by distance, and by how long they have waited. A budget ranks every
-// entity in view for each packet, so these are counting sorts, which are several times faster here than a heap.
+// Orders the entities that compete for a packet. The observer's own go by how long they have waited. The others are
+// sorted twice, by distance and by wait, and the two orders take turns.
 
 import FlatQueue from 'flatqueue';
-import { grown } from '../../../storage/base/arrays.js';
 import type { View } from '../view.js';
-
-/** Distances are told apart to 1 part in 2^5, down to a 2^20th of the largest. Waits are exact near the longest. */
-const MANTISSA_BITS = 5;
-const KEY_COUNT = 20 << MANTISSA_BITS;
+import { Desk, Rank, RankKey, Track } from './layout.js';
+import { type PacketMemory, Room } from './memory.js';
+import type { Tracks } from './tracks.js';
 
 /** Among the observer's own entities, the followed one counts as having waited this many packets more. */
 const FOLLOWED_HEAD_START = 100;
+/** A sorted list has two words for each item, and ends with this item. */
+const NO_ITEM = -1;
 
 const float = new Float32Array(1);
 const floatBits = new Int32Array(float.buffer);
-let spareBuckets = new Int32Array(0);
-const starts = new Int32Array(KEY_COUNT + 1);
-
-/** Copies `from` into `to`, stably sorted by `keys`. Keys that lie too far below the largest count as equal. */
-function sortByKey(from: Int32Array, to: Int32Array, length: number, keys: Int32Array, isDescending: boolean): void {
-  if (length > spareBuckets.length) spareBuckets = grown(spareBuckets, length);
-  const buckets = spareBuckets;
-  let least = 2 ** 30 - 1;
-  let largest = 0;
-  for (let at = 0; at < length; at++) {
-    const key = keys[from[at]];
-    buckets[at] = key;
-    least = Math.min(least, key);
-    largest = Math.max(largest, key);
-  }
-  const span = Math.max(Math.min(largest - least, KEY_COUNT - 1), 0);
-  starts.fill(0, 0, span + 2);
-  for (let at = 0; at < length; at++) {
-    const below = Math.min((largest - buckets[at]) | 0, span);
-    const bucket = isDescending ? below : (span - below) | 0;
-    buckets[at] = bucket;
-    starts[(bucket + 1) | 0]++;
-  }
-  for (let bucket = 1, sum = 0; bucket <= span; bucket++) starts[bucket] = sum = (sum + starts[bucket]) | 0;
-  for (let at = 0; at < length; at++) to[starts[buckets[at]]++] = from[at];
-}
 
 export class Ranking {
   /** The items of the observer's own entities. It returns the one that has waited longest first. */
   readonly own = new FlatQueue<number>();
-  /** How many others there are. */
-  length = 0;
-  /** Their items, once they are sorted. Of those that have waited equally long, the nearest comes first. */
-  nearest = new Int32Array(0);
-  longestWaiting = new Int32Array(0);
-  /** By item. The leading bits of an f32 rise with its value. */
-  private distanceKeys = new Int32Array(0);
-  private waits = new Int32Array(0);
+  private readonly memory: PacketMemory;
+  private readonly room: Room;
   private follow = 0;
   private always: ReadonlySet<number> | undefined = undefined;
 
-  /** Empties it, for items below `itemCount`. */
+  constructor(memory: PacketMemory) {
+    this.memory = memory;
+    this.room = new Room(memory);
+  }
+
+  /** How many others there are. */
+  get length(): number {
+    return this.memory.i32[Desk.rankCount];
+  }
+
+  /** Once they are sorted. Of those that have waited equally long, it is the nearest. */
+  get longestWaiting(): number | undefined {
+    const { i32 } = this.memory;
+    return this.length > 0 ? i32[i32[Desk.longestWaiting]] : undefined;
+  }
+
+  /** How many of the others have got into the packet. */
+  get takenCount(): number {
+    return this.memory.i32[Desk.takenCount];
+  }
+
+  /** Empties it, for up to `itemCount` items. */
   begin(view: View, itemCount: number): void {
     this.follow = view.follow;
     this.always = view.alwaysSet;
     this.own.clear();
-    this.length = 0;
-    if (itemCount <= this.waits.length) return;
-    this.nearest = grown(this.nearest, itemCount);
-    this.longestWaiting = grown(this.longestWaiting, itemCount);
-    this.distanceKeys = grown(this.distanceKeys, itemCount);
-    this.waits = grown(this.waits, itemCount);
+    const rankWords = itemCount * Rank.words;
+    const sortedWords = (itemCount + 1) * 2;
+    const ranks = this.room.reserve(2 * rankWords + 2 * sortedWords);
+    const { i32 } = this.memory;
+    i32[Desk.ranks] = ranks;
+    i32[Desk.ownRanks] = ranks + rankWords;
+    i32[Desk.nearest] = i32[Desk.nextOutOfTurn] = ranks + 2 * rankWords;
+    i32[Desk.longestWaiting] = i32[Desk.nextInTurn] = ranks + 2 * rankWords + sortedWords;
+    i32[Desk.rankCount] = i32[Desk.takenCount] = 0;
   }
 
   /** An id of 0 stands for private fields or an urgent change. `wait` is how many packets have left the item out. */
@@ -74,14 +66,47 @@ export class Ranking {
       this.own.push(item, id !== 0 && id === this.follow ? -wait - FOLLOWED_HEAD_START : -wait);
       return;
     }
+    const { i32 } = this.memory;
+    const rank = i32[Desk.ranks] + i32[Desk.rankCount]++ * Rank.words;
     float[0] = distance;
-    this.distanceKeys[item] = floatBits[0] >> (23 - MANTISSA_BITS);
-    this.waits[item] = wait;
-    this.longestWaiting[this.length++] = item;
+    i32[rank + Rank.distance] = Math.max(floatBits[0], 0) >> RankKey.distanceShift;
+    i32[rank + Rank.wait] = wait;
+    i32[rank + Rank.item] = item;
+  }
+
+  /** Adds the moves from `start` up to `end`, which are those of the roster on the `Desk`. */
+  addMoves(tracks: Tracks, start: number, end: number, idOf: (move: number) => number): void {
+    const { i32, kernels } = this.memory;
+    const { coordinateCount, columns } = tracks.table;
+    i32[Desk.ownCount] = 0;
+    this.markOwn(tracks, 1);
+    kernels.rankMoves(tracks.plan.address, start, end, coordinateCount > 0 ? columns[0].step : 0);
+    this.markOwn(tracks, 0);
+    for (let left = i32[Desk.ownCount], rank = i32[Desk.ownRanks]; left > 0; left--, rank += Rank.words) {
+      this.add(i32[rank + Rank.item], idOf(i32[rank + Rank.item]), i32[rank + Rank.wait], 0);
+    }
   }
 
   sort(): void {
-    sortByKey(this.longestWaiting, this.nearest, this.length, this.distanceKeys, false);
-    sortByKey(this.nearest, this.longestWaiting, this.length, this.waits, true);
+    const { i32, kernels } = this.memory;
+    kernels.sortRanks();
+    i32[i32[Desk.nearest] + this.length * 2] = i32[i32[Desk.longestWaiting] + this.length * 2] = NO_ITEM;
+  }
+
+  /** For one of the others that is no move, and has got into the packet. */
+  noteTaken(): void {
+    const { i32 } = this.memory;
+    const next = i32[Desk.nextInTurn];
+    i32[Desk.nextInTurn] = i32[Desk.nextOutOfTurn];
+    i32[Desk.nextOutOfTurn] = next;
+    i32[Desk.takenCount]++;
+  }
+
+  private markOwn({ byId }: Tracks, mark: number): void {
+    const { i32 } = this.memory;
+    for (const id of [this.follow, ...(this.always ?? [])]) {
+      const track = byId.get(id);
+      if (track !== undefined) i32[track + Track.isOwn] = mark;
+    }
   }
 }

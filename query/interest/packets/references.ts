@@ -2,7 +2,6 @@
 // that they name hides or shows itself. So each packet compares them with what its replica has.
 
 import type { Roster } from './roster.js';
-import type { Stream } from './stream.js';
 import type { Tracks } from './tracks.js';
 
 const NO_INDICES: readonly number[] = [];
@@ -11,7 +10,7 @@ const NO_INDICES: readonly number[] = [];
  * Makes the entries due whose references differ from the replica's. In a roster with no baselines, it returns their
  * indices, ascending, for the caller to write.
  */
-export function findStaleReferences(roster: Roster, stream: Stream): readonly number[] {
+export function findStaleReferences(roster: Roster): readonly number[] {
   const { tracks, length } = roster;
   const { references } = tracks.table;
   if (references.length === 0) return NO_INDICES;
@@ -28,10 +27,8 @@ export function findStaleReferences(roster: Roster, stream: Stream): readonly nu
     }
     if (!differs) continue;
     roster.isTouched = true;
-    if (roster.hasBaselines) {
-      roster.hold(index, stream.number, stream.time - stream.elapsed);
-      roster.divert(index, hasConcealedId);
-    } else stale.push(index);
+    if (roster.hasBaselines) roster.noteStaleReferences(index, hasConcealedId);
+    else stale.push(index);
   }
   return stale;
 }

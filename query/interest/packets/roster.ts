@@ -1,18 +1,18 @@
 // The entities of one table that one replica holds, in the order in which they entered. Packets name them by index.
 //
 // A replica that gets every change has the pairs of the tracks, so its roster is only a list of them. Any other roster
-// also has a `Timing` for each entry, and a *baseline*: the pairs that the replica has. Either kind has, for each
-// entry, the id that the replica has in each reference.
+// also has a `Baseline` for each entry, with the pairs that the replica has. Either kind has, for each entry, the id that
+// the replica has in each reference.
 
 import type { Clock } from '../../../storage/entities/clock.js';
 import { Pair } from '../wire/prediction.js';
 import { markWide, pack, unpack } from './groups.js';
-import { Drift, Entry, Group, Timing, Track } from './layout.js';
+import { Baseline, Desk, Drift, Entry, Group, Track } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import type { Tracks } from './tracks.js';
 
 const LONG_AGO = -(2 ** 30);
-/** In `Timing.sentAt`, for an entry that neither a rate nor other entities may delay. */
+/** In `Baseline.sentAt`, for an entry that neither a rate nor other entities may delay. */
 const URGENT = LONG_AGO - 1;
 const NONE: readonly never[] = [];
 /** Up to this many leavers, searching for each is faster than a set of them. */
@@ -43,7 +43,6 @@ export class Roster {
   readonly ordinal: number;
   /** The addresses of its lists, which lie in one block. */
   entries = 0;
-  timings = 0;
   baselines = 0;
   references = 0;
   length = 0;
@@ -54,8 +53,10 @@ export class Roster {
   /** Whether an entry may have changed since then. */
   isTouched = false;
   hasBaselines = false;
-  /** False only if no entry is held. */
+  /** False only if no entry is held, which is to be delayed by a rate or left out by a budget. */
   hasHeld = false;
+  /** Whether the last packet had no reason to look at the baselines, so that their timings are older than they need be. */
+  wasPassedOver = true;
   /** Whether its changes are delayed ones, which is while the observer has `rates` or `maxBytes`. */
   isPaced = false;
   newcomers: readonly Newcomer[] = NONE;
@@ -87,8 +88,8 @@ export class Roster {
   }
 
   /** For a roster with baselines. */
-  timingOf(index: number, word: Timing): number {
-    return this.memory.i32[this.timingAt(index, word)];
+  timingOf(index: number, word: Baseline): number {
+    return this.memory.i32[this.baselineOf(index) + word];
   }
 
   /** The address of an entry's `Drift`, in a table with a tolerance. */
@@ -102,28 +103,24 @@ export class Roster {
   }
 
   isUrgent(index: number): boolean {
-    return this.timingOf(index, Timing.sentAt) === URGENT;
-  }
-
-  isHeld(index: number): boolean {
-    return this.hasBaselines && this.timingOf(index, Timing.heldSince) !== Timing.notHeld;
+    return this.timingOf(index, Baseline.sentAt) === URGENT;
   }
 
   /** The stamp up to which the replica has an entry's changes. */
   knownStamp(index: number, clock: Clock): number {
     const { syncedAt } = this;
     return clock.stampOf(
-      syncedAt - (this.isHeld(index) ? (syncedAt - this.timingOf(index, Timing.syncedAt)) >>> 0 : 0),
+      syncedAt - (this.hasBaselines ? (syncedAt - this.timingOf(index, Baseline.syncedAt)) >>> 0 : 0),
     );
   }
 
   /**
    * What a delayed change says of when its entity was last where the replica has it: 0 for when it was last sent, or
-   * else 1 more than the ticks from then to the last packet, which was at `timeBefore`. The entry must be held.
+   * else 1 more than the ticks from then to the last packet, which was at `timeBefore`.
    */
   delayOf(index: number, timeBefore: number): number {
-    const correctAt = this.timingOf(index, Timing.correctAt);
-    return correctAt === this.timingOf(index, Timing.sentAt) ? 0 : timeBefore - correctAt + 1;
+    const correctAt = this.timingOf(index, Baseline.correctAt);
+    return correctAt === this.timingOf(index, Baseline.sentAt) ? 0 : timeBefore - correctAt + 1;
   }
 
   /** It stays paced until what is held has been sent. */
@@ -147,35 +144,21 @@ export class Roster {
     }
   }
 
-  noteSent(index: number, time: number): void {
+  /** Records that the replica has an entry as it is after the packet in hand, which may have sent it. */
+  noteCorrect(index: number, isSent: boolean): void {
     if (!this.hasBaselines) return;
-    this.memory.i32[this.timingAt(index, Timing.sentAt)] = time;
-    this.stopHolding(index);
-  }
-
-  stopHolding(index: number): void {
-    if (this.hasBaselines) this.memory.i32[this.timingAt(index, Timing.heldSince)] = Timing.notHeld;
-  }
-
-  /** An entry is held from the first packet that could have its change until one has. The one before was at `timeBefore`. */
-  hold(index: number, packet: number, timeBefore: number): void {
-    if (this.isHeld(index)) return;
     const { i32 } = this.memory;
-    i32[this.timingAt(index, Timing.heldSince)] = packet;
-    i32[this.timingAt(index, Timing.correctAt)] = timeBefore;
-    i32[this.timingAt(index, Timing.syncedAt)] = this.syncedAt;
+    const baseline = this.baselineOf(index);
+    for (let word = isSent ? Baseline.sentAt : Baseline.syncedAt; word < Baseline.groups; word++) {
+      i32[baseline + word] = i32[Desk.timing + word];
+    }
+    this.setState(index, Entry.inStep);
   }
 
-  /** Keeps the kernels from coding an entry's next change, by making its baseline wide. */
-  divert(index: number, isUrgent: boolean): void {
-    const { i32 } = this.memory;
-    const { steppedCount } = this.tracks.table;
-    if (isUrgent) i32[this.timingAt(index, Timing.sentAt)] = URGENT;
-    const pairs = new Float64Array(steppedCount * Pair.length);
-    if (!unpack(i32, this.baselineOf(index), steppedCount, pairs)) return;
-    markWide(i32, this.baselineOf(index), steppedCount);
-    this.widePairs ??= new Map();
-    this.widePairs.set(this.trackOf(index), pairs);
+  /** Makes an entry with a baseline due, and keeps the kernels from coding its change. */
+  noteStaleReferences(index: number, isUrgent: boolean): void {
+    this.setState(index, Entry.unknown);
+    if (isUrgent) this.memory.i32[this.baselineOf(index) + Baseline.sentAt] = URGENT;
   }
 
   /**
@@ -188,7 +171,7 @@ export class Roster {
     const track = this.trackOf(index);
     const values = tracks.read(track);
     if (this.hasBaselines) {
-      if (unpack(this.memory.i32, this.baselineOf(index), steppedCount, known)) return true;
+      if (unpack(this.memory.i32, this.groupsOf(index), steppedCount, known)) return true;
       const pairs = this.widePairs?.get(track);
       if (pairs !== undefined) known.set(pairs);
       return pairs !== undefined;
@@ -210,8 +193,8 @@ export class Roster {
     const { values, table } = this.tracks;
     const end = table.steppedCount * Pair.length;
     if (this.hasBaselines) {
-      if (this.memory.i32[this.baselineOf(index)] === Group.wide) this.widePairs?.delete(this.trackOf(index));
-      if (pack(this.memory.i32, this.baselineOf(index), table.steppedCount, known)) return;
+      if (this.memory.i32[this.groupsOf(index)] === Group.wide) this.widePairs?.delete(this.trackOf(index));
+      if (pack(this.memory.i32, this.groupsOf(index), table.steppedCount, known)) return;
       this.widePairs ??= new Map();
       this.widePairs.set(this.trackOf(index), known.slice(0, end));
       return;
@@ -314,8 +297,8 @@ export class Roster {
     this.memory.i32[this.entries + index] = this.trackOf(index) | state;
   }
 
-  private timingAt(index: number, word: Timing): number {
-    return this.timings + word * this.capacity + index;
+  private groupsOf(index: number): number {
+    return this.baselineOf(index) + Baseline.groups;
   }
 
   private baselineOf(index: number): number {
@@ -354,30 +337,30 @@ export class Roster {
     this.moveTo(this.capacity, hasBaselines);
     this.widePairs = undefined;
     this.calmPackets = 0;
+    this.wasPassedOver = true;
     known.forEach((pairs, index) => {
       this.setState(index, hasBaselines ? Entry.inStep : Entry.unknown);
-      this.noteSent(index, LONG_AGO);
+      if (hasBaselines) this.memory.i32[this.baselineOf(index) + Baseline.sentAt] = LONG_AGO;
       tracks.read(this.trackOf(index));
       if (pairs !== undefined) this.remember(index, pairs);
-      else if (hasBaselines) markWide(this.memory.i32, this.baselineOf(index), tracks.table.steppedCount);
+      else if (hasBaselines) markWide(this.memory.i32, this.groupsOf(index), tracks.table.steppedCount);
     });
   }
 
   private wordsFor(capacity: number, hasBaselines: boolean): number {
     const { baselineWords, referenceWords } = this.tracks.plan;
-    return capacity * (1 + referenceWords + (hasBaselines ? Timing.words + baselineWords : 0));
+    return capacity * (1 + referenceWords + (hasBaselines ? baselineWords : 0));
   }
 
   /** Moves its lists to a new block. */
   private moveTo(leastCapacity: number, hasBaselines: boolean): void {
-    const { entries, references, timings, baselines } = this;
-    const old = { entries, references, timings, baselines, capacity: this.capacity, hasBaselines: this.hasBaselines };
+    const { entries, references, baselines } = this;
+    const old = { entries, references, baselines, capacity: this.capacity, hasBaselines: this.hasBaselines };
     const oldWords = this.wordsFor(this.capacity, this.hasBaselines);
     const capacity = (leastCapacity + 3) & ~3;
     this.entries = capacity === 0 ? 0 : this.memory.allocate(this.wordsFor(capacity, hasBaselines));
     this.references = this.entries + capacity;
-    this.timings = this.references + capacity * this.tracks.plan.referenceWords;
-    this.baselines = this.timings + capacity * Timing.words;
+    this.baselines = this.references + capacity * this.tracks.plan.referenceWords;
     this.capacity = capacity;
     this.hasBaselines = hasBaselines;
     this.copyEntries(old, 0, 0, this.length);
@@ -396,11 +379,8 @@ export class Roster {
       );
     }
     if (!(source.hasBaselines && this.hasBaselines)) return;
-    for (let word = 0; word < Timing.words; word++) {
-      kernels.copyWords(source.timings + word * source.capacity + from, this.timingAt(to, word), count);
-    }
     kernels.copyWords(source.baselines + from * baselineWords, this.baselineOf(to), count * baselineWords);
   }
 }
 
-type Lists = Pick<Roster, 'entries' | 'references' | 'timings' | 'baselines' | 'capacity' | 'hasBaselines'>;
+type Lists = Pick<Roster, 'entries' | 'references' | 'baselines' | 'capacity' | 'hasBaselines'>;

@@ -5,7 +5,7 @@ import type { Spaces } from '../../../storage/space/spaces.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
 import type { BitWriter } from './bit-writer.js';
 import { findChange, noteChange, noteEnter, writeChange } from './catch-up.js';
-import { Code, Desk, Move, Track } from './layout.js';
+import { Baseline, Code, Desk, Move, Track } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { PrivateValues } from './private-values.js';
 import { readReferences } from './references.js';
@@ -56,6 +56,10 @@ export class SectionWriter {
   }
 
   begin(stream: Stream): void {
+    const { i32 } = this.memory;
+    i32[Desk.timing + Baseline.sentAt] = i32[Desk.timing + Baseline.correctAt] = stream.time;
+    i32[Desk.timing + Baseline.heldSince] = stream.number + 1;
+    i32[Desk.timing + Baseline.syncedAt] = this.clock.now;
     this.stream = stream;
     this.isInList = false;
     this.roster = undefined;
@@ -151,23 +155,26 @@ export class SectionWriter {
     return change.motion;
   }
 
-  /** Writes those of `count` `Move`s that are not left out. The first one is not. */
+  /** Writes and commits `count` `Move`s. */
   moves(roster: Roster, moves: number, count: number): void {
     const items = this.items.reserve((count + 1) * ITEM_WORDS);
-    // A budget has counted on a list of its own.
+    // Their bits were reserved for a list of their own.
     this.endList();
     this.beginChange(roster, this.memory.i32[moves + Move.index]);
-    this.memory.kernels.writeMoves(moves, count, items, this.out.bitsInWord);
+    this.memory.kernels.sendMoves(
+      roster.tracks.plan.address,
+      roster.baselines,
+      moves,
+      count,
+      items,
+      this.out.bitsInWord,
+    );
     this.copyItems(items);
   }
 
   commitChange(roster: Roster, index: number, sent: Motion | Sent): void {
-    if (sent === Sent.nothing) {
-      roster.stopHolding(index);
-      return;
-    }
-    noteChange(roster, index, roster.knownStamp(index, this.clock), sent, this.stream.time);
-    roster.noteSent(index, this.stream.time);
+    if (sent !== Sent.nothing) noteChange(roster, index, roster.knownStamp(index, this.clock), sent, this.stream.time);
+    roster.noteCorrect(index, sent !== Sent.nothing);
   }
 
   /** Writes a newcomer with its private values, and leaves the roster as it is until `commitEnter`. */
@@ -193,7 +200,7 @@ export class SectionWriter {
   commitEnter(roster: Roster, newcomer: Newcomer): void {
     const index = roster.admit(newcomer);
     noteEnter(roster, index, this.stream.time);
-    roster.noteSent(index, this.stream.time);
+    roster.noteCorrect(index, true);
     const secrets = this.stream.secrets?.dueOf(newcomer.id);
     if (secrets !== undefined) secrets.sent = secrets.due;
   }

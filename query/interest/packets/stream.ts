@@ -6,6 +6,7 @@ import { checksum } from '../wire/checksum.js';
 import { Header, MAGIC, Order, SECTION_BITS, Section, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../wire/format.js';
 import { ticksBetween } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
+import { NUMBER_MASK } from './layout.js';
 import type { Mailbox } from './mailbox.js';
 import type { Secrets } from './private-values.js';
 import { Roster } from './roster.js';
@@ -29,8 +30,6 @@ export interface Delivery {
 }
 
 export const PLAIN_DELIVERY: Delivery = { audiences: new Map(), rates: [], maxBytes: Infinity };
-
-const NUMBER_MASK = 2 ** 31 - 1;
 
 export class Stream {
   delivery = PLAIN_DELIVERY;
@@ -63,7 +62,7 @@ export class Stream {
     this.serial = serial;
   }
 
-  /** Of the packet in hand. It wraps before it turns negative. */
+  /** Of the packet in hand. */
   get number(): number {
     return this.packetCount & NUMBER_MASK;
   }

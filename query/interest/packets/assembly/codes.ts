@@ -32,6 +32,11 @@ export function golombBits(next: u32, zeros: u32): u64 {
   return (((<u64>next) << 1) ^ ((<u64>2) << (<u64>zeros)) ^ 1) << (<u64>zeros);
 }
 
+/** How many bits lead to an item of a list from the one `gap` entries before it. */
+export function bitsOfSkip(gap: u32): u32 {
+  return 2 * zerosOf(gap) + 1 + <u32>(gap > 1);
+}
+
 /** One more than the unsigned numbers that stand for four signed ones. */
 function zigzagPlusOne(errors: v128): v128 {
   return i32x4.add(v128.xor(i32x4.shl(errors, 1), i32x4.shr_s(errors, 31)), i32x4.splat(1));
@@ -42,9 +47,9 @@ function beyondHalves(moved: v128): v128 {
   return i32x4.shr_u(i32x4.add(moved, i32x4.splat(0x8000)), 16);
 }
 
-/** Ones in the lanes of the first group that are not coordinates. */
-export function fieldLanes(plan: usize): v128 {
-  return i32x4.ge_s(i32x4(0, 1, 2, 3), i32x4.splat(get<i32>(plan, Plan.coordinateCount)));
+/** For each lane of the first group, how far a usual move may take it: what fits an i16 for a coordinate, or else 0. */
+export function usualLimits(plan: usize): v128 {
+  return i32x4.shr_u(i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(get<i32>(plan, Plan.coordinateCount))), 17);
 }
 
 /** 2 or 3 for a table of circles or spheres that has one group, and 0 for any other. */
@@ -55,11 +60,11 @@ export function usualAxes(plan: usize): i32 {
 
 /**
  * The code that takes the groups at `known` to some values, whose groups lie `stride` bytes apart. It is `SAME` or 0 if
- * there is none. `axes` and `fields` are the plan's `usualAxes` and `fieldLanes`.
+ * there is none. `axes` and `limits` are the plan's `usualAxes` and `usualLimits`.
  */
-export function codeOf(plan: usize, values: usize, stride: usize, known: usize, axes: i32, fields: v128): u64 {
+export function codeOf(plan: usize, values: usize, stride: usize, known: usize, axes: i32, limits: v128): u64 {
   const moved = i32x4.sub(v128.load(values), v128.load(known));
-  if (axes === 0 || v128.any_true(v128.or(beyondHalves(moved), v128.and(moved, fields)))) {
+  if (axes === 0 || v128.any_true(i32x4.gt_u(i32x4.abs(moved), limits))) {
     return codeOfAny(plan, values, stride, known);
   }
   // A circle or a sphere that only moved.

@@ -1,8 +1,8 @@
 // For a table with a tolerance: finds the entries whose replica may be extrapolating too far from the truth.
 
-import { get, pointer } from '../../../../storage/kernels/assembly/common/memory';
-import { Copy, Desk, Drift, Group, Plan, Timing } from '../layout';
-import { copyOf, GROUP_BYTES, given, groupsOf, lastOf, stepsOf, timingsOf, trackOf } from './memory';
+import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
+import { Baseline, Copy, Desk, Drift, Entry, Group, Plan } from '../layout';
+import { baselineBytesOf, copyOf, GROUP_BYTES, given, groupsOf, lastOf, noteCorrect, stepsOf, trackOf } from './memory';
 
 /** The replica and the track each round by half a step, and f64 arithmetic by a little more. */
 const ROUNDING_STEPS: f64 = 1.5;
@@ -12,7 +12,8 @@ function isOnCourse(plan: usize, track: usize, baseline: usize, stamp: i32): boo
   const groups = groupsOf(track);
   const coordinateCount = get<i32>(plan, Plan.coordinateCount);
   const drift = baseline + get<usize>(plan, Plan.groupCount) * GROUP_BYTES;
-  const share = <f64>(given(Desk.time) - get<i32>(drift, Drift.correctedAt)) / <f64>get<i32>(drift, Drift.span);
+  const time = given(Desk.timing + Baseline.sentAt);
+  const share = <f64>(time - get<i32>(drift, Drift.correctedAt)) / <f64>get<i32>(drift, Drift.span);
   if (get<i32>(copyOf(track), Copy.fieldsChangedAt) > stamp) return false;
   if (stepsOf(groups, 0) === Group.wide || stepsOf(baseline, 0) === Group.wide) return false;
   let error: f64 = 0;
@@ -29,22 +30,17 @@ function isOnCourse(plan: usize, track: usize, baseline: usize, stamp: i32): boo
   return !isMoving && error === 0;
 }
 
-/** Lists the entries that may need a correction, lets go of the others, and returns where the list ends. */
-export function listOffCourse(plan: usize, list: usize): usize {
-  const heldSince = timingsOf(Timing.heldSince);
-  let end = list;
+/** Lists the entries that may need a correction, and returns how many they are. */
+export function listOffCourse(plan: usize, list: usize): i32 {
+  let count = 0;
   for (let index = 0; index < given(Desk.length); index++) {
-    const track = trackOf(get<i32>(pointer(given(Desk.entries)), index));
-    const baseline = pointer(given(Desk.baselines) + index * get<i32>(plan, Plan.baselineWords));
-    // As `Roster.knownStamp`.
-    const isHeld = get<i32>(heldSince, index) !== Timing.notHeld;
-    const behind = isHeld ? given(Desk.syncedAt) - get<i32>(timingsOf(Timing.syncedAt), index) : 0;
-    if (isOnCourse(plan, track, baseline, given(Desk.syncedStamp) - behind)) {
-      store<i32>(heldSince + pointer(index), Timing.notHeld);
-    } else {
-      store<i32>(end, index);
-      end += 4;
-    }
+    const entry = get<i32>(pointer(given(Desk.entries)), index);
+    const baseline = pointer(given(Desk.baselines)) + <usize>index * baselineBytesOf(plan);
+    const stamp = get<i32>(baseline, Baseline.syncedAt) + given(Desk.timeToStamp);
+    const isInStep = (entry & Entry.states) === Entry.inStep;
+    if (isInStep && isOnCourse(plan, trackOf(entry), baseline + pointer(Baseline.groups), stamp)) {
+      noteCorrect(baseline, get<v128>(0, Desk.timing));
+    } else put<i32>(list, count++, index);
   }
-  return end;
+  return count;
 }

@@ -1,4 +1,6 @@
-export { commitMoves, findDue, measureMoves } from './due';
+export { findDue } from './due';
 export { copyWords, findEntry, putLine } from './memory';
+export { rankMoves, sortRanks } from './ranks';
 export { refresh } from './refresh';
-export { findShared, writeMoves, writeShared } from './write';
+export { isReserved, keepReserved, reserveOthers, tryToReserve } from './reserve';
+export { findShared, sendMoves, writeShared } from './write';

@@ -1,7 +1,7 @@
 // Reading the encoder's memory from a kernel. Pointers here count bytes.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Copy, Desk, Entry, Group, Plan, PlanColumn, Track } from '../layout';
+import { Baseline, Copy, Entry, Group, Plan, PlanColumn, Track } from '../layout';
 
 export const GROUP_BYTES: usize = Group.words * 4;
 
@@ -34,9 +34,13 @@ export function lastOf(groups: usize, column: i32): i32 {
   return load<i16>(groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2);
 }
 
-/** One of the lists of the roster on the `Desk`. */
-export function timingsOf(word: i32): usize {
-  return pointer(given(Desk.timings) + word * given(Desk.capacity));
+export function baselineBytesOf(plan: usize): usize {
+  return pointer(get<i32>(plan, Plan.baselineWords));
+}
+
+/** Gives a baseline a new timing, apart from when it was sent. */
+export function noteCorrect(baseline: usize, timing: v128): void {
+  v128.store(baseline, v128.load32_lane(baseline, timing, <u8>Baseline.sentAt));
 }
 
 export function planColumn(plan: usize, column: i32): usize {
@@ -47,17 +51,18 @@ export function lastsOf(group: usize): v128 {
   return v128.load16x4_s(group + pointer(Group.lasts));
 }
 
+function advanceGroup(group: usize, values: usize): void {
+  const now = v128.load(values);
+  const moved = i32x4.sub(now, v128.load(group));
+  v128.store(group, now);
+  v128.store64_lane(group + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
+}
+
 /** Gives some groups new values, which lie `stride` bytes apart. */
 export function advance(groups: usize, values: usize, stride: usize, count: i32): void {
-  const end = groups + <usize>count * GROUP_BYTES;
-  do {
-    const now = v128.load(values);
-    const moved = i32x4.sub(now, v128.load(groups));
-    v128.store(groups, now);
-    v128.store64_lane(groups + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
-    values += stride;
-    groups += GROUP_BYTES;
-  } while (groups < end);
+  advanceGroup(groups, values);
+  for (let group: usize = 1; group < <usize>count; group++)
+    advanceGroup(groups + group * GROUP_BYTES, values + group * stride);
 }
 
 /** The index of a track's entry, unless it has left. `length` if there is none. The list has room for whole vectors. */

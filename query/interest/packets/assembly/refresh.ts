@@ -12,7 +12,7 @@ import {
 import { ROUNDER } from '../../../../storage/kernels/assembly/common/quantize';
 import { ColumnType } from '../../../../storage/layout/clusters';
 import { Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
-import { codeOf, fieldLanes, SAME, usualAxes } from './codes';
+import { codeOf, SAME, usualAxes, usualLimits } from './codes';
 import { advance, planColumn } from './memory';
 
 const VECTOR_BYTES: usize = 16;
@@ -125,12 +125,12 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
 
   const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
   const axes = usualAxes(plan);
-  const fields = fieldLanes(plan);
+  const limits = usualLimits(plan);
   for (let rest = lanes & ~others; rest; rest &= rest - 1) {
     const lane = firstLane(rest);
     const copy = shadow + <usize>lane * copyBytes;
     const values = steps + <usize>lane * stride;
-    const code = inline.always(codeOf(plan, values, VECTOR_BYTES, copy + pointer(Copy.groups), axes, fields));
+    const code = inline.always(codeOf(plan, values, VECTOR_BYTES, copy + pointer(Copy.groups), axes, limits));
     if (code <= SAME) {
       if (code !== SAME) others |= laneBit(lane);
       continue;

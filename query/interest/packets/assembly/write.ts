@@ -2,9 +2,9 @@
 // They start `start` bits into the target, as in the packet's word, so that copying them needs no shifts.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Code, Copy, Desk, Entry, Group, Move, Plan, Track } from '../layout';
-import { bitsOf, codeOf, fieldLanes, golombBits, lengthOf, SAME, usualAxes, zerosOf } from './codes';
-import { copyOf, GROUP_BYTES, given, groupsOf, lastsOf, report, trackOf } from './memory';
+import { Baseline, Code, Copy, Desk, Entry, Group, Move, Plan, Track } from '../layout';
+import { bitsOf, codeOf, golombBits, lengthOf, SAME, usualAxes, usualLimits, zerosOf } from './codes';
+import { advance, baselineBytesOf, copyOf, GROUP_BYTES, given, groupsOf, lastsOf, report, trackOf } from './memory';
 
 /** A long code is written this many bytes at a time. */
 const PART_BYTES: u32 = 6;
@@ -73,7 +73,7 @@ function codeFromRest(plan: usize, track: usize): u64 {
     v128.store(known + at, i32x4.sub(v128.load(groups + at), lastsOf(groups + at)));
     put<u64>(known + at, Group.lasts, 0);
   }
-  const code = codeOf(plan, groups, GROUP_BYTES, known, usualAxes(plan), fieldLanes(plan));
+  const code = codeOf(plan, groups, GROUP_BYTES, known, usualAxes(plan), usualLimits(plan));
   return code === SAME ? 0 : code;
 }
 
@@ -133,17 +133,31 @@ export function writeShared(
   return index;
 }
 
-/** Writes those of some moves that are not left out. The first one is not. */
-export function writeMoves(movesAddress: i32, count: i32, targetAddress: i32, start: u32): void {
-  const end = pointer(movesAddress + count * Move.words);
+/** Writes some moves, and records what the replica will then have. */
+export function sendMoves(
+  plan: i32,
+  baselinesAddress: i32,
+  moves: i32,
+  count: i32,
+  targetAddress: i32,
+  start: u32,
+): void {
+  const baselines = pointer(baselinesAddress);
+  const baselineBytes = baselineBytesOf(pointer(plan));
+  const groupCount = get<i32>(pointer(plan), Plan.groupCount);
+  const timing = get<v128>(0, Desk.timing);
+  const end = pointer(moves + count * Move.words);
   const target = pointer(targetAddress);
   let at = target + <usize>(start >> 3);
   let used = <u64>(start & 7);
   let pending: u64 = 0;
   let next = -1;
-  for (let move = pointer(movesAddress); move < end; move += pointer(Move.words)) {
-    if (get<i32>(move, Move.isLeftOut)) continue;
-    const index = get<i32>(move, Move.index);
+  for (let move = pointer(moves); move < end; move += pointer(Move.words)) {
+    const place = get<u64>(move, Move.index);
+    const index = <i32>place;
+    const baseline = baselines + <usize>index * baselineBytes;
+    v128.store(baseline, timing);
+    advance(baseline + pointer(Baseline.groups), <usize>(place >> 32) + pointer(Copy.groups), GROUP_BYTES, groupCount);
     const skip = next < 0 ? 0 : skipCode(index - next);
     const code = get<u64>(move, Move.code);
     pending |= bitsOf(skip) << used;
