@@ -1,4 +1,5 @@
-import { DATA_TAG_BITS, DataTag, MAX_DATA_DEPTH, Order } from '../../query/interest/wire/format.js';
+import { DATA_TAG_BITS, DataTag, MAX_DATA_DEPTH } from '../../query/interest/wire/data-format.js';
+import { Order } from '../../query/interest/wire/format.js';
 import { type Reader, refuse } from './reader.js';
 
 export function readData(reader: Reader, depth = 0): unknown {

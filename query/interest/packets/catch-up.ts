@@ -64,9 +64,9 @@ export function findChange(roster: Roster, index: number, stamp: number, time: n
 }
 
 /** Writes what `findChange` has just found. */
-export function writeChange(out: BitWriter, { tracks: { change, table } }: Roster, anchor: Float64Array): void {
+export function writeChange(out: BitWriter, { tracks: { change, table, memory } }: Roster): void {
   if (isKnown) change.writeRelative(out, table, known, table.tolerance > 0 ? expected : undefined);
-  else change.writeAbsolute(out, table, anchor);
+  else change.writeAbsolute(out, table, memory);
 }
 
 /** Records what the replica does on reading an entry's change. It had the entry's changes up to `stamp`. */

@@ -4,7 +4,8 @@ import type { Blob } from '../../../storage/memory/blobs.js';
 import { Motion, Order, WireType } from '../wire/format.js';
 import { Pair, predict } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
-import { Start } from './layout.js';
+import { Desk, Start } from './layout.js';
+import type { PacketMemory } from './memory.js';
 import { type WireTable, writeValue } from './wire-table.js';
 
 const NO_BLOBS: readonly Blob[] = [];
@@ -78,9 +79,9 @@ export class Change {
   }
 
   /** For a replica whose pairs the encoder no longer has. */
-  writeAbsolute(out: BitWriter, table: WireTable, anchor: Float64Array): void {
+  writeAbsolute(out: BitWriter, table: WireTable, memory: PacketMemory): void {
     out.bits(Start.absolute | (this.motion << 3), Start.longBits);
-    if (this.motion !== Motion.none) this.writeCoordinates(out, table, anchor);
+    if (this.motion !== Motion.none) this.writeCoordinates(out, table, memory);
     for (let column = table.coordinateCount; column < table.columns.length; column++) {
       out.bits(this.differs[column], 1);
       if (this.differs[column] !== 0) this.writeField(out, table, column);
@@ -88,18 +89,18 @@ export class Change {
   }
 
   /** For an entity that enters. It says nothing of how the entity moved while it was out of view. */
-  writeWhole(out: BitWriter, table: WireTable, anchor: Float64Array): void {
-    this.writeCoordinates(out, table, anchor);
+  writeWhole(out: BitWriter, table: WireTable, memory: PacketMemory): void {
+    this.writeCoordinates(out, table, memory);
     for (let column = table.coordinateCount; column < table.columns.length; column++)
       this.writeField(out, table, column);
   }
 
-  /** Each coordinate counts from the last one on its axis, which `anchor` holds. */
-  private writeCoordinates(out: BitWriter, { coordinateCount, archetype }: WireTable, anchor: Float64Array): void {
+  /** Each coordinate counts from the last one on its axis, which `Desk.anchor` holds. */
+  private writeCoordinates(out: BitWriter, { coordinateCount, archetype }: WireTable, memory: PacketMemory): void {
     for (let column = 0, at = 0; column < coordinateCount; column++, at += Pair.length) {
-      const axis = column % archetype.axes;
-      out.steps(this.values[at], this.values[at + 1], anchor[axis], Order.coordinate);
-      anchor[axis] = this.values[at] || 0;
+      const anchor = Desk.anchor / 2 + (column % archetype.axes);
+      out.steps(this.values[at], this.values[at + 1], memory.f64[anchor], Order.coordinate);
+      memory.f64[anchor] = this.values[at] || 0;
     }
   }
 

@@ -1,4 +1,5 @@
-import { DATA_TAG_BITS, DataTag, Order } from '../wire/format.js';
+import { DATA_TAG_BITS, DataTag } from '../wire/data-format.js';
+import { Order } from '../wire/format.js';
 import { BitWriter } from './bit-writer.js';
 
 const out = new BitWriter();

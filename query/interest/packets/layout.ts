@@ -20,6 +20,9 @@ export const enum Code {
   longPartBits = 96,
 }
 
+/** The most that a kernel writes for one item that has a code, with its skip, and after the last. */
+export const ITEM_WORDS = Code.mostLongBits / 32 + 2;
+
 /**
  * The pairs of four stepped columns: four i32 values, and four i16 for how far the last change took them. An entity
  * has as many groups as its stepped columns need.
@@ -181,6 +184,9 @@ export const enum RankKey {
   count = 20 << 5,
 }
 
+/** `Desk.candidates` has a word of bits for each so many entries. */
+export const SET_ENTRIES = 32;
+
 /** A packet counts as full once this many of the observer's own entities, or of the others, did not fit. */
 export const MOST_MISFITS = 3;
 
@@ -255,12 +261,14 @@ export const enum Desk {
   /** How many of them have got into the packet, and how many have not fitted. */
   takenCount = 41,
   misfitCount = 42,
+  /** An f64 for each axis: the last whole coordinate in the list that is being written. */
+  anchor = 44,
   /** An f64 for each lane. */
-  doubles = 48,
+  doubles = 64,
   /** Room for the groups of the widest table, twice. */
-  known = 176,
-  errors = 560,
+  known = 192,
+  errors = 576,
   /** Room for the counters of two sorts. */
-  buckets = 1072,
+  buckets = 1088,
   words = buckets + 2 * RankKey.count,
 }

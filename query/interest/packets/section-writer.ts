@@ -5,7 +5,7 @@ import type { Spaces } from '../../../storage/space/spaces.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
 import type { BitWriter } from './bit-writer.js';
 import { findChange, noteChange, noteEnter, writeChange } from './catch-up.js';
-import { Baseline, Code, Desk, Move, Track } from './layout.js';
+import { Baseline, Desk, ITEM_WORDS, Move, Track } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { PrivateValues } from './private-values.js';
 import { readReferences } from './references.js';
@@ -17,8 +17,8 @@ import { writeColumns } from './wire-table.js';
 const END_OF_LIST = 0b10;
 export const END_OF_LIST_BITS = 2;
 
-/** The most that a kernel writes for one item, with its skip, and after the last. */
-const ITEM_WORDS = Code.mostLongBits / 32 + 2;
+/** The most that one column takes in an absolute change. */
+const COLUMN_WORDS = 3;
 
 /** What was written for a change, if it is not a `Motion`. */
 export const enum Sent {
@@ -37,7 +37,6 @@ export class SectionWriter {
   /** The index after that of the list's last item. */
   private next = 0;
   private lastId = 0;
-  private readonly anchor = new Float64Array(3);
   private readonly memory: PacketMemory;
   /** Where the kernels write their items. */
   private readonly items: Room;
@@ -120,7 +119,7 @@ export class SectionWriter {
   private changesBetween(roster: Roster, start: number, end: number): void {
     const { entries, tracks } = roster;
     const synced = this.clock.stampOf(roster.syncedAt);
-    const items = this.items.reserve((end + 1) * ITEM_WORDS);
+    const items = this.items.reserve((end + 1) * ITEM_WORDS + tracks.table.columns.length * COLUMN_WORDS);
     const { kernels } = this.memory;
     for (let from = start; from < end; ) {
       const found = kernels.findShared(tracks.plan.address, entries, from, end, synced);
@@ -129,6 +128,7 @@ export class SectionWriter {
         this.beginChange(roster, found);
         from = kernels.writeShared(tracks.plan.address, entries, found, end, synced, items, this.out.bitsInWord);
         this.copyItems(items);
+        roster.laggingCount += this.memory.i32[Desk.laggingCount];
         continue;
       }
       this.unsharedChange(roster, ~found);
@@ -151,7 +151,7 @@ export class SectionWriter {
     if (change.motion === Motion.teleport) this.nameSpace(whereabouts.spaceOf(roster.trackOf(index)));
     this.beginChange(roster, index);
     if (roster.isPaced) out.unsigned(roster.delayOf(index, stream.time - stream.elapsed), Order.small);
-    writeChange(out, roster, this.anchor);
+    writeChange(out, roster);
     return change.motion;
   }
 
@@ -192,7 +192,7 @@ export class SectionWriter {
     this.lastId = id;
     roster.tracks.read(track);
     readReferences(roster.tracks, track);
-    change.writeWhole(out, table, this.anchor);
+    change.writeWhole(out, table, this.memory);
     const secrets = this.stream.secrets?.dueOf(id);
     if (secrets !== undefined) this.privateValues(secrets);
   }
@@ -264,7 +264,8 @@ export class SectionWriter {
     this.section = section;
     this.roster = roster;
     this.next = 0;
-    this.lastId = this.anchor[0] = this.anchor[1] = this.anchor[2] = 0;
+    this.lastId = 0;
+    for (let axis = 0; axis < 3; axis++) this.memory.f64[Desk.anchor / 2 + axis] = 0;
   }
 
   private beginDescription(section: Section, roster: Roster, privateColumns: number): void {

@@ -1,4 +1,4 @@
-// The wire format, declared once for the encoder and the replica. docs/packets.md describes it.
+// The wire format, declared once for the encoder, its kernels and the replica. docs/packets.md describes it.
 
 export const MAGIC = 0x4c48;
 export const VERSION = 2;
@@ -80,23 +80,4 @@ export const UNROUNDED_ZEROS = 56;
 
 /** A string's code unit has this many bits in each byte. A byte of `UNIT_BASE` or more has another after it. */
 export const UNIT_BITS = 7;
-export const UNIT_BASE = 2 ** UNIT_BITS;
-
-export const DATA_TAG_BITS = 4;
-
-/** What each value in an event's data starts with. */
-export const enum DataTag {
-  undefined,
-  null,
-  false,
-  true,
-  integer,
-  number,
-  bigint,
-  string,
-  bytes,
-  array,
-  object,
-}
-
-export const MAX_DATA_DEPTH = 100;
+export const UNIT_BASE = 1 << UNIT_BITS;

@@ -1,7 +1,7 @@
 // Makes the codes of the changes that touch only stepped columns. They are the bits that `Change.writeRelative` writes.
 
 import { get, pointer } from '../../../../storage/kernels/assembly/common/memory';
-import { interleaveHigh, interleaveLow } from '../../../../storage/kernels/assembly/common/vectors';
+import { interleaveHigh, interleaveLow, isYes } from '../../../../storage/kernels/assembly/common/vectors';
 import { Code, Desk, Group, Plan, Start } from '../layout';
 import { GROUP_BYTES, lastsOf } from './memory';
 
@@ -47,42 +47,40 @@ function beyondHalves(moved: v128): v128 {
   return i32x4.shr_u(i32x4.add(moved, i32x4.splat(0x8000)), 16);
 }
 
-/** For each lane of the first group, how far a usual move may take it: what fits an i16 for a coordinate, or else 0. */
-export function usualLimits(plan: usize): v128 {
-  return i32x4.shr_u(i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(get<i32>(plan, Plan.coordinateCount))), 17);
-}
-
-/** 2 or 3 for a table of circles or spheres that has one group, and 0 for any other. */
-export function usualAxes(plan: usize): i32 {
-  const count = get<i32>(plan, Plan.coordinateCount);
-  return get<i32>(plan, Plan.groupCount) === 1 && count < Group.columns ? count : 0;
-}
-
 /**
- * The code that takes the groups at `known` to some values, whose groups lie `stride` bytes apart. It is `SAME` or 0 if
- * there is none. `axes` and `limits` are the plan's `usualAxes` and `usualLimits`.
+ * How far a *usual* move may take each lane of the first group. That is a move of a circle or a sphere with one group,
+ * in which nothing else changes. For any other table they are all 0.
  */
-export function codeOf(plan: usize, values: usize, stride: usize, known: usize, axes: i32, limits: v128): u64 {
-  const moved = i32x4.sub(v128.load(values), v128.load(known));
-  if (axes === 0 || v128.any_true(i32x4.gt_u(i32x4.abs(moved), limits))) {
-    return codeOfAny(plan, values, stride, known);
-  }
-  // A circle or a sphere that only moved.
-  const errors = zigzagPlusOne(i32x4.sub(moved, lastsOf(known)));
+export function usualLimits(plan: usize): v128 {
+  const count = get<i32>(plan, Plan.coordinateCount);
+  const axes = get<i32>(plan, Plan.groupCount) === 1 && count < Group.columns ? count : 0;
+  return i32x4.shr_u(i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(axes)), 17);
+}
+
+/** For a group that has moved this far. */
+export function isUsual(moved: v128, limits: v128): bool {
+  return !v128.any_true(i32x4.gt_u(i32x4.abs(moved), limits));
+}
+
+/** The code of a usual move, in which `startBits` ones come before the errors. Its length may be too great, and its bits are then wrong. */
+export function usualCode<Is3D>(moved: v128, lasts: v128, startBits: u32): u64 {
+  const errors = zigzagPlusOne(i32x4.sub(moved, lasts));
   const x = <u32>i32x4.extract_lane(errors, 0);
   const y = <u32>i32x4.extract_lane(errors, 1);
-  let length = 2 * zerosOf(x) + 2;
-  let bits = <u64>Start.onlyMoved | (golombBits(x, zerosOf(x)) << 1) | (golombBits(y, zerosOf(y)) << (<u64>length));
-  length += 2 * zerosOf(y) + 1;
-  if (axes === 3) {
+  let bits = golombBits(y, zerosOf(y));
+  let zeros = zerosOf(x) + zerosOf(y);
+  if (isYes<Is3D>()) {
     const z = <u32>i32x4.extract_lane(errors, 2);
-    bits |= golombBits(z, zerosOf(z)) << (<u64>length);
-    length += 2 * zerosOf(z) + 1;
+    bits |= golombBits(z, zerosOf(z)) << (<u64>(2 * zerosOf(y) + 1));
+    zeros += zerosOf(z);
   }
-  return select<u64>(toCode(bits, length), SAME, i64x2.extract_lane(moved, 0) | i64x2.extract_lane(moved, 1));
+  bits = golombBits(x, zerosOf(x)) | (bits << (<u64>(2 * zerosOf(x) + 1)));
+  const length = 2 * zeros + startBits + (isYes<Is3D>() ? 3 : 2);
+  return (((bits + 1) << (<u64>startBits)) - 1) | ((<u64>length) << Code.lengthShift);
 }
 
-function codeOfAny(plan: usize, values: usize, stride: usize, known: usize): u64 {
+/** The code that takes the groups at `known` to some values, whose groups lie `stride` bytes apart. It is `SAME` or 0 if there is none. */
+export function codeOf(plan: usize, values: usize, stride: usize, known: usize): u64 {
   const coordinateCount = get<i32>(plan, Plan.coordinateCount);
   const steppedCount = get<i32>(plan, Plan.steppedCount);
   let beyond = i32x4.splat(0);

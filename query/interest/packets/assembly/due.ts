@@ -1,28 +1,14 @@
-// For a roster with baselines: finds the entries that have changed and that no rate delays, and codes them.
+// For a roster with baselines: finds the entries that have changed and that no rate delays.
 
 import { get, joinLanes, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { LINE_BYTES } from '../../../../storage/kernels/assembly/common/prefetch';
 import { spreadWord } from '../../../../storage/kernels/assembly/common/vectors';
-import { Baseline, Code, Copy, Desk, Entry, Move, Plan, RateRecord, Track } from '../layout';
-import {
-  bitsOf,
-  bitsOfSkip,
-  codeOf,
-  golombBits,
-  lengthOf,
-  SAME,
-  toCode,
-  usualAxes,
-  usualLimits,
-  zerosOf,
-} from './codes';
+import { Baseline, Desk, Move, Plan, RateRecord, SET_ENTRIES, Track } from '../layout';
 import { gatherStamps, measure } from './distances';
 import { listOffCourse } from './drift';
-import { baselineBytesOf, copyOf, GROUP_BYTES, given, noteCorrect, report, trackOf } from './memory';
+import { baselineBytesOf, given, noteCorrect, report, trackOf } from './memory';
+import { codeMoves } from './moves';
 import { firstWords, secondWords } from './transpose';
-
-/** `Desk.candidates` has a word of bits for each so many entries. */
-const SET_ENTRIES: i32 = 32;
 
 /** Reads a byte of each cache line. In order and in a tight loop, that is several times faster than as they are needed. */
 function touchRoster(plan: usize): void {
@@ -107,64 +93,6 @@ function findCandidates(plan: usize): void {
   report(Desk.hasDelayed, <i32>(held !== 0));
 }
 
-/** Puts what a delayed change says first before a code, as `Roster.delayOf` works it out. 0 if that is too long. */
-function withDelay(code: u64, correctAt: i32): u64 {
-  const next: u32 = given(Desk.timingBefore + Baseline.correctAt) - correctAt + 2;
-  const length = 2 * zerosOf(next) + 1;
-  return toCode(golombBits(next, zerosOf(next)) | (bitsOf(code) << (<u64>length)), length + lengthOf(code));
-}
-
-function listOther(index: usize): void {
-  put<usize>(pointer(given(Desk.others)), given(Desk.otherCount), index);
-  report(Desk.otherCount, given(Desk.otherCount) + 1);
-}
-
-/** Makes moves of the candidates, or else lists them as others. Returns where the moves end. */
-function codeMoves(plan: usize, moves: usize, limits: v128): usize {
-  const entries = pointer(given(Desk.entries));
-  const baselines = pointer(given(Desk.baselines));
-  const baselineBytes = baselineBytesOf(plan);
-  const timeToStamp = given(Desk.timeToStamp);
-  const isPaced = given(Desk.isPaced);
-  const axes = usualAxes(plan);
-  let indexBefore: u32 = -1;
-  let bits: u32 = 0;
-  for (let first = 0; first < given(Desk.length); first += SET_ENTRIES) {
-    for (let rest = get<u32>(pointer(given(Desk.candidates)), first >> 5); rest; rest &= rest - 1) {
-      const index = <usize>first + ctz(rest);
-      const entry = load<i32>(entries + index * 4);
-      const copy = copyOf(trackOf(entry));
-      const baseline = baselines + index * baselineBytes;
-      const timing = v128.load(baseline);
-      const known = i32x4.extract_lane(timing, <u8>Baseline.syncedAt) + timeToStamp;
-      const values = copy + pointer(Copy.groups);
-      let code = inline.always(codeOf(plan, values, GROUP_BYTES, baseline + pointer(Baseline.groups), axes, limits));
-      if (<i32>(code <= SAME) | (entry & Entry.states) | <i32>(get<i32>(copy, Copy.fieldsChangedAt) > known)) {
-        listOther(index);
-        continue;
-      }
-      if (isPaced) {
-        const sentAt = i32x4.extract_lane(timing, <u8>Baseline.sentAt);
-        const correctAt = i32x4.extract_lane(timing, <u8>Baseline.correctAt);
-        // The usual delay is 0, whose code is a single one.
-        if (sentAt === correctAt) code += bitsOf(code) + ((<u64>1) << Code.lengthShift) + 1;
-        else code = withDelay(code, correctAt);
-        if (lengthOf(code) - 1 >= <u32>Code.mostBits) {
-          listOther(index);
-          continue;
-        }
-      }
-      put<u64>(moves, Move.code, code);
-      put<u64>(moves, Move.index, <u64>index | ((<u64>copy) << 32));
-      moves += pointer(Move.words);
-      bits += lengthOf(code) + bitsOfSkip(<u32>index - indexBefore);
-      indexBefore = <u32>index;
-    }
-  }
-  report(Desk.moveBits, bits);
-  return moves;
-}
-
 /** How many entries have changed twice since the last packet. */
 function countLagging(): i32 {
   const entries = pointer(given(Desk.entries));
@@ -193,5 +121,5 @@ export function findDue(planAddress: i32, movesAddress: i32, wasPassedOver: bool
   else gatherStamps();
   findCandidates(plan);
   if (!given(Desk.isPaced)) report(Desk.laggingCount, countLagging());
-  return <i32>((codeMoves(plan, moves, usualLimits(plan)) - moves) / pointer(Move.words));
+  return <i32>((codeMoves(plan, moves) - moves) / pointer(Move.words));
 }

@@ -51,11 +51,14 @@ export function lastsOf(group: usize): v128 {
   return v128.load16x4_s(group + pointer(Group.lasts));
 }
 
+export function putGroup(group: usize, values: v128, moved: v128): void {
+  v128.store(group, values);
+  v128.store64_lane(group + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
+}
+
 function advanceGroup(group: usize, values: usize): void {
   const now = v128.load(values);
-  const moved = i32x4.sub(now, v128.load(group));
-  v128.store(group, now);
-  v128.store64_lane(group + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
+  putGroup(group, now, i32x4.sub(now, v128.load(group)));
 }
 
 /** Gives some groups new values, which lie `stride` bytes apart. */

@@ -10,10 +10,11 @@ import {
   put,
 } from '../../../../storage/kernels/assembly/common/memory';
 import { ROUNDER } from '../../../../storage/kernels/assembly/common/quantize';
+import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { ColumnType } from '../../../../storage/layout/clusters';
-import { Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
-import { codeOf, SAME, usualAxes, usualLimits } from './codes';
-import { advance, planColumn } from './memory';
+import { Code, Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
+import { codeOf, isUsual, lengthOf, SAME, usualCode, usualLimits } from './codes';
+import { advance, lastsOf, planColumn, putGroup } from './memory';
 
 const VECTOR_BYTES: usize = 16;
 
@@ -102,6 +103,26 @@ function noteUnrounded(plan: usize, shadow: usize, lanes: u64, stamp: i32): void
   }
 }
 
+/** For a table with one group: updates the tracks of the lanes that made a usual move, and returns the lanes that changed otherwise. */
+function refreshUsual<Is3D>(shadow: usize, copyBytes: usize, steps: usize, lanes: u64, limits: v128, stamp: i32): u64 {
+  let unusual: u64 = 0;
+  for (let rest = lanes; rest; rest &= rest - 1) {
+    const lane = firstLane(rest);
+    const copy = shadow + <usize>lane * copyBytes;
+    const group = copy + pointer(Copy.groups);
+    const values = v128.load(steps + <usize>lane * VECTOR_BYTES);
+    const moved = i32x4.sub(values, v128.load(group));
+    if (!v128.any_true(moved)) continue;
+    const code = inline.always(usualCode<Is3D>(moved, lastsOf(group), 1));
+    if (<i32>isUsual(moved, limits) & <i32>(lengthOf(code) <= <u32>Code.mostBits)) {
+      putGroup(group, values, moved);
+      stampChange(copy, code, stamp);
+      put<i32>(copy, Copy.movedAt, stamp);
+    } else unusual |= laneBit(lane);
+  }
+  return unusual;
+}
+
 /** Updates the tracks in which only stepped columns differ, by a change that has a code. It answers with the other lanes. */
 export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u32, stamp: i32): void {
   const plan = pointer(planAddress);
@@ -124,13 +145,17 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
   }
 
   const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
-  const axes = usualAxes(plan);
-  const limits = usualLimits(plan);
-  for (let rest = lanes & ~others; rest; rest &= rest - 1) {
+  let rest = lanes & ~others;
+  if (groupCount === 1) {
+    const limits = usualLimits(plan);
+    if (get<i32>(plan, Plan.axes) === 3) rest = refreshUsual<Yes>(shadow, copyBytes, steps, rest, limits, stamp);
+    else rest = refreshUsual<No>(shadow, copyBytes, steps, rest, limits, stamp);
+  }
+  for (; rest; rest &= rest - 1) {
     const lane = firstLane(rest);
     const copy = shadow + <usize>lane * copyBytes;
     const values = steps + <usize>lane * stride;
-    const code = inline.always(codeOf(plan, values, VECTOR_BYTES, copy + pointer(Copy.groups), axes, limits));
+    const code = codeOf(plan, values, VECTOR_BYTES, copy + pointer(Copy.groups));
     if (code <= SAME) {
       if (code !== SAME) others |= laneBit(lane);
       continue;
