@@ -101,6 +101,7 @@ const MOST_TICKS = 2 ** 30;
 
 const MAX_SHARED = 64;
 const sharedRanges = new WeakMap<Store, Map<string, readonly Range[]>>();
+let lastRates: readonly Rate[] = [];
 
 function check(isValid: boolean, name: string, expected: string, value: unknown): void {
   checkOption(`observer: ${name}`, value, isValid, expected);
@@ -222,7 +223,14 @@ function checkDelivery(options: ObserverOptions, { owns, group }: IdLists, hidde
   for (const id of group) audiences.set(id, 'group');
   for (const id of owns) audiences.set(id, 'owner');
   for (const id of hidden) audiences.delete(id);
-  return { audiences, rates: rates.map(copyRate).sort((a, b) => b.every - a.every), maxBytes };
+  return { audiences, rates: sharedRates(rates), maxBytes };
+}
+
+/** A copy, slowest first. As with ranges, observers that are set up alike share one. */
+function sharedRates(given: readonly Rate[]): readonly Rate[] {
+  const rates = given.map(copyRate).sort((a, b) => b.every - a.every);
+  if (rates.length > 0 && JSON.stringify(rates) !== JSON.stringify(lastRates)) lastRates = rates;
+  return rates.length > 0 ? lastRates : PLAIN_DELIVERY.rates;
 }
 
 function copyRate({ beyond, every }: Rate): Rate {

@@ -117,7 +117,7 @@ export class Encoder {
       const high = rows[row + ScanRow.visible + 1] & ~rows[row + ScanRow.entered + 1];
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         const id = idAt(store.arena, cluster, lane);
-        if (inView.has(this.book.of(store.tableOf(cluster)).byId.get(id) ?? 0)) continue;
+        if (inView.has(this.book.of(store.tableOf(cluster)).byId.get(id))) continue;
         misfiled.push(id);
         rows[row + ScanRow.entered + (lane >> 5)] |= 1 << lane;
       }

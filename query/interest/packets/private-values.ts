@@ -90,6 +90,12 @@ export class Secrets {
   private settled: number[] | undefined = undefined;
   private settledFor: Delivery | undefined = undefined;
 
+  /** As `Observer.prefetch`. */
+  prefetch(): number {
+    const { settled } = this;
+    return settled === undefined || settled.length === 0 ? 0 : settled[0] ^ settled[settled.length - 1];
+  }
+
   dueOf(id: number): PrivateValues | undefined {
     const values = this.mayBeDue ? this.byId.get(id) : undefined;
     return values?.isDue ? values : undefined;

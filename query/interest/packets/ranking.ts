@@ -106,7 +106,7 @@ export class Ranking {
     const { i32 } = this.memory;
     for (const id of [this.follow, ...(this.always ?? [])]) {
       const track = byId.get(id);
-      if (track !== undefined) i32[track + Track.isOwn] = mark;
+      if (track !== 0) i32[track + Track.isOwn] = mark;
     }
   }
 }

@@ -24,7 +24,7 @@ export function matchLanes({ arena }: Store, { tracks, cluster, shadow }: Shadow
     if (before !== 0 && tracks.idOf(before) === id) continue;
     copies.moveOut(copy);
     const track = byId.get(id);
-    if (track !== undefined) copies.moveIn(track, copy);
+    if (track !== 0) copies.moveIn(track, copy);
   }
 }
 

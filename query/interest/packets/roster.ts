@@ -240,7 +240,7 @@ export class Roster {
   /** Those of some ids that are in view. */
   findInView(ids: readonly number[]): number[] {
     const inView = new Set(this.listTracks());
-    return ids.filter((id) => inView.has(this.tracks.byId.get(id) ?? 0));
+    return ids.filter((id) => inView.has(this.tracks.byId.get(id)));
   }
 
   /** Drops the newcomers with these ids, and makes leavers of the entries. */
@@ -249,7 +249,7 @@ export class Roster {
     const gone: number[] = [];
     for (let at = 0; at < count; at++) {
       const track = tracks.byId.get(ids[at]);
-      if (track !== undefined) gone.push(track);
+      if (track !== 0) gone.push(track);
     }
     if (gone.length === 0) return;
     // This can throw, when it reads a damaged file, so it comes before anything changes.
@@ -318,9 +318,12 @@ export class Roster {
     }
     for (const track of tracks) {
       const index = this.memory.kernels.findEntry(entries, length, track);
-      if (index < length) indices.push(index);
+      if (index === length) continue;
+      let at = indices.length;
+      for (; at > 0 && indices[at - 1] > index; at--) indices[at] = indices[at - 1];
+      indices[at] = index;
     }
-    return indices.length > 1 ? indices.sort((a, b) => a - b) : indices;
+    return indices;
   }
 
   /** No entry may be held or have left. */

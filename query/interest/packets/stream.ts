@@ -79,7 +79,8 @@ export class Stream {
   /** As `Observer.prefetch`. */
   prefetch(): number {
     const { rosters } = this;
-    return (rosters.length > 0 ? rosters[0].prefetch() : 0) ^ this.seed;
+    const roster = rosters.length > 0 ? rosters[0].prefetch() : 0;
+    return roster ^ this.seed ^ this.delivery.audiences.size ^ (this.secrets?.prefetch() ?? 0);
   }
 
   rosterOf(tracks: Tracks): Roster {

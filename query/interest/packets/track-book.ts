@@ -1,7 +1,7 @@
 // The tracks of every table, and which lanes of each cluster have been compared with them since they were written.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { Cluster } from '../../../storage/layout/clusters.js';
+import { Cluster, Recent } from '../../../storage/layout/clusters.js';
 import { Global } from '../../../storage/layout/globals.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
@@ -78,9 +78,16 @@ export class TrackBook {
     const known = this.recordOf.get(cluster);
     const record = known >= 0 ? known : this.add(cluster);
     const { records, store } = this;
+    const { i32 } = store.arena;
+    const freshAt = this.times[record >> 1];
+    const writtenAt = Math.max(
+      i32[cluster + Cluster.changes + Recent.latestAt],
+      i32[cluster + Cluster.arrivals + Recent.latestAt],
+    );
     const isCurrent =
-      this.times[record >> 1] === store.clock.now &&
-      records[record + Known.loadCount] === store.arena.i32[Global.loadCount] &&
+      writtenAt <= freshAt - this.rebasedBy &&
+      store.clock.restoredAt <= freshAt &&
+      records[record + Known.loadCount] === i32[Global.loadCount] &&
       this.owners[record >> RECORD_SHIFT] === tracks;
     const stale = (low & ~records[record + Known.freshLow]) | (high & ~records[record + Known.freshHigh]);
     if (!isCurrent || stale !== 0) this.refreshStale(tracks, record, cluster, low, high);

@@ -21,6 +21,7 @@ import { pack, unpack, valueAt } from './groups.js';
 import { Code, Copy, Group, Track } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import { TablePlan } from './plan.js';
+import { TrackIndex } from './track-index.js';
 import { Whereabouts } from './whereabouts.js';
 import type { WireTable } from './wire-table.js';
 
@@ -41,7 +42,7 @@ export class Tracks {
   /** For whoever is working out a change in this table. */
   readonly change: Change;
   readonly whereabouts: Whereabouts;
-  readonly byId = new Map<number, number>();
+  readonly byId = new TrackIndex();
   readonly hasBlobs: boolean;
   readonly copies: Copies;
   readonly concealment: Concealment;
@@ -145,7 +146,7 @@ export class Tracks {
     const lower = (at: number): void => {
       i32[at] = Math.max(i32[at] - by, 0);
     };
-    for (const track of this.byId.values()) {
+    for (const track of this.byId.tracks()) {
       for (const word of STAMPS) lower(track + word);
       for (const word of COPY_STAMPS) lower(this.copyOf(track) + word);
       for (let column = steppedCount; column < columns.length; column++) lower(this.fieldStampOf(track, column));
@@ -252,7 +253,7 @@ export class Tracks {
     memory.i32[track + Track.id + 1] = id / WORD_VALUES;
     this.whereabouts.forgetJump(track);
     if (this.hasBlobs) this.blobs.set(track, []);
-    this.byId.set(id, track);
+    this.byId.add(id, track);
     return track;
   }
 
