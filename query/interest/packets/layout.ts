@@ -211,6 +211,17 @@ export const enum RateRecord {
   words = 2,
 }
 
+/** The lists that the kernels make for the roster in hand. Each has a word for each entry. */
+export const enum Gathered {
+  /** The address of its copy, and that copy's stamp and first three values. */
+  copy = 0,
+  changedAt = 1,
+  values = 2,
+  /** An f32, in steps. It is less than 0 inside a ball, and 0 for a track that is wide or has no place. */
+  distance = 5,
+  lists = 6,
+}
+
 /** The fixed start of the memory, for the kernels' arguments, answers and temporary values. */
 export const enum Desk {
   /** From `refresh`: a low and a high word. */
@@ -233,9 +244,9 @@ export const enum Desk {
   eyeCount = 18,
   rates = 19,
   rateCount = 20,
-  /** The addresses of room for a stamp, an f32, a bit and an index for each entry. */
-  stamps = 21,
-  distances = 22,
+  /** How many entries it has room for, and the addresses of the `Gathered` lists and of a bit and an index for each. */
+  capacity = 21,
+  gathered = 22,
   candidates = 23,
   others = 24,
   /** From `findDue`. `moveBits` is what the moves take as items of a list. */

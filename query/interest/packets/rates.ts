@@ -6,7 +6,7 @@ import type { Point, View } from '../view.js';
 import type { Agenda } from './agenda.js';
 import { findChange } from './catch-up.js';
 import { distanceTo } from './distance.js';
-import { Baseline, Desk, Eye, RateRecord } from './layout.js';
+import { Baseline, Desk, Eye, Gathered, RateRecord } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { Roster } from './roster.js';
 import type { Rate, Stream } from './stream.js';
@@ -76,7 +76,7 @@ export class DueEntries {
     const hasPlace = tracks.table.coordinateCount > 0;
     const rateCount = hasPlace ? rates.length : 0;
     const firstRate = this.rates.reserve((rateCount + 2) * RateRecord.words);
-    const lists = this.lists.reserve(capacity * 4);
+    const lists = this.lists.reserve(capacity * (Gathered.lists + 2));
     if (rateCount > 0 || (needsEyes && hasPlace)) this.describeEyes(view, tracks.table);
     const { i32, f32 } = this.memory;
     for (let at = 0, rate = firstRate; at < rateCount; at++, rate += RateRecord.words) {
@@ -94,10 +94,10 @@ export class DueEntries {
     i32[Desk.isPaced] = +roster.isPaced;
     i32[Desk.rates] = firstRate;
     i32[Desk.rateCount] = rateCount;
-    i32[Desk.stamps] = lists + 3 * capacity;
-    i32[Desk.distances] = lists;
-    i32[Desk.candidates] = lists + capacity;
-    i32[Desk.others] = lists + 2 * capacity;
+    i32[Desk.capacity] = capacity;
+    i32[Desk.gathered] = lists;
+    i32[Desk.candidates] = lists + capacity * Gathered.lists;
+    i32[Desk.others] = lists + capacity * (Gathered.lists + 1);
   }
 
   private describeEyes(view: View, table: WireTable): void {

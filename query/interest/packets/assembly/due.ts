@@ -3,10 +3,11 @@
 import { get, joinLanes, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { LINE_BYTES } from '../../../../storage/kernels/assembly/common/prefetch';
 import { spreadWord } from '../../../../storage/kernels/assembly/common/vectors';
-import { Baseline, Desk, Move, Plan, RateRecord, SET_ENTRIES, Track } from '../layout';
-import { gatherStamps, measure } from './distances';
+import { Baseline, Desk, Gathered, Move, Plan, RateRecord, SET_ENTRIES, Track } from '../layout';
+import { measure } from './distances';
 import { listOffCourse } from './drift';
-import { baselineBytesOf, given, noteCorrect, report, trackOf } from './memory';
+import { gather } from './gather';
+import { baselineBytesOf, gathered, given, noteCorrect, report, trackOf } from './memory';
 import { codeMoves } from './moves';
 import { firstWords, secondWords } from './transpose';
 
@@ -37,8 +38,8 @@ function joinBits(lanes: v128): u32 {
  */
 function sift(baselineBytes: usize, first: i32, count: i32, rates: v128): u64 {
   const entries = pointer(given(Desk.entries));
-  const stamps = pointer(given(Desk.stamps));
-  const distances = pointer(given(Desk.distances));
+  const stamps = gathered(Gathered.changedAt);
+  const distances = gathered(Gathered.distance);
   const time = v128.load32_splat(pointer(Desk.timing + Baseline.sentAt));
   const timeToStamp = v128.load32_splat(pointer(Desk.timeToStamp));
   let baseline = pointer(given(Desk.baselines)) + <usize>first * baselineBytes;
@@ -117,8 +118,8 @@ export function findDue(planAddress: i32, movesAddress: i32, wasPassedOver: bool
     return 0;
   }
   touchRoster(plan);
-  if (given(Desk.rateCount) > 0) measure(planAddress);
-  else gatherStamps();
+  gather();
+  if (given(Desk.rateCount) > 0) measure(plan);
   findCandidates(plan);
   if (!given(Desk.isPaced)) report(Desk.laggingCount, countLagging());
   return <i32>((codeMoves(plan, moves) - moves) / pointer(Move.words));

@@ -1,7 +1,7 @@
 // Reading the encoder's memory from a kernel. Pointers here count bytes.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Baseline, Copy, Entry, Group, Plan, PlanColumn, Track } from '../layout';
+import { Baseline, Copy, Desk, Entry, Group, Plan, PlanColumn, Track } from '../layout';
 
 export const GROUP_BYTES: usize = Group.words * 4;
 
@@ -12,6 +12,11 @@ export function given(offset: i32): i32 {
 
 export function report(offset: i32, value: i32): void {
   put<i32>(0, offset, value);
+}
+
+/** One of the lists of `Gathered`. */
+export function gathered(list: i32): usize {
+  return pointer(given(Desk.gathered) + list * given(Desk.capacity));
 }
 
 export function trackOf(entry: i32): usize {

@@ -2,7 +2,7 @@
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
-import { Baseline, Code, Copy, Desk, Entry, Move, Plan, SET_ENTRIES } from '../layout';
+import { Baseline, Code, Copy, Desk, Entry, Gathered, Move, Plan, SET_ENTRIES } from '../layout';
 import {
   bitsOf,
   bitsOfSkip,
@@ -16,7 +16,7 @@ import {
   usualLimits,
   zerosOf,
 } from './codes';
-import { baselineBytesOf, copyOf, GROUP_BYTES, given, lastsOf, report, trackOf } from './memory';
+import { baselineBytesOf, GROUP_BYTES, gathered, given, lastsOf, report } from './memory';
 
 /** `Desk.moveBits` while some move has no code yet. */
 const UNFINISHED: i32 = -1;
@@ -30,6 +30,7 @@ function hasOtherChanges(entry: i32, copy: usize, syncedAt: i32, timeToStamp: i3
 function codeUsual<Is3D>(start: usize, baselineBytes: usize, limits: v128): usize {
   const entries = pointer(given(Desk.entries));
   const baselines = pointer(given(Desk.baselines));
+  const copies = gathered(Gathered.copy);
   const timeToStamp = given(Desk.timeToStamp);
   // A delay of 0 is a single one.
   const startBits = 1 + given(Desk.isPaced);
@@ -40,7 +41,7 @@ function codeUsual<Is3D>(start: usize, baselineBytes: usize, limits: v128): usiz
     for (let rest = get<u32>(pointer(given(Desk.candidates)), first >> 5); rest; rest &= rest - 1) {
       const index = <u32>first + ctz(rest);
       const entry = get<i32>(entries, index);
-      const copy = copyOf(trackOf(entry));
+      const copy = pointer(get<i32>(copies, index));
       const baseline = baselines + <usize>index * baselineBytes;
       const timing = v128.load(baseline);
       const group = baseline + pointer(Baseline.groups);

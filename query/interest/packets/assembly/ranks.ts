@@ -2,9 +2,10 @@
 // packet, so these are counting sorts, which are several times faster here than a heap.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Baseline, Desk, Move, NUMBER_MASK, Rank, RankKey, Track } from '../layout';
+import { Baseline, Desk, Gathered, Move, NUMBER_MASK, Rank, RankKey, Track } from '../layout';
 import { measure } from './distances';
-import { baselineBytesOf, given, report, trackOf } from './memory';
+import { gather } from './gather';
+import { baselineBytesOf, gathered, given, report, trackOf } from './memory';
 
 const RANK_BYTES: usize = Rank.words * 4;
 
@@ -13,10 +14,11 @@ const RANK_BYTES: usize = Rank.words * 4;
  * to `Desk.ownRanks` if their track is marked as the observer's own.
  */
 export function rankMoves(plan: i32, first: i32, end: i32, step: f32): void {
-  measure(plan);
+  gather();
+  measure(pointer(plan));
   const moves = pointer(given(Desk.moves));
   const entries = pointer(given(Desk.entries));
-  const distances = pointer(given(Desk.distances));
+  const distances = gathered(Gathered.distance);
   const heldSince = pointer(given(Desk.baselines) + Baseline.heldSince);
   const baselineBytes = baselineBytesOf(pointer(plan));
   const number = given(Desk.timingBefore + Baseline.heldSince);
