@@ -18,7 +18,7 @@ import type { Scene } from './scenes.js';
 const FIELD_SETS: Record<string, FieldType>[] = [
   { hp: 'u16' },
   { hp: 'u16', speed: 'f32', label: 'string', awake: 'bool', target: 'entity' },
-  { mood: 'i8', hp: 'u16', mass: 'f64', blob: 'bytes', target: 'entity' },
+  { mood: 'i8', hp: 'u16', mass: 'f64', target: 'entity', blob: 'bytes', rival: 'entity' },
   { hp: 'u16', level: 'u8', heat: 'i16', debt: 'i32', gold: 'u32', label: 'string', blob: 'bytes' },
 ];
 const MASKS = [0, 1, 2, 3, 4, 6, 0x100, 1 << 31, 2 ** 31 + 1, 2 ** 32 - 1];

@@ -51,9 +51,10 @@ export class Player {
     this.weight = simulation.random.pick([1, 5, 20]);
     this.replica = new Replica({
       onEnter: (entity) => this.check(entity, Object.keys(entity), this.calls.entered),
-      onChange: (entity, _, { previous, teleported }) => {
+      onChange: (entity, tableName, { previous, teleported }) => {
+        const table = simulation.generate.tables.find(({ name }) => name === tableName);
         if (teleported) this.jumps.add(entity.id);
-        if (Object.keys(previous).join() === 'target') this.retargeted.add(entity.id);
+        if (Object.keys(previous).every((name) => table?.fields[name] === 'entity')) this.retargeted.add(entity.id);
         this.check(entity, Object.keys(previous), this.calls.changed);
       },
       onLeave: ({ id }, _, reason) => this.checkLeave(id, reason),

@@ -35,6 +35,10 @@ export class Concealment {
     this.store = store;
   }
 
+  get mayConceal(): boolean {
+    return this.usesMasks || this.hidden !== undefined;
+  }
+
   /** Call it before each packet. */
   begin({ follow, alwaysSet, hidden, ranges }: View): void {
     this.follow = follow;

@@ -134,6 +134,9 @@ export const enum Plan {
   baselineWords = 10,
   /** The address of room for every lane's values in steps, four to a group. */
   steps = 11,
+  /** The address of a list that says where a copy has each reference, and its length. */
+  references = 12,
+  referenceCount = 13,
   /** A `PlanColumn` for each column. */
   columns = 16,
 }

@@ -22,7 +22,7 @@ export class TablePlan {
   private table!: WireTable;
 
   constructor(memory: PacketMemory, table: WireTable) {
-    const { columns, coordinateCount, steppedCount, tolerance } = table;
+    const { columns, coordinateCount, steppedCount, references, tolerance } = table;
     const groupCount = groupsFor(steppedCount);
     const columnsEnd = Plan.columns + columns.length * PlanColumn.words;
     this.memory = memory;
@@ -30,8 +30,9 @@ export class TablePlan {
     this.unrounded = this.fields + (columns.length - steppedCount) * 2;
     this.copyWords = this.unrounded + (tolerance > 0 ? coordinateCount * 2 : 0);
     this.baselineWords = Baseline.groups + groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
-    this.referenceWords = table.references.length * 2;
-    const plan = memory.allocate(columnsEnd + Limit.lanes * groupCount * Group.columns);
+    this.referenceWords = references.length * 2;
+    const stepsEnd = columnsEnd + Limit.lanes * groupCount * Group.columns;
+    const plan = memory.allocate(stepsEnd + references.length);
     const { i32, f64 } = memory;
     this.address = plan;
     f64[(plan + Plan.tolerance) >> 1] = tolerance > 0 ? tolerance * columns[0].stepsPerUnit : 0;
@@ -45,6 +46,12 @@ export class TablePlan {
     i32[plan + Plan.copyWords] = this.copyWords;
     i32[plan + Plan.baselineWords] = this.baselineWords;
     i32[plan + Plan.steps] = plan + columnsEnd;
+    i32[plan + Plan.references] = plan + stepsEnd;
+    i32[plan + Plan.referenceCount] = references.length;
+    i32.set(
+      references.map((column) => this.fields + (column - steppedCount) * 2),
+      plan + stepsEnd,
+    );
     this.readFrom(table);
   }
 

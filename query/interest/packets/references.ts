@@ -14,13 +14,16 @@ export function findStaleReferences(roster: Roster): readonly number[] {
   const { tracks, length } = roster;
   const { references } = tracks.table;
   if (references.length === 0) return NO_INDICES;
-  const { f64 } = tracks.memory;
+  const { f64, kernels } = tracks.memory;
+  const mayConceal = +tracks.concealment.mayConceal;
   const stale: number[] = [];
-  for (let index = 0, at = roster.referencesOf(0); index < length; index++) {
+  for (let index = 0; ; index++) {
+    index = kernels.findReference(tracks.plan.address, roster.entries, roster.references, index, length, mayConceal);
+    if (index === length) return stale;
     let differs = false;
     let hasConcealedId = false;
     for (let reference = 0; reference < references.length; reference++) {
-      const sent = f64[at++];
+      const sent = f64[roster.referencesOf(index) + reference];
       if (tracks.referenceOf(roster.trackOf(index), references[reference], sent) === sent) continue;
       differs = true;
       hasConcealedId ||= tracks.concealment.filter(sent, sent) !== sent;
@@ -30,7 +33,6 @@ export function findStaleReferences(roster: Roster): readonly number[] {
     if (roster.hasBaselines) roster.noteStaleReferences(index, hasConcealedId);
     else stale.push(index);
   }
-  return stale;
 }
 
 /** Puts a newcomer's references in `tracks.values`. */

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import type { EmitTarget, Observer, ObserverOptions } from 'hinterland';
 import type { WorkerObserver } from 'hinterland/workers';
-import { EMPTY_PACKET_BYTES } from '../../packets/mirror.js';
+import { EMPTY_PACKET_BYTES, referencesOf } from '../../packets/mirror.js';
 import type { Values } from '../../support/fields.js';
 import { times } from '../../support/lists.js';
 import type { View } from '../../support/observer-oracle.js';
@@ -43,7 +43,7 @@ export function dismissPlayers(simulation: Simulation): void {
 function randomPacing({ random, generate }: Simulation): Pacing {
   const rate = () => ({ beyond: generate.range() / 2, every: random.integer(1, SLOWEST_RATE) });
   return {
-    ...(random.chance(0.3) && { rates: times(random.integer(1, 2), rate) }),
+    ...(random.chance(0.3) && { rates: times(random.integer(1, 3), rate) }),
     ...(random.chance(0.3) && { maxBytes: random.pick([32, 150, 501, LARGEST_ENTITY_BYTES]) }),
   };
 }
@@ -83,9 +83,10 @@ function retarget(simulation: Simulation, player: Player): void {
     (id) => oracle.entities.get(id)?.table.fields.target,
   );
   for (const id of random.shuffled(hunters, 30)) {
-    const target = oracle.get(id).values.target as number;
+    const name = random.pick(referencesOf(oracle.get(id).table));
+    const target = oracle.get(id).values[name] as number;
     if (oracle.entities.has(target) && random.chance(0.7)) write(target, { category: generate.category() });
-    else write(id, { target: random.pick(targets) });
+    else write(id, { [name]: random.pick(targets) });
   }
 }
 

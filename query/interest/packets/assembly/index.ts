@@ -1,5 +1,5 @@
 export { findDue } from './due';
-export { copyWords, findEntry, putLine } from './memory';
+export { copyWords, findEntry, findReference, putLine } from './memory';
 export { rankMoves, sortRanks } from './ranks';
 export { refresh } from './refresh';
 export { isReserved, keepReserved, reserveOthers, tryToReserve } from './reserve';

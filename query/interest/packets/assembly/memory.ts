@@ -84,6 +84,26 @@ export function findEntry(entries: i32, length: i32, track: i32): i32 {
   return length;
 }
 
+/**
+ * The first entry from `from` on in which some reference differs from the replica's, or holds an id that the observer
+ * `mayConceal`. `length` if there is none.
+ */
+export function findReference(plan: i32, entries: i32, sent: i32, from: i32, length: i32, mayConceal: bool): i32 {
+  const count = get<i32>(pointer(plan), Plan.referenceCount);
+  const offsets = pointer(get<i32>(pointer(plan), Plan.references));
+  const concealable: u64 = mayConceal ? -1 : 0;
+  for (let index = from, at = pointer(sent + from * count * 2); index < length; index++) {
+    const copy = copyOf(trackOf(get<i32>(pointer(entries), index)));
+    let reference = 0;
+    do {
+      const id = get<u64>(copy, get<i32>(offsets, reference));
+      if ((id ^ load<u64>(at)) | (id & concealable)) return index;
+      at += 8;
+    } while (++reference < count);
+  }
+  return length;
+}
+
 /** For the bridge. */
 export function putLine(target: usize, first: v128, second: v128, third: v128, fourth: v128): void {
   v128.store(target, first);
