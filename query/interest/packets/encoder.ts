@@ -10,10 +10,12 @@ import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
+import { Concealment } from './concealment.js';
 import { PacketMemory } from './memory.js';
 import { Moves } from './moves.js';
 import { Secrets } from './private-values.js';
 import { DueEntries } from './rates.js';
+import { findStaleReferences } from './references.js';
 import type { Roster } from './roster.js';
 import { SectionWriter } from './section-writer.js';
 import { Stream } from './stream.js';
@@ -25,6 +27,7 @@ export class Encoder {
   /** Packets are appended here, for the caller to copy out and clear. */
   readonly out = new BitWriter();
   private readonly store: Store;
+  private readonly concealment: Concealment;
   private readonly book: TrackBook;
   private readonly writer: SectionWriter;
   private readonly moves: Moves;
@@ -36,11 +39,12 @@ export class Encoder {
   private constructor(store: Store) {
     this.store = store;
     const memory = new PacketMemory(store.arena);
-    this.book = new TrackBook(store, memory);
+    this.concealment = new Concealment(store);
+    this.book = new TrackBook(store, memory, this.concealment);
     this.writer = new SectionWriter(this.out, store.clock, store.spaces, memory);
     this.moves = new Moves(memory, new DueEntries(store.clock, memory));
     this.agenda = new Agenda(this.writer);
-    this.budget = new Budget(this.agenda, this.moves, this.writer);
+    this.budget = new Budget(memory, this.agenda, this.moves, this.writer);
   }
 
   /** The one that a poller's observers share. */
@@ -69,6 +73,7 @@ export class Encoder {
     const seenBefore = sources && stream.findInView(sources);
     if (isWhole) stream.forget();
     this.book.catchUpWithClock();
+    this.concealment.begin(view);
     if (delta.left.length > 0) this.dismiss(stream, view, delta.left.ids, delta.left.length, delta.since);
     if (delta.isAfterRestore || this.hasOutdatedRoster(stream)) this.reenterMisfiled(stream, view, delta);
     this.readRows(stream, delta);
@@ -112,7 +117,7 @@ export class Encoder {
       const high = rows[row + ScanRow.visible + 1] & ~rows[row + ScanRow.entered + 1];
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         const id = idAt(store.arena, cluster, lane);
-        if (inView.has(this.book.of(store.tableOf(cluster)).byId.get(id) ?? 0)) continue;
+        if (inView.has(this.book.of(store.tableOf(cluster)).byId.get(id))) continue;
         misfiled.push(id);
         rows[row + ScanRow.entered + (lane >> 5)] |= 1 << lane;
       }
@@ -164,24 +169,26 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
       roster.setPaced(isPaced, this.store.clock);
-      if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster);
+      const unshared = findStaleReferences(roster);
+      if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster, unshared);
       moves.add(at, view, agenda);
       agenda.addEnters(at);
     }
     if (stream.secrets?.mayBeDue) agenda.addPrivateValues(stream.secrets);
     if (!moves.isEmpty || agenda.length > 0 || mailbox?.isEmpty === false) {
       const mayFit = !stream.isFarOverBudget || limit === Infinity;
-      if (!(mayFit && this.tryToWriteAll(stream, limit))) this.writeWithinBudget(stream, view, start);
+      if (!(mayFit && this.tryToWriteAll(stream, limit - moves.reservedBits)))
+        this.writeWithinBudget(stream, view, start);
+      moves.send(writer);
     }
     for (let at = 0; at < rosters.length; at++) rosters[at].noteSynced(this.store.clock);
   }
 
-  /** Writes and commits all that is due, or else nothing if that would pass the limit. */
+  /** Writes and commits all that is due but the moves, or else nothing if that would pass the limit. */
   private tryToWriteAll(stream: Stream, limit: number): boolean {
-    const { writer, moves, agenda, out } = this;
+    const { writer, agenda, out } = this;
     const { mailbox } = stream;
     writer.mark();
-    moves.write(writer);
     let item = 0;
     let eventCount = 0;
     while (item < agenda.length && out.position <= limit) agenda.write(item++);
@@ -194,16 +201,14 @@ export class Encoder {
       return false;
     }
     stream.entitiesBlocked = stream.eventsBlocked = 0;
-    moves.commit();
     agenda.commit(undefined);
     if (eventCount > 0) mailbox?.noteDelivered(eventCount);
     return true;
   }
 
   private writeWithinBudget(stream: Stream, view: View, start: number): void {
-    const { moves, agenda, budget } = this;
+    const { agenda, budget } = this;
     budget.fill(stream, view, start);
-    moves.commit();
     agenda.commit(budget.written);
     if (budget.eventCount > 0) stream.mailbox?.noteDelivered(budget.eventCount);
   }

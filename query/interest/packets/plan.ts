@@ -5,7 +5,7 @@ import { ColumnType, Limit } from '../../../storage/layout/clusters.js';
 import type { Arena } from '../../../storage/memory/arena.js';
 import { WireType } from '../wire/format.js';
 import { groupsFor } from './groups.js';
-import { Copy, Drift, Group, Plan, PlanColumn } from './layout.js';
+import { Baseline, Copy, Drift, Group, Plan, PlanColumn } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import type { WireTable } from './wire-table.js';
 
@@ -16,19 +16,23 @@ export class TablePlan {
   readonly unrounded: number;
   readonly copyWords: number;
   readonly baselineWords: number;
+  /** What the references of one entry of a roster take. */
+  readonly referenceWords: number;
   private readonly memory: PacketMemory;
   private table!: WireTable;
 
   constructor(memory: PacketMemory, table: WireTable) {
-    const { columns, coordinateCount, steppedCount, tolerance } = table;
+    const { columns, coordinateCount, steppedCount, references, tolerance } = table;
     const groupCount = groupsFor(steppedCount);
     const columnsEnd = Plan.columns + columns.length * PlanColumn.words;
     this.memory = memory;
     this.fields = Copy.groups + groupCount * Group.words;
     this.unrounded = this.fields + (columns.length - steppedCount) * 2;
     this.copyWords = this.unrounded + (tolerance > 0 ? coordinateCount * 2 : 0);
-    this.baselineWords = groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
-    const plan = memory.allocate(columnsEnd + Limit.lanes * groupCount * Group.columns);
+    this.baselineWords = Baseline.groups + groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
+    this.referenceWords = references.length * 2;
+    const stepsEnd = columnsEnd + Limit.lanes * groupCount * Group.columns;
+    const plan = memory.allocate(stepsEnd + references.length);
     const { i32, f64 } = memory;
     this.address = plan;
     f64[(plan + Plan.tolerance) >> 1] = tolerance > 0 ? tolerance * columns[0].stepsPerUnit : 0;
@@ -42,6 +46,12 @@ export class TablePlan {
     i32[plan + Plan.copyWords] = this.copyWords;
     i32[plan + Plan.baselineWords] = this.baselineWords;
     i32[plan + Plan.steps] = plan + columnsEnd;
+    i32[plan + Plan.references] = plan + stepsEnd;
+    i32[plan + Plan.referenceCount] = references.length;
+    i32.set(
+      references.map((column) => this.fields + (column - steppedCount) * 2),
+      plan + stepsEnd,
+    );
     this.readFrom(table);
   }
 

@@ -5,9 +5,10 @@ import type { Spaces } from '../../../storage/space/spaces.js';
 import { Motion, Order, SECTION_BITS, Section } from '../wire/format.js';
 import type { BitWriter } from './bit-writer.js';
 import { findChange, noteChange, noteEnter, writeChange } from './catch-up.js';
-import { Code, Desk, Move, Track } from './layout.js';
+import { Baseline, Desk, ITEM_WORDS, Move, Track } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { PrivateValues } from './private-values.js';
+import { readReferences } from './references.js';
 import type { Newcomer, Roster } from './roster.js';
 import type { Stream } from './stream.js';
 import { writeColumns } from './wire-table.js';
@@ -16,8 +17,8 @@ import { writeColumns } from './wire-table.js';
 const END_OF_LIST = 0b10;
 export const END_OF_LIST_BITS = 2;
 
-/** The most that a kernel writes for one item, with its skip, and after the last. */
-const ITEM_WORDS = Code.mostLongBits / 32 + 2;
+/** The most that one column takes in an absolute change. */
+const COLUMN_WORDS = 3;
 
 /** What was written for a change, if it is not a `Motion`. */
 export const enum Sent {
@@ -36,7 +37,6 @@ export class SectionWriter {
   /** The index after that of the list's last item. */
   private next = 0;
   private lastId = 0;
-  private readonly anchor = new Float64Array(3);
   private readonly memory: PacketMemory;
   /** Where the kernels write their items. */
   private readonly items: Room;
@@ -55,6 +55,10 @@ export class SectionWriter {
   }
 
   begin(stream: Stream): void {
+    const { i32 } = this.memory;
+    i32[Desk.timing + Baseline.sentAt] = i32[Desk.timing + Baseline.correctAt] = stream.time;
+    i32[Desk.timing + Baseline.heldSince] = stream.number + 1;
+    i32[Desk.timing + Baseline.syncedAt] = this.clock.now;
     this.stream = stream;
     this.isInList = false;
     this.roster = undefined;
@@ -102,25 +106,40 @@ export class SectionWriter {
     roster.removeLeavers(count);
   }
 
-  /** Writes and commits every change of a roster with no baselines. */
-  allChanges(roster: Roster): void {
-    const { entries, length, tracks } = roster;
+  /** Writes and commits every change of a roster with no baselines. The `unshared` entries have stale references. */
+  allChanges(roster: Roster, unshared: readonly number[]): void {
+    let start = 0;
+    for (let at = 0; at < unshared.length; start = unshared[at++] + 1) {
+      this.changesBetween(roster, start, unshared[at]);
+      this.unsharedChange(roster, unshared[at]);
+    }
+    this.changesBetween(roster, start, roster.length);
+  }
+
+  private changesBetween(roster: Roster, start: number, end: number): void {
+    const { entries, tracks } = roster;
     const synced = this.clock.stampOf(roster.syncedAt);
-    const items = this.items.reserve((length + 1) * ITEM_WORDS);
+    const items = this.items.reserve((end + 1) * ITEM_WORDS + tracks.table.columns.length * COLUMN_WORDS);
     const { kernels } = this.memory;
-    for (let from = 0; from < length; ) {
-      const found = kernels.findShared(tracks.plan.address, entries, from, length, synced);
-      if (found === length) return;
+    for (let from = start; from < end; ) {
+      const found = kernels.findShared(tracks.plan.address, entries, from, end, synced);
+      if (found === end) return;
       if (found >= 0) {
         this.beginChange(roster, found);
-        from = kernels.writeShared(tracks.plan.address, entries, found, length, synced, items, this.out.bitsInWord);
+        from = kernels.writeShared(tracks.plan.address, entries, found, end, synced, items, this.out.bitsInWord);
         this.copyItems(items);
+        roster.laggingCount += this.memory.i32[Desk.laggingCount];
         continue;
       }
-      if (tracks.stampOf(roster.trackOf(~found), Track.changedBefore) > synced) roster.laggingCount++;
-      this.commitChange(roster, ~found, this.change(roster, ~found));
+      this.unsharedChange(roster, ~found);
       from = ~found + 1;
     }
+  }
+
+  private unsharedChange(roster: Roster, index: number): void {
+    const changedBefore = roster.tracks.stampOf(roster.trackOf(index), Track.changedBefore);
+    if (changedBefore > this.clock.stampOf(roster.syncedAt)) roster.laggingCount++;
+    this.commitChange(roster, index, this.change(roster, index));
   }
 
   /** Writes an entry's change, and leaves the roster as it is until `commitChange`. */
@@ -132,27 +151,30 @@ export class SectionWriter {
     if (change.motion === Motion.teleport) this.nameSpace(whereabouts.spaceOf(roster.trackOf(index)));
     this.beginChange(roster, index);
     if (roster.isPaced) out.unsigned(roster.delayOf(index, stream.time - stream.elapsed), Order.small);
-    writeChange(out, roster, this.anchor);
+    writeChange(out, roster);
     return change.motion;
   }
 
-  /** Writes those of `count` `Move`s that are not left out. The first one is not. */
+  /** Writes and commits `count` `Move`s. */
   moves(roster: Roster, moves: number, count: number): void {
     const items = this.items.reserve((count + 1) * ITEM_WORDS);
-    // A budget has counted on a list of its own.
+    // Their bits were reserved for a list of their own.
     this.endList();
     this.beginChange(roster, this.memory.i32[moves + Move.index]);
-    this.memory.kernels.writeMoves(moves, count, items, this.out.bitsInWord);
+    this.memory.kernels.sendMoves(
+      roster.tracks.plan.address,
+      roster.baselines,
+      moves,
+      count,
+      items,
+      this.out.bitsInWord,
+    );
     this.copyItems(items);
   }
 
   commitChange(roster: Roster, index: number, sent: Motion | Sent): void {
-    if (sent === Sent.nothing) {
-      roster.stopHolding(index);
-      return;
-    }
-    noteChange(roster, index, roster.knownStamp(index, this.clock), sent, this.stream.time);
-    roster.noteSent(index, this.stream.time);
+    if (sent !== Sent.nothing) noteChange(roster, index, roster.knownStamp(index, this.clock), sent, this.stream.time);
+    roster.noteCorrect(index, sent !== Sent.nothing);
   }
 
   /** Writes a newcomer with its private values, and leaves the roster as it is until `commitEnter`. */
@@ -169,7 +191,8 @@ export class SectionWriter {
     out.unsigned(Math.abs(id - this.lastId), Order.id);
     this.lastId = id;
     roster.tracks.read(track);
-    change.writeWhole(out, table, this.anchor);
+    readReferences(roster.tracks, track);
+    change.writeWhole(out, table, this.memory);
     const secrets = this.stream.secrets?.dueOf(id);
     if (secrets !== undefined) this.privateValues(secrets);
   }
@@ -177,7 +200,7 @@ export class SectionWriter {
   commitEnter(roster: Roster, newcomer: Newcomer): void {
     const index = roster.admit(newcomer);
     noteEnter(roster, index, this.stream.time);
-    roster.noteSent(index, this.stream.time);
+    roster.noteCorrect(index, true);
     const secrets = this.stream.secrets?.dueOf(newcomer.id);
     if (secrets !== undefined) secrets.sent = secrets.due;
   }
@@ -241,7 +264,8 @@ export class SectionWriter {
     this.section = section;
     this.roster = roster;
     this.next = 0;
-    this.lastId = this.anchor[0] = this.anchor[1] = this.anchor[2] = 0;
+    this.lastId = 0;
+    for (let axis = 0; axis < 3; axis++) this.memory.f64[Desk.anchor / 2 + axis] = 0;
   }
 
   private beginDescription(section: Section, roster: Roster, privateColumns: number): void {

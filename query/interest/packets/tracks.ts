@@ -3,6 +3,9 @@
 // Comparing a page with this copy tells what changed. A change is stamped with the clock and coded once, and every
 // replica that has the change before it gets those same bits. A code depends on nothing but its own entity. The kernels
 // update most tracks, and `update` the rest.
+//
+// A *reference*, which is an `entity` field, may name an entity that is concealed from some observers. So it is no part
+// of a change or a code, and only `referenceOf` reads it.
 
 import { idAt, readNumber } from '../../../storage/entities/page.js';
 import { Limit } from '../../../storage/layout/clusters.js';
@@ -12,11 +15,13 @@ import { Motion, WireType } from '../wire/format.js';
 import { advance, Pair, toSteps } from '../wire/prediction.js';
 import { BitWriter } from './bit-writer.js';
 import { Change, isSamePair } from './change.js';
+import type { Concealment } from './concealment.js';
 import { Copies } from './copies.js';
 import { pack, unpack, valueAt } from './groups.js';
 import { Code, Copy, Group, Track } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import { TablePlan } from './plan.js';
+import { TrackIndex } from './track-index.js';
 import { Whereabouts } from './whereabouts.js';
 import type { WireTable } from './wire-table.js';
 
@@ -32,14 +37,15 @@ export class Tracks {
   table: WireTable;
   readonly memory: PacketMemory;
   readonly plan: TablePlan;
-  /** What `read` found last: the pairs of the stepped columns, and then a number for each other column. */
+  /** What `read` found last: the pairs of the stepped columns, and then a number for each other column, or 0 for a reference. */
   readonly values: Float64Array;
   /** For whoever is working out a change in this table. */
   readonly change: Change;
   readonly whereabouts: Whereabouts;
-  readonly byId = new Map<number, number>();
+  readonly byId = new TrackIndex();
   readonly hasBlobs: boolean;
   readonly copies: Copies;
+  readonly concealment: Concealment;
   /** By track, and then by column. */
   private readonly blobs = new Map<number, Blob[]>();
   /** The pairs of the tracks whose groups are wide. */
@@ -50,10 +56,11 @@ export class Tracks {
   /** The values of the lane in hand, laid out like `values`. */
   private readonly now: Float64Array;
 
-  constructor(store: Store, memory: PacketMemory, table: WireTable) {
+  constructor(store: Store, memory: PacketMemory, concealment: Concealment, table: WireTable) {
     const { columns, steppedCount } = table;
     this.store = store;
     this.memory = memory;
+    this.concealment = concealment;
     this.rebasedBy = store.clock.rebasedBy;
     this.table = table;
     this.plan = new TablePlan(memory, table);
@@ -90,6 +97,11 @@ export class Tracks {
     return this.memory.i32[this.fieldStampOf(track, column)];
   }
 
+  /** What the packet in hand may say for a reference, to a replica that has `sent` in it. */
+  referenceOf(track: number, column: number, sent: number): number {
+    return this.concealment.filter(this.memory.f64[this.fieldOf(track, column)], sent);
+  }
+
   hasCode(track: number): boolean {
     return this.memory.i32[track + Track.code + 1] !== 0;
   }
@@ -118,7 +130,7 @@ export class Tracks {
       values.set(this.widePairs.get(track) as Float64Array);
     }
     for (let column = steppedCount; column < columns.length; column++) {
-      values[steppedCount + column] = memory.f64[this.fieldOf(track, column)];
+      values[steppedCount + column] = columns[column].isReference ? 0 : memory.f64[this.fieldOf(track, column)];
     }
     this.change.take(values, this.blobsOf(track));
     return values;
@@ -134,7 +146,7 @@ export class Tracks {
     const lower = (at: number): void => {
       i32[at] = Math.max(i32[at] - by, 0);
     };
-    for (const track of this.byId.values()) {
+    for (const track of this.byId.tracks()) {
       for (const word of STAMPS) lower(track + word);
       for (const word of COPY_STAMPS) lower(this.copyOf(track) + word);
       for (let column = steppedCount; column < columns.length; column++) lower(this.fieldStampOf(track, column));
@@ -241,7 +253,7 @@ export class Tracks {
     memory.i32[track + Track.id + 1] = id / WORD_VALUES;
     this.whereabouts.forgetJump(track);
     if (this.hasBlobs) this.blobs.set(track, []);
-    this.byId.set(id, track);
+    this.byId.add(id, track);
     return track;
   }
 
@@ -253,7 +265,7 @@ export class Tracks {
     const blobs = this.blobsOf(track) as Blob[];
     change.clear();
     for (let column = 0; column < columns.length; column++) {
-      const { source, type, stepsPerUnit } = columns[column];
+      const { source, type, stepsPerUnit, isReference } = columns[column];
       const value = readNumber(store.arena, cluster, lane, source);
       const at = column + Math.min(column, steppedCount);
       let isSame = !isNew;
@@ -261,6 +273,9 @@ export class Tracks {
         now[at] = toSteps(value, stepsPerUnit);
         now[at + 1] = value;
         isSame &&= isSamePair(now, at, values, at);
+      } else if (isReference) {
+        this.memory.f64[this.fieldOf(track, column)] = value;
+        isSame = true;
       } else {
         now[at] = value;
         isSame &&= type < WireType.string ? Object.is(value, values[at]) : store.blobs.equals(value, blobs[column]);

@@ -1,7 +1,7 @@
 // Reading the encoder's memory from a kernel. Pointers here count bytes.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Copy, Desk, Entry, Group, Plan, PlanColumn, Track } from '../layout';
+import { Baseline, Copy, Desk, Entry, Group, Plan, PlanColumn, Track } from '../layout';
 
 export const GROUP_BYTES: usize = Group.words * 4;
 
@@ -12,6 +12,11 @@ export function given(offset: i32): i32 {
 
 export function report(offset: i32, value: i32): void {
   put<i32>(0, offset, value);
+}
+
+/** One of the lists of `Gathered`. */
+export function gathered(list: i32): usize {
+  return pointer(given(Desk.gathered) + list * given(Desk.capacity));
 }
 
 export function trackOf(entry: i32): usize {
@@ -34,9 +39,13 @@ export function lastOf(groups: usize, column: i32): i32 {
   return load<i16>(groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2);
 }
 
-/** One of the lists of the roster on the `Desk`. */
-export function timingsOf(word: i32): usize {
-  return pointer(given(Desk.timings) + word * given(Desk.capacity));
+export function baselineBytesOf(plan: usize): usize {
+  return pointer(get<i32>(plan, Plan.baselineWords));
+}
+
+/** Gives a baseline a new timing, apart from when it was sent. */
+export function noteCorrect(baseline: usize, timing: v128): void {
+  v128.store(baseline, v128.load32_lane(baseline, timing, <u8>Baseline.sentAt));
 }
 
 export function planColumn(plan: usize, column: i32): usize {
@@ -47,17 +56,21 @@ export function lastsOf(group: usize): v128 {
   return v128.load16x4_s(group + pointer(Group.lasts));
 }
 
+export function putGroup(group: usize, values: v128, moved: v128): void {
+  v128.store(group, values);
+  v128.store64_lane(group + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
+}
+
+function advanceGroup(group: usize, values: usize): void {
+  const now = v128.load(values);
+  putGroup(group, now, i32x4.sub(now, v128.load(group)));
+}
+
 /** Gives some groups new values, which lie `stride` bytes apart. */
 export function advance(groups: usize, values: usize, stride: usize, count: i32): void {
-  const end = groups + <usize>count * GROUP_BYTES;
-  do {
-    const now = v128.load(values);
-    const moved = i32x4.sub(now, v128.load(groups));
-    v128.store(groups, now);
-    v128.store64_lane(groups + pointer(Group.lasts), i16x8.narrow_i32x4_s(moved, moved), 0);
-    values += stride;
-    groups += GROUP_BYTES;
-  } while (groups < end);
+  advanceGroup(groups, values);
+  for (let group: usize = 1; group < <usize>count; group++)
+    advanceGroup(groups + group * GROUP_BYTES, values + group * stride);
 }
 
 /** The index of a track's entry, unless it has left. `length` if there is none. The list has room for whole vectors. */
@@ -67,6 +80,26 @@ export function findEntry(entries: i32, length: i32, track: i32): i32 {
   for (let index = 0; index < length; index += 4) {
     const matches = i32x4.lt_u(v128.xor(v128.load(pointer(entries + index)), tracks), left);
     if (v128.any_true(matches)) return min(index + ctz(i32x4.bitmask(matches)), length);
+  }
+  return length;
+}
+
+/**
+ * The first entry from `from` on in which some reference differs from the replica's, or holds an id that the observer
+ * `mayConceal`. `length` if there is none.
+ */
+export function findReference(plan: i32, entries: i32, sent: i32, from: i32, length: i32, mayConceal: bool): i32 {
+  const count = get<i32>(pointer(plan), Plan.referenceCount);
+  const offsets = pointer(get<i32>(pointer(plan), Plan.references));
+  const concealable: u64 = mayConceal ? -1 : 0;
+  for (let index = from, at = pointer(sent + from * count * 2); index < length; index++) {
+    const copy = copyOf(trackOf(get<i32>(pointer(entries), index)));
+    let reference = 0;
+    do {
+      const id = get<u64>(copy, get<i32>(offsets, reference));
+      if ((id ^ load<u64>(at)) | (id & concealable)) return index;
+      at += 8;
+    } while (++reference < count);
   }
   return length;
 }

@@ -1,0 +1,67 @@
+// The `entity` fields that everyone gets. What they say can change without a write to their own entity, when the one
+// that they name hides or shows itself. So each packet compares them with what its replica has.
+
+import type { Roster } from './roster.js';
+import type { Tracks } from './tracks.js';
+
+const NO_INDICES: readonly number[] = [];
+
+/**
+ * Makes the entries due whose references differ from the replica's. In a roster with no baselines, it returns their
+ * indices, ascending, for the caller to write.
+ */
+export function findStaleReferences(roster: Roster): readonly number[] {
+  const { tracks, length } = roster;
+  const { references } = tracks.table;
+  if (references.length === 0) return NO_INDICES;
+  const { f64, kernels } = tracks.memory;
+  const mayConceal = +tracks.concealment.mayConceal;
+  const stale: number[] = [];
+  for (let index = 0; ; index++) {
+    index = kernels.findReference(tracks.plan.address, roster.entries, roster.references, index, length, mayConceal);
+    if (index === length) return stale;
+    let differs = false;
+    let hasConcealedId = false;
+    for (let reference = 0; reference < references.length; reference++) {
+      const sent = f64[roster.referencesOf(index) + reference];
+      if (tracks.referenceOf(roster.trackOf(index), references[reference], sent) === sent) continue;
+      differs = true;
+      hasConcealedId ||= tracks.concealment.filter(sent, sent) !== sent;
+    }
+    if (!differs) continue;
+    roster.isTouched = true;
+    if (roster.hasBaselines) roster.noteStaleReferences(index, hasConcealedId);
+    else stale.push(index);
+  }
+}
+
+/** Puts a newcomer's references in `tracks.values`. */
+export function readReferences(tracks: Tracks, track: number): void {
+  const { references, steppedCount } = tracks.table;
+  for (let at = 0; at < references.length; at++) {
+    tracks.values[steppedCount + references[at]] = tracks.referenceOf(track, references[at], 0);
+  }
+}
+
+/** Puts an entry's references in `tracks.values`, and marks in `tracks.change` those that the replica lacks. */
+export function compareReferences(roster: Roster, index: number): void {
+  const { tracks } = roster;
+  const { references, steppedCount } = tracks.table;
+  for (let at = 0; at < references.length; at++) {
+    const sent = tracks.memory.f64[roster.referencesOf(index) + at];
+    const id = tracks.referenceOf(roster.trackOf(index), references[at], sent);
+    tracks.values[steppedCount + references[at]] = id;
+    tracks.change.mark(references[at], id !== sent);
+  }
+}
+
+/** Records that the replica has an entry's references. */
+export function noteReferences(roster: Roster, index: number, isNew: boolean): void {
+  const { tracks } = roster;
+  const { references } = tracks.table;
+  for (let at = 0; at < references.length; at++) {
+    const { f64 } = tracks.memory;
+    const sentAt = roster.referencesOf(index) + at;
+    f64[sentAt] = tracks.referenceOf(roster.trackOf(index), references[at], isNew ? 0 : f64[sentAt]);
+  }
+}
