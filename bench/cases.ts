@@ -156,7 +156,7 @@ export const FIGURES = {
   shardSpeed: { work: 'Ticks of two shards on two cores', peer: 'one process with the whole world', floor: 1.5 },
   shardShare: { work: "The share of a shard's CPU that goes to sharding, with 5% near a border", limit: 0.2 },
   handOff: { work: 'Ticks of a hand-off, from leaving to arriving, p99, at 20 Hz', unit: 'count', limit: 4 },
-  crossing: { work: 'The same from crossing the border, with the wait for a checkpoint', unit: 'count' },
+  crossing: { work: 'The same from crossing the border, with the wait for a checkpoint', unit: 'count', limit: 4 },
   shardTraffic: { work: "A shard's traffic among 64, against among 4", limit: 2 },
   coldOpen: { work: 'Opening 20M saved entities', unit: 'ns', limit: 100 * MS },
   coldRead: { work: 'Reading them under a 128 MiB budget', unit: 'ns' },

@@ -235,12 +235,8 @@ export class Observer {
     }
   }
 
-  private stopPackets(): void {
-    this.listener.stop();
-    this.stream?.forget();
-  }
-
-  private look(reporter: Reporter): Delta {
+  /** @internal A poll by cluster. */
+  look(reporter: Reporter): Delta {
     this.checkReadableBy(reporter);
     if (this.reporter === undefined && reporter === 'poll') this.stopPackets();
     const { store, differ } = this.poller;
@@ -255,6 +251,11 @@ export class Observer {
     const delta = differ.poll(this.view);
     this.reporter = reporter;
     return delta;
+  }
+
+  private stopPackets(): void {
+    this.listener.stop();
+    this.stream?.forget();
   }
 
   private checkAlive(): void {

@@ -62,7 +62,7 @@ export class Engine implements Context, RealmHooks {
   private readonly feeds: Feeds;
   private readonly grants: Grants;
   private readonly inputs: Inputs;
-  private readonly timer: NodeJS.Timeout;
+  private timer: NodeJS.Timeout;
   private errors: unknown[] = [];
   /** It starts at random, so that shards need not agree on ranges. */
   private nextEventId = randomInt(2 ** 47);
@@ -109,7 +109,7 @@ export class Engine implements Context, RealmHooks {
     this.grants = new Grants(this, this.handOffs);
     this.moves = new LandMoves(this, this.grants, this.handOffs);
     this.answerQuestions();
-    this.timer = setInterval(() => this.pulse(), PULSE_MS).unref();
+    this.timer = this.schedulePulse();
     world.store.realm = this;
   }
 
@@ -227,7 +227,13 @@ export class Engine implements Context, RealmHooks {
     }
   }
 
+  /** While the game ticks, the pulse has little to do, and waking the process for it would cost more than that. */
+  private schedulePulse(): NodeJS.Timeout {
+    return setTimeout(() => this.pulse(), Math.max(this.tickedAt + IDLE_MS - performance.now(), PULSE_MS)).unref();
+  }
+
   private pulse(): void {
+    this.timer = this.schedulePulse();
     const now = performance.now();
     if (now - this.tickedAt > IDLE_MS) this.wire.gather(() => this.standInForTick());
     if (this.stoppedBecause !== undefined) return;
@@ -323,7 +329,7 @@ export class Engine implements Context, RealmHooks {
 
   private disconnect(reason: HinterlandError): void {
     this.stop(reason);
-    clearInterval(this.timer);
+    clearTimeout(this.timer);
     this.wire.close().catch(() => {});
   }
 
@@ -351,7 +357,7 @@ export class Engine implements Context, RealmHooks {
       await saver.save();
       await this.syncBriefly();
     } finally {
-      clearInterval(this.timer);
+      clearTimeout(this.timer);
       world.store.realm = undefined;
       world.store.ghostTables.length = 0;
       await wire.close();

@@ -12,13 +12,17 @@ export const MAX_CHOSEN_ID = 2 ** 52;
 /** The ids from `start` up to, but without, `end`. */
 export type IdRange = readonly [start: number, end: number];
 
-/** Ids below 2^32 are faster, so they are a range of their own, of which every shard gets a share. */
+/** Ids below 2^31 are the fastest, and those below 2^32 come next. Every shard gets a share of each range. */
 export const ALL_IDS: readonly IdRange[] = [
-  [1, 2 ** 32],
+  [1, 2 ** 31],
+  [2 ** 31, 2 ** 32],
   [2 ** 32, MAX_CHOSEN_ID],
 ];
-/** The share of its unused ids that a shard gives to a new one. */
-const SHARE = 1 / 8;
+/**
+ * The share of its unused ids that a shard gives to a new one. With a power of two, every shard's first ids would compete
+ * for the same buckets of the directory's cache.
+ */
+const SHARE = 1 / 7;
 
 export class IdCounter {
   /** Ascending. A shard of a realm issues only these, and other ids do not move its counter. */

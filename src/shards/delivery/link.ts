@@ -158,27 +158,26 @@ export class Link {
   }
 
   /** Whether the peer knows of things that this directory has no record of, as after a restore from a backup. */
-  isBehind(frame: LinkFrame): boolean {
-    return frame.yourVersion > this.host.savedVersion || frame.received > this.released || frame.forgotten > this.saved;
+  isBehind([received, , , forgotten, , yourVersion]: LinkFrame): boolean {
+    return yourVersion > this.host.savedVersion || received > this.released || forgotten > this.saved;
   }
 
-  receive(frame: LinkFrame, run: number): void {
+  receive([received, taken, saved, , version, , wantsReply, batch]: LinkFrame, run: number): void {
     if (run < this.peerRun) return;
     // A peer that has restarted has lost what it had not saved.
     if (run > this.peerRun) this.sent = this.peerReceived = this.peerTaken = 0;
-    if (frame.received > this.peerReceived) this.askedAt = performance.now();
+    if (received > this.peerReceived) this.askedAt = performance.now();
     this.peerRun = run;
-    this.peerReceived = Math.max(this.peerReceived, frame.received);
-    this.peerTaken = Math.max(this.peerTaken, frame.taken);
+    this.peerReceived = Math.max(this.peerReceived, received);
+    this.peerTaken = Math.max(this.peerTaken, taken);
     this.unansweredSince = Infinity;
-    if (frame.version > this.peerVersion) this.noteCounts();
-    this.peerVersion = Math.max(this.peerVersion, frame.version);
-    while (this.outbox.length > 0 && endOf(this.outbox[0]) <= frame.saved) this.forgetOldest();
+    if (version > this.peerVersion) this.noteCounts();
+    this.peerVersion = Math.max(this.peerVersion, version);
+    while (this.outbox.length > 0 && endOf(this.outbox[0]) <= saved) this.forgetOldest();
 
-    const { batch } = frame;
     if (batch !== undefined && batch.first >= this.received) this.inbox.set(batch.first, batch);
     while (this.inbox.has(this.received)) this.received = endOf(this.inbox.get(this.received) as Batch);
-    this.owesReply ||= frame.wantsReply;
+    this.owesReply ||= wantsReply;
     this.sendBatches();
   }
 
@@ -208,8 +207,8 @@ export class Link {
   }
 
   private sendFrame(wantsReply: boolean, batch?: Batch): void {
-    const { received, taken, saved, forgotten, peerVersion: yourVersion, host } = this;
-    const frame = { received, taken, saved, forgotten, version: host.savedVersion, yourVersion, wantsReply, batch };
+    const { received, taken, saved, forgotten, peerVersion, host } = this;
+    const frame: LinkFrame = [received, taken, saved, forgotten, host.savedVersion, peerVersion, wantsReply, batch];
     host.wire.send(this.peer, 'link', frame);
     this.owesReply = false;
     if (!wantsReply) return;

@@ -8,7 +8,8 @@ import type { Store } from '../../../storage/store.js';
 
 /** A little less than the default `checkpointInterval`, so that the shard's checkpoints replace the world's own. */
 const MAX_WAIT_MS = 900;
-/** A row in the log costs about as much as this many in an ordinary checkpoint. */
+/** A commit to the log, and each of its rows, cost about as much as this many rows of an ordinary checkpoint. */
+const LOG_COMMIT_COST = 12_000;
 const LOGGED_ROW_COST = 16;
 /** How many clusters of a table are looked at. */
 const SAMPLE = 64;
@@ -30,7 +31,7 @@ export class SaveBudget {
 
   allows(step: number): boolean {
     const logged = this.store.coldLand?.countRowsToLog?.();
-    const rows = logged === undefined ? this.rows : logged * LOGGED_ROW_COST;
+    const rows = logged === undefined ? this.rows : LOG_COMMIT_COST + logged * LOGGED_ROW_COST;
     return rows <= (step - this.spentAtStep) * this.rowsPerTick || performance.now() - this.spentAt >= MAX_WAIT_MS;
   }
 

@@ -1,9 +1,8 @@
 // The stream of ghosts to one neighbour: what enters, changes and leaves in the areas that it can see.
 
 import { Filter } from '../../../query/shapes/filter.js';
-import { Cluster, Limit } from '../../../storage/layout/clusters.js';
-import { clusterAt, highBit, listLanes, lowBit } from '../../../storage/layout/lanes.js';
-import { Scratch } from '../../../storage/layout/scratch.js';
+import { ScanRow } from '../../../storage/layout/clusters.js';
+import { clusterAt } from '../../../storage/layout/lanes.js';
 import { Observer } from '../../observers/observer.js';
 import type { SpaceHandle } from '../../world/space.js';
 import type { World } from '../../world/world.js';
@@ -16,8 +15,6 @@ import { AXES_OF_LISTS, MoveWriter } from './move-coding.js';
 /** An area outlasts the land that it was for, so that observers which are still on their way out keep their view. */
 const LINGER_STEPS = 20;
 const KEEP_ALIVE_MS = 500;
-
-const lanes = new Int32Array(Limit.lanes);
 
 export interface Area extends LandBox {
   readonly space: string;
@@ -140,54 +137,35 @@ export class Feed {
       this.watches.delete(key);
       return;
     }
-    observer.poll(({ entered, left, changed }) => {
-      const writers = this.writers.get(area.space) ?? [];
-      this.writers.set(area.space, writers);
-      for (const id of left) this.leave(id);
-      for (const id of entered) this.enter(writers, id);
-      this.addChanges(writers, changed);
-    });
+    const { entered, left, rows, length } = observer.look('poll');
+    const writers = this.writers.get(area.space) ?? [];
+    this.writers.set(area.space, writers);
+    for (let at = 0; at < left.length; at++) this.leave(left.ids[at]);
+    for (let at = 0; at < entered.length; at++) this.enter(writers, entered.ids[at]);
+    for (let row = 0; row < length; row += ScanRow.words) {
+      const cluster = rows[row + ScanRow.cluster];
+      const low = rows[row + ScanRow.changed];
+      const high = rows[row + ScanRow.changed + 1];
+      if ((low | high) !== 0) this.writerOf(writers, cluster).addChanges(cluster, low, high);
+    }
   }
 
   private enter(writers: Writers, id: number): void {
     const location = this.context.world.store.directory.find(id);
     const before = this.listed.get(id);
-    const writer = this.writerAt(writers, location);
+    const writer = this.writerOf(writers, clusterAt(location));
     before?.writer.sent.remove(id);
     this.listed.set(id, { writer, areaCount: (before?.areaCount ?? 0) + 1 });
     writer.addWhole(id, location);
-  }
-
-  /** A poll lists a cluster's entities together and in order, so only the first needs a look-up in the directory. */
-  private addChanges(writers: Writers, ids: Float64Array): void {
-    const { arena, directory } = this.context.world.store;
-    for (let start = 0, end = 0; start < ids.length; start = end) {
-      const location = directory.find(ids[start]);
-      const cluster = clusterAt(location);
-      const occupiedLow = arena.i32[cluster + Cluster.occupancyLow];
-      const occupiedHigh = arena.i32[cluster + Cluster.occupancyHigh];
-      const count = listLanes(occupiedLow, occupiedHigh, lanes);
-      arena.kernels.copyLaneIds(cluster, occupiedLow, occupiedHigh);
-      const { scratchF64 } = arena;
-      let low = 0;
-      let high = 0;
-      for (let n = 0; n < count && end < ids.length; n++) {
-        if (scratchF64[Scratch.ids / 2 + n] !== ids[end]) continue;
-        low |= lowBit(lanes[n]);
-        high |= highBit(lanes[n]);
-        end++;
-      }
-      this.writerAt(writers, location).addChanges(cluster, low, high, ids, start);
-    }
   }
 
   private leave(id: number): void {
     if (--(this.listed.get(id) as Listing).areaCount === 0) this.leavers.add(id);
   }
 
-  private writerAt(writers: Writers, location: number): RowWriter {
+  private writerOf(writers: Writers, cluster: number): RowWriter {
     const { store } = this.context.world;
-    const table = store.tableOf(clusterAt(location));
+    const table = store.tableOf(cluster);
     writers[table.ordinal] ??= new RowWriter(store, table, this.moves[AXES_OF_LISTS.indexOf(table.axes)]);
     return writers[table.ordinal] as RowWriter;
   }

@@ -50,13 +50,15 @@ const lanes = new Int32Array(Limit.lanes);
 const records = new Int32Array(Limit.lanes);
 const masks = new Int32Array(Limit.lanes);
 
-/** The column's values are in `Scratch.ids`, and `place` is where a record has it. */
-function compareColumn(scratch: Float64Array, count: number, sent: Float64Array, place: number, bit: number): void {
+/** The column's values are in `Scratch.ids`, and `place` is where a record has it. It compares bits, so -0 and NaN count. */
+function compareColumn(scratch: Int32Array, count: number, sent: Int32Array, place: number, bit: number): void {
   for (let n = 0; n < count; n++) {
-    const value = scratch[Scratch.ids / 2 + n];
-    const at = (records[n] + place) | 0;
-    if (Object.is(value, sent[at])) continue;
-    sent[at] = value;
+    const low = scratch[(Scratch.ids + (n << 1)) | 0];
+    const high = scratch[(Scratch.ids + (n << 1) + 1) | 0];
+    const at = (records[n] + place) << 1;
+    if (((low ^ sent[at]) | (high ^ sent[at | 1])) === 0) continue;
+    sent[at] = low;
+    sent[at | 1] = high;
     masks[n] |= bit;
   }
 }
@@ -89,11 +91,13 @@ export class RowWriter {
     this.addRow(Mask.whole, record);
   }
 
-  /** For some lanes of a cluster, whose ids are in `ids` from `start` on. */
-  addChanges(cluster: number, low: number, high: number, ids: Float64Array, start: number): void {
+  /** For some lanes of a cluster, whose entities `sent` has. */
+  addChanges(cluster: number, low: number, high: number): void {
     const { table, sent } = this;
+    const { arena } = this.store;
     const count = listLanes(low, high, lanes);
-    sent.findAll(cluster, lanes, count, ids, start, records);
+    arena.kernels.copyLaneIds(cluster, low, high);
+    sent.findAll(cluster, lanes, count, arena.scratchF64, Scratch.ids / 2, records);
     this.compare(cluster, low, high, count);
     // A box's centre would not give its exact corners.
     if (!table.isBox) this.addMoves(count);
@@ -126,7 +130,7 @@ export class RowWriter {
     for (let at = 0; at < columns.length; at++) {
       const { type, offset, axis } = columns[at];
       arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
-      compareColumn(arena.scratchF64, count, sent, Sent.columns + at, bits[at]);
+      compareColumn(arena.scratchI32, count, this.sent.words, Sent.columns + at, bits[at]);
     }
   }
 

@@ -22,6 +22,8 @@ const MAX_DISORDER = 1 / 2;
 
 export class SentValues {
   numbers = new Float64Array(256);
+  /** The same memory as `numbers`. */
+  words = new Int32Array(this.numbers.buffer);
   /** By record. */
   blobs = new Map<number, Blob[]>();
   private readonly stride: number;
@@ -45,7 +47,7 @@ export class SentValues {
   /** For an id that it does not have. Returns where its record starts in `numbers`. */
   add(id: number): number {
     const record = this.free.pop() ?? this.size * this.stride;
-    if (record + this.stride > this.numbers.length) this.numbers = grown(this.numbers, record + this.stride);
+    if (record + this.stride > this.numbers.length) this.replaceNumbers(grown(this.numbers, record + this.stride));
     this.numbers[record + Sent.id] = id;
     this.numbers[record + Sent.lastMove] = NO_PLACE;
     this.byId.set(id, record);
@@ -92,8 +94,13 @@ export class SentValues {
     this.blobs = new Map();
     for (let at = 0; at < this.hintsEnd; at++) hints[at] = carry(hints[at]);
     for (let record = 0; record + stride <= old.length; record += stride) carry(record);
-    this.numbers = numbers;
+    this.replaceNumbers(numbers);
     this.free.length = this.wrongHints = 0;
+  }
+
+  private replaceNumbers(numbers: Float64Array<ArrayBuffer>): void {
+    this.numbers = numbers;
+    this.words = new Int32Array(numbers.buffer);
   }
 
   /** Where a cluster's hints start. Any record will do as a hint, so those of another cluster need no clearing. */

@@ -41,19 +41,19 @@ export interface Batch {
   isUrgent: boolean;
 }
 
-/** Each count is of letters from the frame's receiver. */
-export interface LinkFrame {
-  readonly received: number;
-  readonly taken: number;
-  readonly saved: number;
-  /** The sender's save count, and the highest that it has seen from the receiver. */
-  readonly version: number;
-  readonly yourVersion: number;
+/** The first three count letters from the frame's receiver. It is a tuple, since every neighbour gets several a second. */
+export type LinkFrame = readonly [
+  received: number,
+  taken: number,
+  saved: number,
   /** How many of its own letters the sender knows the receiver to have saved. */
-  readonly forgotten: number;
-  readonly wantsReply: boolean;
-  readonly batch?: Batch;
-}
+  forgotten: number,
+  /** The sender's save count, and the highest that it has seen from the receiver. */
+  version: number,
+  yourVersion: number,
+  wantsReply: boolean,
+  batch?: Batch,
+];
 
 /** What is new of the entities of one table in one space, apart from plain moves. */
 export type GhostRows = readonly [

@@ -3,8 +3,8 @@
 
 import { Buffer } from 'node:buffer';
 import { randomInt } from 'node:crypto';
-import { DefaultSerializer, deserialize } from 'node:v8';
 import { type Connection, escapeName, MAX_SUBJECTS } from '../transport/transport.js';
+import { type Bundle, decodeBundle, encodeBundle, type Frame, type Kind } from './bundles.js';
 import { addTo } from './lists.js';
 import type { Frames } from './protocol.js';
 
@@ -14,10 +14,7 @@ export interface Sender {
   readonly run: number;
 }
 
-type Kind = keyof Frames;
 type Handler<K extends Kind> = (body: Frames[K], sender: Sender) => void;
-type Frame = [kind: Kind, body: unknown];
-type Bundle = [subject: string, ...frames: Frame[]];
 type Origin = [realm: string | null, name: string, run: number];
 
 /** A bundle as a message of its own, after room for the start of a piece. */
@@ -41,8 +38,8 @@ const NO_PIECE = new Uint8Array(Piece.bytes);
 /** A message is a list of sections, each after its length as a u32: an `Origin` in JSON, and then each `Bundle`. */
 const LENGTH_BYTES = 4;
 const ALL = 'all';
-/** A larger message is not shared, since the other receivers would get its bytes too. */
-const MAX_SHARED_BYTES = 640;
+/** The bundles of a shared message have at most this many bytes in all, since each receiver gets the others' too. */
+const MAX_SHARED_BYTES = 160;
 /** Senders that stopped in the middle of a message are forgotten beyond this many. */
 const MAX_UNFINISHED = 256;
 
@@ -55,6 +52,22 @@ function* sectionsOf(message: Buffer): Generator<Buffer> {
     end = start + LENGTH_BYTES + message.readUInt32LE(start);
     yield message.subarray(start + LENGTH_BYTES, end);
   }
+}
+
+/** Each group becomes one message. */
+function groupSmall(bundles: readonly Packed[]): Packed[][] {
+  const sizeOf = ({ bytes, bundleAt }: Packed): number => bytes.length - bundleAt;
+  const groups: Packed[][] = [];
+  let room = 0;
+  for (const bundle of bundles.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    const size = bundle.subject === ALL ? Infinity : sizeOf(bundle);
+    const group = groups.at(-1);
+    const fits = group !== undefined && group.length < MAX_SUBJECTS && size <= room;
+    if (fits) group.push(bundle);
+    else groups.push([bundle]);
+    room = (fits ? room : MAX_SHARED_BYTES) - size;
+  }
+  return groups;
 }
 
 export class Wire {
@@ -103,13 +116,8 @@ export class Wire {
       work();
     } finally {
       this.held = undefined;
-      const small: Packed[] = [];
-      for (const [subject, frames] of held) {
-        const packed = this.pack([subject, ...frames]);
-        if (subject === ALL || packed.bytes.length > MAX_SHARED_BYTES) this.publish([subject], packed.bytes);
-        else small.push(packed);
-      }
-      while (small.length > 0) this.publishTogether(small.splice(0, MAX_SUBJECTS));
+      for (const group of groupSmall([...held].map(([subject, frames]) => this.pack([subject, ...frames]))))
+        this.publishTogether(group);
     }
   }
 
@@ -129,11 +137,7 @@ export class Wire {
     const origin = JSON.stringify([this.realmId ?? null, this.name, this.run] satisfies Origin);
     const originLength = Buffer.byteLength(origin);
     const bundleAt = Piece.bytes + LENGTH_BYTES + originLength;
-    const serializer = new DefaultSerializer();
-    serializer.writeRawBytes(Buffer.allocUnsafe(bundleAt + LENGTH_BYTES));
-    serializer.writeHeader();
-    serializer.writeValue(bundle);
-    const bytes = serializer.releaseBuffer();
+    const bytes = encodeBundle(bundle, bundleAt + LENGTH_BYTES);
     bytes.write(origin, bytes.writeUInt32LE(originLength, Piece.bytes));
     bytes.writeUInt32LE(bytes.length - bundleAt - LENGTH_BYTES, bundleAt);
     return { subject: bundle[0], bytes, bundleAt };
@@ -142,7 +146,7 @@ export class Wire {
   private publishTogether(group: readonly Packed[]): void {
     const subjects = group.map(({ subject }) => subject);
     const parts = group.map(({ bytes, bundleAt }, at) => (at === 0 ? bytes : bytes.subarray(bundleAt)));
-    this.publish(subjects, Buffer.concat(parts));
+    this.publish(subjects, parts.length === 1 ? parts[0] : Buffer.concat(parts));
   }
 
   private publish(subjects: readonly string[], packed: Buffer): void {
@@ -181,7 +185,7 @@ export class Wire {
       const [realmId, name, run]: Origin = JSON.parse(origin.toString());
       if (realmId !== null && this.realmId !== undefined && realmId !== this.realmId) return undefined;
       for (const bundle of bundles) {
-        const [subject, ...frames]: Bundle = deserialize(bundle);
+        const [subject, ...frames] = decodeBundle(bundle);
         if (this.subjects.includes(subject)) return { sender: { name, run }, frames };
       }
       return undefined;
