@@ -289,8 +289,13 @@ export class Observer {
   }
 }
 
+const surroundings = { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+
+/** Valid until the next call. */
 function surroundingsOf({ space, x, y, ranges }: View): Surroundings {
-  const surroundings = { space: space.id, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+  surroundings.space = space.id;
+  surroundings.minX = surroundings.minY = Infinity;
+  surroundings.maxX = surroundings.maxY = -Infinity;
   for (const { box, leaveRadius } of ranges) {
     surroundings.minX = Math.min(surroundings.minX, box?.minX ?? x - leaveRadius);
     surroundings.minY = Math.min(surroundings.minY, box?.minY ?? y - leaveRadius);

@@ -58,7 +58,7 @@ export class RemoteEviction implements Eviction {
     // Entities that came into view may have been evicted since, and they are loaded with old stamps.
     if (watched.evictions !== this.evictions) viewer.isUnchanged = false;
     watched.evictions = this.evictions;
-    if (surroundings !== undefined) this.polled.set(viewer, surroundings);
+    if (surroundings !== undefined) this.polled.set(viewer, { ...surroundings });
     else {
       this.polled.delete(viewer);
       this.released.push(watched.key);

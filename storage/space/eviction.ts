@@ -39,7 +39,7 @@ export interface Eviction {
   trim(): void;
   /** Called after `trim`, whenever a walk is aimed or takes more clusters. */
   hold(holder: ClusterHolder): void;
-  /** Called at each poll, and with no surroundings when the observer is disposed of. */
+  /** Called at each poll, with surroundings that are only lent, and with none when the observer is disposed of. */
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void;
   beginSearch(): void;
   /** Called between a search's cells. It evicts only what was loaded since `beginSearch`, so it is always safe. */

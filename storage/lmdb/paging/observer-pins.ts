@@ -7,15 +7,30 @@ import type { Regions } from './regions.js';
 /** After this many checkpoints with no poll, only the regions of the entities that an observer saw stay pinned. */
 const MAX_IDLE_CHECKPOINTS = 8;
 
+type KeptSurroundings = { -readonly [Key in keyof Surroundings]: number };
+
 interface Pin {
   readonly viewer: WeakRef<Viewer>;
-  /** Where it looked at its last poll. */
-  surroundings: Surroundings;
+  /** Where it looked at its last poll. A new object for each poll would outlive a tick, and so fill V8's old generation. */
+  readonly surroundings: KeptSurroundings;
   /** `Regions.saves` at its last poll. */
   savesAtPoll: number;
 }
 
+function copy(from: Surroundings, to: KeptSurroundings): void {
+  to.space = from.space;
+  to.minX = from.minX;
+  to.minY = from.minY;
+  to.maxX = from.maxX;
+  to.maxY = from.maxY;
+}
+
+function nowhere(): KeptSurroundings {
+  return { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+}
+
 export class ObserverPins {
+  private readonly before = nowhere();
   private readonly pins = new Set<Pin>();
   private readonly byViewer = new WeakMap<Viewer, Pin>();
   private readonly dropped: FinalizationRegistry<Pin>;
@@ -33,19 +48,19 @@ export class ObserverPins {
     return this.pins.size;
   }
 
-  /** Records a poll, and returns where the previous one looked. */
+  /** Records a poll, and returns where the previous one looked. That is valid until the next call. */
   update(viewer: Viewer, surroundings: Surroundings): Surroundings | undefined {
     const pin = this.byViewer.get(viewer);
     if (pin === undefined) {
       this.add(viewer, surroundings);
       return undefined;
     }
-    const before = pin.surroundings;
+    copy(pin.surroundings, this.before);
     // Entities that came into view meanwhile may have been evicted, and they are loaded with old stamps.
     if (this.isIdle(pin)) viewer.isUnchanged = false;
-    pin.surroundings = surroundings;
+    copy(surroundings, pin.surroundings);
     pin.savesAtPoll = this.regions.saves;
-    return before;
+    return this.before;
   }
 
   delete(viewer: Viewer): void {
@@ -69,7 +84,8 @@ export class ObserverPins {
   }
 
   private add(viewer: Viewer, surroundings: Surroundings): void {
-    const pin = { viewer: new WeakRef(viewer), surroundings, savesAtPoll: this.regions.saves };
+    const pin = { viewer: new WeakRef(viewer), surroundings: nowhere(), savesAtPoll: this.regions.saves };
+    copy(surroundings, pin.surroundings);
     this.pins.add(pin);
     this.byViewer.set(viewer, pin);
     this.dropped.register(viewer, pin, pin);
