@@ -30,6 +30,8 @@ export class Arena {
   /** This thread's scratch area. Views stay valid as the memory grows. */
   scratchI32!: Int32Array;
   scratchF64!: Float64Array;
+  /** The bits of the values that `copyLaneValues` leaves in `Scratch.ids`. */
+  copiedBits!: BigInt64Array;
   /** Whether it has `Scratch.lentIds`. */
   lendsIds = true;
   /** The `ScanRow`s in it. */
@@ -77,6 +79,7 @@ export class Arena {
     this.scratchI32 = new Int32Array(buffer, address * 4, words);
     this.scratchF64 = new Float64Array(buffer, address * 4, words / 2);
     this.scanRows = this.scratchI32.subarray(Scratch.rows, Scratch.planes);
+    this.copiedBits = new BigInt64Array(buffer, (address + Scratch.ids) * 4, Limit.lanes);
     this.body = this.scratchF64.subarray(Scratch.body / 2, Scratch.body / 2 + Limit.geometryColumns);
   }
 

@@ -50,15 +50,13 @@ const lanes = new Int32Array(Limit.lanes);
 const records = new Int32Array(Limit.lanes);
 const masks = new Int32Array(Limit.lanes);
 
-/** The column's values are in `Scratch.ids`, and `place` is where a record has it. It compares bits, so -0 and NaN count. */
-function compareColumn(scratch: Int32Array, count: number, sent: Int32Array, place: number, bit: number): void {
+/** `place` is where a record has the column. It compares bits, so -0 and NaN count. */
+function compareColumn(values: BigInt64Array, count: number, sent: BigInt64Array, place: number, bit: number): void {
   for (let n = 0; n < count; n++) {
-    const low = scratch[(Scratch.ids + (n << 1)) | 0];
-    const high = scratch[(Scratch.ids + (n << 1) + 1) | 0];
-    const at = (records[n] + place) << 1;
-    if (((low ^ sent[at]) | (high ^ sent[at | 1])) === 0) continue;
-    sent[at] = low;
-    sent[at | 1] = high;
+    const value = values[n];
+    const at = (records[n] + place) | 0;
+    if (value === sent[at]) continue;
+    sent[at] = value;
     masks[n] |= bit;
   }
 }
@@ -130,7 +128,7 @@ export class RowWriter {
     for (let at = 0; at < columns.length; at++) {
       const { type, offset, axis } = columns[at];
       arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
-      compareColumn(arena.scratchI32, count, this.sent.words, Sent.columns + at, bits[at]);
+      compareColumn(arena.copiedBits, count, this.sent.bits, Sent.columns + at, bits[at]);
     }
   }
 

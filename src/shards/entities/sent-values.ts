@@ -23,7 +23,7 @@ const MAX_DISORDER = 1 / 2;
 export class SentValues {
   numbers = new Float64Array(256);
   /** The same memory as `numbers`. */
-  words = new Int32Array(this.numbers.buffer);
+  bits = new BigInt64Array(this.numbers.buffer);
   /** By record. */
   blobs = new Map<number, Blob[]>();
   private readonly stride: number;
@@ -100,7 +100,7 @@ export class SentValues {
 
   private replaceNumbers(numbers: Float64Array<ArrayBuffer>): void {
     this.numbers = numbers;
-    this.words = new Int32Array(numbers.buffer);
+    this.bits = new BigInt64Array(numbers.buffer);
   }
 
   /** Where a cluster's hints start. Any record will do as a hint, so those of another cluster need no clearing. */
