@@ -99,11 +99,13 @@ export function moveGhosts(store: Store, moves: GhostMoves, ignored: ReadonlySet
   store.beginWrite();
   store.workspace.use('moving ghosts', () => {
     for (let start = 0; start < moves.end; start += CHUNK_MOVES * moves.stride) {
-      const end = recordMoves(store, moves, start, ignored);
-      store.arena.kernels.fetchMoves(MoveRecords.first, end);
-      writeRecordedMoves(store, end);
+      writeRecordedMoves(store, recordMoves(store, moves, start, ignored));
     }
   });
+}
+
+function holdsRoundGhosts(table: Archetype, axes: number): boolean {
+  return table.isGhost && !table.isBox && table.axes === axes;
 }
 
 /** Makes the records of a chunk of moves, and returns where they end. Its passes are short, so their cache misses overlap. */
@@ -114,10 +116,12 @@ function recordMoves(store: Store, moves: GhostMoves, start: number, ignored: Re
   store.directory.listEntries(numbers, start + Move.id, stride, count, entries);
   for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
   let record: number = MoveRecords.first;
+  let checked = 0;
   for (let n = 0, at = start; n < count; n++, at += stride) {
     if (locations[n] === 0 || (ignored.size > 0 && ignored.has(numbers[at + Move.id]))) continue;
-    const table = store.tableOf(clusterAt(locations[n]));
-    if (table.isGhost !== true || table.isBox === true || table.axes !== axes) continue;
+    const cluster = clusterAt(locations[n]);
+    if (cluster !== checked && !holdsRoundGhosts(store.tableOf(cluster), axes)) continue;
+    checked = cluster;
     const center = at + Move.center;
     const z = axes === 3 ? numbers[center + 2] : Number.NaN;
     writeMoveRecord(store, record, entries[n], numbers[center], numbers[center + 1], z);

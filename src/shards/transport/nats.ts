@@ -95,7 +95,9 @@ class NatsRealm implements Connection {
 
   /** A message's subjects are the last tokens of one NATS subject, and a subscriber looks for its own in each place. */
   private join(tokenAt: (place: number) => string): string {
-    return this.prefix + Array.from({ length: MAX_SUBJECTS }, (_, place) => tokenAt(place)).join('.');
+    let subject = this.prefix + tokenAt(0);
+    for (let place = 1; place < MAX_SUBJECTS; place++) subject += `.${tokenAt(place)}`;
+    return subject;
   }
 
   private async followStatus(): Promise<void> {
