@@ -63,3 +63,41 @@ test.each(['in memory', 'resident', 'cold'])(
     expect((await open(path)).size).toBe(3);
   },
 );
+
+test.each(['in memory', 'resident', 'cold'])(
+  'table.clear empties the look-ups of a table that is %s',
+  async (state) => {
+    const path = temporaryDirectory();
+    const world = state === 'in memory' ? new World() : await open(path);
+    const schema = { ...UNIT, unique: ['name'], index: ['hp'] } as const;
+    const [rats, towns] = [world.table('rat', schema), world.table('town', schema)];
+    const ids = Array.from({ length: 900 }, (_, at) =>
+      rats.spawn({ x: (at % 30) * FAR, y: 0, name: `rat ${at}`, hp: 7 }),
+    );
+    const town = towns.spawn({ x: 0, y: 0, name: 'rat 1' });
+    world.park(ids[0]);
+    if (state === 'cold' && 'checkpoint' in world) await world.checkpoint();
+
+    const regret = () => {
+      rats.clear();
+      throw new Error('regret');
+    };
+    expect(() => world.transaction(regret)).toThrow('regret');
+    expect(rats.findAll('hp', 7)).toEqual(ids);
+    if (state === 'cold' && 'checkpoint' in world) await world.checkpoint();
+
+    rats.clear();
+    expect([rats.find('name', 'rat 0'), rats.findAll('hp', 7), towns.find('name', 'rat 1')]).toEqual([
+      undefined,
+      [],
+      town,
+    ]);
+    const heir = rats.spawn({ x: 0, y: 0, name: 'rat 1', hp: 7 });
+    world.validate();
+    if (!('checkpoint' in world)) return;
+    await world.close();
+    const reopened = await open(path);
+    expect(reopened.table('rat', schema).findAll('hp', 7)).toEqual([heir]);
+    reopened.validate();
+  },
+);

@@ -113,7 +113,7 @@ export class PersistentTables {
     this.world.commands.flush();
     const ids = listIds(store, table);
     this.irreversibly(name, () => {
-      despawnListed(this.saved, ids);
+      despawnListed(this.saved, table, ids);
       this.saved.layouts.drop(table);
       table.isDropped = true;
     });
@@ -143,7 +143,7 @@ export class PersistentTables {
     else if (store.coldLand?.coldCount(table) === 0) store.withoutEviction(() => despawnTable(store, table));
     else {
       const ids = listIds(store, table);
-      this.allOrClose(table.name, () => despawnListed(this.saved, ids));
+      this.allOrClose(table.name, () => despawnListed(this.saved, table, ids));
     }
   }
 

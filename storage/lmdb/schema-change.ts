@@ -8,7 +8,7 @@ import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { Archetype } from '../schema/archetype.js';
 import type { FullSchema } from '../schema/schema.js';
 import { Store } from '../store.js';
-import { despawn, spawn } from '../writes/lifecycle.js';
+import { clearLookups, despawn, spawn } from '../writes/lifecycle.js';
 import { declareSpace } from '../writes/space-changes.js';
 import type { SavedWorld } from './saved-world.js';
 
@@ -54,10 +54,12 @@ export function listIds(store: Store, table: Archetype): number[] {
   return ids;
 }
 
-export function despawnListed(saved: SavedWorld, ids: readonly number[]): void {
+/** `ids` are all of the table's. */
+export function despawnListed(saved: SavedWorld, table: Archetype, ids: readonly number[]): void {
   const stageIfDue = stageInSteps(saved);
+  clearLookups(saved.store, table);
   for (const id of ids) {
-    despawn(saved.store, id);
+    despawn(saved.store, id, false);
     stageIfDue();
   }
   saved.stage();
@@ -91,7 +93,7 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
 export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store): void {
   const { store, layouts } = saved;
   const [source] = draft.tables;
-  despawnListed(saved, listIds(draft, source));
+  despawnListed(saved, table, listIds(draft, source));
   layouts.drop(table);
   const target = replaceTable(store, table, source.schema);
   if (target.schema.persist) layouts.extend(target);

@@ -75,8 +75,8 @@ function writeSpawned(store: Store, table: Archetype, cluster: number, lane: num
   store.commits.clusterWritten(cluster);
 }
 
-/** False if there is no such entity. */
-export function despawn(store: Store, id: number): boolean {
+/** False if there is no such entity. `hasKeys` is false after `clearLookups` of its table. */
+export function despawn(store: Store, id: number, hasKeys = true): boolean {
   store.trim();
   store.beginWrite();
   const location = store.directory.find(id);
@@ -84,7 +84,7 @@ export function despawn(store: Store, id: number): boolean {
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   const table = store.tableOf(cluster);
-  const keys = keyChangesFor(store, table);
+  const keys = hasKeys ? keyChangesFor(store, table) : undefined;
   keys?.claimForDespawn(id, location);
   if (store.undoLog !== undefined) logDespawn(store, store.undoLog, location);
   keys?.commit();
@@ -98,12 +98,19 @@ export function despawn(store: Store, id: number): boolean {
   return true;
 }
 
-/** One by one, so in a persistent world it may fail midway unless the table has no cold entities. */
-export function despawnTable(store: Store, table: Archetype, only?: Space): void {
+/** Far cheaper than taking out each entity's keys, but it cannot be undone. */
+export function clearLookups(store: Store, table: Archetype): void {
+  for (const { tree } of lookupsOf(store, table)) tree.nodes.clear();
+}
+
+/** One by one. In a persistent world, call it in a transaction or for a table with no cold entities. */
+export function despawnTable(store: Store, table: Archetype): void {
   store.beginWrite();
   const ids: number[] = [];
-  store.forEachPart(table, (clusters) => listIds(store, clusters, ids), only);
-  for (const id of ids) despawn(store, id);
+  store.forEachPart(table, (clusters) => listIds(store, clusters, ids));
+  const mayBeUndone = store.undoLog !== undefined;
+  if (!mayBeUndone) clearLookups(store, table);
+  for (const id of ids) despawn(store, id, mayBeUndone);
 }
 
 /** Adds the ids of some loaded clusters to a list, and returns the list. */
@@ -121,7 +128,7 @@ export function despawnAll(store: Store): void {
       vacate(store, table, cluster, -1, -1);
     }
     store.countEntities(table, -store.sizeOf(table));
-    for (const { tree } of lookupsOf(store, table)) tree.nodes.clear();
+    clearLookups(store, table);
   }
   for (const space of store.spaces.others.values()) store.spaces.release(space);
   store.jumps.clear();
