@@ -15,8 +15,8 @@ export interface ShardOptions<Message = PlainData> extends RealmOptions {
   /** Hand-offs and messages wait for a checkpoint. The shard asks for one at most once in this many ticks; 2 by default. */
   readonly saveEvery?: number;
   /**
-   * An entity that is only just over a border waits for a checkpoint, still simulated, so that those write no more than
-   * this many changed entities for each tick. It waits a second at most. 5,000 by default; `Infinity` never waits.
+   * An entity that is only just over a border waits for a checkpoint, still simulated, so that those cost no more for
+   * each tick than writing this many changed entities. It waits a second at most. 5,000 by default; `Infinity` never waits.
    */
   readonly saveBudget?: number;
   /** For how many milliseconds a new shard waits for a running one to let it in. 10,000 by default. */
