@@ -31,6 +31,18 @@ test('opening loads nothing, and a resident query keeps to what is loaded', asyn
   expect(world.stats().coldCells).toBe(19);
 });
 
+test('an unopened walk finds every cold cluster after a write', async () => {
+  const world = await open(await savedRow(100), { memoryBudget: 0 });
+  const cursor = world.query().box(...EVERYWHERE);
+  const [note] = world.table('note', { shape: 'none', persist: false, fields: { text: 'string' } }).spawnMany({
+    text: times(2000, (at) => `freed memory that is not zero ${at}`),
+  });
+  world.tableOf(note)?.clear();
+  let count = 0;
+  while (cursor.moveNextClusterUnopened()) count += cursor.cluster.count;
+  expect(count).toBe(100);
+});
+
 test('an unopened walk leaves cells cold, and its cluster ids outlast eviction', async () => {
   const path = await savedRow(100);
   for (const memoryBudget of [Infinity, 0]) {

@@ -3,7 +3,7 @@
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
 import { entityCount, idAt, isUnloaded } from '../../entities/page.js';
-import { Cluster, Flag } from '../../layout/clusters.js';
+import { Cluster, Flag, Recent } from '../../layout/clusters.js';
 import { Global } from '../../layout/globals.js';
 import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
@@ -141,6 +141,8 @@ export class RegionLoader {
     clusters.push(cluster);
     const { i32 } = store.arena;
     i32[cluster + Cluster.flags] |= Flag.unloaded | Flag.retired | Flag.overflow;
+    // Its stamps are the oldest. The header must say so, since an unloaded cluster has no stamp column to read.
+    i32[cluster + Cluster.arrivals + Recent.olderAt] = 0;
     i32[cluster + Cluster.occupancyLow] = summary.word(entry, Entry.slotsLow);
     i32[cluster + Cluster.occupancyHigh] = summary.word(entry, Entry.slotsHigh);
     store.clusters.addCategory(cluster, summary.word(entry, Entry.categoryUnion));
