@@ -39,11 +39,7 @@ export class Upkeep {
 
   run(): void {
     const { store, setting } = this;
-    const { f64 } = store.arena;
-    store.beginWrite();
-    store.clock.reshuffledAt = store.clock.now;
-    const earned = BASE_BUDGET + store.repairQueue.length * BACKLOG_WORK + f64[Global.earnedRepair / 2];
-    f64[Global.earnedRepair / 2] = 0;
+    const earned = beginRepairs(store);
     repairWithin(store, setting === 'adaptive' ? earned * this.takeUrgency() : (setting ?? earned));
     store.trim();
     this.releaseMemory();
@@ -81,6 +77,21 @@ export class Upkeep {
     const urgency = candidates / Math.max(hits, 1) / USUAL_CANDIDATES_PER_HIT;
     return Math.min(Math.max(urgency, 1 / MAX_URGENCY), MAX_URGENCY);
   }
+}
+
+/** A tick's repairs, with the default budget. Unlike `Upkeep.run`, it drops no space. */
+export function repairLayout(store: Store): void {
+  repairWithin(store, beginRepairs(store));
+}
+
+/** Ends every walk, and returns the budget that the writes since the last repairs have earned. */
+function beginRepairs(store: Store): number {
+  const { f64 } = store.arena;
+  store.beginWrite();
+  store.clock.reshuffledAt = store.clock.now;
+  const earned = BASE_BUDGET + store.repairQueue.length * BACKLOG_WORK + f64[Global.earnedRepair / 2];
+  f64[Global.earnedRepair / 2] = 0;
+  return earned;
 }
 
 function repairWithin(store: Store, budget: number): void {

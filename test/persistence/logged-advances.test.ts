@@ -120,3 +120,45 @@ test('an advance is not replayed on values that were replaced before it, nor if 
     expect(contentsOf(await open(path))).toEqual(expected);
   }
 });
+
+test('a crowd that scatters is replayed within the memory that the game had', async () => {
+  const [path, options, random] = [temporaryDirectory(), { ...ROOMY, cellSize: 16, maxBytes: 2 ** 22 }, new Random(1)];
+  const world = await open(path, options);
+  const sparksOf = (from: World) => from.table('spark', { shape: 'circle', fields: { vx: 'f32', vy: 'f32' } });
+  const rowsOf = (from: World) => [...sparksOf(from)].map((id) => from.tableOf(id)?.get(id));
+  const sparks = sparksOf(world);
+  const [place, speed] = [() => random.between(0, 50), () => random.between(-10, 10)];
+  for (let count = 0; count < 10_000; count++) sparks.spawn({ x: place(), y: place(), vx: speed(), vy: speed() });
+  await startBurst(world);
+  for (let tick = 0; tick < 60; tick++) {
+    sparks.advance({ x: 'vx', y: 'vy' }, 1);
+    world.tick();
+  }
+  await world.checkpoint();
+  expect(lastBytes(world)).toBeLessThan(10_000);
+  const expected = rowsOf(world);
+  await world.close({ save: false });
+  expect(rowsOf(await open(path, options))).toEqual(expected);
+});
+
+test('an advance whose velocities are inherited is replayed', async () => {
+  const path = temporaryDirectory();
+  const world = await open(path, ROOMY);
+  const [circles] = declare(world);
+  const id = circles.spawn({ x: 0, y: 0, vx: 1 });
+  await startBurst(world);
+  circles.advance(Object.create({ x: 'vx' }), 1);
+  await world.checkpoint();
+  await world.close({ save: false });
+  expect(declare(await open(path))[0].get(id, 'x')).toBe(1);
+});
+
+test('advances of an empty table do not pile up in the log', async () => {
+  const world = await open(temporaryDirectory(), ROOMY);
+  const [circles] = declare(world);
+  await startBurst(world);
+  for (let count = 0; count < 300_000; count++) circles.advance({ x: 'vx' }, 1);
+  circles.spawn({ x: 0, y: 0 });
+  await world.checkpoint();
+  expect(lastBytes(world)).toBeLessThan(10_000);
+});

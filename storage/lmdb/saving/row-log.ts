@@ -14,6 +14,7 @@ import type { Store } from '../../store.js';
 import type { Updater } from '../../writes/bulk/updater.js';
 import { type Command, QUEUED_SPAWN } from '../../writes/commands/command.js';
 import { despawn, spawn } from '../../writes/lifecycle.js';
+import { repairLayout } from '../../writes/upkeep.js';
 import type { Records } from '../file/records.js';
 import { counterOf, type Head } from '../format/head.js';
 import type { Layouts } from '../format/layouts.js';
@@ -94,8 +95,10 @@ export class RowLog {
       this.isAdvancing = false;
     }
     if (this.base === undefined) return;
-    const rows = Math.ceil(store.sizeOf(table) / ADVANCED_A_ROW);
-    this.advances.push({ op: 'advance', table, velocities: { ...velocities }, time });
+    // An advance of an empty table counts too, or a log of those would have no limit.
+    const rows = Math.max(Math.ceil(store.sizeOf(table) / ADVANCED_A_ROW), 1);
+    const { x, y, z } = velocities;
+    this.advances.push({ op: 'advance', table, velocities: { x, y, z }, time });
     this.allowance += rows;
     this.rows += rows;
     this.listedAt = store.clock.read();
@@ -155,6 +158,8 @@ export class RowLog {
         this.replaceRows(lastById);
         lastById.clear();
         updater.advance(entry.table, entry.velocities, entry.time);
+        // The game ticked between its advances. Without that, sparse clusters would take several times the memory.
+        repairLayout(store);
       }
     }
     this.replaceRows(lastById);
