@@ -158,11 +158,12 @@ export class Link {
   }
 
   /** Whether the peer knows of things that this directory has no record of, as after a restore from a backup. */
-  isBehind([received, , , forgotten, , yourVersion]: LinkFrame): boolean {
+  isBehind([received, _taken, _saved, forgotten, _version, yourVersion]: LinkFrame): boolean {
     return yourVersion > this.host.savedVersion || received > this.released || forgotten > this.saved;
   }
 
-  receive([received, taken, saved, , version, , wantsReply, batch]: LinkFrame, run: number): void {
+  receive(frame: LinkFrame, run: number): void {
+    const [received, taken, saved, _forgotten, version, _yourVersion, wantsReply, batch] = frame;
     if (run < this.peerRun) return;
     // A peer that has restarted has lost what it had not saved.
     if (run > this.peerRun) this.sent = this.peerReceived = this.peerTaken = 0;

@@ -78,7 +78,7 @@ export class Ghosts {
     const { context } = this;
     for (const source of this.sources.values()) {
       for (const frame of source.frames.splice(0).sort(([a], [b]) => a - b)) {
-        const [serial, , , , , kept] = frame;
+        const [serial, _moves, _rows, _gone, _events, kept] = frame;
         if (serial <= source.serial) continue;
         const fits = kept !== undefined || (!source.isBroken && serial === source.serial + 1);
         source.isBroken = true;

@@ -54,7 +54,8 @@ export class RowLog {
   private isAdvancing = false;
   private readonly pinned = new Set<Region>();
   private pinnedBytes = 0;
-  private rows = 0;
+  /** What a replay of the whole log would take, in rows. */
+  private replayCost = 0;
 
   constructor(store: Store, records: Records, head: Head, layouts: Layouts) {
     this.store = store;
@@ -100,11 +101,11 @@ export class RowLog {
     const { x, y, z } = velocities;
     this.advances.push({ op: 'advance', table, velocities: { x, y, z }, time });
     this.allowance += rows;
-    this.rows += rows;
+    this.replayCost += rows;
     this.listedAt = store.clock.read();
   }
 
-  /** How many rows the next checkpoint would add. Undefined if it must be an ordinary one. */
+  /** How many rows the next checkpoint would add. Undefined, with the log closed, if it must be an ordinary one. */
   countRows(): number | undefined {
     return this.listChanges() ? this.changedIds.size : undefined;
   }
@@ -114,7 +115,7 @@ export class RowLog {
     this.base = undefined;
     this.beginRecord();
     for (const set of [this.written, this.pinned]) set.clear();
-    this.pinnedBytes = this.rows = 0;
+    this.pinnedBytes = this.replayCost = 0;
   }
 
   /** Call it while capturing an ordinary checkpoint, since that saves every row of the log in its region. */
@@ -141,7 +142,7 @@ export class RowLog {
       const parts = appendToLog(store, entries, this.records, head.log?.parts ?? 0);
       head.log = { parts, nextId: store.ids.next };
     }
-    this.rows += changedIds.size;
+    this.replayCost += changedIds.size;
     this.beginRecord();
     return true;
   }
@@ -192,7 +193,7 @@ export class RowLog {
     // It comes first, since it writes the moves that were deferred.
     const now = this.store.clock.read();
     this.allowance += written.size * MAX_ROWS_A_REGION;
-    if (!this.pin(written) || !this.listChangedIds(Math.min(MAX_ROWS - this.rows, this.allowance))) {
+    if (!this.pin(written) || !this.listChangedIds(Math.min(MAX_ROWS - this.replayCost, this.allowance))) {
       this.close();
       return false;
     }
