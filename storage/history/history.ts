@@ -79,13 +79,22 @@ export class History {
     this.recorders[this.store.tableOf(cluster).ordinal]?.record(cluster, lowBit(lane), highBit(lane), this.recordedAt);
   }
 
-  /** Makes an undo restore the entity's row, which a new entity with its id could overwrite in the same transaction. */
+  /**
+   * Makes an undo restore the entity's row, which a new entity with its id could overwrite in the same transaction, and
+   * its departure, which a recording forgets while it is dead.
+   */
   logDespawn({ ordinal }: Archetype, id: number, log: UndoLog): void {
-    const last = this.recorders[ordinal]?.track.last;
-    const row = last === undefined ? -1 : findRow(last, id);
-    if (last === undefined || row < 0) return;
-    const earlier = last.rows.slice(row, row + last.stride);
-    log.onUndo(() => last.rows.set(earlier, row));
+    const recorder = this.recorders[ordinal];
+    const row = recorder === undefined ? -1 : findRow(recorder.track.last, id);
+    if (recorder === undefined || row < 0) return;
+    const { departures, track } = recorder;
+    const earlier = track.last.rows.slice(row, row + track.last.stride);
+    const from = departures.get(id);
+    log.onUndo(() => {
+      track.last.rows.set(earlier, row);
+      if (from === undefined) departures.delete(id);
+      else departures.set(id, from);
+    });
   }
 
   /** Called when a tick has been counted. `record` ran before its upkeep, which changes no geometry. */

@@ -1,4 +1,4 @@
-import { World } from 'hinterland';
+import { type Space, World } from 'hinterland';
 import { expect, test } from 'vitest';
 import { undone } from '../database/support.js';
 import { EVERYWHERE } from '../support/fixture.js';
@@ -250,3 +250,26 @@ test.each([
   const cursor = look(1.5);
   expect([cursor.moveNext(), cursor.current.x]).toEqual([true, halfway]);
 });
+
+test.each(['before', 'inside'])(
+  'a teleport %s a transaction keeps its past through a despawn that is recorded and undone',
+  (when) => {
+    const world = new World();
+    const units = world.table('unit', { shape: 'circle', history: 4 });
+    const cave = world.space('cave');
+    const [hero, bystander] = units.spawnMany({ x: [0, 100], y: 0 });
+    const seenAt = (tick: number, space: Space): number[] => world.query({ space }).at(tick).circle(0, 0, 10).toArray();
+    const teleport = (): void => world.teleport(hero, { space: cave, x: 500, y: 0 });
+    world.tick();
+
+    if (when === 'before') teleport();
+    undone(world, () => {
+      if (when === 'inside') teleport();
+      world.despawn(hero);
+      world.move(bystander, 101, 0);
+      expect(seenAt(1, cave)).toEqual([]);
+    });
+    world.tick();
+    for (const tick of [1, 1.5]) expect([seenAt(tick, world.space('main')), seenAt(tick, cave)]).toEqual([[hero], []]);
+  },
+);
