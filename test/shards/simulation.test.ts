@@ -1,6 +1,6 @@
 // More seeds, and a realm of 64 shards: SHARD_SEEDS=100-200 npx vitest run test/shards/simulation.test.ts
 
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { temporaryDirectory } from '../persistence/support.js';
 import { simulate } from './simulation/simulation.js';
 
@@ -12,15 +12,11 @@ const scenarios = [
   { seed: first, shards: process.env.SHARD_SEEDS === undefined ? 12 : 64, ticks: 40 },
 ];
 
-// A single realm may have a shard down for nearly all of its run.
-let handOffs = 0;
-afterAll(() => expect(handOffs).toBeGreaterThan(0));
-
 test.each(scenarios)(
   '$shards shards agree with one world after faults, with seed $seed',
   async (scenario) => {
-    const counts = await simulate({ ...scenario, directory: temporaryDirectory() });
-    handOffs += counts.handOffs;
+    const { handOffs } = await simulate({ ...scenario, directory: temporaryDirectory() });
+    expect(handOffs).toBeGreaterThan(0);
   },
   600_000,
 );
