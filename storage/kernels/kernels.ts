@@ -40,7 +40,7 @@ export interface Kernels {
   ): void;
 
   // Single writes
-  placeBody(cluster: number, lane: number): number;
+  placeBody(cluster: number, lane: number): void;
   compareBody(cluster: number, lane: number): number;
   centerBody(shape: number, x: number, y: number, z: number): void;
   planMove(cluster: number, lane: number): number;
@@ -50,7 +50,7 @@ export interface Kernels {
   findStampedAfter(cluster: number, headerOffset: number, laneOffset: number, stamp: number): void;
   fillLanes(cluster: number, laneOffset: number, low: number, high: number, value: number): void;
   writeId(cluster: number, lane: number, id: number): void;
-  placeSpawn(cluster: number, lane: number, stamp: number): number;
+  placeSpawn(cluster: number, lane: number, stamp: number): void;
   stampLanes(cluster: number, headerOffset: number, laneOffset: number, low: number, high: number, stamp: number): void;
   carryLane(
     from: number,
@@ -59,8 +59,14 @@ export interface Kernels {
     toLane: number,
     stamp: number,
     ...widthCounts: FourCounts
-  ): number;
+  ): void;
   copyPages(cluster: number, page: number, hotPage: number, capacity: number, ...widthCounts: FourCounts): void;
+
+  // The boxes of an index
+  boxChanged(cluster: number): void;
+  widenAncestors(entry: number): void;
+  enclose(block: number): void;
+  reclassifyReach(oldClass: number, overhangCells: number): number;
 
   // Bulk writes
   refit(cluster: number, staleColumns: number): void;

@@ -24,6 +24,9 @@ export const LAST_HOME_CELLS: number = 2 ** 31 - 2 ** -20;
 /** A centre may walk this far out of its home, as a share of the home's width or of `cellSize` if that is less. */
 export const HYSTERESIS: number = 2 ** -5;
 
+/** A cluster is refitted after this many single writes for each of its lanes. */
+export const LOOSE_WRITES_PER_LANE = 2;
+
 /** Bits that describe a table's geometry. A plain circle has none. */
 export const enum Shape {
   box = 1,

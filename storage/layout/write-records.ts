@@ -6,7 +6,7 @@ export const enum MoveRecord {
   target = 0,
   /** The directory's word for the entity, since an earlier move may change its location. */
   entry = 6,
-  /** `Placed` bits, once it is written. */
-  placed = 7,
+  /** Once it is written: the entity's cluster, or 0 if the entity was there already. */
+  changedCluster = 7,
   words = 8,
 }

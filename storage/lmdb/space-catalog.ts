@@ -1,7 +1,6 @@
 // Keeps the spaces of a persistent world and their records in step. The records change only when the world is staged.
 
 import type { Grid } from '../space/grid.js';
-import { reclassifyReach } from '../space/reach.js';
 import { MAIN_SPACE_ID, type Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import type { Records } from './file/records.js';
@@ -121,7 +120,10 @@ export class SpaceCatalog {
   private updateReach(space: number): void {
     const { reachClasses } = this;
     const overhang = this.saved.totalsOf(space).overhangs.findLastIndex((count) => count > 0);
-    const reachClass = reclassifyReach(this.store.arena, reachClasses.get(space) ?? 0, overhang / OVERHANG_STEPS);
+    const reachClass = this.store.arena.kernels.reclassifyReach(
+      reachClasses.get(space) ?? 0,
+      overhang / OVERHANG_STEPS,
+    );
     if (reachClass === 0) reachClasses.delete(space);
     else reachClasses.set(space, reachClass);
   }

@@ -10,29 +10,20 @@ import type { Heap } from '../memory/heap.js';
 import type { Grid } from './grid.js';
 import { NEW_CELL_WORDS } from './grid.js';
 import {
-  absorb,
   adopt,
   blockAt,
   blockOf,
   blockWords,
   childAt,
-  enclose,
   entryIn,
   entryWord,
   moveEntry,
-  positionOf,
   removeEntry,
 } from './index-block.js';
-import { reclassifyReach } from './reach.js';
 import type { Spaces } from './spaces.js';
 
 /** The most that one insertion allocates: a split on each level of the tallest tree that fits in the arena. */
 export const INSERT_WORDS = 8 * (blockWords(Limit.indexFanOut) + 16) + NEW_CELL_WORDS;
-
-/** A cluster is refitted after this many single writes for each of its lanes. */
-export const LOOSE_WRITES_PER_LANE = 2;
-/** An overhang of this class widens every query noticeably, so the cluster's next write queues it for a refit. */
-const NOTABLE_REACH_CLASS = 8;
 
 export class ClusterIndex {
   private readonly arena: Arena;
@@ -69,14 +60,14 @@ export class ClusterIndex {
     i32[entryWord(entry, BlockColumn.categories)] = 0;
     i32[entryWord(entry, BlockColumn.tables)] = 1 << i32[cluster + Cluster.table];
     adopt(i32, entry, cluster);
-    this.widenAncestors(entry);
+    this.arena.kernels.widenAncestors(entry);
     this.summarize(grid, blockAt(entry));
   }
 
   remove(cluster: number): void {
     const { i32 } = this.arena;
     const { grid } = this.spaces.of(cluster);
-    reclassifyReach(this.arena, this.arena.u16[cluster * 2 + ClusterHalf.reachClass], 0);
+    this.arena.kernels.reclassifyReach(this.arena.u16[cluster * 2 + ClusterHalf.reachClass], 0);
     for (let entry = i32[cluster + Cluster.indexEntry]; ; ) {
       const block = blockAt(entry);
       removeEntry(i32, entry);
@@ -92,16 +83,6 @@ export class ClusterIndex {
     }
   }
 
-  /** Call it after a cluster's box has changed. It widens the boxes above it, and updates the world's reach. */
-  changed(cluster: number): void {
-    const { i32 } = this.arena;
-    const entry = i32[cluster + Cluster.indexEntry];
-    if (i32[blockAt(entry) + Block.parentEntry] !== 0) this.widenAncestors(entry);
-    if (i32[cluster + Cluster.flags] & Flag.oversized || this.reclassify(cluster, entry) >= NOTABLE_REACH_CLASS) {
-      this.arena.u16[cluster * 2 + ClusterHalf.looseWrites] = Limit.lanes * LOOSE_WRITES_PER_LANE;
-    }
-  }
-
   /** Records a cluster's categories in its entry and in all that is above it. */
   setCategories(cluster: number, union: number): void {
     const { i32 } = this.arena;
@@ -109,7 +90,7 @@ export class ClusterIndex {
     const word = entryWord(entry, BlockColumn.categories);
     const hasLost = (i32[word] & ~union) !== 0;
     i32[word] = union;
-    this.changed(cluster);
+    this.arena.kernels.widenAncestors(entry);
     if (hasLost) this.tighten(cluster);
     this.summarize(this.spaces.of(cluster).grid, blockAt(entry));
   }
@@ -122,55 +103,15 @@ export class ClusterIndex {
     if (root !== grid.oversizedRoot) grid.summarize(root);
   }
 
-  /** Returns the cluster's new reach class. */
-  private reclassify(cluster: number, entry: number): number {
-    const { i32, f32, u16 } = this.arena;
-    const min = entryWord(entry, BlockColumn.min);
-    const max = entryWord(entry, BlockColumn.max);
-    const width = 1 << (i32[blockAt(entry) + Block.level] * 2);
-    const overhang = Math.max(
-      -f32[min],
-      -f32[min + EntryGroup.entries],
-      f32[max] - width,
-      f32[max + EntryGroup.entries] - width,
-    );
-    const reachClass = cluster * 2 + ClusterHalf.reachClass;
-    u16[reachClass] = reclassifyReach(this.arena, u16[reachClass], overhang);
-    return u16[reachClass];
-  }
-
   /** Shrinks the boxes above a cluster. */
   tighten(cluster: number): void {
     this.tightenFrom(blockOf(this.arena.i32, cluster));
   }
 
-  /** For a pass over many clusters: each block is shrunk once, by its first entry. */
-  tightenInTurn(cluster: number): void {
-    const { i32 } = this.arena;
-    for (let entry = i32[cluster + Cluster.indexEntry]; positionOf(entry) === 0; ) {
-      const block = blockAt(entry);
-      entry = i32[block + Block.parentEntry];
-      if (entry === 0) return;
-      enclose(this.arena, block);
-      // The entry may have grown too, if `changed` has yet to be called for another cluster in the block. That call
-      // would find the entry wide enough and stop, so the ancestors are widened now.
-      this.widenAncestors(entry);
-    }
-  }
-
   private tightenFrom(start: number): void {
     const { i32 } = this.arena;
     for (let block = start; i32[block + Block.parentEntry] !== 0; block = blockAt(i32[block + Block.parentEntry])) {
-      enclose(this.arena, block);
-    }
-  }
-
-  private widenAncestors(start: number): void {
-    const { i32 } = this.arena;
-    for (let entry = start; ; ) {
-      const parent = i32[blockAt(entry) + Block.parentEntry];
-      if (parent === 0 || !absorb(this.arena, parent, entry)) return;
-      entry = parent;
+      this.arena.kernels.enclose(block);
     }
   }
 
@@ -234,7 +175,7 @@ export class ClusterIndex {
       const root = this.createBlock(Limit.indexFanOut, height + 1, block);
       this.replaceRoot(grid, block, root);
       adopt(this.arena.i32, this.addEntry(root), block);
-      enclose(this.arena, block);
+      this.arena.kernels.enclose(block);
     }
     const parent = blockAt(this.arena.i32[block + Block.parentEntry]);
     if (this.arena.i32[parent + Block.count] === Limit.indexFanOut) this.split(grid, parent);

@@ -3,7 +3,7 @@
 
 import type { Clock } from '../entities/clock.js';
 import { forEachLane, wordColumn } from '../entities/page.js';
-import { Cluster, ClusterHalf, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane, Recent } from '../layout/clusters.js';
+import { Cluster, Flag, HYSTERESIS, LAST_HOME_CELLS, Lane, Recent } from '../layout/clusters.js';
 import { Global, TableRecord } from '../layout/globals.js';
 import { snapToLattice } from '../layout/lattice.js';
 import type { Arena } from '../memory/arena.js';
@@ -150,18 +150,6 @@ export class Clusters {
     i32[cluster + Cluster.page] = page;
     i32[cluster + Cluster.hotPage] = hotPage;
     i32[cluster + Cluster.capacity] = capacity;
-  }
-
-  /** Stores `arena.body` in a lane. */
-  placeBody(cluster: number, lane: number): void {
-    if (this.arena.kernels.placeBody(cluster, lane) !== 0) this.index.changed(cluster);
-  }
-
-  /** Makes the box tight again. `staleColumns` has a bit for each geometry column that was written in bulk. */
-  refit(cluster: number, staleColumns: number): void {
-    this.arena.kernels.refit(cluster, staleColumns);
-    this.arena.u16[cluster * 2 + ClusterHalf.looseWrites] = 0;
-    this.index.changed(cluster);
   }
 
   addCategory(cluster: number, category: number): void {

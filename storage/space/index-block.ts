@@ -56,39 +56,6 @@ export function removeEntry(i32: Int32Array, entry: number): void {
   i32[entryWord(last, BlockColumn.child)] = 0;
 }
 
-/** Widens the entry `outer` to hold the entry `inner`. True if it grew. */
-export function absorb(arena: Arena, outer: number, inner: number): boolean {
-  const { i32, f32 } = arena;
-  let to = entryWord(outer, BlockColumn.min);
-  let from = entryWord(inner, BlockColumn.min);
-  let grew = false;
-  for (
-    let column = BlockColumn.min;
-    column < BlockColumn.count;
-    column++, to += EntryGroup.entries, from += EntryGroup.entries
-  ) {
-    if (column >= BlockColumn.categories) {
-      grew ||= (i32[from] & ~i32[to]) !== 0;
-      i32[to] |= i32[from];
-    } else if (column < BlockColumn.max ? f32[from] < f32[to] : f32[from] > f32[to]) {
-      f32[to] = f32[from];
-      grew = true;
-    }
-  }
-  return grew;
-}
-
-/** Makes the entry above a block exactly the union of the block's entries. */
-export function enclose(arena: Arena, block: number): void {
-  const { i32 } = arena;
-  const parent = i32[block + Block.parentEntry];
-  for (let column = BlockColumn.min; column < BlockColumn.count; column++) {
-    i32[entryWord(parent, column)] = i32[entryWord(entryIn(block, 0), column)];
-  }
-  for (let position = 1; position < i32[block + Block.count]; position++)
-    absorb(arena, parent, entryIn(block, position));
-}
-
 /** Adds the clusters under a block to a list, and returns the list. */
 export function listClusters(i32: Int32Array, block: number, clusters: number[] = []): number[] {
   for (let position = 0; position < i32[block + Block.count]; position++) {

@@ -1,14 +1,13 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
 import { readBody, readNumber, writeNumber } from '../entities/page.js';
-import { Cluster, ClusterHalf } from '../layout/clusters.js';
+import { Cluster, ClusterHalf, LOOSE_WRITES_PER_LANE } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import { keyChangesFor } from '../lookups/key-changes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
-import { LOOSE_WRITES_PER_LANE } from '../space/cluster-index.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
@@ -99,7 +98,7 @@ export function commitBody(store: Store, table: Archetype, location: number, pla
   store.changes.markLane(cluster, lane);
   countLooseWrite(store, cluster);
   if (claim !== 0) relocate(store, table, cluster, lane, claim);
-  else store.clusters.placeBody(cluster, lane);
+  else store.arena.kernels.placeBody(cluster, lane);
 }
 
 /** Gives an entity the body in `arena.body`, in a space other than its own. If it throws, nothing has changed. */

@@ -70,7 +70,7 @@ function writeSpawned(store: Store, table: Archetype, cluster: number, lane: num
   for (let index = 0; index < row.givenCount; index++) {
     writeNumber(arena, cluster, lane, columns[row.given[index]], row.numbers[row.given[index]]);
   }
-  if (arena.kernels.placeSpawn(cluster, lane, store.clock.stamp) !== 0) store.index.changed(cluster);
+  arena.kernels.placeSpawn(cluster, lane, store.clock.stamp);
   clusters.addCategory(cluster, arena.i32[categoryAt]);
   store.commits.clusterWritten(cluster);
 }

@@ -51,8 +51,7 @@ export function relocate(store: Store, table: Archetype, from: number, fromLane:
   const to = clusterAt(destination);
   const toLane = laneAt(destination);
   const { doubles, words, halves, bytes } = table.widthCounts;
-  const grew = arena.kernels.carryLane(from, fromLane, to, toLane, store.clock.stamp, doubles, words, halves, bytes);
-  if (grew !== 0) store.index.changed(to);
+  arena.kernels.carryLane(from, fromLane, to, toLane, store.clock.stamp, doubles, words, halves, bytes);
   clusters.addCategory(to, arena.i32[wordColumn(arena.i32, from, Lane.category) + fromLane]);
   store.commits.clusterWritten(to);
   store.directory.set(idAt(arena, from, fromLane), destination);

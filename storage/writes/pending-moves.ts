@@ -9,7 +9,6 @@ import type { DeferredWrites } from '../entities/clock.js';
 import { Section } from '../layout/globals.js';
 import { REGION_CELLS } from '../layout/grid.js';
 import { clusterAt } from '../layout/lanes.js';
-import { Placed } from '../layout/scratch.js';
 import { MoveRecord } from '../layout/write-records.js';
 import { checkTarget, MAX_CELLS } from '../schema/geometry.js';
 import type { Store } from '../store.js';
@@ -142,18 +141,13 @@ export function writeRecordedMoves(store: Store, end: number): void {
 /** Writes moves up to the first that leaves its home, and returns that one's record, or `end`. */
 export function writeAtHome(store: Store, start: number, end: number): number {
   const { i32, kernels } = store.arena;
-  let reported = 0;
-  for (let record = start; record < end; ) {
-    for (const stop = kernels.writeMoves(record, end, store.clock.stamp); record < stop; record += MoveRecord.words) {
-      const placed = i32[record + MoveRecord.placed];
-      if (placed === Placed.away) return record;
-      const location = i32[i32[record + MoveRecord.entry]];
-      if (placed === 0) continue;
-      if (clusterAt(location) !== reported) store.commits.clusterWritten(clusterAt(location));
-      reported = clusterAt(location);
-      countLooseWrite(store, clusterAt(location));
-      if (placed & Placed.grew) store.index.changed(clusterAt(location));
-    }
+  const stop = kernels.writeMoves(start, end, store.clock.stamp);
+  for (let record = start, reported = 0; record < stop; record += MoveRecord.words) {
+    const cluster = i32[record + MoveRecord.changedCluster];
+    if (cluster === 0) continue;
+    if (cluster !== reported) store.commits.clusterWritten(cluster);
+    reported = cluster;
+    countLooseWrite(store, cluster);
   }
-  return end;
+  return stop;
 }

@@ -137,7 +137,7 @@ function repair(store: Store, table: Archetype, cluster: number, budget: number)
   if (!isEmpty(arena.i32, cluster)) {
     if (moved >= budget) store.repairQueue.add(cluster);
     else arena.i32[cluster + Cluster.flags] &= ~Flag.hasStrays;
-    store.clusters.refit(cluster, 0);
+    arena.kernels.refit(cluster, 0);
     store.clusters.recountCategories(cluster);
     store.index.tighten(cluster);
   }

@@ -26,6 +26,7 @@ export { pickLanes, pickWaitingLanes } from './reads/probe-lanes';
 export { scan } from './reads/scan';
 export { compareBody, placeBody, placeSpawn } from './writes/body';
 export { fillLanes, findStampedAfter, stampLanes } from './writes/columns';
+export { boxChanged, enclose, reclassifyReach, widenAncestors } from './writes/index-boxes';
 export { centerBody, planMove } from './writes/move';
 export { fetchMoves, findAway, writeMoves } from './writes/move-records';
 export { carryLane, copyPages } from './writes/page-copies';

@@ -177,7 +177,7 @@ export class RegionLoader {
       f32[entryWord(indexEntry, BlockColumn.min + axis)] = min - BOX_PADDING_CELLS - Math.abs(min) * BOX_PADDING_SHARE;
       f32[entryWord(indexEntry, BlockColumn.max + axis)] = max + BOX_PADDING_CELLS + Math.abs(max) * BOX_PADDING_SHARE;
     }
-    store.index.changed(cluster);
+    store.arena.kernels.boxChanged(cluster);
   }
 
   /** Gives back the ids and blobs of a cluster, however far `fill` got. */
@@ -210,7 +210,7 @@ export class RegionLoader {
     arena.i32[Global.loadCount]++;
 
     for (const rows of this.reader.rowsOf(region, entry)) unpacker.unpack(region, cluster, layout, rows);
-    store.clusters.refit(cluster, (1 << table.geometry.length) - 1);
+    store.arena.kernels.refit(cluster, (1 << table.geometry.length) - 1);
     if ((arena.i32[cluster + Cluster.flags] & (Flag.retired | Flag.overflow)) === Flag.retired)
       store.repairQueue.add(cluster);
   }

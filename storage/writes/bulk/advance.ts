@@ -24,6 +24,7 @@ export class Advance {
   private readonly table: Archetype;
   private readonly time: number;
   private readonly pairs: { readonly coordinate: Column; readonly velocity: Column }[] = [];
+  private readonly suitsKernel: boolean;
 
   constructor(store: Store, table: Archetype, velocities: VelocityNames, time: number) {
     this.store = store;
@@ -41,6 +42,11 @@ export class Advance {
       }
       this.pairs.push({ coordinate, velocity });
     }
+    const [first] = this.pairs;
+    this.suitsKernel =
+      !table.isF32 &&
+      first?.velocity.kind === Kind.float &&
+      this.pairs.every(({ velocity }) => velocity.type === first.velocity.type);
   }
 
   get columns(): string[] {
@@ -57,7 +63,7 @@ export class Advance {
   /** False if the batch needs the callback. */
   readonly inPlace = (batch: Batch): boolean => {
     const { store, pairs } = this;
-    if (this.table.isF32 || pairs.some(({ velocity }) => velocity.kind !== Kind.float)) return false;
+    if (!this.suitsKernel) return false;
     for (const { coordinate, velocity } of pairs) {
       batch.list(coordinate, 0);
       batch.list(velocity, 0);
@@ -67,7 +73,7 @@ export class Advance {
     try {
       for (let position = 0; position < batch.entryCount; position++) this.moveStrays(batch.entry(position));
     } finally {
-      commitBatch(store, batch, true, false);
+      commitBatch(store, batch, false);
     }
     return true;
   };

@@ -197,7 +197,7 @@ function finishRun(store: Store, table: Archetype, runs: Int32Array, at: number,
   kernels.fillLanes(cluster, Lane.bornAt, low, high, store.clock.stamp);
   store.arrivals.mark(cluster, low, high);
   store.changes.mark(cluster, low, high);
-  store.clusters.refit(cluster, (1 << table.geometryCount) - 1);
+  store.arena.kernels.refit(cluster, (1 << table.geometryCount) - 1);
   if (categories.length > 1) store.clusters.recountCategories(cluster);
   else {
     kernels.fillLanes(cluster, Lane.category, low, high, categories[0] | 0);

@@ -159,7 +159,7 @@ export class Update {
       this.leavers.move();
       store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
     }
-    commitBatch(store, batch, changedGeometry !== 0, changedCategory);
+    commitBatch(store, batch, changedCategory);
     keys?.commit();
   }
 
@@ -198,9 +198,9 @@ export class Update {
   }
 }
 
-/** Reports the clusters that a batch has changed, and brings the index up to date. An emptied one needs neither. */
-export function commitBatch(store: Store, batch: Batch, changedGeometry: boolean, changedCategory: boolean): void {
-  const { commits, clusters, index, repairQueue } = store;
+/** Reports the clusters that a batch has changed. An emptied one has been reported already. */
+export function commitBatch(store: Store, batch: Batch, changedCategory: boolean): void {
+  const { commits, clusters, repairQueue } = store;
   const { i32 } = store.arena;
   for (let position = 0; position < batch.entryCount; position++) {
     const entry = batch.entry(position);
@@ -209,10 +209,6 @@ export function commitBatch(store: Store, batch: Batch, changedGeometry: boolean
       continue;
     commits.clusterWritten(cluster);
     if (changedCategory) clusters.recountCategories(cluster);
-    if (changedGeometry) {
-      index.changed(cluster);
-      index.tightenInTurn(cluster);
-    }
     if (i32[entry + BatchEntry.keepsStrays] === 0) continue;
     // Upkeep moves them if no later write does.
     i32[cluster + Cluster.flags] |= Flag.hasStrays | Flag.updatedThisTick;

@@ -2,12 +2,13 @@
 // most of a column is a straight copy; its late lanes, from n up, take the rows of the holes, in order.
 
 import { BatchArea, BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ColumnType } from '../../../layout/clusters';
+import { Cluster, ColumnType, HotLane } from '../../../layout/clusters';
 import { Section } from '../../../layout/globals';
 import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
-import { column, get, originOf, pointer, put, scratch } from '../common/memory';
-import { touchFour } from '../common/prefetch';
+import { blockOf, column, get, originOf, pointer, put, scratch } from '../common/memory';
+import { touchFour, touchHot } from '../common/prefetch';
+import { bitsOfHalves } from '../common/vectors';
 import { boxSide } from '../writes/body';
 
 export function entryAt(index: i32): usize {
@@ -46,7 +47,7 @@ export function latticeOrigin(cluster: usize, column: usize): f64 {
 
 /** One bit for each of eight 32-bit answers. */
 export function bitsOfEight(first: v128, second: v128): u64 {
-  return <u64>i16x8.bitmask(i16x8.narrow_i32x4_s(first, second));
+  return bitsOfHalves(v128.shuffle<i16>(first, second, 0, 2, 4, 6, 8, 10, 12, 14));
 }
 
 /** Four 64-bit answers as 32-bit ones. */
@@ -63,12 +64,14 @@ export function touchBatch(entryCount: i32, columnCount: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     const cluster = clusterOf(entry);
     const capacity = <usize>get<i32>(cluster, Cluster.capacity);
+    const page = column(cluster, 0);
     for (let listed = columnAt(0); listed < columnAt(columnCount); listed += pointer(BatchColumn.words)) {
-      const values = column(cluster, get<i32>(listed, BatchColumn.offset));
+      const values = page + <usize>get<i32>(listed, BatchColumn.offset) * capacity;
       touched += touchFour(values, capacity);
       if (get<i32>(listed, BatchColumn.type) === ColumnType.f64) touched += touchFour(values + capacity * 4, capacity);
     }
-    touched += load<u8>(boxSide(cluster, BlockColumn.max, 0));
+    touched += touchHot(cluster, HotLane.filter);
+    touched += load<u8>(blockOf(cluster)) + load<u8>(boxSide(cluster, BlockColumn.max, 0));
   }
   put<i32>(scratch, Scratch.touched, touched);
 }

@@ -3,12 +3,10 @@
 
 import { BatchEntry } from '../../../layout/batch';
 import { Cluster, ClusterHalf, Flag, Shape } from '../../../layout/clusters';
-import { Block, BlockColumn } from '../../../layout/grid';
+import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import {
   axisCount,
-  blockOf,
-  cellSize,
   filterColumn,
   firstLane,
   geometryColumn,
@@ -24,9 +22,10 @@ import {
   valueBytes,
 } from '../common/memory';
 import { BODY_RANGE, quantizeNearby, stepsPerUnit } from '../common/quantize';
-import { VECTOR_LANES } from '../common/vectors';
-import { loadWordAxes, originAlong, secondAxis, shapeOf, XY, Z } from '../writes/axes';
+import { eightLaneBits, spreadLanes, VECTOR_LANES } from '../common/vectors';
+import { originInCell, secondAxis, shapeOf, XY, Z } from '../writes/axes';
 import { boxSide, fitBody, paddedSides, storeSides } from '../writes/body';
+import { boxChanged, tightenInTurn } from '../writes/index-boxes';
 import { clusterOf, entryAt } from './batch-entry';
 
 /** A centre and a radius each round by half a step. */
@@ -48,11 +47,6 @@ function requantize(shape: i32, values: usize, filter: usize, capacity: usize, o
   return steps;
 }
 
-/** Has all bits set for each of the first eight lanes that is in the set. */
-function spread(lanes: u64, laneBits: v128): v128 {
-  return i16x8.eq(v128.and(i16x8.splat(<i16>lanes), laneBits), laneBits);
-}
-
 function requantizeRadii(cluster: usize, shape: i32): void {
   const capacity = <usize>get<i32>(cluster, Cluster.capacity);
   const scale = f64x2.splat(stepsPerUnit(cluster));
@@ -61,7 +55,7 @@ function requantizeRadii(cluster: usize, shape: i32): void {
   let found = i16x8.splat(0);
   for (let rest = occupancy(cluster); rest; rest >>= VECTOR_LANES, filter += VECTOR_LANES * 2) {
     const steps = requantize(shape, values, filter, capacity, f64x2.splat(0), scale);
-    found = v128.or(found, v128.and(steps, spread(rest, i16x8(1, 2, 4, 8, 16, 32, 64, 128))));
+    found = v128.or(found, v128.and(steps, spreadLanes(rest, eightLaneBits())));
     values += <usize>VECTOR_LANES * valueBytes(shape);
   }
   const flags = get<i32>(cluster, Cluster.flags) & ~Flag.hasRadii;
@@ -88,7 +82,7 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
   // In lanes: from the first axis's column to the second's, and from a lower corner's to an upper one's.
   const toB = <usize>(b - a) * capacity;
   const toUpper = <usize>axisCount(shape) * capacity;
-  const laneBits = i16x8(1, 2, 4, 8, 16, 32, 64, 128);
+  const laneBits = eightLaneBits();
   const nothing = i16x8.splat(i16.MIN_VALUE);
   let belowA = nothing;
   let belowB = nothing;
@@ -104,7 +98,7 @@ function measureAxes(cluster: usize, shape: i32, a: i32, isStale: bool): v128 {
     let highB = isBox ? highA : lowB;
     if (isBox && a !== b) highB = stepsAt(shape, values, filter, toUpper + toB, capacity, originB, scale, isStale);
     const radii = !isBox && hasRadii ? v128.load(filter + (toUpper - <usize>a * capacity) * 2) : i16x8.splat(0);
-    const occupied = spread(rest, laneBits);
+    const occupied = spreadLanes(rest, laneBits);
     belowA = i16x8.max_s(belowA, v128.bitselect(i16x8.sub_sat_s(radii, lowA), nothing, occupied));
     belowB = i16x8.max_s(belowB, v128.bitselect(i16x8.sub_sat_s(radii, lowB), nothing, occupied));
     aboveA = i16x8.max_s(aboveA, v128.bitselect(i16x8.add_sat_s(radii, highA), nothing, occupied));
@@ -136,9 +130,7 @@ function stepsAt(
 
 /** Sets the box along `XY` or `Z`. False if a body lies past the filter's range. */
 function tightenAxes(cluster: usize, shape: i32, axis: i32, isStale: bool): bool {
-  const block = blockOf(cluster);
-  const cell = f64x2.convert_low_i32x4_s(loadWordAxes(block + pointer(Block.cell), axis));
-  const origin = f64x2.sub(originAlong(cluster, axis), f64x2.mul(cell, f64x2.splat(cellSize)));
+  const origin = originInCell(cluster, axis);
   const step = f64x2.splat(1 / stepsPerUnit(cluster));
   const steps = inline.always(measureAxes(cluster, shape, axis, isStale));
   if (v128.any_true(i32x4.gt_s(steps, i32x4.splat(BODY_RANGE)))) return false;
@@ -193,13 +185,15 @@ export function refit(clusterAddress: i32, staleColumns: i32): void {
   const isUnbounded =
     flags & Flag.oversized && (shape & Shape.box || flags & Flag.exactOnly || staleColumns >> axisCount(shape));
   if (isUnbounded || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
+  putHalf(cluster, ClusterHalf.looseWrites, 0);
+  inline.always(boxChanged(clusterAddress));
 }
 
-/** `refit` for each cluster that a batch has changed and not emptied, which also resets its count of loose writes. */
+/** `refit` for each cluster that a batch has changed and not emptied. */
 export function refitChanged(entryCount: i32, staleColumns: i32): void {
   for (let entry = entryAt(0); entry < entryAt(entryCount); entry += pointer(BatchEntry.words)) {
     if (!get<u64>(entry, BatchEntry.changedLow) || !occupancy(clusterOf(entry))) continue;
     inline.always(refit(get<i32>(entry, BatchEntry.cluster), staleColumns));
-    putHalf(clusterOf(entry), ClusterHalf.looseWrites, 0);
+    tightenInTurn(clusterOf(entry));
   }
 }

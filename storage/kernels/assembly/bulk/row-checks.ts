@@ -3,43 +3,48 @@
 import { BatchEntry } from '../../../layout/batch';
 import { Cluster, Flag } from '../../../layout/clusters';
 import { cellSize, copyLine, get, laneBit, originOf, pointer, put } from '../common/memory';
-import { middleOf } from '../common/vectors';
+import { highWords, middleOf, spreadWord } from '../common/vectors';
 import { bitsOfEight, clusterOf, countOf, entryAt, firstLanes, halved, rowsOf } from './batch-entry';
 import { areTooMany, chooseStrays, partitionHalfWidth, partitionMiddle } from './strays';
 
-function isNear(values: v128, home: v128, halfWidth: v128): v128 {
-  return f64x2.le(f64x2.abs(f64x2.sub(values, home)), halfWidth);
+/**
+ * Whether four values are plainly within a half width of `home`. It compares only the high words, in which a NaN is
+ * above any half width, and a negative half width below any distance.
+ */
+function areNear(first: v128, second: v128, home: v128, halfWidthWords: v128): v128 {
+  const offsets = highWords(f64x2.sub(first, home), f64x2.sub(second, home));
+  return i32x4.lt_s(f32x4.abs(offsets), halfWidthWords);
 }
 
-/** Tests two rows: a box's two sides along one axis, or a centre along two axes. */
+function areSmall(low: v128, high: v128): v128 {
+  return v128.and(f64x2.le(low, high), f64x2.le(f64x2.sub(high, low), f64x2.splat(cellSize)));
+}
+
+/** Tests four rows: a box's two sides along one axis, or a centre along two axes. */
 function arePlain(isBox: bool, a: usize, b: usize, homeA: v128, homeB: v128, halfWidthA: v128, halfWidthB: v128): v128 {
-  const first = v128.load(a);
-  const second = v128.load(b);
-  if (!isBox) return v128.and(isNear(first, homeA, halfWidthA), isNear(second, homeB, halfWidthB));
-  const isSmall = v128.and(f64x2.le(first, second), f64x2.le(f64x2.sub(second, first), f64x2.splat(cellSize)));
-  return v128.and(isSmall, isNear(middleOf(first, second), homeA, halfWidthA));
+  const firstA = v128.load(a);
+  const secondA = v128.load(a, 16);
+  const firstB = v128.load(b);
+  const secondB = v128.load(b, 16);
+  if (!isBox) return v128.and(areNear(firstA, secondA, homeA, halfWidthA), areNear(firstB, secondB, homeB, halfWidthB));
+  const isNear = areNear(middleOf(firstA, firstB), middleOf(secondA, secondB), homeA, halfWidthA);
+  return v128.and(isNear, halved(areSmall(firstA, firstB), areSmall(secondA, secondB)));
 }
 
 /** The rows of an entry that are not plainly within `halfWidth` of `middle`, each of which has a value for two axes. */
 function rowsBeyond(isBox: bool, entry: usize, rowsA: i32, rowsB: i32, middle: v128, halfWidth: v128): u64 {
   const homeA = v128.shuffle<i64>(middle, middle, 0, 0);
   const homeB = v128.shuffle<i64>(middle, middle, 1, 1);
-  const halfWidthA = v128.shuffle<i64>(halfWidth, halfWidth, 0, 0);
-  const halfWidthB = v128.shuffle<i64>(halfWidth, halfWidth, 1, 1);
+  const halfWidthA = spreadWord(halfWidth, 1);
+  const halfWidthB = spreadWord(halfWidth, 3);
   const count = countOf(entry);
   let a = rowsOf(entry, rowsA);
   let b = rowsOf(entry, rowsB);
   let plain: u64 = 0;
   let row = 0;
   do {
-    const first = halved(
-      arePlain(isBox, a, b, homeA, homeB, halfWidthA, halfWidthB),
-      arePlain(isBox, a + 16, b + 16, homeA, homeB, halfWidthA, halfWidthB),
-    );
-    const second = halved(
-      arePlain(isBox, a + 32, b + 32, homeA, homeB, halfWidthA, halfWidthB),
-      arePlain(isBox, a + 48, b + 48, homeA, homeB, halfWidthA, halfWidthB),
-    );
+    const first = arePlain(isBox, a, b, homeA, homeB, halfWidthA, halfWidthB);
+    const second = arePlain(isBox, a + 32, b + 32, homeA, homeB, halfWidthA, halfWidthB);
     plain |= bitsOfEight(first, second) << (<u64>row);
     a += 64;
     b += 64;

@@ -78,7 +78,7 @@ function replaceFour<T>(values: usize, rows: usize, origin: f64, onLattice: bool
 }
 
 /** Copies some lanes to the same lanes of another column. */
-export function copySameLanes<Bits>(from: usize, to: usize, lanes: u64): void {
+function copySameLanes<Bits>(from: usize, to: usize, lanes: u64): void {
   for (; lanes; lanes &= lanes - 1) {
     const at = <usize>firstLane(lanes) * sizeof<Bits>();
     store<Bits>(to + at, load<Bits>(from + at));

@@ -21,6 +21,10 @@ export function pointer(address: i32): usize {
   return <usize>address * 4;
 }
 
+export function addressOf(record: usize): i32 {
+  return <i32>(record / 4);
+}
+
 export function get<T>(record: usize, offset: i32): T {
   return load<T>(record + pointer(offset));
 }
@@ -146,8 +150,12 @@ export function entryWord(block: usize, position: i32, index: i32): usize {
   return groupOf(block, position) + pointer(index * EntryGroup.entries + (position & 3));
 }
 
+export function blockAt(entry: i32): usize {
+  return pointer((entry & ~IndexEntry.positionMask) >>> IndexEntry.blockShift);
+}
+
 export function blockOf(cluster: usize): usize {
-  return pointer((get<i32>(cluster, Cluster.indexEntry) & ~IndexEntry.positionMask) >>> IndexEntry.blockShift);
+  return blockAt(get<i32>(cluster, Cluster.indexEntry));
 }
 
 export function cellOrigin(block: usize, axis: i32): f64 {

@@ -26,6 +26,16 @@ export function signBits(first: v128, second: v128, third: v128, fourth: v128): 
   return <u64>i64x2.extract_lane(joinBytes(nibbles, nibbles, 4), 0);
 }
 
+/** Bit n of byte n. Multiplying by `EACH_BYTE` sums the bytes into the top one. */
+const OWN_BITS: u64 = ((<u64>0x80402010) << 32) | 0x08040201;
+const EACH_BYTE: u64 = ((<u64>0x01010101) << 32) | 0x01010101;
+
+/** Eight all-or-nothing i16 as eight bits. On arm64, `bitmask` takes fourteen instructions. */
+export function bitsOfHalves(answers: v128): u64 {
+  const bytes = v128.shuffle<i8>(answers, answers, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+  return ((<u64>i64x2.extract_lane(bytes, 0) & OWN_BITS) * EACH_BYTE) >> 56;
+}
+
 /** Sixteen all-or-nothing i32 as sixteen bits. */
 export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u64 {
   const low = i16x8.narrow_i32x4_s(first, second);
@@ -35,6 +45,21 @@ export function bitsOf(first: v128, second: v128, third: v128, fourth: v128): u6
 /** The low halves of two vectors whose high halves are zero. V8 would make a shuffle of this lane by lane. */
 export function joinHalves(low: v128, high: v128): v128 {
   return v128.or(low, v128.shuffle<i64>(high, high, 1, 0));
+}
+
+/** The high words of four 64-bit values. */
+export function highWords(first: v128, second: v128): v128 {
+  return v128.shuffle<i32>(first, second, 1, 3, 5, 7);
+}
+
+/** For `spreadLanes`. V8 would build it again in each turn of a loop, so take it before. */
+export function eightLaneBits(): v128 {
+  return i16x8(1, 2, 4, 8, 16, 32, 64, 128);
+}
+
+/** Has all bits set for each of the first eight lanes that is in the set. */
+export function spreadLanes(lanes: u64, laneBits: v128): v128 {
+  return i16x8.eq(v128.and(i16x8.splat(<i16>lanes), laneBits), laneBits);
 }
 
 export function interleaveLow(first: v128, second: v128): v128 {

@@ -2,8 +2,9 @@
 // A body's core runs from a low corner to a high one, which for a round body are both its centre.
 
 import { Cluster, Shape } from '../../../layout/clusters';
+import { Block } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
-import { axisCount, geometryColumn, get, pointer, put, scratch, valueBytes } from '../common/memory';
+import { axisCount, blockOf, cellSize, geometryColumn, get, pointer, put, scratch, valueBytes } from '../common/memory';
 
 export const XY: i32 = 0;
 export const Z: i32 = 2;
@@ -38,6 +39,16 @@ export function loadWordAxes(values: usize, axis: i32): v128 {
 
 export function originAlong(cluster: usize, axis: i32): v128 {
   return loadAxes(cluster + pointer(Cluster.origin), axis);
+}
+
+/** The lowest corner of the cluster's cell, in world units. */
+export function cellCorner(cluster: usize, axis: i32): v128 {
+  const cell = f64x2.convert_low_i32x4_s(loadWordAxes(blockOf(cluster) + pointer(Block.cell), axis));
+  return f64x2.mul(cell, f64x2.splat(cellSize));
+}
+
+export function originInCell(cluster: usize, axis: i32): v128 {
+  return f64x2.sub(originAlong(cluster, axis), cellCorner(cluster, axis));
 }
 
 function scratchCorner(index: i32): usize {

@@ -2,7 +2,7 @@
 // body is the one in `Scratch.body`.
 
 import { Cluster, Flag, Lane, Shape } from '../../../layout/clusters';
-import { Block, BlockColumn, EntryGroup, IndexEntry } from '../../../layout/grid';
+import { BlockColumn, EntryGroup, IndexEntry } from '../../../layout/grid';
 import { Placed } from '../../../layout/scratch';
 import {
   axisCount,
@@ -20,6 +20,7 @@ import {
 import { BODY_RANGE, quantize, stepsPerUnit } from '../common/quantize';
 import { joinHalves, middleOf } from '../common/vectors';
 import {
+  cellCorner,
   geometryAt,
   geometryStride,
   highColumn,
@@ -38,6 +39,7 @@ import {
   Z,
 } from './axes';
 import { markLanes } from './columns';
+import { boxChanged } from './index-boxes';
 
 // A box is padded by more than any f32 rounding of it or of an aim, in cells and as a fraction.
 const PADDING_CELLS: f32 = 2 ** -20;
@@ -74,12 +76,17 @@ export function storeSides(cluster: usize, axis: i32, sides: v128): void {
   v128.store32_lane(maxes + gap, sides, 3);
 }
 
-/** Widens the cluster's box to hold `paddedSides`. True if it grew. */
-function widenAxes(cluster: usize, axis: i32, sides: v128): bool {
+/** The cluster's box along `XY` or `Z`, in the form of `paddedSides`. */
+export function loadSides(cluster: usize, axis: i32): v128 {
   const mins = boxSide(cluster, BlockColumn.min, axis);
   const maxes = mins + <usize>(BlockColumn.max - BlockColumn.min) * SIDE_STRIDE;
   const gap = axis === XY ? SIDE_STRIDE : 0;
-  const old = v128.shuffle<i64>(f32x4.neg(loadWords(mins, mins + gap)), loadWords(maxes, maxes + gap), 0, 2);
+  return v128.shuffle<i64>(f32x4.neg(loadWords(mins, mins + gap)), loadWords(maxes, maxes + gap), 0, 2);
+}
+
+/** Widens the cluster's box to hold `paddedSides`. True if it grew. */
+function widenAxes(cluster: usize, axis: i32, sides: v128): bool {
+  const old = inline.always(loadSides(cluster, axis));
   if (!v128.any_true(f32x4.gt(sides, old))) return false;
   storeSides(cluster, axis, f32x4.max(sides, old));
   return true;
@@ -92,8 +99,7 @@ function addFlag(cluster: usize, flag: i32): void {
 /** Fits the filter of a body's core, and the cluster's box. `Placed.grew` or 0. */
 export function fitAxes(cluster: usize, shape: i32, lane: i32, axis: i32, low: v128, high: v128, radius: f64): i32 {
   const isBox = (shape & Shape.box) !== 0;
-  const cell = f64x2.convert_low_i32x4_s(loadWordAxes(blockOf(cluster) + pointer(Block.cell), axis));
-  const cellOrigin = f64x2.mul(cell, f64x2.splat(cellSize));
+  const cellOrigin = cellCorner(cluster, axis);
   const rim = f64x2.splat(radius * (1 + RADIUS_NOISE));
   const lowSide = isBox ? f64x2.sub(low, cellOrigin) : f64x2.sub(f64x2.sub(low, cellOrigin), rim);
   const highSide = isBox ? f64x2.sub(high, cellOrigin) : f64x2.add(f64x2.sub(high, cellOrigin), rim);
@@ -151,13 +157,14 @@ function placeAs(cluster: usize, shape: i32, lane: i32): bool {
   return inline.always(fitBody(cluster, shape, lane));
 }
 
-/** True if the cluster's box grew. */
-export function placeBody(clusterAddress: i32, lane: i32): bool {
+export function placeBody(clusterAddress: i32, lane: i32): void {
   const cluster = pointer(clusterAddress);
   const shape = shapeOf(cluster);
+  let grew: bool;
   // A constant shape lets the compiler drop every test of it.
-  if (shape === 0) return inline.always(placeAs(cluster, 0, lane));
-  return shape === Shape.box ? inline.always(placeAs(cluster, Shape.box, lane)) : placeAs(cluster, shape, lane);
+  if (shape === 0) grew = inline.always(placeAs(cluster, 0, lane));
+  else grew = shape === Shape.box ? inline.always(placeAs(cluster, Shape.box, lane)) : placeAs(cluster, shape, lane);
+  if (grew) boxChanged(clusterAddress);
 }
 
 /** Bit for bit, so that 0 and -0 differ. */
@@ -210,10 +217,10 @@ export function compareBody(clusterAddress: i32, lane: i32): i32 {
 }
 
 /** `placeBody` for a new entity, which also gets its stamps. */
-export function placeSpawn(clusterAddress: i32, lane: i32, stamp: i32): bool {
+export function placeSpawn(clusterAddress: i32, lane: i32, stamp: i32): void {
   const cluster = pointer(clusterAddress);
   store<i32>(column(cluster, Lane.bornAt) + <usize>lane * 4, stamp);
   markLanes(cluster, Cluster.arrivals, Lane.arrivedAt, laneBit(lane), stamp);
   markLanes(cluster, Cluster.changes, Lane.changedAt, laneBit(lane), stamp);
-  return placeBody(clusterAddress, lane);
+  placeBody(clusterAddress, lane);
 }

@@ -3,11 +3,12 @@
 import { Cluster, Lane, Shape } from '../../../layout/clusters';
 import { Placed, Scratch } from '../../../layout/scratch';
 import { MoveRecord } from '../../../layout/write-records';
-import { blockOf, get, laneBit, pointer, put, scratch } from '../common/memory';
+import { addressOf, blockOf, get, laneBit, pointer, put, scratch } from '../common/memory';
 import { LINE_BYTES } from '../common/prefetch';
 import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
 import { isHome } from './body';
 import { markLanes } from './columns';
+import { boxChanged } from './index-boxes';
 import { clusterAt, laneAt } from './locations';
 import { moveAxes } from './move';
 
@@ -60,13 +61,8 @@ export function findAway(start: i32, end: i32): i32 {
   return record;
 }
 
-function writeMove(record: i32): i32 {
-  const location = locationIn(record);
-  const cluster = clusterAt(location);
-  const lane = laneAt(location);
-  const shape = shapeOf(cluster);
+function writeMove(cluster: usize, shape: i32, lane: i32, record: i32): i32 {
   const target = targetIn(record, XY);
-  if (!inline.always(staysHome(cluster, shape, record))) return Placed.away;
   // A constant shape lets the compiler drop every test of it.
   if (shape === 0) return inline.always(moveAxes(cluster, 0, lane, XY, target));
   if (shape === Shape.box) return inline.always(moveAxes(cluster, Shape.box, lane, XY, target));
@@ -74,19 +70,17 @@ function writeMove(record: i32): i32 {
   return shape & Shape.is3D ? placed | moveAxes(cluster, shape, lane, Z, targetIn(record, Z)) : placed;
 }
 
-/**
- * Writes and stamps moves in order, and leaves `Placed` bits in each. It stops after one that is away, and so unwritten, or
- * whose box grew, since the caller must act on that first. Returns where it stopped.
- */
+/** Writes and stamps moves in order, up to the first whose entity leaves its home. Returns that one's record, or `end`. */
 export function writeMoves(start: i32, end: i32, stamp: i32): i32 {
   for (let record = start; record < end; record += MoveRecord.words) {
-    const placed = inline.always(writeMove(record));
-    put<i32>(pointer(record), MoveRecord.placed, placed);
-    if (placed & Placed.moved) {
-      const location = locationIn(record);
-      markLanes(clusterAt(location), Cluster.changes, Lane.changedAt, laneBit(laneAt(location)), stamp);
-    }
-    if (placed & (Placed.away | Placed.grew)) return record + MoveRecord.words;
+    const location = locationIn(record);
+    const cluster = clusterAt(location);
+    const shape = shapeOf(cluster);
+    if (!inline.always(staysHome(cluster, shape, record))) return record;
+    const placed = inline.always(writeMove(cluster, shape, laneAt(location), record));
+    put<i32>(pointer(record), MoveRecord.changedCluster, placed ? addressOf(cluster) : 0);
+    if (placed) markLanes(cluster, Cluster.changes, Lane.changedAt, laneBit(laneAt(location)), stamp);
+    if (placed & Placed.grew) boxChanged(addressOf(cluster));
   }
   return end;
 }

@@ -23,7 +23,7 @@ function carry<T>(from: usize, fromLane: i32, to: usize, toLane: i32, offset: i3
   return offset + count * <i32>sizeof<T>();
 }
 
-/** Copies an entity to another lane, with `Scratch.body` as its geometry. True if that cluster's box grew. */
+/** Copies an entity to another lane, with `Scratch.body` as its geometry. */
 export function carryLane(
   fromAddress: i32,
   fromLane: i32,
@@ -34,7 +34,7 @@ export function carryLane(
   words: i32,
   halves: i32,
   bytes: i32,
-): bool {
+): void {
   const from = pointer(fromAddress);
   const to = pointer(toAddress);
   carry<u32>(from, fromLane, to, toLane, Lane.category, 1);
@@ -47,7 +47,7 @@ export function carryLane(
   offset = carry<u32>(from, fromLane, to, toLane, offset, words);
   offset = carry<u16>(from, fromLane, to, toLane, offset, halves);
   carry<u8>(from, fromLane, to, toLane, offset, bytes);
-  return placeBody(toAddress, toLane);
+  placeBody(toAddress, toLane);
 }
 
 /**
