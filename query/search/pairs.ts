@@ -3,11 +3,9 @@
 // When there are too many to list, dense-pairs.ts takes over.
 
 import { firstIdOf, idAt } from '../../storage/entities/page.js';
-import { Cluster, Flag, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { Cluster, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
 import { countLanes, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
-import type { Archetype } from '../../storage/schema/archetype.js';
-import { childAt } from '../../storage/space/index-block.js';
 import type { Store } from '../../storage/store.js';
 import { IdList } from '../results/id-list.js';
 import { sortByKey } from '../results/sort.js';
@@ -51,12 +49,11 @@ class PairFinder {
   /** False if there are too many to list. */
   findAll(): boolean {
     const { store, firsts, seconds } = this;
-    const joinAll = (clusters: Int32Array): void => {
-      for (const cluster of clusters) if (!this.isFull) this.joinNeighbours(cluster);
-    };
-    const tables = store.allTables.filter((table) => this.own.hasTable(table));
-    if (this.own.resident || !store.isPersistent) joinAll(this.listLoaded(tables));
-    else for (const table of tables) store.forEachPart(table, joinAll, this.own.space);
+    if (this.own.resident || store.coldLand?.isEmpty !== false) this.joinLoaded();
+    else {
+      for (const table of store.allTables.filter((candidate) => this.own.hasTable(candidate)))
+        store.forEachPart(table, (clusters) => this.joinPart(clusters), this.own.space);
+    }
     if (this.isFull) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
     sortByKey(firsts.ids, seconds.ids, firsts.length);
@@ -74,30 +71,32 @@ class PairFinder {
     return start < firsts.length && firsts.ids[start] === first && seconds.ids[start] === second;
   }
 
-  /**
-   * The clusters in memory, ordered by index block, so that all of a cell's tables are joined while it is in the cache.
-   */
-  private listLoaded(tables: Archetype[]): Int32Array {
-    const { store } = this;
-    const { i32 } = store.arena;
-    const entries = new IdList();
-    for (const table of tables) {
-      for (const cluster of store.listClusters(table, this.own.space))
-        if (!(i32[cluster + Cluster.flags] & Flag.unloaded)) entries.push(i32[cluster + Cluster.indexEntry]);
-    }
-    if (tables.length > 1) entries.sort();
-    return new Int32Array(entries.length).map((_, index) => childAt(i32, entries.ids[index]));
+  /** A scan skips the land that has none of the own filter's entities, and takes all of a cell's tables together. */
+  private joinLoaded(): void {
+    const runs = new RunList();
+    this.aim.box.setBox(-Infinity, -Infinity, 0, Infinity, Infinity, 0, false);
+    this.scan.collect(this.aim, this.own, runs, true);
+    const { words, length } = runs;
+    for (let run = 0; run < length; run += Run.words)
+      this.joinNeighbours(words[run + Run.cluster] & ~RunFlag.all, words[run + Run.low], words[run + Run.high]);
   }
 
-  private joinNeighbours(cluster: number): void {
+  private joinPart(clusters: Int32Array): void {
     const { arena } = this.store;
-    const { i32, scratchI32 } = arena;
+    for (const cluster of clusters) {
+      const { i32, scratchI32 } = arena;
+      this.aim.load(arena, this.own);
+      arena.kernels.match(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 1);
+      this.joinNeighbours(cluster, scratchI32[Scratch.lanes], scratchI32[Scratch.lanes + 1]);
+    }
+  }
+
+  /** Finds the partners of some lanes. */
+  private joinNeighbours(cluster: number, low: number, high: number): void {
+    if ((low | high) === 0 || this.isFull) return;
+    const { arena } = this.store;
+    const { scratchI32 } = arena;
     const { aim, neighbours, own } = this;
-    aim.load(arena, own);
-    arena.kernels.match(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 1);
-    const low = scratchI32[Scratch.lanes];
-    const high = scratchI32[Scratch.lanes + 1];
-    if ((low | high) === 0) return;
     if (own.centers) this.aimAtCenters(cluster, low, high);
     else aim.box.readCluster(arena, cluster);
     neighbours.length = 0;

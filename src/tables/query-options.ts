@@ -1,7 +1,7 @@
 import { TimedCursor } from '../../query/history/timed-cursor.js';
 import { type CategoryMasks, Filter } from '../../query/shapes/filter.js';
-import { checkOptions, show } from '../../storage/base/checks.js';
-import { checkOption } from '../../storage/base/option-checks.js';
+import { checkOptions } from '../../storage/base/checks.js';
+import { checkOption, checkSwitch } from '../../storage/base/option-checks.js';
 import type { Schema } from '../../storage/schema/schema.js';
 import type { SpaceRef } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
@@ -29,6 +29,8 @@ export interface QueryOptions<T extends TableHandle = TableHandle> extends Filte
   readonly owned?: boolean;
 }
 
+const QUERY_OPTIONS = ['space', 'tables', 'any', 'all', 'none', 'match', 'order', 'resident', 'owned'];
+
 type SchemaOf<T> = T extends Table<infer S> ? S : Schema;
 
 /** A cursor over the tables `T`, which knows their columns. */
@@ -44,23 +46,13 @@ export function createCursor(
   updater: Updater,
   options: QueryOptions,
 ): CursorOf {
-  checkOptions(options, ['space', 'tables', 'any', 'all', 'none', 'match', 'order', 'resident', 'owned'], 'query');
-  for (const [name, allowed] of [
-    ['match', ['body', 'center']],
-    ['order', ['any', 'id']],
-    ['resident', [false, true]],
-    ['owned', [false, true]],
-  ] as const) {
-    const isValid = [undefined, ...allowed].includes(options[name]);
-    checkOption(`query: ${name}`, options[name], isValid, allowed.map(show).join(' or '));
-  }
+  checkOptions(options, QUERY_OPTIONS, 'query');
+  const { match = 'body', order = 'any', resident = false, owned = false } = options;
+  checkOption('query: match', match, match === 'body' || match === 'center', "'body' or 'center'");
+  checkOption('query: order', order, order === 'any' || order === 'id', "'any' or 'id'");
+  checkSwitch('query: resident', resident);
+  checkSwitch('query: owned', owned);
   const space = store.spaces.resolve(options.space, 'query: space');
-  const filter = new Filter(
-    space,
-    archetypesOf(store, options.tables),
-    options,
-    options.match === 'center',
-    options.resident,
-  );
-  return new TimedCursor(store, filter, options.order === 'id', publicTables, updater);
+  const filter = new Filter(space, archetypesOf(store, options.tables), options, match === 'center', resident);
+  return new TimedCursor(store, filter, order === 'id', publicTables, updater);
 }

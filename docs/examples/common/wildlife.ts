@@ -55,7 +55,8 @@ export class Wildlife {
     const { ticks } = this.world;
     this.npcs.update(['x', 'y', 'vx', 'vy', 'speed'], ({ count, id, x, y, vx, vy, speed }) => {
       for (let i = 0; i < count; i++) {
-        if ((id[i] + ticks) % TICKS_BETWEEN_TURNS === 0) {
+        // Ids come as f64, whose remainder is ten times slower than an integer's.
+        if (((id[i] + ticks) | 0) % TICKS_BETWEEN_TURNS === 0) {
           vx[i] = random.between(-1, 1);
           vy[i] = random.between(-1, 1);
         }

@@ -61,12 +61,12 @@ export class Agenda {
 
   /** Those of a newcomer are left out, since they go with its enter. */
   addPrivateValues({ byId }: Secrets): void {
-    const { rosters } = this.stream;
-    let newcomers: Set<number> | undefined;
+    const newcomers = new Set<number>();
+    for (const roster of this.stream.rosters)
+      for (const { id } of roster.newcomers) if (byId.has(id)) newcomers.add(id);
     for (const values of byId.values()) {
-      if (!values.isDue) continue;
-      newcomers ??= new Set(rosters.flatMap((roster) => roster.newcomers.map(({ id }) => id)));
-      if (!newcomers.has(values.id)) this.add(Kind.privateValues, 0, this.privateValues.push(values) - 1);
+      if (values.isDue && !newcomers.has(values.id))
+        this.add(Kind.privateValues, 0, this.privateValues.push(values) - 1);
     }
   }
 

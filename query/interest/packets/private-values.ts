@@ -4,6 +4,7 @@
 import { readNumber } from '../../../storage/entities/page.js';
 import { clusterAt, laneAt } from '../../../storage/layout/lanes.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
+import type { Audience } from '../../../storage/schema/replication.js';
 import type { Store } from '../../../storage/store.js';
 import { Order, WireType } from '../wire/format.js';
 import { toSteps } from '../wire/prediction.js';
@@ -70,6 +71,10 @@ function readPrivate({ arena }: Store, tracks: Tracks, location: number, index: 
   return isReference ? tracks.concealment.filter(value, Number(sent)) : value;
 }
 
+function columnCountFor({ table }: Tracks, audience: Audience): number {
+  return audience === 'owner' ? table.privateColumns.length : table.groupCount;
+}
+
 function isSame({ blobs }: Store, { type, stepsPerUnit }: WireColumn, value: number, sent: Value): boolean {
   if (typeof sent !== 'number') return blobs.equals(value, sent);
   return (
@@ -87,13 +92,13 @@ export class Secrets {
    * While none is due, all that `compare` read, in one list: for each id, the id, its plan's address or 0, how many
    * values follow, and those. Checking it spares most packets a dozen cache misses.
    */
-  private settled: number[] | undefined = undefined;
-  private settledFor: Delivery | undefined = undefined;
+  private lastRead: number[] | undefined = undefined;
+  private lastReadFor: Delivery | undefined = undefined;
 
   /** As `Observer.prefetch`. */
   prefetch(): number {
-    const { settled } = this;
-    return settled === undefined || settled.length === 0 ? 0 : settled[0] ^ settled[settled.length - 1];
+    const { lastRead } = this;
+    return lastRead === undefined || lastRead.length === 0 ? 0 : lastRead[0] ^ lastRead[lastRead.length - 1];
   }
 
   dueOf(id: number): PrivateValues | undefined {
@@ -103,55 +108,62 @@ export class Secrets {
 
   /** For an entity that has left the view. */
   forget(id: number): void {
-    if (this.byId.delete(id)) this.settled = undefined;
+    if (this.byId.delete(id)) this.lastRead = undefined;
   }
 
   /** Brings them in line with `owns` and `group`. Whatever is alive and listed there is in view. */
   compare(store: Store, book: TrackBook, delivery: Delivery, packetNumber: number): void {
-    if (this.settledFor === delivery && this.isStillSettled(store, book)) return;
+    if (this.lastReadFor === delivery && this.isAsLastRead(store, book)) return;
     const { byId } = this;
     const { audiences } = delivery;
-    const settled: number[] = [];
-    let hasBlobs = false;
-    this.settled = undefined;
-    this.mayBeDue = false;
-    for (const [id, values] of byId) {
-      if (audiences.has(id)) continue;
-      if (values.sent.length === 0) byId.delete(id);
+    for (const values of byId.values()) {
+      if (audiences.has(values.id)) continue;
+      if (values.sent.length === 0) byId.delete(values.id);
       else values.compare(store, 0, 0, packetNumber);
     }
     for (const [id, audience] of audiences) {
       const location = store.findUnparked(id);
+      if (location === 0) continue;
+      const tracks = book.of(store.tableOf(clusterAt(location)));
+      const count = columnCountFor(tracks, audience);
+      if (count > 0 && !byId.has(id)) byId.set(id, new PrivateValues(id, tracks));
+      byId.get(id)?.compare(store, location, count, packetNumber);
+    }
+    this.mayBeDue = false;
+    for (const values of byId.values()) this.mayBeDue ||= values.isDue;
+    this.lastRead = this.mayBeDue ? undefined : this.readAll(store, book, delivery);
+    this.lastReadFor = delivery;
+  }
+
+  /** Undefined if a string or bytes are among the values, since a blob's address says nothing of its contents. */
+  private readAll(store: Store, book: TrackBook, { audiences }: Delivery): number[] | undefined {
+    const list: number[] = [];
+    for (const [id, audience] of audiences) {
+      const location = store.findUnparked(id);
       if (location === 0) {
-        settled.push(id, 0, 0);
+        list.push(id, 0, 0);
         continue;
       }
       const tracks = book.of(store.tableOf(clusterAt(location)));
-      const { privateColumns, groupCount } = tracks.table;
-      const count = audience === 'owner' ? privateColumns.length : groupCount;
-      if (count > 0 && !byId.has(id)) byId.set(id, new PrivateValues(id, tracks));
-      byId.get(id)?.compare(store, location, count, packetNumber);
-      settled.push(id, tracks.plan.address, count);
+      const count = columnCountFor(tracks, audience);
+      list.push(id, tracks.plan.address, count);
       for (let index = 0; index < count; index++) {
-        settled.push(readPrivate(store, tracks, location, index, byId.get(id)?.sent[index]));
-        hasBlobs ||= privateColumns[index].type >= WireType.string;
+        if (tracks.table.privateColumns[index].type >= WireType.string) return undefined;
+        list.push(readPrivate(store, tracks, location, index, this.byId.get(id)?.sent[index]));
       }
     }
-    for (const values of byId.values()) this.mayBeDue ||= values.isDue;
-    // A blob's address says nothing of its contents.
-    if (!this.mayBeDue && !hasBlobs) this.settled = settled;
-    this.settledFor = delivery;
+    return list;
   }
 
-  private isStillSettled(store: Store, book: TrackBook): boolean {
-    const { settled } = this;
-    if (settled === undefined) return false;
-    for (let at = 0; at < settled.length; ) {
-      const location = store.findUnparked(settled[at++]);
+  private isAsLastRead(store: Store, book: TrackBook): boolean {
+    const { lastRead } = this;
+    if (lastRead === undefined) return false;
+    for (let at = 0; at < lastRead.length; ) {
+      const location = store.findUnparked(lastRead[at++]);
       const tracks = location === 0 ? undefined : book.of(store.tableOf(clusterAt(location)));
-      if (settled[at++] !== (tracks?.plan.address ?? 0)) return false;
-      for (let index = 0, count = settled[at++]; tracks !== undefined && index < count; index++) {
-        const value = settled[at++];
+      if (lastRead[at++] !== (tracks?.plan.address ?? 0)) return false;
+      for (let index = 0, count = lastRead[at++]; tracks !== undefined && index < count; index++) {
+        const value = lastRead[at++];
         if (!Object.is(readPrivate(store, tracks, location, index, value), value)) return false;
       }
     }

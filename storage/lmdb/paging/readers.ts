@@ -12,7 +12,8 @@ const MIN_WAITING_HEADERS = 256;
 export class Readers {
   readonly observers: ObserverPins;
   private readonly store: Store;
-  private readonly holders = new Set<ClusterHolder>();
+  /** Oldest first. A `Set` would keep every cursor that it ever had alive until V8's next full collection. */
+  private readonly holders: ClusterHolder[] = [];
   private lastHolder: ClusterHolder | undefined = undefined;
   /** The earliest aim of the walks that have released their clusters. */
   private releasedSince = Infinity;
@@ -30,8 +31,10 @@ export class Readers {
 
   hold(holder: ClusterHolder): void {
     if (holder === this.lastHolder) return;
-    if (this.holders.size >= MAX_HOLDERS * 2) this.thinOut(holder);
-    this.holders.add(holder);
+    if (!this.holders.includes(holder)) {
+      if (this.holders.length >= MAX_HOLDERS * 2) this.thinOut();
+      this.holders.push(holder);
+    }
     this.lastHolder = holder;
   }
 
@@ -79,16 +82,14 @@ export class Readers {
     if (this.store.clock.reshuffledAt > this.releasedSince) this.releasedSince = Infinity;
   }
 
-  private thinOut(current: ClusterHolder): void {
+  private thinOut(): void {
     const { holders } = this;
-    holders.delete(current);
-    for (const holder of holders) if (holder.activeSince < 0) holders.delete(holder);
-    for (const holder of holders) {
-      if (holders.size <= MAX_HOLDERS) return;
+    holders.splice(0, holders.length, ...holders.filter(({ activeSince }) => activeSince >= 0));
+    while (holders.length > MAX_HOLDERS) {
       this.forgetEndedWalks();
-      this.releasedSince = Math.min(this.releasedSince, holder.activeSince);
-      holder.letGo();
-      holders.delete(holder);
+      this.releasedSince = Math.min(this.releasedSince, holders[0].activeSince);
+      holders[0].letGo();
+      holders.shift();
     }
   }
 }
