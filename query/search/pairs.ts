@@ -1,9 +1,10 @@
-// Overlapping pairs. Each cluster's box finds its neighbours, and the kernel joins the lanes that reach into each.
+// Overlapping pairs. One scan lists the clusters that pass the filter, so it skips and does not load land that has
+// none. Each cluster's box finds its neighbours, and the kernel joins the lanes that reach into each.
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
 // When there are too many to list, dense-pairs.ts takes over.
 
 import { firstIdOf, idAt } from '../../storage/entities/page.js';
-import { Cluster, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
 import { countLanes, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
@@ -49,10 +50,16 @@ class PairFinder {
   /** False if there are too many to list. */
   findAll(): boolean {
     const { store, firsts, seconds } = this;
-    if (this.own.resident || store.coldLand?.isEmpty !== false) this.joinLoaded();
-    else {
-      for (const table of store.allTables.filter((candidate) => this.own.hasTable(candidate)))
-        store.forEachPart(table, (clusters) => this.joinPart(clusters), this.own.space);
+    const everywhere = new Aim();
+    everywhere.box.setBox(-Infinity, -Infinity, 0, Infinity, Infinity, 0, false);
+    const scan = new Scan(store);
+    const runs = new RunList();
+    for (scan.start(everywhere); !scan.isDone && !this.isFull; runs.length = 0) {
+      store.trim();
+      scan.step(everywhere, this.own, runs, true);
+      const { words, length } = runs;
+      for (let run = 0; run < length; run += Run.words)
+        this.joinNeighbours(words[run + Run.cluster] & ~RunFlag.all, words[run + Run.low], words[run + Run.high]);
     }
     if (this.isFull) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
@@ -69,26 +76,6 @@ class PairFinder {
       else end = middle;
     }
     return start < firsts.length && firsts.ids[start] === first && seconds.ids[start] === second;
-  }
-
-  /** A scan skips the land that has none of the own filter's entities, and takes all of a cell's tables together. */
-  private joinLoaded(): void {
-    const runs = new RunList();
-    this.aim.box.setBox(-Infinity, -Infinity, 0, Infinity, Infinity, 0, false);
-    this.scan.collect(this.aim, this.own, runs, true);
-    const { words, length } = runs;
-    for (let run = 0; run < length; run += Run.words)
-      this.joinNeighbours(words[run + Run.cluster] & ~RunFlag.all, words[run + Run.low], words[run + Run.high]);
-  }
-
-  private joinPart(clusters: Int32Array): void {
-    const { arena } = this.store;
-    for (const cluster of clusters) {
-      const { i32, scratchI32 } = arena;
-      this.aim.load(arena, this.own);
-      arena.kernels.match(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh], 1);
-      this.joinNeighbours(cluster, scratchI32[Scratch.lanes], scratchI32[Scratch.lanes + 1]);
-    }
   }
 
   /** Finds the partners of some lanes. */

@@ -7,7 +7,7 @@ import { RoundedBox } from '../../query/shapes/rounded-box.js';
 import { checkFunction, isUint8Array, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
-import type { Surroundings } from '../../storage/space/eviction.js';
+import { nowhere, type Surroundings } from '../../storage/space/eviction.js';
 import type { Space, SpaceRef } from '../../storage/space/space.js';
 import type { EventRouter } from './event-router.js';
 import { findViewpoints, Listener } from './listener.js';
@@ -289,11 +289,12 @@ export class Observer {
   }
 }
 
-const surroundings = { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+const surroundings = nowhere();
 
 /** Valid until the next call. */
-function surroundingsOf({ space, x, y, ranges }: View): Surroundings {
+function surroundingsOf({ space, x, y, ranges, coversAllSpaces }: View): Surroundings {
   surroundings.space = space.id;
+  surroundings.filter = coversAllSpaces ? ranges[0].filter : undefined;
   surroundings.minX = surroundings.minY = Infinity;
   surroundings.maxX = surroundings.maxY = -Infinity;
   for (const { box, leaveRadius } of ranges) {

@@ -1,5 +1,7 @@
 // What the engine tells a persistent world so that it can evict safely. An in-memory world evicts nothing.
 
+import type { SummaryFilter } from './cold-land.js';
+
 /** A cursor's walk that is under way, and so holds the addresses of some clusters. */
 export interface ClusterHolder {
   /** When it was aimed, or -1 if it can yield nothing more. */
@@ -27,6 +29,14 @@ export interface Surroundings {
   readonly minY: number;
   readonly maxX: number;
   readonly maxY: number;
+  /** A change feed looks everywhere, so it keeps in memory only the land that has something for its filter. */
+  readonly filter?: SummaryFilter | undefined;
+}
+
+export type MutableSurroundings = { -readonly [Key in keyof Surroundings]: Surroundings[Key] };
+
+export function nowhere(): MutableSurroundings {
+  return { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity, filter: undefined };
 }
 
 export interface Eviction {

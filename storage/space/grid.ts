@@ -8,6 +8,7 @@ import { Block, BlockColumn, GridNode, Level } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
+import type { SummaryFilter } from './cold-land.js';
 import { entryIn, entryWord, listClusters } from './index-block.js';
 
 /** The most that the nodes above one new cell take. */
@@ -76,6 +77,16 @@ export class Grid {
   rootAt(x: number, y: number, level: number): number {
     const parent = this.nodeAt(x >> 2, y >> 2, level + 1);
     return parent === 0 ? 0 : this.arena.i32[parent + GridNode.roots + childIndex(x, y)];
+  }
+
+  /** Whether a square may have an entity in memory that passes a filter. */
+  mayHold(x: number, y: number, level: number, filter: SummaryFilter): boolean {
+    const { i32 } = this.arena;
+    const parent = this.nodeAt(x >> 2, y >> 2, level + 1);
+    const child = parent + childIndex(x, y);
+    const tables = parent === 0 ? 0 : i32[child + GridNode.tables];
+    const hasTable = filter.tables?.some((ordinal) => (tables & (1 << ordinal)) !== 0) ?? tables !== 0;
+    return hasTable && filter.mayPass(i32[child + GridNode.categories]);
   }
 
   /** The lowest node above a square of level 0, among those that may have cells for children; or 0. */

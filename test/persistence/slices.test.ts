@@ -79,6 +79,38 @@ test('no call evicts much at once, and ticks evict the rest', async () => {
   expect(resident()).toBe(0);
 });
 
+test.each(['tables', 'any'])('a feed with `%s` keeps in memory only the regions that have its entities', async (by) => {
+  const world = await open(await savedRow());
+  const players = world.table('player', UNIT);
+  const player = players.spawn({ x: 1, y: 0, category: 1 << 9 });
+  const feed = world.changes(by === 'any' ? { any: 1 << 9 } : { tables: [players] });
+  const resident = () => world.query({ resident: true }).box(-1, -1, Infinity, 1).toArray();
+  const readEverything = async () => {
+    world.query().box(-1, -1, Infinity, 1).count();
+    await world.checkpoint();
+  };
+  expect(feed.poll().spawned).toEqual([player]);
+  await readEverything();
+  expect(resident()).toEqual([1, player]);
+
+  const second = players.spawn({ x: FAR * 2, y: 0, category: 1 << 9 });
+  world.move(player, FAR * 4, 0);
+  await readEverything();
+  expect(feed.poll()).toEqual({ spawned: [second], changed: [player], despawned: [] });
+  await readEverything();
+  expect(resident()).toEqual([3, 5, player, second]);
+});
+
+test('`pairs` loads only the regions that have something for its filter', async () => {
+  const world = await open(await savedRow(), { memoryBudget: 2 ** 24 });
+  const units = world.table('unit', UNIT);
+  const player = units.spawn({ x: FAR * 2, y: 0, category: 1 << 9 });
+  const pairs: number[][] = [];
+  world.query({ any: 1 << 9 }).pairs((first, second) => pairs.push([first, second]), world.query());
+  expect(pairs).toEqual([[player, 3]]);
+  expect(world.query({ resident: true }).box(-1, -1, Infinity, 1).toArray()).toEqual([3, player]);
+});
+
 test('a tick near the end of the interval starts the checkpoint', async () => {
   const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
   onTestFinished(() => clock.mockRestore());

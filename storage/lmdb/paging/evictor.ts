@@ -3,6 +3,8 @@
 // evict the rest, a slice at a time.
 
 import { isEmpty } from '../../entities/page.js';
+import { Level } from '../../layout/grid.js';
+import type { Surroundings } from '../../space/eviction.js';
 import type { Store } from '../../store.js';
 import { pageBytesOf } from '../format/clusters-in-memory.js';
 import { REGION_BYTES, type Region } from '../format/region.js';
@@ -23,6 +25,11 @@ const MIN_SHED_BYTES = 2 ** 15;
 const LENT_PAGES = 16;
 
 type Pinned = Set<Region | undefined>;
+
+/** False if an observer's filter passes nothing in a region. A write that changes this would load it first. */
+function mayHoldFor({ spaces }: Store, { space, x, y }: Region, { filter }: Surroundings): boolean {
+  return filter === undefined || spaces.withId(space)?.grid.mayHold(x, y, Level.region, filter) === true;
+}
 
 export class Evictor {
   private readonly store: Store;
@@ -185,9 +192,12 @@ export class Evictor {
     for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
     for (const surroundings of this.readers.observers.pinnedAreas()) {
       const range = new RegionRange(store, surroundings);
-      if (range.size <= regions.grid.size)
+      if (range.size <= regions.grid.size) {
         range.forEach((x, y) => void pinned.add(regions.grid.get(range.space, x, y)));
-      else for (const region of regions.evictionQueue.keys()) if (range.includes(region)) pinned.add(region);
+        continue;
+      }
+      for (const region of regions.evictionQueue.keys())
+        if (range.includes(region) && mayHoldFor(store, region, surroundings)) pinned.add(region);
     }
     return pinned;
   }

@@ -1,32 +1,27 @@
 // The observers of a persistent world, and the area that each keeps in memory. An observer that has stopped polling
 // must not make memory grow: after a while its area is no longer kept, and if the program drops it, it is forgotten.
 
-import type { Surroundings, Viewer } from '../../space/eviction.js';
+import { type MutableSurroundings, nowhere, type Surroundings, type Viewer } from '../../space/eviction.js';
 import type { Regions } from './regions.js';
 
 /** After this many checkpoints with no poll, only the regions of the entities that an observer saw stay pinned. */
 const MAX_IDLE_CHECKPOINTS = 8;
 
-type KeptSurroundings = { -readonly [Key in keyof Surroundings]: number };
-
 interface Pin {
   readonly viewer: WeakRef<Viewer>;
   /** Where it looked at its last poll. A new object for each poll would outlive a tick, and so fill V8's old generation. */
-  readonly surroundings: KeptSurroundings;
+  readonly surroundings: MutableSurroundings;
   /** `Regions.saves` at its last poll. */
   savesAtPoll: number;
 }
 
-function copy(from: Surroundings, to: KeptSurroundings): void {
+function copy(from: Surroundings, to: MutableSurroundings): void {
   to.space = from.space;
   to.minX = from.minX;
   to.minY = from.minY;
   to.maxX = from.maxX;
   to.maxY = from.maxY;
-}
-
-function nowhere(): KeptSurroundings {
-  return { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
+  to.filter = from.filter;
 }
 
 export class ObserverPins {
@@ -72,7 +67,7 @@ export class ObserverPins {
   }
 
   viewers(): Viewer[] {
-    return [...this.pins].flatMap(({ viewer }) => viewer.deref() ?? []);
+    return Array.from(this.pins, ({ viewer }) => viewer.deref()).filter((viewer) => viewer !== undefined);
   }
 
   pinnedAreas(): Surroundings[] {
