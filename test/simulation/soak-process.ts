@@ -19,7 +19,7 @@ import { SCENES } from './scenes.js';
 import type { Simulation } from './simulation.js';
 import { threadedRun } from './threaded.js';
 
-export type Plan = Record<'operations' | 'minutes' | 'seed', number>;
+export type Plan = Record<'operations' | 'minutes' | 'seed', number> & { only: number | undefined };
 export type Report = Record<'operations' | 'entityWrites' | 'cpuSeconds', number>;
 
 const LAP_OPERATIONS = 1000;
@@ -32,7 +32,7 @@ const MOST_HEAP_GROWTH = 1.25;
 const WAITING_HEADER_BYTES = 256 * 128;
 const TASKS = new URL('../workers/tasks.js', import.meta.url);
 
-async function startWorlds(firstSeed: number, directory: string) {
+async function startWorlds({ seed: firstSeed, only }: Plan, directory: string) {
   // Steps of seven vary both the scene and the memory budget.
   const persistentSeed = (index: number) => firstSeed + SCENES.length + index * 7;
   // Reopening would hide a leak, so one world stays open.
@@ -47,7 +47,9 @@ async function startWorlds(firstSeed: number, directory: string) {
     ...times(PERSISTENT_WORLDS, (index) => persistent(persistentSeed(index), index > 0)),
     ...times(THREADED_WORLDS, (index) => threaded(persistentSeed(PERSISTENT_WORLDS) + index * 3)),
   ];
-  return Promise.all(runs.map(startSimulation));
+  const chosen = runs.filter(({ seed }) => only === undefined || seed === only);
+  assert.ok(chosen.length > 0, `--only must be one of ${runs.map(({ seed }) => seed).join(', ')}`);
+  return Promise.all(chosen.map(startSimulation));
 }
 
 /** Returns a function that fails if memory has grown, and otherwise describes it. */
@@ -75,8 +77,9 @@ async function watchMemory(simulations: Simulation[]): Promise<() => Promise<str
   };
 }
 
-async function soak({ operations, minutes, seed }: Plan, directory: string): Promise<Report> {
-  const runs = await startWorlds(seed, directory);
+async function soak(plan: Plan, directory: string): Promise<Report> {
+  const { operations, minutes, seed } = plan;
+  const runs = await startWorlds(plan, directory);
   const simulations = runs.map(({ simulation }) => simulation);
   const checkMemory = await watchMemory(simulations);
   let done = 0;

@@ -1,4 +1,5 @@
 // The simulation for as long as you like: npm run soak -- --operations 1e7 [--minutes 60] [--seed 0] [--processes 2]
+// With `--only` and the SIM_SEED that a failure names, a process plays that world alone, and so fails sooner.
 //
 // An operation is one step of the simulation: one draw from its list, such as a move, a query, a poll, a packet, a
 // restore or a checkpoint, with the check of its result. A bulk write is one operation, and so is a query with all its
@@ -15,13 +16,15 @@ const SEEDS_A_PROCESS = 101;
 
 function readOptions() {
   const number = { type: 'string' } as const;
-  const { values } = parseArgs({ options: { operations: number, minutes: number, seed: number, processes: number } });
+  const { values } = parseArgs({
+    options: { operations: number, minutes: number, seed: number, processes: number, only: number },
+  });
   const [operations, minutes] = [Number(values.operations ?? 1e5), Number(values.minutes ?? Infinity)];
   const [seed, processes] = [Number(values.seed ?? 0), Number(values.processes ?? availableParallelism())];
   assert.ok(operations > 0 && minutes > 0, '--operations and --minutes take positive numbers');
   assert.ok(Number.isInteger(seed) && seed >= 0, '--seed takes a whole number');
   assert.ok(Number.isInteger(processes) && processes > 0, '--processes takes a positive whole number');
-  return { operations, minutes, seed, processes };
+  return { operations, minutes, seed, processes, only: values.only === undefined ? undefined : Number(values.only) };
 }
 
 const failure = new AbortController();
@@ -41,14 +44,14 @@ async function runProcess(plan: Plan): Promise<Report> {
   if (report) return report;
   failure.abort();
   throw new Error(
-    `To meet that failure again: npm run soak -- --processes 1 --seed ${plan.seed} --operations ${plan.operations}`,
+    `To meet that failure again: npm run soak -- --processes 1 --seed ${plan.seed} --operations ${plan.operations} --only <SIM_SEED>`,
   );
 }
 
-const { operations, minutes, seed, processes } = readOptions();
+const { operations, minutes, seed, processes, only } = readOptions();
 const reports = await Promise.all(
   Array.from({ length: processes }, (_, index) =>
-    runProcess({ operations: Math.ceil(operations / processes), minutes, seed: seed + index * SEEDS_A_PROCESS }),
+    runProcess({ operations: Math.ceil(operations / processes), minutes, seed: seed + index * SEEDS_A_PROCESS, only }),
   ),
 );
 const total = (name: keyof Report) => Math.round(reports.reduce((sum, report) => sum + report[name], 0));
