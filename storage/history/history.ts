@@ -80,21 +80,16 @@ export class History {
   }
 
   /**
-   * Makes an undo restore the entity's row, which a new entity with its id could overwrite in the same transaction, and
-   * its departure, which a recording forgets while it is dead.
+   * Records the entity while it still lives, since a later recording would miss its birth or teleport. An undo then
+   * restores its row, which a new entity with its id could overwrite in the same transaction.
    */
   logDespawn({ ordinal }: Archetype, id: number, log: UndoLog): void {
-    const recorder = this.recorders[ordinal];
-    const row = recorder === undefined ? -1 : findRow(recorder.track.last, id);
-    if (recorder === undefined || row < 0) return;
-    const { departures, track } = recorder;
-    const earlier = track.last.rows.slice(row, row + track.last.stride);
-    const from = departures.get(id);
-    log.onUndo(() => {
-      track.last.rows.set(earlier, row);
-      if (from === undefined) departures.delete(id);
-      else departures.set(id, from);
-    });
+    const last = this.recorders[ordinal]?.track.last;
+    if (last === undefined) return;
+    this.record();
+    const row = findRow(last, id);
+    const earlier = last.rows.slice(row, row + last.stride);
+    log.onUndo(() => last.rows.set(earlier, row));
   }
 
   /** Called when a tick has been counted. `record` ran before its upkeep, which changes no geometry. */
