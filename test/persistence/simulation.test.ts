@@ -27,7 +27,7 @@ async function walkAcrossCheckpoints(simulation: Simulation): Promise<void> {
   for (const id of matches) assert.ok(yielded.has(id) || !meddler.stayedPut(id), `untouched ${id} was not yielded`);
 }
 
-for (const { seed, steps } of plannedRuns({ runs: 10, steps: 500 })) {
+for (const { seed, steps } of plannedRuns({ runs: 10, steps: 500, swarms: 8 })) {
   test(`a persistent world agrees with a brute-force scan: seed ${seed}, ${sceneOf(seed).name}`, async () => {
     const path = temporaryDirectory();
     const run = persistentRun(seed, (options) => open(path, options));

@@ -33,7 +33,7 @@ export function persistentRun(
       weight: 3,
       async run(simulation) {
         for (let round = 0; round < 12; round++) {
-          await simulation.random.weighted(writeOperations).run(simulation);
+          await simulation.draw(writeOperations).run(simulation);
           await (simulation.world as PersistentWorld).checkpoint();
         }
       },
@@ -61,7 +61,7 @@ export function persistentRun(
       async run(simulation) {
         const world = simulation.world as PersistentWorld;
         for (let count = 0; count < BURST_CHECKPOINTS; count++) {
-          await simulation.random.weighted([...writeOperations, ...placelessOperations]).run(simulation);
+          await simulation.draw([...writeOperations, ...placelessOperations]).run(simulation);
           await world.checkpoint();
         }
         await world.close({ save: false });

@@ -65,5 +65,13 @@ export const LARGE_SCENES: Scene[] = [
   },
 ];
 
+/**
+ * The seeds from here up are swarm runs: each has a handful of entities, and uses only a few features. That soon
+ * brings up the long chains of writes to one entity which an even mix takes millions of steps to meet.
+ */
+export const FIRST_SWARM_SEED = 1_000_000;
+
+export const isSwarm = (seed: number): boolean => seed >= FIRST_SWARM_SEED;
+
 /** `undefined` is the default budget. */
 export const REPAIR_BUDGETS = [undefined, 0, 1, 17, 64, 100_000, 'adaptive'] as const;

@@ -48,6 +48,8 @@ export class Simulation {
   moment: number | undefined = undefined;
   /** The inputs of the current step, printed if it fails. */
   notes: unknown[] = [];
+  /** In a swarm run: each operation's weight, by name, in place of its own. */
+  swarmWeights: ReadonlyMap<string, number> | undefined = undefined;
   private readonly handles = new Map<TableSpec, Table<Schema>>();
   private kept = new Map<unknown, unknown>();
 
@@ -74,6 +76,13 @@ export class Simulation {
   keep<T>(create: (simulation: Simulation) => T): T {
     if (!this.kept.has(create)) this.kept.set(create, create(this));
     return this.kept.get(create) as T;
+  }
+
+  draw<T extends { name: string; weight: number }>(operations: readonly T[]): T {
+    const { swarmWeights, random } = this;
+    if (swarmWeights === undefined) return random.weighted(operations);
+    const weighed = operations.map((operation) => ({ operation, weight: swarmWeights.get(operation.name) ?? 1 }));
+    return random.weighted(weighed).operation;
   }
 
   note<T>(input: T): T {

@@ -76,7 +76,7 @@ async function restore(simulation: Simulation): Promise<void> {
 
 async function replay(simulation: Simulation): Promise<void> {
   const { world, random } = simulation;
-  const operations = times(8, () => random.weighted(REPLAYED));
+  const operations = times(8, () => simulation.draw(REPLAYED));
   const [start, dice] = [save(simulation), { ...random }];
   const play = async () => {
     for (const operation of operations) await operation.run(simulation);

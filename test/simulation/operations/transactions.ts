@@ -31,7 +31,7 @@ const STEPS: Operation[] = [
 
 function transact(simulation: Simulation): void {
   const { world, oracle, random, queued, deadIds, highestId } = simulation;
-  const steps = times(random.integer(1, 6), () => random.weighted(STEPS));
+  const steps = times(random.integer(1, 6), () => simulation.draw(STEPS));
   const fails = random.chance(0.6);
   const play = () => {
     for (const step of steps) simulation.note(step).run(simulation);

@@ -41,7 +41,7 @@ export class Meddler {
       this.writesLeft--;
       const id = random.pick([yieldedId, random.pick(this.matches), 0]);
       const entity = oracle.entities.get(id) ?? simulation.generate.entity();
-      if (entity) random.weighted(ENTITY_WRITES).write(simulation, entity);
+      if (entity) simulation.draw(ENTITY_WRITES).write(simulation, entity);
       if (random.chance(0.02)) flush(simulation);
       if (random.chance(0.01)) checkRandomQuery(simulation);
     }
