@@ -14,7 +14,7 @@ export interface RealmHooks {
   emitted(target: object, name: string, data: unknown, bytes: Uint8Array): void;
   /** The entities of one space, or of all, are about to be removed. */
   beforeClear(space?: Space): void;
-  beforeSave(): void;
+  beforeSave(isLogged: boolean): void;
   /** The world is being closed. */
   close(): void;
 }

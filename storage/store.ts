@@ -55,7 +55,7 @@ export class Store {
   readonly ghostTables: Archetype[] = [];
   realm: RealmHooks | undefined = undefined;
   /** Runs just before a checkpoint takes its copy of the world, and may write to `meta`'s reserved keys. */
-  beforeSave: (() => void) | undefined = undefined;
+  beforeSave: ((isLogged: boolean) => void) | undefined = undefined;
   /** The most bytes that a lane of any table takes. */
   widestLaneBytes = 0;
   /** While it is false, a move need not look at its entity's table. */

@@ -183,9 +183,9 @@ export class Engine implements Context, RealmHooks {
     this.feeds.noteEvent(id, target, name, data);
   }
 
-  beforeSave(): void {
+  beforeSave(isLogged: boolean): void {
     this.mail.noteQueuedCommands();
-    this.budget.noteCheckpoint();
+    if (!isLogged) this.budget.noteCheckpoint();
   }
 
   beforeClear(space?: Space): void {

@@ -74,16 +74,6 @@ export class Directory {
     return block === 0 ? 0 : (block + (id & Ids.lastInBlock)) | 0;
   }
 
-  /** `entryOf` for `count` valid ids, which lie `stride` apart. Unlike that, it boxes no id above 2^31. */
-  listEntries(ids: Float64Array, start: number, stride: number, count: number, entries: Int32Array): void {
-    const { i32 } = this.arena;
-    for (let n = 0; n < count; n++) {
-      const id = ids[start + n * stride];
-      const block = cachedBlock(i32, id) || this.blocks.get(lowKey(id), highKey(id), 0);
-      entries[n] = block === 0 ? 0 : block + (id & Ids.lastInBlock);
-    }
-  }
-
   /** Like `find`, but it throws NO_SUCH_ENTITY in place of returning 0. */
   require(id: number): number {
     return this.find(id) || fail('NO_SUCH_ENTITY', `there is no entity ${show(id)}`);

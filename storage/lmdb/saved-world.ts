@@ -130,7 +130,7 @@ export class SavedWorld {
   sealLogged(): boolean {
     const { store, records, head } = this;
     if (!this.log.add(this.regions.changed)) return false;
-    store.beforeSave?.();
+    store.beforeSave?.(true);
     this.noteIdRanges();
     stageCommands(store, this.queue.list, records, head);
     this.putHead(false);
@@ -152,7 +152,7 @@ export class SavedWorld {
     const { store, regions, head, records, saver } = this;
     this.log.close();
     this.finish();
-    store.beforeSave?.();
+    store.beforeSave?.(false);
     // This may load regions, so it comes before the rest.
     stageCommands(store, this.queue.list, records, head);
     // A staged region may be evicted, and its writes could then no longer be recorded.

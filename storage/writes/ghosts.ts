@@ -113,7 +113,7 @@ function recordMoves(store: Store, moves: GhostMoves, start: number, ignored: Re
   const { numbers, stride, axes } = moves;
   const { i32 } = store.arena;
   const count = Math.min((moves.end - start) / stride, CHUNK_MOVES);
-  store.directory.listEntries(numbers, start + Move.id, stride, count, entries);
+  for (let n = 0; n < count; n++) entries[n] = store.directory.entryOf(numbers[start + n * stride + Move.id]);
   for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
   let record: number = MoveRecords.first;
   let checked = 0;

@@ -217,6 +217,26 @@ test('undoing stays within maxBytes when a look-up comes back less tightly packe
   expect(world.stats().reservedBytes).toBeLessThanOrEqual(maxBytes);
 });
 
+test('undoing stays within maxBytes when dropped spaces come back', () => {
+  const maxBytes = 2 ** 20;
+  const world = new World({ maxBytes });
+  const units = world.table('unit', UNIT);
+  const spaces = times(2000, (n) => world.space(`cave ${n}`));
+  const fill = (): void => {
+    for (;;) units.spawn({ x: 0, y: 0 });
+  };
+  for (let n = 0; n < 200; n++) units.spawn({ x: n * FAR, y: FAR });
+  expectError(fill, 'OUT_OF_MEMORY');
+  // Undoing a spawn frees its lane, but not the larger page that it has made its cluster take.
+  const dropAndGrow = (): void => {
+    for (const space of spaces) space.drop();
+    for (let n = 0; ; n++) units.spawn({ x: Math.floor(n / 60) * FAR, y: FAR });
+  };
+  expectRefusal(world, () => world.transaction(dropAndGrow), 'OUT_OF_MEMORY');
+  expect(world.spaces.length).toBe(spaces.length + 1);
+  expect(world.stats().reservedBytes).toBeLessThanOrEqual(maxBytes);
+});
+
 test('a transaction gives back the memory that it set aside, whether it succeeds or not', () => {
   const { world, add } = createFixture('circle', 'f64', { maxBytes: 2 ** 19 });
   const id = add(0, 0);

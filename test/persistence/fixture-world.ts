@@ -66,6 +66,8 @@ export async function fillFormat2(world: World, save: () => unknown): Promise<vo
   fillFixture(world, UPGRADED[1]);
   const heroes = world.table('hero', HERO);
   const items = world.table('item', { shape: 'none', fields: { owner: 'entity' }, index: ['owner'] });
+  const rafts = world.table('raft', { shape: 'circle', fields: { vx: 'f32', vy: 'f64' } });
+  rafts.spawnMany({ x: [0, 30, 900], y: 7, vx: [1.5, 0, -40], vy: 0.1 });
   const cave = world.space('cave');
   const party = Array.from({ length: 300 }, (_, n) =>
     heroes.spawn({ x: 1 + (n % 20) * 2, y: 1 + Math.floor(n / 20), name: `hero ${n}`, gold: n % 7 }, { space: cave }),
@@ -91,6 +93,7 @@ export async function fillFormat2(world: World, save: () => unknown): Promise<vo
   for (let trade = 0; trade < 12; trade++) {
     items.set(sword, 'owner', party[10 + trade]);
     heroes.set(party[10 + trade], 'gold', 100 + trade);
+    if (trade >= 9) rafts.advance({ x: 'vx', y: 'vy' }, 0.3);
     if (trade === 11) {
       world.despawn(party[5]);
       world.commands.set(party[6], 'name', 'queued');

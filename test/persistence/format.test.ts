@@ -75,6 +75,9 @@ test('the saved world of format 2 has every kind of record', async () => {
   expect([...records.keys()].some((key) => key.startsWith('journal/oversized/'))).toBe(true);
   const hasMergedCell = ([key, value]: [string, Buffer]) => key.startsWith('summary/') && value.length % 106 === 2;
   expect([...records].some(hasMergedCell)).toBe(true);
+  const rafts = JSON.parse(String(records.get('hinterland'))).tables.findIndex(({ name }) => name === 'raft');
+  const advanceOfRafts = Buffer.from(Float64Array.of(14, rafts, 0.3).buffer);
+  expect([...records].some(([key, value]) => key.startsWith('log/') && value.includes(advanceOfRafts))).toBe(true);
 });
 
 test.each([true, false])('a world that was saved in format 2 opens whole (readOnly: %s)', async (readOnly) => {

@@ -18,8 +18,8 @@ export class Ledger {
   /** A world has one, however often it joins. */
   static of(world: World): Ledger {
     const ledger = ledgers.get(world) ?? new Ledger(world.meta);
-    world.store.beforeSave = (): void => {
-      world.store.realm?.beforeSave();
+    world.store.beforeSave = (isLogged): void => {
+      world.store.realm?.beforeSave(isLogged);
       ledger.flush();
     };
     ledgers.set(world, ledger);

@@ -17,7 +17,7 @@ const SAMPLE = 64;
 export class SaveBudget {
   private readonly store: Store;
   private readonly rowsPerTick: number;
-  /** About how many entities the last checkpoint had to write, and the clock's time then. */
+  /** About how many entities the last ordinary checkpoint had to write, and the clock's time then. */
   private rows = 0;
   private checkpointAt: number;
   private spentAt = -Infinity;
@@ -41,7 +41,7 @@ export class SaveBudget {
     this.spentAtStep = step;
   }
 
-  /** Runs as any checkpoint of the world begins. */
+  /** Runs as any ordinary checkpoint of the world begins. */
   noteCheckpoint(): void {
     const { clock, tables, clusters } = this.store;
     const now = clock.read();

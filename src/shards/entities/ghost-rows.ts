@@ -6,7 +6,6 @@ import type { Row } from '../../../storage/entities/row.js';
 import { readField } from '../../../storage/entities/values.js';
 import { Limit } from '../../../storage/layout/clusters.js';
 import { clusterAt, highBit, laneAt, listLanes, lowBit } from '../../../storage/layout/lanes.js';
-import { Scratch } from '../../../storage/layout/scratch.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
 import type { Archetype, Column } from '../../../storage/schema/archetype.js';
 import { Kind } from '../../../storage/schema/field-types.js';
@@ -94,8 +93,7 @@ export class RowWriter {
     const { table, sent } = this;
     const { arena } = this.store;
     const count = listLanes(low, high, lanes);
-    arena.kernels.copyLaneIds(cluster, low, high);
-    sent.findAll(cluster, lanes, count, arena.scratchF64, Scratch.ids / 2, records);
+    sent.findAll(cluster, lanes, arena.scratchIds(arena.kernels.copyLaneIds(cluster, low, high)), records);
     this.compare(cluster, low, high, count);
     // A box's centre would not give its exact corners.
     if (!table.isBox) this.addMoves(count);

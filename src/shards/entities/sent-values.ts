@@ -54,14 +54,14 @@ export class SentValues {
     return record;
   }
 
-  /** Lists the records of `count` entities that it has. They lie in `lanes`, and their ids in `ids` from `start` on. */
-  findAll(cluster: number, lanes: Int32Array, count: number, ids: Float64Array, start: number, into: Int32Array): void {
+  /** Lists the records of some entities that it has, which lie in `lanes`. */
+  findAll(cluster: number, lanes: Int32Array, ids: Float64Array, into: Int32Array): void {
     const first = this.findHints(cluster);
     const { numbers, hints } = this;
-    for (let n = 0; n < count; n++) {
+    for (let n = 0; n < ids.length; n++) {
       const hint = first + lanes[n];
-      if (numbers[hints[hint] + Sent.id] !== ids[start + n]) {
-        hints[hint] = this.byId.get(ids[start + n]) as number;
+      if (numbers[hints[hint] + Sent.id] !== ids[n]) {
+        hints[hint] = this.byId.get(ids[n]) as number;
         this.wrongHints++;
       }
       into[n] = hints[hint];

@@ -30,6 +30,7 @@ class Simulation implements Surroundings {
   readonly width: number;
   readonly dueCheckpoints: (() => Promise<void>)[] = [];
   readonly counts = { crashes: 0, landMoves: 0, handOffs: 0 };
+  private readonly departures = new WeakMap<Shard, number>();
   readonly nodes: Node[];
   gateway!: Gateway;
   private readonly side: number;
@@ -96,16 +97,23 @@ class Simulation implements Surroundings {
     });
   }
 
+  /** A shard takes its count along when it crashes or leaves, so this runs in every tick. */
+  private countHandOffs(shard: Shard): void {
+    const { departures } = shard.stats();
+    this.counts.handOffs += departures - (this.departures.get(shard) ?? 0);
+    this.departures.set(shard, departures);
+  }
+
   private async disturb(node: Node): Promise<void> {
     const { random, network, width } = this;
     const { shard, name } = node;
+    if (shard !== undefined) this.countHandOffs(shard);
     if (random.chance(0.004)) network.loseData();
     if (random.chance(0.008)) network.cutOff.add(random.pick([name, name, 'gateway']));
     for (const other of network.cutOff) if (random.chance(0.015)) network.cutOff.delete(other);
     if (random.chance(0.008)) node.pausedFor = random.integer(2, 60);
     if (random.chance(0.015)) {
       this.counts.crashes++;
-      this.counts.handOffs += shard?.stats().departures ?? 0;
       await node.crash();
     } else if (shard === undefined) {
       if (random.chance(0.3)) await node.start();
@@ -177,7 +185,6 @@ class Simulation implements Surroundings {
     assert.deepEqual(new Set(owners.keys()), new Set([...oracle.units, ...oracle.crates]));
     for (const { game, shard } of running) {
       game.world.validate();
-      this.counts.handOffs += shard.stats().departures;
       for (const name of SPACES) {
         const everything = (of: Game) =>
           of.world
