@@ -23,7 +23,7 @@ const entries = new Int32Array(CHUNK_MOVES);
 const locations = new Int32Array(CHUNK_MOVES);
 
 /** One of some `GhostMoves`. */
-export const enum Move {
+export const enum GhostMove {
   id = 0,
   /** A number for each axis. */
   center = 1,
@@ -31,7 +31,7 @@ export const enum Move {
 
 /** Moves of circles, or of spheres. */
 export interface GhostMoves {
-  /** A `Move` starts at each multiple of `stride` before `end`. */
+  /** A `GhostMove` starts at each multiple of `stride` before `end`. */
   readonly numbers: Float64Array;
   readonly stride: number;
   readonly end: number;
@@ -113,16 +113,16 @@ function recordMoves(store: Store, moves: GhostMoves, start: number, ignored: Re
   const { numbers, stride, axes } = moves;
   const { i32 } = store.arena;
   const count = Math.min((moves.end - start) / stride, CHUNK_MOVES);
-  for (let n = 0; n < count; n++) entries[n] = store.directory.entryOf(numbers[start + n * stride + Move.id]);
+  for (let n = 0; n < count; n++) entries[n] = store.directory.entryOf(numbers[start + n * stride + GhostMove.id]);
   for (let n = 0; n < count; n++) locations[n] = i32[entries[n]];
   let record: number = MoveRecords.first;
   let checked = 0;
   for (let n = 0, at = start; n < count; n++, at += stride) {
-    if (locations[n] === 0 || (ignored.size > 0 && ignored.has(numbers[at + Move.id]))) continue;
+    if (locations[n] === 0 || (ignored.size > 0 && ignored.has(numbers[at + GhostMove.id]))) continue;
     const cluster = clusterAt(locations[n]);
     if (cluster !== checked && !holdsRoundGhosts(store.tableOf(cluster), axes)) continue;
     checked = cluster;
-    const center = at + Move.center;
+    const center = at + GhostMove.center;
     const z = axes === 3 ? numbers[center + 2] : Number.NaN;
     writeMoveRecord(store, record, entries[n], numbers[center], numbers[center + 1], z);
     record += MoveRecord.words;

@@ -9,6 +9,7 @@ import { openWorld, type PersistentWorld } from 'hinterland/lmdb';
 import { startWorkers } from 'hinterland/workers';
 import prettyBytes from 'pretty-bytes';
 import { times } from '../support/lists.js';
+import { Past } from '../support/past.js';
 import { empty, idleBytes } from './memory.js';
 import { dismissWatchers } from './operations/observers.js';
 import { dismissPlayers } from './operations/replicas.js';
@@ -60,6 +61,7 @@ async function watchMemory(simulations: Simulation[]): Promise<() => Promise<str
     for (const [index, simulation] of simulations.entries()) {
       // What these hold comes and goes, and would blur both figures.
       for (const letGo of [forgetSnapshots, dismissWatchers, dismissPlayers]) letGo(simulation);
+      simulation.oracle.past = new Past();
       const gained = (await idleBytes(simulation)) - before[index];
       const allowed = 'checkpoint' in simulation.world ? WAITING_HEADER_BYTES : 0;
       assert.ok(gained <= allowed, `world ${index}, ${simulation.scene.name}, has gained ${gained} bytes`);

@@ -22,7 +22,7 @@ const enum Item {
   words = 4,
 }
 
-const enum Kind {
+const enum ItemKind {
   change,
   enter,
   privateValues,
@@ -49,14 +49,14 @@ export class Agenda {
   }
 
   addChange(rosterIndex: number, index: number): void {
-    this.add(Kind.change, rosterIndex, index);
+    this.add(ItemKind.change, rosterIndex, index);
   }
 
   addEnters(rosterIndex: number): void {
     const roster = this.stream.rosters[rosterIndex];
     // In the order of the ids, a packet says nothing of how the world is laid out.
     if (roster.newcomers.length > 1) roster.newcomers = roster.newcomers.toSorted((a, b) => a.id - b.id);
-    for (let index = 0; index < roster.newcomers.length; index++) this.add(Kind.enter, rosterIndex, index);
+    for (let index = 0; index < roster.newcomers.length; index++) this.add(ItemKind.enter, rosterIndex, index);
   }
 
   /** Those of a newcomer are left out, since they go with its enter. */
@@ -66,7 +66,7 @@ export class Agenda {
       for (const { id } of roster.newcomers) if (byId.has(id)) newcomers.add(id);
     for (const values of byId.values()) {
       if (values.isDue && !newcomers.has(values.id))
-        this.add(Kind.privateValues, 0, this.privateValues.push(values) - 1);
+        this.add(ItemKind.privateValues, 0, this.privateValues.push(values) - 1);
     }
   }
 
@@ -75,13 +75,13 @@ export class Agenda {
     const { items, stream } = this;
     for (let item = 0, at = 0; item < this.length; item++, at += Item.words) {
       const index = items[at + Item.index];
-      if (items[at + Item.kind] === Kind.privateValues) {
+      if (items[at + Item.kind] === ItemKind.privateValues) {
         ranking.add(first + item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
         continue;
       }
       const roster = stream.rosters[items[at + Item.roster]];
       const { tracks, newcomers } = roster;
-      const isEnter = items[at + Item.kind] === Kind.enter;
+      const isEnter = items[at + Item.kind] === ItemKind.enter;
       const track = isEnter ? newcomers[index].track : roster.trackOf(index);
       const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Baseline.heldSince);
       const id = !isEnter && roster.isUrgent(index) ? 0 : tracks.idOf(track);
@@ -98,9 +98,9 @@ export class Agenda {
     const kind = this.kindOf(item);
     const index = items[item * Item.words + Item.index];
     items[item * Item.words + Item.sent] =
-      kind === Kind.change ? writer.change(this.rosterOf(item), index) : Motion.none;
-    if (kind === Kind.enter) writer.enter(this.rosterOf(item), this.rosterOf(item).newcomers[index]);
-    else if (kind === Kind.privateValues) writer.privateValues(this.privateValues[index]);
+      kind === ItemKind.change ? writer.change(this.rosterOf(item), index) : Motion.none;
+    if (kind === ItemKind.enter) writer.enter(this.rosterOf(item), this.rosterOf(item).newcomers[index]);
+    else if (kind === ItemKind.privateValues) writer.privateValues(this.privateValues[index]);
   }
 
   /** For an item that the writer has taken back. */
@@ -116,19 +116,19 @@ export class Agenda {
       const kind = this.kindOf(item);
       const index = items[item * Item.words + Item.index];
       const sent: Motion | Sent = items[item * Item.words + Item.sent];
-      if (kind === Kind.change) writer.commitChange(this.rosterOf(item), index, sent);
-      else if (kind === Kind.enter) writer.commitEnter(this.rosterOf(item), this.rosterOf(item).newcomers[index]);
+      if (kind === ItemKind.change) writer.commitChange(this.rosterOf(item), index, sent);
+      else if (kind === ItemKind.enter) writer.commitEnter(this.rosterOf(item), this.rosterOf(item).newcomers[index]);
       else this.privateValues[index].sent = this.privateValues[index].due;
     }
     for (let item = 0; written !== undefined && item < length; item++) {
-      if (this.kindOf(item) === Kind.change && !this.isWritten(item)) this.rosterOf(item).hasHeld = true;
+      if (this.kindOf(item) === ItemKind.change && !this.isWritten(item)) this.rosterOf(item).hasHeld = true;
     }
     for (const roster of this.stream.rosters) {
       if (roster.newcomers.length > 0) roster.keepNewcomers(({ isSent }) => !isSent);
     }
   }
 
-  private add(kind: Kind, rosterIndex: number, index: number): void {
+  private add(kind: ItemKind, rosterIndex: number, index: number): void {
     const at = this.length++ * Item.words;
     if (at === this.items.length) this.items = grown(this.items, 0);
     const { items } = this;
@@ -138,7 +138,7 @@ export class Agenda {
     items[at + Item.sent] = UNWRITTEN;
   }
 
-  private kindOf(item: number): Kind {
+  private kindOf(item: number): ItemKind {
     return this.items[item * Item.words + Item.kind];
   }
 

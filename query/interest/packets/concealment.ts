@@ -12,7 +12,7 @@ import type { Store } from '../../../storage/store.js';
 import type { Range, View } from '../view.js';
 
 /** What the masks need to know of an entity. */
-interface Kind {
+interface Traits {
   readonly table: Archetype;
   readonly category: number;
 }
@@ -28,7 +28,7 @@ export class Concealment {
   private ranges: readonly Range[] = [];
   private usesMasks = false;
   /** What the disk said of some ids at the clock's time `coldAt`, so that it is not asked again for each observer. */
-  private readonly cold = new Map<number, Kind | undefined>();
+  private readonly cold = new Map<number, Traits | undefined>();
   private coldAt = 0;
 
   constructor(store: Store) {
@@ -52,24 +52,24 @@ export class Concealment {
   filter(id: number, sent: number): number {
     if (id === 0 || this.hidden?.has(id)) return 0;
     if (!this.usesMasks || id === this.follow) return id;
-    const kind = this.kindOf(id);
+    const traits = this.traitsOf(id);
     const isShard = this.store.ghostTables.length > 0;
     // A shard cannot tell a dead entity from a concealed one beyond its border, so it gives away no such id.
-    const passes = kind === undefined ? !isShard || id === sent : this.passesMasks(kind);
+    const passes = traits === undefined ? !isShard || id === sent : this.passesMasks(traits);
     return passes || this.always?.has(id) ? id : 0;
   }
 
   /** `undefined` for a dead id. */
-  private kindOf(id: number): Kind | undefined {
+  private traitsOf(id: number): Traits | undefined {
     const { store, cold } = this;
-    if (!store.isPersistent || store.directory.liveEntry(id) !== 0) return this.kindAt(store.directory.find(id));
+    if (!store.isPersistent || store.directory.liveEntry(id) !== 0) return this.traitsAt(store.directory.find(id));
     if (this.coldAt !== store.clock.now) cold.clear();
     this.coldAt = store.clock.now;
-    if (!cold.has(id)) cold.set(id, this.kindAt(store.directory.find(id)));
+    if (!cold.has(id)) cold.set(id, this.traitsAt(store.directory.find(id)));
     return cold.get(id);
   }
 
-  private kindAt(location: number): Kind | undefined {
+  private traitsAt(location: number): Traits | undefined {
     if (location === 0) return undefined;
     const { i32 } = this.store.arena;
     const cluster = clusterAt(location);
@@ -80,7 +80,7 @@ export class Concealment {
   }
 
   /** The ranges that take the entity's table decide. If there are none, all do, since `tables` conceals nothing. */
-  private passesMasks({ table, category }: Kind): boolean {
+  private passesMasks({ table, category }: Traits): boolean {
     const { ranges } = this;
     let isTaken = false;
     let passesAny = false;

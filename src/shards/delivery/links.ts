@@ -7,13 +7,13 @@ import type { Ledger } from './ledger.js';
 import { Link, type LinkHost } from './link.js';
 import type { Saver } from './saver.js';
 
-type Kind = keyof Letters;
-type Handler<K extends Kind> = (body: Letters[K], peer: string) => void;
+type LetterKind = keyof Letters;
+type Handler<K extends LetterKind> = (body: Letters[K], peer: string) => void;
 
 /** Moving land must work while a game awaits it and does not tick. */
-const URGENT_KINDS: readonly Kind[] = ['land', 'request', 'answer'];
+const URGENT_KINDS: readonly LetterKind[] = ['land', 'request', 'answer'];
 
-export function packLetter<K extends Kind>(kind: K, body: Letters[K]): Uint8Array {
+export function packLetter<K extends LetterKind>(kind: K, body: Letters[K]): Uint8Array {
   return serialize([kind, body]);
 }
 
@@ -23,7 +23,7 @@ export class Links implements LinkHost {
   onHandedOff: (ids: readonly number[]) => void = () => {};
   private readonly saver: Saver;
   private readonly byPeer = new Map<string, Link>();
-  private readonly handlers = new Map<Kind, Handler<never>>();
+  private readonly handlers = new Map<LetterKind, Handler<never>>();
 
   /** `onBehind` runs if a peer shows that this directory is older than it should be. */
   constructor(wire: Wire, ledger: Ledger, saver: Saver, onBehind: (peer: string) => void) {
@@ -65,11 +65,11 @@ export class Links implements LinkHost {
     return this.byPeer.get(peer) as Link;
   }
 
-  on<K extends Kind>(kind: K, handler: Handler<K>): void {
+  on<K extends LetterKind>(kind: K, handler: Handler<K>): void {
     this.handlers.set(kind, handler);
   }
 
-  post<K extends Kind>(peer: string, kind: K, body: Letters[K]): void {
+  post<K extends LetterKind>(peer: string, kind: K, body: Letters[K]): void {
     this.to(peer).post(packLetter(kind, body), URGENT_KINDS.includes(kind));
   }
 
@@ -79,7 +79,7 @@ export class Links implements LinkHost {
       link.takeLetters((letter) =>
         guard(() => {
           const [kind, body] = deserialize(letter);
-          (this.handlers.get(kind) as Handler<Kind>)(body, link.peer);
+          (this.handlers.get(kind) as Handler<LetterKind>)(body, link.peer);
         }),
       );
     }

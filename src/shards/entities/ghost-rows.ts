@@ -13,7 +13,7 @@ import type { Store } from '../../../storage/store.js';
 import { byName } from '../realm/charter.js';
 import type { GhostRows } from '../realm/protocol.js';
 import type { MoveWriter } from './move-coding.js';
-import { Sent, SentValues } from './sent-values.js';
+import { SentRecord, SentValues } from './sent-values.js';
 
 /** A row's mask says which columns it has. */
 export const enum Mask {
@@ -119,14 +119,14 @@ export class RowWriter {
     const sent = this.sent.numbers;
     const hasJumps = !jumps.isEmpty;
     for (let n = 0; n < count; n++) {
-      const jumpMark = hasJumps ? jumps.markOf(sent[records[n] + Sent.id]) : 0;
-      masks[n] = jumpMark === sent[records[n] + Sent.jumpMark] ? 0 : Mask.jump | Mask.position;
-      sent[records[n] + Sent.jumpMark] = jumpMark;
+      const jumpMark = hasJumps ? jumps.markOf(sent[records[n] + SentRecord.id]) : 0;
+      masks[n] = jumpMark === sent[records[n] + SentRecord.jumpMark] ? 0 : Mask.jump | Mask.position;
+      sent[records[n] + SentRecord.jumpMark] = jumpMark;
     }
     for (let at = 0; at < columns.length; at++) {
       const { type, offset, axis } = columns[at];
       arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
-      compareColumn(arena.copiedBits, count, this.sent.bits, Sent.columns + at, bits[at]);
+      compareColumn(arena.copiedBits, count, this.sent.bits, SentRecord.columns + at, bits[at]);
     }
   }
 
@@ -137,8 +137,8 @@ export class RowWriter {
     for (let n = 0; n < count; n++) {
       if ((masks[n] & (Mask.position | Mask.jump)) !== Mask.position) continue;
       const record = records[n];
-      const hint = sent[record + Sent.lastMove] | 0;
-      sent[record + Sent.lastMove] = moves.add(hint, sent, record + Sent.id, record + Sent.columns);
+      const hint = sent[record + SentRecord.lastMove] | 0;
+      sent[record + SentRecord.lastMove] = moves.add(hint, sent, record + SentRecord.id, record + SentRecord.columns);
       masks[n] ^= Mask.position;
     }
   }
@@ -149,9 +149,10 @@ export class RowWriter {
     if (end + 2 + bits.length > this.numbers.length) this.numbers = grown(this.numbers, end + 2 + bits.length);
     const { numbers } = this;
     const sent = this.sent.numbers;
-    numbers[end++] = sent[record + Sent.id];
+    numbers[end++] = sent[record + SentRecord.id];
     numbers[end++] = mask;
-    for (let at = 0; at < bits.length; at++) if (mask & bits[at]) numbers[end++] = sent[record + Sent.columns + at];
+    for (let at = 0; at < bits.length; at++)
+      if (mask & bits[at]) numbers[end++] = sent[record + SentRecord.columns + at];
     this.numbersEnd = end;
   }
 

@@ -5,7 +5,7 @@
 // A move is an optional `Prefix`, then for each pair of axes a byte with two counts, and that many low bytes of each.
 
 import { grown } from '../../../storage/base/arrays.js';
-import { type GhostMoves, Move } from '../../../storage/writes/ghosts.js';
+import { GhostMove, type GhostMoves } from '../../../storage/writes/ghosts.js';
 
 /**
  * With no prefix, a move is of the next entity of the last list, since polls mostly keep their order. No byte of counts
@@ -33,7 +33,7 @@ const MAX_MOVE_BYTES = 1 + F64_BYTES + 2 + 3 * F64_BYTES;
 /** For taking an f64 apart. */
 const scratch = new DataView(new ArrayBuffer(F64_BYTES));
 
-/** What the writer and the reader keep alike: the last list, and the one that is being made. A `Move` ends with its step. */
+/** What the writer and the reader keep alike: the last list, and the one that is being made. A `GhostMove` ends with its step. */
 class MoveLists {
   protected readonly axes: number;
   protected readonly stride: number;
@@ -44,7 +44,7 @@ class MoveLists {
 
   constructor(axes: number) {
     this.axes = axes;
-    this.stride = Move.center + 2 * axes;
+    this.stride = GhostMove.center + 2 * axes;
   }
 
   /** Adds a move to the next list, and returns its place. */
@@ -57,14 +57,14 @@ class MoveLists {
 
   /** `before` is the entity's place in the last list. */
   protected predict(before: number, axis: number): number {
-    const at = before + Move.center + axis;
+    const at = before + GhostMove.center + axis;
     return before === NO_PLACE ? 0 : this.last[at] + this.last[at + this.axes];
   }
 
   protected record(before: number, place: number, axis: number, value: number): void {
-    const at = place + Move.center + axis;
+    const at = place + GhostMove.center + axis;
     this.next[at] = value;
-    this.next[at + this.axes] = before === NO_PLACE ? 0 : value - this.last[before + Move.center + axis];
+    this.next[at + this.axes] = before === NO_PLACE ? 0 : value - this.last[before + GhostMove.center + axis];
   }
 
   protected endList(): void {
@@ -89,10 +89,10 @@ export class MoveWriter extends MoveLists {
     if (this.end + MAX_MOVE_BYTES > this.bytes.length) this.grow();
     const { bytes, view, axes } = this;
     const id = values[idAt];
-    const before = hint !== NO_PLACE && hint < this.lastEnd && this.last[hint + Move.id] === id ? hint : NO_PLACE;
+    const before = hint !== NO_PLACE && hint < this.lastEnd && this.last[hint + GhostMove.id] === id ? hint : NO_PLACE;
     const place = this.extend();
     let { end } = this;
-    this.next[place + Move.id] = id;
+    this.next[place + GhostMove.id] = id;
     if (before === NO_PLACE) {
       bytes[end] = Prefix.id;
       view.setFloat64(end + 1, id, true);
@@ -154,7 +154,7 @@ export class MoveReader extends MoveLists {
       const place = this.extend();
       let before = NO_PLACE;
       if (bytes[at] === Prefix.id) {
-        this.next[place + Move.id] = view.getFloat64(at + 1, true);
+        this.next[place + GhostMove.id] = view.getFloat64(at + 1, true);
         at += 1 + F64_BYTES;
       } else {
         if (bytes[at] === Prefix.place) {
@@ -163,7 +163,7 @@ export class MoveReader extends MoveLists {
         }
         before = expected;
         expected += stride;
-        this.next[place + Move.id] = last[before + Move.id];
+        this.next[place + GhostMove.id] = last[before + GhostMove.id];
       }
       for (let axis = 0, counts = 0; axis < axes; axis++) {
         counts = (axis & 1) === 0 ? bytes[at++] : counts >> COUNT_BITS;

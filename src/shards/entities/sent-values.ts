@@ -8,7 +8,7 @@ import type { Blob } from '../../../storage/memory/blobs.js';
 import { NO_PLACE } from './move-coding.js';
 
 /** An entity's record. */
-export const enum Sent {
+export const enum SentRecord {
   /** 0 in a free record. */
   id = 0,
   jumpMark = 1,
@@ -36,7 +36,7 @@ export class SentValues {
   private readonly hintsOf = new ClusterMap();
 
   constructor(columnCount: number) {
-    this.stride = Sent.columns + columnCount;
+    this.stride = SentRecord.columns + columnCount;
     this.hintsOf.reset(0);
   }
 
@@ -48,8 +48,8 @@ export class SentValues {
   add(id: number): number {
     const record = this.free.pop() ?? this.size * this.stride;
     if (record + this.stride > this.numbers.length) this.replaceNumbers(grown(this.numbers, record + this.stride));
-    this.numbers[record + Sent.id] = id;
-    this.numbers[record + Sent.lastMove] = NO_PLACE;
+    this.numbers[record + SentRecord.id] = id;
+    this.numbers[record + SentRecord.lastMove] = NO_PLACE;
     this.byId.set(id, record);
     return record;
   }
@@ -60,7 +60,7 @@ export class SentValues {
     const { numbers, hints } = this;
     for (let n = 0; n < ids.length; n++) {
       const hint = first + lanes[n];
-      if (numbers[hints[hint] + Sent.id] !== ids[n]) {
+      if (numbers[hints[hint] + SentRecord.id] !== ids[n]) {
         hints[hint] = this.byId.get(ids[n]) as number;
         this.wrongHints++;
       }
@@ -70,7 +70,7 @@ export class SentValues {
 
   remove(id: number): void {
     const record = this.byId.get(id) as number;
-    this.numbers[record + Sent.id] = 0;
+    this.numbers[record + SentRecord.id] = 0;
     this.byId.delete(id);
     this.blobs.delete(record);
     this.free.push(record);
@@ -83,11 +83,11 @@ export class SentValues {
     const numbers = new Float64Array(old.length);
     let end = 0;
     const carry = (record: number): number => {
-      if (old[record + Sent.id] === 0) return 0;
+      if (old[record + SentRecord.id] === 0) return 0;
       for (let at = 0; at < stride; at++) numbers[end + at] = old[record + at];
-      byId.set(old[record + Sent.id], end);
+      byId.set(old[record + SentRecord.id], end);
       if (blobs.has(record)) this.blobs.set(end, blobs.get(record) as Blob[]);
-      old[record + Sent.id] = 0;
+      old[record + SentRecord.id] = 0;
       end += stride;
       return end - stride;
     };

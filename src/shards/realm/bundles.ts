@@ -6,8 +6,8 @@ import { Buffer } from 'node:buffer';
 import { DefaultSerializer, deserialize } from 'node:v8';
 import type { Frames, GhostFrame } from './protocol.js';
 
-export type Kind = keyof Frames;
-export type Frame = [kind: Kind, body: unknown];
+export type FrameKind = keyof Frames;
+export type Frame = [kind: FrameKind, body: unknown];
 export type Bundle = [subject: string, ...frames: Frame[]];
 
 const enum Short {

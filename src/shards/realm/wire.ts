@@ -4,7 +4,7 @@
 import { Buffer } from 'node:buffer';
 import { randomInt } from 'node:crypto';
 import { type Connection, escapeName, MAX_SUBJECTS } from '../transport/transport.js';
-import { type Bundle, decodeBundle, encodeBundle, type Frame, type Kind } from './bundles.js';
+import { type Bundle, decodeBundle, encodeBundle, type Frame, type FrameKind } from './bundles.js';
 import { addTo } from './lists.js';
 import type { Frames } from './protocol.js';
 
@@ -14,7 +14,7 @@ export interface Sender {
   readonly run: number;
 }
 
-type Handler<K extends Kind> = (body: Frames[K], sender: Sender) => void;
+type Handler<K extends FrameKind> = (body: Frames[K], sender: Sender) => void;
 type Origin = [realm: string | null, name: string, run: number];
 
 /** A bundle as a message of its own, after room for the start of a piece. */
@@ -78,7 +78,7 @@ export class Wire {
   /** Once it is set, frames from another realm of the same name are ignored. */
   realmId: string | undefined = undefined;
   readonly traffic = { framesSent: 0, bytesSent: 0, framesReceived: 0, bytesReceived: 0 };
-  private readonly handlers = new Map<Kind, Set<Handler<never>>>();
+  private readonly handlers = new Map<FrameKind, Set<Handler<never>>>();
   private readonly unfinished = new Map<number, { serial: number; pieces: Map<number, Buffer> }>();
   private readonly subjects: readonly string[];
   /** By subject, while `gather` runs. */
@@ -93,18 +93,18 @@ export class Wire {
   }
 
   /** Returns a function that removes the handler. */
-  on<K extends Kind>(kind: K, handler: Handler<K>): () => void {
+  on<K extends FrameKind>(kind: K, handler: Handler<K>): () => void {
     const group = this.handlers.get(kind) ?? new Set();
     this.handlers.set(kind, group.add(handler));
     return () => group.delete(handler);
   }
 
-  send<K extends Kind>(to: string, kind: K, body: Frames[K]): void {
+  send<K extends FrameKind>(to: string, kind: K, body: Frames[K]): void {
     this.post(subjectOf(to), [kind, body]);
   }
 
   /** To every shard and gateway, this one included. */
-  broadcast<K extends Kind>(kind: K, body: Frames[K]): void {
+  broadcast<K extends FrameKind>(kind: K, body: Frames[K]): void {
     this.post(ALL, [kind, body]);
   }
 
@@ -170,7 +170,8 @@ export class Wire {
   private receive(piece: Uint8Array): void {
     const { sender, frames = [] } = (this.isClosed ? undefined : this.open(piece)) ?? {};
     for (const [kind, body] of frames) {
-      for (const handler of this.handlers.get(kind) ?? []) (handler as Handler<Kind>)(body as never, sender as Sender);
+      for (const handler of this.handlers.get(kind) ?? [])
+        (handler as Handler<FrameKind>)(body as never, sender as Sender);
     }
   }
 
