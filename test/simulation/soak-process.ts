@@ -12,6 +12,7 @@ import { times } from '../support/lists.js';
 import { Past } from '../support/past.js';
 import { empty, idleBytes } from './memory.js';
 import { dismissWatchers } from './operations/observers.js';
+import { forgetIssuedIds } from './operations/placeless.js';
 import { dismissPlayers } from './operations/replicas.js';
 import { forgetSnapshots } from './operations/rollback.js';
 import { persistentRun } from './persistent.js';
@@ -60,7 +61,7 @@ async function watchMemory(simulations: Simulation[]): Promise<() => Promise<str
   return async () => {
     for (const [index, simulation] of simulations.entries()) {
       // What these hold comes and goes, and would blur both figures.
-      for (const letGo of [forgetSnapshots, dismissWatchers, dismissPlayers]) letGo(simulation);
+      for (const letGo of [forgetSnapshots, dismissWatchers, dismissPlayers, forgetIssuedIds]) letGo(simulation);
       simulation.oracle.past = new Past();
       const gained = (await idleBytes(simulation)) - before[index];
       const allowed = 'checkpoint' in simulation.world ? WAITING_HEADER_BYTES : 0;

@@ -21,6 +21,12 @@ export function watchable(simulation: Simulation, ids: number[]): number[] {
   return allowed;
 }
 
+/** For an empty world with no snapshot, which can issue none of its ids again. */
+export function forgetIssuedIds(simulation: Simulation): void {
+  for (const ids of [simulation.keep(itemIds), simulation.keep(watchedIds)])
+    for (const id of ids) if (id <= simulation.highestId) ids.delete(id);
+}
+
 /** The oracle's past knows nothing of parking, so tables with history are left to a test of their own. */
 function park(simulation: Simulation): void {
   const { generate, oracle, world } = simulation;
