@@ -29,7 +29,7 @@ export interface Surroundings {
   readonly minY: number;
   readonly maxX: number;
   readonly maxY: number;
-  /** A change feed looks everywhere, so it keeps in memory only the land that has something for its filter. */
+  /** Only a change feed has one. It keeps in memory the land of any space that has something for this filter. */
   readonly filter?: SummaryFilter | undefined;
 }
 

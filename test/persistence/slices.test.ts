@@ -101,6 +101,21 @@ test.each(['tables', 'any'])('a feed with `%s` keeps in memory only the regions 
   expect(resident()).toEqual([3, 5, player, second]);
 });
 
+test.each(['a cave', 'no space'])('a feed misses nothing that is spawned in %s and then saved', async (place) => {
+  const world = await open(await savedRow());
+  const feed = world.changes({ any: 1 << 9 });
+  feed.poll();
+  const spawned = times(5000, (n) =>
+    place === 'a cave'
+      ? world.table('unit', UNIT).spawn({ x: n % 100, y: 0, category: 1 << 9 }, { space: world.space('cave') })
+      : world.table('item', { shape: 'none' }).spawn({ category: 1 << 9 }),
+  );
+  await world.checkpoint();
+  world.query().box(-1, -1, Infinity, 1).count();
+  await world.checkpoint();
+  expect(new Set(feed.poll().spawned).size).toBe(spawned.length);
+});
+
 test('`pairs` loads only the regions that have something for its filter', async () => {
   const world = await open(await savedRow(), { memoryBudget: 2 ** 24 });
   const units = world.table('unit', UNIT);

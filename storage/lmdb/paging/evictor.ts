@@ -4,7 +4,7 @@
 
 import { isEmpty } from '../../entities/page.js';
 import { Level } from '../../layout/grid.js';
-import type { Surroundings } from '../../space/eviction.js';
+import type { SummaryFilter } from '../../space/cold-land.js';
 import type { Store } from '../../store.js';
 import { pageBytesOf } from '../format/clusters-in-memory.js';
 import { REGION_BYTES, type Region } from '../format/region.js';
@@ -26,9 +26,10 @@ const LENT_PAGES = 16;
 
 type Pinned = Set<Region | undefined>;
 
-/** False if an observer's filter passes nothing in a region. A write that changes this would load it first. */
-function mayHoldFor({ spaces }: Store, { space, x, y }: Region, { filter }: Surroundings): boolean {
-  return filter === undefined || spaces.withId(space)?.grid.mayHold(x, y, Level.region, filter) === true;
+/** False if a change feed sees nothing in a region. A write that changes this would load it first. */
+function mayHoldFor({ spaces }: Store, { space: id, x, y }: Region, filter: SummaryFilter): boolean {
+  const space = spaces.withId(id);
+  return space !== undefined && space.parkedFrom === undefined && space.grid.mayHold(x, y, Level.region, filter);
 }
 
 export class Evictor {
@@ -191,13 +192,15 @@ export class Evictor {
     const pinned: Pinned = new Set(this.lent);
     for (const cluster of known) if (!isEmpty(store.arena.i32, cluster)) pinned.add(regions.of(cluster));
     for (const surroundings of this.readers.observers.pinnedAreas()) {
-      const range = new RegionRange(store, surroundings);
-      if (range.size <= regions.grid.size) {
-        range.forEach((x, y) => void pinned.add(regions.grid.get(range.space, x, y)));
+      const { filter } = surroundings;
+      if (filter !== undefined) {
+        for (const region of regions.evictionQueue.keys()) if (mayHoldFor(store, region, filter)) pinned.add(region);
         continue;
       }
-      for (const region of regions.evictionQueue.keys())
-        if (range.includes(region) && mayHoldFor(store, region, surroundings)) pinned.add(region);
+      const range = new RegionRange(store, surroundings);
+      if (range.size <= regions.grid.size)
+        range.forEach((x, y) => void pinned.add(regions.grid.get(range.space, x, y)));
+      else for (const region of regions.evictionQueue.keys()) if (range.includes(region)) pinned.add(region);
     }
     return pinned;
   }
