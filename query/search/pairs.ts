@@ -54,12 +54,16 @@ class PairFinder {
     everywhere.box.setBox(-Infinity, -Infinity, 0, Infinity, Infinity, 0, false);
     const scan = new Scan(store);
     const runs = new RunList();
-    for (scan.start(everywhere); !scan.isDone && !this.isFull; runs.length = 0) {
-      store.trim();
-      scan.step(everywhere, this.own, runs, true);
-      const { words, length } = runs;
-      for (let run = 0; run < length; run += Run.words)
-        this.joinNeighbours(words[run + Run.cluster] & ~RunFlag.all, words[run + Run.low], words[run + Run.high]);
+    if (this.own.resident) {
+      // They are listed at once, since the other side's loads would change what is in memory.
+      scan.collect(everywhere, this.own, runs, true);
+      this.joinRuns(runs);
+    } else {
+      for (scan.start(everywhere); !scan.isDone && !this.isFull; runs.length = 0) {
+        store.trim();
+        scan.step(everywhere, this.own, runs, true);
+        this.joinRuns(runs);
+      }
     }
     if (this.isFull) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
@@ -76,6 +80,11 @@ class PairFinder {
       else end = middle;
     }
     return start < firsts.length && firsts.ids[start] === first && seconds.ids[start] === second;
+  }
+
+  private joinRuns({ words, length }: RunList): void {
+    for (let run = 0; run < length; run += Run.words)
+      this.joinNeighbours(words[run + Run.cluster] & ~RunFlag.all, words[run + Run.low], words[run + Run.high]);
   }
 
   /** Finds the partners of some lanes. */

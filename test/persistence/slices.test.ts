@@ -1,5 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { CELL_SIZE } from '../support/fixture.js';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
 import { contentsOf } from '../support/refusals.js';
@@ -114,6 +115,34 @@ test.each(['a cave', 'no space'])('a feed misses nothing that is spawned in %s a
   world.query().box(-1, -1, Infinity, 1).count();
   await world.checkpoint();
   expect(new Set(feed.poll().spawned).size).toBe(spawned.length);
+});
+
+test('`pairs` of a `resident` cursor starts from what was in memory, whatever its partner loads', async () => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const step = CELL_SIZE / 2;
+  const [x, y] = [times(200 ** 2, (n) => (n % 200) * step), times(200 ** 2, (n) => Math.floor(n / 200) * step)];
+  writer.table('unit', UNIT).spawnMany({ x, y, radius: step * 0.6 });
+  await writer.close();
+
+  for (const memoryBudget of [2 ** 20, 2 ** 28]) {
+    const world = await open(path, { memoryBudget, readOnly: true });
+    world
+      .query()
+      .circle(100 * step, 100 * step, 50 * step)
+      .count();
+    const resident = world.query({ resident: true });
+    const unpaired = new Set(resident.box(0, 0, Infinity, Infinity).toArray());
+    const before = new Set(unpaired);
+    let strangers = 0;
+    resident.pairs((first, second) => {
+      if (!before.has(first)) strangers++;
+      unpaired.delete(first);
+      unpaired.delete(second);
+    }, world.query());
+    expect({ strangers, unpaired: unpaired.size }).toEqual({ strangers: 0, unpaired: 0 });
+    await world.close();
+  }
 });
 
 test('`pairs` loads only the regions that have something for its filter', async () => {
