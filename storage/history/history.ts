@@ -88,6 +88,7 @@ export class History {
     if (last === undefined) return;
     this.record();
     const row = findRow(last, id);
+    if (row < 0) return;
     const earlier = last.rows.slice(row, row + last.stride);
     log.onUndo(() => last.rows.set(earlier, row));
   }
