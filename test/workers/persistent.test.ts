@@ -54,6 +54,30 @@ test('a late poll on a worker reports what was written, saved and evicted meanwh
   expect([[...entered], [...left], [...changed]]).toEqual([[3], [], [2]]);
 });
 
+test.each(['a cave', 'no space'])(
+  "a task's feed misses nothing that is spawned in %s and then saved",
+  async (place) => {
+    const { world, runOnFirst } = await setUp();
+    const poll = () => runOnFirst('pollFeed', { any: 1 << 9 });
+    const [units, items] = [world.table('unit', UNIT), world.table('item', { shape: 'none' })];
+    const space = world.space('cave');
+    await poll();
+    const spawned = times(5000, (n) =>
+      place === 'a cave'
+        ? units.spawn({ x: n % 100, y: 0, category: 1 << 9 }, { space })
+        : items.spawn({ category: 1 << 9 }),
+    );
+    await world.checkpoint();
+    world.query().box(-1, -1, Infinity, 1).count();
+    await world.checkpoint();
+    expect(await poll()).toMatchObject({ spawned: { length: spawned.length }, changed: [], despawned: [] });
+
+    world.despawn(spawned[0]);
+    await world.checkpoint();
+    expect(await poll()).toEqual({ spawned: [], changed: [], despawned: [spawned[0]] });
+  },
+);
+
 test('threads that all load at once, while the world grows and saves, each read all of it', async () => {
   const world = await open(temporaryDirectory());
   const ids = [...world.table('unit', UNIT).spawnMany({ x: times(30_000, (n) => n / 3), y: 0 })];

@@ -17,6 +17,7 @@ const chain = (start, calls) => calls.reduce((target, [name, ...args]) => target
 export default function setUp(world) {
   const cursor = world.query();
   let observer;
+  let feed;
   let strayCodes;
   /** Turns the name of a space in some options into the space. */
   const placed = (options) =>
@@ -45,6 +46,10 @@ export default function setUp(world) {
     encode(options) {
       observer ??= world.observe(options);
       return observer.encode();
+    },
+    pollFeed(options) {
+      feed ??= world.changes(options);
+      return feed.poll();
     },
 
     /** Waits, then queues these commands. A table is given by name, and `'spawned'` stands for the last spawn's ticket. */
