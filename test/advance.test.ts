@@ -8,19 +8,21 @@ import { Random } from './support/random.js';
 import { contentsOf, errorFrom, expectError, expectRefusal, untyped } from './support/refusals.js';
 
 type Velocities = Record<string, string>;
-type VelocityType = 'f32' | 'f64' | 'i16';
+type VelocityType = 'f32' | 'f64' | 'i16' | 'mixed';
 
 const EDGE = CELL_SIZE * 2 ** 31;
 
 /** A crowd, thin land and some giants. A third of them stand still, and no speed is above 100. */
 function populate(world: World, { shape, precision }: Kind, type: VelocityType): Table<Schema> {
   const random = new Random(5);
-  const table = world.table<Schema>('unit', { shape, precision, fields: { vx: type, vy: type, vz: type } });
+  const [vx, vy, vz] = type === 'mixed' ? (['f32', 'f64', 'f32'] as const) : [type, type, type];
+  const table = world.table<Schema>('unit', { shape, precision, fields: { vx, vy, vz } });
+  const isWhole = type === 'i16' || type === 'mixed';
   for (let n = 0; n < 300; n++) {
     const span = n % 2 === 0 ? CELL_SIZE : CELL_SIZE * 20;
     const center = times(3, () => random.between(-span, span));
     const half = times(3, () => random.pick([0, 0.1, 3, CELL_SIZE / 2, n % 50 === 0 ? CELL_SIZE * 3 : 1]));
-    const speed = () => (n % 3 === 0 ? 0 : type === 'i16' ? random.integer(-100, 100) : random.between(-100, 100));
+    const speed = () => (n % 3 === 0 ? 0 : isWhole ? random.integer(-100, 100) : random.between(-100, 100));
     table.spawn({ ...geometryAround(shape, center, half), vx: speed(), vy: speed(), vz: speed() });
   }
   world.tick();
@@ -41,7 +43,7 @@ const rowsOf = (table: Table<Schema>) => [...table].map((id) => table.get(id));
 describeKinds((kind) => {
   const allAxes: Velocities = kind.dimensions === 3 ? { x: 'vx', y: 'vy', z: 'vz' } : { x: 'vx', y: 'vy' };
 
-  test.each(['f32', 'f64', 'i16'] as const)('advance equals update to the bit, with %s velocities', (type) => {
+  test.each(['f32', 'f64', 'i16', 'mixed'] as const)('advance equals update to the bit, with %s velocities', (type) => {
     const [world, twin] = times(2, () => new World({ cellSize: CELL_SIZE }));
     const [table, expected] = [populate(world, kind, type), populate(twin, kind, type)];
     const observer = world.observe({ x: 0, y: 0, radius: 1e6 });
@@ -76,6 +78,20 @@ describeKinds((kind) => {
       table.spawn({ ...geometryAround(kind.shape, [x, 0, 0], [0, 0, 0]), vx });
       const { code } = errorFrom(() => advanceByUpdate(table, kind, { x: 'vx' }, dt));
       expectRefusal(world, () => table.advance({ x: 'vx' }, dt), code);
+    }
+  });
+
+  test.each(Object.values(allAxes))('a bad %s among good velocities is refused', (name) => {
+    for (const type of ['f32', 'f64'] as const) {
+      const world = new World({ cellSize: CELL_SIZE });
+      const { shape, precision } = kind;
+      const table = world.table<Schema>('unit', { shape, precision, fields: { vx: type, vy: type, vz: type } });
+      const ids = times(20, () => table.spawn({ ...geometryAround(shape, [1, 1, 1], [0, 0, 0]), vx: 1, vy: 1, vz: 1 }));
+      for (const id of ids) {
+        table.set(id, name, NaN);
+        expectRefusal(world, () => table.advance(allAxes, 0.01), 'INVALID_GEOMETRY');
+        table.set(id, name, 1);
+      }
     }
   });
 

@@ -45,6 +45,18 @@ describeKinds(({ setUp, xColumns }) => {
   });
 });
 
+test('a box that is turned inside out is refused, whichever row it is in', () => {
+  const { world } = createFixture();
+  const table = world.table('crate', { shape: 'box' });
+  table.spawnMany({ minX: new Float64Array(20), minY: 0, maxX: 1, maxY: 1 });
+  for (let row = 0; row < table.size; row++) {
+    for (const side of ['minX', 'minY'] as const) {
+      const invert = () => table.update([side], (batch) => void batch[side].fill(2, row, row + 1));
+      expectRefusal(world, invert, 'INVALID_GEOMETRY');
+    }
+  }
+});
+
 test('columns are Float64Arrays in world units, and a bool is 0 or 1', () => {
   const { world } = createFixture();
   const table = world.table('lamp', { shape: 'circle', precision: 'f32', fields: { lit: 'bool' } });

@@ -48,6 +48,18 @@ test('private fields come and go with the lists, on the same object, and onChang
   expect([replica.get(hero) === entity, fieldsOf(entity)]).toEqual([true, ['hp']]);
 });
 
+test('a private string is sent again however often it was rewritten between two packets', () => {
+  const { players, spawn, connect } = createRealm();
+  const hero = spawn(0, 0, SECRETS);
+  const { sync, replica } = connect({ follow: hero, radius: 1, owns: [hero] });
+  for (let rewrites = 1; rewrites <= 4; rewrites++) {
+    times(3, sync);
+    for (let n = 1; n <= rewrites; n++) players.set(hero, 'diary', `${n} ${rewrites}!`);
+    sync();
+    expect(replica.get(hero)).toMatchObject({ diary: `${rewrites} ${rewrites}!` });
+  }
+});
+
 test('hide overrides follow, owns, always and eyes', () => {
   const { spawn, connect } = createRealm();
   const [hero, pet, orc] = [spawn(0), spawn(500), spawn(505)];

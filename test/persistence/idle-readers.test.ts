@@ -60,6 +60,21 @@ test('observers and feeds that are dropped without dispose() release their memor
   expect(pinnedBytes).toBe(0);
 });
 
+test('hundreds of unfinished walks stay exact while their land is evicted and other land is loaded', async () => {
+  const world = await open(temporaryDirectory());
+  const units = world.table('unit', UNIT);
+  const groups = times(300, (n) => [...units.spawnMany({ x: times(100, (k) => n * FAR + k / 10), y: 0 })]);
+  await world.checkpoint();
+  const walks = groups.map((_, n) => {
+    const cursor = world.query().circle(n * FAR, 0, 12);
+    cursor.moveNext();
+    return { cursor, found: [cursor.current.id] };
+  });
+  expect(world.stats().coldCells).toBeGreaterThan(100);
+  for (const { cursor, found } of walks) while (cursor.moveNext()) found.push(cursor.current.id);
+  expect(walks.map(({ found }) => ascending(found))).toEqual(groups);
+});
+
 test.each([1, 2, 3])('late polls are exact after many checkpoints and evictions, seed %i', async (seed) => {
   const random = new Random(seed);
   const below = (end: number) => Math.floor(random.fraction() * end);
