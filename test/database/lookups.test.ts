@@ -54,6 +54,18 @@ test('one batch may swap unique values, and that can be undone', () => {
   world.validate();
 });
 
+test('a value that a batch gives up in one unique field is still taken in another', () => {
+  const world = new World();
+  const seats = world.table('seat', { shape: 'circle', fields: { a: 'u32', b: 'u32' }, unique: ['a', 'b'] });
+  seats.spawnMany({ x: 0, y: 0, a: [5, 1], b: [5, 2] });
+  const clash = () =>
+    seats.update(['a', 'b'], ({ a, b }) => {
+      a[a.indexOf(5)] = 6;
+      b[b.indexOf(2)] = 5;
+    });
+  expectRefusal(world, clash, 'DUPLICATE_KEY');
+});
+
 test('strings that differ at all are different keys', () => {
   const { members } = setUp();
   const names = ['Ada', 'ada\0', '\ud800', '\ud801', '\ufffd', 'é', 'e\u0301', 'a'.repeat(1e5), `${'a'.repeat(1e5)}b`];

@@ -1,5 +1,6 @@
 import { type SpaceHandle, World } from 'hinterland';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { REBASE_BY } from '../../storage/entities/clock.js';
 import { createRealm } from '../packets/realm.js';
 import { FAR, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
 import { createFixture, describeKinds } from '../support/fixture.js';
@@ -215,6 +216,38 @@ test('undoing stays within maxBytes when a look-up comes back less tightly packe
   };
   expectRefusal(world, () => world.transaction(clearKeys), 'OUT_OF_MEMORY');
   expect(world.stats().reservedBytes).toBeLessThanOrEqual(maxBytes);
+});
+
+test('undoing stays within maxBytes when long strings come back', () => {
+  const maxBytes = 2 ** 22;
+  const world = new World({ maxBytes });
+  const notes = world.table('note', { shape: 'circle', fields: { text: 'string' } });
+  const ids = times(20, () => notes.spawn({ x: 0, y: 0, text: 'a'.repeat(50_000) }));
+  const eraseAndGrow = (): void => {
+    for (const id of ids) notes.set(id, 'text', '');
+    for (let n = 0; ; n++) notes.spawn({ x: n, y: 0 });
+  };
+  expectRefusal(world, () => world.transaction(eraseAndGrow), 'OUT_OF_MEMORY');
+  expect(world.stats().reservedBytes).toBeLessThanOrEqual(maxBytes);
+});
+
+test('an undone write keeps a reborn entity new, after the stamps have been lowered', () => {
+  const { world, table, add } = createFixture();
+  const id = add(0, 0);
+  const { clock } = Reflect.get(world, 'store');
+  const leap = 3 * REBASE_BY - 1 - clock.stamp;
+  clock.now += leap;
+  clock.stamp += leap;
+  const observer = world.observe({ x: 0, y: 0, radius: 5 });
+  for (let hp = 0; hp < 3; hp++) {
+    table.set(id, 'hp', hp);
+    observer.poll();
+  }
+  expect(clock.rebasedBy).toBe(REBASE_BY);
+  world.despawn(id);
+  table.spawn({ id, x: 0, y: 0 });
+  undone(world, () => table.set(id, 'hp', 9));
+  expect(observer.poll()).toEqual({ entered: [id], left: [id], changed: [] });
 });
 
 test('undoing stays within maxBytes when dropped spaces come back', () => {
