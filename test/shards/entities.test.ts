@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { EAST, TestRealm, withCode } from './support.js';
+import { temporaryDirectory } from '../persistence/support.js';
+import { EAST, saved, TestRealm, withCode } from './support.js';
 
 const refusal = (code: string) => expect.objectContaining(withCode(code));
 
@@ -92,6 +93,33 @@ test('an arrival that the world refuses is reported, kept, and let in once it fi
   expect([errors, east.shard.stats().backlog]).toEqual([[refusal('DUPLICATE_KEY')], 1]);
   east.world.despawn(twin);
   await realm.until(() => east.shard.owns(id));
+});
+
+test('a refused arrival outlasts a restart, and comes in only once', async () => {
+  const realm = new TestRealm();
+  const path = temporaryDirectory();
+  const errors: unknown[] = [];
+  const options = { onError: (error: unknown) => errors.push(error) };
+  let world = await saved(path);
+  const { west, east } = await realm.pair(options, [await saved(), world]);
+  const restartEast = async () => {
+    realm.stopTicking(world);
+    await world.close();
+    world = await saved(path);
+    return (await realm.join('east', options, world)).shard;
+  };
+  const twin = east.units.spawn({ x: 900, y: 0, name: 'same' });
+  const id = west.units.spawn({ x: 10, y: 0, name: 'same' });
+  await realm.until(() => errors.length > 0);
+
+  const second = await restartEast();
+  world.despawn(twin);
+  await realm.until(() => second.owns(id));
+  world.despawn(id);
+
+  const third = await restartEast();
+  await realm.tick(50);
+  expect([west.shard.owns(id), third.owns(id), third.stats().backlog]).toEqual([false, false, 0]);
 });
 
 test('messages follow an entity in order, and come back once it is dead', async () => {
