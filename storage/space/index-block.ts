@@ -12,7 +12,7 @@ export function blockAt(entry: number): number {
   return (entry & ~IndexEntry.positionMask) >> IndexEntry.blockShift;
 }
 
-export function positionOf(entry: number): number {
+function positionOf(entry: number): number {
   return entry & IndexEntry.positionMask;
 }
 

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { REBASE_BY } from '../../storage/entities/clock.js';
 import { createRealm } from '../packets/realm.js';
 import { FAR, open, savedRow, temporaryDirectory, UNIT } from '../persistence/support.js';
+import { leapTowardsRebase } from '../support/clock.js';
 import { createFixture, describeKinds } from '../support/fixture.js';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
@@ -235,9 +236,7 @@ test('an undone write keeps a reborn entity new, after the stamps have been lowe
   const { world, table, add } = createFixture();
   const id = add(0, 0);
   const { clock } = Reflect.get(world, 'store');
-  const leap = 3 * REBASE_BY - 1 - clock.stamp;
-  clock.now += leap;
-  clock.stamp += leap;
+  leapTowardsRebase(world, 1);
   const observer = world.observe({ x: 0, y: 0, radius: 5 });
   for (let hp = 0; hp < 3; hp++) {
     table.set(id, 'hp', hp);

@@ -3,6 +3,7 @@ import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
 import { REBASE_BY } from '../../storage/entities/clock.js';
 import { geometryAround, KINDS } from '../support/bodies.js';
+import { leapTowardsRebase } from '../support/clock.js';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
 import { expectError } from '../support/refusals.js';
@@ -78,9 +79,7 @@ test('replicas stay right when the stamps are lowered', () => {
   idle.sync();
   const { clock } = Reflect.get(world, 'store');
   for (let round = 0; round < 4; round++) {
-    const leap = 3 * REBASE_BY - 3 - clock.stamp;
-    clock.now += leap;
-    clock.stamp += leap;
+    leapTowardsRebase(world, 3);
     for (let tick = 0; tick < 5; tick++) {
       step();
       npcs.set(round + 1, 'hp', tick);

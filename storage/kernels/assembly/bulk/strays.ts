@@ -17,7 +17,7 @@ import {
   put,
 } from '../common/memory';
 import { MAX_STEPS, stepsPerUnit } from '../common/quantize';
-import { VECTOR_LANES } from '../common/vectors';
+import { bitsOfHalves, VECTOR_LANES } from '../common/vectors';
 import { highColumn } from '../writes/axes';
 
 const STRAYS_MOVED_PER_WRITE: i32 = 2;
@@ -65,7 +65,7 @@ function lanesBeyond(cluster: usize, axis: i32, middle: f64, halfWidth: f64): u6
   let beyond: u64 = 0;
   for (let lane: usize = 0; lane < <usize>laneEnd(occupancy(cluster)); lane += VECTOR_LANES) {
     const centers = i16x8.shr_s(i16x8.add(v128.load(lows + lane * 2), v128.load(highs + lane * 2)), 1);
-    beyond |= (<u64>i16x8.bitmask(v128.or(i16x8.lt_s(centers, low), i16x8.gt_s(centers, high)))) << (<u64>lane);
+    beyond |= bitsOfHalves(v128.or(i16x8.lt_s(centers, low), i16x8.gt_s(centers, high))) << (<u64>lane);
   }
   return beyond;
 }

@@ -4,7 +4,7 @@ import { Cluster, Flag, Shape } from '../../../layout/clusters';
 import { Probe, ProbeFlag } from '../../../layout/scratch';
 import { axisCount, filterColumn, get, laneEnd, pointer, scratch } from '../common/memory';
 import { quantize, quantizeNearby, RADIUS_RANGE, stepsPerUnit } from '../common/quantize';
-import { isYes, No, spreadSteps, Yes } from '../common/vectors';
+import { eightLaneBits, isYes, No, spreadLanes, spreadSteps, Yes } from '../common/vectors';
 
 /** The key of a lane that is sure to be missed. */
 export const MISS: i16 = 32767;
@@ -23,8 +23,8 @@ export function keysAt(group: i32): usize {
 
 /** Stores eight keys, of which those outside `lanes` become misses. */
 function putKeys(at: usize, keys: v128, lanes: u64): void {
-  const bits = v128.and(i16x8.splat(<i16>(lanes >> <u64>(at >> 1))), i16x8(1, 2, 4, 8, 16, 32, 64, 128));
-  v128.store(keysAt(0) + at, v128.bitselect(i16x8.splat(MISS), keys, i16x8.eq(bits, i16x8.splat(0))));
+  const wanted = spreadLanes(lanes >> <u64>(at >> 1), eightLaneBits());
+  v128.store(keysAt(0) + at, v128.bitselect(keys, i16x8.splat(MISS), wanted));
 }
 
 /** Two coordinates of the probe's origin, from the cluster's. */
