@@ -2,6 +2,7 @@
 // since with thousands of observers each further object is a cache miss.
 
 import { AimFlag } from '../../storage/layout/scratch.js';
+import type { Eviction, Surroundings } from '../../storage/space/eviction.js';
 import type { Space } from '../../storage/space/space.js';
 import type { Aim } from '../shapes/aim.js';
 import type { Filter } from '../shapes/filter.js';
@@ -26,6 +27,8 @@ export interface Point {
   readonly is3D: boolean;
 }
 
+/** A view is pinned again when it enters another square, whose width is this share of its radius or of a quarter cell. */
+const PINNED_SQUARE_SHARE = 1 / 8;
 const NONE: readonly never[] = [];
 
 export class View extends Seen {
@@ -59,6 +62,10 @@ export class View extends Seen {
   /** Counts polls and resets, so that a poll is taken back only while it is the latest. */
   version = 0;
   knowsLanes = true;
+  /** The `Eviction.round` in which its surroundings were last pinned, or -1 if they have changed, and its square then. */
+  private pinnedIn = -1;
+  private pinnedX = 0;
+  private pinnedY = 0;
 
   constructor(space: Space) {
     super();
@@ -74,6 +81,13 @@ export class View extends Seen {
     if (space === this.space) return;
     this.space = space;
     this.isUnchanged = false;
+    this.pinnedIn = -1;
+  }
+
+  setRanges(ranges: readonly Range[]): void {
+    this.ranges = ranges;
+    this.isUnchanged = false;
+    this.pinnedIn = -1;
   }
 
   lookFrom(x: number, y: number, z: number, is3D: boolean): void {
@@ -83,6 +97,18 @@ export class View extends Seen {
     this.z = z;
     this.is3D = is3D;
     this.isUnchanged = false;
+  }
+
+  /** Keeps in memory the land that it could see from anywhere in its square. So most polls have nothing to do here. */
+  pinSurroundings(eviction: Eviction, cellSize: number): void {
+    const width = Math.max(this.ranges[0].leaveRadius, cellSize / 4) * PINNED_SQUARE_SHARE;
+    const squareX = Math.floor(this.x / width);
+    const squareY = Math.floor(this.y / width);
+    if (this.pinnedIn === eviction.round && squareX === this.pinnedX && squareY === this.pinnedY) return;
+    eviction.watch(this, this.surroundings(width));
+    this.pinnedIn = eviction.round;
+    this.pinnedX = squareX;
+    this.pinnedY = squareY;
   }
 
   /** Points an aim at one of its ranges, with one of that range's radii. */
@@ -117,5 +143,18 @@ export class View extends Seen {
     this.backlog = backlog;
     this.isUnchanged = false;
     this.knowsLanes = false;
+  }
+
+  private surroundings(margin: number): Surroundings {
+    const { space, x, y, ranges } = this;
+    const filter = this.coversAllSpaces ? ranges[0].filter : undefined;
+    const area = { space: space.id, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity, filter };
+    for (const { box, leaveRadius } of ranges) {
+      area.minX = Math.min(area.minX, box?.minX ?? x - leaveRadius - margin);
+      area.minY = Math.min(area.minY, box?.minY ?? y - leaveRadius - margin);
+      area.maxX = Math.max(area.maxX, box?.maxX ?? x + leaveRadius + margin);
+      area.maxY = Math.max(area.maxY, box?.maxY ?? y + leaveRadius + margin);
+    }
+    return area;
   }
 }

@@ -58,7 +58,7 @@ export class PendingSquares {
     scratchI32[Scratch.pendingBlockCount] = 0;
   }
 
-  /** True if the aim's window is small and is now loaded. Otherwise it adds the squares that cover the window. */
+  /** True if the aim's window was in memory, or is small and now is. Otherwise it adds the squares that cover it. */
   startInColdLand(filter: Filter, need: Need): boolean {
     const { arena, coldLand } = this.store;
     const { scratchI32 } = arena;
@@ -67,6 +67,7 @@ export class PendingSquares {
     const minY = scratchI32[Scratch.window + 1];
     const maxX = scratchI32[Scratch.window + 2];
     const maxY = scratchI32[Scratch.window + 3];
+    if (coldLand?.isResident?.(filter.space.id, minX >> 2, minY >> 2, maxX >> 2, maxY >> 2) === true) return true;
     const isSmall = Math.max((maxX >> 2) - (minX >> 2), (maxY >> 2) - (minY >> 2)) < SMALL_WINDOW_REGIONS;
     const level = isSmall ? Level.region : arena.kernels.findStartNodes(COLD_STEP_LEVEL);
     for (let y = maxY >> (level * 2); y >= minY >> (level * 2); y--) {

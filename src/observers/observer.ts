@@ -7,7 +7,6 @@ import { RoundedBox } from '../../query/shapes/rounded-box.js';
 import { checkFunction, isUint8Array, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
-import { nowhere, type Surroundings } from '../../storage/space/eviction.js';
 import type { Space, SpaceRef } from '../../storage/space/space.js';
 import type { EventRouter } from './event-router.js';
 import { findViewpoints, Listener } from './listener.js';
@@ -150,13 +149,12 @@ export class Observer {
     this.options = options;
     view.enter(space);
     view.follow = options.follow ?? 0;
-    view.ranges = ranges;
+    view.setRanges(ranges);
     view.always = always && [...always];
     view.alwaysSet = always;
     view.hidden = hidden;
     view.eyes = eyes;
     this.delivery = delivery;
-    view.isUnchanged = false;
     view.maxEnters = options.maxEnters ?? Infinity;
     const { box } = ranges[0];
     if (box !== undefined) view.lookFrom(box.centerX, box.centerY, box.centerZ, box.is3D);
@@ -240,13 +238,9 @@ export class Observer {
     this.checkReadableBy(reporter);
     if (this.reporter === undefined && reporter === 'poll') this.stopPackets();
     const { store, differ } = this.poller;
+    store.trim();
     this.catchUpWithFollowed();
-    if (store.isPersistent) {
-      store.eviction?.watch(this.view, surroundingsOf(this.view));
-      store.trim();
-      // Eviction may have moved the entity that it follows.
-      this.catchUpWithFollowed();
-    }
+    if (store.eviction !== undefined) this.view.pinSurroundings(store.eviction, store.arena.cellSize);
     if (this.view.eyes.length + this.view.eyePoints.length > 0) this.catchUpWithEyes();
     const delta = differ.poll(this.view);
     this.reporter = reporter;
@@ -287,21 +281,4 @@ export class Observer {
     this.view.enter(store.spaces.of(clusterAt(location)));
     this.view.lookFrom(followed.minX, followed.minY, followed.minZ, followed.is3D);
   }
-}
-
-const surroundings = nowhere();
-
-/** Valid until the next call. */
-function surroundingsOf({ space, x, y, ranges, coversAllSpaces }: View): Surroundings {
-  surroundings.space = space.id;
-  surroundings.filter = coversAllSpaces ? ranges[0].filter : undefined;
-  surroundings.minX = surroundings.minY = Infinity;
-  surroundings.maxX = surroundings.maxY = -Infinity;
-  for (const { box, leaveRadius } of ranges) {
-    surroundings.minX = Math.min(surroundings.minX, box?.minX ?? x - leaveRadius);
-    surroundings.minY = Math.min(surroundings.minY, box?.minY ?? y - leaveRadius);
-    surroundings.maxX = Math.max(surroundings.maxX, box?.maxX ?? x + leaveRadius);
-    surroundings.maxY = Math.max(surroundings.maxY, box?.maxY ?? y + leaveRadius);
-  }
-  return surroundings;
 }

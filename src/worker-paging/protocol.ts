@@ -6,7 +6,7 @@ import type { MessagePort } from 'node:worker_threads';
 import type { ErrorCode } from '../../storage/base/errors.js';
 import type { RegionKey } from '../../storage/lmdb/paging/regions.js';
 import type { Need } from '../../storage/space/cold-land.js';
-import { nowhere, type Surroundings } from '../../storage/space/eviction.js';
+import type { Surroundings } from '../../storage/space/eviction.js';
 import type { Contents } from '../../storage/space/saved-land.js';
 
 /** What a worker can ask of the world's own thread. Spaces are given by id, and tables by ordinal. */
@@ -63,7 +63,7 @@ export const enum Pin {
 export const RELEASED = -1;
 /** The key of the pin that stands for all of a worker's unfinished walks. */
 export const WALKS_KEY = 0;
-export const NO_AREA: Surroundings = nowhere();
+export const NO_AREA: Surroundings = { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity };
 
 /** The pins that a job has changed, end to end. */
 export type PinReport = Float64Array;

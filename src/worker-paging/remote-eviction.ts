@@ -15,6 +15,8 @@ interface Watched {
 }
 
 export class RemoteEviction implements Eviction {
+  /** Counts jobs, since each job reports the observers that it has polled. */
+  round = 0;
   readonly destroyed = refuseWrite;
   private readonly store: Store;
   private readonly owner: OwnerLine;
@@ -35,6 +37,7 @@ export class RemoteEviction implements Eviction {
   }
 
   beginJob(state: LandState): void {
+    this.round++;
     if (hasEvictions(state)) this.evictions++;
   }
 
@@ -58,7 +61,7 @@ export class RemoteEviction implements Eviction {
     // Entities that came into view may have been evicted since, and they are loaded with old stamps.
     if (watched.evictions !== this.evictions) viewer.isUnchanged = false;
     watched.evictions = this.evictions;
-    if (surroundings !== undefined) this.polled.set(viewer, { ...surroundings });
+    if (surroundings !== undefined) this.polled.set(viewer, surroundings);
     else {
       this.polled.delete(viewer);
       this.released.push(watched.key);

@@ -15,6 +15,9 @@ import type { Regions } from './paging/regions.js';
 import type { SavedWorld } from './saved-world.js';
 import { prepareDrop } from './space-drop.js';
 
+/** Along each side. Over a larger range, the atlas finds the saved regions faster. */
+const MAX_CHECKED_REGIONS = 16;
+
 export class ColdRegions extends SavedLand implements ColdLand {
   private readonly store: Store;
   private readonly saved: SavedWorld;
@@ -37,6 +40,10 @@ export class ColdRegions extends SavedLand implements ColdLand {
 
   savedBitOf(ordinal: number): number {
     return this.saved.layouts.savedBitOf(ordinal);
+  }
+
+  isResident(space: number, minX: number, minY: number, maxX: number, maxY: number): boolean {
+    return Math.max(maxX - minX, maxY - minY) < MAX_CHECKED_REGIONS && this.regions.useAll(space, minX, minY, maxX, maxY);
   }
 
   load(x: number, y: number, need: Need, filter: SummaryFilter): void {

@@ -22,6 +22,10 @@ export class RegionEviction implements Eviction {
     this.evictor = new Evictor(saved.store, saved.regions, this.readers, saved.log, memoryBudget);
   }
 
+  get round(): number {
+    return this.saved.regions.saves;
+  }
+
   checkOpen(): void {
     this.checkpoints.checkOpen();
   }

@@ -31,6 +31,8 @@ export interface ColdLand {
   readonly isEmpty: boolean;
   /** Which of the 16 children of a grid square may hold saved entities that pass the filter. The level is 2 or more. */
   savedChildren(x: number, y: number, level: number, filter: SummaryFilter): number;
+  /** A quick way to tell that there is nothing to load in a range of regions. */
+  isResident?(space: number, minX: number, minY: number, maxX: number, maxY: number): boolean;
   /** Loads the region with these region coordinates, unless it has nothing that could pass the filter. */
   load(x: number, y: number, need: Need, filter: SummaryFilter): void;
   /** Loads the page of a cluster that has `Flag.unloaded`. */

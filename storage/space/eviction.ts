@@ -21,7 +21,7 @@ export interface Viewer {
   listIds(): number[] | undefined;
 }
 
-/** Where an observer looks, in world units. */
+/** Where an observer may look until it is watched again, in world units. */
 export interface Surroundings {
   /** The id of its space. */
   readonly space: number;
@@ -33,13 +33,9 @@ export interface Surroundings {
   readonly filter?: SummaryFilter | undefined;
 }
 
-export type MutableSurroundings = { -readonly [Key in keyof Surroundings]: Surroundings[Key] };
-
-export function nowhere(): MutableSurroundings {
-  return { space: 0, minX: Infinity, minY: Infinity, maxX: -Infinity, maxY: -Infinity, filter: undefined };
-}
-
 export interface Eviction {
+  /** When this changes, each observer must be watched again at its next poll. */
+  readonly round: number;
   /** Throws if the world has been closed. */
   checkOpen(): void;
   /**
@@ -49,7 +45,7 @@ export interface Eviction {
   trim(): void;
   /** Called after `trim`, whenever a walk is aimed or takes more clusters. */
   hold(holder: ClusterHolder): void;
-  /** Called at each poll, with surroundings that are only lent, and with none when the observer is disposed of. */
+  /** Called before a poll with new surroundings or in a new `round`, and with none when the observer is disposed of. */
   watch(viewer: Viewer, surroundings: Surroundings | undefined): void;
   beginSearch(): void;
   /** Called between a search's cells. It evicts only what was loaded since `beginSearch`, so it is always safe. */

@@ -37,7 +37,7 @@ type Writers = (RowWriter | undefined)[];
 function observeOwned({ poller }: World, space: SpaceHandle, box: LandBox): Observer {
   const observer = new Observer(poller, { box: boxOf(box), space });
   const filter = new Filter(space.state, undefined, { owned: true }, false);
-  observer.view.ranges = observer.view.ranges.map((range) => ({ ...range, filter }));
+  observer.view.setRanges(observer.view.ranges.map((range) => ({ ...range, filter })));
   return observer;
 }
 

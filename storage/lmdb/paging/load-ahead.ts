@@ -5,14 +5,14 @@ import type { Atlas } from '../format/atlas.js';
 import { RegionRange } from './region-range.js';
 import type { Regions } from './regions.js';
 
-/** An observer's surroundings are loaded as they will be this many polls on, up to a region's width away. */
-const POLLS_AHEAD = 16;
+/** An observer's surroundings are loaded as they will be after this many more such steps, up to a region's width away. */
+const STEPS_AHEAD = 16;
 const MAX_REGIONS_AHEAD = 64;
 
 /** Loads what a moving observer is about to see: at most one region, so that the cost is spread over its polls. */
 export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: Surroundings, now: Surroundings): void {
   const limit = store.arena.cellSize * 4;
-  const lead = (step: number): number => Math.min(Math.max(step * POLLS_AHEAD, -limit), limit);
+  const lead = (step: number): number => Math.min(Math.max(step * STEPS_AHEAD, -limit), limit);
   const dx = lead(now.minX - before.minX);
   const dy = lead(now.minY - before.minY);
   if ((dx === 0 && dy === 0) || now.space !== before.space) return;
@@ -22,6 +22,7 @@ export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: 
   if (range.size > MAX_REGIONS_AHEAD || store.spaces.withId(space) === undefined) return;
   const { loads } = regions;
   try {
+    if (regions.useAll(space, range.minX, range.minY, range.maxX, range.maxY)) return;
     range.forEach((x, y) => {
       const region = regions.grid.get(space, x, y);
       if (region !== undefined) region.usedAt = regions.loads;

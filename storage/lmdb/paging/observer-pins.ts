@@ -1,7 +1,7 @@
 // The observers of a persistent world, and the area that each keeps in memory. An observer that has stopped polling
 // must not make memory grow: after a while its area is no longer kept, and if the program drops it, it is forgotten.
 
-import { type MutableSurroundings, nowhere, type Surroundings, type Viewer } from '../../space/eviction.js';
+import type { Surroundings, Viewer } from '../../space/eviction.js';
 import type { Regions } from './regions.js';
 
 /** After this many checkpoints with no poll, only the regions of the entities that an observer saw stay pinned. */
@@ -9,23 +9,12 @@ const MAX_IDLE_CHECKPOINTS = 8;
 
 interface Pin {
   readonly viewer: WeakRef<Viewer>;
-  /** Where it looked at its last poll. A new object for each poll would outlive a tick, and so fill V8's old generation. */
-  readonly surroundings: MutableSurroundings;
+  surroundings: Surroundings;
   /** `Regions.saves` at its last poll. */
   savesAtPoll: number;
 }
 
-function copy(from: Surroundings, to: MutableSurroundings): void {
-  to.space = from.space;
-  to.minX = from.minX;
-  to.minY = from.minY;
-  to.maxX = from.maxX;
-  to.maxY = from.maxY;
-  to.filter = from.filter;
-}
-
 export class ObserverPins {
-  private readonly before = nowhere();
   private readonly pins = new Set<Pin>();
   private readonly byViewer = new WeakMap<Viewer, Pin>();
   private readonly dropped: FinalizationRegistry<Pin>;
@@ -43,19 +32,19 @@ export class ObserverPins {
     return this.pins.size;
   }
 
-  /** Records a poll, and returns where the previous one looked. That is valid until the next call. */
+  /** Records a poll, and returns the surroundings that it had before. */
   update(viewer: Viewer, surroundings: Surroundings): Surroundings | undefined {
     const pin = this.byViewer.get(viewer);
     if (pin === undefined) {
       this.add(viewer, surroundings);
       return undefined;
     }
-    copy(pin.surroundings, this.before);
+    const before = pin.surroundings;
     // Entities that came into view meanwhile may have been evicted, and they are loaded with old stamps.
     if (this.isIdle(pin)) viewer.isUnchanged = false;
-    copy(surroundings, pin.surroundings);
+    pin.surroundings = surroundings;
     pin.savesAtPoll = this.regions.saves;
-    return this.before;
+    return before;
   }
 
   delete(viewer: Viewer): void {
@@ -79,8 +68,7 @@ export class ObserverPins {
   }
 
   private add(viewer: Viewer, surroundings: Surroundings): void {
-    const pin = { viewer: new WeakRef(viewer), surroundings: nowhere(), savesAtPoll: this.regions.saves };
-    copy(surroundings, pin.surroundings);
+    const pin = { viewer: new WeakRef(viewer), surroundings, savesAtPoll: this.regions.saves };
     this.pins.add(pin);
     this.byViewer.set(viewer, pin);
     this.dropped.register(viewer, pin, pin);

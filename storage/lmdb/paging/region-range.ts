@@ -9,10 +9,10 @@ const LAST_REGION = 2 ** 29;
 /** The regions whose bodies may reach into an observer's surroundings. */
 export class RegionRange {
   readonly space: number;
-  private readonly minX: number;
-  private readonly minY: number;
-  private readonly maxX: number;
-  private readonly maxY: number;
+  readonly minX: number;
+  readonly minY: number;
+  readonly maxX: number;
+  readonly maxY: number;
 
   constructor({ arena }: Store, { space, minX, minY, maxX, maxY }: Surroundings) {
     const reach = reachCells(arena);

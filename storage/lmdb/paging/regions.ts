@@ -3,7 +3,8 @@
 
 import { originOf } from '../../entities/page.js';
 import { Cluster, Flag } from '../../layout/clusters.js';
-import { Block } from '../../layout/grid.js';
+import { Block, Level } from '../../layout/grid.js';
+import { lowestBit } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { blockOf } from '../../space/index-block.js';
 import type { Store } from '../../store.js';
@@ -15,7 +16,7 @@ import type { RegionLoader } from '../format/region-loader.js';
 import { Entry } from '../format/summary.js';
 import { ClusterMarks } from './cluster-marks.js';
 import { KeptStamps } from './kept-stamps.js';
-import { RecentRegions } from './recent-regions.js';
+import { childrenBetween, RecentRegions } from './recent-regions.js';
 
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;
@@ -63,8 +64,10 @@ export class Regions {
   private readonly loader: RegionLoader;
   /** The clusters that are in their region's `written`. That spares most writes a search of the set. */
   private readonly listed = new ClusterMarks();
-  /** Those whose `usedAt` is up to date. */
+  /** The loaded ones whose `usedAt` is up to date. */
   private readonly recent = new RecentRegions();
+  /** Those, and the ones in which nothing is saved. */
+  private readonly ready = new RecentRegions();
   private readonly ofOversized = new Map<number, Region>();
 
   constructor(store: Store, atlas: Atlas, loader: RegionLoader) {
@@ -134,6 +137,22 @@ export class Regions {
     if (!region?.isLoaded) return false;
     region.usedAt = this.loads;
     this.recent.add(space, x, y);
+    return true;
+  }
+
+  /** Whether there is nothing to load in a range of regions. It counts as a use of those that it looks at. */
+  useAll(space: number, minX: number, minY: number, maxX: number, maxY: number): boolean {
+    for (let top = minY & ~3; top <= maxY; top += 4) {
+      for (let left = minX & ~3; left <= maxX; left += 4) {
+        const wanted = childrenBetween(minX - left, minY - top, maxX - left, maxY - top);
+        for (let rest = wanted & ~this.ready.around(space, left, top); rest !== 0; rest &= rest - 1) {
+          const x = left + (lowestBit(rest) & 3);
+          const y = top + (lowestBit(rest) >> 2);
+          if (!this.use(space, x, y) && this.atlas.nodeAt(space, x, y, Level.region) !== 0) return false;
+          this.ready.add(space, x, y);
+        }
+      }
+    }
     return true;
   }
 
@@ -222,7 +241,7 @@ export class Regions {
   /** For when no cluster is left. */
   clear(): void {
     this.grid.clear();
-    this.recent.clear();
+    this.forgetRecent();
     this.oversized.clear();
     this.keptStamps.clear();
     this.changed.clear();
@@ -243,6 +262,11 @@ export class Regions {
     const { store } = this;
     if (store.jumps.isEmpty || !isLoaded || this.keptStamps.has(space, x, y)) return;
     for (const id of listIds(store, clusters)) store.jumps.forget(id);
+  }
+
+  private forgetRecent(): void {
+    this.recent.clear();
+    this.ready.clear();
   }
 
   private whileAlone<Result>(load: () => Result): Result {
@@ -279,7 +303,7 @@ export class Regions {
   private noteLoaded(region: Region, clusters: readonly number[]): void {
     this.loader.reader.measure(region, this.store.arena.cellSize);
     region.usedAt = ++this.loads;
-    this.recent.clear();
+    this.forgetRecent();
     this.lastLoaded = region;
     if (region.isOversized) for (const cluster of clusters) this.enrol(cluster, region);
     this.reweigh(region, clusters);
@@ -310,7 +334,7 @@ export class Regions {
   private remove(region: Region): void {
     this.count(region, -1);
     this.mapOf(region).delete(region);
-    this.recent.clear();
+    this.forgetRecent();
     this.evictionQueue.delete(region);
   }
 
