@@ -3,53 +3,58 @@
 // Without restores, an entity born before the last poll is the one that the poll saw. A restore breaks that: it can
 // bring back an id's earlier life, or one from another line of play. So once a world has a snapshot, views record births.
 
+import { grown } from '../../storage/base/arrays.js';
 import { wordColumn } from '../../storage/entities/page.js';
 import { Lane } from '../../storage/layout/clusters.js';
 import type { Store } from '../../storage/store.js';
+import { NO_IDS } from '../results/id-list.js';
 import type { Seen } from './seen.js';
 
 export class Births {
-  /** In the order of `Seen.ids`. */
-  private stamps = new Int32Array(0);
-  private rebasedBy = 0;
+  private readonly store: Store;
+  /** In the order of `Seen.ids`. They are times on the clock, which unlike stamps are never lowered. */
+  private times = NO_IDS;
   /** The id and the time of birth of each entity that left at the last poll, in case that is taken back. */
   private readonly ofLeavers: number[] = [];
+
+  /** For a view that has just been brought up to date. */
+  constructor(store: Store, seen: Seen) {
+    this.store = store;
+    this.recordAll(seen);
+  }
 
   beginPoll(): void {
     if (this.ofLeavers.length > 0) this.ofLeavers.length = 0;
   }
 
-  /** `index` is the leaver's place in `Seen.ids`. */
+  /** `index` is the entity's place in `Seen.ids`, here and below. */
+  record(index: number, cluster: number, lane: number): void {
+    const { arena, clock } = this.store;
+    if (index >= this.times.length) this.times = grown(this.times, index + 1);
+    this.times[index] = arena.i32[wordColumn(arena.i32, cluster, Lane.bornAt) + lane] + clock.rebasedBy;
+  }
+
+  recordAll(seen: Seen): void {
+    this.times = new Float64Array(seen.ids.length);
+    seen.forEachSeen((index, cluster, lane) => this.record(index, cluster, lane));
+  }
+
   noteLeaver(id: number, index: number): void {
-    this.ofLeavers.push(id, this.stamps[index] + this.rebasedBy);
+    this.ofLeavers.push(id, this.times[index]);
   }
 
   /** Goes back to before the last poll, when the view saw `ids`. Call it before `seen` goes back. */
   takeBack(seen: Seen, ids: readonly number[]): void {
     const { ofLeavers } = this;
-    const stamps = this.lowered(seen, 0);
-    for (let at = 0; at < ofLeavers.length; at += 2)
-      stamps.set(ofLeavers[at], Math.max(ofLeavers[at + 1] - this.rebasedBy, 0));
-    this.stamps = Int32Array.from(ids, (id) => stamps.get(id) ?? 0);
+    const times = this.byId(seen, 0);
+    for (let at = 0; at < ofLeavers.length; at += 2) times.set(ofLeavers[at], ofLeavers[at + 1]);
+    this.times = Float64Array.from(ids, (id) => times.get(id) ?? 0);
   }
 
-  /** Call it when the view has just been brought up to date. */
-  record({ arena: { i32 }, clock }: Store, seen: Seen): void {
-    if (this.stamps.length !== seen.ids.length) this.stamps = new Int32Array(seen.ids.length);
-    this.rebasedBy = clock.rebasedBy;
-    seen.forEachSeen((index, cluster, lane) => {
-      this.stamps[index] = i32[wordColumn(i32, cluster, Lane.bornAt) + lane];
-    });
-  }
-
-  /** The stamp that each entity of the view would now have for its birth. */
-  byId({ clock }: Store, seen: Seen): Map<number, number> {
-    return this.lowered(seen, clock.rebasedBy - this.rebasedBy);
-  }
-
-  private lowered(seen: Seen, by: number): Map<number, number> {
+  /** The birth of each entity of the view: by default, as the stamp that it would have now. */
+  byId(seen: Seen, loweredBy = this.store.clock.rebasedBy): Map<number, number> {
     const births = new Map<number, number>();
-    seen.forEachSeen((at) => births.set(seen.ids.get(at), Math.max(this.stamps[at] - by, 0)));
+    seen.forEachSeen((index) => births.set(seen.ids.get(index), Math.max(this.times[index] - loweredBy, 0)));
     return births;
   }
 }

@@ -1,23 +1,21 @@
 // Works out a poll by cluster. A lane that was visible, is in range, and has not been refilled holds an entity that
 // stayed; all else is mask arithmetic. Only entities that changed lane are matched by id, so that it is not an event.
 
+import { NO_WORDS } from '../../storage/base/arrays.js';
 import { idAt, wordColumn } from '../../storage/entities/page.js';
 import { lanesNotFilledAfter } from '../../storage/entities/stamps.js';
-import { Lane, Run, ScanRow } from '../../storage/layout/clusters.js';
+import { Lane, ScanRow } from '../../storage/layout/clusters.js';
 import { lowestBit } from '../../storage/layout/lanes.js';
-import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { Births } from './births.js';
 import { capDelta } from './capped-delta.js';
 import { Delta } from './delta.js';
 import { firstLaneOfHalf, HalfRows, rowOfHalf } from './half-rows.js';
 import { Sight } from './sight.js';
-import type { Range, View } from './view.js';
+import type { View } from './view.js';
 
 /** Up to this many, a list is searched faster than it is indexed. */
 const SHORT_LIST = 256;
-
-const hasMargin = (range: Range): boolean => range.enterRadius !== range.leaveRadius;
 
 export class Differ {
   private readonly store: Store;
@@ -32,8 +30,8 @@ export class Differ {
 
   constructor(store: Store) {
     this.store = store;
-    this.sight = new Sight(store);
-    store.arena.onRelease.add(() => this.delta.resize(0));
+    this.sight = new Sight(store, this.delta);
+    store.arena.onRelease.add(() => this.delta.borrow(NO_WORDS, 0));
   }
 
   /** Brings the view up to date. */
@@ -52,14 +50,14 @@ export class Differ {
     view.version = (view.version + 1) | 0;
     // Loading and upgrading cold cells change what there is to see without a write.
     if (!isStill || store.isPersistent || store.commits.lastWriteAt > view.polledAt) {
-      this.seenBirths = isAfterRestore ? view.births?.byId(store, view) : undefined;
-      this.sight.gather(view, isStill, delta);
+      this.seenBirths = isAfterRestore ? view.births?.byId(view) : undefined;
+      this.sight.gather(view, isStill);
       const knowsLanes = view.knowsLanes === true && !isAfterRestore;
       if (!knowsLanes) this.treatAllAsRefilled();
       view.compareWith(delta, this.differing);
       view.knowsLanes = view.isUnchanged = true;
       if (this.differing.length + delta.left.length > 0) this.resolveEvents(view, knowsLanes);
-      else if (clock.mayRewind === true && view.births === undefined) this.recordBirths(view);
+      if (clock.mayRewind === true && view.births === undefined) view.births = new Births(store, view);
     }
     view.polledAt = now;
     return delta;
@@ -80,18 +78,11 @@ export class Differ {
     this.findLeavers(view, knowsLanes && view.births === undefined);
     if (differing.length > 0) this.findNewcomers(view);
     if (differing.length > 0) {
-      if (view.ranges.some(hasMargin)) this.holdBackFar(view);
       if (view.maxEnters < Infinity) view.backlog = capDelta(store, view, delta);
       if (view.backlog !== undefined) view.isUnchanged = false;
       this.admit(view);
     }
-    view.compact();
-    if (store.clock.mayRewind === true) this.recordBirths(view);
-  }
-
-  private recordBirths(view: View): void {
-    view.births ??= new Births();
-    view.births.record(this.store, view);
+    if (view.compact()) view.births?.recordAll(view);
   }
 
   /** Makes the view keep only those that stayed in their lanes. The half rows that have others in range remain. */
@@ -120,7 +111,7 @@ export class Differ {
     this.differing.length = count;
   }
 
-  /** Takes those that only changed lane off `left`, and makes the others `entered`. The half rows with any such remain. */
+  /** Takes those that only changed lane off `left`, and makes the near ones of the rest `entered`. The half rows with any such remain. */
   private findNewcomers(view: View): void {
     const { rows, left } = this.delta;
     const { halves, length } = this.differing;
@@ -134,44 +125,16 @@ export class Differ {
         const id = idAt(this.store.arena, cluster, lane);
         if (this.cancelLeave(id, cluster, lane)) view.remember(half, lowestBit(rest), id);
       }
-      const newcomers = rows[(half + ScanRow.visible) | 0] & ~view.lanesOf(half);
+      const stayed = view.lanesOf(half);
+      const newcomers = rows[(half + ScanRow.near) | 0] & ~stayed;
+      rows[(half + ScanRow.visible) | 0] = stayed | newcomers;
       rows[(half + ScanRow.entered) | 0] = newcomers;
-      rows[(half + ScanRow.changed) | 0] &= ~newcomers;
+      rows[(half + ScanRow.changed) | 0] &= stayed;
       halves[count] = half;
       count = (count + +(newcomers !== 0)) | 0;
     }
     this.differing.length = count;
     this.leftPositions = undefined;
-  }
-
-  /** Keeps out the newcomers that are near enough to stay, but not to enter. */
-  private holdBackFar(view: View): void {
-    const { rows } = this.delta;
-    const { halves, length } = this.differing;
-    const { scratchI32 } = this.store.arena;
-    for (let position = 0; position < length; position++) {
-      const row = rowOfHalf(halves[position]);
-      if (position > 0 && halves[position - 1] === row) continue;
-      this.sight.findFar(
-        view,
-        rows[row + ScanRow.cluster],
-        rows[row + ScanRow.entered],
-        rows[row + ScanRow.entered + 1],
-      );
-      for (let half = 0; half < 2; half++) {
-        rows[row + ScanRow.entered + half] &= ~scratchI32[Scratch.lanes + half];
-        rows[row + ScanRow.visible + half] &= ~scratchI32[Scratch.lanes + half];
-      }
-    }
-    const { forced } = this.sight.named;
-    for (let at = 0; at < forced.length; at += Run.words) {
-      const row = forced.words[at + Run.cluster] * ScanRow.words;
-      for (let half = 0; half < 2; half++) {
-        const heldBack = forced.words[at + Run.low + half] & ~rows[row + ScanRow.visible + half];
-        rows[row + ScanRow.entered + half] |= heldBack;
-        rows[row + ScanRow.visible + half] |= heldBack;
-      }
-    }
   }
 
   /** Lists the newcomers that nothing has held back, and makes the view remember them. */

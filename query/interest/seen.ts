@@ -4,7 +4,7 @@
 // entry that has had a visible lane has a chunk with an id for each lane, so an enter writes one id and a leave reads one.
 
 import { NO_WORDS, pooledWords } from '../../storage/base/arrays.js';
-import { Limit, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
+import { Limit, ScanRow } from '../../storage/layout/clusters.js';
 import { lowestBit, nextLane } from '../../storage/layout/lanes.js';
 import type { IdList } from '../results/id-list.js';
 import { ClusterMap } from '../scan/cluster-map.js';
@@ -29,9 +29,9 @@ const NO_CLUSTER = 1;
 const entryOf = new ClusterMap();
 let earlier = NO_WORDS;
 
-/** Where the entry of a row starts, once they are aligned. A row is twice as long as an entry. */
+/** Where the entry of a row starts, once they are aligned. */
 function entryOfRow(row: number): number {
-  return row >> 1;
+  return Math.imul((row / ScanRow.words) | 0, Entry.words);
 }
 
 /** Where an entry has the lanes of a half row. */
@@ -100,13 +100,16 @@ export class Seen {
     const firstId = (entryOfRow(half) + Entry.firstId) | 0;
     if (entries[firstId] === NO_CHUNK) entries[firstId] = ids.takeChunk();
     entries[seenWordOf(half)] |= 1 << bit;
-    ids.set((entries[firstId] + firstLaneOfHalf(half) + bit) | 0, id);
+    const lane = firstLaneOfHalf(half) | bit;
+    const index = (entries[firstId] + lane) | 0;
+    ids.set(index, id);
+    this.births?.record(index, entries[entryOfRow(half) + Entry.cluster], lane);
   }
 
-  /** Gives back memory if it sees far fewer clusters than it did. */
-  compact(): void {
+  /** Gives back memory if it sees far fewer clusters than it did. True if that has moved its ids. */
+  compact(): boolean {
     const { entries, ids } = this;
-    if (!ids.isMostlyFree) return;
+    if (!ids.isMostlyFree) return false;
     this.ids = new SeenIds();
     for (let entry = 0; entry < this.entriesLength; entry += Entry.words) {
       const old = entries[entry + Entry.firstId];
@@ -114,6 +117,7 @@ export class Seen {
       for (let lane = 0; lane < Limit.lanes && this.hasLanes(entry); lane++)
         this.ids.set(entries[entry + Entry.firstId] + lane, ids.get(old + lane));
     }
+    return true;
   }
 
   /** Replaces what it saw with some ids, of which it does not know the lanes. Each keeps its index. */
@@ -144,16 +148,23 @@ export class Seen {
       if (entries[entry] !== rows[row]) return false;
       const seenLow = entries[(entry + Entry.low) | 0];
       const seenHigh = entries[(entry + Entry.high) | 0];
-      // Nobody can have come into range in an untested cluster. This is 0 for those, and -1 for the others.
-      const tested = (((rows[(row + ScanRow.flags) | 0] & RunFlag.untested) >> 1) - 1) | 0;
-      const low = rows[(row + ScanRow.visible) | 0] & (seenLow | tested);
-      const high = rows[(row + ScanRow.visible + 1) | 0] & (seenHigh | tested);
-      rows[(row + ScanRow.visible) | 0] = low;
-      rows[(row + ScanRow.visible + 1) | 0] = high;
+      const refilledLow = rows[(row + ScanRow.entered) | 0];
+      const refilledHigh = rows[(row + ScanRow.entered + 1) | 0];
+      let low = rows[(row + ScanRow.visible) | 0];
+      let high = rows[(row + ScanRow.visible + 1) | 0];
+      // An entity that is not near is visible only if it was, perhaps in another lane.
+      const farLow = low & ~(seenLow | refilledLow | rows[(row + ScanRow.near) | 0]);
+      const farHigh = high & ~(seenHigh | refilledHigh | rows[(row + ScanRow.near + 1) | 0]);
+      if ((farLow | farHigh) !== 0) {
+        rows[(row + ScanRow.visible) | 0] = low ^= farLow;
+        rows[(row + ScanRow.visible + 1) | 0] = high ^= farHigh;
+        rows[(row + ScanRow.changed) | 0] &= low;
+        rows[(row + ScanRow.changed + 1) | 0] &= high;
+      }
       halves[count] = row;
-      count = (count + +(((low ^ seenLow) | rows[(row + ScanRow.entered) | 0]) !== 0)) | 0;
+      count = (count + +(((low ^ seenLow) | refilledLow) !== 0)) | 0;
       halves[count] = row | 1;
-      count = (count + +(((high ^ seenHigh) | rows[(row + ScanRow.entered + 1) | 0]) !== 0)) | 0;
+      count = (count + +(((high ^ seenHigh) | refilledHigh) !== 0)) | 0;
     }
     differing.length = count;
     return true;

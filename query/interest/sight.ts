@@ -1,130 +1,86 @@
 // Finds what a view's ranges hold now: a row for each cluster, with the lanes that may stay visible, and those of them
 // that were written or filled since the last poll. For most views that is one kernel call.
 
-import { Limit, Run, RunFlag, ScanRow } from '../../storage/layout/clusters.js';
-import { RunList } from '../../storage/layout/lanes.js';
+import { ScanRow } from '../../storage/layout/clusters.js';
 import { ScanMode, Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
-import { RunIndex } from '../scan/run-index.js';
 import { Scan } from '../scan/scan.js';
 import { Aim } from '../shapes/aim.js';
-import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Delta } from './delta.js';
 import { NamedIds } from './named-ids.js';
 import type { Point, Range, View } from './view.js';
 
-const bounds = new RoundedBox();
-
-/** A quick test that rules out most eyes for a cluster. It widens the radius a little to cover rounding. */
-function isClearlyBeyond({ x, y }: Point, radius: number, { minX, minY, maxX, maxY }: RoundedBox): boolean {
-  const limit = 1.001 * radius + (Math.abs(x) + Math.abs(y)) * 2 ** -40;
-  return x < minX - limit || x > maxX + limit || y < minY - limit || y > maxY + limit;
-}
-
 export class Sight {
-  readonly named: NamedIds;
   private readonly store: Store;
+  private readonly delta: Delta;
+  private readonly named: NamedIds;
   private readonly scan: Scan;
   private readonly aim = new Aim();
-  private readonly runs = new RunList();
-  private readonly more = new RunList();
-  private readonly index = new RunIndex(this.runs);
+  /** The `ScanMode` of the range that is being scanned. */
+  private mode = 0;
 
-  constructor(store: Store) {
+  constructor(store: Store, delta: Delta) {
     this.store = store;
+    this.delta = delta;
     this.named = new NamedIds(store);
     this.scan = new Scan(store);
   }
 
   /** Fills the delta's rows. If `isStill`, a cluster that nobody wrote since the last poll is left untested. */
-  gather(view: View, isStill: boolean, delta: Delta): void {
-    const { runs, aim, store, scan, named } = this;
-    const range = view.ranges[0];
+  gather(view: View, isStill: boolean): void {
+    const { store, delta, named } = this;
     const since = store.clock.stampOf(view.polledAt);
-    const mode = ScanMode.tests | ScanMode.polls | (isStill ? ScanMode.skipsUnwritten : 0);
-    runs.length = 0;
     named.locate(view);
     store.arena.scratchI32[Scratch.polledAt] = since;
-    view.point(aim, range, range.leaveRadius);
-    const count = scan.collectAs(aim, range.filter, runs, mode, view.isPlain);
-    if (count >= 0 && count + named.forcedCount <= Limit.scratchRuns) {
-      delta.rows = store.arena.scanRows;
-      delta.length = count * ScanRow.words;
-    } else {
-      if (count > 0) scan.addRuns(range.filter, runs, 0, count);
-      this.gatherMore(view, mode);
-      this.writeRows(delta, since);
-    }
+    this.mode = ScanMode.tests | ScanMode.polls | (isStill ? ScanMode.skipsUnwritten : 0);
+    const count = this.startRange(view, view.ranges[0], view);
+    delta.borrow(store.arena.scanRows, count);
+    if (this.scan.hasMoreRows || !view.isPlain) this.gatherMore(view);
     named.apply(delta, since);
   }
 
-  /** Answers in `Scratch.lanes` with those of some lanes that are not near enough to enter. */
-  findFar(view: View, cluster: number, lanesLow: number, lanesHigh: number): void {
-    const { store, aim } = this;
-    const { scratchI32, kernels } = store.arena;
-    let low = lanesLow;
-    let high = lanesHigh;
-    const space = store.spaces.of(cluster);
-    if (view.eyePoints.length > 0) bounds.readCluster(store.arena, cluster);
-    for (const range of view.ranges) {
-      if (!range.filter.hasTable(store.tableOf(cluster))) continue;
-      for (let eye = -1; eye < view.eyePoints.length && (low | high) !== 0; eye++) {
-        const from = eye < 0 ? view : view.eyePoints[eye];
-        if (from.space !== space || (eye >= 0 && isClearlyBeyond(from, range.enterRadius, bounds))) continue;
-        view.point(aim, range, range.enterRadius, from);
-        aim.load(store.arena, range.filter);
-        kernels.match(cluster, low, high, 0);
-        low &= ~scratchI32[Scratch.lanes];
-        high &= ~scratchI32[Scratch.lanes + 1];
-      }
-    }
-    scratchI32[Scratch.lanes] = low;
-    scratchI32[Scratch.lanes + 1] = high;
+  /** Returns how many rows it has left in the scratch area. */
+  private startRange(view: View, range: Range, from: Point): number {
+    view.point(this.aim, range, from);
+    this.store.arena.scratchF64[Scratch.enterRadius / 2] = range.enterRadius;
+    this.mode = (this.mode & ~ScanMode.hasMargin) | (range.enterRadius < range.leaveRadius ? ScanMode.hasMargin : 0);
+    return this.scan.firstRows(this.aim, range.filter, this.mode);
   }
 
-  /** Adds the view's other ranges and eyes to the runs. */
-  private gatherMore(view: View, mode: number): void {
-    const { store, index } = this;
-    index.rebuild();
-    for (let range = 1; range < view.ranges.length; range++) this.addRange(view, view.ranges[range], view, mode);
-    for (const eye of view.eyePoints) for (const range of view.ranges) this.addRange(view, range, eye, mode);
-    for (const space of view.coversAllSpaces ? store.spaces.others.values() : []) {
+  /** Adds the rest of the first range, and the view's other ranges, eyes and spaces. */
+  private gatherMore(view: View): void {
+    const { ranges } = view;
+    this.delta.detach();
+    this.finishRange(ranges[0], false);
+    for (let range = 1; range < ranges.length; range++) this.addRange(view, ranges[range], view, true);
+    for (const eye of view.eyePoints) for (const range of ranges) this.addRange(view, range, eye, true);
+    if (view.coversAllSpaces === false) return;
+    for (const space of this.store.spaces.others.values()) {
       if (space.parkedFrom === undefined)
-        this.addRange(view, view.ranges[0], { space, x: 0, y: 0, z: 0, is3D: false }, mode);
+        this.addRange(view, ranges[0], { space, x: 0, y: 0, z: 0, is3D: false }, false);
     }
   }
 
-  private addRange(view: View, range: Range, from: Point, mode: number): void {
-    const { runs, more, aim } = this;
-    more.length = 0;
-    view.point(aim, range, range.leaveRadius, from);
-    this.scan.collectAs(aim, range.filter, more, mode, false);
-    for (let at = 0; at < more.length; at += Run.words) {
-      const run = this.index.runOf(more.words[at + Run.cluster] & ~RunFlag.all);
-      for (let word = 0; word < Run.words; word++) runs.words[run + word] |= more.words[at + word];
-    }
+  private addRange(view: View, range: Range, from: Point, mayOverlap: boolean): void {
+    this.addRows(this.startRange(view, range, from), mayOverlap);
+    this.finishRange(range, mayOverlap);
   }
 
-  /** Turns the runs into rows like those of the kernel. */
-  private writeRows(delta: Delta, since: number): void {
-    const { arrivals, changes } = this.store;
-    const { words, length } = this.runs;
-    const rows = delta.resize(length / Run.words + this.named.forcedCount);
-    delta.length = (length / Run.words) * ScanRow.words;
-    for (let run = 0, row = 0; run < length; run += Run.words, row += ScanRow.words) {
-      const cluster = words[run + Run.cluster] & ~RunFlag.all;
-      const low = words[run + Run.low];
-      const high = words[run + Run.high];
-      arrivals.findAfter(cluster, since);
-      changes.findAfter(cluster, since);
-      rows[row + ScanRow.cluster] = cluster;
-      rows[row + ScanRow.flags] = words[run + Run.cluster] & RunFlag.all;
-      rows[row + ScanRow.visible] = low;
-      rows[row + ScanRow.visible + 1] = high;
-      rows[row + ScanRow.changed] = changes.low & low;
-      rows[row + ScanRow.changed + 1] = changes.high & high;
-      rows[row + ScanRow.entered] = arrivals.low & low;
-      rows[row + ScanRow.entered + 1] = arrivals.high & high;
+  private finishRange({ filter }: Range, mayOverlap: boolean): void {
+    const { scan } = this;
+    while (scan.hasMoreRows) this.addRows(scan.nextRows(this.aim, filter, this.mode), mayOverlap);
+  }
+
+  /** Adds the scratch area's rows to the delta. If they `mayOverlap`, some of their clusters may be there already. */
+  private addRows(count: number, mayOverlap: boolean): void {
+    const { delta } = this;
+    const { scanRows } = this.store.arena;
+    for (let from = 0; from < count * ScanRow.words; from += ScanRow.words) {
+      const cluster = scanRows[from + ScanRow.cluster];
+      const known = mayOverlap ? delta.findRow(cluster) : -1;
+      const to = known < 0 ? delta.addRow(cluster) : known;
+      const { rows } = delta;
+      for (let word: number = ScanRow.visible; word < ScanRow.words; word++) rows[to + word] |= scanRows[from + word];
     }
   }
 }

@@ -111,11 +111,11 @@ export class View extends Seen {
     this.pinnedY = squareY;
   }
 
-  /** Points an aim at one of its ranges, with one of that range's radii. */
-  point(aim: Aim, { box, filter }: Range, radius: number, from: Point = this): void {
+  /** Points an aim at all that may stay in one of its ranges. */
+  point(aim: Aim, { box, filter, leaveRadius }: Range, from: Point): void {
     if (filter.space !== from.space) filter.space = from.space;
     aim.kind = box === undefined ? AimFlag.round : 0;
-    if (box === undefined) aim.box.setBall(from.x, from.y, from.z, radius, from.is3D);
+    if (box === undefined) aim.box.setBall(from.x, from.y, from.z, leaveRadius, from.is3D);
     else aim.box.setBox(box.minX, box.minY, box.minZ, box.maxX, box.maxY, box.maxZ, box.is3D);
   }
 

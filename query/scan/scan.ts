@@ -90,26 +90,49 @@ export class Scan {
 
   /** Adds all of an aim's runs at once. */
   collect(aim: Aim, filter: Filter, runs: RunList, testLanes: boolean): void {
-    this.collectAs(aim, filter, runs, testLanes ? ScanMode.tests : 0, false);
+    const mode = testLanes ? ScanMode.tests : 0;
+    this.addRuns(filter, runs, 0, this.firstRows(aim, filter, mode));
+    while (this.hasMoreRows) this.addRuns(filter, runs, 0, this.nextRows(aim, filter, mode));
   }
 
   /**
-   * `collect` with any `ScanMode`. If `prefersRows` and one kernel call finds everything, the runs stay in the scratch
-   * area's rows, and it returns how many there are. Otherwise it returns -1.
+   * Starts a scan whose rows stay in the scratch area, and returns how many its first kernel call has made. Nothing else
+   * may use that area for as long as it `hasMoreRows`.
    */
-  collectAs(aim: Aim, filter: Filter, runs: RunList, mode: number, prefersRows: boolean): number {
+  firstRows(aim: Aim, filter: Filter, mode: number): number {
     this.start(aim);
-    for (let isFirst = true; !this.isDone; isFirst = false) {
-      const first = this.beginStep(aim, filter, Need.pages);
-      const count = this.store.arena.kernels.scan(first | mode, 0);
-      if (prefersRows && isFirst && this.isDone && !this.kernelHasMore && !this.checksTables(filter)) return count;
-      this.finishStep(filter, runs, mode, 0, count);
+    if (!this.isDone) return this.makeRows(filter, mode | this.beginStep(aim, filter, Need.pages));
+    const { scratchI32 } = this.store.arena;
+    scratchI32[Scratch.pendingBlockCount] = scratchI32[Scratch.pendingNodeCount] = 0;
+    return 0;
+  }
+
+  get hasMoreRows(): boolean {
+    return this.kernelHasMore || this.pending.length > 0;
+  }
+
+  nextRows(aim: Aim, filter: Filter, mode: number): number {
+    return this.makeRows(filter, this.kernelHasMore ? mode : mode | this.beginStep(aim, filter, Need.pages));
+  }
+
+  /** A cluster of a table that the filter rules out may have a row, but has no lanes in it. */
+  private makeRows(filter: Filter, mode: number): number {
+    const count = this.store.arena.kernels.scan(mode, 0);
+    if (this.checksTables(filter)) this.emptyOtherTables(filter, count);
+    return count;
+  }
+
+  private emptyOtherTables(filter: Filter, count: number): void {
+    const { store } = this;
+    const { scanRows } = store.arena;
+    for (let row = 0; row < count * ScanRow.words; row += ScanRow.words) {
+      if (filter.hasTable(store.tableOf(scanRows[row + ScanRow.cluster]))) continue;
+      for (let word: number = ScanRow.visible; word < ScanRow.words; word++) scanRows[row + word] = 0;
     }
-    return -1;
   }
 
   /** Copies some of the scratch area's rows to a list. */
-  addRuns(filter: Filter, runs: RunList, first: number, count: number): void {
+  private addRuns(filter: Filter, runs: RunList, first: number, count: number): void {
     const { store } = this;
     const { scanRows, i32 } = store.arena;
     const needsCheck = this.checksTables(filter) || filter.resident === true;

@@ -49,6 +49,15 @@ export class Stamps {
     return i32[isRecent ? recent + Recent.latestAt : wordColumn(i32, cluster, this.laneOffset) + lane];
   }
 
+  /** Like `findAfter`, it seldom reads more than the header. */
+  isAfter(cluster: number, lane: number, stamp: number): boolean {
+    const { i32 } = this.arena;
+    const recent = cluster + this.headerOffset;
+    if (hasLane(i32[recent + Recent.lanesLow], i32[recent + Recent.lanesHigh], lane))
+      return i32[recent + Recent.latestAt] > stamp;
+    return i32[recent + Recent.olderAt] > stamp && this.read(cluster, lane) > stamp;
+  }
+
   /** Gives a lane a stamp that it had before. */
   backdate(cluster: number, lane: number, stamp: number): void {
     if (this.read(cluster, lane) === stamp) return;

@@ -176,5 +176,7 @@ export const enum ScanRow {
   entered = 5,
   /** `RunFlag` bits. */
   flags = 7,
-  words = 8,
+  /** In a poll: the visible lanes that are near enough to enter the view. An untested cluster has none. */
+  near = 8,
+  words = 10,
 }

@@ -9,7 +9,7 @@ export const enum Section {
   shuffles = 16,
   scratch = 80,
   /** Temporary space for one user at a time: a batch, records of moves, a checkpoint, or the workers of `share`. */
-  workspace = 6800,
+  workspace = 7056,
   workspaceWords = 31744,
   globals = workspace + workspaceWords,
   heap = globals + 496,

@@ -40,6 +40,8 @@ export const enum ScanMode {
   polls = 16,
   /** In a poll, leaves untested the clusters that have no such lane. */
   skipsUnwritten = 32,
+  /** In a poll, only the lanes within `Scratch.enterRadius` are near. */
+  hasMargin = 64,
 }
 
 /** Six f64 for each plane of a convex aim. */
@@ -84,6 +86,8 @@ export const enum Scratch {
   hits = 30,
   /** Six f64: one body's geometry columns. */
   body = 32,
+  /** f64 */
+  enterRadius = 44,
   /** How many lanes of the admitted clusters matched. */
   admittedHits = 48,
   /** The stamp of the observer's last poll. */
@@ -93,7 +97,7 @@ export const enum Scratch {
   copiedCount = 51,
   /** Four i32: the lowest and the highest square of level 0 in which the aim can find anything. */
   window = 52,
-  /** The row of a kernel that tests a single cluster. */
+  /** The start of a row, for a kernel that tests a single cluster. */
   loneRow = 56,
   planeMargins = 64,
   /** One 64-bit mask for each lane. */
@@ -107,18 +111,18 @@ export const enum Scratch {
   runColumns = pendingBlocks,
   /** A `ScanRow` for each cluster that the scan admitted. */
   rows = 768,
-  planes = 1792,
+  planes = 2048,
   /** f64, with a few to spare. */
-  ids = 2560,
+  ids = 2816,
   /** Pointers to the rows that the narrowphase must test, until their ids are copied. */
   rowsToTest = ids,
   /** The same for `loneRow`. */
-  loneList = 3616,
+  loneList = 3872,
   /** f64 ids that outlive the call: a poll lends them to its callback, which may run queries. */
-  lentIds = 3632,
+  lentIds = 3888,
   /** An area in the workspace has no `lentIds`, so that eight of them fit there. */
   shortWords = lentIds,
-  words = 6720,
+  words = 6976,
 }
 
 export const enum ProbeFlag {

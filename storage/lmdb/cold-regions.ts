@@ -43,7 +43,9 @@ export class ColdRegions extends SavedLand implements ColdLand {
   }
 
   isResident(space: number, minX: number, minY: number, maxX: number, maxY: number): boolean {
-    return Math.max(maxX - minX, maxY - minY) < MAX_CHECKED_REGIONS && this.regions.useAll(space, minX, minY, maxX, maxY);
+    return (
+      Math.max(maxX - minX, maxY - minY) < MAX_CHECKED_REGIONS && this.regions.useAll(space, minX, minY, maxX, maxY)
+    );
   }
 
   load(x: number, y: number, need: Need, filter: SummaryFilter): void {

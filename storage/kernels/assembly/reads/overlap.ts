@@ -159,7 +159,7 @@ function kindOf(cluster: usize): i32 {
 }
 
 /** Tests the listed rows from `start` on whose clusters are of one kind, and returns the first other. */
-function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
+function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize, set: i32): usize {
   let next = start;
   let row = load<usize>(next);
   let cluster = clusterIn(row);
@@ -181,7 +181,7 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
   );
   const aimMin = get<v128>(scratch, Scratch.aimMin);
   while (true) {
-    const lanes = get<u64>(row, ScanRow.visible);
+    const lanes = get<u64>(row, set);
     const low = toSteps(cluster, aimMin, 0, scale);
     const high = isYes<AimsRound>() ? low : toSteps(cluster, get<v128>(scratch, Scratch.aimMax), 0, scale);
     const lowZ = isYes<UsesZ>() ? toSteps(cluster, get<v128>(scratch, Scratch.aimMin + 4), 2, scale) : low;
@@ -219,7 +219,7 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
         signBits(i8x16.le_u(first, tie), i8x16.le_u(second, tie), i8x16.le_u(third, tie), i8x16.le_u(fourth, tie));
       if (ties) hits |= overlapExactly(cluster, ties);
     }
-    put<u64>(row, ScanRow.visible, hits);
+    put<u64>(row, set, hits);
     next += sizeof<usize>();
     if (next >= end) return next;
     row = load<usize>(next);
@@ -228,14 +228,14 @@ function testRowsAs<Body, UsesZ, AimsRound>(start: usize, end: usize): usize {
   }
 }
 
-function testRowsOf<UsesZ, AimsRound>(start: usize, end: usize, flags: i32, centers: i32): usize {
-  if (flags & Shape.box) return testRowsAs<Box, UsesZ, AimsRound>(start, end);
-  if (flags & Flag.hasRadii && !centers) return testRowsAs<Ball, UsesZ, AimsRound>(start, end);
-  return testRowsAs<Point, UsesZ, AimsRound>(start, end);
+function testRowsOf<UsesZ, AimsRound>(start: usize, end: usize, set: i32, flags: i32, centers: i32): usize {
+  if (flags & Shape.box) return testRowsAs<Box, UsesZ, AimsRound>(start, end, set);
+  if (flags & Flag.hasRadii && !centers) return testRowsAs<Ball, UsesZ, AimsRound>(start, end, set);
+  return testRowsAs<Point, UsesZ, AimsRound>(start, end, set);
 }
 
-/** Takes a list of pointers to rows, and leaves in each row those of its visible lanes that overlap the aim. */
-export function testRows(start: usize, end: usize, aimFlags: i32): void {
+/** Takes a list of pointers to rows, and leaves in one set of each row the lanes that overlap the aim. */
+export function testRows(start: usize, end: usize, set: i32, aimFlags: i32): void {
   const centers = aimFlags & AimFlag.centers;
   for (let next = start; next < end; ) {
     const row = load<usize>(next);
@@ -243,18 +243,18 @@ export function testRows(start: usize, end: usize, aimFlags: i32): void {
     const flags = get<i32>(cluster, Cluster.flags);
     const isTooWide = get<f64>(scratch, Scratch.aimRadius) * stepsPerUnit(cluster) > RADIUS_RANGE;
     if (flags & Flag.exactOnly || isTooWide || (centers && flags & Shape.box)) {
-      put<u64>(row, ScanRow.visible, overlapExactly(cluster, get<u64>(row, ScanRow.visible)));
+      put<u64>(row, set, overlapExactly(cluster, get<u64>(row, set)));
       next += sizeof<usize>();
     } else if (aimFlags & AimFlag.is3D && flags & Shape.is3D) {
       next =
         aimFlags & AimFlag.round
-          ? testRowsOf<Yes, Yes>(next, end, flags, centers)
-          : testRowsOf<Yes, No>(next, end, flags, centers);
+          ? testRowsOf<Yes, Yes>(next, end, set, flags, centers)
+          : testRowsOf<Yes, No>(next, end, set, flags, centers);
     } else {
       next =
         aimFlags & AimFlag.round
-          ? testRowsOf<No, Yes>(next, end, flags, centers)
-          : testRowsOf<No, No>(next, end, flags, centers);
+          ? testRowsOf<No, Yes>(next, end, set, flags, centers)
+          : testRowsOf<No, No>(next, end, set, flags, centers);
     }
   }
 }
@@ -266,6 +266,6 @@ export function overlap(cluster: usize, lanes: u64): u64 {
   put<usize>(row, ScanRow.cluster, cluster / 4);
   put<u64>(row, ScanRow.visible, lanes);
   store<usize>(list, row);
-  testRows(list, list + sizeof<usize>(), get<i32>(scratch, Scratch.aimFlags));
+  testRows(list, list + sizeof<usize>(), ScanRow.visible, get<i32>(scratch, Scratch.aimFlags));
   return get<u64>(row, ScanRow.visible);
 }

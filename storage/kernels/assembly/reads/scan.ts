@@ -75,11 +75,26 @@ function finishRows<Polls>(end: usize): void {
     if (isYes<Polls>()) {
       put<v128>(row, ScanRow.changed, v128.and(get<v128>(row, ScanRow.changed), i64x2.splat(lanes)));
       const isTested = !(get<i32>(row, ScanRow.flags) & RunFlag.untested);
+      put<u64>(row, ScanRow.near, lanes & -(<u64>isTested));
       counts = i16x8.add(counts, v128.and(pair, i32x4.splat(-(<i32>isTested))));
     } else counts = i16x8.add(counts, pair);
     row += ROW_BYTES;
   } while (row < end);
   put<i32>(scratch, Scratch.admittedHits, tally(counts));
+}
+
+/** Tests the near lanes again, with `Scratch.enterRadius` as the aim's radius. */
+function keepNear(end: usize, aimFlags: i32): void {
+  const list = scratch + pointer(Scratch.rowsToTest);
+  let listEnd = list;
+  for (let row = rowAt(0); row < end; row += ROW_BYTES) {
+    store<usize>(listEnd, row);
+    listEnd += <usize>(get<u64>(row, ScanRow.near) !== 0) * sizeof<usize>();
+  }
+  const radius = get<f64>(scratch, Scratch.aimRadius);
+  put<f64>(scratch, Scratch.aimRadius, get<f64>(scratch, Scratch.enterRadius));
+  testRows(list, listEnd, ScanRow.near, aimFlags);
+  put<f64>(scratch, Scratch.aimRadius, radius);
 }
 
 /**
@@ -106,9 +121,10 @@ export function scan(mode: i32, room: i32): i32 {
   const listEnd =
     mode & ScanMode.polls ? readHeadersOf<Yes>(end, mode, aimFlags) : readHeadersOf<No>(end, mode, aimFlags);
   if (!(mode & ScanMode.tests)) return count;
-  inline.always(testRows(scratch + pointer(Scratch.rowsToTest), listEnd, aimFlags));
+  inline.always(testRows(scratch + pointer(Scratch.rowsToTest), listEnd, ScanRow.visible, aimFlags));
   if (mode & ScanMode.polls) finishRows<Yes>(end);
   else finishRows<No>(end);
+  if (mode & ScanMode.hasMargin) keepNear(end, aimFlags);
   if (mode & ScanMode.copies)
     put<i32>(scratch, Scratch.copiedCount, copyIds(0, count, ScanRow.visible, Scratch.ids, room));
   return count;
