@@ -76,6 +76,7 @@ export class Sight {
     const { delta } = this;
     const { scanRows } = this.store.arena;
     for (let from = 0; from < count * ScanRow.words; from += ScanRow.words) {
+      if ((scanRows[from + ScanRow.visible] | scanRows[from + ScanRow.visible + 1]) === 0) continue;
       const cluster = scanRows[from + ScanRow.cluster];
       const known = mayOverlap ? delta.findRow(cluster) : -1;
       const to = known < 0 ? delta.addRow(cluster) : known;

@@ -1,21 +1,11 @@
 // Writes one table's track, and saves and restores it.
 
-import { forEachLane, idAt, readBody } from '../entities/page.js';
-import { Limit } from '../layout/clusters.js';
+import { forEachLane, idAt } from '../entities/page.js';
+import { Cluster, Limit } from '../layout/clusters.js';
 import { listLanes } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
 import type { Store } from '../store.js';
-import {
-  addRun,
-  clearFrame,
-  closeFrame,
-  copyFrame,
-  createFrame,
-  type Frame,
-  restoreFrame,
-  Step,
-  stepStride,
-} from './frame.js';
+import { clearFrame, closeFrame, copyFrame, createFrame, type Frame, restoreFrame } from './frame.js';
 import {
   addRow,
   copyLastBodies,
@@ -27,77 +17,18 @@ import {
   NO_STEP,
   restoreLastBodies,
 } from './last-bodies.js';
-import { withRoom } from './shared-arrays.js';
+import { RowFinder } from './row-finder.js';
+import { readBodies, recordBirth, recordJump, recordSteps, rewriteStep } from './steps.js';
 import { frameOf, type Track } from './track.js';
 
 /** Dropping the rows of dead entities reads the whole table, so it waits until they outnumber the living by this many. */
 const SPARE_ROWS = 1024;
 
 const lanes = new Int32Array(Limit.lanes);
-const rowsOfLanes = new Int32Array(Limit.lanes);
-const body = new Float64Array(Limit.geometryColumns);
 
 function createTrack({ ordinal, geometryCount: width, schema }: Archetype): Track {
   const frames = Array.from({ length: schema.history + 1 }, createFrame);
   return { ordinal, width, last: createLastBodies(width), frames };
-}
-
-/** Gives an entity `body`, and a step in the frame of this tick. Nothing happens if it has that body already. */
-function recordMove(track: Track, row: number, frame: Frame, tick: number): void {
-  const { width } = track;
-  const { rows } = track.last;
-  let same = 0;
-  while (same < width && rows[row + Last.body + same] === body[same]) same++;
-  if (same < width) recordStep(track, row, frame, tick);
-}
-
-function recordStep(track: Track, row: number, frame: Frame, tick: number): void {
-  const { width } = track;
-  const { rows } = track.last;
-  const since = rows[row + Last.movedAt];
-  if (since === tick) {
-    rewriteStep(track, row, frame);
-    return;
-  }
-
-  const step = frame.length;
-  frame.length += stepStride(width);
-  // A tick usually has about as many steps as the one before.
-  if (frame.length > frame.steps.length)
-    frame.steps = withRoom(frame.steps, Math.max(frame.length, frameOf(track, tick - 1).length));
-  const { steps } = frame;
-  steps[step + Step.id] = rows[row + Last.id];
-  steps[step + Step.since] = since;
-  for (let column = 0; column < width; column++) {
-    steps[step + Step.before + column] = rows[row + Last.body + column];
-    steps[step + Step.before + width + column] = rows[row + Last.body + column] = body[column];
-  }
-  if (since < frame.oldest) frame.oldest = since;
-  rows[row + Last.movedAt] = tick;
-  rows[row + Last.step] = step;
-}
-
-/** `recordMove` for an entity that has already moved in this tick, or was born in it. */
-function rewriteStep({ width, last: { rows } }: Track, row: number, frame: Frame): void {
-  const step = rows[row + Last.step];
-  for (let column = 0; column < width; column++) {
-    rows[row + Last.body + column] = body[column];
-    if (step >= 0) frame.steps[step + Step.before + width + column] = body[column];
-  }
-  frame.isRewritten = true;
-}
-
-/** Gives an entity `body`, and a step that stays where the entity was, in the space `from`, until the tick ends. */
-function recordJump(track: Track, row: number, frame: Frame, tick: number, from: number): void {
-  const start = frame.length;
-  recordStep(track, row, frame, tick);
-  if (frame.length > start) addRun(frame, start, from);
-  const { width, last } = track;
-  const step = last.rows[row + Last.step];
-  if (step < 0) return;
-  const before = step + Step.before;
-  frame.steps.copyWithin(before + width, before, before + width);
-  last.rows[row + Last.step] = flipJump(step);
 }
 
 export class Recorder {
@@ -106,6 +37,7 @@ export class Recorder {
   /** The entities that have teleported since the last recording, each with the id of the space that it was in then. */
   readonly departures = new Map<number, number>();
   private readonly store: Store;
+  private readonly finder: RowFinder;
   /** The copy that snapshots hold of a finished frame. They share it, so each frame is copied only once. */
   private readonly copies = new Map<Frame, Frame>();
 
@@ -113,40 +45,34 @@ export class Recorder {
   constructor(store: Store, table: Archetype) {
     this.store = store;
     this.table = table;
+    this.finder = new RowFinder(store.arena);
     this.track = createTrack(table);
-    this.forEachEntity((cluster, lane) => {
-      readBody(store.arena, table, cluster, lane, body);
-      this.recordBirth(addRow(this.track.last, idAt(store.arena, cluster, lane)), store.ticks);
+    this.forEachCluster((cluster) => {
+      const { i32 } = store.arena;
+      const count = this.read(cluster, i32[cluster + Cluster.occupancyLow], i32[cluster + Cluster.occupancyHigh]);
+      for (let index = 0; index < count; index++) this.addEntity(cluster, index, store.ticks);
     });
   }
 
   /** Records some lanes in the tick that is under way. `recordedAt` is the clock's time at the last recording. */
   record(cluster: number, low: number, high: number, recordedAt: number): void {
-    const { store, table, track } = this;
-    const { arena } = store;
-    const { last } = track;
+    const { store, track, departures } = this;
     const tick = store.ticks + 1;
-    const frame = frameOf(track, tick);
-    const space = store.spaces.of(cluster).id;
-    let start = frame.length;
-    const count = listLanes(low, high, lanes);
-    this.findRows(cluster, count);
+    const count = this.read(cluster, low, high);
+    const rowOf = this.finder.find(track.last, cluster, lanes, count);
     const hasArrivals = store.arrivals.findAfter(cluster, store.clock.stampOf(recordedAt));
+    const hasDepartures = departures.size > 0;
     for (let index = 0; index < count; index++) {
-      const lane = lanes[index];
-      const row = rowsOfLanes[index];
-      readBody(arena, table, cluster, lane, body);
-      if (row < 0) this.recordBirth(addRow(last, idAt(arena, cluster, lane)), tick);
-      else if (hasArrivals && store.wasBornAfter(cluster, lane, recordedAt)) this.recordBirth(row, tick);
-      else if (this.departures.size === 0 || !this.departures.has(last.rows[row + Last.id]))
-        recordMove(track, row, frame, tick);
-      else {
-        if (frame.length > start) addRun(frame, start, space);
-        recordJump(track, row, frame, tick, this.departures.get(last.rows[row + Last.id]) as number);
-        start = frame.length;
-      }
+      const row = rowOf[index];
+      if (row < 0) this.addEntity(cluster, index, tick);
+      else if (hasArrivals && store.wasBornAfter(cluster, lanes[index], recordedAt))
+        recordBirth(track, tick, index, row);
+      else if (hasDepartures && departures.has(track.last.rows[row + Last.id]))
+        recordJump(track, tick, rowOf, index, departures.get(track.last.rows[row + Last.id]) as number);
+      else continue;
+      rowOf[index] = -1;
     }
-    if (frame.length > start) addRun(frame, start, space);
+    recordSteps(track, tick, rowOf, 0, count, store.spaces.of(cluster).id, false);
   }
 
   /** Whether a teleport of the entity has been recorded in the tick that is under way. */
@@ -163,8 +89,7 @@ export class Recorder {
     const { rows } = track.last;
     const row = findRow(track.last, id);
     rows[row + Last.step] = flipJump(rows[row + Last.step]);
-    body.set(rows.subarray(row + Last.body, row + Last.body + track.width));
-    rewriteStep(track, row, frameOf(track, this.store.ticks + 1));
+    rewriteStep(track, frameOf(track, this.store.ticks + 1), row);
   }
 
   /** Called once `store.ticks` has counted the tick. The next tick takes over the oldest frame. */
@@ -199,44 +124,33 @@ export class Recorder {
     copies.delete(frameOf(track, this.store.ticks + 1));
   }
 
-  /** Fills `rowsOfLanes`. In a loop of their own, the cache misses of the look-ups overlap. */
-  private findRows(cluster: number, count: number): void {
-    const { arena } = this.store;
-    const { last } = this.track;
-    const { rows, stride } = last;
-    const end = last.count * stride;
-    // Rows are added a cluster at a time, so the next lane often has the next row, which spares the look-up.
-    for (let index = 0, guess = end; index < count; index++) {
-      const id = idAt(arena, cluster, lanes[index]);
-      const row = guess < end && rows[guess + Last.id] === id ? guess : findRow(last, id);
-      rowsOfLanes[index] = row;
-      if (row >= 0) guess = row + stride;
-    }
+  /** Reads the bodies in some lanes, lists those in `lanes`, and returns how many there are. */
+  private read(cluster: number, low: number, high: number): number {
+    const count = listLanes(low, high, lanes);
+    readBodies(this.store.arena, this.table, cluster, low, high, count);
+    return count;
   }
 
-  private recordBirth(row: number, tick: number): void {
-    const { width, last } = this.track;
-    const { rows } = last;
-    rows[row + Last.bornAt] = rows[row + Last.movedAt] = tick;
-    rows[row + Last.step] = NO_STEP;
-    for (let column = 0; column < width; column++) rows[row + Last.body + column] = body[column];
+  private addEntity(cluster: number, index: number, tick: number): void {
+    const { store, track } = this;
+    recordBirth(track, tick, index, addRow(track.last, idAt(store.arena, cluster, lanes[index])));
   }
 
   private dropDeadRows(): void {
+    const { arena } = this.store;
     const { last } = this.track;
     const isAlive = new Uint8Array(last.count);
-    this.forEachEntity((cluster, lane) => {
-      isAlive[findRow(last, idAt(this.store.arena, cluster, lane)) / last.stride] = 1;
+    this.forEachCluster((cluster) => {
+      forEachLane(arena.i32, cluster, (lane) => {
+        isAlive[findRow(last, idAt(arena, cluster, lane)) / last.stride] = 1;
+      });
     });
     keepRows(last, isAlive);
   }
 
-  private forEachEntity(visit: (cluster: number, lane: number) => void): void {
+  private forEachCluster(visit: (cluster: number) => void): void {
     const { store } = this;
-    for (const table of store.allTables.filter(({ original }) => original === this.table)) {
-      store.forEachPart(table, (clusters) => {
-        for (const cluster of clusters) forEachLane(store.arena.i32, cluster, (lane) => visit(cluster, lane));
-      });
-    }
+    for (const table of store.allTables.filter(({ original }) => original === this.table))
+      store.forEachPart(table, (clusters) => clusters.forEach(visit));
   }
 }
