@@ -18,6 +18,3 @@ export interface RealmHooks {
   /** The world is being closed. */
   close(): void;
 }
-
-/** A shard passes this to `checkpoint`, since it needs many that are quick, and leaves ordinary ones to the timer. */
-export const PREFER_LOG = Symbol('prefer the log');

@@ -4,7 +4,7 @@
 // in order of id. So the pairs and their order are those of pairs.ts, and memory grows only with the number of bodies.
 
 import { idAt, readBody } from '../../storage/entities/page.js';
-import { Cluster, Flag, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
+import { Cluster, Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
 import { clusterAt, hasLane, laneAt, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import { Arena, MAX_BYTES } from '../../storage/memory/arena.js';
@@ -13,6 +13,7 @@ import { checkSchema } from '../../storage/schema/schema.js';
 import { Store } from '../../storage/store.js';
 import { despawnAll, spawn } from '../../storage/writes/lifecycle.js';
 import { IdList } from '../results/id-list.js';
+import { everyRun } from '../scan/everywhere.js';
 import { Scan } from '../scan/scan.js';
 import { Aim } from '../shapes/aim.js';
 import { Filter } from '../shapes/filter.js';
@@ -89,8 +90,7 @@ class DensePairs {
   /** Copies the entities that pass `filter` and are not in the copy yet. */
   private copyBodies(filter: Filter, side: Side, second: Filter): void {
     const { store, copy } = this;
-    const copyCluster = (cluster: number): void => {
-      const [low, high] = this.lanesPassing(store, cluster, filter);
+    everyRun(store, filter, (cluster, low, high) => {
       const [secondLow, secondHigh] = this.lanesPassing(store, cluster, second);
       for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
         const id = idAt(store.arena, cluster, lane);
@@ -98,12 +98,8 @@ class DensePairs {
         else if (copy.directory.find(id) !== 0) continue;
         this.copyBody(id, cluster, lane, side | (hasLane(secondLow, secondHigh, lane) ? Side.second : 0));
       }
-    };
-    const isLoaded = (cluster: number): boolean => !(store.arena.i32[cluster + Cluster.flags] & Flag.unloaded);
-    for (const table of store.allTables.filter((table) => filter.hasTable(table))) {
-      if (filter.resident) store.listClusters(table, filter.space).filter(isLoaded).forEach(copyCluster);
-      else store.forEachPart(table, (clusters) => clusters.forEach(copyCluster), filter.space);
-    }
+      return true;
+    });
     copy.clock.flushWrites();
   }
 

@@ -1,5 +1,5 @@
-// Overlapping pairs. One scan lists the clusters that pass the filter, so it skips and does not load land that has
-// none. Each cluster's box finds its neighbours, and the kernel joins the lanes that reach into each.
+// Overlapping pairs. One scan lists the clusters that pass the filter. Each cluster's box finds its neighbours, and the
+// kernel joins the lanes that reach into each.
 // All pairs are found and sorted before the first is reported, so a handler may write freely.
 // When there are too many to list, dense-pairs.ts takes over.
 
@@ -10,6 +10,7 @@ import { Scratch } from '../../storage/layout/scratch.js';
 import type { Store } from '../../storage/store.js';
 import { IdList } from '../results/id-list.js';
 import { sortByKey } from '../results/sort.js';
+import { everyRun } from '../scan/everywhere.js';
 import { Scan } from '../scan/scan.js';
 import { Aim } from '../shapes/aim.js';
 import type { Filter } from '../shapes/filter.js';
@@ -50,22 +51,7 @@ class PairFinder {
   /** False if there are too many to list. */
   findAll(): boolean {
     const { store, firsts, seconds } = this;
-    const everywhere = new Aim();
-    everywhere.box.setBox(-Infinity, -Infinity, 0, Infinity, Infinity, 0, false);
-    const scan = new Scan(store);
-    const runs = new RunList();
-    if (this.own.resident) {
-      // They are listed at once, since the other side's loads would change what is in memory.
-      scan.collect(everywhere, this.own, runs, true);
-      this.joinRuns(runs);
-    } else {
-      for (scan.start(everywhere); !scan.isDone && !this.isFull; runs.length = 0) {
-        store.trim();
-        scan.step(everywhere, this.own, runs, true);
-        this.joinRuns(runs);
-      }
-    }
-    if (this.isFull) return false;
+    if (!everyRun(store, this.own, (cluster, low, high) => this.joinNeighbours(cluster, low, high))) return false;
     sortByKey(seconds.ids, firsts.ids, firsts.length);
     sortByKey(firsts.ids, seconds.ids, firsts.length);
     return true;
@@ -82,14 +68,8 @@ class PairFinder {
     return start < firsts.length && firsts.ids[start] === first && seconds.ids[start] === second;
   }
 
-  private joinRuns({ words, length }: RunList): void {
-    for (let run = 0; run < length; run += Run.words)
-      this.joinNeighbours(words[run + Run.cluster] & ~RunFlag.all, words[run + Run.low], words[run + Run.high]);
-  }
-
-  /** Finds the partners of some lanes. */
-  private joinNeighbours(cluster: number, low: number, high: number): void {
-    if ((low | high) === 0 || this.isFull) return;
+  /** Finds the partners of some lanes. False once there are too many to list. */
+  private joinNeighbours(cluster: number, low: number, high: number): boolean {
     const { arena } = this.store;
     const { scratchI32 } = arena;
     const { aim, neighbours, own } = this;
@@ -112,6 +92,7 @@ class PairFinder {
       arena.kernels.match(cluster, low, high, 0);
       this.join(cluster, scratchI32[Scratch.lanes], scratchI32[Scratch.lanes + 1], run);
     }
+    return !this.isFull;
   }
 
   /** A cluster's box holds whole bodies, which may be far wider than their centres lie apart. */

@@ -10,7 +10,6 @@ import type { Evictor } from '../../storage/lmdb/paging/evictor.js';
 import { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import type { Migration } from '../../storage/lmdb/table-versions.js';
 import { findUnissuedId, type WorldFiles } from '../../storage/lmdb/world-files.js';
-import { PREFER_LOG } from '../../storage/realm-hooks.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkPrecision, checkSchema, type Schema } from '../../storage/schema/schema.js';
 import type { ReplicateOf } from '../tables/schema-types.js';
@@ -136,11 +135,8 @@ export class PersistentWorld extends World {
   }
 
   /** Resolves once everything that was written or queued before the call is on disk, as one atomic step. */
-  checkpoint(): Promise<void>;
-  /** @internal */
-  checkpoint(kind: typeof PREFER_LOG): Promise<void>;
-  checkpoint(kind?: typeof PREFER_LOG): Promise<void> {
-    return this.checkpoints.request(kind === PREFER_LOG);
+  checkpoint(): Promise<void> {
+    return this.checkpoints.request();
   }
 
   /** Makes a checkpoint and copies it to a directory, which `openWorld` can then open. Writing may go on meanwhile. */

@@ -137,9 +137,10 @@ export class Checkpoints implements ExitListener {
     if (this.isWriter) this.beforeWrite();
   }
 
-  async request(prefersLog: boolean): Promise<void> {
+  async request(): Promise<void> {
     this.checkWritable();
-    if (prefersLog) return this.enqueue(true);
+    // A shard needs many quick checkpoints, and leaves the ordinary ones to the timer.
+    if (this.saved.store.realm !== undefined) return this.enqueue(true);
     this.bursts.noteRequest();
     await this.enqueue(this.bursts.isInBurst).finally(() => this.bursts.noteAnswer());
   }

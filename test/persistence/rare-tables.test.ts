@@ -53,3 +53,17 @@ test('a table with one entity in each of many large regions is cleared within ma
   reopened.validate();
   expect(reopened.tables.map(({ size }) => size)).toEqual([600_000, 0]);
 });
+
+test('pairs that are too many to list load no region that lacks their category', async () => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const units = writer.table('unit', UNIT);
+  for (let n = 1; n <= SIDE; n++) units.spawn({ x: n * FAR, y: 0 });
+  units.spawnMany({ x: new Float64Array(1700), y: 0, category: ELITE });
+  await writer.close();
+
+  const world = await open(path, { memoryBudget: 2 ** 26 });
+  let pairs = 0;
+  world.query({ all: ELITE }).pairs(() => pairs++);
+  expect([pairs, world.stats().coldCells]).toEqual([(1700 * 1699) / 2, SIDE]);
+});

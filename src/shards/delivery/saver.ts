@@ -1,13 +1,12 @@
 // Decides when a shard asks for a checkpoint. Nothing that a shard promises leaves it before a checkpoint holds it.
 
-import { PREFER_LOG } from '../../../storage/realm-hooks.js';
 import type { World } from '../../world/world.js';
 import type { Ledger } from './ledger.js';
 
 /** Notes what it has now, and returns what to do once that is on disk. */
 export type Participant = () => () => void;
 
-type Saveable = World & { checkpoint?(kind: typeof PREFER_LOG): Promise<void> };
+type Saveable = World & { checkpoint?(): Promise<void> };
 
 export class Saver {
   /** How many saves have begun, and the last that has ended. A directory from an old backup has too few. */
@@ -39,7 +38,7 @@ export class Saver {
     this.running++;
     try {
       if (!this.world.store.isPersistent) this.ledger.flush();
-      await this.world.checkpoint?.(PREFER_LOG);
+      await this.world.checkpoint?.();
     } finally {
       this.running--;
     }
