@@ -15,10 +15,8 @@ function highWord(id: number): number {
 
 export class Jumps {
   private readonly marks: KeyMap;
-  private readonly arena: Arena;
 
   constructor(arena: Arena, heap: Heap) {
-    this.arena = arena;
     this.marks = new KeyMap(arena, heap, Global.jumpMap);
   }
 
@@ -39,7 +37,6 @@ export class Jumps {
   /** `time` is the clock's. It advances between a read and the next write, so every reader sees a new mark. */
   note(id: number, time: number): void {
     this.marks.set(id | 0, highWord(id), 0, (time % MARKS) + 1);
-    this.arena.i32[Global.jumpCount]++;
   }
 
   /** Gives an entity the mark that it had. Throws OUT_OF_MEMORY. */

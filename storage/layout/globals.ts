@@ -11,7 +11,10 @@ export const enum Section {
   /** Temporary space for one user at a time: a batch, records of moves, a checkpoint, or the workers of `share`. */
   workspace = 7056,
   workspaceWords = 31744,
-  globals = workspace + workspaceWords,
+  /** See entities/rare-writes.ts. */
+  rareWrites = workspace + workspaceWords,
+  rareWriteWords = 1024,
+  globals = rareWrites + rareWriteWords,
   heap = globals + 496,
 }
 
@@ -94,9 +97,6 @@ export const enum Global {
   nodeCount,
   /** The heap that all strings and bytes take, in granules. */
   blobGranules,
-  /** How many pages have been loaded from disk, and how many teleports there have been. Both wrap. */
-  loadCount,
-  jumpCount,
   mainSpace,
   /** A `SpaceRecord` that stays zero. Whatever still looks into a dropped space reads this one. */
   emptySpace = mainSpace + SpaceRecord.words,

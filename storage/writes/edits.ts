@@ -1,6 +1,7 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
 import { readBody, readNumber, writeNumber } from '../entities/page.js';
+import { countRareWrite } from '../entities/rare-writes.js';
 import { Cluster, ClusterHalf, LOOSE_WRITES_PER_LANE } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
@@ -72,7 +73,10 @@ export function set(store: Store, table: Archetype, id: number, location: number
     if (Object.is(before, after)) continue;
     writeNumber(arena, cluster, lane, column, after);
     store.changes.markLane(cluster, lane);
-    if (column.kind >= Kind.string) store.blobs.free(before);
+    if (column.kind >= Kind.string) {
+      store.blobs.free(before);
+      countRareWrite(arena.i32, cluster);
+    }
     if (column.kind === Kind.category) {
       store.clusters.addCategory(cluster, after);
       countLooseWrite(store, cluster);

@@ -2,6 +2,7 @@
 
 import { fail } from '../base/errors.js';
 import { isUnloaded } from '../entities/page.js';
+import { countRareWrite } from '../entities/rare-writes.js';
 import { History } from '../history/history.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { checkTarget } from '../schema/geometry.js';
@@ -54,6 +55,7 @@ export function teleport(store: Store, id: number, space: Space | undefined, x: 
     const claim = claimIfAway(store, table, location, placed);
     // Clients are told of a teleport even if the position stays the same.
     store.changes.markLane(cluster, laneAt(location));
+    countRareWrite(store.arena.i32, cluster);
     commitBody(store, table, location, placed, claim);
   } else moveToSpace(store, location, space);
   store.jumps.note(id, store.clock.now);

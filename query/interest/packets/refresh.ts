@@ -14,31 +14,23 @@ export interface Shadowed {
   readonly shadow: number;
 }
 
-/** For lanes that may hold other entities than before: gives each the copy of its entity, if that has a track. */
+/**
+ * For lanes that may hold other entities than before: gives each the copy of its entity, if that has a track. It updates
+ * those that have teleported or have another string, since the kernel knows of neither.
+ */
 export function matchLanes({ arena }: Store, { tracks, cluster, shadow }: Shadowed, low: number, high: number): void {
-  const { copies, memory, byId } = tracks;
+  const { copies, memory, byId, whereabouts, hasBlobs } = tracks;
+  const mayJump = !whereabouts.isUnused;
   for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
     const copy = shadow + lane * copies.words;
     const id = idAt(arena, cluster, lane);
-    const before = memory.i32[copy + Copy.track];
-    if (before !== 0 && tracks.idOf(before) === id) continue;
-    copies.moveOut(copy);
-    const track = byId.get(id);
-    if (track !== 0) copies.moveIn(track, copy);
-  }
-}
-
-/** Updates the tracks whose entities have teleported or have another string, since the kernel knows of neither. */
-export function updateUnusual(
-  { tracks, cluster, shadow }: Shadowed,
-  low: number,
-  high: number,
-  mayJump: boolean,
-): void {
-  const { copies, memory, whereabouts, hasBlobs } = tracks;
-  for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1)) {
-    const track = memory.i32[shadow + lane * copies.words + Copy.track];
-    if (track === 0) continue;
+    let track = memory.i32[copy + Copy.track];
+    if (track === 0 || tracks.idOf(track) !== id) {
+      copies.moveOut(copy);
+      track = byId.get(id);
+      if (track === 0) continue;
+      copies.moveIn(track, copy);
+    }
     const hasJumped = mayJump && !whereabouts.isCurrent(track, cluster, lane);
     if (hasJumped || (hasBlobs && !tracks.hasSameBlobs(track, cluster, lane))) tracks.update(track, cluster, lane);
   }

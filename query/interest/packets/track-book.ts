@@ -1,15 +1,15 @@
 // The tracks of every table, and which lanes of each cluster have been compared with them since they were written.
 
 import { grown } from '../../../storage/base/arrays.js';
+import { rareWritesOf } from '../../../storage/entities/rare-writes.js';
 import { Cluster, Recent } from '../../../storage/layout/clusters.js';
-import { Global } from '../../../storage/layout/globals.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
 import { ClusterMap } from '../../scan/cluster-map.js';
 import type { Concealment } from './concealment.js';
 import { Copy } from './layout.js';
 import type { PacketMemory } from './memory.js';
-import { matchLanes, updateLanes, updateUnusual } from './refresh.js';
+import { matchLanes, updateLanes } from './refresh.js';
 import { Tracks } from './tracks.js';
 import { WireTable } from './wire-table.js';
 
@@ -22,12 +22,11 @@ const enum Known {
   freshAt = 0,
   freshLow = 2,
   freshHigh = 3,
-  /** `Global.loadCount` and `Global.jumpCount` at that time. */
-  loadCount = 4,
-  jumpCount = 5,
+  /** The cluster's count of rare writes at that time. */
+  rareWrites = 4,
   /** The address of its shadow, and how many lanes that has. */
-  shadow = 6,
-  capacity = 7,
+  shadow = 5,
+  capacity = 6,
   words = 8,
 }
 
@@ -87,7 +86,7 @@ export class TrackBook {
     const isCurrent =
       writtenAt <= freshAt - this.rebasedBy &&
       store.clock.restoredAt <= freshAt &&
-      records[record + Known.loadCount] === i32[Global.loadCount] &&
+      records[record + Known.rareWrites] === rareWritesOf(i32, cluster) &&
       this.owners[record >> RECORD_SHIFT] === tracks;
     const stale = (low & ~records[record + Known.freshLow]) | (high & ~records[record + Known.freshHigh]);
     if (!isCurrent || stale !== 0) this.refreshStale(tracks, record, cluster, low, high);
@@ -112,12 +111,12 @@ export class TrackBook {
     if (!fits) this.replaceShadow(record, tracks, i32[cluster + Cluster.capacity]);
     const wasLow = records[record + Known.freshLow] & i32[cluster + Cluster.occupancyLow];
     const wasHigh = records[record + Known.freshHigh] & i32[cluster + Cluster.occupancyHigh];
-    // A cluster that is loaded from disk has old stamps, and may have the address of one that was evicted.
-    const wasLoaded = records[record + Known.loadCount] !== i32[Global.loadCount];
-    const trusted = wasLoaded || clock.restoredAt > freshAt || since < 0 ? 0 : -1;
+    // A load is a rare write, since the cluster has old stamps and may have the address of one that was evicted.
+    const hasRareWrites = records[record + Known.rareWrites] !== rareWritesOf(i32, cluster);
+    const trusted = hasRareWrites || clock.restoredAt > freshAt || since < 0 ? 0 : -1;
     changes.findAfter(cluster, since);
     arrivals.findAfter(cluster, since);
-    // The lanes that surely hold the same entities as before.
+    // The lanes that surely hold the same entities as before, with the same strings and no teleport.
     const sameLow = wasLow & trusted & ~arrivals.low;
     const sameHigh = wasHigh & trusted & ~arrivals.high;
     // Other observers are likely to ask for the lanes that they asked for before, and one pass costs less than several.
@@ -129,17 +128,12 @@ export class TrackBook {
       const place = { tracks, cluster, shadow: records[record + Known.shadow] };
       const [newLow, newHigh] = [staleLow & ~sameLow, staleHigh & ~sameHigh];
       if ((newLow | newHigh) !== 0) matchLanes(store, place, newLow, newHigh);
-      const mayJump = !tracks.whereabouts.isUnused;
-      const mayAllJump = mayJump && records[record + Known.jumpCount] !== i32[Global.jumpCount];
-      if (mayJump && !mayAllJump) updateUnusual(place, newLow, newHigh, true);
-      if (mayAllJump || tracks.hasBlobs) updateUnusual(place, staleLow, staleHigh, mayAllJump);
       updateLanes(store, place, staleLow, staleHigh);
     }
     this.times[record >> 1] = clock.now;
     records[record + Known.freshLow] = wantedLow;
     records[record + Known.freshHigh] = wantedHigh;
-    records[record + Known.loadCount] = i32[Global.loadCount];
-    records[record + Known.jumpCount] = i32[Global.jumpCount];
+    records[record + Known.rareWrites] = rareWritesOf(i32, cluster);
   }
 
   /** Gives a record an empty shadow for some tracks, or none. */

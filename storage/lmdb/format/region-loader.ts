@@ -3,8 +3,8 @@
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
 import { entityCount, idAt, isUnloaded } from '../../entities/page.js';
+import { countRareWrite } from '../../entities/rare-writes.js';
 import { Cluster, Flag, Recent } from '../../layout/clusters.js';
-import { Global } from '../../layout/globals.js';
 import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { hotPageWords, pageWords } from '../../space/clusters.js';
@@ -207,7 +207,7 @@ export class RegionLoader {
     arena.i32.fill(0, hotPage, hotPage + hotPageWords(table, arena.i32[cluster + Cluster.capacity]));
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
     this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
-    arena.i32[Global.loadCount]++;
+    countRareWrite(arena.i32, cluster);
 
     for (const rows of this.reader.rowsOf(region, entry)) unpacker.unpack(region, cluster, layout, rows);
     store.arena.kernels.refit(cluster, (1 << table.geometry.length) - 1);
