@@ -86,6 +86,8 @@ export interface Kernels {
   // Checkpoints
   touchForPacking(cluster: number, laneBytes: number): void;
   packColumn(cluster: number, low: number, high: number, laneOffset: number, width: number, target: number): void;
+  packLengths(cluster: number, low: number, high: number, laneOffset: number, target: number): number;
+  packContents(cluster: number, low: number, high: number, laneOffset: number, target: number): number;
   packIds(cluster: number, low: number, high: number, target: number): void;
   packLattice(cluster: number, low: number, high: number, laneOffset: number, index: number, target: number): void;
 }

@@ -143,6 +143,12 @@ export const enum ColumnType {
   id,
 }
 
+/** A string or bytes in the heap. A page holds its address, or 0 for the empty value. */
+export const enum BlobRecord {
+  byteLength = 0,
+  data = 1,
+}
+
 /** A cluster with some of its lanes. */
 export const enum Run {
   cluster = 0,

@@ -2,6 +2,7 @@
 // Strings are UTF-16, so that any JavaScript string comes back exactly.
 
 import { readUtf16, writeUtf16 } from '#utf16';
+import { BlobRecord } from '../layout/clusters.js';
 import { Global } from '../layout/globals.js';
 import type { Arena } from './arena.js';
 import { GRANULE_WORDS, granulesOf, type Heap } from './heap.js';
@@ -11,11 +12,6 @@ export type Blob = string | Uint8Array;
 export const MAX_BLOB_BYTES = 2 ** 28;
 /** Up to this length, comparing a string in a loop is faster than reading it first. */
 const SHORT_LENGTH = 64;
-
-const enum BlobRecord {
-  byteLength = 0,
-  data = 1,
-}
 
 export function byteLengthOf(value: Blob): number {
   return typeof value === 'string' ? value.length * 2 : value.length;

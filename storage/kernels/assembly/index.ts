@@ -1,7 +1,7 @@
 export { advance } from './bulk/advance';
 export { refit, refitChanged } from './bulk/fit';
 export { gather } from './bulk/gather';
-export { packColumn, packIds, packLattice, touchForPacking } from './bulk/pack';
+export { packColumn, packContents, packIds, packLattice, packLengths, touchForPacking } from './bulk/pack';
 export {
   copyRows,
   findSuspectBoxes,

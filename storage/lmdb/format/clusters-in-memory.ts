@@ -1,7 +1,8 @@
 // What saving and eviction need to know of clusters in the arena.
 
-import { forEachLane, isUnloaded, readNumber } from '../../entities/page.js';
-import { Cluster } from '../../layout/clusters.js';
+import { isUnloaded, wordColumn } from '../../entities/page.js';
+import { Cluster, Limit } from '../../layout/clusters.js';
+import { nextLane } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import type { Store } from '../../store.js';
 
@@ -10,12 +11,14 @@ const CLUSTER_BYTES = 384;
 
 export function forEachBlob({ arena }: Store, table: Archetype, cluster: number, visit: (blob: number) => void): void {
   if (table.blobs.length === 0 || isUnloaded(arena.i32, cluster)) return;
-  forEachLane(arena.i32, cluster, (lane) => {
-    for (const column of table.blobs) {
-      const blob = readNumber(arena, cluster, lane, column);
-      if (blob !== 0) visit(blob);
-    }
-  });
+  const { i32 } = arena;
+  const low = i32[cluster + Cluster.occupancyLow];
+  const high = i32[cluster + Cluster.occupancyHigh];
+  for (const { offset } of table.blobs) {
+    const blobs = wordColumn(i32, cluster, offset);
+    for (let lane = nextLane(low, high, 0); lane < Limit.lanes; lane = nextLane(low, high, lane + 1))
+      if (i32[blobs + lane] !== 0) visit(i32[blobs + lane]);
+  }
 }
 
 /** About what these clusters take up in memory, apart from their strings and bytes and the id directory. */

@@ -1,7 +1,7 @@
 // Copies some lanes of a column out of a page with no gaps, as a checkpoint saves them.
 // `target` counts bytes, and up to a line beyond the last lane is overwritten.
 
-import { Cluster, HotLane, Lane } from '../../../layout/clusters';
+import { BlobRecord, Cluster, HotLane, Lane } from '../../../layout/clusters';
 import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import { column, columnOrigin, copyLine, firstLane, get, joinLanes, pointer, put, scratch } from '../common/memory';
@@ -33,6 +33,30 @@ export function packLattice(cluster: i32, low: u32, high: u32, laneOffset: i32, 
   const origin = columnOrigin(header, get<i32>(header, Cluster.flags), index);
   for (let rest = joinLanes(low, high); rest; rest &= rest - 1, target += 8)
     store<f64>(target, <f64>load<f32>(values + <usize>firstLane(rest) * 4) + origin);
+}
+
+/** Writes the u32 length of each string or bytes, and returns their sum. Word 0 is 0, so it serves as the empty value. */
+export function packLengths(cluster: i32, low: u32, high: u32, laneOffset: i32, target: usize): f64 {
+  const blobs = column(pointer(cluster), laneOffset);
+  let sum: u64 = 0;
+  for (let rest = joinLanes(low, high); rest; rest &= rest - 1, target += 4) {
+    const length = get<u32>(pointer(get<i32>(blobs, firstLane(rest))), BlobRecord.byteLength);
+    store<u32>(target, length);
+    sum += length;
+  }
+  return <f64>sum;
+}
+
+/** Writes their contents, and returns where they end. */
+export function packContents(cluster: i32, low: u32, high: u32, laneOffset: i32, target: usize): usize {
+  const blobs = column(pointer(cluster), laneOffset);
+  for (let rest = joinLanes(low, high); rest; rest &= rest - 1) {
+    const blob = pointer(get<i32>(blobs, firstLane(rest)));
+    const bytes = get<usize>(blob, BlobRecord.byteLength);
+    for (let at: usize = 0; at < bytes; at += LINE_BYTES) copyLine(blob + pointer(BlobRecord.data) + at, target + at);
+    target += bytes;
+  }
+  return target;
 }
 
 function touchLines(header: usize, fromOffset: i32, toOffset: i32): i32 {
