@@ -58,6 +58,28 @@ test('rates delay no enter or leave, lose no change, and count from the nearest 
   assertMirrors(replica, observer, world);
 });
 
+test('rates count from the nearest of many eyes to the edge of each body', () => {
+  const random = new Random(7);
+  const { world, players, spawn, connect } = createRealm();
+  const place = () => ({ x: random.integer(0, 600), y: random.integer(0, 600), radius: random.integer(0, 20) });
+  const [eyes, bodies] = [times(40, place), times(300, place)];
+  const { sync, replica } = connect({
+    x: 0,
+    y: 0,
+    radius: 1000,
+    eyes: eyes.map(({ x, y }) => spawn(x, y)),
+    rates: [{ beyond: 30.01, every: 50 }],
+  });
+  const ids = bodies.map((body) => players.spawn({ ...body, z: 0 }));
+  sync();
+  for (const id of ids) players.set(id, 'hp', 1);
+  world.tick();
+  sync();
+  const isNear = ({ x, y, radius }) =>
+    [{ x: 0, y: 0 }, ...eyes].some((eye) => Math.hypot(eye.x - x, eye.y - y) - radius <= 30.01);
+  expect(ids.map((id) => replica.get(id)?.hp === 1)).toEqual(bodies.map(isNear));
+});
+
 test('under maxBytes, its own and the nearest come every tick, and nobody waits long', () => {
   const distances = times(300, (index) => index / 2);
   const { ids, observer, step, tickOf, world } = createLine(distances, { maxBytes: 400 });
