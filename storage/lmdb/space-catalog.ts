@@ -85,15 +85,14 @@ export class SpaceCatalog {
 
   /** Call it before regions are staged. It removes the records of the spaces that were dropped. */
   beginStage(): void {
-    const { store, saved, records } = this;
+    const { store, saved } = this;
+    const dropped: number[] = [];
     for (const id of this.changed) {
       if (store.spaces.withId(id) !== undefined) saved.add(id);
-      else if (saved.has(id)) {
-        const keys = LAND_PREFIXES.flatMap((prefix) => [...records.keys(prefix + spacePrefix(id))]);
-        for (const key of keys) records.remove(key);
-        saved.remove(id);
-      }
+      else if (saved.has(id)) dropped.push(id);
     }
+    if (dropped.length > 0) this.removeLand(dropped);
+    for (const id of dropped) saved.remove(id);
   }
 
   /** Call it once the regions are staged. */
@@ -107,6 +106,15 @@ export class SpaceCatalog {
     this.changed.clear();
     Object.assign(head, boundsOf(store.spaces.main.grid));
     if (store.spaces.nextId > MAIN_SPACE_ID + 1) head.nextSpace = store.spaces.nextId;
+  }
+
+  /** Calling `Records.keys` for each would read through all the waiting writes each time. */
+  private removeLand(spaces: readonly number[]): void {
+    const { records } = this;
+    const prefixes = new Set(spaces.flatMap((id) => LAND_PREFIXES.map((prefix) => prefix + spacePrefix(id))));
+    const waiting = [...records.pending.keys()].filter((key) => prefixes.has(key.slice(0, key.indexOf(':') + 1)));
+    const inFile = [...prefixes].flatMap((prefix) => [...records.tree.keys(prefix)]);
+    for (const key of [...waiting, ...inFile]) records.remove(key);
   }
 
   private factsOf(space: Space): SpaceFacts {

@@ -63,6 +63,26 @@ test('a drop reads no page, and its entities stay dead', async () => {
   reopened.validate();
 });
 
+test('dropping many spaces at once removes their land, and that of no other', async () => {
+  const path = temporaryDirectory();
+  const world = await open(path);
+  const units = world.table('unit', UNIT);
+  const rooms = times(40, (index) => world.space(`room ${index}`));
+  for (const space of rooms) units.spawnMany(ROW, { space });
+  await world.checkpoint();
+  for (const [index, room] of rooms.entries()) if (index % 10 !== 0) room.drop();
+  await world.close();
+  const reopened = await open(path);
+  const counts = reopened.spaces.map((space) =>
+    reopened
+      .query({ space })
+      .circle(0, 0, 20 * FAR)
+      .count(),
+  );
+  expect([counts, reopened.size]).toEqual([[0, 20, 20, 20, 20], 80]);
+  reopened.validate();
+});
+
 test('a drop that is not saved loses nothing', async () => {
   const { path, hash } = await savedSpaces();
   const world = await open(path);
