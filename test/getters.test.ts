@@ -28,6 +28,31 @@ test('a spawn or set whose getter spawns is refused, and takes none of the inner
   world.validate();
 });
 
+test('the getters of a class count as values', () => {
+  class Knight {
+    x = 3;
+    y = 4;
+    get hp() {
+      return 70;
+    }
+  }
+  class Squad {
+    x = [5, 6];
+    y = 0;
+    get hp() {
+      return [71, 72];
+    }
+  }
+  const { world, units, first } = createUnits();
+  const second = units.spawn({ x: 0, y: 0 });
+  units.set(first, new Knight());
+  world.commands.set(second, new Knight());
+  const spawned = [units.spawn(new Knight()), world.commands.spawn(units, new Knight())];
+  const squad = units.spawnMany(new Squad());
+  world.tick();
+  expect([first, second, ...spawned, ...squad].map((id) => units.get(id, 'hp'))).toEqual([70, 70, 70, 70, 71, 72]);
+});
+
 test('a getter may read the world', () => {
   const { world, units, first } = createUnits();
   const id = units.spawn(withGetter({ x: 1, y: 2 }, 'pet', () => world.query().nearest(1, 2).toArray()[0]));

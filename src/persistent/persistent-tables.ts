@@ -18,6 +18,7 @@ import { chooseMigration, listMaybeMigrated, type Migration, versionOf } from '.
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkSchema, describeDifference, type FullSchema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
+import { QUEUED_SPAWN } from '../../storage/writes/commands/command.js';
 import { despawnTable } from '../../storage/writes/lifecycle.js';
 import { Table } from '../tables/table.js';
 import type { World } from '../world/world.js';
@@ -87,6 +88,7 @@ export class PersistentTables {
       else {
         const draft = this.draft(archetype, schema, (row) => (migrate ? migrate(row, version ?? 0) : row));
         this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
+        this.retargetCommands();
       }
       publicTable.setArchetype(store.tables[archetype.ordinal]);
     }
@@ -120,19 +122,29 @@ export class PersistentTables {
     return true;
   }
 
-  /** Spawns that `convert` queues must fit the new schema too. If anything throws, its commands are discarded. */
+  /** The commands that `convert` queues must fit the new schema too. If anything throws, they are discarded. */
   private draft(table: Archetype, schema: FullSchema, convert: Convert): Store {
     const { store, queue } = this.world;
     try {
       const draft = draftMigration(store, table, schema, convert);
-      for (const command of queue.list)
-        if (command.op === 'spawn' && command.table === table.ordinal)
-          draft.row.putAll(draft.tables[0], command.values);
+      const [target] = draft.tables;
+      for (const command of queue.list) {
+        if (!('values' in command) || command.table !== table.ordinal) continue;
+        draft.row.putAll(target, command.values);
+        if (command.op === 'spawn') draft.row.completeBody(target);
+      }
       return draft;
     } catch (error) {
       queue.truncate(0);
       throw error;
     }
+  }
+
+  /** A migration spawns each entity anew. The commands that it queued are for those, and not for the ones that died. */
+  private retargetCommands(): void {
+    const { store, queue } = this.world;
+    const aliveAt = store.clock.read();
+    queue.replace(queue.list.map((command) => (command.aliveAt === QUEUED_SPAWN ? command : { ...command, aliveAt })));
   }
 
   clear(table: Archetype): void {

@@ -54,6 +54,15 @@ export function refuseMissing(table: Archetype, column: Column): never {
   return fail('INVALID_GEOMETRY', `table '${table.name}': ${column.name} is missing`);
 }
 
+/** `for...in` does not list the getters of a class, so an instance is copied with those that are named like a column. */
+export function withGetters(table: Archetype, values: Values): Values {
+  if (values.constructor === Object) return values;
+  const copy: Record<string, unknown> = {};
+  for (const name in values) copy[name] = values[name];
+  for (const { name } of [{ name: 'id' }, ...table.namedColumns]) if (!(name in copy)) copy[name] = values[name];
+  return copy;
+}
+
 function refuseNested(table: Archetype): never {
   return fail(
     'INVALID_VALUE',
@@ -94,11 +103,12 @@ export class Row {
   }
 
   /** An `undefined` value counts as left out. */
-  putAll(table: Archetype, values: Values): void {
-    if (typeof values !== 'object' || values === null)
-      checkObject(values, `table '${table.name}': values`, 'INVALID_VALUE');
+  putAll(table: Archetype, given: Values): void {
+    if (typeof given !== 'object' || given === null)
+      checkObject(given, `table '${table.name}': values`, 'INVALID_VALUE');
     this.clear();
     const { numbers, turn } = this;
+    const values = withGetters(table, given);
     const { lastColumns } = table;
     let position = 0;
     let geometry = 0;

@@ -2,6 +2,7 @@
 
 import { checkObject, checkSynchronous } from '../base/checks.js';
 import { forEachLane, idAt } from '../entities/page.js';
+import { type Values, withGetters } from '../entities/row.js';
 import { type FieldValue, readEntity } from '../entities/values.js';
 import { clusterAt, locationOf } from '../layout/lanes.js';
 import { Arena, MAX_BYTES } from '../memory/arena.js';
@@ -77,7 +78,7 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
       const row = migrate(readEntity(store, table, id, location));
       checkSynchronous(row, 'migrate');
       checkObject(row, `table '${table.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
-      const values: Record<string, unknown> = { ...row, id };
+      const values: Record<string, unknown> = { ...withGetters(target, row as Values), id };
       for (const { name } of removed) delete values[name];
       draft.row.putAll(target, values);
       // An entity that gains or loses its position has no space to keep.

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { times } from '../support/lists.js';
 import { expectError, expectRefusal, untyped } from '../support/refusals.js';
 import { editHead } from './edit-head.js';
 import { open, savedRow, temporaryDirectory, UNIT } from './support.js';
@@ -36,6 +37,19 @@ test('a second migrate needs a version, and runs only if that is higher', async 
   expect(world.table('unit', RICH_ORC, { migrate, version: 1 }).get(4, 'health')).toBe(1.5);
   for (let run = 0; run < 2; run++)
     expect(world.table('unit', { ...RICH_ORC, migrate: double, version: 2 }).get(4, 'health')).toBe(3);
+});
+
+test('migrate may return an instance of a class with getters', async () => {
+  class Orc {
+    x = 0;
+    y = 0;
+    z = 0;
+    get health() {
+      return 8;
+    }
+  }
+  const world = await open(await savedRow());
+  expect(world.table('unit', ORC, { migrate: untyped(() => new Orc()) }).get(4, 'health')).toBe(8);
 });
 
 test('migrate is told the saved version', async () => {
@@ -77,6 +91,31 @@ test('a migration that fails keeps the old version, and queues nothing', async (
   expectError(() => world.table('unit', UNIT, { migrate: untyped(spawning), version: 2 }), 'UNKNOWN_FIELD');
   expect(world.commands.size).toBe(0);
   expect(world.table('unit', ORC, { migrate: double, version: 2 }).get(4, 'health')).toBe(3);
+});
+
+test('the commands that migrate queues reach the converted entities at the next tick', async () => {
+  const world = await open(await migratedRow());
+  const { commands } = world;
+  const units = world.table('unit', RICH_ORC, {
+    version: 2,
+    migrate(row) {
+      if (row.id === 4) commands.despawn(4);
+      else commands.set(Number(row.id), 'health', 9);
+      return row;
+    },
+  });
+  world.tick();
+  expect([...units].map((id) => units.get(id, 'health'))).toEqual(times(19, () => 9));
+});
+
+test('a migration fails if it queues a write to a field that it removes', async () => {
+  const world = await open(await migratedRow());
+  const healing = (row) => {
+    world.commands.set(row.id, 'health', 9);
+    return row;
+  };
+  expectRefusal(world, () => world.table('unit', UNIT, { migrate: healing, version: 2 }), 'UNKNOWN_FIELD');
+  expect(world.commands.size).toBe(0);
 });
 
 test('a reader follows the version through refresh, and never migrates', async () => {

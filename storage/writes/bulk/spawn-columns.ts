@@ -2,7 +2,14 @@
 
 import { checkObject, isList, isUint8Array, show } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
-import { checkBlob, checkNumber, DEFAULT_CATEGORY, refuseMissing, type Values } from '../../entities/row.js';
+import {
+  checkBlob,
+  checkNumber,
+  DEFAULT_CATEGORY,
+  refuseMissing,
+  type Values,
+  withGetters,
+} from '../../entities/row.js';
 import type { Blob } from '../../memory/blobs.js';
 import type { Archetype, Column } from '../../schema/archetype.js';
 import { Kind } from '../../schema/field-types.js';
@@ -19,7 +26,7 @@ export function checkSpawnColumns(table: Archetype, values: Values): SpawnColumn
   checkObject(values, `table '${table.name}': the columns of spawnMany`, 'INVALID_VALUE');
   const lists = new Map<string, ArrayLike<unknown>>();
   let count: number | undefined;
-  for (const [name, value] of Object.entries(values)) {
+  for (const [name, value] of Object.entries(withGetters(table, values))) {
     const isBytes = name !== 'id' && table.column(name).kind === Kind.bytes;
     if (value === undefined) continue;
     const isOneForAll = !isList(value) || (isBytes && isUint8Array(value));

@@ -2,7 +2,7 @@
 
 import { checkObject, isUint8Array } from '../../base/checks.js';
 import { fail, isOutOfMemory } from '../../base/errors.js';
-import type { Values } from '../../entities/row.js';
+import { type Values, withGetters } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, checkPoint } from '../../schema/geometry.js';
@@ -15,8 +15,8 @@ import { QueuedBodies } from './queued-bodies.js';
 export type { Command };
 
 /** Copies values before they are checked, so that getters and later changes to bytes cannot alter a command. */
-function copyValues(values: Values, what: string): Record<string, unknown> {
-  checkObject(values, what, 'INVALID_VALUE');
+function copyValues(table: Archetype | undefined, given: Values): Record<string, unknown> {
+  const values = table === undefined ? given : withGetters(table, given);
   const copy: Record<string, unknown> = {};
   for (const name in values) {
     const value = values[name];
@@ -56,7 +56,8 @@ export class CommandQueue {
   }
 
   spawn(table: Archetype, values: Values, space: number): number {
-    const copy = copyValues(values, 'commands.spawn: values');
+    checkObject(values, 'commands.spawn: values', 'INVALID_VALUE');
+    const copy = copyValues(table, values);
     if (table.isDropped) fail('INVALID_OPTION', `table '${table.name}' has been dropped`);
     const { arena, row, ids } = this.store;
     row.putAll(table, copy);
@@ -81,7 +82,9 @@ export class CommandQueue {
 
   set(id: number, values: Values, expected?: Archetype): void {
     const { row } = this.store;
-    const copy = copyValues(values, 'commands.set: values');
+    checkObject(values, 'commands.set: values', 'INVALID_VALUE');
+    // A getter may despawn the entity, so its table is looked up after the copy. Only an instance needs it before.
+    const copy = copyValues(values.constructor === Object ? undefined : this.tableOf(id), values);
     const table = this.tableOf(id);
     if (table === undefined) return;
     if (expected !== undefined && table !== expected)
