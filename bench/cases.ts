@@ -124,6 +124,7 @@ export const FIGURES = {
   traceWithin: { work: 'A move along a 2D trace, within 5 cm', unit: 'bytes', limit: 1, goal: 0.5 },
   traceWithin3: { work: 'A move along a 3D trace, within 5 cm', unit: 'bytes' },
   packetsStateView: { work: 'Interest tick with packets', ...STATE_VIEW, floor: 90, goal: 200 },
+  option: { work: 'Interest tick with packets and one option, against none' },
   siegeBytes: { work: 'A second of packets: 500 players in one view', unit: 'bytes', limit: 50e3, goal: 30e3 },
   siegeNearAge: { work: 'Under `maxBytes: 750`, most ticks that the nearest 20 lag', unit: 'count', limit: 0 },
   siegeAge: { work: 'Under `maxBytes: 750`, most ticks that anyone lags', unit: 'count', limit: 20 },

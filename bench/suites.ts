@@ -15,6 +15,7 @@ export const SUITES: Record<string, () => Promise<{ suite: Suite }>> = {
   interest: () => import('./suites/interest.js'),
   packets: () => import('./suites/packets.js'),
   pacing: () => import('./suites/pacing.js'),
+  options: () => import('./suites/options.js'),
   'state-view': () => import('./suites/state-view.js'),
   paths: () => import('./suites/paths.js'),
   siege: () => import('./suites/siege.js'),
