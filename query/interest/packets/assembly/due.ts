@@ -113,12 +113,12 @@ export function findDue(planAddress: i32, movesAddress: i32, wasPassedOver: bool
   report(Desk.otherCount, 0);
   report(Desk.hasDelayed, 0);
   if (wasPassedOver) noteAllCorrect(plan);
+  touchRoster(plan);
+  gather();
   if (get<f64>(plan, Plan.tolerance) > 0) {
     report(Desk.otherCount, listOffCourse(plan, pointer(given(Desk.others))));
     return 0;
   }
-  touchRoster(plan);
-  gather();
   if (given(Desk.rateCount) > 0) measure(plan);
   findCandidates(plan);
   if (!given(Desk.isPaced)) report(Desk.laggingCount, countLagging());
