@@ -143,6 +143,13 @@ export class Row {
     return columns;
   }
 
+  /** Whether some look-up field has a value. */
+  hasKey({ columns, lookupColumns }: Archetype): boolean {
+    for (let at = 0; at < this.givenCount && lookupColumns.length > 0; at++)
+      if (lookupColumns.includes(columns[this.given[at]])) return true;
+    return false;
+  }
+
   /** The row's value for a look-up field, or undefined if that was left out. */
   readonly keyOf = ({ index, kind }: Column): number | string | undefined => {
     if (this.givenCount === 0 || this.given.lastIndexOf(index, this.givenCount - 1) < 0) return undefined;

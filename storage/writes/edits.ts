@@ -5,7 +5,7 @@ import { countRareWrite } from '../entities/rare-writes.js';
 import { Cluster, ClusterHalf, LOOSE_WRITES_PER_LANE } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
-import { keyChangesFor } from '../lookups/key-changes.js';
+import { KeyChanges } from '../lookups/key-changes.js';
 import type { Archetype } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
@@ -13,7 +13,7 @@ import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
-import { logEdit } from './undo.js';
+import { logEdits } from './undo.js';
 
 /** What one write adds to the next tick's upkeep budget, in entities. */
 const WRITE_WORK = 1;
@@ -41,7 +41,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
   const { arena, row } = store;
   store.beginWrite();
   row.checkIdIs(id);
-  if (store.undoLog !== undefined) logEdit(store, store.undoLog, location, row.givenColumns(table));
+  if (store.undoLog !== undefined) logEdits(store, store.undoLog, [location], row.givenColumns(table));
   const cluster = clusterAt(location);
   const lane = laneAt(location);
   let placed = 0;
@@ -53,7 +53,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     placed = arena.kernels.compareBody(cluster, lane);
     destination = claimIfAway(store, table, location, placed);
   }
-  const keys = keyChangesFor(store, table);
+  const keys = row.hasKey(table) ? new KeyChanges(store, table) : undefined;
   if (row.hasBlobs || keys !== undefined) {
     try {
       keys?.claimForEdits([id], [location], row.keyOf);

@@ -14,7 +14,7 @@ import { type Archetype, type Column, ID_COLUMN } from '../../schema/archetype.j
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
-import { logEdit } from '../undo.js';
+import { logEdits } from '../undo.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
 import { locationsOfRows } from './batch-rows.js';
 import { Leavers } from './leavers.js';
@@ -183,8 +183,8 @@ export class Update {
 
   private logChanges(log: UndoLog): void {
     const columns = this.lent.filter(({ changed }) => changed).map(({ column }) => column);
-    if (columns.length === 0) return;
-    for (const location of locationsOfRows(this.store, this.batch)) logEdit(this.store, log, location, columns);
+    const locations = columns.length === 0 ? [] : locationsOfRows(this.store, this.batch);
+    if (locations.length > 0) logEdits(this.store, log, locations, columns);
   }
 
   private checkRows({ column, rows }: LentColumn): void {
