@@ -139,6 +139,7 @@ export const FIGURES = {
   hash: { work: '`hash` of 10k entities', unit: 'ns' },
   historyTick: { work: 'Moves and `tick` with `history`, against without' },
   pastShot: { work: 'First hit of a ray 5 ticks back, against one in the present' },
+  pastBlast: { work: 'A circle of 20 hits 5 ticks back, against one in the present' },
   firstPastShot: { work: "A tick's first ray into the past, which indexes the tick's moves", unit: 'ns' },
   meta: { work: 'A `meta` of 100k keys', unit: 'ns' },
   checkpoint: { work: 'A checkpoint of 1M that all moved', peer: 'lmdb with a record each' },

@@ -2,8 +2,10 @@
 import { type Cursor, World } from 'hinterland';
 import type { Side } from '../harness/race.js';
 import type { Bench, Suite } from '../harness/suite.js';
+import { buildFlatbush } from '../peers/flatbush.js';
 import type { Crowd } from '../workload/crowd.js';
-import { placeProbes } from '../workload/probes.js';
+import { inCircles, placeProbes, probesFor } from '../workload/probes.js';
+import { circleFill } from '../workload/queries.js';
 import { Random } from '../workload/random.js';
 import { CELL_SIZE, RAY_RANGE } from '../workload/settings.js';
 import { moveSome, updateAll, Walk } from '../workload/walk.js';
@@ -14,6 +16,7 @@ const HISTORY = 8;
 /** A quarter of a second at 20 Hz. */
 const LAG = 5;
 const SHOTS = 2048;
+const BLAST_HITS = 20;
 const FEW = 0.01;
 
 type Motion = (crowd: Crowd) => (game: WalkerWorld) => void;
@@ -73,6 +76,12 @@ async function run(bench: Bench, variant: string, motion: Motion): Promise<void>
   bench.compare('pastShot', past, now, variant);
   const [between, whole] = await bench.time([shots('past', crowd, rewound(LAG - 0.5)), present], SHOTS);
   bench.compare('pastShot', between, whole, `${variant}, between ticks`);
+  const blasts = probesFor(crowd, BLAST_HITS, inCircles(buildFlatbush(crowd)));
+  const [pastBlast, blast] = await bench.race(
+    [circleFill(rewound(LAG), blasts, 'past'), circleFill(plain.world.query(), blasts, 'present')],
+    blasts.count,
+  );
+  bench.compare('pastBlast', pastBlast, blast, variant);
   const [pastHurts, nowHurts] = await bench.race(
     [shots('past', crowd, rewound(LAG), recorded), shots('present', crowd, plain.world.query(), plain)],
     SHOTS,
