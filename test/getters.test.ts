@@ -28,10 +28,11 @@ test('a spawn or set whose getter spawns is refused, and takes none of the inner
   world.validate();
 });
 
-test('the getters of a class count as values', () => {
+test('the getters of a class count as values, and its methods do not', () => {
   class Knight {
     x = 3;
     y = 4;
+    radius() {}
     get hp() {
       return 70;
     }

@@ -138,7 +138,10 @@ export class Seen {
     return (this.entries[entry + Entry.low] | this.entries[entry + Entry.high]) !== 0;
   }
 
-  /** False if entries and rows do not align. It avoids branches that would be mispredicted. */
+  /**
+   * It also takes out of the rows the lanes that are too far to enter. False if entries and rows do not align. It avoids
+   * branches that would be mispredicted.
+   */
   private listDifferences({ rows, length }: Delta, differing: HalfRows): boolean {
     const { entries } = this;
     if (entryOfRow(length) !== this.entriesLength) return false;

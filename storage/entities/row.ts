@@ -54,12 +54,19 @@ export function refuseMissing(table: Archetype, column: Column): never {
   return fail('INVALID_GEOMETRY', `table '${table.name}': ${column.name} is missing`);
 }
 
+export function isInstance(values: Values): boolean {
+  return values.constructor !== Object;
+}
+
 /** `for...in` does not list the getters of a class, so an instance is copied with those that are named like a column. */
 export function withGetters(table: Archetype, values: Values): Values {
-  if (values.constructor === Object) return values;
+  if (!isInstance(values)) return values;
   const copy: Record<string, unknown> = {};
   for (const name in values) copy[name] = values[name];
-  for (const { name } of [{ name: 'id' }, ...table.namedColumns]) if (!(name in copy)) copy[name] = values[name];
+  for (const { name } of [{ name: 'id' }, ...table.namedColumns]) {
+    const value = name in copy ? undefined : values[name];
+    if (value !== undefined && typeof value !== 'function') copy[name] = value;
+  }
   return copy;
 }
 

@@ -62,6 +62,7 @@ export class Recorder {
     const rowOf = this.finder.find(track.last, cluster, lanes, count);
     const hasArrivals = store.arrivals.findAfter(cluster, store.clock.stampOf(recordedAt));
     const hasDepartures = departures.size > 0;
+    // Births and jumps are recorded one by one, and marked with -1 so that `recordSteps` skips them.
     for (let index = 0; index < count; index++) {
       const row = rowOf[index];
       if (row < 0) this.addEntity(cluster, index, tick);

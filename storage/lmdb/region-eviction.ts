@@ -22,6 +22,7 @@ export class RegionEviction implements Eviction {
     this.evictor = new Evictor(saved.store, saved.regions, this.readers, saved.log, memoryBudget);
   }
 
+  /** Counts saves. Pins are dropped as idle unless their observers are watched again in later rounds. */
   get round(): number {
     return this.saved.regions.saves;
   }

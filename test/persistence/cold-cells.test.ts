@@ -20,6 +20,25 @@ async function savedField(): Promise<string> {
   return path;
 }
 
+test('observers and queries beyond the edge of a world with cold land see nothing', async () => {
+  const world = await open(await savedRow());
+  const observer = world.observe({ x: 0, y: 0, radius: 1 });
+  const cursor = world.query();
+  for (let far = 1e9; far < 1e300; far *= far < 1e18 ? 3 : 1e40) {
+    for (const [x, y] of [
+      [far, 0],
+      [0, far],
+      [-far, far],
+      [far, -far],
+    ]) {
+      observer.moveTo(0, 0);
+      expect(observer.poll().entered).toEqual([1]);
+      observer.moveTo(x, y);
+      expect([observer.poll().left, cursor.circle(x, y, 1).toArray()]).toEqual([[1], []]);
+    }
+  }
+});
+
 test('opening loads nothing, and a resident query keeps to what is loaded', async () => {
   const world = await open(await savedRow(), { memoryBudget: Infinity });
   const resident = world.query({ resident: true });

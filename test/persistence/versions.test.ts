@@ -108,6 +108,22 @@ test('the commands that migrate queues reach the converted entities at the next 
   expect([...units].map((id) => units.get(id, 'health'))).toEqual(times(19, () => 9));
 });
 
+test('migrate may queue an instance of a class while it removes a field', async () => {
+  class Wound {
+    get radius() {
+      return 2;
+    }
+  }
+  const world = await open(await migratedRow());
+  const wounding = (row) => {
+    world.commands.set(row.id, untyped(new Wound()));
+    return row;
+  };
+  const units = world.table('unit', { shape: 'sphere' }, { migrate: wounding, version: 2 });
+  world.tick();
+  expect(units.get(4, 'radius')).toBe(2);
+});
+
 test('a migration fails if it queues a write to a field that it removes', async () => {
   const world = await open(await migratedRow());
   const healing = (row) => {

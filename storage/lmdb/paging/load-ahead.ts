@@ -9,7 +9,7 @@ import type { Regions } from './regions.js';
 const STEPS_AHEAD = 16;
 const MAX_REGIONS_AHEAD = 64;
 
-/** Loads what a moving observer is about to see: at most one region, so that the cost is spread over its polls. */
+/** Loads what a moving observer is about to see: at most one region in a call, to spread the cost. */
 export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: Surroundings, now: Surroundings): void {
   const limit = store.arena.cellSize * 4;
   const lead = (step: number): number => Math.min(Math.max(step * STEPS_AHEAD, -limit), limit);
@@ -19,7 +19,8 @@ export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: 
   const { space } = now;
   const ahead = { space, minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
   const range = new RegionRange(store, ahead);
-  if (range.size > MAX_REGIONS_AHEAD || store.spaces.withId(space) === undefined) return;
+  // Beyond the edge of the world it is empty, and its corners are no i32.
+  if (range.size === 0 || range.size > MAX_REGIONS_AHEAD || store.spaces.withId(space) === undefined) return;
   const { loads } = regions;
   try {
     if (regions.useAll(space, range.minX, range.minY, range.maxX, range.maxY)) return;

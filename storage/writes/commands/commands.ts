@@ -2,7 +2,7 @@
 
 import { checkObject, isUint8Array } from '../../base/checks.js';
 import { fail, isOutOfMemory } from '../../base/errors.js';
-import { type Values, withGetters } from '../../entities/row.js';
+import { isInstance, type Values, withGetters } from '../../entities/row.js';
 import { clusterAt } from '../../layout/lanes.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, checkPoint } from '../../schema/geometry.js';
@@ -84,7 +84,7 @@ export class CommandQueue {
     const { row } = this.store;
     checkObject(values, 'commands.set: values', 'INVALID_VALUE');
     // A getter may despawn the entity, so its table is looked up after the copy. Only an instance needs it before.
-    const copy = copyValues(values.constructor === Object ? undefined : this.tableOf(id), values);
+    const copy = copyValues(isInstance(values) ? this.tableOf(id) : undefined, values);
     const table = this.tableOf(id);
     if (table === undefined) return;
     if (expected !== undefined && table !== expected)

@@ -38,6 +38,7 @@ function isOnCourse(plan: usize, copy: usize, baseline: usize, stamp: i32, toler
   const stepsPerUnit = v128.load64_splat(planColumn(plan, 0) + pointer(PlanColumn.stepsPerUnit));
   const unrounded = copy + pointer(get<i32>(plan, Plan.unrounded));
   for (let next = 0; next < coordinateCount; next += 2) {
+    // Of three coordinates, the middle one is tested twice.
     const column = min(next, coordinateCount - 2);
     const moved = f64x2.div(f64x2.mul(twoLasts(baseline, column), age), span);
     const shown = f64x2.add(twoSteps(baseline, column), f64x2.floor(f64x2.add(moved, f64x2.splat(0.5))));
