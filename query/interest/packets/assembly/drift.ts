@@ -2,18 +2,29 @@
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { Baseline, Copy, Desk, Drift, Entry, Gathered, Group, Plan, PlanColumn } from '../layout';
-import { baselineBytesOf, GROUP_BYTES, gathered, given, lastOf, noteCorrect, planColumn, stepsOf } from './memory';
+import {
+  baselineBytesOf,
+  GROUP_BYTES,
+  gathered,
+  given,
+  lastAt,
+  lastOf,
+  noteCorrect,
+  planColumn,
+  stepsAt,
+  stepsOf,
+} from './memory';
 
 /** The kernel's tolerance is less by this share and this many steps, so that `findDrift` decides the close calls. */
 const SLACK: f64 = 1e-5;
 
 /** Two neighbouring columns of one group, as f64. */
 function twoSteps(groups: usize, column: i32): v128 {
-  return f64x2.convert_low_i32x4_s(v128.load64_zero(groups + pointer((column >> 2) * Group.words + (column & 3))));
+  return f64x2.convert_low_i32x4_s(v128.load64_zero(stepsAt(groups, column)));
 }
 
 function twoLasts(groups: usize, column: i32): v128 {
-  const lasts = v128.load32_zero(groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2);
+  const lasts = v128.load32_zero(lastAt(groups, column));
   return f64x2.convert_low_i32x4_s(i32x4.extend_low_i16x8_s(lasts));
 }
 

@@ -31,12 +31,20 @@ export function groupsOf(track: usize): usize {
   return copyOf(track) + pointer(Copy.groups);
 }
 
+export function stepsAt(groups: usize, column: i32): usize {
+  return groups + pointer((column >> 2) * Group.words + (column & 3));
+}
+
+export function lastAt(groups: usize, column: i32): usize {
+  return groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2;
+}
+
 export function stepsOf(groups: usize, column: i32): i32 {
-  return get<i32>(groups, (column >> 2) * Group.words + (column & 3));
+  return load<i32>(stepsAt(groups, column));
 }
 
 export function lastOf(groups: usize, column: i32): i32 {
-  return load<i16>(groups + pointer((column >> 2) * Group.words + Group.lasts) + <usize>(column & 3) * 2);
+  return load<i16>(lastAt(groups, column));
 }
 
 export function baselineBytesOf(plan: usize): usize {
