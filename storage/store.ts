@@ -232,10 +232,10 @@ export class Store {
     if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.coldLand?.loadPage(cluster);
   }
 
-  /** Visits a table's clusters, in every space or in only one; in a persistent world, a part at a time. */
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {
-    if (this.coldLand === undefined) visit(this.listClusters(table, only));
-    else this.coldLand.forEachPart(table, visit, only);
+  /** Visits a table's clusters; in a persistent world, a part at a time. */
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+    if (this.coldLand === undefined) visit(this.listClusters(table));
+    else this.coldLand.forEachPart(table, visit);
   }
 
   /** A table's clusters that are in memory, in every space or in only one. */

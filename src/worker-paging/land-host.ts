@@ -27,8 +27,7 @@ function answerFrom({ store, regions, lookups }: SavedWorld): Questions {
     },
     loadPage: (cluster) => land.loadPage(cluster),
     loadEntity: (id) => store.directory.find(id),
-    loadTable: (table, space) =>
-      land.forEachPart(store.tables[table], () => {}, space === undefined ? undefined : store.spaces.withId(space)),
+    loadTable: (table) => land.forEachPart(store.tables[table], () => {}),
     rootOfLookup: (table, field) => lookups.nodesOf(table, field).root,
     nodeOfLookup: (table, field, node) => lookups.nodesOf(table, field).read(node),
   };

@@ -17,7 +17,7 @@ export interface Questions {
   loadPage(cluster: number): void;
   /** Returns the entity's location, or 0. */
   loadEntity(id: number): number;
-  loadTable(table: number, space: number | undefined): void;
+  loadTable(table: number): void;
   rootOfLookup(table: string, field: string): number;
   nodeOfLookup(table: string, field: string, node: number): Float64Array;
 }

@@ -7,7 +7,6 @@ import { type Placed, PlaneMap } from '../../storage/lmdb/format/plane-map.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { type ColdLand, Need, type SummaryFilter } from '../../storage/space/cold-land.js';
 import { type Contents, SavedLand } from '../../storage/space/saved-land.js';
-import type { Space } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import { type OwnerLine, refuseWrite } from './owner-line.js';
 import { hasEvictions, type LandState } from './protocol.js';
@@ -87,10 +86,10 @@ export class RemoteLand extends SavedLand implements ColdLand {
     return location;
   }
 
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
     const { store } = this;
-    if (!this.isEmpty) this.owner.ask('loadTable', table.ordinal, only?.id);
-    visit(store.listClusters(table, only).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
+    if (!this.isEmpty) this.owner.ask('loadTable', table.ordinal);
+    visit(store.listClusters(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
   }
 
   private squareAt(space: number, x: number, y: number, level: number): Square {

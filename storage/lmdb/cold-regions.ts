@@ -84,18 +84,17 @@ export class ColdRegions extends SavedLand implements ColdLand {
     return this.regions.use(space, x, y) || !store.tableOf(cluster).schema.persist;
   }
 
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void {
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
     const { store, regions } = this;
     store.trim();
     if (this.coldCount(table) === 0) {
-      visit(store.listClusters(table, only));
+      visit(store.listClusters(table));
       return;
     }
     const visited = new PlaneMap<Region>();
-    const inMemory = only === undefined ? regions.grid.values() : regions.grid.valuesIn(only.id);
-    for (const { space, x, y, isLoaded } of inMemory) if (isLoaded) visited.add(new Region(space, x, y));
-    visit(store.listClusters(table, only).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
-    for (const { id: space } of only === undefined ? store.spaces.all : [only]) {
+    for (const { space, x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(space, x, y));
+    visit(store.listClusters(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
+    for (const { id: space } of store.spaces.all) {
       for (const [x, y] of this.saved.atlas.regions(space)) {
         if (visited.get(space, x, y) !== undefined || !this.mayHold(space, x, y, table)) continue;
         store.trim();

@@ -42,7 +42,7 @@ export interface ColdLand {
   /** Whether `beforeFiling` would have nothing to load for an entity of this cluster that stays in its space. */
   canFileAt(cluster: number, x: number, y: number): boolean;
   /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, only?: Space): void;
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
   /** How many of the table's entities are only on disk. */
   coldCount(table: Archetype): number;
   /** How many rows the next checkpoint would add to the log. Undefined if the log cannot take what has changed. */
