@@ -1,5 +1,5 @@
 // A shortcut past the directory's hash map, for ids below 2^31. A block can be in one bucket only, which consecutive
-// blocks never share, so a lookup is one probe in a table a quarter of the map's size.
+// blocks never share, so a lookup is one probe in a table half the map's size.
 
 import { Global } from '../layout/globals.js';
 import type { Arena } from '../memory/arena.js';
@@ -18,7 +18,9 @@ const enum Bucket {
   /** The block's last id, which is never 0. */
   lastId = 0,
   block = 1,
-  wordBits = 1,
+  /** A bit for each id that was found alive and has not been removed since. The block itself is seldom in the processor's cache. */
+  knownAlive = 2,
+  wordBits = 2,
 }
 
 function bucketFor(i32: Int32Array, id: number): number {
@@ -27,11 +29,31 @@ function bucketFor(i32: Int32Array, id: number): number {
   );
 }
 
-/** The block that holds an id, or 0 if only the map can tell. With no table, this reads word 0, which is always 0. */
-export function cachedBlock(i32: Int32Array, id: number): number {
+/** The bucket with an id's block, or 0 if only the map can tell. With no table, this reads word 0, which is always 0. */
+function bucketHolding(i32: Int32Array, id: number): number {
   if (typeof id !== 'number' || (id | 0) !== id) return 0;
   const bucket = bucketFor(i32, id);
-  return i32[bucket + Bucket.lastId] === (id | Ids.lastInBlock) ? i32[(bucket + Bucket.block) | 0] : 0;
+  return i32[bucket + Bucket.lastId] === (id | Ids.lastInBlock) ? bucket : 0;
+}
+
+/** The block that holds an id, or 0. */
+export function cachedBlock(i32: Int32Array, id: number): number {
+  const bucket = bucketHolding(i32, id);
+  return bucket === 0 ? 0 : i32[(bucket + Bucket.block) | 0];
+}
+
+/** The address of an id's word if it is known to be alive, or else 0. It does not read the block. */
+export function knownEntry(i32: Int32Array, id: number): number {
+  const bucket = bucketHolding(i32, id);
+  if (bucket === 0 || (i32[(bucket + Bucket.knownAlive) | 0] & (1 << id)) === 0) return 0;
+  return (i32[(bucket + Bucket.block) | 0] + (id & Ids.lastInBlock)) | 0;
+}
+
+export function setKnownAlive(i32: Int32Array, id: number, isKnown: boolean): void {
+  const bucket = bucketHolding(i32, id);
+  if (bucket === 0) return;
+  const word = (bucket + Bucket.knownAlive) | 0;
+  i32[word] = isKnown ? i32[word] | (1 << id) : i32[word] & ~(1 << id);
 }
 
 export class DirectoryCache {
@@ -55,6 +77,7 @@ export class DirectoryCache {
     const bucket = bucketFor(i32, id);
     i32[bucket + Bucket.lastId] = id | Ids.lastInBlock;
     i32[bucket + Bucket.block] = block;
+    i32[bucket + Bucket.knownAlive] = 0;
   }
 
   remove(id: number): void {

@@ -9,10 +9,10 @@ import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
 import type { Clock } from './clock.js';
-import { cachedBlock, DirectoryCache, Ids } from './directory-cache.js';
+import { cachedBlock, DirectoryCache, Ids, knownEntry, setKnownAlive } from './directory-cache.js';
 
 /** About what one block adds to the map and the cache. */
-const MAP_BYTES_PER_BLOCK = 60;
+const MAP_BYTES_PER_BLOCK = 72;
 /** A cache with this many buckets for each block is made smaller, unless it is small already. */
 const SPARSE_BUCKETS = 16;
 const KEPT_BUCKETS = 256;
@@ -68,6 +68,11 @@ export class Directory {
     return this.arena.i32[entry] === 0 ? 0 : entry;
   }
 
+  /** `liveEntry` for a writer that does not need the location yet. From an id's second time on, that saves a cache miss. */
+  entryToWrite(id: number): number {
+    return knownEntry(this.arena.i32, id) || this.confirmAlive(id) | 0;
+  }
+
   /** The address of the word for an id's location, or 0 if its block does not exist. Word 0 is always 0. */
   entryOf(id: number): number {
     const block = this.blockOf(id);
@@ -81,7 +86,7 @@ export class Directory {
 
   /** `liveEntry` for a write that has begun. It loads a cold entity. */
   requireEntry(id: number): number {
-    const entry = this.liveEntry(id);
+    const entry = this.entryToWrite(id);
     if (entry !== 0) return entry;
     this.require(id);
     return this.liveEntry(id);
@@ -112,6 +117,7 @@ export class Directory {
     if (block === 0) return;
     const index = id & Ids.lastInBlock;
     i32[block + index] = 0;
+    setKnownAlive(i32, id, false);
     for (let step = 1; step < Ids.inBlock; step++) if (i32[block + ((index + step) & Ids.lastInBlock)] !== 0) return;
     this.cache.remove(id);
     this.blocks.delete(lowKey(id), highKey(id), 0);
@@ -148,6 +154,12 @@ export class Directory {
   private readonly searchMap = outOfLine((id: number): number =>
     isId(id) ? this.blocks.get(lowKey(id), highKey(id), 0) : 0,
   );
+
+  private readonly confirmAlive = outOfLine((id: number): number => {
+    const entry = this.liveEntry(id);
+    if (entry !== 0) setKnownAlive(this.arena.i32, id, true);
+    return entry;
+  });
 
   private renewCache(blockCount: number): void {
     this.cache.renew(blockCount);

@@ -52,7 +52,7 @@ export class PendingMoves implements DeferredWrites {
   /** Kept small and straight, so that V8 inlines all of it in the caller's loop and boxes no coordinate. */
   move(id: number, x: number, y: number, z: number | undefined): void {
     const { store } = this;
-    let entry = store.directory.liveEntry(id);
+    let entry = store.directory.entryToWrite(id);
     const mayJoin = this.isSafe(x, y, z) && entry !== 0 && this.next < this.end;
     if (!mayJoin || (this.checksEachMove === true && this.mayFail(store.arena.i32[entry], x, y)))
       entry = this.begin(id, x, y, z) | 0;
