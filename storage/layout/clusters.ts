@@ -84,8 +84,8 @@ export const enum Cluster {
   homeHalfWidth = 24,
   indexEntry = 27,
   nextQueued = 28,
-  /** Two u16: see `ClusterHalf`. */
-  halves = 29,
+  /** See `ClusterByte`. */
+  bytes = 29,
   /** The address of its main page, which has all other columns: see `Lane`. */
   page = 30,
   /** The id of its space. */
@@ -93,11 +93,13 @@ export const enum Cluster {
   words = 32,
 }
 
-/** The u16 values of a cluster's header. These offsets count half words. */
-export const enum ClusterHalf {
+/** The small values of a cluster's header. These offsets count bytes. */
+export const enum ClusterByte {
   /** Single writes since its box was last tight. */
-  looseWrites = Cluster.halves * 2,
+  looseWrites = Cluster.bytes * 4,
   reachClass,
+  /** A u16: see entities/field-writes.ts. */
+  fieldWrittenAt,
 }
 
 /** The newest stamp of a stamp column and the lanes that have it, so that most readers need not read the column. */

@@ -11,6 +11,7 @@ import { KeyMap } from '../memory/key-map.js';
 import type { FieldType } from './field-types.js';
 import { CATEGORY, type Encoding, encoding, FIELD_TYPES, Kind } from './field-types.js';
 import { lookupKindOf } from './lookup-fields.js';
+import { replicatedFields } from './replication.js';
 import { type FullSchema, GEOMETRY_COLUMNS } from './schema.js';
 
 export interface Column extends Encoding {
@@ -22,6 +23,8 @@ export interface Column extends Encoding {
   readonly fieldType: FieldType;
   /** The axis that a coordinate lies along, or -1. */
   readonly axis: number;
+  /** Whether packets send it to every observer, and it is no coordinate. A radius counts. */
+  readonly isPublicField: boolean;
 }
 
 /** How many fields of each width follow the geometry. */
@@ -150,6 +153,7 @@ export class Archetype {
     offset: number,
     axis: number,
   ): Column {
+    const isReplicated = replicatedFields(this.schema.replicate).some((field) => field.name === name && field.to === 'all');
     const column = {
       name,
       index: this.columns.length,
@@ -161,6 +165,7 @@ export class Archetype {
       max,
       offset,
       axis,
+      isPublicField: kind === Kind.geometry ? axis < 0 : isReplicated,
     };
     this.columns.push(column);
     return column;

@@ -3,7 +3,7 @@
 //
 // Nothing here can run out of memory, because callers reserve `INSERT_WORDS` first.
 
-import { Cluster, ClusterHalf, Flag, Limit, Shape } from '../layout/clusters.js';
+import { Cluster, ClusterByte, Flag, Limit, Shape } from '../layout/clusters.js';
 import { Block, BlockColumn, EntryGroup } from '../layout/grid.js';
 import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
@@ -67,7 +67,7 @@ export class ClusterIndex {
   remove(cluster: number): void {
     const { i32 } = this.arena;
     const { grid } = this.spaces.of(cluster);
-    this.arena.kernels.reclassifyReach(this.arena.u16[cluster * 2 + ClusterHalf.reachClass], 0);
+    this.arena.kernels.reclassifyReach(this.arena.u8[cluster * 4 + ClusterByte.reachClass], 0);
     for (let entry = i32[cluster + Cluster.indexEntry]; ; ) {
       const block = blockAt(entry);
       removeEntry(i32, entry);

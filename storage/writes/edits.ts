@@ -1,8 +1,9 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
+import { noteFieldWrite } from '../entities/field-writes.js';
 import { readBody, readNumber, writeNumber } from '../entities/page.js';
 import { countRareWrite } from '../entities/rare-writes.js';
-import { Cluster, ClusterHalf, LOOSE_WRITES_PER_LANE } from '../layout/clusters.js';
+import { Cluster, ClusterByte, LOOSE_WRITES_PER_LANE } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import { KeyChanges } from '../lookups/key-changes.js';
@@ -73,6 +74,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     if (Object.is(before, after)) continue;
     writeNumber(arena, cluster, lane, column, after);
     store.changes.markLane(cluster, lane);
+    if (column.isPublicField) noteFieldWrite(arena, store.clock, cluster);
     if (column.kind >= Kind.string) {
       store.blobs.free(before);
       countRareWrite(arena.i32, cluster);
@@ -82,6 +84,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
       countLooseWrite(store, cluster);
     }
   }
+  if (placed & Placed.resized) noteFieldWrite(arena, store.clock, cluster);
   commitBody(store, table, location, placed, destination);
   keys?.commit();
 }
@@ -117,8 +120,8 @@ export function moveToSpace(store: Store, location: number, space: Space): void 
 
 /** Single writes only ever widen a box, so enough of them queue it for a refit. */
 export function countLooseWrite(store: Store, cluster: number): void {
-  const { i32, u16 } = store.arena;
+  const { i32, u8 } = store.arena;
   store.repairQueue.earn(WRITE_WORK);
-  if (++u16[cluster * 2 + ClusterHalf.looseWrites] > i32[cluster + Cluster.capacity] * LOOSE_WRITES_PER_LANE)
+  if (++u8[cluster * 4 + ClusterByte.looseWrites] > i32[cluster + Cluster.capacity] * LOOSE_WRITES_PER_LANE)
     store.repairQueue.add(cluster);
 }

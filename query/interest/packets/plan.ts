@@ -66,10 +66,10 @@ export class TablePlan {
     });
   }
 
-  /** For the lanes from `first` up to `end`. */
-  bringColumns(arena: Arena, cluster: number, first: number, end: number): void {
+  /** Copies the first `count` columns, for the lanes from `first` up to `end`. */
+  bringColumns(arena: Arena, cluster: number, count: number, first: number, end: number): void {
     const { columns } = this.table;
-    for (let index = 0; index < columns.length; index++) {
+    for (let index = 0; index < count; index++) {
       const { source, type } = columns[index];
       if (type >= WireType.string) continue;
       const column = this.columnAt(index);

@@ -1,6 +1,7 @@
 // The tracks of every table, and which lanes of each cluster have been compared with them since they were written.
 
 import { grown } from '../../../storage/base/arrays.js';
+import { mayHaveFieldWriteAfter } from '../../../storage/entities/field-writes.js';
 import { rareWritesOf } from '../../../storage/entities/rare-writes.js';
 import { Cluster, Recent } from '../../../storage/layout/clusters.js';
 import type { Archetype } from '../../../storage/schema/archetype.js';
@@ -127,8 +128,9 @@ export class TrackBook {
     if ((staleLow | staleHigh) !== 0) {
       const place = { tracks, cluster, shadow: records[record + Known.shadow] };
       const [newLow, newHigh] = [staleLow & ~sameLow, staleHigh & ~sameHigh];
-      if ((newLow | newHigh) !== 0) matchLanes(store, place, newLow, newHigh);
-      updateLanes(store, place, staleLow, staleHigh);
+      const hasNewTracks = (newLow | newHigh) !== 0 && matchLanes(store, place, newLow, newHigh);
+      const onlyMoved = !hasNewTracks && !mayHaveFieldWriteAfter(store.arena, clock, cluster, since);
+      updateLanes(store, place, staleLow, staleHigh, onlyMoved);
     }
     this.times[record >> 1] = clock.now;
     records[record + Known.freshLow] = wantedLow;

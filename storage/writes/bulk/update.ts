@@ -3,6 +3,7 @@
 
 import { checkSynchronous } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
+import { noteFieldWrite } from '../../entities/field-writes.js';
 import { idAt, isEmpty } from '../../entities/page.js';
 import { checkNumber } from '../../entities/row.js';
 import type { UndoLog } from '../../entities/undo-log.js';
@@ -133,6 +134,7 @@ export class Update {
     const { store, batch } = this;
     let changedGeometry = 0;
     let changedCategory = false;
+    let changedPublicField = false;
     for (const lent of this.lent) {
       const { column } = lent;
       lent.changed ||= store.arena.kernels.rowsDiffer(lent.rows, lent.untouchedRows, batch.rowCount) !== 0;
@@ -140,6 +142,7 @@ export class Update {
       if (column.kind === Kind.geometry) changedGeometry |= 1 << column.index;
       else if (column.kind !== Kind.float || column.type !== ColumnType.f64) this.checkRows(lent);
       changedCategory ||= column.kind === Kind.category;
+      changedPublicField ||= column.isPublicField;
     }
     if (store.undoLog !== undefined) this.logChanges(store.undoLog);
     const keys = this.changesKeys ? new KeyChanges(store, this.table) : undefined;
@@ -159,7 +162,7 @@ export class Update {
       this.leavers.move();
       store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
     }
-    commitBatch(store, batch, changedCategory);
+    commitBatch(store, batch, changedCategory, changedPublicField);
     keys?.commit();
   }
 
@@ -199,7 +202,7 @@ export class Update {
 }
 
 /** Reports the clusters that a batch has changed. An emptied one has been reported already. */
-export function commitBatch(store: Store, batch: Batch, changedCategory: boolean): void {
+export function commitBatch(store: Store, batch: Batch, changedCategory = false, changedPublicField = false): void {
   const { commits, clusters, repairQueue } = store;
   const { i32 } = store.arena;
   for (let position = 0; position < batch.entryCount; position++) {
@@ -208,6 +211,7 @@ export function commitBatch(store: Store, batch: Batch, changedCategory: boolean
     if ((i32[entry + BatchEntry.changedLow] | i32[entry + BatchEntry.changedHigh]) === 0 || isEmpty(i32, cluster))
       continue;
     commits.clusterWritten(cluster);
+    if (changedPublicField) noteFieldWrite(store.arena, store.clock, cluster);
     if (changedCategory) clusters.recountCategories(cluster);
     if (i32[entry + BatchEntry.keepsStrays] === 0) continue;
     // Upkeep moves them if no later write does.

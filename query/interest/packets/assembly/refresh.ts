@@ -14,7 +14,7 @@ import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { ColumnType } from '../../../../storage/layout/clusters';
 import { Code, Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
 import { codeOf, isUsual, lengthOf, SAME, usualCode, usualLimits } from './codes';
-import { advance, lastsOf, planColumn, putGroup } from './memory';
+import { advance, lastsOf, planColumn, putGroup, stepsAt } from './memory';
 
 const VECTOR_BYTES: usize = 16;
 
@@ -73,6 +73,12 @@ function roundColumn(column: usize, first: i32, end: i32, target: usize, stride:
   }
 }
 
+/** `roundColumn` for a column that has not changed, whose steps the copies have. */
+function keepColumn(known: usize, copyBytes: usize, first: i32, end: i32, target: usize, stride: usize): void {
+  for (let lane = <usize>first; lane < <usize>end; lane++)
+    store<i32>(target + lane * stride, load<i32>(known + lane * copyBytes));
+}
+
 /** Those of some lanes whose copies do not have these f64 at `offset`. */
 function findDiffering(plan: usize, shadow: usize, lanes: u64, doubles: usize, offset: i32): u64 {
   let differing: u64 = 0;
@@ -123,8 +129,11 @@ function refreshUsual<Is3D>(shadow: usize, copyBytes: usize, steps: usize, lanes
   return unusual;
 }
 
-/** Updates the tracks in which only stepped columns differ, by a change that has a code. It answers with the other lanes. */
-export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u32, stamp: i32): void {
+/**
+ * Updates the tracks in which only stepped columns differ, by a change that has a code. It answers with the other lanes.
+ * The columns after the first `columnCount` are known not to have changed.
+ */
+export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u32, columnCount: i32, stamp: i32): void {
   const plan = pointer(planAddress);
   const shadow = pointer(shadowAddress);
   const lanes = findTracked(plan, shadow, joinLanes(low, high));
@@ -135,7 +144,7 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
   const steps = pointer(get<i32>(plan, Plan.steps));
   const stride = <usize>groupCount * VECTOR_BYTES;
   let others: u64 = 0;
-  for (let index = 0; index < get<i32>(plan, Plan.columnCount); index++) {
+  for (let index = 0; index < columnCount; index++) {
     const column = planColumn(plan, index);
     if (index < steppedCount) roundColumn(column, first, end, steps + pointer(index), stride);
     else if (get<i32>(column, PlanColumn.type) !== PlanColumn.blob) {
@@ -145,6 +154,8 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
   }
 
   const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
+  for (let index = columnCount; index < steppedCount; index++)
+    keepColumn(stepsAt(shadow + pointer(Copy.groups), index), copyBytes, first, end, steps + pointer(index), stride);
   let rest = lanes & ~others;
   if (groupCount === 1) {
     const limits = usualLimits(plan);

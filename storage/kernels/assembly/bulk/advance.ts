@@ -2,14 +2,14 @@
 // coordinate, and then its velocity. The velocities are all f32 or all f64.
 
 import { BatchColumn, BatchEntry } from '../../../layout/batch';
-import { Cluster, ClusterHalf, ColumnType, Flag, Lane, Shape } from '../../../layout/clusters';
+import { Cluster, ClusterByte, ColumnType, Flag, Lane, Shape } from '../../../layout/clusters';
 import {
   cellSize,
   cellsPerUnit,
   column,
   firstLane,
   get,
-  getHalf,
+  getByte,
   laneEnd,
   occupancy,
   originOf,
@@ -68,7 +68,7 @@ function areSlow<Velocity>(entryCount: i32, first: i32, second: i32, limit: f64)
 
 function isFarOut(cluster: usize): bool {
   const distance = abs(originOf(cluster, 0)) + abs(originOf(cluster, 1)) + abs(originOf(cluster, 2));
-  return distance * cellsPerUnit > MAX_ORIGIN_CELLS || getHalf(cluster, ClusterHalf.reachClass) > MAX_REACH_CLASS;
+  return distance * cellsPerUnit > MAX_ORIGIN_CELLS || getByte(cluster, ClusterByte.reachClass) > MAX_REACH_CLASS;
 }
 
 function canAdvance<Velocity>(entryCount: i32, columnCount: i32, time: f64): bool {

@@ -2,7 +2,7 @@
 // at a time, and reads the box off the steps while they are in registers.
 
 import { BatchEntry } from '../../../layout/batch';
-import { Cluster, ClusterHalf, Flag, Shape } from '../../../layout/clusters';
+import { Cluster, ClusterByte, Flag, Shape } from '../../../layout/clusters';
 import { BlockColumn } from '../../../layout/grid';
 import { Scratch } from '../../../layout/scratch';
 import {
@@ -17,7 +17,7 @@ import {
   originOf,
   pointer,
   put,
-  putHalf,
+  putByte,
   scratch,
   valueBytes,
 } from '../common/memory';
@@ -185,7 +185,7 @@ export function refit(clusterAddress: i32, staleColumns: i32): void {
   const isUnbounded =
     flags & Flag.oversized && (shape & Shape.box || flags & Flag.exactOnly || staleColumns >> axisCount(shape));
   if (isUnbounded || !inline.always(fitToFilter(cluster, shape, staleColumns))) fitEachBody(cluster, shape);
-  putHalf(cluster, ClusterHalf.looseWrites, 0);
+  putByte(cluster, ClusterByte.looseWrites, 0);
   inline.always(boxChanged(clusterAddress));
 }
 

@@ -33,12 +33,12 @@ export function put<T>(record: usize, offset: i32, value: T): void {
   store<T>(record + pointer(offset), value);
 }
 
-export function getHalf(record: usize, offset: i32): i32 {
-  return <i32>load<u16>(record + <usize>offset * 2);
+export function getByte(record: usize, offset: i32): i32 {
+  return <i32>load<u8>(record + <usize>offset);
 }
 
-export function putHalf(record: usize, offset: i32, value: i32): void {
-  store<u16>(record + <usize>offset * 2, value);
+export function putByte(record: usize, offset: i32, value: i32): void {
+  store<u8>(record + <usize>offset, value);
 }
 
 /** The record of the space that the aim looks in. */

@@ -1,9 +1,9 @@
 // What follows from a change to a cluster's box: the boxes above it in its index, and the world's reach.
 
-import { Cluster, ClusterHalf, Flag, Limit, LOOSE_WRITES_PER_LANE } from '../../../layout/clusters';
+import { Cluster, ClusterByte, Flag, Limit, LOOSE_WRITES_PER_LANE } from '../../../layout/clusters';
 import { Global } from '../../../layout/globals';
 import { Block, BlockColumn, EntryGroup, IndexEntry, REACH_CLASS_CELLS } from '../../../layout/grid';
-import { addressOf, blockAt, entryWord, get, getHalf, pointer, putHalf } from '../common/memory';
+import { addressOf, blockAt, entryWord, get, getByte, pointer, putByte } from '../common/memory';
 
 /** An overhang of this class widens every query noticeably, so the cluster's next write queues it for a refit. */
 const NOTABLE_REACH_CLASS: i32 = 8;
@@ -95,8 +95,8 @@ export function boxChanged(clusterAddress: i32): void {
   if (parentOf(entry)) widenAncestors(entry);
   let reachClass = NOTABLE_REACH_CLASS;
   if (!(get<i32>(cluster, Cluster.flags) & Flag.oversized)) {
-    reachClass = reclassifyReach(getHalf(cluster, ClusterHalf.reachClass), overhangOf(entry));
-    putHalf(cluster, ClusterHalf.reachClass, reachClass);
+    reachClass = reclassifyReach(getByte(cluster, ClusterByte.reachClass), overhangOf(entry));
+    putByte(cluster, ClusterByte.reachClass, reachClass);
   }
-  if (reachClass >= NOTABLE_REACH_CLASS) putHalf(cluster, ClusterHalf.looseWrites, Limit.lanes * LOOSE_WRITES_PER_LANE);
+  if (reachClass >= NOTABLE_REACH_CLASS) putByte(cluster, ClusterByte.looseWrites, Limit.lanes * LOOSE_WRITES_PER_LANE);
 }
