@@ -28,6 +28,7 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
       eviction.evictor.endLoans();
     },
     clusterWritten(cluster) {
+      if (regions.isTouched(cluster) && !saved.log.needsWrites) return;
       if (store.tableOf(cluster).schema.persist) saved.log.noteWrite(regions.touch(cluster));
     },
     spaceDeclared: (space) => saved.spaces.noteChange(space),

@@ -54,11 +54,11 @@ export class Region implements Placed<Region> {
   /** `Regions.loads` when its pages were loaded without the summary first, and at its last use. */
   cameAt = 0;
   usedAt = 0;
-  /** The clock's time at its last write in this process. */
+  /** Once it is clean: no write of this process to it is later than this time on the clock. */
   writtenAt = 0;
-  /** The last tick that wrote to it, and how many ticks have done so with only short gaps. */
-  writtenTick = 0;
-  busyTicks = 0;
+  /** The last of the periods of `Regions` that wrote to it, and whether the one before did too. */
+  writtenIn = -2;
+  wasWrittenBefore = false;
 
   constructor(space: number, x: number, y: number, isOversized = false) {
     this.space = space;

@@ -7,18 +7,26 @@ const HEADER_SHIFT = 5;
 export class ClusterMarks {
   private words = new Int32Array(1);
 
+  has(cluster: number): boolean {
+    const at = cluster >> (HEADER_SHIFT + 5);
+    return at < this.words.length && (this.words[at] & (1 << (cluster >> HEADER_SHIFT))) !== 0;
+  }
+
   /** False if it was marked already. */
   mark(cluster: number): boolean {
+    if (this.has(cluster)) return false;
     const at = cluster >> (HEADER_SHIFT + 5);
-    const bit = 1 << (cluster >> HEADER_SHIFT);
     if (at >= this.words.length) this.words = grown(this.words, at + 1);
-    if ((this.words[at] & bit) !== 0) return false;
-    this.words[at] |= bit;
+    this.words[at] |= 1 << (cluster >> HEADER_SHIFT);
     return true;
   }
 
   unmark(cluster: number): void {
     const at = cluster >> (HEADER_SHIFT + 5);
     if (at < this.words.length) this.words[at] &= ~(1 << (cluster >> HEADER_SHIFT));
+  }
+
+  clear(): void {
+    this.words.fill(0);
   }
 }

@@ -78,6 +78,7 @@ export class Evictor {
   }
 
   afterTick(): void {
+    this.regions.afterTick();
     if (this.hasBacklog || this.store.ticks % TICKS_BETWEEN_CHECKS === 0) this.trimSlice();
   }
 

@@ -21,8 +21,8 @@ import { childrenBetween, RecentRegions } from './recent-regions.js';
 /** Oversized clusters are saved in groups this many cells wide, so that one that moves does not rewrite them all. */
 const OVERSIZED_GROUP_CELLS = 64;
 
-/** A region is busy once this many ticks have written to it, with no more than this many between one and the next. */
-const BUSY_TICKS = 4;
+/** Writes are watched in periods of this many ticks. A region is busy while each period writes to it. */
+const PERIOD_TICKS = 4;
 
 /** Regions are found fastest within a square that has this many a side. */
 const CACHED_SIDE = 64;
@@ -62,8 +62,9 @@ export class Regions {
   private readonly store: Store;
   private readonly atlas: Atlas;
   private readonly loader: RegionLoader;
-  /** The clusters that are in their region's `written`. That spares most writes a search of the set. */
-  private readonly listed = new ClusterMarks();
+  /** The clusters that were touched in this period, and are still in their region's `written`. */
+  private readonly touched = new ClusterMarks();
+  private period = 0;
   /** The loaded ones whose `usedAt` is up to date. */
   private readonly recent = new RecentRegions();
   /** Those, and the ones in which nothing is saved. */
@@ -89,15 +90,23 @@ export class Regions {
     return this.grid.get(i32[cluster + Cluster.space], i32[cell] >> 2, i32[cell + 1] >> 2);
   }
 
-  /** Returns the cluster's region. */
+  /** Whether a write to the cluster needs no `touch`. Finding its region would cost more than the write. */
+  isTouched(cluster: number): boolean {
+    return this.touched.has(cluster);
+  }
+
+  afterTick(): void {
+    if (this.store.ticks % PERIOD_TICKS !== 0) return;
+    this.period++;
+    this.touched.clear();
+  }
+
+  /** For a cluster that is being written. Returns its region. */
   touch(cluster: number): Region {
     const region = this.of(cluster) ?? this.group(cluster);
-    const { clock, ticks } = this.store;
-    region.writtenAt = clock.now;
-    region.usedAt = this.loads;
-    if (region.writtenTick !== ticks) {
-      region.busyTicks = ticks - region.writtenTick > BUSY_TICKS ? 1 : region.busyTicks + 1;
-      region.writtenTick = ticks;
+    if (region.writtenIn !== this.period) {
+      region.wasWrittenBefore = region.writtenIn === this.period - 1;
+      region.writtenIn = this.period;
     }
     if (region.changes === undefined) {
       this.count(region, -1);
@@ -105,27 +114,29 @@ export class Regions {
       region.changes = { written: new Set(), destroyed: undefined };
       this.changed.add(region);
     }
-    if (this.listed.mark(cluster)) region.changes.written.add(cluster);
+    if (this.touched.mark(cluster)) region.changes.written.add(cluster);
     return region;
   }
 
   /** For a region that a checkpoint has just copied. */
   markCopied(region: Region): void {
-    for (const cluster of region.changes?.written ?? []) this.listed.unmark(cluster);
+    for (const cluster of region.changes?.written ?? []) this.touched.unmark(cluster);
+    region.writtenAt = this.store.commits.lastWriteAt;
+    region.usedAt = this.loads;
     region.changes = undefined;
     this.changed.delete(region);
   }
 
   /** A region that the game keeps writing to would be loaded again at once if it were evicted after a checkpoint. */
-  isBusy({ busyTicks, writtenTick }: Region): boolean {
-    return busyTicks >= BUSY_TICKS && this.store.ticks - writtenTick <= BUSY_TICKS;
+  isBusy({ wasWrittenBefore, writtenIn }: Region): boolean {
+    return wasWrittenBefore && writtenIn >= this.period - 1;
   }
 
   /** For a cluster that is about to be destroyed. If it held an entity, it has been touched. */
   forget(cluster: number): void {
     const region = this.of(cluster);
     const changes = region?.changes;
-    this.listed.unmark(cluster);
+    this.touched.unmark(cluster);
     if (changes?.written.delete(cluster)) changes.destroyed = (changes.destroyed ?? new Set<number>()).add(cluster);
     if (region?.members?.delete(cluster)) this.ofOversized.delete(cluster);
   }

@@ -69,8 +69,13 @@ export class RowLog {
     return Math.max(this.pinnedBytes - this.memoryBudget * OWN_SHARE, 0);
   }
 
+  /** Whether it must hear of every write now. */
+  get needsWrites(): boolean {
+    return this.base !== undefined && !this.isAdvancing;
+  }
+
   noteWrite(region: Region): void {
-    if (this.base !== undefined && !this.isAdvancing) this.written.add(region);
+    if (this.needsWrites) this.written.add(region);
   }
 
   noteDespawn(id: number): void {
