@@ -22,14 +22,15 @@ function copyAt(plan: usize, shadow: usize, lane: i32): usize {
   return shadow + pointer(lane * get<i32>(plan, Plan.copyWords));
 }
 
-/** Those of some lanes that have a track. Its loop also brings the shadow into the cache. */
+/** Those of some lanes that have a track. Its loop also brings their copies into the cache. */
 function findTracked(plan: usize, shadow: usize, lanes: u64): u64 {
   const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
   let tracked: u64 = 0;
-  for (let lane = laneEnd(lanes) - 1, copy = shadow; lane >= 0; lane--, copy += copyBytes) {
-    tracked = (tracked >> 1) | ((<u64>(get<i32>(copy, Copy.track) !== 0)) << 63);
+  for (let rest = lanes; rest; rest &= rest - 1) {
+    const hasTrack = get<i32>(shadow + <usize>firstLane(rest) * copyBytes, Copy.track) !== 0;
+    tracked |= rest & -rest & -(<u64>hasTrack);
   }
-  return (tracked >> clz(lanes)) & lanes;
+  return tracked;
 }
 
 function widen<T>(column: usize, first: i32, end: i32): void {
@@ -74,9 +75,11 @@ function roundColumn(column: usize, first: i32, end: i32, target: usize, stride:
 }
 
 /** `roundColumn` for a column that has not changed, whose steps the copies have. */
-function keepColumn(known: usize, copyBytes: usize, first: i32, end: i32, target: usize, stride: usize): void {
-  for (let lane = <usize>first; lane < <usize>end; lane++)
+function keepColumn(known: usize, copyBytes: usize, lanes: u64, target: usize, stride: usize): void {
+  for (let rest = lanes; rest; rest &= rest - 1) {
+    const lane = <usize>firstLane(rest);
     store<i32>(target + lane * stride, load<i32>(known + lane * copyBytes));
+  }
 }
 
 /** Those of some lanes whose copies do not have these f64 at `offset`. */
@@ -155,7 +158,7 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
 
   const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
   for (let index = columnCount; index < steppedCount; index++)
-    keepColumn(stepsAt(shadow + pointer(Copy.groups), index), copyBytes, first, end, steps + pointer(index), stride);
+    keepColumn(stepsAt(shadow + pointer(Copy.groups), index), copyBytes, lanes, steps + pointer(index), stride);
   let rest = lanes & ~others;
   if (groupCount === 1) {
     const limits = usualLimits(plan);

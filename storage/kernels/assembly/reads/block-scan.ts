@@ -15,6 +15,7 @@ import {
   rowAt,
   scratch,
 } from '../common/memory';
+import { touchBlocks } from '../common/prefetch';
 import { isYes, No, spreadWord, Yes } from '../common/vectors';
 import { passesFilter } from './entries';
 import { planeAt } from './exact';
@@ -104,6 +105,7 @@ function scanBlocksAs<IsPlain>(aimFlags: i32): usize {
   const bottom = scratch + pointer(Scratch.pendingBlocks);
   const full = rowAt(Limit.scratchRuns - Limit.indexFanOut - 1);
   let top = bottom + pointer(get<i32>(scratch, Scratch.pendingBlockCount));
+  if (!isYes<IsPlain>()) put<i32>(scratch, Scratch.touched, touchBlocks(bottom, top));
   let row = rowAt(0);
   do {
     top -= 4;

@@ -5,7 +5,7 @@ import { Cluster, Flag, Lane, RunFlag, ScanRow, Shape } from '../../../layout/cl
 import { SpaceRecord } from '../../../layout/globals';
 import { AimFlag, ScanMode, Scratch } from '../../../layout/scratch';
 import { aimedSpace, clusterIn, get, occupancy, pointer, put, ROW_BYTES, rowAt, scratch } from '../common/memory';
-import { touchHotPage } from '../common/prefetch';
+import { touchHotPage, touchRows } from '../common/prefetch';
 import { isYes, No, Yes } from '../common/vectors';
 import { stampedAfter } from '../writes/columns';
 import { scanBlocks } from './block-scan';
@@ -21,7 +21,8 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
   const testsAll = <i32>((mode & (ScanMode.tests | ScanMode.skipsUnwritten)) === ScanMode.tests);
   let toTest = scratch + pointer(Scratch.rowsToTest);
   let row = rowAt(0);
-  let touched = 0;
+  // Unless the aim is plain, a turn of the loop is too long to let the cache misses of several rows overlap.
+  let touched = !isYes<IsPlain>() && testsAll ? touchRows(end) : 0;
   do {
     const found = get<i32>(row, ScanRow.cluster);
     const cluster = pointer(found & ~RunFlag.all);
@@ -38,7 +39,7 @@ function readHeaders<Polls, IsPlain>(end: usize, mode: i32, aimFlags: i32): usiz
       put<u64>(row, ScanRow.entered, arrived);
       isTested |= <i32>((changed | arrived) !== 0);
     }
-    if (isYes<Polls>() && testsAll) touched += touchHotPage(cluster);
+    if (isYes<Polls>() && isYes<IsPlain>() && testsAll) touched += touchHotPage(cluster);
     let isUndecided = isTested & ~contained;
     if (clusterFlags & Flag.unloaded && isTested) lanes = isUndecided = 0;
     else if (!isYes<IsPlain>() && isTested) {

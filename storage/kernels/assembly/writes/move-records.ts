@@ -1,12 +1,12 @@
 // Loops over the records of moves. Their bounds are word addresses.
 
 import { Cluster, Lane, Shape } from '../../../layout/clusters';
+import { BlockColumn } from '../../../layout/grid';
 import { Placed, Scratch } from '../../../layout/scratch';
 import { MoveRecord } from '../../../layout/write-records';
-import { addressOf, blockOf, get, laneBit, pointer, put, scratch } from '../common/memory';
-import { LINE_BYTES } from '../common/prefetch';
+import { addressOf, blockOf, geometryCount, get, laneBit, pointer, put, scratch } from '../common/memory';
 import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
-import { isHome } from './body';
+import { boxSide, isHome } from './body';
 import { markLanes } from './columns';
 import { boxChanged } from './index-boxes';
 import { clusterAt, laneAt } from './locations';
@@ -25,9 +25,10 @@ function touchBody(location: i32): i32 {
   const shape = get<i32>(cluster, Cluster.flags);
   const at = geometryAt(cluster, shape, laneAt(location));
   const stride = geometryStride(cluster, shape);
-  const body = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
-  const block = blockOf(cluster);
-  return body + load<u8>(at + stride * (shape & Shape.box ? 3 : 0)) + load<u8>(block) + load<u8>(block + LINE_BYTES);
+  let touched = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
+  for (let index: usize = 3; index < <usize>geometryCount(shape); index++) touched += load<u8>(at + stride * index);
+  const box = load<u8>(boxSide(cluster, BlockColumn.min, 0)) + load<u8>(boxSide(cluster, BlockColumn.max, 2));
+  return touched + box + load<u8>(blockOf(cluster));
 }
 
 /** Prefetches what the moves will touch: first the headers, then what they point to. See prefetch.ts. */
@@ -35,7 +36,7 @@ export function fetchMoves(start: i32, end: i32): void {
   let touched = 0;
   for (let record = start; record < end; record += MoveRecord.words) {
     const cluster = clusterAt(locationIn(record));
-    touched += get<i32>(cluster, Cluster.page) + get<i32>(cluster, Cluster.indexEntry);
+    touched += get<i32>(cluster, Cluster.page) + get<i32>(cluster, Cluster.flags);
   }
   for (let record = start; record < end; record += MoveRecord.words) {
     touched += inline.always(touchBody(locationIn(record)));
