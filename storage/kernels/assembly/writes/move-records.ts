@@ -5,6 +5,7 @@ import { BlockColumn } from '../../../layout/grid';
 import { Placed, Scratch } from '../../../layout/scratch';
 import { MoveRecord } from '../../../layout/write-records';
 import { addressOf, blockOf, geometryCount, get, laneBit, pointer, put, scratch } from '../common/memory';
+import { LINE_BYTES } from '../common/prefetch';
 import { geometryAt, geometryStride, loadAxes, shapeOf, XY, Z } from './axes';
 import { boxSide, isHome } from './body';
 import { markLanes } from './columns';
@@ -20,15 +21,21 @@ function targetIn(record: i32, axis: i32): v128 {
   return loadAxes(pointer(record + MoveRecord.target), axis);
 }
 
+/** What a box or a 3D body has besides: more columns, and more sides in the index. */
+function touchRest(cluster: usize, shape: i32, at: usize, stride: usize): i32 {
+  const last = at + stride * <usize>(geometryCount(shape) - 1);
+  const sides = load<u8>(boxSide(cluster, BlockColumn.min, 0)) + load<u8>(boxSide(cluster, BlockColumn.max, 2));
+  return load<u8>(at + stride * 3) + load<u8>(last - stride) + load<u8>(last) + sides;
+}
+
 function touchBody(location: i32): i32 {
   const cluster = clusterAt(location);
   const shape = get<i32>(cluster, Cluster.flags);
   const at = geometryAt(cluster, shape, laneAt(location));
   const stride = geometryStride(cluster, shape);
-  let touched = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
-  for (let index: usize = 3; index < <usize>geometryCount(shape); index++) touched += load<u8>(at + stride * index);
-  const box = load<u8>(boxSide(cluster, BlockColumn.min, 0)) + load<u8>(boxSide(cluster, BlockColumn.max, 2));
-  return touched + box + load<u8>(blockOf(cluster));
+  const body = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
+  const block = load<u8>(blockOf(cluster)) + load<u8>(blockOf(cluster) + LINE_BYTES);
+  return body + block + (shape & (Shape.box | Shape.is3D) ? inline.always(touchRest(cluster, shape, at, stride)) : 0);
 }
 
 /** Prefetches what the moves will touch: first the headers, then what they point to. See prefetch.ts. */
