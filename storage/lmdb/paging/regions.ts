@@ -62,7 +62,9 @@ export class Regions {
   private readonly store: Store;
   private readonly atlas: Atlas;
   private readonly loader: RegionLoader;
-  /** The clusters that were touched in this period, and are still in their region's `written`. */
+  /** The clusters that are in their region's `written`, which spares a search of the set. */
+  private readonly listed = new ClusterMarks();
+  /** Those of them that were touched in this period. */
   private readonly touched = new ClusterMarks();
   private period = 0;
   /** The loaded ones whose `usedAt` is up to date. */
@@ -114,13 +116,14 @@ export class Regions {
       region.changes = { written: new Set(), destroyed: undefined };
       this.changed.add(region);
     }
-    if (this.touched.mark(cluster)) region.changes.written.add(cluster);
+    this.touched.mark(cluster);
+    if (this.listed.mark(cluster)) region.changes.written.add(cluster);
     return region;
   }
 
   /** For a region that a checkpoint has just copied. */
   markCopied(region: Region): void {
-    for (const cluster of region.changes?.written ?? []) this.touched.unmark(cluster);
+    for (const cluster of region.changes?.written ?? []) this.unlist(cluster);
     region.writtenAt = this.store.commits.lastWriteAt;
     region.usedAt = this.loads;
     region.changes = undefined;
@@ -136,7 +139,7 @@ export class Regions {
   forget(cluster: number): void {
     const region = this.of(cluster);
     const changes = region?.changes;
-    this.touched.unmark(cluster);
+    this.unlist(cluster);
     if (changes?.written.delete(cluster)) changes.destroyed = (changes.destroyed ?? new Set<number>()).add(cluster);
     if (region?.members?.delete(cluster)) this.ofOversized.delete(cluster);
   }
@@ -273,6 +276,11 @@ export class Regions {
     const { store } = this;
     if (store.jumps.isEmpty || !isLoaded || this.keptStamps.has(space, x, y)) return;
     for (const id of listIds(store, clusters)) store.jumps.forget(id);
+  }
+
+  private unlist(cluster: number): void {
+    this.listed.unmark(cluster);
+    this.touched.unmark(cluster);
   }
 
   private forgetRecent(): void {
