@@ -148,3 +148,48 @@ test('a box too wide for its width to be finite can be moved', () => {
   world.move(id, 5, 10);
   expect(walls.get(id)).toMatchObject({ minX: -Number.MAX_VALUE, minY: 9, maxX: Number.MAX_VALUE, maxY: 11 });
 });
+
+/** Each gets a function that spawns an entity and moves it a few times, and returns the id of one that is gone again. */
+const ENDINGS: Record<string, (game: Game, spawnAndMove: () => number) => number> = {
+  despawned({ world }, spawnAndMove) {
+    const id = spawnAndMove();
+    world.despawn(id);
+    return id;
+  },
+  'restored away'({ world }, spawnAndMove) {
+    const snapshot = world.snapshot();
+    const id = spawnAndMove();
+    world.restore(snapshot);
+    return id;
+  },
+  undone({ world }, spawnAndMove) {
+    let id = 0;
+    errorFrom(() =>
+      world.transaction(() => {
+        id = spawnAndMove();
+        world.move(id, Number.NaN, 0);
+      }),
+    );
+    return id;
+  },
+  'cleared with its table'({ world }, spawnAndMove) {
+    const id = spawnAndMove();
+    world.tableOf(id)?.clear();
+    return id;
+  },
+};
+
+test.each(Object.keys(ENDINGS))('an entity that has moved and is then %s cannot join a row of moves', (ending) => {
+  const game = setUp();
+  const { world, ids } = game;
+  const pets = world.table('pet', UNIT);
+  const gone = ENDINGS[ending](game, () => {
+    const id = pets.spawn({ x: 1, y: 1 });
+    for (const x of [2, 3, 4]) world.move(id, x, 1);
+    return id;
+  });
+  world.move(ids[0], 1, 2);
+  expect(errorFrom(() => world.move(gone, 5, 1)).code).toBe('NO_SUCH_ENTITY');
+  expect(errorFrom(() => world.moveMany([gone], [5], [1])).code).toBe('NO_SUCH_ENTITY');
+  world.validate();
+});

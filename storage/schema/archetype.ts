@@ -153,7 +153,9 @@ export class Archetype {
     offset: number,
     axis: number,
   ): Column {
-    const isReplicated = replicatedFields(this.schema.replicate).some((field) => field.name === name && field.to === 'all');
+    const isReplicated = replicatedFields(this.schema.replicate).some(
+      (field) => field.name === name && field.to === 'all',
+    );
     const column = {
       name,
       index: this.columns.length,

@@ -18,7 +18,12 @@ export interface Shadowed {
  * For lanes that may hold other entities than before: gives each the copy of its entity, if that has a track. It updates
  * those that have teleported or have another string, since the kernel knows of neither. True if any has a track.
  */
-export function matchLanes({ arena }: Store, { tracks, cluster, shadow }: Shadowed, low: number, high: number): boolean {
+export function matchLanes(
+  { arena }: Store,
+  { tracks, cluster, shadow }: Shadowed,
+  low: number,
+  high: number,
+): boolean {
   const { copies, memory, byId, whereabouts, hasBlobs } = tracks;
   const mayJump = !whereabouts.isUnused;
   let hasTracks = false;
