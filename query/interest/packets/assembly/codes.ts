@@ -48,13 +48,23 @@ function beyondHalves(moved: v128): v128 {
 }
 
 /**
- * How far a *usual* move may take each lane of the first group. That is a move of a circle or a sphere with one group,
- * in which nothing else changes. For any other table they are all 0.
+ * How far a *usual* move may take each lane of the first group. That is a move of a circle or a sphere in which nothing
+ * else changes. For boxes they are all 0.
  */
 export function usualLimits(plan: usize): v128 {
   const count = get<i32>(plan, Plan.coordinateCount);
-  const axes = get<i32>(plan, Plan.groupCount) === 1 && count < Group.columns ? count : 0;
-  return i32x4.shr_u(i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(axes)), 17);
+  return i32x4.shr_u(i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(count < Group.columns ? count : 0)), 17);
+}
+
+/** Whether the groups after the first differ between some values, which lie `stride` bytes apart, and `known`. */
+export function laterGroupsDiffer(values: usize, stride: usize, known: usize, groupCount: usize): bool {
+  let differences = i32x4.splat(0);
+  for (let group: usize = 1; group < groupCount; group++)
+    differences = v128.or(
+      differences,
+      v128.xor(v128.load(values + group * stride), v128.load(known + group * GROUP_BYTES)),
+    );
+  return v128.any_true(differences);
 }
 
 /** For a group that has moved this far. */

@@ -1,7 +1,7 @@
 // Codes the candidates of a roster with baselines. A tight loop takes the usual moves, and a second pass the rest.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
+import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { Baseline, Code, Copy, Desk, Entry, Gathered, Move, Plan, SET_ENTRIES } from '../layout';
 import {
   bitsOf,
@@ -9,6 +9,7 @@ import {
   codeOf,
   golombBits,
   isUsual,
+  laterGroupsDiffer,
   lengthOf,
   SAME,
   toCode,
@@ -27,7 +28,10 @@ function hasOtherChanges(entry: i32, copy: usize, syncedAt: i32, timeToStamp: i3
 }
 
 /** Makes a move of each candidate, with a code if it is a usual one with no delay. Returns where the moves end. */
-function codeUsual<Is3D>(start: usize, baselineBytes: usize, limits: v128): usize {
+function codeUsual<Is3D, HasMoreGroups>(plan: usize, start: usize): usize {
+  const baselineBytes = baselineBytesOf(plan);
+  const groupCount = get<usize>(plan, Plan.groupCount);
+  const limits = usualLimits(plan);
   const entries = pointer(given(Desk.entries));
   const baselines = pointer(given(Desk.baselines));
   const copies = gathered(Gathered.copy);
@@ -49,7 +53,9 @@ function codeUsual<Is3D>(start: usize, baselineBytes: usize, limits: v128): usiz
       let code = inline.always(usualCode<Is3D>(moved, lastsOf(group), startBits));
       const delay =
         i32x4.extract_lane(timing, <u8>Baseline.sentAt) ^ i32x4.extract_lane(timing, <u8>Baseline.correctAt);
-      const isOther = hasOtherChanges(entry, copy, i32x4.extract_lane(timing, <u8>Baseline.syncedAt), timeToStamp);
+      let isOther = hasOtherChanges(entry, copy, i32x4.extract_lane(timing, <u8>Baseline.syncedAt), timeToStamp);
+      if (isYes<HasMoreGroups>())
+        isOther |= <i32>laterGroupsDiffer(copy + pointer(Copy.groups), GROUP_BYTES, group, groupCount);
       const isLong = <i32>(lengthOf(code) > <u32>Code.mostBits);
       if (delay | isOther | isLong | <i32>!isUsual(moved, limits) | <i32>!v128.any_true(moved)) {
         code = 0;
@@ -111,10 +117,11 @@ function codeRest(plan: usize, start: usize, end: usize): usize {
 
 /** Returns where the moves end. */
 export function codeMoves(plan: usize, moves: usize): usize {
-  const baselineBytes = baselineBytesOf(plan);
-  const limits = usualLimits(plan);
   report(Desk.moveBits, 0);
   const is3D = get<i32>(plan, Plan.axes) === 3;
-  const end = is3D ? codeUsual<Yes>(moves, baselineBytes, limits) : codeUsual<No>(moves, baselineBytes, limits);
+  let end: usize;
+  if (get<i32>(plan, Plan.groupCount) === 1)
+    end = is3D ? codeUsual<Yes, No>(plan, moves) : codeUsual<No, No>(plan, moves);
+  else end = is3D ? codeUsual<Yes, Yes>(plan, moves) : codeUsual<No, Yes>(plan, moves);
   return given(Desk.moveBits) === UNFINISHED ? codeRest(plan, moves, end) : end;
 }

@@ -10,11 +10,11 @@ import {
   put,
 } from '../../../../storage/kernels/assembly/common/memory';
 import { ROUNDER } from '../../../../storage/kernels/assembly/common/quantize';
-import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
+import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { ColumnType } from '../../../../storage/layout/clusters';
 import { Code, Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
-import { codeOf, isUsual, lengthOf, SAME, usualCode, usualLimits } from './codes';
-import { advance, lastsOf, planColumn, putGroup, stepsAt } from './memory';
+import { codeOf, isUsual, laterGroupsDiffer, lengthOf, SAME, usualCode, usualLimits } from './codes';
+import { advance, GROUP_BYTES, lastsOf, planColumn, putGroup, stepsAt } from './memory';
 
 const VECTOR_BYTES: usize = 16;
 
@@ -112,19 +112,29 @@ function noteUnrounded(plan: usize, shadow: usize, lanes: u64, stamp: i32): void
   }
 }
 
-/** For a table with one group: updates the tracks of the lanes that made a usual move, and returns the lanes that changed otherwise. */
-function refreshUsual<Is3D>(shadow: usize, copyBytes: usize, steps: usize, lanes: u64, limits: v128, stamp: i32): u64 {
+/** Updates the tracks of the lanes that made a usual move, and returns the lanes that changed otherwise. */
+function refreshUsual<Is3D, HasMoreGroups>(plan: usize, shadow: usize, lanes: u64, stamp: i32): u64 {
+  const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
+  const steps = pointer(get<i32>(plan, Plan.steps));
+  const groupCount: usize = isYes<HasMoreGroups>() ? get<usize>(plan, Plan.groupCount) : 1;
+  const limits = usualLimits(plan);
   let unusual: u64 = 0;
   for (let rest = lanes; rest; rest &= rest - 1) {
     const lane = firstLane(rest);
     const copy = shadow + <usize>lane * copyBytes;
     const group = copy + pointer(Copy.groups);
-    const values = v128.load(steps + <usize>lane * VECTOR_BYTES);
+    const laneSteps = steps + <usize>lane * groupCount * VECTOR_BYTES;
+    const values = v128.load(laneSteps);
     const moved = i32x4.sub(values, v128.load(group));
+    if (isYes<HasMoreGroups>() && laterGroupsDiffer(laneSteps, VECTOR_BYTES, group, groupCount)) {
+      unusual |= laneBit(lane);
+      continue;
+    }
     if (!v128.any_true(moved)) continue;
     const code = inline.always(usualCode<Is3D>(moved, lastsOf(group), 1));
     if (<i32>isUsual(moved, limits) & <i32>(lengthOf(code) <= <u32>Code.mostBits)) {
       putGroup(group, values, moved);
+      for (let later: usize = 1; later < groupCount; later++) put<u64>(group + later * GROUP_BYTES, Group.lasts, 0);
       stampChange(copy, code, stamp);
       put<i32>(copy, Copy.movedAt, stamp);
     } else unusual |= laneBit(lane);
@@ -160,11 +170,11 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
   for (let index = columnCount; index < steppedCount; index++)
     keepColumn(stepsAt(shadow + pointer(Copy.groups), index), copyBytes, lanes, steps + pointer(index), stride);
   let rest = lanes & ~others;
-  if (groupCount === 1) {
-    const limits = usualLimits(plan);
-    if (get<i32>(plan, Plan.axes) === 3) rest = refreshUsual<Yes>(shadow, copyBytes, steps, rest, limits, stamp);
-    else rest = refreshUsual<No>(shadow, copyBytes, steps, rest, limits, stamp);
-  }
+  const is3D = get<i32>(plan, Plan.axes) === 3;
+  if (groupCount === 1)
+    rest = is3D ? refreshUsual<Yes, No>(plan, shadow, rest, stamp) : refreshUsual<No, No>(plan, shadow, rest, stamp);
+  else
+    rest = is3D ? refreshUsual<Yes, Yes>(plan, shadow, rest, stamp) : refreshUsual<No, Yes>(plan, shadow, rest, stamp);
   for (; rest; rest &= rest - 1) {
     const lane = firstLane(rest);
     const copy = shadow + <usize>lane * copyBytes;
