@@ -15,9 +15,10 @@ const BOSS = 2;
 const ENTITIES_PER_BOSS = 50;
 const TELEPORTS = 5;
 const EVENTS = 500;
+const STATS = { hp: 'u16', mana: 'u16', kind: 'u8', level: 'u8', flags: 'u32', yaw: 'f32' } as const;
 
 interface Option {
-  schema?: Pick<Schema, 'precision' | 'tolerance' | 'replicate'>;
+  schema?: Pick<Schema, 'precision' | 'tolerance' | 'replicate' | 'fields'>;
   /** `other` is the entity that the next observer follows. */
   observe?(radius: number, other: number): Partial<ObserverOptions>;
   /** Done before each tick. `pick` gives the index of an entity at random. */
@@ -31,6 +32,7 @@ const OPTIONS: Record<string, Option> = {
   'one in `hide`': { observe: (_, other) => ({ hide: [other] }) },
   'a second eye': { observe: (_, other) => ({ eyes: [other] }) },
   'a replicated string': { schema: { replicate: ['name'] } },
+  'six replicated numbers': { schema: { fields: STATS, replicate: Object.keys(STATS) } },
   '`tolerance`': { schema: { tolerance: 0.05 } },
   f32: { schema: { precision: 'f32' } },
   [`${TELEPORTS} teleports`]: {
@@ -51,7 +53,8 @@ const OPTIONS: Record<string, Option> = {
 function playing(name: string, scene: Scene, { schema, observe, play }: Option): Side {
   const { crowd, followed, radius } = scene;
   const world = new World({ cellSize: CELL_SIZE });
-  const walkers = world.table('walker', { ...WALKER, fields: { ...WALKER.fields, name: 'string' }, ...schema });
+  const fields = { ...WALKER.fields, name: 'string', ...schema?.fields } as const;
+  const walkers = world.table('walker', { ...WALKER, ...schema, fields });
   const category = crowd.x.map((_, index) => (index % ENTITIES_PER_BOSS === 0 ? BOSS : 1));
   walkers.spawnMany({ ...walkerColumns(crowd), category, name: 'goblin chief' });
   const observers = Array.from(followed, (index, at) =>
