@@ -16,8 +16,17 @@ export interface Entry {
 /** 52 bits, which an f64 holds exactly. */
 const HEX_DIGITS = 13;
 
+/** Every entity that has not been given a string has this key, so it is hashed only once. */
+let emptyKey: Entry | undefined;
+
 export function entryOf(value: KeyValue, id: number): Entry {
   if (typeof value === 'number') return { high: value, low: 0, id };
+  if (value !== '') return hashedEntry(value, id);
+  emptyKey ??= hashedEntry('', 0);
+  return { high: emptyKey.high, low: emptyKey.low, id };
+}
+
+function hashedEntry(value: string, id: number): Entry {
   // JSON escapes half of a surrogate pair, which UTF-8 would turn into one character for all.
   const digest = sha256(JSON.stringify(value));
   const high = Number.parseInt(digest.slice(0, HEX_DIGITS), 16);
