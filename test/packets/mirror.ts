@@ -4,6 +4,7 @@ import { GEOMETRY_COLUMNS, type Observer, type Schema, World } from 'hinterland'
 import { Replica, type ReplicaEntity } from 'hinterland/replica';
 import { isSameValue, type Values } from '../support/fields.js';
 import { assertSameList } from '../support/lists.js';
+import { memoized } from '../support/memoized.js';
 import { Random } from '../support/random.js';
 
 /** The ids whose private fields an observer gets, and those that it may not learn. */
@@ -14,23 +15,25 @@ export interface Rights {
   conceals?(id: number): boolean;
 }
 
-export function referencesOf({ fields = {} }: Schema): string[] {
-  return Object.keys(fields).filter((name) => fields[name] === 'entity');
-}
+export const referencesOf = memoized(({ fields = {} }: Schema): readonly string[] =>
+  Object.keys(fields).filter((name) => fields[name] === 'entity'),
+);
 
 /** An entity's values with 0 for the ids that are concealed. */
 export function shownValues(schema: Schema, stored: Values, { conceals }: Rights): Values {
-  const concealed = referencesOf(schema).filter((name) => conceals?.(stored[name] as number));
-  return concealed.length === 0 ? stored : { ...stored, ...Object.fromEntries(concealed.map((name) => [name, 0])) };
+  let shown = stored;
+  for (const name of referencesOf(schema))
+    if (stored[name] !== 0 && conceals?.(stored[name] as number)) shown = { ...shown, [name]: 0 };
+  return shown;
 }
 
-/** For each column that a replica should have of an entity, how far off it may be. */
-export function allowedErrors(schema: Schema, id: number, { owns = [], group = [] }: Rights): Map<string, number> {
+type Errors = ReadonlyMap<string, number>;
+
+function errorsFor(schema: Schema, audiences: string[]): Errors {
   const { shape, replicate = [], positionStep = 0.01, tolerance = 0 } = schema;
   const errors = new Map<string, number>();
   for (const name of GEOMETRY_COLUMNS[shape])
     errors.set(name, Math.max(positionStep / 2, name === 'radius' ? 0 : tolerance));
-  const audiences = owns.includes(id) ? ['all', 'group', 'owner'] : group.includes(id) ? ['all', 'group'] : ['all'];
   for (const [name, rule] of Array.isArray(replicate)
     ? replicate.map((name) => [name, 'all'])
     : Object.entries(replicate)) {
@@ -40,11 +43,26 @@ export function allowedErrors(schema: Schema, id: number, { owns = [], group = [
   return errors;
 }
 
+const errorsByAudience = memoized((schema: Schema) => ({
+  all: errorsFor(schema, ['all']),
+  group: errorsFor(schema, ['all', 'group']),
+  owner: errorsFor(schema, ['all', 'group', 'owner']),
+}));
+
+/** For each column that a replica should have of an entity, how far off it may be. */
+export function allowedErrors(schema: Schema, id: number, { owns, group }: Rights): Errors {
+  const errors = errorsByAudience(schema);
+  return owns?.includes(id) ? errors.owner : group?.includes(id) ? errors.group : errors.all;
+}
+
 export function assertValue(entity: ReplicaEntity, name: string, stored: Values, error: number | undefined): void {
   if (error === undefined) assert.fail(`the replica got ${name} of ${entity.id}, which it may not see`);
-  const most = error > 0 ? (error + Math.abs(Number(stored[name])) * 2 ** -50) * (1 + 1e-9) : -1;
-  if (isSameValue(entity[name], stored[name]) || Math.abs(Number(entity[name]) - Number(stored[name])) <= most) return;
-  assert.fail(`${name} of ${entity.id} is ${entity[name]} in the replica, and ${stored[name]} in the world`);
+  const held = entity[name];
+  const value = stored[name];
+  if (isSameValue(held, value)) return;
+  const most = error > 0 ? (error + Math.abs(Number(value)) * 2 ** -50) * (1 + 1e-9) : -1;
+  if (Math.abs(Number(held) - Number(value)) <= most) return;
+  assert.fail(`${name} of ${entity.id} is ${held} in the replica, and ${value} in the world`);
 }
 
 export function assertMirrors(replica: Replica, observer: Observer, world: World, rights: Rights = {}): void {
@@ -57,7 +75,7 @@ export function assertMirrors(replica: Replica, observer: Observer, world: World
     assert.equal(replica.spaceOf(entity.id), world.spaceOf(entity.id)?.name);
     const errors = allowedErrors(table.schema, entity.id, rights);
     const shown = shownValues(table.schema, stored, rights);
-    for (const [name, error] of errors) assertValue(entity, name, shown, error);
+    errors.forEach((error, name) => void assertValue(entity, name, shown, error));
     assert.equal(Object.keys(entity).length, 1 + errors.size, 'the keys of an entity');
   }
 }

@@ -15,6 +15,7 @@ import {
 import { GEOMETRY_COLUMNS } from '../support/bodies.js';
 import { assertSameIds } from '../support/lists.js';
 import { ObserverOracle, type View } from '../support/observer-oracle.js';
+import type { TableSpec } from '../support/oracle.js';
 import { observerOptions } from './operations/observers.js';
 import type { Simulation } from './simulation.js';
 
@@ -34,6 +35,8 @@ export class Player {
   private readonly simulation: Simulation;
   private readonly twin: Observer;
   private readonly replica: Replica;
+  /** As they were when the last packet came. */
+  private rights: Rights = {};
   private calls = { entered: [] as number[], left: [] as number[], changed: [] as number[] };
   private readonly jumps = new Set<number>();
   /** Those of which the packet changed only `entity` fields. That takes no write to them. */
@@ -52,10 +55,11 @@ export class Player {
     this.replica = new Replica({
       onEnter: (entity) => this.check(entity, Object.keys(entity), this.calls.entered),
       onChange: (entity, tableName, { previous, teleported }) => {
-        const table = simulation.generate.tables.find(({ name }) => name === tableName);
+        const table = this.tableNamed(tableName);
+        const names = Object.keys(previous);
         if (teleported) this.jumps.add(entity.id);
-        if (Object.keys(previous).every((name) => table?.fields[name] === 'entity')) this.retargeted.add(entity.id);
-        this.check(entity, Object.keys(previous), this.calls.changed);
+        if (names.every((name) => table?.fields[name] === 'entity')) this.retargeted.add(entity.id);
+        this.check(entity, names, this.calls.changed);
       },
       onLeave: ({ id }, _, reason) => this.checkLeave(id, reason),
       onEvent: (_, number) => this.checkEvent(number as number),
@@ -64,10 +68,6 @@ export class Player {
 
   get isPaced(): boolean {
     return this.pacing.rates !== undefined || this.pacing.maxBytes !== undefined;
-  }
-
-  private get rights(): Rights {
-    return { ...this.model.view, conceals: (id) => this.model.conceals(id) };
   }
 
   visible(): number[] {
@@ -102,7 +102,11 @@ export class Player {
     const seenBefore = this.model.seen;
     this.jumps.clear();
     this.retargeted.clear();
-    this.model.seen = new Map(this.twin.visible().map((id) => [id, this.simulation.oracle.get(id)]));
+    const visible = this.twin.visible();
+    this.model.seen = new Map();
+    for (const id of visible) this.model.seen.set(id, this.simulation.oracle.get(id));
+    const { owns, group } = this.model.view;
+    this.rights = { owns, group, conceals: this.model.conceals.bind(this.model) };
     this.calls = { entered: [], left: [], changed: [] };
     this.replica.apply(packet);
     const { calls, replica } = this;
@@ -110,7 +114,7 @@ export class Player {
     assert.equal(new Set(calls.changed).size, calls.changed.length, 'onChange is called once for an entity');
     const most = maxBytes >= LARGEST_ENTITY_BYTES ? maxBytes : maxBytes + LARGEST_ENTITY_BYTES;
     assert.ok(packet.length <= most, `a packet of ${packet.length} bytes under maxBytes ${maxBytes}`);
-    if (maxBytes === Infinity) this.checkHoldings();
+    if (maxBytes === Infinity) this.checkHoldings(visible);
     if (!this.isPaced) this.checkComplete();
     if (!this.isPaced && this.isUpToDate) {
       // After a restore, an id that is in another table now leaves and enters, where a poll calls it changed.
@@ -141,31 +145,40 @@ export class Player {
   }
 
   /** Rates delay no enter or leave, nor the removal of a private field or a concealed id. */
-  private checkHoldings(): void {
-    assertSameIds(this.replica.ids(), this.twin.visible(), 'the replica and its twin');
+  private checkHoldings(visible: number[]): void {
+    assertSameIds(this.replica.ids(), visible, 'the replica and its twin');
     for (const entity of this.replica) {
-      const { table } = this.simulation.oracle.get(entity.id);
-      const allowed = allowedErrors(table, entity.id, this.model.view);
-      for (const name of referencesOf(table).filter((name) => entity[name]))
-        assert.ok(!this.model.conceals(entity[name] as number), `${name} of ${entity.id} holds a concealed id`);
-      assert.deepEqual(Object.keys(entity).sort(), ['id', ...allowed.keys()].sort(), `the keys of ${entity.id}`);
+      const { id } = entity;
+      const { table } = this.simulation.oracle.get(id);
+      for (const name of referencesOf(table))
+        if (entity[name] && this.model.conceals(entity[name] as number))
+          assert.fail(`${name} of ${id} holds a concealed id`);
+      const allowed = allowedErrors(table, id, this.rights);
+      const keys = Object.keys(entity);
+      if (keys.length !== 1 + allowed.size || !keys.every((key) => key === 'id' || allowed.has(key)))
+        assert.fail(`the keys of ${id} are ${keys}, not id,${[...allowed.keys()]}`);
     }
   }
 
   private check(entity: ReplicaEntity, names: string[], calls: number[]): void {
     const { id } = entity;
-    const table = this.simulation.generate.tables.find(({ name }) => name === this.replica.tableOf(id));
+    const table = this.tableNamed(this.replica.tableOf(id));
     calls.push(id);
     // Under rates or a budget, the replica goes on extrapolating while a correction or a leave is held back.
     const extrapolated: readonly string[] =
       table?.tolerance && this.isPaced && calls === this.calls.changed ? GEOMETRY_COLUMNS[table.shape] : [];
-    for (const name of names) {
-      if (name === 'id' || !(name in entity) || extrapolated.includes(name)) continue;
-      const seen = this.model.seen.get(id) ?? assert.fail(`the replica got ${name} of ${id}, which is not in view`);
-      if (/^(x|minX)$/.test(name)) assert.equal(this.replica.spaceOf(id), seen.space, `the space of ${id}`);
-      const shown = shownValues(seen.table, seen.values, this.rights);
-      assertValue(entity, name, shown, allowedErrors(seen.table, id, this.model.view).get(name));
-    }
+    const received = names.filter((name) => name !== 'id' && name in entity && !extrapolated.includes(name));
+    if (received.length === 0) return;
+    const seen = this.model.seen.get(id) ?? assert.fail(`the replica got ${received} of ${id}, which is not in view`);
+    if ((received.includes('x') || received.includes('minX')) && this.replica.spaceOf(id) !== seen.space)
+      assert.fail(`the space of ${id} is ${this.replica.spaceOf(id)}, not ${seen.space}`);
+    const shown = shownValues(seen.table, seen.values, this.rights);
+    const allowed = allowedErrors(seen.table, id, this.rights);
+    for (const name of received) assertValue(entity, name, shown, allowed.get(name));
+  }
+
+  private tableNamed(name: string | undefined): TableSpec | undefined {
+    return this.simulation.generate.tables.find((table) => table.name === name);
   }
 
   private checkLeave(id: number, reason: string): void {

@@ -146,14 +146,16 @@ export class Simulation {
   /** An f32 table may round geometry, within the promised bound; the oracle takes the value read back. */
   asStored(table: TableSpec, id: number, values: Values): Values {
     if (table.precision === 'f64') return values;
-    const stored = { ...values };
+    let stored = values;
     const handle = this.table(table);
     for (const column of GEOMETRY_COLUMNS[table.shape]) {
       const written = values[column] as number | undefined;
       if (written === undefined) continue;
       const actual = handle.get(id, column) as number;
+      if (Object.is(actual, written)) continue;
       const isNear = Math.abs(actual - written) <= this.scene.cellSize * 2 ** -21;
       if (!isNear) assert.fail(`${column} of ${id} is ${actual}, written as ${written}`);
+      if (stored === values) stored = { ...values };
       stored[column] = actual;
     }
     return stored;

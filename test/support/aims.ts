@@ -20,7 +20,10 @@ export function regionTest(aim: RegionAim): (body: Body) => boolean {
     return (body) => !planes.some((plane) => isOutsidePlane(body, plane));
   }
   const parts = partsOf(aim).filter(({ min, max, radius }) => radius >= 0 && min.every((edge, i) => edge <= max[i]));
-  return (body) => parts.some((part) => overlaps(body, part));
+  return (body) => {
+    for (const part of parts) if (overlaps(body, part)) return true;
+    return false;
+  };
 }
 
 function partsOf(aim: Exclude<RegionAim, { kind: 'convex' }>): Body[] {

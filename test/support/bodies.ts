@@ -39,6 +39,18 @@ export function ball(center: Vector, radius = 0, dimensions = center.length): Bo
   return { dimensions, min: center, max: center, radius };
 }
 
+const between = (from: number, to: number, progress: number): number => from + (to - from) * progress;
+
+export function bodyBetween(from: Body, to: Body, progress: number): Body {
+  if (from === to || progress === 0) return from;
+  return {
+    dimensions: from.dimensions,
+    min: from.min.map((edge, axis) => between(edge, to.min[axis], progress)),
+    max: from.max.map((edge, axis) => between(edge, to.max[axis], progress)),
+    radius: between(from.radius, to.radius, progress),
+  };
+}
+
 /** The columns of a body around `center`. A round one takes its radius from `half[0]`. */
 export function geometryAround(shape: Shape, [x, y, z]: Vector, [halfX, halfY, halfZ]: Vector): Geometry {
   if (shape === 'circle') return { x, y, radius: halfX };
@@ -61,6 +73,10 @@ export function movedGeometry(shape: Shape, body: Body, center: Vector): Geometr
   return geometry;
 }
 
+const AXIS_OF_COLUMN = new Map(
+  Object.values(GEOMETRY_COLUMNS).flatMap((columns) => columns.map((name) => [name, name.slice(-1).toLowerCase()])),
+);
+
 /** The columns that `advance` writes. `velocities` names a field of `values` for each axis that moves. */
 export function advancedGeometry(
   shape: Shape,
@@ -70,7 +86,7 @@ export function advancedGeometry(
 ): Geometry {
   const geometry: Geometry = {};
   for (const column of GEOMETRY_COLUMNS[shape]) {
-    const velocity = velocities[column.slice(-1).toLowerCase()];
+    const velocity = velocities[AXIS_OF_COLUMN.get(column) as string];
     if (velocity !== undefined) geometry[column] = (values[column] as number) + (values[velocity] as number) * dt;
   }
   return geometry;

@@ -17,9 +17,11 @@ export type FieldType = keyof typeof INTEGER_RANGES | 'f32' | 'f64' | 'bool' | '
 
 export const isNumeric = (type: FieldType): boolean => type !== 'string' && type !== 'bytes';
 
+const NO_BYTES = new Uint8Array(0);
+
 export function emptyValue(type: FieldType): Value {
   if (type === 'string') return '';
-  if (type === 'bytes') return new Uint8Array(0);
+  if (type === 'bytes') return NO_BYTES;
   return type === 'bool' ? false : 0;
 }
 
@@ -30,8 +32,10 @@ export function storedValue(type: FieldType | undefined, value: Value): Value {
 }
 
 export function isSameValue(a: unknown, b: unknown): boolean {
-  if (a === b || Object.is(a, b)) return true;
-  return a instanceof Uint8Array && b instanceof Uint8Array && Buffer.compare(a, b) === 0;
+  if (typeof a !== 'object') return a === b || Object.is(a, b);
+  if (!(a instanceof Uint8Array && b instanceof Uint8Array)) return a === b;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return a.length === b.length;
 }
 
 export function randomValue(random: Random, type: FieldType): Value {
@@ -40,8 +44,11 @@ export function randomValue(random: Random, type: FieldType): Value {
       return random.chance(0.5);
     case 'string':
       return random.pick(['', 'orc', 'Ünï', '竜', '🐉', '\0', '\ufeff']).repeat(random.pick([1, 1, 2, 9, 200]));
-    case 'bytes':
-      return new Uint8Array(random.pick([0, 1, 7, 8, 33, 300])).map(() => random.uint32());
+    case 'bytes': {
+      const bytes = new Uint8Array(random.pick([0, 1, 7, 8, 33, 300]));
+      for (let index = 0; index < bytes.length; index++) bytes[index] = random.uint32();
+      return bytes;
+    }
     case 'f32':
     case 'f64':
       return random.chance(0.1) ? random.pick([0, NaN, Infinity, -1e-30]) : random.between(-1e6, 1e6);

@@ -1,9 +1,14 @@
 import assert from 'node:assert/strict';
 
+/** A typed array sorts several times faster than a comparison function can, but is slow to allocate. */
+let sortingSpace = new Float64Array(0);
+
 export function ascending(ids: Iterable<number>): number[] {
   const list = [...ids];
-  // A typed array sorts several times faster than a comparison function can.
-  const sorted = new Float64Array(list).sort();
+  if (list.every((id, index) => index === 0 || list[index - 1] < id)) return list;
+  if (sortingSpace.length < list.length) sortingSpace = new Float64Array(list.length * 2);
+  sortingSpace.set(list);
+  const sorted = sortingSpace.subarray(0, list.length).sort();
   for (let index = 0; index < list.length; index++) list[index] = sorted[index];
   return list;
 }

@@ -106,10 +106,10 @@ export class ObserverOracle {
     const entity = oracle.entities.get(id) ?? oracle.parked.get(id) ?? item;
     if (entity === undefined || this.alwaysSeen().includes(id)) return false;
     const ranges = [view, ...(view.ranges ?? [])];
-    const taking = ranges.filter(({ tables }) => passes(entity, { tables }));
+    const taking = ranges.filter(({ tables }) => passes(entity, uniformFilter({ tables })));
     const deciding = taking.length > 0 ? taking : ranges;
-    const passesMasks = ({ any, all, none }: Range) => passes(entity, { any, all, none });
-    return !(passes(entity, { none: view.none }) && deciding.some(passesMasks));
+    const passesMasks = deciding.some(({ any, all, none }) => passes(entity, { tables: undefined, any, all, none }));
+    return !(passesMasks && passes(entity, uniformFilter({ none: view.none })));
   }
 
   viewTest(edge: 'radius' | 'leaveRadius'): (entity: Entity) => boolean {
@@ -131,12 +131,14 @@ export class ObserverOracle {
     );
     const always = this.alwaysSeen();
     const ownNone = uniformFilter({ none: view.none });
-    const isInRange = (entity: Entity) =>
-      passes(entity, ownNone) &&
-      tests.some(
-        ({ space, filter, matches }) => entity.space === space && passes(entity, filter) && matches(entity.body),
-      );
-    return (entity) => !hide.includes(entity.id) && (always.includes(entity.id) || isInRange(entity));
+    return (entity) => {
+      if (hide.includes(entity.id)) return false;
+      if (always.includes(entity.id)) return true;
+      if (!passes(entity, ownNone)) return false;
+      for (const { space, filter, matches } of tests)
+        if (entity.space === space && passes(entity, filter) && matches(entity.body)) return true;
+      return false;
+    };
   }
 
   /** `maxEnters` leaves some choice among equals, so the real choice is checked against its rules and adopted. */

@@ -18,6 +18,7 @@ import {
 } from './bodies.js';
 import { emptyValue, type FieldType, isSameValue, storedValue, type Value, type Values } from './fields.js';
 import { ascending } from './lists.js';
+import { memoized } from './memoized.js';
 import { Past } from './past.js';
 import { type RayContact, rayContact } from './rays.js';
 
@@ -86,24 +87,42 @@ function looseEdge({ min, max, radius }: Body, side: number): number {
   return (side < 0 ? min[0] : max[0]) + side * (radius * 1.01 + 0.01);
 }
 
+/** Every record has its properties in this order, since a scan over records of several shapes is far slower. */
 function entityOf(
   id: number,
   table: TableSpec,
   values: Values,
+  body: Body,
   bornAt: number,
   placedAt: number,
   { space, jumpedAt }: Whereabouts,
 ): Entity {
-  const body = bodyOf(table.shape, values as Geometry);
   return { id, table, values, category: values.category as number, body, bornAt, placedAt, space, jumpedAt };
 }
 
 /** The same values in a new record, which observers take for a change. */
-export const renewed = ({ id, table, values, bornAt, placedAt, space, jumpedAt }: Entity): Entity =>
-  entityOf(id, table, values, bornAt, placedAt, { space, jumpedAt });
+export const renewed = (entity: Entity): Entity =>
+  entityOf(entity.id, entity.table, entity.values, entity.body, entity.bornAt, entity.placedAt, entity);
+
+/** What a spawn that gives no value stores. */
+const defaultsOf = memoized(
+  ({ shape, fields }: TableSpec): Readonly<Values> =>
+    Object.fromEntries([
+      ['category', 1],
+      ...GEOMETRY_COLUMNS[shape].map((column) => [column, 0]),
+      ...Object.entries(fields).map(([name, type]) => [name, emptyValue(type)]),
+    ]),
+);
 
 const storedAs = ({ fields }: TableSpec, name: string, value: Value): Value =>
   name === 'category' ? (value as number) >>> 0 : storedValue(fields[name], value);
+
+const SAMPLES_A_RESULT = 16;
+
+type Ranked = Record<'id' | 'distance', number>;
+
+const nearestFirst = (a: Ranked, b: Ranked): number =>
+  (a.distance === b.distance ? a.id < b.id : a.distance < b.distance) ? -1 : 1;
 
 export class Oracle {
   entities = new Map<number, Entity>();
@@ -129,7 +148,9 @@ export class Oracle {
 
   /** A table's entities, parked or not. */
   rowsOf(table: TableSpec): Entity[] {
-    return [...this.entities.values(), ...this.parked.values()].filter((entity) => entity.table === table);
+    return this.select({ tables: [table] }).concat(
+      [...this.parked.values()].filter((entity) => entity.table === table),
+    );
   }
 
   copyEntities(): Map<number, Entity> {
@@ -139,45 +160,51 @@ export class Oracle {
   }
 
   spawn(table: TableSpec, id: number, given: Values, space = this.space): void {
-    const values: Values = { category: 1 };
-    for (const column of GEOMETRY_COLUMNS[table.shape]) values[column] = 0;
-    for (const field in table.fields) values[field] = emptyValue(table.fields[field]);
+    const values = { ...defaultsOf(table) };
     for (const name in given) values[name] = storedAs(table, name, given[name]);
     const bornAt = ++this.clock;
-    this.entities.set(id, entityOf(id, table, values, bornAt, bornAt, { space, jumpedAt: 0 }));
+    const body = bodyOf(table.shape, values as Geometry);
+    this.entities.set(id, entityOf(id, table, values, body, bornAt, bornAt, { space, jumpedAt: 0 }));
   }
 
   set(id: number, given: Values): void {
     const before = this.get(id);
     const { table } = before;
-    const values = { ...before.values };
-    let isChanged = false;
-    let { placedAt } = before;
+    let { values, placedAt } = before;
     for (const name in given) {
       const value = storedAs(table, name, given[name]);
       if (isSameValue(value, values[name])) continue;
+      if (values === before.values) values = { ...values };
       values[name] = value;
-      isChanged = true;
       if (!(name in table.fields)) placedAt = ++this.clock;
     }
-    if (isChanged) this.entities.set(id, entityOf(id, table, values, before.bornAt, placedAt, before));
+    if (values === before.values) return;
+    const body = placedAt === before.placedAt ? before.body : bodyOf(table.shape, values as Geometry);
+    this.entities.set(id, entityOf(id, table, values, body, before.bornAt, placedAt, before));
   }
 
   /** What a teleport does beyond moving the body. */
   jump(id: number, space: string | undefined): void {
     const before = this.get(id);
     const now = ++this.clock;
-    this.entities.set(id, { ...before, space: space ?? before.space, jumpedAt: now, placedAt: now });
+    const whereabouts = { space: space ?? before.space, jumpedAt: now };
+    this.entities.set(id, entityOf(id, before.table, before.values, before.body, before.bornAt, now, whereabouts));
   }
 
-  select(filter: Filter, except?: number): Entity[] {
+  /** In every space, unless one is named. */
+  select(filter: Filter, except?: number, space?: string): Entity[] {
     const uniform = uniformFilter(filter);
-    return [...this.entities.values()].filter((entity) => entity.id !== except && passes(entity, uniform));
+    const selected: Entity[] = [];
+    for (const entity of this.entities.values()) {
+      const isThere = space === undefined || entity.space === space;
+      if (isThere && entity.id !== except && passes(entity, uniform)) selected.push(entity);
+    }
+    return selected;
   }
 
   /** `select` within the present space. */
   selectHere(filter: Filter, except?: number): Entity[] {
-    return this.select(filter, except).filter(({ space }) => space === this.space);
+    return this.select(filter, except, this.space);
   }
 
   /** Ascending. */
@@ -189,15 +216,16 @@ export class Oracle {
 
   nearest({ center, k, maxDistance = Infinity, except }: NearestAim & Aim, filter: Filter = {}): number[] {
     const bodyIn = testedBody(filter);
-    const all = this.selectHere(filter, except).map((entity) => ({
-      id: entity.id,
-      distance: surfaceDistance(bodyIn(entity), center),
-    }));
-    // Any k of them bound the distance of the nearest k, which leaves fewer to sort.
-    const bound = all.slice(0, k).reduce((furthest, { distance }) => Math.max(furthest, distance), 0);
-    return all
-      .filter(({ distance }) => distance <= Math.min(bound, maxDistance))
-      .sort((a, b) => a.distance - b.distance || a.id - b.id)
+    const all = this.selectHere(filter, except);
+    const distances = all.map((entity) => surfaceDistance(bodyIn(entity), center));
+    // The nearest k of any sample bound the distance of the nearest k of all, which leaves fewer to sort.
+    const sampled = k > all.length ? Infinity : ascending(distances.slice(0, k * SAMPLES_A_RESULT))[k - 1];
+    const bound = Math.min(sampled ?? 0, maxDistance);
+    const near: Ranked[] = [];
+    for (let index = 0; index < all.length; index++)
+      if (distances[index] <= bound) near.push({ id: all[index].id, distance: distances[index] });
+    return near
+      .sort(nearestFirst)
       .slice(0, k)
       .map(({ id }) => id);
   }
@@ -213,8 +241,12 @@ export class Oracle {
   }
 
   closest(ids: Iterable<number>, center: Vector): number | undefined {
-    const gapOf = (id: number) => gapSquared(centerPoint(this.get(id)), ball(center));
-    return [...ids].map((id) => ({ id, gap: gapOf(id) })).sort((a, b) => a.gap - b.gap || a.id - b.id)[0]?.id;
+    let best: Ranked | undefined;
+    for (const id of ids) {
+      const next = { id, distance: gapSquared(centerPoint(this.get(id)), ball(center)) };
+      if (best === undefined || nearestFirst(next, best) < 0) best = next;
+    }
+    return best?.id;
   }
 
   /** Ascending. A pair that passes the filters either way round comes once, lower id first. */

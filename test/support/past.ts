@@ -1,5 +1,5 @@
 // The oracle's history: a whole copy of the entities for each recent tick.
-import { bodyOf, GEOMETRY_COLUMNS } from './bodies.js';
+import { type Body, bodyBetween } from './bodies.js';
 import type { Entity, TableSpec } from './oracle.js';
 import type { Random } from './random.js';
 
@@ -7,17 +7,41 @@ type Entities = ReadonlyMap<number, Entity>;
 
 const KEPT_TICKS = 12;
 
+/** The entities at the end of one tick. Few ticks are ever looked at, and a list is far quicker to make than a Map. */
+class Frame {
+  private readonly list: readonly Entity[];
+  private byId: Map<number, Entity> | undefined = undefined;
+
+  constructor(entities: Entities) {
+    this.list = [...entities.values()];
+  }
+
+  get(id: number): Entity | undefined {
+    if (this.byId === undefined) {
+      this.byId = new Map();
+      for (const entity of this.list) this.byId.set(entity.id, entity);
+    }
+    return this.byId.get(id);
+  }
+}
+
+function placed(entity: Entity, body: Body, space: string): Entity {
+  if (body === entity.body && space === entity.space) return entity;
+  const { id, table, values, category, bornAt, placedAt, jumpedAt } = entity;
+  return { id, table, values, category, body, bornAt, placedAt, space, jumpedAt };
+}
+
 /** Immutable, so that a reference to it is a snapshot. */
 export class Past {
-  private readonly byTick: ReadonlyMap<number, Entities>;
+  private readonly byTick: ReadonlyMap<number, Frame>;
 
-  constructor(byTick: ReadonlyMap<number, Entities> = new Map()) {
+  constructor(byTick: ReadonlyMap<number, Frame> = new Map()) {
     this.byTick = byTick;
   }
 
   with(tick: number, entities: Entities): Past {
     const kept = [...this.byTick].filter(([earlier]) => earlier > tick - KEPT_TICKS);
-    return new Past(new Map([...kept, [tick, new Map(entities)]]));
+    return new Past(new Map([...kept, [tick, new Frame(entities)]]));
   }
 
   /** A whole or fractional tick that all of the tables' histories reach, if there is one. */
@@ -30,20 +54,19 @@ export class Past {
 
   /** What a cursor at that moment sees. Only `body` and `space` are from the past; `values` stay as they are. */
   rewind(present: Entities, moment: number): Map<number, Entity> {
-    const [earlier, later] = [Math.floor(moment), Math.ceil(moment)].map((tick) => this.byTick.get(tick) as Entities);
+    const [earlier, later] = [Math.floor(moment), Math.ceil(moment)].map((tick) => this.byTick.get(tick) as Frame);
     const seen = new Map<number, Entity>();
     for (const entity of present.values()) {
       const { id, table } = entity;
-      const [from, to] = [earlier.get(id), later.get(id)];
-      if (!table.history) seen.set(id, entity);
-      else if (from?.bornAt === entity.bornAt && to !== undefined) {
-        const progress = from.jumpedAt === to.jumpedAt ? moment - Math.floor(moment) : 0;
-        const geometry = GEOMETRY_COLUMNS[table.shape].map((name) => {
-          const [before, after] = [from.values[name], to.values[name]] as number[];
-          return [name, before + (after - before) * progress];
-        });
-        seen.set(id, { ...entity, space: from.space, body: bodyOf(table.shape, Object.fromEntries(geometry)) });
+      if (!table.history) {
+        seen.set(id, entity);
+        continue;
       }
+      const from = earlier.get(id);
+      const to = later.get(id);
+      if (from?.bornAt !== entity.bornAt || to === undefined) continue;
+      const progress = from.jumpedAt === to.jumpedAt ? moment - Math.floor(moment) : 0;
+      seen.set(id, placed(entity, bodyBetween(from.body, to.body, progress), from.space));
     }
     return seen;
   }

@@ -25,13 +25,13 @@ export const audit: Operation = {
     }
     auditPlaceless(simulation);
     for (const id of simulation.deadIds.slice(-200))
-      assert.equal(world.has(id), oracle.entities.has(id) || oracle.parked.has(id), `has(${id})`);
+      if (world.has(id) !== (oracle.entities.has(id) || oracle.parked.has(id))) assert.fail(`has(${id})`);
     assert.deepEqual(
       world.spaces.map(({ name }) => name),
       oracle.spaces,
     );
     for (const space of world.spaces) {
-      const ids = ascending(oracle.select({}).flatMap((entity) => (entity.space === space.name ? entity.id : [])));
+      const ids = ascending(oracle.select({}, undefined, space.name).map(({ id }) => id));
       const everything = world.query({ space }).box(-Infinity, -Infinity, Infinity, Infinity).toArray();
       assertSameList(everything, ids, `an infinite box in ${space.name}`);
       assert.equal(space.size, ids.length, `size of ${space.name}`);

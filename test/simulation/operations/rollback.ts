@@ -44,7 +44,8 @@ function load(simulation: Simulation, saved: Save): void {
   const { world, oracle } = simulation;
   world.restore(snapshot);
   // Fresh records, since the next poll lists every survivor as changed.
-  oracle.entities = new Map(entities.map((entity) => [entity.id, renewed(entity)]));
+  oracle.entities = new Map();
+  for (const entity of entities) oracle.entities.set(entity.id, renewed(entity));
   oracle.parked = new Map(saved.parked);
   oracle.itemOwners = new Map(saved.itemOwners);
   oracle.meta = new Map(meta);

@@ -45,10 +45,11 @@ function checkUpdate(simulation: Simulation, target: Updatable, columns: string[
   };
   const visit = (batch: Batch) => {
     recordBatch();
+    const lent = columns.map((name) => batch[name]);
     for (let i = 0; i < batch.count; i++) {
       const entity = oracle.get(batch.id[i]);
       visited.push(entity.id);
-      const stale = columns.find((name) => !isSameValue(batch[name][i], Number(entity.values[name])));
+      const stale = columns.find((name, column) => !isSameValue(lent[column][i], Number(entity.values[name])));
       if (stale) assert.fail(`${stale} of ${entity.id} was lent as ${batch[stale][i]}, not ${entity.values[stale]}`);
       if (!random.chance(writtenShare)) continue;
       const values = newValues(simulation, entity, columns);
