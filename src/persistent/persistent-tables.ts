@@ -8,6 +8,7 @@ import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
 import {
   applyMigration,
   type Convert,
+  checkCommands,
   despawnListed,
   draftMigration,
   listIds,
@@ -127,12 +128,7 @@ export class PersistentTables {
     const { store, queue } = this.world;
     try {
       const draft = draftMigration(store, table, schema, convert);
-      const [target] = draft.tables;
-      for (const command of queue.list) {
-        if (!('values' in command) || command.table !== table.ordinal) continue;
-        draft.row.putAll(target, command.values);
-        if (command.op === 'spawn') draft.row.completeBody(target);
-      }
+      checkCommands(draft, table.ordinal, queue.list);
       return draft;
     } catch (error) {
       queue.truncate(0);

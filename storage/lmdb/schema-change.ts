@@ -9,6 +9,7 @@ import { Arena, MAX_BYTES } from '../memory/arena.js';
 import { Archetype } from '../schema/archetype.js';
 import type { FullSchema } from '../schema/schema.js';
 import { Store } from '../store.js';
+import type { Command } from '../writes/commands/command.js';
 import { clearLookups, despawn, spawn } from '../writes/lifecycle.js';
 import { declareSpace } from '../writes/space-changes.js';
 import type { SavedWorld } from './saved-world.js';
@@ -89,6 +90,21 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
     store.lockedBecause = undefined;
   }
   return draft;
+}
+
+/** Throws for a queued command that does not fit the draft's schema. `ordinal` is that of the table in the world. */
+export function checkCommands(draft: Store, ordinal: number, commands: readonly Command[]): void {
+  const [target] = draft.tables;
+  const spawnedIn = new Map<number, number>();
+  for (const command of commands) {
+    const { op, id } = command;
+    if (op === 'spawn') spawnedIn.set(id, command.table);
+    const isOfTable = spawnedIn.has(id) ? spawnedIn.get(id) === ordinal : draft.directory.find(id) !== 0;
+    if (!isOfTable || op === 'despawn') continue;
+    if ('values' in command) draft.row.putAll(target, command.values);
+    else target.checkHasPlace(`the commands.${op} that migrate queued for entity ${id}`);
+    if (op === 'spawn') draft.row.completeBody(target);
+  }
 }
 
 export function applyMigration(saved: SavedWorld, table: Archetype, draft: Store): void {

@@ -134,6 +134,48 @@ test('a migration fails if it queues a write to a field that it removes', async 
   expect(world.commands.size).toBe(0);
 });
 
+test.for(['move', 'teleport', 'park', 'unpark'] as const)(
+  "a migration to the shape 'none' fails if it queues a %s of one of its entities",
+  async (op) => {
+    const world = await open(await migratedRow());
+    const { commands } = world;
+    const units = world.table('unit', ORC);
+    const queue = (id: number): void => {
+      if (op === 'move') commands.move(id, 1, 2);
+      else if (op === 'teleport') commands.teleport(id, { x: 1, y: 2 });
+      else commands[op](id);
+    };
+    // The fields x, y and z let a spawn fit both schemas.
+    const placeless = { shape: 'none', fields: { x: 'f64', y: 'f64', z: 'f64' } } as const;
+    for (const targetOf of [(id: number) => id, () => commands.spawn(units, { x: 0, y: 0, z: 0 })]) {
+      const migrate = ({ id }: Record<string, unknown>): object => {
+        queue(targetOf(Number(id)));
+        return {};
+      };
+      const upgrade = () => world.table('unit', placeless, { migrate, version: 2 });
+      expectRefusal(world, upgrade, 'NO_PLACE', `commands.${op}`, 'migrate', "'unit'");
+    }
+    expect(world.versionOf('unit')).toBe(1);
+  },
+);
+
+test("a migration to the shape 'none' may queue moves in another table, even under an id that it despawns", async () => {
+  const world = await open(await migratedRow());
+  const { commands } = world;
+  const chests = world.table('chest', { shape: 'circle' });
+  const chest = chests.spawn({ x: 0, y: 0 });
+  const migrate = ({ id }: Record<string, unknown>): object => {
+    if (id !== 4) return {};
+    commands.despawn(4);
+    commands.spawn(chests, { id: 4, x: 0, y: 0 });
+    for (const moved of [4, chest]) commands.move(moved, 7, 0);
+    return {};
+  };
+  const units = world.table('unit', { shape: 'none' }, { migrate, version: 2 });
+  world.tick();
+  expect([units.size, chests.get(4, 'x'), chests.get(chest, 'x')]).toEqual([19, 7, 7]);
+});
+
 test('a reader follows the version through refresh, and never migrates', async () => {
   const path = await migratedRow();
   const writer = await open(path);
