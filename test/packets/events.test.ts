@@ -117,6 +117,26 @@ test('a client that falls too far behind loses the oldest events, and is told ho
   expect([hear().length, replica.lostEvents]).toEqual([5, 7]);
 });
 
+test('events that take 4 MiB are routed before the tick, and the count then starts again', () => {
+  const { world, spawn, connect } = createRealm();
+  const hero = spawn(0);
+  const { hear } = connect({ follow: hero, radius: 10 });
+  /** Whether the hero hears a bell that it leaves behind in the same tick. Only an early routing finds it there. */
+  const hearsBellAmong = (mebibytes: number): boolean => {
+    world.move(hero, 0, 0);
+    world.emit({ x: 0, y: 0, radius: 1 }, 'bell');
+    for (let left = mebibytes; left > 0; left--)
+      world.emit({ x: -500, y: 0, radius: 1 }, 'big', new Uint8Array(2 ** 20));
+    world.emit({ x: 0, y: 0, radius: 1 }, 'late');
+    world.move(hero, 500, 0);
+    world.tick();
+    const names = hear().map(([name]) => name);
+    expect(names).not.toContain('late');
+    return names.includes('bell');
+  };
+  expect([3, 3, 4, 3].map(hearsBellAmong)).toEqual([false, false, true, false]);
+});
+
 test('events reach observers on workers, once, even through a share that is rejected', async () => {
   const { world, spawn } = createRealm();
   const hero = spawn(0, 0, { gold: 5 });
