@@ -19,8 +19,7 @@ export function loadAhead(store: Store, regions: Regions, atlas: Atlas, before: 
   const { space } = now;
   const ahead = { space, minX: now.minX + dx, minY: now.minY + dy, maxX: now.maxX + dx, maxY: now.maxY + dy };
   const range = new RegionRange(store, ahead);
-  // Beyond the edge of the world it is empty, and its corners are no i32.
-  if (range.size === 0 || range.size > MAX_REGIONS_AHEAD || store.spaces.withId(space) === undefined) return;
+  if (range.size > MAX_REGIONS_AHEAD || store.spaces.withId(space) === undefined) return;
   const { loads } = regions;
   try {
     if (regions.useAll(space, range.minX, range.minY, range.maxX, range.maxY)) return;

@@ -6,7 +6,7 @@ import type { Region } from '../format/region.js';
 /** Cells are i32, so no region lies further out. */
 const LAST_REGION = 2 ** 29;
 
-/** The regions whose bodies may reach into an observer's surroundings. */
+/** The regions whose bodies may reach into an observer's surroundings. Its corners are i32, even if it is empty. */
 export class RegionRange {
   readonly space: number;
   readonly minX: number;
@@ -19,15 +19,20 @@ export class RegionRange {
     this.space = space;
     const regionOf = (coordinate: number, margin: number): number =>
       Math.floor((coordinate * arena.cellsPerUnit + margin) / 4);
-    this.minX = Math.max(regionOf(minX, -reach), -LAST_REGION);
-    this.minY = Math.max(regionOf(minY, -reach), -LAST_REGION);
-    this.maxX = Math.min(regionOf(maxX, reach), LAST_REGION - 1);
-    this.maxY = Math.min(regionOf(maxY, reach), LAST_REGION - 1);
+    const left = Math.max(regionOf(minX, -reach), -LAST_REGION);
+    const top = Math.max(regionOf(minY, -reach), -LAST_REGION);
+    const right = Math.min(regionOf(maxX, reach), LAST_REGION - 1);
+    const bottom = Math.min(regionOf(maxY, reach), LAST_REGION - 1);
+    // Surroundings beyond the edge of the world have no region, nor have those with a side of NaN.
+    const hasRegions = left <= right && top <= bottom;
+    this.minX = hasRegions ? left | 0 : 0;
+    this.minY = hasRegions ? top | 0 : 0;
+    this.maxX = hasRegions ? right | 0 : -1;
+    this.maxY = hasRegions ? bottom | 0 : -1;
   }
 
   get size(): number {
-    const { minX, minY, maxX, maxY } = this;
-    return minX <= maxX && minY <= maxY ? (maxX - minX + 1) * (maxY - minY + 1) : 0;
+    return (this.maxX - this.minX + 1) * (this.maxY - this.minY + 1);
   }
 
   includes({ space, x, y }: Region): boolean {
@@ -35,7 +40,6 @@ export class RegionRange {
   }
 
   forEach(visit: (x: number, y: number) => void): void {
-    if (this.size === 0) return;
     for (let y = this.minY; y <= this.maxY; y++) for (let x = this.minX; x <= this.maxX; x++) visit(x, y);
   }
 }

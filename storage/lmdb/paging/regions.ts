@@ -156,6 +156,7 @@ export class Regions {
 
   /** Whether there is nothing to load in a range of regions. It counts as a use of those that it looks at. */
   useAll(space: number, minX: number, minY: number, maxX: number, maxY: number): boolean {
+    if (minX > maxX || minY > maxY) return true;
     for (let top = minY & ~3; top <= maxY; top += 4) {
       for (let left = minX & ~3; left <= maxX; left += 4) {
         const wanted = childrenBetween(minX - left, minY - top, maxX - left, maxY - top);
