@@ -108,13 +108,10 @@ export class SpaceCatalog {
     if (store.spaces.nextId > MAIN_SPACE_ID + 1) head.nextSpace = store.spaces.nextId;
   }
 
-  /** Calling `Records.keys` for each would read through all the waiting writes each time. */
   private removeLand(spaces: readonly number[]): void {
     const { records } = this;
-    const prefixes = new Set(spaces.flatMap((id) => LAND_PREFIXES.map((prefix) => prefix + spacePrefix(id))));
-    const waiting = [...records.pending.keys()].filter((key) => prefixes.has(key.slice(0, key.indexOf(':') + 1)));
-    const inFile = [...prefixes].flatMap((prefix) => [...records.tree.keys(prefix)]);
-    for (const key of [...waiting, ...inFile]) records.remove(key);
+    const prefixes = spaces.flatMap((id) => LAND_PREFIXES.map((prefix) => prefix + spacePrefix(id)));
+    for (const key of [...records.keys(prefixes)]) records.remove(key);
   }
 
   private factsOf(space: Space): SpaceFacts {

@@ -58,10 +58,16 @@ export class Records {
     this.pending.remove(key);
   }
 
-  /** In no order. */
-  *keys(prefix: string): Generator<string> {
-    for (const key of this.tree.keys(prefix)) if (this.pending.get(key) === undefined) yield key;
-    for (const key of this.pending.keys()) if (key.startsWith(prefix)) yield key;
+  /** In no order. It reads the pending writes once, however many prefixes there are. None may start with another. */
+  *keys(prefixes: string | readonly string[]): Generator<string> {
+    const wanted = new Set(typeof prefixes === 'string' ? [prefixes] : prefixes);
+    const lengths = new Set<number>();
+    for (const prefix of wanted) {
+      lengths.add(prefix.length);
+      for (const key of this.tree.keys(prefix)) if (this.pending.get(key) === undefined) yield key;
+    }
+    for (const key of this.pending.keys())
+      for (const length of lengths) if (length <= key.length && wanted.has(key.slice(0, length))) yield key;
   }
 
   /** Saves the sealed writes as one step, and returns their bytes. */
