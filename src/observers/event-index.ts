@@ -1,6 +1,7 @@
 // Finds the events of one batch that may be for an observer, so that routing does not test every pair.
 
 import type { RoundedBox } from '../../query/shapes/rounded-box.js';
+import { firstFrom } from '../../query/shapes/sorted-by-x.js';
 import type { Emitted, Listener } from './listener.js';
 
 /** Widens each search by this share, so that rounding never hides an event from the exact test. */
@@ -11,18 +12,19 @@ const WIDTH_BITS = 4;
 interface Bounds {
   /** The event's place in the batch. */
   readonly index: number;
-  readonly minX: number;
+  /** Its least x. */
+  readonly x: number;
   readonly minY: number;
   readonly maxY: number;
 }
 
-/** Events of about the same width, sorted by `minX`. Kept apart, one wide event does not widen every search. */
+/** Events of about the same width, sorted by `x`. Kept apart, one wide event does not widen every search. */
 class Band {
   private readonly sorted: Bounds[] = [];
   private widest = 0;
 
   add(bounds: Bounds, width: number): void {
-    this.sorted.splice(this.firstFrom(bounds.minX), 0, bounds);
+    this.sorted.splice(firstFrom(this.sorted, bounds.x), 0, bounds);
     this.widest = Math.max(this.widest, width);
   }
 
@@ -30,21 +32,11 @@ class Band {
   search({ minX, minY, maxX, maxY }: RoundedBox, distance: number, found: number[]): void {
     const { sorted, widest } = this;
     const margin = distance + (distance + widest + Math.abs(minX) + Math.abs(minY)) * SLACK;
-    for (let at = this.firstFrom(minX - margin - widest); at < sorted.length; at++) {
+    for (let at = firstFrom(sorted, minX - margin - widest); at < sorted.length; at++) {
       const bounds = sorted[at];
-      if (bounds.minX > maxX + margin) return;
+      if (bounds.x > maxX + margin) return;
       if (!(bounds.minY > maxY + margin || bounds.maxY < minY - margin)) found.push(bounds.index);
     }
-  }
-
-  private firstFrom(x: number): number {
-    let low = 0;
-    for (let high = this.sorted.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (this.sorted[middle].minX < x) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 }
 
@@ -85,6 +77,6 @@ export class EventIndex {
     const key = Math.floor(Math.log2(1 + width) / WIDTH_BITS);
     const band = this.bands.get(key) ?? new Band();
     this.bands.set(key, band);
-    band.add({ index, minX: minX - radius, minY: minY - radius, maxY: maxY + radius }, width);
+    band.add({ index, x: minX - radius, minY: minY - radius, maxY: maxY + radius }, width);
   }
 }

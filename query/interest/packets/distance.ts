@@ -1,4 +1,5 @@
 import { distanceAcross, offsetFrom, RoundedBox } from '../../shapes/rounded-box.js';
+import { firstFrom } from '../../shapes/sorted-by-x.js';
 import type { Point, View } from '../view.js';
 import type { Tracks } from './tracks.js';
 
@@ -31,12 +32,7 @@ function stepsFromEyes(points: readonly Point[], stepsPerUnit: number, most: num
     eyes = points.toSorted((a, b) => a.x - b.x);
     sortedEyes.set(points, eyes);
   }
-  let first = 0;
-  for (let end = eyes.length; first < end; ) {
-    const middle = (first + end) >> 1;
-    if (eyes[middle].x * stepsPerUnit < body.minX) first = middle + 1;
-    else end = middle;
-  }
+  const first = firstFrom(eyes, body.minX / stepsPerUnit);
   let least = most;
   for (let before = first - 1, after = first; ; before--, after++) {
     const isBeforeNear = before >= 0 && body.minX - eyes[before].x * stepsPerUnit - body.radius < least;
