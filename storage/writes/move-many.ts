@@ -10,7 +10,7 @@ import type { Store } from '../store.js';
 import { claimIfAway, commitBody, planCheckedMove } from './edits.js';
 import { releaseClaim } from './migration.js';
 import { MoveRecords, writeAtHome, writeMoveRecord } from './pending-moves.js';
-import { logMove } from './undo.js';
+import { logMoves } from './undo.js';
 
 type Numbers = ArrayLike<number>;
 
@@ -40,9 +40,8 @@ export function moveMany(store: Store, ids: Numbers, xs: Numbers, ys: Numbers, z
   if (store.hasPlacelessTables)
     for (const entry of entries)
       if (entry !== 0) store.tableOf(clusterAt(store.arena.i32[entry])).checkHasPlace('a move');
-  if (store.undoLog !== undefined)
-    for (const entry of entries) if (entry !== 0) logMove(store, store.undoLog, store.arena.i32[entry]);
   for (let row = 0; store.realm !== undefined && row < ids.length; row++) store.checkOwned(ids[row]);
+  if (store.undoLog !== undefined) logMoves(store, store.undoLog, entries);
   store.workspace.use('moveMany', () => new Moves(store, entries, xs, ys, zs).run());
 }
 

@@ -5,7 +5,7 @@ import type { UndoLog } from '../entities/undo-log.js';
 import { History } from '../history/history.js';
 import { Limit } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
-import type { Column } from '../schema/archetype.js';
+import type { Archetype, Column } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { INSERT_WORDS } from '../space/cluster-index.js';
 import type { Store } from '../store.js';
@@ -26,6 +26,8 @@ const SPARE_PAGES = 2;
 const MAP_WORDS = 96;
 /** A space's record, or a table's record in it. */
 const RECORD_WORDS = 64;
+/** How many rows of a `moveMany` share their steps in the log. */
+const MOVES_A_STEP = 1024;
 
 /** Making a cluster asks for one free block that is far larger than it uses, so a reserve starts with such a block. */
 function reserve({ widestLaneBytes }: Store, log: UndoLog, words: number): void {
@@ -71,6 +73,20 @@ export function logEdits(store: Store, log: UndoLog, locations: readonly number[
 
 export function logMove(store: Store, log: UndoLog, location: number): void {
   logEdits(store, log, [location], store.tableOf(clusterAt(location)).geometry);
+}
+
+/** `entries` are the words in the directory of different entities, of any tables. It skips those that are 0. */
+export function logMoves(store: Store, log: UndoLog, entries: Int32Array): void {
+  for (let start = 0; start < entries.length; start += MOVES_A_STEP) {
+    const byTable = new Map<Archetype, number[]>();
+    for (const entry of entries.subarray(start, start + MOVES_A_STEP)) {
+      if (entry === 0) continue;
+      const location = store.arena.i32[entry];
+      const table = store.tableOf(clusterAt(location));
+      if (!byTable.get(table)?.push(location)) byTable.set(table, [location]);
+    }
+    for (const [{ geometry }, locations] of byTable) logEdits(store, log, locations, geometry);
+  }
 }
 
 /** Call it once nothing else can stop the despawn, while the entity is still whole. Throws OUT_OF_MEMORY. */

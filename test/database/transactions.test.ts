@@ -56,6 +56,22 @@ describeKinds(({ setUp }) => {
   });
 });
 
+test('a long moveMany is undone across tables, with repeated and parked ids', () => {
+  const world = new World({ cellSize: 16 });
+  const [units, walls] = [world.table('unit', UNIT), world.table('wall', { shape: 'box3', precision: 'f32' })];
+  const ids = times(3000, (x) =>
+    x % 3 ? units.spawn({ x, y: 1 }) : walls.spawn({ minX: x, minY: 0, minZ: 0, maxX: x + 2, maxY: 1, maxZ: 5 }),
+  );
+  world.park(ids[1]);
+  const listed = [...ids, ...ids.slice(500, 1500)];
+  const [before, feed] = [contentsOf(world), world.changes()];
+  feed.poll();
+  undone(world, () => world.moveMany(listed, listed.toReversed(), listed));
+  world.validate();
+  expect(contentsOf(world)).toEqual(before);
+  expect(feed.poll()).toEqual({ spawned: [], changed: [], despawned: [] });
+});
+
 test('a write just before an undone one is still reported', () => {
   const { world, table, add } = createFixture();
   const id = add(0, 0);
