@@ -18,7 +18,10 @@ const enum Bucket {
   /** The block's last id, which is never 0. */
   lastId = 0,
   block = 1,
-  /** A bit for each id that was found alive and has not been removed since. The block itself is seldom in the processor's cache. */
+  /**
+   * A bit for each id that was found alive and has not been removed since. It is `1 << id`, since a shift wraps at 32.
+   * The block itself is seldom in the processor's cache.
+   */
   knownAlive = 2,
   wordBits = 2,
 }

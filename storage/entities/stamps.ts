@@ -90,6 +90,13 @@ export function lanesNotFilledAfter(i32: Int32Array, cluster: number, half: numb
   return ~(i32[(recent + Recent.lanesLow + half) | 0] & isRecent);
 }
 
+/** No lane of the cluster was filled or changed later than this. It reads only the header. */
+export function newestStampOf(i32: Int32Array, cluster: number): number {
+  const [arrivals, changes] = [cluster + Cluster.arrivals, cluster + Cluster.changes];
+  const latest = Math.max(i32[arrivals + Recent.latestAt], i32[changes + Recent.latestAt]);
+  return Math.max(latest, i32[arrivals + Recent.olderAt], i32[changes + Recent.olderAt]);
+}
+
 /** Lowers every stamp of a cluster, as the clock asks before they overflow. */
 export function rebaseStamps(i32: Int32Array, cluster: number): void {
   const lower = (address: number): void => {

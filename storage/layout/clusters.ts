@@ -24,7 +24,7 @@ export const LAST_HOME_CELLS: number = 2 ** 31 - 2 ** -20;
 /** A centre may walk this far out of its home, as a share of the home's width or of `cellSize` if that is less. */
 export const HYSTERESIS: number = 2 ** -5;
 
-/** A cluster is refitted after this many single writes for each of its lanes. */
+/** A cluster is refitted after this many single writes for each of its lanes. Their total must fit a byte. */
 export const LOOSE_WRITES_PER_LANE = 2;
 
 /** Bits that describe a table's geometry. A plain circle has none. */
@@ -95,8 +95,9 @@ export const enum Cluster {
 
 /** The small values of a cluster's header. These offsets count bytes. */
 export const enum ClusterByte {
-  /** Single writes since its box was last tight. */
+  /** Single writes since its box was last tight. By the time that it wraps, the cluster is queued for a refit. */
   looseWrites = Cluster.bytes * 4,
+  /** An index into `Global.reachCounts`, which has fewer than 256. */
   reachClass,
   /** A u16: see entities/field-writes.ts. */
   fieldWrittenAt,

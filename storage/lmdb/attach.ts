@@ -28,8 +28,8 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
       eviction.evictor.endLoans();
     },
     clusterWritten(cluster) {
-      if (regions.isTouched(cluster) && !saved.log.needsWrites) return;
-      if (store.tableOf(cluster).schema.persist) saved.log.noteWrite(regions.touch(cluster));
+      if (regions.isNoted(cluster) && !saved.log.isListingWrites) return;
+      if (store.tableOf(cluster).schema.persist) saved.log.noteWrite(regions.noteWrite(cluster));
     },
     spaceDeclared: (space) => saved.spaces.noteChange(space),
     despawned(table, id) {

@@ -157,7 +157,7 @@ export class SavedWorld {
     stageCommands(store, this.queue.list, records, head);
     // A staged region may be evicted, and its writes could then no longer be recorded.
     History.of(store).record();
-    // Reading makes the next write advance the clock, and so touch its cluster again.
+    // Reading makes the next write advance the clock, so that its stamp is later than this checkpoint.
     const now = store.clock.read();
     this.spaces.beginStage();
     const hasChanges = regions.changed.size > 0 || !this.ids.changes.isEmpty;

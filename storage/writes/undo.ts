@@ -26,7 +26,7 @@ const SPARE_PAGES = 2;
 const MAP_WORDS = 96;
 /** A space's record, or a table's record in it. */
 const RECORD_WORDS = 64;
-/** How many rows of a `moveMany` share their steps in the log. */
+/** A `moveMany` is logged this many rows at a time, so that its lists of locations stay small. */
 const MOVES_A_STEP = 1024;
 
 /** Making a cluster asks for one free block that is far larger than it uses, so a reserve starts with such a block. */
@@ -83,7 +83,9 @@ export function logMoves(store: Store, log: UndoLog, entries: Int32Array): void 
       if (entry === 0) continue;
       const location = store.arena.i32[entry];
       const table = store.tableOf(clusterAt(location));
-      if (!byTable.get(table)?.push(location)) byTable.set(table, [location]);
+      const locations = byTable.get(table) ?? [];
+      locations.push(location);
+      byTable.set(table, locations);
     }
     for (const [{ geometry }, locations] of byTable) logEdits(store, log, locations, geometry);
   }

@@ -141,6 +141,28 @@ test('teleported entities leave no memory behind once their cold space is droppe
   expect(usedBytes[4]).toBeLessThan(usedBytes[0] + 20_000);
 });
 
+test.each(['far from', 'just after'])(
+  'teleported entities leave no memory behind when they are evicted %s a write that a client has yet to see',
+  async (when) => {
+    const world = await open(temporaryDirectory(), { memoryBudget: 0 });
+    const units = world.table('unit', UNIT);
+    const hero = units.spawn({ x: 0, y: 0 });
+    const view = world.observe({ follow: hero, radius: 1 });
+    const usedBytes: number[] = [];
+    for (let round = 1; round <= 10; round++) {
+      view.encode();
+      for (const id of units.spawnMany({ x: new Float64Array(1000), y: 5 }))
+        world.teleport(id, { x: FAR * round, y: 0 });
+      world.tick();
+      if (when === 'far from') view.encode();
+      world.move(hero, round / 10, 0);
+      await world.checkpoint();
+      usedBytes.push(world.stats().usedBytes);
+    }
+    expect(usedBytes[9]).toBeLessThan(usedBytes[2] + 20_000);
+  },
+);
+
 test('a client that is sent no packet while a teleported entity is evicted still hears of the jump', async () => {
   const world = await open(temporaryDirectory(), { memoryBudget: 0 });
   const id = world.table('unit', UNIT).spawn({ x: 0, y: 0 });

@@ -128,8 +128,9 @@ export class TrackBook {
     if ((staleLow | staleHigh) !== 0) {
       const place = { tracks, cluster, shadow: records[record + Known.shadow] };
       const [newLow, newHigh] = [staleLow & ~sameLow, staleHigh & ~sameHigh];
-      const hasNewTracks = (newLow | newHigh) !== 0 && matchLanes(store, place, newLow, newHigh);
-      const onlyMoved = !hasNewTracks && !mayHaveFieldWriteAfter(store.arena, clock, cluster, since);
+      // An entity that has come to a lane may have had a field written in its old cluster.
+      const hasMatchedTracks = (newLow | newHigh) !== 0 && matchLanes(store, place, newLow, newHigh);
+      const onlyMoved = !hasMatchedTracks && !mayHaveFieldWriteAfter(store.arena, clock, cluster, since);
       updateLanes(store, place, staleLow, staleHigh, onlyMoved);
     }
     this.times[record >> 1] = clock.now;

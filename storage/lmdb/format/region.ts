@@ -54,11 +54,11 @@ export class Region implements Placed<Region> {
   /** `Regions.loads` when its pages were loaded without the summary first, and at its last use. */
   cameAt = 0;
   usedAt = 0;
-  /** Once it is clean: no write of this process to it is later than this time on the clock. */
+  /** The clock's time at the newest stamp that a checkpoint of this process has found in it. */
   writtenAt = 0;
-  /** The last of the periods of `Regions` that wrote to it, and whether the one before did too. */
-  writtenIn = -2;
-  wasWrittenBefore = false;
+  /** The last of the periods of `Regions` that wrote to it, and whether the one before did too. -2 adjoins no period. */
+  lastWritePeriod = -2;
+  wasWrittenInPreviousPeriod = false;
 
   constructor(space: number, x: number, y: number, isOversized = false) {
     this.space = space;

@@ -58,7 +58,11 @@ export class KeptStamps {
     const horizon = viewers.reduce((earliest, { polledAt }) => Math.min(earliest, polledAt), walkHorizon);
     const hasAdvanced = horizon > this.horizon;
     this.horizon = horizon;
-    if (hasAdvanced) for (const kept of this.regions.values()) if (kept.writtenAt <= horizon) this.regions.delete(kept);
+    for (const kept of hasAdvanced ? this.regions.values() : []) {
+      if (kept.writtenAt > horizon) continue;
+      for (const { ids } of kept.byCluster.values()) this.forgetJumps(ids);
+      this.regions.delete(kept);
+    }
     if (this.entitiesAdded > this.pruneAfter) this.prune(walkHorizon, viewers);
   }
 
@@ -92,6 +96,12 @@ export class KeptStamps {
     this.regions.clear();
   }
 
+  /** Teleport marks stay for as long as stamps do. An id that is in memory has been given to another entity since. */
+  private forgetJumps(ids: readonly number[]): void {
+    const { jumps, directory } = this.store;
+    if (!jumps.isEmpty) for (const id of ids) if (directory.liveEntry(id) === 0) jumps.forget(id);
+  }
+
   /** Keeps only the clusters that some reader needs. It runs again once as many entities were added as it had to read. */
   private prune(walkHorizon: number, viewers: readonly Viewer[]): void {
     const regions = this.regions.values();
@@ -115,7 +125,10 @@ export class KeptStamps {
       const wasSeenBeforeWrite = (id: number): boolean => (earliestPollById.get(id) ?? Infinity) < writtenAt;
       for (const [firstId, { ids }] of byCluster) {
         if (writtenAt > horizon || ids.some(wasSeenBeforeWrite)) entitiesLeft += ids.length;
-        else byCluster.delete(firstId);
+        else {
+          this.forgetJumps(ids);
+          byCluster.delete(firstId);
+        }
       }
       if (byCluster.size === 0) this.regions.delete(kept);
     }

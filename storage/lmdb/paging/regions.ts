@@ -2,6 +2,7 @@
 // is exactly what its records say. Only a clean region leaves, so eviction never writes.
 
 import { originOf } from '../../entities/page.js';
+import { newestStampOf } from '../../entities/stamps.js';
 import { Cluster, Flag } from '../../layout/clusters.js';
 import { Block, Level } from '../../layout/grid.js';
 import { lowestBit } from '../../layout/lanes.js';
@@ -64,8 +65,8 @@ export class Regions {
   private readonly loader: RegionLoader;
   /** The clusters that are in their region's `written`, which spares a search of the set. */
   private readonly listed = new ClusterMarks();
-  /** Those of them that were touched in this period. */
-  private readonly touched = new ClusterMarks();
+  /** Those of them for which `noteWrite` has run in this period. */
+  private readonly noted = new ClusterMarks();
   private period = 0;
   /** The loaded ones whose `usedAt` is up to date. */
   private readonly recent = new RecentRegions();
@@ -92,23 +93,23 @@ export class Regions {
     return this.grid.get(i32[cluster + Cluster.space], i32[cell] >> 2, i32[cell + 1] >> 2);
   }
 
-  /** Whether a write to the cluster needs no `touch`. Finding its region would cost more than the write. */
-  isTouched(cluster: number): boolean {
-    return this.touched.has(cluster);
+  /** Whether `noteWrite` would change nothing. That spares a write the search for its region, which costs more than it. */
+  isNoted(cluster: number): boolean {
+    return this.noted.has(cluster);
   }
 
   afterTick(): void {
     if (this.store.ticks % PERIOD_TICKS !== 0) return;
     this.period++;
-    this.touched.clear();
+    this.noted.clear();
   }
 
   /** For a cluster that is being written. Returns its region. */
-  touch(cluster: number): Region {
+  noteWrite(cluster: number): Region {
     const region = this.of(cluster) ?? this.group(cluster);
-    if (region.writtenIn !== this.period) {
-      region.wasWrittenBefore = region.writtenIn === this.period - 1;
-      region.writtenIn = this.period;
+    if (region.lastWritePeriod !== this.period) {
+      region.wasWrittenInPreviousPeriod = region.lastWritePeriod === this.period - 1;
+      region.lastWritePeriod = this.period;
     }
     if (region.changes === undefined) {
       this.count(region, -1);
@@ -116,26 +117,29 @@ export class Regions {
       region.changes = { written: new Set(), destroyed: undefined };
       this.changed.add(region);
     }
-    this.touched.mark(cluster);
+    this.noted.mark(cluster);
     if (this.listed.mark(cluster)) region.changes.written.add(cluster);
     return region;
   }
 
   /** For a region that a checkpoint has just copied. */
   markCopied(region: Region): void {
-    for (const cluster of region.changes?.written ?? []) this.unlist(cluster);
-    region.writtenAt = this.store.commits.lastWriteAt;
+    const { arena, clock } = this.store;
+    for (const cluster of region.changes?.written ?? []) {
+      this.unlist(cluster);
+      region.writtenAt = Math.max(region.writtenAt, newestStampOf(arena.i32, cluster) + clock.rebasedBy);
+    }
     region.usedAt = this.loads;
     region.changes = undefined;
     this.changed.delete(region);
   }
 
   /** A region that the game keeps writing to would be loaded again at once if it were evicted after a checkpoint. */
-  isBusy({ wasWrittenBefore, writtenIn }: Region): boolean {
-    return wasWrittenBefore && writtenIn >= this.period - 1;
+  isBusy({ wasWrittenInPreviousPeriod, lastWritePeriod }: Region): boolean {
+    return wasWrittenInPreviousPeriod && lastWritePeriod >= this.period - 1;
   }
 
-  /** For a cluster that is about to be destroyed. If it held an entity, it has been touched. */
+  /** For a cluster that is about to be destroyed. If it held an entity, its write has been noted. */
   forget(cluster: number): void {
     const region = this.of(cluster);
     const changes = region?.changes;
@@ -281,7 +285,7 @@ export class Regions {
 
   private unlist(cluster: number): void {
     this.listed.unmark(cluster);
-    this.touched.unmark(cluster);
+    this.noted.unmark(cluster);
   }
 
   private forgetRecent(): void {

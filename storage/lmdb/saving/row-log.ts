@@ -69,13 +69,13 @@ export class RowLog {
     return Math.max(this.pinnedBytes - this.memoryBudget * OWN_SHARE, 0);
   }
 
-  /** Whether it must hear of every write now. */
-  get needsWrites(): boolean {
+  /** While this is true, `noteWrite` must be called for every write. */
+  get isListingWrites(): boolean {
     return this.base !== undefined && !this.isAdvancing;
   }
 
   noteWrite(region: Region): void {
-    if (this.needsWrites) this.written.add(region);
+    if (this.isListingWrites) this.written.add(region);
   }
 
   noteDespawn(id: number): void {

@@ -202,7 +202,7 @@ export class Update {
 }
 
 /** Reports the clusters that a batch has changed. An emptied one has been reported already. */
-export function commitBatch(store: Store, batch: Batch, changedCategory = false, changedPublicField = false): void {
+export function commitBatch(store: Store, batch: Batch, changedCategory: boolean, changedPublicField: boolean): void {
   const { commits, clusters, repairQueue } = store;
   const { i32 } = store.arena;
   for (let position = 0; position < batch.entryCount; position++) {
