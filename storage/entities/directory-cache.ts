@@ -52,11 +52,19 @@ export function knownEntry(i32: Int32Array, id: number): number {
   return (i32[(bucket + Bucket.block) | 0] + (id & Ids.lastInBlock)) | 0;
 }
 
-export function setKnownAlive(i32: Int32Array, id: number, isKnown: boolean): void {
+/** Notes all the live ids of an id's block, since its neighbours are likely to be written too. */
+export function learnAlive(i32: Int32Array, id: number): void {
   const bucket = bucketHolding(i32, id);
   if (bucket === 0) return;
-  const word = (bucket + Bucket.knownAlive) | 0;
-  i32[word] = isKnown ? i32[word] | (1 << id) : i32[word] & ~(1 << id);
+  const block = i32[bucket + Bucket.block];
+  let alive = 0;
+  for (let index = 0; index < Ids.inBlock; index++) alive |= +(i32[(block + index) | 0] !== 0) << index;
+  i32[bucket + Bucket.knownAlive] = alive;
+}
+
+export function forgetAlive(i32: Int32Array, id: number): void {
+  const bucket = bucketHolding(i32, id);
+  if (bucket !== 0) i32[bucket + Bucket.knownAlive] &= ~(1 << id);
 }
 
 export class DirectoryCache {

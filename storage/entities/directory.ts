@@ -9,7 +9,7 @@ import type { Arena } from '../memory/arena.js';
 import type { Heap } from '../memory/heap.js';
 import { KeyMap } from '../memory/key-map.js';
 import type { Clock } from './clock.js';
-import { cachedBlock, DirectoryCache, Ids, knownEntry, setKnownAlive } from './directory-cache.js';
+import { cachedBlock, DirectoryCache, forgetAlive, Ids, knownEntry, learnAlive } from './directory-cache.js';
 
 /** About what one block adds to the map and the cache. */
 const MAP_BYTES_PER_BLOCK = 72;
@@ -68,7 +68,7 @@ export class Directory {
     return this.arena.i32[entry] === 0 ? 0 : entry;
   }
 
-  /** `liveEntry` for a writer that does not need the location yet. From an id's second time on, that saves a cache miss. */
+  /** `liveEntry` for a writer that does not need the location yet. That mostly saves a cache miss. */
   entryToWrite(id: number): number {
     return knownEntry(this.arena.i32, id) || this.confirmAlive(id) | 0;
   }
@@ -117,7 +117,7 @@ export class Directory {
     if (block === 0) return;
     const index = id & Ids.lastInBlock;
     i32[block + index] = 0;
-    setKnownAlive(i32, id, false);
+    forgetAlive(i32, id);
     for (let step = 1; step < Ids.inBlock; step++) if (i32[block + ((index + step) & Ids.lastInBlock)] !== 0) return;
     this.cache.remove(id);
     this.blocks.delete(lowKey(id), highKey(id), 0);
@@ -157,7 +157,7 @@ export class Directory {
 
   private readonly confirmAlive = outOfLine((id: number): number => {
     const entry = this.liveEntry(id);
-    if (entry !== 0) setKnownAlive(this.arena.i32, id, true);
+    if (entry !== 0) learnAlive(this.arena.i32, id);
     return entry;
   });
 

@@ -21,7 +21,7 @@ function targetIn(record: i32, axis: i32): v128 {
   return loadAxes(pointer(record + MoveRecord.target), axis);
 }
 
-/** What a box or a 3D body has besides: more columns, and more sides in the index. */
+/** What a 3D body has besides: more columns, and more sides in the index. */
 function touchRest(cluster: usize, shape: i32, at: usize, stride: usize): i32 {
   const last = at + stride * <usize>(geometryCount(shape) - 1);
   const sides = load<u8>(boxSide(cluster, BlockColumn.min, 0)) + load<u8>(boxSide(cluster, BlockColumn.max, 2));
@@ -35,7 +35,8 @@ function touchBody(location: i32): i32 {
   const stride = geometryStride(cluster, shape);
   const body = load<u8>(at) + load<u8>(at + stride) + load<u8>(at + stride * 2);
   const block = load<u8>(blockOf(cluster)) + load<u8>(blockOf(cluster) + LINE_BYTES);
-  return body + block + (shape & (Shape.box | Shape.is3D) ? inline.always(touchRest(cluster, shape, at, stride)) : 0);
+  if (shape & Shape.is3D) return body + block + inline.always(touchRest(cluster, shape, at, stride));
+  return body + block + load<u8>(at + stride * (shape & Shape.box ? 3 : 0));
 }
 
 /** Prefetches what the moves will touch: first the headers, then what they point to. See prefetch.ts. */
