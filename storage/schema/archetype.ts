@@ -71,6 +71,8 @@ export class Archetype {
   /** A dropped table keeps its ordinal, with no entities. */
   isDropped = false;
   private readonly byName: Map<string, Column>;
+  /** What `replicate` sends to everyone. */
+  private readonly publicNames: ReadonlySet<string>;
 
   constructor(
     name: string,
@@ -92,6 +94,10 @@ export class Archetype {
     this.isF32 = schema.precision === 'f32';
     this.axes = schema.shape === 'sphere' || schema.shape === 'box3' ? 3 : 2;
     this.shape = (this.isBox ? Shape.box : 0) | (this.axes === 3 ? Shape.is3D : 0) | (this.isF32 ? Shape.f32 : 0);
+
+    this.publicNames = new Set(
+      replicatedFields(schema.replicate).flatMap((field) => (field.to === 'all' ? field.name : [])),
+    );
 
     const geometryBytes = this.isF32 ? 4 : 8;
     const geometry = encoding(Kind.geometry, this.isF32 ? ColumnType.lattice : ColumnType.f64, geometryBytes);
@@ -153,9 +159,6 @@ export class Archetype {
     offset: number,
     axis: number,
   ): Column {
-    const isReplicated = replicatedFields(this.schema.replicate).some(
-      (field) => field.name === name && field.to === 'all',
-    );
     const column = {
       name,
       index: this.columns.length,
@@ -167,7 +170,7 @@ export class Archetype {
       max,
       offset,
       axis,
-      isPublicField: kind === Kind.geometry ? axis < 0 : isReplicated,
+      isPublicField: kind === Kind.geometry ? axis < 0 : this.publicNames.has(name),
     };
     this.columns.push(column);
     return column;

@@ -67,7 +67,6 @@ export class Regions {
   private readonly listed = new ClusterMarks();
   /** Those of them for which `noteWrite` has run in this period. */
   private readonly noted = new ClusterMarks();
-  private period = 0;
   /** The loaded ones whose `usedAt` is up to date. */
   private readonly recent = new RecentRegions();
   /** Those, and the ones in which nothing is saved. */
@@ -99,17 +98,16 @@ export class Regions {
   }
 
   afterTick(): void {
-    if (this.store.ticks % PERIOD_TICKS !== 0) return;
-    this.period++;
-    this.noted.clear();
+    if (this.store.ticks % PERIOD_TICKS === 0) this.noted.clear();
   }
 
   /** For a cluster that is being written. Returns its region. */
   noteWrite(cluster: number): Region {
     const region = this.of(cluster) ?? this.group(cluster);
-    if (region.lastWritePeriod !== this.period) {
-      region.wasWrittenInPreviousPeriod = region.lastWritePeriod === this.period - 1;
-      region.lastWritePeriod = this.period;
+    const { period } = this;
+    if (region.lastWritePeriod !== period) {
+      region.wasWrittenInPreviousPeriod = region.lastWritePeriod === period - 1;
+      region.lastWritePeriod = period;
     }
     if (region.changes === undefined) {
       this.count(region, -1);
@@ -281,6 +279,10 @@ export class Regions {
     const { store } = this;
     if (store.jumps.isEmpty || !isLoaded || this.keptStamps.has(space, x, y)) return;
     for (const id of listIds(store, clusters)) store.jumps.forget(id);
+  }
+
+  private get period(): number {
+    return Math.floor(this.store.ticks / PERIOD_TICKS);
   }
 
   private unlist(cluster: number): void {
