@@ -15,7 +15,7 @@ export const enum Start {
 export const enum Code {
   lengthShift = 56,
   mostBits = 54,
-  /** The bits of a longer change lie in `Track.longCode`, which has room for this many. */
+  /** The bits of a longer change lie in `Track.longCode` or `Desk.longCodes`. It may have this many. */
   mostLongBits = 192,
   longPartBits = 96,
 }
@@ -147,19 +147,24 @@ export const enum PlanColumn {
   origin = 2,
   /** A `ColumnType`, or `PlanColumn.blob` for a column that the kernels leave out. */
   type = 4,
+  /** A `WireType`, or `PlanColumn.reference`. */
+  wireType = 5,
   /** A copy of the column in the cluster in hand. The bridge may write up to a cache line before and after it. */
   lanes = 32,
   words = 176,
   blob = -1,
+  reference = -1,
 }
 
 /** A change that is due, and that a kernel has coded. */
 export const enum Move {
+  /** In place of its bits, a long one has their offset in `Desk.longCodes`, in bytes. */
   code = 0,
   index = 2,
-  /** Of its entity, in bytes. */
+  /** Of its entity, in bytes. With a tolerance, its low bits are the `Motion`. */
   copy = 3,
   words = 4,
+  motionBits = 3,
 }
 
 /** The moves of one roster. */
@@ -222,7 +227,18 @@ export const enum Gathered {
   values = 2,
   /** An f32, in steps. It is less than 0 inside a ball, and 0 for a track that is wide or has no place. */
   distance = 5,
-  lists = 6,
+  /** With a tolerance, the room of the last lists has a `Course` for each entry. */
+  courses = 6,
+  lists = 14,
+}
+
+/** What the replica of one entry expects in the packet in hand, in a table with a tolerance. */
+export const enum Course {
+  /** For each coordinate, how many steps it has extrapolated since the last correction. */
+  travels = 0,
+  /** The `Motion` that corrects it. */
+  motion = 6,
+  words = 8,
 }
 
 /** The fixed start of the memory, for the kernels' arguments, answers and temporary values. */
@@ -277,12 +293,16 @@ export const enum Desk {
   misfitCount = 42,
   /** An f64 for each axis: the last whole coordinate in the list that is being written. */
   anchor = 44,
+  /** The address of the bits of the packet's long `Move`s, and how many bytes they take so far. */
+  longCodes = 50,
+  longCodeBytes = 51,
+  /** Room for the bits of one change. */
+  change = 52,
   /** An f64 for each lane. */
   doubles = 64,
-  /** Room for the groups of the widest table, twice. */
+  /** Room for the groups of the widest table. */
   known = 192,
-  errors = 576,
   /** Room for the counters of two sorts. */
-  buckets = 1088,
+  buckets = 576,
   words = buckets + 2 * RankKey.count,
 }

@@ -1,12 +1,12 @@
-// Most of what is due in a roster with baselines is a change of stepped columns alone. Kernels code, write and commit
-// such *moves*. Every other change goes on the agenda, which is many times slower.
+// Most of what is due in a roster with baselines is a change of numbers. Kernels code, write and commit these, which are
+// called *moves*. Every other change goes on the agenda, which is many times slower.
 //
 // A packet's moves are written last. Until then, their bits are only reserved.
 
 import type { View } from '../view.js';
 import { SECTION_BITS } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
-import { Desk, Move, MoveList } from './layout.js';
+import { Desk, ITEM_WORDS, Move, MoveList } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { Ranking } from './ranking.js';
 import type { DueEntries } from './rates.js';
@@ -27,6 +27,7 @@ export class Moves {
   private isRationed = false;
   private readonly memory: PacketMemory;
   private readonly room: Room;
+  private readonly longCodes: Room;
   /** For the `MoveList`s and the set of reserved moves. */
   private readonly rations: Room;
   private readonly due: DueEntries;
@@ -35,6 +36,7 @@ export class Moves {
   constructor(memory: PacketMemory, due: DueEntries) {
     this.memory = memory;
     this.room = new Room(memory);
+    this.longCodes = new Room(memory);
     this.rations = new Room(memory);
     this.due = due;
   }
@@ -50,7 +52,7 @@ export class Moves {
 
   begin(stream: Stream): void {
     this.stream = stream;
-    this.length = this.memory.i32[Desk.reservedBits] = 0;
+    this.length = this.memory.i32[Desk.reservedBits] = this.memory.i32[Desk.longCodeBytes] = 0;
     this.isRationed = false;
   }
 
@@ -60,6 +62,8 @@ export class Moves {
     const { hasBaselines, isTouched, hasHeld, tracks, length } = roster;
     if (hasBaselines && length > 0 && (isTouched || hasHeld || tracks.table.tolerance > 0)) {
       this.room.reserve((this.length + length) * Move.words, this.length * Move.words);
+      const longCodes = this.longCodes.reserve((this.length + length + 1) * ITEM_WORDS, this.length * ITEM_WORDS);
+      this.memory.i32[Desk.longCodes] = longCodes;
       const count = this.due.find(rosterIndex, this.stream, view, this.addressOf(this.length), agenda);
       const { i32 } = this.memory;
       if (count > 0) i32[Desk.reservedBits] += frameBitsOf(roster) + i32[Desk.moveBits];

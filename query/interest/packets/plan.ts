@@ -59,10 +59,11 @@ export class TablePlan {
   readFrom(table: WireTable): void {
     const { i32, f64 } = this.memory;
     this.table = table;
-    table.columns.forEach(({ source, type, stepsPerUnit }, index) => {
+    table.columns.forEach(({ source, type, stepsPerUnit, isReference }, index) => {
       const column = this.columnAt(index);
       f64[(column + PlanColumn.stepsPerUnit) >> 1] = stepsPerUnit;
       i32[column + PlanColumn.type] = type >= WireType.string ? PlanColumn.blob : source.type;
+      i32[column + PlanColumn.wireType] = isReference ? PlanColumn.reference : type;
     });
   }
 

@@ -1,14 +1,9 @@
-// Makes the codes of the changes that touch only stepped columns. They are the bits that `Change.writeRelative` writes.
+// Makes the codes of the usual moves, and their parts. They are the bits that `Change.writeRelative` writes.
 
-import { get, pointer } from '../../../../storage/kernels/assembly/common/memory';
-import { interleaveHigh, interleaveLow, isYes } from '../../../../storage/kernels/assembly/common/vectors';
-import { Code, Desk, Group, Plan, Start } from '../layout';
-import { GROUP_BYTES, lastsOf } from './memory';
-
-/** In place of a code, if no value differs. */
-export const SAME: u64 = 1;
-/** For each group, `Desk.errors` has the distances moved, and then the errors of their predictions. */
-const ERROR_BYTES: usize = 32;
+import { get } from '../../../../storage/kernels/assembly/common/memory';
+import { isYes } from '../../../../storage/kernels/assembly/common/vectors';
+import { Code, Group, Plan } from '../layout';
+import { GROUP_BYTES, lastOf, stepsOf, valueOf } from './memory';
 
 export function lengthOf(code: u64): u32 {
   return <u32>(code >> Code.lengthShift);
@@ -37,29 +32,55 @@ export function bitsOfSkip(gap: u32): u32 {
   return 2 * zerosOf(gap) + 1 + <u32>(gap > 1);
 }
 
-/** One more than the unsigned numbers that stand for four signed ones. */
-function zigzagPlusOne(errors: v128): v128 {
-  return i32x4.add(v128.xor(i32x4.shl(errors, 1), i32x4.shr_s(errors, 31)), i32x4.splat(1));
+/** One more than the unsigned number that stands for a signed one. */
+export function zigzagPlusOne(error: i32): u32 {
+  return <u32>((error << 1) ^ (error >> 31)) + 1;
 }
 
-/** Not zero in the lanes that do not fit an i16. */
-function beyondHalves(moved: v128): v128 {
-  return i32x4.shr_u(i32x4.add(moved, i32x4.splat(0x8000)), 16);
+/** Not zero if it does not fit an i16, and so cannot be kept in a group. */
+export function beyondHalf(moved: i32): u32 {
+  return <u32>(moved + 0x8000) >> 16;
 }
 
 /**
- * How far a *usual* move may take each lane of the first group. That is a move of a circle or a sphere in which nothing
- * else changes. For boxes they are all 0.
+ * The flags and errors of the stepped fields from `first` on, or 0 if they have no code. The groups of `values` lie
+ * `stride` bytes apart, here and below.
+ */
+export function fieldsCode(plan: usize, values: usize, stride: usize, known: usize, first: i32): u64 {
+  const end = get<i32>(plan, Plan.steppedCount);
+  let bits: u64 = 0;
+  let length: u32 = 0;
+  let beyond: u32 = 0;
+  let column = first;
+  do {
+    const moved = valueOf(values, stride, column) - stepsOf(known, column);
+    const error = zigzagPlusOne(moved - lastOf(known, column));
+    beyond |= beyondHalf(moved);
+    bits |= select<u64>((golombBits(error, zerosOf(error)) << 1) | 1, 0, moved) << (<u64>length);
+    length += select<u32>(2 * zerosOf(error) + 2, 1, moved);
+  } while (++column < end);
+  return beyond ? 0 : toCode(bits, length);
+}
+
+/**
+ * How far a *usual* move may take each lane of the first group. That is a move of a circle or a sphere in which only
+ * stepped fields change besides. For other shapes they are all 0.
  */
 export function usualLimits(plan: usize): v128 {
   const count = get<i32>(plan, Plan.coordinateCount);
-  return i32x4.shr_u(i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(count < Group.columns ? count : 0)), 17);
+  if (count !== get<i32>(plan, Plan.axes)) return i32x4.splat(0);
+  return i32x4.shr_u(i32x4.ne(i32x4(0, 1, 2, 3), i32x4.splat(count)), 17);
 }
 
-/** Whether the groups after the first differ between some values, which lie `stride` bytes apart, and `known`. */
-export function laterGroupsDiffer(values: usize, stride: usize, known: usize, groupCount: usize): bool {
+/** Whether a circle or a sphere would have stepped columns after its radius. */
+export function hasSteppedFields(plan: usize): bool {
+  return get<i32>(plan, Plan.steppedCount) > get<i32>(plan, Plan.axes) + 1;
+}
+
+/** Whether the groups after the first differ. */
+export function laterGroupsDiffer(plan: usize, values: usize, stride: usize, known: usize): bool {
   let differences = i32x4.splat(0);
-  for (let group: usize = 1; group < groupCount; group++)
+  for (let group: usize = 1; group < get<usize>(plan, Plan.groupCount); group++)
     differences = v128.or(
       differences,
       v128.xor(v128.load(values + group * stride), v128.load(known + group * GROUP_BYTES)),
@@ -67,14 +88,10 @@ export function laterGroupsDiffer(values: usize, stride: usize, known: usize, gr
   return v128.any_true(differences);
 }
 
-/** For a group that has moved this far. */
-export function isUsual(moved: v128, limits: v128): bool {
-  return !v128.any_true(i32x4.gt_u(i32x4.abs(moved), limits));
-}
-
-/** The code of a usual move, in which `startBits` ones come before the errors. Its length may be too great, and its bits are then wrong. */
-export function usualCode<Is3D>(moved: v128, lasts: v128, startBits: u32): u64 {
-  const errors = zigzagPlusOne(i32x4.sub(moved, lasts));
+/** `startBits` ones come before the errors. Its length may be too great, and its bits are then wrong. */
+function onlyMovedCode<Is3D>(moved: v128, predicted: v128, startBits: u32): u64 {
+  const signed = i32x4.sub(moved, predicted);
+  const errors = i32x4.add(v128.xor(i32x4.shl(signed, 1), i32x4.shr_s(signed, 31)), i32x4.splat(1));
   const x = <u32>i32x4.extract_lane(errors, 0);
   const y = <u32>i32x4.extract_lane(errors, 1);
   let bits = golombBits(y, zerosOf(y));
@@ -89,43 +106,33 @@ export function usualCode<Is3D>(moved: v128, lasts: v128, startBits: u32): u64 {
   return (((bits + 1) << (<u64>startBits)) - 1) | ((<u64>length) << Code.lengthShift);
 }
 
-/** The code that takes the groups at `known` to some values, whose groups lie `stride` bytes apart. It is `SAME` or 0 if there is none. */
-export function codeOf(plan: usize, values: usize, stride: usize, known: usize): u64 {
-  const coordinateCount = get<i32>(plan, Plan.coordinateCount);
-  const steppedCount = get<i32>(plan, Plan.steppedCount);
-  let beyond = i32x4.splat(0);
-  for (let group: usize = 0; group < get<usize>(plan, Plan.groupCount); group++) {
-    const moved = i32x4.sub(v128.load(values + group * stride), v128.load(known + group * GROUP_BYTES));
-    const errors = zigzagPlusOne(i32x4.sub(moved, lastsOf(known + group * GROUP_BYTES)));
-    beyond = v128.or(beyond, beyondHalves(moved));
-    // Each column's two numbers side by side.
-    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, interleaveLow(moved, errors));
-    v128.store(pointer(Desk.errors) + group * ERROR_BYTES, interleaveHigh(moved, errors), 16);
-  }
-  if (v128.any_true(beyond)) return 0;
+/** Turns an `onlyMovedCode` into one with fields. The radius and each column that is not stepped get a zero. */
+function withFields(plan: usize, code: u64, fields: u64, startBits: u32): u64 {
+  // `Start.movedWithFields` is `Start.onlyMoved` with a zero before it.
+  const moveBits = (bitsOf(code) << 1) - <u64>(startBits - 1);
+  const fieldsAt = lengthOf(code) + 2;
+  const otherCount = get<u32>(plan, Plan.columnCount) - get<u32>(plan, Plan.steppedCount);
+  return toCode(moveBits | (bitsOf(fields) << (<u64>fieldsAt)), fieldsAt + lengthOf(fields) + otherCount);
+}
 
-  let moveBits: u64 = 0;
-  let moveLength: u32 = 0;
-  let hasMoved = 0;
-  for (let column = 0; column < coordinateCount; column++) {
-    const error = get<u32>(0, Desk.errors + 2 * column + 1);
-    hasMoved |= get<i32>(0, Desk.errors + 2 * column);
-    moveBits |= golombBits(error, zerosOf(error)) << (<u64>moveLength);
-    moveLength += 2 * zerosOf(error) + 1;
-  }
-  let fieldBits: u64 = 0;
-  let fieldLength: u32 = 0;
-  for (let column = coordinateCount; column < steppedCount; column++) {
-    const error = get<u32>(0, Desk.errors + 2 * column + 1);
-    const differs = get<i32>(0, Desk.errors + 2 * column);
-    if (differs && fieldLength >= <u32>Code.mostBits) return 0;
-    fieldBits |= select<u64>((golombBits(error, zerosOf(error)) << 1) | 1, 0, differs) << (<u64>fieldLength);
-    fieldLength += select<u32>(2 * zerosOf(error) + 2, 1, differs);
-  }
-  if (!fieldBits) return hasMoved ? toCode(<u64>Start.onlyMoved | (moveBits << 1), 1 + moveLength) : SAME;
-  // Each of the other columns has a zero.
-  fieldLength += get<i32>(plan, Plan.columnCount) - steppedCount;
-  if (!hasMoved) return toCode(<u64>Start.relative | (fieldBits << Start.longBits), Start.longBits + fieldLength);
-  const bits = <u64>Start.movedWithFields | (moveBits << 2) | (fieldBits << (<u64>(2 + moveLength)));
-  return toCode(bits, 2 + moveLength + fieldLength);
+/** The code of a usual move, or else 0. `predicted` is how far the replica expects it to go. If `startBits` is 2, it starts with a delay of 0. */
+export function usualCode<Is3D, HasFields>(
+  plan: usize,
+  values: usize,
+  stride: usize,
+  known: usize,
+  predicted: v128,
+  limits: v128,
+  startBits: u32,
+): u64 {
+  const moved = i32x4.sub(v128.load(values), v128.load(known));
+  const code = inline.always(onlyMovedCode<Is3D>(moved, predicted, startBits));
+  const hasMoved = isYes<Is3D>() ? v128.any_true(moved) : i64x2.extract_lane(moved, 0) !== 0;
+  const isWithinLimits = !v128.any_true(i32x4.gt_u(i32x4.abs(moved), limits));
+  if (!(<i32>hasMoved & <i32>isWithinLimits & <i32>(lengthOf(code) <= <u32>Code.mostBits))) return 0;
+  if (!isYes<HasFields>()) return code;
+  const hasFieldInFirstGroup = !isYes<Is3D>() && i32x4.extract_lane(moved, <u8>(Group.columns - 1)) !== 0;
+  if (!hasFieldInFirstGroup && !inline.always(laterGroupsDiffer(plan, values, stride, known))) return code;
+  const fields = inline.always(fieldsCode(plan, values, stride, known, isYes<Is3D>() ? 4 : 3));
+  return fields ? withFields(plan, code, fields, startBits) : 0;
 }

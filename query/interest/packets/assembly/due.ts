@@ -3,11 +3,11 @@
 import { get, joinLanes, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { LINE_BYTES } from '../../../../storage/kernels/assembly/common/prefetch';
 import { spreadWord } from '../../../../storage/kernels/assembly/common/vectors';
-import { Baseline, Desk, Gathered, Move, Plan, RateRecord, SET_ENTRIES, Track } from '../layout';
+import { Baseline, Desk, Gathered, Move, RateRecord, SET_ENTRIES, Track } from '../layout';
 import { measure } from './distances';
-import { listOffCourse } from './drift';
+import { findOffCourse } from './drift';
 import { gather } from './gather';
-import { baselineBytesOf, gathered, given, noteCorrect, report, trackOf } from './memory';
+import { baselineBytesOf, gathered, given, hasTolerance, noteCorrect, report, trackOf } from './memory';
 import { codeMoves } from './moves';
 import { firstWords, secondWords } from './transpose';
 
@@ -74,17 +74,15 @@ function findCandidates(plan: usize): void {
   const baselineBytes = baselineBytesOf(plan);
   const rates = pointer(given(Desk.rates));
   const timing = get<v128>(0, Desk.timing);
+  const drifts = hasTolerance(plan);
   let held: u32 = 0;
   for (let first = 0; first < length; first += SET_ENTRIES) {
     const count = min(length - first, SET_ENTRIES);
     const all = <u32>-1 >> <u32>(SET_ENTRIES - count);
     let sets: u64 = 0;
-    let rate = 0;
-    do {
+    for (let rate = 0; rate < max(given(Desk.rateCount), <i32>!drifts); rate += 2)
       sets |= sift(baselineBytes, first, count, get<v128>(rates, rate * RateRecord.words));
-      rate += 2;
-    } while (rate < given(Desk.rateCount));
-    const changed = <u32>sets & all;
+    const changed = drifts ? findOffCourse(plan, first, count) : <u32>sets & all;
     const delayed = <u32>(sets >> 32);
     put<u32>(pointer(given(Desk.candidates)), first >> 5, changed & ~delayed);
     held |= changed & delayed;
@@ -115,12 +113,8 @@ export function findDue(planAddress: i32, movesAddress: i32, wasPassedOver: bool
   if (wasPassedOver) noteAllCorrect(plan);
   touchRoster(plan);
   gather();
-  if (get<f64>(plan, Plan.tolerance) > 0) {
-    report(Desk.otherCount, listOffCourse(plan, pointer(given(Desk.others))));
-    return 0;
-  }
   if (given(Desk.rateCount) > 0) measure(plan);
   findCandidates(plan);
-  if (!given(Desk.isPaced)) report(Desk.laggingCount, countLagging());
+  if (!given(Desk.isPaced) && !hasTolerance(plan)) report(Desk.laggingCount, countLagging());
   return <i32>((codeMoves(plan, moves) - moves) / pointer(Move.words));
 }

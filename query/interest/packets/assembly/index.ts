@@ -3,4 +3,5 @@ export { copyWords, findEntry, findReference, putLine } from './memory';
 export { rankMoves, sortRanks } from './ranks';
 export { refresh } from './refresh';
 export { isReserved, keepReserved, reserveOthers, tryToReserve } from './reserve';
-export { findShared, sendMoves, writeShared } from './write';
+export { sendMoves } from './send';
+export { findShared, writeShared } from './write';

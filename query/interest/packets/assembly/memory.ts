@@ -43,6 +43,11 @@ export function stepsOf(groups: usize, column: i32): i32 {
   return load<i32>(stepsAt(groups, column));
 }
 
+/** `stepsOf` for values whose groups lie `stride` bytes apart. */
+export function valueOf(values: usize, stride: usize, column: i32): i32 {
+  return get<i32>(values + <usize>(column >> 2) * stride, column & 3);
+}
+
 export function lastOf(groups: usize, column: i32): i32 {
   return load<i16>(lastAt(groups, column));
 }
@@ -54,6 +59,15 @@ export function baselineBytesOf(plan: usize): usize {
 /** Gives a baseline a new timing, apart from when it was sent. */
 export function noteCorrect(baseline: usize, timing: v128): void {
   v128.store(baseline, v128.load32_lane(baseline, timing, <u8>Baseline.sentAt));
+}
+
+/** All ones in the lanes of a group that are coordinates. */
+export function coordinateLanes(coordinateCount: i32, group: usize): v128 {
+  return i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(coordinateCount - <i32>group * Group.columns));
+}
+
+export function hasTolerance(plan: usize): bool {
+  return get<f64>(plan, Plan.tolerance) > 0;
 }
 
 export function planColumn(plan: usize, column: i32): usize {

@@ -2,22 +2,22 @@
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
-import { Baseline, Code, Copy, Desk, Entry, Gathered, Move, Plan, SET_ENTRIES } from '../layout';
+import { Motion, Order } from '../../wire/format';
+import { Baseline, Code, Copy, Course, Desk, Entry, Gathered, Group, Move, Plan, SET_ENTRIES, Track } from '../layout';
+import { appendUnsigned } from './bits';
+import { bitsOfSkip, hasSteppedFields, lengthOf, usualCode, usualLimits } from './codes';
 import {
-  bitsOf,
-  bitsOfSkip,
-  codeOf,
-  golombBits,
-  isUsual,
-  laterGroupsDiffer,
-  lengthOf,
-  SAME,
-  toCode,
-  usualCode,
-  usualLimits,
-  zerosOf,
-} from './codes';
-import { baselineBytesOf, GROUP_BYTES, gathered, given, lastsOf, report } from './memory';
+  baselineBytesOf,
+  GROUP_BYTES,
+  gathered,
+  given,
+  hasTolerance,
+  lastsOf,
+  report,
+  stepsOf,
+  trackOf,
+} from './memory';
+import { appendOtherFields, appendStepped, compareGroups, Differing, listsFields, motionOf } from './relative';
 
 /** `Desk.moveBits` while some move has no code yet. */
 const UNFINISHED: i32 = -1;
@@ -28,13 +28,13 @@ function hasOtherChanges(entry: i32, copy: usize, syncedAt: i32, timeToStamp: i3
 }
 
 /** Makes a move of each candidate, with a code if it is a usual one with no delay. Returns where the moves end. */
-function codeUsual<Is3D, HasMoreGroups>(plan: usize, start: usize): usize {
+function codeUsual<Is3D, HasFields>(plan: usize, start: usize): usize {
   const baselineBytes = baselineBytesOf(plan);
-  const groupCount = get<usize>(plan, Plan.groupCount);
   const limits = usualLimits(plan);
   const entries = pointer(given(Desk.entries));
   const baselines = pointer(given(Desk.baselines));
   const copies = gathered(Gathered.copy);
+  const courses = hasTolerance(plan) ? gathered(Gathered.courses) : 0;
   const timeToStamp = given(Desk.timeToStamp);
   // A delay of 0 is a single one.
   const startBits = 1 + given(Desk.isPaced);
@@ -48,21 +48,23 @@ function codeUsual<Is3D, HasMoreGroups>(plan: usize, start: usize): usize {
       const copy = pointer(get<i32>(copies, index));
       const baseline = baselines + <usize>index * baselineBytes;
       const timing = v128.load(baseline);
-      const group = baseline + pointer(Baseline.groups);
-      const moved = i32x4.sub(get<v128>(copy, Copy.groups), v128.load(group));
-      let code = inline.always(usualCode<Is3D>(moved, lastsOf(group), startBits));
       const delay =
         i32x4.extract_lane(timing, <u8>Baseline.sentAt) ^ i32x4.extract_lane(timing, <u8>Baseline.correctAt);
-      let isOther = hasOtherChanges(entry, copy, i32x4.extract_lane(timing, <u8>Baseline.syncedAt), timeToStamp);
-      if (isYes<HasMoreGroups>())
-        isOther |= <i32>laterGroupsDiffer(copy + pointer(Copy.groups), GROUP_BYTES, group, groupCount);
-      const isLong = <i32>(lengthOf(code) > <u32>Code.mostBits);
-      if (delay | isOther | isLong | <i32>!isUsual(moved, limits) | <i32>!v128.any_true(moved)) {
-        code = 0;
-        report(Desk.moveBits, UNFINISHED);
+      const known = baseline + pointer(Baseline.groups);
+      const course = courses + pointer(index * Course.words);
+      const motion = courses ? get<i32>(course, Course.motion) : Motion.move;
+      const syncedAt = i32x4.extract_lane(timing, <u8>Baseline.syncedAt);
+      let code: u64 = 0;
+      if (!(delay | (motion ^ Motion.move) | hasOtherChanges(entry, copy, syncedAt, timeToStamp))) {
+        const groups = copy + pointer(Copy.groups);
+        const predicted = courses ? get<v128>(course, Course.travels) : lastsOf(known);
+        code = inline.always(
+          usualCode<Is3D, HasFields>(plan, groups, GROUP_BYTES, known, predicted, limits, startBits),
+        );
       }
+      if (code === 0) report(Desk.moveBits, UNFINISHED);
       put<u64>(move, Move.code, code);
-      put<u64>(move, Move.index, <u64>index | ((<u64>copy) << 32));
+      put<u64>(move, Move.index, <u64>index | ((<u64>(copy | <usize>motion)) << 32));
       move += pointer(Move.words);
       bits += lengthOf(code) + bitsOfSkip(index - indexBefore);
       indexBefore = index;
@@ -72,23 +74,46 @@ function codeUsual<Is3D, HasMoreGroups>(plan: usize, start: usize): usize {
   return move;
 }
 
-/** Puts what a delayed change says first before a code, as `Roster.delayOf` works it out. 0 if that is too long. */
-function withDelay(code: u64, baseline: usize): u64 {
+/** As `Roster.delayOf`. */
+function delayOf(baseline: usize): u32 {
   const correctAt = get<i32>(baseline, Baseline.correctAt);
   const isAsSent = correctAt === get<i32>(baseline, Baseline.sentAt);
-  const next: u32 = isAsSent ? 1 : given(Desk.timingBefore + Baseline.correctAt) - correctAt + 2;
-  const length = 2 * zerosOf(next) + 1;
-  return toCode(golombBits(next, zerosOf(next)) | (bitsOf(code) << (<u64>length)), length + lengthOf(code));
+  return isAsSent ? 0 : given(Desk.timingBefore + Baseline.correctAt) - correctAt + 1;
+}
+
+/** Writes an entry's change at `target`, and returns its length, or 0 if it is not one for the kernels. */
+function writeChange(plan: usize, index: u32, target: usize): u32 {
+  const entry = get<i32>(pointer(given(Desk.entries)), index);
+  const baseline = pointer(given(Desk.baselines)) + <usize>index * baselineBytesOf(plan);
+  const copy = pointer(get<i32>(gathered(Gathered.copy), index));
+  const groups = copy + pointer(Copy.groups);
+  const known = baseline + pointer(Baseline.groups);
+  if (entry & Entry.states || stepsOf(groups, 0) === Group.wide || stepsOf(known, 0) === Group.wide) return 0;
+  const stamp = get<i32>(baseline, Baseline.syncedAt) + given(Desk.timeToStamp);
+  let differing = inline.always(compareGroups(plan, groups, GROUP_BYTES, known));
+  if (get<i32>(copy, Copy.fieldsChangedAt) > stamp) {
+    if (stamp < 0 || get<i32>(trackOf(entry), Track.jumpedAt) > stamp) return 0;
+    differing |= Differing.otherFields;
+  }
+  const course = hasTolerance(plan) ? gathered(Gathered.courses) + pointer(index * Course.words) : 0;
+  const motion = course ? get<i32>(course, Course.motion) : motionOf(differing);
+  if (motion === Motion.none && differing <= Differing.coordinates) return 0;
+  const start = given(Desk.isPaced) ? appendUnsigned(target, 0, delayOf(baseline), Order.small) : 0;
+  const end = inline.always(appendStepped(plan, groups, GROUP_BYTES, known, motion, differing, course, target, start));
+  return end && listsFields(motion, differing)
+    ? appendOtherFields(plan, trackOf(entry), copy, stamp, target, end)
+    : end;
 }
 
 /** 0 if the change is not one for the kernels. */
-function codeAny(plan: usize, index: u32, copy: usize): u64 {
-  const entry = get<i32>(pointer(given(Desk.entries)), index);
-  const baseline = pointer(given(Desk.baselines)) + <usize>index * baselineBytesOf(plan);
-  if (hasOtherChanges(entry, copy, get<i32>(baseline, Baseline.syncedAt), given(Desk.timeToStamp))) return 0;
-  const code = codeOf(plan, copy + pointer(Copy.groups), GROUP_BYTES, baseline + pointer(Baseline.groups));
-  if (code <= SAME) return 0;
-  return given(Desk.isPaced) ? withDelay(code, baseline) : code;
+function codeAny(plan: usize, index: u32): u64 {
+  const offset = given(Desk.longCodeBytes);
+  const target = pointer(given(Desk.longCodes)) + <usize>offset;
+  const length = inline.always(writeChange(plan, index, target));
+  if (length === 0 || length > <u32>Code.mostLongBits) return 0;
+  const isLong = length > <u32>Code.mostBits;
+  report(Desk.longCodeBytes, offset + select<i32>(Code.mostLongBits / 8, 0, isLong));
+  return select<u64>(<u64>offset, load<u64>(target), isLong) | ((<u64>length) << Code.lengthShift);
 }
 
 /** Codes the moves that have no code yet. Those that can have none go to `Desk.others`. Returns where the moves then end. */
@@ -99,7 +124,7 @@ function codeRest(plan: usize, start: usize, end: usize): usize {
   for (let move = start; move < end; move += pointer(Move.words)) {
     const place = get<u64>(move, Move.index);
     const index = <u32>place;
-    const code = get<u64>(move, Move.code) || codeAny(plan, index, <usize>(place >> 32));
+    const code = get<u64>(move, Move.code) || codeAny(plan, index);
     if (code === 0) {
       put<u32>(pointer(given(Desk.others)), given(Desk.otherCount), index);
       report(Desk.otherCount, given(Desk.otherCount) + 1);
@@ -120,8 +145,7 @@ export function codeMoves(plan: usize, moves: usize): usize {
   report(Desk.moveBits, 0);
   const is3D = get<i32>(plan, Plan.axes) === 3;
   let end: usize;
-  if (get<i32>(plan, Plan.groupCount) === 1)
-    end = is3D ? codeUsual<Yes, No>(plan, moves) : codeUsual<No, No>(plan, moves);
+  if (!hasSteppedFields(plan)) end = is3D ? codeUsual<Yes, No>(plan, moves) : codeUsual<No, No>(plan, moves);
   else end = is3D ? codeUsual<Yes, Yes>(plan, moves) : codeUsual<No, Yes>(plan, moves);
   return given(Desk.moveBits) === UNFINISHED ? codeRest(plan, moves, end) : end;
 }

@@ -12,9 +12,10 @@ import {
 import { ROUNDER } from '../../../../storage/kernels/assembly/common/quantize';
 import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { ColumnType } from '../../../../storage/layout/clusters';
-import { Code, Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
-import { codeOf, isUsual, laterGroupsDiffer, lengthOf, SAME, usualCode, usualLimits } from './codes';
-import { advance, GROUP_BYTES, lastsOf, planColumn, putGroup, stepsAt } from './memory';
+import { Copy, Desk, Group, Plan, PlanColumn, Track } from '../layout';
+import { hasSteppedFields, laterGroupsDiffer, usualCode, usualLimits } from './codes';
+import { advance, hasTolerance, lastsOf, planColumn, stepsAt } from './memory';
+import { codeOf, SAME } from './relative';
 
 const VECTOR_BYTES: usize = 16;
 
@@ -101,43 +102,45 @@ function stampChange(copy: usize, code: u64, stamp: i32): void {
 
 /** With a tolerance, a move of less than a step counts too. */
 function noteUnrounded(plan: usize, shadow: usize, lanes: u64, stamp: i32): void {
+  const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
+  let moved: u64 = 0;
   for (let column = 0; column < get<i32>(plan, Plan.coordinateCount); column++) {
     const doubles = doublesOf(planColumn(plan, column), firstLane(lanes), laneEnd(lanes));
-    const offset = get<i32>(plan, Plan.unrounded) + column * 2;
-    for (let rest = findDiffering(plan, shadow, lanes, doubles, offset); rest; rest &= rest - 1) {
-      const copy = copyAt(plan, shadow, firstLane(rest));
-      put<f64>(copy, offset, get<f64>(doubles, firstLane(rest) * 2));
-      put<i32>(copy, Copy.movedAt, stamp);
+    const unrounded = shadow + pointer(get<i32>(plan, Plan.unrounded) + column * 2);
+    for (let rest = lanes; rest; rest &= rest - 1) {
+      const at = unrounded + <usize>firstLane(rest) * copyBytes;
+      const value = get<u64>(doubles, firstLane(rest) * 2);
+      moved |= rest & -rest & -(<u64>(load<u64>(at) !== value));
+      store<u64>(at, value);
     }
   }
+  for (; moved; moved &= moved - 1) put<i32>(shadow + <usize>firstLane(moved) * copyBytes, Copy.movedAt, stamp);
 }
 
 /** Updates the tracks of the lanes that made a usual move, and returns the lanes that changed otherwise. */
-function refreshUsual<Is3D, HasMoreGroups>(plan: usize, shadow: usize, lanes: u64, stamp: i32): u64 {
+function refreshUsual<Is3D, HasFields>(plan: usize, shadow: usize, lanes: u64, stamp: i32): u64 {
   const copyBytes = pointer(get<i32>(plan, Plan.copyWords));
   const steps = pointer(get<i32>(plan, Plan.steps));
-  const groupCount: usize = isYes<HasMoreGroups>() ? get<usize>(plan, Plan.groupCount) : 1;
+  const groupCount = isYes<HasFields>() ? get<i32>(plan, Plan.groupCount) : 1;
   const limits = usualLimits(plan);
   let unusual: u64 = 0;
   for (let rest = lanes; rest; rest &= rest - 1) {
     const lane = firstLane(rest);
     const copy = shadow + <usize>lane * copyBytes;
-    const group = copy + pointer(Copy.groups);
-    const laneSteps = steps + <usize>lane * groupCount * VECTOR_BYTES;
-    const values = v128.load(laneSteps);
-    const moved = i32x4.sub(values, v128.load(group));
-    if (isYes<HasMoreGroups>() && laterGroupsDiffer(laneSteps, VECTOR_BYTES, group, groupCount)) {
-      unusual |= laneBit(lane);
-      continue;
-    }
-    if (!v128.any_true(moved)) continue;
-    const code = inline.always(usualCode<Is3D>(moved, lastsOf(group), 1));
-    if (<i32>isUsual(moved, limits) & <i32>(lengthOf(code) <= <u32>Code.mostBits)) {
-      putGroup(group, values, moved);
-      for (let later: usize = 1; later < groupCount; later++) put<u64>(group + later * GROUP_BYTES, Group.lasts, 0);
+    const groups = copy + pointer(Copy.groups);
+    const values = steps + <usize>(lane * groupCount) * VECTOR_BYTES;
+    const code = inline.always(
+      usualCode<Is3D, HasFields>(plan, values, VECTOR_BYTES, groups, lastsOf(groups), limits, 1),
+    );
+    if (code) {
+      inline.always(advance(groups, values, VECTOR_BYTES, groupCount));
       stampChange(copy, code, stamp);
       put<i32>(copy, Copy.movedAt, stamp);
-    } else unusual |= laneBit(lane);
+    } else {
+      const differs = v128.any_true(v128.xor(v128.load(values), v128.load(groups)));
+      if (differs || (isYes<HasFields>() && inline.always(laterGroupsDiffer(plan, values, VECTOR_BYTES, groups))))
+        unusual |= laneBit(lane);
+    }
   }
   return unusual;
 }
@@ -171,7 +174,7 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
     keepColumn(stepsAt(shadow + pointer(Copy.groups), index), copyBytes, lanes, steps + pointer(index), stride);
   let rest = lanes & ~others;
   const is3D = get<i32>(plan, Plan.axes) === 3;
-  if (groupCount === 1)
+  if (!hasSteppedFields(plan))
     rest = is3D ? refreshUsual<Yes, No>(plan, shadow, rest, stamp) : refreshUsual<No, No>(plan, shadow, rest, stamp);
   else
     rest = is3D ? refreshUsual<Yes, Yes>(plan, shadow, rest, stamp) : refreshUsual<No, Yes>(plan, shadow, rest, stamp);
@@ -189,6 +192,6 @@ export function refresh(planAddress: i32, shadowAddress: i32, low: u32, high: u3
     // Only a change that leaves the coordinates out starts with two zeros.
     if (code & 3) put<i32>(copy, Copy.movedAt, stamp);
   }
-  if (get<f64>(plan, Plan.tolerance) > 0 && lanes & ~others) noteUnrounded(plan, shadow, lanes & ~others, stamp);
+  if (hasTolerance(plan) && lanes & ~others) noteUnrounded(plan, shadow, lanes & ~others, stamp);
   put<u64>(0, Desk.lanes, others);
 }

@@ -2,15 +2,14 @@
 // They start `start` bits into the target, as in the packet's word, so that copying them needs no shifts.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { Baseline, Code, Copy, Desk, Entry, Group, ITEM_WORDS, Move, Plan, Track } from '../layout';
+import { Code, Copy, Desk, Entry, Group, ITEM_WORDS, Plan, Track } from '../layout';
 import { appendAbsolute, canBeAbsolute, stateAfterAbsolute } from './absolute';
-import { append, appendCode, MOST_APPENDED_BITS, pendingAt, skipCode } from './bits';
-import { bitsOf, codeOf, lengthOf, SAME } from './codes';
-import { advance, baselineBytesOf, copyOf, GROUP_BYTES, given, groupsOf, lastsOf, report, trackOf } from './memory';
+import { appendCode, appendLong, MOST_APPENDED_BITS, pendingAt, skipCode } from './bits';
+import { bitsOf, lengthOf } from './codes';
+import { copyOf, GROUP_BYTES, given, groupsOf, lastsOf, report, trackOf } from './memory';
+import { codeOf, SAME } from './relative';
 import { firstWords, fourthWords, secondWords, thirdWords } from './transpose';
 
-/** A long code is written this many bytes at a time. */
-const PART_BYTES: u32 = 6;
 /** After this many changes in a row, the next are likely to follow too. */
 const STREAK: i32 = 3;
 
@@ -100,12 +99,7 @@ function appendFours(start: usize, end: usize, synced: i32, target: usize, posit
 /** A track's code may be a long one. */
 function appendCodeOf(track: usize, code: u64, target: usize, start: u32): u32 {
   if (lengthOf(code) <= <u32>Code.mostBits) return appendCode(target, start, code);
-  const parts = track + pointer(Track.longCode);
-  for (let done: u32 = 0; done < lengthOf(code); done += PART_BYTES * 8) {
-    const part = parts + pointer((done / Code.longPartBits) * Track.chunkWords);
-    append(target, start + done, load<u64>(part + <usize>((done % Code.longPartBits) >> 3)), 0);
-  }
-  return start + lengthOf(code);
+  return appendLong(target, start, track + pointer(Track.longCode), pointer(Track.chunkWords), lengthOf(code));
 }
 
 /** The code of a track's last change, for a replica that had it at rest before. */
@@ -201,52 +195,4 @@ export function writeShared(
   report(Desk.laggingCount, laggingCount);
   report(Desk.nextIndex, next);
   return index;
-}
-
-/** Writes some moves, and records what the replica will then have. */
-export function sendMoves(
-  plan: i32,
-  baselinesAddress: i32,
-  moves: i32,
-  count: i32,
-  targetAddress: i32,
-  start: u32,
-): void {
-  const baselines = pointer(baselinesAddress);
-  const baselineBytes = baselineBytesOf(pointer(plan));
-  const groupCount = get<i32>(pointer(plan), Plan.groupCount);
-  const timing = get<v128>(0, Desk.timing);
-  const end = pointer(moves + count * Move.words);
-  const target = pointer(targetAddress);
-  let at = target + <usize>(start >> 3);
-  let used = <u64>(start & 7);
-  let pending: u64 = 0;
-  let next = -1;
-  for (let move = pointer(moves); move < end; move += pointer(Move.words)) {
-    const place = get<u64>(move, Move.index);
-    const index = <i32>place;
-    const baseline = baselines + <usize>index * baselineBytes;
-    v128.store(baseline, timing);
-    advance(baseline + pointer(Baseline.groups), <usize>(place >> 32) + pointer(Copy.groups), GROUP_BYTES, groupCount);
-    const skip = next < 0 ? 0 : skipCode(index - next);
-    const code = get<u64>(move, Move.code);
-    pending |= bitsOf(skip) << used;
-    used += skip >> Code.lengthShift;
-    // Only a long skip and a long code do not fit together.
-    if (used + (code >> Code.lengthShift) >= 64) {
-      store<u64>(at, pending);
-      at += <usize>(used >> 3);
-      pending >>= used & ~7;
-      used &= 7;
-    }
-    pending |= bitsOf(code) << used;
-    used += code >> Code.lengthShift;
-    store<u64>(at, pending);
-    at += <usize>(used >> 3);
-    pending >>= used & ~7;
-    used &= 7;
-    next = index + 1;
-  }
-  report(Desk.nextIndex, next);
-  report(Desk.position, <u32>(at - target) * 8 + <u32>used);
 }
