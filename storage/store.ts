@@ -23,7 +23,7 @@ import type { FullSchema } from './schema/schema.js';
 import { CellSizing } from './space/cell-sizing.js';
 import { ClusterIndex } from './space/cluster-index.js';
 import { Clusters } from './space/clusters.js';
-import type { ColdLand } from './space/cold-land.js';
+import type { ColdLand, Traits } from './space/cold-land.js';
 import type { Eviction } from './space/eviction.js';
 import { Filing } from './space/filing.js';
 import { RepairQueue } from './space/repair-queue.js';
@@ -182,14 +182,26 @@ export class Store {
 
   /** `directory.find`, with 0 for a parked entity too. */
   findUnparked(id: number): number {
-    const location = this.directory.find(id);
-    return location !== 0 && this.spaces.of(clusterAt(location)).parkedFrom === undefined ? location : 0;
+    const location = this.directory.findResident(id);
+    const space = location === 0 ? this.coldSpaceOf(id) : this.spaces.of(clusterAt(location));
+    return space === undefined || space.parkedFrom !== undefined ? 0 : location || this.directory.find(id);
   }
 
   /** `directory.find`, with 0 for any entity that has no place. */
   findPlaced(id: number): number {
-    const location = this.directory.find(id);
-    return location !== 0 && this.spaces.of(clusterAt(location)).isHidden === false ? location : 0;
+    const location = this.directory.findResident(id);
+    const space = location === 0 ? this.coldSpaceOf(id) : this.spaces.of(clusterAt(location));
+    return space === undefined || space.isHidden === true ? 0 : location || this.directory.find(id);
+  }
+
+  /** Undefined for a dead id. */
+  traitsOf(id: number): Traits | undefined {
+    const location = this.directory.findResident(id);
+    if (location === 0) return this.coldLand?.traitsOf(id);
+    const { i32 } = this.arena;
+    const cluster = clusterAt(location);
+    const category = i32[wordColumn(i32, cluster, Lane.category) + laneAt(location)];
+    return { table: i32[cluster + Cluster.table], space: i32[cluster + Cluster.space], category };
   }
 
   /** Every write starts here, before it touches a page. */
@@ -232,10 +244,10 @@ export class Store {
     if (this.arena.i32[cluster + Cluster.flags] & Flag.unloaded) this.coldLand?.loadPage(cluster);
   }
 
-  /** Visits a table's clusters; in a persistent world, a part at a time. */
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+  /** Visits a table's clusters; in a persistent world, as `ColdLand.forEachPart` does. */
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, loadsParked = true): void {
     if (this.coldLand === undefined) visit(this.listClusters(table));
-    else this.coldLand.forEachPart(table, visit);
+    else this.coldLand.forEachPart(table, visit, loadsParked);
   }
 
   /** A table's clusters that are in memory, in every space or in only one. */
@@ -278,5 +290,10 @@ export class Store {
         if (!(this.arena.i32[cluster + Cluster.flags] & Flag.unloaded)) rebaseStamps(this.arena.i32, cluster);
       }
     }
+  }
+
+  private coldSpaceOf(id: number): Space | undefined {
+    const traits = this.coldLand?.traitsOf(id);
+    return traits && this.spaces.withId(traits.space);
   }
 }

@@ -11,9 +11,8 @@ const LANE_SETS = [ScanRow.visible, ScanRow.changed, ScanRow.entered, ScanRow.ne
 
 export class NamedIds {
   private readonly store: Store;
-  /** Those to see, and then those to hide. */
+  /** Of those to see. */
   private readonly locations: number[] = [];
-  private seenCount = 0;
   private count = 0;
 
   constructor(store: Store) {
@@ -28,23 +27,26 @@ export class NamedIds {
     const isFound = isPlain && !(ranges[0].filter.flags & AimFlag.prunes);
     if (!isFound && !hidden?.has(follow)) this.add(followedAt);
     if (always !== undefined) for (let at = 0; at < always.length; at++) this.add(store.findUnparked(always[at]));
-    this.seenCount = this.count;
-    if (hidden !== undefined) for (const id of hidden) this.add(store.directory.find(id));
   }
 
-  /** Makes the located lanes visible, or not. */
-  apply(delta: Delta, since: number): void {
+  /** Makes the located lanes visible, and the hidden ones not. One that is on disk is in no row. */
+  apply(delta: Delta, { hidden }: View, since: number): void {
     for (let at = 0; at < this.count; at++) {
       const cluster = clusterAt(this.locations[at]);
-      const lane = laneAt(this.locations[at]);
       const row = delta.findRow(cluster);
-      if (at < this.seenCount) this.show(delta, row < 0 ? delta.addRow(cluster) : row, lane, since);
-      else if (row >= 0) for (const set of LANE_SETS) delta.rows[row + set + (lane >> 5)] &= ~(1 << lane);
+      this.show(delta, row < 0 ? delta.addRow(cluster) : row, laneAt(this.locations[at]), since);
     }
+    if (hidden !== undefined) for (const id of hidden) this.hide(delta, this.store.directory.findResident(id));
   }
 
   private add(location: number): void {
     if (location !== 0) this.locations[this.count++] = location;
+  }
+
+  private hide(delta: Delta, location: number): void {
+    const row = location === 0 ? -1 : delta.findRow(clusterAt(location));
+    const lane = laneAt(location);
+    if (row >= 0) for (const set of LANE_SETS) delta.rows[row + set + (lane >> 5)] &= ~(1 << lane);
   }
 
   private show({ rows }: Delta, row: number, lane: number, since: number): void {

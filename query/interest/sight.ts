@@ -36,7 +36,7 @@ export class Sight {
     const count = this.startRange(view, view.ranges[0], view);
     delta.borrow(store.arena.scanRows, count);
     if (this.scan.hasMoreRows || !view.isPlain) this.gatherMore(view);
-    named.apply(delta, since);
+    named.apply(delta, view, since);
   }
 
   /** Returns how many rows it has left in the scratch area. */

@@ -27,7 +27,8 @@ function answerFrom({ store, regions, lookups }: SavedWorld): Questions {
     },
     loadPage: (cluster) => land.loadPage(cluster),
     loadEntity: (id) => store.directory.find(id),
-    loadTable: (table) => land.forEachPart(store.tables[table], () => {}),
+    traitsOf: (id) => store.traitsOf(id),
+    loadTable: (table) => store.forEachPart(store.tables[table], () => {}),
     rootOfLookup: (table, field) => lookups.nodesOf(table, field).root,
     nodeOfLookup: (table, field, node) => lookups.nodesOf(table, field).read(node),
   };
@@ -50,7 +51,8 @@ export class LandHost implements RegionSharing {
 
   describe(): Omit<LandState, 'evicted'> {
     const { store, regions, layouts } = this.saved;
-    return { hasCold: regions.hasCold, tableBits: store.tables.map(({ ordinal }) => layouts.savedBitOf(ordinal)) };
+    const tableBits = store.tables.map(({ ordinal }) => layouts.savedBitOf(ordinal));
+    return { hasCold: regions.hasCold, tableBits, forgettings: regions.coldTraits.forgettings };
   }
 
   beginShare(): void {

@@ -5,7 +5,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { ErrorCode } from '../../storage/base/errors.js';
 import type { RegionKey } from '../../storage/lmdb/paging/regions.js';
-import type { Need } from '../../storage/space/cold-land.js';
+import type { Need, Traits } from '../../storage/space/cold-land.js';
 import type { Surroundings } from '../../storage/space/eviction.js';
 import type { Contents } from '../../storage/space/saved-land.js';
 
@@ -17,6 +17,7 @@ export interface Questions {
   loadPage(cluster: number): void;
   /** Returns the entity's location, or 0. */
   loadEntity(id: number): number;
+  traitsOf(id: number): Traits | undefined;
   loadTable(table: number): void;
   rootOfLookup(table: string, field: string): number;
   nodeOfLookup(table: string, field: string, node: number): Float64Array;
@@ -41,6 +42,8 @@ export interface LandState {
   readonly hasCold: boolean;
   /** `savedBitOf` each ordinal. */
   readonly tableBits: readonly number[];
+  /** That of the owner's `ColdTraits`. */
+  readonly forgettings: number;
   /** The regions that were evicted since its last job. */
   readonly evicted: readonly RegionKey[] | 'any';
 }

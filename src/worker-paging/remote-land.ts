@@ -5,7 +5,7 @@ import { isUnloaded } from '../../storage/entities/page.js';
 import { Level } from '../../storage/layout/grid.js';
 import { type Placed, PlaneMap } from '../../storage/lmdb/format/plane-map.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
-import { type ColdLand, Need, type SummaryFilter } from '../../storage/space/cold-land.js';
+import { type ColdLand, Need, type SummaryFilter, type Traits } from '../../storage/space/cold-land.js';
 import { type Contents, SavedLand } from '../../storage/space/saved-land.js';
 import type { Store } from '../../storage/store.js';
 import { type OwnerLine, refuseWrite } from './owner-line.js';
@@ -30,6 +30,8 @@ export class RemoteLand extends SavedLand implements ColdLand {
   private readonly owner: OwnerLine;
   private readonly byLevel = Array.from({ length: Level.top + 1 }, () => new PlaneMap<Square>());
   private readonly deadIds = new Set<number>();
+  private readonly traitsById = new Map<number, Traits>();
+  private forgettings = 0;
   private tableBits: readonly number[] = [];
 
   constructor(store: Store, owner: OwnerLine) {
@@ -39,10 +41,12 @@ export class RemoteLand extends SavedLand implements ColdLand {
   }
 
   beginJob(state: LandState): void {
-    const { hasCold, tableBits, evicted } = state;
+    const { hasCold, tableBits, forgettings, evicted } = state;
     const { byLevel, deadIds } = this;
     this.isEmpty = !hasCold;
     this.tableBits = tableBits;
+    if (forgettings !== this.forgettings) this.traitsById.clear();
+    this.forgettings = forgettings;
     if (hasEvictions(state) || deadIds.size > MAX_REMEMBERED) deadIds.clear();
     if (evicted === 'any' || byLevel[Level.region].size > MAX_REMEMBERED)
       for (const squares of byLevel) squares.clear();
@@ -84,6 +88,16 @@ export class RemoteLand extends SavedLand implements ColdLand {
     const location = this.owner.ask('loadEntity', id);
     if (location === 0) this.deadIds.add(id);
     return location;
+  }
+
+  traitsOf(id: number): Traits | undefined {
+    const known = this.traitsById.get(id);
+    if (known !== undefined || this.isEmpty || this.deadIds.has(id)) return known;
+    const traits = this.owner.ask('traitsOf', id);
+    if (traits === undefined) this.deadIds.add(id);
+    // If it is still on disk, the owner has remembered it, and will tell when that ends.
+    else if (this.store.directory.liveEntry(id) === 0) this.traitsById.set(id, traits);
+    return traits;
   }
 
   forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {

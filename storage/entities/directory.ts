@@ -55,9 +55,14 @@ export class Directory {
 
   /** The entity's location, or 0 for anything that is not a live id. */
   find(id: number): number {
+    return this.findResident(id) || (this.loadCold !== undefined && isId(id) ? this.loadCold(id) : 0);
+  }
+
+  /** `find`, with 0 for an entity that is only on disk. */
+  findResident(id: number): number {
     this.clock.flushWrites();
-    const entry = this.liveEntry(id);
-    return entry !== 0 ? this.arena.i32[entry] : this.loadCold !== undefined && isId(id) ? this.loadCold(id) : 0;
+    const entry = this.entryOf(id);
+    return this.arena.i32[entry];
   }
 
   /**

@@ -1,10 +1,11 @@
 // Loads what the engine asks for and finds missing from memory: land by its position, and entities by their id.
 
-import { isUnloaded } from '../entities/page.js';
+import { entityCount, isUnloaded } from '../entities/page.js';
 import { Cluster } from '../layout/clusters.js';
 import { Level } from '../layout/grid.js';
+import { clusterAt } from '../layout/lanes.js';
 import type { Archetype } from '../schema/archetype.js';
-import { type ColdLand, Need, type SummaryFilter } from '../space/cold-land.js';
+import { type ColdLand, Need, type SummaryFilter, type Traits } from '../space/cold-land.js';
 import { type Contents, SavedLand } from '../space/saved-land.js';
 import { MAIN_SPACE_ID, type Space } from '../space/space.js';
 import type { Store } from '../store.js';
@@ -73,6 +74,22 @@ export class ColdRegions extends SavedLand implements ColdLand {
     return store.arena.i32[store.directory.entryOf(id)];
   }
 
+  traitsOf(id: number): Traits | undefined {
+    const { regions, store } = this;
+    const { coldTraits } = regions;
+    const known = coldTraits.get(id);
+    if (known !== undefined || !regions.hasCold || coldTraits.isDead(id)) return known;
+    const location = store.directory.find(id);
+    if (location === 0) {
+      // Undoing the drop of a space would bring it back with no load.
+      if (store.undoLog === undefined) coldTraits.addDead(id);
+      return undefined;
+    }
+    const traits = store.traitsOf(id) as Traits;
+    coldTraits.add(id, traits, regions.of(clusterAt(location)) as Region);
+    return traits;
+  }
+
   beforeFiling(table: Archetype, space: Space, x: number, y: number): void {
     if (table.schema.persist) this.regions.require(space.id, x, y);
   }
@@ -84,17 +101,23 @@ export class ColdRegions extends SavedLand implements ColdLand {
     return this.regions.use(space, x, y) || !store.tableOf(cluster).schema.persist;
   }
 
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void {
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, loadsParked: boolean): void {
     const { store, regions } = this;
     store.trim();
     if (this.coldCount(table) === 0) {
       visit(store.listClusters(table));
       return;
     }
+    const resident = store.listClusters(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster));
+    if (!loadsParked && this.countColdParked(table, resident) === this.coldCount(table)) {
+      visit(resident);
+      return;
+    }
     const visited = new PlaneMap<Region>();
     for (const { space, x, y, isLoaded } of regions.grid.values()) if (isLoaded) visited.add(new Region(space, x, y));
-    visit(store.listClusters(table).filter((cluster) => !isUnloaded(store.arena.i32, cluster)));
-    for (const { id: space } of store.spaces.all) {
+    visit(resident);
+    for (const { id: space, parkedFrom } of store.spaces.all) {
+      if (parkedFrom !== undefined && !loadsParked) continue;
       for (const [x, y] of this.saved.atlas.regions(space)) {
         if (visited.get(space, x, y) !== undefined || !this.mayHold(space, x, y, table)) continue;
         store.trim();
@@ -114,6 +137,17 @@ export class ColdRegions extends SavedLand implements ColdLand {
 
   coldCount(table: Archetype): number {
     return table.isGhost ? 0 : (this.saved.loader.coldCounts[table.ordinal] ?? 0);
+  }
+
+  /** `resident` has the table's clusters whose pages are in memory. */
+  private countColdParked(table: Archetype, resident: Int32Array): number {
+    const { spaces, arena } = this.store;
+    let count = 0;
+    for (const space of spaces.others.values())
+      if (space.parkedFrom !== undefined) count += spaces.tableSizeIn(space, table);
+    for (const cluster of resident)
+      if (spaces.of(cluster).parkedFrom !== undefined) count -= entityCount(arena.i32, cluster);
+    return count;
   }
 
   /** Two tables may share a bit in the atlas, so a match there is confirmed in the summary. */

@@ -26,6 +26,14 @@ export interface SummaryFilter {
   mayPass(categoryUnion: number): boolean;
 }
 
+/** What decides whether an observer may see an entity, wherever it stands. */
+export interface Traits {
+  /** The ordinal of its table, and the id of its space. */
+  readonly table: number;
+  readonly space: number;
+  readonly category: number;
+}
+
 export interface ColdLand {
   /** Whether every entity is in memory. */
   readonly isEmpty: boolean;
@@ -41,8 +49,13 @@ export interface ColdLand {
   beforeFiling(table: Archetype, space: Space, x: number, y: number): void;
   /** Whether `beforeFiling` would have nothing to load for an entity of this cluster that stays in its space. */
   canFileAt(cluster: number, x: number, y: number): boolean;
-  /** Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. */
-  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void): void;
+  /** For an id that the directory lacks, or undefined if it is dead. Asked again, it seldom has to load the entity. */
+  traitsOf(id: number): Traits | undefined;
+  /**
+   * Calls `visit` with all of a table's clusters, loaded, a part at a time. It may evict between parts. Unless it
+   * `loadsParked`, it leaves out the parked entities that are on disk.
+   */
+  forEachPart(table: Archetype, visit: (clusters: Int32Array) => void, loadsParked: boolean): void;
   /** How many of the table's entities are only on disk. */
   coldCount(table: Archetype): number;
   /** How many rows the next checkpoint would add to the log. Undefined if the log cannot take what has changed. */

@@ -169,3 +169,34 @@ test('a shard conceals ghosts, and gives away no id whose category it cannot kno
   await realm.until(() => !west.world.has(rogue));
   expect(read(guard)?.target).toBe(rogue);
 });
+
+test('observers with the same masks share a check, and each keeps its own exceptions', () => {
+  const { world, hunters, hunt, connect } = createHunt();
+  const [rogue, scout] = times(2, () => hunters.spawn({ x: 1, y: 0 }));
+  const guards = [hunt(rogue), hunt(scout)];
+  const [friend, foe, wary, seer] = [
+    connect({ none: STEALTH, always: [rogue] }),
+    connect({ none: STEALTH }),
+    connect({ none: STEALTH }),
+    connect({ none: STEALTH * 2 }),
+  ];
+  const targets = () => [seer, friend, foe, wary].map(({ read }) => guards.map((guard) => read(guard)?.target));
+  const both = [rogue, scout];
+  times(2, () => expect(targets()).toEqual([both, both, both, both]));
+  wary.observer.configure({ hide: [scout] });
+  times(2, () => expect(targets()).toEqual([both, both, both, [rogue, 0]]));
+  hunters.set(rogue, 'category', STEALTH);
+  world.tick();
+  times(2, () => expect(targets()).toEqual([both, both, [0, scout], [0, 0]]));
+});
+
+test('an id is concealed among more kinds of observer than can share their checks', () => {
+  const { hunters, hunt, connect } = createHunt();
+  const rogue = hunters.spawn({ x: 1, y: 0 });
+  const guard = hunt(rogue);
+  const isBlind = (index: number) => index >= 32;
+  const clients = times(40, (index) => connect({ radius: 50 + index, none: isBlind(index) ? STEALTH : STEALTH * 2 }));
+  for (const { read } of clients) expect(read(guard)?.target).toBe(rogue);
+  hunters.set(rogue, 'category', STEALTH);
+  expect(clients.map(({ read }) => read(guard)?.target)).toEqual(times(40, (index) => (isBlind(index) ? 0 : rogue)));
+});

@@ -3,40 +3,41 @@
 // An entity is concealed by `hide`, or by a category that the masks of no range pass. Where it is makes no difference,
 // so the field tells nothing of that.
 
-import { wordColumn } from '../../../storage/entities/page.js';
-import { Lane } from '../../../storage/layout/clusters.js';
-import { clusterAt, laneAt } from '../../../storage/layout/lanes.js';
 import { AimFlag } from '../../../storage/layout/scratch.js';
-import type { Archetype } from '../../../storage/schema/archetype.js';
+import type { Traits } from '../../../storage/space/cold-land.js';
 import type { Store } from '../../../storage/store.js';
 import type { Range, View } from '../view.js';
 
-/** What the masks need to know of an entity. */
-interface Traits {
-  readonly table: Archetype;
-  readonly category: number;
-}
+/** A `Verdict` has a bit for each of this many lists of ranges. */
+const MOST_MASK_SETS = 32;
 
 const hasMasks = ({ filter }: Range): boolean => (filter.flags & AimFlag.usesCategories) !== 0;
 
 export class Concealment {
+  /** Those of the observer in hand. */
+  hidden: ReadonlySet<number> | undefined = undefined;
+  usesMasks = false;
   private readonly store: Store;
   /** Copied from the view. Holding that would keep an observer alive after the game has dropped it. */
   private follow = 0;
   private always: ReadonlySet<number> | undefined = undefined;
-  private hidden: ReadonlySet<number> | undefined = undefined;
   private ranges: readonly Range[] = [];
-  private usesMasks = false;
-  /** What the disk said of some ids at the clock's time `coldAt`, so that it is not asked again for each observer. */
-  private readonly cold = new Map<number, Traits | undefined>();
-  private coldAt = 0;
+  /** The lists of ranges that have been used at the clock's time `maskSetsAt`. Observers that are alike share one. */
+  private readonly maskSets: (readonly Range[])[] = [];
+  private maskSetsAt = 0;
 
   constructor(store: Store) {
     this.store = store;
   }
 
-  get mayConceal(): boolean {
-    return this.usesMasks || this.hidden !== undefined;
+  /** The bit that stands for its masks in a `Verdict` of the present time, or 0 if there is none to spare. */
+  get masksBit(): number {
+    const { maskSets, ranges, store } = this;
+    if (this.maskSetsAt !== store.clock.now) maskSets.length = 0;
+    this.maskSetsAt = store.clock.now;
+    if (maskSets.length < MOST_MASK_SETS && !maskSets.includes(ranges)) maskSets.push(ranges);
+    const index = maskSets.indexOf(ranges);
+    return index < 0 ? 0 : 1 << index;
   }
 
   /** Call it before each packet. */
@@ -51,37 +52,23 @@ export class Concealment {
   /** What to send for a field that holds `id`, to a replica that has `sent` in it. It may load a cold entity. */
   filter(id: number, sent: number): number {
     if (id === 0 || this.hidden?.has(id)) return 0;
-    if (!this.usesMasks || id === this.follow) return id;
-    const traits = this.traitsOf(id);
-    const isShard = this.store.ghostTables.length > 0;
+    if (!this.usesMasks || this.isExempt(id)) return id;
+    const { store } = this;
+    const traits = store.traitsOf(id);
     // A shard cannot tell a dead entity from a concealed one beyond its border, so it gives away no such id.
-    const passes = traits === undefined ? !isShard || id === sent : this.passesMasks(traits);
-    return passes || this.always?.has(id) ? id : 0;
+    const passes = traits === undefined ? store.ghostTables.length === 0 || id === sent : this.passesMasks(traits);
+    return passes ? id : 0;
   }
 
-  /** `undefined` for a dead id. */
-  private traitsOf(id: number): Traits | undefined {
-    const { store, cold } = this;
-    if (!store.isPersistent || store.directory.liveEntry(id) !== 0) return this.traitsAt(store.directory.find(id));
-    if (this.coldAt !== store.clock.now) cold.clear();
-    this.coldAt = store.clock.now;
-    if (!cold.has(id)) cold.set(id, this.traitsAt(store.directory.find(id)));
-    return cold.get(id);
-  }
-
-  private traitsAt(location: number): Traits | undefined {
-    if (location === 0) return undefined;
-    const { i32 } = this.store.arena;
-    const cluster = clusterAt(location);
-    return {
-      table: this.store.tableOf(cluster),
-      category: i32[wordColumn(i32, cluster, Lane.category) + laneAt(location)],
-    };
+  /** Whether the observer sees it whatever its category. */
+  isExempt(id: number): boolean {
+    return id === this.follow || this.always?.has(id) === true;
   }
 
   /** The ranges that take the entity's table decide. If there are none, all do, since `tables` conceals nothing. */
-  private passesMasks({ table, category }: Traits): boolean {
+  private passesMasks({ table: ordinal, category }: Traits): boolean {
     const { ranges } = this;
+    const table = this.store.tables[ordinal];
     let isTaken = false;
     let passesAny = false;
     for (let at = 0; at < ranges.length; at++) {

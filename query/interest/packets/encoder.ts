@@ -169,7 +169,7 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) {
       const roster = rosters[at];
       roster.setPaced(isPaced, this.store.clock);
-      const unshared = findStaleReferences(roster);
+      const unshared = findStaleReferences(roster, this.store.clock.now);
       if (roster.isTouched && !roster.hasBaselines) writer.allChanges(roster, unshared);
       moves.add(at, view, agenda);
       agenda.addEnters(at);

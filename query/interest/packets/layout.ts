@@ -82,8 +82,20 @@ export const enum Copy {
   fieldsChangedAt = 2,
   /** The same as in its track, which the kernels then need not wait for. */
   changedAt = 3,
-  /** The groups are followed by an f64 for each other column, and then with a tolerance by the unrounded coordinates. */
+  /**
+   * The groups are followed by an f64 for each other column, then with a tolerance by the unrounded coordinates, and last,
+   * in a table with references, by a `Verdict`.
+   */
   groups = 4,
+}
+
+/** The masks that are known to conceal none of a copy's references, so that observers that are alike check them once. */
+export const enum Verdict {
+  /** The low 32 bits of the clock's time at which it holds. */
+  time = 0,
+  /** See `Concealment.masksBit`. */
+  maskBits = 1,
+  words = 2,
 }
 
 /** An entry of a roster is the address of a track. In its low bits, it says what the replica has of that entity. */

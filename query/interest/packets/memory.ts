@@ -14,7 +14,16 @@ import { Desk } from './layout.js';
 interface PacketKernels {
   copyWords(source: number, target: number, count: number): void;
   findEntry(entries: number, length: number, track: number): number;
-  findReference(plan: number, entries: number, sent: number, from: number, length: number, mayConceal: number): number;
+  findReference(
+    plan: number,
+    entries: number,
+    sent: number,
+    from: number,
+    length: number,
+    mayConceal: number,
+    masksBit: number,
+    time: number,
+  ): number;
   refresh(plan: number, shadow: number, low: number, high: number, columnCount: number, stamp: number): void;
   findShared(plan: number, entries: number, from: number, length: number, synced: number): number;
   writeShared(

@@ -5,7 +5,7 @@ import { ColumnType, Limit } from '../../../storage/layout/clusters.js';
 import type { Arena } from '../../../storage/memory/arena.js';
 import { WireType } from '../wire/format.js';
 import { groupsFor } from './groups.js';
-import { Baseline, Copy, Drift, Group, Plan, PlanColumn } from './layout.js';
+import { Baseline, Copy, Drift, Group, Plan, PlanColumn, Verdict } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import type { WireTable } from './wire-table.js';
 
@@ -28,7 +28,8 @@ export class TablePlan {
     this.memory = memory;
     this.fields = Copy.groups + groupCount * Group.words;
     this.unrounded = this.fields + (columns.length - steppedCount) * 2;
-    this.copyWords = this.unrounded + (tolerance > 0 ? coordinateCount * 2 : 0);
+    this.copyWords =
+      this.unrounded + (tolerance > 0 ? coordinateCount * 2 : 0) + (references.length > 0 ? Verdict.words : 0);
     this.baselineWords = Baseline.groups + groupCount * Group.words + (tolerance > 0 ? Drift.words : 0);
     this.referenceWords = references.length * 2;
     const stepsEnd = columnsEnd + Limit.lanes * groupCount * Group.columns;

@@ -8,26 +8,45 @@ const NO_INDICES: readonly number[] = [];
 
 /**
  * Makes the entries due whose references differ from the replica's. In a roster with no baselines, it returns their
- * indices, ascending, for the caller to write.
+ * indices, ascending, for the caller to write. `time` is the clock's.
  */
-export function findStaleReferences(roster: Roster): readonly number[] {
+export function findStaleReferences(roster: Roster, time: number): readonly number[] {
   const { tracks, length } = roster;
   const { references } = tracks.table;
   if (references.length === 0) return NO_INDICES;
+  const { concealment, plan } = tracks;
   const { f64, kernels } = tracks.memory;
-  const mayConceal = +tracks.concealment.mayConceal;
+  const hidesOthers = concealment.hidden !== roster.checkedHidden;
+  const mayConceal = +(concealment.usesMasks || hidesOthers);
+  const masksBit = concealment.usesMasks && !hidesOthers ? concealment.masksBit : 0;
   const stale: number[] = [];
+  roster.checkedHidden = concealment.hidden;
   for (let index = 0; ; index++) {
-    index = kernels.findReference(tracks.plan.address, roster.entries, roster.references, index, length, mayConceal);
+    index = kernels.findReference(
+      plan.address,
+      roster.entries,
+      roster.references,
+      index,
+      length,
+      mayConceal,
+      masksBit,
+      time,
+    );
     if (index === length) return stale;
+    const track = roster.trackOf(index);
     let differs = false;
     let hasConcealedId = false;
+    let passesMasks = masksBit !== 0;
     for (let reference = 0; reference < references.length; reference++) {
       const sent = f64[roster.referencesOf(index) + reference];
-      if (tracks.referenceOf(roster.trackOf(index), references[reference], sent) === sent) continue;
+      const id = tracks.referenceOf(track, references[reference], sent);
+      passesMasks &&=
+        id === tracks.rawReferenceOf(track, references[reference]) && (id === 0 || !concealment.isExempt(id));
+      if (id === sent) continue;
       differs = true;
-      hasConcealedId ||= tracks.concealment.filter(sent, sent) !== sent;
+      hasConcealedId ||= concealment.filter(sent, sent) !== sent;
     }
+    if (passesMasks) tracks.noteUnconcealed(track, masksBit);
     if (!differs) continue;
     roster.isTouched = true;
     if (roster.hasBaselines) roster.noteStaleReferences(index, hasConcealedId);

@@ -66,6 +66,8 @@ export class Roster {
   describedColumns = -1;
   /** How many entries of the packet in hand have changed twice since the last. */
   laggingCount = 0;
+  /** The observer's `hide` when its references were last checked. */
+  checkedHidden: ReadonlySet<number> | undefined = undefined;
   private calmPackets = 0;
   private readonly memory: PacketMemory;
   /** By track, the pairs of the baselines that are wide. A wide one that is not here is unknown. */

@@ -5,7 +5,7 @@
 // update most tracks, and `update` the rest.
 //
 // A *reference*, which is an `entity` field, may name an entity that is concealed from some observers. So it is no part
-// of a change or a code, and only `referenceOf` reads it.
+// of a change or a code, and packets get it only from `referenceOf`.
 
 import { idAt, readNumber } from '../../../storage/entities/page.js';
 import { Limit } from '../../../storage/layout/clusters.js';
@@ -18,7 +18,7 @@ import { Change, isSamePair } from './change.js';
 import type { Concealment } from './concealment.js';
 import { Copies } from './copies.js';
 import { pack, unpack, valueAt } from './groups.js';
-import { Code, Copy, Group, Track } from './layout.js';
+import { Code, Copy, Group, Track, Verdict } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import { TablePlan } from './plan.js';
 import { TrackIndex } from './track-index.js';
@@ -99,7 +99,22 @@ export class Tracks {
 
   /** What the packet in hand may say for a reference, to a replica that has `sent` in it. */
   referenceOf(track: number, column: number, sent: number): number {
-    return this.concealment.filter(this.memory.f64[this.fieldOf(track, column)], sent);
+    return this.concealment.filter(this.rawReferenceOf(track, column), sent);
+  }
+
+  /** The id in a reference, concealed or not. */
+  rawReferenceOf(track: number, column: number): number {
+    return this.memory.f64[this.fieldOf(track, column)];
+  }
+
+  /** Adds a bit to the `Verdict` of a track that has references. */
+  noteUnconcealed(track: number, masksBit: number): void {
+    const { i32 } = this.memory;
+    const verdict = this.verdictOf(track);
+    const time = this.store.clock.now | 0;
+    i32[verdict + Verdict.maskBits] =
+      (i32[verdict + Verdict.time] === time ? i32[verdict + Verdict.maskBits] : 0) | masksBit;
+    i32[verdict + Verdict.time] = time;
   }
 
   hasCode(track: number): boolean {
@@ -220,6 +235,10 @@ export class Tracks {
     return this.memory.i32[track + Track.copy];
   }
 
+  private verdictOf(track: number): number {
+    return this.copyOf(track) + this.plan.copyWords - Verdict.words;
+  }
+
   private blobsOf(track: number): Blob[] | undefined {
     return this.hasBlobs ? this.blobs.get(track) : undefined;
   }
@@ -275,6 +294,7 @@ export class Tracks {
         isSame &&= isSamePair(now, at, values, at);
       } else if (isReference) {
         this.memory.f64[this.fieldOf(track, column)] = value;
+        this.memory.i32[this.verdictOf(track) + Verdict.maskBits] = 0;
         isSame = true;
       } else {
         now[at] = value;

@@ -16,6 +16,7 @@ import { Region } from '../format/region.js';
 import type { RegionLoader } from '../format/region-loader.js';
 import { Entry } from '../format/summary.js';
 import { ClusterMarks } from './cluster-marks.js';
+import { ColdTraits } from './cold-traits.js';
 import { KeptStamps } from './kept-stamps.js';
 import { childrenBetween, RecentRegions } from './recent-regions.js';
 
@@ -44,6 +45,7 @@ export class Regions {
   readonly grid = new PlaneMap<Region>(CACHED_SIDE);
   readonly oversized = new PlaneMap<Region>();
   readonly keptStamps: KeptStamps;
+  readonly coldTraits = new ColdTraits();
   /** Those that have `changes`. */
   readonly changed = new Set<Region>();
   /** The grid's regions, in the order in which the evictor comes to them, each with `loads` as of when it joined. */
@@ -114,6 +116,7 @@ export class Regions {
       region.isDirty = true;
       region.changes = { written: new Set(), destroyed: undefined };
       this.changed.add(region);
+      this.coldTraits.forgetRegion(region);
     }
     this.noted.mark(cluster);
     if (this.listed.mark(cluster)) region.changes.written.add(cluster);
@@ -209,6 +212,7 @@ export class Regions {
     const clusters = region.clusters(this.store);
     if (!region.isOversized) this.keptStamps.keep(region, clusters);
     this.forgetJumps(region, clusters);
+    this.coldTraits.forgetDead();
     for (const cluster of clusters) this.loader.unload(cluster);
     this.remove(region);
     this.recount();
@@ -249,6 +253,7 @@ export class Regions {
 
   /** Forgets the regions of a space that has no cluster left. None of them is saved again. */
   dropSpace(space: number): void {
+    this.coldTraits.forgetSpace(space);
     for (const region of [...this.grid.valuesIn(space), ...this.oversized.valuesIn(space)]) {
       this.remove(region);
       this.changed.delete(region);
@@ -261,6 +266,7 @@ export class Regions {
     this.forgetRecent();
     this.oversized.clear();
     this.keptStamps.clear();
+    this.coldTraits.clear();
     this.changed.clear();
     this.evictionQueue.clear();
     this.cleanBytes = this.cleanEntities = 0;

@@ -42,10 +42,11 @@ export class Updater {
     const { store } = this;
     this.begin([table], names, callback);
     const startedAt = store.clock.read();
-    store.forEachPart(table, (clusters) => {
+    const updatePart = (clusters: Int32Array): void => {
       this.listUnvisited(clusters, startedAt);
       store.withoutEviction(() => this.runInOrder(this.runs, names, callback, shortcut));
-    });
+    };
+    store.forEachPart(table, updatePart, false);
   }
 
   /**

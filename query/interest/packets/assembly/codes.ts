@@ -3,7 +3,7 @@
 import { get } from '../../../../storage/kernels/assembly/common/memory';
 import { isYes } from '../../../../storage/kernels/assembly/common/vectors';
 import { Code, Group, Plan } from '../layout';
-import { GROUP_BYTES, lastOf, stepsOf, valueOf } from './memory';
+import { GROUP_BYTES, lastOf, stepsOf, valueIn } from './memory';
 
 export function lengthOf(code: u64): u32 {
   return <u32>(code >> Code.lengthShift);
@@ -53,7 +53,7 @@ export function fieldsCode(plan: usize, values: usize, stride: usize, known: usi
   let beyond: u32 = 0;
   let column = first;
   do {
-    const moved = valueOf(values, stride, column) - stepsOf(known, column);
+    const moved = valueIn(values, stride, column) - stepsOf(known, column);
     const error = zigzagPlusOne(moved - lastOf(known, column));
     beyond |= beyondHalf(moved);
     bits |= select<u64>((golombBits(error, zerosOf(error)) << 1) | 1, 0, moved) << (<u64>length);

@@ -1,6 +1,7 @@
 export { findDue } from './due';
-export { copyWords, findEntry, findReference, putLine } from './memory';
+export { copyWords, findEntry, putLine } from './memory';
 export { rankMoves, sortRanks } from './ranks';
+export { findReference } from './references';
 export { refresh } from './refresh';
 export { isReserved, keepReserved, reserveOthers, tryToReserve } from './reserve';
 export { sendMoves } from './send';

@@ -44,7 +44,7 @@ export function stepsOf(groups: usize, column: i32): i32 {
 }
 
 /** `stepsOf` for values whose groups lie `stride` bytes apart. */
-export function valueOf(values: usize, stride: usize, column: i32): i32 {
+export function valueIn(values: usize, stride: usize, column: i32): i32 {
   return get<i32>(values + <usize>(column >> 2) * stride, column & 3);
 }
 
@@ -102,26 +102,6 @@ export function findEntry(entries: i32, length: i32, track: i32): i32 {
   for (let index = 0; index < length; index += 4) {
     const matches = i32x4.lt_u(v128.xor(v128.load(pointer(entries + index)), tracks), left);
     if (v128.any_true(matches)) return min(index + ctz(i32x4.bitmask(matches)), length);
-  }
-  return length;
-}
-
-/**
- * The first entry from `from` on in which some reference differs from the replica's, or holds an id that the observer
- * `mayConceal`. `length` if there is none.
- */
-export function findReference(plan: i32, entries: i32, sent: i32, from: i32, length: i32, mayConceal: bool): i32 {
-  const count = get<i32>(pointer(plan), Plan.referenceCount);
-  const offsets = pointer(get<i32>(pointer(plan), Plan.references));
-  const concealable: u64 = mayConceal ? -1 : 0;
-  for (let index = from, at = pointer(sent + from * count * 2); index < length; index++) {
-    const copy = copyOf(trackOf(get<i32>(pointer(entries), index)));
-    let reference = 0;
-    do {
-      const id = get<u64>(copy, get<i32>(offsets, reference));
-      if ((id ^ load<u64>(at)) | (id & concealable)) return index;
-      at += 8;
-    } while (++reference < count);
   }
   return length;
 }

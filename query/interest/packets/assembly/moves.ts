@@ -1,7 +1,7 @@
 // Codes the candidates of a roster with baselines. A tight loop takes the usual moves, and a second pass the rest.
 
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
-import { isYes, No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
+import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { Motion, Order } from '../../wire/format';
 import { Baseline, Code, Copy, Course, Desk, Entry, Gathered, Group, Move, Plan, SET_ENTRIES, Track } from '../layout';
 import { appendUnsigned } from './bits';

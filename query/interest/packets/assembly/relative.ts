@@ -6,7 +6,7 @@ import { Motion, Order, WireType } from '../../wire/format';
 import { Code, Copy, Course, Desk, Plan, PlanColumn, Start, Track } from '../layout';
 import { append, appendCode, appendSigned, appendUnsigned, appendZeros } from './bits';
 import { beyondHalf, fieldsCode, golombBits, toCode, zerosOf, zigzagPlusOne } from './codes';
-import { coordinateLanes, GROUP_BYTES, lastOf, planColumn, stepsOf, valueOf } from './memory';
+import { coordinateLanes, GROUP_BYTES, lastOf, planColumn, stepsOf, valueIn } from './memory';
 
 /** In place of a code, if no value differs. */
 export const SAME: u64 = 1;
@@ -61,7 +61,7 @@ export function appendStepped(
   else if (listsFields(motion, differing)) position = append(target, start, Start.movedWithFields, 2);
   else position = append(target, start, Start.onlyMoved, 1);
   for (let column = 0; column < coordinateCount && motion !== Motion.none; column++) {
-    const moved = valueOf(values, stride, column) - stepsOf(known, column);
+    const moved = valueIn(values, stride, column) - stepsOf(known, column);
     const predicted = course ? get<i32>(course, Course.travels + column) : lastOf(known, column);
     const error = zigzagPlusOne(moved - predicted);
     if (beyondHalf(moved) || error - 1 >= MOST_ERROR) return 0;
