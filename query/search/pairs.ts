@@ -24,10 +24,17 @@ const LISTED_PAIRS = 2 ** 20;
 const LISTED_PAIRS_PER_ENTITY = 32;
 const body = new RoundedBox();
 
+/** How many entities a filter's tables have. */
+function sizeOf(store: Store, { tables }: Filter): number {
+  return tables?.reduce((sum, ordinal) => sum + store.sizeOf(store.tables[ordinal]), 0) ?? store.size;
+}
+
 class PairFinder {
   readonly firsts = new IdList();
   readonly seconds = new IdList();
   private readonly store: Store;
+  /** Whether `own` is the second filter. It is the side that is listed whole, so it should be the smaller. */
+  private readonly isReversed: boolean;
   private readonly own: Filter;
   /** Undefined when both sides share a filter, so that each two clusters need to meet only once. */
   private readonly other: Filter | undefined;
@@ -36,10 +43,11 @@ class PairFinder {
   private readonly neighbours = new RunList();
   private readonly maxPairs: number;
 
-  constructor(store: Store, own: Filter, other: Filter | undefined) {
+  constructor(store: Store, first: Filter, second: Filter | undefined) {
     this.store = store;
-    this.own = own;
-    this.other = other;
+    this.isReversed = second?.resident === first.resident && sizeOf(store, second) < sizeOf(store, first);
+    this.own = this.isReversed ? (second as Filter) : first;
+    this.other = this.isReversed ? first : second;
     this.scan = new Scan(store);
     this.maxPairs = LISTED_PAIRS + LISTED_PAIRS_PER_ENTITY * store.size;
   }
@@ -151,7 +159,7 @@ class PairFinder {
       for (let partner = nextLane(low, high, 0); partner < Limit.lanes; partner = nextLane(low, high, partner + 1)) {
         const partnerId = idAt(arena, neighbour, partner);
         if (partnerId === id) continue;
-        const swaps = this.other === undefined ? partnerId < id : isSwapped;
+        const swaps = this.other === undefined ? partnerId < id : isSwapped !== this.isReversed;
         this.firsts.push(swaps ? partnerId : id);
         this.seconds.push(swaps ? id : partnerId);
       }

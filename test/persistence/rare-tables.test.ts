@@ -2,7 +2,7 @@ import type { Cursor } from 'hinterland';
 import { expect, test } from 'vitest';
 import { CELL_SIZE, EVERYWHERE } from '../support/fixture.js';
 import { times } from '../support/lists.js';
-import { FAR, open, temporaryDirectory, UNIT } from './support.js';
+import { FAR, open, savedRow, temporaryDirectory, UNIT } from './support.js';
 
 const ELITE = 0b10;
 const SIDE = 20;
@@ -66,4 +66,16 @@ test('pairs that are too many to list load no region that lacks their category',
   let pairs = 0;
   world.query({ all: ELITE }).pairs(() => pairs++);
   expect([pairs, world.stats().coldCells]).toEqual([(1700 * 1699) / 2, SIDE]);
+});
+
+test('pairs between two tables load only the land around the smaller one, and keep their order', async () => {
+  const path = await savedRow(SIDE);
+  const world = await open(path, { memoryBudget: 2 ** 26 });
+  const shots = world.table('shot', UNIT);
+  const shot = shots.spawn({ x: FAR * 3, y: 0, radius: 1 });
+  const pairs: number[][] = [];
+  world
+    .query({ tables: [world.table('unit', UNIT)] })
+    .pairs((...pair) => pairs.push(pair), world.query({ tables: [shots] }));
+  expect([pairs, world.stats().coldCells]).toEqual([[[4, shot]], SIDE - 1]);
 });
