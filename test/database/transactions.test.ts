@@ -382,3 +382,17 @@ test('a persistent world saves nothing of an undone transaction, even one that c
   reopened.validate();
   expect(contentsOf(reopened)).toEqual(before);
 });
+
+test('an update that writes a few rows of each batch is undone', () => {
+  const { world, table, scatter } = createFixture();
+  scatter(3000, 100);
+  const before = world.hash();
+  undone(world, () =>
+    table.update(['x', 'hp'], ({ count, x, hp }) => {
+      x[0] += 500;
+      hp[count - 1] = 9;
+    }),
+  );
+  expect(world.hash()).toBe(before);
+  world.validate();
+});

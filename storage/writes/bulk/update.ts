@@ -125,8 +125,9 @@ export class Update {
     this.hasIds = false;
     for (const { column, rows } of this.lent) batch.list(column, rows);
     batch.gather();
+    const isLogged = this.hasCopies && this.store.undoLog !== undefined;
     for (const { rows, untouchedRows, changed } of this.lent) {
-      if (!changed) this.store.arena.kernels.copyRows(rows, untouchedRows, batch.rowCount);
+      if (!changed || isLogged) this.store.arena.kernels.copyRows(rows, untouchedRows, batch.rowCount);
     }
   }
 
@@ -185,9 +186,15 @@ export class Update {
   }
 
   private logChanges(log: UndoLog): void {
-    const columns = this.lent.filter(({ changed }) => changed).map(({ column }) => column);
-    const locations = columns.length === 0 ? [] : locationsOfRows(this.store, this.batch);
-    if (locations.length > 0) logEdits(this.store, log, locations, columns);
+    const { store } = this;
+    const { i32 } = store.arena;
+    const changed = this.lent.filter((lent) => lent.changed);
+    const differs = ({ rows, untouchedRows }: LentColumn, word: number): boolean =>
+      i32[rows + word] !== i32[untouchedRows + word] || i32[rows + word + 1] !== i32[untouchedRows + word + 1];
+    const isWritten = (row: number): boolean => !this.hasCopies || changed.some((lent) => differs(lent, row * 2));
+    const locations = changed.length === 0 ? [] : locationsOfRows(store, this.batch, isWritten);
+    const columns = changed.map(({ column }) => column);
+    if (locations.length > 0) logEdits(store, log, locations, columns);
   }
 
   private checkRows({ column, rows }: LentColumn): void {
