@@ -227,8 +227,10 @@ export class PersistentWorld extends World {
     this.checkpoints.whileRecovering(() => {
       this.queue.replace(commands);
       const error = this.flushEveryCommand();
-      // Other errors come from commands that `tick()` would also have dropped.
       if (error instanceof HinterlandError && ['OUT_OF_MEMORY', 'CORRUPT'].includes(error.code)) throw error;
+      // `tick()` would have dropped that command too. Throwing would stop the server at every start.
+      if (error instanceof Error && !this.isReadOnly)
+        process.emitWarning(`a saved command was refused and dropped: ${error.message}`, 'HinterlandWarning');
     });
   }
 

@@ -76,10 +76,14 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
   store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
   try {
     forEachEntity(store, table, (id, location) => {
-      const row = migrate(readEntity(store, table, id, location));
+      const before = readEntity(store, table, id, location);
+      const { category } = before;
+      const row = migrate(before);
       checkSynchronous(row, 'migrate');
       checkObject(row, `table '${table.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
       const values: Record<string, unknown> = { ...withGetters(target, row as Values), id };
+      // No schema declares it, so it is easily forgotten, and the default could show what was hidden.
+      if (values.category === undefined) values.category = category;
       for (const { name } of removed) delete values[name];
       draft.row.putAll(target, values);
       // An entity that gains or loses its position has no space to keep.

@@ -121,3 +121,9 @@ test('rows ascend by id, wherever the entities are', async () => {
   const rows: Record<string, string>[] = parse(await shell.succeed('export world'), { columns: true });
   expect(rows.map((row) => [Number(row.id), Number(row.x)])).toEqual(x.map((value, row) => [row + 1, value]));
 });
+
+test("a field with the name of one of the export's own columns is refused by name", async () => {
+  const shell = new Shell();
+  await shell.create('world', (world) => world.table('item', { shape: 'none', fields: { $space: 'u8' } }));
+  expect(await shell.fail('export world')).toContain("table 'item' has a field named $space, which");
+});

@@ -101,3 +101,20 @@ test('damage to saved commands is an error, and not half a trade', async () => {
   flip(path, Buffer.from('queued name', 'utf16le'));
   await expectRejection(open(path), 'CORRUPT', 'commands');
 });
+
+test('a saved command that is refused on opening is reported, and the others are applied', async () => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const units = writer.table('unit', { ...UNIT, unique: ['name'] });
+  const id = units.spawn({ x: 0, y: 0, name: 'taken' });
+  writer.commands.spawn(units, { x: 0, y: 0, name: 'taken' });
+  writer.commands.set(id, 'hp', 5);
+  await writer.checkpoint();
+  await writer.close({ save: false });
+  const { stdout, stderr } = runScript(
+    path,
+    `const world = await openWorld(path); console.log([world.size, world.tables[0].get(${id}, 'hp')].join()); await world.close();`,
+  );
+  expect(stdout).toBe('1,5\n');
+  expect(stderr).toMatch(/HinterlandWarning: a saved command was refused and dropped: .*'taken'/);
+});

@@ -210,3 +210,12 @@ test.each([0, 1.5, '2', Number.NaN, null])('a version of %s is refused', async (
   const world = await open(temporaryDirectory());
   expectRefusal(world, () => world.table('unit', UNIT, { version: untyped(version) }), 'INVALID_OPTION', 'version');
 });
+
+test('a row keeps its category unless migrate returns one', async () => {
+  const world = await open(await savedRow(2));
+  for (const id of [1, 2]) world.tables[0].set(id, 'category', 8);
+  const orcs = world.table('unit', ORC, {
+    migrate: ({ id, x, y }) => ({ x, y, z: 0, ...(id === 2 && { category: 0 }) }),
+  });
+  expect([1, 2].map((id) => orcs.get(id, 'category'))).toEqual([8, 0]);
+});

@@ -141,9 +141,14 @@ function* textOf(rows: Iterable<Row>, writer: Writer, onProgress?: (rows: number
 }
 
 function chooseWriter(selection: Selection, file: string | undefined, options: ExportOptions): Writer {
-  const clash = selection.tables.find(({ schema }) => EXPORT_COLUMNS.some((name) => name in schema.fields));
-  if (clash !== undefined) {
-    throw new HinterlandError('UNSUPPORTED', `table '${clash.name}' has a field named ${EXPORT_COLUMNS.join(' or ')}`);
+  for (const { name, schema } of selection.tables) {
+    const clash = EXPORT_COLUMNS.find((column) => column in schema.fields);
+    if (clash === undefined) continue;
+    const remedy = 'rename it with migrate, or name the other tables with --table';
+    throw new HinterlandError(
+      'UNSUPPORTED',
+      `table '${name}' has a field named ${clash}, which an export uses itself; ${remedy}`,
+    );
   }
   const extension = extname(file ?? '').toLowerCase();
   const isJson = JSON_LINES_EXTENSIONS.includes(extension) || (file === undefined && options.json);
