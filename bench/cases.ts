@@ -128,7 +128,7 @@ export const FIGURES = {
   siegeBytes: { work: 'A second of packets: 500 players in one view', unit: 'bytes', limit: 50e3, goal: 30e3 },
   siegeNearAge: { work: 'Under `maxBytes: 750`, most ticks that the nearest 20 lag', unit: 'count', limit: 0 },
   siegeAge: { work: 'Under `maxBytes: 750`, most ticks that anyone lags', unit: 'count', limit: 20 },
-  siegeBudget: { work: 'A tick of those 500 players under `maxBytes: 750`', unit: 'ns' },
+  siegeTick: { work: 'A tick of those 500 players', unit: 'ns' },
   siegeStateView: { work: 'A tick of those 500 players', ...STATE_VIEW, floor: 19, goal: 50 },
   siegeDecode: { work: '`Replica.apply` of their packets', peer: "Colyseus's decoder", goal: 5 },
   teamEyes: { work: 'A packet from 200 `eyes`', unit: 'ns' },

@@ -20,6 +20,7 @@ const RUN_SPEED = 6;
 /** Radians a tick, drawn anew at every tick, which is harder to predict than a real player. */
 const TURN = { min: -0.3, max: 0.3 };
 const MAX_BYTES = 750;
+const TOLERANCE = 0.05;
 const NEAREST = 20;
 const MEASURED_TICKS = 100;
 const TEAM = { eyes: 200, width: 1000, entities: 5000 };
@@ -59,11 +60,11 @@ interface Server {
   connect(): { apply(packet: Uint8Array): void; ids(): number[] };
 }
 
-function serve(options: ObserverOptions = {}): Server {
+function serve(options: ObserverOptions = {}, tolerance = 0): Server {
   const fight = new Fight();
   const { x, y, z } = fight.crowd;
   const world = new World();
-  const players = world.table('player', PLAYER);
+  const players = world.table('player', { ...PLAYER, tolerance });
   const ids = Array.from(players.spawnMany({ x, y, z, yaw: fight.yaw }));
   const observers = ids.map((follow) => world.observe({ follow, radius: VIEW_RADIUS, ...options }));
   return {
@@ -185,10 +186,18 @@ async function measureBudget(bench: Bench): Promise<void> {
   }
   bench.report('siegeNearAge', nearAge);
   bench.report('siegeAge', age);
-  const [budgeted, plain] = await bench.time(
-    [server, serve()].map(({ tick }) => ({ name: 'with no budget', run: tick })),
-  );
-  bench.report('siegeBudget', budgeted.ns, '', formatTiming(plain));
+}
+
+/** A tick in which each client's changes are coded for it alone, beside one in which they are shared. */
+async function measureOptions(bench: Bench): Promise<void> {
+  const servers = {
+    'no option': serve(),
+    'a `maxBytes` that is never reached': serve({ maxBytes: PLAYERS * MAX_BYTES }),
+    [`\`maxBytes: ${MAX_BYTES}\``]: serve({ maxBytes: MAX_BYTES }),
+    [`\`tolerance: ${TOLERANCE}\``]: serve({}, TOLERANCE),
+  };
+  const timings = await bench.time(Object.entries(servers).map(([name, { tick }]) => ({ name, run: tick })));
+  for (const [at, name] of Object.keys(servers).entries()) bench.report('siegeTick', timings[at].ns, name);
 }
 
 /** A team's shared vision, against one range that sees the whole map. */
@@ -210,6 +219,7 @@ export const suite: Suite = {
   async run(bench) {
     await measureTraffic(bench);
     await measureBudget(bench);
+    await measureOptions(bench);
     const [ours, theirs] = await bench.race([serve(), serveState()].map(serving));
     bench.compare('siegeStateView', ours, theirs);
     await measureEyes(bench);
