@@ -90,6 +90,7 @@ export class Mirror {
   move({ tick, tickBefore, time }: Moment, delay: number): void {
     const { values, previous } = this;
     const { columns, coordinateCount, isBox, axes } = this.table;
+    if (coordinateCount === 0) return;
     this.trail ??= new Trail();
     // A second packet in one tick must not stretch the move back over the rest that came before it.
     const heldUntil = Math.min(tickBefore - delay, tick - 1);
