@@ -29,7 +29,7 @@ export class NamedIds {
     if (always !== undefined) for (let at = 0; at < always.length; at++) this.add(store.findUnparked(always[at]));
   }
 
-  /** Makes the located lanes visible, and the hidden ones not. One that is on disk is in no row. */
+  /** Makes the located lanes visible, and the hidden ones not. The scan has loaded any hidden entity that is in range. */
   apply(delta: Delta, { hidden }: View, since: number): void {
     for (let at = 0; at < this.count; at++) {
       const cluster = clusterAt(this.locations[at]);

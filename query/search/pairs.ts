@@ -6,7 +6,8 @@
 import { firstIdOf, idAt } from '../../storage/entities/page.js';
 import { Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
 import { countLanes, nextLane, RunList } from '../../storage/layout/lanes.js';
-import { Scratch } from '../../storage/layout/scratch.js';
+import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
+import type { Archetype } from '../../storage/schema/archetype.js';
 import type { Store } from '../../storage/store.js';
 import { IdList } from '../results/id-list.js';
 import { sortByKey } from '../results/sort.js';
@@ -24,16 +25,23 @@ const LISTED_PAIRS = 2 ** 20;
 const LISTED_PAIRS_PER_ENTITY = 32;
 const body = new RoundedBox();
 
-/** How many entities a filter's tables have. */
-function sizeOf(store: Store, { tables }: Filter): number {
-  return tables?.reduce((sum, ordinal) => sum + store.sizeOf(store.tables[ordinal]), 0) ?? store.size;
+/** The least and the most entities that may pass a filter, as far as the counts of tables and spaces tell. */
+function countRange(store: Store, { tables, space, flags }: Filter): [least: number, most: number] {
+  const { spaces } = store;
+  const isMain = space === spaces.main;
+  const sizeOf = (table: Archetype): number => (isMain ? store.sizeOf(table) : spaces.tableSizeIn(space, table));
+  if (tables === undefined) return [flags & AimFlag.usesCategories ? 0 : spaces.sizeOf(space), spaces.sizeOf(space)];
+  const most = tables.reduce((sum, ordinal) => sum + sizeOf(store.tables[ordinal]), 0);
+  // No count is kept of a table's entities in the main space alone.
+  const elsewhere = isMain ? store.size - spaces.sizeOf(space) : 0;
+  return [flags & AimFlag.usesCategories ? 0 : most - elsewhere, most];
 }
 
 class PairFinder {
   readonly firsts = new IdList();
   readonly seconds = new IdList();
   private readonly store: Store;
-  /** Whether `own` is the second filter. It is the side that is listed whole, so it should be the smaller. */
+  /** Whether `own` is the second filter. It is listed whole, so they swap if the second is sure to pass fewer. */
   private readonly isReversed: boolean;
   private readonly own: Filter;
   /** Undefined when both sides share a filter, so that each two clusters need to meet only once. */
@@ -45,7 +53,7 @@ class PairFinder {
 
   constructor(store: Store, first: Filter, second: Filter | undefined) {
     this.store = store;
-    this.isReversed = second?.resident === first.resident && sizeOf(store, second) < sizeOf(store, first);
+    this.isReversed = second?.resident === first.resident && countRange(store, second)[1] < countRange(store, first)[0];
     this.own = this.isReversed ? (second as Filter) : first;
     this.other = this.isReversed ? first : second;
     this.scan = new Scan(store);

@@ -52,7 +52,7 @@ export class LandHost implements RegionSharing {
   describe(): Omit<LandState, 'evicted'> {
     const { store, regions, layouts } = this.saved;
     const tableBits = store.tables.map(({ ordinal }) => layouts.savedBitOf(ordinal));
-    return { hasCold: regions.hasCold, tableBits, forgettings: regions.coldTraits.forgettings };
+    return { hasCold: regions.hasCold, tableBits, traitsVersion: regions.coldTraits.version };
   }
 
   beginShare(): void {

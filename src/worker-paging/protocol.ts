@@ -42,8 +42,8 @@ export interface LandState {
   readonly hasCold: boolean;
   /** `savedBitOf` each ordinal. */
   readonly tableBits: readonly number[];
-  /** That of the owner's `ColdTraits`. */
-  readonly forgettings: number;
+  /** `ColdTraits.version`. When it changes, the worker forgets the traits that it was told. */
+  readonly traitsVersion: number;
   /** The regions that were evicted since its last job. */
   readonly evicted: readonly RegionKey[] | 'any';
 }

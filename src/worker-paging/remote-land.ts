@@ -31,7 +31,7 @@ export class RemoteLand extends SavedLand implements ColdLand {
   private readonly byLevel = Array.from({ length: Level.top + 1 }, () => new PlaneMap<Square>());
   private readonly deadIds = new Set<number>();
   private readonly traitsById = new Map<number, Traits>();
-  private forgettings = 0;
+  private traitsVersion = 0;
   private tableBits: readonly number[] = [];
 
   constructor(store: Store, owner: OwnerLine) {
@@ -41,12 +41,12 @@ export class RemoteLand extends SavedLand implements ColdLand {
   }
 
   beginJob(state: LandState): void {
-    const { hasCold, tableBits, forgettings, evicted } = state;
+    const { hasCold, tableBits, traitsVersion, evicted } = state;
     const { byLevel, deadIds } = this;
     this.isEmpty = !hasCold;
     this.tableBits = tableBits;
-    if (forgettings !== this.forgettings) this.traitsById.clear();
-    this.forgettings = forgettings;
+    if (traitsVersion !== this.traitsVersion) this.traitsById.clear();
+    this.traitsVersion = traitsVersion;
     if (hasEvictions(state) || deadIds.size > MAX_REMEMBERED) deadIds.clear();
     if (evicted === 'any' || byLevel[Level.region].size > MAX_REMEMBERED)
       for (const squares of byLevel) squares.clear();
@@ -95,7 +95,7 @@ export class RemoteLand extends SavedLand implements ColdLand {
     if (known !== undefined || this.isEmpty || this.deadIds.has(id)) return known;
     const traits = this.owner.ask('traitsOf', id);
     if (traits === undefined) this.deadIds.add(id);
-    // If it is still on disk, the owner has remembered it, and will tell when that ends.
+    // The owner's `traitsVersion` covers only the entities that it answered for without a load.
     else if (this.store.directory.liveEntry(id) === 0) this.traitsById.set(id, traits);
     return traits;
   }

@@ -79,3 +79,18 @@ test('pairs between two tables load only the land around the smaller one, and ke
     .pairs((...pair) => pairs.push(pair), world.query({ tables: [shots] }));
   expect([pairs, world.stats().coldCells]).toEqual([[[4, shot]], SIDE - 1]);
 });
+
+test('pairs from a rare category of a large table load only the land around it', async () => {
+  const path = await savedRow(SIDE);
+  const writer = await open(path);
+  writer.tables[0].set(4, 'category', ELITE);
+  const trees = writer.table('tree', UNIT).spawnMany({ x: times(SIDE - 1, (n) => n * FAR), y: 0 });
+  await writer.close();
+  const world = await open(path, { memoryBudget: 2 ** 26 });
+  const [elites, forest] = [{ any: ELITE }, {}].map((masks, at) =>
+    world.query({ tables: [world.tables[at]], ...masks }),
+  );
+  const pairs: number[][] = [];
+  elites.pairs((...pair) => pairs.push(pair), forest);
+  expect([pairs, world.stats().coldCells]).toEqual([[[4, trees[3]]], SIDE - 1]);
+});

@@ -31,13 +31,13 @@ export class Concealment {
   }
 
   /** The bit that stands for its masks in a `Verdict` of the present time, or 0 if there is none to spare. */
-  get masksBit(): number {
+  takeMasksBit(): number {
     const { maskSets, ranges, store } = this;
     if (this.maskSetsAt !== store.clock.now) maskSets.length = 0;
     this.maskSetsAt = store.clock.now;
-    if (maskSets.length < MOST_MASK_SETS && !maskSets.includes(ranges)) maskSets.push(ranges);
     const index = maskSets.indexOf(ranges);
-    return index < 0 ? 0 : 1 << index;
+    if (index >= 0) return 1 << index;
+    return maskSets.length === MOST_MASK_SETS ? 0 : 1 << (maskSets.push(ranges) - 1);
   }
 
   /** Call it before each packet. */

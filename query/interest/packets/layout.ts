@@ -89,11 +89,11 @@ export const enum Copy {
   groups = 4,
 }
 
-/** The masks that are known to conceal none of a copy's references, so that observers that are alike check them once. */
+/** Whose masks are known to conceal none of a copy's references, so that observers with the same ranges check them once. */
 export const enum Verdict {
   /** The low 32 bits of the clock's time at which it holds. */
   time = 0,
-  /** See `Concealment.masksBit`. */
+  /** See `Concealment.takeMasksBit`. */
   maskBits = 1,
   words = 2,
 }
@@ -132,7 +132,7 @@ export const enum Drift {
 
 /** A table as the kernels see it. */
 export const enum Plan {
-  /** f64: the tolerance in steps, or 0. */
+  /** f64: the table's tolerance, or 0. */
   tolerance = 0,
   axes = 2,
   coordinateCount = 3,
@@ -149,6 +149,8 @@ export const enum Plan {
   /** The address of a list that says where a copy has each reference, and its length. */
   references = 12,
   referenceCount = 13,
+  /** f64: the table's `positionStep`. */
+  positionStep = 14,
   /** A `PlanColumn` for each column. */
   columns = 16,
 }
@@ -168,7 +170,7 @@ export const enum PlanColumn {
   reference = -1,
 }
 
-/** A change that is due, and that a kernel has coded. */
+/** A change that is due, and that a kernel has coded. Most are moves, but it may be of numeric fields alone. */
 export const enum Move {
   /** In place of its bits, a long one has their offset in `Desk.longCodes`, in bytes. */
   code = 0,
@@ -247,7 +249,7 @@ export const enum Gathered {
 /** What the replica of one entry expects in the packet in hand, in a table with a tolerance. */
 export const enum Course {
   /** For each coordinate, how many steps it has extrapolated since the last correction. */
-  travels = 0,
+  predicted = 0,
   /** The `Motion` that corrects it. */
   motion = 6,
   words = 8,
@@ -303,6 +305,8 @@ export const enum Desk {
   /** How many of them have got into the packet, and how many have not fitted. */
   takenCount = 41,
   misfitCount = 42,
+  /** The longest that a `Move` of the packet in hand may be. */
+  mostMoveBits = 43,
   /** An f64 for each axis: the last whole coordinate in the list that is being written. */
   anchor = 44,
   /** The address of the bits of the packet's long `Move`s, and how many bytes they take so far. */

@@ -6,13 +6,16 @@
 import type { View } from '../view.js';
 import { SECTION_BITS } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
-import { Desk, ITEM_WORDS, Move, MoveList } from './layout.js';
+import { Code, Desk, ITEM_WORDS, Move, MoveList } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { Ranking } from './ranking.js';
 import type { DueEntries } from './rates.js';
 import type { Roster } from './roster.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import type { Stream } from './stream.js';
+
+/** Every move must fit an empty packet, since only an item of the agenda may exceed the budget. */
+const LEAST_BYTES_FOR_LONG_MOVES = 64;
 
 /** What a list of changes takes apart from its items. Its table's number is an Exp-Golomb code of order 0. */
 function frameBitsOf({ ordinal }: Roster): number {
@@ -53,6 +56,8 @@ export class Moves {
   begin(stream: Stream): void {
     this.stream = stream;
     this.length = this.memory.i32[Desk.reservedBits] = this.memory.i32[Desk.longCodeBytes] = 0;
+    this.memory.i32[Desk.mostMoveBits] =
+      stream.delivery.maxBytes < LEAST_BYTES_FOR_LONG_MOVES ? Code.mostBits : Code.mostLongBits;
     this.isRationed = false;
   }
 

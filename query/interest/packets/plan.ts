@@ -36,7 +36,8 @@ export class TablePlan {
     const plan = memory.allocate(stepsEnd + references.length);
     const { i32, f64 } = memory;
     this.address = plan;
-    f64[(plan + Plan.tolerance) >> 1] = tolerance > 0 ? tolerance * columns[0].stepsPerUnit : 0;
+    f64[(plan + Plan.tolerance) >> 1] = tolerance;
+    f64[(plan + Plan.positionStep) >> 1] = table.archetype.schema.positionStep;
     i32[plan + Plan.axes] = table.archetype.axes;
     i32[plan + Plan.coordinateCount] = coordinateCount;
     i32[plan + Plan.steppedCount] = steppedCount;

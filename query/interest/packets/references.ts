@@ -16,9 +16,9 @@ export function findStaleReferences(roster: Roster, time: number): readonly numb
   if (references.length === 0) return NO_INDICES;
   const { concealment, plan } = tracks;
   const { f64, kernels } = tracks.memory;
-  const hidesOthers = concealment.hidden !== roster.checkedHidden;
-  const mayConceal = +(concealment.usesMasks || hidesOthers);
-  const masksBit = concealment.usesMasks && !hidesOthers ? concealment.masksBit : 0;
+  const hasNewHide = concealment.hidden !== roster.checkedHidden;
+  const mayConceal = +(concealment.usesMasks || hasNewHide);
+  const masksBit = concealment.usesMasks && !hasNewHide ? concealment.takeMasksBit() : 0;
   const stale: number[] = [];
   roster.checkedHidden = concealment.hidden;
   for (let index = 0; ; index++) {
@@ -36,17 +36,18 @@ export function findStaleReferences(roster: Roster, time: number): readonly numb
     const track = roster.trackOf(index);
     let differs = false;
     let hasConcealedId = false;
-    let passesMasks = masksBit !== 0;
+    let isOpenToAllAlike = masksBit !== 0;
     for (let reference = 0; reference < references.length; reference++) {
       const sent = f64[roster.referencesOf(index) + reference];
       const id = tracks.referenceOf(track, references[reference], sent);
-      passesMasks &&=
+      // An exempt id passes for this observer alone, so it must not lead to a verdict that others trust.
+      isOpenToAllAlike &&=
         id === tracks.rawReferenceOf(track, references[reference]) && (id === 0 || !concealment.isExempt(id));
       if (id === sent) continue;
       differs = true;
       hasConcealedId ||= concealment.filter(sent, sent) !== sent;
     }
-    if (passesMasks) tracks.noteUnconcealed(track, masksBit);
+    if (isOpenToAllAlike) tracks.noteUnconcealed(track, masksBit);
     if (!differs) continue;
     roster.isTouched = true;
     if (roster.hasBaselines) roster.noteStaleReferences(index, hasConcealedId);

@@ -1,5 +1,6 @@
 // Observers name entities that they cannot see, such as a friend who is offline, and ask about them in every packet.
-// Remembering the answer spares a load each time. It holds until the entity's region is written, as any change must do.
+// Remembering the answer spares a load each time. It is kept until the entity's region is written, since only that can
+// change it.
 
 import type { Traits } from '../../space/cold-land.js';
 import { type Placed, PlaneMap } from '../format/plane-map.js';
@@ -9,15 +10,15 @@ import type { Region } from '../format/region.js';
 const MAX_KNOWN = 2 ** 18;
 
 /** The known ids of one region. */
-interface Residents extends Placed<Residents> {
+interface KnownIds extends Placed<KnownIds> {
   readonly ids: number[];
 }
 
 export class ColdTraits {
-  /** Counts the times that it forgot something, so that a worker can tell when to forget its copies. */
-  forgettings = 0;
+  /** Goes up when it forgets an entity, so that a worker can tell when to forget its copies. */
+  version = 0;
   private readonly byId = new Map<number, Traits>();
-  private readonly byRegion = new PlaneMap<Residents>();
+  private readonly byRegion = new PlaneMap<KnownIds>();
   private readonly deadIds = new Set<number>();
 
   get(id: number): Traits | undefined {
@@ -41,16 +42,16 @@ export class ColdTraits {
     this.deadIds.add(id);
   }
 
-  forgetRegion({ space, x, y }: Region | Residents): void {
-    const residents = this.byRegion.size === 0 ? undefined : this.byRegion.get(space, x, y);
-    if (residents === undefined) return;
-    for (const id of residents.ids) this.byId.delete(id);
-    this.byRegion.delete(residents);
-    this.forgettings++;
+  forgetRegion({ space, x, y }: Region | KnownIds): void {
+    const known = this.byRegion.size === 0 ? undefined : this.byRegion.get(space, x, y);
+    if (known === undefined) return;
+    for (const id of known.ids) this.byId.delete(id);
+    this.byRegion.delete(known);
+    this.version++;
   }
 
   forgetSpace(space: number): void {
-    for (const residents of this.byRegion.valuesIn(space)) this.forgetRegion(residents);
+    for (const known of this.byRegion.valuesIn(space)) this.forgetRegion(known);
   }
 
   /** Call it at each eviction, which may take an entity that was spawned with a dead id. */
@@ -62,6 +63,6 @@ export class ColdTraits {
     this.byId.clear();
     this.byRegion.clear();
     this.forgetDead();
-    this.forgettings++;
+    this.version++;
   }
 }

@@ -2,22 +2,23 @@
 
 import { get, joinLanes, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { Motion } from '../../wire/format';
-import { Baseline, Copy, Course, Desk, Drift, Entry, Gathered, Group, Plan, PlanColumn } from '../layout';
+import { Baseline, Copy, Course, Desk, Drift, Entry, Gathered, Plan } from '../layout';
 import {
   baselineBytesOf,
   coordinateLanes,
   GROUP_BYTES,
   gathered,
   given,
+  isEitherWide,
   lastAt,
   lastsOf,
-  planColumn,
   putGroup,
   stepsAt,
 } from './memory';
+import { compareGroups, Differing } from './relative';
 
-/** The kernel works in steps, so its tolerance is less by this share and this many, which outweighs their rounding. */
-const SLACK: f64 = 1e-5;
+/** A prediction is cut off here, which is too far for any code and yet overflows nothing. */
+const MOST_PREDICTED: i32 = 2 ** 28;
 
 /** Two neighbouring columns of one group, as f64. */
 function twoSteps(groups: usize, column: i32): v128 {
@@ -36,7 +37,10 @@ const enum Finding {
   isTooFar = 4,
 }
 
-/** Records the travels of two neighbouring coordinates, and gives `Finding` bits for each. */
+/**
+ * Records the predictions of two neighbouring coordinates, and gives `Finding` bits for each. Steps become units exactly
+ * as in `fromSteps`: times `factor`, and divided by `divisor`.
+ */
 function checkPair(
   column: i32,
   groups: usize,
@@ -45,39 +49,52 @@ function checkPair(
   course: usize,
   age: v128,
   span: v128,
-  stepsPerUnit: v128,
+  factor: v128,
+  divisor: v128,
   tolerance: v128,
 ): v128 {
   const lasts = twoLasts(known, column);
-  const travels = f64x2.floor(f64x2.add(f64x2.div(f64x2.mul(lasts, age), span), f64x2.splat(0.5)));
-  v128.store64_lane(course + pointer(Course.travels + column), i32x4.trunc_sat_f64x2_s_zero(travels), 0);
-  const shown = f64x2.add(twoSteps(known, column), travels);
-  const actual = f64x2.mul(get<v128>(unrounded, column * 2), stepsPerUnit);
-  const isTooFar = v128.and(f64x2.gt(f64x2.abs(f64x2.sub(shown, actual)), tolerance), i64x2.splat(Finding.isTooFar));
-  const ifInexact = v128.and(
-    v128.or(isTooFar, i64x2.splat(Finding.isInexact)),
-    f64x2.ne(shown, twoSteps(groups, column)),
-  );
-  return v128.or(ifInexact, v128.andnot(i64x2.splat(Finding.isMoving), f64x2.eq(lasts, f64x2.splat(0))));
+  const predicted = f64x2.floor(f64x2.add(f64x2.div(f64x2.mul(lasts, age), span), f64x2.splat(0.5)));
+  const most = i32x4.splat(MOST_PREDICTED);
+  const kept = i32x4.max_s(i32x4.min_s(i32x4.trunc_sat_f64x2_s_zero(predicted), most), i32x4.neg(most));
+  v128.store64_lane(course + pointer(Course.predicted + column), kept, 0);
+  const steps = f64x2.add(twoSteps(known, column), predicted);
+  const error = f64x2.sub(f64x2.div(f64x2.mul(steps, factor), divisor), get<v128>(unrounded, column * 2));
+  const isTooFar = v128.and(f64x2.gt(f64x2.abs(error), tolerance), i64x2.splat(Finding.isTooFar));
+  const isInexact = f64x2.ne(steps, twoSteps(groups, column));
+  const isMoving = v128.andnot(i64x2.splat(Finding.isMoving), f64x2.eq(lasts, f64x2.splat(0)));
+  return v128.or(isMoving, v128.and(isInexact, v128.or(isTooFar, i64x2.splat(Finding.isInexact))));
 }
 
-/** The set of up to `SET_ENTRIES` entries from `first` on that need a change. It fills in their `Course`s. */
-export function findOffCourse(plan: usize, first: i32, count: i32): u32 {
+function correctionFor(found: i32, hasMoved: bool, isNewTick: bool): i32 {
+  // A second packet in one tick is no sign that a moving entity has stopped.
+  const isOffIfStill = found & Finding.isMoving ? isNewTick : (found & Finding.isInexact) !== 0;
+  if (!hasMoved && isOffIfStill) return Motion.stop;
+  return found & Finding.isTooFar ? Motion.move : Motion.none;
+}
+
+/**
+ * Two sets of up to `SET_ENTRIES` entries from `first` on: in the low word those that need a change, and in the high word
+ * those that are wide, which TypeScript must judge. It fills in their `Course`s.
+ */
+export function findOffCourse(plan: usize, first: i32, count: i32): u64 {
   const coordinateCount = get<i32>(plan, Plan.coordinateCount);
   const groupCount = get<usize>(plan, Plan.groupCount);
   const baselineBytes = baselineBytesOf(plan);
   const toUnrounded = pointer(get<i32>(plan, Plan.unrounded));
-  const stepsPerUnit = v128.load64_splat(planColumn(plan, 0) + pointer(PlanColumn.stepsPerUnit));
-  const tolerance = f64x2.splat(get<f64>(plan, Plan.tolerance) * (1 - SLACK) - SLACK);
+  const step = get<f64>(plan, Plan.positionStep);
+  const factor = f64x2.splat(max(step, 1));
+  const divisor = f64x2.splat(1 / min(step, 1));
+  const tolerance = f64x2.splat(get<f64>(plan, Plan.tolerance));
   const time = given(Desk.timing + Baseline.sentAt);
   const timeToStamp = given(Desk.timeToStamp);
-  // A second packet in one tick is no sign that a moving entity has stopped.
-  const isNewTick = <i32>(time > given(Desk.timingBefore + Baseline.correctAt));
+  const isNewTick = time > given(Desk.timingBefore + Baseline.correctAt);
   const entries = pointer(given(Desk.entries));
   const copies = gathered(Gathered.copy);
   let course = gathered(Gathered.courses) + pointer(first * Course.words);
   let baseline = pointer(given(Desk.baselines)) + <usize>first * baselineBytes;
   let offCourse: u32 = 0;
+  let wide: u32 = 0;
   for (let index = first; index < first + count; index++) {
     const copy = pointer(get<i32>(copies, index));
     const groups = copy + pointer(Copy.groups);
@@ -86,39 +103,30 @@ export function findOffCourse(plan: usize, first: i32, count: i32): u32 {
     const drift = load<u64>(baseline + baselineBytes - pointer(Drift.words));
     const age = f64x2.splat(<f64>(time - <i32>drift));
     const span = f64x2.splat(<f64>(<i32>(drift >> 32)));
-    let pairs = inline.always(checkPair(0, groups, unrounded, known, course, age, span, stepsPerUnit, tolerance));
+    let pairs = inline.always(checkPair(0, groups, unrounded, known, course, age, span, factor, divisor, tolerance));
     for (let next = 2; next < coordinateCount; next += 2) {
       // Of three coordinates, the middle one is checked twice.
       const column = min(next, coordinateCount - 2);
-      pairs = v128.or(
-        pairs,
-        inline.always(checkPair(column, groups, unrounded, known, course, age, span, stepsPerUnit, tolerance)),
+      const more = inline.always(
+        checkPair(column, groups, unrounded, known, course, age, span, factor, divisor, tolerance),
       );
+      pairs = v128.or(pairs, more);
     }
-    const found = i32x4.extract_lane(pairs, 0) | i32x4.extract_lane(pairs, 2);
     const stamp = get<i32>(baseline, Baseline.syncedAt) + timeToStamp;
-    const mayStop = select<i32>(isNewTick, found & Finding.isInexact, found & Finding.isMoving);
-    const hasMoved = get<i32>(copy, Copy.movedAt) > stamp;
-    const moves = select<i32>(Motion.move, Motion.none, found & Finding.isTooFar);
-    const motion = select<i32>(Motion.stop, moves, select<i32>(0, mayStop, hasMoved));
+    const found = i32x4.extract_lane(pairs, 0) | i32x4.extract_lane(pairs, 2);
+    const motion = inline.always(correctionFor(found, get<i32>(copy, Copy.movedAt) > stamp, isNewTick));
     put<i32>(course, Course.motion, motion);
-
-    const values = v128.load(known);
-    let fields = v128.andnot(v128.xor(values, v128.load(groups)), coordinateLanes(coordinateCount, 0));
-    for (let group: usize = 1; group < groupCount; group++) {
-      const differences = v128.xor(v128.load(known + group * GROUP_BYTES), v128.load(groups + group * GROUP_BYTES));
-      fields = v128.or(fields, v128.andnot(differences, coordinateLanes(coordinateCount, group)));
-    }
     const isDue =
       motion |
       (get<i32>(entries, index) & Entry.states) |
       <i32>(get<i32>(copy, Copy.fieldsChangedAt) > stamp) |
-      <i32>v128.any_true(v128.or(fields, i32x4.eq(values, i32x4.splat(Group.wide))));
+      (inline.always(compareGroups(groups, GROUP_BYTES, known, groupCount, coordinateCount)) & Differing.steppedFields);
     offCourse |= (<u32>(isDue !== 0)) << index;
+    wide |= (<u32>isEitherWide(groups, known)) << index;
     baseline += baselineBytes;
     course += pointer(Course.words);
   }
-  return offCourse;
+  return joinLanes(offCourse, wide);
 }
 
 /** Gives a baseline the pairs that its replica has after a change, as `noteChange` does. */

@@ -82,8 +82,10 @@ function findCandidates(plan: usize): void {
     let sets: u64 = 0;
     for (let rate = 0; rate < max(given(Desk.rateCount), <i32>!drifts); rate += 2)
       sets |= sift(baselineBytes, first, count, get<v128>(rates, rate * RateRecord.words));
-    const changed = drifts ? findOffCourse(plan, first, count) : <u32>sets & all;
-    const delayed = <u32>(sets >> 32);
+    const courses = drifts ? findOffCourse(plan, first, count) : 0;
+    const wide = <u32>(courses >> 32);
+    const changed = drifts ? <u32>courses | wide : <u32>sets & all;
+    const delayed = <u32>(sets >> 32) & ~wide;
     put<u32>(pointer(given(Desk.candidates)), first >> 5, changed & ~delayed);
     held |= changed & delayed;
     for (let rest = all ^ changed; rest; rest &= rest - 1)

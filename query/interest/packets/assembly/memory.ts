@@ -61,6 +61,10 @@ export function noteCorrect(baseline: usize, timing: v128): void {
   v128.store(baseline, v128.load32_lane(baseline, timing, <u8>Baseline.sentAt));
 }
 
+export function isEitherWide(groups: usize, others: usize): bool {
+  return <bool>(<i32>(stepsOf(groups, 0) === Group.wide) | <i32>(stepsOf(others, 0) === Group.wide));
+}
+
 /** All ones in the lanes of a group that are coordinates. */
 export function coordinateLanes(coordinateCount: i32, group: usize): v128 {
   return i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(coordinateCount - <i32>group * Group.columns));

@@ -3,7 +3,7 @@
 import { get, pointer, put } from '../../../../storage/kernels/assembly/common/memory';
 import { No, Yes } from '../../../../storage/kernels/assembly/common/vectors';
 import { Motion, Order } from '../../wire/format';
-import { Baseline, Code, Copy, Course, Desk, Entry, Gathered, Group, Move, Plan, SET_ENTRIES, Track } from '../layout';
+import { Baseline, Code, Copy, Course, Desk, Entry, Gathered, Move, Plan, SET_ENTRIES, Track } from '../layout';
 import { appendUnsigned } from './bits';
 import { bitsOfSkip, hasSteppedFields, lengthOf, usualCode, usualLimits } from './codes';
 import {
@@ -12,9 +12,9 @@ import {
   gathered,
   given,
   hasTolerance,
+  isEitherWide,
   lastsOf,
   report,
-  stepsOf,
   trackOf,
 } from './memory';
 import { appendOtherFields, appendStepped, compareGroups, Differing, listsFields, motionOf } from './relative';
@@ -57,7 +57,7 @@ function codeUsual<Is3D, HasFields>(plan: usize, start: usize): usize {
       let code: u64 = 0;
       if (!(delay | (motion ^ Motion.move) | hasOtherChanges(entry, copy, syncedAt, timeToStamp))) {
         const groups = copy + pointer(Copy.groups);
-        const predicted = courses ? get<v128>(course, Course.travels) : lastsOf(known);
+        const predicted = courses ? get<v128>(course, Course.predicted) : lastsOf(known);
         code = inline.always(
           usualCode<Is3D, HasFields>(plan, groups, GROUP_BYTES, known, predicted, limits, startBits),
         );
@@ -88,9 +88,14 @@ function writeChange(plan: usize, index: u32, target: usize): u32 {
   const copy = pointer(get<i32>(gathered(Gathered.copy), index));
   const groups = copy + pointer(Copy.groups);
   const known = baseline + pointer(Baseline.groups);
-  if (entry & Entry.states || stepsOf(groups, 0) === Group.wide || stepsOf(known, 0) === Group.wide) return 0;
+  if (entry & Entry.states || isEitherWide(groups, known)) return 0;
   const stamp = get<i32>(baseline, Baseline.syncedAt) + given(Desk.timeToStamp);
-  let differing = inline.always(compareGroups(plan, groups, GROUP_BYTES, known));
+  const groupCount = get<usize>(plan, Plan.groupCount);
+  let differing = inline.always(
+    compareGroups(groups, GROUP_BYTES, known, groupCount, get<i32>(plan, Plan.coordinateCount)),
+  );
+  // An entity that has come back to where the replica has it has moved too.
+  if (get<i32>(copy, Copy.movedAt) > stamp) differing |= Differing.coordinates;
   if (get<i32>(copy, Copy.fieldsChangedAt) > stamp) {
     if (stamp < 0 || get<i32>(trackOf(entry), Track.jumpedAt) > stamp) return 0;
     differing |= Differing.otherFields;
@@ -110,7 +115,7 @@ function codeAny(plan: usize, index: u32): u64 {
   const offset = given(Desk.longCodeBytes);
   const target = pointer(given(Desk.longCodes)) + <usize>offset;
   const length = inline.always(writeChange(plan, index, target));
-  if (length === 0 || length > <u32>Code.mostLongBits) return 0;
+  if (length === 0 || length > <u32>given(Desk.mostMoveBits)) return 0;
   const isLong = length > <u32>Code.mostBits;
   report(Desk.longCodeBytes, offset + select<i32>(Code.mostLongBits / 8, 0, isLong));
   return select<u64>(<u64>offset, load<u64>(target), isLong) | ((<u64>length) << Code.lengthShift);

@@ -26,7 +26,8 @@ export function findReference(
     let concealable: u64 = 0;
     if (mayConceal) {
       const isCurrent = get<i32>(copy + toVerdict, Verdict.time) === time;
-      concealable = <u64>(isCurrent && (get<i32>(copy + toVerdict, Verdict.maskBits) & masksBit) !== 0) - 1;
+      const isCleared = isCurrent && (get<i32>(copy + toVerdict, Verdict.maskBits) & masksBit) !== 0;
+      concealable = isCleared ? 0 : u64.MAX_VALUE;
     }
     let reference = 0;
     do {

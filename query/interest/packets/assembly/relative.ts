@@ -1,12 +1,13 @@
 // Writes any change of numbers from the pairs that a replica has. They are the bits that `Change.writeRelative` writes.
-// A function that appends returns the position after its bits, or 0 if the change is not one for the kernels.
+// A function that appends returns the position after its bits. A change starts with at least one, so 0 is free to mean
+// that it is not one for the kernels.
 
 import { get, pointer } from '../../../../storage/kernels/assembly/common/memory';
 import { Motion, Order, WireType } from '../../wire/format';
 import { Code, Copy, Course, Desk, Plan, PlanColumn, Start, Track } from '../layout';
 import { append, appendCode, appendSigned, appendUnsigned, appendZeros } from './bits';
 import { beyondHalf, fieldsCode, golombBits, toCode, zerosOf, zigzagPlusOne } from './codes';
-import { coordinateLanes, GROUP_BYTES, lastOf, planColumn, stepsOf, valueIn } from './memory';
+import { coordinateLanes, GROUP_BYTES, isEitherWide, lastOf, planColumn, stepsOf, valueIn } from './memory';
 
 /** In place of a code, if no value differs. */
 export const SAME: u64 = 1;
@@ -21,8 +22,13 @@ export const enum Differing {
 }
 
 /** `Differing` bits for the stepped columns. The groups of `values` lie `stride` bytes apart, here and below. */
-export function compareGroups(plan: usize, values: usize, stride: usize, known: usize): i32 {
-  const coordinateCount = get<i32>(plan, Plan.coordinateCount);
+export function compareGroups(
+  values: usize,
+  stride: usize,
+  known: usize,
+  groupCount: usize,
+  coordinateCount: i32,
+): i32 {
   let coordinates = i32x4.splat(0);
   let fields = coordinates;
   let group: usize = 0;
@@ -30,7 +36,7 @@ export function compareGroups(plan: usize, values: usize, stride: usize, known: 
     const differences = v128.xor(v128.load(values + group * stride), v128.load(known + group * GROUP_BYTES));
     coordinates = v128.or(coordinates, v128.and(differences, coordinateLanes(coordinateCount, group)));
     fields = v128.or(fields, v128.andnot(differences, coordinateLanes(coordinateCount, group)));
-  } while (++group < get<usize>(plan, Plan.groupCount));
+  } while (++group < groupCount);
   return <i32>v128.any_true(coordinates) * Differing.coordinates + <i32>v128.any_true(fields) * Differing.steppedFields;
 }
 
@@ -62,7 +68,7 @@ export function appendStepped(
   else position = append(target, start, Start.onlyMoved, 1);
   for (let column = 0; column < coordinateCount && motion !== Motion.none; column++) {
     const moved = valueIn(values, stride, column) - stepsOf(known, column);
-    const predicted = course ? get<i32>(course, Course.travels + column) : lastOf(known, column);
+    const predicted = course ? get<i32>(course, Course.predicted + column) : lastOf(known, column);
     const error = zigzagPlusOne(moved - predicted);
     if (beyondHalf(moved) || error - 1 >= MOST_ERROR) return 0;
     position = append(target, position, golombBits(error, zerosOf(error)), 2 * zerosOf(error) + 1);
@@ -111,7 +117,9 @@ export function appendOtherFields(plan: usize, track: usize, copy: usize, stamp:
 
 /** The code that takes the groups at `known` to some values. It is `SAME` or 0 if there is none. */
 export function codeOf(plan: usize, values: usize, stride: usize, known: usize): u64 {
-  const differing = compareGroups(plan, values, stride, known);
+  if (isEitherWide(values, known)) return 0;
+  const groupCount = get<usize>(plan, Plan.groupCount);
+  const differing = compareGroups(values, stride, known, groupCount, get<i32>(plan, Plan.coordinateCount));
   if (differing === 0) return SAME;
   const motion = motionOf(differing);
   const length = appendStepped(plan, values, stride, known, motion, differing, 0, pointer(Desk.change), 0);
