@@ -147,3 +147,35 @@ test('a write to a field that is not replicated leaves the prediction of one tha
   }
   expect(client.replica.get(id)?.heat).toBe(2);
 });
+
+test('under a budget, a short teleport is not interpolated across', () => {
+  const { world, id, client } = createLoner({ shape: 'circle' }, { maxBytes: 1000 });
+  world.teleport(id, { x: 10, y: 0 });
+  world.tick();
+  client.sync();
+  expect(client.replica.sample(id, 0.5)?.x).toBe(0);
+});
+
+test('with a tolerance, further packets in one tick neither stop an entity nor give it a speed', () => {
+  const { world, id, client } = createLoner({ shape: 'circle', tolerance: 0.05 });
+  const goTo = (x: number) => {
+    world.move(id, x, 0);
+    world.tick();
+    return client.sync().length;
+  };
+  goTo(1);
+  expect([client.sync().length, goTo(2)]).toEqual([EMPTY_PACKET_BYTES, EMPTY_PACKET_BYTES]);
+  goTo(9);
+  world.move(id, 20, 0);
+  client.sync();
+  expect(goTo(31)).toBeGreaterThan(EMPTY_PACKET_BYTES);
+});
+
+test('long moves in a small table survive those of a large one', () => {
+  const { world, id, client } = createLoner({ shape: 'box3' }, { maxBytes: 1e6 });
+  const crowd = world.table('crowd', { shape: 'circle' }).spawnMany({ x: new Float64Array(300), y: 0 });
+  client.sync();
+  for (const mover of [id, ...crowd]) world.move(mover, 50, 50, mover === id ? 50 : undefined);
+  client.sync();
+  expect(client.replica.get(id)?.minX).toBe(50);
+});

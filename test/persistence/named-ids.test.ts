@@ -122,3 +122,17 @@ test('update and advance load no parked entity, and every other one', async () =
   expect(world.stats().coldCells).toBe(4);
   expect([...units].map((id) => units.get(id, 'y'))).toEqual([0, 0, 0, 0, 7, 7]);
 });
+
+test('a reader forgets what it knew of an entity on disk when it moves on to a later checkpoint', async () => {
+  const path = await savedRow(3);
+  const writer = await open(path);
+  writer.park(3);
+  await writer.checkpoint();
+  const reader = await open(path, { readOnly: true });
+  const observer = reader.observe({ ...HERE, always: [3] });
+  expect(observer.poll().entered).toEqual([1]);
+  writer.unpark(3);
+  await writer.checkpoint();
+  reader.refresh();
+  expect(observer.poll().entered).toEqual([3]);
+});
