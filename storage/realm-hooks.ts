@@ -12,6 +12,10 @@ export interface RealmHooks {
   forward(command: { readonly id: number }): boolean;
   /** Follows `world.emit`, whose checks the arguments have passed. `bytes` is the event as observers get it. */
   emitted(target: object, name: string, data: unknown, bytes: Uint8Array): void;
+  /**
+   * Some `Column.bit`s were written in place. Coordinates are not reported. A teleport or a load gives `ALL_COLUMNS`.
+   */
+  columnsWritten(cluster: number, columns: number): void;
   /** The entities of one space, or of all, are about to be removed. */
   beforeClear(space?: Space): void;
   beforeSave(isLogged: boolean): void;

@@ -183,6 +183,10 @@ export class Engine implements Context, RealmHooks {
     this.feeds.noteEvent(id, target, name, data);
   }
 
+  columnsWritten(cluster: number, columns: number): void {
+    this.feeds.written.note(cluster, columns);
+  }
+
   beforeSave(isLogged: boolean): void {
     this.mail.noteQueuedCommands();
     if (!isLogged) this.budget.noteCheckpoint();

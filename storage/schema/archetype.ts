@@ -20,12 +20,18 @@ export interface Column extends Encoding {
   readonly name: string;
   /** Its place in `Archetype.columns`, which start with the geometry. */
   readonly index: number;
+  /** Stands for it in a set of columns. The last ones of a wide table share a bit. */
+  readonly bit: number;
   readonly fieldType: FieldType;
   /** The axis that a coordinate lies along, or -1. */
   readonly axis: number;
   /** Whether packets send it to every observer, and it is no coordinate. A radius counts. */
   readonly isPublicField: boolean;
 }
+
+const LAST_COLUMN_BIT = 29;
+/** It has more bits than any set of `Column.bit`s. */
+export const ALL_COLUMNS = -1;
 
 /** How many fields of each width follow the geometry. */
 type WidthCounts = Readonly<Record<'doubles' | 'words' | 'halves' | 'bytes', number>>;
@@ -162,6 +168,7 @@ export class Archetype {
     const column = {
       name,
       index: this.columns.length,
+      bit: 1 << Math.min(this.columns.length, LAST_COLUMN_BIT),
       fieldType,
       kind,
       type,

@@ -7,7 +7,7 @@ import { Cluster, ClusterByte, LOOSE_WRITES_PER_LANE } from '../layout/clusters.
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import { KeyChanges } from '../lookups/key-changes.js';
-import type { Archetype } from '../schema/archetype.js';
+import type { Archetype, Column } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
@@ -74,7 +74,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     if (Object.is(before, after)) continue;
     writeNumber(arena, cluster, lane, column, after);
     store.changes.markLane(cluster, lane);
-    if (column.isPublicField) noteFieldWrite(arena, store.clock, cluster);
+    noteColumnWrite(store, cluster, column);
     if (column.kind >= Kind.string) {
       store.blobs.free(before);
       countRareWrite(arena.i32, cluster);
@@ -84,9 +84,15 @@ export function set(store: Store, table: Archetype, id: number, location: number
       countLooseWrite(store, cluster);
     }
   }
-  if (placed & Placed.resized) noteFieldWrite(arena, store.clock, cluster);
+  if (placed & Placed.resized) noteColumnWrite(store, cluster, table.geometry[table.axes]);
   commitBody(store, table, location, placed, destination);
   keys?.commit();
+}
+
+/** For a column that is no coordinate. Packets and ghosts compare it only where they have been told of a write. */
+export function noteColumnWrite({ arena, clock, realm }: Store, cluster: number, column: Column): void {
+  if (column.isPublicField) noteFieldWrite(arena, clock, cluster);
+  realm?.columnsWritten(cluster, column.bit);
 }
 
 /**

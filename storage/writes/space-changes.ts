@@ -5,6 +5,7 @@ import { isUnloaded } from '../entities/page.js';
 import { countRareWrite } from '../entities/rare-writes.js';
 import { History } from '../history/history.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
+import { ALL_COLUMNS } from '../schema/archetype.js';
 import { checkTarget } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
@@ -56,6 +57,7 @@ export function teleport(store: Store, id: number, space: Space | undefined, x: 
     // Clients are told of a teleport even if the position stays the same.
     store.changes.markLane(cluster, laneAt(location));
     countRareWrite(store.arena.i32, cluster);
+    store.realm?.columnsWritten(cluster, ALL_COLUMNS);
     commitBody(store, table, location, placed, claim);
   } else moveToSpace(store, location, space);
   store.jumps.note(id, store.clock.now);

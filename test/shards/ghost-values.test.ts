@@ -1,4 +1,5 @@
 import { World } from 'hinterland';
+import { Replica } from 'hinterland/replica';
 import { memoryTransport } from 'hinterland/shards';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Random } from '../support/random.js';
@@ -42,7 +43,7 @@ async function createRealm() {
     west.world.tick();
     await undefined;
   };
-  return { ...east, line, viewer, exchange, owned: () => valuesIn(east), seen: () => valuesIn(west) };
+  return { ...east, west: west.world, line, viewer, exchange, owned: () => valuesIn(east), seen: () => valuesIn(west) };
 }
 
 test.each([1, 2, 3])('ghosts have exact values through any motion and lost frames, with seed %i', async (seed) => {
@@ -79,6 +80,48 @@ test.each([1, 2, 3])('ghosts have exact values through any motion and lost frame
     }
     expect(seen()).toEqual(owned());
   }
+});
+
+test('a ghost gets each kind of write that is the only one of its tick', async () => {
+  const { world, tables, exchange, owned, seen } = await createRealm();
+  const [circles] = tables;
+  const ids = circles.spawnMany({ x: Array(300).fill(20), y: Array.from({ length: 300 }, (_, at) => at) });
+  const raise = (name: 'radius' | 'category' | 'mask') => circles.update([name], (batch) => batch[name].fill(3));
+  const writes = [
+    () => circles.set(ids[0], 'level', 7),
+    () => circles.set(ids[1], 'label', 'new'),
+    () => circles.set(ids[2], 'radius', 0.5),
+    () => circles.set(ids[3], 'category', 6),
+    () => raise('radius'),
+    () => raise('category'),
+    () => raise('mask'),
+    () => {
+      circles.set(ids[4], { charge: 9, label: 'moved on' });
+      world.move(ids[4], 20, 290);
+    },
+  ];
+  await exchange();
+  for (const write of writes) {
+    write();
+    await exchange();
+    expect(seen()).toEqual(owned());
+  }
+});
+
+test("a client across the border glides through a ghost's move, and not through its teleport", async () => {
+  const { world, west, tables, exchange } = await createRealm();
+  const id = tables[0].spawn({ x: 10, y: 0 });
+  const [observer, replica] = [west.observe({ x: -1, y: 0, radius: 30 }), new Replica()];
+  const halfwayAfter = async (write: () => void) => {
+    write();
+    await exchange();
+    replica.apply(observer.encode());
+    return replica.sample(id, replica.tick - 0.5)?.x;
+  };
+  await halfwayAfter(() => {});
+  expect(await halfwayAfter(() => world.move(id, 12, 0))).toBe(11);
+  expect(await halfwayAfter(() => world.teleport(id, { x: 14, y: 0 }))).toBe(12);
+  expect(await halfwayAfter(() => world.move(id, 16, 0))).toBe(15);
 });
 
 test('a ghost that repeats its step takes about one byte', async () => {

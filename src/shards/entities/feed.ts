@@ -11,6 +11,7 @@ import { boxOf, grow, type LandBox, overlaps } from '../realm/boxes.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { RowWriter } from './ghost-rows.js';
 import { AXES_OF_LISTS, MoveWriter } from './move-coding.js';
+import type { WrittenColumns } from './written-columns.js';
 
 /** An area outlasts the land that it was for, so that observers which are still on their way out keep their view. */
 const LINGER_STEPS = 20;
@@ -45,6 +46,7 @@ export class Feed {
   /** Whether the next frame replaces all that came before. */
   needsWhole = true;
   private readonly context: Context;
+  private readonly written: WrittenColumns;
   private readonly peer: string;
   private readonly watches = new Map<string, Watch>();
   private readonly listed = new Map<number, Listing>();
@@ -56,8 +58,9 @@ export class Feed {
   private serial = 0;
   private sentAt = 0;
 
-  constructor(context: Context, peer: string) {
+  constructor(context: Context, written: WrittenColumns, peer: string) {
     this.context = context;
+    this.written = written;
     this.peer = peer;
   }
 
@@ -146,7 +149,8 @@ export class Feed {
       const cluster = rows[row + ScanRow.cluster];
       const low = rows[row + ScanRow.changed];
       const high = rows[row + ScanRow.changed + 1];
-      if ((low | high) !== 0) this.writerOf(writers, cluster).addChanges(cluster, low, high);
+      if ((low | high) === 0) continue;
+      this.writerOf(writers, cluster).addChanges(cluster, low, high, this.written.of(cluster, low, high));
     }
   }
 

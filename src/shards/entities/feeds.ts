@@ -9,11 +9,13 @@ import { type Charter, findMember, type Member } from '../realm/charter.js';
 import { addTo } from '../realm/lists.js';
 import type { RemoteEvent } from '../realm/protocol.js';
 import { type Area, Feed } from './feed.js';
+import { WrittenColumns } from './written-columns.js';
 
 /** An entity may be this share of `border` beyond its shard's land, so ghosts reach that much further. */
 export const MARGIN = 1 / 8;
 
 export class Feeds {
+  readonly written: WrittenColumns;
   private readonly context: Context;
   private readonly byPeer = new Map<string, Feed>();
   private events: RemoteEvent[] = [];
@@ -23,6 +25,7 @@ export class Feeds {
 
   constructor(context: Context) {
     this.context = context;
+    this.written = new WrittenColumns(context.world.store);
     context.wire.on('resendGhosts', (_, { name }) => {
       this.to(name).needsWhole = true;
     });
@@ -48,6 +51,7 @@ export class Feeds {
     if (this.charter !== membership.charter || this.spaces !== world.store.spaces.list) this.findAreas();
     for (const feed of this.byPeer.values()) feed.update(departures, this.events);
     this.events = [];
+    this.written.clear();
   }
 
   pulse(): void {
@@ -59,7 +63,7 @@ export class Feeds {
   }
 
   private to(peer: string): Feed {
-    if (!this.byPeer.has(peer)) this.byPeer.set(peer, new Feed(this.context, peer));
+    if (!this.byPeer.has(peer)) this.byPeer.set(peer, new Feed(this.context, this.written, peer));
     // The link notices when the neighbour falls silent.
     this.context.links.to(peer);
     return this.byPeer.get(peer) as Feed;

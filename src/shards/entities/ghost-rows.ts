@@ -7,7 +7,7 @@ import { readField } from '../../../storage/entities/values.js';
 import { Limit } from '../../../storage/layout/clusters.js';
 import { clusterAt, highBit, laneAt, listLanes, lowBit } from '../../../storage/layout/lanes.js';
 import type { Blob } from '../../../storage/memory/blobs.js';
-import type { Archetype, Column } from '../../../storage/schema/archetype.js';
+import { ALL_COLUMNS, type Archetype, type Column } from '../../../storage/schema/archetype.js';
 import { Kind } from '../../../storage/schema/field-types.js';
 import type { Store } from '../../../storage/store.js';
 import { byName } from '../realm/charter.js';
@@ -83,22 +83,23 @@ export class RowWriter {
   addWhole(id: number, location: number): void {
     const [cluster, lane, record] = [clusterAt(location), laneAt(location), this.sent.add(id)];
     records[0] = record;
-    this.compare(cluster, lowBit(lane), highBit(lane), 1);
+    this.compare(cluster, lowBit(lane), highBit(lane), 1, ALL_COLUMNS);
     this.addBlobs(cluster, lane, record);
     this.addRow(Mask.whole, record);
   }
 
-  /** For some lanes of a cluster, whose entities `sent` has. */
-  addChanges(cluster: number, low: number, high: number): void {
+  /** For some lanes of a cluster, whose entities `sent` has. Only coordinates and `written` columns may differ. */
+  addChanges(cluster: number, low: number, high: number, written: number): void {
     const { table, sent } = this;
     const { arena } = this.store;
     const count = listLanes(low, high, lanes);
     sent.findAll(cluster, lanes, arena.scratchIds(arena.kernels.copyLaneIds(cluster, low, high)), records);
-    this.compare(cluster, low, high, count);
+    this.compare(cluster, low, high, count, written);
     // A box's centre would not give its exact corners.
     if (!table.isBox) this.addMoves(count);
+    const mayHaveBlobs = table.blobs.some(({ bit }) => bit & written);
     for (let n = 0; n < count; n++) {
-      const hasBlobs = table.blobs.length > 0 && this.addBlobs(cluster, lanes[n], records[n]);
+      const hasBlobs = mayHaveBlobs && this.addBlobs(cluster, lanes[n], records[n]);
       if (masks[n] !== 0 || hasBlobs) this.addRow(masks[n], records[n]);
     }
   }
@@ -113,18 +114,20 @@ export class RowWriter {
   }
 
   /** Brings the numbers of the first `count` of `records` up to date with those lanes, and fills in their `masks`. */
-  private compare(cluster: number, low: number, high: number, count: number): void {
+  private compare(cluster: number, low: number, high: number, count: number, written: number): void {
     const { arena, jumps } = this.store;
     const { columns, bits } = this.layout;
     const sent = this.sent.numbers;
     const hasJumps = !jumps.isEmpty;
-    for (let n = 0; n < count; n++) {
+    masks.fill(0, 0, count);
+    for (let n = 0; n < count && written === ALL_COLUMNS; n++) {
       const jumpMark = hasJumps ? jumps.markOf(sent[records[n] + SentRecord.id]) : 0;
-      masks[n] = jumpMark === sent[records[n] + SentRecord.jumpMark] ? 0 : Mask.jump | Mask.position;
+      if (jumpMark !== sent[records[n] + SentRecord.jumpMark]) masks[n] = Mask.jump | Mask.position;
       sent[records[n] + SentRecord.jumpMark] = jumpMark;
     }
     for (let at = 0; at < columns.length; at++) {
-      const { type, offset, axis } = columns[at];
+      const { type, offset, axis, bit } = columns[at];
+      if (axis < 0 && (bit & written) === 0) continue;
       arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
       compareColumn(arena.copiedBits, count, this.sent.bits, SentRecord.columns + at, bits[at]);
     }

@@ -7,6 +7,7 @@ import { countRareWrite } from '../../entities/rare-writes.js';
 import { Cluster, Flag, Recent } from '../../layout/clusters.js';
 import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
+import { ALL_COLUMNS } from '../../schema/archetype.js';
 import { hotPageWords, pageWords } from '../../space/clusters.js';
 import { Filing } from '../../space/filing.js';
 import { blockAt, entryWord } from '../../space/index-block.js';
@@ -208,6 +209,7 @@ export class RegionLoader {
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
     this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
     countRareWrite(arena.i32, cluster);
+    store.realm?.columnsWritten(cluster, ALL_COLUMNS);
 
     for (const rows of this.reader.rowsOf(region, entry)) unpacker.unpack(region, cluster, layout, rows);
     store.arena.kernels.refit(cluster, (1 << table.geometry.length) - 1);

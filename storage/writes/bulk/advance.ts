@@ -73,7 +73,7 @@ export class Advance {
     try {
       for (let position = 0; position < batch.entryCount; position++) this.moveStrays(batch.entry(position));
     } finally {
-      commitBatch(store, batch, false, false);
+      commitBatch(store, batch, []);
     }
     return true;
   };

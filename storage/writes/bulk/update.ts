@@ -3,7 +3,6 @@
 
 import { checkSynchronous } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
-import { noteFieldWrite } from '../../entities/field-writes.js';
 import { idAt, isEmpty } from '../../entities/page.js';
 import { checkNumber } from '../../entities/row.js';
 import type { UndoLog } from '../../entities/undo-log.js';
@@ -15,6 +14,7 @@ import { type Archetype, type Column, ID_COLUMN } from '../../schema/archetype.j
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
+import { noteColumnWrite } from '../edits.js';
 import { logEdits } from '../undo.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
 import { locationsOfRows } from './batch-rows.js';
@@ -134,16 +134,14 @@ export class Update {
   private apply(): void {
     const { store, batch } = this;
     let changedGeometry = 0;
-    let changedCategory = false;
-    let changedPublicField = false;
+    const changedFields: Column[] = [];
     for (const lent of this.lent) {
       const { column } = lent;
       lent.changed ||= store.arena.kernels.rowsDiffer(lent.rows, lent.untouchedRows, batch.rowCount) !== 0;
       if (!lent.changed) continue;
       if (column.kind === Kind.geometry) changedGeometry |= 1 << column.index;
       else if (column.kind !== Kind.float || column.type !== ColumnType.f64) this.checkRows(lent);
-      changedCategory ||= column.kind === Kind.category;
-      changedPublicField ||= column.isPublicField;
+      if (column.axis < 0) changedFields.push(column);
     }
     if (store.undoLog !== undefined) this.logChanges(store.undoLog);
     const keys = this.changesKeys ? new KeyChanges(store, this.table) : undefined;
@@ -163,7 +161,7 @@ export class Update {
       this.leavers.move();
       store.arena.kernels.refitChanged(batch.entryCount, changedGeometry);
     }
-    commitBatch(store, batch, changedCategory, changedPublicField);
+    commitBatch(store, batch, changedFields);
     keys?.commit();
   }
 
@@ -208,8 +206,8 @@ export class Update {
   }
 }
 
-/** Reports the clusters that a batch has changed. An emptied one has been reported already. */
-export function commitBatch(store: Store, batch: Batch, changedCategory: boolean, changedPublicField: boolean): void {
+/** Reports the clusters that a batch has changed. An emptied one has been reported already. `fields` are no coordinates. */
+export function commitBatch(store: Store, batch: Batch, fields: readonly Column[]): void {
   const { commits, clusters, repairQueue } = store;
   const { i32 } = store.arena;
   for (let position = 0; position < batch.entryCount; position++) {
@@ -218,8 +216,10 @@ export function commitBatch(store: Store, batch: Batch, changedCategory: boolean
     if ((i32[entry + BatchEntry.changedLow] | i32[entry + BatchEntry.changedHigh]) === 0 || isEmpty(i32, cluster))
       continue;
     commits.clusterWritten(cluster);
-    if (changedPublicField) noteFieldWrite(store.arena, store.clock, cluster);
-    if (changedCategory) clusters.recountCategories(cluster);
+    for (let at = 0; at < fields.length; at++) {
+      noteColumnWrite(store, cluster, fields[at]);
+      if (fields[at].kind === Kind.category) clusters.recountCategories(cluster);
+    }
     if (i32[entry + BatchEntry.keepsStrays] === 0) continue;
     // Upkeep moves them if no later write does.
     i32[cluster + Cluster.flags] |= Flag.hasStrays | Flag.updatedThisTick;
