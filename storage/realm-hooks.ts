@@ -12,9 +12,7 @@ export interface RealmHooks {
   forward(command: { readonly id: number }): boolean;
   /** Follows `world.emit`, whose checks the arguments have passed. `bytes` is the event as observers get it. */
   emitted(target: object, name: string, data: unknown, bytes: Uint8Array): void;
-  /**
-   * Some `Column.bit`s were written in place. Coordinates are not reported. A teleport or a load gives `ALL_COLUMNS`.
-   */
+  /** `columns` has the `Column.bit` of each. See writes/write-notes.ts. */
   columnsWritten(cluster: number, columns: number): void;
   /** The entities of one space, or of all, are about to be removed. */
   beforeClear(space?: Space): void;

@@ -1,6 +1,5 @@
-// Most writes only move an entity. So a cluster notes when one of its `isPublicField` columns was last written, and until
-// then the encoder of packets compares only coordinates. So whatever writes such a column must call `noteFieldWrite`,
-// unless it stamps the lane as arrived.
+// When one of a cluster's `isPublicField` columns was last written. Without such a write, the encoder of packets compares
+// only coordinates.
 //
 // The header has room for 16 bits of that stamp. An old write may therefore look new, but never a new one old.
 

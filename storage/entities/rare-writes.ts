@@ -2,13 +2,11 @@
 // or bytes. While a cluster's count stays the same, the encoder of packets need not look for those in each moved entity.
 // Clusters share counts by their address, which can only make it look more often.
 
+import { Cluster } from '../layout/clusters.js';
 import { Section } from '../layout/globals.js';
 
-/** Headers are 32 words long. */
-const HEADER_SHIFT = 5;
-
 function counterOf(cluster: number): number {
-  return (Section.rareWrites + ((cluster >> HEADER_SHIFT) & (Section.rareWriteWords - 1))) | 0;
+  return (Section.rareWrites + ((cluster >> Cluster.wordBits) & (Section.rareWriteWords - 1))) | 0;
 }
 
 export function countRareWrite(i32: Int32Array, cluster: number): void {

@@ -90,7 +90,9 @@ export const enum Cluster {
   page = 30,
   /** The id of its space. */
   space = 31,
-  words = 32,
+  /** Shifting a header's address right by this gives it a number of its own. */
+  wordBits = 5,
+  words = 1 << wordBits,
 }
 
 /** The small values of a cluster's header. These offsets count bytes. */

@@ -1,13 +1,11 @@
 // Changing one entity's values. A write checks and claims all that it needs before it writes anything.
 
-import { noteFieldWrite } from '../entities/field-writes.js';
 import { readBody, readNumber, writeNumber } from '../entities/page.js';
-import { countRareWrite } from '../entities/rare-writes.js';
 import { Cluster, ClusterByte, LOOSE_WRITES_PER_LANE } from '../layout/clusters.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
 import { Placed } from '../layout/scratch.js';
 import { KeyChanges } from '../lookups/key-changes.js';
-import type { Archetype, Column } from '../schema/archetype.js';
+import type { Archetype } from '../schema/archetype.js';
 import { Kind } from '../schema/field-types.js';
 import { checkBody } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
@@ -15,6 +13,7 @@ import type { Store } from '../store.js';
 import { claimLane, releaseClaim, relocate } from './migration.js';
 import { dropUnchangedBlobs, storeBlobs } from './row-blobs.js';
 import { logEdits } from './undo.js';
+import { noteColumnWrite, noteRareWrite } from './write-notes.js';
 
 /** What one write adds to the next tick's upkeep budget, in entities. */
 const WRITE_WORK = 1;
@@ -77,7 +76,7 @@ export function set(store: Store, table: Archetype, id: number, location: number
     noteColumnWrite(store, cluster, column);
     if (column.kind >= Kind.string) {
       store.blobs.free(before);
-      countRareWrite(arena.i32, cluster);
+      noteRareWrite(store, cluster);
     }
     if (column.kind === Kind.category) {
       store.clusters.addCategory(cluster, after);
@@ -87,12 +86,6 @@ export function set(store: Store, table: Archetype, id: number, location: number
   if (placed & Placed.resized) noteColumnWrite(store, cluster, table.geometry[table.axes]);
   commitBody(store, table, location, placed, destination);
   keys?.commit();
-}
-
-/** For a column that is no coordinate. Packets and ghosts compare it only where they have been told of a write. */
-export function noteColumnWrite({ arena, clock, realm }: Store, cluster: number, column: Column): void {
-  if (column.isPublicField) noteFieldWrite(arena, clock, cluster);
-  realm?.columnsWritten(cluster, column.bit);
 }
 
 /**

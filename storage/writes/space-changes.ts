@@ -2,16 +2,15 @@
 
 import { fail } from '../base/errors.js';
 import { isUnloaded } from '../entities/page.js';
-import { countRareWrite } from '../entities/rare-writes.js';
 import { History } from '../history/history.js';
 import { clusterAt, laneAt } from '../layout/lanes.js';
-import { ALL_COLUMNS } from '../schema/archetype.js';
 import { checkTarget } from '../schema/geometry.js';
 import type { Space } from '../space/space.js';
 import type { Store } from '../store.js';
 import { claimIfAway, commitBody, moveToSpace, planCheckedMove } from './edits.js';
 import { despawn, listIds } from './lifecycle.js';
 import { logMove, reserveForRevival } from './undo.js';
+import { noteRareWrite } from './write-notes.js';
 
 /** Returns the space of that name, which is new if there was none. */
 export function declareSpace(store: Store, name: string): Space {
@@ -56,8 +55,7 @@ export function teleport(store: Store, id: number, space: Space | undefined, x: 
     const claim = claimIfAway(store, table, location, placed);
     // Clients are told of a teleport even if the position stays the same.
     store.changes.markLane(cluster, laneAt(location));
-    countRareWrite(store.arena.i32, cluster);
-    store.realm?.columnsWritten(cluster, ALL_COLUMNS);
+    noteRareWrite(store, cluster);
     commitBody(store, table, location, placed, claim);
   } else moveToSpace(store, location, space);
   store.jumps.note(id, store.clock.now);

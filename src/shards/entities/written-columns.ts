@@ -1,16 +1,15 @@
 // Which columns of each cluster may have changed since the feeds last looked. Most writes only move an entity, so this
 // spares the feeds a comparison of every field of every ghost.
 
+import { Cluster } from '../../../storage/layout/clusters.js';
 import { ALL_COLUMNS } from '../../../storage/schema/archetype.js';
 import type { Store } from '../../../storage/store.js';
 
 /** Clusters share slots by their address, which can only cause more comparisons. */
 const SLOTS = 4096;
-/** Headers are 32 words long. */
-const HEADER_SHIFT = 5;
 
 function slotOf(cluster: number): number {
-  return (cluster >> HEADER_SHIFT) & (SLOTS - 1);
+  return (cluster >> Cluster.wordBits) & (SLOTS - 1);
 }
 
 export class WrittenColumns {

@@ -3,16 +3,15 @@
 // Loading happens in the middle of other calls, so it files with a `Filing` of its own and puts `arena.body` back.
 
 import { entityCount, idAt, isUnloaded } from '../../entities/page.js';
-import { countRareWrite } from '../../entities/rare-writes.js';
 import { Cluster, Flag, Recent } from '../../layout/clusters.js';
 import { Block, BlockColumn } from '../../layout/grid.js';
 import type { Archetype } from '../../schema/archetype.js';
-import { ALL_COLUMNS } from '../../schema/archetype.js';
 import { hotPageWords, pageWords } from '../../space/clusters.js';
 import { Filing } from '../../space/filing.js';
 import { blockAt, entryWord } from '../../space/index-block.js';
 import type { Space } from '../../space/space.js';
 import type { Store } from '../../store.js';
+import { noteRareWrite } from '../../writes/write-notes.js';
 import type { Records } from '../file/records.js';
 import { forEachBlob } from './clusters-in-memory.js';
 import { LaneList } from './lane-list.js';
@@ -208,8 +207,7 @@ export class RegionLoader {
     arena.i32.fill(0, hotPage, hotPage + hotPageWords(table, arena.i32[cluster + Cluster.capacity]));
     arena.i32[cluster + Cluster.flags] &= ~Flag.unloaded;
     this.coldCounts[table.ordinal] -= entityCount(arena.i32, cluster);
-    countRareWrite(arena.i32, cluster);
-    store.realm?.columnsWritten(cluster, ALL_COLUMNS);
+    noteRareWrite(store, cluster);
 
     for (const rows of this.reader.rowsOf(region, entry)) unpacker.unpack(region, cluster, layout, rows);
     store.arena.kernels.refit(cluster, (1 << table.geometry.length) - 1);

@@ -14,8 +14,8 @@ import { type Archetype, type Column, ID_COLUMN } from '../../schema/archetype.j
 import { Kind } from '../../schema/field-types.js';
 import type { Store } from '../../store.js';
 import type { CommandQueue } from '../commands/commands.js';
-import { noteColumnWrite } from '../edits.js';
 import { logEdits } from '../undo.js';
+import { noteColumnWrite } from '../write-notes.js';
 import { Batch, MAX_BATCH_COLUMNS } from './batch.js';
 import { locationsOfRows } from './batch-rows.js';
 import { Leavers } from './leavers.js';
