@@ -10,8 +10,10 @@ export interface RealmHooks {
   afterTick(): void;
   /** True if the command has gone to another shard, and must not be applied here. */
   forward(command: { readonly id: number }): boolean;
-  /** Follows `world.emit`, whose checks the arguments have passed. `bytes` is the event as observers get it. */
-  emitted(target: object, name: string, data: unknown, bytes: Uint8Array): void;
+  /** Follows `world.emit`, or the end of its transaction, with the event as observers are offered it. */
+  emitted(event: object): void;
+  /** For an id that the world lacks: whether its entity has lately left for another shard's land, alive. */
+  isAliveElsewhere(id: number): boolean;
   /** `columns` has the `Column.bit` of each. See writes/write-notes.ts. */
   columnsWritten(cluster: number, columns: number): void;
   /** The entities of one space, or of all, are about to be removed. */

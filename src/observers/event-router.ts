@@ -74,17 +74,22 @@ export class EventRouter {
     for (const listener of this.newListeners) visit(listener);
   }
 
-  /** Returns the bytes that the event has in every mailbox. */
-  emit(target: EmitTarget, name: string, data: unknown): Uint8Array {
+  emit(target: EmitTarget, name: string, data: unknown): void {
     if (typeof name !== 'string') fail('INVALID_VALUE', `emit needs a string as the event's name, got ${show(name)}`);
     const bytes = encodeEvent(name, data === undefined ? data : copyPlainData(`event ${show(name)}`, data));
     const event = this.describe(target, bytes);
     // Nobody sees a parked entity, not even those who list it in `always`.
-    if (event.kind === 'from' && this.store.findUnparked(event.id) === 0) return bytes;
+    if (event.kind === 'from' && this.store.findUnparked(event.id) === 0) return;
     const { undoLog } = this.store;
-    if (undoLog === undefined) this.enqueue(event);
-    else undoLog.onCommit(() => this.enqueue(event));
-    return bytes;
+    if (undoLog === undefined) this.publish(event);
+    else undoLog.onCommit(() => this.publish(event));
+  }
+
+  /** Adds an event to the batch. It may be another shard's. */
+  enqueue(event: Emitted): void {
+    if (this.batch.length >= MAX_WAITING_EVENTS || this.batchBytes >= MAX_WAITING_BYTES) this.route();
+    this.batch.push(event);
+    this.batchBytes += event.bytes.length;
   }
 
   /** Offers the batch to every observer, and empties it. */
@@ -111,10 +116,9 @@ export class EventRouter {
     listener.nextEvent = firstEvent + batch.length;
   }
 
-  private enqueue(event: Emitted): void {
-    if (this.batch.length >= MAX_WAITING_EVENTS || this.batchBytes >= MAX_WAITING_BYTES) this.route();
-    this.batch.push(event);
-    this.batchBytes += event.bytes.length;
+  private publish(event: Emitted): void {
+    this.enqueue(event);
+    this.store.realm?.emitted(event);
   }
 
   private weaken(): void {

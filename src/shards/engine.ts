@@ -7,7 +7,7 @@ import type { RealmHooks } from '../../storage/realm-hooks.js';
 import type { Space } from '../../storage/space/space.js';
 import type { Command } from '../../storage/writes/commands/command.js';
 import { addGhostTables, despawnGhosts } from '../../storage/writes/ghosts.js';
-import type { EmitTarget } from '../observers/event-router.js';
+import type { Emitted } from '../observers/listener.js';
 import type { World } from '../world/world.js';
 import { staleError } from './admission.js';
 import { Inputs } from './clients/inputs.js';
@@ -97,9 +97,9 @@ export class Engine implements Context, RealmHooks {
     this.travellers = new Travellers(this, this.ghosts);
     this.handOffs = new HandOffs(this, this.ghosts, {
       observersOf: (id) => this.travellers.recordsOf(id),
-      departed: (id) => {
+      departed: (id, to) => {
         this.travellers.depart(id);
-        this.guard(() => settings.onDepart?.(id));
+        this.guard(() => settings.onDepart?.(id, to));
       },
       arrived: ({ entity, observers }) => {
         for (const record of observers) this.guard(() => this.travellers.arrive(record));
@@ -177,10 +177,14 @@ export class Engine implements Context, RealmHooks {
     return this.mail.forward(command);
   }
 
-  emitted(target: EmitTarget, name: string, data: unknown, bytes: Uint8Array): void {
+  emitted(event: Emitted): void {
     const id = this.nextEventId++;
-    this.travellers.events.note(id, bytes);
-    this.feeds.noteEvent(id, target, name, data);
+    this.travellers.events.note(id, event.bytes);
+    this.feeds.noteEvent(id, event);
+  }
+
+  isAliveElsewhere(id: number): boolean {
+    return this.ghosts.isAliveElsewhere(id);
   }
 
   columnsWritten(cluster: number, columns: number): void {
@@ -211,6 +215,7 @@ export class Engine implements Context, RealmHooks {
       links.takeLetters(guard);
       grants.takeOwnRequests();
       handOffs.tidy();
+      mail.revisit();
       if (isTick) {
         mail.deliverHere();
         this.inputs.deliver();

@@ -27,8 +27,8 @@ export interface ShardOptions<Message = PlainData> extends RealmOptions {
   onUndeliverable?(id: number, message: Message): void;
   /** This shard has become the entity's owner. */
   onArrive?(id: number): void;
-  /** The entity has left for another shard. */
-  onDepart?(id: number): void;
+  /** The entity has left for the shard with that name. */
+  onDepart?(id: number, to: string): void;
   /** Gets what these callbacks throw, and other errors that stop nothing. Without it, `tick()` throws the first. */
   onError?(error: HinterlandError | Error): void;
 }

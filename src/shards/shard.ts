@@ -95,7 +95,7 @@ export class Shard<Message = PlainData> {
     engine.handOffs.depart(id, name);
   }
 
-  /** Makes an observer that travels with the entity that it follows, in place of any with that key here. */
+  /** Makes an observer that travels with the entity that it follows, in place of any with that key in the realm. */
   observe(key: string, options: TravellingOptions): TravellingObserver {
     this.engine.checkJoined();
     return this.engine.travellers.observe(key, options);

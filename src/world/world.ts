@@ -134,8 +134,7 @@ export class World extends WorldReader {
   /** Sends an event with plain data in the next packets of the observers that `target` names. */
   emit(target: EmitTarget, name: string, data?: unknown): void {
     this.checkOpen();
-    const bytes = this.router.emit(target, name, data);
-    this.store.realm?.emitted(target, name, data, bytes);
+    this.router.emit(target, name, data);
   }
 
   /**

@@ -78,20 +78,24 @@ export function updateGhost(
   isWhole: boolean,
   isJump: boolean,
 ): void {
-  const { directory, row } = store;
+  const { directory } = store;
   let location = isWhole ? directory.find(id) : store.arena.i32[directory.entryOf(id)];
   const present = location === 0 ? undefined : store.tableOf(clusterAt(location));
   if (present === table) {
-    if (isJump || (isWhole && store.spaces.of(clusterAt(location)) !== space)) {
-      const center = (axis: number): number => centerOf(table, row.numbers, axis);
-      teleport(store, id, space, center(0), center(1), table.axes === 3 ? center(2) : undefined);
-      location = directory.find(id);
-    }
+    if (isJump || (isWhole && store.spaces.of(clusterAt(location)) !== space))
+      location = teleportToRow(store, table, space, id);
     set(store, table, id, location);
   } else if (isWhole && present?.isGhost !== false) {
     if (present !== undefined) despawn(store, id);
     spawn(store, table, space);
   }
+}
+
+/** Teleports an entity to the place in `store.row`, and returns its new location. */
+function teleportToRow(store: Store, table: Archetype, space: Space, id: number): number {
+  const center = (axis: number): number => centerOf(table, store.row.numbers, axis);
+  teleport(store, id, space, center(0), center(1), table.axes === 3 ? center(2) : undefined);
+  return store.directory.find(id);
 }
 
 /** It passes over `ignored` ids, and those of no ghost of that shape. */
@@ -140,8 +144,11 @@ export function respawn(store: Store, table: Archetype, space: Space, values: Va
     wordColumn(store.arena.i32, clusterAt(location), Lane.bornAt) + laneAt(location);
   store.beginWrite();
   store.row.putAll(table, values);
-  const location = store.directory.find(id);
+  let location = store.directory.find(id);
   const before = location === 0 ? undefined : store.tableOf(clusterAt(location));
+  const isItsGhost = before?.isGhost === true && before.original === table.original;
+  if (isItsGhost && !space.isHidden && store.spaces.of(clusterAt(location)) !== space)
+    location = teleportToRow(store, table, space, id);
   const isSame = before?.original === table.original && store.spaces.of(clusterAt(location)) === space;
   const [born, jumpMark] = isSame ? [store.arena.i32[bornAt(location)], store.jumps.markOf(id)] : [];
   // An owned entity with that id is never replaced by another: `spawn` refuses.

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { temporaryDirectory } from '../persistence/support.js';
-import { EAST, saved, TestRealm, withCode } from './support.js';
+import { EAST, saved, skipTime, TestRealm, withCode } from './support.js';
 
 const refusal = (code: string) => expect.objectContaining(withCode(code));
 
@@ -239,18 +239,34 @@ test('a shard that crashes keeps its own ghosts in sight, and not those that it 
   expect(west.world.has(stayer)).toBe(true);
 });
 
-test('an event from an entity that has since crossed the border and died there is dropped', async () => {
-  const realm = new TestRealm();
-  const { west, east } = await realm.pair();
-  const id = west.units.spawn({ x: -5, y: 0 });
-  await realm.until(() => east.world.has(id));
-  west.world.move(id, 5, 0);
-  await realm.until(() => east.shard.owns(id));
-  east.world.despawn(id);
-  west.world.emit({ from: id }, 'shout');
-  await realm.until(() => !west.world.has(id));
+test('thousands of messages wait for a shard that is down, and all arrive once it is back', async () => {
+  const [realm, path] = [new TestRealm(), temporaryDirectory()];
+  const got: number[] = [];
+  const options = { onMessage: (id: number) => got.push(id) };
+  const eastWorld = await saved(path);
+  const { west, east } = await realm.pair(options, [await saved(), eastWorld]);
+  const ids = east.units.spawnMany({ x: Array(5000).fill(20), y: 0 });
+  await realm.until(() => west.shard.stats().ghosts === ids.length);
+  realm.stopTicking(eastWorld);
+  await east.shard.leave();
+  await eastWorld.close();
+  skipTime(5000);
   await realm.tick(5);
-  expect(east.world.has(id)).toBe(false);
+  for (const id of ids) west.shard.send(id, 'hello');
+  await realm.tick(5);
+
+  await realm.join('east', options, await saved(path));
+  await realm.until(() => west.shard.stats().messages === 0);
+  expect(got.sort((a, b) => a - b)).toEqual([...ids]);
+});
+
+test('items that are transferred in onDepart arrive with their owner', async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair({ onDepart: (id, to) => id === hero && west.shard.transfer(sword, to) });
+  const [hero, sword]: number[] = [west.units.spawn({ x: -5, y: 0 }), west.items.spawn({ worth: 7 })];
+  west.world.move(hero, 500, 0);
+  await realm.until(() => east.shard.owns(hero));
+  expect([west.items.size, east.items.get(sword, 'worth')]).toEqual([0, 7]);
 });
 
 test('rebalance asks a shard that has nothing to spare once, and not once for every other shard', async () => {

@@ -10,7 +10,7 @@ import { GatewayOutbox } from './gateway-outbox.js';
 import { MAX_KEY_LENGTH } from './travellers.js';
 
 const PULSE_MS = 100;
-/** A client that has had no packet for this long is looked for on every shard. */
+/** A client is looked for on every shard after this long with no packet, or only those of a shard that it has left. */
 const PROBE_MS = 500;
 const ALIVE_MS = 2000;
 const NO_EVENTS: readonly number[] = [];
@@ -48,16 +48,14 @@ export class Gateway {
     this.wire = wire;
     this.outbox = new GatewayOutbox(wire);
     this.timer = setInterval(() => this.pulse(), PULSE_MS).unref();
-    wire.on('offer', (keys, { name }) => {
-      const clients = keys.flatMap((key) => this.clients.get(key) ?? []);
-      // A stream that has been asked for is not asked for twice.
-      this.start(
+    wire.on('offer', (keys, { name }) => this.accept(name, keys));
+    // A client may have attached before its observer was made.
+    wire.on('observed', (observers, { name }) =>
+      this.accept(
         name,
-        clients.filter(
-          ({ shard, index, heardAt }) => shard !== name || index > 0 || performance.now() - heardAt >= PROBE_MS / 2,
-        ),
-      );
-    });
+        observers.map(({ key }) => key),
+      ),
+    );
     wire.on('replaced', ({ key, since }) => {
       if (this.clients.get(key)?.since === since) this.detach(key);
     });
@@ -118,6 +116,16 @@ export class Gateway {
     if (this.wire.isClosed) fail('CLOSED', 'this gateway has been closed');
   }
 
+  private accept(from: string, keys: readonly string[]): void {
+    const clients = keys.flatMap((key) => this.clients.get(key) ?? []);
+    const isAskedFor = ({ shard, index, heardAt }: Client): boolean =>
+      shard === from && index === 0 && performance.now() - heardAt < PROBE_MS / 2;
+    this.start(
+      from,
+      clients.filter((client) => !isAskedFor(client)),
+    );
+  }
+
   /** From now on, these clients get only the packets of a new stream. */
   private start(shard: string, clients: readonly Client[]): void {
     for (const client of clients)
@@ -134,7 +142,8 @@ export class Gateway {
       if (client?.serial !== serial || client.shard !== shard) unwanted.push({ key, serial });
       else if (index > client.index) broken.push(client);
       else if (index === client.index) {
-        Object.assign(client, { index: index + 1, tick, heardAt: performance.now() });
+        Object.assign(client, { index: index + 1, tick });
+        if (eventIds === undefined) client.heardAt = performance.now();
         client.eventIds =
           eventIds === undefined ? NO_EVENTS : [...client.eventIds, ...eventIds].slice(-MAX_WAITING_EVENTS);
         if (index === 0) this.outbox.redirect(follow, shard);

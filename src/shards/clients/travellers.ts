@@ -3,14 +3,13 @@
 // When an observer leaves with its entity, the old shard goes on serving it from ghosts. The new shard offers it to the
 // gateway, which starts a stream there and ends the old one. So the client misses no tick.
 
-import type { ObserverOptions } from '../../observers/observer-options.js';
 import type { Table } from '../../tables/table.js';
 import { mapTables } from '../../workers/orders.js';
 import type { Context } from '../delivery/context.js';
 import type { Ghosts } from '../entities/ghosts.js';
 import type { Land } from '../realm/land.js';
 import { addTo } from '../realm/lists.js';
-import type { Attachment, ObserverRecord, Packet } from '../realm/protocol.js';
+import type { Attachment, Frames, ObserverRecord, Packet } from '../realm/protocol.js';
 import { checkName } from '../transport/connect.js';
 import { CrossingEvents } from './crossing-events.js';
 import { checkTravelling, type Stream, TravellingObserver, type TravellingOptions } from './travelling-observer.js';
@@ -40,7 +39,8 @@ export class Travellers {
   /** Arrivals whose gateways are yet to be told. */
   private readonly offers = new Map<TravellingObserver, { gateway: string; since: number; dueAt: number }>();
   private readonly gatewayHeardAt = new Map<string, number>();
-  private readonly newKeys: string[] = [];
+  /** Those that the gateways and the other shards are yet to hear of. */
+  private readonly made: Frames['observed'][number][] = [];
   private land: Land | undefined = undefined;
   private landMovedAt = -Infinity;
 
@@ -55,8 +55,16 @@ export class Travellers {
       context.guard(() => this.arrive(record));
     }
     wire.on('probe', (wishes, { name }) => {
-      const keys = wishes.filter((wish) => this.mayAttach(wish, name)).map(({ key }) => key);
+      const keys = wishes
+        .filter((wish) => this.mayAttach(wish, name) && !this.isOfferWaiting(wish))
+        .map(({ key }) => key);
       if (keys.length > 0) wire.send(name, 'offer', keys);
+    });
+    wire.on('observed', (observers) => {
+      for (const { key, madeAt } of observers) {
+        const traveller = this.byKey.get(key);
+        if (traveller !== undefined && traveller.madeAt < madeAt) context.guard(() => traveller.dispose());
+      }
     });
     wire.on('attach', (wishes, { name }) => {
       this.gatewayHeardAt.set(name, performance.now());
@@ -87,10 +95,10 @@ export class Travellers {
     world.store.checkNoTransaction('shard.observe');
     checkTravelling(world, options);
     world.store.commits.beforeQueueing();
-    const { stream } = this.byKey.get(key) ?? {};
-    const traveller = this.add(key, options);
-    // A gateway may have attached before the observer was made.
-    if (stream === undefined) this.newKeys.push(key);
+    const { stream, madeAt: before = 0 } = this.byKey.get(key) ?? {};
+    const madeAt = Math.max(Date.now(), before + 1);
+    const traveller = this.add({ key, madeAt, options });
+    if (stream === undefined) this.made.push({ key, madeAt });
     else this.offers.set(traveller, { ...stream, dueAt: 0 });
     return traveller;
   }
@@ -114,14 +122,16 @@ export class Travellers {
     }
   }
 
-  arrive({ key, options, client, events }: ObserverRecord): void {
+  arrive({ key, madeAt, options, client, events }: ObserverRecord): void {
     const { world, steps } = this.context;
     // An observer cannot start to follow an entity that is dead or parked.
     if (world.spaceOf(options.follow as number) === undefined) return;
-    const traveller = this.add(
+    if ((this.byKey.get(key)?.madeAt ?? 0) > madeAt) return;
+    const traveller = this.add({
       key,
-      mapTables(options, ({ name }) => world.findTable(name) as Table),
-    );
+      madeAt,
+      options: mapTables(options, ({ name }) => world.findTable(name) as Table),
+    });
     if (events !== undefined) this.events.unpack(traveller.observer.listener, events);
     if (client === undefined) return;
     traveller.visibleBefore = client.visible;
@@ -154,7 +164,7 @@ export class Travellers {
       else if (steps >= dueAt && (steps - dueAt) % 2 === 0) addTo(offers, gateway, traveller.key);
     }
     for (const [gateway, keys] of offers) wire.send(gateway, 'offer', keys);
-    if (this.newKeys.length > 0) wire.broadcast('offer', this.newKeys.splice(0));
+    if (this.made.length > 0) wire.broadcast('observed', this.made.splice(0));
   }
 
   pulse(): void {
@@ -199,6 +209,12 @@ export class Travellers {
     return client === undefined || client.gateway === gateway || client.since <= since;
   }
 
+  /** Whether the old shard's stream must go on a little longer before this client is offered a new one. */
+  private isOfferWaiting({ key, since }: Attachment): boolean {
+    const offer = this.offers.get(this.byKey.get(key) as TravellingObserver);
+    return offer?.since === since && offer.dueAt > this.context.steps;
+  }
+
   private attach(wish: Attachment, gateway: string): void {
     const traveller = this.byKey.get(wish.key) as TravellingObserver;
     const before = this.clientOf(traveller);
@@ -226,8 +242,9 @@ export class Travellers {
     return (this.byFollowed.get(id) ?? []).filter((traveller) => this.byKey.get(traveller.key) === traveller);
   }
 
-  private add(key: string, options: ObserverOptions): TravellingObserver {
-    const traveller: TravellingObserver = new TravellingObserver(this.context.world, key, options, (isDisposed) => {
+  private add(record: ObserverRecord): TravellingObserver {
+    const { key } = record;
+    const traveller: TravellingObserver = new TravellingObserver(this.context.world, record, (isDisposed) => {
       this.departed.delete(traveller);
       if (this.byKey.get(key) !== traveller) return;
       if (isDisposed) this.forget(traveller);
@@ -256,7 +273,7 @@ export class Travellers {
   }
 }
 
-function recordOf({ key, observer }: TravellingObserver): ObserverRecord {
+function recordOf({ key, madeAt, observer }: TravellingObserver): ObserverRecord {
   const { x, y, z, ...options } = mapTables(observer.options, ({ name, schema }) => ({ name, schema }));
-  return { key, options };
+  return { key, madeAt, options };
 }

@@ -5,7 +5,7 @@ import type { Listener } from '../../observers/listener.js';
 import type { Observer } from '../../observers/observer.js';
 import { givenOptions, type ObserverOptions, type RangeOptions } from '../../observers/observer-options.js';
 import type { World } from '../../world/world.js';
-import type { Attachment, Packet } from '../realm/protocol.js';
+import type { Attachment, ObserverRecord, Packet } from '../realm/protocol.js';
 
 /** The options of `shard.observe`: those of `world.observe`, with `follow` in place of a position. */
 export interface TravellingOptions extends Omit<ObserverOptions, 'x' | 'y' | 'z' | 'box' | 'space'> {
@@ -29,7 +29,8 @@ export function checkTravelling(world: World, options: Partial<TravellingOptions
   checkOption('shard.observe: a position, box or space', fixed, fixed === undefined, 'left out');
   checkOption('shard.observe: follow', follow, follow !== undefined, 'an id');
   world.store.directory.require(follow as number);
-  world.store.checkOwned(follow as number);
+  if (world.store.isGhost(follow as number))
+    fail('NOT_OWNER', `entity ${follow} belongs to another shard, so only that shard can make an observer follow it`);
 }
 
 function widened<Range extends Partial<RangeOptions>>(range: Range): Range {
@@ -40,6 +41,8 @@ function widened<Range extends Partial<RangeOptions>>(range: Range): Range {
 export class TravellingObserver {
   /** What a gateway attaches to. */
   readonly key: string;
+  /** @internal `Date.now()` at `shard.observe`. Of two with one key, the later stays. */
+  readonly madeAt: number;
   /** @internal */
   readonly observer: Observer;
   /** @internal */
@@ -50,8 +53,9 @@ export class TravellingObserver {
   private readonly onChange: (isDisposed: boolean) => void;
 
   /** @internal */
-  constructor(world: World, key: string, options: ObserverOptions, onChange: (isDisposed: boolean) => void) {
+  constructor(world: World, { key, madeAt, options }: ObserverRecord, onChange: (isDisposed: boolean) => void) {
     this.key = key;
+    this.madeAt = madeAt;
     this.world = world;
     this.observer = world.observe(options);
     this.onChange = onChange;
@@ -115,7 +119,7 @@ export class TravellingObserver {
     const seen = new Set(tick === undefined ? [] : [...this.visibleBefore, ...observer.visible()]);
     this.visibleBefore = [];
     observer.reset();
-    if (seen.size === 0 || !world.has(this.follow)) return observer.encode();
+    if (seen.size === 0 || world.spaceOf(this.follow) === undefined) return observer.encode();
 
     const options = observer.options;
     const wide = world.observe({ ...widened(options), ranges: options.ranges?.map(widened), maxEnters: undefined });

@@ -30,6 +30,7 @@ interface Watch {
 interface Listing {
   /** How many areas hold the entity. */
   areaCount: number;
+  wasHandedOff: boolean;
   readonly writer: RowWriter;
 }
 
@@ -88,21 +89,17 @@ export class Feed {
     for (const id of leavers) {
       const listing = listed.get(id) as Listing;
       const isBack = listing.areaCount > 0;
+      listing.wasHandedOff = !isBack && (listing.wasHandedOff || departures.has(id));
       if (!isBack && departures.has(id)) continue;
       leavers.delete(id);
       if (isBack) continue;
       listed.delete(id);
       listing.writer.sent.remove(id);
-      gone.push(id);
+      gone.push(listing.wasHandedOff || this.context.world.has(id) ? id : -id);
     }
     const moves = this.moves.map((writer) => writer.take());
     const rows = this.takeRows();
-    const lost = new Set(emitted.length > 0 ? gone : []);
-    const events = emitted.filter(({ target }) => {
-      if ('from' in target) return listed.has(target.from) || lost.has(target.from);
-      const reach = grow({ minX: target.x, minY: target.y, maxX: target.x, maxY: target.y }, target.radius);
-      return [...this.watches.values()].some(({ area }) => area.space === target.space && overlaps(area, reach));
-    });
+    const events = emitted.filter((event) => this.reaches(event));
     this.needsWhole = false;
     if (needsWhole) this.send([++this.serial, moves, rows, gone, events, [...leavers]]);
     else if (gone.length + events.length > 0) this.send([++this.serial, moves, rows, gone, events]);
@@ -118,6 +115,12 @@ export class Feed {
 
   dispose(): void {
     for (const { observer } of this.watches.values()) observer.dispose();
+  }
+
+  private reaches({ space, body }: RemoteEvent): boolean {
+    const bounds = grow(body, body.radius);
+    for (const { area } of this.watches.values()) if (area.space === space && overlaps(area, bounds)) return true;
+    return false;
   }
 
   private send(frame: GhostFrame): void {
@@ -159,7 +162,7 @@ export class Feed {
     const before = this.listed.get(id);
     const writer = this.writerOf(writers, clusterAt(location));
     before?.writer.sent.remove(id);
-    this.listed.set(id, { writer, areaCount: (before?.areaCount ?? 0) + 1 });
+    this.listed.set(id, { writer, areaCount: (before?.areaCount ?? 0) + 1, wasHandedOff: false });
     writer.addWhole(id, location);
   }
 

@@ -1,14 +1,14 @@
 // Works out who this shard's neighbours are and what each can see, and runs a feed of ghosts to each.
 
 import { MAX_WAITING_EVENTS } from '../../../query/interest/packets/mailbox.js';
-import { copyPlainData } from '../../../storage/meta/plain-data.js';
-import type { EmitTarget } from '../../observers/event-router.js';
+import type { Emitted } from '../../observers/listener.js';
 import type { Context } from '../delivery/context.js';
 import { grow, overlaps } from '../realm/boxes.js';
 import { type Charter, findMember, type Member } from '../realm/charter.js';
 import { addTo } from '../realm/lists.js';
 import type { RemoteEvent } from '../realm/protocol.js';
 import { type Area, Feed } from './feed.js';
+import { packEvent } from './remote-events.js';
 import { WrittenColumns } from './written-columns.js';
 
 /** An entity may be this share of `border` beyond its shard's land, so ghosts reach that much further. */
@@ -36,14 +36,10 @@ export class Feeds {
   }
 
   /** Passes on an event that observers on other shards may have to get. */
-  noteEvent(id: number, target: EmitTarget, name: string, given: unknown): void {
-    if ('to' in target || this.byPeer.size === 0 || this.events.length >= MAX_WAITING_EVENTS) return;
-    const { undoLog } = this.context.world.store;
-    const data = given === undefined ? given : copyPlainData(name, given);
-    const where = 'from' in target ? { from: target.from } : { ...target, space: target.space?.name ?? 'main' };
-    const add = (): void => void this.events.push({ id, target: where, name, data });
-    if (undoLog === undefined) add();
-    else undoLog.onCommit(add);
+  noteEvent(id: number, event: Emitted): void {
+    if (this.byPeer.size === 0 || this.events.length >= MAX_WAITING_EVENTS) return;
+    const remote = packEvent(this.context.world, id, event);
+    if (remote !== undefined) this.events.push(remote);
   }
 
   update(departures: ReadonlyMap<number, unknown>): void {

@@ -11,6 +11,8 @@ import { findMember } from '../realm/charter.js';
 import type { GhostFrame, GhostRows, RemoteEvent } from '../realm/protocol.js';
 import { layoutOf, Mask, putNumbers } from './ghost-rows.js';
 import { AXES_OF_LISTS, MoveReader } from './move-coding.js';
+import { unpackEvent } from './remote-events.js';
+import { Survivors } from './survivors.js';
 
 /** A shard that falls further behind than this starts again from a whole frame. */
 const MAX_WAITING_FRAMES = 64;
@@ -55,9 +57,10 @@ export class Ghosts {
   private readonly sources = new Map<string, Source>();
   /** For each listed id, the source that listed it last. Only that one's changes count. */
   private readonly writers = new Map<number, Source>();
+  private readonly survivors = new Survivors();
   private readonly onEvent: (id: number, bytes: Uint8Array) => void;
 
-  /** `onEvent` runs after each of the neighbours' events has been emitted here. */
+  /** `onEvent` runs for each of the neighbours' events. */
   constructor(context: Context, onEvent: (id: number, bytes: Uint8Array) => void) {
     this.context = context;
     this.onEvent = onEvent;
@@ -67,6 +70,15 @@ export class Ghosts {
   /** The shard that has an entity, as far as its ghost tells. */
   ownerOf(id: number): string | undefined {
     return this.departures.get(id)?.to ?? this.writers.get(id)?.name;
+  }
+
+  isAliveElsewhere(id: number): boolean {
+    return this.departures.has(id) || this.survivors.has(id);
+  }
+
+  noteArrival(id: number): void {
+    this.departures.delete(id);
+    this.survivors.forget(id);
   }
 
   noteDeparture(id: number, to: string): void {
@@ -92,8 +104,9 @@ export class Ghosts {
         departure.forgetAt = context.steps + LINGER_STEPS;
       if (departure.forgetAt > context.steps) continue;
       this.departures.delete(id);
-      if (!this.writers.has(id)) despawnGhost(context.world.store, id);
+      if (!this.writers.has(id)) this.remove(id);
     }
+    this.survivors.forgetOld();
   }
 
   pulse(): void {
@@ -143,7 +156,11 @@ export class Ghosts {
       if (list.length > 0) moveGhosts(this.context.world.store, source.moveReaders[at].read(list), source.overruled);
     for (const group of rows) this.applyRows(source, group, unlisted);
     for (const event of events) this.emit(event);
-    for (const id of [...gone, ...unlisted]) this.unlist(source, id);
+    for (const signedId of [...gone, ...unlisted]) {
+      const id = Math.abs(signedId);
+      if (signedId < 0 && this.context.world.store.isGhost(id)) this.survivors.noteDeath(id);
+      this.unlist(source, id);
+    }
     source.serial = serial;
     source.isBroken = false;
   }
@@ -170,16 +187,17 @@ export class Ghosts {
     }
   }
 
-  private emit({ id, target, name, data }: RemoteEvent): void {
+  private emit(remote: RemoteEvent): void {
     const { world } = this.context;
-    if ('from' in target && !world.has(target.from)) return;
-    const here = 'from' in target ? target : { ...target, space: world.space(target.space) };
-    this.onEvent(id, world.router.emit(here, name, data));
+    const event = unpackEvent(world, remote);
+    this.onEvent(remote.id, event.bytes);
+    world.router.enqueue(event);
   }
 
   private list(source: Source, id: number): void {
     this.writers.get(id)?.overruled.add(id);
     this.writers.set(id, source);
+    this.survivors.forget(id);
     source.ids.add(id);
     source.overruled.delete(id);
   }
@@ -195,6 +213,13 @@ export class Ghosts {
       this.writers.set(id, other);
       other.isBroken = true;
     }
-    if (!this.writers.has(id) && !this.departures.has(id)) despawnGhost(this.context.world.store, id);
+    if (this.writers.has(id) || this.departures.has(id)) return;
+    if (this.context.world.store.isGhost(id)) this.remove(id);
+    else this.survivors.forget(id);
+  }
+
+  private remove(id: number): void {
+    despawnGhost(this.context.world.store, id);
+    this.survivors.noteRemoval(id);
   }
 }

@@ -10,6 +10,7 @@ import { packLetter } from '../delivery/links.js';
 import { grow, holds } from '../realm/boxes.js';
 import { findMember } from '../realm/charter.js';
 import type { Plot } from '../realm/land.js';
+import { forgetBefore } from '../realm/lists.js';
 import type { HandOff, ObserverRecord } from '../realm/protocol.js';
 import { MARGIN } from './feeds.js';
 import type { Ghosts } from './ghosts.js';
@@ -28,7 +29,7 @@ const BLOCKED = 'blocked\0';
 export interface HandOffListener {
   /** The observers that follow an entity, and the word that they have left with it. */
   observersOf(id: number): ObserverRecord[];
-  departed(id: number): void;
+  departed(id: number, to: string): void;
   arrived(handOff: HandOff): void;
 }
 
@@ -139,7 +140,7 @@ export class HandOffs {
     links.to(to).post(letter, false, id);
     this.ghosts.noteDeparture(id, to);
     this.counts.departures++;
-    this.listener.departed(id);
+    this.listener.departed(id, to);
   }
 
   private *foreignPlots(): Generator<[SpaceHandle, Plot]> {
@@ -197,17 +198,10 @@ export class HandOffs {
       if (wasBlocked) return;
       throw error;
     }
-    this.ghosts.departures.delete(id);
+    this.ghosts.noteArrival(id);
     this.arrivedAt.delete(id);
     this.arrivedAt.set(id, steps);
     this.counts.arrivals++;
     this.listener.arrived(handOff);
-  }
-}
-
-function forgetBefore(times: Map<number, number>, limit: number): void {
-  for (const [id, time] of times) {
-    if (time > limit) return;
-    times.delete(id);
   }
 }

@@ -19,6 +19,8 @@ const ITEM_BYTES = 128;
 /** After this many parcels in a row have come back, the shards' hints are no longer followed. */
 const MAX_RETURNS = 3;
 const MAX_ADDRESSES = 2 ** 16;
+/** At most this many of the queues that wait are looked at in a step, so a shard that is down slows no other. */
+const REVISITS = 2048;
 const QUEUE = 'mail\0';
 const COMMANDS = 'commands';
 
@@ -55,6 +57,9 @@ export class Mail {
   private readonly listener: MailListener;
   private readonly search: Search;
   private readonly queues = new Map<number, OpenQueue>();
+  /** The ids of the queues that may have something to do in this step, and the others in turn. */
+  private readonly due = new Set<number>();
+  private inTurn = this.queues.keys();
   /** Where entities that have no ghost here were last found. */
   private readonly addresses = new Map<number, string>();
   private bytes = 0;
@@ -67,6 +72,7 @@ export class Mail {
     this.search = new Search(context, (id, owner) => {
       if (owner !== undefined) this.remember(id, owner);
       Object.assign(this.queues.get(id) ?? {}, { isDead: owner === undefined, returns: 0 });
+      this.due.add(id);
     });
     const { ledger, links } = context;
     for (const [id, { items, isUnderWay }] of ledger.entries<Queue>(QUEUE)) {
@@ -120,11 +126,24 @@ export class Mail {
     return { id, count, next: world.store.owns(id) ? this.context.name : this.ghosts.ownerOf(id) };
   }
 
+  /** Runs at the start of every step. A queue that waits is not told when its entity or a link has changed. */
+  revisit(): void {
+    for (let left = Math.min(this.queues.size, REVISITS); left > 0; ) {
+      const { value: id } = this.inTurn.next();
+      if (id === undefined) this.inTurn = this.queues.keys();
+      else {
+        this.due.add(id);
+        left--;
+      }
+    }
+  }
+
   /** Delivers what waits for this shard's own entities, and gives up on what waits for dead ones. */
   deliverHere(): void {
     const { world, guard } = this.context;
-    for (const [id, queue] of [...this.queues]) {
-      if (queue.isUnderWay) continue;
+    for (const id of [...this.due]) {
+      const queue = this.queues.get(id);
+      if (queue === undefined || queue.isUnderWay) continue;
       if (world.store.owns(id)) this.remove(id, queue, this.deliver(id, queue.items.slice()).count);
       else if (queue.isDead) {
         for (const item of this.remove(id, queue, queue.doomed).map(unpack)) {
@@ -137,8 +156,13 @@ export class Mail {
   /** Posts a parcel for each entity whose shard is known, and looks for the others. */
   dispatch(): void {
     const { world, links } = this.context;
-    for (const [id, queue] of this.queues) {
-      if (queue.isUnderWay || queue.isDead || world.store.owns(id)) continue;
+    for (const id of this.due) {
+      const queue = this.queues.get(id);
+      const isWaiting = queue !== undefined && !queue.isUnderWay;
+      // Those are for `deliverHere`.
+      if (isWaiting && (queue.isDead || world.store.owns(id))) continue;
+      this.due.delete(id);
+      if (!isWaiting) continue;
       const to = this.addressOf(id, queue);
       if (to === undefined || links.to(to).isSilent) {
         if (this.search.start(id)) queue.doomed = queue.items.length;
@@ -208,6 +232,7 @@ export class Mail {
     this.size += sign * items.length;
     this.bytes += sign * weightOf(items);
     queue.bytes += sign * weightOf(items);
+    this.due.add(id);
     this.note(id);
   }
 

@@ -2,3 +2,11 @@
 export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
+
+/** For a map whose oldest entries come first. */
+export function forgetBefore(times: Map<number, number>, limit: number): void {
+  for (const [id, time] of times) {
+    if (time > limit) return;
+    times.delete(id);
+  }
+}

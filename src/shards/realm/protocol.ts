@@ -2,6 +2,7 @@
 // link's frames, and takes effect exactly once.
 
 import type { Letter } from '../../../query/interest/packets/mailbox.js';
+import type { RoundedBox } from '../../../query/shapes/rounded-box.js';
 import type { IdRange } from '../../../storage/entities/ids.js';
 import type { FieldValue } from '../../../storage/entities/values.js';
 import type { ObserverOptions } from '../../observers/observer-options.js';
@@ -68,9 +69,11 @@ export type GhostRows = readonly [
 export interface RemoteEvent {
   /** No other recent event of the realm has it. */
   readonly id: number;
-  readonly target: { readonly from: number } | { x: number; y: number; z?: number; radius: number; space: string };
-  readonly name: string;
-  readonly data: unknown;
+  readonly bytes: Uint8Array;
+  /** Its source's body, or the ball that it is heard in. */
+  readonly space: string;
+  readonly body: Pick<RoundedBox, 'minX' | 'minY' | 'minZ' | 'maxX' | 'maxY' | 'maxZ' | 'radius' | 'is3D'>;
+  readonly source?: readonly [id: number, table: string, category: number];
 }
 
 /** What is empty at its end is left out. */
@@ -79,6 +82,7 @@ export type GhostFrame = readonly [
   /** Of circles and of spheres, each from a `MoveWriter`. */
   moves: readonly Uint8Array[],
   rows?: readonly GhostRows[],
+  /** The id of one that has died is negated. */
   gone?: readonly number[],
   events?: readonly RemoteEvent[],
   /** Set if the frame replaces all that came before: the ids that stay, besides those in `rows`. */
@@ -142,6 +146,8 @@ export interface Frames {
   sought: Frames['seek'] & { readonly absences: readonly number[]; readonly digest: string };
   inputs: readonly Input[];
   inputReceipts: readonly (Receipt & { readonly serial: number })[];
+  /** These observers are new, and replace any earlier ones with their keys. */
+  observed: readonly Pick<ObserverRecord, 'key' | 'madeAt'>[];
   /** A gateway looks for observers, a shard offers them, and the gateway attaches. */
   probe: readonly Attachment[];
   offer: readonly string[];
@@ -165,6 +171,7 @@ export interface EntityRecord {
 /** A travelling observer. Its options name tables by their names. */
 export interface ObserverRecord {
   readonly key: string;
+  readonly madeAt: number;
   readonly options: ObserverOptions;
   /** If a client is attached: where, since when, and what it sees. */
   readonly client?: { readonly gateway: string; readonly since: number; readonly visible: readonly number[] };
