@@ -168,3 +168,40 @@ test('an observer cannot follow a ghost', async () => {
     expect.objectContaining(withCode('NOT_OWNER')),
   );
 });
+
+test('a new observer replaces one with its key that is on its way to another shard', async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const [first, second] = east.units.spawnMany({ x: [500, 900], y: 0 });
+  east.shard.observe('ann', { follow: first, radius: 30 });
+  const { replica } = await attach(realm, 'ann');
+  east.world.move(first, -500, 0);
+  realm.stopTicking(west.world);
+  await realm.until(() => !east.shard.owns(first));
+  east.shard.observe('ann', { follow: second, radius: 30 });
+  await realm.tick();
+  realm.worlds.push(west.world);
+  await realm.until(() => west.shard.owns(first));
+  await realm.tick(20);
+  expect([west.shard.observer('ann')?.follow, east.shard.observer('ann')?.follow]).toEqual([undefined, second]);
+  expect(replica.ids()).toEqual([second]);
+});
+
+test('a new observer replaces one with its key on a shard that is down', async () => {
+  const [realm, path] = [new TestRealm(), temporaryDirectory()];
+  const eastWorld = await saved(path);
+  const { west, east } = await realm.pair({}, [await saved(), eastWorld]);
+  const [first, second] = [east.units.spawn({ x: 500, y: 0 }), west.units.spawn({ x: -900, y: 0 })];
+  east.shard.observe('ann', { follow: first, radius: 30 });
+  await realm.tick();
+  realm.stopTicking(eastWorld);
+  await east.shard.leave();
+  await eastWorld.close();
+  west.shard.observe('ann', { follow: second, radius: 30 });
+  const { replica } = await attach(realm, 'ann');
+
+  const { shard } = await realm.join('east', {}, await saved(path));
+  await realm.tick(20);
+  expect([west.shard.observer('ann')?.follow, shard.observer('ann')?.follow]).toEqual([second, undefined]);
+  expect(replica.ids()).toEqual([second]);
+});

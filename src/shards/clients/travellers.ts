@@ -41,6 +41,8 @@ export class Travellers {
   private readonly gatewayHeardAt = new Map<string, number>();
   /** Those that the gateways and the other shards are yet to hear of. */
   private readonly made: Frames['observed'][number][] = [];
+  /** Those that came with an entity or from the disk. They may have been replaced while no running shard had them. */
+  private readonly arrived: Frames['observersArrived'][number][] = [];
   private land: Land | undefined = undefined;
   private landMovedAt = -Infinity;
 
@@ -60,12 +62,8 @@ export class Travellers {
         .map(({ key }) => key);
       if (keys.length > 0) wire.send(name, 'offer', keys);
     });
-    wire.on('observed', (observers) => {
-      for (const { key, madeAt } of observers) {
-        const traveller = this.byKey.get(key);
-        if (traveller !== undefined && traveller.madeAt < madeAt) context.guard(() => traveller.dispose());
-      }
-    });
+    wire.on('observed', (observers, { name }) => this.keepLatest(observers, name));
+    wire.on('observersArrived', (observers, { name }) => this.keepLatest(observers, name));
     wire.on('attach', (wishes, { name }) => {
       this.gatewayHeardAt.set(name, performance.now());
       for (const wish of wishes.filter((other) => this.mayAttach(other, name))) this.attach(wish, name);
@@ -132,6 +130,7 @@ export class Travellers {
       madeAt,
       options: mapTables(options, ({ name }) => world.findTable(name) as Table),
     });
+    this.arrived.push({ key, madeAt });
     if (events !== undefined) this.events.unpack(traveller.observer.listener, events);
     if (client === undefined) return;
     traveller.visibleBefore = client.visible;
@@ -165,6 +164,7 @@ export class Travellers {
     }
     for (const [gateway, keys] of offers) wire.send(gateway, 'offer', keys);
     if (this.made.length > 0) wire.broadcast('observed', this.made.splice(0));
+    if (this.arrived.length > 0) wire.broadcast('observersArrived', this.arrived.splice(0));
   }
 
   pulse(): void {
@@ -179,6 +179,17 @@ export class Travellers {
   /** The saved records stay. */
   dispose(): void {
     for (const { observer } of [...this.byKey.values(), ...this.departed]) observer.dispose();
+  }
+
+  /** Of two observers with one key, the earlier ends. If the later is here, it is announced again to bring that about. */
+  private keepLatest(others: Frames['observed'], shard: string): void {
+    if (shard === this.context.name) return;
+    for (const { key, madeAt } of others) {
+      const traveller = this.byKey.get(key);
+      if (traveller === undefined) continue;
+      if (traveller.madeAt < madeAt) this.context.guard(() => traveller.dispose());
+      else if (traveller.madeAt > madeAt) this.made.push({ key, madeAt: traveller.madeAt });
+    }
   }
 
   private isStillServed({ key, follow, stream }: TravellingObserver): boolean {

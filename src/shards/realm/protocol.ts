@@ -148,6 +148,8 @@ export interface Frames {
   inputReceipts: readonly (Receipt & { readonly serial: number })[];
   /** These observers are new, and replace any earlier ones with their keys. */
   observed: readonly Pick<ObserverRecord, 'key' | 'madeAt'>[];
+  /** The sender has these observers after a hand-off or a restart. A shard that has a later one answers with `observed`. */
+  observersArrived: Frames['observed'];
   /** A gateway looks for observers, a shard offers them, and the gateway attaches. */
   probe: readonly Attachment[];
   offer: readonly string[];
