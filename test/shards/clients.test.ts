@@ -205,3 +205,20 @@ test('a new observer replaces one with its key on a shard that is down', async (
   expect([west.shard.observer('ann')?.follow, shard.observer('ann')?.follow]).toEqual([second, undefined]);
   expect(replica.ids()).toEqual([second]);
 });
+
+test("a ghost that goes and comes back between two packets does not leave as 'despawned'", async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const id = east.units.spawn({ x: 5, y: 0 });
+  const { replica, leaves } = await watch(realm, west.shard, west.units.spawn({ x: -5, y: 0 }));
+  await realm.until(() => replica.has(id));
+  realm.stopTicking(west.world);
+  east.world.park(id);
+  await realm.tick();
+  east.world.unpark(id);
+  east.world.move(id, 38, 0);
+  await realm.tick();
+  realm.worlds.push(west.world);
+  await realm.until(() => !replica.has(id));
+  expect(leaves).toEqual([[id, 'unseen']]);
+});

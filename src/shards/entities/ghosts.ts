@@ -197,7 +197,7 @@ export class Ghosts {
   private list(source: Source, id: number): void {
     this.writers.get(id)?.overruled.add(id);
     this.writers.set(id, source);
-    this.survivors.forget(id);
+    this.survivors.noteListing(id);
     source.ids.add(id);
     source.overruled.delete(id);
   }

@@ -20,13 +20,19 @@ export class Survivors {
     this.dead.add(id);
   }
 
-  /** For one that is here again, or was removed in another way. */
+  /** For one that is a ghost again. It still counts as alive, since a client may have yet to hear that it left. */
+  noteListing(id: number): void {
+    this.dead.delete(id);
+  }
+
+  /** For one that this shard now owns, or that was removed in another way. */
   forget(id: number): void {
     this.leftAt.delete(id);
     this.dead.delete(id);
   }
 
   noteRemoval(id: number): void {
+    this.leftAt.delete(id);
     if (!this.dead.delete(id)) this.leftAt.set(id, performance.now());
   }
 
