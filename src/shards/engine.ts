@@ -102,6 +102,7 @@ export class Engine implements Context, RealmHooks {
         this.guard(() => settings.onDepart?.(id, to));
       },
       arrived: ({ entity, observers }) => {
+        this.feeds.noteArrival(entity.id);
         for (const record of observers) this.guard(() => this.travellers.arrive(record));
         this.guard(() => settings.onArrive?.(entity.id));
       },

@@ -222,3 +222,13 @@ test("a ghost that goes and comes back between two packets does not leave as 'de
   await realm.until(() => !replica.has(id));
   expect(leaves).toEqual([[id, 'unseen']]);
 });
+
+test("an entity that dies in the tick of its arrival leaves as 'despawned'", async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair({ onArrive: (id) => east.world.despawn(id) });
+  const [hero, arrow] = west.units.spawnMany({ x: -5, y: [0, 1] });
+  const { replica, leaves } = await watch(realm, west.shard, hero);
+  west.world.move(arrow, 8, 1);
+  await realm.until(() => !replica.has(arrow));
+  expect(leaves).toEqual([[arrow, 'despawned']]);
+});

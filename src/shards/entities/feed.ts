@@ -80,12 +80,19 @@ export class Feed {
     }
   }
 
-  /** Sends a frame if anything has happened. `departures` has the entities that were handed off lately. */
-  update(departures: ReadonlyMap<number, unknown>, emitted: readonly RemoteEvent[]): void {
+  /**
+   * Sends a frame if anything has happened. `departures` has the entities that were handed off lately. Those that
+   * `diedOnArrival` were never in an area, but the neighbour may have their ghosts from the last owner.
+   */
+  update(
+    departures: ReadonlyMap<number, unknown>,
+    emitted: readonly RemoteEvent[],
+    diedOnArrival: readonly number[],
+  ): void {
     const { listed, leavers, needsWhole } = this;
     if (needsWhole) this.startAgain();
     for (const [key, watch] of this.watches) this.poll(key, watch);
-    const gone: number[] = [];
+    const gone = this.isActive ? diedOnArrival.map((id) => -id) : [];
     for (const id of leavers) {
       const listing = listed.get(id) as Listing;
       const isBack = listing.areaCount > 0;

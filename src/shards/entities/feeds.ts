@@ -19,6 +19,8 @@ export class Feeds {
   private readonly context: Context;
   private readonly byPeer = new Map<string, Feed>();
   private events: RemoteEvent[] = [];
+  /** The entities that have arrived since the last update. */
+  private readonly arrivals: number[] = [];
   /** What the areas were worked out from. */
   private charter: Charter | undefined = undefined;
   private spaces: unknown = undefined;
@@ -42,10 +44,15 @@ export class Feeds {
     if (remote !== undefined) this.events.push(remote);
   }
 
+  noteArrival(id: number): void {
+    this.arrivals.push(id);
+  }
+
   update(departures: ReadonlyMap<number, unknown>): void {
     const { world, membership } = this.context;
     if (this.charter !== membership.charter || this.spaces !== world.store.spaces.list) this.findAreas();
-    for (const feed of this.byPeer.values()) feed.update(departures, this.events);
+    const diedOnArrival = this.arrivals.splice(0).filter((id) => !world.has(id) && !departures.has(id));
+    for (const feed of this.byPeer.values()) feed.update(departures, this.events, diedOnArrival);
     this.events = [];
     this.written.clear();
   }
