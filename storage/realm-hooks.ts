@@ -14,6 +14,8 @@ export interface RealmHooks {
   emitted(event: object): void;
   /** For an id that the world lacks: whether its entity has lately left for another shard's land, alive. */
   isAliveElsewhere(id: number): boolean;
+  /** All such ids, for workers. */
+  listAliveElsewhere(): number[];
   /** `columns` has the `Column.bit` of each. See writes/write-notes.ts. */
   columnsWritten(cluster: number, columns: number): void;
   /** The entities of one space, or of all, are about to be removed. */

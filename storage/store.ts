@@ -175,6 +175,11 @@ export class Store {
     return isNew ? 0 : location;
   }
 
+  /** See `RealmHooks`. */
+  isAliveElsewhere(id: number): boolean {
+    return this.realm?.isAliveElsewhere(id) === true;
+  }
+
   /** Whether the entity at a location has the shape 'none'. */
   isPlaceless(location: number): boolean {
     return this.hasPlacelessTables === true && this.tableOf(clusterAt(location)).isPlaceless;

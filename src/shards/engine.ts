@@ -188,6 +188,10 @@ export class Engine implements Context, RealmHooks {
     return this.ghosts.isAliveElsewhere(id);
   }
 
+  listAliveElsewhere(): number[] {
+    return this.ghosts.listAliveElsewhere();
+  }
+
   columnsWritten(cluster: number, columns: number): void {
     this.feeds.written.note(cluster, columns);
   }

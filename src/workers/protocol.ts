@@ -54,6 +54,8 @@ export interface WorldState {
   readonly records: readonly number[];
   /** The same for the tables that hold ghosts, which only a shard has. */
   readonly ghostRecords: readonly number[];
+  /** The entities that have lately left a shard's world alive. A poll is not sent them. */
+  readonly aliveElsewhere: Float64Array;
   /** The spaces other than the main one, with the address of each one's record, if they have changed. */
   readonly spaces: readonly (SentSpace & { readonly record: number })[] | undefined;
   /** The history of the tables that have one, in shared memory. Only a task is sent it. */

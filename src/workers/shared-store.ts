@@ -32,6 +32,7 @@ export class SharedStore extends Store {
   /** What the last job left for the owner of a persistent world to keep in memory. */
   pins: PinReport | undefined = undefined;
   private readonly land: LandGuest | undefined;
+  private aliveElsewhere: Float64Array | undefined = undefined;
   /** The arena's real views and kernels, kept here between jobs. */
   private withheld: Partial<Arena> = {};
   /** Dropped ones too, for as long as a cursor or an observer holds them, since a restore may bring them back. */
@@ -44,11 +45,13 @@ export class SharedStore extends Store {
     this.close();
   }
 
-  open({ time, byteLength, scratch, changedTables, records, ghostRecords, spaces, tracks, land }: WorldState): void {
+  open(state: WorldState): void {
+    const { time, byteLength, scratch, changedTables, records, ghostRecords, spaces, tracks, land } = state;
     const { arena, heap, tables } = this;
     Object.assign(arena, this.withheld);
     Object.assign(this.clock, time);
     History.of(this).tracks = tracks;
+    this.aliveElsewhere = state.aliveElsewhere;
     arena.catchUp(byteLength);
     if (land !== undefined) arena.catchUp(this.land?.enter(land) ?? 0);
     arena.useScratch(scratch);
@@ -66,6 +69,10 @@ export class SharedStore extends Store {
     if (spaces === undefined) return;
     for (const [id, held] of this.knownSpaces) if (held.deref() === undefined) this.knownSpaces.delete(id);
     this.spaces.restore(new Map(spaces.map((sent) => [this.spaceFor(sent), this.spaces.gridAt(sent.record)])));
+  }
+
+  override isAliveElsewhere(id: number): boolean {
+    return this.aliveElsewhere?.includes(id) === true;
   }
 
   /** This thread's object for a space, which may have been dropped. */

@@ -118,6 +118,7 @@ export class Thread {
         .map(({ name, schema, ordinal, isDropped }) => ({ name, schema, ordinal, isDropped })),
       records: tables.map(({ record }) => record),
       ghostRecords: this.store.ghostTables.map(({ record }) => record),
+      aliveElsewhere: new Float64Array(kind === 'poll' ? [] : (this.store.realm?.listAliveElsewhere() ?? [])),
       spaces:
         spaces.list === this.knownSpaces
           ? undefined

@@ -1,6 +1,7 @@
 // What a client is told near a border should be what it would be told in one world.
 import { Replica } from 'hinterland/replica';
-import { connectGateway, type Shard } from 'hinterland/shards';
+import { connectGateway, memoryTransport, type Shard } from 'hinterland/shards';
+import { startWorkers } from 'hinterland/workers';
 import { expect, onTestFinished, test } from 'vitest';
 import { temporaryDirectory } from '../persistence/support.js';
 import { saved, TestRealm, withCode } from './support.js';
@@ -231,4 +232,62 @@ test("an entity that dies in the tick of its arrival leaves as 'despawned'", asy
   west.world.move(arrow, 8, 1);
   await realm.until(() => !replica.has(arrow));
   expect(leaves).toEqual([[arrow, 'despawned']]);
+});
+
+test("a live ghost leaves a worker's observer as 'unseen', and a dead one as 'despawned'", async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const [alive, dead] = east.units.spawnMany({ x: 5, y: [0, 1] });
+  await realm.until(() => west.world.has(alive) && west.world.has(dead));
+  const workers = await startWorkers(west.world, { threads: 1 });
+  onTestFinished(() => workers.close());
+  const observer = workers.observe({ x: -1, y: 0, radius: 30 });
+  const reasons = new Map<number, string>();
+  const replica = new Replica({ onLeave: ({ id }, _, reason) => reasons.set(id, reason) });
+  const send = async () => replica.apply((await west.world.share(() => workers.encode([observer])))[0]);
+  await send();
+  east.world.teleport(alive, { x: 900, y: 0 });
+  east.world.despawn(dead);
+  await realm.until(() => !west.world.has(alive) && !west.world.has(dead));
+  await send();
+  expect([reasons.get(alive), reasons.get(dead)]).toEqual(['unseen', 'despawned']);
+});
+
+test("clearing a shard's world does not report its neighbour's entities as 'despawned'", async () => {
+  const realm = new TestRealm();
+  const { west, east } = await realm.pair();
+  const [ghost, own] = [east.units.spawn({ x: 5, y: 0 }), west.units.spawn({ x: -5, y: 0 })];
+  await realm.until(() => west.world.has(ghost));
+  const observer = west.world.observe({ x: -1, y: 0, radius: 30 });
+  const reasons = new Map<number, string>();
+  const replica = new Replica({ onLeave: ({ id }, _, reason) => reasons.set(id, reason) });
+  replica.apply(observer.encode());
+  west.world.clear();
+  replica.apply(observer.encode());
+  expect([reasons.get(ghost), reasons.get(own)]).toEqual(['unseen', 'despawned']);
+});
+
+test('an observer that crosses a border costs the distant shards no message', async () => {
+  const transport = memoryTransport();
+  const realm = new TestRealm({ transport });
+  const { west, east } = await realm.pair();
+  const hero = west.units.spawn({ x: -5, y: 0 });
+  await watch(realm, west.shard, hero);
+  let heard = 0;
+  const connect = async (name: string) => {
+    const connection = await transport.connect(name);
+    const subscribe: typeof connection.subscribe = (subject, onPiece) =>
+      connection.subscribe(subject, (piece) => {
+        heard += Number(Buffer.from(piece).includes('west'));
+        onPiece(piece);
+      });
+    return { ...connection, subscribe };
+  };
+  await realm.join('distant', { transport: { connect } });
+  await realm.tick(5);
+  heard = 0;
+  west.world.move(hero, 20, 0);
+  await realm.until(() => east.shard.observer('west') !== undefined);
+  await realm.tick(5);
+  expect(heard).toBe(0);
 });

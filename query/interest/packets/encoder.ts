@@ -92,7 +92,7 @@ export class Encoder {
   private dismiss(stream: Stream, view: View, ids: ArrayLike<number>, count: number, since: number): void {
     const { store } = this;
     const wasDespawned = (id: number): boolean =>
-      !view.hidden?.has(id) && store.findSurvivor(id, since) === 0 && !store.realm?.isAliveElsewhere(id);
+      !view.hidden?.has(id) && store.findSurvivor(id, since) === 0 && !store.isAliveElsewhere(id);
     for (const roster of stream.rosters) roster.dismiss(ids, count, wasDespawned);
     for (let at = 0; at < count; at++) stream.secrets?.forget(ids[at]);
   }

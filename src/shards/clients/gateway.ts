@@ -143,9 +143,9 @@ export class Gateway {
       else if (index > client.index) broken.push(client);
       else if (index === client.index) {
         Object.assign(client, { index: index + 1, tick });
-        if (eventIds === undefined) client.heardAt = performance.now();
-        client.eventIds =
-          eventIds === undefined ? NO_EVENTS : [...client.eventIds, ...eventIds].slice(-MAX_WAITING_EVENTS);
+        const isFromOwner = eventIds === undefined;
+        if (isFromOwner) client.heardAt = performance.now();
+        client.eventIds = isFromOwner ? NO_EVENTS : [...client.eventIds, ...eventIds].slice(-MAX_WAITING_EVENTS);
         if (index === 0) this.outbox.redirect(follow, shard);
         // The frame's buffer holds other players' packets. A callback that throws must not cost them theirs.
         const packet = new Uint8Array(bytes);

@@ -9,8 +9,9 @@ import type { Context } from '../delivery/context.js';
 import type { Ghosts } from '../entities/ghosts.js';
 import type { Land } from '../realm/land.js';
 import { addTo } from '../realm/lists.js';
-import type { Attachment, Frames, ObserverRecord, Packet } from '../realm/protocol.js';
+import type { Attachment, ObserverRecord, Packet } from '../realm/protocol.js';
 import { checkName } from '../transport/connect.js';
+import { Announcements } from './announcements.js';
 import { CrossingEvents } from './crossing-events.js';
 import { checkTravelling, type Stream, TravellingObserver, type TravellingOptions } from './travelling-observer.js';
 
@@ -39,10 +40,7 @@ export class Travellers {
   /** Arrivals whose gateways are yet to be told. */
   private readonly offers = new Map<TravellingObserver, { gateway: string; since: number; dueAt: number }>();
   private readonly gatewayHeardAt = new Map<string, number>();
-  /** Those that the gateways and the other shards are yet to hear of. */
-  private readonly made: Frames['observed'][number][] = [];
-  /** Those that came with an entity or from the disk. They may have been replaced while no running shard had them. */
-  private readonly arrived: Frames['observersArrived'][number][] = [];
+  private readonly announcements: Announcements;
   private land: Land | undefined = undefined;
   private landMovedAt = -Infinity;
 
@@ -50,6 +48,7 @@ export class Travellers {
     this.context = context;
     this.ghosts = ghosts;
     this.events = new CrossingEvents(context.world.router);
+    this.announcements = new Announcements(context, this.byKey);
     const { wire, ledger } = context;
     this.land = context.membership.land;
     for (const [key, record] of ledger.entries<ObserverRecord>(RECORD)) {
@@ -62,8 +61,6 @@ export class Travellers {
         .map(({ key }) => key);
       if (keys.length > 0) wire.send(name, 'offer', keys);
     });
-    wire.on('observed', (observers, { name }) => this.keepLatest(observers, name));
-    wire.on('observersArrived', (observers, { name }) => this.keepLatest(observers, name));
     wire.on('attach', (wishes, { name }) => {
       this.gatewayHeardAt.set(name, performance.now());
       for (const wish of wishes.filter((other) => this.mayAttach(other, name))) this.attach(wish, name);
@@ -96,7 +93,7 @@ export class Travellers {
     const { stream, madeAt: before = 0 } = this.byKey.get(key) ?? {};
     const madeAt = Math.max(Date.now(), before + 1);
     const traveller = this.add({ key, madeAt, options });
-    if (stream === undefined) this.made.push({ key, madeAt });
+    if (stream === undefined) this.announcements.announce(key, madeAt);
     else this.offers.set(traveller, { ...stream, dueAt: 0 });
     return traveller;
   }
@@ -107,6 +104,7 @@ export class Travellers {
       const visible = [...traveller.visibleBefore, ...traveller.visible()];
       return {
         ...recordOf(traveller),
+        leftAt: Date.now(),
         client: client && { gateway: client.gateway, since: client.since, visible },
         events: traveller.stream === undefined ? this.events.pack(traveller.observer.listener) : undefined,
       };
@@ -120,17 +118,17 @@ export class Travellers {
     }
   }
 
-  arrive({ key, madeAt, options, client, events }: ObserverRecord): void {
+  arrive(record: ObserverRecord): void {
+    const { key, madeAt, options, client, events } = record;
     const { world, steps } = this.context;
     // An observer cannot start to follow an entity that is dead or parked.
     if (world.spaceOf(options.follow as number) === undefined) return;
-    if ((this.byKey.get(key)?.madeAt ?? 0) > madeAt) return;
+    if ((this.byKey.get(key)?.madeAt ?? 0) > madeAt || !this.announcements.admit(record)) return;
     const traveller = this.add({
       key,
       madeAt,
       options: mapTables(options, ({ name }) => world.findTable(name) as Table),
     });
-    this.arrived.push({ key, madeAt });
     if (events !== undefined) this.events.unpack(traveller.observer.listener, events);
     if (client === undefined) return;
     traveller.visibleBefore = client.visible;
@@ -163,8 +161,7 @@ export class Travellers {
       else if (steps >= dueAt && (steps - dueAt) % 2 === 0) addTo(offers, gateway, traveller.key);
     }
     for (const [gateway, keys] of offers) wire.send(gateway, 'offer', keys);
-    if (this.made.length > 0) wire.broadcast('observed', this.made.splice(0));
-    if (this.arrived.length > 0) wire.broadcast('observersArrived', this.arrived.splice(0));
+    this.announcements.send();
   }
 
   pulse(): void {
@@ -179,17 +176,6 @@ export class Travellers {
   /** The saved records stay. */
   dispose(): void {
     for (const { observer } of [...this.byKey.values(), ...this.departed]) observer.dispose();
-  }
-
-  /** Of two observers with one key, the earlier ends. If the later is here, it is announced again to bring that about. */
-  private keepLatest(others: Frames['observed'], shard: string): void {
-    if (shard === this.context.name) return;
-    for (const { key, madeAt } of others) {
-      const traveller = this.byKey.get(key);
-      if (traveller === undefined) continue;
-      if (traveller.madeAt < madeAt) this.context.guard(() => traveller.dispose());
-      else if (traveller.madeAt > madeAt) this.made.push({ key, madeAt: traveller.madeAt });
-    }
   }
 
   private isStillServed({ key, follow, stream }: TravellingObserver): boolean {

@@ -30,6 +30,7 @@ interface Watch {
 interface Listing {
   /** How many areas hold the entity. */
   areaCount: number;
+  /** Whether it left the areas by a hand-off, and so is alive even if this world lacks it. */
   wasHandedOff: boolean;
   readonly writer: RowWriter;
 }

@@ -29,6 +29,7 @@ export const enum Mask {
 /** A table's numeric columns: in the same order on every shard, whatever order its fields were declared in. */
 interface Layout {
   readonly columns: readonly Column[];
+  /** The bit of each in a `Mask`. */
   readonly bits: readonly number[];
 }
 
@@ -115,21 +116,27 @@ export class RowWriter {
 
   /** Brings the numbers of the first `count` of `records` up to date with those lanes, and fills in their `masks`. */
   private compare(cluster: number, low: number, high: number, count: number, written: number): void {
-    const { arena, jumps } = this.store;
-    const { columns, bits } = this.layout;
-    const sent = this.sent.numbers;
-    const hasJumps = !jumps.isEmpty;
+    const { arena } = this.store;
+    const { columns, bits: maskBits } = this.layout;
     masks.fill(0, 0, count);
-    for (let n = 0; n < count && written === ALL_COLUMNS; n++) {
-      const jumpMark = hasJumps ? jumps.markOf(sent[records[n] + SentRecord.id]) : 0;
-      if (jumpMark !== sent[records[n] + SentRecord.jumpMark]) masks[n] = Mask.jump | Mask.position;
-      sent[records[n] + SentRecord.jumpMark] = jumpMark;
-    }
+    // A teleport counts as a write of every column.
+    if (written === ALL_COLUMNS) this.compareJumps(count);
     for (let at = 0; at < columns.length; at++) {
       const { type, offset, axis, bit } = columns[at];
       if (axis < 0 && (bit & written) === 0) continue;
       arena.kernels.copyLaneValues(cluster, low, high, type, offset, axis);
-      compareColumn(arena.copiedBits, count, this.sent.bits, SentRecord.columns + at, bits[at]);
+      compareColumn(arena.copiedBits, count, this.sent.bits, SentRecord.columns + at, maskBits[at]);
+    }
+  }
+
+  private compareJumps(count: number): void {
+    const { jumps } = this.store;
+    const sent = this.sent.numbers;
+    const hasJumps = !jumps.isEmpty;
+    for (let n = 0; n < count; n++) {
+      const jumpMark = hasJumps ? jumps.markOf(sent[records[n] + SentRecord.id]) : 0;
+      if (jumpMark !== sent[records[n] + SentRecord.jumpMark]) masks[n] = Mask.jump | Mask.position;
+      sent[records[n] + SentRecord.jumpMark] = jumpMark;
     }
   }
 

@@ -76,6 +76,10 @@ export class Ghosts {
     return this.departures.has(id) || this.survivors.has(id);
   }
 
+  listAliveElsewhere(): number[] {
+    return [...this.departures.keys(), ...this.survivors.ids()];
+  }
+
   noteArrival(id: number): void {
     this.departures.delete(id);
     this.survivors.forget(id);
@@ -118,6 +122,7 @@ export class Ghosts {
   /** The world has lost its ghosts, and needs them all again. */
   refetch(): void {
     for (const source of this.sources.values()) source.isBroken = true;
+    for (const id of this.writers.keys()) if (!this.context.world.has(id)) this.survivors.noteRemoval(id);
   }
 
   private receive(frame: GhostFrame, name: string, run: number): void {

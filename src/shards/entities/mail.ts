@@ -126,7 +126,7 @@ export class Mail {
     return { id, count, next: world.store.owns(id) ? this.context.name : this.ghosts.ownerOf(id) };
   }
 
-  /** Runs at the start of every step. A queue that waits is not told when its entity or a link has changed. */
+  /** Makes the next few waiting queues due, since nothing tells a queue when its entity or a link has changed. */
   revisit(): void {
     for (let left = Math.min(this.queues.size, REVISITS); left > 0; ) {
       const { value: id } = this.inTurn.next();

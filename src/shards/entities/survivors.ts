@@ -16,6 +16,10 @@ export class Survivors {
     return this.leftAt.has(id);
   }
 
+  ids(): Iterable<number> {
+    return this.leftAt.keys();
+  }
+
   noteDeath(id: number): void {
     this.dead.add(id);
   }

@@ -4,9 +4,9 @@ export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item):
 }
 
 /** For a map whose oldest entries come first. */
-export function forgetBefore(times: Map<number, number>, limit: number): void {
-  for (const [id, time] of times) {
+export function forgetBefore<Key>(times: Map<Key, number>, limit: number): void {
+  for (const [key, time] of times) {
     if (time > limit) return;
-    times.delete(id);
+    times.delete(key);
   }
 }

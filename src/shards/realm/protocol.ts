@@ -146,10 +146,10 @@ export interface Frames {
   sought: Frames['seek'] & { readonly absences: readonly number[]; readonly digest: string };
   inputs: readonly Input[];
   inputReceipts: readonly (Receipt & { readonly serial: number })[];
-  /** These observers are new, and replace any earlier ones with their keys. */
-  observed: readonly Pick<ObserverRecord, 'key' | 'madeAt'>[];
-  /** The sender has these observers after a hand-off or a restart. A shard that has a later one answers with `observed`. */
-  observersArrived: Frames['observed'];
+  /** The sender has these observers, which replace any earlier ones with their keys. */
+  observed: readonly ObserverAge[];
+  /** The sender has these observers too. A shard that has a later one answers with `observed`. Gateways ignore this. */
+  mayBeReplaced: readonly ObserverAge[];
   /** A gateway looks for observers, a shard offers them, and the gateway attaches. */
   probe: readonly Attachment[];
   offer: readonly string[];
@@ -175,10 +175,14 @@ export interface ObserverRecord {
   readonly key: string;
   readonly madeAt: number;
   readonly options: ObserverOptions;
+  /** In a hand-off: `Date.now()` when it left its last shard. */
+  readonly leftAt?: number;
   /** If a client is attached: where, since when, and what it sees. */
   readonly client?: { readonly gateway: string; readonly since: number; readonly visible: readonly number[] };
   readonly events?: WaitingEvents;
 }
+
+export type ObserverAge = Pick<ObserverRecord, 'key' | 'madeAt'>;
 
 /** The events in an observer's mailbox. */
 export interface WaitingEvents {
