@@ -71,7 +71,8 @@ export class PersistentTables {
     const { versions } = this.saved.layouts;
     const { name, archetype } = publicTable;
     const version = versions[archetype.ordinal];
-    const saved = { name, schema: publicTable.schema, version, mayBeMigrated: this.mayBeMigrated.has(name) };
+    const mayBeMigrated = this.mayBeMigrated.has(name);
+    const saved = { name, schema: publicTable.schema, version, mayBeMigrated, isEmpty: publicTable.size === 0 };
     const migrate = chooseMigration(saved, schema, migration);
     const isChanged = migrate !== undefined || describeDifference(publicTable.schema, schema) !== undefined;
     const isNewVersion = versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter;

@@ -24,6 +24,7 @@ interface ExistingTable {
   readonly version: number | undefined;
   /** Whether such a release may have migrated it. */
   readonly mayBeMigrated: boolean;
+  readonly isEmpty: boolean;
 }
 
 /** @internal */
@@ -58,10 +59,19 @@ export function chooseMigration(table: ExistingTable, schema: FullSchema, migrat
     refuse(`is saved at version ${saved}, and its ${difference}; only code that declares a version may change it`);
 
   if (migration.migrate !== undefined) {
-    // A table with no version that already has these columns was created with them, or imported, or migrated by 0.2.1.
-    const isNew = declared > saved && !(saved === 0 && hasSameRows);
-    const isInDoubt = table.version === undefined && declared === 1 && (table.mayBeMigrated || obstacle === undefined);
+    const isNew = declared > saved;
+    // A table with no version may have been created with these columns, or imported, or migrated by 0.2.1.
+    const isInDoubt =
+      table.version === undefined
+        ? declared === 1 && (table.mayBeMigrated || obstacle === undefined)
+        : saved === 0 && hasSameRows;
     if (isNew && !isInDoubt) return migration.migrate;
+    if (isNew && hasSameRows && !isUnversioned && !table.isEmpty)
+      refuse(
+        'has no version and has these columns already, so its rows may or may not need this migrate. ' +
+          `If they do not, declare it once with version: ${declared} and no migrate. ` +
+          'If they do, declare it once with version: 1 and no migrate, and then give migrate a higher version',
+      );
     if (!hasSameRows && (isNew || isUnversioned))
       refuse(
         `may already have been converted by this migrate, and its ${difference}; ` +

@@ -74,14 +74,51 @@ test('a table that is created with a migrate in place never runs it, and a drop 
   expect(world.table('unit', ORC, { migrate: double, version: 2 }).get(id, 'health')).toBe(8);
 });
 
-test('a table with no version takes that of a matching declaration, and saves it', async () => {
+/** Entity 1 has a health of 4, in a table that has no version. */
+async function unversionedOrc() {
   const path = temporaryDirectory();
-  const imported = await open(path);
-  imported.table('unit', ORC).spawn({ x: 0, y: 0, z: 0, health: 4 });
-  await imported.checkpoint();
-  imported.table('unit', ORC, { migrate, version: 3 });
-  await imported.close();
+  const world = await open(path);
+  world.table('unit', ORC).spawn({ x: 0, y: 0, z: 0, health: 4 });
+  await world.close();
+  return path;
+}
+
+test.each([1, 3])('a migrate of version %i is refused if a table with no version may not need it', async (version) => {
+  const world = await open(await unversionedOrc());
+  for (const schema of [ORC, { ...ORC, replicate: ['health'] }] as const) {
+    const declare = () => world.table('unit', schema, { migrate: double, version });
+    expectRefusal(world, declare, 'SCHEMA_MISMATCH', 'has no version', `version: ${version} and no migrate`);
+  }
+  expect(world.versionOf('unit')).toBe(0);
+  world.table('unit', ORC, { version: 1 });
+  expect(world.table('unit', ORC, { migrate: double, version: version + 1 }).get(1, 'health')).toBe(8);
+});
+
+test('a table with no version takes one that is declared with no migrate, and saves it', async () => {
+  const path = await unversionedOrc();
+  const world = await open(path);
+  world.table('unit', ORC, { version: 3 });
+  await world.close();
   expect((await open(path)).table('unit', RICH_ORC, { migrate, version: 3 }).get(1, 'health')).toBe(4);
+});
+
+test('an empty table with no version takes that of any migrate', async () => {
+  const world = await open(temporaryDirectory());
+  world.table('unit', ORC);
+  world.table('unit', ORC, { migrate, version: 3 });
+  expect(world.versionOf('unit')).toBe(3);
+});
+
+test.each([
+  ['has migrated', migratedRow, 4, 1.5],
+  ['has only created', unversionedOrc, 1, 4],
+])('a table that 0.2.1 %s takes a migrate of version 2 that changes only values', async (_, save, id, health) => {
+  const path = await save();
+  await forgetVersions(path);
+  const world = await open(path);
+  const declare = (version: number) => world.table('unit', ORC, { migrate: double, version });
+  expectRefusal(world, () => declare(1), 'SCHEMA_MISMATCH', 'has no version');
+  expect(declare(2).get(id, 'health')).toBe(health * 2);
 });
 
 test('a migration that fails keeps the old version, and queues nothing', async () => {
