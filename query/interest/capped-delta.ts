@@ -4,12 +4,12 @@ import { idAt } from '../../storage/entities/page.js';
 import { Limit, ScanRow } from '../../storage/layout/clusters.js';
 import { countLanes, highBit, lowBit, nextLane } from '../../storage/layout/lanes.js';
 import type { Store } from '../../storage/store.js';
-import { RoundedBox, surfaceDistance } from '../shapes/rounded-box.js';
+import { RoundedBox } from '../shapes/rounded-box.js';
 import type { Delta } from './delta.js';
 import { type Backlog, capEnters } from './enter-cap.js';
+import { distanceFromEyes } from './eye-distance.js';
 import type { View } from './view.js';
 
-const center = new RoundedBox();
 const body = new RoundedBox();
 
 /** Returns the view's new backlog, or undefined if nothing was held back. */
@@ -19,10 +19,9 @@ export function capDelta(store: Store, view: View, delta: Delta): Backlog | unde
   const { rows } = delta;
 
   const distances = new Map<number, number>();
-  center.setBall(view.x, view.y, view.z, 0, view.is3D);
   forEachEntered(delta, (cluster, lane) => {
     body.read(arena, store.tableOf(cluster), cluster, lane);
-    const distance = surfaceDistance(center, body);
+    const distance = distanceFromEyes(view, body, 1);
     // A box with an infinite side has no centre to measure from.
     distances.set(idAt(arena, cluster, lane), Number.isFinite(distance) ? distance : 0);
   });

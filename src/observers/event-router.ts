@@ -2,11 +2,12 @@
 // batch to every observer, so who gets an event does not depend on how late a client is sent its packet.
 
 import { encodeEvent } from '../../query/interest/packets/event-data.js';
-import { MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
+import { type Condition, MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
 import { checkObject, checkOptions, isNumber, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { checkOption } from '../../storage/base/option-checks.js';
 import { readNumber } from '../../storage/entities/page.js';
+import type { UndoLog } from '../../storage/entities/undo-log.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import { copyPlainData } from '../../storage/meta/plain-data.js';
 import { isPoint } from '../../storage/schema/geometry.js';
@@ -29,6 +30,12 @@ export type EmitTarget =
   | { readonly x: number; readonly y: number; readonly z?: number; readonly radius: number; readonly space?: SpaceRef }
   | { readonly to: EventRecipient };
 
+/** Fixes whether an observer gets an event, unless that is fixed already. */
+function settle(event: Emitted, listener: Listener, verdict: Condition | undefined): void {
+  event.verdicts ??= new Map();
+  if (!event.verdicts.has(listener)) event.verdicts.set(listener, verdict);
+}
+
 /** @internal */
 export class EventRouter {
   private readonly store: Store;
@@ -42,7 +49,9 @@ export class EventRouter {
   private batch: Emitted[] = [];
   private batchBytes = 0;
   private firstEvent = 0;
-  private index = new EventIndex();
+  private index = new EventIndex(this.batch);
+  /** The events of the open transaction. They join the batch if it succeeds. */
+  private readonly uncommitted: Emitted[] = [];
 
   constructor(store: Store) {
     this.store = store;
@@ -54,6 +63,7 @@ export class EventRouter {
 
   add(listener: Listener): void {
     listener.nextEvent = this.firstEvent + this.batch.length;
+    for (const event of this.uncommitted) settle(event, listener, undefined);
     this.newListeners.add(listener);
     if (!this.isWeakeningQueued) queueMicrotask(() => this.weaken());
     this.isWeakeningQueued = true;
@@ -82,7 +92,7 @@ export class EventRouter {
     if (event.kind === 'from' && this.store.findUnparked(event.id) === 0) return;
     const { undoLog } = this.store;
     if (undoLog === undefined) this.publish(event);
-    else undoLog.onCommit(() => this.publish(event));
+    else this.publishOnCommit(event, undoLog);
   }
 
   /** Adds an event to the batch. It may be another shard's. */
@@ -99,17 +109,20 @@ export class EventRouter {
     this.firstEvent += this.batch.length;
     this.batch = [];
     this.batchBytes = 0;
-    this.index = new EventIndex();
+    this.index = new EventIndex(this.batch);
   }
 
   /** Offers one observer the events that it has not been offered. Call it before its packet, or before it changes. */
   routeTo(listener: Listener): void {
-    const { batch, firstEvent, index } = this;
+    const { batch, firstEvent, index, uncommitted } = this;
+    if (uncommitted.length > 0) {
+      const viewpoints = findViewpoints(this.store, listener.view);
+      for (const event of uncommitted) settle(event, listener, listener.judge(event, viewpoints));
+    }
     const start = Math.max(listener.nextEvent - firstEvent, 0);
     if (start >= batch.length) return;
     if (listener.isListening) {
       const viewpoints = findViewpoints(this.store, listener.view);
-      index.catchUp(batch);
       for (const at of index.candidatesFor(listener, viewpoints))
         if (at >= start) listener.offer(batch[at], viewpoints);
     }
@@ -119,6 +132,16 @@ export class EventRouter {
   private publish(event: Emitted): void {
     this.enqueue(event);
     this.store.realm?.emitted(event);
+  }
+
+  private publishOnCommit(event: Emitted, undoLog: UndoLog): void {
+    const { uncommitted } = this;
+    uncommitted.push(event);
+    undoLog.onUndo(() => uncommitted.pop());
+    undoLog.onCommit(() => {
+      uncommitted.length = 0;
+      this.publish(event);
+    });
   }
 
   private weaken(): void {

@@ -2,6 +2,7 @@
 
 import { Condition, Mailbox } from '../../query/interest/packets/mailbox.js';
 import type { View } from '../../query/interest/view.js';
+import type { Filter } from '../../query/shapes/filter.js';
 import { distanceAcross, RoundedBox } from '../../query/shapes/rounded-box.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
@@ -19,7 +20,11 @@ export class PlacedBox extends RoundedBox {
 }
 
 /** An event, with what was true of its source when it was emitted. */
-export type Emitted = { readonly bytes: Uint8Array } & (
+export type Emitted = {
+  readonly bytes: Uint8Array;
+  /** What `Listener.judge` said for the observers that were made or changed while the event waited for its transaction. */
+  verdicts?: Map<Listener, Condition | undefined>;
+} & (
   | { readonly kind: 'to'; readonly listener: Listener }
   | { readonly kind: 'around'; readonly body: PlacedBox }
   | {
@@ -30,6 +35,10 @@ export type Emitted = { readonly bytes: Uint8Array } & (
       readonly category: number;
     }
 );
+
+export function passes({ table, category }: Emitted & { kind: 'from' }, filter: Filter): boolean {
+  return filter.hasTable(table) && filter.hasCategory(category);
+}
 
 /** From the box of `core` to the surface of `body`. */
 function distanceBetween(core: RoundedBox, body: RoundedBox): number {
@@ -92,26 +101,26 @@ export class Listener {
 
   /** Puts the event in the mailbox if it is for this observer. */
   offer(event: Emitted, viewpoints: readonly PlacedBox[]): void {
-    const { bytes } = event;
-    if (event.kind === 'from') {
-      const condition = this.conditionToSee(event, viewpoints);
-      if (condition !== undefined) this.openMailbox().add({ bytes, source: event.id, condition });
-    } else if (event.kind === 'to' ? event.listener === this : isWithin(viewpoints[0], event.body)) {
-      this.openMailbox().add({ bytes, source: 0, condition: Condition.none });
-    }
+    const condition = event.verdicts?.has(this) ? event.verdicts.get(this) : this.judge(event, viewpoints);
+    if (condition === undefined) return;
+    this.openMailbox().add({ bytes: event.bytes, source: event.kind === 'from' ? event.id : 0, condition });
   }
 
-  /** `undefined` if the observer does not see the source. */
-  private conditionToSee(
-    { id, body, table, category }: Emitted & { kind: 'from' },
-    viewpoints: readonly PlacedBox[],
-  ): Condition | undefined {
+  /** `undefined` if the event is not for this observer. */
+  judge(event: Emitted, viewpoints: readonly PlacedBox[]): Condition | undefined {
+    if (event.kind === 'from') return this.conditionToSee(event, viewpoints);
+    const isForIt = event.kind === 'to' ? event.listener === this : isWithin(viewpoints[0], event.body);
+    return isForIt ? Condition.none : undefined;
+  }
+
+  private conditionToSee(event: Emitted & { kind: 'from' }, viewpoints: readonly PlacedBox[]): Condition | undefined {
+    const { id, body } = event;
     const { hidden, follow, alwaysSet, ranges, maxEnters } = this.view;
     if (hidden?.has(id)) return undefined;
     if (id === follow || alwaysSet?.has(id)) return Condition.none;
     let condition: Condition | undefined;
     for (const { filter, box, enterRadius, leaveRadius } of ranges) {
-      if (!filter.hasTable(table) || !filter.hasCategory(category)) continue;
+      if (!passes(event, filter)) continue;
       for (const point of viewpoints) {
         if (point.space !== body.space) continue;
         const distance = distanceBetween(box ?? point, body);

@@ -72,18 +72,57 @@ test('between radius and leaveRadius, and under maxEnters, only an entity in vie
   expect([wide.hear(), capped.hear()]).toEqual(times(2, () => [['say', stayer]]));
 });
 
-test('an observer is judged by the options that it had when the event was emitted', () => {
+test('under a maxEnters that holds nobody back, an entity is heard although no packet has it', () => {
   const { world, spawn, connect } = createRealm();
-  const orc = spawn(0);
-  const { observer, hear } = connect({ x: 0, y: 0, radius: 10, hide: [orc] });
-  world.emit({ from: orc }, 'hidden');
-  observer.configure({ hide: [] });
-  world.emit({ from: orc }, 'seen');
-  observer.moveTo(100, 0);
-  world.emit({ from: orc }, 'far');
-  const late = connect({ x: 0, y: 0, radius: 10 });
-  observer.reset();
-  expect([hear(), late.hear()]).toEqual([[['seen', undefined]], []]);
+  const { hear } = connect({ x: 0, y: 0, radius: 10, maxEnters: 100 });
+  const [bullet, runner] = [spawn(1), spawn(2)];
+  for (const from of [bullet, runner]) world.emit({ from }, 'say', from);
+  world.despawn(bullet);
+  world.tick();
+  world.move(runner, 500, 0);
+  expect(hear()).toEqual([bullet, runner].map((id) => ['say', id]));
+});
+
+test.each([false, true])('an observer is judged by its options at the call; in a transaction: %s', (isTransaction) => {
+  const { world, spawn, connect } = createRealm();
+  const [orc, friend] = [spawn(0), spawn(900)];
+  const { observer, hear } = connect({ x: 0, y: 0, radius: 10, hide: [orc], group: [friend] });
+  function play() {
+    world.emit({ from: orc }, 'hidden');
+    world.emit({ from: friend }, 'farewell');
+    observer.configure({ hide: [], group: [] });
+    world.emit({ from: orc }, 'seen');
+    expect(() =>
+      world.transaction(() => {
+        world.emit({ from: orc }, 'undone');
+        observer.moveTo(100, 0);
+        throw new RangeError('no');
+      }),
+    ).toThrow('no');
+    world.emit({ from: orc }, 'far');
+    const late = connect({ x: 0, y: 0, radius: 10 });
+    observer.reset();
+    return late;
+  }
+  const late = isTransaction ? world.transaction(play) : play();
+  expect([hear().map(([name]) => name), late.hear()]).toEqual([['farewell', 'seen'], []]);
+});
+
+test('each range hears the kinds that it sees, in the spaces of its eyes', () => {
+  const { world, players, connect } = createRealm();
+  const random = new Random(2);
+  const spaces = ['main', 'cave', 'tower'].map((name) => world.space(name));
+  const crowd = times(300, () => {
+    const [x, category, space] = [random.between(-200, 200), random.pick([1, 2, 4]), random.pick(spaces)];
+    return { x, category, space, id: players.spawn({ x, y: 0, z: 0, category }, { space }) };
+  });
+  const eye = players.spawn({ x: 0, y: 0, z: 0 }, { space: spaces[1] });
+  const radii = { 1: 20, 2: 100, 4: 5 };
+  const ranges = ([2, 4] as const).map((any) => ({ any, radius: radii[any] }));
+  const { hear } = connect({ x: 0, y: 0, radius: radii[1], any: 1, ranges, eyes: [eye] });
+  for (const { id } of crowd) world.emit({ from: id }, 'say', id);
+  const heard = crowd.filter(({ x, category, space }) => space !== spaces[2] && Math.abs(x) <= radii[category]);
+  expect(hear()).toEqual(heard.map(({ id }) => ['say', id]));
 });
 
 test('many events in one tick reach exactly those who stand or see there, in order', () => {

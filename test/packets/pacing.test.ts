@@ -187,3 +187,47 @@ test('an event that only just fits alone is never added to a full packet', () =>
   expect(Math.max(...times(50, () => step().length))).toBe(200);
   expect(hear().length).toBe(sizes.length);
 });
+
+test.each(['event', 'enter', 'change', 'private value'])(
+  'a large %s gets through, although something leaves in every packet',
+  (kind) => {
+    for (const size of times(60, (index) => 245 + index)) {
+      const { world, players, spawn, observer, ids, step, replica, hear } = createLine([0, 1], { maxBytes: 300 });
+      const signs = world.table('sign', { shape: 'circle', fields: { text: 'string' }, replicate: ['text'] });
+      const sign = signs.spawn({ x: 1, y: 0 });
+      const text = 'x'.repeat(size);
+      observer.configure({ owns: [ids[0]] });
+      let bullets: number[] = [];
+      const battle = () => {
+        for (const id of bullets) world.despawn(id);
+        bullets = times(5, () => spawn(3));
+        return step().length;
+      };
+      times(3, battle);
+      if (kind === 'event') world.emit({ to: observer }, text);
+      else if (kind === 'enter') signs.spawn({ x: 2, y: 0, text });
+      else if (kind === 'change') signs.set(sign, 'text', text);
+      else players.set(ids[0], 'diary', text);
+      const sizes = times(10, battle);
+      const texts = [...replica].flatMap((entity) => [entity.text, entity.diary]);
+      expect([...texts, ...hear().map(([name]) => name)], `size ${size}`).toContain(text);
+      if (size <= 275) expect(Math.max(...sizes), `size ${size}`).toBeLessThanOrEqual(300);
+      times(3, step);
+      assertMirrors(replica, observer, world, { owns: [ids[0]] });
+    }
+  },
+);
+
+test('the followed entity and its private values come first, however long its other own entities have waited', () => {
+  const { world, players, spawn, observer, ids, step, tickOf, replica } = createLine([0], { maxBytes: 150 });
+  const [hero] = ids;
+  const belongings = times(1000, () => spawn(5000));
+  observer.configure({ owns: [hero, ...belongings] });
+  step();
+  while (replica.size <= belongings.length) {
+    players.set(hero, 'gold', world.ticks + 1);
+    step();
+    expect([tickOf(hero), replica.get(hero)?.gold]).toEqual([world.ticks, world.ticks]);
+  }
+  expect(world.ticks).toBeGreaterThan(110);
+});

@@ -1,4 +1,5 @@
 import type { Observer, World } from 'hinterland';
+import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
 import { FAR, open, temporaryDirectory } from '../persistence/support.js';
 import { times } from '../support/lists.js';
@@ -49,4 +50,19 @@ test.each([1, 2, 3])('replicas stay right through evictions, upgrades and refres
     for (let sent = 0; sent < 3; sent++) random.pick(clients).sync();
   }
   expect(clients.every(({ replica }) => replica.size > 0)).toBe(true);
+});
+
+test('a group gets a field once an upgrade has taken it from the owner alone', async () => {
+  const world = await open(temporaryDirectory());
+  const declare = (to: 'owner' | 'group') =>
+    world.table('unit', { shape: 'circle', fields: { mana: 'u16' }, replicate: { mana: to } });
+  const friend = declare('owner').spawn({ x: 0, y: 0, mana: 50 });
+  const observer = world.observe({ x: 0, y: 0, radius: 10, group: [friend] });
+  const replica = new Replica();
+  const manas = (['owner', 'owner', 'group', 'owner'] as const).map((to) => {
+    declare(to);
+    replica.apply(observer.encode());
+    return replica.get(friend)?.mana;
+  });
+  expect(manas).toEqual([undefined, undefined, 50, undefined]);
 });

@@ -93,6 +93,14 @@ export class ObserverOracle {
     return centerOf(body).slice(0, body.dimensions);
   }
 
+  private viewpoints(): { center: Vector; space: string }[] {
+    const eyes = (this.view.eyes ?? []).filter((id) => this.oracle.entities.has(id));
+    return [
+      { center: this.center(), space: this.space() },
+      ...eyes.map((id) => ({ center: this.centerOf(id), space: this.oracle.get(id).space })),
+    ];
+  }
+
   private alwaysSeen(): number[] {
     const { follow, always = [], owns = [], group = [] } = this.view;
     return [...(follow === undefined ? [] : [follow]), ...always, ...owns, ...group];
@@ -114,13 +122,8 @@ export class ObserverOracle {
 
   viewTest(edge: 'radius' | 'leaveRadius'): (entity: Entity) => boolean {
     const { view } = this;
-    const { eyes = [], hide = [] } = view;
-    const centers = [
-      { center: this.center(), space: this.space() },
-      ...eyes
-        .filter((id) => this.oracle.entities.has(id))
-        .map((id) => ({ center: this.centerOf(id), space: this.oracle.get(id).space })),
-    ];
+    const { hide = [] } = view;
+    const centers = this.viewpoints();
     const tests = [view, ...(view.ranges ?? [])].flatMap((range) =>
       centers.map(({ center, space }) => {
         const radius = (range[edge] ?? range.radius) as number;
@@ -144,7 +147,7 @@ export class ObserverOracle {
   /** `maxEnters` leaves some choice among equals, so the real choice is checked against its rules and adopted. */
   private admit(arrivals: Entity[], enteredIds: Iterable<number>): Entity[] {
     const { maxEnters = Infinity } = this.view;
-    const [entered, center, always] = [new Set(enteredIds), this.center(), this.alwaysSeen()];
+    const [entered, always] = [new Set(enteredIds), this.alwaysSeen()];
     const unseen = arrivals.filter(({ id }) => !this.seen.has(id) && !this.seenBeforeReset.has(id));
     const strangers = unseen.filter(({ id }) => !always.includes(id));
     const admitted = strangers.filter(({ id }) => entered.has(id));
@@ -157,9 +160,11 @@ export class ObserverOracle {
     if (deferred.length > 0) {
       const byWait = Math.min(Math.ceil(places / 2), waiting);
       const longestWait = deferred.reduce((most, entity) => Math.max(most, waitOf(entity)), 0);
-      const least = deferred.reduce((near, { body }) => Math.min(near, surfaceDistance(body, center)), Infinity);
+      const centers = this.viewpoints().map(({ center }) => center);
+      const distanceOf = ({ body }: Entity) => Math.min(...centers.map((center) => surfaceDistance(body, center)));
+      const least = deferred.reduce((near, entity) => Math.min(near, distanceOf(entity)), Infinity);
       const oldest = admitted.filter((entity) => waitOf(entity) >= longestWait);
-      const further = admitted.filter(({ body }) => surfaceDistance(body, center) > least);
+      const further = admitted.filter((entity) => distanceOf(entity) > least);
       assert.ok(oldest.length >= byWait, 'half of the places go to those that waited longest');
       assert.ok(further.length <= byWait, 'the other places go to the nearest');
       assert.ok(

@@ -22,10 +22,16 @@ const enum Item {
   words = 4,
 }
 
-const enum ItemKind {
+export const enum ItemKind {
   change,
   enter,
   privateValues,
+}
+
+/** Names an item in a way that lasts from one packet to the next. */
+export interface ItemName {
+  readonly kind: ItemKind;
+  readonly id: number;
 }
 
 const UNWRITTEN = -2;
@@ -70,22 +76,50 @@ export class Agenda {
     }
   }
 
+  /** Adds an item of an earlier packet, if it is still due and may overtake the leaves. */
+  addAgain({ kind, id }: ItemName): void {
+    const { rosters, secrets } = this.stream;
+    if (rosters.some((roster) => roster.isLeaving(id))) return;
+    rosters.forEach((roster, rosterIndex) => {
+      const index =
+        kind === ItemKind.enter ? roster.newcomers.findIndex((newcomer) => newcomer.id === id) : roster.indexOf(id);
+      if (index < 0 || !roster.isPaced) return;
+      const values = secrets?.dueOf(id);
+      if (kind !== ItemKind.privateValues) this.add(kind, rosterIndex, index);
+      else if (values !== undefined) this.add(kind, 0, this.privateValues.push(values) - 1);
+    });
+  }
+
+  nameOf(item: number): ItemName {
+    const kind = this.kindOf(item);
+    const index = this.items[item * Item.words + Item.index];
+    if (kind === ItemKind.privateValues) return { kind, id: this.privateValues[index].id };
+    const roster = this.rosterOf(item);
+    return {
+      kind,
+      id: kind === ItemKind.enter ? roster.newcomers[index].id : roster.tracks.idOf(roster.trackOf(index)),
+    };
+  }
+
   /** Ranks each item as `first` plus its number. */
   rank(view: View, ranking: Ranking, first: number): void {
     const { items, stream } = this;
     for (let item = 0, at = 0; item < this.length; item++, at += Item.words) {
       const index = items[at + Item.index];
       if (items[at + Item.kind] === ItemKind.privateValues) {
-        ranking.add(first + item, 0, stream.packetsSince(this.privateValues[index].heldSince), 0);
+        const { id, heldSince } = this.privateValues[index];
+        ranking.addOwn(first + item, id, stream.packetsSince(heldSince));
         continue;
       }
       const roster = stream.rosters[items[at + Item.roster]];
       const { tracks, newcomers } = roster;
       const isEnter = items[at + Item.kind] === ItemKind.enter;
       const track = isEnter ? newcomers[index].track : roster.trackOf(index);
-      const heldSince = isEnter ? newcomers[index].heldSince : roster.timingOf(index, Baseline.heldSince);
-      const id = !isEnter && roster.isUrgent(index) ? 0 : tracks.idOf(track);
-      ranking.add(first + item, id, stream.packetsSince(heldSince), distanceTo(view, tracks, track));
+      const wait = stream.packetsSince(
+        isEnter ? newcomers[index].heldSince : roster.timingOf(index, Baseline.heldSince),
+      );
+      if (!isEnter && roster.isUrgent(index)) ranking.addOwn(first + item, tracks.idOf(track), wait);
+      else ranking.add(first + item, tracks.idOf(track), wait, distanceTo(view, tracks, track));
     }
   }
 

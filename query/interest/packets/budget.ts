@@ -7,6 +7,7 @@
 import type { View } from '../view.js';
 import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
 import type { Agenda } from './agenda.js';
+import { type BulkyItem, BulkyItems, MOST_BLOCKED_PACKETS } from './bulky-items.js';
 import { Desk, MOST_MISFITS } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import type { Moves } from './moves.js';
@@ -14,9 +15,7 @@ import { Ranking } from './ranking.js';
 import { END_OF_LIST_BITS, type SectionWriter } from './section-writer.js';
 import type { Stream } from './stream.js';
 
-/** After this many packets with no room for them, other entities or events go before the observer's own for once. */
-const MOST_BLOCKED_PACKETS = 2;
-/** They then get up to this share of the packet. */
+/** Other entities or events that have been blocked get up to this share of a packet, before the observer's own. */
 const BLOCKED_SHARE = 0.25;
 /** An item may be up to this many bits longer after other items than it would be alone. */
 const CONTEXT_BITS = 256;
@@ -43,6 +42,9 @@ export class Budget {
   private start = 0;
   private firstItemAt = 0;
   private limit = 0;
+  /** How many bits the last item that did not fit would have taken. */
+  private misfitBits = 0;
+  private readonly bulky: BulkyItem[] = [];
 
   constructor(memory: PacketMemory, agenda: Agenda, moves: Moves, writer: SectionWriter) {
     this.memory = memory;
@@ -59,7 +61,7 @@ export class Budget {
     this.rank(view);
     this.firstItemAt = this.position;
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
-    this.written.length = this.eventCount = 0;
+    this.written.length = this.bulky.length = this.eventCount = 0;
     const oldest = ranking.longestWaiting;
     const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
     if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
@@ -73,6 +75,8 @@ export class Budget {
     stream.isFarOverBudget = ranking.takenCount * 2 < ranking.length;
     stream.entitiesBlocked = oldest === undefined || this.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
     stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
+    if (this.bulky.length > 0) stream.bulkyItems ??= new BulkyItems();
+    stream.bulkyItems?.noteLeftOut(this.bulky.splice(0));
   }
 
   /** Where the packet will end, in bits, once the reserved moves are written. */
@@ -99,8 +103,14 @@ export class Budget {
   }
 
   private writeOwn(): void {
-    const { own } = this.ranking;
-    for (let misfits = 0; own.length > 0 && misfits < MOST_MISFITS; ) if (!this.tryItem(own.pop() as number)) misfits++;
+    const { ranking } = this;
+    let followedBits = 0;
+    for (let misfits = 0; ranking.own.length > 0 && misfits < MOST_MISFITS; ) {
+      const { isFollowedNext } = ranking;
+      const before = this.position;
+      if (!this.tryItem(ranking.own.pop() as number, followedBits)) misfits++;
+      if (isFollowedNext) followedBits += this.position - before;
+    }
   }
 
   /** Writes other entities until the packet reaches the bit position `target`. It always tries at least one. */
@@ -111,7 +121,7 @@ export class Budget {
       const item = memory.kernels.reserveOthers(moves.length, this.roomBefore(this.limit), this.roomBefore(target));
       if (item < 0) return;
       if (this.isWritten(item)) continue;
-      if (this.tryItem(item)) this.ranking.noteTaken();
+      if (this.tryItem(item, 0)) this.ranking.noteTaken();
       else if (++memory.i32[Desk.misfitCount] === MOST_MISFITS) return;
       if (this.position >= target) return;
     }
@@ -122,30 +132,43 @@ export class Budget {
     do {
       if (mailbox === undefined || this.eventCount === mailbox.size) return;
       const { bytes } = mailbox.at(this.eventCount);
-      if (!this.fits(() => this.writer.event(bytes))) return;
+      if (!this.fits(() => this.writer.event(bytes))) {
+        if (this.isMisfitBulky(0) && !this.bulky.includes('event')) this.bulky.push('event');
+        return;
+      }
       this.eventCount++;
     } while (this.position < target);
   }
 
-  private tryItem(ranked: number): boolean {
+  /** `bitsAhead` is what goes before this item in every packet, besides the leaves. */
+  private tryItem(ranked: number, bitsAhead: number): boolean {
     const item = ranked - this.moves.length;
     if (item < 0) return this.memory.kernels.tryToReserve(ranked, this.roomBefore(this.limit)) !== 0;
-    const fits = this.fits(() => this.agenda.write(item));
-    if (fits) this.written.push(item);
-    else this.agenda.unwrite(item);
-    return fits;
+    if (this.fits(() => this.agenda.write(item))) {
+      this.written.push(item);
+      return true;
+    }
+    this.agenda.unwrite(item);
+    if (this.isMisfitBulky(bitsAhead)) this.bulky.push(this.agenda.nameOf(item));
+    return false;
+  }
+
+  private isMisfitBulky(bitsAhead: number): boolean {
+    return this.firstItemAt + bitsAhead + this.misfitBits > this.limit;
   }
 
   /** Calls `write`, and undoes it if the packet is then too large. An item too large for any packet is kept anyway. */
   private fits(write: () => void): boolean {
     const { writer, limit } = this;
     const before = this.position;
+    this.misfitBits = 0;
     if (before > limit) return false;
     writer.mark();
     write();
     const { position } = this;
     const endIfAlone = this.start + Header.bytes * 8 + position - before;
     if (position <= limit || endIfAlone > limit + (before === this.firstItemAt ? 0 : CONTEXT_BITS)) return true;
+    this.misfitBits = position - before;
     writer.rewind();
     return false;
   }

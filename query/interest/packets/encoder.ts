@@ -10,6 +10,7 @@ import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
+import type { BulkyItem } from './bulky-items.js';
 import { Concealment } from './concealment.js';
 import { PacketMemory } from './memory.js';
 import { Moves } from './moves.js';
@@ -69,15 +70,14 @@ export class Encoder {
   encode(stream: Stream, view: View, delta: Delta, isWhole: boolean): void {
     const { out, writer, store } = this;
     const { mailbox } = stream;
-    const sources = mailbox?.hasConditions ? mailbox.listDoubtfulSources() : undefined;
-    const seenBefore = sources && stream.findInView(sources);
+    if (mailbox?.hasConditions)
+      mailbox.decide(stream.findInView(mailbox.listMarginalSources()), new Set(view.backlog?.queue));
     if (isWhole) stream.forget();
     this.book.catchUpWithClock();
     this.concealment.begin(view);
     if (delta.left.length > 0) this.dismiss(stream, view, delta.left.ids, delta.left.length, delta.since);
     if (delta.isAfterRestore || this.hasOutdatedRoster(stream)) this.reenterMisfiled(stream, view, delta);
     this.readRows(stream, delta);
-    if (sources && seenBefore) mailbox?.decide(seenBefore, stream.findInView(sources));
     if (stream.secrets === undefined && stream.delivery.audiences.size > 0) stream.secrets = new Secrets();
     stream.secrets?.compare(store, this.book, stream.delivery, stream.number);
 
@@ -159,7 +159,12 @@ export class Encoder {
     if (mailbox !== undefined && mailbox.lostCount > 0) {
       writer.lostEvents(mailbox.lostCount);
       mailbox.noteDelivered(0);
-    }
+    } else if (
+      limit < Infinity &&
+      stream.bulkyItems !== undefined &&
+      this.writeAlone(stream, stream.bulkyItems.takeDue())
+    )
+      return;
     for (let at = 0; at < rosters.length; at++) {
       if (rosters[at].leavers.length > 0) writer.leaves(rosters[at], limit);
       // Nothing may overtake a leave, since the same id may be about to enter.
@@ -186,6 +191,23 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) rosters[at].noteSynced(this.store.clock);
   }
 
+  /** False if there is no such item any more. */
+  private writeAlone(stream: Stream, item: BulkyItem | undefined): boolean {
+    const { agenda } = this;
+    const { mailbox } = stream;
+    if (item === 'event' && mailbox !== undefined && mailbox.size > 0) {
+      this.writer.event(mailbox.at(0).bytes);
+      mailbox.noteDelivered(1);
+      return true;
+    }
+    agenda.begin(stream);
+    if (typeof item === 'object') agenda.addAgain(item);
+    if (agenda.length === 0) return false;
+    agenda.write(0);
+    agenda.commit(undefined);
+    return true;
+  }
+
   /** Writes and commits all that is due but the moves, or else nothing if that would pass the limit. */
   private tryToWriteAll(stream: Stream, limit: number): boolean {
     const { writer, agenda, out } = this;
@@ -203,6 +225,7 @@ export class Encoder {
       return false;
     }
     stream.entitiesBlocked = stream.eventsBlocked = 0;
+    stream.bulkyItems = undefined;
     agenda.commit(undefined);
     if (eventCount > 0) mailbox?.noteDelivered(eventCount);
     return true;

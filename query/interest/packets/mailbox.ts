@@ -9,7 +9,7 @@ export const enum Condition {
   none,
   /** It was between `radius` and `leaveRadius`, so it counts only if the last packet had it in view. */
   wasInView,
-  /** `maxEnters` may be holding it back, so it counts only if the last packet or the next has it in view. */
+  /** It counts unless `maxEnters` holds its entity back from the next packet. */
   isLetIn,
 }
 
@@ -30,8 +30,8 @@ export interface Mail {
 export class Mailbox {
   /** How many were dropped since the replica was last told. */
   lostCount = 0;
-  /** Whether any letter may have a condition. */
-  hasConditions = false;
+  /** Only this many of the newest letters may have a condition. */
+  private undecidedCount = 0;
   /** Between `startLog` and `endLog`, what has gone into packets. */
   private delivered: Mail[] | undefined = undefined;
   private letters: Letter[] = [];
@@ -47,6 +47,10 @@ export class Mailbox {
     return this.size === 0 && this.lostCount === 0;
   }
 
+  get hasConditions(): boolean {
+    return this.undecidedCount > 0;
+  }
+
   at(index: number): Letter {
     return this.letters[this.first + index];
   }
@@ -54,7 +58,7 @@ export class Mailbox {
   add(letter: Letter): void {
     this.letters.push(letter);
     this.byteLength += letter.bytes.length;
-    this.hasConditions ||= letter.condition !== Condition.none;
+    if (this.hasConditions || letter.condition !== Condition.none) this.undecidedCount++;
     while (this.size > MAX_WAITING_EVENTS || (this.byteLength > MAX_WAITING_BYTES && this.size > 1)) {
       this.drop(1);
       this.lostCount++;
@@ -71,7 +75,6 @@ export class Mailbox {
     const mail = { letters: this.letters.slice(this.first), lostCount: this.lostCount };
     this.drop(this.size);
     this.lostCount = 0;
-    this.hasConditions = false;
     return mail;
   }
 
@@ -94,27 +97,30 @@ export class Mailbox {
     if (areLost) for (const mail of [...delivered, this.takeMail()]) this.addMail(mail);
   }
 
-  /** The entities whose events have a condition. */
-  listDoubtfulSources(): number[] {
-    const doubtful = this.letters.slice(this.first).filter(({ condition }) => condition !== Condition.none);
-    return [...new Set(doubtful.map(({ source }) => source))];
+  /** The entities whose events count only if they were in view. */
+  listMarginalSources(): number[] {
+    const undecided = this.letters.slice(this.letters.length - this.undecidedCount);
+    const marginal = undecided.filter(({ condition }) => condition === Condition.wasInView);
+    return [...new Set(marginal.map(({ source }) => source))];
   }
 
-  /** Decides every condition, given which of those entities are in view at the last packet and at the next. */
-  decide(before: ReadonlySet<number>, after: ReadonlySet<number>): void {
-    const { letters, lostCount } = this.takeMail();
-    const counts = ({ source, condition }: Letter): boolean =>
-      condition === Condition.none || before.has(source) || (condition === Condition.isLetIn && after.has(source));
-    this.addMail({
-      letters: letters.filter(counts).map((letter) => ({ ...letter, condition: Condition.none })),
-      lostCount,
-    });
+  /** Decides every condition, given which of those entities were in view, and whom `maxEnters` holds back now. */
+  decide(wereInView: ReadonlySet<number>, heldBack: ReadonlySet<number>): void {
+    const undecided = this.letters.splice(this.letters.length - this.undecidedCount);
+    this.undecidedCount = 0;
+    for (const { bytes } of undecided) this.byteLength -= bytes.length;
+    for (const { bytes, source, condition } of undecided) {
+      if (condition === Condition.wasInView && !wereInView.has(source)) continue;
+      if (condition === Condition.isLetIn && heldBack.has(source)) continue;
+      this.add({ bytes, source, condition: Condition.none });
+    }
   }
 
   private drop(count: number): void {
     for (const end = this.first + count; this.first < end; this.first++) {
       this.byteLength -= this.letters[this.first].bytes.length;
     }
+    this.undecidedCount = Math.min(this.undecidedCount, this.size);
     if (this.first * 2 < this.letters.length) return;
     this.letters = this.letters.slice(this.first);
     this.first = 0;

@@ -1,14 +1,14 @@
-// Orders the entities that compete for a packet. The observer's own go by how long they have waited. The others are
-// sorted twice, by distance and by wait, and the two orders take turns.
+// Orders the entities that compete for a packet. The observer's own go by how long they have waited, after the
+// followed one. The others are sorted twice, by distance and by wait, and the two orders take turns.
 
 import FlatQueue from 'flatqueue';
 import type { View } from '../view.js';
-import { Desk, Rank, RankKey, Track } from './layout.js';
+import { Desk, NUMBER_MASK, Rank, RankKey, Track } from './layout.js';
 import { type PacketMemory, Room } from './memory.js';
 import type { Tracks } from './tracks.js';
 
-/** Among the observer's own entities, the followed one counts as having waited this many packets more. */
-const FOLLOWED_HEAD_START = 100;
+/** The followed entity counts as having waited this many packets more, which no other has. */
+const FOLLOWED_HEAD_START = NUMBER_MASK + 1;
 /** A sorted list has two words for each item, and ends with this item. */
 const NO_ITEM = -1;
 
@@ -60,10 +60,19 @@ export class Ranking {
     i32[Desk.rankCount] = i32[Desk.takenCount] = 0;
   }
 
-  /** An id of 0 stands for private fields or an urgent change. `wait` is how many packets have left the item out. */
+  /** Whether the next of `own` is an item of the followed entity. */
+  get isFollowedNext(): boolean {
+    return (this.own.peekValue() ?? 0) <= -FOLLOWED_HEAD_START;
+  }
+
+  /** Also for private fields and urgent changes. `wait` is how many packets have left the item out, here and below. */
+  addOwn(item: number, id: number, wait: number): void {
+    this.own.push(item, id === this.follow ? -wait - FOLLOWED_HEAD_START : -wait);
+  }
+
   add(item: number, id: number, wait: number, distance: number): void {
-    if (id === 0 || id === this.follow || this.always?.has(id)) {
-      this.own.push(item, id !== 0 && id === this.follow ? -wait - FOLLOWED_HEAD_START : -wait);
+    if (id === this.follow || this.always?.has(id)) {
+      this.addOwn(item, id, wait);
       return;
     }
     const { i32 } = this.memory;
@@ -83,7 +92,7 @@ export class Ranking {
     kernels.rankMoves(tracks.plan.address, start, end, coordinateCount > 0 ? columns[0].step : 0);
     this.markOwn(tracks, 0);
     for (let left = i32[Desk.ownCount], rank = i32[Desk.ownRanks]; left > 0; left--, rank += Rank.words) {
-      this.add(i32[rank + Rank.item], idOf(i32[rank + Rank.item]), i32[rank + Rank.wait], 0);
+      this.addOwn(i32[rank + Rank.item], idOf(i32[rank + Rank.item]), i32[rank + Rank.wait]);
     }
   }
 

@@ -241,8 +241,20 @@ export class Roster {
 
   /** Those of some ids that are in view. */
   findInView(ids: readonly number[]): number[] {
-    const inView = new Set(this.listTracks());
-    return ids.filter((id) => inView.has(this.tracks.byId.get(id)));
+    const { tracks } = this;
+    const wanted = new Set(ids.map((id) => tracks.byId.get(id)).filter((track) => track !== 0));
+    if (wanted.size === 0) return [];
+    const staying = this.findEntries([...wanted]).map((index) => tracks.idOf(this.trackOf(index)));
+    return [...staying, ...this.newcomers.filter(({ track }) => wanted.has(track)).map(({ id }) => id)];
+  }
+
+  /** The index of the entry that has this id and stays, or -1. */
+  indexOf(id: number): number {
+    return this.findEntries([this.tracks.byId.get(id)])[0] ?? -1;
+  }
+
+  isLeaving(id: number): boolean {
+    return this.leavers.some(({ index }) => this.tracks.idOf(this.trackOf(index)) === id);
   }
 
   /** Drops the newcomers with these ids, and makes leavers of the entries. */

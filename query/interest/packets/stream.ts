@@ -6,6 +6,7 @@ import { checksum } from '../wire/checksum.js';
 import { Header, MAGIC, Order, SECTION_BITS, Section, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../wire/format.js';
 import { ticksBetween } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
+import type { BulkyItems } from './bulky-items.js';
 import { NUMBER_MASK } from './layout.js';
 import type { Mailbox } from './mailbox.js';
 import type { Secrets } from './private-values.js';
@@ -45,6 +46,8 @@ export class Stream {
   /** How many packets in a row had no room for any entity that waits, or any event. */
   entitiesBlocked = 0;
   eventsBlocked = 0;
+  /** Made once a packet has had no room for one. */
+  bulkyItems: BulkyItems | undefined = undefined;
   /** The id of the space that the last `Section.space` named. */
   space = MAIN_SPACE_ID;
   /** Whether the last packet left out most of what was due. */
@@ -100,7 +103,7 @@ export class Stream {
   /** Lets go of every entity, as the replica does on a whole packet. */
   forget(): void {
     for (const roster of this.rosters.splice(0)) roster.release();
-    this.secrets = undefined;
+    this.secrets = this.bulkyItems = undefined;
   }
 
   beginPacket(out: BitWriter, isWhole: boolean, tick: number): void {

@@ -74,6 +74,7 @@ export class WireTable {
     this.signature = JSON.stringify([
       archetype.name,
       this.tolerance,
+      this.groupCount,
       ...[this.columns, this.privateColumns].map((columns) =>
         columns.map(({ source, type, step, isReference }) => [source.name, type, step, isReference]),
       ),
