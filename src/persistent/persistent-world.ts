@@ -1,5 +1,5 @@
 import { checkFunction, checkObject, checkOptions } from '../../storage/base/checks.js';
-import { fail, HinterlandError, isOutOfMemory } from '../../storage/base/errors.js';
+import { fail, HinterlandError } from '../../storage/base/errors.js';
 import { checkOption, checkSwitch } from '../../storage/base/option-checks.js';
 import { attachToStore } from '../../storage/lmdb/attach.js';
 import { Checkpoints } from '../../storage/lmdb/checkpoints.js';
@@ -234,19 +234,15 @@ export class PersistentWorld extends World {
     });
   }
 
-  /** Flushes past failing commands, so that the rest can be saved. Returns the first error. */
+  /** Flushes past failing commands, so that the rest can be saved. Returns the error that matters most. */
   private flushEveryCommand(): unknown {
-    let firstError: unknown;
-    for (let before = Infinity; this.queue.length > 0 && this.queue.length < before; ) {
-      before = this.queue.length;
-      try {
-        this.queue.flush();
-      } catch (error) {
-        // This error takes priority, because its command stays queued and blocks the rest.
-        if (isOutOfMemory(error)) return error;
-        firstError ??= error;
-      }
+    const errors: unknown[] = [];
+    try {
+      if (this.queue.length > 0) this.queue.flush((error) => errors.push(error));
+    } catch (error) {
+      // Its command stays queued and blocks the rest.
+      return error;
     }
-    return firstError;
+    return errors.find((error) => error instanceof HinterlandError && error.code === 'CORRUPT') ?? errors[0];
   }
 }

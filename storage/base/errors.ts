@@ -63,3 +63,8 @@ export function fail(code: ErrorCode, message: string): never {
 export function isOutOfMemory(error: unknown): boolean {
   return error instanceof HinterlandError && error.code === 'OUT_OF_MEMORY';
 }
+
+/** The error, with the row or entity that caused it at the end of its message. */
+export function naming(culprit: string, error: unknown): unknown {
+  return error instanceof HinterlandError ? new HinterlandError(error.code, `${error.message} (${culprit})`) : error;
+}

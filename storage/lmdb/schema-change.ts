@@ -1,6 +1,7 @@
 // Changing a table of a persistent world. The new schema and what it did to the entities share a checkpoint.
 
 import { checkObject, checkSynchronous } from '../base/checks.js';
+import { naming } from '../base/errors.js';
 import { forEachLane, idAt } from '../entities/page.js';
 import { type Values, withGetters } from '../entities/row.js';
 import { type FieldValue, readEntity } from '../entities/values.js';
@@ -85,10 +86,14 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
       // No schema declares it, so it is easily forgotten, and the default could show what was hidden.
       if (values.category === undefined) values.category = category;
       for (const { name } of removed) delete values[name];
-      draft.row.putAll(target, values);
       // An entity that gains or loses its position has no space to keep.
       const space = table.isPlaceless || target.isPlaceless ? store.spaces.main : store.spaces.of(clusterAt(location));
-      spawn(draft, target, declareSpace(draft, space.name));
+      try {
+        draft.row.putAll(target, values);
+        spawn(draft, target, declareSpace(draft, space.name));
+      } catch (error) {
+        throw naming(`in what migrate returned for entity ${id}`, error);
+      }
     });
   } finally {
     store.lockedBecause = undefined;

@@ -100,6 +100,8 @@ export function despawn(store: Store, id: number, hasKeys = true): boolean {
 
 /** Far cheaper than taking out each entity's keys, but it cannot be undone. */
 export function clearLookups(store: Store, table: Archetype): void {
+  // Saved look-ups go by the table's name, which a new table may have taken.
+  if (table.isDropped) return;
   for (const { tree } of lookupsOf(store, table)) tree.nodes.clear();
 }
 

@@ -24,6 +24,7 @@ const USUAL_CANDIDATES_PER_HIT = 3;
 const MAX_URGENCY = 4;
 /** With more spaces than this, their maps are shrunk less often than every tick. */
 const SPACES_A_TICK = 16;
+const MOST_TICKS_BETWEEN_SHRINKS = 256;
 
 export class Upkeep {
   private readonly store: Store;
@@ -52,7 +53,9 @@ export class Upkeep {
       store.spaces.main.grid.shrink();
       store.jumps.shrink();
       const { others } = store.spaces;
-      if (store.ticks % Math.ceil((others.size + 1) / SPACES_A_TICK) === 0) {
+      // A power of two, or a number of spaces that changes every tick could skip each turn.
+      const period = 2 ** Math.ceil(Math.log2(Math.max(others.size / SPACES_A_TICK, 1)));
+      if (store.ticks % Math.min(period, MOST_TICKS_BETWEEN_SHRINKS) === 0) {
         dropUnusedParking(store);
         for (const space of others.values()) store.spaces.shrink(space);
       }

@@ -126,3 +126,26 @@ test('parked entities are saved, evicted and migrated, and so are the commands t
   ).toEqual([5]);
   reopened.validate();
 });
+
+test.each([15, 16, 24])(
+  '%i instances a tick, each with a character parked for a moment, leave nothing behind',
+  (count) => {
+    const world = new World();
+    const players = world.table('player', { shape: 'circle' });
+    const play = (ticks: number) => {
+      for (let tick = 0; tick < ticks; tick++) {
+        for (let index = 0; index < count; index++) {
+          const space = world.space(`crypt ${world.nextId}`);
+          const id = players.spawn({ x: 0, y: 0 }, { space });
+          world.park(id);
+          space.drop();
+          world.despawn(id);
+        }
+        world.tick();
+      }
+      return world.stats().usedBytes;
+    };
+    const before = play(256);
+    expect(play(512)).toBeLessThanOrEqual(before);
+  },
+);

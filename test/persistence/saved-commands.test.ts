@@ -118,3 +118,20 @@ test('a saved command that is refused on opening is reported, and the others are
   expect(stdout).toBe('1,5\n');
   expect(stderr).toMatch(/HinterlandWarning: a saved command was refused and dropped: .*'taken'/);
 });
+
+test('close drops each refused spawn with its commands, and saves those in between', async () => {
+  const path = temporaryDirectory();
+  const writer = await open(path);
+  const units = writer.table('unit', { ...UNIT, unique: ['name'] });
+  for (let index = 0; index < 300; index++) {
+    const id = writer.commands.spawn(units, { x: 0, y: 0, name: `guild ${index % 100}` });
+    writer.commands.set(id, 'hp', index);
+  }
+  // This one has the id of a spawn that is refused.
+  const rival = units.spawn({ id: 250, x: 0, y: 0, name: 'rival' });
+  writer.commands.despawn(1);
+  await expectRejection(writer.close(), 'DUPLICATE_KEY', 'guild 0');
+  const saved = (await open(path)).table('unit', { ...UNIT, unique: ['name'] });
+  const survivors = Array.from({ length: 99 }, (_, index) => [index + 2, index + 1]);
+  expect(Array.from(saved, (id) => [id, saved.get(id, 'hp')])).toEqual([...survivors, [rival, 0]]);
+});

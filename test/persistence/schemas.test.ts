@@ -183,6 +183,47 @@ test('dropTable deletes a table for good, and frees its name', async () => {
   ]);
 });
 
+test.each([
+  ['first', ['unit', 'other']],
+  ['last', ['other', 'unit']],
+])('calls on a dropped table that was declared %s change nothing, even after a crash', async (_place, names) => {
+  const schema = { shape: 'circle', fields: { vx: 'f32', name: 'string' }, unique: ['name'] } as const;
+  const path = temporaryDirectory();
+  const world = await open(path);
+  for (const name of names) world.table(name, schema).spawn({ x: 0, y: 0, vx: 1, name });
+  const dropped = world.table('unit', schema);
+  world.dropTable('unit');
+  const [other] = world.table('other', schema);
+  const callAll = async (id: number) => {
+    for (let round = 1; round <= 5; round++) {
+      dropped.advance({ x: 'vx' }, 1);
+      dropped.update(['x'], () => expect.unreachable());
+      dropped.clear();
+      expect([dropped.size, [...dropped], dropped.get(id), dropped.findAll('name', 'heir')]).toEqual([
+        0,
+        [],
+        undefined,
+        [],
+      ]);
+      expectError(() => dropped.set(id, 'vx', 2), 'NO_SUCH_ENTITY');
+      world.move(other, 0, round);
+      await world.checkpoint();
+    }
+  };
+  await callAll(other);
+  const crashed = await open(path, { readOnly: true });
+  expect(contentsOf(crashed)).toEqual(contentsOf(world));
+  await crashed.close();
+
+  const heir = world.table('unit', schema).spawn({ x: 0, y: 0, vx: 1, name: 'heir' });
+  await callAll(heir);
+  const expected = contentsOf(world);
+  await world.close({ save: false });
+  const reopened = await open(path);
+  reopened.validate();
+  expect([contentsOf(reopened), reopened.table('unit', schema).find('name', 'heir')]).toEqual([expected, heir]);
+});
+
 test('a replica follows an upgrade and a drop', async () => {
   const world = await open(await savedRow());
   const observer = world.observe({ x: 0, y: 0, radius: 5 });

@@ -256,3 +256,10 @@ test('a row keeps its category unless migrate returns one', async () => {
   });
   expect([1, 2].map((id) => orcs.get(id, 'category'))).toEqual([8, 0]);
 });
+
+test('an error in a row from migrate names the entity', async () => {
+  const world = await open(await savedRow());
+  const migrate = (row) => ({ ...row, name: row.id === 7 ? 5 : row.name });
+  world.table('unit', UNIT, { version: 1 });
+  expectError(() => world.table('unit', UNIT, { version: 2, migrate }), 'INVALID_VALUE', 'name', 'entity 7');
+});

@@ -39,6 +39,7 @@ export class PendingWrites {
   /** From `seal` until `commit` starts. */
   private isSealed = false;
   private isAddingToSealed = false;
+  private isInLongChange = false;
 
   get isEmpty(): boolean {
     return this.waiting.size + this.committing.size === 0;
@@ -69,7 +70,9 @@ export class PendingWrites {
   /** The first half of `put`. The second must come before the next commit. */
   copy(chunks: readonly Uint8Array[]): Buffer {
     // A commit frees the slabs that were in use at its start, so a value that it leaves out must not lie in one.
-    return joinChunks(chunks, this.isSealed && !this.isAddingToSealed ? Buffer.allocUnsafe : this.slabs.allocate);
+    const isLeftOut = this.isSealed && !this.isAddingToSealed;
+    // A long change writes the same records again and again, and no slab can be collected before it returns.
+    return joinChunks(chunks, isLeftOut || this.isInLongChange ? Buffer.allocUnsafe : this.slabs.allocate);
   }
 
   putCopy(key: string, copy: Buffer): void {
@@ -100,11 +103,14 @@ export class PendingWrites {
   /** If `work` throws, its writes are discarded. */
   allOrNothing(work: () => void): void {
     const before = new Map(this.waiting);
+    this.isInLongChange = true;
     try {
       work();
     } catch (error) {
       this.waiting = before;
       throw error;
+    } finally {
+      this.isInLongChange = false;
     }
   }
 

@@ -162,7 +162,7 @@ class PartReader {
   }
 }
 
-function isSaved(table: Archetype): boolean {
+export function isSaved(table: Archetype): boolean {
   return table.schema.persist && !table.isDropped;
 }
 

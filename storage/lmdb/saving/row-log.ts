@@ -19,7 +19,7 @@ import type { Records } from '../file/records.js';
 import { counterOf, type Head } from '../format/head.js';
 import type { Layouts } from '../format/layouts.js';
 import type { Region } from '../format/region.js';
-import { appendToLog, LOG_PREFIX, type LogEntry, readLog } from '../format/saved-commands.js';
+import { appendToLog, isSaved, LOG_PREFIX, type LogEntry, readLog } from '../format/saved-commands.js';
 
 /** Bounds the time that a replay takes. */
 const MAX_ROWS = 2 ** 18;
@@ -85,7 +85,7 @@ export class RowLog {
   runAdvance({ table, velocities, time }: AdvanceCall, write: () => void): void {
     const { store } = this;
     // A transaction may be undone, and a replay must not need more memory than the call did.
-    const isRepeatable = table.schema.persist && store.undoLog === undefined && store.coldLand?.coldCount(table) === 0;
+    const isRepeatable = isSaved(table) && store.undoLog === undefined && store.coldLand?.coldCount(table) === 0;
     if (!isRepeatable || !this.listChanges()) {
       write();
       return;

@@ -1,6 +1,6 @@
 // A counting sort of the rows of a bulk load by partition. It works outside the arena, so it leaves no hole there.
 
-import { HinterlandError } from '../../base/errors.js';
+import { naming } from '../../base/errors.js';
 import { middleOf } from '../../base/intervals.js';
 import type { Archetype } from '../../schema/archetype.js';
 import { checkBody, MAX_CELLS } from '../../schema/geometry.js';
@@ -83,7 +83,7 @@ export class PartitionSort {
     try {
       checkBody(arena, table, arena.body);
     } catch (error) {
-      throw error instanceof HinterlandError ? new HinterlandError(error.code, `${error.message} (row ${row})`) : error;
+      throw naming(`row ${row}`, error);
     }
     filing.place.locateBody(table, arena.body);
     const { key, spot, flags } = filing.place;

@@ -25,6 +25,15 @@ function copyValues(table: Archetype | undefined, given: Values): Record<string,
   return copy;
 }
 
+/**
+ * Whether a command is for an entity whose spawn failed. It must be dropped, or it could reach another with that id.
+ * Call it for the commands in order, since the first that is for another entity takes the id out of the set.
+ */
+function dependsOn(failedSpawns: Set<number>, { op, id, aliveAt }: Command): boolean {
+  if (op === 'spawn' || aliveAt !== QUEUED_SPAWN) failedSpawns.delete(id);
+  return failedSpawns.has(id);
+}
+
 /** The queue at some moment: the first `length` commands of a list that is only ever added to, or rewound. */
 interface QueueMark {
   readonly commands: readonly Command[];
@@ -106,23 +115,30 @@ export class CommandQueue {
   }
 
   /**
-   * A command that has become invalid throws and is dropped; one that runs out of memory throws and stays queued.
-   * Either way the commands after it stay queued.
+   * A command that has become invalid is dropped, and throws unless `onRefused` takes its error. One that runs out of
+   * memory throws and stays queued. The commands after one that throws stay queued.
    */
-  flush(): void {
+  flush(onRefused?: (error: unknown) => void): void {
     this.store.beginWrite();
+    if (this.commands.length === 0) return;
+    const failedSpawns = new Set<number>();
     let done = 0;
     try {
-      for (; done < this.commands.length; done++) {
-        const command = this.commands[done];
-        if (command.op === 'spawn' && this.isLostToAnother(command)) this.dropDependents(done);
-        apply(this.store, this.moves, command);
+      while (done < this.commands.length) {
+        const command = this.commands[done++];
+        if (failedSpawns.size > 0 && dependsOn(failedSpawns, command)) continue;
+        try {
+          if (command.op === 'spawn' && this.isLostToAnother(command)) failedSpawns.add(command.id);
+          apply(this.store, this.moves, command);
+        } catch (error) {
+          if (isOutOfMemory(error)) done--;
+          else if (command.op === 'spawn') failedSpawns.add(command.id);
+          if (onRefused === undefined || isOutOfMemory(error)) throw error;
+          onRefused(error);
+        }
       }
-    } catch (error) {
-      if (!isOutOfMemory(error)) this.dropDependents(done++);
-      throw error;
     } finally {
-      if (done > 0) this.replace(this.commands.slice(done));
+      if (done > 0) this.replace(this.commands.slice(done).filter((command) => !dependsOn(failedSpawns, command)));
     }
   }
 
@@ -237,17 +253,6 @@ export class CommandQueue {
   /** Whether a spawn will be left out because its space was dropped, while another entity has taken its id. */
   private isLostToAnother({ id, space }: Command & { op: 'spawn' }): boolean {
     return this.store.spaces.withId(space) === undefined && this.store.directory.find(id) !== 0;
-  }
-
-  /** After a failed spawn, drops the commands for its entity, so that they cannot reach another with that id. */
-  private dropDependents(failedAt: number): void {
-    const { op, id } = this.commands[failedAt];
-    let isDependent = op === 'spawn';
-    this.commands = this.commands.filter((command, index) => {
-      if (index <= failedAt || command.id !== id) return true;
-      isDependent &&= command.op !== 'spawn' && command.aliveAt === QUEUED_SPAWN;
-      return !isDependent;
-    });
   }
 
   /** The table that an id will have once the queue has run. */
