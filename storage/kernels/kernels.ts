@@ -73,7 +73,8 @@ export interface Kernels {
   refitChanged(entryCount: number, staleColumns: number): void;
   gather(entryCount: number, columnCount: number): void;
   scatter(entryCount: number, columnCount: number, stamp: number): void;
-  scatterRows(rowCount: number, columnCount: number, locationRows: number, spareRows: number): void;
+  scatterRows(rowCount: number, columnCount: number, targetRows: number): void;
+  writeIds(cluster: number, low: number, high: number, idRows: number): void;
   findSuspectCenters(entryCount: number, a: number, b: number, rowsA: number, rowsB: number): void;
   findSuspectBoxes(entryCount: number, axis: number, lowRows: number, highRows: number): void;
   findSuspectRadii(entryCount: number, radiusRows: number): void;

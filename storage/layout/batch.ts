@@ -36,3 +36,11 @@ export const enum BatchArea {
   otherLanes = columns + BatchColumn.capacity * BatchColumn.words,
   rows = otherLanes + 128,
 }
+
+/** Where a row of a bulk load goes. It has all that a write needs, so the cluster's header is not read again. */
+export const enum RowTarget {
+  location = 0,
+  /** The byte address of the main page, plus the number of its last lane. */
+  lastLaneOfPage = 1,
+  words = 2,
+}

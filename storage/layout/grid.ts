@@ -47,10 +47,13 @@ export const enum MapEntry {
   words = 4,
 }
 
-/** What a `KeyMap` multiplies each word of a key by. Irrational ratios spread neighbouring keys very evenly. */
+/**
+ * What a `KeyMap` multiplies each word of a key by. The first two are 2^32 divided by the plastic number and by its
+ * square, so that the cells of a rectangle almost never share a bucket.
+ */
 export const enum HashFactor {
-  a = 0x9e3779b1 | 0,
-  b = 0x6a09e667,
+  a = 0xc13fa9a9 | 0,
+  b = 0x91e10da5 | 0,
   c = 0xbb67ae85 | 0,
 }
 

@@ -11,7 +11,7 @@ export {
   rowsDiffer,
 } from './bulk/row-checks';
 export { scatter } from './bulk/scatter';
-export { scatterRows } from './bulk/scatter-rows';
+export { scatterRows, writeIds } from './bulk/scatter-rows';
 export { findStrays } from './bulk/strays';
 export { readNumber } from './common/decode';
 export { writeId } from './common/ids';

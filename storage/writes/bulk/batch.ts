@@ -1,7 +1,7 @@
 // A batch is some clusters' lanes laid out as dense f64 rows, which `update` lends and `spawnMany` fills.
 // `assembly/bulk/batch-entry.ts` says which lane each row stands for.
 
-import { BatchArea, BatchColumn, BatchEntry } from '../../layout/batch.js';
+import { BatchArea, BatchColumn, BatchEntry, RowTarget } from '../../layout/batch.js';
 import { Limit, Run } from '../../layout/clusters.js';
 import { Section } from '../../layout/globals.js';
 import { countLanes, hasLane, nextLane } from '../../layout/lanes.js';
@@ -112,12 +112,12 @@ export class Batch {
     return isDone;
   }
 
-  /** Writes each row to a location of its own. It works in the two columns after the listed ones. */
-  scatterTo(locations: Int32Array): void {
+  /** Writes each row to its `RowTarget`. It works in the column after the listed ones. */
+  scatterTo(targets: Int32Array): void {
     const { arena, listedCount } = this;
-    const locationRows = this.rowsAddress(listedCount);
-    arena.i32.set(locations, locationRows);
-    arena.kernels.scatterRows(locations.length, listedCount, locationRows, this.rowsAddress(listedCount + 1));
+    const targetRows = this.rowsAddress(listedCount);
+    arena.i32.set(targets, targetRows);
+    arena.kernels.scatterRows(targets.length / RowTarget.words, listedCount, targetRows);
     this.listedCount = 0;
   }
 }

@@ -5,25 +5,23 @@ import { fail } from '../../base/errors.js';
 import { PLACEHOLDER } from '../../entities/directory.js';
 import { Ids } from '../../entities/directory-cache.js';
 import type { Values } from '../../entities/row.js';
-import { Lane, Run } from '../../layout/clusters.js';
+import { RowTarget } from '../../layout/batch.js';
+import { Run } from '../../layout/clusters.js';
 import { Global } from '../../layout/globals.js';
-import { locationOf, lowestBit, RunList } from '../../layout/lanes.js';
+import { RunList } from '../../layout/lanes.js';
 import { keyChangesFor } from '../../lookups/key-changes.js';
-import { type Archetype, ID_COLUMN } from '../../schema/archetype.js';
+import type { Archetype } from '../../schema/archetype.js';
 import type { Space } from '../../space/space.js';
-import { Arrival } from '../../space/spots.js';
 import type { Store } from '../../store.js';
 import { checkUnused } from '../lifecycle.js';
 import { vacate } from '../migration.js';
 import { nowhereFor, pointOfId } from '../placeless.js';
 import { logSpawns } from '../undo.js';
-import { Batch } from './batch.js';
+import { fillPages } from './fill-pages.js';
 import { Group } from './partition-groups.js';
 import { PartitionSort } from './partition-sort.js';
 import { checkSpawnColumns, keyInRow, type SpawnColumns } from './spawn-columns.js';
 
-/** More columns would leave room for too few rows in each batch. */
-const COLUMNS_A_PASS = 24;
 /** About how much of a load's memory is lanes in use. */
 const USUAL_FILL = 0.7;
 
@@ -39,8 +37,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values, asked:
   const sorter = new PartitionSort(store, table, columns);
   const order = sorter.sort(space);
   const ids = new Float64Array(columns.count);
-  const entries = sorter.unsorted.subarray(0, ids.length).fill(0);
-  const locations = sorter.unsorted.subarray(ids.length);
+  const entries = new Int32Array(columns.count);
   const runs = new RunList();
   const keys = keyChangesFor(store, table);
   try {
@@ -63,11 +60,7 @@ export function spawnMany(store: Store, table: Archetype, values: Values, asked:
     for (let row = 0; row < ids.length && entries[row] !== 0; row++) store.directory.remove(ids[row]);
     throw error;
   }
-  listLocations(runs, sorter.arrivals.words, locations);
-  store.workspace.use('spawnMany', () => fillPages(store, table, columns, ids, locations));
-  for (let at = 0; at < runs.length; at += Run.words)
-    finishRun(store, table, runs.words, at, columns.numbers[table.category.index]);
-  enterLocations(store.arena.i32, entries, locations);
+  enterLocations(store.arena.i32, entries, fillPages(store, table, columns, ids, sorter, runs));
   store.ids.markIssued(columns.ids === undefined ? (ids.at(-1) ?? 0) : highest(ids));
   if (ids.length > 0) store.countEntities(table, ids.length, space);
   store.repairQueue.earn(ids.length);
@@ -147,64 +140,7 @@ function sharePartition(groups: Int32Array, a: number, b: number): boolean {
   return groups[a + Group.level] === groups[b + Group.level] && differences >> (groups[a + Group.level] * 2) === 0;
 }
 
-/** Gives the arrivals the claimed lanes, in order, and writes down each row's. */
-function listLocations({ words, length }: RunList, arrivals: Int32Array, locations: Int32Array): void {
-  let arrival: number = Arrival.row;
-  for (let at = 0; at < length; at += Run.words) {
-    for (let half = 0; half < 2; half++) {
-      const first = locationOf(words[at + Run.cluster], half * 32);
-      for (let rest = words[at + Run.low + half]; rest !== 0; rest &= (rest - 1) | 0) {
-        locations[arrivals[arrival]] = first | lowestBit(rest);
-        arrival = (arrival + Arrival.words) | 0;
-      }
-    }
-  }
-}
-
-/** Goes through the rows in the caller's order: scattered writes wait less for memory than scattered reads would. */
-function fillPages(
-  store: Store,
-  table: Archetype,
-  { numbers }: SpawnColumns,
-  ids: Float64Array,
-  locations: Int32Array,
-): void {
-  const sources = [
-    { column: ID_COLUMN, values: ids },
-    ...table.columns
-      .map((column) => ({ column, values: numbers[column.index] }))
-      .filter(({ column, values }) => column !== table.category || values.length > 1),
-  ];
-  while (sources.length > 0) {
-    const pass = sources.splice(0, COLUMNS_A_PASS);
-    const batch = new Batch(store.arena, pass.length + 2);
-    for (let start = 0; start < ids.length; start += batch.maxRows) {
-      const end = Math.min(start + batch.maxRows, ids.length);
-      for (let position = 0; position < pass.length; position++) {
-        batch.load(batch.rowsAddress(position), pass[position].values, start, end);
-        batch.list(pass[position].column, batch.rowsAddress(position));
-      }
-      batch.scatterTo(locations.subarray(start, end));
-    }
-  }
-}
-
-function finishRun(store: Store, table: Archetype, runs: Int32Array, at: number, categories: Float64Array): void {
-  const { kernels } = store.arena;
-  const cluster = runs[at + Run.cluster];
-  const low = runs[at + Run.low];
-  const high = runs[at + Run.high];
-  kernels.fillLanes(cluster, Lane.bornAt, low, high, store.clock.stamp);
-  store.arrivals.mark(cluster, low, high);
-  store.changes.mark(cluster, low, high);
-  store.arena.kernels.refit(cluster, (1 << table.geometryCount) - 1);
-  if (categories.length > 1) store.clusters.recountCategories(cluster);
-  else {
-    kernels.fillLanes(cluster, Lane.category, low, high, categories[0] | 0);
-    store.clusters.addCategory(cluster, categories[0]);
-  }
-}
-
-function enterLocations(i32: Int32Array, entries: Int32Array, locations: Int32Array): void {
-  for (let row = 0; row < entries.length; row++) i32[entries[row]] = locations[row];
+function enterLocations(i32: Int32Array, entries: Int32Array, targets: Int32Array): void {
+  for (let row = 0; row < entries.length; row++)
+    i32[entries[row]] = targets[Math.imul(row, RowTarget.words) | RowTarget.location];
 }
