@@ -21,7 +21,7 @@ export function capDelta(store: Store, view: View, delta: Delta): Backlog | unde
   const distances = new Map<number, number>();
   forEachEntered(delta, (cluster, lane) => {
     body.read(arena, store.tableOf(cluster), cluster, lane);
-    const distance = distanceFromEyes(view, body, 1);
+    const distance = distanceFromEyes(view, body, 1, store.spaces.of(cluster));
     // A box with an infinite side has no centre to measure from.
     distances.set(idAt(arena, cluster, lane), Number.isFinite(distance) ? distance : 0);
   });
@@ -39,6 +39,14 @@ export function capDelta(store: Store, view: View, delta: Delta): Backlog | unde
     }
   });
   return backlog;
+}
+
+/** The ids that the cap held back at this poll or the one before, and has not let in. */
+export function findHeldBack(view: View, { backlogBefore }: Delta): Set<number> {
+  const ids = new Set(backlogBefore?.queue);
+  if (ids.size > 0) for (const id of view.listIds()) ids.delete(id);
+  for (const id of view.backlog?.queue ?? []) ids.add(id);
+  return ids;
 }
 
 function countEntered({ rows, length }: Delta): number {

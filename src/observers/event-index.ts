@@ -7,6 +7,8 @@ import { type Emitted, type Listener, type PlacedBox, passes } from './listener.
 
 /** Widens each search by this share, so that rounding never hides an event from the exact test. */
 const SLACK = 2 ** -20;
+/** Each costs a pass over the batch. Further filters search all events. */
+const MOST_FILTERS = 16;
 /** The events of one band differ in width by a factor of up to 2 to this power. */
 const WIDTH_BITS = 4;
 
@@ -115,6 +117,7 @@ export class EventIndex {
 
   private passing(filter: Filter): PlacedEvents {
     const { key } = filter;
+    if (this.byFilter.size === MOST_FILTERS && !this.byFilter.has(key)) return this.placed;
     const events = this.byFilter.get(key) ?? new PlacedEvents(filter);
     this.byFilter.set(key, events);
     events.catchUp(this.batch);

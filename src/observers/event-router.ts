@@ -2,7 +2,7 @@
 // batch to every observer, so who gets an event does not depend on how late a client is sent its packet.
 
 import { encodeEvent } from '../../query/interest/packets/event-data.js';
-import { type Condition, MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
+import { MAX_WAITING_BYTES, MAX_WAITING_EVENTS } from '../../query/interest/packets/mailbox.js';
 import { checkObject, checkOptions, isNumber, show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
 import { checkOption } from '../../storage/base/option-checks.js';
@@ -30,12 +30,6 @@ export type EmitTarget =
   | { readonly x: number; readonly y: number; readonly z?: number; readonly radius: number; readonly space?: SpaceRef }
   | { readonly to: EventRecipient };
 
-/** Fixes whether an observer gets an event, unless that is fixed already. */
-function settle(event: Emitted, listener: Listener, verdict: Condition | undefined): void {
-  event.verdicts ??= new Map();
-  if (!event.verdicts.has(listener)) event.verdicts.set(listener, verdict);
-}
-
 /** @internal */
 export class EventRouter {
   private readonly store: Store;
@@ -50,8 +44,10 @@ export class EventRouter {
   private batchBytes = 0;
   private firstEvent = 0;
   private index = new EventIndex(this.batch);
-  /** The events of the open transaction. They join the batch if it succeeds. */
-  private readonly uncommitted: Emitted[] = [];
+  /** The events of the open transaction. They join the batch if it succeeds, but for those that were undone. */
+  private uncommitted: Emitted[] = [];
+  private uncommittedIndex = new EventIndex(this.uncommitted);
+  private lastSerial = 0;
 
   constructor(store: Store) {
     this.store = store;
@@ -63,7 +59,7 @@ export class EventRouter {
 
   add(listener: Listener): void {
     listener.nextEvent = this.firstEvent + this.batch.length;
-    for (const event of this.uncommitted) settle(event, listener, undefined);
+    listener.settledUpTo = this.lastSerial;
     this.newListeners.add(listener);
     if (!this.isWeakeningQueued) queueMicrotask(() => this.weaken());
     this.isWeakeningQueued = true;
@@ -115,18 +111,18 @@ export class EventRouter {
   /** Offers one observer the events that it has not been offered. Call it before its packet, or before it changes. */
   routeTo(listener: Listener): void {
     const { batch, firstEvent, index, uncommitted } = this;
-    if (uncommitted.length > 0) {
-      const viewpoints = findViewpoints(this.store, listener.view);
-      for (const event of uncommitted) settle(event, listener, listener.judge(event, viewpoints));
-    }
     const start = Math.max(listener.nextEvent - firstEvent, 0);
-    if (start >= batch.length) return;
+    const isUnsettled = uncommitted.length > 0 && listener.settledUpTo < this.lastSerial;
+    if (start >= batch.length && !isUnsettled) return;
     if (listener.isListening) {
       const viewpoints = findViewpoints(this.store, listener.view);
-      for (const at of index.candidatesFor(listener, viewpoints))
+      for (const at of start < batch.length ? index.candidatesFor(listener, viewpoints) : [])
         if (at >= start) listener.offer(batch[at], viewpoints);
+      for (const at of isUnsettled ? this.uncommittedIndex.candidatesFor(listener, viewpoints) : [])
+        listener.settle(uncommitted[at], viewpoints);
     }
     listener.nextEvent = firstEvent + batch.length;
+    if (isUnsettled) listener.settledUpTo = this.lastSerial;
   }
 
   private publish(event: Emitted): void {
@@ -135,13 +131,16 @@ export class EventRouter {
   }
 
   private publishOnCommit(event: Emitted, undoLog: UndoLog): void {
-    const { uncommitted } = this;
-    uncommitted.push(event);
-    undoLog.onUndo(() => uncommitted.pop());
-    undoLog.onCommit(() => {
-      uncommitted.length = 0;
-      this.publish(event);
-    });
+    event.serial = ++this.lastSerial;
+    if (this.uncommitted.push(event) === 1) {
+      const forget = (): void => {
+        this.uncommitted = [];
+        this.uncommittedIndex = new EventIndex(this.uncommitted);
+      };
+      undoLog.onUndo(forget);
+      undoLog.onCommit(forget);
+    }
+    undoLog.onCommit(() => this.publish(event));
   }
 
   private weaken(): void {

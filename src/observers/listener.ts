@@ -22,8 +22,10 @@ export class PlacedBox extends RoundedBox {
 /** An event, with what was true of its source when it was emitted. */
 export type Emitted = {
   readonly bytes: Uint8Array;
-  /** What `Listener.judge` said for the observers that were made or changed while the event waited for its transaction. */
-  verdicts?: Map<Listener, Condition | undefined>;
+  /** It counts the events that were emitted in transactions. */
+  serial?: number;
+  /** For such an event: the observers that changed before the commit, and that it was for until then. */
+  verdicts?: Map<Listener, Condition>;
 } & (
   | { readonly kind: 'to'; readonly listener: Listener }
   | { readonly kind: 'around'; readonly body: PlacedBox }
@@ -79,6 +81,8 @@ export class Listener {
   mailbox: Mailbox | undefined = undefined;
   /** The number of the first event that it has not been offered. */
   nextEvent = 0;
+  /** The events up to this `serial` are for it only if they have a verdict for it. */
+  settledUpTo = 0;
   /** False for an observer that is read with `poll`, or has been disposed. */
   isListening = true;
   /** What the router holds it by. */
@@ -101,13 +105,25 @@ export class Listener {
 
   /** Puts the event in the mailbox if it is for this observer. */
   offer(event: Emitted, viewpoints: readonly PlacedBox[]): void {
-    const condition = event.verdicts?.has(this) ? event.verdicts.get(this) : this.judge(event, viewpoints);
+    const condition = this.isSettled(event) ? event.verdicts?.get(this) : this.judge(event, viewpoints);
     if (condition === undefined) return;
     this.openMailbox().add({ bytes: event.bytes, source: event.kind === 'from' ? event.id : 0, condition });
   }
 
+  /** Fixes whether it gets an event that waits for its transaction, unless that is fixed already. */
+  settle(event: Emitted, viewpoints: readonly PlacedBox[]): void {
+    const condition = this.isSettled(event) ? undefined : this.judge(event, viewpoints);
+    if (condition === undefined) return;
+    event.verdicts ??= new Map();
+    event.verdicts.set(this, condition);
+  }
+
+  private isSettled({ serial }: Emitted): boolean {
+    return serial !== undefined && serial <= this.settledUpTo;
+  }
+
   /** `undefined` if the event is not for this observer. */
-  judge(event: Emitted, viewpoints: readonly PlacedBox[]): Condition | undefined {
+  private judge(event: Emitted, viewpoints: readonly PlacedBox[]): Condition | undefined {
     if (event.kind === 'from') return this.conditionToSee(event, viewpoints);
     const isForIt = event.kind === 'to' ? event.listener === this : isWithin(viewpoints[0], event.body);
     return isForIt ? Condition.none : undefined;

@@ -19,7 +19,7 @@ import { chooseMigration, listMaybeMigrated, type Migration, versionOf } from '.
 import type { Archetype } from '../../storage/schema/archetype.js';
 import { checkSchema, describeDifference, type FullSchema } from '../../storage/schema/schema.js';
 import type { Store } from '../../storage/store.js';
-import { QUEUED_SPAWN } from '../../storage/writes/commands/command.js';
+import { type Command, QUEUED_SPAWN } from '../../storage/writes/commands/command.js';
 import { despawnTable } from '../../storage/writes/lifecycle.js';
 import { Table } from '../tables/table.js';
 import type { World } from '../world/world.js';
@@ -72,7 +72,9 @@ export class PersistentTables {
     const { name, archetype } = publicTable;
     const version = versions[archetype.ordinal];
     const mayBeMigrated = this.mayBeMigrated.has(name);
-    const saved = { name, schema: publicTable.schema, version, mayBeMigrated, isEmpty: publicTable.size === 0 };
+    const isSpawnOfIt = (command: Command): boolean => command.op === 'spawn' && command.table === archetype.ordinal;
+    const isEmpty = publicTable.size === 0 && !this.world.queue.list.some(isSpawnOfIt);
+    const saved = { name, schema: publicTable.schema, version, mayBeMigrated, isEmpty };
     const migrate = chooseMigration(saved, schema, migration);
     const isChanged = migrate !== undefined || describeDifference(publicTable.schema, schema) !== undefined;
     const isNewVersion = versionOf(migration) > (version ?? 0) && this.checkpoints.isWriter;

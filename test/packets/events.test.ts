@@ -83,6 +83,26 @@ test('under a maxEnters that holds nobody back, an entity is heard although no p
   expect(hear()).toEqual([bullet, runner].map((id) => ['say', id]));
 });
 
+test('an entity that maxEnters holds back is not heard, even if it is gone by the next packet', () => {
+  const { world, spawn, connect } = createRealm();
+  const [, next, waiter, runner, victim] = times(5, (x) => spawn(x));
+  const { hear } = connect({ x: 0, y: 0, radius: 10, maxEnters: 1 });
+  hear();
+  for (const from of [next, waiter, runner, victim]) world.emit({ from }, 'say', from);
+  world.move(runner, 500, 0);
+  world.despawn(victim);
+  expect(hear()).toEqual([['say', next]]);
+});
+
+test('observers with many different wide ranges each hear their own kind', () => {
+  const { world, players, connect } = createRealm();
+  const sources = times(30, (bit) => players.spawn({ x: 50, y: 0, z: 0, category: 2 ** bit }));
+  const clients = times(30, (bit) => connect({ x: 0, y: 0, radius: 10, ranges: [{ radius: 100, any: 2 ** bit }] }));
+  for (const from of sources) world.emit({ from }, 'say', from);
+  world.tick();
+  expect(clients.map(({ hear }) => hear())).toEqual(sources.map((id) => [['say', id]]));
+});
+
 test.each([false, true])('an observer is judged by its options at the call; in a transaction: %s', (isTransaction) => {
   const { world, spawn, connect } = createRealm();
   const [orc, friend] = [spawn(0), spawn(900)];

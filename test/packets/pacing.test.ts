@@ -231,3 +231,42 @@ test('the followed entity and its private values come first, however long its ot
   }
   expect(world.ticks).toBeGreaterThan(110);
 });
+
+test.each(times(40, (seed) => seed))('whatever is written in every tick, nothing starves: seed %i', (seed) => {
+  const random = new Random(seed);
+  const { world, connect } = createRealm();
+  const pets = world.table('pet', {
+    shape: 'circle',
+    fields: { name: 'string', secret: 'string' },
+    replicate: { name: 'all', secret: 'owner' },
+  });
+  const drawSize = () => random.pick([0, 0, 20, 100, random.integer(170, 183), random.integer(170, 183), 300]);
+  const cast = times(random.integer(2, 7), (x) => ({
+    id: pets.spawn({ x, y: 0 }),
+    name: drawSize(),
+    secret: drawSize(),
+  }));
+  const owns = cast.slice(0, random.integer(1, cast.length)).map(({ id }) => id);
+  const { observer, replica, sync, hear } = connect({ follow: owns[0], radius: 100, owns, maxBytes: 200 });
+  const [bulletCount, eventSize] = [random.pick([0, 3, 20]), drawSize()];
+  let bullets: number[] = [];
+  for (let tick = 1; tick <= 300; tick++) {
+    for (const { id, name, secret } of cast)
+      pets.set(id, {
+        y: tick / 100,
+        name: name ? `${tick}`.padEnd(name) : '',
+        secret: secret ? `${tick}`.padEnd(secret) : '',
+      });
+    for (const id of bullets) world.despawn(id);
+    bullets = times(bulletCount, () => pets.spawn({ x: 0, y: 0 }));
+    world.emit({ to: observer }, 'x'.repeat(eventSize));
+    world.tick();
+    sync();
+  }
+  const ticksSeen = cast.flatMap(({ id, secret }) => {
+    const pet = replica.get(id);
+    return [(pet?.y ?? 0) * 100, secret > 0 && owns.includes(id) ? Number(pet?.secret) : 300];
+  });
+  expect(Math.min(...ticksSeen)).toBeGreaterThan(200);
+  expect(hear().length).toBeGreaterThan(30);
+});

@@ -263,3 +263,9 @@ test('an error in a row from migrate names the entity', async () => {
   world.table('unit', UNIT, { version: 1 });
   expectError(() => world.table('unit', UNIT, { version: 2, migrate }), 'INVALID_VALUE', 'name', 'entity 7');
 });
+
+test('a table with no version and only a queued spawn does not skip a migration', async () => {
+  const world = await open(temporaryDirectory());
+  world.commands.spawn(world.table('unit', UNIT), { x: 0, y: 0 });
+  expectError(() => world.table('unit', UNIT, { version: 1, migrate: (row) => row }), 'SCHEMA_MISMATCH', 'no version');
+});

@@ -219,3 +219,12 @@ test('a space that has been emptied takes no more memory than one that was never
   });
   expect(used[10]).toBe(used[0]);
 });
+
+test('maxEnters measures to an eye only within its space', () => {
+  const world = new World();
+  const units = world.table('unit', { shape: 'circle' });
+  const ward = units.spawn({ x: 90, y: 0, category: 2 }, { space: world.space('crypt') });
+  const [far, near] = [90, 3].map((x) => units.spawn({ x, y: 0 }));
+  const observer = world.observe({ x: 0, y: 0, radius: 95, eyes: [ward], none: 2, maxEnters: 1 });
+  expect([observer.poll().entered, observer.poll().entered]).toEqual([[near], [far]]);
+});

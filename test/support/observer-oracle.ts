@@ -160,8 +160,9 @@ export class ObserverOracle {
     if (deferred.length > 0) {
       const byWait = Math.min(Math.ceil(places / 2), waiting);
       const longestWait = deferred.reduce((most, entity) => Math.max(most, waitOf(entity)), 0);
-      const centers = this.viewpoints().map(({ center }) => center);
-      const distanceOf = ({ body }: Entity) => Math.min(...centers.map((center) => surfaceDistance(body, center)));
+      const points = this.viewpoints();
+      const distanceOf = ({ body, space }: Entity) =>
+        Math.min(...points.filter((point) => point.space === space).map(({ center }) => surfaceDistance(body, center)));
       const least = deferred.reduce((near, entity) => Math.min(near, distanceOf(entity)), Infinity);
       const oldest = admitted.filter((entity) => waitOf(entity) >= longestWait);
       const further = admitted.filter((entity) => distanceOf(entity) > least);

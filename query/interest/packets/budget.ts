@@ -6,8 +6,8 @@
 
 import type { View } from '../view.js';
 import { CHECKSUM_BYTES, Header, WORD_BYTES } from '../wire/format.js';
-import type { Agenda } from './agenda.js';
-import { type BulkyItem, BulkyItems, MOST_BLOCKED_PACKETS } from './bulky-items.js';
+import { type Agenda, ItemKind, type ItemName } from './agenda.js';
+import { Blockage, Queue } from './blockage.js';
 import { Desk, MOST_MISFITS } from './layout.js';
 import type { PacketMemory } from './memory.js';
 import type { Moves } from './moves.js';
@@ -42,9 +42,6 @@ export class Budget {
   private start = 0;
   private firstItemAt = 0;
   private limit = 0;
-  /** How many bits the last item that did not fit would have taken. */
-  private misfitBits = 0;
-  private readonly bulky: BulkyItem[] = [];
 
   constructor(memory: PacketMemory, agenda: Agenda, moves: Moves, writer: SectionWriter) {
     this.memory = memory;
@@ -61,22 +58,20 @@ export class Budget {
     this.rank(view);
     this.firstItemAt = this.position;
     this.limit = start + bitsWithin(stream.delivery.maxBytes);
-    this.written.length = this.bulky.length = this.eventCount = 0;
-    const oldest = ranking.longestWaiting;
+    this.written.length = this.eventCount = 0;
+    stream.blockage ??= new Blockage();
+    const { blockage } = stream;
     const blockedLimit = start + (this.limit - start) * BLOCKED_SHARE;
-    if (Math.max(stream.entitiesBlocked, stream.eventsBlocked) >= MOST_BLOCKED_PACKETS) {
-      if (stream.eventsBlocked > stream.entitiesBlocked) this.writeEvents(blockedLimit);
-      else this.writeOthers(blockedLimit);
-    }
+    if (blockage.favoured === Queue.events) this.writeEvents(blockedLimit);
+    else if (blockage.favoured === Queue.others) this.writeOthers(blockedLimit);
     this.writeOwn();
     this.writeEvents((this.position + this.limit) / 2);
     this.writeOthers(this.limit);
     this.writeEvents(this.limit);
     stream.isFarOverBudget = ranking.takenCount * 2 < ranking.length;
-    stream.entitiesBlocked = oldest === undefined || this.isWritten(oldest) ? 0 : stream.entitiesBlocked + 1;
-    stream.eventsBlocked = (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? stream.eventsBlocked + 1 : 0;
-    if (this.bulky.length > 0) stream.bulkyItems ??= new BulkyItems();
-    stream.bulkyItems?.noteLeftOut(this.bulky.splice(0));
+    blockage.note(Queue.own, this.nameIfLeftOut(ranking.longestWaitingOwn));
+    blockage.note(Queue.others, this.nameIfLeftOut(ranking.longestWaiting));
+    blockage.note(Queue.events, (stream.mailbox?.size ?? 0) > 0 && this.eventCount === 0 ? 'event' : undefined);
   }
 
   /** Where the packet will end, in bits, once the reserved moves are written. */
@@ -97,19 +92,22 @@ export class Budget {
     return item < length ? this.memory.kernels.isReserved(item) !== 0 : this.agenda.isWritten(item - length);
   }
 
+  private nameIfLeftOut(item: number | undefined): ItemName | undefined {
+    const { agenda, moves } = this;
+    if (item === undefined || this.isWritten(item)) return undefined;
+    return item < moves.length ? { kind: ItemKind.change, id: moves.idOf(item) } : agenda.nameOf(item - moves.length);
+  }
+
   /** How many bits the moves can take before the packet reaches a position. */
   private roomBefore(position: number): number {
     return Math.min(Math.ceil(position - this.writer.out.position), MOST_BITS);
   }
 
   private writeOwn(): void {
-    const { ranking } = this;
-    let followedBits = 0;
-    for (let misfits = 0; ranking.own.length > 0 && misfits < MOST_MISFITS; ) {
-      const { isFollowedNext } = ranking;
-      const before = this.position;
-      if (!this.tryItem(ranking.own.pop() as number, followedBits)) misfits++;
-      if (isFollowedNext) followedBits += this.position - before;
+    for (let misfits = 0; misfits < MOST_MISFITS; ) {
+      const item = this.ranking.takeOwn();
+      if (item === undefined) return;
+      if (!this.tryItem(item)) misfits++;
     }
   }
 
@@ -121,7 +119,7 @@ export class Budget {
       const item = memory.kernels.reserveOthers(moves.length, this.roomBefore(this.limit), this.roomBefore(target));
       if (item < 0) return;
       if (this.isWritten(item)) continue;
-      if (this.tryItem(item, 0)) this.ranking.noteTaken();
+      if (this.tryItem(item)) this.ranking.noteTaken();
       else if (++memory.i32[Desk.misfitCount] === MOST_MISFITS) return;
       if (this.position >= target) return;
     }
@@ -132,16 +130,12 @@ export class Budget {
     do {
       if (mailbox === undefined || this.eventCount === mailbox.size) return;
       const { bytes } = mailbox.at(this.eventCount);
-      if (!this.fits(() => this.writer.event(bytes))) {
-        if (this.isMisfitBulky(0) && !this.bulky.includes('event')) this.bulky.push('event');
-        return;
-      }
+      if (!this.fits(() => this.writer.event(bytes))) return;
       this.eventCount++;
     } while (this.position < target);
   }
 
-  /** `bitsAhead` is what goes before this item in every packet, besides the leaves. */
-  private tryItem(ranked: number, bitsAhead: number): boolean {
+  private tryItem(ranked: number): boolean {
     const item = ranked - this.moves.length;
     if (item < 0) return this.memory.kernels.tryToReserve(ranked, this.roomBefore(this.limit)) !== 0;
     if (this.fits(() => this.agenda.write(item))) {
@@ -149,26 +143,19 @@ export class Budget {
       return true;
     }
     this.agenda.unwrite(item);
-    if (this.isMisfitBulky(bitsAhead)) this.bulky.push(this.agenda.nameOf(item));
     return false;
-  }
-
-  private isMisfitBulky(bitsAhead: number): boolean {
-    return this.firstItemAt + bitsAhead + this.misfitBits > this.limit;
   }
 
   /** Calls `write`, and undoes it if the packet is then too large. An item too large for any packet is kept anyway. */
   private fits(write: () => void): boolean {
     const { writer, limit } = this;
     const before = this.position;
-    this.misfitBits = 0;
     if (before > limit) return false;
     writer.mark();
     write();
     const { position } = this;
     const endIfAlone = this.start + Header.bytes * 8 + position - before;
     if (position <= limit || endIfAlone > limit + (before === this.firstItemAt ? 0 : CONTEXT_BITS)) return true;
-    this.misfitBits = position - before;
     writer.rewind();
     return false;
   }

@@ -4,13 +4,13 @@ import { idAt } from '../../../storage/entities/page.js';
 import { Cluster, Limit, ScanRow } from '../../../storage/layout/clusters.js';
 import { nextLane } from '../../../storage/layout/lanes.js';
 import type { Store } from '../../../storage/store.js';
+import { findHeldBack } from '../capped-delta.js';
 import type { Delta } from '../delta.js';
 import type { Poller } from '../poller.js';
 import type { View } from '../view.js';
 import { Agenda } from './agenda.js';
 import { BitWriter } from './bit-writer.js';
 import { Budget, bitsWithin } from './budget.js';
-import type { BulkyItem } from './bulky-items.js';
 import { Concealment } from './concealment.js';
 import { PacketMemory } from './memory.js';
 import { Moves } from './moves.js';
@@ -71,7 +71,7 @@ export class Encoder {
     const { out, writer, store } = this;
     const { mailbox } = stream;
     if (mailbox?.hasConditions)
-      mailbox.decide(stream.findInView(mailbox.listMarginalSources()), new Set(view.backlog?.queue));
+      mailbox.decide(stream.findInView(mailbox.listMarginalSources()), findHeldBack(view, delta));
     if (isWhole) stream.forget();
     this.book.catchUpWithClock();
     this.concealment.begin(view);
@@ -156,15 +156,11 @@ export class Encoder {
     const { writer, moves, agenda } = this;
     const { rosters, mailbox, isPaced } = stream;
     const limit = isPaced ? start + bitsWithin(stream.delivery.maxBytes) : Infinity;
+    if (limit < Infinity && stream.blockage !== undefined && this.writeOverdue(stream)) return;
     if (mailbox !== undefined && mailbox.lostCount > 0) {
       writer.lostEvents(mailbox.lostCount);
       mailbox.noteDelivered(0);
-    } else if (
-      limit < Infinity &&
-      stream.bulkyItems !== undefined &&
-      this.writeAlone(stream, stream.bulkyItems.takeDue())
-    )
-      return;
+    }
     for (let at = 0; at < rosters.length; at++) {
       if (rosters[at].leavers.length > 0) writer.leaves(rosters[at], limit);
       // Nothing may overtake a leave, since the same id may be about to enter.
@@ -191,11 +187,13 @@ export class Encoder {
     for (let at = 0; at < rosters.length; at++) rosters[at].noteSynced(this.store.clock);
   }
 
-  /** False if there is no such item any more. */
-  private writeAlone(stream: Stream, item: BulkyItem | undefined): boolean {
+  /** Gives the packet to an item that has waited too long. False if there is none. */
+  private writeOverdue(stream: Stream): boolean {
     const { agenda } = this;
     const { mailbox } = stream;
-    if (item === 'event' && mailbox !== undefined && mailbox.size > 0) {
+    const item = stream.blockage?.takeOverdue();
+    // The count of lost events must come before those that are left.
+    if (item === 'event' && mailbox !== undefined && mailbox.size > 0 && mailbox.lostCount === 0) {
       this.writer.event(mailbox.at(0).bytes);
       mailbox.noteDelivered(1);
       return true;
@@ -224,8 +222,7 @@ export class Encoder {
       while (item > 0) agenda.unwrite(--item);
       return false;
     }
-    stream.entitiesBlocked = stream.eventsBlocked = 0;
-    stream.bulkyItems = undefined;
+    stream.blockage = undefined;
     agenda.commit(undefined);
     if (eventCount > 0) mailbox?.noteDelivered(eventCount);
     return true;

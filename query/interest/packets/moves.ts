@@ -100,9 +100,7 @@ export class Moves {
       i32[list + MoveList.frameBits] = frameBitsOf(roster);
       if (start === ends[at]) continue;
       this.due.describe(roster, stream, view, true);
-      ranking.addMoves(roster.tracks, start, ends[at], (move) =>
-        roster.tracks.idOf(roster.trackOf(this.indexOf(move))),
-      );
+      ranking.addMoves(roster.tracks, start, ends[at], (move) => this.idOf(move));
       // Whatever is left out stays held.
       roster.hasHeld = true;
     }
@@ -117,11 +115,13 @@ export class Moves {
     }
   }
 
-  private addressOf(move: number): number {
-    return this.room.address + move * Move.words;
+  /** Until `send`. */
+  idOf(move: number): number {
+    const roster = this.stream.rosters[this.ends.findIndex((end) => move < end)];
+    return roster.tracks.idOf(roster.trackOf(this.memory.i32[this.addressOf(move) + Move.index]));
   }
 
-  private indexOf(move: number): number {
-    return this.memory.i32[this.addressOf(move) + Move.index];
+  private addressOf(move: number): number {
+    return this.room.address + move * Move.words;
   }
 }

@@ -16,8 +16,10 @@ const float = new Float32Array(1);
 const floatBits = new Int32Array(float.buffer);
 
 export class Ranking {
-  /** The items of the observer's own entities. It returns the one that has waited longest first. */
-  readonly own = new FlatQueue<number>();
+  /** The first of the longest waiting that `takeOwn` has returned. */
+  longestWaitingOwn: number | undefined = undefined;
+  private longestOwnWait = -1;
+  private readonly own = new FlatQueue<number>();
   private readonly memory: PacketMemory;
   private readonly room: Room;
   private follow = 0;
@@ -49,6 +51,8 @@ export class Ranking {
     this.follow = view.follow;
     this.always = view.alwaysSet;
     this.own.clear();
+    this.longestWaitingOwn = undefined;
+    this.longestOwnWait = -1;
     const rankWords = itemCount * Rank.words;
     const sortedWords = (itemCount + 1) * 2;
     const ranks = this.room.reserve(2 * rankWords + 2 * sortedWords);
@@ -58,11 +62,6 @@ export class Ranking {
     i32[Desk.nearest] = i32[Desk.nextOutOfTurn] = ranks + 2 * rankWords;
     i32[Desk.longestWaiting] = i32[Desk.nextInTurn] = ranks + 2 * rankWords + sortedWords;
     i32[Desk.rankCount] = i32[Desk.takenCount] = 0;
-  }
-
-  /** Whether the next of `own` is an item of the followed entity. */
-  get isFollowedNext(): boolean {
-    return (this.own.peekValue() ?? 0) <= -FOLLOWED_HEAD_START;
   }
 
   /** Also for private fields and urgent changes. `wait` is how many packets have left the item out, here and below. */
@@ -100,6 +99,17 @@ export class Ranking {
     const { i32, kernels } = this.memory;
     kernels.sortRanks();
     i32[i32[Desk.nearest] + this.length * 2] = i32[i32[Desk.longestWaiting] + this.length * 2] = NO_ITEM;
+  }
+
+  /** The next item of the observer's own entities: the followed one's, and then the longest waiting. */
+  takeOwn(): number | undefined {
+    const wait = -(this.own.peekValue() ?? 0) % FOLLOWED_HEAD_START;
+    const item = this.own.pop();
+    if (wait > this.longestOwnWait) {
+      this.longestWaitingOwn = item;
+      this.longestOwnWait = wait;
+    }
+    return item;
   }
 
   /** For one of the others that is no move, and has got into the packet. */

@@ -6,7 +6,7 @@ import { checksum } from '../wire/checksum.js';
 import { Header, MAGIC, Order, SECTION_BITS, Section, TICK_FOLLOWS, VERSION, WORD_BYTES } from '../wire/format.js';
 import { ticksBetween } from '../wire/prediction.js';
 import type { BitWriter } from './bit-writer.js';
-import type { BulkyItems } from './bulky-items.js';
+import type { Blockage } from './blockage.js';
 import { NUMBER_MASK } from './layout.js';
 import type { Mailbox } from './mailbox.js';
 import type { Secrets } from './private-values.js';
@@ -43,11 +43,8 @@ export class Stream {
   /** Ticks since the last whole packet, which never go back, and how many of them lie after the previous packet. */
   time = 0;
   elapsed = 0;
-  /** How many packets in a row had no room for any entity that waits, or any event. */
-  entitiesBlocked = 0;
-  eventsBlocked = 0;
-  /** Made once a packet has had no room for one. */
-  bulkyItems: BulkyItems | undefined = undefined;
+  /** Made once a packet has had no room for all that was due. */
+  blockage: Blockage | undefined = undefined;
   /** The id of the space that the last `Section.space` named. */
   space = MAIN_SPACE_ID;
   /** Whether the last packet left out most of what was due. */
@@ -103,7 +100,7 @@ export class Stream {
   /** Lets go of every entity, as the replica does on a whole packet. */
   forget(): void {
     for (const roster of this.rosters.splice(0)) roster.release();
-    this.secrets = this.bulkyItems = undefined;
+    this.secrets = this.blockage = undefined;
   }
 
   beginPacket(out: BitWriter, isWhole: boolean, tick: number): void {
