@@ -89,3 +89,13 @@ test('a poll that is undone keeps the queue, and what was seen before a reset', 
   observer.poll();
   expect(observer.visible()).toEqual(crowd.slice(0, 5));
 });
+
+test.each(['x', 'y'] as const)('entities enter nearest first to a row of eyes along %s', (axis) => {
+  const world = new World();
+  const units = world.table('unit', { shape: 'circle' });
+  const at = (along: number) => ({ x: -5000, y: -5000, [axis]: along });
+  const eyes = [200, 400, 600].map((along) => units.spawn({ ...at(along), category: 2 }));
+  const crowd = [590, 220, 370, 40].map((along) => units.spawn(at(along)));
+  const observer = world.observe({ ...at(0), radius: 95, eyes, none: 2, maxEnters: 1 });
+  expect(crowd.flatMap(() => observer.poll().entered)).toEqual(crowd);
+});

@@ -1,6 +1,6 @@
 import { World } from 'hinterland';
 import { expect, test } from 'vitest';
-import { open, temporaryDirectory } from '../persistence/support.js';
+import { open, runScript, temporaryDirectory } from '../persistence/support.js';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
 import { expectError, untyped } from '../support/refusals.js';
@@ -293,4 +293,60 @@ test('events between the packets of one tick, narrow and wide, reach each observ
     ['all', 'from 2'],
   ]);
   expect([0, 1, 2].map(names)).toEqual([['from 1'], [], []]);
+});
+
+test('an entity that was never in view is not heard, although an event for everyone follows its own', () => {
+  const { world, spawn, connect } = createRealm();
+  const { observer, hear } = connect({ x: 0, y: 0, radius: 10, leaveRadius: 20 });
+  world.emit({ from: spawn(15) }, 'whisper');
+  world.emit({ to: observer }, 'news');
+  expect(hear()).toEqual([['news', undefined]]);
+});
+
+test('between radius and leaveRadius, an entity is heard while its enter waits for room', () => {
+  const { world, spawn, connect } = createRealm();
+  const crowd = times(100, (index) => spawn(index / 10));
+  const { replica, sync, hear } = connect({ x: 0, y: 0, radius: 10, leaveRadius: 20, maxBytes: 100 });
+  sync();
+  expect(replica.has(crowd[99])).toBe(false);
+  world.move(crowd[99], 15, 0);
+  world.emit({ from: crowd[99] }, 'say');
+  expect(hear()).toEqual([['say', undefined]]);
+});
+
+test('lost events that would not have been heard take no others with them', () => {
+  const { world, spawn, connect } = createRealm();
+  const from = spawn(15);
+  const { observer, hear } = connect({ x: 0, y: 0, radius: 10, leaveRadius: 20 });
+  times(5, () => world.emit({ from }, 'whisper'));
+  for (let number = 0; number < MOST_WAITING; number++) world.emit({ to: observer }, 'n', number);
+  const heard = hear().filter(([name]) => name !== 'lost');
+  expect([heard[0], heard.length]).toEqual([['n', 0], MOST_WAITING]);
+});
+
+test('a wide range hears the events between the packets of one tick', () => {
+  const { world, spawn, connect } = createRealm();
+  const from = spawn(50, 0, { category: 4 });
+  const { hear } = connect({ x: 0, y: 0, radius: 10, ranges: [{ radius: 100, any: 4 }] });
+  for (const number of [1, 2]) {
+    world.emit({ from }, 'roar', number);
+    expect(hear()).toEqual([['roar', number]]);
+  }
+});
+
+test('the events of an undone transaction are not kept in memory', () => {
+  const script = `const world = await openWorld(path);
+    function undo() {
+      const observer = world.observe({ x: 0, y: 0, radius: 10 });
+      assert.throws(() => world.transaction(() => { world.emit({ to: observer }, 'undone'); throw new Error('no'); }), /no$/);
+      observer.dispose();
+      return new WeakRef(observer);
+    }
+    const held = undo();
+    await new Promise((go) => setImmediate(go));
+    gc();
+    console.log(held.deref() === undefined);
+    await world.close();`;
+  const { stdout, stderr } = runScript(temporaryDirectory(), script, { flags: ['--expose-gc'] });
+  expect([stdout, stderr]).toEqual(['true\n', '']);
 });

@@ -270,3 +270,61 @@ test.each(times(40, (seed) => seed))('whatever is written in every tick, nothing
   expect(Math.min(...ticksSeen)).toBeGreaterThan(200);
   expect(hear().length).toBeGreaterThan(30);
 });
+
+test('a packet that holds all that is due forgets who was left out before', () => {
+  const { world, players, observer, ids, step, replica, hear } = createLine([0], { maxBytes: 200 });
+  observer.configure({ owns: ids });
+  step();
+  for (let round = 0; round < 6; round++) {
+    const diary = `${round}`.padEnd(120);
+    players.set(ids[0], 'diary', diary);
+    world.emit({ to: observer }, diary);
+    step();
+    expect(replica.get(ids[0])?.diary).toBe(diary);
+    step();
+  }
+  expect(hear().length).toBe(6);
+});
+
+test('the others share every third packet that its own entities would fill', () => {
+  const { observer, ids, step, sync, tickOf, world } = createLine(
+    times(203, (x) => x),
+    {},
+  );
+  const others = ids.slice(-2);
+  sync();
+  observer.configure({ maxBytes: 100, always: ids.slice(0, -2) });
+  times(3, step);
+  expect(others.map(tickOf)).toEqual([world.ticks, world.ticks]);
+});
+
+test('the followed entity comes first, although its table is not the first', () => {
+  const { world, spawn, connect } = createRealm();
+  const always = times(200, (x) => spawn(x));
+  const hero = world.table('hero', { shape: 'circle' }).spawn({ x: 0, y: 0 });
+  const { observer, replica, sync } = connect({ follow: hero, radius: 10, always });
+  sync();
+  observer.configure({ maxBytes: 64 });
+  for (let y = 1; y <= 10; y++) {
+    for (const [x, id] of [hero, ...always].entries()) world.move(id, x, y);
+    world.tick();
+    sync();
+    expect(replica.get(hero)?.y).toBe(y);
+  }
+});
+
+test('events that get packets of their own leave no lost one uncounted', () => {
+  const { world, spawn, observer, step, hear } = createLine([0], { maxBytes: 200 });
+  const emit = () => world.emit({ to: observer }, 'x'.repeat(180));
+  let bullets: number[] = [];
+  times(2 ** 14, emit);
+  for (let tick = 0; tick < 20; tick++) {
+    for (const id of bullets) world.despawn(id);
+    bullets = times(20, () => spawn(3));
+    times(2, emit);
+    step();
+  }
+  observer.configure({ maxBytes: undefined });
+  const counts = hear().map(([name, count]) => (name === 'lost' ? Number(count) : +String(name).startsWith('x')));
+  expect(counts.reduce((sum, count) => sum + count)).toBe(2 ** 14 + 40);
+});

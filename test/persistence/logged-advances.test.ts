@@ -162,3 +162,16 @@ test('advances of an empty table do not pile up in the log', async () => {
   await world.checkpoint();
   expect(lastBytes(world)).toBeLessThan(10_000);
 });
+
+test('an advance of a dropped table is not logged', async () => {
+  const path = temporaryDirectory();
+  const world = await open(path, ROOMY);
+  const [kept, dropped] = ['kept', 'dropped'].map((name) => world.table(name, { shape: 'circle', fields }));
+  const id = kept.spawn({ x: 0, y: 0, vx: 1 });
+  world.dropTable('dropped');
+  await startBurst(world);
+  for (const table of [dropped, kept]) table.advance({ x: 'vx' }, 1);
+  await world.checkpoint();
+  const reader = await open(path, { ...ROOMY, readOnly: true });
+  expect(reader.tableOf(id)?.get(id, 'x')).toBe(1);
+});

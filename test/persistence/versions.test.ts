@@ -269,3 +269,20 @@ test('a table with no version and only a queued spawn does not skip a migration'
   world.commands.spawn(world.table('unit', UNIT), { x: 0, y: 0 });
   expectError(() => world.table('unit', UNIT, { version: 1, migrate: (row) => row }), 'SCHEMA_MISMATCH', 'no version');
 });
+
+test("another table's queued spawn does not keep an empty table from taking a version", async () => {
+  const world = await open(temporaryDirectory());
+  world.table('unit', ORC);
+  world.commands.spawn(world.table('other', UNIT), { x: 0, y: 0 });
+  world.table('unit', ORC, { migrate: double, version: 3 });
+  expect(world.versionOf('unit')).toBe(3);
+});
+
+test('a table with no version and only a parked entity on disk does not skip a migration', async () => {
+  const path = await unversionedOrc();
+  const writer = await open(path);
+  writer.park(1);
+  await writer.close();
+  const world = await open(path);
+  expectError(() => world.table('unit', ORC, { migrate: double, version: 1 }), 'SCHEMA_MISMATCH', 'no version');
+});
