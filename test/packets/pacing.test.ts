@@ -1,4 +1,5 @@
-import type { ObserverOptions } from 'hinterland';
+import { type ObserverOptions, World } from 'hinterland';
+import { Replica } from 'hinterland/replica';
 import { expect, test } from 'vitest';
 import { times } from '../support/lists.js';
 import { Random } from '../support/random.js';
@@ -327,4 +328,34 @@ test('events that get packets of their own leave no lost one uncounted', () => {
   observer.configure({ maxBytes: undefined });
   const counts = hear().map(([name, count]) => (name === 'lost' ? Number(count) : +String(name).startsWith('x')));
   expect(counts.reduce((sum, count) => sum + count)).toBe(2 ** 14 + 40);
+});
+
+test('a teleport that got a packet of its own is reported once', () => {
+  const world = new World();
+  const units = world.table('unit', {
+    shape: 'circle',
+    fields: { text: 'string', mood: 'string' },
+    replicate: ['text', 'mood'],
+  });
+  const sign = units.spawn({ x: 5, y: 0 });
+  const observer = world.observe({ x: 0, y: 0, radius: 100, maxBytes: 200 });
+  const jumps: boolean[] = [];
+  const replica = new Replica({ onChange: (_entity, _table, { teleported }) => jumps.push(teleported) });
+  let bullets: number[] = [];
+  function step(count: number): Uint8Array {
+    for (const id of bullets) world.despawn(id);
+    bullets = times(count, () => units.spawn({ x: 1, y: 0 }));
+    world.tick();
+    const packet = observer.encode();
+    replica.apply(packet);
+    return packet;
+  }
+  step(10);
+  world.teleport(sign, { x: 20, y: 0 });
+  units.set(sign, 'text', 's'.repeat(179));
+  while (replica.get(sign)?.text === '' && world.ticks < 20) step(10);
+
+  units.set(sign, { x: 21, mood: 'glad' });
+  expect(step(0).length).toBeLessThan(50);
+  expect([jumps, replica.get(sign)?.mood]).toEqual([[true, false], 'glad']);
 });

@@ -76,10 +76,9 @@ export class Agenda {
     }
   }
 
-  /** Adds an item of an earlier packet, if it is still due and may overtake the leaves. */
+  /** Adds an item of an earlier packet, if it is still due. Its entity is not among the leavers, so it may overtake them. */
   addAgain({ kind, id }: ItemName): void {
     const { rosters, secrets } = this.stream;
-    if (rosters.some((roster) => roster.isLeaving(id))) return;
     rosters.forEach((roster, rosterIndex) => {
       const index =
         kind === ItemKind.enter ? roster.newcomers.findIndex((newcomer) => newcomer.id === id) : roster.indexOf(id);

@@ -110,10 +110,10 @@ export class Roster {
 
   /** The stamp up to which the replica has an entry's changes. */
   knownStamp(index: number, clock: Clock): number {
-    const { syncedAt } = this;
-    return clock.stampOf(
-      syncedAt - (this.hasBaselines ? (syncedAt - this.timingOf(index, Baseline.syncedAt)) >>> 0 : 0),
-    );
+    if (!this.hasBaselines) return clock.stampOf(this.syncedAt);
+    // A baseline has only the low 32 bits of a time.
+    const age = (clock.now - this.timingOf(index, Baseline.syncedAt)) >>> 0;
+    return clock.stampOf(clock.now - age);
   }
 
   /**
@@ -251,10 +251,6 @@ export class Roster {
   /** The index of the entry that has this id and stays, or -1. */
   indexOf(id: number): number {
     return this.findEntries([this.tracks.byId.get(id)])[0] ?? -1;
-  }
-
-  isLeaving(id: number): boolean {
-    return this.leavers.some(({ index }) => this.tracks.idOf(this.trackOf(index)) === id);
   }
 
   /** Drops the newcomers with these ids, and makes leavers of the entries. */
