@@ -8,6 +8,7 @@ import { Limit, Run, RunFlag } from '../../storage/layout/clusters.js';
 import { countLanes, nextLane, RunList } from '../../storage/layout/lanes.js';
 import { AimFlag, Scratch } from '../../storage/layout/scratch.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
+import type { Space } from '../../storage/space/space.js';
 import type { Store } from '../../storage/store.js';
 import { IdList } from '../results/id-list.js';
 import { sortByKey } from '../results/sort.js';
@@ -25,23 +26,32 @@ const LISTED_PAIRS = 2 ** 20;
 const LISTED_PAIRS_PER_ENTITY = 32;
 const body = new RoundedBox();
 
-/** The least and the most entities that may pass a filter, as far as the counts of tables and spaces tell. */
-function countRange(store: Store, { tables, space, flags }: Filter): [least: number, most: number] {
+/** How many entities a table has in a space. For a small table in the main space, it may be too many. */
+function sizeIn(store: Store, space: Space, table: Archetype): number {
   const { spaces } = store;
-  const isMain = space === spaces.main;
-  const sizeOf = (table: Archetype): number => (isMain ? store.sizeOf(table) : spaces.tableSizeIn(space, table));
-  if (tables === undefined) return [flags & AimFlag.usesCategories ? 0 : spaces.sizeOf(space), spaces.sizeOf(space)];
-  const most = tables.reduce((sum, ordinal) => sum + sizeOf(store.tables[ordinal]), 0);
-  // No count is kept of a table's entities in the main space alone.
-  const elsewhere = isMain ? store.size - spaces.sizeOf(space) : 0;
-  return [flags & AimFlag.usesCategories ? 0 : most - elsewhere, most];
+  if (space !== spaces.main) return spaces.tableSizeIn(space, table);
+  let size = store.sizeOf(table);
+  // The main space keeps no count of its own, and reading the others should not cost more than the table.
+  if (size > spaces.others.size) for (const other of spaces.others.values()) size -= spaces.tableSizeIn(other, table);
+  return size;
+}
+
+/** How many entities a filter's tables have in its space. */
+function countIn(store: Store, { tables, space }: Filter): number {
+  if (tables === undefined) return store.spaces.sizeOf(space);
+  return tables.reduce((sum, ordinal) => sum + sizeIn(store, space, store.tables[ordinal]), 0);
+}
+
+/** Nothing counts categories, so a filter that has any may pass very few. */
+function passesMore(store: Store, first: Filter, second: Filter): boolean {
+  return !(first.flags & AimFlag.usesCategories) && countIn(store, first) > countIn(store, second);
 }
 
 class PairFinder {
   readonly firsts = new IdList();
   readonly seconds = new IdList();
   private readonly store: Store;
-  /** Whether `own` is the second filter. It is listed whole, so they swap if the second is sure to pass fewer. */
+  /** Whether `own` is the second filter. It is listed whole, so they swap if the second passes fewer. */
   private readonly isReversed: boolean;
   private readonly own: Filter;
   /** Undefined when both sides share a filter, so that each two clusters need to meet only once. */
@@ -53,7 +63,7 @@ class PairFinder {
 
   constructor(store: Store, first: Filter, second: Filter | undefined) {
     this.store = store;
-    this.isReversed = second?.resident === first.resident && countRange(store, second)[1] < countRange(store, first)[0];
+    this.isReversed = second?.resident === first.resident && passesMore(store, first, second);
     this.own = this.isReversed ? (second as Filter) : first;
     this.other = this.isReversed ? first : second;
     this.scan = new Scan(store);

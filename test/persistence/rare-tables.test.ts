@@ -73,6 +73,9 @@ test('pairs between two tables load only the land around the smaller one, and ke
   const world = await open(path, { memoryBudget: 2 ** 26 });
   const shots = world.table('shot', UNIT);
   const shot = shots.spawn({ x: FAR * 3, y: 0, radius: 1 });
+  // Neither of these lies in the main space, so they must not count.
+  world.table('item', { shape: 'none', fields: { kind: 'u8' } }).spawnMany({ kind: new Uint8Array(SIDE * 2) });
+  for (const id of shots.spawnMany({ x: times(SIDE * 2, () => FAR * 3), y: 0 })) world.park(id);
   const pairs: number[][] = [];
   world
     .query({ tables: [world.table('unit', UNIT)] })
