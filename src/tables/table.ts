@@ -6,7 +6,7 @@ import type { Values } from '../../storage/entities/row.js';
 import { readEntity, readField } from '../../storage/entities/values.js';
 import { Cluster } from '../../storage/layout/clusters.js';
 import { clusterAt, laneAt } from '../../storage/layout/lanes.js';
-import { findIds } from '../../storage/lookups/lookup.js';
+import { lookupOn } from '../../storage/lookups/lookup.js';
 import type { Archetype } from '../../storage/schema/archetype.js';
 import type { FullSchema, Schema } from '../../storage/schema/schema.js';
 import type { Space, SpaceRef } from '../../storage/space/space.js';
@@ -27,8 +27,8 @@ export interface TableHandle<S extends Schema = Schema> {
  * The entity type of a table. Methods that infer it from `this` can be called on a union of tables, and accept the
  * columns that those tables share.
  */
-type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
-type Shared<Rows> = Pick<Rows, keyof Rows>;
+export type EntityOf<Tables> = Tables extends Table<infer S> ? Entity<S> : never;
+export type Shared<Rows> = Pick<Rows, keyof Rows>;
 
 /** The options of `spawn` and `spawnMany`. */
 export interface SpawnOptions {
@@ -132,12 +132,12 @@ export class Table<S extends Schema = Schema> implements Iterable<number> {
 
   /** The id of the entity with this value in a `unique` or `index` field, or `undefined`. Of several, the lowest. */
   find<K extends LookupField<S>>(field: K, value: LookupValue<S, K>): number | undefined {
-    return findIds(this.store, this.archetype, field, value, 1)[0];
+    return lookupOn(this.store, this.archetype, field)?.findFirst(value);
   }
 
   /** The ids of all such entities, ascending. */
   findAll<K extends LookupField<S>>(field: K, value: LookupValue<S, K>): number[] {
-    return findIds(this.store, this.archetype, field, value, Infinity);
+    return lookupOn(this.store, this.archetype, field)?.find(value, Infinity) ?? [];
   }
 
   /**

@@ -43,9 +43,13 @@ export class Lookup {
     return type === 'string' || Number.isInteger(value) ? this.tree.listIds(entryOf(value as KeyValue, 0), limit) : [];
   }
 
-  /** The empty string and entity 0 mean "none", so they repeat even in a unique field. */
+  /** The lowest such id. In a unique field, "none" names no entity, or a login with an empty name would find one. */
+  findFirst(value: unknown): number | undefined {
+    return this.isUnique && this.meansNone(value) ? undefined : this.find(value, 1)[0];
+  }
+
   mayRepeat(value: KeyValue): boolean {
-    return !this.isUnique || value === '' || (value === 0 && this.column.fieldType === 'entity');
+    return !this.isUnique || this.meansNone(value);
   }
 
   /** An entity that has the same value as another, although that value may not repeat. It reads the whole tree. */
@@ -64,6 +68,10 @@ export class Lookup {
   refuseDuplicate(value: KeyValue, holder: number): never {
     const problem = `${this.column.name} is unique, and entity ${holder} already has ${show(value)}`;
     return fail('DUPLICATE_KEY', `table '${this.table.name}': ${problem}`);
+  }
+
+  private meansNone(value: unknown): boolean {
+    return value === this.emptyValue && (value === '' || this.column.fieldType === 'entity');
   }
 }
 
@@ -84,12 +92,12 @@ export function lookupsOf(store: Store, table: Archetype): readonly Lookup[] {
   return lookups;
 }
 
-/** What `table.find` and `table.findAll` do. */
-export function findIds(store: Store, table: Archetype, field: string, value: unknown, limit: number): number[] {
+/** For `table.find` and `table.findAll`. Undefined for a dropped table. */
+export function lookupOn(store: Store, table: Archetype, field: string): Lookup | undefined {
   store.eviction?.checkOpen();
   const lookup = lookupsOf(store, table)[table.lookupColumns.indexOf(table.column(field))];
   if (lookup === undefined)
     fail('INVALID_QUERY', `table '${table.name}' has no look-up on ${field}; list it in the schema's unique or index`);
   // A new table may have taken over the name of a dropped one, and with it the saved tree.
-  return table.isDropped ? [] : lookup.find(value, limit);
+  return table.isDropped ? undefined : lookup;
 }

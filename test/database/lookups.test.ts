@@ -37,11 +37,13 @@ test('a write that fails for another reason leaves no key behind', () => {
   expect(members.findAll('guild', 3)).toEqual([]);
 });
 
-test('the empty string and entity 0 may repeat, and can be found', () => {
+test('the empty string and entity 0 may repeat, and can be listed, but are nobody’s unique key', () => {
   const { members, ada, bo } = setUp();
   const nameless = [...members.spawnMany({ x: 0, y: 0, badge: [3, 4] })];
   expect(members.findAll('name', '')).toEqual(nameless);
   expect(members.findAll('spouse', 0)).toEqual([ada, bo, ...nameless]);
+  expect([members.find('name', ''), members.find('spouse', 0)]).toEqual([undefined, undefined]);
+  expect(() => members.find('badge', '' as never)).toThrow('needs a number');
 });
 
 test('one batch may swap unique values, and that can be undone', () => {

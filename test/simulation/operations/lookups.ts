@@ -18,7 +18,9 @@ function find(simulation: Simulation): void {
     const value = entity && random.chance(0.7) ? entity.values[field] : randomValue(random, table.fields[field]);
     const expected = holdersOf(simulation, table, field, simulation.note(value));
     assert.deepEqual(simulation.table(table).findAll(field, value as string), expected);
-    assert.equal(simulation.table(table).find(field, value as string), expected[0]);
+    const isNone = value === '' || (value === 0 && table.fields[field] === 'entity');
+    const first = isNone && table.unique?.includes(field) ? undefined : expected[0];
+    assert.equal(simulation.table(table).find(field, value as string), first);
   }
 }
 
