@@ -15,6 +15,7 @@ export function attachToStore(saved: SavedWorld, checkpoints: Checkpoints, memor
   const coldRegions = new ColdRegions(saved);
   const eviction = new RegionEviction(saved, checkpoints, memoryBudget);
   store.makePersistent(coldRegions, eviction);
+  store.heap.adviceWhenFull = '. Regions that were written stay in memory until `await world.checkpoint()`';
   saveLookupsIn(store, saved.lookups);
   saved.lookups.cacheBytes = memoryBudget * SHARE_FOR_LOOKUPS;
   saved.log.memoryBudget = memoryBudget;

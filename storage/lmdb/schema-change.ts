@@ -1,7 +1,7 @@
 // Changing a table of a persistent world. The new schema and what it did to the entities share a checkpoint.
 
 import { checkObject, checkSynchronous } from '../base/checks.js';
-import { naming } from '../base/errors.js';
+import { fail, naming } from '../base/errors.js';
 import { forEachLane, idAt } from '../entities/page.js';
 import { type Values, withGetters } from '../entities/row.js';
 import { type FieldValue, readEntity } from '../entities/values.js';
@@ -74,6 +74,8 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
   const target = draft.addTable(table.name, schema);
   draft.ids.markIssued(store.ids.bound - 1);
   const removed = table.namedColumns.filter(({ name }) => target.findColumn(name) === undefined);
+  // The added columns for which every row so far has had `undefined`, as in a rename whose source is misspelt.
+  let unfilled = target.namedColumns.filter(({ name }) => table.findColumn(name) === undefined);
   store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
   try {
     forEachEntity(store, table, (id, location) => {
@@ -86,6 +88,7 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
       // No schema declares it, so it is easily forgotten, and the default could show what was hidden.
       if (values.category === undefined) values.category = category;
       for (const { name } of removed) delete values[name];
+      if (unfilled.length > 0) unfilled = unfilled.filter(({ name }) => name in values && values[name] === undefined);
       // An entity that gains or loses its position has no space to keep.
       const space = table.isPlaceless || target.isPlaceless ? store.spaces.main : store.spaces.of(clusterAt(location));
       try {
@@ -97,6 +100,10 @@ export function draftMigration(store: Store, table: Archetype, schema: FullSchem
     });
   } finally {
     store.lockedBecause = undefined;
+  }
+  if (draft.size > 0 && removed.length > 0 && unfilled.length > 0) {
+    const problem = `migrate gave '${unfilled[0].name}' undefined in every row, and '${removed[0].name}' would be lost`;
+    fail('INVALID_VALUE', `table '${table.name}': ${problem}. To give it its default, leave it out`);
   }
   return draft;
 }

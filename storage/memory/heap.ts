@@ -44,6 +44,8 @@ function listOf(granules: number): number {
 }
 
 export class Heap {
+  /** Ends the message of OUT_OF_MEMORY. */
+  adviceWhenFull = '';
   private readonly arena: Arena;
 
   constructor(arena: Arena) {
@@ -132,7 +134,10 @@ export class Heap {
     const end = i32[Global.heapTop] + granules * GRANULE_WORDS + OVERREAD_WORDS;
     const isPastLimit = end * 4 + heldBackBytes > maxBytes;
     const cause = isPastLimit ? `maxBytes at ${maxBytes}` : SYSTEM_REFUSAL;
-    fail('OUT_OF_MEMORY', `the write needs ${words * 4} more bytes, with ${inUse} in use and ${cause}`);
+    fail(
+      'OUT_OF_MEMORY',
+      `this needs ${words * 4} more bytes, with ${inUse} in use and ${cause}${this.adviceWhenFull}`,
+    );
   }
 
   /** A record from the pool at `head`, whose free records are linked through `linkOffset`. New ones are zeroed. */

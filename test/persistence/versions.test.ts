@@ -286,3 +286,13 @@ test('a table with no version and only a parked entity on disk does not skip a m
   const world = await open(path);
   expectError(() => world.table('unit', ORC, { migrate: double, version: 1 }), 'SCHEMA_MISMATCH', 'no version');
 });
+
+test('a rename whose source is misspelt is refused, and loses nothing', async () => {
+  const world = await open(await savedRow());
+  const RENAMED = { shape: 'circle', fields: { health: 'u16' } } as const;
+  const rename = (health) => world.table('unit', RENAMED, { migrate: (row) => ({ ...row, health: health(row) }) });
+  expectRefusal(world, () => rename((row) => row.hitpoints), 'INVALID_VALUE', "'health' undefined in every row");
+
+  const units = rename((row) => (row.id === 4 ? row.hp : undefined));
+  expect([units.get(3, 'health'), units.get(4, 'health')]).toEqual([0, 3]);
+});
