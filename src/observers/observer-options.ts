@@ -202,7 +202,8 @@ export function checkWithinBorder({ realm }: Store, ranges: readonly Range[]): v
 function checkIds(name: string, ids: Iterable<number> = NO_IDS): readonly number[] {
   check(typeof ids === 'object' && typeof ids?.[Symbol.iterator] === 'function', name, 'a list of ids', ids);
   const list = [...ids];
-  check(list.every(isId), name, 'a list of ids', ids);
+  const bad = list.findIndex((id) => !isId(id));
+  if (bad >= 0) check(false, `${name}[${bad}]`, 'an id', list[bad]);
   return list.length > 0 ? list : NO_IDS;
 }
 

@@ -6,7 +6,15 @@ import type { Store } from '../../storage/store.js';
 import type { CommandQueue } from '../../storage/writes/commands/commands.js';
 import { checkSpawnSpace } from '../../storage/writes/placeless.js';
 import type { Columns, Entity, SpawnValues } from '../tables/schema-types.js';
-import { archetypeOf, type SpawnOptions, spaceToSpawnIn, type Table, type TableHandle } from '../tables/table.js';
+import {
+  archetypeOf,
+  type EntityOf,
+  type Shared,
+  type SpawnOptions,
+  spaceToSpawnIn,
+  type Table,
+  type TableHandle,
+} from '../tables/table.js';
 import { checkTeleportTarget, type TeleportTarget } from './space.js';
 
 /** Writes that are checked now and applied, in order, by `flush()` or `tick()`. One whose entity has died is dropped. */
@@ -56,6 +64,15 @@ export class Commands {
     field: K,
     value: NoInfer<Columns<S>[K]>,
   ): void;
+  /** The same, on one of several tables. */
+  set<Self, K extends Exclude<keyof EntityOf<Self>, 'id'>>(
+    table: Self & Table,
+    id: number,
+    field: K,
+    value: NoInfer<EntityOf<Self>[K]>,
+  ): void;
+  /** The same, for some of the values that they share. */
+  set<Self>(table: Self & Table, id: number, values: NoInfer<Partial<Shared<EntityOf<Self>>>>): void;
   set(...given: unknown[]): void {
     const table =
       typeof given[0] === 'object' ? archetypeOf(this.store, given.shift() as TableHandle, 'commands.set') : undefined;

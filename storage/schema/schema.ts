@@ -132,14 +132,17 @@ export function checkSchema(table: string, schema: Schema): FullSchema {
 export function describeDifference(existing: FullSchema, declared: FullSchema): string | undefined {
   const differ = (what: string, before: unknown, after: unknown): string | undefined =>
     show(before) === show(after) ? undefined : `${what} is ${show(before)}, not ${show(after)}`;
-  const typeOf = (schema: FullSchema, name: string): string =>
-    Object.hasOwn(schema.fields, name) ? schema.fields[name] : 'absent';
+  const differInField = (name: string): string | undefined => {
+    if (!Object.hasOwn(declared.fields, name)) return `field '${name}' is missing from the new declaration`;
+    if (!Object.hasOwn(existing.fields, name)) return `fields do not include '${name}'`;
+    return differ(`field '${name}'`, existing.fields[name], declared.fields[name]);
+  };
   const names = [...new Set([...Object.keys(existing.fields), ...Object.keys(declared.fields)])];
   return [
     ...(['shape', 'precision', 'positionStep', 'tolerance', 'history', 'persist'] as const).map((option) =>
       differ(option, existing[option], declared[option]),
     ),
-    ...names.map((name) => differ(`field '${name}'`, typeOf(existing, name), typeOf(declared, name))),
+    ...names.map(differInField),
     ...names.map((name) => differ(`look-up on '${name}'`, lookupKindOf(existing, name), lookupKindOf(declared, name))),
     ...[...names, 'category'].map((name) =>
       differ(

@@ -58,6 +58,10 @@ for (const table of [monsters, birds]) {
   table.advance({ x: 'vx' }, dt);
   table.set(boss, 'vx', (table.get(boss, 'vx') ?? 0) * 2);
   table.set(boss, { x: table.get(boss)?.y });
+  world.commands.set(table, boss, 'vx', 1);
+  world.commands.set(table, boss, { vx: 1 });
+  // @ts-expect-error: only monsters have hp
+  world.commands.set(table, boss, 'hp', 1);
   // @ts-expect-error: only monsters have hp
   table.update(['hp'], () => {});
   // @ts-expect-error: only birds have a z
