@@ -232,6 +232,8 @@ test.for<[string | Uint8Array, string, string?]>([
   ['x,y,n\n1,2,76561198012345679\n', "'76561198012345679' does not fit the type f64", '--types n=f64'],
   ['x,y\n1,2\n1e300,2\n', 'line 3: '],
   ['name,x,y\na,1,2\nb,3,4\nTotal,4,6\n\n', 'line 4 looks like a row of totals'],
+  ['name,x,y\na,1,2\nb,3,4\nAverage,2,3\n', 'line 4 looks like a row of totals'],
+  ['id,x,y,foe\n0,1,2,1\n1,3,4,0\n', "line 3, column 'foe': 0 could mean no entity", '--types foe=entity'],
   ['x,y,X\n1,2,3\n', "two columns are named 'x'"],
   ['east,north\n1,2\n', 'among the columns "east", "north"; name them'],
   ['x,z\n1,2\n', 'pass --up y'],
@@ -261,6 +263,15 @@ test('an entity field holds any id that a world can issue', async () => {
 test('with new ids, an entity field follows the row that it refers to', async () => {
   const { entities } = await importNew('a.csv', 'id,x,y,owner\n7,1,2,7\n', '--new-ids --types owner=entity');
   expect(entities.a).toMatchObject([{ id: 1, source_id: 7, owner: 1 }]);
+});
+
+test('rows may be numbered from 0 if no reference is 0, and a wrapped name is joined', async () => {
+  const text = 'id,x,y,foe,"Max\r\nHP"\r\n0,1,2,1,5\r\n1,3,4,,6\r\n';
+  const { entities } = await importNew('a.csv', text, '--types foe=entity');
+  expect(entities.a).toMatchObject([
+    { id: 1, foe: 2, 'max hp': 5 },
+    { id: 2, foe: 0, 'max hp': 6 },
+  ]);
 });
 
 test('--columns and --types may be repeated', async () => {

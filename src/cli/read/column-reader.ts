@@ -31,6 +31,8 @@ export class ColumnReader {
   filledCount = 0;
   /** The first cell that is not a number, in a column that also has numbers. */
   firstTextCell: { place: number; cell: Cell } | undefined;
+  /** Where the first cell that says 0 is. An empty one is read as 0 too, but does not count. */
+  firstZeroPlace: number | undefined;
   /** Whether earlier chunks were read as something else, and so must be read again. */
   isStale = false;
   private kind: 'number' | 'bool' | 'text' | undefined;
@@ -87,6 +89,7 @@ export class ColumnReader {
       const value = this.toLossless(cell);
       if (value !== undefined) {
         values[row] = this.track(value);
+        if (value === 0) this.firstZeroPlace ??= places[row];
         filledCount++;
       } else if (!isEmpty(cell)) {
         const hasNumbers = this.filledCount + filledCount > 0 || cells.some((other) => this.toLossless(other[index]));
@@ -146,6 +149,7 @@ export class ColumnReader {
         this.refuse(places[row], `${quote(cell)} does not fit the type ${type}; see --types`);
       }
       values[row] = value;
+      if (value === 0) this.firstZeroPlace ??= places[row];
       this.filledCount++;
     }
     return values;

@@ -34,11 +34,11 @@ export interface Dialect {
 
 export const isBlank = (cell: string): boolean => cell.trim() === '';
 
-/** `HP` and `Name` become `hp` and `name`; `maxHp` stays. An exported file's names are exact. */
+/** `HP` and `Name` become `hp` and `name`; `maxHp` stays. A wrapped name is joined. An exported file's names are exact. */
 function namesOf(header: string[]): string[] {
   if (header.includes(TABLE_COLUMN)) return header.map((name) => unescapeFromSpreadsheet(name.replace(/\r$/, '')));
   return header
-    .map((cell) => cell.trim())
+    .map((cell) => cell.trim().replace(/\s*[\r\n]\s*/g, ' '))
     .map((name, index) => (/^\p{Lu}/u.test(name) ? name.toLowerCase() : name || `column${index + 1}`));
 }
 

@@ -10,7 +10,7 @@ import { readOrSkip, type SkippedRows } from './skipped-rows.js';
 import { type Cell, quote, type Rows, refuseFile, type Source, TABLE_COLUMN } from './source.js';
 import { readText } from './text.js';
 
-const TOTALS_LABEL = /^\s*(grand )?(totals?|sum):?\s*$/i;
+const TOTALS_LABEL = /^\s*(grand )?(totals?|sum|average):?\s*$/i;
 
 /** Turns pieces of text into whole rows, and counts lines. */
 class RowSplitter {

@@ -108,6 +108,7 @@ export class TableReader {
     const geometryNames = [...columns.values()];
     const fields = { ...this.fields };
     const notes: string[] = [];
+    this.checkReferencesToZero();
     for (const column of this.columns.values()) {
       const { name, filledCount, firstTextCell, type } = column;
       if (geometryNames.includes(name)) continue;
@@ -201,6 +202,15 @@ export class TableReader {
   /** In an exported table, a bad cell must not silently turn every id or category into a field. */
   private mustBeBuiltIn(name: string): boolean {
     return this.known.declared !== undefined && (name === 'category' || (name === 'id' && !this.options.newIds));
+  }
+
+  private checkReferencesToZero(): void {
+    if (this.columns.get('id')?.firstZeroPlace === undefined) return;
+    for (const { name, type, firstZeroPlace } of this.columns.values()) {
+      if (name === 'id' || type !== 'entity' || firstZeroPlace === undefined) continue;
+      const problem = '0 could mean no entity, or the row whose id is 0; number the rows from 1';
+      refuseCell(this.source, firstZeroPlace, name, problem);
+    }
   }
 
   private refuseBuiltIn(name: string): never {
