@@ -24,12 +24,12 @@ function refuse(value: unknown): never {
 export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<Observer>): Uint8Array<ArrayBuffer>[] {
   const observers = typeof given?.[Symbol.iterator] === 'function' ? [...given] : refuse(given);
   poller.store.checkNoTransaction('encode');
-  router.route();
   const mailboxes: Mailbox[] = [];
   for (const observer of observers) {
-    const { mailbox } = (observer instanceof Observer && observer.listenerFor(router)) || refuse(observer);
+    const listener = (observer instanceof Observer && observer.listenerFor(router)) || refuse(observer);
     observer.checkReadableBy('encode');
-    if (mailbox?.isEmpty === false) mailboxes.push(mailbox);
+    router.routeTo(listener);
+    if (listener.mailbox?.isEmpty === false) mailboxes.push(listener.mailbox);
   }
   for (const mailbox of mailboxes) mailbox.startLog();
   const { out } = Encoder.of(poller);

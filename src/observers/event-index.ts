@@ -96,10 +96,11 @@ export class EventIndex {
 
   /** Their places in the batch, ascending. */
   candidatesFor(listener: Listener, viewpoints: readonly PlacedBox[]): number[] {
-    const { follow, always = [], ranges } = listener.view;
+    const { follow, always = [], eyes, ranges } = listener.view;
     const found: number[] = [];
     this.catchUp();
-    for (const key of [listener, follow, ...always]) for (const index of this.byKey.get(key) ?? []) found.push(index);
+    for (const keys of [[listener, follow], always, eyes])
+      for (const key of keys) for (const index of this.byKey.get(key) ?? []) found.push(index);
     this.placed.search(viewpoints, ranges[0].box, ranges[0].leaveRadius, found);
     for (const { filter, leaveRadius } of ranges)
       if (leaveRadius > ranges[0].leaveRadius) this.passing(filter).search(viewpoints, undefined, leaveRadius, found);

@@ -131,16 +131,19 @@ export class Listener {
 
   private conditionToSee(event: Emitted & { kind: 'from' }, viewpoints: readonly PlacedBox[]): Condition | undefined {
     const { id, body } = event;
-    const { hidden, follow, alwaysSet, ranges, maxEnters } = this.view;
+    const { hidden, follow, alwaysSet, eyes, ranges, maxEnters } = this.view;
     if (hidden?.has(id)) return undefined;
     if (id === follow || alwaysSet?.has(id)) return Condition.none;
+    const whenNear = maxEnters === Infinity ? Condition.none : Condition.isLetIn;
     let condition: Condition | undefined;
     for (const { filter, box, enterRadius, leaveRadius } of ranges) {
       if (!passes(event, filter)) continue;
+      // An eye saw itself at the call, even if it has died since.
+      if (eyes.includes(id)) return whenNear;
       for (const point of viewpoints) {
         if (point.space !== body.space) continue;
         const distance = distanceBetween(box ?? point, body);
-        if (distance <= enterRadius) return maxEnters === Infinity ? Condition.none : Condition.isLetIn;
+        if (distance <= enterRadius) return whenNear;
         if (distance <= leaveRadius) condition = Condition.wasInView;
       }
     }

@@ -350,3 +350,25 @@ test('the events of an undone transaction are not kept in memory', () => {
   const { stdout, stderr } = runScript(temporaryDirectory(), script, { flags: ['--expose-gc'] });
   expect([stdout, stderr]).toEqual(['true\n', '']);
 });
+
+test("an eye's last event is heard, unless the view's filter hid it", () => {
+  const { world, spawn, connect } = createRealm();
+  const [ward, spy] = [spawn(500), spawn(900, 0, { category: STEALTH })];
+  const { hear } = connect({ x: 0, y: 0, radius: 10, none: STEALTH, eyes: [ward, spy] });
+  for (const id of [ward, spy]) {
+    world.emit({ from: id }, 'died', id);
+    world.despawn(id);
+  }
+  world.tick();
+  expect(hear()).toEqual([['died', ward]]);
+});
+
+test("encoding some observers does not decide the others' events", () => {
+  const { world, spawn, connect } = createRealm();
+  const [hero, crier] = [spawn(0), spawn(500)];
+  const [other, { hear }] = [connect({ x: 0, y: 0, radius: 10 }), connect({ follow: hero, radius: 10 })];
+  world.emit({ from: crier }, 'news', 1);
+  world.encode([other.observer]);
+  world.move(hero, 500, 0, 0);
+  expect(hear()).toEqual([['news', 1]]);
+});

@@ -100,7 +100,7 @@ function emit(simulation: Simulation, chosen: Player): void {
   const target = source && random.chance(0.7) ? { from: source.id } : random.pick(targets);
   world.emit(target, 'number', number);
   // Routes it now, before the observers' entities move.
-  world.encode([]);
+  for (const { observer } of everyone(simulation)) observer.configure({});
   for (const player of everyone(simulation)) {
     const { model, expectedEvents } = player;
     const { follow, maxEnters } = model.view;
