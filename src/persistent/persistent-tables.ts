@@ -2,6 +2,7 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
+import type { FieldValue } from '../../storage/entities/values.js';
 import type { Checkpoints } from '../../storage/lmdb/checkpoints.js';
 import { upgradeLookups } from '../../storage/lmdb/lookup-upgrade.js';
 import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
@@ -12,6 +13,7 @@ import {
   despawnListed,
   draftMigration,
   listIds,
+  migrateRow,
   replaceTable,
   upgradeTable,
 } from '../../storage/lmdb/schema-change.js';
@@ -30,6 +32,8 @@ export class PersistentTables {
   private readonly saved: SavedWorld;
   private readonly checkpoints: Checkpoints;
   private readonly mayBeMigrated: ReadonlySet<string>;
+  /** By table, the `migrate` that it was last declared with. */
+  private readonly migrations = new Map<string, Migration['migrate']>();
 
   constructor(world: World, saved: SavedWorld, checkpoints: Checkpoints) {
     this.world = world;
@@ -61,6 +65,7 @@ export class PersistentTables {
 
   /** For a table that has just been declared. */
   register(table: Archetype, migration: Migration): void {
+    this.migrations.set(table.name, migration.migrate);
     this.saved.loader.coldCounts[table.ordinal] = 0;
     this.saved.layouts.versions[table.ordinal] = versionOf(migration);
     if (table.schema.persist) this.saved.layouts.extend(table);
@@ -100,6 +105,15 @@ export class PersistentTables {
       if (!isChanged) store.beginWrite();
       versions[archetype.ordinal] = versionOf(migration);
     }
+    if (migration.migrate !== undefined || isNewVersion) this.migrations.set(name, migration.migrate);
+  }
+
+  /** Converts a row that was in no world when its table was migrated from `version`. */
+  upgradeRow(table: Archetype, row: Record<string, FieldValue>, version: number): Record<string, unknown> {
+    const migrate = this.migrations.get(table.name);
+    if (migrate === undefined || version >= (this.versionOf(table.name) ?? 0)) return row;
+    const removed = Object.keys(row).filter((name) => name !== 'id' && table.findColumn(name) === undefined);
+    return migrateRow(this.world.store, table, removed, { ...row }, (before) => migrate(before, version));
   }
 
   versionOf(name: string): number | undefined {

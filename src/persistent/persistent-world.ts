@@ -33,7 +33,8 @@ export class PersistentWorld extends World {
   private readonly saved: SavedWorld;
   private readonly checkpoints: Checkpoints;
   private readonly evictor: Evictor;
-  private readonly catalog: PersistentTables;
+  /** @internal */
+  readonly catalog: PersistentTables;
   private readonly isReadOnly: boolean;
   private readonly directory: string;
 

@@ -10,6 +10,7 @@ import type { World } from '../world/world.js';
 import type { Ledger } from './delivery/ledger.js';
 import { CHARTER_RECORD } from './delivery/membership.js';
 import type { Saver } from './delivery/saver.js';
+import { tableVersion } from './entities/records.js';
 import type { ShardSettings } from './options.js';
 import { EVERYWHERE } from './realm/boxes.js';
 import {
@@ -64,7 +65,9 @@ export class Admission {
     this.saver = saver;
     this.firstVersion = saver.version;
     this.identity = ledger.get<Identity>(IDENTITY_RECORD) ?? { directory: randomUUID() };
-    const tables = world.tables.sort(byName).map(({ name, schema }) => [name, schema] as const);
+    const tables = world.tables
+      .sort(byName)
+      .map(({ name, schema }) => [name, schema, tableVersion(world, name)] as const);
     this.rules = { protocol: PROTOCOL, cellSize: world.cellSize, version: settings.version, tables };
   }
 

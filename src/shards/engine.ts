@@ -23,7 +23,7 @@ import { Ghosts } from './entities/ghosts.js';
 import { HandOffs } from './entities/hand-offs.js';
 import { Mail } from './entities/mail.js';
 import { Grants } from './land/grants.js';
-import { LandMoves } from './land/moves.js';
+import { countPlaced, LandMoves } from './land/moves.js';
 import type { ShardSettings } from './options.js';
 import { type Charter, digestOf } from './realm/charter.js';
 import type { Load } from './realm/protocol.js';
@@ -185,11 +185,11 @@ export class Engine implements Context, RealmHooks {
   }
 
   isAliveElsewhere(id: number): boolean {
-    return this.ghosts.isAliveElsewhere(id);
+    return this.ghosts.isAliveElsewhere(id) || this.handOffs.hasJustArrived(id);
   }
 
   listAliveElsewhere(): number[] {
-    return this.ghosts.listAliveElsewhere();
+    return [...this.ghosts.listAliveElsewhere(), ...this.handOffs.listJustArrived()];
   }
 
   columnsWritten(cluster: number, columns: number): void {
@@ -307,8 +307,9 @@ export class Engine implements Context, RealmHooks {
     wire.on('rollCall', ({ call }, { name }) => {
       const yourVersion = links.find(name)?.peerVersion ?? 0;
       const { session } = membership.self;
-      if (this.stoppedBecause === undefined)
-        wire.send(name, 'presence', { call, session, yourVersion, freeIds: ids.free, load: this.load });
+      if (this.stoppedBecause !== undefined) return;
+      const placed = countPlaced(world);
+      wire.send(name, 'presence', { call, session, yourVersion, freeIds: ids.free, load: this.load, placed });
     });
     wire.on('askForIds', ({ session }, { name }) => {
       const ranges = shares.get(session) ?? ids.giveShare();
@@ -369,6 +370,8 @@ export class Engine implements Context, RealmHooks {
       const role = membership.self.role === 'drained' && isEmpty ? 'drained' : 'active';
       membership.updateSelf({ isJoined: false, owes, role });
       await saver.save();
+      // The others would otherwise keep the last letters that it has saved.
+      for (const link of links.all) link.pulse(false);
       await this.syncBriefly();
     } finally {
       clearTimeout(this.timer);

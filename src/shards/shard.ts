@@ -57,7 +57,7 @@ export class Shard<Message = PlainData> {
     await engine.moveLand(() => engine.moves.claim(cells, engine.world.space(space).name));
   }
 
-  /** Moves borders until the running shards have about equally many entities. */
+  /** Moves borders until the running shards have about equally many entities on their land. */
   rebalance(): Promise<void> {
     return this.engine.moveLand(() => this.engine.moves.rebalance());
   }
@@ -88,10 +88,12 @@ export class Shard<Message = PlainData> {
     world.store.checkOwned(id);
     if (world.spaceOf(id) !== undefined)
       fail('INVALID_OPTION', `entity ${id} has a place, so its land decides where it is; park it first`);
-    if (findMember(membership.charter, name)?.role !== 'active')
+    // What goes with a departing entity must not be left behind, whatever the state of its new shard.
+    const isFollowing = name === engine.handOffs.departingTo;
+    if (!isFollowing && findMember(membership.charter, name)?.role !== 'active')
       fail('INVALID_OPTION', `transfer needs the name of a shard that takes entities, got ${show(name)}`);
     if (name === this.name) return;
-    if (links.to(name).isFull) fail('BACKLOG_FULL', `too much waits for shard '${name}'; is it down?`);
+    if (!isFollowing && links.to(name).isFull) fail('BACKLOG_FULL', `too much waits for shard '${name}'; is it down?`);
     engine.handOffs.depart(id, name);
   }
 

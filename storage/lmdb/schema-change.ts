@@ -68,41 +68,56 @@ export function despawnListed(saved: SavedWorld, table: Archetype, ids: readonly
   saved.stage();
 }
 
+/** What `migrate` makes of a row, as values for the new table. `removed` names the columns that only the old one has. */
+export function migrateRow(
+  store: Store,
+  target: Archetype,
+  removed: readonly string[],
+  before: Record<string, FieldValue>,
+  migrate: Convert,
+): Record<string, unknown> {
+  const { id, category } = before;
+  store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
+  try {
+    const row = migrate(before);
+    checkSynchronous(row, 'migrate');
+    checkObject(row, `table '${target.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
+    const values: Record<string, unknown> = { ...withGetters(target, row as Values), id };
+    // No schema declares it, so it is easily forgotten, and the default could show what was hidden.
+    if (values.category === undefined) values.category = category;
+    for (const name of removed) delete values[name];
+    return values;
+  } finally {
+    store.lockedBecause = undefined;
+  }
+}
+
+function namesOnlyIn(table: Archetype, other: Archetype): string[] {
+  return table.namedColumns.map(({ name }) => name).filter((name) => other.findColumn(name) === undefined);
+}
+
 /** Runs `migrate` over a table into a store apart, which checks every row before the world is changed. */
 export function draftMigration(store: Store, table: Archetype, schema: FullSchema, migrate: Convert): Store {
   const draft = new Store(new Arena(store.arena.cellSize, MAX_BYTES));
   const target = draft.addTable(table.name, schema);
   draft.ids.markIssued(store.ids.bound - 1);
-  const removed = table.namedColumns.filter(({ name }) => target.findColumn(name) === undefined);
+  const removed = namesOnlyIn(table, target);
   // The added columns for which every row so far has had `undefined`, as in a rename whose source is misspelt.
-  let unfilled = target.namedColumns.filter(({ name }) => table.findColumn(name) === undefined);
-  store.lockedBecause = 'inside migrate, return the new row; other writes must wait';
-  try {
-    forEachEntity(store, table, (id, location) => {
-      const before = readEntity(store, table, id, location);
-      const { category } = before;
-      const row = migrate(before);
-      checkSynchronous(row, 'migrate');
-      checkObject(row, `table '${table.name}': what migrate returns for entity ${id}`, 'INVALID_VALUE');
-      const values: Record<string, unknown> = { ...withGetters(target, row as Values), id };
-      // No schema declares it, so it is easily forgotten, and the default could show what was hidden.
-      if (values.category === undefined) values.category = category;
-      for (const { name } of removed) delete values[name];
-      if (unfilled.length > 0) unfilled = unfilled.filter(({ name }) => name in values && values[name] === undefined);
-      // An entity that gains or loses its position has no space to keep.
-      const space = table.isPlaceless || target.isPlaceless ? store.spaces.main : store.spaces.of(clusterAt(location));
-      try {
-        draft.row.putAll(target, values);
-        spawn(draft, target, declareSpace(draft, space.name));
-      } catch (error) {
-        throw naming(`in what migrate returned for entity ${id}`, error);
-      }
-    });
-  } finally {
-    store.lockedBecause = undefined;
-  }
+  let unfilled = namesOnlyIn(target, table);
+  forEachEntity(store, table, (id, location) => {
+    const values = migrateRow(store, target, removed, readEntity(store, table, id, location), migrate);
+    if (unfilled.length > 0) unfilled = unfilled.filter((name) => name in values && values[name] === undefined);
+    // An entity that gains or loses its position has no space to keep.
+    const space = table.isPlaceless || target.isPlaceless ? store.spaces.main : store.spaces.of(clusterAt(location));
+    try {
+      draft.row.putAll(target, values);
+      spawn(draft, target, declareSpace(draft, space.name));
+    } catch (error) {
+      throw naming(`in what migrate returned for entity ${id}`, error);
+    }
+  });
   if (draft.size > 0 && removed.length > 0 && unfilled.length > 0) {
-    const problem = `migrate gave '${unfilled[0].name}' undefined in every row, and '${removed[0].name}' would be lost`;
+    const problem = `migrate gave '${unfilled[0]}' undefined in every row, and '${removed[0]}' would be lost`;
     fail('INVALID_VALUE', `table '${table.name}': ${problem}. To give it its default, leave it out`);
   }
   return draft;

@@ -1,7 +1,7 @@
 // Entities that leave for other shards, and those that arrive. An entity is despawned in the same checkpoint as its
 // letter is posted, so it is always in exactly one place: a world, or a letter that has not been taken in.
 
-import { fail, HinterlandError } from '../../../storage/base/errors.js';
+import { fail, HinterlandError, naming } from '../../../storage/base/errors.js';
 import { despawn } from '../../../storage/writes/lifecycle.js';
 import type { CursorOf } from '../../tables/query-options.js';
 import type { SpaceHandle } from '../../world/space.js';
@@ -37,6 +37,8 @@ export class HandOffs {
   readonly counts = { arrivals: 0, departures: 0 };
   /** The shards on whose land the last sweep had to leave entities. */
   readonly leftOver = new Set<string>();
+  /** While `onDepart` runs, the shard that its entity has gone to. */
+  departingTo: string | undefined = undefined;
   private readonly context: Context;
   private readonly ghosts: Ghosts;
   private readonly listener: HandOffListener;
@@ -72,6 +74,15 @@ export class HandOffs {
 
   get blockedCount(): number {
     return this.blocked.size;
+  }
+
+  /** Such an entity may have taken the place of a ghost that a client saw, which has then not died. */
+  hasJustArrived(id: number): boolean {
+    return this.arrivedAt.has(id) && this.context.world.store.owns(id);
+  }
+
+  listJustArrived(): number[] {
+    return [...this.arrivedAt.keys()].filter((id) => this.hasJustArrived(id));
   }
 
   /** For each entity, for how many milliseconds it has surely not been here, in the world or in a letter; or -1 if it is owned. */
@@ -140,7 +151,13 @@ export class HandOffs {
     links.to(to).post(letter, false, id);
     this.ghosts.noteDeparture(id, to);
     this.counts.departures++;
-    this.listener.departed(id, to);
+    const outer = this.departingTo;
+    this.departingTo = to;
+    try {
+      this.listener.departed(id, to);
+    } finally {
+      this.departingTo = outer;
+    }
   }
 
   private *foreignPlots(): Generator<[SpaceHandle, Plot]> {
@@ -196,7 +213,7 @@ export class HandOffs {
       this.blocked.set(id, handOff);
       note();
       if (wasBlocked) return;
-      throw error;
+      throw naming(`entity ${id} could not arrive, and will be tried again`, error);
     }
     this.ghosts.noteArrival(id);
     this.arrivedAt.delete(id);

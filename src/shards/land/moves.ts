@@ -3,6 +3,7 @@
 import { checkOptions, isNumber } from '../../../storage/base/checks.js';
 import { fail } from '../../../storage/base/errors.js';
 import { checkOption } from '../../../storage/base/option-checks.js';
+import type { World } from '../../world/world.js';
 import type { Context } from '../delivery/context.js';
 import { type HandOffs, MAX_DEPARTURES } from '../entities/hand-offs.js';
 import { EVERYWHERE, hasArea, type LandBox, overlaps, subtract } from '../realm/boxes.js';
@@ -13,6 +14,8 @@ import { sideFacing } from './slices.js';
 
 /** The charter has to fit one message of the broker's. */
 const MAX_DEEDS = 4096;
+/** `drain` gives away up to this many small spaces at a time. Each takes a letter with the whole charter. */
+const MAX_SPACES_AT_ONCE = 16;
 /** `rebalance` leaves two neighbours alone if their loads differ by less than this share of the mean. */
 const NEIGHBOUR_TOLERANCE = 0.05;
 /** Giving land to a shard that is no neighbour makes a new border, so it takes a larger difference. */
@@ -27,6 +30,11 @@ export function roundToCells(box: LandBox, cellSize: number): LandBox {
   const down = (edge: number): number => Math.floor(edge / cellSize) * cellSize + 0;
   const up = (edge: number): number => Math.ceil(edge / cellSize) * cellSize + 0;
   return { minX: down(minX), minY: down(minY), maxX: up(maxX), maxY: up(maxY) };
+}
+
+/** The entities that go with land: not the parked ones, nor those of the shape 'none'. */
+export function countPlaced({ spaces }: World): number {
+  return spaces.reduce((sum, { size }) => sum + size, 0);
 }
 
 export class LandMoves {
@@ -107,11 +115,11 @@ export class LandMoves {
     if (membership.self.role !== 'active') membership.updateSelf({ role: 'active' });
   }
 
-  /** How many entities each running shard has, of those that take land. */
+  /** How many entities stand on each running shard's land, of the shards that take land. */
   private async findLoads(): Promise<Map<string, number>> {
     const { wire, membership } = this.context;
     const present = [...(await callRoll(wire, membership.charter))].filter(([name]) => this.isActive(name));
-    return new Map(present.sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, { load }]) => [name, load.entities]));
+    return new Map(present.sort(([a], [b]) => (a < b ? -1 : 1)).map(([name, { placed }]) => [name, placed]));
   }
 
   private isActive(name: string): boolean {
@@ -138,23 +146,39 @@ export class LandMoves {
   }
 
   private async giveEverything(): Promise<void> {
-    const { name, world, membership, links } = this.context;
+    const { name, membership, links } = this.context;
     let heirs: string[] = [];
     while (this.ownsAnything()) {
       if (membership.self.role !== 'draining') fail('REALM_UNAVAILABLE', 'drain was cut short by claim or rebalance');
       heirs = heirs.filter((heir) => this.isActive(heir) && !links.find(heir)?.isSilent);
       if (heirs.length === 0) heirs = await this.findHeirs();
+      const spaces = this.nextSpacesToGive();
+      if (spaces.length === 0) await this.giveTheRest(heirs[0]);
       const { land } = membership;
-      // A space with no deed and no entity goes with the rest of the unnamed land.
-      const spaces = [...land.spaces, ...world.spaces.filter(({ size }) => size > 0).map((space) => space.name)];
-      const space = spaces.find((candidate) => land.plotsOf(name, candidate).length > 0);
-      if (space === undefined) await this.giveTheRest(heirs[0]);
-      else {
+      const requests = spaces.map((space) => {
         const [plot] = land.plotsOf(name, space);
         const to = heirs.find((heir) => land.plotsOf(heir, space).some((other) => sideFacing(plot, other))) ?? heirs[0];
-        await this.grants.ask(name, { kind: 'give', to, space, box: EVERYWHERE });
-      }
+        return this.grants.ask(name, { kind: 'give', to, space, box: EVERYWHERE });
+      });
+      await Promise.all(requests);
     }
+  }
+
+  /** One space in which this shard has land, or several that together hold no more than a slice. */
+  private nextSpacesToGive(): string[] {
+    const { name, world, membership } = this.context;
+    const { land } = membership;
+    // A space with no deed and no entity goes with the rest of the unnamed land.
+    const sizes = new Map(world.spaces.filter(({ size }) => size > 0).map((space) => [space.name, space.size]));
+    const chosen: string[] = [];
+    let total = 0;
+    for (const space of new Set([...land.spaces, ...sizes.keys()])) {
+      if (land.plotsOf(name, space).length === 0) continue;
+      total += sizes.get(space) ?? 0;
+      if (chosen.length === MAX_SPACES_AT_ONCE || (chosen.length > 0 && total > MAX_DEPARTURES)) break;
+      chosen.push(space);
+    }
+    return chosen;
   }
 
   /** The least loaded first. */
@@ -168,7 +192,8 @@ export class LandMoves {
   private async giveTheRest(to: string): Promise<void> {
     const { world, links } = this.context;
     this.grants.giveDefault(to);
-    const placeless = world.tables.flatMap((table) => [...table]).filter((id) => world.spaceOf(id) === undefined);
+    // Entities that have arrived late leave first, so that `onDepart` can send their items after them.
+    const placeless = countPlaced(world) > 0 ? [] : world.tables.flatMap((table) => [...table]);
     for (let at = 0; at < placeless.length; at++) {
       if (at % MAX_DEPARTURES === MAX_DEPARTURES - 1 || !links.to(to).hasRoom)
         await this.grants.ask(to, { kind: 'learn' });

@@ -35,7 +35,7 @@ export interface Rules {
   /** The game raises it to change the tables. */
   readonly version: number;
   /** Sorted by name. */
-  readonly tables: readonly (readonly [name: string, schema: FullSchema])[];
+  readonly tables: readonly (readonly [name: string, schema: FullSchema, version: number])[];
 }
 
 export interface Charter {
@@ -96,12 +96,17 @@ export function checkRules(realm: Rules, own: Rules): void {
   if (own.version > realm.version) return;
   if (own.version < realm.version)
     fail('SCHEMA_MISMATCH', `the realm's tables have version ${realm.version}, and this shard's have ${own.version}`);
-  const [theirs, ours] = [new Map(realm.tables), new Map(own.tables)];
+  const [theirs, ours] = [realm, own].map(
+    ({ tables }) => new Map(tables.map(([name, schema, version]) => [name, { schema, version }])),
+  );
   for (const name of new Set([...theirs.keys(), ...ours.keys()])) {
     const [known, declared] = [theirs.get(name), ours.get(name)];
     if (known === undefined) fail('SCHEMA_MISMATCH', `the realm has no table '${name}'; raise version to add one`);
     if (declared === undefined) fail('SCHEMA_MISMATCH', `the realm has a table '${name}'; declare it before joining`);
-    const difference = describeDifference(known, declared);
+    const difference = describeDifference(known.schema, declared.schema);
     if (difference) fail('SCHEMA_MISMATCH', `the realm has a table '${name}', and its ${difference}`);
+    if (known.version === declared.version) continue;
+    const versions = `table '${name}' has version ${known.version} in the realm, and ${declared.version} here`;
+    fail('SCHEMA_MISMATCH', `${versions}; declare the same, or stop every shard and raise the version of joinRealm`);
   }
 }

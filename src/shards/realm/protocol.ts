@@ -31,6 +31,8 @@ export interface Presence {
   readonly yourVersion: number;
   readonly freeIds: number;
   readonly load: Load;
+  /** How many of its entities stand on its land. */
+  readonly placed: number;
 }
 
 /** Consecutive letters, serialized. */
@@ -165,8 +167,12 @@ export interface Frames {
 export interface EntityRecord {
   readonly id: number;
   readonly table: string;
+  /** That of its table. The entity may be under way while the realm is upgraded. */
+  readonly version: number;
   /** For an entity that has no place, the name of a hidden space. */
   readonly space: string;
+  /** For a parked entity, the space that it will return to, unless that has been dropped. */
+  readonly returnsTo: string | undefined;
   readonly values: Readonly<Record<string, FieldValue>>;
 }
 
