@@ -31,6 +31,8 @@ export function encodeAll(poller: Poller, router: EventRouter, given: Iterable<O
     router.routeTo(listener);
     if (listener.mailbox?.isEmpty === false) mailboxes.push(listener.mailbox);
   }
+  // Looking at every observer is worth it only for a call that has many of them.
+  if (observers.length * 2 >= router.observerCount) router.dropIfRouted();
   for (const mailbox of mailboxes) mailbox.startLog();
   const { out } = Encoder.of(poller);
   const ends: number[] = [];

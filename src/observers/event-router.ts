@@ -108,6 +108,16 @@ export class EventRouter {
     this.index = new EventIndex(this.batch);
   }
 
+  /** Empties the batch if no observer is left to be offered it, so that later searches pass over no old events. */
+  dropIfRouted(): void {
+    if (this.batch.length === 0) return;
+    let isRouted = true;
+    this.forEachListener(({ isListening, nextEvent }) => {
+      isRouted &&= !isListening || nextEvent === this.firstEvent + this.batch.length;
+    });
+    if (isRouted) this.route();
+  }
+
   /** Offers one observer the events that it has not been offered. Call it before its packet, or before it changes. */
   routeTo(listener: Listener): void {
     const { batch, firstEvent, index, uncommitted } = this;

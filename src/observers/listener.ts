@@ -139,7 +139,7 @@ export class Listener {
     for (const { filter, box, enterRadius, leaveRadius } of ranges) {
       if (!passes(event, filter)) continue;
       // An eye saw itself at the call, even if it has died since.
-      if (eyes.includes(id)) return whenNear;
+      if (!event.table.isPlaceless && eyes.includes(id)) return whenNear;
       for (const point of viewpoints) {
         if (point.space !== body.space) continue;
         const distance = distanceBetween(box ?? point, body);

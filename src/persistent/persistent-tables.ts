@@ -2,7 +2,6 @@
 
 import { show } from '../../storage/base/checks.js';
 import { fail } from '../../storage/base/errors.js';
-import type { FieldValue } from '../../storage/entities/values.js';
 import type { Checkpoints } from '../../storage/lmdb/checkpoints.js';
 import { upgradeLookups } from '../../storage/lmdb/lookup-upgrade.js';
 import type { SavedWorld } from '../../storage/lmdb/saved-world.js';
@@ -13,7 +12,6 @@ import {
   despawnListed,
   draftMigration,
   listIds,
-  migrateRow,
   replaceTable,
   upgradeTable,
 } from '../../storage/lmdb/schema-change.js';
@@ -25,18 +23,19 @@ import { type Command, QUEUED_SPAWN } from '../../storage/writes/commands/comman
 import { despawnTable } from '../../storage/writes/lifecycle.js';
 import { Table } from '../tables/table.js';
 import type { World } from '../world/world.js';
+import { PastMigrations } from './past-migrations.js';
 
 /** @internal */
 export class PersistentTables {
+  readonly pastMigrations: PastMigrations;
   private readonly world: World;
   private readonly saved: SavedWorld;
   private readonly checkpoints: Checkpoints;
   private readonly mayBeMigrated: ReadonlySet<string>;
-  /** By table, the `migrate` that it was last declared with. */
-  private readonly migrations = new Map<string, Migration['migrate']>();
 
   constructor(world: World, saved: SavedWorld, checkpoints: Checkpoints) {
     this.world = world;
+    this.pastMigrations = new PastMigrations(world);
     this.saved = saved;
     this.checkpoints = checkpoints;
     this.mayBeMigrated = listMaybeMigrated(saved.head);
@@ -65,7 +64,6 @@ export class PersistentTables {
 
   /** For a table that has just been declared. */
   register(table: Archetype, migration: Migration): void {
-    this.migrations.set(table.name, migration.migrate);
     this.saved.loader.coldCounts[table.ordinal] = 0;
     this.saved.layouts.versions[table.ordinal] = versionOf(migration);
     if (table.schema.persist) this.saved.layouts.extend(table);
@@ -98,6 +96,7 @@ export class PersistentTables {
         const draft = this.draft(archetype, schema, (row) => (migrate ? migrate(row, version ?? 0) : row));
         this.irreversibly(name, () => applyMigration(this.saved, archetype, draft));
         this.retargetCommands();
+        if (migrate !== undefined) this.pastMigrations.noteRun(name, [version ?? 0, versionOf(migration)]);
       }
       publicTable.setArchetype(store.tables[archetype.ordinal]);
     }
@@ -105,15 +104,7 @@ export class PersistentTables {
       if (!isChanged) store.beginWrite();
       versions[archetype.ordinal] = versionOf(migration);
     }
-    if (migration.migrate !== undefined || isNewVersion) this.migrations.set(name, migration.migrate);
-  }
-
-  /** Converts a row that was in no world when its table was migrated from `version`. */
-  upgradeRow(table: Archetype, row: Record<string, FieldValue>, version: number): Record<string, unknown> {
-    const migrate = this.migrations.get(table.name);
-    if (migrate === undefined || version >= (this.versionOf(table.name) ?? 0)) return row;
-    const removed = Object.keys(row).filter((name) => name !== 'id' && table.findColumn(name) === undefined);
-    return migrateRow(this.world.store, table, removed, { ...row }, (before) => migrate(before, version));
+    this.pastMigrations.noteDeclared(name, migration);
   }
 
   versionOf(name: string): number | undefined {
@@ -137,6 +128,7 @@ export class PersistentTables {
       this.saved.layouts.drop(table);
       table.isDropped = true;
     });
+    this.pastMigrations.forget(name);
     return true;
   }
 

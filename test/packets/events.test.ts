@@ -351,11 +351,12 @@ test('the events of an undone transaction are not kept in memory', () => {
   expect([stdout, stderr]).toEqual(['true\n', '']);
 });
 
-test("an eye's last event is heard, unless the view's filter hid it", () => {
+test("an eye's last event is heard, unless it was never in view", () => {
   const { world, spawn, connect } = createRealm();
   const [ward, spy] = [spawn(500), spawn(900, 0, { category: STEALTH })];
-  const { hear } = connect({ x: 0, y: 0, radius: 10, none: STEALTH, eyes: [ward, spy] });
-  for (const id of [ward, spy]) {
+  const item = world.table('item', { shape: 'none' }).spawn({});
+  const { hear } = connect({ x: 0, y: 0, radius: 10, none: STEALTH, eyes: [ward, spy, item] });
+  for (const id of [ward, spy, item]) {
     world.emit({ from: id }, 'died', id);
     world.despawn(id);
   }

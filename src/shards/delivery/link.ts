@@ -117,10 +117,10 @@ export class Link {
     return this.outbox[0]?.first ?? this.posted;
   }
 
-  /** `entity` is the id of the one that the letter hands off. */
-  post(letter: Uint8Array, isUrgent: boolean, entity?: number): void {
+  /** `entity` is the id of the one that the letter hands off. If it `goesWithLast`, both are taken in at one step. */
+  post(letter: Uint8Array, isUrgent: boolean, entity?: number, goesWithLast = false): void {
     let batch = this.outbox.at(-1);
-    if (batch === undefined || batch.first < this.sealed || batch.bytes > MAX_BATCH_BYTES) {
+    if (batch === undefined || batch.first < this.sealed || (batch.bytes > MAX_BATCH_BYTES && !goesWithLast)) {
       batch = { first: this.posted, letters: [], isUrgent, entities: [], bytes: 0 };
       this.outbox.push(batch);
     }

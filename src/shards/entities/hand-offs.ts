@@ -14,7 +14,7 @@ import { forgetBefore } from '../realm/lists.js';
 import type { HandOff, ObserverRecord } from '../realm/protocol.js';
 import { MARGIN } from './feeds.js';
 import type { Ghosts } from './ghosts.js';
-import { readRecord, writeRecord } from './records.js';
+import { readRecord, upgradeRecord, writeRecord } from './records.js';
 
 /** The most entities that leave for one plot in one tick. */
 export const MAX_DEPARTURES = 2048;
@@ -135,10 +135,11 @@ export class HandOffs {
 
   /** Throws, and changes nothing, if the entity is too large. */
   depart(id: number, to: string): void {
-    const { world, links } = this.context;
+    const { world, links, membership } = this.context;
     world.store.beginWrite();
     const entity = readRecord(world, id);
-    const letter = packLetter('handOff', { entity, observers: this.listener.observersOf(id) });
+    const realmVersion = membership.charter.rules.version;
+    const letter = packLetter('handOff', { realmVersion, entity, observers: this.listener.observersOf(id) });
     if (letter.length > MAX_ENTITY_BYTES)
       fail('INVALID_VALUE', `entity ${id} cannot go to shard '${to}': it has more than ${MAX_ENTITY_BYTES} bytes`);
     try {
@@ -148,7 +149,7 @@ export class HandOffs {
       // It may be gone even so, with no room for its ghost.
       if (world.store.owns(id)) throw error;
     }
-    links.to(to).post(letter, false, id);
+    links.to(to).post(letter, false, id, to === this.departingTo);
     this.ghosts.noteDeparture(id, to);
     this.counts.departures++;
     const outer = this.departingTo;
@@ -202,14 +203,18 @@ export class HandOffs {
   }
 
   private arrive(handOff: HandOff): void {
-    const { world, ledger, steps } = this.context;
+    const { world, ledger, membership, steps } = this.context;
     const { id } = handOff.entity;
     const wasBlocked = this.blocked.delete(id);
     const note = (): void => ledger.note(BLOCKED + id, () => this.blocked.get(id));
     if (wasBlocked) note();
+    const isOld = handOff.realmVersion < membership.charter.rules.version;
+    const queued = world.queue.list.length;
     try {
-      writeRecord(world, handOff.entity, false);
+      writeRecord(world, isOld ? upgradeRecord(world, handOff.entity) : handOff.entity, false);
     } catch (error) {
+      // `migrate` may have queued commands, and will run again.
+      world.queue.truncate(queued);
       this.blocked.set(id, handOff);
       note();
       if (wasBlocked) return;

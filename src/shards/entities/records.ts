@@ -3,6 +3,8 @@
 import { fail } from '../../../storage/base/errors.js';
 import { readEntity } from '../../../storage/entities/values.js';
 import { clusterAt } from '../../../storage/layout/lanes.js';
+import type { Archetype } from '../../../storage/schema/archetype.js';
+import { NOWHERE_NAME } from '../../../storage/space/space.js';
 import { respawn } from '../../../storage/writes/ghosts.js';
 import { declareSpace } from '../../../storage/writes/space-changes.js';
 import type { PersistentTables } from '../../persistent/persistent-tables.js';
@@ -31,14 +33,25 @@ export function readRecord(world: World, id: number): EntityRecord {
   };
 }
 
+function tableOf(world: World, { id, table }: EntityRecord): Archetype {
+  const found = world.findTable(table);
+  return found?.archetype ?? fail('SCHEMA_MISMATCH', `entity ${id} has arrived for a table '${table}', which is gone`);
+}
+
+/** For an entity that left its shard before the realm was upgraded. */
+export function upgradeRecord(world: Versioned, record: EntityRecord): EntityRecord {
+  const table = tableOf(world, record);
+  const values = world.catalog?.pastMigrations.catchUp(table, record.values, record.version) ?? record.values;
+  // An entity that gains or loses its position has no space to keep.
+  const keepsSpace = table.isPlaceless === (record.space === NOWHERE_NAME);
+  return keepsSpace ? { ...record, values } : { ...record, values, space: 'main', returnsTo: undefined };
+}
+
 /** Makes the entity this shard's own, or a ghost, in place of whichever it is now. */
-export function writeRecord(world: Versioned, record: EntityRecord, asGhost: boolean): void {
+export function writeRecord(world: World, record: EntityRecord, asGhost: boolean): void {
   const { store } = world;
-  const { archetype } =
-    world.findTable(record.table) ??
-    fail('SCHEMA_MISMATCH', `entity ${record.id} has arrived for a table '${record.table}', which is gone`);
+  const archetype = tableOf(world, record);
   const table = asGhost ? store.ghostTables[archetype.ordinal] : archetype;
-  const values = world.catalog?.upgradeRow(archetype, record.values, record.version) ?? record.values;
   if (record.returnsTo !== undefined) declareSpace(store, record.returnsTo);
-  respawn(store, table, declareSpace(store, record.space), values);
+  respawn(store, table, declareSpace(store, record.space), record.values);
 }

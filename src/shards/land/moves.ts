@@ -192,8 +192,12 @@ export class LandMoves {
   private async giveTheRest(to: string): Promise<void> {
     const { world, links } = this.context;
     this.grants.giveDefault(to);
-    // Entities that have arrived late leave first, so that `onDepart` can send their items after them.
-    const placeless = countPlaced(world) > 0 ? [] : world.tables.flatMap((table) => [...table]);
+    const ids = world.tables.flatMap((table) => (table.schema.shape === 'none' ? [] : [...table]));
+    // All that may own an item leave first, so that `onDepart` can send their items after them.
+    const placeless =
+      ids.length > 0
+        ? ids.filter((id) => world.spaceOf(id) === undefined)
+        : world.tables.flatMap((table) => [...table]);
     for (let at = 0; at < placeless.length; at++) {
       if (at % MAX_DEPARTURES === MAX_DEPARTURES - 1 || !links.to(to).hasRoom)
         await this.grants.ask(to, { kind: 'learn' });

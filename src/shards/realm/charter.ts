@@ -105,7 +105,8 @@ export function checkRules(realm: Rules, own: Rules): void {
     if (declared === undefined) fail('SCHEMA_MISMATCH', `the realm has a table '${name}'; declare it before joining`);
     const difference = describeDifference(known.schema, declared.schema);
     if (difference) fail('SCHEMA_MISMATCH', `the realm has a table '${name}', and its ${difference}`);
-    if (known.version === declared.version) continue;
+    // A table that was declared with no version, as in a world in memory, has 0.
+    if (known.version === declared.version || known.version === 0 || declared.version === 0) continue;
     const versions = `table '${name}' has version ${known.version} in the realm, and ${declared.version} here`;
     fail('SCHEMA_MISMATCH', `${versions}; declare the same, or stop every shard and raise the version of joinRealm`);
   }

@@ -167,7 +167,7 @@ export interface Frames {
 export interface EntityRecord {
   readonly id: number;
   readonly table: string;
-  /** That of its table. The entity may be under way while the realm is upgraded. */
+  /** That of its table. */
   readonly version: number;
   /** For an entity that has no place, the name of a hidden space. */
   readonly space: string;
@@ -197,6 +197,8 @@ export interface WaitingEvents {
 }
 
 export interface HandOff {
+  /** The realm's version when it left. It may still be under way after an upgrade. */
+  readonly realmVersion: number;
   readonly entity: EntityRecord;
   readonly observers: readonly ObserverRecord[];
 }
