@@ -75,7 +75,7 @@ test.for([
   async ([memory, firstId, flag]) => {
     const shell = await shellWithWorld();
     const rows = rocks(12_000, firstId).map((rock) => ({ ...rock, next: (rock.id * 31) % 12_000, owner: 50_000 }));
-    shell.write('rock.csv', toCsv(rows));
+    shell.write('rock.csv', toCsv(rows.map((row) => ({ ...row, next: row.next || '' }))));
     await shell.succeed(`import world rock.csv --types next=entity,owner=entity --memory ${memory}${flag}`);
     const imported = (await shell.read('world')).entities.rock;
     const fileIds = new Map(imported.map((rock) => [rock?.id, rock?.source_id])).set(0, 0);

@@ -208,7 +208,7 @@ export class TableReader {
     if (this.columns.get('id')?.firstZeroPlace === undefined) return;
     for (const { name, type, firstZeroPlace } of this.columns.values()) {
       if (name === 'id' || type !== 'entity' || firstZeroPlace === undefined) continue;
-      const problem = '0 could mean no entity, or the row whose id is 0; number the rows from 1';
+      const problem = '0 could mean no entity, or the row whose id is 0; leave it empty, or number the rows from 1';
       refuseCell(this.source, firstZeroPlace, name, problem);
     }
   }

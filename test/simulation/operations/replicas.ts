@@ -99,8 +99,8 @@ function emit(simulation: Simulation, chosen: Player): void {
   const targets: EmitTarget[] = [{ to: chosen.observer }, { x, y, radius, space: simulation.space }];
   const target = source && random.chance(0.7) ? { from: source.id } : random.pick(targets);
   world.emit(target, 'number', number);
-  // Routes it now, before the observers' entities move.
-  for (const { observer } of everyone(simulation)) observer.configure({});
+  // Configuring an observer routes it now, before the observer's entities move.
+  for (const player of everyone(simulation)) player.pace(player.pacing);
   for (const player of everyone(simulation)) {
     const { model, expectedEvents } = player;
     const { follow, maxEnters } = model.view;
