@@ -154,6 +154,19 @@ describe.skipIf(!process.env.CI && !hasNatsServer())('on nats-server', () => {
     expect((await join('2.10.1')).shard.ownerAt(0, 0)).toBe('west');
   }, 120_000);
 
+  test('of shards that start together, one creates the bucket', async () => {
+    const { address: servers } = await start(jetStream());
+    const admin = await connectToNats({ servers });
+    onTestFinished(() => admin.close());
+    const creations = admin.subscribe('$JS.API.STREAM.CREATE.>');
+    await admin.flush();
+    const realm = new TestRealm({ servers });
+    const worlds = [await saved(), await saved(), await saved()];
+    const [{ shard }] = await Promise.all(worlds.map((world, at) => realm.join(`shard-${at}`, {}, world)));
+    await realm.until(() => shard.stats().members.length === 3);
+    expect(creations.getReceived()).toBe(1);
+  });
+
   test('a server that cannot store the realm is refused with its own reason', async () => {
     const { address: servers } = await start(jetStream());
     const admin = await connectToNats({ servers });

@@ -4,6 +4,7 @@ import type { KV } from '@nats-io/kv';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { fail, HinterlandError } from '../../../storage/base/errors.js';
 import { importOptional } from '../../../storage/lmdb/file/failures.js';
+import { BucketElection } from './bucket-election.js';
 import { type Connection, escapeName, MAX_SUBJECTS, type Stored } from './transport.js';
 
 /** A shard outlives any outage of the server, and notices a silent one within about ten seconds. */
@@ -38,6 +39,7 @@ class NatsRealm implements Connection {
   private readonly prefix: string;
   private readonly bucket: KV;
   private readonly createBucket: () => Promise<unknown>;
+  private readonly election: BucketElection;
   private isConnected = true;
 
   constructor(client: NatsConnection, prefix: string, bucket: KV, createBucket: () => Promise<unknown>) {
@@ -45,6 +47,7 @@ class NatsRealm implements Connection {
     this.prefix = prefix;
     this.bucket = bucket;
     this.createBucket = createBucket;
+    this.election = new BucketElection(client, `${prefix}election`);
     void this.followStatus();
   }
 
@@ -86,7 +89,10 @@ class NatsRealm implements Connection {
         (error) => (hasCode(error, WRONG_REVISION) ? false : Promise.reject(error)),
       );
     // The realm may be new, or the server may have lost its data.
-    return write().catch(() => this.createBucket().then(write));
+    return write().catch(async () => {
+      await this.election.stand();
+      return write().catch(() => this.election.hasWon && this.createBucket().then(write));
+    });
   }
 
   async close(): Promise<void> {
