@@ -137,6 +137,7 @@ test.for<[string, () => string, string]>([
     'line 2: the row has more than 32,000,000 characters',
   ],
   ['an open quote above 40 MB', () => `x,y,a\n1,2,"n\n${'1,2,a\n'.repeat(7e6)}`, 'line 2: a quoted cell is not closed'],
+  ['half a million spaces in a name', () => `x,y,a${' '.repeat(5e5)}b\n1,,3\n`, "line 2, column 'y': it is empty"],
   ['a million digits and a letter', () => `x,y\n1,${'1'.repeat(1e6)}a\n`, 'is not a number'],
 ])('a file with %s is refused for that reason', async ([, content, message]) => {
   const shell = new Shell();

@@ -38,7 +38,7 @@ export const isBlank = (cell: string): boolean => cell.trim() === '';
 function namesOf(header: string[]): string[] {
   if (header.includes(TABLE_COLUMN)) return header.map((name) => unescapeFromSpreadsheet(name.replace(/\r$/, '')));
   return header
-    .map((cell) => cell.trim().replace(/\s*[\r\n]\s*/g, ' '))
+    .map((cell) => cell.trim().replace(/\s+/g, (gap) => (/[\r\n]/.test(gap) ? ' ' : gap)))
     .map((name, index) => (/^\p{Lu}/u.test(name) ? name.toLowerCase() : name || `column${index + 1}`));
 }
 
