@@ -57,6 +57,6 @@ export class PastMigrations {
   }
 
   private stepsOf(table: string): readonly Step[] {
-    return this.world.meta.reservedEntries<Step[]>(keyOf(table))[0]?.[1] ?? [];
+    return this.world.meta.getReserved<Step[]>(keyOf(table)) ?? [];
   }
 }

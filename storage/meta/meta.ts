@@ -97,6 +97,11 @@ export class Meta {
     return keys.map((key) => [key, this.get(key) as Value]);
   }
 
+  /** @internal `get` of a reserved key. */
+  getReserved<Value>(key: string): Value | undefined {
+    return this.get<Value>(RESERVED + key);
+  }
+
   /** @internal `entries` of the reserved keys, each by what follows `prefix`. */
   reservedEntries<Value>(prefix: string): [string, Value][] {
     return this.keys(RESERVED + prefix).map((key) => [key.slice((RESERVED + prefix).length), this.get(key) as Value]);

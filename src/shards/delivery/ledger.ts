@@ -28,7 +28,7 @@ export class Ledger {
   }
 
   get<Value>(key: string): Value | undefined {
-    return this.meta.reservedEntries<Value>(key).find(([found]) => found === '')?.[1];
+    return this.meta.getReserved<Value>(key);
   }
 
   /** The records whose keys start with `prefix`, by the rest of their keys. */

@@ -209,7 +209,7 @@ export class HandOffs {
     const note = (): void => ledger.note(BLOCKED + id, () => this.blocked.get(id));
     if (wasBlocked) note();
     const isOld = handOff.realmVersion < membership.charter.rules.version;
-    const queued = world.queue.list.length;
+    const queued = world.queue.length;
     try {
       writeRecord(world, isOld ? upgradeRecord(world, handOff.entity) : handOff.entity, false);
     } catch (error) {
